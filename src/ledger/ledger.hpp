@@ -1,0 +1,72 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "ledger/meter_tree.hpp"
+
+namespace sjoule {
+
+struct Tenure {
+    MonoTime start;
+    std::optional<MonoTime> end;
+
+    [[nodiscard]] bool spans(MonoTime from, MonoTime to) const { return start <= from && (!end || *end >= to); }
+};
+
+struct StepAccount {
+    Tenure tenure;
+    int cores = 0;
+    Track cpu_microseconds;
+    EnergyShare energy;
+};
+
+// What a job has been charged from one meter.
+struct MeterAccount {
+    Microjoules energy;
+    Duration involved{};
+    Duration known{};
+};
+
+// The ledger's user fills in who held what and when; settling fills in the rest.
+struct JobAccount {
+    Tenure tenure;
+    Holding holding;
+    std::map<std::string, StepAccount> steps;
+
+    EnergyShare energy;
+    std::vector<MeterAccount> by_meter;
+};
+
+// One node's books. It has no clock: readings and edges carry their own times.
+class Ledger {
+public:
+    using AccountId = std::uint64_t;
+
+    Ledger(std::vector<MeterInfo> meters, Topology topology, MonoTime start);
+
+    MeterTree& meters() { return meters_; }
+    Track& node_cpu_microseconds() { return node_cpu_; }
+    [[nodiscard]] const Topology& topology() const { return topology_; }
+    [[nodiscard]] MonoTime settled_until() const { return settled_; }
+
+    // The reference stays good until close().
+    JobAccount& open(AccountId id, MonoTime start);
+    void close(AccountId id) { accounts_.erase(id); }
+
+    // Charges everything up to `until`. Readings that come later for that time are passed over.
+    NodeBalance settle(MonoTime until);
+
+private:
+    [[nodiscard]] MonoTime next_edge(MonoTime until) const;
+    NodeBalance settle_interval(MonoTime from, MonoTime to);
+
+    MeterTree meters_;
+    Topology topology_;
+    Track node_cpu_;
+    std::map<AccountId, JobAccount> accounts_;
+    MonoTime settled_;
+};
+
+}  // namespace sjoule

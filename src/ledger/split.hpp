@@ -1,0 +1,55 @@
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "model/meter.hpp"
+
+// The rules by which one interval's energy is divided. docs/figures.md explains them.
+namespace sjoule {
+
+struct Holding {
+    std::vector<double> cores_by_socket;
+    std::map<std::size_t, double> gpus;  // By meter: the fraction of that GPU.
+    // `sjoule run` reserves nothing, so its cores are those that it keeps busy, and at least one.
+    bool reserved = true;
+};
+
+struct Claim {
+    const Holding* holding = nullptr;
+    Duration cpu_time{};
+};
+
+// What one meter read, less the meters inside it.
+struct PartEnergy {
+    Microjoules energy;
+    Duration known{};
+};
+
+struct Interval {
+    Duration length{};
+    Duration node_cpu_time{};
+    std::vector<PartEnergy> parts;  // By meter.
+    std::vector<Claim> claims;
+};
+
+struct Charge {
+    bool involved = false;  // Whether the claim has a stake in this part.
+    Quality quality = Quality::apportioned;
+    Microjoules held;
+    Microjoules used;
+};
+
+struct Split {
+    std::vector<std::vector<Charge>> charges;  // By claim, then by meter.
+    Microjoules idle;
+    Microjoules system;
+};
+
+// Every microjoule of every part goes to a claim, to idle or to system.
+Split split_interval(const std::vector<MeterInfo>& meters, const Topology& topology, const Interval& interval);
+
+// Shares in proportion to the weights, adding up exactly. All are zero if the weights are.
+std::vector<Microjoules> apportion(Microjoules total, const std::vector<double>& weights);
+
+}  // namespace sjoule

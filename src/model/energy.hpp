@@ -1,0 +1,65 @@
+#pragma once
+
+#include <array>
+#include <string_view>
+
+#include "model/units.hpp"
+
+namespace sjoule {
+
+// The numbers of both are stored. Qualities run from the strongest to the weakest.
+enum class Part : std::uint8_t { cpu = 0, dram = 1, gpu = 2, rest = 3 };
+enum class Quality : std::uint8_t { measured = 0, apportioned = 1, accounting = 2, estimated = 3 };
+
+constexpr std::array<std::string_view, 4> quality_names{"measured", "apportioned", "accounting", "estimated"};
+
+template <class Enum>
+constexpr std::size_t index_of(Enum value) {
+    return static_cast<std::size_t>(value);
+}
+
+// What the ledger has charged to a job or step. An empty entry was never read.
+struct EnergyShare {
+    std::array<std::optional<Microjoules>, 4> by_part;
+    std::array<std::optional<Microjoules>, 4> by_quality;
+    Microjoules held;                  // The baseline's part of the total.
+    std::optional<Microjoules> meter;  // All that the node's real meters read meanwhile.
+    Duration covered{};                // The time for which every part had readings.
+
+    void charge(Part part, Quality quality, Microjoules baseline, Microjoules above_baseline);
+    EnergyShare& operator+=(const EnergyShare& other);
+    [[nodiscard]] std::optional<Microjoules> total() const;
+    bool operator==(const EnergyShare&) const = default;
+};
+
+// One node's books for a period: meter = jobs + idle + system.
+struct NodeBalance {
+    Microjoules meter;
+    Microjoules jobs;
+    Microjoules idle;
+    Microjoules system;
+    Microjoules estimated;  // How much of `meter` a model supplied.
+    Duration covered{};
+
+    NodeBalance& operator+=(const NodeBalance& other);
+    bool operator==(const NodeBalance&) const = default;
+};
+
+constexpr std::chrono::minutes quarter_hour{15};
+
+constexpr WallTime quarter_of(WallTime time) { return time - time.time_since_epoch() % quarter_hour; }
+
+// Rounds terms to whole joules so that they still add up to their rounded sum.
+class JouleRounder {
+public:
+    std::int64_t operator()(Microjoules term) {
+        const std::int64_t before = whole_joules(sum_);
+        sum_ += term;
+        return whole_joules(sum_) - before;
+    }
+
+private:
+    Microjoules sum_;
+};
+
+}  // namespace sjoule

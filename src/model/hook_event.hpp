@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+
+#include "model/usage.hpp"
+
+namespace sjoule {
+
+// What one of root's SPANK hooks tells the node's agent.
+struct HookEvent {
+    // The numbers are sent, and a running step keeps the plugin that it started with.
+    enum class Kind : std::uint8_t { prolog = 0, step_start = 1, task_exit = 2, step_end = 3, epilog = 4 };
+
+    Kind kind = Kind::prolog;
+    MonoTime at;
+    JobIdentity job;
+    std::optional<int> interval_seconds;
+
+    // From the prolog, whose environment is Slurm's own.
+    std::string node;
+    std::string slurm_conf;
+    std::string gpus;
+
+    std::string step;
+    std::string job_cores;
+    std::string step_cores;
+    std::optional<std::int64_t> job_memory_mib;
+    std::optional<int> task_pid;
+    std::optional<int> wait_status;
+    Reaped reaped;
+
+    bool operator==(const HookEvent&) const = default;
+};
+
+}  // namespace sjoule

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace sjoule {
+
+// Slurm's JobIDRaw: every array task and heterogeneous component has its own.
+using RawJobId = std::uint32_t;
+
+// A job as people name it: 123, the array task 123_4, or the component 123+1.
+struct JobId {
+    enum class Kind : std::uint8_t { plain = 0, array_task = 1, component = 2 };
+
+    std::uint32_t number = 0;
+    Kind kind = Kind::plain;
+    std::uint32_t index = 0;
+
+    bool operator==(const JobId&) const = default;
+};
+
+std::optional<JobId> parse_job_id(std::string_view text);
+std::string to_string(const JobId& id);
+
+}  // namespace sjoule

@@ -1,0 +1,14 @@
+#include "model/job_request.hpp"
+
+#include <algorithm>
+
+namespace sjoule {
+
+bool JobRequest::names(const JobIdentity& job) const {
+    if (id.kind != JobId::Kind::plain) return job.alias == id;
+    const bool component = job.alias && job.alias->kind == JobId::Kind::component && job.alias->number == id.number;
+    return job.raw_id == id.number || component ||
+           std::find(components.begin(), components.end(), job.raw_id) != components.end();
+}
+
+}  // namespace sjoule

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <array>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/units.hpp"
+
+namespace sjoule {
+
+// The numbers are stored, so new metrics go at the end.
+enum class Metric : std::uint8_t {
+    cpu_joules = 0,
+    dram_joules = 1,
+    gpu_joules = 2,
+    rest_joules = 3,
+    cpu_milliseconds = 4,
+    read_bytes = 5,
+    write_bytes = 6,
+    memory_bytes = 7,
+    cache_bytes = 8,
+    gpu_busy_percent = 9,
+    gpu_memory_bytes = 10,
+};
+
+constexpr std::array<std::string_view, 11> metric_names{
+    "cpu_joules",  "dram_joules",  "gpu_joules",  "rest_joules",      "cpu_milliseconds", "read_bytes",
+    "write_bytes", "memory_bytes", "cache_bytes", "gpu_busy_percent", "gpu_memory_bytes"};
+
+constexpr bool is_energy(Metric metric) { return metric <= Metric::rest_joules; }
+
+// Energy, CPU time and I/O are amounts since the point before; the others are levels at `end`.
+struct Point {
+    WallTime end;
+    std::optional<std::int64_t> value;  // Empty for a gap.
+
+    bool operator==(const Point&) const = default;
+};
+
+struct Series {
+    Metric metric = Metric::cpu_joules;
+    std::string device;
+    WallTime start;
+    std::vector<Point> points;
+
+    [[nodiscard]] WallTime end() const { return points.empty() ? start : points.back().end; }
+    bool operator==(const Series&) const = default;
+};
+
+// Continues the matching series of `all`, or adds it. Points that are already there are passed
+// over, and time between the two becomes a gap.
+void append_series(std::vector<Series>& all, const Series& later);
+
+}  // namespace sjoule

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <charconv>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace sjoule {
+
+std::string_view trim(std::string_view text);
+
+// Keeps empty fields. An empty text has none.
+std::vector<std::string_view> split(std::string_view text, char separator);
+
+// The runs of characters between spaces and tabs.
+std::vector<std::string_view> words(std::string_view text);
+
+// Empty unless the whole text is one number that fits.
+template <class Integer>
+std::optional<Integer> parse_integer(std::string_view text) {
+    Integer value{};
+    const char* end = text.data() + text.size();
+    const auto [stop, error] = std::from_chars(text.data(), end, value);
+    if (error != std::errc{} || stop != end) return std::nullopt;
+    return value;
+}
+
+// "0-2,5" is 0, 1, 2 and 5, as Slurm and the kernel write sets of cores and GPUs.
+std::optional<std::vector<int>> parse_index_list(std::string_view text);
+
+// Spells out control characters, direction overrides and bytes that are not UTF-8, so that
+// a user's text can neither steer a terminal nor forge a line.
+std::string printable(std::string_view text);
+
+}  // namespace sjoule
