@@ -1,0 +1,140 @@
+#include "node/command_run.hpp"
+
+#include <fmt/format.h>
+#include <sched.h>
+#include <unistd.h>
+
+#include "model/text.hpp"
+#include "node/command_gpus.hpp"
+#include "sensors/discover.hpp"
+#include "sensors/processes.hpp"
+#include "system/child_process.hpp"
+#include "system/clock.hpp"
+#include "system/file.hpp"
+#include "system/identity.hpp"
+#include "system/reaped.hpp"
+
+namespace sjoule {
+namespace {
+
+constexpr const char* step_id = "0";
+constexpr Duration patience_with_meters = 500ms;
+
+struct Descendants {
+    std::vector<int> pids;
+    bool saw_slurm = false;
+
+    void look() {
+        pids.clear();
+        for (const auto& process : descendants_of(getpid())) {
+            pids.push_back(process.pid);
+            saw_slurm |= process.name == "srun" || process.name == "sbatch" || process.name == "salloc";
+        }
+    }
+};
+
+class DescendantsProbe final : public StepProbe {
+public:
+    explicit DescendantsProbe(const Descendants& descendants) : descendants_{descendants} {}
+
+    std::optional<Duration> cpu_time(const Reaped& reaped) override {
+        return reaped.cpu_time + cpu_time_of(descendants_.pids);
+    }
+
+    StepReading read(const Reaped& reaped) override {
+        StepReading reading;
+        read_io_of(descendants_.pids, reaped, reading);
+        reading.memory = memory_.read(descendants_.pids);
+        return reading;
+    }
+
+private:
+    const Descendants& descendants_;
+    SharedMemoryGauge memory_;
+};
+
+std::optional<int> usable_cpus() {
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return std::nullopt;
+    const auto in_job = parse_integer<int>(environment("SLURM_CPUS_ON_NODE").value_or(""));
+    return std::min(CPU_COUNT(&allowed), in_job.value_or(CPU_SETSIZE));
+}
+
+void describe(NodeUsage& usage, const std::vector<std::string>& arguments, const Topology& topology) {
+    usage.node = short_hostname();
+    usage.saw_prolog = true;
+    usage.cores = topology.cores();
+    usage.identity.name = fmt::format("{}", fmt::join(arguments, " "));
+    usage.identity.user = login_of(getuid()).value_or(std::to_string(getuid()));
+    usage.identity.hostlist = usage.node;
+    usage.identity.cpus = usable_cpus();
+}
+
+// A quick sbatch can come and go between two looks, so the command's own words count too.
+bool mentions_slurm(std::string_view command) {
+    return command.find("srun") != std::string_view::npos || command.find("sbatch") != std::string_view::npos ||
+           command.find("salloc") != std::string_view::npos;
+}
+
+void add_closing_notes(NodeUsage& usage, const Descendants& descendants) {
+    if (descendants.saw_slurm || mentions_slurm(usage.identity.name) || environment("SLURM_JOB_ID")) {
+        usage.notes.emplace_back(
+            "Work started through srun or sbatch is not seen here, since Slurm's daemons run it. "
+            "Give those --energy-report instead.");
+    }
+    if (!descendants.pids.empty()) {
+        usage.notes.push_back(fmt::format("The command left processes running ({}). They are counted up to its end.",
+                                          descendants.pids.size()));
+    }
+}
+
+}  // namespace
+
+CommandRun measure_command(std::vector<std::string> arguments, const Settings& settings, bool claim_gpus) {
+    ChildProcess child;
+    Surroundings surroundings = local_surroundings(settings.power);
+    surroundings.list_gpu_pids = true;
+    Hardware hardware = find_hardware(surroundings, machine_cpu_time("/proc/stat"));
+    Sampler sampler{std::move(hardware), 1s, mono_now(), wall_now()};
+    sampler.wait_for_slow_meters(mono_now() + 4 * patience_with_meters);
+
+    const ChildTally tally;
+    const MonoTime start = mono_now();
+    JobRecorder& job = sampler.job(sampler.begin_job(start));
+    job.holding().reserved = false;
+    CommandGpus gpus{sampler, job, settings, claim_gpus};
+    Descendants descendants;
+    job.begin_step(step_id, 1, std::make_unique<DescendantsProbe>(descendants), start);
+    sampler.sample(start);
+
+    CommandRun run;
+    if (auto started = child.start(arguments); !started) run.start_error = started.error();
+    std::optional<int> wait_status;
+    while (!wait_status) {
+        wait_status = child.wait_until(sampler.next_due());
+        const MonoTime now = mono_now();
+        descendants.look();
+        job.note_reaped(step_id, tally.read(), wait_status);
+        // The series are kept in memory, so a long command's become as coarse as a job's.
+        if (now - start > 1h) job.set_interval(settings.sampling.interval);
+        if (wait_status) {
+            job.end(now);
+            sampler.sample(now);
+        } else {
+            sampler.tick(now);
+        }
+        sampler.wait_for_slow_meters(now + patience_with_meters);
+        gpus.update({descendants.pids.begin(), descendants.pids.end()});
+        sampler.settle(mono_now());
+    }
+    sampler.settle_without_waiting();
+
+    describe(job.usage(), arguments, surroundings.topology);
+    job.usage().gpu_count = static_cast<int>(job.usage().gpus.size());
+    add_closing_notes(job.usage(), descendants);
+    run.measured = job.take_update();
+    run.wait_status = *wait_status;
+    return run;
+}
+
+}  // namespace sjoule

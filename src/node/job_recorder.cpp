@@ -1,0 +1,244 @@
+#include "node/job_recorder.hpp"
+
+#include <algorithm>
+
+namespace sjoule {
+namespace {
+
+using std::chrono::floor;
+using std::chrono::milliseconds;
+
+constexpr std::size_t steps_in_snapshot = 1000;
+// Finer RAPL readings leak what a processor computes.
+constexpr Duration finest_series = 1s;
+constexpr std::array energy_metric_by_part{Metric::cpu_joules, Metric::dram_joules, Metric::gpu_joules,
+                                           Metric::rest_joules};
+
+}  // namespace
+
+WallTime Calendar::date(MonoTime time) const {
+    return WallTime{floor<milliseconds>(time.time_since_epoch()) + wall_less_mono};
+}
+
+MonoTime Calendar::mono(WallTime time) const { return MonoTime{time.time_since_epoch() - wall_less_mono}; }
+
+MonoTime Calendar::next_multiple(MonoTime after, Duration step) const {
+    return after + step - (after.time_since_epoch() + wall_less_mono) % step;
+}
+
+JobRecorder::JobRecorder(JobAccount& account, const Hardware& hardware, Calendar calendar, Duration interval)
+    : account_{account},
+      hardware_{hardware},
+      calendar_{calendar},
+      interval_{interval},
+      last_point_{account.tenure.start},
+      published_until_{account.tenure.start},
+      series_{calendar.date(account.tenure.start)},
+      at_last_row_(account.by_meter.size()) {
+    set_interval(interval);
+    usage_.first_seen = usage_.until = calendar_.date(account.tenure.start);
+    usage_.threads_per_core = hardware.topology.threads_per_core;
+    usage_.notes = hardware.found.notes;
+    ended_steps_and_peaks_.cpu_time = Duration{};
+}
+
+void JobRecorder::hold_gpu(std::size_t meter, double fraction, std::optional<int> slurm_index) {
+    account_.holding.gpus[meter] = fraction;
+    const GpuDevice& device = *hardware_.gpu_of(meter);
+    GpuUsage& gpu = gpus_[meter];
+    gpu.uuid = device.uuid;
+    gpu.model = device.model;
+    gpu.slurm_index = slurm_index;
+    gpu.idle_watts = hardware_.found.meters[meter]->info().idle_watts;
+    gpu.limit_watts = device.limit_watts;
+}
+
+void JobRecorder::set_interval(Duration interval) {
+    interval_ = std::max(interval, finest_series);
+    next_point_ = calendar_.next_multiple(last_point_ + finest_series - 1us, interval_);
+}
+
+void JobRecorder::begin_step(const std::string& id, int cores, std::unique_ptr<StepProbe> probe, MonoTime at) {
+    if (account_.tenure.end || steps_.contains(id)) return;
+    StepAccount& step = account_.steps[id];
+    step.tenure.start = std::max(at, account_.tenure.start);
+    step.cores = cores;
+    steps_.try_emplace(id, step, std::move(probe));
+}
+
+void JobRecorder::note_reaped(const std::string& id, const Reaped& reaped, std::optional<int> wait_status) {
+    if (const auto step = steps_.find(id); step != steps_.end()) step->second.note_reaped(reaped, wait_status);
+}
+
+void JobRecorder::end_step(const std::string& id, MonoTime at) {
+    const auto step = steps_.find(id);
+    if (step == steps_.end() || !step->second.running()) return;
+    at = std::max(at, account_.steps.at(id).tenure.start);
+    read_memory_and_io(at);
+    step->second.finish(at);
+    ended_steps_and_peaks_.add_in_turn(step->second.consumption());
+}
+
+void JobRecorder::end(MonoTime at) {
+    if (account_.tenure.end) return;
+    for (const auto& [id, step] : steps_) end_step(id, at);
+    account_.tenure.end = std::max(at, published_until_);
+}
+
+std::optional<MonoTime> JobRecorder::next_early_reading() const {
+    std::optional<MonoTime> earliest;
+    for (const auto& [id, step] : steps_) lower_to(earliest, step.next_early_reading());
+    return earliest;
+}
+
+void JobRecorder::read_memory_and_io(MonoTime now) {
+    std::optional<MemoryLevel> whole_job;
+    std::optional<MemoryLevel> sum_of_steps;
+    for (auto& [id, step] : steps_) {
+        if (!step.running()) continue;
+        step.read_rest(now);
+        if (!whole_job) whole_job = step.read_job_memory();
+        if (const auto level = step.memory()) {
+            if (!sum_of_steps) sum_of_steps.emplace();
+            sum_of_steps->bytes += level->bytes;
+            add_known(sum_of_steps->cache_bytes, level->cache_bytes);
+        }
+    }
+    const auto level = whole_job ? whole_job : sum_of_steps;
+    if (!level) return;
+    raise_to(ended_steps_and_peaks_.peak_memory_bytes, std::optional{level->bytes});
+    raise_to(ended_steps_and_peaks_.peak_cache_bytes, level->cache_bytes);
+    if (!highest_since_point_ || level->bytes >= highest_since_point_->bytes) highest_since_point_ = level;
+}
+
+Consumption JobRecorder::totals() const {
+    Consumption total = ended_steps_and_peaks_;
+    for (const auto& [id, step] : steps_) {
+        if (step.running()) total.add_in_turn(step.consumption());
+    }
+    return total;
+}
+
+void JobRecorder::read(MonoTime mark, MonoTime now) {
+    if (usage_.ended || mark < account_.tenure.start) return;
+    for (auto& [id, step] : steps_) {
+        if (step.running()) step.read_cpu(now);
+    }
+    const bool ended = account_.tenure.end && mark >= *account_.tenure.end;
+    PendingMark pending{ended ? *account_.tenure.end : mark, {}, ended || mark >= next_point_, {}};
+    if (pending.is_point) {
+        read_memory_and_io(now);
+        pending.memory = std::exchange(highest_since_point_, std::nullopt);
+        last_point_ = mark;
+        set_interval(interval_);
+    }
+    pending.consumption = totals();
+    pending_.push_back(pending);
+}
+
+void JobRecorder::publish(MonoTime mark, const std::vector<GpuActivity>& activity_by_meter) {
+    for (; !pending_.empty() && pending_.front().at <= mark; pending_.pop_front()) {
+        const PendingMark& pending = pending_.front();
+        const Microjoules before = usage_.energy.total().value_or(Microjoules{});
+        usage_.energy = account_.energy;
+        if (const auto total = usage_.energy.total()) quarters_[quarter_of(usage_.until)] += *total - before;
+        usage_.until = calendar_.date(pending.at);
+        usage_.ended = account_.tenure.end && pending.at >= *account_.tenure.end;
+        usage_.consumption = pending.consumption;
+        usage_.sources.clear();
+        for (std::size_t meter = 0; meter < account_.by_meter.size(); ++meter) {
+            const std::string& source = hardware_.found.meters[meter]->info().source;
+            const bool listed = std::find(usage_.sources.begin(), usage_.sources.end(), source) != usage_.sources.end();
+            if (!listed && account_.by_meter[meter].known > Duration{}) usage_.sources.push_back(source);
+        }
+        publish_steps(pending.at);
+        publish_gpus(pending.at - std::exchange(published_until_, pending.at), activity_by_meter);
+        if (pending.is_point) write_row(pending, activity_by_meter);
+    }
+}
+
+void JobRecorder::publish_steps(MonoTime until) {
+    usage_.steps.clear();
+    for (auto watch = steps_.begin(); watch != steps_.end();) {
+        const auto& [id, watched] = *watch;
+        const StepAccount& account = account_.steps.at(id);
+        const bool ended = account.tenure.end && (usage_.ended || *account.tenure.end <= until);
+        const MonoTime last = ended ? *account.tenure.end : std::max(until, account.tenure.start);
+        StepUsage step{id,
+                       calendar_.date(account.tenure.start),
+                       calendar_.date(last),
+                       ended,
+                       account.cores,
+                       watched.wait_status(),
+                       watched.consumption(),
+                       account.energy};
+        if (ended) {
+            ended_steps_.push_back(std::move(step));
+            ++ended_steps_unsent_;
+            account_.steps.erase(id);
+            watch = steps_.erase(watch);
+        } else {
+            usage_.steps.push_back(std::move(step));
+            ++watch;
+        }
+    }
+}
+
+void JobRecorder::publish_gpus(Duration span, const std::vector<GpuActivity>& activity_by_meter) {
+    usage_.gpus.clear();
+    for (auto& [meter, gpu] : gpus_) {
+        const MeterAccount& line = account_.by_meter[meter];
+        const GpuActivity& activity = activity_by_meter[meter];
+        if (line.known > gpu.metered) {
+            gpu.energy = line.energy;
+            gpu.metered = line.known;
+            raise_to(gpu.peak_memory_bytes, activity.memory_bytes);
+            if (activity.utilization) {
+                gpu.watched += span;
+                gpu.busy += std::chrono::duration_cast<Duration>(span * *activity.utilization);
+            }
+        }
+        usage_.gpus.push_back(gpu);
+    }
+}
+
+void JobRecorder::write_row(const PendingMark& mark, const std::vector<GpuActivity>& activity_by_meter) {
+    if (!series_.begin_row(calendar_.date(mark.at))) return;
+    for (std::size_t meter = 0; meter < account_.by_meter.size(); ++meter) {
+        const MeterAccount& now = account_.by_meter[meter];
+        const MeterAccount before = std::exchange(at_last_row_[meter], now);
+        if (now.involved == Duration{}) continue;
+        const MeterInfo& info = hardware_.found.meters[meter]->info();
+        const bool complete = now.known - before.known >= now.involved - before.involved;
+        series_.add_total(energy_metric_by_part.at(index_of(info.part)), info.name, whole_joules(now.energy), complete);
+        if (!gpus_.contains(meter)) continue;
+        const GpuActivity activity = complete ? activity_by_meter[meter] : GpuActivity{};
+        std::optional<std::int64_t> percent;
+        if (activity.utilization) percent = std::llround(*activity.utilization * 100);
+        series_.add_level(Metric::gpu_busy_percent, info.name, percent);
+        series_.add_level(Metric::gpu_memory_bytes, info.name, activity.memory_bytes);
+    }
+    const Consumption& total = mark.consumption;
+    series_.add_total(Metric::cpu_milliseconds, "", total.cpu_time.value_or(Duration{}) / 1ms);
+    series_.add_total(Metric::read_bytes, "", total.read_bytes);
+    series_.add_total(Metric::write_bytes, "", total.write_bytes);
+    series_.add_level(Metric::memory_bytes, "", mark.memory ? std::optional{mark.memory->bytes} : std::nullopt);
+    series_.add_level(Metric::cache_bytes, "", mark.memory ? mark.memory->cache_bytes : std::nullopt);
+}
+
+UsageUpdate JobRecorder::snapshot() const {
+    UsageUpdate update{usage_, series_.unsent(), {}};
+    const auto recent = static_cast<std::ptrdiff_t>(std::min(ended_steps_.size(), steps_in_snapshot));
+    update.usage.steps.insert(update.usage.steps.end(), ended_steps_.end() - recent, ended_steps_.end());
+    return update;
+}
+
+UsageUpdate JobRecorder::take_update() {
+    UsageUpdate update{usage_, series_.take(), std::exchange(quarters_, {})};
+    const auto unsent = static_cast<std::ptrdiff_t>(std::exchange(ended_steps_unsent_, 0));
+    update.usage.steps.insert(update.usage.steps.end(), ended_steps_.end() - unsent, ended_steps_.end());
+    while (ended_steps_.size() > steps_in_snapshot) ended_steps_.pop_front();
+    return update;
+}
+
+}  // namespace sjoule

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <algorithm>
+#include <deque>
+#include <map>
+
+#include "node/hardware.hpp"
+#include "node/series_writer.hpp"
+#include "node/step_watch.hpp"
+
+namespace sjoule {
+
+// Dates monotonic times by the wall clock as it stood at one moment.
+struct Calendar {
+    std::chrono::milliseconds wall_less_mono{};
+
+    [[nodiscard]] WallTime date(MonoTime time) const;
+    [[nodiscard]] MonoTime mono(WallTime time) const;
+    // The first time after `after` that the wall clock shows a multiple of `step`, as on every other node.
+    [[nodiscard]] MonoTime next_multiple(MonoTime after, Duration step) const;
+};
+
+// Builds one job's record on this node from its steps and its account in the ledger.
+class JobRecorder {
+public:
+    JobRecorder(JobAccount& account, const Hardware& hardware, Calendar calendar, Duration interval);
+
+    // What the job is and holds.
+    NodeUsage& usage() { return usage_; }
+    Holding& holding() { return account_.holding; }
+    void hold_gpu(std::size_t meter, double fraction, std::optional<int> slurm_index);
+    void set_interval(Duration interval);
+    void ask_for_interval(Duration interval) { set_interval(std::min(interval, interval_)); }
+
+    // What happens to it. Steps that are not running are passed over.
+    void begin_step(const std::string& id, int cores, std::unique_ptr<StepProbe> probe, MonoTime at);
+    void note_reaped(const std::string& id, const Reaped& reaped, std::optional<int> wait_status);
+    void end_step(const std::string& id, MonoTime at);
+    void end(MonoTime at);
+
+    // For the sampler, which reads at each mark and publishes once the ledger has settled up to it.
+    [[nodiscard]] MonoTime next_point() const { return next_point_; }
+    [[nodiscard]] std::optional<MonoTime> next_early_reading() const;
+    void read_memory_and_io(MonoTime now);
+    void read(MonoTime mark, MonoTime now);
+    void publish(MonoTime mark, const std::vector<GpuActivity>& activity_by_meter);
+
+    [[nodiscard]] const Tenure& tenure() const { return account_.tenure; }
+    [[nodiscard]] const Calendar& calendar() const { return calendar_; }
+    // The totals, the last thousand steps and the points that no update has taken.
+    [[nodiscard]] UsageUpdate snapshot() const;
+    UsageUpdate take_update();
+
+private:
+    struct PendingMark {
+        MonoTime at;
+        Consumption consumption;
+        bool is_point = false;
+        std::optional<MemoryLevel> memory;
+    };
+
+    [[nodiscard]] Consumption totals() const;
+    void publish_steps(MonoTime until);
+    void publish_gpus(Duration span, const std::vector<GpuActivity>& activity_by_meter);
+    void write_row(const PendingMark& mark, const std::vector<GpuActivity>& activity_by_meter);
+
+    JobAccount& account_;
+    const Hardware& hardware_;
+    Calendar calendar_;
+    Duration interval_;
+    MonoTime last_point_;
+    MonoTime next_point_;
+    MonoTime published_until_;
+
+    NodeUsage usage_;  // Its steps are those still running.
+    std::map<std::string, StepWatch> steps_;
+    std::map<std::size_t, GpuUsage> gpus_;
+    Consumption ended_steps_and_peaks_;
+    std::optional<MemoryLevel> highest_since_point_;
+    std::deque<PendingMark> pending_;
+
+    std::deque<StepUsage> ended_steps_;
+    std::size_t ended_steps_unsent_ = 0;
+    SeriesWriter series_;
+    std::vector<MeterAccount> at_last_row_;
+    std::map<WallTime, Microjoules> quarters_;
+};
+
+}  // namespace sjoule

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <vector>
+
+#include "sensors/meter.hpp"
+
+namespace sjoule {
+
+// Reads a meter that can block, so that it delays nothing else.
+class MeterThread {
+public:
+    struct Outcome {
+        MonoTime at;
+        Result<Reading> reading;
+    };
+
+    // `on_outcome` is called on that thread, and never after destruction.
+    MeterThread(std::shared_ptr<Meter> meter, std::function<void()> on_outcome);
+    MeterThread(const MeterThread&) = delete;
+    MeterThread& operator=(const MeterThread&) = delete;
+    ~MeterThread();
+
+    void request();
+    void wait_until_idle(MonoTime deadline);
+    std::vector<Outcome> take_outcomes();
+
+private:
+    struct Shared;
+    std::shared_ptr<Shared> shared_;
+};
+
+}  // namespace sjoule

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <map>
+#include <utility>
+
+#include "model/series.hpp"
+
+namespace sjoule {
+
+// Turns a job's running totals and levels into points, one row of them at a time.
+class SeriesWriter {
+public:
+    explicit SeriesWriter(WallTime start) : row_start_{start}, row_end_{start} {}
+
+    // False if no time has passed since the last row.
+    bool begin_row(WallTime end);
+    void add_level(Metric metric, const std::string& device, std::optional<std::int64_t> level);
+    // Writes the growth of `total`, or a gap if that is not the whole story.
+    void add_total(Metric metric, const std::string& device, std::optional<std::int64_t> total, bool complete = true);
+
+    [[nodiscard]] const std::vector<Series>& unsent() const { return unsent_; }
+    std::vector<Series> take() { return std::exchange(unsent_, {}); }
+
+private:
+    WallTime row_start_;
+    WallTime row_end_;
+    std::vector<Series> unsent_;
+    std::map<std::pair<Metric, std::string>, std::int64_t> totals_;
+};
+
+}  // namespace sjoule

@@ -1,0 +1,217 @@
+#include "node/slurm_node.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "model/text.hpp"
+
+namespace sjoule {
+namespace {
+
+constexpr Duration stale_after = 250ms;
+constexpr Duration epilog_patience = 10s;
+constexpr std::size_t most_undelivered_jobs = 256;
+
+std::vector<int> indices(const std::string& list) { return parse_index_list(list).value_or(std::vector<int>{}); }
+
+}  // namespace
+
+SlurmNode::SlurmNode(Sampler& sampler, std::string node, std::string gres_conf, StepAccess access)
+    : sampler_{sampler}, node_{std::move(node)}, gres_conf_{std::move(gres_conf)}, access_{std::move(access)} {}
+
+SlurmNode::Job* SlurmNode::running_job(RawJobId raw_id) {
+    const auto job = std::find_if(jobs_.begin(), jobs_.end(), [&](const Job& each) {
+        return each.running() && each.usage().identity.raw_id == raw_id;
+    });
+    return job == jobs_.end() ? nullptr : &*job;
+}
+
+SlurmNode::Job& SlurmNode::admit(const HookEvent& event, MonoTime at) {
+    Job* job = running_job(event.job.raw_id);
+    // A second prolog belongs to a new attempt, and the last one's epilog was lost.
+    if (job != nullptr && event.kind == HookEvent::Kind::prolog && job->usage().saw_prolog) {
+        job->recorder->end(at);
+        job = nullptr;
+    }
+    if (job == nullptr) {
+        job = &jobs_.emplace_back();
+        job->key = sampler_.begin_job(at);
+        job->recorder = &sampler_.job(job->key);
+        job->usage().node = node_;
+    }
+    job->usage().identity.fill_unknowns_from(event.job);
+    if (event.interval_seconds) job->recorder->ask_for_interval(std::chrono::seconds{*event.interval_seconds});
+    return *job;
+}
+
+bool SlurmNode::handle(const HookEvent& event, int sender_pid, MonoTime now) {
+    using Kind = HookEvent::Kind;
+    const bool stale = now - event.at > stale_after;
+    const MonoTime at = stale ? event.at : now;
+    if (event.kind == Kind::prolog) {
+        take_prolog(admit(event, at), event, at);
+    } else if (event.kind == Kind::step_start) {
+        take_step_start(admit(event, at), event, sender_pid, at);
+    } else if (Job* job = running_job(event.job.raw_id)) {
+        job->recorder->note_reaped(event.step, event.reaped, event.wait_status);
+        if (event.kind == Kind::step_end) end_step(*job, event.step, at);
+        if (event.kind == Kind::epilog) job->recorder->end(at);
+    }
+    if (!stale && event.kind != Kind::task_exit) sampler_.sample(now);
+    return !stale;
+}
+
+void SlurmNode::take_prolog(Job& job, const HookEvent& event, MonoTime at) {
+    job.usage().saw_prolog = true;
+    job.limit_anchor = at;
+    if (!event.node.empty() && event.node != node_) {
+        name_fault_.fault(
+            fmt::format("Slurm calls this node {0}, not {1}, so reports will name it as missing. "
+                        "Set agent.node = \"{0}\".",
+                        event.node, node_));
+    }
+    const auto gpus = indices(event.gpus);
+    job.usage().gpu_count = static_cast<int>(gpus.size());
+    if (gpus.empty()) return;
+    const auto meters =
+        meters_of_slurm_gpus(sampler_.hardware(), gpus, event.node, find_gres_conf(gres_conf_, event.slurm_conf));
+    if (!meters) {
+        job.usage().notes.push_back("GPU energy is left out: " + meters.error().message + ".");
+        gpu_fault_.fault(job.usage().notes.back());
+        return;
+    }
+    for (std::size_t i = 0; i < gpus.size(); ++i) job.recorder->hold_gpu((*meters)[i], 1, gpus[i]);
+}
+
+void SlurmNode::take_step_start(Job& job, const HookEvent& event, int stepd_pid, MonoTime at) {
+    if (const auto cores = indices(event.job_cores); !cores.empty()) hold_cores(job, cores);
+    if (event.job_memory_mib.value_or(0) > 0)
+        job.usage().allocated_memory_bytes = *event.job_memory_mib * bytes_per_mib;
+    job.stepd_pids[event.step] = stepd_pid;
+    const auto cores = static_cast<int>(indices(event.step_cores).size());
+    job.recorder->begin_step(event.step, cores, access_.open_probe(event, stepd_pid), at);
+}
+
+// Slurm numbers cores socket by socket.
+void SlurmNode::hold_cores(Job& job, const std::vector<int>& cores) {
+    const Topology& topology = sampler_.hardware().topology;
+    std::vector<double> by_socket(topology.cores_by_socket.size());
+    for (const int core : cores) {
+        std::size_t socket = 0;
+        for (int first = 0; socket + 1 < by_socket.size(); ++socket) {
+            first += topology.cores_by_socket[socket];
+            if (core < first) break;
+        }
+        by_socket[socket] += 1;
+    }
+    const int highest = *std::max_element(cores.begin(), cores.end());
+    if (highest >= topology.cores() && job.usage().cores == 0) {
+        job.usage().notes.push_back(fmt::format(
+            "Slurm counts more cores than the {} found here, so shares may be too large until agent.cores is set.",
+            topology.cores()));
+        core_fault_.fault(job.usage().notes.back());
+    }
+    job.recorder->holding().cores_by_socket = by_socket;
+    job.usage().cores = static_cast<int>(cores.size());
+}
+
+void SlurmNode::end_step(Job& job, const std::string& step, MonoTime at) {
+    job.recorder->end_step(step, at);
+    job.stepd_pids.erase(step);
+    if (step == "batch" || step == "extern") job.winding_down_since = at;
+}
+
+void SlurmNode::hear(const JobNews& news, MonoTime now) {
+    Job* job = running_job(news.raw_id);
+    if (job == nullptr || job->usage().first_seen != news.first_seen) return;
+    if (news.time_limit_at) job->limit_anchor = job->recorder->calendar().mono(*news.time_limit_at);
+    if (news.ended && !job->winding_down_since) job->winding_down_since = now;
+}
+
+void SlurmNode::sweep(MonoTime now) {
+    bool changed = false;
+    for (Job& job : jobs_) {
+        if (!job.running()) continue;
+        for (const auto& [step, pid] : std::map{job.stepd_pids}) {
+            if (access_.alive(pid)) continue;
+            end_step(job, step, now);
+            changed = true;
+        }
+        if (job.stepd_pids.empty() && job.winding_down_since && now - *job.winding_down_since > epilog_patience) {
+            job.recorder->end(now);
+            changed = true;
+        }
+    }
+    if (changed) sampler_.sample(now);
+}
+
+std::optional<MonoTime> SlurmNode::limit_anchor(RawJobId raw_id) const {
+    for (const Job& job : jobs_) {
+        if (job.running() && job.usage().identity.raw_id == raw_id) return job.limit_anchor;
+    }
+    return std::nullopt;
+}
+
+std::vector<JobIdentity> SlurmNode::identities() const {
+    std::vector<JobIdentity> identities;
+    for (const Job& job : jobs_) {
+        JobIdentity& brief = identities.emplace_back();
+        brief.raw_id = job.usage().identity.raw_id;
+        brief.alias = job.usage().identity.alias;
+        brief.uid = job.usage().identity.uid;
+    }
+    return identities;
+}
+
+void SlurmNode::refresh(const JobRequest& request, MonoTime now) {
+    bool any = false;
+    for (Job& job : jobs_) {
+        if (!job.running() || !request.names(job.usage().identity)) continue;
+        // The report at a job's end is current however recently someone looked, but only once.
+        const bool last_look = request.ending && !std::exchange(job.had_last_look, true);
+        if (!last_look && job.refreshed_at && now - *job.refreshed_at < 1s) continue;
+        job.refreshed_at = now;
+        job.recorder->read_memory_and_io(now);
+        any = true;
+    }
+    if (any) sampler_.sample(now);
+}
+
+std::vector<UsageUpdate> SlurmNode::snapshots(const JobRequest& request) const {
+    std::vector<UsageUpdate> updates;
+    for (const Job& job : jobs_) {
+        if (request.names(job.usage().identity)) updates.push_back(job.recorder->snapshot());
+    }
+    return updates;
+}
+
+bool SlurmNode::has_final_update() const {
+    return std::any_of(jobs_.begin(), jobs_.end(),
+                       [](const Job& job) { return job.usage().ended && !job.final_sequence; });
+}
+
+std::vector<UsageUpdate> SlurmNode::take_updates(std::int64_t sequence) {
+    std::vector<UsageUpdate> updates;
+    for (Job& job : jobs_) {
+        if (job.final_sequence) continue;
+        updates.push_back(job.recorder->take_update());
+        if (job.usage().ended) job.final_sequence = sequence;
+    }
+    return updates;
+}
+
+void SlurmNode::forget_delivered(std::int64_t acknowledged_sequence, MonoTime now) {
+    auto ended = static_cast<std::size_t>(
+        std::count_if(jobs_.begin(), jobs_.end(), [](const Job& job) { return job.final_sequence.has_value(); }));
+    jobs_.remove_if([&](const Job& job) {
+        if (!job.final_sequence) return false;
+        const bool crowded = ended-- > most_undelivered_jobs;
+        if (!crowded && *job.final_sequence > acknowledged_sequence && now - *job.recorder->tenure().end < 1h)
+            return false;
+        sampler_.forget_job(job.key);
+        return true;
+    });
+}
+
+}  // namespace sjoule

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <functional>
+#include <list>
+
+#include "model/hook_event.hpp"
+#include "model/job_request.hpp"
+#include "node/sampler.hpp"
+
+namespace sjoule {
+
+// How the processes of a step are reached; tests stand in for it.
+struct StepAccess {
+    std::function<std::unique_ptr<StepProbe>(const HookEvent& start, int stepd_pid)> open_probe;
+    std::function<bool(int pid)> alive;
+};
+
+StepAccess local_step_access();
+
+// The Slurm jobs on one node, as root's hooks tell of them.
+class SlurmNode {
+public:
+    SlurmNode(Sampler& sampler, std::string node, std::string gres_conf, StepAccess access);
+
+    // False for an event that waited for a stalled agent. That keeps its own time, and its reading
+    // is left to the caller, who should first let the events behind it into the books.
+    bool handle(const HookEvent& event, int sender_pid, MonoTime now);
+    void hear(const JobNews& news, MonoTime now);
+    // Ends steps and jobs whose last event was lost.
+    void sweep(MonoTime now);
+
+    // A moment from which the job's time limit is a whole number of minutes, if one is known.
+    [[nodiscard]] std::optional<MonoTime> limit_anchor(RawJobId raw_id) const;
+
+    [[nodiscard]] std::vector<JobIdentity> identities() const;
+    // Reads these jobs afresh, but no more than once a second: a user must not time RAPL finely.
+    void refresh(const JobRequest& request, MonoTime now);
+    [[nodiscard]] std::vector<UsageUpdate> snapshots(const JobRequest& request) const;
+
+    [[nodiscard]] bool has_final_update() const;
+    std::vector<UsageUpdate> take_updates(std::int64_t sequence);
+    // An ended job is kept until the hub has its last batch, or for an hour.
+    void forget_delivered(std::int64_t acknowledged_sequence, MonoTime now);
+
+private:
+    struct Job {
+        Sampler::JobKey key = 0;
+        JobRecorder* recorder = nullptr;
+        std::map<std::string, int> stepd_pids;
+        std::optional<MonoTime> winding_down_since;
+        std::optional<MonoTime> limit_anchor;
+        std::optional<MonoTime> refreshed_at;
+        std::optional<std::int64_t> final_sequence;
+        bool had_last_look = false;
+
+        [[nodiscard]] NodeUsage& usage() const { return recorder->usage(); }
+        [[nodiscard]] bool running() const { return !recorder->tenure().end; }
+    };
+
+    Job* running_job(RawJobId raw_id);
+    Job& admit(const HookEvent& event, MonoTime at);
+    void take_prolog(Job& job, const HookEvent& event, MonoTime at);
+    void take_step_start(Job& job, const HookEvent& event, int stepd_pid, MonoTime at);
+    void hold_cores(Job& job, const std::vector<int>& cores);
+    static void end_step(Job& job, const std::string& step, MonoTime at);
+
+    Sampler& sampler_;
+    std::string node_;
+    std::string gres_conf_;
+    StepAccess access_;
+    std::list<Job> jobs_;
+    FaultLog name_fault_;
+    FaultLog core_fault_;
+    FaultLog gpu_fault_;
+};
+
+}  // namespace sjoule

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <memory>
+
+#include "ledger/ledger.hpp"
+#include "sensors/probe.hpp"
+
+namespace sjoule {
+
+// Follows one running step: keeps its totals and peaks, and feeds its CPU time to the ledger.
+class StepWatch {
+public:
+    StepWatch(StepAccount& account, std::unique_ptr<StepProbe> probe);
+
+    void note_reaped(const Reaped& reaped, std::optional<int> wait_status);
+    void read_cpu(MonoTime now);
+    void read_rest(MonoTime now);
+    void finish(MonoTime at);
+
+    [[nodiscard]] bool running() const { return probe_ != nullptr; }
+    [[nodiscard]] const Consumption& consumption() const { return consumption_; }
+    [[nodiscard]] std::optional<int> wait_status() const { return wait_status_; }
+    [[nodiscard]] std::optional<MemoryLevel> memory() const { return memory_; }
+    [[nodiscard]] std::optional<MemoryLevel> read_job_memory() { return probe_->job_memory(); }
+    // Extra readings in its first seconds, so that a short step's memory is seen.
+    [[nodiscard]] std::optional<MonoTime> next_early_reading() const;
+
+private:
+    void raise_peak_to_largest_process(MonoTime at);
+
+    StepAccount& account_;
+    std::unique_ptr<StepProbe> probe_;
+    Reaped reaped_;
+    Consumption consumption_;
+    std::optional<int> wait_status_;
+    std::optional<MemoryLevel> memory_;
+    std::optional<std::int64_t> kernel_peak_bytes_;
+    Duration early_age_ = 250ms;
+};
+
+}  // namespace sjoule

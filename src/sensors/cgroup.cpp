@@ -1,0 +1,150 @@
+#include "sensors/cgroup.hpp"
+
+#include <sys/stat.h>
+
+#include <algorithm>
+
+#include "model/text.hpp"
+#include "sensors/processes.hpp"
+#include "system/file.hpp"
+
+namespace sjoule {
+namespace {
+
+// Where the two cgroup versions differ.
+struct Dialect {
+    const char* cpu_file;
+    const char* peak_file;
+    const char* oom_file;
+    const char* anonymous_key;
+    const char* shared_key;
+    const char* file_key;
+};
+
+constexpr Dialect v1{"/cpuacct.usage", "/memory.max_usage_in_bytes", "/memory.oom_control", "total_rss", "total_shmem",
+                     "total_cache"};
+constexpr Dialect v2{"/cpu.stat", "/memory.peak", "/memory.events", "anon", "shmem", "file"};
+
+std::optional<Duration> read_cpu_time(const Descriptor& file) {
+    const std::string text = reread(file).value_or("");
+    if (const auto nanoseconds = parse_integer<std::int64_t>(trim(text))) return Duration{*nanoseconds / 1000};
+    if (const auto microseconds = keyed_integer(text, "usage_usec")) return Duration{*microseconds};
+    return std::nullopt;
+}
+
+std::optional<MemoryLevel> read_memory(const Descriptor& stat, const Dialect& dialect) {
+    const std::string text = reread(stat).value_or("");
+    const auto anonymous = keyed_integer(text, dialect.anonymous_key);
+    if (!anonymous) return std::nullopt;
+    const std::int64_t shared = keyed_integer(text, dialect.shared_key).value_or(0);
+    auto cache = keyed_integer(text, dialect.file_key);
+    // The kernel counts shared memory as cache, though it cannot be dropped.
+    if (cache) cache = std::max<std::int64_t>(0, *cache - shared);
+    return MemoryLevel{*anonymous + shared, cache};
+}
+
+std::vector<std::string> with_all_below(const std::string& top) {
+    constexpr std::size_t most_folders = 4096;
+    std::vector<std::string> folders{top};
+    for (std::size_t next = 0; next < folders.size() && folders.size() < most_folders; ++next) {
+        const std::string folder = folders[next] + "/";
+        struct stat status{};
+        // A folder with two links has no others in it.
+        if (stat(folder.c_str(), &status) != 0 || status.st_nlink == 2) continue;
+        for (const auto& name : list_folder(folder)) {
+            const bool control_file = name.starts_with("cgroup.") || name.starts_with("memory.");
+            const std::string path = folder + name;
+            if (!control_file && stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode)) folders.push_back(path);
+        }
+    }
+    return folders;
+}
+
+class CgroupProbe final : public StepProbe {
+public:
+    explicit CgroupProbe(std::function<StepFolders()> locate) : locate_{std::move(locate)} { open_missing(); }
+
+    std::optional<Duration> cpu_time(const Reaped& reaped) override {
+        if (cpu_) return read_cpu_time(cpu_);
+        if (folders_.processes.empty()) return std::nullopt;
+        return cpu_time_of(pids()) + reaped.cpu_time;
+    }
+
+    StepReading read(const Reaped& reaped) override {
+        open_missing();
+        StepReading reading;
+        const std::vector<int> live = pids();
+        read_io_of(live, reaped, reading);
+        if (!memory_) {
+            reading.memory = process_memory_.read(live);
+            return reading;
+        }
+        reading.memory = read_memory(memory_, dialect());
+        if (const auto peak = read_integer(folders_.memory + dialect().peak_file)) reading.kernel_peak_bytes = *peak;
+        // v1 counts a kill only in the victim's own cgroup, and v2 in all above it too.
+        for (const auto& folder : folders_.v2 ? std::vector{folders_.memory} : with_all_below(folders_.memory)) {
+            add_known(reading.oom_kills,
+                      keyed_integer(read_file(folder + dialect().oom_file).value_or(""), "oom_kill"));
+        }
+        return reading;
+    }
+
+    std::optional<MemoryLevel> job_memory() override { return read_memory(job_memory_, dialect()); }
+
+private:
+    [[nodiscard]] const Dialect& dialect() const { return folders_.v2 ? v2 : v1; }
+
+    void open_missing() {
+        if ((cpu_ && memory_) || tries_left_ == 0) return;
+        --tries_left_;
+        const StepFolders found = locate_();
+        if (found.processes.empty()) return;
+        folders_ = found;
+        if (!found.cpu.empty()) cpu_ = open_to_read(found.cpu + dialect().cpu_file);
+        if (found.memory.empty()) return;
+        memory_ = open_to_read(found.memory + "/memory.stat");
+        job_memory_ = open_to_read(found.job_memory + "/memory.stat");
+    }
+
+    [[nodiscard]] std::vector<int> pids() const {
+        std::vector<int> pids;
+        if (folders_.processes.empty()) return pids;
+        for (const auto& folder : with_all_below(folders_.processes)) {
+            const std::string text = read_file(folder + "/cgroup.procs").value_or("");
+            for (const auto line : split(text, '\n')) {
+                if (const auto pid = parse_integer<int>(line); pid && *pid > 0) pids.push_back(*pid);
+            }
+        }
+        // v1 may list a process twice.
+        std::sort(pids.begin(), pids.end());
+        pids.erase(std::unique(pids.begin(), pids.end()), pids.end());
+        return pids;
+    }
+
+    std::function<StepFolders()> locate_;
+    int tries_left_ = 10;
+    StepFolders folders_;
+    Descriptor cpu_;
+    Descriptor memory_;
+    Descriptor job_memory_;
+    SharedMemoryGauge process_memory_;
+};
+
+}  // namespace
+
+std::unique_ptr<StepProbe> make_cgroup_probe(std::function<StepFolders()> locate) {
+    return std::make_unique<CgroupProbe>(std::move(locate));
+}
+
+NodeCpuTime root_cgroup_cpu_time(const CgroupMounts& mounts, NodeCpuTime otherwise) {
+    auto file = std::make_shared<Descriptor>();
+    if (mounts.cpuacct) {
+        *file = open_to_read(mounts.cpuacct->folder + v1.cpu_file);
+    } else if (mounts.unified) {
+        *file = open_to_read(mounts.unified->folder + v2.cpu_file);
+    }
+    if (!read_cpu_time(*file)) return otherwise;
+    return [file] { return read_cpu_time(*file); };
+}
+
+}  // namespace sjoule

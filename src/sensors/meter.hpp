@@ -1,0 +1,58 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "model/meter.hpp"
+#include "model/result.hpp"
+#include "settings/settings.hpp"
+
+namespace sjoule {
+
+class Meter {
+public:
+    explicit Meter(MeterInfo info) : info_{std::move(info)} {}
+    Meter(const Meter&) = delete;
+    Meter& operator=(const Meter&) = delete;
+    virtual ~Meter() = default;
+
+    [[nodiscard]] const MeterInfo& info() const { return info_; }
+    [[nodiscard]] virtual Result<Reading> read() = 0;
+
+private:
+    MeterInfo info_;
+};
+
+struct GpuDevice {
+    std::string uuid;  // Also the name of its meter.
+    std::string model;
+    std::optional<int> minor;  // The N of /dev/nvidiaN.
+    std::string pci_address;
+    std::optional<double> limit_watts;
+    bool partitioned = false;
+};
+
+struct CpuType {
+    std::string name;
+    bool amd = false;
+};
+
+// Where to look for meters, and what is known before looking.
+struct Surroundings {
+    std::string sysroot;
+    std::string nvml_library = "libnvidia-ml.so.1";
+    Topology topology;
+    CpuType cpu;
+    PowerSettings power;
+    bool list_gpu_pids = false;
+};
+
+struct Discovery {
+    std::vector<std::shared_ptr<Meter>> meters;
+    std::vector<GpuDevice> gpus;
+    std::vector<std::string> notes;  // For reports: why a figure is estimated or absent.
+    std::string gpu_fault;           // Why `gpus` may be incomplete.
+};
+
+}  // namespace sjoule

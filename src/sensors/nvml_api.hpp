@@ -1,0 +1,87 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "model/result.hpp"
+
+// The few parts of NVML's C interface that we use, so that the build needs no NVIDIA header.
+namespace sjoule::nvml {
+
+using Status = int;
+constexpr Status success = 0;
+constexpr Status not_supported = 3;
+constexpr Status insufficient_size = 7;
+constexpr Status function_not_found = 13;
+
+using Device = struct OpaqueDevice*;
+
+struct Utilization {
+    unsigned gpu;
+    unsigned memory;
+};
+
+struct Memory {
+    std::uint64_t total;
+    std::uint64_t free;
+    std::uint64_t used;
+};
+
+// Unlike the first version, it does not count the driver's reserve as used.
+struct MemoryV2 {
+    unsigned version = 0x02000028;
+    std::uint64_t total = 0;
+    std::uint64_t reserved = 0;
+    std::uint64_t free = 0;
+    std::uint64_t used = 0;
+};
+
+struct PciInfo {
+    std::array<char, 16> legacy_bus_id;
+    unsigned domain;
+    unsigned bus;
+    unsigned device;
+    unsigned device_id;
+    unsigned subsystem_id;
+    std::array<char, 32> bus_id;
+};
+
+// The entry of the unsuffixed process list. Drivers have disagreed on the size of the later ones.
+struct Process {
+    unsigned pid;
+    std::uint64_t used_memory;
+};
+
+// Calling one that this driver lacks gives function_not_found.
+template <class... Arguments>
+struct Function {
+    Status (*address)(Arguments...) = nullptr;
+    Status operator()(Arguments... arguments) const { return address ? address(arguments...) : function_not_found; }
+};
+
+struct Api {
+    Function<unsigned*> count;
+    Function<unsigned, Device*> handle;
+    Function<Device, char*, unsigned> uuid;
+    Function<Device, char*, unsigned> name;
+    Function<Device, unsigned*> minor_number;
+    Function<Device, PciInfo*> pci_info;
+    Function<Device, unsigned*> limit_milliwatts;
+    Function<Device, unsigned*, unsigned*> mig_mode;
+    Function<Device, std::uint64_t*> energy_millijoules;
+    Function<Device, unsigned*> power_milliwatts;
+    Function<Device, Utilization*> utilization;
+    Function<Device, Memory*> memory;
+    Function<Device, MemoryV2*> memory_v2;
+    Function<Device, unsigned*, Process*> processes;
+};
+
+// Empty when the library is not installed. It is never unloaded or shut down: the energy
+// counter may restart when the driver's last client leaves.
+Result<std::optional<Api>> load(const std::string& library);
+
+std::string describe(Status status);
+
+}  // namespace sjoule::nvml

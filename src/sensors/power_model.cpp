@@ -1,0 +1,113 @@
+#include "sensors/power_model.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "system/clock.hpp"
+
+namespace sjoule {
+namespace {
+
+struct WattsByName {
+    std::string_view name_contains;
+    double watts;
+};
+
+// Rated power over cores, rounded, for a typical part of each family. The first match serves.
+constexpr std::array cpu_peak_watts_per_core{
+    WattsByName{"EPYC", 4}, WattsByName{"Threadripper", 6}, WattsByName{"Xeon(R) CPU E5", 9}, WattsByName{"Xeon", 7},
+    WattsByName{"XEON", 7}, WattsByName{"Ryzen", 8},        WattsByName{"Core(TM)", 8}};
+constexpr double unknown_cpu_peak_watts_per_core = 6;
+constexpr double cpu_idle_fraction = 0.3;
+
+constexpr std::array gpu_idle_watts{WattsByName{"V100", 40}, WattsByName{"A100", 55}, WattsByName{"GH200", 75},
+                                    WattsByName{"H100", 70}, WattsByName{"H200", 75}};
+constexpr double unknown_gpu_peak_watts = 250;
+constexpr double gpu_idle_fraction = 0.12;
+
+template <std::size_t size>
+double look_up(const std::array<WattsByName, size>& table, const std::string& name, double otherwise) {
+    for (const auto& row : table) {
+        if (name.find(row.name_contains) != std::string::npos) return row.watts;
+    }
+    return otherwise;
+}
+
+class ModelledCpu final : public Meter {
+public:
+    ModelledCpu(MeterInfo info, PowerRange range, int cores, NodeCpuTime cpu_time)
+        : Meter{std::move(info)}, range_{range}, cores_{cores}, cpu_time_{std::move(cpu_time)} {}
+
+    Result<Reading> read() override {
+        const MonoTime now = mono_now();
+        const auto cpu_time = cpu_time_();
+        if (!cpu_time) return fail("cannot read the node's CPU time, so its power cannot be estimated");
+        if (last_at_) {
+            // Hardware threads can count more time than the cores have. The kernel's tick needs slack.
+            const Duration span = now - *last_at_;
+            const Duration busy = std::clamp((*cpu_time - last_cpu_time_) / cores_, Duration{}, span + 10ms);
+            counter_ += energy_at(range_.idle_watts, span) + energy_at(range_.peak_watts - range_.idle_watts, busy);
+        }
+        last_at_ = now;
+        last_cpu_time_ = *cpu_time;
+        return Reading{now, counter_, std::nullopt, {}};
+    }
+
+private:
+    PowerRange range_;
+    int cores_;
+    NodeCpuTime cpu_time_;
+    std::optional<MonoTime> last_at_;
+    Duration last_cpu_time_{};
+    Microjoules counter_;
+};
+
+PowerRange range_from(std::optional<double> idle, std::optional<double> peak, PowerRange typical) {
+    const double peak_watts = peak.value_or(std::max(typical.peak_watts, idle.value_or(0)));
+    return {idle.value_or(std::min(typical.idle_watts, peak_watts)), peak_watts};
+}
+
+}  // namespace
+
+PowerRange cpu_power_range(const Surroundings& surroundings) {
+    const auto sockets = static_cast<double>(surroundings.topology.cores_by_socket.size());
+    const double per_core = look_up(cpu_peak_watts_per_core, surroundings.cpu.name, unknown_cpu_peak_watts_per_core);
+    const PowerSettings& power = surroundings.power;
+    const double peak = power.cpu_peak_watts.value_or(per_core * surroundings.topology.cores() / sockets);
+    const PowerRange socket = range_from(power.cpu_idle_watts, power.cpu_peak_watts, {peak * cpu_idle_fraction, peak});
+    return {socket.idle_watts * sockets, socket.peak_watts * sockets};
+}
+
+double dram_idle_watts_per_socket(const Surroundings& surroundings) {
+    return surroundings.power.dram_idle_watts.value_or(8);
+}
+
+PowerRange gpu_power_range(const GpuDevice& gpu, const PowerSettings& power) {
+    const double peak = gpu.limit_watts.value_or(unknown_gpu_peak_watts);
+    const PowerRange typical{look_up(gpu_idle_watts, gpu.model, peak * gpu_idle_fraction), peak};
+    return range_from(power.gpu_idle_watts, power.gpu_peak_watts, typical);
+}
+
+void model_unmetered_cpu(const Surroundings& surroundings, NodeCpuTime cpu_time, Discovery& found) {
+    const auto covers_cpu = [](const auto& meter) {
+        return meter->info().part == Part::cpu || meter->info().part == Part::rest;
+    };
+    if (std::any_of(found.meters.begin(), found.meters.end(), covers_cpu)) return;
+    const PowerRange range = cpu_power_range(surroundings);
+    const int cores = surroundings.topology.cores();
+    MeterInfo info;
+    info.name = "cpu-model";
+    info.source = "model";
+    info.idle_watts = range.idle_watts;
+    info.modelled = true;
+    found.meters.push_back(std::make_shared<ModelledCpu>(info, range, cores, std::move(cpu_time)));
+    found.notes.push_back(
+        fmt::format("CPU energy is estimated, for want of a meter, from load and an assumed {:.1f} W idle to {:.1f} W "
+                    "busy a core ({}).",
+                    range.idle_watts / cores, range.peak_watts / cores,
+                    surroundings.cpu.name.empty() ? "CPU type unknown" : surroundings.cpu.name));
+}
+
+}  // namespace sjoule

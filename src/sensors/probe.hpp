@@ -1,0 +1,34 @@
+#pragma once
+
+#include "model/usage.hpp"
+
+namespace sjoule {
+
+struct MemoryLevel {
+    std::int64_t bytes = 0;  // Anonymous plus shared.
+    std::optional<std::int64_t> cache_bytes;
+};
+
+struct StepReading {
+    std::optional<MemoryLevel> memory;
+    std::optional<std::int64_t> kernel_peak_bytes;  // Never misses a spike, but counts page cache too.
+    std::optional<std::int64_t> oom_kills;
+    std::optional<std::int64_t> read_bytes;
+    std::optional<std::int64_t> write_bytes;
+};
+
+// Reads the running totals of one step. `reaped` is what its finished tasks are known to have used.
+class StepProbe {
+public:
+    StepProbe() = default;
+    StepProbe(const StepProbe&) = delete;
+    StepProbe& operator=(const StepProbe&) = delete;
+    virtual ~StepProbe() = default;
+
+    [[nodiscard]] virtual std::optional<Duration> cpu_time(const Reaped& reaped) = 0;
+    [[nodiscard]] virtual StepReading read(const Reaped& reaped) = 0;
+    // The whole job's on this node, which includes files in /dev/shm that ended steps left behind.
+    [[nodiscard]] virtual std::optional<MemoryLevel> job_memory() { return std::nullopt; }
+};
+
+}  // namespace sjoule

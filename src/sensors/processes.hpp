@@ -1,0 +1,42 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "sensors/probe.hpp"
+
+// Sums over live processes from /proc, for what no cgroup counts.
+namespace sjoule {
+
+struct ProcessStatus {
+    int pid = 0;
+    int parent = 0;
+    std::string name;
+    Duration cpu_time{};  // With that of the children it has waited for.
+};
+
+std::optional<ProcessStatus> read_process(int pid);
+
+// Parents come before their children.
+std::vector<ProcessStatus> descendants_of(int ancestor);
+
+// Without reading all of /proc, as the newest child of a young parent is near its end.
+std::optional<int> newest_child_of(int parent);
+
+Duration cpu_time_of(const std::vector<int>& pids);
+
+// Sets the bytes that these processes and the reaped ones have read and written.
+void read_io_of(const std::vector<int>& pids, const Reaped& reaped, StepReading& reading);
+
+// Counts a page that several of the processes share once. That walks their page tables, so the
+// last answer is repeated for as long as it takes to keep the cost under a hundredth of the time.
+class SharedMemoryGauge {
+public:
+    std::optional<MemoryLevel> read(const std::vector<int>& pids);
+
+private:
+    MonoTime fresh_until_;
+    std::optional<MemoryLevel> last_;
+};
+
+}  // namespace sjoule

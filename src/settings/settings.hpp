@@ -1,0 +1,74 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "model/result.hpp"
+#include "model/units.hpp"
+
+// Every setting and its default. docs/settings.md says what each means.
+namespace sjoule {
+
+struct HubAddress {
+    std::string host;
+    int http_port = 6841;
+};
+
+struct HubSettings {
+    HubAddress address;
+    int agent_port = 6840;
+    std::string listen = "0.0.0.0";
+    std::string user = "sjoule";
+    std::vector<std::string> admins;
+    std::string store = "/var/lib/sjoule/hub/sjoule.db";
+};
+
+struct AgentSettings {
+    std::string node;
+    int cores = 0;
+    std::string run_dir = "/run/sjoule";
+    std::string spool = "/var/lib/sjoule/spool";
+    int spool_mib = 64;
+};
+
+struct SamplingSettings {
+    std::chrono::seconds interval = 10s;
+    std::chrono::seconds batch = 60s;
+};
+
+struct SlurmSettings {
+    std::string cluster;
+    std::chrono::seconds refresh = 30s;
+    std::string bin_dir;
+    std::string gres_conf;
+};
+
+struct PowerSettings {
+    std::optional<double> cpu_idle_watts;
+    std::optional<double> cpu_peak_watts;
+    std::optional<double> dram_idle_watts;
+    std::optional<double> gpu_idle_watts;
+    std::optional<double> gpu_peak_watts;
+};
+
+struct Settings {
+    HubSettings hub;
+    AgentSettings agent;
+    SamplingSettings sampling;
+    SlurmSettings slurm;
+    PowerSettings power;
+    std::string munge_socket;
+    std::map<std::string, HubAddress> clusters;
+};
+
+// Lays one file's text over `settings`. An error reads "FILE:LINE: KEY: what is wrong".
+Result<> apply_settings(Settings& settings, std::string_view toml, const std::string& file);
+
+// $SJOULE_CONFIG or /etc/sjoule/sjoule.toml, then FILE.d/*.toml. Only the default file may be absent.
+Result<Settings> load_site_settings();
+
+// The site's, with the user's own laid over them.
+Result<Settings> load_user_settings();
+
+}  // namespace sjoule

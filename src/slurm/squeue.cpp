@@ -1,0 +1,110 @@
+#include <nlohmann/json.hpp>
+
+#include "slurm/replies.hpp"
+
+namespace sjoule {
+namespace {
+
+using nlohmann::json;
+
+std::string text(const json& job, const char* key) {
+    const auto value = job.find(key);
+    return value != job.end() && value->is_string() ? value->get<std::string>() : "";
+}
+
+// A plain number until 22.05, then {"set", "infinite", "number"}.
+std::optional<std::int64_t> number(const json& job, const char* key) {
+    constexpr std::int64_t slurm_no_value = 0xfffffffe;
+    auto value = job.find(key);
+    if (value == job.end()) return std::nullopt;
+    json plain = *value;
+    if (plain.is_object()) {
+        if (plain["set"] != true || plain["infinite"] == true) return std::nullopt;
+        plain = json(plain["number"]);
+    }
+    if (!plain.is_number_integer() || plain < 0 || plain >= slurm_no_value) return std::nullopt;
+    return plain.get<std::int64_t>();
+}
+
+std::optional<WallTime> moment(const json& job, const char* key) {
+    const auto seconds = number(job, key).value_or(0);
+    return seconds > 0 ? std::optional{from_unix_seconds(seconds)} : std::nullopt;
+}
+
+// One word until 23.02, then the state followed by its flags.
+std::string state_of(const json& job) {
+    const auto state = job.find("job_state");
+    if (state == job.end() || !state->is_array()) return text(job, "job_state");
+    return !state->empty() && state->front().is_string() ? state->front().get<std::string>() : "";
+}
+
+std::optional<JobId> alias_of(const json& job) {
+    const auto alias = [&](const char* parent_key, JobId::Kind kind, const char* index_key) -> std::optional<JobId> {
+        const auto parent = number(job, parent_key).value_or(0);
+        const auto index = number(job, index_key);
+        if (parent == 0 || !index) return std::nullopt;
+        return JobId{static_cast<std::uint32_t>(parent), kind, static_cast<std::uint32_t>(*index)};
+    };
+    if (auto task = alias("array_job_id", JobId::Kind::array_task, "array_task_id")) return task;
+    return alias("het_job_id", JobId::Kind::component, "het_job_offset");
+}
+
+std::optional<SlurmJob> parse_job(const json& entry) {
+    const auto raw_id = number(entry, "job_id");
+    const auto submit = moment(entry, "submit_time");
+    if (!raw_id || !submit) return std::nullopt;
+    SlurmJob job;
+    JobIdentity& identity = job.identity;
+    identity.raw_id = static_cast<RawJobId>(*raw_id);
+    identity.alias = alias_of(entry);
+    if (const auto count = number(entry, "restart_cnt")) identity.restart_count = static_cast<int>(*count);
+    if (const auto uid = number(entry, "user_id")) identity.uid = static_cast<std::uint32_t>(*uid);
+    identity.user = text(entry, "user_name");
+    identity.account = text(entry, "account");
+    identity.partition = text(entry, "partition");
+    identity.name = text(entry, "name");
+    job.submit = *submit;
+    job.state = state_of(entry);
+    if (const auto minutes = number(entry, "time_limit")) job.time_limit = std::chrono::minutes{*minutes};
+    // A pending job's times are forecasts, and one cancelled while it waited has a start but no nodes.
+    if (job.state == "PENDING") return job;
+    identity.hostlist = text(entry, "nodes");
+    if (!identity.hostlist.empty()) job.start = moment(entry, "start_time");
+    job.end = moment(entry, "end_time");
+    apply_tres(text(entry, "tres_alloc_str"), job);
+    // Slurm lists GPUs among the TRES only if the site has it account for them.
+    if (!job.gpus && entry.contains("gres_detail") && entry["gres_detail"].empty()) job.gpus = 0;
+    return job;
+}
+
+// Slurm copies a job's name into its JSON byte for byte, and one stray byte must not hide every job.
+std::string with_valid_utf8(std::string_view bytes) {
+    const auto quoted = json(bytes).dump(-1, ' ', false, json::error_handler_t::replace);
+    return json::parse(quoted).get<std::string>();
+}
+
+}  // namespace
+
+Result<std::vector<SlurmJob>> parse_squeue_json(std::string_view reply) {
+    std::vector<SlurmJob> jobs;
+    bool in_jobs = false;
+    // Each job is converted and dropped as it is read, so that a long queue never becomes one tree.
+    const auto take_job = [&](int depth, json::parse_event_t event, json& parsed) {
+        if (depth == 1 && event == json::parse_event_t::key) in_jobs = parsed == "jobs";
+        if (!in_jobs || depth != 2 || event != json::parse_event_t::object_end) return true;
+        if (auto job = parse_job(parsed)) jobs.push_back(std::move(*job));
+        return false;
+    };
+    json root = json::parse(reply, take_job, false);
+    if (root.is_discarded()) {
+        jobs.clear();
+        root = json::parse(with_valid_utf8(reply), take_job, false);
+    }
+    if (!root.is_object() || !root.contains("jobs")) return fail("squeue --json printed no list of jobs");
+    if (root.contains("errors") && !root["errors"].empty()) {
+        return fail("squeue --json reported " + root["errors"].dump().substr(0, 300));
+    }
+    return jobs;
+}
+
+}  // namespace sjoule

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "model/result.hpp"
+
+namespace sjoule {
+
+std::optional<std::uint32_t> uid_of(const std::string& login);
+std::optional<std::string> login_of(std::uint32_t uid);
+
+// Without its domain, as Slurm names nodes by default.
+std::string short_hostname();
+
+// Gives up root for good, after making `own_folder` for that login if it is missing.
+Result<> become(const std::string& login, const std::string& own_folder);
+
+}  // namespace sjoule
