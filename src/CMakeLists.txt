@@ -1,0 +1,86 @@
+find_package(tomlplusplus REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(CURL REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(munge REQUIRED IMPORTED_TARGET munge)
+pkg_check_modules(nettle REQUIRED IMPORTED_TARGET nettle)
+
+# layer(NAME FOLDER file... USES target...): a static library that may use only what it lists.
+function(layer name folder)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" USES)
+  list(TRANSFORM arg_UNPARSED_ARGUMENTS PREPEND ${folder}/)
+  list(TRANSFORM arg_UNPARSED_ARGUMENTS APPEND .cpp)
+  add_library(${name} STATIC ${arg_UNPARSED_ARGUMENTS})
+  target_include_directories(${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+  target_link_libraries(${name} PUBLIC ${arg_USES})
+endfunction()
+
+layer(model model duration energy hostlist job_id job_request series slurm_job text timestamp usage USES tl::expected)
+layer(ledger ledger ledger meter_tree odometer split track USES model)
+
+layer(system system child_process command descriptor file identity local_socket log reaped USES model)
+layer(settings settings settings USES system fmt::fmt tomlplusplus::tomlplusplus)
+layer(sensors sensors cgroup cgroup_paths cpu discover nvml nvml_api power_model processes rapl
+      USES system fmt::fmt ${CMAKE_DL_LIBS})
+layer(slurm_files slurm gres USES system)
+layer(wire_local wire hook_codec USES model)
+layer(wire_client wire http http_client signer USES model fmt::fmt CURL::libcurl PkgConfig::munge PkgConfig::nettle)
+layer(render render json quantities report table tables text_page USES model fmt::fmt nlohmann_json::nlohmann_json)
+
+layer(node node command_gpus command_run hardware job_recorder meter_thread sampler series_writer slurm_node
+      step_access step_watch USES ledger sensors slurm_files Threads::Threads)
+layer(service service attempts figures merge merge_steps USES model)
+
+add_executable(sjoule cli/main.cpp cli/nodes.cpp cli/output.cpp cli/report.cpp cli/run.cpp cli/sources.cpp)
+target_link_libraries(sjoule PRIVATE node service render settings wire_local wire_client CLI11::CLI11)
+set_property(SOURCE cli/main.cpp settings/daemon_flags.cpp
+             APPEND PROPERTY COMPILE_DEFINITIONS SJOULE_VERSION="${PROJECT_VERSION}")
+install(TARGETS sjoule)
+if(SJOULE_CLIENT_ONLY)
+  return()
+endif()
+
+find_package(Protobuf REQUIRED)
+find_package(SQLite3 3.26 REQUIRED)
+pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
+pkg_check_modules(microhttpd REQUIRED IMPORTED_TARGET libmicrohttpd)
+find_path(ASIO_INCLUDE_DIR asio/io_context.hpp REQUIRED)
+find_path(SLURM_INCLUDE_DIR slurm/spank.h REQUIRED)
+
+protobuf_generate_cpp(protocol_source protocol_header wire/sjoule.proto)
+add_library(protocol STATIC ${protocol_source})
+target_include_directories(protocol SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(protocol PUBLIC protobuf::libprotobuf-lite)
+target_compile_options(protocol PRIVATE -w)
+
+layer(daemon_flags settings daemon_flags USES settings CLI11::CLI11)
+layer(slurm slurm accounting client squeue USES system fmt::fmt nlohmann_json::nlohmann_json)
+layer(wire wire event_loop http_server link messages records uplink
+      USES system wire_local wire_client protocol PkgConfig::microhttpd Threads::Threads)
+target_include_directories(wire SYSTEM PRIVATE ${ASIO_INCLUDE_DIR})
+layer(store store measurements schema series_blocks slurm_jobs spool sqlite store
+      USES wire SQLite::SQLite3 PkgConfig::zstd)
+layer(service_store service job_query USES service store)
+layer(hub hub agents api slurm_watch writer USES service_store render slurm)
+
+add_executable(sjouled agent/agent.cpp agent/main.cpp)
+target_link_libraries(sjouled PRIVATE node service render store daemon_flags)
+add_executable(sjoule-hub hub/main.cpp)
+target_link_libraries(sjoule-hub PRIVATE hub daemon_flags)
+
+layer(plugin_options spank options USES model)
+target_compile_definitions(plugin_options PUBLIC SJOULE_PROGRAM="${CMAKE_INSTALL_FULL_BINDIR}/sjoule")
+
+# It is loaded into Slurm's own programs, so it brings its C++ library with it and shows none of it.
+add_library(spank_sjoule MODULE spank/plugin.c spank/client_hooks.cpp spank/hooks.cpp spank/node_hooks.cpp
+            spank/report_process.cpp)
+set_target_properties(spank_sjoule PROPERTIES PREFIX "" CXX_VISIBILITY_PRESET default
+                      LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/spank/exports.map)
+target_include_directories(spank_sjoule SYSTEM PRIVATE ${SLURM_INCLUDE_DIR})
+target_link_libraries(spank_sjoule PRIVATE plugin_options system wire_local)
+target_link_options(spank_sjoule PRIVATE -static-libstdc++ -static-libgcc
+                    LINKER:-z,lazy,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/spank/exports.map)
+
+install(TARGETS sjouled sjoule-hub DESTINATION ${CMAKE_INSTALL_SBINDIR})
+install(TARGETS spank_sjoule DESTINATION lib/sjoule)

@@ -1,0 +1,210 @@
+#include "agent/agent.hpp"
+
+#include <fmt/core.h>
+
+#include "model/text.hpp"
+#include "render/json.hpp"
+#include "service/merge.hpp"
+#include "system/clock.hpp"
+#include "system/identity.hpp"
+#include "wire/hook_codec.hpp"
+
+namespace sjoule {
+namespace {
+
+constexpr Duration longest_wait_for_meters = 200ms;
+// After a stall, the events that queued up are taken in before the books move on.
+constexpr Duration stall = 500ms;
+constexpr Duration catch_up_time = 100ms;
+constexpr int most_queries_per_user = 32;
+constexpr std::size_t largest_query = 4096;
+
+}  // namespace
+
+Agent::Agent(EventLoop& loop, const Settings& settings, Hardware hardware)
+    : loop_{loop},
+      settings_{settings},
+      sampler_{std::move(hardware), settings.sampling.interval, mono_now(), wall_now(),
+               [this] { loop_.post([this] { proceed(); }); }},
+      node_{sampler_, settings.agent.node, settings.slurm.gres_conf, local_step_access()},
+      timer_{loop.make_timer()},
+      epoch_{std::chrono::system_clock::now().time_since_epoch() / 1us},
+      next_batch_{mono_now() + settings.sampling.batch} {}
+
+Result<> Agent::start() {
+    const std::string& folder = settings_.agent.run_dir;
+    auto started = settings_.hub.address.host.empty() ? Result<>{} : connect_to_hub();
+    // Users have a socket of their own, so that they cannot fill the queue of the hooks'.
+    if (started) started = loop_.listen_local(folder + hook_socket_name, 0600, [this](auto& peer) { take_hook(peer); });
+    if (started)
+        started = loop_.listen_local(folder + query_socket_name, 0666, [this](auto& peer) { take_query(peer); });
+    if (started) proceed();
+    return started;
+}
+
+Result<> Agent::connect_to_hub() {
+    const HubSettings& hub = settings_.hub;
+    auto hub_uid = parse_integer<std::uint32_t>(hub.user);
+    if (!hub_uid) hub_uid = uid_of(hub.user);
+    if (!hub_uid) return fail("there is no login " + hub.user + " here. Make it, or set hub.user to the hub's uid.");
+    auto spool =
+        Spool::open(settings_.agent.spool, static_cast<std::size_t>(settings_.agent.spool_mib * bytes_per_mib));
+    if (!spool) return fail(spool.error());
+    spool_.emplace(std::move(*spool));
+
+    const std::string where = fmt::format("the hub at {}:{}", hub.address.host, hub.agent_port);
+    const auto on_connected = [this, where] {
+        hub_fault_ = {};
+        log_line("connected to " + where);
+        announced_.reset();
+        announce_holdings();
+    };
+    const auto on_lost = [this, where](const Error& reason) {
+        hub_fault_.fault(fmt::format("cannot use {}: {}. Batches wait in the spool.", where, reason.message));
+    };
+    uplink_.emplace(loop_,
+                    Uplink::Route{settings_.agent.node, hub.address.host, hub.agent_port, settings_.munge_socket,
+                                  *hub_uid, std::min<Duration>(settings_.sampling.batch, 15s)},
+                    *spool_,
+                    Uplink::Handlers{on_connected, on_lost, [this](const Receipt& receipt) { take_receipt(receipt); },
+                                     [this](const Question& question) { take_question(question); }});
+    return {};
+}
+
+void Agent::take_hook(const std::shared_ptr<Stream>& stream) {
+    const Stream::Peer peer = stream->peer();
+    if (peer.uid != 0) return;
+    stream->close_after(10s);
+    stream->receive(largest_hook_event, [this, stream, pid = peer.pid](const Result<std::string>& frame) {
+        const auto event = frame.and_then(decode_hook_event);
+        if (!event) {
+            log_line("a hook's message was lost: " + event.error().message);
+            return;
+        }
+        const MonoTime now = mono_now();
+        if (!node_.handle(*event, pid, now)) catch_up_at_ = now + catch_up_time;
+        stream->send(encode_hook_reply({node_.limit_anchor(event->job.raw_id)}));
+        proceed();
+    });
+}
+
+void Agent::take_query(const std::shared_ptr<Stream>& stream) {
+    const auto uid = stream->peer().uid;
+    if (!uid || queries_by_uid_[*uid] >= most_queries_per_user) return;
+    ++queries_by_uid_[*uid];
+    stream->close_after(2s);
+    const auto finish = [this, stream, uid = *uid](const std::string& reply) {
+        stream->send(reply);
+        // The place is given back when the user hangs up, or the time runs out.
+        stream->receive(0, [this, uid](const Result<std::string>&) {
+            if (--queries_by_uid_[uid] == 0) queries_by_uid_.erase(uid);
+        });
+    };
+    stream->receive(largest_query, [this, finish, uid = *uid](const Result<std::string>& frame) {
+        const auto request = frame.and_then(decode_job_request);
+        if (!request) {
+            finish(render_json(request.error()));
+            return;
+        }
+        const Task answer = [this, finish, request = *request, uid] { finish(answer_for_own_node(request, uid)); };
+        const auto jobs = node_.identities();
+        const bool entitled = std::any_of(jobs.begin(), jobs.end(), [&](const JobIdentity& job) {
+            return request->names(job) && Viewer{uid, uid == 0, {}}.may_see(job);
+        });
+        if (entitled) {
+            when_current(*request, answer);
+        } else {
+            answer();
+        }
+    });
+}
+
+std::string Agent::answer_for_own_node(const JobRequest& request, std::uint32_t uid) const {
+    std::vector<NodeUsage> parts;
+    for (UsageUpdate& update : node_.snapshots(request)) parts.push_back(std::move(update.usage));
+    const auto attempts = select_attempts(bind_attempts({}, std::move(parts)), request, {uid, uid == 0, {}});
+    if (attempts.empty()) return render_json(Error{"this node has no job " + to_string(request.id) + " of yours"});
+    const MergeContext context{.cluster = settings_.slurm.cluster,
+                               .now = wall_now(),
+                               .ending = request.ending,
+                               .answered = {settings_.agent.node},
+                               .why_no_part = "could not be asked without the hub",
+                               .series = {}};
+    return render_json(merge_job(attempts, context));
+}
+
+void Agent::take_question(const Question& question) {
+    when_current(question.request,
+                 [this, question] { uplink_->send_now(Answer{question.number, node_.snapshots(question.request)}); });
+}
+
+void Agent::when_current(const JobRequest& request, Task answer) {
+    const MonoTime now = mono_now();
+    if (!catch_up_at_ && now - due_ < stall) node_.refresh(request, now);
+    waiters_.push_back({now, std::move(answer)});
+    proceed();
+}
+
+void Agent::take_receipt(const Receipt& receipt) {
+    if (receipt.epoch == epoch_) acknowledged_ = receipt.sequence;
+    for (const JobNews& news : receipt.news) node_.hear(news, mono_now());
+    proceed();
+}
+
+void Agent::on_timer() {
+    const MonoTime now = mono_now();
+    if (!catch_up_at_ && now - due_ > stall) catch_up_at_ = now + catch_up_time;
+    if (catch_up_at_ && now >= *catch_up_at_) {
+        catch_up_at_.reset();
+        sampler_.sample(now);
+    }
+    if (!catch_up_at_) {
+        sampler_.follow_wall_clock(now, wall_now());
+        sampler_.tick(now);
+        node_.sweep(now);
+    }
+    proceed();
+}
+
+void Agent::proceed() {
+    const MonoTime now = mono_now();
+    sampler_.settle(now);
+    while (!waiters_.empty()) {
+        const MonoTime asked_at = waiters_.front().asked_at;
+        if (!sampler_.settled(asked_at) && now < asked_at + longest_wait_for_meters) break;
+        waiters_.front().answer();
+        waiters_.pop_front();
+    }
+    if (now >= next_batch_ || node_.has_final_update()) send_batch();
+    node_.forget_delivered(acknowledged_, now);
+    announce_holdings();
+
+    due_ = catch_up_at_.value_or(std::min(sampler_.next_due(), next_batch_));
+    if (!waiters_.empty()) due_ = std::min(due_, waiters_.front().asked_at + longest_wait_for_meters);
+    timer_->set(due_, [this] { on_timer(); });
+}
+
+void Agent::send_batch() {
+    next_batch_ = mono_now() + settings_.sampling.batch;
+    ++sequence_;
+    const Batch batch{settings_.agent.node, epoch_, sequence_, node_.take_updates(sequence_), sampler_.take_quarters()};
+    if (!uplink_) return;
+    spool_->push(encode(batch));
+    uplink_->send_batches();
+}
+
+void Agent::announce_holdings() {
+    auto holdings = node_.identities();
+    if (!uplink_ || holdings == announced_) return;
+    uplink_->send_now(Holdings{holdings});
+    announced_ = std::move(holdings);
+}
+
+void Agent::flush() {
+    sampler_.sample(mono_now());
+    sampler_.wait_for_slow_meters(mono_now() + longest_wait_for_meters);
+    sampler_.settle_without_waiting();
+    send_batch();
+}
+
+}  // namespace sjoule

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <list>
+
+#include "node/slurm_node.hpp"
+#include "store/spool.hpp"
+#include "wire/uplink.hpp"
+
+namespace sjoule {
+
+// Ties the sampler to the hooks' socket, users' queries, the timer and the hub.
+class Agent {
+public:
+    Agent(EventLoop& loop, const Settings& settings, Hardware hardware);
+
+    Result<> start();
+    // Puts what has been measured since the last batch in the spool.
+    void flush();
+
+private:
+    struct Waiter {
+        MonoTime asked_at;
+        Task answer;
+    };
+
+    Result<> connect_to_hub();
+    void take_hook(const std::shared_ptr<Stream>& stream);
+    void take_query(const std::shared_ptr<Stream>& stream);
+    void take_question(const Question& question);
+    void take_receipt(const Receipt& receipt);
+    [[nodiscard]] std::string answer_for_own_node(const JobRequest& request, std::uint32_t uid) const;
+    void when_current(const JobRequest& request, Task answer);
+
+    void on_timer();
+    // What follows every event: settle, answer, send, and set the timer.
+    void proceed();
+    void send_batch();
+    void announce_holdings();
+
+    EventLoop& loop_;
+    const Settings& settings_;
+    Sampler sampler_;
+    SlurmNode node_;
+    std::unique_ptr<Timer> timer_;
+    std::optional<Spool> spool_;
+    std::optional<Uplink> uplink_;
+    FaultLog hub_fault_;
+    std::list<Waiter> waiters_;
+    std::optional<std::vector<JobIdentity>> announced_;
+    std::int64_t epoch_;
+    std::int64_t sequence_ = 0;
+    std::int64_t acknowledged_ = 0;
+    MonoTime next_batch_;
+    std::optional<MonoTime> catch_up_at_;
+    MonoTime due_;
+    std::map<std::uint32_t, int> queries_by_uid_;
+};
+
+}  // namespace sjoule

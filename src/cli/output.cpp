@@ -1,0 +1,57 @@
+#include "cli/output.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "render/json.hpp"
+#include "render/report.hpp"
+#include "system/file.hpp"
+#include "system/guarded_main.hpp"
+
+namespace sjoule {
+namespace {
+
+TextStyle style_for(int fd) {
+    if (isatty(fd) == 0) return {};
+    const auto locale =
+        environment("LC_ALL").value_or(environment("LC_CTYPE").value_or(environment("LANG").value_or("")));
+    const bool utf8 = locale.find("UTF-8") != std::string::npos || locale.find("utf8") != std::string::npos;
+    return {.unicode = utf8, .colour = !environment("NO_COLOR") && environment("TERM").value_or("dumb") != "dumb"};
+}
+
+}  // namespace
+
+Result<Output> Output::open(const OutputChoice& choice, int usual_fd) {
+    if (choice.file.empty()) return Output{choice, {}, usual_fd};
+    // Opening these anew would write over what the command has written there.
+    if (choice.file == "-" || choice.file == "/dev/stdout") return Output{choice, {}, STDOUT_FILENO};
+    if (choice.file == "/dev/stderr") return Output{choice, {}, STDERR_FILENO};
+    Descriptor file{::open(choice.file.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666)};
+    if (!file) return fail(system_error("cannot write " + choice.file));
+    const int fd = file.get();
+    return Output{choice, std::move(file), fd};
+}
+
+Result<> Output::write_text(const std::string& text) const {
+    struct stat status{};
+    const bool replaces = file_ && fstat(fd_, &status) == 0 && S_ISREG(status.st_mode);
+    if ((!replaces || ftruncate(fd_, 0) == 0) && write_all(fd_, text)) return {};
+    return fail(system_error("cannot write " + (choice_.file.empty() ? "the output" : choice_.file)));
+}
+
+Result<> Output::write(const Job& job) const { return write_text(render_job(job, choice_.format, fd_)); }
+
+Result<> Output::write(const Table& table) const {
+    if (choice_.format == "json") return write_text(render_json(table));
+    return write_text(choice_.format == "csv" ? render_csv(table) : render_columns(table));
+}
+
+std::string render_job(const Job& job, const std::string& format, int fd) {
+    if (format == "json") return render_json(job);
+    return format == "csv" ? render_csv(job_table(job)) : render_report(job, style_for(fd));
+}
+
+int exit_status(const Result<>& result) { return result ? 0 : report_failure(result.error()); }
+
+}  // namespace sjoule

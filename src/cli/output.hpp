@@ -1,0 +1,33 @@
+#pragma once
+
+#include "cli/commands.hpp"
+#include "render/table.hpp"
+#include "system/descriptor.hpp"
+
+namespace sjoule {
+
+// Where a command's result goes, and in what form.
+class Output {
+public:
+    // A file is opened now, so that a bad path is known before the work, but emptied only by write().
+    static Result<Output> open(const OutputChoice& choice, int usual_fd);
+
+    [[nodiscard]] Result<> write(const Job& job) const;
+    [[nodiscard]] Result<> write(const Table& table) const;
+
+private:
+    Output(OutputChoice choice, Descriptor file, int fd)
+        : choice_{std::move(choice)}, file_{std::move(file)}, fd_{fd} {}
+    [[nodiscard]] Result<> write_text(const std::string& text) const;
+
+    OutputChoice choice_;
+    Descriptor file_;
+    int fd_;
+};
+
+// With bars and bold type if `fd` is a terminal that can show them.
+std::string render_job(const Job& job, const std::string& format, int fd);
+
+int exit_status(const Result<>& result);
+
+}  // namespace sjoule

@@ -1,0 +1,63 @@
+#include "cli/sources.hpp"
+
+#include <algorithm>
+
+#include "render/json.hpp"
+#include "system/clock.hpp"
+#include "system/identity.hpp"
+#include "system/local_socket.hpp"
+#include "wire/hook_codec.hpp"
+#include "wire/http_client.hpp"
+
+namespace sjoule {
+namespace {
+
+Result<HttpReply> ask(const Settings& settings, const HttpRequest& request, Duration timeout) {
+    if (settings.hub.address.host.empty()) {
+        return fail(
+            "no hub is set. Put its host under [hub] in /etc/sjoule/sjoule.toml, or measure a command here "
+            "with sjoule run");
+    }
+    return ask_hub(settings.hub.address, Signer{settings.munge_socket}, request, timeout);
+}
+
+Result<Job> ask_agent(const Settings& settings, const JobRequest& request, Duration timeout) {
+    if (settings.agent.run_dir.empty()) return fail("the job is on another cluster");
+    const MonoTime deadline = mono_now() + timeout;
+    return send_local(settings.agent.run_dir + query_socket_name, encode_job_request(request))
+        .and_then([&](const Descriptor& agent) { return receive_frame(agent, deadline); })
+        .and_then(parse_job_json);
+}
+
+}  // namespace
+
+Result<FetchedJob> fetch_job(const Settings& settings, const JobRequest& request, Duration hub_timeout,
+                             Duration agent_timeout) {
+    const auto reply = ask(settings, job_route(request), hub_timeout);
+    auto job = reply.and_then([](const HttpReply& answer) { return parse_job_json(answer.json); });
+    const std::string node = settings.agent.node.empty() ? short_hostname() : settings.agent.node;
+    // A hub that has only just come back may not have heard from this node yet.
+    const auto lacks_this_node = [&](const MissingNode& missing) { return missing.node == node; };
+    const bool knows_nothing =
+        job && !job->used.energy.joules && std::any_of(job->missing.begin(), job->missing.end(), lacks_this_node);
+    if (job && !knows_nothing) return FetchedJob{std::move(*job)};
+
+    auto local = ask_agent(settings, request, agent_timeout);
+    if (!local) return job.map([](const Job& from_hub) { return FetchedJob{from_hub}; });
+    if (!settings.hub.address.host.empty()) {
+        const std::string why = reply ? "the hub has not heard from it" : reply.error().message;
+        local->notes.push_back("These are the figures of this node's agent alone, since " + why +
+                               ". For all of them, run later: sjoule report " + local->job.id.value_or(""));
+    }
+    return FetchedJob{std::move(*local), false};
+}
+
+Result<Table> fetch_table(const Settings& settings, const HttpRequest& request, Table empty) {
+    auto table = ask(settings, request, 4 * usual_timeout).and_then([](const HttpReply& reply) {
+        return parse_table_json(reply.json);
+    });
+    if (table && table->rows.empty()) return empty;
+    return table;
+}
+
+}  // namespace sjoule

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "render/table.hpp"
+#include "settings/settings.hpp"
+#include "wire/http.hpp"
+
+// Where the command line gets its figures.
+namespace sjoule {
+
+constexpr Duration usual_timeout = 15s;
+
+struct FetchedJob {
+    Job job;
+    bool from_hub = true;
+};
+
+// From the hub, or from this node's agent if the hub cannot be had.
+Result<FetchedJob> fetch_job(const Settings& settings, const JobRequest& request, Duration hub_timeout,
+                             Duration agent_timeout);
+
+// `empty` supplies the columns of a table with no rows.
+Result<Table> fetch_table(const Settings& settings, const HttpRequest& request, Table empty);
+
+}  // namespace sjoule

@@ -1,0 +1,152 @@
+#include "hub/agents.hpp"
+
+#include <algorithm>
+#include <atomic>
+
+namespace sjoule {
+
+// Connections that have yet to prove who they are. Past this, new ones are closed and try later.
+constexpr std::size_t most_strangers = 4096;
+
+struct Agents::Session {
+    std::weak_ptr<Link> link;  // It lives for as long as it is reading or verifying a frame.
+    std::string address;
+    std::string node;
+    std::vector<JobIdentity> holdings;
+    std::size_t batches_in_hand = 0;
+    // Once a batch has failed, those behind it must not be stored, or its repeat would look old.
+    std::atomic<bool> spoiled = false;
+};
+
+struct Agents::Inquiry {
+    std::mutex mutex;
+    std::condition_variable changed;
+    std::optional<std::size_t> asked;
+    LiveParts parts;
+};
+
+Agents::Agents(EventLoop& loop, Signer signer, Writer& writer, std::uint32_t agent_uid)
+    : loop_{loop}, signer_{std::move(signer)}, writer_{writer}, agent_uid_{agent_uid} {}
+
+void Agents::accept(const std::shared_ptr<Stream>& stream) {
+    if (strangers_ >= most_strangers) return;
+    ++strangers_;
+    const auto session = std::make_shared<Session>();
+    const auto link = std::make_shared<Link>(loop_, stream, signer_, Link::Side::hub, agent_uid_);
+    session->address = stream->peer().address;
+    session->link = link;
+    link->start({[this, session](const std::string& bytes) { take(session, bytes); },
+                 [this, session](const Error& reason) { closed(session, reason); }});
+}
+
+void Agents::closed(const std::shared_ptr<Session>& session, const Error& reason) {
+    if (session->node.empty()) {
+        --strangers_;
+        refusals_.fault("refused a connection from " + session->address + ": " + reason.message);
+        return;
+    }
+    log_line("lost " + session->node + ": " + reason.message);
+    by_node_.erase(session->node);
+}
+
+void Agents::take(const std::shared_ptr<Session>& session, const std::string& bytes) {
+    auto message = decode_from_agent(bytes);
+    const auto link = session->link.lock();
+    if (!message) {
+        link->close(message.error());
+    } else if (std::holds_alternative<Hello>(*message) != session->node.empty()) {
+        link->close({"it did not begin with one hello"});
+    } else if (const auto* hello = std::get_if<Hello>(&*message)) {
+        take_hello(session, *hello);
+    } else if (auto* holdings = std::get_if<Holdings>(&*message)) {
+        session->holdings = std::move(holdings->jobs);
+    } else if (auto* batch = std::get_if<EncodedBatch>(&*message)) {
+        take_batch(session, std::move(batch->bytes));
+    } else if (auto* answer = std::get_if<Answer>(&*message)) {
+        take_answer(session->node, std::move(*answer));
+    }
+}
+
+void Agents::take_hello(const std::shared_ptr<Session>& session, const Hello& hello) {
+    const auto link = session->link.lock();
+    if (hello.node.empty() || hello.protocol > protocol_version) {
+        link->close({"it has no name, or is from a later release. Upgrade the hub before the agents."});
+        return;
+    }
+    if (const auto old = by_node_.find(hello.node); old != by_node_.end()) {
+        old->second->link.lock()->close({"an agent of that name has connected from " + session->address});
+    }
+    --strangers_;
+    session->node = hello.node;
+    by_node_[hello.node] = session;
+    link->send(encode(FromHub{Welcome{}}));
+}
+
+void Agents::take_batch(const std::shared_ptr<Session>& session, std::string bytes) {
+    auto decoded = decode_batch(bytes);
+    if (!decoded || ++session->batches_in_hand > batch_window) {
+        session->link.lock()->close(decoded ? Error{"it sent too many batches at once"} : decoded.error());
+        return;
+    }
+    const auto receipt = std::make_shared<Receipt>(Receipt{decoded->epoch, decoded->sequence, {}});
+    auto apply = [session, receipt, batch = std::move(*decoded), bytes = std::move(bytes)](StoreWriter& store) {
+        if (session->spoiled) return;
+        store.add_batch(batch, bytes);
+        for (const UsageUpdate& update : batch.jobs) {
+            const auto news = update.usage.ended ? std::nullopt : store.news_of(update.usage);
+            if (news) receipt->news.push_back(*news);
+        }
+    };
+    // The writer outlives this object, and finishes its queue when the hub stops.
+    auto done = [&loop = loop_, session, receipt](const Result<>& result) {
+        if (!result) session->spoiled = true;
+        loop.post([session, receipt, stored = !session->spoiled] {
+            --session->batches_in_hand;
+            const auto link = session->link.lock();
+            if (link && stored) link->send(encode(FromHub{*receipt}));
+            if (link && !stored) link->close({"its batch could not be stored"});
+        });
+    };
+    writer_.submit({std::move(apply), std::move(done)});
+}
+
+void Agents::take_answer(const std::string& node, Answer answer) {
+    const auto found = inquiries_.find(answer.question);
+    const auto inquiry = found == inquiries_.end() ? nullptr : found->second.lock();
+    if (!inquiry) return;
+    const std::lock_guard lock{inquiry->mutex};
+    inquiry->parts.answered.insert(node);
+    for (UsageUpdate& update : answer.jobs) inquiry->parts.updates.push_back(std::move(update));
+    inquiry->changed.notify_one();
+}
+
+void Agents::send_questions(const std::shared_ptr<Inquiry>& inquiry, const JobRequest& request, const Viewer& viewer) {
+    std::erase_if(inquiries_, [](const auto& entry) { return entry.second.expired(); });
+    const std::uint64_t number = next_question_++;
+    inquiries_[number] = inquiry;
+    const std::string question = encode(FromHub{Question{number, request}});
+    // Nodes may not know a job's account, so a coordinator is checked only against the answer.
+    const bool may_see_others = viewer.admin || !viewer.coordinated_accounts.empty();
+    const auto wanted = [&](const JobIdentity& job) {
+        return request.names(job) && (may_see_others || job.uid == viewer.uid);
+    };
+    std::size_t asked = 0;
+    for (const auto& [node, session] : by_node_) {
+        if (std::none_of(session->holdings.begin(), session->holdings.end(), wanted)) continue;
+        session->link.lock()->send_ahead(question);
+        ++asked;
+    }
+    const std::lock_guard lock{inquiry->mutex};
+    inquiry->asked = asked;
+    inquiry->changed.notify_one();
+}
+
+LiveParts Agents::ask_nodes(const JobRequest& request, const Viewer& viewer, Duration timeout) {
+    const auto inquiry = std::make_shared<Inquiry>();
+    loop_.post([this, inquiry, request, viewer] { send_questions(inquiry, request, viewer); });
+    std::unique_lock lock{inquiry->mutex};
+    inquiry->changed.wait_for(lock, timeout, [&] { return inquiry->asked == inquiry->parts.answered.size(); });
+    return std::exchange(inquiry->parts, {});
+}
+
+}  // namespace sjoule

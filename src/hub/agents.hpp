@@ -1,0 +1,45 @@
+#pragma once
+
+#include <map>
+
+#include "hub/writer.hpp"
+#include "service/job_query.hpp"
+#include "wire/link.hpp"
+#include "wire/messages.hpp"
+
+namespace sjoule {
+
+// The hub's side of its agents' connections. All but ask_nodes() happens on the loop.
+class Agents {
+public:
+    Agents(EventLoop& loop, Signer signer, Writer& writer, std::uint32_t agent_uid = 0);
+
+    void accept(const std::shared_ptr<Stream>& stream);
+
+    // Asks the nodes that hold a job for its figures now, and blocks until they have answered
+    // or the time is up. Nodes are not troubled for a viewer who could not be shown the answer.
+    LiveParts ask_nodes(const JobRequest& request, const Viewer& viewer, Duration timeout);
+
+private:
+    struct Session;
+    struct Inquiry;
+
+    void take(const std::shared_ptr<Session>& session, const std::string& bytes);
+    void take_hello(const std::shared_ptr<Session>& session, const Hello& hello);
+    void take_batch(const std::shared_ptr<Session>& session, std::string bytes);
+    void take_answer(const std::string& node, Answer answer);
+    void closed(const std::shared_ptr<Session>& session, const Error& reason);
+    void send_questions(const std::shared_ptr<Inquiry>& inquiry, const JobRequest& request, const Viewer& viewer);
+
+    EventLoop& loop_;
+    Signer signer_;
+    Writer& writer_;
+    std::uint32_t agent_uid_;
+    std::map<std::string, std::shared_ptr<Session>> by_node_;
+    std::map<std::uint64_t, std::weak_ptr<Inquiry>> inquiries_;
+    std::uint64_t next_question_ = 1;
+    std::size_t strangers_ = 0;
+    FaultLog refusals_;
+};
+
+}  // namespace sjoule

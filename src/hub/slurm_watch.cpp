@@ -1,0 +1,91 @@
+#include "hub/slurm_watch.hpp"
+
+namespace sjoule {
+
+constexpr unsigned rounds_between_coordinator_checks = 10;
+
+SlurmWatch::SlurmWatch(const SlurmSettings& settings, Writer& writer)
+    : slurm_{settings}, refresh_{settings.refresh}, writer_{writer}, thread_{[this] { serve(); }} {}
+
+SlurmWatch::~SlurmWatch() {
+    {
+        const std::lock_guard lock{mutex_};
+        stopping_ = true;
+    }
+    slurm_.abandon();
+    stop_requested_.notify_one();
+    thread_.join();
+}
+
+std::set<std::string> SlurmWatch::accounts_coordinated_by(const std::string& login) const {
+    const std::lock_guard lock{mutex_};
+    const auto found = coordinators_.find(login);
+    return found == coordinators_.end() ? std::set<std::string>{} : found->second;
+}
+
+void SlurmWatch::serve() {
+    for (unsigned round = 0;; ++round) {
+        const auto read = read_queue();
+        if (round % rounds_between_coordinator_checks == 0) read_coordinators();
+        std::unique_lock lock{mutex_};
+        if (stopping_) return;
+        if (read) {
+            queue_fault_.recovered("Slurm answers again");
+        } else {
+            queue_fault_.fault(read.error().message + ". Reports lack Slurm's facts meanwhile.");
+        }
+        if (stop_requested_.wait_for(lock, refresh_, [this] { return stopping_; })) return;
+    }
+}
+
+Result<> SlurmWatch::read_queue() {
+    auto jobs = slurm_.queue();
+    if (!jobs) return fail(jobs.error());
+    std::map<StoreWriter::AttemptKey, SlurmJob> queue;
+    for (SlurmJob& job : *jobs) {
+        const StoreWriter::AttemptKey key{job.identity.raw_id, job.submit};
+        queue[key] = std::move(job);
+    }
+    std::vector<RawJobId> unsettled;
+    auto written = writer_.submit_and_wait([&](StoreWriter& store) {
+        for (const auto& [key, job] : queue) {
+            if (const auto old = stored_.find(key); old == stored_.end() || old->second != job) store.record(job);
+        }
+        unsettled = store.jobs_to_ask_about([&](const auto& key) { return queue.contains(key); });
+    });
+    if (!written) return written;
+    stored_ = std::move(queue);
+
+    if (unsettled.empty()) return {};
+    if (const auto read = read_history(unsettled)) {
+        history_fault_.recovered("Slurm's accounting answers again");
+    } else {
+        history_fault_.fault(read.error().message + ". Jobs that left the queue unseen have no state meanwhile.");
+    }
+    return {};
+}
+
+Result<> SlurmWatch::read_history(const std::vector<RawJobId>& raw_ids) {
+    const auto jobs = slurm_.history(raw_ids);
+    if (!jobs) return fail(jobs.error());
+    return writer_.submit_and_wait([&](StoreWriter& store) {
+        // Accounting lags, so the queue's word stands for an attempt that is still in it.
+        for (const SlurmJob& job : *jobs) {
+            if (!stored_.contains({job.identity.raw_id, job.submit})) store.record(job);
+        }
+        for (const RawJobId raw_id : raw_ids) store.count_inquiry(raw_id);
+    });
+}
+
+void SlurmWatch::read_coordinators() {
+    auto coordinators = slurm_.coordinators();
+    const std::lock_guard lock{mutex_};
+    if (coordinators) {
+        coordinator_fault_.recovered("coordinators are known again");
+    } else if (!stopping_) {
+        coordinator_fault_.fault(coordinators.error().message + ". Coordinators see only their own jobs meanwhile.");
+    }
+    coordinators_ = std::move(coordinators).value_or(Coordinators{});
+}
+
+}  // namespace sjoule

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "hub/writer.hpp"
+#include "slurm/client.hpp"
+
+namespace sjoule {
+
+// Keeps Slurm's facts in the store, on a thread of its own. Each round asks the controller once
+// about all jobs, and accounting once about any that left the queue without a verdict.
+class SlurmWatch {
+public:
+    SlurmWatch(const SlurmSettings& settings, Writer& writer);
+    SlurmWatch(const SlurmWatch&) = delete;
+    SlurmWatch& operator=(const SlurmWatch&) = delete;
+    ~SlurmWatch();
+
+    [[nodiscard]] std::set<std::string> accounts_coordinated_by(const std::string& login) const;
+
+private:
+    void serve();
+    Result<> read_queue();
+    Result<> read_history(const std::vector<RawJobId>& raw_ids);
+    void read_coordinators();
+
+    SlurmClient slurm_;
+    Duration refresh_;
+    Writer& writer_;
+    std::map<StoreWriter::AttemptKey, SlurmJob> stored_;
+    FaultLog queue_fault_;
+    FaultLog history_fault_;
+    FaultLog coordinator_fault_;
+
+    mutable std::mutex mutex_;
+    std::condition_variable stop_requested_;
+    bool stopping_ = false;
+    Coordinators coordinators_;
+    std::thread thread_;
+};
+
+}  // namespace sjoule

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <thread>
+
+#include "store/store.hpp"
+#include "system/log.hpp"
+
+namespace sjoule {
+
+// The one thread that writes to the store. Whatever waits is committed together, in order.
+class Writer {
+public:
+    struct Change {
+        std::function<void(StoreWriter&)> apply;
+        std::function<void(const Result<>&)> done;  // On the writer's thread, after the commit.
+    };
+
+    explicit Writer(Store store);
+    Writer(const Writer&) = delete;
+    Writer& operator=(const Writer&) = delete;
+    // Finishes what has been submitted.
+    ~Writer();
+
+    void submit(Change change);
+    Result<> submit_and_wait(std::function<void(StoreWriter&)> apply);
+
+private:
+    void serve();
+
+    Store store_;
+    FaultLog fault_;
+    std::mutex mutex_;
+    std::condition_variable changed_;
+    std::deque<Change> waiting_;
+    bool stopping_ = false;
+    std::thread thread_;
+};
+
+}  // namespace sjoule

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+// Numbers as people read them: three digits and a fitting unit.
+namespace sjoule {
+
+struct Unit {
+    std::string_view name;
+    double size = 1;
+
+    [[nodiscard]] std::string number(double amount) const;
+    [[nodiscard]] std::string operator()(double amount) const { return number(amount) + " " + std::string{name}; }
+};
+
+Unit energy_unit(double joules);
+Unit power_unit(double watts);
+Unit byte_unit(double bytes);
+
+std::string format_bytes(std::int64_t bytes);
+// "2.4s", "3m 5s", "2h 14m", "3d 4h"; a round one is "24h".
+std::string format_duration(double seconds);
+// Never 0% or 100% unless it is exactly so.
+std::string format_coverage(double ratio);
+
+}  // namespace sjoule

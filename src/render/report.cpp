@@ -1,0 +1,215 @@
+#include "render/report.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "model/hostlist.hpp"
+#include "render/quantities.hpp"
+
+namespace sjoule {
+namespace {
+
+constexpr std::size_t most_listed = 6;
+
+double real(std::int64_t count) { return static_cast<double>(count); }
+
+std::string counted(std::int64_t count, std::string_view thing) {
+    return fmt::format("{} {}{}", count, thing, count == 1 ? "" : "s");
+}
+
+std::string hosts(const std::vector<std::string>& names, std::size_t room) {
+    const std::string list = compress_hostlist(names);
+    return list.size() <= room || names.size() == 1 ? clipped(list, room) : counted(std::ssize(names), "node");
+}
+
+std::string ending(const JobFacts& facts) {
+    const bool running = facts.state && !facts.end;
+    std::string text = facts.state.value_or(facts.outcome.value_or("ended"));
+    if (facts.state == "FAILED" && facts.outcome) text += " (" + *facts.outcome + ")";
+    if (!facts.id && facts.outcome) text = *facts.outcome;
+    if (facts.elapsed_seconds) {
+        const bool finished = text == "COMPLETED" || text == "exit 0";
+        text += running ? " for " : finished ? " in " : " after ";
+        text += format_duration(*facts.elapsed_seconds);
+    }
+    if (!facts.nodes.empty()) text += " on " + hosts(facts.nodes, 28);
+    return clipped(text, TextPage::width);
+}
+
+void write_heading(TextPage& page, const JobFacts& facts) {
+    std::string title = facts.id ? "Job " + clipped(*facts.id, 24) : "Command";
+    if (facts.name) title += " " + clipped(*facts.name, 40);
+    if (facts.attempt.value_or(0) > 0) title += fmt::format(" (restart {})", *facts.attempt);
+    std::string owner = clipped(facts.user.value_or(""), 32);
+    if (facts.account) owner += " / " + clipped(*facts.account, 32);
+    page.heading({title, owner, ending(facts)});
+}
+
+std::string how_known(const Job& job) {
+    const EnergyFigures& energy = job.used.energy;
+    std::string text;
+    if (energy.scope == "node") text = energy.quality == "measured" ? "whole nodes: " : "shares of nodes: ";
+    if (!job.sources.empty()) text += fmt::format("{}; ", fmt::join(job.sources, ", "));
+    return fmt::format("{} ({}{} of the run)", energy.quality.value_or(""), text,
+                       format_coverage(energy.coverage.value_or(0)));
+}
+
+void write_energy(TextPage& page, const Job& job) {
+    const EnergyFigures& energy = job.used.energy;
+    if (!energy.joules) {
+        page.row("Energy", job.job.start ? "unknown: there are no readings" : "none yet: the job has not started");
+        return;
+    }
+    const Unit unit = energy_unit(real(*energy.joules));
+    page.row("Energy", fmt::format("{}   {}", unit(real(*energy.joules)), how_known(job)));
+    std::vector<std::string> parts;
+    for (const auto& [name, amount] :
+         {std::pair{"GPU", energy.gpu_joules}, std::pair{"CPU", energy.cpu_joules},
+          std::pair{"memory", energy.dram_joules}, std::pair{"rest of the nodes", energy.rest_joules}}) {
+        if (amount) parts.push_back(fmt::format("{} {}", name, unit.number(real(*amount))));
+    }
+    if (parts.size() == 1) parts = {parts.front().substr(0, parts.front().rfind(' ')) + " only"};
+    const std::string purpose =
+        fmt::format("{} to hold the hardware, {} for the work", unit.number(real(energy.held_joules.value_or(0))),
+                    unit.number(real(energy.used_joules.value_or(0))));
+    if (parts.size() == 1) {
+        page.row("", parts.front() + ": " + purpose);
+    } else {
+        page.row("", fmt::format("{}", fmt::join(parts, "   ")));
+        page.row("", purpose);
+    }
+}
+
+void write_power(TextPage& page, const PowerFigures& power) {
+    if (!power.mean_watts) return;
+    const Unit unit = power_unit(*power.mean_watts);
+    std::string text = unit(*power.mean_watts) + " mean";
+    if (power.profile_watts.size() > 2) {
+        if (power.peak_watts) text += ", " + unit(*power.peak_watts) + " peak";
+        text += "   " + page.sparkline(power.profile_watts);
+    }
+    page.row("Power", text);
+}
+
+template <class Field>
+Real mean_of(const std::vector<GpuFigures>& gpus, Field field) {
+    double sum = 0;
+    double count = 0;
+    for (const GpuFigures& gpu : gpus) {
+        sum += (gpu.*field).value_or(0);
+        count += gpu.*field ? 1 : 0;
+    }
+    return count > 0 ? Real{sum / count} : std::nullopt;
+}
+
+void write_gauge(TextPage& page, std::string_view label, Real ratio, const std::string& text) {
+    if (ratio) {
+        page.gauge(label, *ratio, text);
+    } else {
+        page.row(label, text);
+    }
+}
+
+void write_gpus(TextPage& page, const std::vector<GpuFigures>& gpus) {
+    const Real watts = mean_of(gpus, &GpuFigures::mean_watts);
+    if (!watts) return;
+    std::string model = gpus.front().model.value_or("GPU");
+    if (std::any_of(gpus.begin(), gpus.end(), [&](const auto& gpu) { return gpu.model != gpus.front().model; }))
+        model = "GPUs";
+    // "NVIDIA A100-SXM4-80GB" is an A100.
+    for (const std::string_view maker : {"NVIDIA ", "Tesla "}) {
+        if (model.starts_with(maker)) model.erase(0, maker.size());
+    }
+    std::string text = fmt::format("{:.0f} W mean on {} {}", *watts, gpus.size(), model.substr(0, model.find('-')));
+    if (const Real limit = mean_of(gpus, &GpuFigures::limit_watts)) {
+        text += fmt::format(" (idle {:.0f}, limit {:.0f})", mean_of(gpus, &GpuFigures::idle_watts).value_or(0), *limit);
+    }
+    write_gauge(page, "GPU", mean_of(gpus, &GpuFigures::utilization), text);
+}
+
+void write_memory(TextPage& page, const Job& job) {
+    const MemoryFigures& memory = job.used.memory;
+    if (!memory.peak_bytes) return;
+    std::string text = format_bytes(*memory.peak_bytes);
+    if (memory.allocated_bytes && job.missing.empty()) text += " of " + format_bytes(*memory.allocated_bytes);
+    write_gauge(page, "Memory", memory.efficiency, text + " at its peak");
+    if (memory.oom_kills.value_or(0) > 0) {
+        page.row("",
+                 fmt::format("It ran out of memory, and the kernel killed {} of its processes.", *memory.oom_kills));
+    }
+}
+
+void write_use(TextPage& page, const Job& job) {
+    write_gpus(page, job.gpus);
+    if (const auto seconds = job.used.cpu.seconds) {
+        const std::string of = job.job.cpus && job.missing.empty() ? "of " + counted(*job.job.cpus, "CPU") + ", " : "";
+        write_gauge(page, "CPU", job.used.cpu.efficiency, of + format_duration(*seconds) + " of CPU time");
+    }
+    write_memory(page, job);
+    if (job.time.efficiency && job.time.limit_seconds) {
+        page.gauge("Time", *job.time.efficiency, "of " + format_duration(real(*job.time.limit_seconds)));
+    }
+    if (const IoFigures& io = job.used.io; io.read_bytes && io.write_bytes) {
+        page.row("I/O", format_bytes(*io.read_bytes) + " read, " + format_bytes(*io.write_bytes) + " written");
+    }
+}
+
+// One numbered step would only repeat the job's own figures.
+void write_steps(TextPage& page, const Job& job) {
+    std::vector<const StepFigures*> steps;
+    for (const StepFigures& step : job.steps) {
+        if (step.id != "extern" && step.id != "interactive") steps.push_back(&step);
+    }
+    if (std::count_if(steps.begin(), steps.end(), [](const auto* step) { return step->id != "batch"; }) < 2) return;
+    const std::size_t all = steps.size();
+    if (all > most_listed) {
+        std::stable_sort(steps.begin(), steps.end(),
+                         [](auto* a, auto* b) { return a->used.energy.joules > b->used.energy.joules; });
+        steps.resize(most_listed - 1);
+    }
+    const Unit unit = energy_unit(real(job.used.energy.joules.value_or(0)));
+    std::string_view label = "Steps";
+    for (const StepFigures* step : steps) {
+        const Resources& used = step->used;
+        page.row(std::exchange(label, ""),
+                 fmt::format("{:<6} {:>7} {:>9}   CPU {:>4} {:>10}   {}", clipped(step->id, 10),
+                             format_duration(step->elapsed_seconds.value_or(0)),
+                             used.energy.joules ? unit(real(*used.energy.joules)) : "-",
+                             used.cpu.efficiency ? fmt::format("{:.0f}%", *used.cpu.efficiency * 100) : "-",
+                             used.memory.peak_bytes ? format_bytes(*used.memory.peak_bytes) : "-",
+                             step->outcome.value_or("")));
+    }
+    if (all > steps.size()) page.row("", fmt::format("and {} that took less energy", all - steps.size()));
+}
+
+void write_caveats(TextPage& page, const Job& job) {
+    std::map<std::string, std::vector<std::string>> nodes_by_reason;
+    for (const MissingNode& missing : job.missing) nodes_by_reason[missing.reason].push_back(missing.node);
+    std::string_view label = "Missing";
+    for (const auto& [reason, nodes] : nodes_by_reason) {
+        page.row(std::exchange(label, ""), fmt::format("{} {}.", hosts(nodes, 200), reason));
+    }
+    label = "Note";
+    for (const std::string& note : job.notes) page.row(std::exchange(label, ""), note);
+}
+
+}  // namespace
+
+std::string render_report(const Job& job, TextStyle style) {
+    TextPage page{style};
+    write_heading(page, job.job);
+    page.new_section();
+    write_energy(page, job);
+    write_power(page, job.power);
+    page.new_section();
+    write_use(page, job);
+    page.new_section();
+    write_steps(page, job);
+    page.new_section();
+    write_caveats(page, job);
+    return page.text();
+}
+
+}  // namespace sjoule

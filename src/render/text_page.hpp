@@ -1,0 +1,46 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "model/job.hpp"
+
+namespace sjoule {
+
+// Outside a terminal, everything of ours is plain ASCII.
+struct TextStyle {
+    bool unicode = false;
+    bool colour = false;
+};
+
+// Lays out 80 columns: labels on the left, wrapped text beside them, blank lines between sections.
+class TextPage {
+public:
+    static constexpr std::size_t width = 80;
+    static constexpr std::size_t label_width = 9;
+
+    explicit TextPage(TextStyle style) : style_{style} {}
+
+    // The pieces stay whole, three spaces apart, on as few lines as they fit.
+    void heading(const std::vector<std::string>& pieces);
+    void row(std::string_view label, const std::string& text);
+    void gauge(std::string_view label, double ratio, const std::string& text);
+    void line(const std::string& text);
+    void new_section() { section_ended_ = !text_.empty(); }
+
+    [[nodiscard]] std::string sparkline(const std::vector<Real>& values) const;
+    [[nodiscard]] const std::string& text() const { return text_; }
+
+private:
+    [[nodiscard]] std::string bold(const std::string& text) const;
+    void wrapped(std::string lead, std::size_t indent, std::string_view text);
+
+    TextStyle style_;
+    std::string text_;
+    bool section_ended_ = false;
+};
+
+// A user's text made printable, and cut to at most that many characters.
+std::string clipped(std::string_view text, std::size_t most);
+
+}  // namespace sjoule

@@ -1,0 +1,66 @@
+#include "service/job_query.hpp"
+
+#include <algorithm>
+
+#include "model/hostlist.hpp"
+
+namespace sjoule {
+
+JobQuery::JobQuery(const StoreReader& store, const JobRequest& request, const Viewer& viewer, LiveParts live)
+    : store_{store}, ending_{request.ending}, live_{std::move(live)} {
+    std::set<RawJobId> raw_ids = store.raw_ids(request);
+    for (const UsageUpdate& update : live_.updates) raw_ids.insert(update.usage.identity.raw_id);
+    std::vector<SlurmJob> slurm_jobs;
+    std::vector<NodeUsage> parts;
+    for (const RawJobId raw_id : raw_ids) {
+        for (SlurmJob& job : store.slurm_jobs(raw_id)) slurm_jobs.push_back(std::move(job));
+        for (NodeUsage& part : store.usages(raw_id)) parts.push_back(std::move(part));
+    }
+    for (const UsageUpdate& update : live_.updates) overlay_part(parts, update.usage);
+    attempts_ = select_attempts(bind_attempts(slurm_jobs, std::move(parts)), request, viewer);
+}
+
+std::optional<std::vector<NodeSeries>> JobQuery::series() const {
+    // Reading a node's series costs about as much as four hours of them, however short the job.
+    constexpr Duration most_node_time = 1000h;
+    Duration node_time{};
+    for (const Attempt& attempt : attempts_) {
+        for (const NodeUsage& part : attempt.parts) node_time += part.until - part.first_seen + 4h;
+    }
+    if (node_time > most_node_time) return std::nullopt;
+
+    std::vector<NodeSeries> all;
+    for (const Attempt& attempt : attempts_) {
+        for (const NodeUsage& part : attempt.parts) {
+            std::vector<Series> stored = store_.series(part);
+            for (const UsageUpdate& update : live_.updates) {
+                const NodeUsage& live = update.usage;
+                if (live.node != part.node || live.first_seen != part.first_seen) continue;
+                if (live.identity.raw_id != part.identity.raw_id) continue;
+                for (const Series& series : update.series) append_series(stored, series);
+            }
+            for (Series& series : stored) all.push_back({part.node, std::move(series)});
+        }
+    }
+    return all;
+}
+
+Job JobQuery::job(const std::string& cluster, WallTime now) const {
+    MergeContext context;
+    context.cluster = cluster;
+    context.now = now;
+    context.ending = ending_;
+    context.answered = live_.answered;
+    context.series = series().value_or(std::vector<NodeSeries>{});
+    return merge_job(attempts_, context);
+}
+
+std::vector<NodeLedger> ledgers_for(const Viewer& viewer, std::vector<NodeLedger> ledgers) {
+    std::sort(ledgers.begin(), ledgers.end(), [](const auto& a, const auto& b) { return host_order(a.node, b.node); });
+    if (viewer.admin || ledgers.empty()) return ledgers;
+    NodeLedger total{"all", {}};
+    for (const NodeLedger& ledger : ledgers) total.balance += ledger.balance;
+    return {total};
+}
+
+}  // namespace sjoule

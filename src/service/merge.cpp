@@ -1,0 +1,277 @@
+#include "service/merge.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "model/hostlist.hpp"
+#include "service/figures.hpp"
+#include "service/merge_steps.hpp"
+
+namespace sjoule {
+namespace {
+
+// Slurm's times are whole seconds, and a prolog starts a moment after its job.
+constexpr Duration slurm_precision = 2s;
+
+// What one attempt holds on one node. An agent that was restarted leaves more than one part.
+struct Berth {
+    std::string node;
+    std::vector<const NodeUsage*> parts;
+    Duration seen{};
+    int cores = 0;
+    Text problem;
+};
+
+struct HostOrder {
+    bool operator()(const std::string& a, const std::string& b) const { return host_order(a, b); }
+};
+
+Text problem_with(const Berth& berth, const MergeContext& context) {
+    if (berth.parts.empty()) return context.why_no_part;
+    const NodeUsage& last = *berth.parts.back();
+    if (!last.ended && !context.answered.contains(berth.node)) return "did not answer, so its figures stop early";
+    if (berth.parts.size() > 1 || !last.saw_prolog) return "was watched for only part of the run";
+    // It told of the job while stalled, and never read it.
+    if (last.energy.covered == Duration{} && berth.seen > 1s) return "took no readings of energy";
+    return std::nullopt;
+}
+
+std::vector<Berth> berths_of(const std::vector<Attempt>& attempts, const MergeContext& context) {
+    std::vector<Berth> berths;
+    for (const Attempt& attempt : attempts) {
+        std::map<std::string, Berth, HostOrder> by_node;
+        for (const auto& node : expand_hostlist(attempt.identity.hostlist).value_or(std::vector<std::string>{})) {
+            by_node.try_emplace(node);
+        }
+        for (const NodeUsage& part : attempt.parts) {
+            Berth& berth = by_node[part.node];
+            berth.parts.push_back(&part);
+            berth.seen += part.until - part.first_seen;
+            berth.cores = std::max(berth.cores, part.cores);
+        }
+        for (auto& [node, berth] : by_node) {
+            berth.node = node;
+            berth.problem = problem_with(berth, context);
+            berths.push_back(std::move(berth));
+        }
+    }
+    return berths;
+}
+
+class Merger {
+public:
+    Merger(const std::vector<Attempt>& attempts, const MergeContext& context)
+        : attempts_{attempts}, lead_{attempts.front()}, context_{context}, berths_{berths_of(attempts, context)} {}
+
+    Job run() && {
+        describe_identity();
+        describe_allocation();
+        describe_time();
+        add_up_nodes();
+        job_.steps = merge_steps(attempts_, cpus_per_core_);
+        describe_end();
+        collect_gpus_and_notes();
+        add_power_over_time(context_.series, job_.power);
+        return std::move(job_);
+    }
+
+private:
+    static Text known(const std::string& text) { return text.empty() ? std::nullopt : Text{text}; }
+
+    template <class Visit>
+    void for_each_part(Visit visit) const {
+        for (const Berth& berth : berths_) {
+            for (const NodeUsage* part : berth.parts) visit(*part);
+        }
+    }
+
+    void describe_identity() {
+        const JobIdentity& identity = lead_.identity;
+        const JobId plain{identity.raw_id};
+        JobFacts& facts = job_.job;
+        facts.id = to_string(attempts_.size() > 1 ? plain : identity.alias.value_or(plain));
+        facts.raw_id = identity.raw_id;
+        facts.attempt = identity.restart_count;
+        facts.cluster = known(context_.cluster);
+        facts.name = known(identity.name);
+        facts.user = known(identity.user);
+        facts.account = known(identity.account);
+        facts.partition = known(identity.partition);
+    }
+
+    void describe_allocation() {
+        int cores = 0;
+        int threads_per_core = 1;
+        bool all_cores_known = true;
+        for (const Berth& berth : berths_) {
+            cores += berth.cores;
+            all_cores_known = all_cores_known && berth.cores > 0;
+            if (!berth.parts.empty()) threads_per_core = berth.parts.front()->threads_per_core;
+        }
+        bool all_cpus_known = true;
+        for (const Attempt& attempt : attempts_) {
+            all_cpus_known = all_cpus_known && attempt.identity.cpus;
+            add_known(job_.job.cpus, Count{attempt.identity.cpus});
+            Count gpus;
+            for (const NodeUsage& part : attempt.parts)
+                add_known(gpus, part.saw_prolog ? Count{part.gpu_count} : Count{});
+            add_known(job_.job.gpus, attempt.slurm && attempt.slurm->gpus ? Count{attempt.slurm->gpus} : gpus);
+        }
+        // A site may count either cores or hardware threads as CPUs.
+        const bool comparable = all_cpus_known && all_cores_known && cores > 0;
+        cpus_per_core_ = comparable ? static_cast<double>(*job_.job.cpus) / cores : threads_per_core;
+        if (!all_cpus_known)
+            job_.job.cpus = all_cores_known && cores > 0 ? Count{cores * threads_per_core} : std::nullopt;
+    }
+
+    [[nodiscard]] bool seen_to_end() const {
+        bool batch_ended = false;
+        bool all_ended = !lead_.parts.empty();
+        for (const Berth& berth : berths_) all_ended = all_ended && !berth.parts.empty() && berth.parts.back()->ended;
+        for_each_part([&](const NodeUsage& part) {
+            for (const StepUsage& step : part.steps) batch_ended = batch_ended || (step.id == "batch" && step.ended);
+        });
+        return batch_ended || all_ended;
+    }
+
+    // Our own span is finer than Slurm's, and stands unless Slurm's shows that we missed some of the run.
+    void describe_time() {
+        const auto& slurm = lead_.slurm;
+        const bool has_verdict = slurm && is_final_state(slurm->state);
+        const bool seen_ending = seen_to_end();
+        over_ = has_verdict || seen_ending || context_.ending;
+        JobFacts& facts = job_.job;
+        if (slurm) facts.submit = slurm->submit;
+        if (slurm && slurm->time_limit) job_.time.limit_seconds = slurm->time_limit->count();
+        facts.start = lead_.start();
+        if (!facts.start) return;
+
+        std::optional<WallTime> last_reading;
+        for_each_part([&](const NodeUsage& part) { raise_to(last_reading, std::optional{part.until}); });
+        WallTime end = (has_verdict || seen_ending) ? last_reading.value_or(*facts.start) : context_.now;
+        if (has_verdict && slurm->end) end = *slurm->end;
+        Duration longest_seen{};
+        for (const Berth& berth : berths_) longest_seen = std::max(longest_seen, berth.seen);
+        const Duration by_slurm = std::max<Duration>(end - *facts.start, Duration{});
+        elapsed_ = last_reading && longest_seen >= by_slurm - slurm_precision ? longest_seen : by_slurm;
+        if (over_) facts.end = end;
+        facts.elapsed_seconds = rounded(to_seconds(elapsed_), 3);
+        if (const auto limit = job_.time.limit_seconds) {
+            job_.time.efficiency = ratio(facts.elapsed_seconds, static_cast<double>(*limit));
+        }
+    }
+
+    [[nodiscard]] Tally tally_of(const Berth& berth) const {
+        Tally tally;
+        for (const NodeUsage* part : berth.parts) {
+            tally.energy += part->energy;
+            tally.consumption.add_in_turn(part->consumption);
+            raise_to(tally.allocated_memory_bytes, part->allocated_memory_bytes);
+        }
+        const bool whole = !berth.problem && berth.seen >= elapsed_ - slurm_precision;
+        tally.held = whole ? berth.seen : std::max(berth.seen, elapsed_);
+        if (!berth.parts.empty()) {
+            // Cores are held before their first step, but unwatched time must not count as unused.
+            tally.cpu_seconds_held = to_seconds(berth.problem ? berth.seen : elapsed_) * berth.cores * cpus_per_core_;
+        }
+        return tally;
+    }
+
+    static void add_tally(Tally& total, const Tally& more) {
+        total.energy += more.energy;
+        total.consumption.add_alongside(more.consumption);
+        total.held += more.held;
+        add_known(total.cpu_seconds_held, more.cpu_seconds_held);
+        add_known(total.allocated_memory_bytes, more.allocated_memory_bytes);
+    }
+
+    void add_up_nodes() {
+        std::map<std::string, Tally, HostOrder> by_node;
+        bool steady = true;
+        Real watts;
+        for (const Berth& berth : berths_) {
+            const Tally tally = tally_of(berth);
+            Tally& node = by_node[berth.node];
+            // Two components on one node have both seen the same meters.
+            auto meter = node.energy.meter;
+            raise_to(meter, tally.energy.meter);
+            add_tally(node, tally);
+            node.energy.meter = meter;
+            if (berth.problem) job_.missing.push_back({berth.node, *berth.problem});
+            if (const auto energy = tally.energy.total()) {
+                steady = steady && to_seconds(tally.energy.covered) >= 0.98 * to_seconds(berth.seen);
+                add_known(watts, ratio(static_cast<double>(whole_joules(*energy)), to_seconds(berth.seen)));
+            }
+        }
+        Tally total;
+        for (const auto& [name, tally] : by_node) {
+            add_tally(total, tally);
+            job_.job.nodes.push_back(name);
+            job_.nodes.push_back({name, publish(tally)});
+        }
+        job_.used = publish(total);
+        if (watts && steady) job_.power.mean_watts = rounded(*watts, 1);
+
+        // Efficiency stays that of the nodes that reported, but the allocation is Slurm's whole one.
+        Count allocated;
+        for (const Attempt& attempt : attempts_)
+            add_known(allocated, attempt.slurm ? attempt.slurm->memory_bytes : Count{});
+        raise_to(job_.used.memory.allocated_bytes, allocated);
+    }
+
+    void describe_end() {
+        const std::string state = lead_.slurm ? lead_.slurm->state : "";
+        JobFacts& facts = job_.job;
+        if (is_final_state(state)) {
+            facts.state = state;
+        } else if (!over_) {
+            facts.state = !lead_.parts.empty() && (state.empty() || state == "PENDING") ? "RUNNING" : state;
+        }
+        if (!over_) return;
+        for (const StepFigures& step : job_.steps) {
+            if (step.outcome) facts.outcome = step.outcome;
+            if (step.id == "batch") break;
+        }
+    }
+
+    void collect_gpus_and_notes() {
+        const auto add_once = [](std::vector<std::string>& list, const std::string& text) {
+            if (std::find(list.begin(), list.end(), text) == list.end()) list.push_back(text);
+        };
+        for_each_part([&](const NodeUsage& part) {
+            for (const GpuUsage& gpu : part.gpus) job_.gpus.push_back(publish(gpu, part.node));
+            for (const auto& source : part.sources) add_once(job_.sources, source);
+            for (const auto& note : part.notes) add_once(job_.notes, note);
+        });
+    }
+
+    const std::vector<Attempt>& attempts_;
+    const Attempt& lead_;
+    const MergeContext& context_;
+    std::vector<Berth> berths_;
+    double cpus_per_core_ = 1;
+    Duration elapsed_{};
+    bool over_ = false;
+    Job job_;
+};
+
+}  // namespace
+
+Job merge_job(const std::vector<Attempt>& attempts, const MergeContext& context) {
+    return Merger{attempts, context}.run();
+}
+
+Job describe_command(const UsageUpdate& measured, int wait_status) {
+    const NodeUsage& usage = measured.usage;
+    MergeContext context;
+    context.now = usage.until;
+    for (const Series& series : measured.series) context.series.push_back({usage.node, series});
+    Job job = merge_job({{usage.identity, std::nullopt, {usage}}}, context);
+    job.job.id.reset();
+    job.job.raw_id.reset();
+    job.job.state = wait_status == 0 ? "COMPLETED" : "FAILED";
+    job.steps.clear();
+    return job;
+}
+
+}  // namespace sjoule

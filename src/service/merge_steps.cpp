@@ -1,0 +1,54 @@
+#include "service/merge_steps.hpp"
+
+#include <algorithm>
+#include <map>
+
+#include "service/figures.hpp"
+
+namespace sjoule {
+namespace {
+
+struct MergedStep {
+    Tally tally;
+    std::optional<WallTime> start;
+    Duration longest{};
+    std::optional<int> wait_status;
+    bool ended = true;
+
+    void add(const StepUsage& part, double cpus_per_core) {
+        const Duration length = part.until - part.start;
+        tally.energy += part.energy;
+        tally.consumption.add_alongside(part.consumption);
+        tally.held += length;
+        add_known(tally.cpu_seconds_held, Real{to_seconds(length) * part.cores * cpus_per_core});
+        lower_to(start, std::optional{part.start});
+        longest = std::max(longest, length);
+        if (wait_status.value_or(0) == 0 && part.wait_status) wait_status = part.wait_status;
+        ended = ended && part.ended;
+    }
+};
+
+}  // namespace
+
+std::vector<StepFigures> merge_steps(const std::vector<Attempt>& attempts, double cpus_per_core) {
+    std::map<std::string, MergedStep> by_id;
+    for (const Attempt& attempt : attempts) {
+        for (const NodeUsage& part : attempt.parts) {
+            for (const StepUsage& step : part.steps) by_id[step.id].add(step, cpus_per_core);
+        }
+    }
+    std::vector<StepFigures> steps;
+    for (const auto& [id, step] : by_id) {
+        const Text outcome =
+            describe_outcome(step.ended ? step.wait_status : std::nullopt, step.tally.consumption.oom_kills);
+        steps.push_back({id, step.start, rounded(to_seconds(step.longest), 3), outcome, publish(step.tally), {}});
+    }
+    const auto order = [](const StepFigures& step) {
+        const bool numbered = is_numbered_step(step.id);
+        return std::tuple{numbered, numbered ? step.id.size() : 0, std::string_view{step.id}};
+    };
+    std::sort(steps.begin(), steps.end(), [&](const auto& a, const auto& b) { return order(a) < order(b); });
+    return steps;
+}
+
+}  // namespace sjoule

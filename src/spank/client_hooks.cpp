@@ -1,0 +1,61 @@
+#include "spank/client_hooks.hpp"
+
+#include <algorithm>
+
+#include "spank/components.hpp"
+#include "spank/report_process.hpp"
+#include "system/file.hpp"
+
+namespace sjoule::spank {
+namespace {
+
+// The allocation has been given back by now, so this is the user's time and not the job's.
+constexpr Duration longest_wait = 3s;
+
+std::string variable(const std::string& name) { return environment(name.c_str()).value_or(""); }
+
+std::optional<RawJobId> current_job() { return parse_integer<RawJobId>(variable("SLURM_JOB_ID")); }
+
+bool was_given(std::string_view option) {
+    const std::string command_line = read_file("/proc/self/cmdline").value_or("");
+    const auto arguments = split(command_line, '\0');
+    return std::any_of(arguments.begin(), arguments.end(),
+                       [&](std::string_view argument) { return argument.substr(0, argument.find('=')) == option; });
+}
+
+}  // namespace
+
+void ClientHooks::init() {
+    job_at_start_ = current_job();
+    inherited_option_ = environment("SLURM_SPANK__SLURM_SPANK_OPTION_sjoule_energy_report") ||
+                        environment("SPANK__SLURM_SPANK_OPTION_sjoule_energy_report");
+}
+
+// A heterogeneous srun comes here once for each component.
+void ClientHooks::step_launching(spank_t spank) {
+    if (const auto raw_id = item<std::uint32_t>(spank, S_JOB_ID)) launched_in_.insert(*raw_id);
+}
+
+void ClientHooks::exit(const Options& options) const {
+    const auto job = current_job();
+    if (options.report_formats.empty() || !job) return;
+    const bool is_srun = spank_context() == S_CTX_LOCAL;
+    // srun cannot make an allocation from inside one, though it may move to another component of it.
+    if (job == job_at_start_ || (is_srun && (job_at_start_ || was_given("--jobid")))) {
+        if (is_srun && !inherited_option_ && was_given("--energy-report")) {
+            slurm_info(
+                "sjoule: --energy-report belongs on the job's sbatch or salloc. For its figures, this step's "
+                "included, run: sjoule report %u",
+                *job);
+        }
+        return;
+    }
+    ReportOrder order{*job, components_of(*job, variable), "", std::nullopt, longest_wait};
+    if (launched_in_.size() > 1) {
+        order.raw_id = *launched_in_.begin();
+        order.components.assign(std::next(launched_in_.begin()), launched_in_.end());
+    }
+    run_report(options, order);
+}
+
+}  // namespace sjoule::spank

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <set>
+
+#include "model/job_id.hpp"
+#include "spank/options.hpp"
+#include "spank/slurm_api.hpp"
+
+namespace sjoule::spank {
+
+// Inside srun, salloc or sbatch. Of a job's many sruns, only the one that made it reports on it.
+class ClientHooks {
+public:
+    void init();
+    void step_launching(spank_t spank);
+    void exit(const Options& options) const;
+
+private:
+    std::optional<RawJobId> job_at_start_;
+    bool inherited_option_ = false;
+    std::set<RawJobId> launched_in_;
+};
+
+}  // namespace sjoule::spank

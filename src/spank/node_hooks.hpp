@@ -1,0 +1,35 @@
+#pragma once
+
+#include "model/hook_event.hpp"
+#include "spank/options.hpp"
+#include "spank/report_process.hpp"
+#include "spank/slurm_api.hpp"
+#include "system/reaped.hpp"
+
+namespace sjoule::spank {
+
+// In a prolog or epilog, each a process of its own. Neither waits for the agent.
+void announce_job_edge(spank_t spank, HookEvent::Kind kind, const Options& options);
+
+// One step on one node, inside its slurmstepd.
+class StepHooks {
+public:
+    void note_working_folder();
+    void task_forked(spank_t spank, const Options& options);
+    void task_exited(spank_t spank, const Options& options);
+    void exit(spank_t spank, const Options& options);
+
+private:
+    void tell_and_wait(const HookEvent& event, const Options& options, Duration longest);
+    [[nodiscard]] ReportOrder order_report(spank_t spank) const;
+
+    Duration wait_left_ = 200ms;
+    std::optional<MonoTime> start_;
+    std::optional<MonoTime> limit_anchor_;
+    std::optional<ChildTally> tally_;
+    std::uint32_t tasks_exited_ = 0;
+    bool ended_ = false;
+    std::string folder_;
+};
+
+}  // namespace sjoule::spank

@@ -1,0 +1,45 @@
+#include "spank/options.hpp"
+
+#include "model/text.hpp"
+
+namespace sjoule::spank {
+
+Result<> Options::take_site_argument(std::string_view argument) {
+    const auto equals = argument.find('=');
+    const auto key = argument.substr(0, equals);
+    const std::string value{equals == std::string_view::npos ? "" : argument.substr(equals + 1)};
+    if (key == "report") return take_report(value.c_str());
+    for (const auto& [name, path] : {std::pair{"program", &program}, {"run_dir", &run_dir}, {"config", &config}}) {
+        if (key != name || !value.starts_with('/')) continue;
+        *path = value;
+        return {};
+    }
+    return fail("plugstack.conf: ignoring '" + printable(argument) +
+                "'. The arguments are program=/PATH, run_dir=/PATH, config=/PATH and report=FORMATS.");
+}
+
+Result<> Options::take_report(const char* value) {
+    // An option with no value reaches a nested srun as "(null)".
+    std::string_view formats = value != nullptr ? value : "";
+    if (formats.empty() || formats == "(null)") formats = "text";
+    if (formats == "none") formats = "";
+    for (const auto format : split(formats, ',')) {
+        if (format == "text" || format == "json" || format == "csv") continue;
+        return fail("--energy-report: there is no format '" + printable(format) +
+                    "'. Give one or more of text, json and csv, with commas between them, or none.");
+    }
+    report_formats = formats;
+    return {};
+}
+
+Result<> Options::take_interval(const char* value) {
+    const std::string_view text = value != nullptr ? value : "";
+    const auto seconds = parse_integer<int>(text.ends_with('s') ? text.substr(0, text.size() - 1) : text);
+    if (!seconds || *seconds < 1 || *seconds > 3600) {
+        return fail("--energy-interval: '" + printable(text) + "' is not a whole number of seconds from 1 to 3600.");
+    }
+    interval_seconds = seconds;
+    return {};
+}
+
+}  // namespace sjoule::spank

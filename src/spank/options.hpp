@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "model/result.hpp"
+
+namespace sjoule::spank {
+
+// From plugstack.conf and the job's own options.
+struct Options {
+    std::string program = SJOULE_PROGRAM;
+    std::string run_dir = "/run/sjoule";
+    std::string config;
+    std::string report_formats;  // "text,json"; empty for no report.
+    std::optional<int> interval_seconds;
+
+    Result<> take_site_argument(std::string_view argument);
+    Result<> take_report(const char* value);
+    Result<> take_interval(const char* value);
+};
+
+}  // namespace sjoule::spank

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <vector>
+
+#include "model/job_id.hpp"
+#include "model/units.hpp"
+#include "spank/options.hpp"
+
+namespace sjoule::spank {
+
+struct JobOwner {
+    uid_t uid = 0;
+    gid_t gid = 0;
+    std::vector<gid_t> groups;
+};
+
+struct ReportOrder {
+    RawJobId raw_id = 0;
+    std::vector<RawJobId> components;
+    std::string folder;
+    std::optional<JobOwner> owner;  // Empty where we already run as the user.
+    Duration wait{};
+};
+
+// Runs `sjoule report` as the job's user, writing to our standard error, which is the job's.
+// The process is no child of ours, so one that takes longer than the wait finishes by itself.
+void run_report(const Options& options, const ReportOrder& order);
+
+}  // namespace sjoule::spank

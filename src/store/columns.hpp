@@ -1,0 +1,27 @@
+#pragma once
+
+#include "model/result.hpp"
+#include "model/slurm_job.hpp"
+#include "store/sqlite.hpp"
+
+// What the store's tables have in common.
+namespace sjoule {
+
+// At the default refresh, accounting has most of an hour to hear of a job.
+constexpr int most_inquiries = 100;
+
+inline std::optional<std::string> alias_text(const JobIdentity& job) {
+    return job.alias ? std::optional{to_string(*job.alias)} : std::nullopt;
+}
+
+inline std::optional<std::uint32_t> alias_number(const JobIdentity& job) {
+    return job.alias ? std::optional{job.alias->number} : std::nullopt;
+}
+
+template <class Record>
+Record intact(Result<Record> decoded) {
+    if (!decoded) throw sql::Failure{decoded.error().message};
+    return std::move(*decoded);
+}
+
+}  // namespace sjoule

@@ -1,0 +1,102 @@
+#include "store/columns.hpp"
+#include "store/store.hpp"
+#include "wire/messages.hpp"
+
+namespace sjoule {
+namespace {
+
+// About an hour's worth. The spread keeps nodes that started together from packing together.
+std::int64_t batches_in_a_block(const std::string& node) {
+    return 45 + static_cast<std::int64_t>(std::hash<std::string>{}(node) % 30);
+}
+
+}  // namespace
+
+std::optional<std::int64_t> StoreReader::usage_id(const NodeUsage& usage) const {
+    return database().integer("SELECT id FROM node_usage WHERE raw_id = ? AND node = ? AND first_seen = ?",
+                              usage.identity.raw_id, usage.node, usage.first_seen);
+}
+
+std::vector<NodeUsage> StoreReader::usages(RawJobId raw_id) const {
+    std::vector<NodeUsage> found;
+    auto rows = database().query("SELECT id, record FROM node_usage WHERE raw_id = ?", raw_id);
+    while (rows.next()) {
+        NodeUsage& usage = found.emplace_back(intact(decode_usage(rows.text(1))));
+        auto steps = database().query("SELECT record FROM step_usage WHERE usage_id = ?", rows.integer(0));
+        while (steps.next()) usage.steps.push_back(intact(decode_step(steps.text(0))));
+    }
+    return found;
+}
+
+std::map<WallTime, Microjoules> StoreReader::quarters(const NodeUsage& usage) const {
+    std::map<WallTime, Microjoules> found;
+    auto rows =
+        database().query("SELECT start_time, microjoules FROM job_quarters WHERE usage_id = ?", usage_id(usage));
+    while (rows.next()) found[rows.maybe<WallTime>(0).value_or(WallTime{})] = {rows.integer(1)};
+    return found;
+}
+
+std::vector<NodeLedger> StoreReader::node_ledgers(WallTime since, WallTime until) const {
+    std::vector<NodeLedger> ledgers;
+    auto rows = database().query(
+        "SELECT node, sum(meter_microjoules), sum(jobs_microjoules), sum(idle_microjoules), sum(system_microjoules), "
+        "sum(estimated_microjoules), sum(covered_microseconds) FROM node_quarters "
+        "WHERE start_time >= ? AND start_time < ? GROUP BY node",
+        quarter_of(since), until);
+    while (rows.next()) {
+        const auto energy = [&](int column) { return Microjoules{rows.integer(column)}; };
+        ledgers.push_back(
+            {rows.text(0), {energy(1), energy(2), energy(3), energy(4), energy(5), Duration{rows.integer(6)}}});
+    }
+    return ledgers;
+}
+
+void StoreWriter::add_update(const UsageUpdate& update) {
+    NodeUsage totals = update.usage;
+    totals.steps.clear();
+    const JobIdentity& job = totals.identity;
+    database().run(
+        "INSERT INTO node_usage VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (raw_id, node, first_seen) "
+        "DO UPDATE SET restart_count = excluded.restart_count, alias = excluded.alias, "
+        "alias_number = excluded.alias_number, ended = excluded.ended, inquiries_left = excluded.inquiries_left, "
+        "record = excluded.record",
+        job.raw_id, totals.node, totals.first_seen, job.restart_count, alias_text(job), alias_number(job),
+        totals.ended ? 1 : 0, totals.ended ? most_inquiries : 0, sql::Blob{encode(totals)});
+    const auto id = usage_id(totals);
+    for (const StepUsage& step : update.usage.steps) {
+        database().run("INSERT OR REPLACE INTO step_usage VALUES (?, ?, ?)", id, step.id, sql::Blob{encode(step)});
+    }
+    for (const auto& [start, energy] : update.quarters) {
+        database().run(
+            "INSERT INTO job_quarters VALUES (?, ?, ?) ON CONFLICT (usage_id, start_time) "
+            "DO UPDATE SET microjoules = microjoules + excluded.microjoules",
+            id, start, energy.value);
+    }
+}
+
+// An agent sends its batches in order, so the last number seen tells a repeat.
+void StoreWriter::add_batch(const Batch& batch, std::string_view encoded) {
+    const auto last = database().integer("SELECT last_sequence FROM agent_epochs WHERE node = ? AND epoch = ?",
+                                         batch.node, batch.epoch);
+    if (last && batch.sequence <= *last) return;
+    database().run("INSERT OR REPLACE INTO agent_epochs VALUES (?, ?, ?)", batch.node, batch.epoch, batch.sequence);
+
+    for (const auto& [start, balance] : batch.quarters) {
+        database().run(
+            "INSERT INTO node_quarters VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT (start_time, node) "
+            "DO UPDATE SET meter_microjoules = meter_microjoules + ?3, jobs_microjoules = jobs_microjoules + ?4, "
+            "idle_microjoules = idle_microjoules + ?5, system_microjoules = system_microjoules + ?6, "
+            "estimated_microjoules = estimated_microjoules + ?7, covered_microseconds = covered_microseconds + ?8",
+            start, batch.node, balance.meter.value, balance.jobs.value, balance.idle.value, balance.system.value,
+            balance.estimated.value, balance.covered.count());
+    }
+    if (batch.jobs.empty()) return;
+    for (const UsageUpdate& update : batch.jobs) add_update(update);
+    database().run("INSERT INTO journal VALUES (NULL, ?, ?)", batch.node, sql::Blob{encoded});
+    if (database().integer("SELECT count(*) FROM journal WHERE node = ?", batch.node) >=
+        batches_in_a_block(batch.node)) {
+        pack_journal(batch.node);
+    }
+}
+
+}  // namespace sjoule

@@ -1,0 +1,106 @@
+#include "store/columns.hpp"
+#include "store/store.hpp"
+
+namespace sjoule {
+
+std::set<RawJobId> StoreReader::raw_ids(const JobRequest& request) const {
+    std::set<RawJobId> ids{request.components.begin(), request.components.end()};
+    // A plain number also names the components "N+0" to "N+127", and '+' sorts just before ','.
+    const bool plain = request.id.kind == JobId::Kind::plain;
+    const std::string id = to_string(request.id);
+    if (plain) ids.insert(request.id.number);
+    auto rows = database().query(
+        "SELECT raw_id FROM slurm_jobs WHERE alias_number = ?1 AND alias BETWEEN ?2 AND ?3 UNION "
+        "SELECT raw_id FROM node_usage WHERE alias_number = ?1 AND alias BETWEEN ?2 AND ?3",
+        request.id.number, plain ? id + "+" : id, plain ? id + "," : id);
+    while (rows.next()) ids.insert(static_cast<RawJobId>(rows.integer(0)));
+    return ids;
+}
+
+std::vector<SlurmJob> StoreReader::slurm_jobs(RawJobId raw_id) const {
+    std::vector<SlurmJob> jobs;
+    auto rows = database().query(
+        "SELECT restart_count, alias, uid, user, account, partition_name, name, hostlist, cpus, submit, start_time, "
+        "end_time, state, limit_seconds, gpus, memory_bytes FROM slurm_jobs WHERE raw_id = ? ORDER BY submit",
+        raw_id);
+    while (rows.next()) {
+        jobs.push_back({.identity = {.raw_id = raw_id,
+                                     .restart_count = rows.maybe<int>(0),
+                                     .alias = parse_job_id(rows.text(1)),
+                                     .uid = rows.maybe<std::uint32_t>(2),
+                                     .user = rows.text(3),
+                                     .account = rows.text(4),
+                                     .partition = rows.text(5),
+                                     .name = rows.text(6),
+                                     .hostlist = rows.text(7),
+                                     .cpus = rows.maybe<int>(8)},
+                        .submit = rows.maybe<WallTime>(9).value_or(WallTime{}),
+                        .start = rows.maybe<WallTime>(10),
+                        .end = rows.maybe<WallTime>(11),
+                        .state = rows.text(12),
+                        .time_limit = rows.maybe<std::chrono::seconds>(13),
+                        .gpus = rows.maybe<int>(14),
+                        .memory_bytes = rows.maybe<std::int64_t>(15)});
+    }
+    return jobs;
+}
+
+// Accounting gives no restart count or name, so what the queue said of those is kept.
+void StoreWriter::record(const SlurmJob& job) {
+    const JobIdentity& who = job.identity;
+    const bool is_final = is_final_state(job.state);
+    database().run(
+        "INSERT INTO slurm_jobs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) "
+        "ON CONFLICT (raw_id, submit) DO UPDATE SET restart_count = coalesce(excluded.restart_count, restart_count), "
+        "alias = excluded.alias, alias_number = excluded.alias_number, uid = excluded.uid, user = excluded.user, "
+        "account = excluded.account, partition_name = excluded.partition_name, "
+        "name = coalesce(nullif(excluded.name, ''), name), hostlist = excluded.hostlist, cpus = excluded.cpus, "
+        "gpus = coalesce(excluded.gpus, gpus), memory_bytes = excluded.memory_bytes, start_time = excluded.start_time, "
+        "end_time = excluded.end_time, limit_seconds = excluded.limit_seconds, state = excluded.state, "
+        "is_final = excluded.is_final, inquiries_left = CASE WHEN state = excluded.state THEN inquiries_left "
+        "ELSE excluded.inquiries_left END WHERE excluded.is_final OR NOT is_final",
+        who.raw_id, job.submit, who.restart_count, alias_text(who), alias_number(who), who.uid, who.user, who.account,
+        who.partition, who.name, who.hostlist, who.cpus, job.gpus, job.memory_bytes, job.start, job.end, job.time_limit,
+        job.state, is_final ? 1 : 0, is_final ? 0 : most_inquiries);
+}
+
+std::optional<JobNews> StoreWriter::news_of(const NodeUsage& usage) const {
+    auto latest = database().query(
+        "SELECT is_final, end_time FROM slurm_jobs WHERE raw_id = ?1 AND start_time IS NOT NULL AND uid IS ?2 "
+        "AND restart_count = coalesce(?3, restart_count) ORDER BY submit DESC LIMIT 1",
+        usage.identity.raw_id, usage.identity.uid, usage.identity.restart_count);
+    if (!latest.next()) return std::nullopt;
+    const bool ended = latest.integer(0) != 0;
+    const auto end = latest.maybe<WallTime>(1);
+    // An id can come round again, and the job that had it before says nothing of this one.
+    if (!end || *end + 1s < usage.first_seen) return std::nullopt;
+    return JobNews{usage.identity.raw_id, usage.first_seen, ended, ended ? std::nullopt : end};
+}
+
+std::vector<RawJobId> StoreWriter::jobs_to_ask_about(const std::function<bool(const AttemptKey&)>& in_queue) {
+    constexpr std::size_t most_at_once = 1000;
+    database().run(
+        "UPDATE node_usage SET inquiries_left = 0 WHERE inquiries_left > 0 AND EXISTS (SELECT 1 FROM slurm_jobs AS s "
+        "WHERE s.raw_id = node_usage.raw_id AND coalesce(s.restart_count = node_usage.restart_count, 1) "
+        "AND node_usage.first_seen BETWEEN s.start_time - 600000 AND coalesce(s.end_time, node_usage.first_seen) + "
+        "600000)");
+    std::set<RawJobId> ids;
+    auto rows = database().query(
+        "SELECT raw_id, submit FROM slurm_jobs WHERE inquiries_left > 0 UNION ALL "
+        "SELECT raw_id, NULL FROM node_usage WHERE inquiries_left > 0");
+    while (ids.size() < most_at_once && rows.next()) {
+        const auto raw_id = static_cast<RawJobId>(rows.integer(0));
+        const auto submit = rows.maybe<WallTime>(1);
+        if (!submit || !in_queue({raw_id, *submit})) ids.insert(raw_id);
+    }
+    return {ids.begin(), ids.end()};
+}
+
+void StoreWriter::count_inquiry(RawJobId raw_id) {
+    database().run("UPDATE slurm_jobs SET inquiries_left = inquiries_left - 1 WHERE raw_id = ? AND inquiries_left > 0",
+                   raw_id);
+    database().run("UPDATE node_usage SET inquiries_left = inquiries_left - 1 WHERE raw_id = ? AND inquiries_left > 0",
+                   raw_id);
+}
+
+}  // namespace sjoule

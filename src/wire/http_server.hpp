@@ -1,0 +1,30 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "wire/http.hpp"
+
+struct MHD_Daemon;
+
+namespace sjoule {
+
+// Serves GET requests, each on a thread of its own, up to a limit.
+class HttpServer {
+public:
+    using Handler = std::function<HttpReply(const HttpRequest&, const std::string& authorization)>;
+
+    explicit HttpServer(Handler handler) : handler_{std::move(handler)} {}
+    HttpServer(const HttpServer&) = delete;
+    HttpServer& operator=(const HttpServer&) = delete;
+    ~HttpServer();
+
+    // The port that it got, which is the one asked for unless that is 0.
+    Result<int> listen(const std::string& address, int port);
+
+private:
+    Handler handler_;
+    MHD_Daemon* daemon_ = nullptr;
+};
+
+}  // namespace sjoule

@@ -1,0 +1,268 @@
+#include "wire/records.hpp"
+
+namespace sjoule::records {
+namespace {
+
+template <class T>
+std::optional<T> if_set(bool set, T value) {
+    return set ? std::optional{value} : std::nullopt;
+}
+
+// Differences wrap rather than overflow, whatever a message holds.
+std::int64_t wrapping_add(std::int64_t a, std::int64_t b) {
+    return static_cast<std::int64_t>(static_cast<std::uint64_t>(a) + static_cast<std::uint64_t>(b));
+}
+
+void write(const EnergyShare& energy, pb::Energy* out) {
+    for (const auto& part : energy.by_part) out->add_microjoules_by_part(part ? part->value : -1);
+    for (const auto& quality : energy.by_quality) out->add_microjoules_by_quality(quality ? quality->value : -1);
+    out->set_held_microjoules(energy.held.value);
+    if (energy.meter) out->set_meter_microjoules(energy.meter->value);
+    out->set_covered(energy.covered.count());
+}
+
+EnergyShare read(const pb::Energy& in) {
+    const auto fill = [](auto& amounts, const auto& listed) {
+        for (int i = 0; i < listed.size() && static_cast<std::size_t>(i) < amounts.size(); ++i) {
+            amounts.at(static_cast<std::size_t>(i)) = if_set(listed.Get(i) >= 0, Microjoules{listed.Get(i)});
+        }
+    };
+    EnergyShare energy;
+    fill(energy.by_part, in.microjoules_by_part());
+    fill(energy.by_quality, in.microjoules_by_quality());
+    energy.held = {in.held_microjoules()};
+    energy.meter = if_set(in.has_meter_microjoules(), Microjoules{in.meter_microjoules()});
+    energy.covered = Duration{in.covered()};
+    return energy;
+}
+
+void write(const Consumption& used, pb::Consumption* out) {
+    if (used.cpu_time) out->set_cpu_time(used.cpu_time->count());
+    if (used.peak_memory_bytes) out->set_peak_memory_bytes(*used.peak_memory_bytes);
+    if (used.peak_cache_bytes) out->set_peak_cache_bytes(*used.peak_cache_bytes);
+    if (used.oom_kills) out->set_oom_kills(*used.oom_kills);
+    if (used.read_bytes) out->set_read_bytes(*used.read_bytes);
+    if (used.write_bytes) out->set_write_bytes(*used.write_bytes);
+}
+
+Consumption read(const pb::Consumption& in) {
+    return {.cpu_time = if_set(in.has_cpu_time(), Duration{in.cpu_time()}),
+            .peak_memory_bytes = if_set(in.has_peak_memory_bytes(), in.peak_memory_bytes()),
+            .peak_cache_bytes = if_set(in.has_peak_cache_bytes(), in.peak_cache_bytes()),
+            .oom_kills = if_set(in.has_oom_kills(), in.oom_kills()),
+            .read_bytes = if_set(in.has_read_bytes(), in.read_bytes()),
+            .write_bytes = if_set(in.has_write_bytes(), in.write_bytes())};
+}
+
+void write(const GpuUsage& gpu, pb::Gpu* out) {
+    out->set_uuid(gpu.uuid);
+    out->set_model(gpu.model);
+    if (gpu.slurm_index) out->set_slurm_index(*gpu.slurm_index);
+    out->set_idle_watts(gpu.idle_watts);
+    if (gpu.limit_watts) out->set_limit_watts(*gpu.limit_watts);
+    if (gpu.energy) out->set_microjoules(gpu.energy->value);
+    out->set_metered(gpu.metered.count());
+    out->set_busy(gpu.busy.count());
+    out->set_watched(gpu.watched.count());
+    if (gpu.peak_memory_bytes) out->set_peak_memory_bytes(*gpu.peak_memory_bytes);
+}
+
+GpuUsage read(const pb::Gpu& in) {
+    return {.uuid = in.uuid(),
+            .model = in.model(),
+            .slurm_index = if_set(in.has_slurm_index(), in.slurm_index()),
+            .idle_watts = in.idle_watts(),
+            .limit_watts = if_set(in.has_limit_watts(), in.limit_watts()),
+            .energy = if_set(in.has_microjoules(), Microjoules{in.microjoules()}),
+            .metered = Duration{in.metered()},
+            .busy = Duration{in.busy()},
+            .watched = Duration{in.watched()},
+            .peak_memory_bytes = if_set(in.has_peak_memory_bytes(), in.peak_memory_bytes())};
+}
+
+Series read(const pb::Series& in) {
+    Series series{static_cast<Metric>(in.metric()), in.device(), time_of(in.start()), {}};
+    std::int64_t end = in.start();
+    std::int64_t span = 0;
+    std::int64_t value = 0;
+    auto gap = in.gaps().begin();
+    auto change = in.value_changes().begin();
+    for (const std::int64_t span_change : in.span_changes()) {
+        span = wrapping_add(span, span_change);
+        end = wrapping_add(end, span);
+        Point point{time_of(end), std::nullopt};
+        if (gap != in.gaps().end() && *gap == series.points.size()) {
+            ++gap;
+        } else if (change != in.value_changes().end()) {
+            point.value = value = wrapping_add(value, *change++);
+        }
+        series.points.push_back(point);
+    }
+    return series;
+}
+
+}  // namespace
+
+void write(const JobIdentity& identity, pb::Identity* out) {
+    out->set_raw_id(identity.raw_id);
+    if (identity.restart_count) out->set_restart_count(*identity.restart_count);
+    if (identity.alias) out->set_alias(to_string(*identity.alias));
+    if (identity.uid) out->set_uid(*identity.uid);
+    out->set_user(identity.user);
+    out->set_account(identity.account);
+    out->set_partition(identity.partition);
+    out->set_name(identity.name);
+    out->set_hostlist(identity.hostlist);
+    if (identity.cpus) out->set_cpus(*identity.cpus);
+}
+
+JobIdentity read(const pb::Identity& in) {
+    return {.raw_id = in.raw_id(),
+            .restart_count = if_set(in.has_restart_count(), in.restart_count()),
+            .alias = parse_job_id(in.alias()),
+            .uid = if_set(in.has_uid(), in.uid()),
+            .user = in.user(),
+            .account = in.account(),
+            .partition = in.partition(),
+            .name = in.name(),
+            .hostlist = in.hostlist(),
+            .cpus = if_set(in.has_cpus(), in.cpus())};
+}
+
+void write(const StepUsage& step, pb::Step* out) {
+    out->set_id(step.id);
+    out->set_start(to_wire(step.start));
+    out->set_until(to_wire(step.until));
+    out->set_ended(step.ended);
+    out->set_cores(step.cores);
+    if (step.wait_status) out->set_wait_status(*step.wait_status);
+    write(step.consumption, out->mutable_consumption());
+    write(step.energy, out->mutable_energy());
+}
+
+StepUsage read(const pb::Step& in) {
+    return {.id = in.id(),
+            .start = time_of(in.start()),
+            .until = time_of(in.until()),
+            .ended = in.ended(),
+            .cores = in.cores(),
+            .wait_status = if_set(in.has_wait_status(), in.wait_status()),
+            .consumption = read(in.consumption()),
+            .energy = read(in.energy())};
+}
+
+void write(const NodeUsage& usage, pb::Usage* out) {
+    out->set_node(usage.node);
+    write(usage.identity, out->mutable_identity());
+    out->set_first_seen(to_wire(usage.first_seen));
+    out->set_until(to_wire(usage.until));
+    out->set_ended(usage.ended);
+    out->set_saw_prolog(usage.saw_prolog);
+    out->set_cores(usage.cores);
+    out->set_threads_per_core(usage.threads_per_core);
+    out->set_gpu_count(usage.gpu_count);
+    if (usage.allocated_memory_bytes) out->set_allocated_memory_bytes(*usage.allocated_memory_bytes);
+    write(usage.consumption, out->mutable_consumption());
+    write(usage.energy, out->mutable_energy());
+    for (const auto& gpu : usage.gpus) write(gpu, out->add_gpus());
+    for (const auto& step : usage.steps) write(step, out->add_steps());
+    for (const auto& source : usage.sources) out->add_sources(source);
+    for (const auto& note : usage.notes) out->add_notes(note);
+}
+
+NodeUsage read(const pb::Usage& in) {
+    NodeUsage usage{.node = in.node(),
+                    .identity = read(in.identity()),
+                    .first_seen = time_of(in.first_seen()),
+                    .until = time_of(in.until()),
+                    .ended = in.ended(),
+                    .saw_prolog = in.saw_prolog(),
+                    .cores = in.cores(),
+                    .threads_per_core = in.threads_per_core(),
+                    .gpu_count = in.gpu_count(),
+                    .allocated_memory_bytes = if_set(in.has_allocated_memory_bytes(), in.allocated_memory_bytes()),
+                    .consumption = read(in.consumption()),
+                    .energy = read(in.energy()),
+                    .gpus = {},
+                    .steps = {},
+                    .sources = {in.sources().begin(), in.sources().end()},
+                    .notes = {in.notes().begin(), in.notes().end()}};
+    for (const auto& gpu : in.gpus()) usage.gpus.push_back(read(gpu));
+    for (const auto& step : in.steps()) usage.steps.push_back(read(step));
+    return usage;
+}
+
+void write(const Series& series, pb::Series* out) {
+    out->set_metric(static_cast<std::uint32_t>(series.metric));
+    out->set_device(series.device);
+    out->set_start(to_wire(series.start));
+    WallTime end = series.start;
+    std::int64_t last_span = 0;
+    std::int64_t last_value = 0;
+    for (const Point& point : series.points) {
+        if (point.value) {
+            out->add_value_changes(*point.value - std::exchange(last_value, *point.value));
+        } else {
+            out->add_gaps(static_cast<std::uint32_t>(out->span_changes_size()));
+        }
+        const std::int64_t span = (point.end - std::exchange(end, point.end)).count();
+        out->add_span_changes(span - std::exchange(last_span, span));
+    }
+}
+
+std::vector<Series> read(const google::protobuf::RepeatedPtrField<pb::Series>& in) {
+    std::vector<Series> all;
+    for (const auto& series : in) {
+        if (series.metric() < metric_names.size()) all.push_back(read(series));
+    }
+    return all;
+}
+
+void write(const UsageUpdate& update, pb::Update* out) {
+    write(update.usage, out->mutable_usage());
+    for (const auto& series : update.series) write(series, out->add_series());
+    for (const auto& [start, energy] : update.quarters) {
+        pb::Quarter* quarter = out->add_quarters();
+        quarter->set_start(to_wire(start));
+        quarter->set_jobs_microjoules(energy.value);
+    }
+}
+
+UsageUpdate read(const pb::Update& in) {
+    UsageUpdate update{read(in.usage()), read(in.series()), {}};
+    for (const auto& quarter : in.quarters()) update.quarters[time_of(quarter.start())] = {quarter.jobs_microjoules()};
+    return update;
+}
+
+void write(const Batch& batch, pb::Batch* out) {
+    out->set_node(batch.node);
+    out->set_epoch(batch.epoch);
+    out->set_sequence(batch.sequence);
+    for (const auto& job : batch.jobs) write(job, out->add_jobs());
+    for (const auto& [start, balance] : batch.quarters) {
+        pb::Quarter* quarter = out->add_quarters();
+        quarter->set_start(to_wire(start));
+        quarter->set_meter_microjoules(balance.meter.value);
+        quarter->set_jobs_microjoules(balance.jobs.value);
+        quarter->set_idle_microjoules(balance.idle.value);
+        quarter->set_system_microjoules(balance.system.value);
+        quarter->set_estimated_microjoules(balance.estimated.value);
+        quarter->set_covered(balance.covered.count());
+    }
+}
+
+Batch read(const pb::Batch& in) {
+    Batch batch{in.node(), in.epoch(), in.sequence(), {}, {}};
+    for (const auto& job : in.jobs()) batch.jobs.push_back(read(job));
+    for (const auto& quarter : in.quarters()) {
+        batch.quarters[time_of(quarter.start())] = {.meter = {quarter.meter_microjoules()},
+                                                    .jobs = {quarter.jobs_microjoules()},
+                                                    .idle = {quarter.idle_microjoules()},
+                                                    .system = {quarter.system_microjoules()},
+                                                    .estimated = {quarter.estimated_microjoules()},
+                                                    .covered = Duration{quarter.covered()}};
+    }
+    return batch;
+}
+
+}  // namespace sjoule::records

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "model/usage.hpp"
+#include "sjoule.pb.h"
+
+// Between the model's records and their protocol messages. Only messages.cpp includes this.
+namespace sjoule::records {
+
+inline std::int64_t to_wire(WallTime time) { return time.time_since_epoch().count(); }
+inline WallTime time_of(std::int64_t milliseconds) { return WallTime{std::chrono::milliseconds{milliseconds}}; }
+
+void write(const JobIdentity& identity, pb::Identity* out);
+void write(const StepUsage& step, pb::Step* out);
+void write(const NodeUsage& usage, pb::Usage* out);
+void write(const Series& series, pb::Series* out);
+void write(const UsageUpdate& update, pb::Update* out);
+void write(const Batch& batch, pb::Batch* out);
+
+JobIdentity read(const pb::Identity& in);
+StepUsage read(const pb::Step& in);
+NodeUsage read(const pb::Usage& in);
+std::vector<Series> read(const google::protobuf::RepeatedPtrField<pb::Series>& in);
+UsageUpdate read(const pb::Update& in);
+Batch read(const pb::Batch& in);
+
+}  // namespace sjoule::records

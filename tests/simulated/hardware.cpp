@@ -1,0 +1,83 @@
+// simulate-hardware CONTROLS SYSROOT RANGE_JOULES
+// Keeps a powercap tree and two GPUs under SYSROOT drawing the watts in CONTROLS/{cpu0,gpu0,gpu1}.watts.
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <stdexcept>
+#include <thread>
+
+#include "system/clock.hpp"
+#include "system/file.hpp"
+#include "system/guarded_main.hpp"
+
+namespace {
+
+using namespace sjoule;
+
+constexpr double idle_watts = 50;
+constexpr double gpu_limit_watts = 400;
+
+void put(const std::string& path, const std::string& text, mode_t mode = 0644) {
+    const auto written = make_folders(parent_of(path), 0755).and_then([&] { return replace_file(path, text, mode); });
+    if (!written) throw std::runtime_error{written.error().message};
+}
+
+struct Load {
+    std::string control;
+    double watts = idle_watts;
+    Microjoules drawn{};
+
+    // A file that is caught half written leaves the power as it was.
+    void advance(Duration span) {
+        drawn += energy_at(watts, span);
+        const std::string text = read_file(control).value_or("");
+        char* end = nullptr;
+        const double wanted = std::strtod(text.c_str(), &end);
+        if (end != text.c_str() && wanted >= 0) watts = wanted;
+    }
+};
+
+// NVML lists the GPUs in the reverse of their device files' order, as it does on some real nodes.
+void put_gpu(const std::string& sysroot, const std::string& node, int minor, const Load& load) {
+    const double busy = std::clamp((load.watts - idle_watts) / (gpu_limit_watts - idle_watts), 0.0, 1.0);
+    put(fmt::format("{}/gpus/{}", sysroot, 1 - minor),
+        fmt::format("uuid GPU-simulated-{}-{}\nname Simulated\nminor {}\nbus {}\nlimit_mw {:.0f}\nmig 0\nenergy_mj {}\n"
+                    "power_mw {:.0f}\nbusy_percent {:.0f}\nmemory_bytes {:.0f}\n",
+                    node, minor, minor, 9 - minor, gpu_limit_watts * 1000, load.drawn.value / 1000, load.watts * 1000,
+                    busy * 100, busy * 0x1p35));
+}
+
+[[noreturn]] void simulate(const std::string& controls, const std::string& sysroot, Microjoules range) {
+    umask(0);
+    const std::string node = controls.substr(controls.rfind('/') + 1);
+    const std::string zone = sysroot + "/sys/class/powercap/intel-rapl:0";
+    put(sysroot + "/proc/cpuinfo", "vendor_id\t: GenuineIntel\nmodel name\t: Simulated CPU\n");
+    put(zone + "/name", "package-0\n");
+    put(zone + "/max_energy_range_uj", fmt::format("{}\n", range.value));
+    std::array loads{Load{controls + "/cpu0.watts"}, Load{controls + "/gpu0.watts"}, Load{controls + "/gpu1.watts"}};
+    for (const Load& load : loads) put(load.control, fmt::format("{}\n", idle_watts), 0666);
+    // So that even a short test crosses a wrap.
+    loads[0].drawn = range - std::min(range, joules(1000));
+
+    for (MonoTime last = mono_now();; std::this_thread::sleep_for(10ms)) {
+        const MonoTime now = mono_now();
+        for (Load& load : loads) load.advance(now - last);
+        last = now;
+        put(zone + "/energy_uj", fmt::format("{}\n", loads[0].drawn.value % range.value));
+        put_gpu(sysroot, node, 0, loads[1]);
+        put_gpu(sysroot, node, 1, loads[2]);
+        if (!exists(sysroot + "/ready")) put(sysroot + "/ready", "");
+    }
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+    return guarded_main([&] {
+        if (argc != 4)
+            return report_failure({"usage: simulate-hardware CONTROLS SYSROOT RANGE_JOULES"}, exit_wrong_call);
+        simulate(argv[1], argv[2], joules(std::stoll(argv[3])));
+    });
+}
