@@ -63,7 +63,9 @@ void write_energy(TextPage& page, const Job& job) {
         return;
     }
     const Unit unit = energy_unit(real(*energy.joules));
-    page.row("Energy", fmt::format("{}   {}", unit(real(*energy.joules)), how_known(job)));
+    page.row("Energy",
+             fmt::format("{}   {}", *energy.joules > 0 ? unit(real(*energy.joules)) : "under 1 J", how_known(job)));
+    if (*energy.joules == 0) return;
     std::vector<std::string> parts;
     for (const auto& [name, amount] :
          {std::pair{"GPU", energy.gpu_joules}, std::pair{"CPU", energy.cpu_joules},
@@ -83,7 +85,7 @@ void write_energy(TextPage& page, const Job& job) {
 }
 
 void write_power(TextPage& page, const PowerFigures& power) {
-    if (!power.mean_watts) return;
+    if (power.mean_watts.value_or(0) == 0) return;
     const Unit unit = power_unit(*power.mean_watts);
     std::string text = unit(*power.mean_watts) + " mean";
     if (power.profile_watts.size() > 2) {
@@ -152,7 +154,8 @@ void write_use(TextPage& page, const Job& job) {
         page.gauge("Time", *job.time.efficiency, "of " + format_duration(real(*job.time.limit_seconds)));
     }
     if (const IoFigures& io = job.used.io; io.read_bytes && io.write_bytes) {
-        page.row("I/O", format_bytes(*io.read_bytes) + " read, " + format_bytes(*io.write_bytes) + " written");
+        page.row("I/O", fmt::format("{} read, {} written (files, pipes and sockets)", format_bytes(*io.read_bytes),
+                                    format_bytes(*io.write_bytes)));
     }
 }
 

@@ -31,6 +31,14 @@ configure_munge() {
     head -c 128 /dev/urandom | install -o munge -g munge -m 400 /dev/stdin /etc/munge/munge.key
 }
 
+# Standard input, then the --slurm-conf lines. A setting that they repeat is left out, or Slurm would complain.
+with_extra_lines() {
+    awk -F = -v extra="$CLUSTER_STATE/extra-slurm.conf" '
+        BEGIN { while ((getline <extra) > 0) repeated[tolower($1)] = 1 }
+        $1 == "NodeName" || $1 == "PartitionName" || !(tolower($1) in repeated)'
+    cat "$CLUSTER_STATE/extra-slurm.conf"
+}
+
 configure_slurm() {
     local hardware memory_mib gres=
     rm -rf /etc/slurm
@@ -41,7 +49,7 @@ configure_slurm() {
         gres=Gres=gpu:2
         echo "Name=gpu File=/run/gpus/nvidia[0-1]" >/etc/slurm/gres.conf
     fi
-    cat - "$CLUSTER_STATE/extra-slurm.conf" >/etc/slurm/slurm.conf <<TEXT
+    with_extra_lines >/etc/slurm/slurm.conf <<TEXT
 ClusterName=test
 SlurmctldHost=head
 SlurmUser=root

@@ -1,0 +1,8 @@
+add_executable(hub-load hub_load.cpp)
+target_link_libraries(hub-load PRIVATE wire render settings)
+set_target_properties(hub-load PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+# The figures are for `make bench`. This only keeps the benchmark working, and checks that nothing is lost.
+add_test(NAME bench.hub-load
+         COMMAND ${CMAKE_SOURCE_DIR}/tools/cluster run ${CMAKE_CURRENT_SOURCE_DIR}/hub-load.sh $<TARGET_FILE:hub-load> 1000 8)
+set_tests_properties(bench.hub-load PROPERTIES TIMEOUT 600 PROCESSORS 3 ENVIRONMENT SJOULE_BUILD_DIR=${CMAKE_BINARY_DIR})

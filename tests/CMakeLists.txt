@@ -1,0 +1,48 @@
+find_package(GTest REQUIRED)
+find_library(RAPIDCHECK rapidcheck REQUIRED)
+find_program(MUNGED munged PATHS /usr/sbin REQUIRED)
+find_program(BATS bats REQUIRED)
+include(GoogleTest)
+
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+# The tests' own code takes a third of the time to compile this way; what they test stays optimised.
+add_compile_options(-O0 -U_FORTIFY_SOURCE)
+
+add_executable(unit-tests
+  support/munged.cpp support/scratch.cpp
+  hub/hub_test.cpp ledger/closure_test.cpp ledger/ledger_test.cpp model/model_test.cpp node/node_test.cpp
+  render/render_test.cpp sensors/cgroup_test.cpp sensors/meters_test.cpp service/merge_test.cpp
+  settings/settings_test.cpp slurm/slurm_test.cpp spank/spank_test.cpp store/store_test.cpp wire/messages_test.cpp)
+target_include_directories(unit-tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(unit-tests PRIVATE hub node plugin_options settings GTest::gtest_main ${RAPIDCHECK})
+add_dependencies(unit-tests nvidia-ml)
+set_property(SOURCE support/munged.cpp PROPERTY COMPILE_DEFINITIONS SJOULE_MUNGED="${MUNGED}")
+set_property(SOURCE sensors/meters_test.cpp PROPERTY COMPILE_DEFINITIONS SJOULE_SIMULATED_NVML="$<TARGET_FILE:nvidia-ml>")
+gtest_discover_tests(unit-tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES LABELS unit TIMEOUT 120)
+
+add_executable(workload support/workload.cpp)
+
+# suite(NAME FILE [CLUSTER option...]): a bats file, run here or inside a cluster of its own.
+function(suite name file)
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" CLUSTER)
+  set(command ${BATS} --print-output-on-failure ${CMAKE_CURRENT_SOURCE_DIR}/${file})
+  if(DEFINED arg_CLUSTER OR CLUSTER IN_LIST arg_KEYWORDS_MISSING_VALUES)
+    list(PREPEND command ${CMAKE_SOURCE_DIR}/tools/cluster run ${arg_CLUSTER})
+  endif()
+  add_test(NAME ${name} COMMAND ${command} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 900 ENVIRONMENT SJOULE_BUILD_DIR=${CMAKE_BINARY_DIR})
+endfunction()
+
+suite(cluster.time-limit cluster/time_limit.bats CLUSTER)
+suite(cluster.reports cluster/reports.bats CLUSTER)
+suite(cluster.faults cluster/faults.bats CLUSTER)
+suite(cluster.measurement cluster/measurement.bats CLUSTER)
+suite(cluster.energy cluster/energy.bats CLUSTER --simulate)
+suite(cluster.plain-site cluster/plain_site.bats
+      CLUSTER --config cluster/plain_site.toml --slurm-conf cluster/plain_site.conf)
+suite(cluster.tool cluster/tool.bats)
+suite(cli.run cli/run.bats)
+suite(cli.programs cli/programs.bats)
+# Its power readings are simulated by a process that must be scheduled on time.
+set_tests_properties(cluster.energy PROPERTIES PROCESSORS 2 ENVIRONMENT
+                     "SJOULE_BUILD_DIR=${CMAKE_BINARY_DIR};SJOULE_CLUSTER_RAPL_RANGE_JOULES=1000")

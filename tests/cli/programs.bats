@@ -1,0 +1,52 @@
+#!/usr/bin/env bats
+load ../support/checks
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+    export PATH=$SJOULE_BUILD_DIR/bin:$PATH HOME=$PWD SJOULE_CONFIG=$PWD/sjoule.toml
+    echo "agent.run_dir = '$PWD'" >sjoule.toml
+    plugin=$SJOULE_BUILD_DIR/lib/spank_sjoule.so
+}
+
+@test "each program refuses a bad settings file with its file, line and key" {
+    printf '# ours\n[sampling]\ninterval = "soon"\n' >sjoule.toml
+    for call in 'sjouled --check' 'sjoule-hub --check' 'sjoule report 1' 'sjoule run -- true'; do
+        read -ra words <<<"$call"
+        run -1 "${words[@]}"
+        [[ $output == *"$PWD/sjoule.toml:3: sampling.interval: expected a duration"* ]]
+    done
+}
+
+@test "a wrong call exits 2 and says what was wrong" {
+    for call in 'report:JOB' 'report 1x:1x' 'report 1 --format xml:xml' 'run:needs a command' 'run --fromat json -- true:--fromat' \
+        'reprot 1:reprot' 'nodes --since soon:soon'; do
+        read -ra words <<<"${call%:*}"
+        run -2 sjoule "${words[@]}"
+        [[ ${#lines[@]} == 1 && $output == *"${call#*:}"* ]]
+    done
+}
+
+@test "with no hub set, report says how to set one" {
+    run -1 sjoule report 1
+    [[ $output == *'no hub is set'* ]]
+    run -1 sjoule report -M elsewhere 1
+    [[ $output == *'[clusters.elsewhere]'* ]]
+}
+
+@test "every command's help has an example" {
+    for command in '' run report nodes; do sjoule $command --help | grep -q '^Example: '; done
+}
+
+@test "the plugin links only libc, exports only Slurm's symbols, and starts no thread" {
+    [[ -z $(objdump -p "$plugin" | awk '$1 == "NEEDED" && $2 !~ /^(libc\.so|ld-linux)/') ]]
+    nm -D --defined-only "$plugin" | awk '{ print $3 }' >exported
+    has exported '^slurm_spank_exit$'
+    run -1 grep -vE '^(slurm_spank_|plugin_|spank_plugin_version)' exported
+    nm -D --undefined-only "$plugin" >imported
+    has imported 'pthread_create|sigaction' 0
+}
+
+@test "an installation holds the four programs and no simulated hardware" {
+    DESTDIR=$PWD/root cmake --install "$SJOULE_BUILD_DIR" >/dev/null
+    [[ $(find root -type f -printf '%f\n' | grep -v '\.service$' | LC_ALL=C sort | xargs) == 'sjoule sjoule-hub sjouled spank_sjoule.so' ]]
+}

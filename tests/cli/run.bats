@@ -1,0 +1,125 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2016 # Single quotes hold jq's and commands' variables.
+# sjoule run as an ordinary user, with no Slurm and no daemon.
+load ../support/checks
+
+setup() {
+    folder=$(mktemp -d)
+    chmod 777 "$folder"
+    cd "$folder" || return
+    cp -r "$SJOULE_BUILD_DIR"/{bin/sjoule,tests/workload,simulated} .
+    chmod -R a+rX .
+    unset "${!SLURM@}"
+    export HOME=$folder SJOULE_SYSROOT=$folder/sysroot SJOULE_CONFIG=/dev/null LD_LIBRARY_PATH=$folder/simulated
+    as_user=()
+    ((EUID != 0)) || as_user=(setpriv --reuid nobody --regid nogroup --clear-groups)
+    started=()
+}
+
+teardown() {
+    ((${#started[@]} == 0)) || kill "${started[@]}" 2>/dev/null || true
+    wait
+    rm -rf "$folder"
+}
+
+sjoule() { "${as_user[@]}" ./sjoule "$@"; }
+measure() { sjoule run --format json --output report.json -- "$@"; }
+
+simulate_hardware() {
+    simulated/simulate-hardware "$folder/controls" "$SJOULE_SYSROOT" 500 3>&- &
+    started+=($!)
+    eventually test -e sysroot/ready
+}
+
+@test "it leaves the command's input, output and arguments alone, and reports on standard error" {
+    run -0 --separate-stderr sjoule run -- sh -c 'cat; echo "$@"' sh --format -- --help <<<in
+    [[ $output == $'in\n--format -- --help' && ${stderr:?} == *'Energy '*estimated* ]]
+    run -0 --separate-stderr sjoule run echo -o -- x
+    [[ $output == '-o -- x' ]]
+}
+
+@test "it exits as the command did" {
+    run -3 measure sh -c 'exit 3'
+    holds '.job.outcome == "exit 3" and .job.state == "FAILED" and .job.id == null' <report.json
+    run -139 measure sh -c 'kill -SEGV $$'
+    run -127 sjoule run -- no-such-program
+    [[ $output == 'sjoule: cannot run no-such-program: No such file or directory' ]]
+    run -126 sjoule run -- /dev/null
+}
+
+@test "it passes signals on, and still reports" {
+    for signal in TERM INT USR1; do
+        rm -f ready
+        env --default-signal "${as_user[@]}" ./sjoule run --format json --output report.json -- \
+            sh -c "trap 'exit 9' $signal; touch ready; while :; do sleep 0.1; done" 3>&- &
+        eventually test -e ready
+        kill "-$signal" $!
+        status=0
+        wait $! || status=$?
+        [[ $status == 9 ]]
+        holds '.job.outcome == "exit 9"' <report.json
+    done
+}
+
+@test "it counts all descendants, orphans too" {
+    measure sh -c './workload cpu 1 & (./workload cpu 1 &) ; ./workload cpu 0.5; until [ $(wc -l <out) = 3 ]; do sleep 0.5; done' >out
+    holds '.cpu.seconds | near($own; 0.03)' --argjson own "$(self_measured_cpu out)" <report.json
+}
+
+@test "memory that processes share is counted once, and I/O is counted" {
+    for kind in private shared; do
+        measure ./workload "$kind" 500 3 4
+        holds '.memory.peak_bytes | near(500 | mib; 0.05)' <report.json
+    done
+    measure dd if=/dev/zero of=/dev/null bs=1M count=100 status=none
+    holds '.io | (.read_bytes | near(100 | mib; 0.01)) and (.write_bytes | near(100 | mib; 0.01))' <report.json
+}
+
+@test "it takes only its own share of the meter" {
+    simulate_hardware
+    echo 250 >controls/cpu0.watts
+    echo 'power.cpu_idle_watts = 50' >baseline.toml
+    ./workload cpu 60 >/dev/null 3>&- &
+    started+=($!)
+    SJOULE_CONFIG=baseline.toml measure sleep 4
+    holds '.job.elapsed_seconds as $t | .gpus == [] and (.energy | (.meter_joules | near(350 * $t; 0.03))
+           and .joules > 0 and .joules < 55 * $t and .quality == "apportioned" and .gpu_joules == null)' <report.json
+}
+
+@test "it counts the GPU that its processes use, or all of them when told to" {
+    simulate_hardware
+    echo 300 >controls/gpu0.watts
+    chmod 777 sysroot/gpus
+    measure sh -c 'echo "0 $$" >sysroot/gpus/1.pids; sleep 3'
+    holds '(.gpus | map(.uuid)) == ["GPU-simulated-controls-0"] and (.gpus[0].mean_watts | near(300; 0.05))' <report.json
+    sjoule run --all-gpus --format json --output report.json -- sleep 1
+    holds '.job.gpus == 2' <report.json
+}
+
+@test "it says what to do when RAPL is unreadable" {
+    zone=sysroot/sys/class/powercap/intel-rapl:0
+    mkdir -p "$zone"
+    echo package-0 >"$zone/name"
+    install -m 000 /dev/null "$zone/energy_uj"
+    measure true
+    holds '.energy.quality == "estimated" and .energy.meter_joules == null and (.notes[0] | test("Permission denied.*sudo"))' <report.json
+}
+
+@test "it warns that work started through srun or sbatch is not seen" {
+    cp /bin/sleep srun
+    echo './srun 1; true' >script.sh
+    measure sh script.sh
+    holds 'any(.notes[]; test("srun or sbatch is not seen"))' <report.json
+    measure true
+    holds 'any(.notes[]; test("srun")) | not' <report.json
+}
+
+@test "an output file that cannot be written is refused before the command runs" {
+    run -1 sjoule run --output missing/report.txt -- touch ran
+    [[ $output == *'cannot write missing/report.txt'* && ! -e ran ]]
+}
+
+@test "a report that cannot be saved is shown instead" {
+    run -0 sjoule run --output /dev/full -- true
+    [[ $output == *'No space left'*Energy* ]]
+}

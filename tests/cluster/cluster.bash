@@ -1,0 +1,55 @@
+# shellcheck shell=bash
+# For suites that run inside tools/cluster.
+load ../support/checks
+
+setup() {
+    cd "$CLUSTER_DIR" || return
+    [[ -e workload ]] || install -m 755 "$SJOULE_BUILD_DIR/tests/workload" workload
+}
+
+as() { runuser -u "$1" -- "${@:2}" 3>&-; }
+
+# submit SBATCH_ARGUMENT...: as alice. Prints the job's id; its output is ID.out.
+submit() { as alice sbatch --parsable --output=%j.out "$@"; }
+
+left_queue() { ! squeue --noheader --format=%A | grep -qx "$1"; }
+job_has() { sjoule report "$1" --format json "${@:3}" | holds "$2"; }
+
+# Waits until Slurm has its verdict and the hub has that, and leaves the report in ID.json.
+finish() {
+    eventually left_queue "$1"
+    eventually job_has "$1" '.job.state != null and .job.end != null'
+    sjoule report "$1" --format json >"$1.json"
+}
+
+slurm_says() { [[ $(sacct -nXP -j "$1" -o State,ExitCode | tail -n 1) == "$2" ]]; }
+has_report() { eventually has "$1" '^Energy ' "${2:-1}"; }
+
+pid_of() { if [[ $1 == hub ]]; then cat "$CLUSTER_DIR/hub.pid"; else cat "$CLUSTER_DIR/$1/sjouled.pid"; fi; }
+is_gone() { [[ ! -e /proc/$1 ]]; }
+
+signal_daemon() {
+    local pid
+    pid=$(pid_of "$2")
+    kill "-$1" "$pid"
+    [[ $1 == STOP || $1 == CONT ]] || eventually is_gone "$pid"
+}
+
+node_is_heard() {
+    local job
+    job=$(submit --nodelist "$1" --wrap true)
+    eventually left_queue "$job"
+    PATIENCE_SECONDS=3 eventually job_has "$job" '.missing == [] and .energy.joules != null'
+}
+
+# Brings back whichever of hub, n1 and n2 are stopped or dead.
+restore_daemons() {
+    local daemon
+    for daemon in hub n1 n2; do
+        kill -CONT "$(pid_of "$daemon")" 2>/dev/null || cluster-ctl start "$daemon" 3>&-
+    done
+    eventually node_is_heard n1
+    eventually node_is_heard n2
+}
+
+no_node_is_drained() { [[ -z $(sinfo --noheader --list-reasons) ]]; }

@@ -1,0 +1,124 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2016 # Single quotes hold jq's and jobs' variables.
+load cluster
+
+teardown() { restore_daemons; }
+
+# Leaves the batch job's id in $job.
+jobs_run_as_usual() {
+    job=$(submit -N2 --energy-report --wrap 'srun ./workload cpu 0.5; exit 7')
+    run -5 as alice srun -N2 --energy-report sh -c 'exit 5'
+    eventually slurm_says "$job" 'FAILED|7:0'
+    has "$job.out" cpu_seconds 2
+    eventually left_queue "$job"
+    no_node_is_drained
+}
+
+spool_is_empty() { [[ $(find n1/spool n2/spool -type f | wc -l) == 0 ]]; }
+
+@test "with one agent killed, jobs run and the report names its node" {
+    signal_daemon KILL n2
+    jobs_run_as_usual
+    has "$job.out" '^Missing  n2 '
+    finish "$job"
+    holds '(.energy.coverage | . > 0.2 and . <= 0.5) and .nodes[1].energy.joules == null and .nodes[0].energy.joules != null' <"$job.json"
+}
+
+@test "with both agents killed, jobs run and nothing is made up" {
+    signal_daemon KILL n1
+    signal_daemon KILL n2
+    jobs_run_as_usual
+    eventually has "$job.out" '^Energy   unknown|^sjoule: no energy report yet'
+    finish "$job"
+    holds '.energy.joules == null and .cpu.seconds == null and (.missing | length) == 2' <"$job.json"
+}
+
+@test "with both agents stopped, jobs run, and appear when the agents go on" {
+    signal_daemon STOP n1
+    signal_daemon STOP n2
+    jobs_run_as_usual
+    restore_daemons
+    eventually job_has "$job" '.job.outcome == "exit 7" and .energy.joules != null and (.cpu.seconds | near(1; 0.2))'
+}
+
+@test "an agent that stops answering in mid-job is named" {
+    job=$(submit -N2 --energy-report --wrap 'until [ -e stopped ]; do sleep 0.2; done')
+    eventually job_has "$job" '.job.elapsed_seconds > 2 and .missing == []'
+    signal_daemon STOP n2
+    touch stopped
+    has_report "$job.out"
+    has "$job.out" '^Missing  n2 did not answer'
+}
+
+@test "with the hub stopped, jobs run and report what their own node knows" {
+    signal_daemon STOP hub
+    jobs_run_as_usual
+    has_report "$job.out"
+    has "$job.out" '^Missing  n2 could not be asked'
+}
+
+@test "the jobs that a dead hub missed appear when it returns, once each" {
+    signal_daemon KILL hub
+    jobs_run_as_usual
+    has_report "$job.out"
+    has "$job.out" '^Missing  n2 could not be asked'
+    second=$(submit -w n2 --wrap './workload cpu 1')
+    eventually left_queue "$second"
+
+    # Each batch is delivered twice, and by an agent other than the one that made it.
+    eventually cluster-ctl on n2 sh -c "sjoule report $second --format json | jq -e '.job.end != null'"
+    signal_daemon TERM n2
+    cp -a n2/spool spool-copy
+    restore_daemons
+    eventually spool_is_empty
+    signal_daemon TERM n2
+    sjoule nodes --format json | jq '.[1].jobs_joules' >jobs-joules
+    cp -a spool-copy/. n2/spool/
+    cluster-ctl start n2 3>&-
+    eventually spool_is_empty
+
+    eventually job_has "$job" '.job.state == "FAILED" and .missing == [] and (.cpu.seconds | near(1; 0.2))'
+    eventually job_has "$second" '.job.state == "COMPLETED" and (.cpu.seconds | near(1; 0.05))'
+    sjoule nodes --format json | holds '.[1].jobs_joules == $before' --argjson before "$(<jobs-joules)"
+    [[ $(as sjoule sqlite3 -readonly hub/sjoule.db "SELECT count(*) FROM node_usage WHERE raw_id IN ($job, $second)") == 3 ]]
+}
+
+@test "a job that Slurm's controller has forgotten gets its state from accounting" {
+    signal_daemon KILL hub
+    echo MinJobAge=2 >>/etc/slurm/slurm.conf
+    scontrol reconfigure
+    job=$(submit --wrap 'exit 2')
+    forgotten() { ! scontrol show job "$job"; }
+    PATIENCE_SECONDS=180 eventually forgotten
+    restore_daemons
+    eventually job_has "$job" '.job.state == "FAILED" and .job.account == "chem" and .job.name == "wrap"'
+}
+
+@test "an agent that is restarted under a job owns up to the gap" {
+    job=$(submit -w n1 --wrap './workload cpu 1; until [ -e restarted ]; do sleep 0.2; done; srun ./workload cpu 1')
+    eventually job_has "$job" '.cpu.seconds >= 1'
+    signal_daemon TERM n1
+    restore_daemons
+    touch restarted
+    finish "$job"
+    holds '.job.state == "COMPLETED" and .missing[0].node == "n1" and .cpu.seconds >= 2 and .cpu.seconds < 2.5' <"$job.json"
+}
+
+@test "with the command line missing, a job still ends well and says whom to ask" {
+    mv "$(command -v sjoule)" sjoule.away
+    job=$(submit --energy-report --wrap true)
+    eventually left_queue "$job"
+    mv sjoule.away "$(dirname "$(command -v sjouled)")/sjoule"
+    has "$job.out" 'cannot run .*sjoule for the energy report'
+    eventually slurm_says "$job" 'COMPLETED|0:0'
+}
+
+@test "an agent refuses a hub that runs as the wrong user" {
+    signal_daemon TERM hub
+    install -d -o bob bobs-hub
+    printf '[hub]\nuser = "bob"\nstore = "%s/bobs-hub/db"\n' "$PWD" >bob.toml
+    sjoule-hub --config bob.toml 2>/dev/null 3>&- &
+    echo $! >hub.pid
+    eventually grep -q "it runs as uid $(id -u bob)" log/n1-sjouled.log
+    signal_daemon TERM hub
+}

@@ -1,0 +1,67 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2016 # Single quotes hold jq's and jobs' variables.
+load cluster
+
+@test "CPU seconds are within 2% of what the tasks measure themselves, by job, node and step" {
+    job=$(submit -N2 --wrap 'srun ./workload cpu 3; srun -N1 -n1 -w n2 ./workload cpu 2; ./workload cpu 2')
+    finish "$job"
+    holds '.cpu.seconds | near($own; 0.02)' --argjson own "$(self_measured_cpu "$job.out")" <"$job.json"
+    holds '.steps | map({(.id): .cpu.seconds}) | add | (.["0"] | near(6; 0.02)) and (.["1"] | near(2; 0.025))' <"$job.json"
+    holds '.nodes[1] | .name == "n2" and (.cpu.seconds | near(5; 0.02))' <"$job.json"
+}
+
+@test "a job that holds 500 MiB shows that within 5%, whether it is private or shared" {
+    for kind in private shared; do
+        job=$(submit --mem=1G --wrap "./workload $kind 500 2 3")
+        finish "$job"
+        holds '.memory | (.peak_bytes | near(500 | mib; 0.05)) and .allocated_bytes == (1024 | mib)
+               and (.efficiency | near(0.49; 0.05))' <"$job.json"
+    done
+}
+
+@test "a peak that lasts no time at all is still seen" {
+    job=$(submit --wrap 'sleep 1.2; ./workload private 500 0')
+    finish "$job"
+    holds '.memory.peak_bytes | near(500 | mib; 0.05)' <"$job.json"
+}
+
+@test "page cache is kept apart from memory, and bytes read and written are counted" {
+    job=$(submit --wrap 'dd if=/dev/zero of=big bs=1M count=200 status=none; dd if=big of=/dev/null bs=1M count=100 status=none; sleep 1.5; rm big')
+    finish "$job"
+    holds '.memory | .peak_bytes < (30 | mib) and .cache_peak_bytes > (150 | mib)' <"$job.json"
+    holds '.io | (.read_bytes | near(300 | mib; 0.01)) and (.write_bytes | near(300 | mib; 0.01))' <"$job.json"
+}
+
+@test "the I/O of tasks that end at different times is counted once" {
+    job=$(submit -N1 -n2 --wrap 'srun sh -c "dd if=/dev/zero of=/dev/null bs=1M count=100 status=none; sleep \$((SLURM_PROCID * 3))"')
+    finish "$job"
+    holds '.io.write_bytes | near(200 | mib; 0.01)' <"$job.json"
+}
+
+@test "a two-second job has complete figures" {
+    job=$(submit -N2 -t 5 --wrap 'srun sh -c "./workload private 50 1 & ./workload cpu 0.5; wait; sleep 1"')
+    finish "$job"
+    holds '[.job[], .cpu[], .memory[], .time[], .io.read_bytes, .io.write_bytes, .power.mean_watts] | all(. != null)' <"$job.json"
+    holds '.energy | .coverage == 1 and .joules > 0 and .joules == .held_joules + .used_joules' <"$job.json"
+    holds '(.memory.peak_bytes | near(100 | mib; 0.1)) and .missing == []' <"$job.json"
+}
+
+@test "series over time add up to the totals" {
+    job=$(submit -N2 --wrap 'srun sh -c "./workload cpu 2; ./workload private 100 3"')
+    finish "$job"
+    sjoule report "$job" --series --format json | holds '
+        def values($metric): map(select(.metric == $metric).value);
+        (values("cpu_milliseconds") | add / 1000 | near($job[0].cpu.seconds; 0.01))
+        and ((values("cpu_joules") | add) - $job[0].energy.cpu_joules | fabs) <= 2
+        and (values("memory_bytes") | length > 6 and (max | near(100 | mib; 0.1)))' --slurpfile job "$job.json"
+}
+
+@test "work that joins the extern step, as an adopted ssh session does, is the job's" {
+    job=$(submit -w n1 --wrap 'touch started-$SLURM_JOB_ID; until [ -e done-$SLURM_JOB_ID ]; do sleep 0.5; done')
+    eventually test -e "started-$job"
+    cluster-ctl on n1 sh -c 'for list in $(find /sys/fs/cgroup -path "*/job_$0/step_extern/*task_*/cgroup.procs"); do
+        echo 0 >"$list"; done; exec ./workload cpu 1' "$job"
+    touch "done-$job"
+    finish "$job"
+    holds '.steps[] | select(.id == "extern") | .cpu.seconds | near(1; 0.05)' <"$job.json"
+}

@@ -1,0 +1,44 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2016 # Single quotes hold jq's and jobs' variables.
+# With the Slurm settings that many sites have, and none of the test cluster's fast timers.
+load cluster
+
+@test "a short job's report is complete before any timer has fired" {
+    job=$(submit -N2 --energy-report=json --wrap 'srun sh -c "./workload cpu 2; ./workload private 200 0.5"')
+    eventually test -e "sjoule-$job.json"
+    holds '.missing == [] and .job.user == "alice" and .job.cpus == 2 and .energy.coverage == 1
+           and (.cpu.seconds | . >= 4 and . < 5) and (.memory.peak_bytes | near(400 | mib; 0.05))' <"sjoule-$job.json"
+}
+
+@test "counters are kept across steps, though the job's cgroup goes between them" {
+    as alice salloc -w n2 --energy-report=json sh -c 'echo $SLURM_JOB_ID >id; srun ./workload cpu 1; sleep 1; srun ./workload cpu 2'
+    holds '(.cpu.seconds | near(3; 0.02)) and (.steps | length) == 2' <"sjoule-$(<id).json"
+}
+
+@test "a running job's CPU time is current" {
+    job=$(submit --wrap './workload cpu 1; sleep 300')
+    eventually has "$job.out" cpu_seconds
+    job_has "$job" '.job.state == "RUNNING" and (.cpu.seconds | near(1; 0.05))'
+    scancel "$job"
+}
+
+@test "a node that never ran a step is named, and lowers coverage" {
+    job=$(submit -N2 --energy-report=json --wrap 'sleep 1')
+    eventually test -e "sjoule-$job.json"
+    holds '(.missing | map(.node)) == ["n2"] and .energy.coverage <= 0.5' <"sjoule-$job.json"
+}
+
+@test "--energy-interval samples one job more finely" {
+    fine=$(submit --energy-interval=1 --wrap 'sleep 6')
+    usual=$(submit --wrap 'sleep 6')
+    for job in "$fine" "$usual"; do eventually job_has "$job" '.job.end != null'; done
+    points='map(select(.metric == "cpu_joules")) | length'
+    sjoule report "$fine" --series --format json | holds "$points >= 5"
+    sjoule report "$usual" --series --format json | holds "$points <= 2"
+}
+
+@test "a heterogeneous job is whole in its report before the hub has asked Slurm" {
+    job=$(submit --energy-report -n1 -w n1 : -n1 -w n2 --wrap 'srun true : true')
+    has_report "$job.out"
+    has "$job.out" '^Job .* on n\[1-2\]'
+}

@@ -1,0 +1,191 @@
+#include <arpa/inet.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "hub/api.hpp"
+#include "render/json.hpp"
+#include "support/examples.hpp"
+#include "support/munged.hpp"
+#include "system/clock.hpp"
+#include "system/local_socket.hpp"
+
+namespace sjoule::test {
+namespace {
+
+// An agent that speaks the protocol frame by frame, so that a test can get it wrong.
+class HandAgent {
+public:
+    HandAgent(int port, const std::string& munge_socket)
+        : socket_{socket(AF_INET, SOCK_STREAM, 0)}, signer_{munge_socket} {
+        const sockaddr_in address{AF_INET, htons(static_cast<std::uint16_t>(port)), {htonl(INADDR_LOOPBACK)}, {}};
+        EXPECT_EQ(connect(socket_.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address), 0);
+        send_frame("sjoule" + nonces_);
+        nonces_ += receive_frame(socket_, mono_now() + 30s).value().substr(6);
+    }
+
+    std::string seal(const FromAgent& message) {
+        const std::string content = encode(message);
+        return encode(
+            Envelope{signer_.sign("agent frame " + nonces_ + std::to_string(sent_++), content).value(), content});
+    }
+
+    void send_bytes(const std::string& bytes) const { ::send(socket_.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL); }
+    void send_frame(const std::string& frame) const { send_bytes(framed(frame)); }
+    void send(const FromAgent& message) { send_frame(seal(message)); }
+
+    [[nodiscard]] Result<FromHub> receive() const {
+        return receive_frame(socket_, mono_now() + 20s)
+            .and_then(decode_envelope)
+            .and_then([](const Envelope& envelope) { return decode_from_hub(envelope.content); });
+    }
+
+    void greet() {
+        send(Hello{"n1"});
+        ASSERT_TRUE(std::holds_alternative<Welcome>(receive().value()));
+    }
+
+    [[nodiscard]] testing::AssertionResult was_dropped() const {
+        const auto reply = receive();
+        return contains(reply ? "an answer" : reply.error().message, "closed");
+    }
+
+private:
+    Descriptor socket_;
+    Signer signer_;
+    std::string nonces_ = std::string(16, 'a');
+    int sent_ = 0;
+};
+
+EncodedBatch batch_of(NodeUsage usage) {
+    usage.identity.uid = getuid();
+    return {encode(Batch{usage.node, 1, 1, {{usage, {}, {}}}, {}})};
+}
+
+class Hub : public testing::Test {
+protected:
+    Hub() {
+        port = loop.listen_tcp("127.0.0.1", 0, [this](const auto& stream) { agents.accept(stream); }).value();
+        strict_port = loop.listen_tcp("127.0.0.1", 0, [this](const auto& stream) { strict.accept(stream); }).value();
+        thread = std::thread{[this] { loop.run(); }};
+    }
+
+    ~Hub() override {
+        loop.stop();
+        thread.join();
+    }
+
+    [[nodiscard]] std::string credential_for(const HttpRequest& request) const {
+        return std::string{authorization_scheme} + signer.sign(http_purpose, request.target()).value();
+    }
+
+    HttpReply get(const HttpRequest& request) { return api.handle(request, credential_for(request)); }
+
+    Munged munged;
+    Scratch folder;
+    Settings settings = [this] {
+        Settings made;
+        made.hub.store = folder / "hub.db";
+        made.munge_socket = munged.socket();
+        return made;
+    }();
+    Signer signer{munged.socket()};
+    EventLoop loop{2};
+    Writer writer{Store::open_to_write(folder / "hub.db", "").value()};
+    Agents agents{loop, signer, writer, getuid()};
+    Agents strict{loop, signer, writer, getuid() + 1};
+    Api api{settings, agents, [](const std::string&) { return std::set<std::string>{}; }};
+    const HttpRequest job_seven{"/api/v1/jobs/7", {}};
+    int port = 0;
+    int strict_port = 0;
+    std::thread thread;
+};
+
+TEST_F(Hub, AReceiptMeansThatTheBatchCanBeRead) {
+    HandAgent agent{port, munged.socket()};
+    agent.greet();
+    agent.send(batch_of(part("n1")));
+    EXPECT_EQ(std::get<Receipt>(agent.receive().value()).sequence, 1);
+    EXPECT_EQ(parse_job_json(get(job_seven).json)->used.energy.joules, 15'000);
+}
+
+TEST_F(Hub, RefusesAnAgentThatIsNotTheRightUser) {
+    HandAgent agent{strict_port, munged.socket()};
+    agent.send(Hello{"n1"});
+    EXPECT_TRUE(agent.was_dropped());
+}
+
+TEST_F(Hub, RefusesAnotherClustersKey) {
+    const Munged other;
+    HandAgent agent{port, other.socket()};
+    agent.send(Hello{"n1"});
+    EXPECT_TRUE(agent.was_dropped());
+}
+
+TEST_F(Hub, RefusesAFrameThatWasChanged) {
+    HandAgent agent{port, munged.socket()};
+    agent.greet();
+    Envelope envelope = decode_envelope(agent.seal(batch_of(part("n1", 8)))).value();
+    envelope.content = encode(FromAgent{batch_of(part("n1"))});
+    agent.send_frame(encode(envelope));
+    EXPECT_TRUE(agent.was_dropped());
+    EXPECT_EQ(get(job_seven).status, 404U);
+}
+
+TEST_F(Hub, RefusesAFrameFromAnotherConnectionOrOutOfTurn) {
+    HandAgent first{port, munged.socket()};
+    const HandAgent second{port, munged.socket()};
+    second.send_frame(first.seal(Hello{"n1"}));
+    EXPECT_TRUE(second.was_dropped());
+    first.send(Hello{"n1"});
+    EXPECT_TRUE(first.was_dropped());
+}
+
+TEST_F(Hub, RefusesALargeFrameFromAStrangerAtOnce) {
+    const HandAgent agent{port, munged.socket()};
+    agent.send_bytes(framed(std::string(5000, 'x')).substr(0, frame_header_bytes));
+    EXPECT_TRUE(agent.was_dropped());
+}
+
+TEST_F(Hub, RefusesALaterProtocolAndABatchBeforeHello) {
+    for (const FromAgent& first : {FromAgent{Hello{"n1", protocol_version + 1}}, FromAgent{batch_of(part("n1"))}}) {
+        HandAgent agent{port, munged.socket()};
+        agent.send(first);
+        EXPECT_TRUE(agent.was_dropped());
+    }
+}
+
+TEST_F(Hub, ARequestsCredentialServesOnceAndForThatRequestAlone) {
+    EXPECT_EQ(api.handle(job_seven, "").status, 401U);
+    EXPECT_EQ(api.handle(job_seven, credential_for({"/api/v1/jobs/8", {}})).status, 401U);
+    const std::string credential = credential_for(job_seven);
+    EXPECT_EQ(api.handle(job_seven, credential).status, 404U);
+    EXPECT_EQ(api.handle(job_seven, credential).status, 401U);
+}
+
+TEST_F(Hub, AsksARunningJobsNodeAndNamesItIfItIsSilent) {
+    NodeUsage usage = part("n1");
+    usage.identity.hostlist = "n1";
+    usage.identity.uid = getuid();
+    usage.ended = false;
+    HandAgent agent{port, munged.socket()};
+    agent.greet();
+    agent.send(Holdings{{usage.identity}});
+    agent.send(batch_of(usage));
+    ASSERT_TRUE(agent.receive());
+
+    std::thread node{[&] {
+        usage.consumption.cpu_time = 999s;
+        agent.send(Answer{std::get<Question>(agent.receive().value()).number, {{usage, {}, {}}}});
+    }};
+    const Job current = parse_job_json(get(job_seven).json).value();
+    node.join();
+    EXPECT_EQ(current.used.cpu.seconds, 999);
+    EXPECT_TRUE(current.missing.empty());
+
+    const Job stale = parse_job_json(get({job_seven.path, {{"ending", "1"}}}).json).value();
+    EXPECT_EQ(stale.used.cpu.seconds, 200);
+    EXPECT_TRUE(contains(stale.missing.at(0).reason, "did not answer"));
+}
+
+}  // namespace
+}  // namespace sjoule::test

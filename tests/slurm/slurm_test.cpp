@@ -1,0 +1,111 @@
+#include "slurm/gres.hpp"
+#include "slurm/replies.hpp"
+#include "support/examples.hpp"
+#include "support/scratch.hpp"
+
+namespace sjoule::test {
+namespace {
+
+using Order = std::vector<std::optional<std::size_t>>;
+
+// In NVML's order, which is by PCI address.
+Result<Order> order_for(const std::optional<std::string>& gres_conf) {
+    return slurm_gpu_order(gres_conf, "gpu03", {{2, "0000:07"}, {0, "0000:0f"}, {1, "0000:47"}});
+}
+
+TEST(GpuOrder, FollowsDeviceFilesWhenTheyAreListed) {
+    EXPECT_EQ(order_for("Name=gpu File=/dev/nvidia[0-2]"), (Order{1, 2, 0}));
+}
+
+TEST(GpuOrder, FollowsPciWhenSlurmDetectsThemWithNvml) {
+    EXPECT_EQ(order_for("AutoDetect=nvml"), (Order{0, 1, 2}));
+    EXPECT_EQ(order_for("AutoDetect=nvml\nName=gpu File=/dev/nvidia[1-2]"), (Order{0, 2}));
+    EXPECT_EQ(order_for("AutoDetect=nvidia"), (Order{1, 2, 0}));
+}
+
+TEST(GpuOrder, FollowsLinks) {
+    EXPECT_EQ(order_for("Name=gpu File=/dev/nvidia0 Links=2,-1\nName=gpu File=/dev/nvidia1 Links=-1,2"), (Order{2, 1}));
+}
+
+TEST(GpuOrder, ReadsOnlyThisNodesLinesHoweverTheyAreTyped) {
+    EXPECT_EQ(order_for("\xef\xbb\xbf"
+                        "AutoDetect=nvml # all nodes\r\n"
+                        "NodeName=gpu[01-02] Name=gpu File=/dev/nvidia0\r\n"
+                        "nodename = gpu[03-04] AUTODETECT=off name=GPU \\\r\n\tType=\"a100\" File=/dev/nvidia[1,2]\r\n"
+                        "NodeName=gpu03 Name=shard Count=8 File=/dev/nvidia0\r\n"),
+              (Order{2, 0}));
+}
+
+TEST(GpuOrder, IsNotGuessedWithoutGresConf) {
+    EXPECT_TRUE(contains(order_for(std::nullopt).error().message, "slurm.gres_conf"));
+    EXPECT_EQ(slurm_gpu_order(std::nullopt, "n", {{0, "a"}, {1, "b"}}), (Order{0, 1}));
+}
+
+TEST(GresConf, FollowsIncludesButNotForEver) {
+    const Scratch folder;
+    folder.put("gres.conf", "Include more.conf\n");
+    folder.put("more.conf", "AutoDetect=nvml\n");
+    EXPECT_TRUE(contains(read_gres_conf(folder / "gres.conf").value(), "AutoDetect=nvml"));
+    folder.put("more.conf", "include gres.conf\n");
+    EXPECT_FALSE(read_gres_conf(folder / "gres.conf"));
+}
+
+SlurmJob only_job(const std::string& fields) {
+    const auto jobs =
+        parse_squeue_json(R"({"meta": {"Slurm": {"version": {}}}, "errors": [], "jobs": [{)" + fields + "}]}");
+    EXPECT_EQ(jobs.value().size(), 1U);
+    return jobs->at(0);
+}
+
+TEST(Squeue, ReadsBothShapesAlike) {
+    const std::string common = R"("job_id": 9, "user_id": 1001, "user_name": "alice", "name": "a\nb", "nodes": "n[1-2]",
+        "restart_cnt": 1, "job_resources": {"nodes": "x"}, "tres_alloc_str": "cpu=8,mem=1.50G,gres/gpu=2,gres/gpu:a100=2",)";
+    const SlurmJob old = only_job(common + R"("job_state": "RUNNING", "array_job_id": 5, "array_task_id": 0,
+        "submit_time": 100, "start_time": 110, "end_time": 170, "time_limit": 1)");
+    const SlurmJob recent = only_job(common + R"("job_state": ["RUNNING", "CONFIGURING"],
+        "array_job_id": {"set": true, "infinite": false, "number": 5},
+        "array_task_id": {"set": true, "infinite": false, "number": 0},
+        "submit_time": {"set": true, "number": 100}, "start_time": {"set": true, "number": 110},
+        "end_time": {"set": true, "number": 170}, "time_limit": {"set": true, "infinite": false, "number": 1})");
+    EXPECT_EQ(old, recent);
+    EXPECT_EQ(old.identity.alias, parse_job_id("5_0"));
+    EXPECT_EQ(old.identity.name, "a\nb");
+    EXPECT_EQ(old.time_limit, 60s);
+    EXPECT_EQ(old.gpus, 2);
+    EXPECT_EQ(old.memory_bytes, gib * 3 / 2);
+}
+
+TEST(Squeue, TakesNoForecastOrMarkerForAFact) {
+    const SlurmJob job = only_job(R"("job_id": 9, "submit_time": 100, "job_state": "PENDING", "start_time": 500,
+        "array_job_id": 9, "array_task_id": null, "time_limit": {"set": false, "infinite": true, "number": 0})");
+    EXPECT_FALSE(job.start || job.time_limit || job.identity.alias);
+}
+
+TEST(Squeue, ANameThatIsNotUtf8HidesNoJob) {
+    EXPECT_EQ(only_job("\"job_id\": 9, \"submit_time\": 100, \"name\": \"a\xff\"").identity.name, "a\xef\xbf\xbd");
+}
+
+TEST(Squeue, AFailureIsNotAnEmptyQueue) {
+    EXPECT_FALSE(parse_squeue_json(R"({"errors": [{"error": "Unable to contact slurm controller"}], "jobs": []})"));
+    EXPECT_FALSE(parse_squeue_json(R"({"jobs": [{"job_id": 9, "submit_time": 100})"));
+    EXPECT_FALSE(parse_squeue_json("JOBID PARTITION"));
+}
+
+TEST(Sacct, ReadsEachAttempt) {
+    const auto jobs = parse_sacct_rows(
+        "4|3+1|1001|alice|chem|main|n2|100|110|150|CANCELLED by 0|UNLIMITED|cpu=1,mem=1024M\n"
+        "5|5|1001|alice|chem|main|None assigned|100|None|Unknown|PENDING|5|\n");
+    ASSERT_EQ(jobs.size(), 2U);
+    EXPECT_EQ(jobs[0].identity.alias, parse_job_id("3+1"));
+    EXPECT_EQ(jobs[0].state, "CANCELLED");
+    EXPECT_EQ(jobs[0].memory_bytes, gib);
+    EXPECT_FALSE(jobs[0].time_limit);
+    EXPECT_FALSE(jobs[1].start || jobs[1].end);
+}
+
+TEST(Sacctmgr, ListsCoordinators) {
+    EXPECT_EQ(parse_coordinators("alice|\nbob|chem,phys\n"), (Coordinators{{"bob", {"chem", "phys"}}}));
+}
+
+}  // namespace
+}  // namespace sjoule::test

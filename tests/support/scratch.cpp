@@ -1,0 +1,37 @@
+#include "support/scratch.hpp"
+
+#include <cstdlib>
+#include <filesystem>
+#include <fstream>
+
+#include "system/file.hpp"
+
+namespace sjoule::test {
+
+Scratch::Scratch() : path_{std::filesystem::temp_directory_path() / "sjoule-test.XXXXXX"} {
+    if (mkdtemp(path_.data()) == nullptr) throw std::runtime_error{"cannot make " + path_};
+}
+
+Scratch::~Scratch() {
+    std::error_code ignored;
+    std::filesystem::remove_all(path_, ignored);
+}
+
+void Scratch::put(const std::string& name, const std::string& content) const {
+    std::filesystem::create_directories(parent_of(*this / name));
+    std::ofstream{*this / name, std::ios::binary} << content;
+}
+
+Variable::Variable(const char* name, const std::string& value) : name_{name}, before_{environment(name)} {
+    setenv(name, value.c_str(), 1);
+}
+
+Variable::~Variable() {
+    if (before_) {
+        setenv(name_, before_->c_str(), 1);
+    } else {
+        unsetenv(name_);
+    }
+}
+
+}  // namespace sjoule::test

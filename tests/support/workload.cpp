@@ -1,0 +1,49 @@
+// Work that measures itself, for tests to compare with what sjoule says of it.
+//   workload cpu SECONDS            spins, then prints "cpu_seconds" and what the kernel says it used
+//   workload private|shared MIB SECONDS [PROCESSES]   holds that much memory, in one mapping for all processes
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <ctime>
+#include <string_view>
+#include <thread>
+
+namespace {
+
+double cpu_seconds() {
+    timespec used{};
+    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
+    return static_cast<double>(used.tv_sec) + static_cast<double>(used.tv_nsec) / 1e9;
+}
+
+int hold(int sharing, std::size_t bytes, double seconds, long processes) {
+    void* memory = mmap(nullptr, bytes, PROT_READ | PROT_WRITE, sharing | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED) return 1;
+    std::memset(memory, 1, bytes);
+    while (--processes > 0 && fork() > 0) {
+    }
+    std::this_thread::sleep_for(std::chrono::duration<double>{seconds});
+    while (wait(nullptr) > 0) {
+    }
+    return 0;
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+    const std::string_view kind = argc > 2 ? argv[1] : "";
+    if (kind == "cpu") {
+        const double wanted = std::strtod(argv[2], nullptr);
+        for (volatile long spins = 0; spins % 100'000 != 0 || cpu_seconds() < wanted;) spins = spins + 1;
+        std::printf("cpu_seconds %.4f\n", cpu_seconds());
+        return 0;
+    }
+    if (argc < 4) return 2;
+    return hold(kind == "shared" ? MAP_SHARED : MAP_PRIVATE, std::strtoul(argv[2], nullptr, 10) << 20U,
+                std::strtod(argv[3], nullptr), argc > 4 ? std::strtol(argv[4], nullptr, 10) : 1);
+}
