@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.20)
+cmake_minimum_required(VERSION 3.21)
 project(sjoule VERSION 0.1.0 LANGUAGES C CXX)
 
 option(SJOULE_CLIENT_ONLY "Build only the command line, without Slurm's headers, Asio or Protocol Buffers" OFF)

@@ -84,3 +84,7 @@ target_link_options(spank_sjoule PRIVATE -static-libstdc++ -static-libgcc
 
 install(TARGETS sjouled sjoule-hub DESTINATION ${CMAKE_INSTALL_SBINDIR})
 install(TARGETS spank_sjoule DESTINATION lib/sjoule)
+foreach(unit sjouled.service sjoule-hub.service)
+  configure_file(../packaging/${unit} ${unit} @ONLY)
+  install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${unit} DESTINATION lib/systemd/system)
+endforeach()

@@ -83,7 +83,7 @@ void Agent::take_hook(const std::shared_ptr<Stream>& stream) {
         }
         const MonoTime now = mono_now();
         if (!node_.handle(*event, pid, now)) catch_up_at_ = now + catch_up_time;
-        stream->send(encode_hook_reply({node_.limit_anchor(event->job.raw_id)}));
+        stream->send(encode_hook_reply(node_.reply_about(event->job.raw_id)));
         proceed();
     });
 }

@@ -9,7 +9,6 @@
 #include "settings/daemon_flags.hpp"
 #include "system/file.hpp"
 #include "system/guarded_main.hpp"
-#include "system/identity.hpp"
 
 namespace sjoule {
 namespace {
@@ -28,9 +27,8 @@ Hardware find_node_hardware(const Settings& settings) {
     return hardware;
 }
 
-Result<> serve(Settings settings) {
+Result<> serve(const Settings& settings) {
     if (geteuid() != 0) return fail("it must run as root, to read the meters and to speak for its node");
-    if (settings.agent.node.empty()) settings.agent.node = short_hostname();
     if (auto made = make_folders(settings.agent.run_dir, 0755); !made) return made;
     const auto lock = lock_file(settings.agent.run_dir + "/sjouled.lock");
     if (!lock) return fail(lock.error());

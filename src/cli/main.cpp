@@ -65,7 +65,7 @@ Result<> choose_cluster(Settings& settings, const std::string& cluster) {
 
 // Everything after "--" is the command's, however much it looks like ours.
 int take_command(int argc, char** argv, std::vector<std::string>& command) {
-    const auto end = std::find(argv, argv + argc, std::string_view{"--"});
+    auto* const end = std::find(argv, argv + argc, std::string_view{"--"});
     if (end == argv + argc || std::find(argv, end, std::string_view{"run"}) == end) return argc;
     command.assign(end + 1, argv + argc);
     return static_cast<int>(end - argv);

@@ -4,7 +4,6 @@
 
 #include "render/json.hpp"
 #include "system/clock.hpp"
-#include "system/identity.hpp"
 #include "system/local_socket.hpp"
 #include "wire/hook_codec.hpp"
 #include "wire/http_client.hpp"
@@ -35,9 +34,8 @@ Result<FetchedJob> fetch_job(const Settings& settings, const JobRequest& request
                              Duration agent_timeout) {
     const auto reply = ask(settings, job_route(request), hub_timeout);
     auto job = reply.and_then([](const HttpReply& answer) { return parse_job_json(answer.json); });
-    const std::string node = settings.agent.node.empty() ? short_hostname() : settings.agent.node;
     // A hub that has only just come back may not have heard from this node yet.
-    const auto lacks_this_node = [&](const MissingNode& missing) { return missing.node == node; };
+    const auto lacks_this_node = [&](const MissingNode& missing) { return missing.node == settings.agent.node; };
     const bool knows_nothing =
         job && !job->used.energy.joules && std::any_of(job->missing.begin(), job->missing.end(), lacks_this_node);
     if (job && !knows_nothing) return FetchedJob{std::move(*job)};

@@ -29,7 +29,7 @@ Result<> run_as_hub_user(const HubSettings& hub) {
     return make_folders(parent_of(hub.store), 0700);
 }
 
-Result<> serve(Settings settings) {
+Result<> serve(const Settings& settings) {
     const HubSettings& hub = settings.hub;
     raise_open_file_limit();
     std::signal(SIGPIPE, SIG_IGN);

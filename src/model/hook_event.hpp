@@ -32,4 +32,11 @@ struct HookEvent {
     bool operator==(const HookEvent&) const = default;
 };
 
+// What the agent knows of the job, and a step cannot see.
+struct HookReply {
+    // A moment from which the job's time limit is a whole number of minutes.
+    std::optional<MonoTime> limit_anchor;
+    std::optional<int> restart_count;
+};
+
 }  // namespace sjoule

@@ -90,7 +90,7 @@ void add_closing_notes(NodeUsage& usage, const Descendants& descendants) {
 
 }  // namespace
 
-CommandRun measure_command(std::vector<std::string> arguments, const Settings& settings, bool claim_gpus) {
+CommandRun measure_command(const std::vector<std::string>& arguments, const Settings& settings, bool claim_gpus) {
     ChildProcess child;
     Surroundings surroundings = local_surroundings(settings.power);
     surroundings.list_gpu_pids = true;

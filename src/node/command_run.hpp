@@ -18,6 +18,6 @@ struct CommandRun {
 
 // Runs a command and measures it with all of its descendants, passing signals on to it.
 // `claim_gpus` charges it with every visible GPU instead of those that its processes are seen on.
-CommandRun measure_command(std::vector<std::string> arguments, const Settings& settings, bool claim_gpus);
+CommandRun measure_command(const std::vector<std::string>& arguments, const Settings& settings, bool claim_gpus);
 
 }  // namespace sjoule

@@ -146,11 +146,12 @@ void SlurmNode::sweep(MonoTime now) {
     if (changed) sampler_.sample(now);
 }
 
-std::optional<MonoTime> SlurmNode::limit_anchor(RawJobId raw_id) const {
+HookReply SlurmNode::reply_about(RawJobId raw_id) const {
     for (const Job& job : jobs_) {
-        if (job.running() && job.usage().identity.raw_id == raw_id) return job.limit_anchor;
+        const JobIdentity& identity = job.usage().identity;
+        if (job.running() && identity.raw_id == raw_id) return {job.limit_anchor, identity.restart_count};
     }
-    return std::nullopt;
+    return {};
 }
 
 std::vector<JobIdentity> SlurmNode::identities() const {

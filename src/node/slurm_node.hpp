@@ -29,8 +29,7 @@ public:
     // Ends steps and jobs whose last event was lost.
     void sweep(MonoTime now);
 
-    // A moment from which the job's time limit is a whole number of minutes, if one is known.
-    [[nodiscard]] std::optional<MonoTime> limit_anchor(RawJobId raw_id) const;
+    [[nodiscard]] HookReply reply_about(RawJobId raw_id) const;
 
     [[nodiscard]] std::vector<JobIdentity> identities() const;
     // Reads these jobs afresh, but no more than once a second: a user must not time RAPL finely.

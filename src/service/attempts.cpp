@@ -94,8 +94,10 @@ std::vector<Attempt> bind_attempts(const std::vector<SlurmJob>& slurm_jobs, std:
 
 std::vector<Attempt> select_attempts(std::vector<Attempt> attempts, const JobRequest& request, const Viewer& viewer) {
     std::erase_if(attempts, [&](const Attempt& attempt) {
+        // A component's node may not know the count, and at the job's end the latest is the one meant.
+        const int count = attempt.identity.restart_count.value_or(request.ending ? request.attempt.value_or(0) : 0);
         return !request.names(attempt.identity) || !viewer.may_see(attempt.identity) ||
-               (request.attempt && attempt.identity.restart_count.value_or(0) != *request.attempt);
+               count != request.attempt.value_or(count);
     });
     std::map<RawJobId, Attempt*> latest;
     Attempt* newest = nullptr;

@@ -7,7 +7,7 @@
 namespace sjoule {
 
 int run_daemon(int argc, char** argv, const std::string& name, const std::string& purpose,
-               Result<> (*serve)(Settings)) {
+               Result<> (*serve)(const Settings&)) {
     bool check_only = false;
     {
         CLI::App app{purpose, name};
@@ -24,10 +24,10 @@ int run_daemon(int argc, char** argv, const std::string& name, const std::string
         }
         if (!config.empty()) setenv("SJOULE_CONFIG", config.c_str(), 1);
     }
-    auto settings = load_site_settings();
+    const auto settings = load_site_settings();
     if (!settings) return report_failure(settings.error());
     if (check_only) return 0;
-    const auto served = serve(std::move(*settings));
+    const auto served = serve(*settings);
     return served ? 0 : report_failure(served.error());
 }
 

@@ -5,6 +5,7 @@
 namespace sjoule {
 
 // The command line that both daemons have: loads the settings and calls `serve`. Its exit status.
-int run_daemon(int argc, char** argv, const std::string& name, const std::string& purpose, Result<> (*serve)(Settings));
+int run_daemon(int argc, char** argv, const std::string& name, const std::string& purpose,
+               Result<> (*serve)(const Settings&));
 
 }  // namespace sjoule

@@ -9,6 +9,7 @@
 
 #include "model/duration.hpp"
 #include "system/file.hpp"
+#include "system/identity.hpp"
 
 namespace sjoule {
 namespace {
@@ -194,6 +195,7 @@ Result<> apply_settings(Settings& settings, std::string_view toml, const std::st
 
 Result<Settings> load_site_settings() {
     Settings settings;
+    settings.agent.node = short_hostname();
     const auto chosen = environment("SJOULE_CONFIG");
     const std::string path = chosen.value_or("/etc/sjoule/sjoule.toml");
     if (chosen || exists(path)) {

@@ -31,6 +31,11 @@ std::optional<WallTime> moment(const json& job, const char* key) {
     return seconds > 0 ? std::optional{from_unix_seconds(seconds)} : std::nullopt;
 }
 
+bool is_completing(const json& job) {
+    const auto state = job.find("job_state");
+    return state != job.end() && std::find(state->begin(), state->end(), "COMPLETING") != state->end();
+}
+
 // One word until 23.02, then the state followed by its flags.
 std::string state_of(const json& job) {
     const auto state = job.find("job_state");
@@ -65,6 +70,11 @@ std::optional<SlurmJob> parse_job(const json& entry) {
     identity.name = text(entry, "name");
     job.submit = *submit;
     job.state = state_of(entry);
+    // While a requeued attempt is cleared away, its record has the next one's restart count and state.
+    if (is_completing(entry) && !is_final_state(job.state)) {
+        identity.restart_count.reset();
+        job.state = "COMPLETING";
+    }
     if (const auto minutes = number(entry, "time_limit")) job.time_limit = std::chrono::minutes{*minutes};
     // A pending job's times are forecasts, and one cancelled while it waited has a start but no nodes.
     if (job.state == "PENDING") return job;

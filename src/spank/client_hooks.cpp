@@ -1,6 +1,7 @@
 #include "spank/client_hooks.hpp"
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "spank/components.hpp"
 #include "spank/report_process.hpp"
@@ -31,6 +32,15 @@ void ClientHooks::init() {
                         environment("SPANK__SLURM_SPANK_OPTION_sjoule_energy_report");
 }
 
+void ClientHooks::options_taken(const Options& options) {
+    if (spank_context() != S_CTX_ALLOCATOR) return;
+    if (options.report_was_chosen) {
+        setenv(report_variable, options.report_formats.empty() ? "none" : options.report_formats.c_str(), 1);
+    } else {
+        unsetenv(report_variable);
+    }
+}
+
 // A heterogeneous srun comes here once for each component.
 void ClientHooks::step_launching(spank_t spank) {
     if (const auto raw_id = item<std::uint32_t>(spank, S_JOB_ID)) launched_in_.insert(*raw_id);
@@ -50,7 +60,7 @@ void ClientHooks::exit(const Options& options) const {
         }
         return;
     }
-    ReportOrder order{*job, components_of(*job, variable), "", std::nullopt, longest_wait};
+    ReportOrder order{*job, std::nullopt, components_of(*job, variable), "", std::nullopt, longest_wait};
     if (launched_in_.size() > 1) {
         order.raw_id = *launched_in_.begin();
         order.components.assign(std::next(launched_in_.begin()), launched_in_.end());

@@ -12,6 +12,7 @@ namespace sjoule::spank {
 class ClientHooks {
 public:
     void init();
+    static void options_taken(const Options& options);
     void step_launching(spank_t spank);
     void exit(const Options& options) const;
 

@@ -43,6 +43,7 @@ int take_option(int number, const char* value, int) {
     never_fail("option", [&] {
         Options& options = plugin().options;
         const auto taken = number == report_option ? options.take_report(value) : options.take_interval(value);
+        if (taken && number == report_option) options.report_was_chosen = true;
         refused = !taken && in_client();
         if (refused) slurm_error("%s", taken.error().message.c_str());
     });
@@ -77,6 +78,14 @@ void init(spank_t spank, int count, char** arguments) {
     }
 }
 
+void options_taken(spank_t spank) {
+    if (in_client()) ClientHooks::options_taken(plugin().options);
+    if (!in_step() || plugin().options.report_was_chosen) return;
+    if (const std::string formats = job_variable(spank, report_variable); !formats.empty()) {
+        take_option(report_option, formats.c_str(), 1);
+    }
+}
+
 // In a prolog or epilog, Slurm does not call the init hook.
 void job_edge(spank_t spank, int count, char** arguments, HookEvent::Kind kind) {
     take_site_arguments(count, arguments);
@@ -93,6 +102,10 @@ extern "C" {
 
 int slurm_spank_init(spank_t spank, int count, char** arguments) {
     return never_fail("init", [&] { init(spank, count, arguments); });
+}
+
+int slurm_spank_init_post_opt(spank_t spank, int, char**) {
+    return never_fail("init_post_opt", [&] { options_taken(spank); });
 }
 
 int slurm_spank_job_prolog(spank_t spank, int count, char** arguments) {

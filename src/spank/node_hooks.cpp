@@ -94,7 +94,7 @@ void StepHooks::tell_and_wait(const HookEvent& event, const Options& options, Du
     if (!agent) return;
     const auto reply = receive_frame(agent, began + std::min(longest, wait_left_)).and_then(decode_hook_reply);
     wait_left_ -= std::min(wait_left_, mono_now() - began);
-    if (reply && reply->limit_anchor) limit_anchor_ = reply->limit_anchor;
+    if (reply) from_agent_ = *reply;
 }
 
 // Tasks are held until every one has been through this hook, so the first is sure to be there.
@@ -111,7 +111,6 @@ void StepHooks::task_forked(spank_t spank, const Options& options) {
     if (const auto pid = item<pid_t>(spank, S_TASK_PID); pid && *pid > 0) event.task_pid = pid;
     if (event.step != "extern") event.job.name = job_variable(spank, "SLURM_JOB_NAME");
     if (event.step == "batch") {
-        event.job.restart_count = static_cast<int>(item<std::uint32_t>(spank, S_SLURM_RESTART_COUNT).value_or(0));
         const auto array = item<std::uint32_t>(spank, S_JOB_ARRAY_ID).value_or(0);
         const auto task = item<std::uint32_t>(spank, S_JOB_ARRAY_TASK_ID).value_or(no_value);
         if (array != 0 && task < no_value) event.job.alias = JobId{array, JobId::Kind::array_task, task};
@@ -137,8 +136,12 @@ ReportOrder StepHooks::order_report(spank_t spank) const {
     ReportOrder order;
     order.raw_id = item<std::uint32_t>(spank, S_JOB_ID).value_or(0);
     order.components = components_of(order.raw_id, [&](const std::string& name) { return job_variable(spank, name); });
+    // S_SLURM_RESTART_COUNT is always 0 in Slurm 22.05. The prolog's count is right, and the agent has it.
+    order.restart_count = from_agent_.restart_count;
+    if (!order.restart_count)
+        order.restart_count = parse_integer<std::uint16_t>(job_variable(spank, "SLURM_RESTART_COUNT"));
     order.folder = folder_;
-    if (may_wait_for_report(mono_now(), *start_, limit_anchor_)) order.wait = longest_wait_for_report;
+    if (may_wait_for_report(mono_now(), *start_, from_agent_.limit_anchor)) order.wait = longest_wait_for_report;
     const auto uid = item<uid_t>(spank, S_JOB_UID);
     const auto gid = item<gid_t>(spank, S_JOB_GID);
     if (!uid || !gid) return order;

@@ -25,7 +25,7 @@ private:
 
     Duration wait_left_ = 200ms;
     std::optional<MonoTime> start_;
-    std::optional<MonoTime> limit_anchor_;
+    HookReply from_agent_;
     std::optional<ChildTally> tally_;
     std::uint32_t tasks_exited_ = 0;
     bool ended_ = false;

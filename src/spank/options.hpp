@@ -8,12 +8,16 @@
 
 namespace sjoule::spank {
 
+// Before Slurm 23.11, `sbatch --export=NONE` drops a job's SPANK options but keeps variables named SLURM_*.
+constexpr const char* report_variable = "SLURM_SJOULE_REPORT";
+
 // From plugstack.conf and the job's own options.
 struct Options {
     std::string program = SJOULE_PROGRAM;
     std::string run_dir = "/run/sjoule";
     std::string config;
-    std::string report_formats;  // "text,json"; empty for no report.
+    std::string report_formats;      // "text,json"; empty for no report.
+    bool report_was_chosen = false;  // By the job, and not the site.
     std::optional<int> interval_seconds;
 
     Result<> take_site_argument(std::string_view argument);

@@ -18,6 +18,7 @@ struct JobOwner {
 
 struct ReportOrder {
     RawJobId raw_id = 0;
+    std::optional<int> restart_count;
     std::vector<RawJobId> components;
     std::string folder;
     std::optional<JobOwner> owner;  // Empty where we already run as the user.

@@ -5,13 +5,27 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 
+#include "model/text.hpp"
 #include "system/clock.hpp"
 #include "system/command.hpp"
 #include "system/file.hpp"
 
 namespace sjoule {
+
+namespace {
+
+bool is_on_path(const std::string& name) {
+    const std::string path = environment("PATH").value_or("");
+    const auto folders = split(path, ':');
+    return name.find('/') != std::string::npos || std::any_of(folders.begin(), folders.end(), [&](auto folder) {
+               return exists(std::string{folder} + "/" + name);
+           });
+}
+
+}  // namespace
 
 ChildProcess::ChildProcess() {
     sigemptyset(&watched_);
@@ -37,11 +51,13 @@ Result<> ChildProcess::start(std::vector<std::string> arguments) {
         sigprocmask(SIG_SETMASK, &original_mask_, nullptr);
         execvp(argv[0], argv.data());
         code = errno;
-        _exit(write(ends[1], &code, sizeof code) > 0 && code == ENOENT ? 127 : 126);
+        _exit(write(ends[1], &code, sizeof code) > 0 ? 126 : 127);
     }
     const Descriptor failure{ends[0]};
     close(ends[1]);
     if (pid_ > 0 && read(failure.get(), &code, sizeof code) <= 0) return {};
+    // execvp blames permissions if any folder on the path was closed to it.
+    if (code == EACCES && !is_on_path(arguments[0])) code = ENOENT;
     wait_status_ = W_EXITCODE(code == ENOENT ? 127 : 126, 0);
     return fail(system_error("cannot run " + arguments[0], code));
 }

@@ -90,7 +90,10 @@ constexpr auto event_fields = [](auto& event, auto field) {
     field("reaped_write_bytes", event.reaped.write_bytes);
 };
 
-constexpr auto reply_fields = [](auto& reply, auto field) { field("limit_anchor", reply.limit_anchor); };
+constexpr auto reply_fields = [](auto& reply, auto field) {
+    field("limit_anchor", reply.limit_anchor);
+    field("restart_count", reply.restart_count);
+};
 
 constexpr auto request_fields = [](auto& request, auto field) {
     field("id", request.id);

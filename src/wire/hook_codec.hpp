@@ -16,10 +16,6 @@ constexpr std::size_t largest_hook_event = std::size_t{128} * 1024;
 std::string encode_hook_event(const HookEvent& event);
 Result<HookEvent> decode_hook_event(std::string_view bytes);
 
-struct HookReply {
-    std::optional<MonoTime> limit_anchor;
-};
-
 std::string encode_hook_reply(const HookReply& reply);
 Result<HookReply> decode_hook_reply(std::string_view bytes);
 

@@ -46,7 +46,7 @@ node_is_heard() {
 restore_daemons() {
     local daemon
     for daemon in hub n1 n2; do
-        kill -CONT "$(pid_of "$daemon")" 2>/dev/null || cluster-ctl start "$daemon" 3>&-
+        kill -CONT "$(pid_of "$daemon")" 2>/dev/null || cluster-ctl start "$daemon"
     done
     eventually node_is_heard n1
     eventually node_is_heard n2

@@ -39,7 +39,7 @@ TEXT
     draw n1 gpu0 300
     draw n1 gpu1 120
     ledger() { sjoule nodes --format json | jq '.[] | select(.node == "n1")'; }
-    ledger_passed() { ledger | holds '.covered_seconds > $then[0].covered_seconds + 2' --slurpfile 'then' "$1"; }
+    ledger_passed() { ledger | holds '.covered_seconds > $was[0].covered_seconds + 2' --slurpfile was "$1"; }
     ledger >earlier.json
     eventually ledger_passed earlier.json
     ledger >before.json

@@ -74,7 +74,7 @@ spool_is_empty() { [[ $(find n1/spool n2/spool -type f | wc -l) == 0 ]]; }
     signal_daemon TERM n2
     sjoule nodes --format json | jq '.[1].jobs_joules' >jobs-joules
     cp -a spool-copy/. n2/spool/
-    cluster-ctl start n2 3>&-
+    cluster-ctl start n2
     eventually spool_is_empty
 
     eventually job_has "$job" '.job.state == "FAILED" and .missing == [] and (.cpu.seconds | near(1; 0.2))'

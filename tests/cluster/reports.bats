@@ -172,8 +172,9 @@ load cluster
 }
 
 @test "a mistyped option fails at submission, with a message that names it" {
+    printf '#!/bin/sh\n' | install -m 755 /dev/stdin nothing.sh
     for program in sbatch salloc srun; do
-        run ! as alice "$program" --energy-report=jsno /bin/true
+        run ! as alice "$program" --energy-report=jsno ./nothing.sh
         [[ $output == *"--energy-report: there is no format 'jsno'"* ]]
     done
     run ! submit --energy-interval=0 --wrap true

@@ -7,13 +7,12 @@ setup() {
     cd "$BATS_TEST_TMPDIR" || return
 }
 
-# The script has written its cluster's folder and pid namespace to ./where.
+# The script has written its cluster's folder to ./where.
 left_nothing() {
-    local work namespace
-    { read -r work && read -r namespace; } <where
-    local name=${work%/work}
+    local name
+    name=$(dirname "$(<where)")
     [[ ! -e $name && -z $(find /sys/fs/cgroup -name "${name##*/}" 2>/dev/null) ]] &&
-        ! grep -q "${name##*/}" /proc/mounts && ! readlink /proc/[0-9]*/ns/pid 2>/dev/null | grep -qxF "$namespace"
+        ! grep -q "${name##*/}" /proc/mounts && ! grep -qsF "CLUSTER_STATE=$name" /proc/[0-9]*/environ
 }
 
 write_script() {
@@ -21,7 +20,7 @@ write_script() {
 set -e
 sbatch --wrap 'sleep 600'
 until squeue -h -t R | grep -q .; do sleep 0.1; done
-{ echo "\$CLUSTER_DIR"; readlink /proc/self/ns/pid; } >"$PWD/where.new"
+echo "\$CLUSTER_DIR" >"$PWD/where.new"
 mv "$PWD/where.new" "$PWD/where"
 $1
 TEXT

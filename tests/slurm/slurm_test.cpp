@@ -81,6 +81,16 @@ TEST(Squeue, TakesNoForecastOrMarkerForAFact) {
     EXPECT_FALSE(job.start || job.time_limit || job.identity.alias);
 }
 
+TEST(Squeue, AnAttemptThatIsBeingRequeuedIsNotTakenForTheNext) {
+    for (const std::string state : {R"("COMPLETING")", R"(["PENDING", "COMPLETING"])"}) {
+        const SlurmJob job = only_job(
+            R"("job_id": 9, "submit_time": 100, "start_time": 110, "nodes": "n1", "restart_cnt": 1, "job_state": )" +
+            state);
+        EXPECT_FALSE(job.identity.restart_count);
+        EXPECT_EQ(job.start, from_unix_seconds(110));
+    }
+}
+
 TEST(Squeue, ANameThatIsNotUtf8HidesNoJob) {
     EXPECT_EQ(only_job("\"job_id\": 9, \"submit_time\": 100, \"name\": \"a\xff\"").identity.name, "a\xef\xbf\xbd");
 }
