@@ -106,7 +106,9 @@ void Agent::take_query(const std::shared_ptr<Stream>& stream) {
             finish(render_json(request.error()));
             return;
         }
-        const Task answer = [this, finish, request = *request, uid] { finish(answer_for_own_node(request, uid)); };
+        const OnSnapshots answer = [this, finish, request = *request, uid](std::vector<UsageUpdate> snapshots) {
+            finish(answer_for_own_node(request, uid, std::move(snapshots)));
+        };
         const auto jobs = node_.identities();
         const bool entitled = std::any_of(jobs.begin(), jobs.end(), [&](const JobIdentity& job) {
             return request->names(job) && Viewer{uid, uid == 0, {}}.may_see(job);
@@ -114,14 +116,16 @@ void Agent::take_query(const std::shared_ptr<Stream>& stream) {
         if (entitled) {
             when_current(*request, answer);
         } else {
-            answer();
+            answer({});
         }
     });
 }
 
-std::string Agent::answer_for_own_node(const JobRequest& request, std::uint32_t uid) const {
+std::string Agent::answer_for_own_node(const JobRequest& request, std::uint32_t uid,
+                                       std::vector<UsageUpdate> snapshots) const {
     std::vector<NodeUsage> parts;
-    for (UsageUpdate& update : node_.snapshots(request)) parts.push_back(std::move(update.usage));
+    parts.reserve(snapshots.size());
+    for (UsageUpdate& update : snapshots) parts.push_back(std::move(update.usage));
     const auto attempts = select_attempts(bind_attempts({}, std::move(parts)), request, {uid, uid == 0, {}});
     if (attempts.empty()) return render_json(Error{"this node has no job " + to_string(request.id) + " of yours"});
     const MergeContext context{.cluster = settings_.slurm.cluster,
@@ -129,19 +133,21 @@ std::string Agent::answer_for_own_node(const JobRequest& request, std::uint32_t 
                                .ending = request.ending,
                                .answered = {settings_.agent.node},
                                .why_no_part = "could not be asked without the hub",
+                               .components = request.components,
                                .series = {}};
     return render_json(merge_job(attempts, context));
 }
 
 void Agent::take_question(const Question& question) {
-    when_current(question.request,
-                 [this, question] { uplink_->send_now(Answer{question.number, node_.snapshots(question.request)}); });
+    when_current(question.request, [this, number = question.number](std::vector<UsageUpdate> snapshots) {
+        uplink_->send_now(Answer{number, std::move(snapshots)});
+    });
 }
 
-void Agent::when_current(const JobRequest& request, Task answer) {
+void Agent::when_current(const JobRequest& request, OnSnapshots answer) {
     const MonoTime now = mono_now();
     if (!catch_up_at_ && now - due_ < stall) node_.refresh(request, now);
-    waiters_.push_back({now, std::move(answer)});
+    waiters_.push_back({now, request, std::move(answer)});
     proceed();
 }
 
@@ -168,11 +174,11 @@ void Agent::on_timer() {
 
 void Agent::proceed() {
     const MonoTime now = mono_now();
-    sampler_.settle(now);
+    sampler_.settle(now, !waiters_.empty());
     while (!waiters_.empty()) {
         const MonoTime asked_at = waiters_.front().asked_at;
         if (!sampler_.settled(asked_at) && now < asked_at + longest_wait_for_meters) break;
-        waiters_.front().answer();
+        waiters_.front().answer(node_.snapshots(waiters_.front().request, asked_at));
         waiters_.pop_front();
     }
     if (now >= next_batch_ || node_.has_final_update()) send_batch();

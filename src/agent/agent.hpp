@@ -18,9 +18,12 @@ public:
     void flush();
 
 private:
+    using OnSnapshots = std::function<void(std::vector<UsageUpdate>)>;
+
     struct Waiter {
         MonoTime asked_at;
-        Task answer;
+        JobRequest request;
+        OnSnapshots answer;
     };
 
     Result<> connect_to_hub();
@@ -28,8 +31,9 @@ private:
     void take_query(const std::shared_ptr<Stream>& stream);
     void take_question(const Question& question);
     void take_receipt(const Receipt& receipt);
-    [[nodiscard]] std::string answer_for_own_node(const JobRequest& request, std::uint32_t uid) const;
-    void when_current(const JobRequest& request, Task answer);
+    [[nodiscard]] std::string answer_for_own_node(const JobRequest& request, std::uint32_t uid,
+                                                  std::vector<UsageUpdate> snapshots) const;
+    void when_current(const JobRequest& request, OnSnapshots answer);
 
     void on_timer();
     // What follows every event: settle, answer, send, and set the timer.

@@ -38,13 +38,14 @@ int report_at_job_end(const ReportCall& call, const JobRequest& request, const S
                  " Try later: sjoule report " + call.job);
     }
     // The job does not wait for this, so a slow hub or node gets longer to complete the files.
-    const bool complete = quick && quick->from_hub && quick->job.missing.empty();
+    const bool complete =
+        quick && quick->from_hub && quick->job.missing.empty() && quick->job.used.energy.coverage == 1;
     if (written && !complete && text_formats < std::ssize(formats)) {
         JobRequest again = request;
         again.ending = false;
         const auto slow = fetch_job(settings, again, usual_timeout, agent_timeout_at_job_end);
         const bool better = slow && slow->from_hub && slow->job.job.end &&
-                            (!quick || slow->job.missing.size() < quick->job.missing.size());
+                            (!quick || slow->job.used.energy.coverage > quick->job.used.energy.coverage);
         if (better) written = write_files(slow->job, call);
     }
     return quick ? exit_status(written) : exit_failure;

@@ -120,10 +120,16 @@ void Agents::take_answer(const std::string& node, Answer answer) {
     inquiry->changed.notify_one();
 }
 
-void Agents::send_questions(const std::shared_ptr<Inquiry>& inquiry, const JobRequest& request, const Viewer& viewer) {
+void Agents::send_questions(const std::shared_ptr<Inquiry>& inquiry, JobRequest request, const Viewer& viewer) {
     std::erase_if(inquiries_, [](const auto& entry) { return entry.second.expired(); });
     const std::uint64_t number = next_question_++;
     inquiries_[number] = inquiry;
+    // Until the hub has asked Slurm, only an array task's batch node knows its alias.
+    for (const auto& [node, session] : by_node_) {
+        for (const JobIdentity& job : session->holdings) {
+            if (job.alias == request.id) request.components.push_back(job.raw_id);
+        }
+    }
     const std::string question = encode(FromHub{Question{number, request}});
     // Nodes may not know a job's account, so a coordinator is checked only against the answer.
     const bool may_see_others = viewer.admin || !viewer.coordinated_accounts.empty();

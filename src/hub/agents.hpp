@@ -29,7 +29,7 @@ private:
     void take_batch(const std::shared_ptr<Session>& session, std::string bytes);
     void take_answer(const std::string& node, Answer answer);
     void closed(const std::shared_ptr<Session>& session, const Error& reason);
-    void send_questions(const std::shared_ptr<Inquiry>& inquiry, const JobRequest& request, const Viewer& viewer);
+    void send_questions(const std::shared_ptr<Inquiry>& inquiry, JobRequest request, const Viewer& viewer);
 
     EventLoop& loop_;
     Signer signer_;

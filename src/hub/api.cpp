@@ -64,8 +64,15 @@ HttpReply Api::job(std::string_view rest_of_path, const HttpRequest& http, const
     const auto request = parse_job_route(rest_of_path, http.query);
     if (!request) return refuse(bad_request, request.error().message);
 
-    // The nodes first: one forgets a job only once the store has all of it.
-    LiveParts live = agents_.ask_nodes(*request, viewer, request->ending ? patience_at_job_end : usual_patience);
+    // Most nodes know a job only by its raw id.
+    JobRequest by_raw_id = *request;
+    from_store([&](const StoreReader& store) {
+        const auto raw_ids = store.raw_ids(*request);
+        by_raw_id.components.assign(raw_ids.begin(), raw_ids.end());
+        return HttpReply{};
+    });
+    // The nodes before the figures in the store: one forgets a job only once the store has all of it.
+    LiveParts live = agents_.ask_nodes(by_raw_id, viewer, request->ending ? patience_at_job_end : usual_patience);
     return from_store([&](const StoreReader& store) -> HttpReply {
         const JobQuery query{store, *request, viewer, std::move(live)};
         if (!query.found()) {

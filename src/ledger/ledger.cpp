@@ -80,7 +80,7 @@ Microjoules post_charges(const Tenant& tenant, const std::vector<Charge>& charge
     }
     EnergyShare context;
     context.meter = metered;
-    context.covered = covered.value_or(Duration{});
+    if (covered && !tenant.account->holding.cores_unknown()) context.covered = *covered;
     tenant.account->energy += context;
     for (StepAccount* step : tenant.steps) step->energy += context;
     return total;

@@ -20,6 +20,7 @@ struct HookEvent {
     std::string node;
     std::string slurm_conf;
     std::string gpus;
+    std::optional<int> node_count;
 
     std::string step;
     std::string job_cores;
@@ -34,7 +35,7 @@ struct HookEvent {
 
 // What the agent knows of the job, and a step cannot see.
 struct HookReply {
-    // A moment from which the job's time limit is a whole number of minutes.
+    // When Slurm says that the job's time limit falls.
     std::optional<MonoTime> limit_anchor;
     std::optional<int> restart_count;
 };

@@ -9,7 +9,7 @@ namespace sjoule {
 struct JobRequest {
     JobId id;
     std::optional<int> attempt;  // The latest that has run, if empty.
-    // The other parts of a heterogeneous job, for one that ends before the hub has asked Slurm.
+    // Further raw ids that are this job, for a hub or a node that does not know its aliases.
     std::vector<RawJobId> components;
     bool ending = false;  // Its work is over, though it still holds its nodes.
 

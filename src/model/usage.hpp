@@ -81,6 +81,8 @@ struct NodeUsage {
     std::vector<StepUsage> steps;
     std::vector<std::string> sources;
     std::vector<std::string> notes;  // Why a figure is estimated or absent.
+    std::string shortfall;           // How these figures are incomplete, to follow the node's name.
+    int job_node_count = 0;          // The prolog's list of nodes may be shorter.
 
     bool operator==(const NodeUsage&) const = default;
 };

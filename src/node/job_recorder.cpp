@@ -164,6 +164,8 @@ void JobRecorder::publish_steps(MonoTime until) {
         const StepAccount& account = account_.steps.at(id);
         const bool ended = account.tenure.end && (usage_.ended || *account.tenure.end <= until);
         const MonoTime last = ended ? *account.tenure.end : std::max(until, account.tenure.start);
+        if (id != "extern" && watched.unwatched(last))
+            usage_.shortfall = "could not watch every step, so some use is left out";
         StepUsage step{id,
                        calendar_.date(account.tenure.start),
                        calendar_.date(last),

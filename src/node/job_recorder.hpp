@@ -28,6 +28,7 @@ public:
     // What the job is and holds.
     NodeUsage& usage() { return usage_; }
     Holding& holding() { return account_.holding; }
+    [[nodiscard]] const Holding& holding() const { return account_.holding; }
     void hold_gpu(std::size_t meter, double fraction, std::optional<int> slurm_index);
     void set_interval(Duration interval);
     void ask_for_interval(Duration interval) { set_interval(std::min(interval, interval_)); }

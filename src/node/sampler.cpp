@@ -8,6 +8,7 @@ namespace {
 // However coarse the series, counters are read often enough that none wraps twice.
 constexpr Duration longest_between_readings = 10s;
 constexpr Duration longest_wait_for_meter = 5s;
+constexpr Duration longest_wait_for_cores = 2s;
 constexpr Duration punctual = 100ms;
 
 std::vector<MeterInfo> infos_of(const Hardware& hardware) {
@@ -113,11 +114,20 @@ void Sampler::wait_for_slow_meters(MonoTime deadline) {
     collect_slow_readings();
 }
 
-void Sampler::settle(MonoTime now) {
+bool Sampler::awaits_cores(MonoTime mark, MonoTime now) const {
+    return std::any_of(jobs_.begin(), jobs_.end(), [&](const auto& entry) {
+        const Tenure& tenure = entry.second.tenure();
+        return entry.second.holding().cores_unknown() && !tenure.end && tenure.start < mark &&
+               now < tenure.start + longest_wait_for_cores;
+    });
+}
+
+void Sampler::settle(MonoTime now, bool urgent) {
     collect_slow_readings();
     for (; !marks_.empty(); marks_.pop_front()) {
         const MonoTime mark = marks_.front();
         if (!ledger_.meters().all_reach(mark) && mark + longest_wait_for_meter > now) return;
+        if (!urgent && awaits_cores(mark, now)) return;
         const WallTime quarter = quarter_of(calendar_.date(ledger_.settled_until()));
         quarters_[quarter] += ledger_.settle(mark);
         for (auto& [key, job] : jobs_) job.publish(mark, activity_);

@@ -37,8 +37,9 @@ public:
     [[nodiscard]] const GpuActivity& gpu_activity(std::size_t meter) const { return activity_.at(meter); }
 
     // Charges jobs up to the last sample that every meter has reached, or is too late for.
-    void settle(MonoTime now);
-    void settle_without_waiting() { settle(MonoTime::max()); }
+    // Unless `urgent`, it also gives a new job a moment to say which cores it holds.
+    void settle(MonoTime now, bool urgent = false);
+    void settle_without_waiting() { settle(MonoTime::max(), true); }
     [[nodiscard]] bool settled(MonoTime time) const { return marks_.empty() || marks_.front() > time; }
 
     std::map<WallTime, NodeBalance> take_quarters() { return std::exchange(quarters_, {}); }
@@ -46,6 +47,7 @@ public:
 private:
     void read_all(MonoTime mark, MonoTime now);
     void collect_slow_readings();
+    [[nodiscard]] bool awaits_cores(MonoTime mark, MonoTime now) const;
     void record(std::size_t meter, MonoTime at, const Result<Reading>& reading);
 
     Hardware hardware_;

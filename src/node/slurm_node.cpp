@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "model/hostlist.hpp"
 #include "model/text.hpp"
 
 namespace sjoule {
@@ -50,7 +51,7 @@ bool SlurmNode::handle(const HookEvent& event, int sender_pid, MonoTime now) {
     const bool stale = now - event.at > stale_after;
     const MonoTime at = stale ? event.at : now;
     if (event.kind == Kind::prolog) {
-        take_prolog(admit(event, at), event, at);
+        take_prolog(admit(event, at), event);
     } else if (event.kind == Kind::step_start) {
         take_step_start(admit(event, at), event, sender_pid, at);
     } else if (Job* job = running_job(event.job.raw_id)) {
@@ -62,9 +63,9 @@ bool SlurmNode::handle(const HookEvent& event, int sender_pid, MonoTime now) {
     return !stale;
 }
 
-void SlurmNode::take_prolog(Job& job, const HookEvent& event, MonoTime at) {
+void SlurmNode::take_prolog(Job& job, const HookEvent& event) {
     job.usage().saw_prolog = true;
-    job.limit_anchor = at;
+    job.usage().job_node_count = event.node_count.value_or(0);
     if (!event.node.empty() && event.node != node_) {
         name_fault_.fault(
             fmt::format("Slurm calls this node {0}, not {1}, so reports will name it as missing. "
@@ -74,8 +75,13 @@ void SlurmNode::take_prolog(Job& job, const HookEvent& event, MonoTime at) {
     const auto gpus = indices(event.gpus);
     job.usage().gpu_count = static_cast<int>(gpus.size());
     if (gpus.empty()) return;
-    const auto meters =
+    auto meters =
         meters_of_slurm_gpus(sampler_.hardware(), gpus, event.node, find_gres_conf(gres_conf_, event.slurm_conf));
+    // A prolog that a step sets off has that step's nodes, and the GPUs of the job's node in the same position.
+    const auto listed = expand_hostlist(event.job.hostlist).value_or(std::vector<std::string>{});
+    if (!listed.empty() && std::ssize(listed) < event.node_count.value_or(0)) {
+        meters = fail("Slurm may have named another node's, as it does without PrologFlags=Contain");
+    }
     if (!meters) {
         job.usage().notes.push_back("GPU energy is left out: " + meters.error().message + ".");
         gpu_fault_.fault(job.usage().notes.back());
@@ -179,10 +185,13 @@ void SlurmNode::refresh(const JobRequest& request, MonoTime now) {
     if (any) sampler_.sample(now);
 }
 
-std::vector<UsageUpdate> SlurmNode::snapshots(const JobRequest& request) const {
+std::vector<UsageUpdate> SlurmNode::snapshots(const JobRequest& request, MonoTime asked_at) const {
     std::vector<UsageUpdate> updates;
     for (const Job& job : jobs_) {
-        if (request.names(job.usage().identity)) updates.push_back(job.recorder->snapshot());
+        if (!request.names(job.usage().identity)) continue;
+        NodeUsage& usage = updates.emplace_back(job.recorder->snapshot()).usage;
+        if (!usage.ended && !sampler_.settled(asked_at))
+            usage.shortfall = "is waiting for a slow meter, so its figures stop early";
     }
     return updates;
 }

@@ -34,7 +34,7 @@ public:
     [[nodiscard]] std::vector<JobIdentity> identities() const;
     // Reads these jobs afresh, but no more than once a second: a user must not time RAPL finely.
     void refresh(const JobRequest& request, MonoTime now);
-    [[nodiscard]] std::vector<UsageUpdate> snapshots(const JobRequest& request) const;
+    [[nodiscard]] std::vector<UsageUpdate> snapshots(const JobRequest& request, MonoTime asked_at) const;
 
     [[nodiscard]] bool has_final_update() const;
     std::vector<UsageUpdate> take_updates(std::int64_t sequence);
@@ -58,7 +58,7 @@ private:
 
     Job* running_job(RawJobId raw_id);
     Job& admit(const HookEvent& event, MonoTime at);
-    void take_prolog(Job& job, const HookEvent& event, MonoTime at);
+    void take_prolog(Job& job, const HookEvent& event);
     void take_step_start(Job& job, const HookEvent& event, int stepd_pid, MonoTime at);
     void hold_cores(Job& job, const std::vector<int>& cores);
     static void end_step(Job& job, const std::string& step, MonoTime at);

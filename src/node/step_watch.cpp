@@ -28,6 +28,7 @@ void StepWatch::read_rest(MonoTime now) {
     const StepReading reading = probe_->read(reaped_);
     memory_ = reading.memory;
     if (memory_) {
+        found_ = true;
         raise_to(consumption_.peak_memory_bytes, std::optional{memory_->bytes});
         raise_to(consumption_.peak_cache_bytes, memory_->cache_bytes);
     }
@@ -57,6 +58,8 @@ void StepWatch::finish(MonoTime at) {
     account_.tenure.end = at;
     probe_.reset();
 }
+
+bool StepWatch::unwatched(MonoTime until) const { return !found_ && until - account_.tenure.start > last_early_age; }
 
 std::optional<MonoTime> StepWatch::next_early_reading() const {
     if (!running() || early_age_ > last_early_age) return std::nullopt;

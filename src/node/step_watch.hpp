@@ -22,6 +22,8 @@ public:
     [[nodiscard]] std::optional<int> wait_status() const { return wait_status_; }
     [[nodiscard]] std::optional<MemoryLevel> memory() const { return memory_; }
     [[nodiscard]] std::optional<MemoryLevel> read_job_memory() { return probe_->job_memory(); }
+    // Its processes were never found, and it is too long for its tasks' own figures to stand in.
+    [[nodiscard]] bool unwatched(MonoTime until) const;
     // Extra readings in its first seconds, so that a short step's memory is seen.
     [[nodiscard]] std::optional<MonoTime> next_early_reading() const;
 
@@ -35,6 +37,7 @@ private:
     std::optional<int> wait_status_;
     std::optional<MemoryLevel> memory_;
     std::optional<std::int64_t> kernel_peak_bytes_;
+    bool found_ = false;
     Duration early_age_ = 250ms;
 };
 

@@ -131,11 +131,14 @@ void write_gpus(TextPage& page, const std::vector<GpuFigures>& gpus) {
     write_gauge(page, "GPU", mean_of(gpus, &GpuFigures::utilization), text);
 }
 
+// Efficiencies are those of the nodes that reported, and would not match the whole allocation.
+bool all_nodes_reported(const Job& job) { return job.missing.empty() && job.used.energy.coverage.value_or(0) > 0.9; }
+
 void write_memory(TextPage& page, const Job& job) {
     const MemoryFigures& memory = job.used.memory;
     if (!memory.peak_bytes) return;
     std::string text = format_bytes(*memory.peak_bytes);
-    if (memory.allocated_bytes && job.missing.empty()) text += " of " + format_bytes(*memory.allocated_bytes);
+    if (memory.allocated_bytes && all_nodes_reported(job)) text += " of " + format_bytes(*memory.allocated_bytes);
     write_gauge(page, "Memory", memory.efficiency, text + " at its peak");
     if (memory.oom_kills.value_or(0) > 0) {
         page.row("",
@@ -146,7 +149,8 @@ void write_memory(TextPage& page, const Job& job) {
 void write_use(TextPage& page, const Job& job) {
     write_gpus(page, job.gpus);
     if (const auto seconds = job.used.cpu.seconds) {
-        const std::string of = job.job.cpus && job.missing.empty() ? "of " + counted(*job.job.cpus, "CPU") + ", " : "";
+        const std::string of =
+            job.job.cpus && all_nodes_reported(job) ? "of " + counted(*job.job.cpus, "CPU") + ", " : "";
         write_gauge(page, "CPU", job.used.cpu.efficiency, of + format_duration(*seconds) + " of CPU time");
     }
     write_memory(page, job);

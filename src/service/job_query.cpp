@@ -7,7 +7,7 @@
 namespace sjoule {
 
 JobQuery::JobQuery(const StoreReader& store, const JobRequest& request, const Viewer& viewer, LiveParts live)
-    : store_{store}, ending_{request.ending}, live_{std::move(live)} {
+    : store_{store}, request_{request}, live_{std::move(live)} {
     std::set<RawJobId> raw_ids = store.raw_ids(request);
     for (const UsageUpdate& update : live_.updates) raw_ids.insert(update.usage.identity.raw_id);
     std::vector<SlurmJob> slurm_jobs;
@@ -49,7 +49,8 @@ Job JobQuery::job(const std::string& cluster, WallTime now) const {
     MergeContext context;
     context.cluster = cluster;
     context.now = now;
-    context.ending = ending_;
+    context.ending = request_.ending;
+    context.components = request_.components;
     context.answered = live_.answered;
     context.series = series().value_or(std::vector<NodeSeries>{});
     return merge_job(attempts_, context);

@@ -23,7 +23,7 @@ public:
 
 private:
     const StoreReader& store_;
-    bool ending_;
+    JobRequest request_;
     LiveParts live_;
     std::vector<Attempt> attempts_;
 };

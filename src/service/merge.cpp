@@ -31,6 +31,8 @@ Text problem_with(const Berth& berth, const MergeContext& context) {
     const NodeUsage& last = *berth.parts.back();
     if (!last.ended && !context.answered.contains(berth.node)) return "did not answer, so its figures stop early";
     if (berth.parts.size() > 1 || !last.saw_prolog) return "was watched for only part of the run";
+    if (!last.shortfall.empty()) return last.shortfall;
+    if (berth.cores == 0) return "ran no step, so its cores are not counted";
     // It told of the job while stalled, and never read it.
     if (last.energy.covered == Duration{} && berth.seen > 1s) return "took no readings of energy";
     return std::nullopt;
@@ -65,6 +67,7 @@ public:
 
     Job run() && {
         describe_identity();
+        count_unnamed_nodes();
         describe_allocation();
         describe_time();
         add_up_nodes();
@@ -99,10 +102,29 @@ private:
         facts.partition = known(identity.partition);
     }
 
+    // Until the hub has asked Slurm, a node or component that sent nothing may be known only by its absence.
+    void count_unnamed_nodes() {
+        for (const Attempt& attempt : attempts_) {
+            int all = 0;
+            for (const NodeUsage& part : attempt.parts) all = std::max(all, part.job_node_count);
+            unnamed_nodes_ += all;
+        }
+        unnamed_nodes_ = std::max(0, unnamed_nodes_ - static_cast<int>(berths_.size()));
+        if (unnamed_nodes_ > 0) {
+            job_.notes.push_back(std::to_string(unnamed_nodes_) + " more of the job's nodes sent no readings.");
+        }
+        for (const RawJobId component : context_.components) {
+            const auto is_it = [&](const Attempt& attempt) { return attempt.identity.raw_id == component; };
+            if (std::any_of(attempts_.begin(), attempts_.end(), is_it)) continue;
+            job_.notes.push_back("The job's component " + std::to_string(component) + " sent no readings.");
+            ++unnamed_nodes_;
+        }
+    }
+
     void describe_allocation() {
         int cores = 0;
         int threads_per_core = 1;
-        bool all_cores_known = true;
+        bool all_cores_known = unnamed_nodes_ == 0;
         for (const Berth& berth : berths_) {
             cores += berth.cores;
             all_cores_known = all_cores_known && berth.cores > 0;
@@ -209,6 +231,7 @@ private:
             job_.job.nodes.push_back(name);
             job_.nodes.push_back({name, publish(tally)});
         }
+        total.held += elapsed_ * unnamed_nodes_;
         job_.used = publish(total);
         if (watts && steady) job_.power.mean_watts = rounded(*watts, 1);
 
@@ -249,6 +272,7 @@ private:
     const Attempt& lead_;
     const MergeContext& context_;
     std::vector<Berth> berths_;
+    int unnamed_nodes_ = 0;
     double cpus_per_core_ = 1;
     Duration elapsed_{};
     bool over_ = false;

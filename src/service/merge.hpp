@@ -13,6 +13,7 @@ struct MergeContext {
     bool ending = false;
     std::set<std::string> answered;  // The nodes whose parts are current.
     std::string why_no_part = "sent no readings";
+    std::vector<RawJobId> components;  // Those that the job is said to have.
     std::vector<NodeSeries> series;
 };
 

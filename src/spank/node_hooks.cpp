@@ -76,6 +76,7 @@ void announce_job_edge(spank_t spank, Kind kind, const Options& options) {
         event.job.cpus = total_cpus(variable("SLURM_JOB_CPUS_PER_NODE"));
         event.job.hostlist = variable("SLURM_NODELIST");
         if (event.job.hostlist.size() > largest_hook_event / 2) event.job.hostlist.clear();
+        event.node_count = parse_integer<int>(variable("SLURM_JOB_NUM_NODES"));
         event.node = variable("SLURMD_NODENAME");
         event.slurm_conf = variable("SLURM_CONF");
         event.gpus = variable("SLURM_JOB_GPUS");

@@ -78,6 +78,7 @@ constexpr auto event_fields = [](auto& event, auto field) {
     field("node", event.node);
     field("slurm_conf", event.slurm_conf);
     field("gpus", event.gpus);
+    field("node_count", event.node_count);
     field("step", event.step);
     field("job_cores", event.job_cores);
     field("step_cores", event.step_cores);

@@ -168,6 +168,8 @@ void write(const NodeUsage& usage, pb::Usage* out) {
     for (const auto& step : usage.steps) write(step, out->add_steps());
     for (const auto& source : usage.sources) out->add_sources(source);
     for (const auto& note : usage.notes) out->add_notes(note);
+    out->set_shortfall(usage.shortfall);
+    out->set_job_node_count(usage.job_node_count);
 }
 
 NodeUsage read(const pb::Usage& in) {
@@ -186,7 +188,9 @@ NodeUsage read(const pb::Usage& in) {
                     .gpus = {},
                     .steps = {},
                     .sources = {in.sources().begin(), in.sources().end()},
-                    .notes = {in.notes().begin(), in.notes().end()}};
+                    .notes = {in.notes().begin(), in.notes().end()},
+                    .shortfall = in.shortfall(),
+                    .job_node_count = in.job_node_count()};
     for (const auto& gpu : in.gpus()) usage.gpus.push_back(read(gpu));
     for (const auto& step : in.steps()) usage.steps.push_back(read(step));
     return usage;

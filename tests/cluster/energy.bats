@@ -93,6 +93,7 @@ TEXT
     eventually test -e started
     touch n1/sysroot/gpus/0.hung
     eventually job_has "$job" '.energy.coverage < 0.5 and .energy.cpu_joules > 200'
+    job_has "$job" '.missing[0].reason | test("slow meter")'
     touch enough
     eventually slurm_says "$job" 'COMPLETED|0:0'
     has_report "$job.out"

@@ -28,6 +28,13 @@ load cluster
     holds '(.missing | map(.node)) == ["n2"] and .energy.coverage <= 0.5' <"sjoule-$job.json"
 }
 
+@test "a running array task is reported from all of its nodes" {
+    array=$(submit -N2 --array=5-6%1 --output=array.out --wrap 'srun sh -c "./workload cpu 0.5; sleep 300"')
+    eventually has array.out cpu_seconds 2
+    job_has "${array}_5" '.missing == [] and .job.nodes == ["n1", "n2"] and .cpu.seconds >= 1'
+    scancel "$array"
+}
+
 @test "--energy-interval samples one job more finely" {
     fine=$(submit --energy-interval=1 --wrap 'sleep 6')
     usual=$(submit --wrap 'sleep 6')

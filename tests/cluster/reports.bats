@@ -75,6 +75,13 @@ load cluster
     has het.err '^Job .* on n\[1-2\]'
 }
 
+@test "a running component is reported from its node" {
+    job=$(submit -n1 -w n1 : -n1 -w n2 --wrap 'sleep 300')
+    eventually job_has "$job+1" '.job.state == "RUNNING" and .missing == [] and .job.nodes == ["n2"]'
+    job_has "$job" '.missing == [] and .job.nodes == ["n1", "n2"]'
+    scancel "$job"
+}
+
 @test "each attempt of a requeued job has its own report" {
     job=$(submit --requeue --open-mode=append --energy-report --wrap \
         'if [ -z "$SLURM_RESTART_COUNT" ]; then ./workload cpu 1; sleep 300; fi')

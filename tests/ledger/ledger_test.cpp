@@ -128,6 +128,14 @@ TEST(Ledger, AFailedMeterIsAGapAndNotAZero) {
     EXPECT_EQ(job.energy.covered, 1s);
 }
 
+TEST(Ledger, AJobWhoseCoresAreUnknownIsNotCoveredByItsGpuAlone) {
+    SteadyNode node{{meter(Part::cpu, 10), meter(Part::gpu, 10)}, {1}};
+    const JobAccount& job = node.job({}, 0, {{1, 1}});
+    node.run(1s, {10, 200});
+    EXPECT_EQ(total(job.energy), 200);
+    EXPECT_EQ(job.energy.covered, 0s);
+}
+
 TEST(Ledger, AModelIsEstimatedAndNeverAMeter) {
     MeterInfo model = meter(Part::cpu, 10);
     model.modelled = true;

@@ -128,7 +128,7 @@ TEST_F(Node, AFinerIntervalIsGivenButNeverBelowASecond) {
     prolog.interval_seconds = 0;
     tell(prolog);
     pass(5s);
-    EXPECT_EQ(series_of(node.snapshots(request).at(0), Metric::cpu_milliseconds).points.size(), 5U);
+    EXPECT_EQ(series_of(node.snapshots(request, now).at(0), Metric::cpu_milliseconds).points.size(), 5U);
 }
 
 TEST_F(Node, AMeterThatFailsLeavesAGapAndIsUsedAgain) {
@@ -209,7 +209,7 @@ TEST_F(Node, AUserCannotTimeReadingsFinely) {
         pass(100ms);
         node.refresh(request, now);
         sampler.settle(now);
-        return node.snapshots(request).at(0).usage.until;
+        return node.snapshots(request, now).at(0).usage.until;
     };
     const WallTime first = look();
     EXPECT_EQ(look(), first);
@@ -222,9 +222,42 @@ TEST_F(Node, GpusThatCannotBeReadAreNamedAsLeftOut) {
     HookEvent prolog = event(Kind::prolog);
     prolog.gpus = "0,1";
     tell(prolog);
-    const NodeUsage usage = node.snapshots(request).at(0).usage;
+    const NodeUsage usage = node.snapshots(request, now).at(0).usage;
     EXPECT_EQ(usage.gpu_count, 2);
     EXPECT_TRUE(contains(usage.notes.at(0), "GPU energy is left out"));
+}
+
+TEST_F(Node, GpusFromAPrologThatOneStepSetOffAreNotBelieved) {
+    HookEvent prolog = event(Kind::prolog);
+    prolog.gpus = "0";
+    prolog.node_count = 3;
+    tell(prolog);
+    EXPECT_TRUE(contains(node.snapshots(request, now).at(0).usage.notes.at(0), "PrologFlags=Contain"));
+}
+
+TEST_F(Node, ATickBetweenThePrologAndTheFirstStepCostsNoCoverage) {
+    pass(2900ms);
+    tell(event(Kind::prolog));
+    pass(200ms);
+    tell(event(Kind::step_start, "batch"));
+    pass(2s);
+    EXPECT_EQ(end_job().usage.energy.covered, 2200ms);
+}
+
+TEST_F(Node, AStepThatWasNeverFoundIsOwnedUpTo) {
+    reading.memory.reset();
+    start_job();
+    pass(10s);
+    EXPECT_TRUE(contains(end_job().usage.shortfall, "could not watch every step"));
+}
+
+TEST_F(Node, FiguresThatAreNotSettledDoNotPassForCurrent) {
+    start_job();
+    pass(2s);
+    node.refresh(request, now);
+    EXPECT_TRUE(contains(node.snapshots(request, now).at(0).usage.shortfall, "slow meter"));
+    sampler.settle(now);
+    EXPECT_EQ(node.snapshots(request, now).at(0).usage.shortfall, "");
 }
 
 class HungGpu final : public Meter {

@@ -69,6 +69,19 @@ TEST(Merge, AMissingNodeIsNamedAndIsNotTakenForAnIdleOne) {
     EXPECT_FALSE(job.nodes.at(1).used.energy.joules);
 }
 
+TEST(Merge, ANodeOrComponentThatIsKnownOnlyByItsAbsenceLowersCoverage) {
+    NodeUsage only = part("n1");
+    only.identity.hostlist = "n1";
+    only.job_node_count = 3;
+    MergeContext context = at(noon + 1h);
+    context.components = {8};
+    const Job job = merged({}, {only}, context);
+    EXPECT_EQ(job.used.energy.coverage, 0.25);
+    EXPECT_EQ(job.used.cpu.efficiency, 0.5);
+    EXPECT_EQ(job.notes, (std::vector<std::string>{"2 more of the job's nodes sent no readings.",
+                                                   "The job's component 8 sent no readings."}));
+}
+
 TEST(Merge, WithNoMeasurementsEveryFigureIsUnknown) {
     const Job job = merged({slurm_job()}, {});
     EXPECT_FALSE(job.used.energy.joules || job.used.energy.quality || job.used.cpu.seconds ||

@@ -38,12 +38,13 @@ TEST(PluginOptions, ABadValueIsNamedAndChangesNothing) {
 // Slurm calls a job TIMEOUT once the second after start + limit has begun, and keeps whole seconds.
 TEST(TimeLimit, NoWaitEverCrossesALimit) {
     const MonoTime slurm_start{1000s};
-    for (Duration prolog_lag = 0s; prolog_lag <= 2s; prolog_lag += 250ms) {
-        const MonoTime anchor = slurm_start + prolog_lag;
-        for (MonoTime now = anchor; now < slurm_start + 5min; now += 100ms) {
+    for (const Duration prologs : {0s, 1s, 10s, 35s}) {
+        const MonoTime step_start = slurm_start + prologs;
+        for (MonoTime now = step_start; now < slurm_start + 5min; now += 100ms) {
             const auto minutes_begun = [&](MonoTime time) { return (time - slurm_start - 1s) / 1min; };
-            const bool crosses = minutes_begun(now + longest_wait_for_report + 500ms) != minutes_begun(now);
-            EXPECT_FALSE(crosses && may_wait_for_report(now, anchor, anchor)) << to_seconds(now - slurm_start);
+            if (minutes_begun(now + longest_wait_for_report + 500ms) == minutes_begun(now)) continue;
+            EXPECT_FALSE(may_wait_for_report(now, step_start, slurm_start + 2min)) << to_seconds(now - slurm_start);
+            EXPECT_FALSE(may_wait_for_report(now, step_start, std::nullopt)) << to_seconds(now - slurm_start);
         }
     }
 }
@@ -51,11 +52,9 @@ TEST(TimeLimit, NoWaitEverCrossesALimit) {
 TEST(TimeLimit, MostJobsWaitForTheirReport) {
     const MonoTime start{1000s};
     for (const Duration age : {Duration{50ms}, Duration{30s}, Duration{75s}, Duration{5h + 10s}}) {
-        EXPECT_TRUE(may_wait_for_report(start + age, start, start));
-        EXPECT_TRUE(may_wait_for_report(start + age + 2s, start, start + 24h));
+        EXPECT_TRUE(may_wait_for_report(start + age, start, start + 24h));
     }
     EXPECT_TRUE(may_wait_for_report(start + 5s, start, std::nullopt));
-    EXPECT_FALSE(may_wait_for_report(start + 90s, start, std::nullopt));
 }
 
 TEST(Components, AnInheritedListIsNotThisJobs) {

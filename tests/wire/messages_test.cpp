@@ -17,6 +17,8 @@ Batch full_batch() {
     update.usage.identity.name = "\xff";
     update.usage.gpus = {{"GPU-1", "A100", 0, 55, 400, joules(9), 1s, 2s, 3s, gib}, {}};
     update.usage.notes = {"a note"};
+    update.usage.shortfall = "is slow";
+    update.usage.job_node_count = 3;
     update.usage.steps.emplace_back();
     return {"n1", 5, 6, {update, {}}, {{noon, {joules(6), joules(3), joules(2), joules(1), joules(4), 7s}}}};
 }
@@ -49,6 +51,7 @@ TEST(HookCodec, KeepsEveryField) {
                           "n1",
                           "/etc/slurm.conf",
                           "0,1",
+                          2,
                           "batch",
                           "0-3",
                           "1",
