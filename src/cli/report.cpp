@@ -28,27 +28,30 @@ Result<> write_files(const Job& job, const ReportCall& call) {
 int report_at_job_end(const ReportCall& call, const JobRequest& request, const Settings& settings) {
     const auto& formats = call.formats_at_job_end;
     const auto text_formats = std::count(formats.begin(), formats.end(), "text");
+    const auto print = [&](const Job& job) {
+        if (text_formats > 0) write_all(STDOUT_FILENO, "\n" + render_job(job, "text", STDOUT_FILENO));
+    };
     const auto quick = fetch_job(settings, request, hub_timeout_at_job_end, agent_timeout_at_job_end);
-    Result<> written;
     if (quick) {
-        if (text_formats > 0) write_all(STDOUT_FILENO, "\n" + render_job(quick->job, "text", STDOUT_FILENO));
-        written = write_files(quick->job, call);
+        print(quick->job);
+        if (auto written = write_files(quick->job, call); !written) return exit_status(written);
+        const bool complete = quick->from_hub && quick->job.missing.empty() && quick->job.used.energy.coverage == 1;
+        if (complete || text_formats == std::ssize(formats)) return 0;
     } else {
-        log_line("no energy report yet: " + quick.error().message + (quick.error().message.ends_with('.') ? "" : ".") +
-                 " Try later: sjoule report " + call.job);
+        const std::string& why = quick.error().message;
+        log_line("no energy report yet: " + why + (why.ends_with('.') ? "" : ".") + " Try later: sjoule report " +
+                 call.job);
     }
-    // The job does not wait for this, so a slow hub or node gets longer to complete the files.
-    const bool complete =
-        quick && quick->from_hub && quick->job.missing.empty() && quick->job.used.energy.coverage == 1;
-    if (written && !complete && text_formats < std::ssize(formats)) {
-        JobRequest again = request;
-        again.ending = false;
-        const auto slow = fetch_job(settings, again, usual_timeout, agent_timeout_at_job_end);
-        const bool better = slow && slow->from_hub && slow->job.job.end &&
-                            (!quick || slow->job.used.energy.coverage > quick->job.used.energy.coverage);
-        if (better) written = write_files(slow->job, call);
-    }
-    return quick ? exit_status(written) : exit_failure;
+
+    // The job does not wait for this, so a slow hub or node gets longer.
+    JobRequest again = request;
+    again.ending = false;
+    const auto slow = fetch_job(settings, again, usual_timeout, agent_timeout_at_job_end);
+    const bool better =
+        slow && slow->job.job.end && (!quick || slow->job.used.energy.coverage > quick->job.used.energy.coverage);
+    if (!better) return quick ? 0 : exit_failure;
+    if (!quick) print(slow->job);
+    return exit_status(write_files(slow->job, call));
 }
 
 }  // namespace

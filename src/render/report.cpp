@@ -31,7 +31,8 @@ std::string ending(const JobFacts& facts) {
     if (!facts.id && facts.outcome) text = *facts.outcome;
     if (facts.elapsed_seconds) {
         const bool finished = text == "COMPLETED" || text == "exit 0";
-        text += running ? " for " : finished ? " in " : " after ";
+        const char* since_start = finished ? " in " : " after ";
+        text += running ? " for " : since_start;
         text += format_duration(*facts.elapsed_seconds);
     }
     if (!facts.nodes.empty()) text += " on " + hosts(facts.nodes, 28);

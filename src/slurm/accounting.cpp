@@ -12,7 +12,8 @@ std::optional<std::int64_t> parse_memory(std::string_view text) {
     char* suffix = nullptr;
     const double amount = std::strtod(terminated.c_str(), &suffix);
     const auto power = std::string_view{"KMGTP"}.find(*suffix == '\0' ? 'M' : *suffix);
-    if (!(amount > 0 && amount < 1e12) || power == std::string_view::npos) return std::nullopt;
+    const bool plausible = amount > 0 && amount < 1e12;
+    if (!plausible || power == std::string_view::npos) return std::nullopt;
     return std::llround(amount * std::pow(1024.0, static_cast<double>(power + 1)));
 }
 

@@ -99,7 +99,7 @@ Order all_sorted_by(const std::vector<GpuAddress>& gpus, Key key) {
 
 Result<Order> slurm_gpu_order(const std::optional<std::string>& gres_conf, const std::string& node,
                               const std::vector<GpuAddress>& gpus) {
-    const Order by_pci = all_sorted_by(gpus, &GpuAddress::pci);
+    Order by_pci = all_sorted_by(gpus, &GpuAddress::pci);
     const Order by_minor = all_sorted_by(gpus, &GpuAddress::minor);
     if (!gres_conf) {
         if (by_pci == by_minor) return by_pci;

@@ -48,7 +48,9 @@ bool become(const JobOwner& owner) {
     dup2(pipe_end, lifeline);
     fcntl(lifeline, F_SETFD, 0);
     dup2(STDERR_FILENO, STDOUT_FILENO);
-    dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
+    const int nothing = open("/dev/null", O_RDONLY);
+    if (nothing < 0) _exit(1);
+    dup2(nothing, STDIN_FILENO);
     close_from(lifeline + 1);
     if (order.owner && (setsid() < 0 || chdir("/") != 0 || !become(*order.owner))) _exit(1);
     execve(argv[0], argv, envp);

@@ -70,7 +70,7 @@ std::optional<int> ChildProcess::wait_until(MonoTime deadline) {
         const int signal = sigtimedwait(&watched_, &info, &timeout);
         // What the terminal sent has reached the command already, as it is in our process group.
         // A hang-up goes to the session's leader alone.
-        const bool reached_it = info.si_code == SI_KERNEL && !(signal == SIGHUP && getsid(0) == getpid());
+        const bool reached_it = info.si_code == SI_KERNEL && (signal != SIGHUP || getsid(0) != getpid());
         if (signal > 0 && signal != SIGCHLD && !reached_it) kill(pid_, signal);
         int status = 0;
         for (pid_t ended = 0; (ended = waitpid(-1, &status, WNOHANG)) > 0;) {

@@ -57,6 +57,16 @@ spool_is_empty() { [[ $(find n1/spool n2/spool -type f | wc -l) == 0 ]]; }
     has "$job.out" '^Missing  n2 could not be asked'
 }
 
+@test "a report file that a slow hub left incomplete is finished after the job" {
+    signal_daemon STOP hub
+    job=$(submit -N2 --energy-report=json --wrap 'srun true')
+    eventually left_queue "$job"
+    holds '.missing[0].node == "n2"' <"sjoule-$job.json"
+    signal_daemon CONT hub
+    is_whole() { holds '.missing == [] and .job.nodes == ["n1", "n2"]' <"sjoule-$job.json"; }
+    eventually is_whole
+}
+
 @test "the jobs that a dead hub missed appear when it returns, once each" {
     signal_daemon KILL hub
     jobs_run_as_usual

@@ -52,7 +52,7 @@ protected:
         now = end;
     }
 
-    HookEvent event(Kind kind, const std::string& step = "") const {
+    [[nodiscard]] HookEvent event(Kind kind, const std::string& step = "") const {
         HookEvent made;
         made.kind = kind;
         made.at = now;

@@ -33,7 +33,7 @@ protected:
                              name));
     }
 
-    Names names() const {
+    [[nodiscard]] Names names() const {
         Names all;
         all.reserve(found.meters.size());
         for (const auto& meter : found.meters) all.push_back(meter->info().name);

@@ -29,8 +29,9 @@ make_cgroup() {
     done
 }
 
+# Slurm 22.05 overlooks the last controller in the list, so pids is there to follow memory.
 lend_controllers() {
-    echo "+cpu +cpuset +memory" >"$1/cgroup.subtree_control"
+    echo "+cpu +cpuset +memory +pids" >"$1/cgroup.subtree_control"
 }
 
 create_cgroups() {
@@ -81,7 +82,7 @@ exec_in_new_cgroup_namespace() {
     read -r controllers top <"$state/cgroups"
     if [[ $controllers == unified ]]; then
         # A namespace is rooted where its maker stands, and only an unlent cgroup can be stood in.
-        echo "-cpu -cpuset -memory" | tee "$top/$node"/{system.slice,.}/cgroup.subtree_control >/dev/null
+        echo "-cpu -cpuset -memory -pids" | tee "$top/$node"/{system.slice,.}/cgroup.subtree_control >/dev/null
         echo 0 >"$top/$node/cgroup.procs"
     else
         join_cgroups "$state" "$node"
@@ -99,6 +100,8 @@ mount_node_cgroups() {
         echo 0 >/sys/fs/cgroup/daemons/cgroup.procs
         lend_controllers /sys/fs/cgroup
         lend_controllers /sys/fs/cgroup/system.slice
+        # slurmstepd leaves a step for the root cgroup, but only the machine's true root can both lend and hold.
+        mount --bind /sys/fs/cgroup/daemons/cgroup.procs /sys/fs/cgroup/cgroup.procs
         return
     fi
     mount -t tmpfs -o mode=755 tmpfs /sys/fs/cgroup

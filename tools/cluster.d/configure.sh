@@ -21,7 +21,10 @@ configure_hosts_and_logins() {
     sed -i 's/^hosts:.*/hosts: files/' /etc/nsswitch.conf
     # su and login shells make PATH anew.
     sed -i -E "s|^(ENV_(SU)?PATH\s+PATH=)|\1$CLUSTER_STATE/bin:|" /etc/login.defs
-    echo "export PATH=$CLUSTER_STATE/bin:\$PATH CLUSTER_DIR=$CLUSTER_DIR" >/etc/profile.d/sjoule-cluster.sh
+    {
+        echo "export PATH=$CLUSTER_STATE/bin:\$PATH"
+        env | sed -nE 's/^(CLUSTER_DIR|OMPI_MCA_[a-z_]+)=/export &/p'
+    } >/etc/profile.d/sjoule-cluster.sh
 }
 
 configure_munge() {

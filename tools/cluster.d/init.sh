@@ -10,6 +10,8 @@ source "$CLUSTER_STATE/lib/configure.sh"
 
 # Nothing may lead a command to the host's own Slurm, database or settings.
 unset "${!SLURM@}" "${!SBATCH_@}" "${!SALLOC_@}" "${!SRUN_@}" "${!MYSQL_@}" SJOULE_CONFIG SJOULE_SYSROOT
+# With this, slurmd would take itself for a systemd service and stay out of its own cgroup.
+unset INVOCATION_ID
 export CLUSTER_DIR=$CLUSTER_STATE/work PATH=$CLUSTER_STATE/bin:$PATH
 export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,tcp OMPI_MCA_btl_tcp_if_include=lo
 nodes=(n1 n2)
