@@ -56,6 +56,10 @@ void TextPage::wrapped(std::string lead, std::size_t indent, std::string_view te
     do {
         std::size_t end = bytes_of(text, width - indent);
         if (const auto space = text.rfind(' ', end); end < text.size() && space != std::string_view::npos) end = space;
+        // A closing remark in brackets moves down whole.
+        const auto remark = text.rfind(" (");
+        if (end < text.size() && remark < end && text.ends_with(')') && text.size() - remark <= width - indent)
+            end = remark;
         line(std::exchange(lead, std::string(indent, ' ')) + std::string{text.substr(0, end)});
         text = trim(text.substr(end));
     } while (!text.empty());

@@ -66,6 +66,12 @@ TEST(Report, FitsEightyColumnsWhateverItHolds) {
     EXPECT_TRUE(contains(text, "252 nodes sent no readings."));
 }
 
+TEST(Report, KeepsARemarkInBracketsOnOneLine) {
+    Job job = gpu_job();
+    for (GpuFigures& gpu : job.gpus) gpu.model = "GeForce RTX 4090";
+    EXPECT_TRUE(contains(render_report(job, {}), "RTX 4090\n" + std::string(37, ' ') + "(idle 55, limit 400)\n"));
+}
+
 TEST(Report, SaysUnknownAndNotZero) {
     const std::string text = render_report(merge_job(bind_attempts({slurm_job()}, {}), {}), {});
     EXPECT_TRUE(contains(text, "Energy   unknown"));
