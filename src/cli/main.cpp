@@ -93,6 +93,11 @@ int dispatch(int argc, char** argv) {
     } catch (const CLI::Success& success) {
         return app.exit(success);
     } catch (const CLI::ParseError& error) {
+        if (const auto extra = app.remaining(); app.get_subcommands().empty() && !extra.empty()) {
+            return report_failure(
+                {"there is no command or option " + extra.front() + ". The commands are run, report and nodes."},
+                exit_wrong_call);
+        }
         return report_failure({std::string{error.what()} + ". Try --help."}, exit_wrong_call);
     }
     if (app.get_subcommands().empty()) {

@@ -59,8 +59,10 @@ int report_at_job_end(const ReportCall& call, const JobRequest& request, const S
 int report_command(const ReportCall& call, const Settings& settings) {
     const auto id = parse_job_id(call.job);
     if (!id)
-        return report_failure({"'" + call.job + "' is not a job id. Give one such as 123, 123_4 or 123+1."},
-                              exit_wrong_call);
+        return report_failure(
+            {"'" + call.job +
+             "' is not a job id. Give one such as 123, 123_4 or 123+1; steps are in their job's report."},
+            exit_wrong_call);
     const JobRequest request{*id, call.attempt, call.components, !call.formats_at_job_end.empty()};
     if (request.ending) return report_at_job_end(call, request, settings);
 

@@ -77,8 +77,10 @@ HttpReply Api::job(std::string_view rest_of_path, const HttpRequest& http, const
         const JobQuery query{store, *request, viewer, std::move(live)};
         if (!query.found()) {
             const std::string attempt = request->attempt ? "attempt " + std::to_string(*request->attempt) + " of " : "";
-            return refuse(not_found, attempt + "job " + to_string(request->id) +
-                                         " is unknown, or not yours to see. Check the id with squeue or sacct.");
+            const bool is_task = request->id.kind == JobId::Kind::array_task;
+            return refuse(not_found, attempt + "job " + to_string(request->id) + " is unknown, or not yours to see. " +
+                                         (is_task ? "An array's task is known once it starts."
+                                                  : "Check the id with squeue or sacct."));
         }
         if (!wants_series) return {ok, render_json(query.job(settings_.slurm.cluster, wall_now()))};
         const auto series = query.series();
@@ -91,6 +93,8 @@ HttpReply Api::nodes(const HttpRequest& http, const Viewer& viewer) {
     const auto until = time_argument(http, "until", wall_now());
     const auto since = time_argument(http, "since", until.value_or(WallTime{}) - 24h);
     if (!since || !until) return refuse(bad_request, "since and until must be times such as 2026-01-31T14:00:00Z");
+    if (*since > *until)
+        return refuse(bad_request, "the period ends before it begins. Give a --since before --until, and before now.");
     return from_store([&](const StoreReader& store) {
         return HttpReply{ok, render_json(ledger_table(ledgers_for(viewer, store.node_ledgers(*since, *until))))};
     });

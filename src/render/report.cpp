@@ -6,6 +6,7 @@
 #include <map>
 
 #include "model/hostlist.hpp"
+#include "model/slurm_job.hpp"
 #include "render/quantities.hpp"
 
 namespace sjoule {
@@ -60,7 +61,9 @@ std::string how_known(const Job& job) {
 void write_energy(TextPage& page, const Job& job) {
     const EnergyFigures& energy = job.used.energy;
     if (!energy.joules) {
-        page.row("Energy", job.job.start ? "unknown: there are no readings" : "none yet: the job has not started");
+        const char* no_start = is_final_state(job.job.state.value_or("")) ? "none: the job never started"
+                                                                          : "none yet: the job has not started";
+        page.row("Energy", job.job.start ? "unknown: there are no readings" : no_start);
         return;
     }
     const Unit unit = energy_unit(real(*energy.joules));
@@ -173,8 +176,10 @@ void write_steps(TextPage& page, const Job& job) {
     if (std::count_if(steps.begin(), steps.end(), [](const auto* step) { return step->id != "batch"; }) < 2) return;
     const std::size_t all = steps.size();
     if (all > most_listed) {
-        std::stable_sort(steps.begin(), steps.end(),
-                         [](auto* a, auto* b) { return a->used.energy.joules > b->used.energy.joules; });
+        const auto interest = [](const StepFigures* step) {
+            return std::pair{step->outcome.value_or("exit 0") != "exit 0", step->used.energy.joules};
+        };
+        std::stable_sort(steps.begin(), steps.end(), [&](auto* a, auto* b) { return interest(a) > interest(b); });
         steps.resize(most_listed - 1);
     }
     const Unit unit = energy_unit(real(job.used.energy.joules.value_or(0)));
@@ -189,7 +194,7 @@ void write_steps(TextPage& page, const Job& job) {
                              used.memory.peak_bytes ? format_bytes(*used.memory.peak_bytes) : "-",
                              step->outcome.value_or("")));
     }
-    if (all > steps.size()) page.row("", fmt::format("and {} that took less energy", all - steps.size()));
+    if (all > steps.size()) page.row("", fmt::format("and {} more, which --format json lists", all - steps.size()));
 }
 
 void write_caveats(TextPage& page, const Job& job) {

@@ -53,7 +53,17 @@ Job JobQuery::job(const std::string& cluster, WallTime now) const {
     context.components = request_.components;
     context.answered = live_.answered;
     context.series = series().value_or(std::vector<NodeSeries>{});
-    return merge_job(attempts_, context);
+    Job job = merge_job(attempts_, context);
+    // Slurm gives an array's own number to the tasks that still wait, and in the end to the last of them.
+    const bool by_number = request_.id.kind == JobId::Kind::plain && !request_.ending;
+    if (const auto task = by_number ? store_.any_task_of(request_.id.number) : std::nullopt) {
+        job.notes.insert(
+            job.notes.begin(),
+            "Job " + to_string(request_.id) +
+                " is an array, and this is only its last task. Each has its own report, as in: sjoule report " +
+                to_string(*task));
+    }
+    return job;
 }
 
 std::vector<NodeLedger> ledgers_for(const Viewer& viewer, std::vector<NodeLedger> ledgers) {

@@ -29,7 +29,8 @@ struct HostOrder {
 Text problem_with(const Berth& berth, const MergeContext& context) {
     if (berth.parts.empty()) return context.why_no_part;
     const NodeUsage& last = *berth.parts.back();
-    if (!last.ended && !context.answered.contains(berth.node)) return "did not answer, so its figures stop early";
+    if (!last.ended && !context.answered.contains(berth.node))
+        return "did not answer, or its agent restarted, so its figures stop early";
     if (berth.parts.size() > 1 || !last.saw_prolog) return "was watched for only part of the run";
     if (!last.shortfall.empty()) return last.shortfall;
     if (berth.cores == 0) return "ran no step, so its cores are not counted";
@@ -71,7 +72,7 @@ public:
         describe_allocation();
         describe_time();
         add_up_nodes();
-        job_.steps = merge_steps(attempts_, cpus_per_core_);
+        job_.steps = merge_steps(attempts_, cpus_per_core_, context_.answered);
         describe_end();
         collect_gpus_and_notes();
         add_power_over_time(context_.series, job_.power);
@@ -252,7 +253,7 @@ private:
         }
         if (!over_) return;
         for (const StepFigures& step : job_.steps) {
-            if (step.outcome) facts.outcome = step.outcome;
+            if (step.outcome && step.outcome != partly_seen) facts.outcome = step.outcome;
             if (step.id == "batch") break;
         }
     }

@@ -14,6 +14,7 @@ struct MergedStep {
     Duration longest{};
     std::optional<int> wait_status;
     bool ended = true;
+    bool lost = false;  // A node stopped telling of it before its end.
 
     void add(const StepUsage& part, double cpus_per_core) {
         const Duration length = part.until - part.start;
@@ -30,11 +31,19 @@ struct MergedStep {
 
 }  // namespace
 
-std::vector<StepFigures> merge_steps(const std::vector<Attempt>& attempts, double cpus_per_core) {
+std::vector<StepFigures> merge_steps(const std::vector<Attempt>& attempts, double cpus_per_core,
+                                     const std::set<std::string>& answered) {
     std::map<std::string, MergedStep> by_id;
     for (const Attempt& attempt : attempts) {
         for (const NodeUsage& part : attempt.parts) {
-            for (const StepUsage& step : part.steps) by_id[step.id].add(step, cpus_per_core);
+            const bool superseded = std::any_of(
+                attempt.parts.begin(), attempt.parts.end(),
+                [&](const NodeUsage& other) { return other.first_seen > part.first_seen && other.node == part.node; });
+            const bool current = !superseded && answered.contains(part.node);
+            for (const StepUsage& step : part.steps) {
+                by_id[step.id].add(step, cpus_per_core);
+                by_id[step.id].lost |= !step.ended && !current;
+            }
         }
     }
     std::vector<StepFigures> steps;
@@ -42,6 +51,7 @@ std::vector<StepFigures> merge_steps(const std::vector<Attempt>& attempts, doubl
         const Text outcome =
             describe_outcome(step.ended ? step.wait_status : std::nullopt, step.tally.consumption.oom_kills);
         steps.push_back({id, step.start, rounded(to_seconds(step.longest), 3), outcome, publish(step.tally), {}});
+        if (step.lost) steps.back().outcome = partly_seen;
     }
     const auto order = [](const StepFigures& step) {
         const bool numbered = is_numbered_step(step.id);

@@ -26,7 +26,7 @@ Result<> Options::take_report(const char* value) {
     for (const auto format : split(formats, ',')) {
         if (format == "text" || format == "json" || format == "csv") continue;
         return fail("--energy-report: there is no format '" + printable(format) +
-                    "'. Give one or more of text, json and csv, with commas between them, or none.");
+                    "'. Give one or more of text, json and csv, with commas between them; or none by itself.");
     }
     report_formats = formats;
     return {};

@@ -17,6 +17,14 @@ std::set<RawJobId> StoreReader::raw_ids(const JobRequest& request) const {
     return ids;
 }
 
+std::optional<JobId> StoreReader::any_task_of(std::uint32_t number) const {
+    auto rows = database().query(
+        "SELECT alias FROM slurm_jobs WHERE alias_number = ?1 AND instr(alias, '_') UNION ALL "
+        "SELECT alias FROM node_usage WHERE alias_number = ?1 AND instr(alias, '_') LIMIT 1",
+        number);
+    return rows.next() ? parse_job_id(rows.text(0)) : std::nullopt;
+}
+
 std::vector<SlurmJob> StoreReader::slurm_jobs(RawJobId raw_id) const {
     std::vector<SlurmJob> jobs;
     auto rows = database().query(

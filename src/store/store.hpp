@@ -22,6 +22,8 @@ public:
 
     // Of every attempt that the request may name, whoever's it is.
     [[nodiscard]] std::set<RawJobId> raw_ids(const JobRequest& request) const;
+    // One of its tasks, if the number is an array's.
+    [[nodiscard]] std::optional<JobId> any_task_of(std::uint32_t number) const;
     [[nodiscard]] std::vector<SlurmJob> slurm_jobs(RawJobId raw_id) const;
     [[nodiscard]] std::vector<NodeUsage> usages(RawJobId raw_id) const;
     [[nodiscard]] std::vector<Series> series(const NodeUsage& usage) const;

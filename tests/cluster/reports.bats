@@ -60,6 +60,7 @@ load cluster
         eventually job_has "${array}_$task" ".job.state == \"COMPLETED\" and (.cpu.seconds | near(0.$task; 0.15))"
         job_has "$(jq .job.raw_id "sjoule-${array}_$task.json")" ".job.id == \"${array}_$task\""
     done
+    job_has "$array" '.notes[0] | test("is an array, and this is only its last task")'
 }
 
 @test "a heterogeneous job has one report for all its components, and each can be asked for" {
@@ -118,6 +119,7 @@ load cluster
     eventually job_has "$job" '.job.state == "PENDING" and .job.start == null and .energy.joules == null'
     scancel "$job"
     eventually job_has "$job" '.job.state == "CANCELLED" and .job.elapsed_seconds == null'
+    sjoule report "$job" | grep -q 'never started'
 }
 
 @test "one user cannot read another's job, until made its account's coordinator" {
@@ -193,6 +195,11 @@ load cluster
 @test "an unknown job gets one clear line" {
     run -1 as alice sjoule report 424242
     [[ ${#lines[@]} == 1 && $output == 'sjoule: job 424242 is unknown'* ]]
+}
+
+@test "a period that ends before it begins is refused" {
+    run -1 sjoule nodes --since 1h --until 2h
+    [[ $output == *'ends before it begins'* ]]
 }
 
 @test "a site can make the report the default, and a job can decline it" {

@@ -72,6 +72,14 @@ TEST(Report, KeepsARemarkInBracketsOnOneLine) {
     EXPECT_TRUE(contains(render_report(job, {}), "RTX 4090\n" + std::string(37, ' ') + "(idle 55, limit 400)\n"));
 }
 
+TEST(Report, AFailedStepIsListedHoweverManyCostMore) {
+    Job job = gpu_job();
+    job.steps.resize(20, job.steps[0]);
+    job.steps.back().outcome = "exit 1";
+    job.steps.back().used.energy.joules = 0;
+    EXPECT_TRUE(contains(render_report(job, {}), "exit 1"));
+}
+
 TEST(Report, SaysUnknownAndNotZero) {
     const std::string text = render_report(merge_job(bind_attempts({slurm_job()}, {}), {}), {});
     EXPECT_TRUE(contains(text, "Energy   unknown"));

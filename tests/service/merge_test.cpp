@@ -97,6 +97,8 @@ TEST(Merge, ANodeThatFellSilentLowersCoverage) {
     EXPECT_EQ(job.job.elapsed_seconds, 400);
     EXPECT_EQ(job.used.energy.coverage, 0.25);
     EXPECT_EQ(job.missing.size(), 2U);
+    EXPECT_EQ(job.steps.at(0).outcome, "seen only in part");
+    EXPECT_FALSE(job.job.outcome);
 }
 
 TEST(Merge, ANodeThatWasAnnouncedLateLowersCoverageButNotItsCpuCount) {
