@@ -13,7 +13,6 @@ namespace sjoule::nvml {
 using Status = int;
 constexpr Status success = 0;
 constexpr Status not_supported = 3;
-constexpr Status insufficient_size = 7;
 constexpr Status function_not_found = 13;
 
 using Device = struct OpaqueDevice*;
