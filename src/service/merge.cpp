@@ -191,6 +191,8 @@ private:
             tally.consumption.add_in_turn(part->consumption);
             raise_to(tally.allocated_memory_bytes, part->allocated_memory_bytes);
         }
+        // Edges are dated to the millisecond, and readings more finely.
+        tally.energy.covered = std::min(tally.energy.covered, berth.seen);
         const bool whole = !berth.problem && berth.seen >= elapsed_ - slurm_precision;
         tally.held = whole ? berth.seen : std::max(berth.seen, elapsed_);
         if (!berth.parts.empty()) {

@@ -28,7 +28,7 @@ spool_is_empty() { [[ $(find n1/spool n2/spool -type f | wc -l) == 0 ]]; }
     signal_daemon KILL n1
     signal_daemon KILL n2
     jobs_run_as_usual
-    eventually has "$job.out" '^Energy   unknown|^sjoule: no energy report yet'
+    eventually grep -qE '^Energy   unknown|^sjoule: no energy report yet' "$job.out"
     finish "$job"
     holds '.energy.joules == null and .cpu.seconds == null and (.missing | length) == 2' <"$job.json"
 }
@@ -61,6 +61,7 @@ spool_is_empty() { [[ $(find n1/spool n2/spool -type f | wc -l) == 0 ]]; }
     signal_daemon STOP hub
     job=$(submit -N2 --energy-report=json --wrap 'srun true')
     eventually left_queue "$job"
+    eventually test -e "sjoule-$job.json"
     holds '.missing[0].node == "n2"' <"sjoule-$job.json"
     signal_daemon CONT hub
     is_whole() { holds '.missing == [] and .job.nodes == ["n1", "n2"]' <"sjoule-$job.json"; }

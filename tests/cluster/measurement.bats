@@ -39,21 +39,21 @@ load cluster
 }
 
 @test "a two-second job has complete figures" {
-    job=$(submit -N2 -t 5 --wrap 'srun sh -c "./workload private 50 1 & ./workload cpu 0.5; wait; sleep 1"')
+    job=$(submit -N2 -t 5 --wrap 'srun sh -c "./workload private 200 1 & ./workload cpu 0.5; wait; sleep 1"')
     finish "$job"
     holds '[.job[], .cpu[], .memory[], .time[], .io.read_bytes, .io.write_bytes, .power.mean_watts] | all(. != null)' <"$job.json"
     holds '.energy | .coverage == 1 and .joules > 0 and .joules == .held_joules + .used_joules' <"$job.json"
-    holds '(.memory.peak_bytes | near(100 | mib; 0.1)) and .missing == []' <"$job.json"
+    holds '(.memory.peak_bytes | near(400 | mib; 0.05)) and .missing == []' <"$job.json"
 }
 
 @test "series over time add up to the totals" {
-    job=$(submit -N2 --wrap 'srun sh -c "./workload cpu 2; ./workload private 100 3"')
+    job=$(submit -N2 --wrap 'srun sh -c "./workload cpu 2; ./workload private 300 3"')
     finish "$job"
     sjoule report "$job" --series --format json | holds '
         def values($metric): map(select(.metric == $metric).value);
         (values("cpu_milliseconds") | add / 1000 | near($job[0].cpu.seconds; 0.01))
         and ((values("cpu_joules") | add) - $job[0].energy.cpu_joules | fabs) <= 2
-        and (values("memory_bytes") | length > 6 and (max | near(100 | mib; 0.1)))' --slurpfile job "$job.json"
+        and (values("memory_bytes") | length > 6 and (max | near(300 | mib; 0.05)))' --slurpfile job "$job.json"
 }
 
 @test "work that joins the extern step, as an adopted ssh session does, is the job's" {

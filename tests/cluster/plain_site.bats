@@ -31,7 +31,7 @@ load cluster
 @test "a running array task is reported from all of its nodes" {
     array=$(submit -N2 --array=5-6%1 --output=array.out --wrap 'srun sh -c "./workload cpu 0.5; sleep 300"')
     eventually has array.out cpu_seconds 2
-    job_has "${array}_5" '.missing == [] and .job.nodes == ["n1", "n2"] and .cpu.seconds >= 1'
+    job_has "${array}_5" '.missing == [] and .job.nodes == ["n1", "n2"] and (.cpu.seconds | near(1; 0.1))'
     scancel "$array"
 }
 

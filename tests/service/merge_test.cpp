@@ -62,7 +62,9 @@ TEST(Merge, QualityIsTheWeakestOfTheParts) {
 }
 
 TEST(Merge, AMissingNodeIsNamedAndIsNotTakenForAnIdleOne) {
-    const Job job = merged({slurm_job()}, {part("n1")});
+    NodeUsage only = part("n1");
+    only.energy.covered += 50ms;
+    const Job job = merged({slurm_job()}, {only});
     EXPECT_EQ(job.missing.at(0).node, "n2");
     EXPECT_EQ(job.used.energy.coverage, 0.5);
     EXPECT_EQ(job.used.cpu.efficiency, 0.5);
