@@ -10,6 +10,7 @@
 namespace sjoule {
 namespace {
 
+constexpr Duration usual_agent_timeout = 2s;
 // Together they fit the second that the plugin waits.
 constexpr Duration hub_timeout_at_job_end = 650ms;
 constexpr Duration agent_timeout_at_job_end = 250ms;
@@ -46,7 +47,7 @@ int report_at_job_end(const ReportCall& call, const JobRequest& request, const S
     // The job does not wait for this, so a slow hub or node gets longer.
     JobRequest again = request;
     again.ending = false;
-    const auto slow = fetch_job(settings, again, usual_timeout, agent_timeout_at_job_end);
+    const auto slow = fetch_job(settings, again, usual_timeout, usual_agent_timeout);
     const bool better =
         slow && slow->job.job.end && (!quick || slow->job.used.energy.coverage > quick->job.used.energy.coverage);
     if (!better) return quick ? 0 : exit_failure;
@@ -76,9 +77,10 @@ int report_command(const ReportCall& call, const Settings& settings) {
         http.path += series_suffix;
         return exit_status(fetch_table(settings, http, series_table({})).and_then(print));
     }
-    return exit_status(fetch_job(settings, request, usual_timeout, 2s).and_then([&](const FetchedJob& found) {
-        return print(found.job);
-    }));
+    return exit_status(
+        fetch_job(settings, request, usual_timeout, usual_agent_timeout).and_then([&](const FetchedJob& found) {
+            return print(found.job);
+        }));
 }
 
 }  // namespace sjoule

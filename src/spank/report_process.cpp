@@ -10,6 +10,7 @@
 #include <array>
 #include <csignal>
 
+#include "spank/holding_cgroup.hpp"
 #include "system/clock.hpp"
 #include "system/command.hpp"
 #include "system/file.hpp"
@@ -30,10 +31,14 @@ void close_from(int first) {
     for (auto fd = static_cast<rlim_t>(first); fd < limit.rlim_cur; ++fd) close(static_cast<int>(fd));
 }
 
+void write_zero(const char* path) {
+    const Descriptor file{open(path, O_WRONLY)};
+    if (file) write_all(file.get(), "0");
+}
+
 bool become(const JobOwner& owner) {
     // slurmstepd shields itself from the OOM killer, and a user's process must not inherit that.
-    const Descriptor score{open("/proc/self/oom_score_adj", O_WRONLY)};
-    if (score) write_all(score.get(), "0");
+    write_zero("/proc/self/oom_score_adj");
     return setgroups(owner.groups.size(), owner.groups.data()) == 0 &&
            setresgid(owner.gid, owner.gid, owner.gid) == 0 && setresuid(owner.uid, owner.uid, owner.uid) == 0;
 }
@@ -82,11 +87,14 @@ void run_report(const Options& options, const ReportOrder& order) {
     const std::string complaint =
         "sjoule: cannot run " + options.program + " for the energy report. Ask an admin to check plugstack.conf.\n";
 
+    const std::string cgroup = order.owner ? holding_cgroup_procs(read_file("/proc/self/cgroup").value_or("")) : "";
+
     std::array<int, 2> ends{};
     if (pipe2(ends.data(), O_CLOEXEC) != 0) return;
     const Descriptor finished{ends[0]};
     const pid_t go_between = fork();
     if (go_between == 0) {
+        if (!cgroup.empty()) write_zero(cgroup.c_str());
         if (fork() == 0) exec_report(order, ends[1], argv.data(), envp.data(), complaint);
         _exit(0);
     }

@@ -1,4 +1,5 @@
 #include "spank/components.hpp"
+#include "spank/holding_cgroup.hpp"
 #include "spank/options.hpp"
 #include "spank/time_limit.hpp"
 #include "support/examples.hpp"
@@ -55,6 +56,12 @@ TEST(TimeLimit, MostJobsWaitForTheirReport) {
         EXPECT_TRUE(may_wait_for_report(start + age, start, start + 24h));
     }
     EXPECT_TRUE(may_wait_for_report(start + 5s, start, std::nullopt));
+}
+
+TEST(HoldingCgroup, IsBesideTheJobOnV2AndNotNeededOnV1) {
+    EXPECT_EQ(holding_cgroup_procs("0::/system.slice/n1_slurmstepd.scope/job_1/step_batch/slurm\n"),
+              "/sys/fs/cgroup/system.slice/n1_slurmstepd.scope/system/cgroup.procs");
+    EXPECT_EQ(holding_cgroup_procs("4:memory:/\n0::/system.slice/slurmd.service\n"), "");
 }
 
 TEST(Components, AnInheritedListIsNotThisJobs) {
