@@ -27,6 +27,7 @@ struct ReportCall {
     bool series = false;
     // From the plugin.
     std::vector<std::string> formats_at_job_end;
+    std::optional<int> awaited_fd;  // The plugin waits until this is closed.
     std::string job_folder = ".";
     std::vector<RawJobId> components;
 };

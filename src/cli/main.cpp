@@ -35,6 +35,7 @@ CLI::App* add_report(CLI::App& app, ReportCall& call) {
         ->allow_extra_args(false)
         ->check(CLI::IsMember({"text", "json", "csv"}))
         ->group("");
+    command->add_option("--awaited-fd", call.awaited_fd)->group("");
     command->add_option("--job-folder", call.job_folder)->group("");
     command->add_option("--component", call.components)->allow_extra_args(false)->group("");
     command->footer("Example: sjoule report 48211 --format json");

@@ -1,6 +1,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <thread>
 
 #include "cli/output.hpp"
 #include "cli/sources.hpp"
@@ -26,33 +27,45 @@ Result<> write_files(const Job& job, const ReportCall& call) {
     return {};
 }
 
-int report_at_job_end(const ReportCall& call, const JobRequest& request, const Settings& settings) {
+bool is_complete(const FetchedJob& fetched) {
+    return fetched.from_hub && fetched.job.missing.empty() && fetched.job.used.energy.coverage == 1;
+}
+
+void print_text(const Job& job, const ReportCall& call) {
     const auto& formats = call.formats_at_job_end;
-    const auto text_formats = std::count(formats.begin(), formats.end(), "text");
-    const auto print = [&](const Job& job) {
-        if (text_formats > 0) write_all(STDOUT_FILENO, "\n" + render_job(job, "text", STDOUT_FILENO));
-    };
-    const auto quick = fetch_job(settings, request, hub_timeout_at_job_end, agent_timeout_at_job_end);
+    if (std::find(formats.begin(), formats.end(), "text") == formats.end()) return;
+    write_all(STDOUT_FILENO, "\n" + render_job(job, "text", STDOUT_FILENO));
+}
+
+// Nobody waits for this, so a slow hub or node gets longer.
+int improve_report(const ReportCall& call, JobRequest request, const Settings& settings, Result<FetchedJob> best) {
+    request.ending = false;
+    for (const Duration pause : {500ms, 1000ms, 2000ms, 4000ms}) {
+        std::this_thread::sleep_for(pause);
+        auto later = fetch_job(settings, request, usual_timeout, usual_agent_timeout);
+        if (!later || !later->job.job.end) continue;
+        if (best && later->job.used.energy.coverage <= best->job.used.energy.coverage) continue;
+        if (!best) print_text(later->job, call);
+        if (auto written = write_files(later->job, call); !written) return exit_status(written);
+        best = std::move(later);
+        if (is_complete(*best)) break;
+    }
+    return best ? 0 : exit_failure;
+}
+
+int report_at_job_end(const ReportCall& call, const JobRequest& request, const Settings& settings) {
+    auto quick = fetch_job(settings, request, hub_timeout_at_job_end, agent_timeout_at_job_end);
     if (quick) {
-        print(quick->job);
+        print_text(quick->job, call);
         if (auto written = write_files(quick->job, call); !written) return exit_status(written);
-        const bool complete = quick->from_hub && quick->job.missing.empty() && quick->job.used.energy.coverage == 1;
-        if (complete || text_formats == std::ssize(formats)) return 0;
+        if (is_complete(*quick) || call.formats_at_job_end == std::vector<std::string>{"text"}) return 0;
     } else {
         const std::string& why = quick.error().message;
         log_line("no energy report yet: " + why + (why.ends_with('.') ? "" : ".") + " Try later: sjoule report " +
                  call.job);
     }
-
-    // The job does not wait for this, so a slow hub or node gets longer.
-    JobRequest again = request;
-    again.ending = false;
-    const auto slow = fetch_job(settings, again, usual_timeout, usual_agent_timeout);
-    const bool better =
-        slow && slow->job.job.end && (!quick || slow->job.used.energy.coverage > quick->job.used.energy.coverage);
-    if (!better) return quick ? 0 : exit_failure;
-    if (!quick) print(slow->job);
-    return exit_status(write_files(slow->job, call));
+    if (call.awaited_fd) close(*call.awaited_fd);
+    return improve_report(call, request, settings, std::move(quick));
 }
 
 }  // namespace

@@ -65,7 +65,8 @@ bool become(const JobOwner& owner) {
 
 std::vector<std::string> arguments_for(const Options& options, const ReportOrder& order) {
     std::vector<std::string> arguments{options.program, "report", std::to_string(order.raw_id),
-                                       "--at-job-end=" + options.report_formats};
+                                       "--at-job-end=" + options.report_formats,
+                                       "--awaited-fd=" + std::to_string(lifeline)};
     if (order.restart_count) arguments.push_back("--attempt=" + std::to_string(*order.restart_count));
     if (!order.folder.empty()) arguments.push_back("--job-folder=" + order.folder);
     for (const RawJobId component : order.components) arguments.push_back("--component=" + std::to_string(component));

@@ -123,8 +123,9 @@ load cluster
 }
 
 @test "one user cannot read another's job, until made its account's coordinator" {
-    job=$(submit -w n1 -J secret --wrap 'sleep 300')
-    eventually job_has "$job" '.job.state == "RUNNING"'
+    job=$(submit -w n1 -J secret --wrap 'echo started; sleep 300')
+    eventually has "$job.out" started
+    eventually job_has "$job" 'any(.steps[]; .id == "batch")'
     printf '[hub]\nhttp_port = 9\n' >no-hub.toml
     cluster-ctl on n1 runuser -u alice -- env SJOULE_CONFIG=no-hub.toml sjoule report "$job" | grep -q secret
     run -1 cluster-ctl on n1 runuser -u bob -- env SJOULE_CONFIG=no-hub.toml sjoule report "$job"
