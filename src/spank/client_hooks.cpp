@@ -41,11 +41,6 @@ void ClientHooks::options_taken(const Options& options) {
     }
 }
 
-// A heterogeneous srun comes here once for each component.
-void ClientHooks::step_launching(spank_t spank) {
-    if (const auto raw_id = item<std::uint32_t>(spank, S_JOB_ID)) launched_in_.insert(*raw_id);
-}
-
 void ClientHooks::exit(const Options& options) const {
     const auto job = current_job();
     if (options.report_formats.empty() || !job) return;
@@ -60,12 +55,7 @@ void ClientHooks::exit(const Options& options) const {
         }
         return;
     }
-    ReportOrder order{*job, std::nullopt, components_of(*job, variable), "", std::nullopt, longest_wait};
-    if (launched_in_.size() > 1) {
-        order.raw_id = *launched_in_.begin();
-        order.components.assign(std::next(launched_in_.begin()), launched_in_.end());
-    }
-    run_report(options, order);
+    run_report(options, {*job, std::nullopt, components_of(*job, variable), "", std::nullopt, longest_wait});
 }
 
 }  // namespace sjoule::spank

@@ -1,7 +1,5 @@
 #pragma once
 
-#include <set>
-
 #include "model/job_id.hpp"
 #include "spank/options.hpp"
 #include "spank/slurm_api.hpp"
@@ -13,13 +11,11 @@ class ClientHooks {
 public:
     void init();
     static void options_taken(const Options& options);
-    void step_launching(spank_t spank);
     void exit(const Options& options) const;
 
 private:
     std::optional<RawJobId> job_at_start_;
     bool inherited_option_ = false;
-    std::set<RawJobId> launched_in_;
 };
 
 }  // namespace sjoule::spank

@@ -15,7 +15,10 @@ std::vector<RawJobId> components_of(RawJobId leader, Variable variable) {
     constexpr int most_components = 128;
     std::vector<RawJobId> ids;
     for (int group = 0; group < most_components; ++group) {
-        const auto id = parse_integer<RawJobId>(variable("SLURM_JOB_ID_HET_GROUP_" + std::to_string(group)));
+        const std::string number = std::to_string(group);
+        auto id = parse_integer<RawJobId>(variable("SLURM_JOB_ID_HET_GROUP_" + number));
+        // An srun that makes the allocation itself sets only the older name.
+        if (!id) id = parse_integer<RawJobId>(variable("SLURM_JOB_ID_PACK_GROUP_" + number));
         if (!id || (group == 0 && *id != leader)) break;
         if (group > 0) ids.push_back(*id);
     }

@@ -116,10 +116,6 @@ int slurm_spank_job_epilog(spank_t spank, int count, char** arguments) {
     return never_fail("job_epilog", [&] { job_edge(spank, count, arguments, HookEvent::Kind::epilog); });
 }
 
-int slurm_spank_local_user_init(spank_t spank, int, char**) {
-    return never_fail("local_user_init", [&] { plugin().client.step_launching(spank); });
-}
-
 int slurm_spank_user_init(spank_t, int, char**) {
     return never_fail("user_init", [] { plugin().step.note_working_folder(); });
 }

@@ -48,4 +48,8 @@ load cluster
     job=$(submit --energy-report -n1 -w n1 : -n1 -w n2 --wrap 'srun true : true')
     has_report "$job.out"
     has "$job.out" '^Job .* on n\[1-2\]'
+    as alice srun --energy-report -w n1 true : -w n2 true 2>srun.err
+    has srun.err '^Job .* on n\[1-2\]'
+    as alice salloc --energy-report -w n1 : -w n2 srun true : true 2>salloc.err
+    has salloc.err '^Job .* on n\[1-2\]'
 }
