@@ -18,6 +18,10 @@ struct MeterInfo {
     bool modelled = false;
     bool can_block = false;
     std::optional<Microjoules> wraps_at;  // Without it, a falling counter is a reset.
+    // For a meter of watts that is too slow to ask at a job's edges: it is read at this pace, and its last value holds.
+    Duration poll_every{};
+    // It may not exist after all, so its silence is no gap until it has given one good reading.
+    bool unproven = false;
 };
 
 struct GpuActivity {

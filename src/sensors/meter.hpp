@@ -46,11 +46,20 @@ struct Surroundings {
     CpuType cpu;
     PowerSettings power;
     bool list_gpu_pids = false;
+    bool use_bmc = false;  // A BMC is root's, and should have one poller.
+};
+
+// A source that gave no meter, for `sjoule doctor` and the agent's log.
+struct Absence {
+    std::string source;
+    std::string reason;
+    std::string remedy;  // Empty if the node simply has no such hardware, which is no problem.
 };
 
 struct Discovery {
     std::vector<std::shared_ptr<Meter>> meters;
     std::vector<GpuDevice> gpus;
+    std::vector<Absence> absent;
     std::vector<std::string> notes;  // For reports: why a figure is estimated or absent.
     std::string gpu_fault;           // Why `gpus` may be incomplete.
 };

@@ -90,7 +90,7 @@ protected:
     StepReading reading{MemoryLevel{gib, 0}, {}, 0, 0, 0};
     bool stepd_alive = true;
     std::shared_ptr<Package> package = std::make_shared<Package>(now);
-    Sampler sampler{{{{package}, {}, {}, {}}, {{2}, 1}, [] { return std::optional{Duration{}}; }}, 10s, now, noon - 3s};
+    Sampler sampler{{{{package}, {}, {}, {}, {}}, {{2}, 1}, [] { return std::optional{Duration{}}; }}, 10s, now, noon - 3s};
     SlurmNode node{sampler,
                    "n1",
                    "",
@@ -278,7 +278,7 @@ TEST(Sampler, AHungMeterHoldsUpTheOthersOnlyForAWhile) {
     std::promise<void> release;
     MonoTime now = mono_now();
     const Discovery meters{
-        {std::make_shared<Package>(now), std::make_shared<HungGpu>(release.get_future())}, {}, {}, {}};
+        {std::make_shared<Package>(now), std::make_shared<HungGpu>(release.get_future())}, {}, {}, {}, {}};
     Sampler sampler{{meters, {{2}, 1}, [] { return std::optional{Duration{}}; }}, 10s, now, noon};
     JobRecorder& job = sampler.job(sampler.begin_job(now));
     job.holding().cores_by_socket = {2};
