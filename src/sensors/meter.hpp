@@ -47,6 +47,10 @@ struct Surroundings {
     PowerSettings power;
     bool list_gpu_pids = false;
     bool use_bmc = false;  // A BMC is root's, and should have one poller.
+    std::string node;      // For "{node}" in a BMC's address.
+    std::string freeipmi_library = "libfreeipmi.so.17";
+    IpmiSettings ipmi;
+    RedfishSettings redfish;
 };
 
 // A source that gave no meter, for `sjoule doctor` and the agent's log.

@@ -34,6 +34,29 @@ Key path_key(std::string name, std::string& into) {
             }};
 }
 
+Key https_key(std::string name, std::string& into) {
+    return {std::move(name), "an address in quotes that starts with https:// and holds no login",
+            [&into](const toml::node& node) {
+                into = node.value_exact<std::string>().value_or("?");
+                return into.empty() || (into.starts_with("https://") && into.find('@') == std::string::npos);
+            }};
+}
+
+Key choice_key(std::string name, std::string& into, const std::vector<std::string>& choices) {
+    return {std::move(name), fmt::format(R"(one of "{}")", fmt::join(choices, R"(", ")")),
+            [&into, choices](const toml::node& node) {
+                into = node.value_exact<std::string>().value_or("");
+                return std::find(choices.begin(), choices.end(), into) != choices.end();
+            }};
+}
+
+Key switch_key(std::string name, bool& into) {
+    return {std::move(name), "true or false, without quotes", [&into](const toml::node& node) {
+                if (node.is_boolean()) into = node.as_boolean()->get();
+                return node.is_boolean();
+            }};
+}
+
 Key list_key(std::string name, std::vector<std::string>& into) {
     return {std::move(name), R"(a list of names, such as ["ada", "lin"])", [&into](const toml::node& node) {
                 if (!node.is_array()) return false;
@@ -99,6 +122,21 @@ std::vector<Key> keys_of(Settings& settings) {
         watts_key("power.dram_idle_watts", settings.power.dram_idle_watts),
         watts_key("power.gpu_idle_watts", settings.power.gpu_idle_watts),
         watts_key("power.gpu_peak_watts", settings.power.gpu_peak_watts),
+        switch_key("ipmi.enabled", settings.ipmi.enabled),
+        text_key("ipmi.host", settings.ipmi.host),
+        text_key("ipmi.user", settings.ipmi.user),
+        path_key("ipmi.password_file", settings.ipmi.password_file),
+        choice_key("ipmi.privilege", settings.ipmi.privilege, {"user", "operator", "admin"}),
+        integer_key("ipmi.cipher_suite", settings.ipmi.cipher_suite, 17),
+        text_key("ipmi.sensor", settings.ipmi.sensor),
+        switch_key("ipmi.ignore_inactive", settings.ipmi.ignore_inactive),
+        duration_key("ipmi.interval", settings.ipmi.interval),
+        https_key("redfish.url", settings.redfish.url),
+        text_key("redfish.user", settings.redfish.user),
+        path_key("redfish.password_file", settings.redfish.password_file),
+        path_key("redfish.ca_file", settings.redfish.ca_file),
+        text_key("redfish.chassis", settings.redfish.chassis),
+        duration_key("redfish.interval", settings.redfish.interval),
     };
     for (auto& [name, hub] : settings.clusters) {
         keys.push_back(text_key("clusters." + name + ".host", hub.host));

@@ -52,12 +52,35 @@ struct PowerSettings {
     std::optional<double> gpu_peak_watts;
 };
 
+struct IpmiSettings {
+    bool enabled = true;
+    std::string host;
+    std::string user;
+    std::string password_file;
+    std::string privilege = "user";
+    int cipher_suite = 3;
+    std::string sensor;
+    bool ignore_inactive = false;
+    std::chrono::seconds interval = 2s;
+};
+
+struct RedfishSettings {
+    std::string url;
+    std::string user;
+    std::string password_file;
+    std::string ca_file;
+    std::string chassis;
+    std::chrono::seconds interval = 5s;
+};
+
 struct Settings {
     HubSettings hub;
     AgentSettings agent;
     SamplingSettings sampling;
     SlurmSettings slurm;
     PowerSettings power;
+    IpmiSettings ipmi;
+    RedfishSettings redfish;
     std::string munge_socket;
     std::map<std::string, HubAddress> clusters;
 };
