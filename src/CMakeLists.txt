@@ -23,6 +23,21 @@ layer(system system child_process command descriptor file identity local_socket 
 layer(settings settings settings USES system fmt::fmt tomlplusplus::tomlplusplus)
 layer(sensors sensors cgroup cgroup_paths cpu discover nvml nvml_api power_model processes rapl
       USES system fmt::fmt ${CMAKE_DL_LIBS})
+# libcurl and libfreeipmi are loaded only on a node that needs them, so the build takes just their headers.
+layer(bmc sensors bmc energy_total ipmi password_file redfish redfish_client redfish_documents redfish_search
+      USES system fmt::fmt nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+target_include_directories(bmc SYSTEM PRIVATE ${CURL_INCLUDE_DIRS})
+target_link_libraries(sensors PUBLIC bmc)
+find_path(FREEIPMI_INCLUDE_DIR freeipmi/freeipmi.h)
+if(FREEIPMI_INCLUDE_DIR)
+  target_sources(bmc PRIVATE sensors/ipmi_meter.cpp sensors/ipmi_sensors.cpp sensors/ipmi_session.cpp)
+  target_include_directories(bmc SYSTEM PRIVATE ${FREEIPMI_INCLUDE_DIR})
+  set_property(SOURCE sensors/ipmi.cpp PROPERTY COMPILE_DEFINITIONS SJOULE_WITH_FREEIPMI)
+elseif(SJOULE_TESTS)
+  message(FATAL_ERROR "The tests need FreeIPMI's headers. Run tools/install-packages test.")
+else()
+  message(STATUS "FreeIPMI's headers were not found, so sjoule will not read IPMI")
+endif()
 layer(slurm_files slurm gres USES system)
 layer(wire_local wire hook_codec USES model)
 layer(wire_client wire http http_client signer USES model fmt::fmt CURL::libcurl PkgConfig::munge PkgConfig::nettle)

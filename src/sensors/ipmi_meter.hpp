@@ -1,0 +1,15 @@
+#pragma once
+
+#include "sensors/meter.hpp"
+
+namespace sjoule {
+
+struct IpmiTarget {
+    IpmiSettings settings;
+    std::string device;  // The kernel's. Empty when the BMC is reached over the LAN.
+};
+
+// Null if `library` cannot be loaded. It is defined only in a build that has FreeIPMI's headers.
+std::shared_ptr<Meter> make_ipmi_meter(MeterInfo info, const IpmiTarget& target, const std::string& library);
+
+}  // namespace sjoule
