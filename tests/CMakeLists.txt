@@ -18,6 +18,11 @@ target_link_libraries(unit-tests PRIVATE hub node plugin_options settings GTest:
 add_dependencies(unit-tests nvidia-ml)
 set_property(SOURCE support/munged.cpp PROPERTY COMPILE_DEFINITIONS SJOULE_MUNGED="${MUNGED}")
 set_property(SOURCE sensors/meters_test.cpp PROPERTY COMPILE_DEFINITIONS SJOULE_SIMULATED_NVML="$<TARGET_FILE:nvidia-ml>")
+target_sources(unit-tests PRIVATE support/redfish_server.cpp support/simulated_bmc.cpp
+  sensors/bmc_test.cpp sensors/ipmi_test.cpp sensors/redfish_test.cpp)
+add_dependencies(unit-tests dcmi)
+set_property(SOURCE support/simulated_bmc.cpp PROPERTY COMPILE_DEFINITIONS
+             SJOULE_START_BMC="${CMAKE_CURRENT_SOURCE_DIR}/simulated/start-bmc" SJOULE_BUILD_DIR="${CMAKE_BINARY_DIR}")
 gtest_discover_tests(unit-tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES LABELS unit TIMEOUT 120)
 
 add_executable(workload support/workload.cpp)

@@ -9,3 +9,14 @@ set_target_properties(nvidia-ml PROPERTIES SUFFIX .so.1 CXX_VISIBILITY_PRESET de
 set_target_properties(simulate-hardware nvidia-ml PROPERTIES
                       RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/simulated
                       LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/simulated)
+
+if(SJOULE_TESTS)
+  find_program(IPMI_SIM ipmi_sim REQUIRED)
+  find_path(OPENIPMI_INCLUDE_DIR OpenIPMI/mcserv.h REQUIRED)
+  add_library(dcmi MODULE dcmi.c)
+  target_include_directories(dcmi SYSTEM PRIVATE ${OPENIPMI_INCLUDE_DIR})
+  # It is loaded into ipmi_sim, which has no sanitizer's run-time library.
+  target_compile_options(dcmi PRIVATE -fno-sanitize=all)
+  target_link_options(dcmi PRIVATE -fno-sanitize=all)
+  set_target_properties(dcmi PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/simulated)
+endif()
