@@ -88,14 +88,19 @@ layer(plugin_options spank options USES model)
 target_compile_definitions(plugin_options PUBLIC SJOULE_PROGRAM="${CMAKE_INSTALL_FULL_BINDIR}/sjoule")
 
 # It is loaded into Slurm's own programs, so it brings its C++ library with it and shows none of it.
-add_library(spank_sjoule MODULE spank/plugin.c spank/client_hooks.cpp spank/hooks.cpp spank/node_hooks.cpp
-            spank/report_process.cpp)
-set_target_properties(spank_sjoule PROPERTIES PREFIX "" CXX_VISIBILITY_PRESET default
-                      LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/spank/exports.map)
-target_include_directories(spank_sjoule SYSTEM PRIVATE ${SLURM_INCLUDE_DIR})
-target_link_libraries(spank_sjoule PRIVATE plugin_options system wire_local)
-target_link_options(spank_sjoule PRIVATE -static-libstdc++ -static-libgcc
-                    LINKER:-z,lazy,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/spank/exports.map)
+function(plugin name slurm_headers)
+  add_library(${name} MODULE spank/plugin.c spank/client_hooks.cpp spank/hooks.cpp spank/node_hooks.cpp
+              spank/report_process.cpp)
+  set_target_properties(${name} PROPERTIES PREFIX "" CXX_VISIBILITY_PRESET default
+                        LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/spank/exports.map ${ARGN})
+  target_include_directories(${name} SYSTEM PRIVATE ${slurm_headers})
+  target_link_libraries(${name} PRIVATE plugin_options system wire_local)
+  target_link_options(${name} PRIVATE -static-libstdc++ -static-libgcc
+                      LINKER:-z,lazy,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/spank/exports.map)
+endfunction()
+plugin(spank_sjoule ${SLURM_INCLUDE_DIR})
+# `tools/cluster --vm` puts its guest's headers there, and builds this.
+plugin(spank_sjoule_vm ${CMAKE_BINARY_DIR}/vm-include EXCLUDE_FROM_ALL ON EXPORT_COMPILE_COMMANDS OFF)
 
 install(TARGETS sjouled sjoule-hub DESTINATION ${CMAKE_INSTALL_SBINDIR})
 install(TARGETS spank_sjoule DESTINATION lib/sjoule)

@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # The cluster's cgroups: one below the caller's own in each hierarchy, holding head, n1 and n2.
 # STATE/cgroups lists them as "CONTROLLERS PATH", so that the janitor removes only those.
+# In the virtual machine the list is empty: the one node has the true root, as a real node does.
 
 cgroup_version() {
     if [[ $(stat -f -c %T /sys/fs/cgroup) == cgroup2fs ]]; then echo 2; else echo 1; fi
@@ -79,6 +80,7 @@ join_cgroups() {
 exec_in_new_cgroup_namespace() {
     local state=$1 node=$2 controllers top
     shift 2
+    [[ -s $state/cgroups ]] || exec unshare "$@"
     read -r controllers top <"$state/cgroups"
     if [[ $controllers == unified ]]; then
         # A namespace is rooted where its maker stands, and only an unlent cgroup can be stood in.
@@ -93,6 +95,7 @@ exec_in_new_cgroup_namespace() {
 # Inside that namespace: mounts each hierarchy anew, so that the node's cgroup is its root.
 mount_node_cgroups() {
     local state=$1 controllers alias
+    [[ -s $state/cgroups ]] || return 0
     umount --recursive --lazy /sys/fs/cgroup
     read -r controllers _ <"$state/cgroups"
     if [[ $controllers == unified ]]; then

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Writes the cluster's private /etc: logins, MUNGE, Slurm and sjoule.
+# Writes the cluster's private /etc: logins, Slurm and sjoule.
 
 add_login() {
     local name=$1 id=$2 home=$CLUSTER_STATE/home/$1
@@ -27,13 +27,6 @@ configure_hosts_and_logins() {
     } >/etc/profile.d/sjoule-cluster.sh
 }
 
-configure_munge() {
-    rm -rf /etc/munge
-    install -d -o munge -g munge -m 700 /etc/munge
-    install -d -o munge -g munge -m 755 /run/munge
-    head -c 128 /dev/urandom | install -o munge -g munge -m 400 /dev/stdin /etc/munge/munge.key
-}
-
 # Standard input, then the --slurm-conf lines. A setting that they repeat is left out, or Slurm would complain.
 with_extra_lines() {
     awk -F = -v extra="$CLUSTER_STATE/extra-slurm.conf" '
@@ -43,7 +36,7 @@ with_extra_lines() {
 }
 
 configure_slurm() {
-    local hardware memory_mib gres=
+    local hardware memory_mib node gres=
     rm -rf /etc/slurm
     mkdir /etc/slurm
     hardware=$(slurmd -C | grep -oE 'CPUs=.*ThreadsPerCore=[0-9]+')
@@ -79,9 +72,8 @@ GresTypes=gpu
 AccountingStorageType=accounting_storage/slurmdbd
 AccountingStorageHost=head
 AccountingStorageTRES=gres/gpu
-NodeName=n1 Port=17001 $hardware RealMemory=$memory_mib $gres
-NodeName=n2 Port=17002 $hardware RealMemory=$memory_mib $gres
-PartitionName=main Nodes=n[1-2] Default=YES MaxTime=INFINITE State=UP
+$(for node in $CLUSTER_NODES; do echo "NodeName=$node Port=1700${node#n} $hardware RealMemory=$memory_mib $gres"; done)
+PartitionName=main Nodes=${CLUSTER_NODES// /,} Default=YES MaxTime=INFINITE State=UP
 TEXT
     # The nodes share the real cores, so ConstrainCores would pin both to the same ones.
     cat >/etc/slurm/cgroup.conf <<TEXT
@@ -89,14 +81,6 @@ CgroupPlugin=cgroup/v$(cgroup_version)
 ConstrainRAMSpace=yes
 ConstrainSwapSpace=yes
 IgnoreSystemd=yes
-TEXT
-    install -m 600 /dev/stdin /etc/slurm/slurmdbd.conf <<TEXT
-DbdHost=head
-SlurmUser=root
-LogFile=$CLUSTER_DIR/log/slurmdbd.log
-StorageType=accounting_storage/mysql
-StorageHost=127.0.0.1
-StorageUser=root
 TEXT
     echo "optional $CLUSTER_STATE/lib/spank_sjoule.so program=$CLUSTER_STATE/bin/sjoule" >/etc/slurm/plugstack.conf
 }

@@ -7,6 +7,10 @@ shift 2
 source "$CLUSTER_STATE/lib/cgroups.sh"
 # shellcheck source=tools/cluster.d/configure.sh
 source "$CLUSTER_STATE/lib/configure.sh"
+# shellcheck source=tools/cluster.d/daemons.sh
+source "$CLUSTER_STATE/lib/daemons.sh"
+# shellcheck source=tools/cluster.d/accounting.sh
+source "$CLUSTER_STATE/lib/accounting.sh"
 
 # Nothing may lead a command to the host's own Slurm, database or settings.
 unset "${!SLURM@}" "${!SBATCH_@}" "${!SALLOC_@}" "${!SRUN_@}" "${!MYSQL_@}" SJOULE_CONFIG SJOULE_SYSROOT
@@ -14,38 +18,11 @@ unset "${!SLURM@}" "${!SBATCH_@}" "${!SALLOC_@}" "${!SRUN_@}" "${!MYSQL_@}" SJOU
 unset INVOCATION_ID
 export CLUSTER_DIR=$CLUSTER_STATE/work PATH=$CLUSTER_STATE/bin:$PATH
 export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,tcp OMPI_MCA_btl_tcp_if_include=lo
-nodes=(n1 n2)
+read -ra nodes <<<"$CLUSTER_NODES"
 umask 022
 
-daemon() {
-    local log=$1
-    shift
-    (setsid "$@" </dev/null >>"$CLUSTER_DIR/log/$log.log" 2>&1 &)
-}
-
-give_up() {
-    echo "tools/cluster: $1. The end of its log:" >&2
-    tail -n 20 "$CLUSTER_DIR/log/$2.log" >&2
-    exit 1
-}
-
-# await LOG COMMAND...
-await() {
-    local log=$1 deadline=$((SECONDS + ${SJOULE_CLUSTER_PATIENCE_SECONDS:-60}))
-    shift
-    until "$@" &>/dev/null; do
-        ((SECONDS < deadline)) || give_up "$log did not start" "$log"
-        sleep 0.05
-    done
-}
-
-listening() { [[ -n $(ss -Hltn "sport = $1") ]]; }
-
 isolate() {
-    hostname head
-    ip link set lo up
-    # With 127.0.0.1 alone, Slurm's getaddrinfo calls fail.
-    ip address add 127.0.1.1/8 dev lo
+    name_the_head
     install -d -m 1777 "$CLUSTER_DIR"
     install -d -m 777 "$CLUSTER_DIR/mail"
     mkdir "$CLUSTER_DIR/log"
@@ -54,28 +31,6 @@ isolate() {
     mkdir /run/sjoule /run/node /run/slurmctld
     cp -a /etc /run/etc
     mount --bind /run/etc /etc
-}
-
-start_accounting() {
-    local options=(--no-defaults --datadir=/run/mariadb --tmpdir=/run/mariadb --user=mysql
-        --innodb-log-file-size=8M --innodb-use-native-aio=0)
-    daemon munged setpriv --reuid munge --regid munge --clear-groups munged --foreground --seed-file /run/munge/seed
-    install -d -o mysql -g mysql /run/mariadb
-    mariadb-install-db "${options[@]}" --auth-root-authentication-method=normal --skip-test-db \
-        >>"$CLUSTER_DIR/log/mariadb.log" 2>&1 || give_up "cannot make the database" mariadb
-    daemon mariadb mariadbd "${options[@]}" --socket=/run/mariadb/socket --bind-address=127.0.0.1
-    await munged munge -n
-    await mariadb mariadb-admin --no-defaults --socket=/run/mariadb/socket ping
-    daemon slurmdbd slurmdbd -D
-    await slurmdbd listening 6819
-    sacctmgr -i >>"$CLUSTER_DIR/log/sacctmgr.log" 2>&1 <<'TEXT' || give_up "cannot add the accounts" sacctmgr
-add cluster test
-add account chem,phys
-add user alice account=chem
-add user bob account=phys
-add user sjoule account=root adminlevel=operator
-exit
-TEXT
 }
 
 start_simulated_hardware() {
@@ -108,7 +63,6 @@ node_is_idle() { [[ $(sinfo -h -n "$1" -o %T) == idle ]]; }
 
 isolate
 configure_hosts_and_logins
-configure_munge
 configure_slurm
 configure_sjoule
 sjoule-hub --check || exit 1
@@ -129,7 +83,7 @@ done
 # Process 1 ignores signals that it has no handler for, so the script runs as its child.
 status=0
 if [[ $mode == shell ]]; then
-    echo "Nodes n1 and n2 are up. Try: srun -N2 --energy-report sleep 2. Leave with exit."
+    echo "Nodes up: $CLUSTER_NODES. Try: srun -N${#nodes[@]} --energy-report sleep 2. Leave with exit."
     PS1='cluster:\W\$ ' bash --norc -i || status=$?
 else
     bash "$script" "$@" || status=$?
