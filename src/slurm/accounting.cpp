@@ -42,12 +42,18 @@ std::optional<SlurmJob> parse_row(const std::vector<std::string_view>& cells) {
     }
     job.end = parse_moment(cells[9]);
     job.state = cells[10].substr(0, cells[10].find(' '));
-    if (const auto minutes = parse_integer<std::uint32_t>(cells[11])) job.time_limit = std::chrono::minutes{*minutes};
+    if (const auto minutes = parse_integer<std::uint32_t>(cells[11])) apply_time_limit(*minutes, job);
     apply_tres(cells[12], job);
     return job;
 }
 
 }  // namespace
+
+void apply_time_limit(std::int64_t minutes, SlurmJob& job) {
+    // The backfill scheduler writes a year into a job that it starts with no limit.
+    constexpr std::chrono::minutes stands_for_none = std::chrono::days{365};
+    if (minutes != stands_for_none.count()) job.time_limit = std::chrono::minutes{minutes};
+}
 
 void apply_tres(std::string_view tres, SlurmJob& job) {
     std::optional<int> typed_gpus;

@@ -25,5 +25,6 @@ Coordinators parse_coordinators(std::string_view text);
 
 // Sets CPUs, GPUs and memory from "cpu=4,mem=250G,gres/gpu=2".
 void apply_tres(std::string_view tres, SlurmJob& job);
+void apply_time_limit(std::int64_t minutes, SlurmJob& job);
 
 }  // namespace sjoule

@@ -75,7 +75,7 @@ std::optional<SlurmJob> parse_job(const json& entry) {
         identity.restart_count.reset();
         job.state = "COMPLETING";
     }
-    if (const auto minutes = number(entry, "time_limit")) job.time_limit = std::chrono::minutes{*minutes};
+    if (const auto minutes = number(entry, "time_limit")) apply_time_limit(*minutes, job);
     // A pending job's times are forecasts, and one cancelled while it waited has a start but no nodes.
     if (job.state == "PENDING") return job;
     identity.hostlist = text(entry, "nodes");

@@ -113,6 +113,13 @@ TEST(Sacct, ReadsEachAttempt) {
     EXPECT_FALSE(jobs[1].start || jobs[1].end);
 }
 
+TEST(TimeLimit, TheYearThatBackfillGivesAnUnlimitedJobIsNone) {
+    const std::string job = R"("job_id": 9, "submit_time": 100, "job_state": ["RUNNING"], "time_limit": )";
+    EXPECT_FALSE(only_job(job + R"({"set": true, "infinite": false, "number": 525600})").time_limit);
+    EXPECT_EQ(only_job(job + "525599").time_limit, 525599min);
+    EXPECT_FALSE(parse_sacct_rows("7|7|1001|alice|chem|main|n1|100|110|150|REQUEUED|525600|cpu=1").at(0).time_limit);
+}
+
 TEST(Sacctmgr, ListsCoordinators) {
     EXPECT_EQ(parse_coordinators("alice|\nbob|chem,phys\n"), (Coordinators{{"bob", {"chem", "phys"}}}));
 }
