@@ -1,19 +1,7 @@
 #!/usr/bin/env bats
 # shellcheck disable=SC2016 # Single quotes hold the scripts' variables.
 load ../support/checks
-
-setup() {
-    cluster=$BATS_TEST_DIRNAME/../../tools/cluster
-    cd "$BATS_TEST_TMPDIR" || return
-}
-
-# The script has written its cluster's folder to ./where.
-left_nothing() {
-    local name
-    name=$(dirname "$(<where)")
-    [[ ! -e $name && -z $(find /sys/fs/cgroup -name "${name##*/}" 2>/dev/null) ]] &&
-        ! grep -q "${name##*/}" /proc/mounts && ! grep -qsF "CLUSTER_STATE=$name" /proc/[0-9]*/environ
-}
+load tool
 
 write_script() {
     cat >script.sh <<TEXT
@@ -30,7 +18,7 @@ TEXT
     host_files() { find /etc/passwd /etc/hosts /etc/slurm /etc/munge /var/lib/mysql /var/lib/slurm /var/log/slurm -printf '%p %s\n' 2>&1; }
     before=$(host_files)
     write_script 'exit 42'
-    run -42 "$cluster" run script.sh
+    run -42 "${cluster:?}" run script.sh
     left_nothing
     [[ $(host_files) == "$before" ]]
 }

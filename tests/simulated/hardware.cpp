@@ -61,7 +61,8 @@ void put_gpu(const std::string& sysroot, const std::string& node, int minor, con
     // So that even a short test crosses a wrap.
     loads[0].drawn = range - std::min(range, joules(1000));
 
-    for (MonoTime last = mono_now();; std::this_thread::sleep_for(10ms)) {
+    const std::chrono::milliseconds tick{std::stoi(environment("SJOULE_SIMULATOR_TICK_MS").value_or("10"))};
+    for (MonoTime last = mono_now();; std::this_thread::sleep_for(tick)) {
         const MonoTime now = mono_now();
         for (Load& load : loads) load.advance(now - last);
         last = now;

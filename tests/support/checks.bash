@@ -10,7 +10,7 @@ eventually() {
             "$@"
             return
         fi
-        sleep 0.1
+        sleep "${PAUSE_SECONDS:-0.1}"
     done
 }
 

@@ -5,21 +5,21 @@ modules=(virtio_pci virtio_blk virtio_console crc32c_generic ext4 9pnet_virtio 9
 
 # The package is only unpacked: installing it would build an initramfs for real hardware, and keep every module.
 kernel() {
-    local package version module
+    local version order module
     cd "$(mktemp -d)"
-    package=$(apt-cache depends linux-image-amd64 | awk '$1 == "Depends:" && $2 ~ /^linux-image/ { print $2 }')
-    version=${package#linux-image-}
-    apt-get -o APT::Sandbox::User=root download "$package"
-    dpkg-deb --extract ./*.deb package
+    dpkg-deb --extract /recipe/linux-image-*.deb package
+    rm /recipe/linux-image-*.deb
+    version=$(ls package/usr/lib/modules)
     mv "package/boot/vmlinuz-$version" /boot/kernel
-    [[ -e package/lib ]] || ln -s usr/lib package/lib
+    ln -s usr/lib package/lib
     depmod --basedir package "$version"
     mkdir -p initramfs/{modules,root}
     modprobe --dirname package --set-version "$version" --show-depends --all "${modules[@]}" |
         awk '$1 == "insmod" && !seen[$2]++ { printf "%02d %s\n", ++count, $2 }' |
         while read -r order module; do
-            xz --decompress <"$module" >"initramfs/modules/$order-$(basename "$module" .xz)"
+            cp "$module" "initramfs/modules/$order-${module##*/}"
         done
+    xz --decompress initramfs/modules/*.xz
     cp /usr/bin/busybox initramfs/
     install /recipe/initramfs.sh initramfs/init
     (cd initramfs && find . | busybox cpio -o -H newc) >/boot/initramfs

@@ -3,6 +3,7 @@
 set -euo pipefail
 export PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin
 exchange=/host$CLUSTER_STATE/vm slice=/sys/fs/cgroup/system.slice
+under_emulation=(SJOULE_CLUSTER_PATIENCE_SECONDS=300 SJOULE_SIMULATOR_TICK_MS=50)
 
 mount_file_systems() {
     local folder
@@ -43,7 +44,7 @@ run_cluster() {
     [[ -f ${arguments[1]} ]] || arguments[1]=$CLUSTER_STATE/script
     (
         echo 0 >"$slice/cluster/cgroup.procs"
-        exec env --ignore-environment --default-signal SJOULE_CLUSTER_PATIENCE_SECONDS=300 "${environment[@]}" \
+        exec env --ignore-environment --default-signal "${under_emulation[@]}" "${environment[@]}" \
             "PATH=$PATH" LANG=C.UTF-8 TMPDIR=/var/tmp CLUSTER_NODES=n1 \
             "$@" bash "$CLUSTER_STATE/lib/init.sh" "${arguments[@]}"
     ) || status=$?

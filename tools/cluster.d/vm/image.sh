@@ -22,13 +22,16 @@ make_root() {
         echo "apt knows no Debian mirror. Name one in SJOULE_VM_MIRROR."
         return 1
     }
+    local furnish='chroot "$1" env -i PATH=/usr/sbin:/usr/bin bash /recipe/furnish.sh'
+    local download_kernel='cd "$1/recipe" && export APT_CONFIG="$MMDEBSTRAP_APT_CONFIG" &&
+        apt-get download $(apt-cache depends linux-image-amd64 | grep -om1 "linux-image-[0-9].*")'
     mkdir -p "$root/recipe"
     cp "${recipe[@]}" "$root/recipe/"
     mmdebstrap --mode=root --variant=apt --skip=check/empty --include="${packages[*]}" \
         --aptopt='Acquire::Retries "5"' --keyring=/usr/share/keyrings/debian-archive-keyring.gpg \
         --dpkgopt='path-exclude=/usr/share/'{doc,man,locale}'/*' \
-        --customize-hook='chroot "$1" env -i PATH=/usr/sbin:/usr/bin bash /recipe/furnish.sh kernel' \
-        --customize-hook='unshare --net --uts --ipc --pid --fork chroot "$1" env -i PATH=/usr/sbin:/usr/bin bash /recipe/furnish.sh database' \
+        --customize-hook="$download_kernel" --customize-hook="$furnish kernel" \
+        --customize-hook="unshare --net --uts --ipc --pid --fork $furnish database" \
         trixie "$root" "deb $mirror trixie main"
 }
 
