@@ -38,6 +38,7 @@ format:
 	tools/lint --format
 
 bench: test-build
+	build/bench/attribution
 	$(AS_ROOT) tools/cluster run bench/hub-load.sh $(abspath build/bench/hub-load)
 
 demo:

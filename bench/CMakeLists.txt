@@ -6,3 +6,11 @@ set_target_properties(hub-load PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRE
 add_test(NAME bench.hub-load
          COMMAND ${CMAKE_SOURCE_DIR}/tools/cluster run ${CMAKE_CURRENT_SOURCE_DIR}/hub-load.sh $<TARGET_FILE:hub-load> 1000 8)
 set_tests_properties(bench.hub-load PROPERTIES TIMEOUT 600 PROCESSORS 3 ENVIRONMENT SJOULE_BUILD_DIR=${CMAKE_BINARY_DIR})
+
+add_executable(attribution attribution.cpp simulated_node.cpp)
+target_link_libraries(attribution PRIVATE ledger system fmt::fmt)
+set_target_properties(attribution PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+# It is seeded and has no clock, so the manual's table must be just what it prints.
+add_test(NAME bench.attribution
+         COMMAND bash -o pipefail -c "$<TARGET_FILE:attribution> | diff - <(grep -A11 '^| Load ' docs/ledger.md)"
+         WORKING_DIRECTORY ${CMAKE_SOURCE_DIR})

@@ -60,7 +60,12 @@ public:
         const Microjoules energy = joules(joules_per_batch);
         const WallTime quarter = quarter_of(wall_now());
         update.quarters[quarter] = energy;
-        const Batch batch{node_, 1, ++sequence_, {update}, {{quarter, {energy, energy, {}, {}, energy, 1min}}}};
+        const Batch batch{node_,
+                          1,
+                          ++sequence_,
+                          {update},
+                          {{quarter, quarter + 1ms, {energy, energy, {}, {}, energy, 1min, {}, {energy}}}},
+                          {}};
         waiting_.push_back({{static_cast<Ticket>(sequence_), encode(batch)}, mono_now()});
         uplink_.send_batches();
     }

@@ -17,12 +17,15 @@ function(layer name folder)
 endfunction()
 
 layer(model model duration energy hostlist job_id job_request series slurm_job text timestamp usage USES tl::expected)
-layer(ledger ledger ledger meter_tree odometer split track USES model)
+layer(ledger ledger baseline_learner ledger meter_tree odometer split track USES model)
 
 layer(system system child_process command descriptor file identity local_socket log reaped USES model)
 layer(settings settings settings USES system fmt::fmt tomlplusplus::tomlplusplus)
-layer(sensors sensors cgroup cgroup_paths cpu discover nvml nvml_api power_model processes rapl
-      USES system fmt::fmt ${CMAKE_DL_LIBS})
+layer(sensors sensors amdgpu cgroup cgroup_paths cpu cray discover hwmon nvml nvml_activity nvml_api power_model
+      processes rapl USES system fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
+layer(slurm_files slurm conf_text gres invoke USES system fmt::fmt)
+layer(plugin_options settings plugin_options USES model)
+target_compile_definitions(plugin_options PUBLIC SJOULE_PROGRAM="${CMAKE_INSTALL_FULL_BINDIR}/sjoule")
 # libcurl and libfreeipmi are loaded only on a node that needs them, so the build takes just their headers.
 layer(bmc sensors bmc energy_total ipmi password_file redfish redfish_client redfish_documents redfish_search
       USES system fmt::fmt nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
@@ -38,17 +41,21 @@ elseif(SJOULE_TESTS)
 else()
   message(STATUS "FreeIPMI's headers were not found, so sjoule will not read IPMI")
 endif()
-layer(slurm_files slurm gres USES system)
 layer(wire_local wire hook_codec USES model)
 layer(wire_client wire http http_client signer USES model fmt::fmt CURL::libcurl PkgConfig::munge PkgConfig::nettle)
-layer(render render json quantities report table tables text_page USES model fmt::fmt nlohmann_json::nlohmann_json)
+layer(render render findings json ledger_table quantities report table tables text_page
+      USES model fmt::fmt nlohmann_json::nlohmann_json)
 
-layer(node node command_gpus command_run hardware job_recorder meter_thread sampler series_writer slurm_node
-      step_access step_watch USES ledger sensors slurm_files Threads::Threads)
+layer(node node command_gpus command_run gpu_watch hardware hardware_search job_recorder meter_bank meter_notes
+      meter_thread sampler series_writer slurm_gpus slurm_node step_access step_watch
+      USES ledger sensors slurm_files Threads::Threads)
 layer(service service attempts figures merge merge_steps USES model)
+layer(doctor doctor meter_checks plugin_checks slurm_checks USES node plugin_options)
+target_compile_definitions(doctor PRIVATE SJOULE_PLUGIN="${CMAKE_INSTALL_PREFIX}/lib/sjoule/spank_sjoule.so")
 
-add_executable(sjoule cli/main.cpp cli/nodes.cpp cli/output.cpp cli/report.cpp cli/run.cpp cli/sources.cpp)
-target_link_libraries(sjoule PRIVATE node service render settings wire_local wire_client CLI11::CLI11)
+add_executable(sjoule cli/doctor.cpp cli/main.cpp cli/nodes.cpp cli/output.cpp cli/report.cpp cli/run.cpp
+               cli/sources.cpp)
+target_link_libraries(sjoule PRIVATE doctor node service render settings wire_local wire_client CLI11::CLI11)
 set_property(SOURCE cli/main.cpp settings/daemon_flags.cpp
              APPEND PROPERTY COMPILE_DEFINITIONS SJOULE_VERSION="${PROJECT_VERSION}")
 install(TARGETS sjoule)
@@ -70,11 +77,11 @@ target_link_libraries(protocol PUBLIC protobuf::libprotobuf-lite)
 target_compile_options(protocol PRIVATE -w)
 
 layer(daemon_flags settings daemon_flags USES settings CLI11::CLI11)
-layer(slurm slurm accounting client squeue USES system fmt::fmt nlohmann_json::nlohmann_json)
+layer(slurm slurm accounting client squeue USES slurm_files fmt::fmt nlohmann_json::nlohmann_json)
 layer(wire wire event_loop http_server link messages records uplink
       USES system wire_local wire_client protocol PkgConfig::microhttpd Threads::Threads)
 target_include_directories(wire SYSTEM PRIVATE ${ASIO_INCLUDE_DIR})
-layer(store store measurements schema series_blocks slurm_jobs spool sqlite store
+layer(store store baselines measurements node_ledger schema series_blocks slurm_jobs spool sqlite store
       USES wire SQLite::SQLite3 PkgConfig::zstd)
 layer(service_store service job_query USES service store)
 layer(hub hub agents api slurm_watch writer USES service_store render slurm)
@@ -83,9 +90,6 @@ add_executable(sjouled agent/agent.cpp agent/main.cpp)
 target_link_libraries(sjouled PRIVATE node service render store daemon_flags)
 add_executable(sjoule-hub hub/main.cpp)
 target_link_libraries(sjoule-hub PRIVATE hub daemon_flags)
-
-layer(plugin_options spank options USES model)
-target_compile_definitions(plugin_options PUBLIC SJOULE_PROGRAM="${CMAKE_INSTALL_FULL_BINDIR}/sjoule")
 
 # It is loaded into Slurm's own programs, so it brings its C++ library with it and shows none of it.
 function(plugin name slurm_headers)

@@ -10,14 +10,22 @@ add_compile_options(-O0 -U_FORTIFY_SOURCE)
 
 add_executable(unit-tests
   support/munged.cpp support/scratch.cpp
-  hub/hub_test.cpp ledger/closure_test.cpp ledger/ledger_test.cpp model/model_test.cpp node/node_test.cpp
-  render/render_test.cpp sensors/cgroup_test.cpp sensors/meters_test.cpp service/merge_test.cpp
+  doctor/doctor_test.cpp hub/hub_test.cpp
+  ledger/closure_test.cpp ledger/ledger_test.cpp ledger/meter_tree_test.cpp ledger/odometer_test.cpp
+  model/model_test.cpp node/faults_test.cpp node/node_test.cpp render/render_test.cpp
+  sensors/cgroup_test.cpp sensors/cpu_meters_test.cpp sensors/gpu_meters_test.cpp sensors/node_meters_test.cpp
+  sensors/replay_test.cpp service/merge_test.cpp
   settings/settings_test.cpp slurm/slurm_test.cpp spank/spank_test.cpp store/store_test.cpp wire/messages_test.cpp)
 target_include_directories(unit-tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(unit-tests PRIVATE hub node plugin_options settings GTest::gtest_main ${RAPIDCHECK})
-add_dependencies(unit-tests nvidia-ml)
+target_link_libraries(unit-tests PRIVATE doctor hub node plugin_options settings GTest::gtest_main ${RAPIDCHECK})
+add_dependencies(unit-tests nvidia-ml spank_sjoule)
+target_include_directories(unit-tests SYSTEM PRIVATE ${SLURM_INCLUDE_DIR})
+set_property(SOURCE doctor/doctor_test.cpp PROPERTY COMPILE_DEFINITIONS
+             SJOULE_PLUGIN_DIR="$<TARGET_FILE_DIR:spank_sjoule>")
 set_property(SOURCE support/munged.cpp PROPERTY COMPILE_DEFINITIONS SJOULE_MUNGED="${MUNGED}")
-set_property(SOURCE sensors/meters_test.cpp PROPERTY COMPILE_DEFINITIONS SJOULE_SIMULATED_NVML="$<TARGET_FILE:nvidia-ml>")
+set_property(SOURCE sensors/cpu_meters_test.cpp sensors/gpu_meters_test.cpp sensors/node_meters_test.cpp
+             sensors/replay_test.cpp PROPERTY COMPILE_DEFINITIONS SJOULE_SIMULATED_NVML="$<TARGET_FILE:nvidia-ml>")
+set_property(SOURCE sensors/replay_test.cpp APPEND PROPERTY COMPILE_DEFINITIONS SJOULE_SOURCE_DIR="${CMAKE_SOURCE_DIR}")
 target_sources(unit-tests PRIVATE support/redfish_server.cpp support/simulated_bmc.cpp
   sensors/bmc_test.cpp sensors/ipmi_test.cpp sensors/redfish_test.cpp)
 add_dependencies(unit-tests dcmi)
@@ -45,9 +53,12 @@ suite(cluster.measurement cluster/measurement.bats CLUSTER)
 suite(cluster.energy cluster/energy.bats CLUSTER --simulate)
 suite(cluster.plain-site cluster/plain_site.bats
       CLUSTER --config cluster/plain_site.toml --slurm-conf cluster/plain_site.conf)
+suite(cluster.meters cluster/meters.bats CLUSTER --simulate --config cluster/meters.toml --slurm-conf cluster/meters.conf)
+suite(cluster.doctor cluster/doctor.bats CLUSTER --simulate)
 suite(cluster.tool cluster/tool.bats)
 suite(cli.run cli/run.bats)
 suite(cli.programs cli/programs.bats)
+set_tests_properties(cluster.meters PROPERTIES PROCESSORS 2)
 # Its power readings are simulated by a process that must be scheduled on time.
 set_tests_properties(cluster.energy PROPERTIES PROCESSORS 2 ENVIRONMENT
                      "SJOULE_BUILD_DIR=${CMAKE_BINARY_DIR};SJOULE_CLUSTER_RAPL_RANGE_JOULES=1000")

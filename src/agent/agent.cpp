@@ -18,6 +18,9 @@ constexpr Duration stall = 500ms;
 constexpr Duration catch_up_time = 100ms;
 constexpr int most_queries_per_user = 32;
 constexpr std::size_t largest_query = 4096;
+constexpr int batches_between_searches = 5;
+// The first batch has them, so that the hub's receipt brings back what it knows.
+constexpr int batches_between_baselines = 5;
 
 }  // namespace
 
@@ -27,9 +30,11 @@ Agent::Agent(EventLoop& loop, const Settings& settings, Hardware hardware)
       sampler_{std::move(hardware), settings.sampling.interval, mono_now(), wall_now(),
                [this] { loop_.post([this] { proceed(); }); }},
       node_{sampler_, settings.agent.node, settings.slurm.gres_conf, local_step_access()},
+      search_{[&settings] { return find_node_hardware(settings); }, batches_between_searches * settings.sampling.batch,
+              mono_now()},
       timer_{loop.make_timer()},
       epoch_{std::chrono::system_clock::now().time_since_epoch() / 1us},
-      next_batch_{mono_now() + settings.sampling.batch} {}
+      next_batch_{mono_now()} {}
 
 Result<> Agent::start() {
     const std::string& folder = settings_.agent.run_dir;
@@ -55,11 +60,13 @@ Result<> Agent::connect_to_hub() {
     const std::string where = fmt::format("the hub at {}:{}", hub.address.host, hub.agent_port);
     const auto on_connected = [this, where] {
         hub_fault_ = {};
+        connected_ = true;
         log_line("connected to " + where);
         announced_.reset();
         announce_holdings();
     };
     const auto on_lost = [this, where](const Error& reason) {
+        connected_ = false;
         hub_fault_.fault(fmt::format("cannot use {}: {}. Batches wait in the spool.", where, reason.message));
     };
     uplink_.emplace(loop_,
@@ -101,6 +108,10 @@ void Agent::take_query(const std::shared_ptr<Stream>& stream) {
         });
     };
     stream->receive(largest_query, [this, finish, uid = *uid](const Result<std::string>& frame) {
+        if (frame == health_query) {
+            finish(render_json(findings_table(health())));
+            return;
+        }
         const auto request = frame.and_then(decode_job_request);
         if (!request) {
             finish(render_json(request.error()));
@@ -138,6 +149,37 @@ std::string Agent::answer_for_own_node(const JobRequest& request, std::uint32_t 
     return render_json(merge_job(attempts, context));
 }
 
+Findings Agent::health() const {
+    Findings findings = node_.disagreements();
+    if (connected_) {
+        findings.push_back(Finding::ok("agent", "sjouled is connected to the hub as " + settings_.agent.node));
+    } else if (!uplink_) {
+        findings.push_back(Finding::note("agent", "sjouled was started without hub.host, and keeps jobs for an hour"));
+    } else {
+        const std::string& why = hub_fault_.current();
+        findings.push_back(Finding::problem("agent", why.empty() ? "the hub has not answered sjouled yet" : why,
+                                            "Check that the hub runs, that this node can reach hub.agent_port, and "
+                                            "that hub.user has the same uid on both."));
+    }
+    const MeterTree& tree = sampler_.ledger().meters();
+    for (std::size_t index = 0; index < tree.meters().size(); ++index) {
+        const MeterInfo& meter = tree.meters()[index];
+        if (!tree.proven(index)) continue;
+        if (const std::string fault = sampler_.meters().fault(index); !fault.empty()) {
+            findings.push_back(
+                Finding::problem("agent", fault, "Check that hardware. sjouled uses it again once it works."));
+        }
+        if (meter.modelled || meter.stands_in_for) continue;
+        const bool known = meter.idle_origin != BaselineOrigin::assumed;
+        const std::string watts = known || meter.part != Part::rest ? fmt::format("{:.0f} W", meter.idle_watts) : "all";
+        const std::string detail =
+            fmt::format("{}: {}, {}", meter.name, watts, baseline_origin_names.at(index_of(meter.idle_origin)));
+        findings.push_back(known ? Finding::ok("baseline", detail)
+                                 : Finding::note("baseline", detail + " until the node has been empty for a while"));
+    }
+    return findings;
+}
+
 void Agent::take_question(const Question& question) {
     when_current(question.request, [this, number = question.number](std::vector<UsageUpdate> snapshots) {
         uplink_->send_now(Answer{number, std::move(snapshots)});
@@ -154,6 +196,7 @@ void Agent::when_current(const JobRequest& request, OnSnapshots answer) {
 void Agent::take_receipt(const Receipt& receipt) {
     if (receipt.epoch == epoch_) acknowledged_ = receipt.sequence;
     for (const JobNews& news : receipt.news) node_.hear(news, mono_now());
+    for (const Baseline& baseline : receipt.baselines) sampler_.offer(baseline);
     proceed();
 }
 
@@ -168,6 +211,7 @@ void Agent::on_timer() {
         sampler_.follow_wall_clock(now, wall_now());
         sampler_.tick(now);
         node_.sweep(now);
+        search_.attend(sampler_, now);
     }
     proceed();
 }
@@ -193,7 +237,8 @@ void Agent::proceed() {
 void Agent::send_batch() {
     next_batch_ = mono_now() + settings_.sampling.batch;
     ++sequence_;
-    const Batch batch{settings_.agent.node, epoch_, sequence_, node_.take_updates(sequence_), sampler_.take_quarters()};
+    Batch batch{settings_.agent.node, epoch_, sequence_, node_.take_updates(sequence_), sampler_.take_ledger(), {}};
+    if (sequence_ % batches_between_baselines == 1) batch.baselines = sampler_.ledger().baselines();
     if (!uplink_) return;
     spool_->push(encode(batch));
     uplink_->send_batches();

@@ -2,6 +2,7 @@
 
 #include <list>
 
+#include "node/hardware_search.hpp"
 #include "node/slurm_node.hpp"
 #include "store/spool.hpp"
 #include "wire/uplink.hpp"
@@ -33,6 +34,7 @@ private:
     void take_receipt(const Receipt& receipt);
     [[nodiscard]] std::string answer_for_own_node(const JobRequest& request, std::uint32_t uid,
                                                   std::vector<UsageUpdate> snapshots) const;
+    [[nodiscard]] Findings health() const;
     void when_current(const JobRequest& request, OnSnapshots answer);
 
     void on_timer();
@@ -45,10 +47,12 @@ private:
     const Settings& settings_;
     Sampler sampler_;
     SlurmNode node_;
+    HardwareSearch search_;
     std::unique_ptr<Timer> timer_;
     std::optional<Spool> spool_;
     std::optional<Uplink> uplink_;
     FaultLog hub_fault_;
+    bool connected_ = false;
     std::list<Waiter> waiters_;
     std::optional<std::vector<JobIdentity>> announced_;
     std::int64_t epoch_;

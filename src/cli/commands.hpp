@@ -38,8 +38,14 @@ struct NodesCall {
     std::string until;
 };
 
+struct DoctorCall {
+    OutputChoice output;
+};
+
 int run_command(const RunCall& call, const Settings& settings);
 int report_command(const ReportCall& call, const Settings& settings);
 int nodes_command(const NodesCall& call, const Settings& settings);
+// Bad settings are one more problem for it to report.
+int doctor_command(const DoctorCall& call, const Result<Settings>& settings);
 
 }  // namespace sjoule

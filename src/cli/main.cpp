@@ -47,7 +47,14 @@ CLI::App* add_nodes(CLI::App& app, NodesCall& call) {
     add_output_options(*command, call.output, "standard output");
     command->add_option("--since", call.since, "A time in UTC, or how long ago. 24h by default")->type_name("WHEN");
     command->add_option("--until", call.until, "The same. Now by default")->type_name("WHEN");
-    command->footer("The period is widened to whole quarter hours.\nExample: sjoule nodes --since 7d");
+    command->footer("JSON and CSV also give each part, and what jobs held and used.\nExample: sjoule nodes --since 7d");
+    return command;
+}
+
+CLI::App* add_doctor(CLI::App& app, DoctorCall& call) {
+    CLI::App* command = app.add_subcommand("doctor", "Check this host's meters, plugin, daemons and Slurm settings");
+    add_output_options(*command, call.output, "standard output");
+    command->footer("It exits 1 if it finds a problem. Only root can read every meter.\nExample: sudo sjoule doctor");
     return command;
 }
 
@@ -79,10 +86,12 @@ int dispatch(int argc, char** argv) {
     RunCall run_call;
     ReportCall report_call;
     NodesCall nodes_call;
+    DoctorCall doctor_call;
     std::string cluster;
     const CLI::App* run = add_run(app, run_call);
     CLI::App* report = add_report(app, report_call);
     CLI::App* nodes = add_nodes(app, nodes_call);
+    const CLI::App* doctor = add_doctor(app, doctor_call);
     for (CLI::App* command : {&app, report, nodes}) {
         command->add_option("-M,--cluster", cluster, "Ask another cluster's hub")->type_name("CLUSTER");
     }
@@ -95,9 +104,9 @@ int dispatch(int argc, char** argv) {
         return app.exit(success);
     } catch (const CLI::ParseError& error) {
         if (const auto extra = app.remaining(); app.get_subcommands().empty() && !extra.empty()) {
-            return report_failure(
-                {"there is no command or option " + extra.front() + ". The commands are run, report and nodes."},
-                exit_wrong_call);
+            return report_failure({"there is no command or option " + extra.front() +
+                                   ". The commands are run, report, nodes and doctor."},
+                                  exit_wrong_call);
         }
         return report_failure({std::string{error.what()} + ". Try --help."}, exit_wrong_call);
     }
@@ -117,6 +126,10 @@ int dispatch(int argc, char** argv) {
             return report_failure({"run needs a command: sjoule run -- COMMAND"}, exit_wrong_call);
     }
 
+    if (doctor->parsed() && !cluster.empty())
+        return report_failure({"doctor checks this host, and takes no -M."}, exit_wrong_call);
+    // The daemons do not read a user's own file.
+    if (doctor->parsed()) return doctor_command(doctor_call, load_site_settings());
     auto settings = load_user_settings();
     if (!settings) return report_failure(settings.error());
     if (const auto chosen = choose_cluster(*settings, cluster); !chosen) return report_failure(chosen.error());

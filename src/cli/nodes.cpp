@@ -32,8 +32,12 @@ int nodes_command(const NodesCall& call, const Settings& settings) {
         }
         request.query[name] = format_timestamp(*time);
     }
-    const auto table = fetch_table(settings, request, ledger_table({}));
+    auto table = fetch_table(settings, request, ledger_table({}, {}));
     if (!table) return report_failure(table.error());
+    if (call.output.format == "text") {
+        table = only_columns(*table, {"node", "meter_joules", "jobs_joules", "idle_joules", "system_joules", "quality",
+                                      "scope", "coverage"});
+    }
     return exit_status(
         Output::open(call.output, STDOUT_FILENO).and_then([&](const Output& output) { return output.write(*table); }));
 }

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "render/findings.hpp"
 #include "render/json.hpp"
 #include "render/report.hpp"
 #include "system/file.hpp"
@@ -45,6 +46,11 @@ Result<> Output::write(const Job& job) const { return write_text(render_job(job,
 Result<> Output::write(const Table& table) const {
     if (choice_.format == "json") return write_text(render_json(table));
     return write_text(choice_.format == "csv" ? render_csv(table) : render_columns(table));
+}
+
+Result<> Output::write(const Findings& findings) const {
+    return choice_.format == "text" ? write_text(render_findings(findings, style_for(fd_)))
+                                    : write(findings_table(findings));
 }
 
 std::string render_job(const Job& job, const std::string& format, int fd) {

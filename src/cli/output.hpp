@@ -14,6 +14,7 @@ public:
 
     [[nodiscard]] Result<> write(const Job& job) const;
     [[nodiscard]] Result<> write(const Table& table) const;
+    [[nodiscard]] Result<> write(const Findings& findings) const;
 
 private:
     Output(OutputChoice choice, Descriptor file, int fd)

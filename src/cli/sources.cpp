@@ -20,12 +20,12 @@ Result<HttpReply> ask(const Settings& settings, const HttpRequest& request, Dura
     return ask_hub(settings.hub.address, Signer{settings.munge_socket}, request, timeout);
 }
 
-Result<Job> ask_agent(const Settings& settings, const JobRequest& request, Duration timeout) {
+Result<std::string> ask_agent(const Settings& settings, std::string_view query, Duration timeout) {
     if (settings.agent.run_dir.empty()) return fail("the job is on another cluster");
     const MonoTime deadline = mono_now() + timeout;
-    return send_local(settings.agent.run_dir + query_socket_name, encode_job_request(request))
-        .and_then([&](const Descriptor& agent) { return receive_frame(agent, deadline); })
-        .and_then(parse_job_json);
+    return send_local(settings.agent.run_dir + query_socket_name, query).and_then([&](const Descriptor& agent) {
+        return receive_frame(agent, deadline);
+    });
 }
 
 }  // namespace
@@ -40,7 +40,7 @@ Result<FetchedJob> fetch_job(const Settings& settings, const JobRequest& request
         job && !job->used.energy.joules && std::any_of(job->missing.begin(), job->missing.end(), lacks_this_node);
     if (job && !knows_nothing) return FetchedJob{std::move(*job)};
 
-    auto local = ask_agent(settings, request, agent_timeout);
+    auto local = ask_agent(settings, encode_job_request(request), agent_timeout).and_then(parse_job_json);
     if (!local) return job.map([](const Job& from_hub) { return FetchedJob{from_hub}; });
     if (!settings.hub.address.host.empty()) {
         const std::string why = reply ? "the hub has not heard from it" : reply.error().message;
@@ -50,12 +50,15 @@ Result<FetchedJob> fetch_job(const Settings& settings, const JobRequest& request
     return FetchedJob{std::move(*local), false};
 }
 
-Result<Table> fetch_table(const Settings& settings, const HttpRequest& request, Table empty) {
-    auto table = ask(settings, request, 4 * usual_timeout).and_then([](const HttpReply& reply) {
-        return parse_table_json(reply.json);
-    });
+Result<Table> fetch_table(const Settings& settings, const HttpRequest& request, Table empty, Duration timeout) {
+    auto table =
+        ask(settings, request, timeout).and_then([](const HttpReply& reply) { return parse_table_json(reply.json); });
     if (table && table->rows.empty()) return empty;
     return table;
+}
+
+Result<Table> fetch_agent_health(const Settings& settings) {
+    return ask_agent(settings, health_query, 3s).and_then(parse_table_json);
 }
 
 }  // namespace sjoule

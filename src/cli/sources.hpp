@@ -19,6 +19,10 @@ Result<FetchedJob> fetch_job(const Settings& settings, const JobRequest& request
                              Duration agent_timeout);
 
 // `empty` supplies the columns of a table with no rows.
-Result<Table> fetch_table(const Settings& settings, const HttpRequest& request, Table empty);
+Result<Table> fetch_table(const Settings& settings, const HttpRequest& request, Table empty,
+                          Duration timeout = 4 * usual_timeout);
+
+// The findings of this node's agent.
+Result<Table> fetch_agent_health(const Settings& settings);
 
 }  // namespace sjoule

@@ -47,6 +47,7 @@ void Agents::closed(const std::shared_ptr<Session>& session, const Error& reason
     }
     log_line("lost " + session->node + ": " + reason.message);
     by_node_.erase(session->node);
+    connected_ = by_node_.size();
 }
 
 void Agents::take(const std::shared_ptr<Session>& session, const std::string& bytes) {
@@ -79,6 +80,7 @@ void Agents::take_hello(const std::shared_ptr<Session>& session, const Hello& he
     --strangers_;
     session->node = hello.node;
     by_node_[hello.node] = session;
+    connected_ = by_node_.size();
     link->send(encode(FromHub{Welcome{}}));
 }
 
@@ -88,13 +90,16 @@ void Agents::take_batch(const std::shared_ptr<Session>& session, std::string byt
         session->link.lock()->close(decoded ? Error{"it sent too many batches at once"} : decoded.error());
         return;
     }
-    const auto receipt = std::make_shared<Receipt>(Receipt{decoded->epoch, decoded->sequence, {}});
+    const auto receipt = std::make_shared<Receipt>(Receipt{decoded->epoch, decoded->sequence, {}, {}});
     auto apply = [session, receipt, batch = std::move(*decoded), bytes = std::move(bytes)](StoreWriter& store) {
         if (session->spoiled) return;
         store.add_batch(batch, bytes);
         for (const UsageUpdate& update : batch.jobs) {
             const auto news = update.usage.ended ? std::nullopt : store.news_of(update.usage);
             if (news) receipt->news.push_back(*news);
+        }
+        for (const Baseline& baseline : batch.baselines) {
+            if (const auto better = store.better_than(batch.node, baseline)) receipt->baselines.push_back(*better);
         }
     };
     // The writer outlives this object, and finishes its queue when the hub stops.

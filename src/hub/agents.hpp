@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <map>
 
 #include "hub/writer.hpp"
@@ -9,7 +10,7 @@
 
 namespace sjoule {
 
-// The hub's side of its agents' connections. All but ask_nodes() happens on the loop.
+// The hub's side of its agents' connections. All but ask_nodes() and connected() happens on the loop.
 class Agents {
 public:
     Agents(EventLoop& loop, Signer signer, Writer& writer, std::uint32_t agent_uid = 0);
@@ -19,6 +20,7 @@ public:
     // Asks the nodes that hold a job for its figures now, and blocks until they have answered
     // or the time is up. Nodes are not troubled for a viewer who could not be shown the answer.
     LiveParts ask_nodes(const JobRequest& request, const Viewer& viewer, Duration timeout);
+    [[nodiscard]] std::size_t connected() const { return connected_; }
 
 private:
     struct Session;
@@ -39,6 +41,7 @@ private:
     std::map<std::uint64_t, std::weak_ptr<Inquiry>> inquiries_;
     std::uint64_t next_question_ = 1;
     std::size_t strangers_ = 0;
+    std::atomic<std::size_t> connected_ = 0;
     FaultLog refusals_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/hostlist.hpp"
 #include "model/timestamp.hpp"
 #include "render/json.hpp"
 #include "system/clock.hpp"
@@ -30,11 +31,12 @@ std::optional<WallTime> time_argument(const HttpRequest& http, const std::string
 
 }  // namespace
 
-Api::Api(const Settings& settings, Agents& agents, CoordinatedAccounts coordinated_accounts)
+Api::Api(const Settings& settings, Agents& agents, CoordinatedAccounts coordinated_accounts, Health slurm_health)
     : settings_{settings},
       signer_{settings.munge_socket},
       agents_{agents},
-      coordinated_accounts_{std::move(coordinated_accounts)} {}
+      coordinated_accounts_{std::move(coordinated_accounts)},
+      slurm_health_{std::move(slurm_health)} {}
 
 Result<Viewer> Api::authenticate(const HttpRequest& request, const std::string& authorization) const {
     if (!authorization.starts_with(authorization_scheme)) return fail("the request has no MUNGE credential");
@@ -55,6 +57,7 @@ HttpReply Api::handle(const HttpRequest& request, const std::string& authorizati
     const std::string_view path = request.path;
     if (path.starts_with(jobs_route)) return job(path.substr(jobs_route.size()), request, *viewer);
     if (path == nodes_route) return nodes(request, *viewer);
+    if (path == health_route) return health();
     return refuse(not_found, "the hub has no such route. It may be older than this command.");
 }
 
@@ -96,8 +99,22 @@ HttpReply Api::nodes(const HttpRequest& http, const Viewer& viewer) {
     if (*since > *until)
         return refuse(bad_request, "the period ends before it begins. Give a --since before --until, and before now.");
     return from_store([&](const StoreReader& store) {
-        return HttpReply{ok, render_json(ledger_table(ledgers_for(viewer, store.node_ledgers(*since, *until))))};
+        auto ledgers = store.node_ledgers(*since, *until);
+        std::sort(ledgers.begin(), ledgers.end(),
+                  [](const auto& a, const auto& b) { return host_order(a.node, b.node); });
+        // A node's books give away its jobs', so only an admin sees each.
+        const auto table = viewer.admin ? ledger_table : ledger_total_table;
+        return HttpReply{ok, render_json(table(ledgers, std::min(*until, wall_now()) - *since))};
     });
+}
+
+HttpReply Api::health() {
+    Findings findings = slurm_health_ ? slurm_health_() : Findings{};
+    const std::size_t agents = agents_.connected();
+    findings.push_back(agents > 0 ? Finding::ok("hub's agents", std::to_string(agents) + " connected")
+                                  : Finding::problem("hub's agents", "no agent is connected to the hub",
+                                                     "Start sjouled on the nodes, and run sjoule doctor on one."));
+    return {ok, render_json(findings_table(findings))};
 }
 
 HttpReply Api::from_store(const std::function<HttpReply(const StoreReader&)>& read) {

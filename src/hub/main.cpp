@@ -44,7 +44,8 @@ Result<> serve(const Settings& settings) {
     Writer writer{std::move(*store)};
     const SlurmWatch slurm{settings.slurm, writer};
     Agents agents{loop, Signer{settings.munge_socket}, writer};
-    Api api{settings, agents, [&](const std::string& login) { return slurm.accounts_coordinated_by(login); }};
+    Api api{settings, agents, [&](const std::string& login) { return slurm.accounts_coordinated_by(login); },
+            [&] { return slurm.health(); }};
     HttpServer http{
         [&](const HttpRequest& request, const std::string& credential) { return api.handle(request, credential); }};
 

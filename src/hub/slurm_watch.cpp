@@ -23,6 +23,24 @@ std::set<std::string> SlurmWatch::accounts_coordinated_by(const std::string& log
     return found == coordinators_.end() ? std::set<std::string>{} : found->second;
 }
 
+Findings SlurmWatch::health() const {
+    const std::lock_guard lock{mutex_};
+    if (health_.empty()) return {Finding::note("hub's Slurm", "Slurm has yet to answer the hub's first call")};
+    return health_;
+}
+
+Findings SlurmWatch::judge_faults() const {
+    const std::string check = "hub's Slurm";
+    const std::string remedy = "Make that command work for hub.user on the hub's host. slurm.bin_dir says where it is.";
+    if (!queue_fault_.current().empty()) return {Finding::problem(check, queue_fault_.current(), remedy)};
+    Findings findings{Finding::ok(check, "squeue --json answers the hub")};
+    // A cluster may have no slurmdbd.
+    for (const FaultLog* log : {&history_fault_, &coordinator_fault_}) {
+        if (!log->current().empty()) findings.push_back(Finding::note(check, log->current()));
+    }
+    return findings;
+}
+
 void SlurmWatch::serve() {
     for (unsigned round = 0;; ++round) {
         const auto read = read_queue();
@@ -34,6 +52,7 @@ void SlurmWatch::serve() {
         } else {
             queue_fault_.fault(read.error().message + ". Reports lack Slurm's facts meanwhile.");
         }
+        health_ = judge_faults();
         if (stop_requested_.wait_for(lock, refresh_, [this] { return stopping_; })) return;
     }
 }

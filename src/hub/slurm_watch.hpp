@@ -1,6 +1,7 @@
 #pragma once
 
 #include "hub/writer.hpp"
+#include "model/finding.hpp"
 #include "slurm/client.hpp"
 
 namespace sjoule {
@@ -15,12 +16,15 @@ public:
     ~SlurmWatch();
 
     [[nodiscard]] std::set<std::string> accounts_coordinated_by(const std::string& login) const;
+    // How the last call of each of Slurm's commands went.
+    [[nodiscard]] Findings health() const;
 
 private:
     void serve();
     Result<> read_queue();
     Result<> read_history(const std::vector<RawJobId>& raw_ids);
     void read_coordinators();
+    [[nodiscard]] Findings judge_faults() const;
 
     SlurmClient slurm_;
     Duration refresh_;
@@ -33,6 +37,7 @@ private:
     mutable std::mutex mutex_;
     std::condition_variable stop_requested_;
     bool stopping_ = false;
+    Findings health_;
     Coordinators coordinators_;
     std::thread thread_;
 };

@@ -13,7 +13,9 @@ struct Tenant {
     std::vector<StepAccount*> steps;
     std::vector<double> step_cpu_time;
     std::vector<double> step_cores;
+    std::optional<std::size_t> caretaker;  // The step that answers for what no other holds.
     Duration cpu_time{};
+    bool suspended = false;
 };
 
 // The batch step holds the allocation only while no numbered step does, and extern only while nothing else does.
@@ -25,6 +27,10 @@ int precedence(const std::string& step_id) {
 Tenant gather_tenant(JobAccount& account, MonoTime from, MonoTime to) {
     Tenant tenant;
     tenant.account = &account;
+    auto& suspensions = account.suspensions;
+    while (!suspensions.empty() && suspensions.front().end.value_or(to) <= from) suspensions.pop_front();
+    tenant.suspended = !suspensions.empty() && suspensions.front().spans(from, to);
+    if (tenant.suspended) account.suspended += to - from;
     int highest = 0;
     for (const auto& [id, step] : account.steps) {
         if (step.tenure.spans(from, to)) highest = std::max(highest, precedence(id));
@@ -33,6 +39,8 @@ Tenant gather_tenant(JobAccount& account, MonoTime from, MonoTime to) {
         if (!step.tenure.spans(from, to)) continue;
         const Duration cpu_time{step.cpu_microseconds.between(from, to).value};
         step.cpu_microseconds.forget_before(to);
+        if (tenant.suspended) step.suspended += to - from;
+        if (id == "batch" || (id == "extern" && !tenant.caretaker)) tenant.caretaker = tenant.steps.size();
         tenant.cpu_time += cpu_time;
         tenant.steps.push_back(&step);
         tenant.step_cpu_time.push_back(to_seconds(cpu_time));
@@ -41,11 +49,25 @@ Tenant gather_tenant(JobAccount& account, MonoTime from, MonoTime to) {
     return tenant;
 }
 
-void charge_tenant(const Tenant& tenant, Part part, const Charge& charge) {
+std::vector<double> steps_on_gpu(const Tenant& tenant, std::size_t meter) {
+    std::vector<double> weights(tenant.steps.size());
+    bool any_named = false;
+    for (std::size_t i = 0; i < weights.size(); ++i) {
+        weights[i] = tenant.steps[i]->gpu_meters.contains(meter) ? 1 : 0;
+        any_named = any_named || !tenant.steps[i]->gpu_meters.empty();
+    }
+    if (std::find(weights.begin(), weights.end(), 1) != weights.end()) return weights;
+    if (!any_named) return tenant.step_cores;
+    if (tenant.caretaker) weights[*tenant.caretaker] = 1;
+    return weights;
+}
+
+void charge_tenant(const Tenant& tenant, std::size_t meter, Part part, const Charge& charge) {
     tenant.account->energy.charge(part, charge.quality, charge.held, charge.used);
+    const auto holders = part == Part::gpu ? steps_on_gpu(tenant, meter) : tenant.step_cores;
     const bool by_cpu_time = part != Part::gpu && tenant.cpu_time > Duration{};
-    const auto held = apportion(charge.held, tenant.step_cores);
-    const auto used = apportion(charge.used, by_cpu_time ? tenant.step_cpu_time : tenant.step_cores);
+    const auto held = apportion(charge.held, holders);
+    const auto used = apportion(charge.used, by_cpu_time ? tenant.step_cpu_time : holders);
     for (std::size_t i = 0; i < tenant.steps.size(); ++i) {
         const bool whole = held[i] == charge.held && used[i] == charge.used;
         const Quality quality = whole ? charge.quality : std::max(charge.quality, Quality::apportioned);
@@ -53,43 +75,81 @@ void charge_tenant(const Tenant& tenant, Part part, const Charge& charge) {
     }
 }
 
-// A part without readings of its own is still in the figures if a meter around it has them.
-Duration covered_time(const std::vector<MeterInfo>& meters, const Interval& interval, std::size_t meter) {
-    Duration covered = interval.parts[meter].known;
-    for (auto outer = meters[meter].parent; outer; outer = meters[*outer].parent) {
-        covered = std::max(covered, interval.parts[*outer].known);
-    }
-    return covered;
-}
-
-Microjoules post_charges(const Tenant& tenant, const std::vector<Charge>& charges, const std::vector<MeterInfo>& meters,
-                         const Interval& interval, std::optional<Microjoules> metered) {
-    Microjoules total;
-    std::optional<Duration> covered;
+void post_charges(const Tenant& tenant, const std::vector<Charge>& charges, const std::vector<MeterInfo>& meters,
+                  const Interval& interval, std::optional<Microjoules> metered) {
+    JobAccount& account = *tenant.account;
+    // A suspended job may hold nothing, and then nothing about it is unknown.
+    auto covered = tenant.suspended ? std::optional{interval.length} : std::nullopt;
     for (std::size_t meter = 0; meter < meters.size(); ++meter) {
         const Charge& charge = charges[meter];
-        if (!charge.involved) continue;
-        lower_to(covered, std::optional{covered_time(meters, interval, meter)});
-        MeterAccount& line = tenant.account->by_meter[meter];
+        const PartEnergy& part = interval.parts[meter];
+        if (!charge.involved || !part.expected) continue;
+        lower_to(covered, std::optional{part.covered});
+        MeterAccount& line = account.by_meter[meter];
         line.involved += interval.length;
-        if (interval.parts[meter].known == Duration{}) continue;
-        line.known += interval.parts[meter].known;
+        line.absorbed += part.covered - part.known;
+        if (part.known == Duration{}) continue;
+        line.known += part.known;
+        if (part.source != meter) line.replaced += part.known;
         line.energy += charge.held + charge.used;
-        total += charge.held + charge.used;
-        charge_tenant(tenant, meters[meter].part, charge);
+        account.sources.insert(part.source);
+        charge_tenant(tenant, meter, meters[meter].part, charge);
     }
     EnergyShare context;
     context.meter = metered;
-    if (covered && !tenant.account->holding.cores_unknown()) context.covered = *covered;
-    tenant.account->energy += context;
+    if (covered && !account.holding.cores_unknown()) context.covered = *covered;
+    account.energy += context;
     for (StepAccount* step : tenant.steps) step->energy += context;
-    return total;
+}
+
+NodeBalance balance_of(const std::vector<MeterInfo>& meters, const Interval& interval, const Split& split) {
+    NodeBalance balance;
+    balance.covered = interval.length;
+    for (std::size_t meter = 0; meter < meters.size(); ++meter) {
+        const PartEnergy& part = interval.parts[meter];
+        if (part.expected) balance.covered = std::min(balance.covered, part.covered);
+        if (part.known == Duration{}) continue;
+        balance.meter += part.energy;
+        add_known(balance.by_part.at(index_of(meters[meter].part)), std::optional{part.energy});
+        if (meters[meter].modelled) balance.estimated += part.energy;
+    }
+    balance.idle = split.idle;
+    balance.system = split.system;
+    for (const auto& charges : split.charges) {
+        for (const Charge& charge : charges) {
+            balance.held += charge.held;
+            balance.jobs += charge.held + charge.used;
+        }
+    }
+    return balance;
 }
 
 }  // namespace
 
-Ledger::Ledger(std::vector<MeterInfo> meters, Topology topology, MonoTime start)
-    : meters_{std::move(meters)}, topology_{std::move(topology)}, settled_{start} {}
+Ledger::Ledger(std::vector<MeterInfo> meters, Topology topology, MonoTime start, Duration learning_window)
+    : meters_{std::move(meters)},
+      topology_{std::move(topology)},
+      learner_{meters_.meters().size(), topology_.cores(), learning_window},
+      settled_{start} {}
+
+std::vector<Baseline> Ledger::baselines() const {
+    std::vector<Baseline> all;
+    for (const MeterInfo& meter : meters_.meters()) {
+        if (meter.modelled || meter.stands_in_for) continue;
+        all.push_back({meter.name, meter.kind, meter.idle_watts, meter.idle_origin});
+    }
+    return all;
+}
+
+void Ledger::offer(const Baseline& baseline) {
+    for (std::size_t index = 0; index < meters_.meters().size(); ++index) {
+        const MeterInfo& meter = meters_.meters()[index];
+        if (meter.name != baseline.meter || meter.kind != baseline.kind) continue;
+        if (meter.idle_origin >= BaselineOrigin::learned) continue;
+        if (baseline.origin == BaselineOrigin::learned) learner_.remember(index, baseline.watts);
+        meters_.offer_baseline(index, baseline.watts, baseline.origin);
+    }
+}
 
 JobAccount& Ledger::open(AccountId id, MonoTime start) {
     JobAccount& account = accounts_[id];
@@ -105,6 +165,7 @@ MonoTime Ledger::next_edge(MonoTime until) const {
     };
     for (const auto& [id, account] : accounts_) {
         consider(account.tenure);
+        for (const Tenure& suspension : account.suspensions) consider(suspension);
         for (const auto& [step_id, step] : account.steps) consider(step.tenure);
     }
     return until;
@@ -128,30 +189,24 @@ NodeBalance Ledger::settle_interval(MonoTime from, MonoTime to) {
     for (auto& [id, account] : accounts_) {
         if (!account.tenure.spans(from, to)) continue;
         tenants.push_back(gather_tenant(account, from, to));
-        interval.claims.push_back({&account.holding, tenants.back().cpu_time});
+        interval.claims.push_back({&account.holding, tenants.back().cpu_time, tenants.back().suspended});
     }
 
-    NodeBalance balance;
-    balance.covered = interval.length;
     std::optional<Microjoules> metered;
     for (std::size_t meter = 0; meter < meters.size(); ++meter) {
         const PartEnergy& part = interval.parts[meter];
-        balance.meter += part.energy;
-        balance.covered = std::min(balance.covered, covered_time(meters, interval, meter));
-        if (meters[meter].modelled) {
-            balance.estimated += part.energy;
-        } else if (part.known > Duration{}) {
-            add_known(metered, std::optional{part.energy});
-        }
+        if (!meters[meter].modelled && part.known > Duration{}) add_known(metered, std::optional{part.energy});
     }
+    const Split split = split_interval(meters_, topology_, interval);
+    for (std::size_t i = 0; i < tenants.size(); ++i)
+        post_charges(tenants[i], split.charges[i], meters, interval, metered);
 
-    const Split split = split_interval(meters, topology_, interval);
-    balance.idle = split.idle;
-    balance.system = split.system;
-    for (std::size_t i = 0; i < tenants.size(); ++i) {
-        balance.jobs += post_charges(tenants[i], split.charges[i], meters, interval, metered);
+    if (tenants.empty()) {
+        learner_.note_vacancy(interval.length, interval.node_cpu_time, interval.parts, meters_);
+    } else {
+        learner_.note_tenancy();
     }
-    return balance;
+    return balance_of(meters, interval, split);
 }
 
 }  // namespace sjoule

@@ -1,10 +1,13 @@
 #pragma once
 
+#include <deque>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
-#include "ledger/meter_tree.hpp"
+#include "ledger/baseline_learner.hpp"
+#include "ledger/split.hpp"
 
 namespace sjoule {
 
@@ -18,8 +21,11 @@ struct Tenure {
 struct StepAccount {
     Tenure tenure;
     int cores = 0;
+    std::set<std::size_t> gpu_meters;  // Those that Slurm gave this step.
     Track cpu_microseconds;
+
     EnergyShare energy;
+    Duration suspended{};
 };
 
 // What a job has been charged from one meter.
@@ -27,6 +33,8 @@ struct MeterAccount {
     Microjoules energy;
     Duration involved{};
     Duration known{};
+    Duration replaced{};  // Known, but from a stand-in.
+    Duration absorbed{};  // Unknown, but within a meter that was read.
 };
 
 // The ledger's user fills in who held what and when; settling fills in the rest.
@@ -34,9 +42,12 @@ struct JobAccount {
     Tenure tenure;
     Holding holding;
     std::map<std::string, StepAccount> steps;
+    std::deque<Tenure> suspensions;  // In order. Each is dropped once it is settled.
 
     EnergyShare energy;
     std::vector<MeterAccount> by_meter;
+    std::set<std::size_t> sources;
+    Duration suspended{};
 };
 
 // One node's books. It has no clock: readings and edges carry their own times.
@@ -44,9 +55,13 @@ class Ledger {
 public:
     using AccountId = std::uint64_t;
 
-    Ledger(std::vector<MeterInfo> meters, Topology topology, MonoTime start);
+    Ledger(std::vector<MeterInfo> meters, Topology topology, MonoTime start, Duration learning_window = 60s);
 
     MeterTree& meters() { return meters_; }
+    [[nodiscard]] const MeterTree& meters() const { return meters_; }
+    [[nodiscard]] std::vector<Baseline> baselines() const;
+    // Passed over unless it is for this hardware, and better than what the meter has.
+    void offer(const Baseline& baseline);
     Track& node_cpu_microseconds() { return node_cpu_; }
     [[nodiscard]] const Topology& topology() const { return topology_; }
     [[nodiscard]] MonoTime settled_until() const { return settled_; }
@@ -64,6 +79,7 @@ private:
 
     MeterTree meters_;
     Topology topology_;
+    BaselineLearner learner_;
     Track node_cpu_;
     std::map<AccountId, JobAccount> accounts_;
     MonoTime settled_;

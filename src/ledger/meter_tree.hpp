@@ -2,9 +2,9 @@
 
 #include <vector>
 
-#include "ledger/split.hpp"
+#include "ledger/odometer.hpp"
+#include "ledger/part_energy.hpp"
 #include "ledger/track.hpp"
-#include "model/meter.hpp"
 
 namespace sjoule {
 
@@ -14,26 +14,53 @@ public:
     explicit MeterTree(std::vector<MeterInfo> meters);
 
     [[nodiscard]] const std::vector<MeterInfo>& meters() const { return meters_; }
+    // Every meter that is not a stand-in, each before the one that contains it.
+    [[nodiscard]] const std::vector<std::size_t>& inner_first() const { return inner_first_; }
+    // Passed over if the meter's baseline has a stronger origin.
+    void offer_baseline(std::size_t meter, double watts, BaselineOrigin origin);
 
     void record(std::size_t meter, const Reading& reading);
     void record_failure(std::size_t meter, MonoTime at);
-    [[nodiscard]] bool all_reach(MonoTime time) const;
+    // Whether it has ever given a good reading, or is sure to exist.
+    [[nodiscard]] bool proven(std::size_t meter) const { return !meters_.at(meter).unproven; }
+    // What is wrong with its latest readings, to follow its name; empty if nothing.
+    [[nodiscard]] std::string_view fault(std::size_t meter) const;
+    [[nodiscard]] bool any_gpu_is_busy() const;
 
-    // Each meter less those inside it. Periods must follow one another, and are then forgotten.
+    // Periods must follow one another, and are then forgotten.
     std::vector<PartEnergy> take_parts(MonoTime from, MonoTime to);
 
 private:
     struct State {
+        Odometer odometer;
         Track track;
-        std::optional<Reading> previous;
-        Microjoules owed;  // What the inner meters have shown and this one has not yet.
-        Duration owing_for{};
+        std::vector<std::size_t> sources;  // Itself and then its stand-ins; none for a meter that stands alone.
+        double last_watts = 0;
+        Microjoules owed;  // What the meters inside it have shown and it has not yet.
+        Duration short_for{};
+        FreezeWatch against_inner;
+        std::string_view reading_fault;
+        std::string_view comparison_fault;
     };
 
-    static void take_out_inner(State& state, PartEnergy& part, Microjoules inner, Duration length);
+    // All that lies within a meter.
+    struct Inside {
+        Microjoules metered;
+        Microjoules metered_idle;
+        Microjoules unseen;
+        Microjoules unseen_idle;
+    };
+
+    std::optional<Microjoules> remainder_of(std::size_t source, Track::Amount read, const Inside& inside,
+                                            Duration length);
+    PartEnergy outer_part(std::size_t meter, const std::vector<Track::Amount>& read, const Inside& inside,
+                          Duration length);
+    PartEnergy lone_part(std::size_t meter, Track::Amount read, Duration length);
+    void cover_from_outside(std::vector<PartEnergy>& parts) const;
 
     std::vector<MeterInfo> meters_;
     std::vector<State> states_;
+    std::vector<std::size_t> inner_first_;
 };
 
 }  // namespace sjoule

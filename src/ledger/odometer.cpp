@@ -1,30 +1,80 @@
 #include "ledger/odometer.hpp"
 
+#include <algorithm>
+#include <limits>
+
 namespace sjoule {
 namespace {
 
-std::optional<Microjoules> counted(Microjoules before, Microjoules after, std::optional<Microjoules> range) {
-    if (before.value < 0 || after.value < 0) return std::nullopt;
-    if (range && (before > *range || after > *range)) return std::nullopt;
-    if (after >= before) return after - before;
-    if (!range) return std::nullopt;
-    return *range - before + after;
+// Counters move in steps of up to 100 ms, and a part that is on never draws nothing.
+constexpr Duration longest_standstill = 3s;
+// A fall is a wrap only if that takes no more than this, or than twice the most that the meter has shown.
+constexpr double believable_watts_across_wrap = 1000;
+
+constexpr std::string_view restarted = "counter started anew";
+constexpr std::string_view absurd = "reading is more than such a part can draw";
+
+double absurd_watts(const MeterInfo& meter) { return meter.part == Part::rest || meter.modelled ? 30'000 : 3'000; }
+
+std::optional<double> mean_of(const GpuActivities& gpus, std::optional<double> GpuActivity::* field) {
+    std::optional<double> sum;
+    for (const auto& [uuid, gpu] : gpus) add_known(sum, gpu.*field);
+    return sum ? std::optional{*sum / static_cast<double>(gpus.size())} : std::nullopt;
 }
 
 }  // namespace
 
-std::optional<Microjoules> energy_between(const Reading& before, const Reading& after, const MeterInfo& meter) {
-    const double absurd_watts = meter.part == Part::rest || meter.modelled ? 50'000 : 3'000;
-    const Duration span = after.at - before.at;
-    if (before.counter && after.counter) {
-        const auto energy = counted(*before.counter, *after.counter, meter.wraps_at);
-        // Counters advance in steps, so a short span may catch the energy of a longer one.
-        if (energy && *energy > energy_at(absurd_watts, span + 1s)) return std::nullopt;
-        return energy;
+Odometer::Advance Odometer::by_counter(const Reading& before, const Reading& after, const MeterInfo& meter) {
+    const Microjoules first = *before.counter;
+    const Microjoules last = *after.counter;
+    const bool fell = last < first;
+    if (std::min(first, last).value < 0 || std::max(first, last) > meter.wraps_at.value_or(std::max(first, last))) {
+        return {{}, "counter is outside its range"};
     }
-    const auto plausible = [&](std::optional<double> watts) { return watts && *watts > 0 && *watts < absurd_watts; };
-    if (!plausible(before.watts) || !plausible(after.watts)) return std::nullopt;
-    return energy_at((*before.watts + *after.watts) / 2, span);
+    if (before.counter_epoch != after.counter_epoch || (fell && !meter.wraps_at)) return {{}, restarted};
+    const Microjoules energy = fell ? *meter.wraps_at - first + last : last - first;
+
+    const Duration span = after.at - before.at;
+    const bool stood = standing_for_ > longest_standstill;
+    standing_for_ = energy.value == 0 && !meter.modelled ? standing_for_ + span : Duration{};
+    // The first move after a standstill may make up for all of it, so that is not believed either.
+    if (stood || standing_for_ > longest_standstill) return {{}, "counter stands still"};
+
+    // A short span may catch the steps of a longer one.
+    const double watts = static_cast<double>(energy.value) / static_cast<double>((span + 1s).count());
+    if (fell && watts > std::max(believable_watts_across_wrap, 2 * highest_watts_)) return {{}, restarted};
+    if (watts > absurd_watts(meter)) return {{}, absurd};
+    highest_watts_ = std::max(highest_watts_, watts);
+    return {energy, {}};
+}
+
+Odometer::Advance Odometer::by_power(const Reading& before, const Reading& after, const MeterInfo& meter) {
+    for (const double watts : {*after.watts, *before.watts}) {
+        if (watts <= 0) return {{}, "reading is 0 W, as from a meter that is not there"};
+        if (std::isnan(watts) || watts >= absurd_watts(meter)) return {{}, absurd};
+    }
+    const Duration span = after.at - before.at;
+    // A GPU cools for minutes at its idle power, so only warming tells.
+    constexpr double never = std::numeric_limits<double>::infinity();
+    const bool ignores_work =
+        against_utilization_.frozen(*after.watts, mean_of(after.gpus, &GpuActivity::utilization), {0.5, 0.5}, span);
+    const bool ignores_heat =
+        against_heat_.frozen(*after.watts, mean_of(after.gpus, &GpuActivity::celsius), {8, never}, span);
+    if (!meter.modelled && (ignores_work || ignores_heat)) return {{}, "reading is frozen, though the load changed"};
+    return {energy_at((*before.watts + *after.watts) / 2, span), {}};
+}
+
+Odometer::Advance Odometer::advance(const Reading& reading, const MeterInfo& meter) {
+    const auto before = std::exchange(previous_, reading);
+    if (!before) return {};
+    Advance counted;
+    if (before->counter && reading.counter) counted = by_counter(*before, reading, meter);
+    if (!before->watts || !reading.watts) return counted;
+    // Also when the counter serves, so that a frozen power is known for that before it is needed.
+    Advance integrated = by_power(*before, reading, meter);
+    if (counted.energy) return counted;
+    if (integrated.fault.empty()) integrated.fault = counted.fault;
+    return integrated;
 }
 
 }  // namespace sjoule

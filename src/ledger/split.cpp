@@ -11,34 +11,50 @@ using Weights = std::vector<double>;
 
 double sum(const std::vector<double>& values) { return std::accumulate(values.begin(), values.end(), 0.0); }
 
+void add_to(Weights& total, const std::vector<Microjoules>& amounts) {
+    for (std::size_t i = 0; i < total.size(); ++i) total[i] += static_cast<double>(amounts[i].value);
+}
+
+void add_to(Weights& total, const Weights& more) {
+    std::transform(total.begin(), total.end(), more.begin(), total.begin(), std::plus<>{});
+}
+
 class Splitter {
 public:
-    Splitter(const std::vector<MeterInfo>& meters, const Topology& topology, const Interval& interval)
-        : meters_{meters},
+    Splitter(const MeterTree& tree, const Topology& topology, const Interval& interval)
+        : tree_{tree},
+          meters_{tree.meters()},
           topology_{topology},
           interval_{interval},
           idle_{interval.claims.size()},
           system_{idle_ + 1},
-          above_baseline_(system_ + 1) {
-        split_.charges.assign(interval.claims.size(), std::vector<Charge>(meters.size()));
+          insides_(meters_.size(), {Weights(system_ + 1), Weights(system_ + 1), Weights(system_ + 1), false}) {
+        split_.charges.assign(interval.claims.size(), std::vector<Charge>(meters_.size()));
     }
 
     Split run() && {
-        for (std::size_t meter = 0; meter < meters_.size(); ++meter) {
+        for (const std::size_t meter : tree_.inner_first()) {
             if (meters_[meter].part == Part::gpu) {
                 split_gpu(meter);
-            } else if (meters_[meter].part != Part::rest) {
+            } else if (insides_[meter].has_cpu) {
+                split_by_inner_work(meter);
+            } else {
                 split_by_cpu_time(meter);
             }
-        }
-        for (std::size_t meter = 0; meter < meters_.size(); ++meter) {
-            if (meters_[meter].part == Part::rest) split_rest(meter);
         }
         return std::move(split_);
     }
 
 private:
     using Socket = std::optional<std::size_t>;
+
+    // What the parts within a meter say of who should pay for the rest of it.
+    struct Inside {
+        Weights work;         // Energy above their baselines.
+        Weights unseen_work;  // Of that, the guess for those that have no readings of their own.
+        Weights unseen_held;  // And their baselines.
+        bool has_cpu = false;
+    };
 
     [[nodiscard]] double node_cores(Socket socket) const {
         return socket ? topology_.cores_by_socket.at(*socket) : topology_.cores();
@@ -57,7 +73,9 @@ private:
     // Oversubscribed cores leave idle nothing, and apportion() scales them down.
     [[nodiscard]] Weights by_cores(Socket socket) const {
         Weights weights(system_ + 1);
-        for (std::size_t i = 0; i < idle_; ++i) weights[i] = cores_of(interval_.claims[i], socket);
+        for (std::size_t i = 0; i < idle_; ++i) {
+            if (!interval_.claims[i].suspended) weights[i] = cores_of(interval_.claims[i], socket);
+        }
         weights[idle_] = std::max(0.0, node_cores(socket) - sum(weights));
         return weights;
     }
@@ -88,12 +106,17 @@ private:
 
     void split_gpu(std::size_t meter) {
         Weights shares(system_ + 1);
+        bool all_reserved = true;
         for (std::size_t i = 0; i < idle_; ++i) {
-            const auto& gpus = interval_.claims[i].holding->gpus;
-            if (const auto held = gpus.find(meter); held != gpus.end()) shares[i] = held->second;
+            const Holding& holding = *interval_.claims[i].holding;
+            if (const auto held = holding.gpus.find(meter); held != holding.gpus.end()) shares[i] = held->second;
+            all_reserved = all_reserved && holding.reserved;
         }
-        shares[idle_] = std::max(0.0, 1 - sum(shares));
-        post(meter, shares, shares);
+        const Weights tenants = shares;
+        // Seven sevenths may fall short of one by a rounding.
+        if (const double free = 1 - sum(shares); free > 1e-9) shares[idle_] = free;
+        // A free slice does no work. But `sjoule run` cannot tell a free one from another's.
+        post(meter, shares, all_reserved && sum(tenants) > 0 ? tenants : shares);
     }
 
     void split_by_cpu_time(std::size_t meter) {
@@ -102,20 +125,54 @@ private:
         post(meter, cores, sole_tenant() || sum(time) == 0 ? cores : time);
     }
 
-    void split_rest(std::size_t meter) {
-        const Weights cores = by_cores({});
-        Weights work = above_baseline_;
-        // With no other meter to follow, CPU time is the only sign of who works.
-        if (meters_.size() == 1 && !sole_tenant()) work = by_cpu_time({});
-        post(meter, cores, sum(work) == 0 ? cores : work);
+    void split_by_inner_work(std::size_t meter) {
+        const Inside& inside = insides_[meter];
+        const Weights cores = by_cores(meters_[meter].socket);
+        Weights holders = inside.unseen_held;
+        const Microjoules own = interval_.parts[meter].baseline - Microjoules{std::llround(sum(holders))};
+        // A joule at the least, so that holders of cores have a stake in a part that drew nothing.
+        add_to(holders, apportion(std::max(own, joules(1)), cores));
+        post(meter, holders, users_of_remainder(meter, cores));
+    }
+
+    // First what lies unseen within it, and then an overhead on all work.
+    [[nodiscard]] Weights users_of_remainder(std::size_t meter, const Weights& cores) const {
+        const Inside& inside = insides_[meter];
+        const Microjoules work{std::llround(sum(inside.work))};
+        const Microjoules unseen{std::llround(sum(inside.unseen_work))};
+        const Microjoules overhead = interval_.parts[meter].energy - interval_.parts[meter].baseline - unseen;
+        Weights users = inside.unseen_work;
+        // Fans and supplies do not lose more than the work itself. The excess is a late meter's memory of
+        // other work, which whoever is there now must not pay for.
+        const bool all_seen = sum(inside.unseen_held) == 0 && unseen.value == 0;
+        const Microjoules excess =
+            all_seen && !sole_tenant() ? std::max(overhead - work, Microjoules{}) : Microjoules{};
+        if (overhead > excess) add_to(users, apportion(overhead - excess, work.value > 0 ? inside.work : cores));
+        users[system_] += static_cast<double>(excess.value);
+        return users;
+    }
+
+    void pass_outwards(std::size_t meter, const Weights& holders, const Weights& users) {
+        const MeterInfo& info = meters_[meter];
+        if (!info.parent) return;
+        const PartEnergy& part = interval_.parts[meter];
+        const Inside& own = insides_[meter];
+        Inside& outer = insides_[*info.parent];
+        outer.has_cpu = outer.has_cpu || own.has_cpu || info.part == Part::cpu;
+        add_to(outer.work, own.work);
+        add_to(outer.work, apportion(part.energy - part.baseline + part.unseen - part.unseen_baseline, users));
+        add_to(outer.unseen_work, apportion(part.unseen - part.unseen_baseline, users));
+        add_to(outer.unseen_held, apportion(part.unseen_baseline, holders));
+        if (part.known > Duration{}) return;
+        add_to(outer.unseen_work, own.unseen_work);
+        add_to(outer.unseen_held, own.unseen_held);
     }
 
     void post(std::size_t meter, const Weights& holders, const Weights& users) {
         const MeterInfo& info = meters_[meter];
         const PartEnergy& part = interval_.parts[meter];
-        const Microjoules baseline = std::min(part.energy, energy_at(info.idle_watts, part.known));
-        const auto held = apportion(baseline, holders);
-        const auto used = apportion(part.energy - baseline, users);
+        const auto held = apportion(part.baseline, holders);
+        const auto used = apportion(part.energy - part.baseline, users);
         const double all_holders = sum(holders);
         const double all_users = sum(users);
         for (std::size_t i = 0; i < idle_; ++i) {
@@ -127,15 +184,16 @@ private:
         }
         split_.idle += held[idle_] + used[idle_];
         split_.system += held[system_] + used[system_];
-        for (std::size_t i = 0; i < used.size(); ++i) above_baseline_[i] += static_cast<double>(used[i].value);
+        pass_outwards(meter, holders, users);
     }
 
+    const MeterTree& tree_;
     const std::vector<MeterInfo>& meters_;
     const Topology& topology_;
     const Interval& interval_;
     std::size_t idle_;
     std::size_t system_;
-    Weights above_baseline_;
+    std::vector<Inside> insides_;
     Split split_;
 };
 
@@ -156,8 +214,8 @@ std::vector<Microjoules> apportion(Microjoules total, const std::vector<double>&
     return shares;
 }
 
-Split split_interval(const std::vector<MeterInfo>& meters, const Topology& topology, const Interval& interval) {
-    return Splitter{meters, topology, interval}.run();
+Split split_interval(const MeterTree& tree, const Topology& topology, const Interval& interval) {
+    return Splitter{tree, topology, interval}.run();
 }
 
 }  // namespace sjoule

@@ -3,9 +3,9 @@
 #include <map>
 #include <vector>
 
-#include "model/meter.hpp"
+#include "ledger/meter_tree.hpp"
 
-// The rules by which one interval's energy is divided. docs/figures.md explains them.
+// The rules by which one interval's energy is divided. docs/ledger.md explains them.
 namespace sjoule {
 
 struct Holding {
@@ -21,12 +21,7 @@ struct Holding {
 struct Claim {
     const Holding* holding = nullptr;
     Duration cpu_time{};
-};
-
-// What one meter read, less the meters inside it.
-struct PartEnergy {
-    Microjoules energy;
-    Duration known{};
+    bool suspended = false;  // Slurm then gives its cores to others, but not its GPUs.
 };
 
 struct Interval {
@@ -50,7 +45,7 @@ struct Split {
 };
 
 // Every microjoule of every part goes to a claim, to idle or to system.
-Split split_interval(const std::vector<MeterInfo>& meters, const Topology& topology, const Interval& interval);
+Split split_interval(const MeterTree& tree, const Topology& topology, const Interval& interval);
 
 // Shares in proportion to the weights, adding up exactly. All are zero if the weights are.
 std::vector<Microjoules> apportion(Microjoules total, const std::vector<double>& weights);

@@ -21,7 +21,6 @@ public:
     // The growth since the previous call; empty for a gap. The first call only sets the origin.
     void add(MonoTime at, std::optional<std::int64_t> growth);
     [[nodiscard]] Amount between(MonoTime from, MonoTime to) const;
-    [[nodiscard]] bool reaches(MonoTime time) const { return last_ && *last_ >= time; }
     void forget_before(MonoTime time);
 
 private:

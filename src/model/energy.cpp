@@ -1,5 +1,7 @@
 #include "model/energy.hpp"
 
+#include <algorithm>
+
 namespace sjoule {
 
 void EnergyShare::charge(Part part, Quality quality, Microjoules baseline, Microjoules above_baseline) {
@@ -31,7 +33,37 @@ NodeBalance& NodeBalance::operator+=(const NodeBalance& other) {
     system += other.system;
     estimated += other.estimated;
     covered += other.covered;
+    held += other.held;
+    for (std::size_t i = 0; i < by_part.size(); ++i) add_known(by_part.at(i), other.by_part.at(i));
     return *this;
+}
+
+NodeBalance LedgerSpan::portion(WallTime since, WallTime until) const {
+    if (since <= from && until >= to) return since < to ? balance : NodeBalance{};
+    if (until <= from || since >= to) return {};
+    const auto cut = [&](std::int64_t amount) -> std::int64_t {
+        const auto up_to = [&](WallTime time) {
+            const double share = to_seconds(std::clamp(time, from, to) - from) / to_seconds(to - from);
+            return std::llround(static_cast<double>(amount) * share);
+        };
+        return up_to(until) - up_to(since);
+    };
+    NodeBalance part;
+    part.held = {cut(balance.held.value)};
+    part.jobs = part.held + Microjoules{cut((balance.jobs - balance.held).value)};
+    part.idle = {cut(balance.idle.value)};
+    part.system = {cut(balance.system.value)};
+    part.meter = part.jobs + part.idle + part.system;
+    part.estimated = {cut(balance.estimated.value)};
+    part.covered = Duration{cut(balance.covered.count())};
+    // The largest part takes up the rounding, so that the parts too add up to the meter.
+    Microjoules unplaced = part.meter;
+    for (std::size_t i = 0; i < part.by_part.size(); ++i) {
+        if (const auto amount = balance.by_part.at(i)) part.by_part.at(i) = Microjoules{cut(amount->value)};
+        unplaced = unplaced - part.by_part.at(i).value_or(Microjoules{});
+    }
+    if (auto& largest = *std::max_element(part.by_part.begin(), part.by_part.end())) *largest += unplaced;
+    return part;
 }
 
 }  // namespace sjoule

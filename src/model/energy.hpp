@@ -40,9 +40,21 @@ struct NodeBalance {
     Microjoules system;
     Microjoules estimated;  // How much of `meter` a model supplied.
     Duration covered{};
+    Microjoules held;                                   // The baselines' part of `jobs`.
+    std::array<std::optional<Microjoules>, 4> by_part;  // Of `meter`.
 
     NodeBalance& operator+=(const NodeBalance& other);
     bool operator==(const NodeBalance&) const = default;
+};
+
+struct LedgerSpan {
+    WallTime from;
+    WallTime to;
+    NodeBalance balance;
+
+    // What falls in a period, in proportion to time. It closes, and portions that adjoin add up to the whole.
+    [[nodiscard]] NodeBalance portion(WallTime since, WallTime until) const;
+    bool operator==(const LedgerSpan&) const = default;
 };
 
 constexpr std::chrono::minutes quarter_hour{15};

@@ -20,7 +20,12 @@ struct HookEvent {
     std::string node;
     std::string slurm_conf;
     std::string gpus;
+    std::string gpu_ids;  // The same GPUs as CUDA knows them: a MIG slice by its UUID.
     std::optional<int> node_count;
+
+    // From a step's environment, which its user can influence.
+    std::string step_gpus;
+    std::optional<int> shards;
 
     std::string step;
     std::string job_cores;

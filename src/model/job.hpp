@@ -32,7 +32,8 @@ struct JobFacts {
     std::optional<WallTime> submit;
     std::optional<WallTime> start;
     std::optional<WallTime> end;
-    Real elapsed_seconds;
+    Real elapsed_seconds;  // Less the time suspended, as in Slurm.
+    Real suspended_seconds;
 };
 
 struct JoulesByQuality {
@@ -101,6 +102,8 @@ struct GpuFigures {
     Real limit_watts;
     Real utilization;
     Count memory_peak_bytes;
+    Real sm_activity;
+    Real share;
 };
 
 struct Resources {

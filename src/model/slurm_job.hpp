@@ -1,6 +1,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "model/job_id.hpp"
 #include "model/units.hpp"
@@ -34,6 +35,7 @@ struct SlurmJob {
     std::optional<std::chrono::seconds> time_limit;
     std::optional<int> gpus;
     std::optional<std::int64_t> memory_bytes;
+    std::vector<int> shards_by_node;  // In the order of its hosts; empty if it has none.
 
     bool operator==(const SlurmJob&) const = default;
 };

@@ -11,6 +11,9 @@ namespace sjoule {
 
 std::string_view trim(std::string_view text);
 
+// Of ASCII letters alone.
+std::string lower_case(std::string_view text);
+
 // Keeps empty fields. An empty text has none.
 std::vector<std::string_view> split(std::string_view text, char separator);
 

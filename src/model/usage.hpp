@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "model/baseline.hpp"
 #include "model/energy.hpp"
 #include "model/series.hpp"
 #include "model/slurm_job.hpp"
@@ -44,6 +45,7 @@ struct StepUsage {
     std::optional<int> wait_status;
     Consumption consumption;
     EnergyShare energy;
+    Duration suspended{};
 
     bool operator==(const StepUsage&) const = default;
 };
@@ -59,6 +61,9 @@ struct GpuUsage {
     Duration busy{};
     Duration watched{};  // The time over which `busy` is known.
     std::optional<std::int64_t> peak_memory_bytes;
+    double share = 1;  // Of its board. The watts above are this share's too.
+    Duration sm_busy{};
+    Duration sm_watched{};
 
     bool operator==(const GpuUsage&) const = default;
 };
@@ -83,6 +88,7 @@ struct NodeUsage {
     std::vector<std::string> notes;  // Why a figure is estimated or absent.
     std::string shortfall;           // How these figures are incomplete, to follow the node's name.
     int job_node_count = 0;          // The prolog's list of nodes may be shorter.
+    Duration suspended{};
 
     bool operator==(const NodeUsage&) const = default;
 };
@@ -102,7 +108,8 @@ struct Batch {
     std::int64_t epoch = 0;
     std::int64_t sequence = 0;
     std::vector<UsageUpdate> jobs;
-    std::map<WallTime, NodeBalance> quarters;
+    std::vector<LedgerSpan> ledger;
+    std::vector<Baseline> baselines;  // Now and then. The hub keeps those that were learned, and offers better ones.
 
     bool operator==(const Batch&) const = default;
 };
@@ -113,6 +120,7 @@ struct JobNews {
     WallTime first_seen;
     bool ended = false;
     std::optional<WallTime> time_limit_at;
+    int shards = 0;  // Of GPUs, on this node.
 
     bool operator==(const JobNews&) const = default;
 };

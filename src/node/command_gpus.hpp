@@ -15,6 +15,7 @@ public:
     void update(const std::set<int>& own_pids);
 
 private:
+    [[nodiscard]] std::optional<std::vector<int>> pids_on(std::size_t gpu) const;
     void hold_jobs_gpus(const Settings& settings);
 
     Sampler& sampler_;

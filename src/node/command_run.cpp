@@ -92,7 +92,11 @@ void add_closing_notes(NodeUsage& usage, const Descendants& descendants) {
 
 CommandRun measure_command(const std::vector<std::string>& arguments, const Settings& settings, bool claim_gpus) {
     ChildProcess child;
-    Surroundings surroundings = local_surroundings(settings.power);
+    Surroundings surroundings = local_surroundings(settings);
+    // On a shared node, what a node meter reads of GPUs that are hidden from this job would pass for its work.
+    const Topology& topology = surroundings.topology;
+    surroundings.use_node_meters =
+        !environment("SLURM_JOB_ID") || usable_cpus() >= topology.cores() * topology.threads_per_core;
     surroundings.list_gpu_pids = true;
     Hardware hardware = find_hardware(surroundings, machine_cpu_time("/proc/stat"));
     Sampler sampler{std::move(hardware), 1s, mono_now(), wall_now()};

@@ -1,73 +1,57 @@
 #include "node/hardware.hpp"
 
 #include <algorithm>
+#include <set>
 
+#include "sensors/cgroup.hpp"
 #include "sensors/discover.hpp"
-#include "sensors/power_model.hpp"
 #include "system/file.hpp"
 
 namespace sjoule {
+namespace {
 
-const GpuDevice* Hardware::gpu_of(std::size_t meter) const {
-    for (const GpuDevice& gpu : found.gpus) {
-        if (gpu.uuid == found.meters.at(meter)->info().name) return &gpu;
+std::set<std::string> names_in(const Discovery& found) {
+    std::set<std::string> names;
+    for (const auto& meter : found.meters) {
+        if (!meter->info().modelled) names.insert("meter " + meter->info().name);
     }
-    return nullptr;
+    for (const GpuDevice& gpu : found.gpus) names.insert(gpu.uuid);
+    return names;
 }
 
-std::vector<std::size_t> Hardware::gpu_meters() const {
-    std::vector<std::size_t> meters;
-    for (std::size_t meter = 0; meter < found.meters.size(); ++meter) {
-        if (gpu_of(meter) != nullptr) meters.push_back(meter);
-    }
-    return meters;
+}  // namespace
+
+std::vector<MeterInfo> Hardware::meter_infos() const {
+    std::vector<MeterInfo> infos;
+    infos.reserve(found.meters.size());
+    for (const auto& meter : found.meters) infos.push_back(meter->info());
+    return infos;
+}
+
+std::size_t Hardware::meter_of(const GpuDevice& gpu) const {
+    const auto is_its = [&](const auto& meter) { return meter->info().name == gpu.meter; };
+    return static_cast<std::size_t>(std::find_if(found.meters.begin(), found.meters.end(), is_its) -
+                                    found.meters.begin());
+}
+
+bool Hardware::adds_to(const Hardware& other) const {
+    const auto ours = names_in(found);
+    const auto theirs = names_in(other.found);
+    return !std::includes(theirs.begin(), theirs.end(), ours.begin(), ours.end());
 }
 
 Hardware find_hardware(const Surroundings& surroundings, const NodeCpuTime& cpu_time) {
-    Hardware hardware{discover_meters(surroundings), surroundings.topology, cpu_time};
-    model_unmetered_cpu(surroundings, cpu_time, hardware.found);
+    return {discover_meters(surroundings, cpu_time), surroundings.topology, cpu_time,
+            surroundings.power.learning_window};
+}
+
+Hardware find_node_hardware(const Settings& settings) {
+    Surroundings surroundings = local_surroundings(settings);
+    surroundings.use_bmc = true;
+    const auto mounts = parse_cgroup_mounts(read_file("/proc/self/mountinfo").value_or(""));
+    Hardware hardware = find_hardware(surroundings, root_cgroup_cpu_time(mounts, machine_cpu_time("/proc/stat")));
+    if (settings.agent.cores > 0) hardware.topology = with_core_count(hardware.topology, settings.agent.cores);
     return hardware;
-}
-
-Result<std::vector<std::size_t>> meters_of_slurm_gpus(const Hardware& hardware, const std::vector<int>& slurm_indices,
-                                                      const std::string& node, const std::string& gres_conf_path) {
-    const auto gpu_meters = hardware.gpu_meters();
-    // With one GPU unaccounted for, those after it would take each other's numbers.
-    if (!hardware.found.gpu_fault.empty()) return fail(hardware.found.gpu_fault);
-    if (gpu_meters.empty()) return fail("NVML found no GPU");
-    std::vector<GpuAddress> addresses;
-    for (const std::size_t meter : gpu_meters) {
-        const GpuDevice& gpu = *hardware.gpu_of(meter);
-        if (gpu.partitioned) return fail("the node has MIG slices, which sjoule cannot tell apart");
-        addresses.push_back({gpu.minor, gpu.pci_address});
-    }
-    std::optional<std::string> gres_conf;
-    if (!gres_conf_path.empty()) {
-        auto text = read_gres_conf(gres_conf_path);
-        if (!text) return fail(text.error());
-        gres_conf = std::move(*text);
-    }
-    const auto order = slurm_gpu_order(gres_conf, node, addresses);
-    if (!order) return fail(order.error());
-    std::vector<std::size_t> meters;
-    for (const int index : slurm_indices) {
-        const auto position = static_cast<std::size_t>(index);
-        if (position >= order->size() || !(*order)[position]) {
-            return fail("Slurm's GPU " + std::to_string(index) + " is not one that NVML knows");
-        }
-        meters.push_back(gpu_meters[*(*order)[position]]);
-    }
-    return meters;
-}
-
-std::string find_gres_conf(const std::string& configured, const std::string& slurm_conf) {
-    if (!configured.empty()) return configured;
-    std::vector<std::string> folders{"/etc/slurm", "/run/slurm/conf"};
-    if (!slurm_conf.empty()) folders.insert(folders.begin(), parent_of(slurm_conf));
-    for (const auto& folder : folders) {
-        if (exists(folder + "/gres.conf")) return folder + "/gres.conf";
-    }
-    return {};
 }
 
 }  // namespace sjoule

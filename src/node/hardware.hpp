@@ -2,7 +2,6 @@
 
 #include "sensors/cpu.hpp"
 #include "sensors/meter.hpp"
-#include "slurm/gres.hpp"
 
 namespace sjoule {
 
@@ -11,19 +10,17 @@ struct Hardware {
     Discovery found;
     Topology topology;
     NodeCpuTime cpu_time;
+    Duration learning_window = 60s;
 
-    [[nodiscard]] const GpuDevice* gpu_of(std::size_t meter) const;
-    [[nodiscard]] std::vector<std::size_t> gpu_meters() const;
+    [[nodiscard]] std::vector<MeterInfo> meter_infos() const;
+    [[nodiscard]] std::size_t meter_of(const GpuDevice& gpu) const;
+    // Whether it has a meter or a GPU that `other` lacks.
+    [[nodiscard]] bool adds_to(const Hardware& other) const;
 };
 
-// The meters, with a model standing in for a CPU that none covers.
 Hardware find_hardware(const Surroundings& surroundings, const NodeCpuTime& cpu_time);
 
-// The meter of each GPU that Slurm calls by these numbers, or why that cannot be told.
-Result<std::vector<std::size_t>> meters_of_slurm_gpus(const Hardware& hardware, const std::vector<int>& slurm_indices,
-                                                      const std::string& node, const std::string& gres_conf_path);
-
-// The setting if there is one; else beside slurm.conf, or in a configless node's cache.
-std::string find_gres_conf(const std::string& configured, const std::string& slurm_conf);
+// As the agent sees it: with the BMC, and with Slurm's count of cores.
+Hardware find_node_hardware(const Settings& settings);
 
 }  // namespace sjoule

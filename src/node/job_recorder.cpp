@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "node/meter_notes.hpp"
+
 namespace sjoule {
 namespace {
 
@@ -33,6 +35,8 @@ JobRecorder::JobRecorder(JobAccount& account, const Hardware& hardware, Calendar
       interval_{interval},
       last_point_{account.tenure.start},
       published_until_{account.tenure.start},
+      last_mark_{account.tenure.start},
+      gpus_{account, hardware},
       series_{calendar.date(account.tenure.start)},
       at_last_row_(account.by_meter.size()) {
     set_interval(interval);
@@ -42,27 +46,18 @@ JobRecorder::JobRecorder(JobAccount& account, const Hardware& hardware, Calendar
     ended_steps_and_peaks_.cpu_time = Duration{};
 }
 
-void JobRecorder::hold_gpu(std::size_t meter, double fraction, std::optional<int> slurm_index) {
-    account_.holding.gpus[meter] = fraction;
-    const GpuDevice& device = *hardware_.gpu_of(meter);
-    GpuUsage& gpu = gpus_[meter];
-    gpu.uuid = device.uuid;
-    gpu.model = device.model;
-    gpu.slurm_index = slurm_index;
-    gpu.idle_watts = hardware_.found.meters[meter]->info().idle_watts;
-    gpu.limit_watts = device.limit_watts;
-}
-
 void JobRecorder::set_interval(Duration interval) {
     interval_ = std::max(interval, finest_series);
     next_point_ = calendar_.next_multiple(last_point_ + finest_series - 1us, interval_);
 }
 
-void JobRecorder::begin_step(const std::string& id, int cores, std::unique_ptr<StepProbe> probe, MonoTime at) {
+void JobRecorder::begin_step(const std::string& id, int cores, std::unique_ptr<StepProbe> probe, MonoTime at,
+                             const std::vector<int>& slurm_gpus) {
     if (account_.tenure.end || steps_.contains(id)) return;
     StepAccount& step = account_.steps[id];
     step.tenure.start = std::max(at, account_.tenure.start);
     step.cores = cores;
+    step.gpu_meters = gpus_.meters_of(slurm_gpus);
     steps_.try_emplace(id, step, std::move(probe));
 }
 
@@ -119,11 +114,30 @@ Consumption JobRecorder::totals() const {
     return total;
 }
 
+// No hook tells of a suspension, so each of its ends is put half-way between the readings around it.
+void JobRecorder::follow_suspension(MonoTime mark) {
+    const MonoTime before = std::exchange(last_mark_, mark);
+    bool frozen = false;
+    for (auto& [id, step] : steps_) {
+        if (!step.running()) continue;
+        frozen = step.frozen();
+        if (!frozen) break;
+    }
+    if (frozen == suspended()) return;
+    const MonoTime edge = before + (mark - before) / 2;
+    if (frozen) {
+        account_.suspensions.push_back({edge, std::nullopt});
+    } else {
+        account_.suspensions.back().end = edge;
+    }
+}
+
 void JobRecorder::read(MonoTime mark, MonoTime now) {
     if (usage_.ended || mark < account_.tenure.start) return;
     for (auto& [id, step] : steps_) {
         if (step.running()) step.read_cpu(now);
     }
+    follow_suspension(mark);
     const bool ended = account_.tenure.end && mark >= *account_.tenure.end;
     PendingMark pending{ended ? *account_.tenure.end : mark, {}, ended || mark >= next_point_, {}};
     if (pending.is_point) {
@@ -136,7 +150,7 @@ void JobRecorder::read(MonoTime mark, MonoTime now) {
     pending_.push_back(pending);
 }
 
-void JobRecorder::publish(MonoTime mark, const std::vector<GpuActivity>& activity_by_meter) {
+void JobRecorder::publish(MonoTime mark, const MeterTree& tree, const GpuActivities& activities) {
     for (; !pending_.empty() && pending_.front().at <= mark; pending_.pop_front()) {
         const PendingMark& pending = pending_.front();
         const Microjoules before = usage_.energy.total().value_or(Microjoules{});
@@ -145,15 +159,11 @@ void JobRecorder::publish(MonoTime mark, const std::vector<GpuActivity>& activit
         usage_.until = calendar_.date(pending.at);
         usage_.ended = account_.tenure.end && pending.at >= *account_.tenure.end;
         usage_.consumption = pending.consumption;
-        usage_.sources.clear();
-        for (std::size_t meter = 0; meter < account_.by_meter.size(); ++meter) {
-            const std::string& source = hardware_.found.meters[meter]->info().source;
-            const bool listed = std::find(usage_.sources.begin(), usage_.sources.end(), source) != usage_.sources.end();
-            if (!listed && account_.by_meter[meter].known > Duration{}) usage_.sources.push_back(source);
-        }
+        usage_.suspended = account_.suspended;
+        credit_meters(account_, hardware_.found, usage_);
         publish_steps(pending.at);
-        publish_gpus(pending.at - std::exchange(published_until_, pending.at), activity_by_meter);
-        if (pending.is_point) write_row(pending, activity_by_meter);
+        usage_.gpus = gpus_.publish(pending.at - std::exchange(published_until_, pending.at), tree, activities);
+        if (pending.is_point) write_row(pending, activities);
     }
 }
 
@@ -173,7 +183,8 @@ void JobRecorder::publish_steps(MonoTime until) {
                        account.cores,
                        watched.wait_status(),
                        watched.consumption(),
-                       account.energy};
+                       account.energy,
+                       account.suspended};
         if (ended) {
             ended_steps_.push_back(std::move(step));
             ++ended_steps_unsent_;
@@ -186,25 +197,7 @@ void JobRecorder::publish_steps(MonoTime until) {
     }
 }
 
-void JobRecorder::publish_gpus(Duration span, const std::vector<GpuActivity>& activity_by_meter) {
-    usage_.gpus.clear();
-    for (auto& [meter, gpu] : gpus_) {
-        const MeterAccount& line = account_.by_meter[meter];
-        const GpuActivity& activity = activity_by_meter[meter];
-        if (line.known > gpu.metered) {
-            gpu.energy = line.energy;
-            gpu.metered = line.known;
-            raise_to(gpu.peak_memory_bytes, activity.memory_bytes);
-            if (activity.utilization) {
-                gpu.watched += span;
-                gpu.busy += std::chrono::duration_cast<Duration>(span * *activity.utilization);
-            }
-        }
-        usage_.gpus.push_back(gpu);
-    }
-}
-
-void JobRecorder::write_row(const PendingMark& mark, const std::vector<GpuActivity>& activity_by_meter) {
+void JobRecorder::write_row(const PendingMark& mark, const GpuActivities& activities) {
     if (!series_.begin_row(calendar_.date(mark.at))) return;
     for (std::size_t meter = 0; meter < account_.by_meter.size(); ++meter) {
         const MeterAccount& now = account_.by_meter[meter];
@@ -213,13 +206,8 @@ void JobRecorder::write_row(const PendingMark& mark, const std::vector<GpuActivi
         const MeterInfo& info = hardware_.found.meters[meter]->info();
         const bool complete = now.known - before.known >= now.involved - before.involved;
         series_.add_total(energy_metric_by_part.at(index_of(info.part)), info.name, whole_joules(now.energy), complete);
-        if (!gpus_.contains(meter)) continue;
-        const GpuActivity activity = complete ? activity_by_meter[meter] : GpuActivity{};
-        std::optional<std::int64_t> percent;
-        if (activity.utilization) percent = std::llround(*activity.utilization * 100);
-        series_.add_level(Metric::gpu_busy_percent, info.name, percent);
-        series_.add_level(Metric::gpu_memory_bytes, info.name, activity.memory_bytes);
     }
+    gpus_.write_levels(series_, activities);
     const Consumption& total = mark.consumption;
     series_.add_total(Metric::cpu_milliseconds, "", total.cpu_time.value_or(Duration{}) / 1ms);
     series_.add_total(Metric::read_bytes, "", total.read_bytes);

@@ -4,8 +4,7 @@
 #include <deque>
 #include <map>
 
-#include "node/hardware.hpp"
-#include "node/series_writer.hpp"
+#include "node/gpu_watch.hpp"
 #include "node/step_watch.hpp"
 
 namespace sjoule {
@@ -29,12 +28,13 @@ public:
     NodeUsage& usage() { return usage_; }
     Holding& holding() { return account_.holding; }
     [[nodiscard]] const Holding& holding() const { return account_.holding; }
-    void hold_gpu(std::size_t meter, double fraction, std::optional<int> slurm_index);
+    GpuWatch& gpus() { return gpus_; }
     void set_interval(Duration interval);
     void ask_for_interval(Duration interval) { set_interval(std::min(interval, interval_)); }
 
     // What happens to it. Steps that are not running are passed over.
-    void begin_step(const std::string& id, int cores, std::unique_ptr<StepProbe> probe, MonoTime at);
+    void begin_step(const std::string& id, int cores, std::unique_ptr<StepProbe> probe, MonoTime at,
+                    const std::vector<int>& slurm_gpus = {});
     void note_reaped(const std::string& id, const Reaped& reaped, std::optional<int> wait_status);
     void end_step(const std::string& id, MonoTime at);
     void end(MonoTime at);
@@ -44,9 +44,10 @@ public:
     [[nodiscard]] std::optional<MonoTime> next_early_reading() const;
     void read_memory_and_io(MonoTime now);
     void read(MonoTime mark, MonoTime now);
-    void publish(MonoTime mark, const std::vector<GpuActivity>& activity_by_meter);
+    void publish(MonoTime mark, const MeterTree& tree, const GpuActivities& activities);
 
     [[nodiscard]] const Tenure& tenure() const { return account_.tenure; }
+    [[nodiscard]] bool suspended() const { return !account_.suspensions.empty() && !account_.suspensions.back().end; }
     [[nodiscard]] const Calendar& calendar() const { return calendar_; }
     // The totals, the last thousand steps and the points that no update has taken.
     [[nodiscard]] UsageUpdate snapshot() const;
@@ -62,8 +63,8 @@ private:
 
     [[nodiscard]] Consumption totals() const;
     void publish_steps(MonoTime until);
-    void publish_gpus(Duration span, const std::vector<GpuActivity>& activity_by_meter);
-    void write_row(const PendingMark& mark, const std::vector<GpuActivity>& activity_by_meter);
+    void follow_suspension(MonoTime mark);
+    void write_row(const PendingMark& mark, const GpuActivities& activities);
 
     JobAccount& account_;
     const Hardware& hardware_;
@@ -72,10 +73,11 @@ private:
     MonoTime last_point_;
     MonoTime next_point_;
     MonoTime published_until_;
+    MonoTime last_mark_;
 
     NodeUsage usage_;  // Its steps are those still running.
     std::map<std::string, StepWatch> steps_;
-    std::map<std::size_t, GpuUsage> gpus_;
+    GpuWatch gpus_;
     Consumption ended_steps_and_peaks_;
     std::optional<MemoryLevel> highest_since_point_;
     std::deque<PendingMark> pending_;

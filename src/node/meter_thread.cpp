@@ -21,8 +21,13 @@ struct MeterThread::Shared {
 
     void serve() {
         std::unique_lock lock{mutex};
+        const auto called = [this] { return requested || stopping; };
         while (true) {
-            changed.wait(lock, [this] { return requested || stopping; });
+            if (const Duration pace = meter->info().poll_every; pace > Duration{}) {
+                changed.wait_for(lock, pace, called);
+            } else {
+                changed.wait(lock, called);
+            }
             if (stopping) return;
             requested = false;
             reading = true;
@@ -41,6 +46,7 @@ MeterThread::MeterThread(std::shared_ptr<Meter> meter, std::function<void()> on_
     : shared_{std::make_shared<Shared>()} {
     shared_->meter = std::move(meter);
     shared_->on_outcome = std::move(on_outcome);
+    shared_->requested = shared_->meter->info().poll_every > Duration{};
     shared_->thread = std::thread{[shared = shared_] { shared->serve(); }};
 }
 

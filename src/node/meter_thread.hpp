@@ -8,7 +8,7 @@
 
 namespace sjoule {
 
-// Reads a meter that can block, so that it delays nothing else.
+// Reads a meter that can block, so that it delays nothing else: when asked, and at its own pace if it has one.
 class MeterThread {
 public:
     struct Outcome {

@@ -1,55 +1,64 @@
 #include "node/sampler.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+
+#include "system/log.hpp"
 
 namespace sjoule {
 namespace {
 
 // However coarse the series, counters are read often enough that none wraps twice.
 constexpr Duration longest_between_readings = 10s;
-constexpr Duration longest_wait_for_meter = 5s;
 constexpr Duration longest_wait_for_cores = 2s;
 constexpr Duration punctual = 100ms;
-
-std::vector<MeterInfo> infos_of(const Hardware& hardware) {
-    std::vector<MeterInfo> infos;
-    infos.reserve(hardware.found.meters.size());
-    for (const auto& meter : hardware.found.meters) infos.push_back(meter->info());
-    return infos;
-}
 
 }  // namespace
 
 Sampler::Sampler(Hardware hardware, Duration interval, MonoTime now, WallTime date,
-                 const std::function<void()>& on_slow_reading)
-    : hardware_{std::move(hardware)},
-      interval_{interval},
-      ledger_{infos_of(hardware_), hardware_.topology, now},
-      activity_(hardware_.found.meters.size()),
-      faults_(activity_.size()) {
-    follow_wall_clock(now, date);
+                 std::function<void()> on_slow_reading)
+    : hardware_{std::move(hardware)}, interval_{interval}, on_slow_reading_{std::move(on_slow_reading)} {
+    calendar_.wall_less_mono = date - calendar_.date(now);
     next_tick_ = calendar_.next_multiple(now, std::min(interval_, longest_between_readings));
-    for (std::size_t index = 0; index < activity_.size(); ++index) {
-        const auto& meter = hardware_.found.meters[index];
-        if (meter->info().can_block) slow_meters_.try_emplace(index, meter, on_slow_reading);
-    }
+    open_books(now);
+}
+
+void Sampler::open_books(MonoTime now) {
+    ledger_ = std::make_unique<Ledger>(hardware_.meter_infos(), hardware_.topology, now, hardware_.learning_window);
+    meters_ = std::make_unique<MeterBank>(hardware_.found.meters, ledger_->meters(), now, on_slow_reading_);
     sample(now);
+}
+
+void Sampler::replace_hardware(Hardware hardware, MonoTime now) {
+    sample(now);
+    settle_without_waiting();
+    const auto baselines = ledger_->baselines();
+    meters_.reset();
+    hardware_ = std::move(hardware);
+    open_books(now);
+    for (const Baseline& baseline : baselines) offer(baseline);
 }
 
 void Sampler::follow_wall_clock(MonoTime now, WallTime date) {
     const auto error = date - calendar_.date(now);
-    if (std::chrono::abs(error) > 500ms) calendar_.wall_less_mono += error;
+    if (std::chrono::abs(error) <= 500ms) return;
+    calendar_.wall_less_mono += error;
+    // Less than this is drift, or a stall between reading the two clocks.
+    if (std::chrono::abs(error) < 2s) return;
+    log_line(fmt::format("the clock was set by {:+.0f} s. No figure changes, and running jobs keep their dates.",
+                         to_seconds(error)));
 }
 
 Sampler::JobKey Sampler::begin_job(MonoTime at) {
     const JobKey key = next_key_++;
-    jobs_.try_emplace(key, ledger_.open(key, at), hardware_, calendar_, interval_);
+    jobs_.try_emplace(key, ledger_->open(key, at), hardware_, calendar_, interval_);
     return key;
 }
 
 void Sampler::forget_job(JobKey key) {
     jobs_.erase(key);
-    ledger_.close(key);
+    ledger_->close(key);
 }
 
 MonoTime Sampler::next_due() const {
@@ -57,7 +66,7 @@ MonoTime Sampler::next_due() const {
     for (const auto& [key, job] : jobs_) {
         if (!job.tenure().end) due = std::min({due, job.next_point(), job.next_early_reading().value_or(due)});
     }
-    if (!marks_.empty()) due = std::min(due, marks_.front() + longest_wait_for_meter);
+    if (!marks_.empty()) due = std::min(due, marks_.front() + MeterBank::patience);
     return due;
 }
 
@@ -74,44 +83,19 @@ void Sampler::tick(MonoTime now) {
     }
     if (!due) return;
     // Marking the time that was due rather than the time it is makes series regular, and so small.
-    const MonoTime last_mark = marks_.empty() ? ledger_.settled_until() : marks_.back();
+    const MonoTime last_mark = marks_.empty() ? ledger_->settled_until() : marks_.back();
     read_all(now - *due < punctual && *due > last_mark ? *due : now, now);
 }
 
 void Sampler::read_all(MonoTime mark, MonoTime now) {
-    for (auto& [index, thread] : slow_meters_) thread.request();
-    for (std::size_t index = 0; index < activity_.size(); ++index) {
-        if (!slow_meters_.contains(index)) record(index, now, hardware_.found.meters[index]->read());
-    }
+    meters_->read_all(now);
     for (auto& [key, job] : jobs_) job.read(mark, now);
     const auto cpu_time = hardware_.cpu_time();
     std::optional<std::int64_t> growth;
     if (cpu_time && node_cpu_time_) growth = std::max(Duration{}, *cpu_time - *node_cpu_time_).count();
     node_cpu_time_ = cpu_time;
-    ledger_.node_cpu_microseconds().add(now, growth);
+    ledger_->node_cpu_microseconds().add(now, growth);
     marks_.push_back(mark);
-}
-
-void Sampler::record(std::size_t meter, MonoTime at, const Result<Reading>& reading) {
-    if (reading) {
-        ledger_.meters().record(meter, *reading);
-        faults_[meter].recovered(hardware_.found.meters[meter]->info().name + " can be read again");
-    } else {
-        ledger_.meters().record_failure(meter, at);
-        faults_[meter].fault(reading.error().message + ". Its energy is a gap until it can be read.");
-    }
-    activity_[meter] = reading ? reading->gpu : GpuActivity{};
-}
-
-void Sampler::collect_slow_readings() {
-    for (auto& [index, thread] : slow_meters_) {
-        for (const auto& outcome : thread.take_outcomes()) record(index, outcome.at, outcome.reading);
-    }
-}
-
-void Sampler::wait_for_slow_meters(MonoTime deadline) {
-    for (auto& [index, thread] : slow_meters_) thread.wait_until_idle(deadline);
-    collect_slow_readings();
 }
 
 bool Sampler::awaits_cores(MonoTime mark, MonoTime now) const {
@@ -122,16 +106,44 @@ bool Sampler::awaits_cores(MonoTime mark, MonoTime now) const {
     });
 }
 
-void Sampler::settle(MonoTime now, bool urgent) {
-    collect_slow_readings();
-    for (; !marks_.empty(); marks_.pop_front()) {
-        const MonoTime mark = marks_.front();
-        if (!ledger_.meters().all_reach(mark) && mark + longest_wait_for_meter > now) return;
-        if (!urgent && awaits_cores(mark, now)) return;
-        const WallTime quarter = quarter_of(calendar_.date(ledger_.settled_until()));
-        quarters_[quarter] += ledger_.settle(mark);
-        for (auto& [key, job] : jobs_) job.publish(mark, activity_);
+// A span lasts until the next batch, or until the node's jobs change, so that any part of it is like the whole.
+void Sampler::settle_first_mark() {
+    const MonoTime from = ledger_->settled_until();
+    const MonoTime mark = marks_.front();
+    marks_.pop_front();
+    const LedgerSpan span{calendar_.date(from), calendar_.date(mark), ledger_->settle(mark)};
+    std::vector<JobKey> tenants;
+    for (auto& [key, job] : jobs_) {
+        job.publish(mark, ledger_->meters(), meters_->gpus());
+        if (job.tenure().start < mark && job.tenure().end.value_or(mark) > from) tenants.push_back(key);
     }
+    if (mark <= from) return;
+    const bool continues = !spans_.empty() && spans_.back().to == span.from;
+    // A flood of short jobs must not become a flood of rows.
+    if (continues && (tenants == tenants_of_last_span_ || spans_.back().to - spans_.back().from < 1s)) {
+        spans_.back().to = span.to;
+        spans_.back().balance += span.balance;
+    } else {
+        spans_.push_back(span);
+    }
+    tenants_of_last_span_ = std::move(tenants);
+}
+
+void Sampler::settle(MonoTime now, bool urgent) {
+    meters_->collect();
+    while (!marks_.empty()) {
+        const MonoTime mark = marks_.front();
+        if (!meters_->all_reach(mark) && mark + MeterBank::patience > now) break;
+        if (!urgent && awaits_cores(mark, now)) break;
+        meters_->give_up_on_late_meters(mark, now);
+        settle_first_mark();
+    }
+    meters_->review(now);
+}
+
+void Sampler::settle_without_waiting() {
+    meters_->collect();
+    while (!marks_.empty()) settle_first_mark();
 }
 
 }  // namespace sjoule

@@ -72,31 +72,59 @@ void SlurmNode::take_prolog(Job& job, const HookEvent& event) {
                         "Set agent.node = \"{0}\".",
                         event.node, node_));
     }
-    const auto gpus = indices(event.gpus);
-    job.usage().gpu_count = static_cast<int>(gpus.size());
-    if (gpus.empty()) return;
-    auto meters =
-        meters_of_slurm_gpus(sampler_.hardware(), gpus, event.node, find_gres_conf(gres_conf_, event.slurm_conf));
+    take_gpus(job, event);
+}
+
+void SlurmNode::take_gpus(Job& job, const HookEvent& prolog) {
+    job.allotment = {indices(prolog.gpus), prolog.gpu_ids, prolog.node, prolog.slurm_conf, gres_conf_};
+    job.usage().gpu_count = static_cast<int>(job.allotment.indices.size());
+    if (job.allotment.indices.empty()) return;
+    auto gpus = find_allotted_gpus(sampler_.hardware().found, job.allotment);
     // A prolog that a step sets off has that step's nodes, and the GPUs of the job's node in the same position.
-    const auto listed = expand_hostlist(event.job.hostlist).value_or(std::vector<std::string>{});
-    if (!listed.empty() && std::ssize(listed) < event.node_count.value_or(0)) {
-        meters = fail("Slurm may have named another node's, as it does without PrologFlags=Contain");
+    const auto listed = expand_hostlist(prolog.job.hostlist).value_or(std::vector<std::string>{});
+    if (!listed.empty() && std::ssize(listed) < prolog.node_count.value_or(0)) {
+        gpus = fail("Slurm may have named another node's, as it does without PrologFlags=Contain");
     }
-    if (!meters) {
-        job.usage().notes.push_back("GPU energy is left out: " + meters.error().message + ".");
+    if (!gpus) {
+        // Without a meter of their own, GPUs are in what the node's meter reads.
+        const bool in_rest =
+            sampler_.hardware().found.gpus.empty() && sampler_.hardware().found.has_meter_of(Part::rest);
+        job.usage().notes.push_back(fmt::format("GPU energy is {}: {}.",
+                                                in_rest ? "not measured apart from the node's" : "left out",
+                                                gpus.error().message));
         gpu_fault_.fault(job.usage().notes.back());
         return;
     }
-    for (std::size_t i = 0; i < gpus.size(); ++i) job.recorder->hold_gpu((*meters)[i], 1, gpus[i]);
+    gpu_fault_ = {};
+    job.gpus = std::move(*gpus);
+    hold_gpus(job, 0);
+}
+
+void SlurmNode::hold_gpus(Job& job, int shards) {
+    const std::string note =
+        "The job holds shards of a GPU. Its watts are the job's share, and its activity is unknown.";
+    job.shards = shards;
+    bool shared = false;
+    for (std::size_t i = 0; i < job.gpus.size(); ++i) {
+        const double fraction = fraction_in_shards(sampler_.hardware().found, job.allotment, job.gpus[i], shards);
+        job.recorder->gpus().hold(job.gpus[i], fraction, job.allotment.indices[i]);
+        shared = shared || fraction < 1;
+    }
+    job.recorder->gpus().hide_activity(shared);
+    std::erase(job.usage().notes, note);
+    if (shared) job.usage().notes.push_back(note);
 }
 
 void SlurmNode::take_step_start(Job& job, const HookEvent& event, int stepd_pid, MonoTime at) {
     if (const auto cores = indices(event.job_cores); !cores.empty()) hold_cores(job, cores);
     if (event.job_memory_mib.value_or(0) > 0)
         job.usage().allocated_memory_bytes = *event.job_memory_mib * bytes_per_mib;
+    // No prolog has the count. A step's may be fewer than the job's, or forged, so it serves until the hub has Slurm's.
+    if (!job.hub_told_shards && event.shards > job.shards) hold_gpus(job, *event.shards);
     job.stepd_pids[event.step] = stepd_pid;
     const auto cores = static_cast<int>(indices(event.step_cores).size());
-    job.recorder->begin_step(event.step, cores, access_.open_probe(event, stepd_pid), at);
+    job.recorder->begin_step(event.step, cores, access_.open_probe(event, stepd_pid), at,
+                             is_numbered_step(event.step) ? indices(event.step_gpus) : std::vector<int>{});
 }
 
 // Slurm numbers cores socket by socket.
@@ -133,12 +161,15 @@ void SlurmNode::hear(const JobNews& news, MonoTime now) {
     if (job == nullptr || job->usage().first_seen != news.first_seen) return;
     if (news.time_limit_at) job->limit_anchor = job->recorder->calendar().mono(*news.time_limit_at);
     if (news.ended && !job->winding_down_since) job->winding_down_since = now;
+    if (!news.ended && !std::exchange(job->hub_told_shards, true)) hold_gpus(*job, news.shards);
 }
 
 void SlurmNode::sweep(MonoTime now) {
     bool changed = false;
     for (Job& job : jobs_) {
         if (!job.running()) continue;
+        // Slurm puts the limit off by the time suspended.
+        if (job.recorder->suspended()) job.limit_anchor.reset();
         for (const auto& [step, pid] : std::map{job.stepd_pids}) {
             if (access_.alive(pid)) continue;
             end_step(job, step, now);
@@ -158,6 +189,17 @@ HookReply SlurmNode::reply_about(RawJobId raw_id) const {
         if (job.running() && identity.raw_id == raw_id) return {job.limit_anchor, identity.restart_count};
     }
     return {};
+}
+
+Findings SlurmNode::disagreements() const {
+    Findings findings;
+    for (const auto& [check, log, remedy] :
+         {std::tuple{"node name", &name_fault_, "Restart sjouled after that."},
+          std::tuple{"cores", &core_fault_, "Set it to slurm.conf's sockets x cores, and restart sjouled."},
+          std::tuple{"GPUs", &gpu_fault_, "Compare gres.conf with the driver's list of GPUs, and restart sjouled."}}) {
+        if (!log->current().empty()) findings.push_back(Finding::problem(check, log->current(), remedy));
+    }
+    return findings;
 }
 
 std::vector<JobIdentity> SlurmNode::identities() const {

@@ -3,9 +3,12 @@
 #include <functional>
 #include <list>
 
+#include "model/finding.hpp"
 #include "model/hook_event.hpp"
 #include "model/job_request.hpp"
 #include "node/sampler.hpp"
+#include "node/slurm_gpus.hpp"
+#include "system/log.hpp"
 
 namespace sjoule {
 
@@ -31,6 +34,9 @@ public:
 
     [[nodiscard]] HookReply reply_about(RawJobId raw_id) const;
 
+    // Where Slurm's idea of this node has differed from ours.
+    [[nodiscard]] Findings disagreements() const;
+
     [[nodiscard]] std::vector<JobIdentity> identities() const;
     // Reads these jobs afresh, but no more than once a second: a user must not time RAPL finely.
     void refresh(const JobRequest& request, MonoTime now);
@@ -51,6 +57,10 @@ private:
         std::optional<MonoTime> refreshed_at;
         std::optional<std::int64_t> final_sequence;
         bool had_last_look = false;
+        GpuAllotment allotment;
+        std::vector<std::size_t> gpus;  // Positions among the hardware's, in the order of the allotment.
+        int shards = 0;
+        bool hub_told_shards = false;
 
         [[nodiscard]] NodeUsage& usage() const { return recorder->usage(); }
         [[nodiscard]] bool running() const { return !recorder->tenure().end; }
@@ -60,6 +70,8 @@ private:
     Job& admit(const HookEvent& event, MonoTime at);
     void take_prolog(Job& job, const HookEvent& event);
     void take_step_start(Job& job, const HookEvent& event, int stepd_pid, MonoTime at);
+    void take_gpus(Job& job, const HookEvent& prolog);
+    void hold_gpus(Job& job, int shards);
     void hold_cores(Job& job, const std::vector<int>& cores);
     static void end_step(Job& job, const std::string& step, MonoTime at);
 

@@ -22,6 +22,7 @@ public:
     [[nodiscard]] std::optional<int> wait_status() const { return wait_status_; }
     [[nodiscard]] std::optional<MemoryLevel> memory() const { return memory_; }
     [[nodiscard]] std::optional<MemoryLevel> read_job_memory() { return probe_->job_memory(); }
+    [[nodiscard]] bool frozen() { return probe_->frozen(); }
     // Its processes were never found, and it is too long for its tasks' own figures to stand in.
     [[nodiscard]] bool unwatched(MonoTime until) const;
     // Extra readings in its first seconds, so that a short step's memory is seen.

@@ -32,6 +32,7 @@ void visit_fields(Is<JobFacts> auto& job, auto&& field) {
     field("start", job.start);
     field("end", job.end);
     field("elapsed_seconds", job.elapsed_seconds);
+    field("suspended_seconds", job.suspended_seconds);
 }
 
 void visit_fields(Is<JoulesByQuality> auto& amounts, auto&& field) {
@@ -100,6 +101,8 @@ void visit_fields(Is<GpuFigures> auto& gpu, auto&& field) {
     field("limit_watts", gpu.limit_watts);
     field("utilization", gpu.utilization);
     field("memory_peak_bytes", gpu.memory_peak_bytes);
+    field("sm_activity", gpu.sm_activity);
+    field("share", gpu.share);
 }
 
 void visit_fields(Is<Resources> auto& used, auto&& field) {

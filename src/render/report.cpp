@@ -35,6 +35,7 @@ std::string ending(const JobFacts& facts) {
         const char* since_start = finished ? " in " : " after ";
         text += running ? " for " : since_start;
         text += format_duration(*facts.elapsed_seconds);
+        if (facts.suspended_seconds > 0) text += " (and " + format_duration(*facts.suspended_seconds) + " suspended)";
     }
     if (!facts.nodes.empty()) text += " on " + hosts(facts.nodes, 28);
     return clipped(text, TextPage::width);
@@ -125,14 +126,19 @@ void write_gpus(TextPage& page, const std::vector<GpuFigures>& gpus) {
     if (std::any_of(gpus.begin(), gpus.end(), [&](const auto& gpu) { return gpu.model != gpus.front().model; }))
         model = "GPUs";
     // "NVIDIA A100-SXM4-80GB" is an A100.
-    for (const std::string_view maker : {"NVIDIA ", "Tesla "}) {
+    for (const std::string_view maker : {"NVIDIA ", "Tesla ", "AMD Instinct "}) {
         if (model.starts_with(maker)) model.erase(0, maker.size());
     }
-    std::string text = fmt::format("{:.0f} W mean on {} {}", *watts, gpus.size(), model.substr(0, model.find('-')));
+    const bool sliced = model.find(" MIG ") != std::string::npos;
+    model.erase(std::min({model.find('-'), model.find(" MIG "), model.size()}));
+    std::string text = fmt::format("{:.0f} W mean on {} {}{}", *watts, gpus.size(), model, sliced ? " MIG" : "");
     if (const Real limit = mean_of(gpus, &GpuFigures::limit_watts)) {
         text += fmt::format(" (idle {:.0f}, limit {:.0f})", mean_of(gpus, &GpuFigures::idle_watts).value_or(0), *limit);
     }
-    write_gauge(page, "GPU", mean_of(gpus, &GpuFigures::utilization), text);
+    const Real utilization = mean_of(gpus, &GpuFigures::utilization);
+    const Real sm_activity = mean_of(gpus, &GpuFigures::sm_activity);
+    write_gauge(page, "GPU", utilization, text);
+    if (sm_activity) page.gauge("", *sm_activity, "of their multiprocessors were busy");
 }
 
 // Efficiencies are those of the nodes that reported, and would not match the whole allocation.

@@ -4,6 +4,7 @@
 #include <variant>
 #include <vector>
 
+#include "model/finding.hpp"
 #include "model/job.hpp"
 
 namespace sjoule {
@@ -19,7 +20,14 @@ struct Table {
 // One row, with columns named as in JSON: "energy.joules".
 Table job_table(const Job& job);
 Table series_table(const std::vector<NodeSeries>& series);
-Table ledger_table(const std::vector<NodeLedger>& ledgers);
+// A row for each node, or one for all, over a period of that length.
+Table ledger_table(const std::vector<NodeLedger>& ledgers, Duration period);
+Table ledger_total_table(const std::vector<NodeLedger>& ledgers, Duration period);
+Table findings_table(const Findings& findings);
+Findings findings_in(const Table& table);
+
+// Those of the columns that it has, in that order.
+Table only_columns(const Table& table, const std::vector<std::string>& columns);
 
 // Text cells cannot become formulas in a spreadsheet, or steer a terminal.
 std::string render_csv(const Table& table);

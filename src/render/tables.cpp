@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "model/hostlist.hpp"
 #include "model/timestamp.hpp"
 #include "render/job_fields.hpp"
@@ -36,12 +38,6 @@ void flatten(const T& record, const std::string& prefix, Table& table) {
     });
 }
 
-Cell ledger_quality(const NodeBalance& balance) {
-    if (balance.meter == Microjoules{}) return {};
-    const Quality quality = balance.estimated > Microjoules{} ? Quality::estimated : Quality::measured;
-    return std::string{quality_names.at(index_of(quality))};
-}
-
 }  // namespace
 
 Table job_table(const Job& job) {
@@ -69,17 +65,41 @@ Table series_table(const std::vector<NodeSeries>& series) {
     return table;
 }
 
-Table ledger_table(const std::vector<NodeLedger>& ledgers) {
-    Table table{{"node", "meter_joules", "jobs_joules", "idle_joules", "system_joules", "quality", "covered_seconds"},
-                {}};
-    for (const auto& [node, balance] : ledgers) {
-        JouleRounder round;
-        const Cell quality = ledger_quality(balance);
-        const auto known = [&](std::int64_t amount) { return quality == Cell{} ? Cell{} : Cell{amount}; };
-        table.rows.push_back({node, known(whole_joules(balance.meter)), known(round(balance.jobs)),
-                              known(round(balance.idle)), known(round(balance.system)), quality, balance.covered / 1s});
+Table findings_table(const Findings& findings) {
+    Table table{{"check", "status", "detail", "remedy"}, {}};
+    for (const Finding& finding : findings) {
+        table.rows.push_back({finding.check, std::string{verdict_names.at(index_of(finding.verdict))}, finding.detail,
+                              finding.remedy.empty() ? Cell{} : Cell{finding.remedy}});
     }
     return table;
+}
+
+Findings findings_in(const Table& table) {
+    Findings findings;
+    for (const auto& row : only_columns(table, findings_table({}).columns).rows) {
+        const auto text = [&](std::size_t column) {
+            const auto* value = column < row.size() ? std::get_if<std::string>(&row[column]) : nullptr;
+            return value != nullptr ? *value : "";
+        };
+        Finding& finding = findings.emplace_back(Finding{text(0), Verdict::note, text(2), text(3)});
+        for (const Verdict verdict : {Verdict::ok, Verdict::problem}) {
+            if (text(1) == verdict_names.at(index_of(verdict))) finding.verdict = verdict;
+        }
+    }
+    return findings;
+}
+
+Table only_columns(const Table& table, const std::vector<std::string>& columns) {
+    Table narrow{{}, std::vector<std::vector<Cell>>(table.rows.size())};
+    for (const std::string& name : columns) {
+        const auto found = std::find(table.columns.begin(), table.columns.end(), name);
+        if (found == table.columns.end()) continue;
+        narrow.columns.push_back(name);
+        for (std::size_t row = 0; row < table.rows.size(); ++row) {
+            narrow.rows[row].push_back(table.rows[row].at(static_cast<std::size_t>(found - table.columns.begin())));
+        }
+    }
+    return narrow;
 }
 
 }  // namespace sjoule

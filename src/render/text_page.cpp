@@ -65,8 +65,8 @@ void TextPage::wrapped(std::string lead, std::size_t indent, std::string_view te
     } while (!text.empty());
 }
 
-void TextPage::row(std::string_view label, const std::string& text) {
-    wrapped(bold(fmt::format("{:<{}}", label, label_width)), label_width, printable(text));
+void TextPage::row(std::string_view label, const std::string& text, std::size_t indent) {
+    wrapped(bold(fmt::format("{:<{}}", label, indent)), indent, printable(text));
 }
 
 void TextPage::gauge(std::string_view label, double ratio, const std::string& text) {

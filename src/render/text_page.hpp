@@ -23,7 +23,7 @@ public:
 
     // The pieces stay whole, three spaces apart, on as few lines as they fit.
     void heading(const std::vector<std::string>& pieces);
-    void row(std::string_view label, const std::string& text);
+    void row(std::string_view label, const std::string& text, std::size_t indent = label_width);
     void gauge(std::string_view label, double ratio, const std::string& text);
     void line(const std::string& text);
     void new_section() { section_ended_ = !text_.empty(); }

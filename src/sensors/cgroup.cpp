@@ -19,11 +19,13 @@ struct Dialect {
     const char* anonymous_key;
     const char* shared_key;
     const char* file_key;
+    const char* freezer_file;
 };
 
-constexpr Dialect v1{"/cpuacct.usage", "/memory.max_usage_in_bytes", "/memory.oom_control", "total_rss", "total_shmem",
-                     "total_cache"};
-constexpr Dialect v2{"/cpu.stat", "/memory.peak", "/memory.events", "anon", "shmem", "file"};
+constexpr Dialect v1{
+    "/cpuacct.usage", "/memory.max_usage_in_bytes", "/memory.oom_control", "total_rss", "total_shmem", "total_cache",
+    "/freezer.state"};
+constexpr Dialect v2{"/cpu.stat", "/memory.peak", "/memory.events", "anon", "shmem", "file", "/cgroup.freeze"};
 
 std::optional<Duration> read_cpu_time(const Descriptor& file) {
     const std::string text = reread(file).value_or("");
@@ -91,6 +93,11 @@ public:
 
     std::optional<MemoryLevel> job_memory() override { return read_memory(job_memory_, dialect()); }
 
+    bool frozen() override {
+        const std::string state = reread(freezer_).value_or("");
+        return state.starts_with('1') || state.starts_with("FR");
+    }
+
 private:
     [[nodiscard]] const Dialect& dialect() const { return folders_.v2 ? v2 : v1; }
 
@@ -100,6 +107,7 @@ private:
         const StepFolders found = locate_();
         if (found.processes.empty()) return;
         folders_ = found;
+        freezer_ = open_to_read(found.processes + dialect().freezer_file);
         if (!found.cpu.empty()) cpu_ = open_to_read(found.cpu + dialect().cpu_file);
         if (found.memory.empty()) return;
         memory_ = open_to_read(found.memory + "/memory.stat");
@@ -127,6 +135,7 @@ private:
     Descriptor cpu_;
     Descriptor memory_;
     Descriptor job_memory_;
+    Descriptor freezer_;
     SharedMemoryGauge process_memory_;
 };
 

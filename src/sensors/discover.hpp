@@ -1,12 +1,14 @@
 #pragma once
 
+#include "sensors/cpu.hpp"
 #include "sensors/meter.hpp"
 
 namespace sjoule {
 
 // This machine, with $SJOULE_SYSROOT before the paths of its meters and CPU type.
-Surroundings local_surroundings(const PowerSettings& power);
+Surroundings local_surroundings(const Settings& settings);
 
-Discovery discover_meters(const Surroundings& surroundings);
+// Every meter, a model for a CPU that has none, and which lies within which.
+Discovery discover_meters(const Surroundings& surroundings, const NodeCpuTime& cpu_time);
 
 }  // namespace sjoule

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <memory>
 #include <string>
 #include <vector>
@@ -18,19 +19,23 @@ public:
     virtual ~Meter() = default;
 
     [[nodiscard]] const MeterInfo& info() const { return info_; }
+    // For discovery, which knows where a meter belongs only when all have been found.
+    MeterInfo& edit_info() { return info_; }
     [[nodiscard]] virtual Result<Reading> read() = 0;
 
 private:
     MeterInfo info_;
 };
 
+// What Slurm can give a job as one GPU: a board, a MIG slice, or one die of a card.
 struct GpuDevice {
-    std::string uuid;  // Also the name of its meter.
+    std::string uuid;
     std::string model;
-    std::optional<int> minor;  // The N of /dev/nvidiaN.
+    std::string meter;               // Its board's.
+    double share = 1;                // Of that board.
+    std::vector<std::string> files;  // As gres.conf may name it: "nvidia0", "renderD128". A slice has none.
     std::string pci_address;
-    std::optional<double> limit_watts;
-    bool partitioned = false;
+    std::optional<double> limit_watts;  // Its board's.
 };
 
 struct CpuType {
@@ -46,6 +51,8 @@ struct Surroundings {
     CpuType cpu;
     PowerSettings power;
     bool list_gpu_pids = false;
+    bool read_sm_activity = true;
+    bool use_node_meters = true;
     bool use_bmc = false;  // A BMC is root's, and should have one poller.
     std::string node;      // For "{node}" in a BMC's address.
     std::string freeipmi_library = "libfreeipmi.so.17";
@@ -64,8 +71,14 @@ struct Discovery {
     std::vector<std::shared_ptr<Meter>> meters;
     std::vector<GpuDevice> gpus;
     std::vector<Absence> absent;
-    std::vector<std::string> notes;  // For reports: why a figure is estimated or absent.
-    std::string gpu_fault;           // Why `gpus` may be incomplete.
+    std::vector<std::string> notes;        // For every report.
+    std::vector<std::string> model_notes;  // For those in which the CPU's energy is estimated: why, and how.
+    bool gpus_include_cpu = false;
+    std::string gpu_fault;  // Why `gpus` may be incomplete.
+
+    [[nodiscard]] bool has_meter_of(Part part) const {
+        return std::any_of(meters.begin(), meters.end(), [&](const auto& meter) { return meter->info().part == part; });
+    }
 };
 
 }  // namespace sjoule

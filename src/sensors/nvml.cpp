@@ -2,72 +2,104 @@
 
 #include <fmt/core.h>
 
-#include "sensors/nvml_api.hpp"
+#include <atomic>
+#include <future>
+#include <thread>
+
+#include "sensors/nvml_activity.hpp"
 #include "sensors/power_model.hpp"
 #include "system/clock.hpp"
 
 namespace sjoule {
 namespace {
 
+// Without persistence mode, starting takes a second or two for each GPU.
+constexpr Duration patience_with_driver = 20s;
+
 enum class Method : std::uint8_t { counter, power, model };
+
+// A board's handle, which may be another after the GPU has been reset.
+struct Board {
+    nvml::Api api;
+    std::string uuid;
+    nvml::Device device = nullptr;
+
+    bool reopen() { return api.handle_by_uuid(uuid.c_str(), &device) == nvml::success; }
+
+    nvml::Status read_counter(Reading& reading) const {
+        std::uint64_t millijoules = 0;
+        const nvml::Status status = api.energy_millijoules(device, &millijoules);
+        if (status == nvml::success) reading.counter = Microjoules{static_cast<std::int64_t>(millijoules * 1000)};
+        return status;
+    }
+
+    nvml::Status read_power(Reading& reading) const {
+        unsigned milliwatts = 0;
+        const nvml::Status status = api.power_milliwatts(device, &milliwatts);
+        if (status == nvml::success) reading.watts = milliwatts / 1000.0;
+        return status;
+    }
+};
+
+using Activities = std::map<std::string, NvmlActivity>;
 
 class NvmlGpu final : public Meter {
 public:
-    NvmlGpu(MeterInfo info, const nvml::Api& api, nvml::Device device, Method method, PowerRange range, bool list_pids)
-        : Meter{std::move(info)}, api_{api}, device_{device}, method_{method}, range_{range}, list_pids_{list_pids} {}
+    NvmlGpu(MeterInfo info, Board board, Method method, PowerRange range, Activities activities)
+        : Meter{std::move(info)},
+          board_{std::move(board)},
+          method_{method},
+          range_{range},
+          activities_{std::move(activities)} {}
+
+    Result<Reading> read() override {
+        if (failed_) reopen();
+        Reading reading;
+        for (auto& [uuid, activity] : activities_) reading.gpus[uuid] = activity.read();
+        const nvml::Status status = board_.read_power(reading);
+        if (method_ == Method::counter) board_.read_counter(reading);
+        if (method_ == Method::model && !reading.gpus.empty()) {
+            const auto busy = reading.gpus.begin()->second.utilization;
+            if (busy) reading.watts = range_.idle_watts + (range_.peak_watts - range_.idle_watts) * *busy;
+        }
+        failed_ = !reading.counter && !reading.watts;
+        if (failed_) return fail("cannot read " + info().name + ": " + nvml::describe(status));
+        reading.at = mono_now();
+        return reading;
+    }
+
+private:
+    void reopen() {
+        if (!board_.reopen()) return;
+        for (auto& [uuid, activity] : activities_) {
+            nvml::Device device = nullptr;
+            if (board_.api.handle_by_uuid(uuid.c_str(), &device) == nvml::success)
+                activity.reopen(board_.device, device);
+        }
+    }
+
+    Board board_;
+    Method method_;
+    PowerRange range_;
+    Activities activities_;
+    bool failed_ = false;
+};
+
+class NvmlModule final : public Meter {
+public:
+    NvmlModule(MeterInfo info, Board board) : Meter{std::move(info)}, board_{std::move(board)} {}
 
     Result<Reading> read() override {
         Reading reading;
-        reading.gpu = activity();
-        nvml::Status status = nvml::not_supported;
-        if (method_ == Method::counter) {
-            std::uint64_t millijoules = 0;
-            status = api_.energy_millijoules(device_, &millijoules);
-            reading.counter = Microjoules{static_cast<std::int64_t>(millijoules * 1000)};
-        } else if (method_ == Method::power) {
-            unsigned milliwatts = 0;
-            status = api_.power_milliwatts(device_, &milliwatts);
-            reading.watts = milliwatts / 1000.0;
-        } else if (reading.gpu.utilization) {
-            status = nvml::success;
-            reading.watts = range_.idle_watts + (range_.peak_watts - range_.idle_watts) * *reading.gpu.utilization;
-        }
+        nvml::Status status = board_.read_counter(reading);
+        if (status != nvml::success && board_.reopen()) status = board_.read_counter(reading);
         if (status != nvml::success) return fail("cannot read " + info().name + ": " + nvml::describe(status));
         reading.at = mono_now();
         return reading;
     }
 
 private:
-    [[nodiscard]] GpuActivity activity() const {
-        GpuActivity activity;
-        if (nvml::Utilization rates{}; api_.utilization(device_, &rates) == nvml::success && rates.gpu <= 100) {
-            activity.utilization = rates.gpu / 100.0;
-        }
-        if (nvml::MemoryV2 memory; api_.memory_v2(device_, &memory) == nvml::success) {
-            activity.memory_bytes = static_cast<std::int64_t>(memory.used);
-        } else if (nvml::Memory old{}; api_.memory(device_, &old) == nvml::success) {
-            activity.memory_bytes = static_cast<std::int64_t>(old.used);
-        }
-        if (list_pids_) activity.pids = pids();
-        return activity;
-    }
-
-    [[nodiscard]] std::optional<std::vector<int>> pids() const {
-        std::vector<nvml::Process> processes(1024);
-        // Half the room is kept back, in case a driver writes longer entries than it should.
-        auto count = static_cast<unsigned>(processes.size() / 2);
-        if (api_.processes(device_, &count, processes.data()) != nvml::success) return std::nullopt;
-        std::vector<int> pids;
-        for (std::size_t i = 0; i < count && i < processes.size(); ++i)
-            pids.push_back(static_cast<int>(processes[i].pid));
-        return pids;
-    }
-
-    nvml::Api api_;
-    nvml::Device device_;
-    Method method_;
-    PowerRange range_;
-    bool list_pids_;
+    Board board_;
 };
 
 std::string text_of(const nvml::Function<nvml::Device, char*, unsigned>& function, nvml::Device device) {
@@ -75,62 +107,135 @@ std::string text_of(const nvml::Function<nvml::Device, char*, unsigned>& functio
     return function(device, buffer.data(), buffer.size() - 1) == nvml::success ? buffer.data() : "";
 }
 
-GpuDevice describe(const nvml::Api& api, nvml::Device device) {
+GpuDevice describe(const Board& board) {
+    const nvml::Api& api = board.api;
     GpuDevice gpu;
-    gpu.uuid = text_of(api.uuid, device);
-    gpu.model = text_of(api.name, device);
-    if (unsigned minor = 0; api.minor_number(device, &minor) == nvml::success) gpu.minor = static_cast<int>(minor);
-    if (nvml::PciInfo pci{}; api.pci_info(device, &pci) == nvml::success) {
+    gpu.uuid = gpu.meter = board.uuid;
+    gpu.model = text_of(api.name, board.device);
+    unsigned minor = 0;
+    gpu.files = {api.minor_number(board.device, &minor) == nvml::success ? fmt::format("nvidia{}", minor) : "nvidia"};
+    if (nvml::PciInfo pci{}; api.pci_info(board.device, &pci) == nvml::success) {
         gpu.pci_address = fmt::format("{:08x}:{:02x}:{:02x}", pci.domain, pci.bus, pci.device);
     }
-    if (unsigned limit = 0; api.limit_milliwatts(device, &limit) == nvml::success) gpu.limit_watts = limit / 1000.0;
-    unsigned current = 0;
-    unsigned pending = 0;
-    gpu.partitioned = api.mig_mode(device, &current, &pending) == nvml::success && current != 0;
+    if (unsigned limit = 0; api.limit_milliwatts(board.device, &limit) == nvml::success)
+        gpu.limit_watts = limit / 1000.0;
     return gpu;
 }
 
-Method best_method(const nvml::Api& api, nvml::Device device, const GpuDevice& gpu) {
-    // A GH200's counter has been seen to cover the whole module, CPU included. Its power reading does not.
-    const bool module_wide = gpu.model.find("GH200") != std::string::npos;
-    std::uint64_t millijoules = 0;
-    if (!module_wide && api.energy_millijoules(device, &millijoules) == nvml::success) return Method::counter;
-    unsigned milliwatts = 0;
-    return api.power_milliwatts(device, &milliwatts) == nvml::success ? Method::power : Method::model;
+// Its MIG slices, or else the board itself.
+std::vector<std::pair<GpuDevice, nvml::Device>> devices_of(const Board& board, const GpuDevice& whole) {
+    const nvml::Api& api = board.api;
+    std::vector<std::pair<GpuDevice, nvml::Device>> devices;
+    unsigned sliced = 0;
+    unsigned pending = 0;
+    unsigned most = 0;
+    if (api.mig_mode(board.device, &sliced, &pending) == nvml::success && sliced != 0)
+        api.most_slices(board.device, &most);
+    for (unsigned index = 0; index < most; ++index) {
+        nvml::Device handle = nullptr;
+        nvml::SliceAttributes size{};
+        if (api.slice(board.device, index, &handle) != nvml::success) continue;
+        if (api.slice_attributes(handle, &size) != nvml::success) continue;
+        GpuDevice slice = whole;
+        slice.uuid = text_of(api.uuid, handle);
+        if (auto name = text_of(api.name, handle); !name.empty()) slice.model = std::move(name);
+        slice.share = static_cast<double>(size.compute_instance_slices) / most;
+        slice.files.clear();
+        devices.emplace_back(std::move(slice), handle);
+    }
+    if (devices.empty()) devices.emplace_back(whole, board.device);
+    return devices;
+}
+
+// A GH200's counter covers its whole module, CPU and memory too. Its power reading does not.
+bool counts_module(const GpuDevice& gpu) { return gpu.model.find("GH200") != std::string::npos; }
+
+void add_board(const Board& board, std::optional<std::size_t> socket, const Surroundings& surroundings,
+               Discovery& found) {
+    const GpuDevice whole = describe(board);
+    Activities activities;
+    for (auto& [gpu, handle] : devices_of(board, whole)) {
+        activities.try_emplace(gpu.uuid, board.api, board.device, handle, surroundings);
+        found.gpus.push_back(std::move(gpu));
+    }
+    Reading trial;
+    board.read_counter(trial);
+    board.read_power(trial);
+    Method method = trial.watts ? Method::power : Method::model;
+    if (trial.counter && !counts_module(whole)) method = Method::counter;
+
+    const PowerRange range = gpu_power_range(whole, surroundings.power);
+    MeterInfo info =
+        describe_gpu_meter(whole, method == Method::model ? "GPU model" : "NVML", range, surroundings.power);
+    info.modelled = method == Method::model;
+    if (method == Method::power) info.poll_every = 1s;
+    if (counts_module(whole)) info.socket = socket;
+    found.meters.push_back(std::make_shared<NvmlGpu>(info, board, method, range, std::move(activities)));
+    if (info.socket && trial.counter && trial.watts) {
+        found.meters.push_back(
+            std::make_shared<NvmlModule>(describe_module_meter("NVML", *info.socket, surroundings), board));
+    }
+}
+
+Discovery list_boards(const Surroundings& surroundings) {
+    Discovery found;
+    const auto loaded = nvml::load(surroundings.nvml_library);
+    if (!loaded) found.gpu_fault = "NVML did not start: " + loaded.error().message;
+    if (loaded && !*loaded) found.absent.push_back({"NVML", "libnvidia-ml.so.1 is not installed", ""});
+    if (!loaded || !*loaded) return found;
+    const nvml::Api& api = **loaded;
+    unsigned count = 0;
+    if (api.count(&count) != nvml::success) count = 0;
+    if (count == 0) found.absent.push_back({"NVML", "it lists no GPU", ""});
+    // NVML lists by PCI address, and each Grace socket has the next PCI domain. A job may see only some.
+    const bool one_for_each_socket = count == surroundings.topology.cores_by_socket.size();
+    for (unsigned index = 0; index < count; ++index) {
+        Board board{api, "", nullptr};
+        const nvml::Status status = api.handle(index, &board.device);
+        if (status == nvml::success) board.uuid = text_of(api.uuid, board.device);
+        if (board.uuid.empty()) {
+            found.gpu_fault = fmt::format("NVML cannot open its GPU {}: {}", index, nvml::describe(status));
+        } else {
+            add_board(board, one_for_each_socket ? std::optional<std::size_t>{index} : std::nullopt, surroundings,
+                      found);
+        }
+    }
+    return found;
+}
+
+// A call into a failing driver may never return, so it gets a thread, and no second one while that lasts.
+Discovery list_boards_in_time(const Surroundings& surroundings) {
+    static std::atomic<bool> stuck = false;
+    if (!stuck) {
+        std::packaged_task<Discovery()> search{[surroundings] {
+            Discovery found = list_boards(surroundings);
+            stuck = false;
+            return found;
+        }};
+        auto result = search.get_future();
+        stuck = true;
+        std::thread thread{std::move(search)};
+        if (result.wait_for(patience_with_driver) == std::future_status::ready) {
+            thread.join();
+            return result.get();
+        }
+        thread.detach();
+    }
+    Discovery none;
+    none.gpu_fault = "NVML does not answer";
+    return none;
 }
 
 }  // namespace
 
 void discover_nvml(const Surroundings& surroundings, Discovery& found) {
-    const auto loaded = nvml::load(surroundings.nvml_library);
-    if (!loaded) {
-        found.gpu_fault = "NVML did not start: " + loaded.error().message;
-        return;
-    }
-    if (!*loaded) return;
-    const nvml::Api& api = **loaded;
-    unsigned count = 0;
-    if (api.count(&count) != nvml::success) count = 0;
-    for (unsigned index = 0; index < count; ++index) {
-        nvml::Device device = nullptr;
-        const nvml::Status status = api.handle(index, &device);
-        const GpuDevice gpu = status == nvml::success ? describe(api, device) : GpuDevice{};
-        if (gpu.uuid.empty()) {
-            found.gpu_fault = fmt::format("NVML cannot open its GPU {}: {}", index, nvml::describe(status));
-            continue;
-        }
-        const Method method = best_method(api, device, gpu);
-        const PowerRange range = gpu_power_range(gpu, surroundings.power);
-        MeterInfo info;
-        info.name = gpu.uuid;
-        info.source = method == Method::model ? "GPU model" : "NVML";
-        info.part = Part::gpu;
-        info.idle_watts = range.idle_watts;
-        info.modelled = method == Method::model;
-        info.can_block = true;
-        found.meters.push_back(std::make_shared<NvmlGpu>(info, api, device, method, range, surroundings.list_gpu_pids));
-        found.gpus.push_back(gpu);
-    }
+    const Discovery boards = list_boards_in_time(surroundings);
+    found.meters.insert(found.meters.end(), boards.meters.begin(), boards.meters.end());
+    found.gpus.insert(found.gpus.end(), boards.gpus.begin(), boards.gpus.end());
+    found.absent.insert(found.absent.end(), boards.absent.begin(), boards.absent.end());
+    if (boards.gpu_fault.empty()) return;
+    found.gpu_fault = boards.gpu_fault;
+    found.absent.push_back({"NVML", boards.gpu_fault, "If this node has NVIDIA GPUs, see what nvidia-smi says."});
 }
 
 }  // namespace sjoule

@@ -33,6 +33,18 @@ Result<std::optional<Api>> load(const std::string& library) {
     find_symbol(handle, "nvmlDeviceGetMemoryInfo", api.memory);
     find_symbol(handle, "nvmlDeviceGetMemoryInfo_v2", api.memory_v2);
     find_symbol(handle, "nvmlDeviceGetComputeRunningProcesses", api.processes);
+    find_symbol(handle, "nvmlDeviceGetHandleByUUID", api.handle_by_uuid);
+    find_symbol(handle, "nvmlDeviceGetTemperature", api.celsius);
+    find_symbol(handle, "nvmlDeviceGetMaxMigDeviceCount", api.most_slices);
+    find_symbol(handle, "nvmlDeviceGetMigDeviceHandleByIndex", api.slice);
+    find_symbol(handle, "nvmlDeviceGetAttributes_v2", api.slice_attributes);
+    find_symbol(handle, "nvmlDeviceGetGpuInstanceId", api.gpu_instance);
+    find_symbol(handle, "nvmlGpmQueryDeviceSupport", api.gpm_support);
+    find_symbol(handle, "nvmlGpmSampleAlloc", api.gpm_allocate);
+    find_symbol(handle, "nvmlGpmSampleFree", api.gpm_free);
+    find_symbol(handle, "nvmlGpmSampleGet", api.gpm_sample);
+    find_symbol(handle, "nvmlGpmMigSampleGet", api.gpm_sample_slice);
+    find_symbol(handle, "nvmlGpmMetricsGet", api.gpm_compare);
     return std::optional{api};
 }
 
@@ -46,6 +58,8 @@ std::string describe(Status status) {
             return "the driver is not loaded";
         case 15:
             return "the GPU has fallen off the bus";
+        case 16:
+            return "the GPU needs a reset";
         case 18:
             return "the library does not match the driver";
         default:

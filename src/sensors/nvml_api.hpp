@@ -53,6 +53,38 @@ struct Process {
     std::uint64_t used_memory;
 };
 
+struct SliceAttributes {
+    unsigned multiprocessors;
+    std::array<unsigned, 5> shared_engines;
+    unsigned gpu_instance_slices;
+    unsigned compute_instance_slices;
+    std::uint64_t memory_mib;
+};
+
+using GpmSample = struct OpaqueGpmSample*;
+constexpr unsigned gpm_sm_activity = 2;
+
+struct GpmSupport {
+    unsigned version = 1;
+    unsigned supported = 0;
+};
+
+struct GpmMetric {
+    unsigned id;
+    Status status;
+    double value;
+    std::array<char*, 3> names;
+};
+
+// The array's length has grown with each header, and a library may touch as much as it was built for.
+struct GpmRequest {
+    unsigned version = 1;
+    unsigned count = 0;
+    GpmSample before = nullptr;
+    GpmSample after = nullptr;
+    std::array<GpmMetric, 1024> metrics{};
+};
+
 // Calling one that this driver lacks gives function_not_found.
 template <class... Arguments>
 struct Function {
@@ -75,6 +107,18 @@ struct Api {
     Function<Device, Memory*> memory;
     Function<Device, MemoryV2*> memory_v2;
     Function<Device, unsigned*, Process*> processes;
+    Function<const char*, Device*> handle_by_uuid;
+    Function<Device, unsigned, unsigned*> celsius;
+    Function<Device, unsigned*> most_slices;
+    Function<Device, unsigned, Device*> slice;
+    Function<Device, SliceAttributes*> slice_attributes;
+    Function<Device, unsigned*> gpu_instance;
+    Function<Device, GpmSupport*> gpm_support;
+    Function<GpmSample*> gpm_allocate;
+    Function<GpmSample> gpm_free;
+    Function<Device, GpmSample> gpm_sample;
+    Function<Device, unsigned, GpmSample> gpm_sample_slice;
+    Function<GpmRequest*> gpm_compare;
 };
 
 // Empty when the library is not installed. It is never unloaded or shut down: the energy

@@ -23,7 +23,8 @@ constexpr double unknown_cpu_peak_watts_per_core = 6;
 constexpr double cpu_idle_fraction = 0.3;
 
 constexpr std::array gpu_idle_watts{WattsByName{"V100", 40}, WattsByName{"A100", 55}, WattsByName{"GH200", 75},
-                                    WattsByName{"H100", 70}, WattsByName{"H200", 75}};
+                                    WattsByName{"H100", 70}, WattsByName{"H200", 75}, WattsByName{"MI250", 90},
+                                    WattsByName{"MI210", 43}};
 constexpr double unknown_gpu_peak_watts = 250;
 constexpr double gpu_idle_fraction = 0.12;
 
@@ -90,11 +91,45 @@ PowerRange gpu_power_range(const GpuDevice& gpu, const PowerSettings& power) {
     return range_from(power.gpu_idle_watts, power.gpu_peak_watts, typical);
 }
 
+void assume_idle_watts(MeterInfo& meter, double watts, bool configured) {
+    meter.idle_watts = watts;
+    meter.idle_origin = configured ? BaselineOrigin::configured : BaselineOrigin::assumed;
+}
+
+MeterInfo describe_gpu_meter(const GpuDevice& gpu, std::string source, PowerRange range, const PowerSettings& power) {
+    MeterInfo info;
+    info.name = gpu.meter;
+    info.source = std::move(source);
+    info.part = Part::gpu;
+    info.can_block = true;
+    info.kind = gpu.model;
+    assume_idle_watts(info, range.idle_watts, power.gpu_idle_watts.has_value());
+    return info;
+}
+
+MeterInfo describe_cpu_meter(std::string name, std::string source, double sockets, const Surroundings& surroundings) {
+    MeterInfo info;
+    info.name = std::move(name);
+    info.source = std::move(source);
+    const double share = sockets / static_cast<double>(surroundings.topology.cores_by_socket.size());
+    assume_idle_watts(info, cpu_power_range(surroundings).idle_watts * share,
+                      surroundings.power.cpu_idle_watts.has_value());
+    return info;
+}
+
+MeterInfo describe_module_meter(std::string source, std::size_t socket, const Surroundings& surroundings) {
+    const std::string name = fmt::format("module-{}-{}", socket, source);
+    MeterInfo info = describe_cpu_meter(name, std::move(source), 1, surroundings);
+    info.socket = socket;
+    info.is_module = true;
+    info.can_block = true;
+    // Should a driver's counter cover the GPU alone after all, the CPU must not seem to run on nothing.
+    info.least_own_watts = 10;
+    return info;
+}
+
 void model_unmetered_cpu(const Surroundings& surroundings, NodeCpuTime cpu_time, Discovery& found) {
-    const auto covers_cpu = [](const auto& meter) {
-        return meter->info().part == Part::cpu || meter->info().part == Part::rest;
-    };
-    if (std::any_of(found.meters.begin(), found.meters.end(), covers_cpu)) return;
+    if (found.has_meter_of(Part::cpu) || found.gpus_include_cpu) return;
     const PowerRange range = cpu_power_range(surroundings);
     const int cores = surroundings.topology.cores();
     MeterInfo info;
@@ -103,7 +138,7 @@ void model_unmetered_cpu(const Surroundings& surroundings, NodeCpuTime cpu_time,
     info.idle_watts = range.idle_watts;
     info.modelled = true;
     found.meters.push_back(std::make_shared<ModelledCpu>(info, range, cores, std::move(cpu_time)));
-    found.notes.push_back(
+    found.model_notes.push_back(
         fmt::format("CPU energy is estimated, for want of a meter, from load and an assumed {:.1f} W idle to {:.1f} W "
                     "busy a core ({}).",
                     range.idle_watts / cores, range.peak_watts / cores,

@@ -16,7 +16,14 @@ PowerRange cpu_power_range(const Surroundings& surroundings);
 double dram_idle_watts_per_socket(const Surroundings& surroundings);
 PowerRange gpu_power_range(const GpuDevice& gpu, const PowerSettings& power);
 
-// Adds a modelled CPU, and a note that says so, unless a meter covers the CPU.
+void assume_idle_watts(MeterInfo& meter, double watts, bool configured);
+// A GPU board's meter, with its baseline. `range` is the whole board's.
+MeterInfo describe_gpu_meter(const GpuDevice& gpu, std::string source, PowerRange range, const PowerSettings& power);
+// A meter of `sockets` whole sockets.
+MeterInfo describe_cpu_meter(std::string name, std::string source, double sockets, const Surroundings& surroundings);
+MeterInfo describe_module_meter(std::string source, std::size_t socket, const Surroundings& surroundings);
+
+// Adds a modelled CPU unless the CPU has a meter of its own. The ledger charges it only while no meter covers it.
 void model_unmetered_cpu(const Surroundings& surroundings, NodeCpuTime cpu_time, Discovery& found);
 
 }  // namespace sjoule

@@ -29,6 +29,8 @@ public:
     [[nodiscard]] virtual StepReading read(const Reaped& reaped) = 0;
     // The whole job's on this node, which includes files in /dev/shm that ended steps left behind.
     [[nodiscard]] virtual std::optional<MemoryLevel> job_memory() { return std::nullopt; }
+    // Slurm suspends a job by freezing each of its steps.
+    [[nodiscard]] virtual bool frozen() { return false; }
 };
 
 }  // namespace sjoule

@@ -41,7 +41,7 @@ struct Zone {
 
 using ZonesByPackage = std::map<int, std::vector<Zone>>;
 
-std::string zone_name(const std::string& folder) { return std::string{trim(read_file(folder + "/name").value_or(""))}; }
+std::string zone_name(const std::string& folder) { return read_line(folder + "/name"); }
 
 // "package-1" and "package-1-die-0" are both package 1. A folder's own suffix is only an order of registration.
 std::optional<int> package_number(std::string_view name) {
@@ -75,24 +75,25 @@ ZonesByPackage list_zones(const std::string& powercap, bool amd) {
     return packages;
 }
 
-std::string unreadable_note(const std::string& path, const Error& error) {
+Absence unreadable(const std::string& path, const Error& error) {
     const bool forbidden = exists(path) && access(path.c_str(), R_OK) != 0;
-    return "RAPL is unusable: " + error.message + "." +
-           (forbidden ? " Linux lets only root read it. Run sjoule with sudo for a measured figure." : "");
+    return {"RAPL", error.message,
+            forbidden ? "Linux lets only root read it. Run sjoule with sudo for a measured figure."
+                      : "Look for intel_rapl in the kernel's log."};
 }
 
 MeterInfo describe(const Zone& zone, const ZonesByPackage& packages, int package, const Surroundings& surroundings) {
     double alike = 0;
     for (const Zone& other : packages.at(package)) alike += other.part == zone.part ? 1 : 0;
     const std::size_t sockets = surroundings.topology.cores_by_socket.size();
-    const double socket_idle_watts = zone.part == Part::cpu
-                                         ? cpu_power_range(surroundings).idle_watts / static_cast<double>(sockets)
-                                         : dram_idle_watts_per_socket(surroundings);
-    MeterInfo info;
-    info.name = zone.name;
-    info.source = "RAPL";
+    MeterInfo info = describe_cpu_meter(zone.name, "RAPL", 1 / alike, surroundings);
     info.part = zone.part;
-    info.idle_watts = socket_idle_watts / alike;
+    if (zone.part == Part::dram) {
+        assume_idle_watts(info, dram_idle_watts_per_socket(surroundings) / alike,
+                          surroundings.power.dram_idle_watts.has_value());
+        // Some boards have the zone and never count in it.
+        info.unproven = true;
+    }
     // A virtual machine's sockets need not be those that RAPL sees.
     if (packages.size() == sockets) {
         info.socket = static_cast<std::size_t>(std::distance(packages.begin(), packages.find(package)));
@@ -108,7 +109,7 @@ MeterInfo describe(const Zone& zone, const ZonesByPackage& packages, int package
 void discover_rapl(const Surroundings& surroundings, Discovery& found) {
     const ZonesByPackage packages = list_zones(surroundings.sysroot + "/sys/class/powercap/", surroundings.cpu.amd);
     std::vector<std::shared_ptr<Meter>> meters;
-    std::optional<std::string> complaint;
+    std::optional<Absence> complaint;
     bool any_package_reads = false;
     for (const auto& [package, zones] : packages) {
         for (const Zone& zone : zones) {
@@ -116,14 +117,18 @@ void discover_rapl(const Surroundings& surroundings, Discovery& found) {
             meters.push_back(std::make_shared<RaplZone>(describe(zone, packages, package, surroundings), path));
             const auto reading = meters.back()->read();
             any_package_reads |= reading && zone.part == Part::cpu;
-            if (!reading && !complaint) complaint = unreadable_note(path, reading.error());
+            if (!reading && !complaint) complaint = unreadable(path, reading.error());
         }
     }
     // A zone that fails while others work stays in, so that its absence shows as a gap.
     if (any_package_reads) {
         found.meters.insert(found.meters.end(), meters.begin(), meters.end());
+    } else if (complaint) {
+        found.absent.push_back(*complaint);
+        found.model_notes.push_back(fmt::format("RAPL is unusable: {}. {}", complaint->reason, complaint->remedy));
     } else {
-        found.notes.push_back(complaint.value_or("No RAPL power meter was found, as is usual on a virtual machine."));
+        found.absent.push_back({"RAPL", "/sys/class/powercap has no package", ""});
+        found.model_notes.emplace_back("No RAPL power meter was found, as is usual on a virtual machine.");
     }
 }
 

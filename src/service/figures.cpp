@@ -125,7 +125,9 @@ GpuFigures publish(const GpuUsage& gpu, const std::string& node) {
         figures.mean_watts = rounded(static_cast<double>(*figures.joules) / to_seconds(gpu.metered), 1);
     }
     figures.idle_watts = rounded(gpu.idle_watts, 1);
-    figures.limit_watts = gpu.limit_watts;
+    if (gpu.limit_watts) figures.limit_watts = rounded(*gpu.limit_watts, 1);
+    figures.sm_activity = ratio(to_seconds(gpu.sm_busy), to_seconds(gpu.sm_watched));
+    figures.share = rounded(gpu.share, 4);
     figures.utilization = ratio(to_seconds(gpu.busy), to_seconds(gpu.watched));
     figures.memory_peak_bytes = gpu.peak_memory_bytes;
     return figures;

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "model/hostlist.hpp"
-
 namespace sjoule {
 
 JobQuery::JobQuery(const StoreReader& store, const JobRequest& request, const Viewer& viewer, LiveParts live)
@@ -64,14 +62,6 @@ Job JobQuery::job(const std::string& cluster, WallTime now) const {
                 to_string(*task));
     }
     return job;
-}
-
-std::vector<NodeLedger> ledgers_for(const Viewer& viewer, std::vector<NodeLedger> ledgers) {
-    std::sort(ledgers.begin(), ledgers.end(), [](const auto& a, const auto& b) { return host_order(a.node, b.node); });
-    if (viewer.admin || ledgers.empty()) return ledgers;
-    NodeLedger total{"all", {}};
-    for (const NodeLedger& ledger : ledgers) total.balance += ledger.balance;
-    return {total};
 }
 
 }  // namespace sjoule

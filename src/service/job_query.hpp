@@ -28,7 +28,4 @@ private:
     std::vector<Attempt> attempts_;
 };
 
-// An admin sees each node. Others see the cluster's total, since a node's gives away its jobs'.
-std::vector<NodeLedger> ledgers_for(const Viewer& viewer, std::vector<NodeLedger> ledgers);
-
 }  // namespace sjoule

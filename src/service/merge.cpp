@@ -18,6 +18,7 @@ struct Berth {
     std::string node;
     std::vector<const NodeUsage*> parts;
     Duration seen{};
+    Duration suspended{};
     int cores = 0;
     Text problem;
 };
@@ -50,6 +51,7 @@ std::vector<Berth> berths_of(const std::vector<Attempt>& attempts, const MergeCo
             Berth& berth = by_node[part.node];
             berth.parts.push_back(&part);
             berth.seen += part.until - part.first_seen;
+            berth.suspended += part.suspended;
             berth.cores = std::max(berth.cores, part.cores);
         }
         for (auto& [node, berth] : by_node) {
@@ -174,11 +176,16 @@ private:
         WallTime end = (has_verdict || seen_ending) ? last_reading.value_or(*facts.start) : context_.now;
         if (has_verdict && slurm->end) end = *slurm->end;
         Duration longest_seen{};
-        for (const Berth& berth : berths_) longest_seen = std::max(longest_seen, berth.seen);
+        Duration suspended{};
+        for (const Berth& berth : berths_) {
+            longest_seen = std::max(longest_seen, berth.seen);
+            suspended = std::max(suspended, berth.suspended);
+        }
         const Duration by_slurm = std::max<Duration>(end - *facts.start, Duration{});
         elapsed_ = last_reading && longest_seen >= by_slurm - slurm_precision ? longest_seen : by_slurm;
         if (over_) facts.end = end;
-        facts.elapsed_seconds = rounded(to_seconds(elapsed_), 3);
+        facts.elapsed_seconds = rounded(to_seconds(std::max(elapsed_ - suspended, Duration{})), 3);
+        if (last_reading) facts.suspended_seconds = rounded(to_seconds(suspended), 3);
         if (const auto limit = job_.time.limit_seconds) {
             job_.time.efficiency = ratio(facts.elapsed_seconds, static_cast<double>(*limit));
         }
@@ -197,7 +204,8 @@ private:
         tally.held = whole ? berth.seen : std::max(berth.seen, elapsed_);
         if (!berth.parts.empty()) {
             // Cores are held before their first step, but unwatched time must not count as unused.
-            tally.cpu_seconds_held = to_seconds(berth.problem ? berth.seen : elapsed_) * berth.cores * cpus_per_core_;
+            tally.cpu_seconds_held =
+                to_seconds((berth.problem ? berth.seen : elapsed_) - berth.suspended) * berth.cores * cpus_per_core_;
         }
         return tally;
     }
@@ -277,7 +285,7 @@ private:
     std::vector<Berth> berths_;
     int unnamed_nodes_ = 0;
     double cpus_per_core_ = 1;
-    Duration elapsed_{};
+    Duration elapsed_{};  // With the time suspended.
     bool over_ = false;
     Job job_;
 };

@@ -21,9 +21,9 @@ struct MergedStep {
         tally.energy += part.energy;
         tally.consumption.add_alongside(part.consumption);
         tally.held += length;
-        add_known(tally.cpu_seconds_held, Real{to_seconds(length) * part.cores * cpus_per_core});
+        add_known(tally.cpu_seconds_held, Real{to_seconds(length - part.suspended) * part.cores * cpus_per_core});
         lower_to(start, std::optional{part.start});
-        longest = std::max(longest, length);
+        longest = std::max(longest, length - part.suspended);
         if (wait_status.value_or(0) == 0 && part.wait_status) wait_status = part.wait_status;
         ended = ended && part.ended;
     }

@@ -35,6 +35,7 @@ struct AgentSettings {
 struct SamplingSettings {
     std::chrono::seconds interval = 10s;
     std::chrono::seconds batch = 60s;
+    bool sm_activity = true;
 };
 
 struct SlurmSettings {
@@ -50,6 +51,8 @@ struct PowerSettings {
     std::optional<double> dram_idle_watts;
     std::optional<double> gpu_idle_watts;
     std::optional<double> gpu_peak_watts;
+    std::optional<double> node_idle_watts;
+    std::chrono::seconds learning_window = 60s;
 };
 
 struct IpmiSettings {

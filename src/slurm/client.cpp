@@ -2,19 +2,12 @@
 
 #include <fmt/format.h>
 
-#include "system/command.hpp"
-#include "system/file.hpp"
+#include "slurm/invoke.hpp"
 
 namespace sjoule {
 
 Result<std::string> SlurmClient::run(std::vector<std::string> arguments) const {
-    if (!settings_.bin_dir.empty()) arguments[0] = settings_.bin_dir + "/" + arguments[0];
-    // Sites set SQUEUE_* and SACCT_* variables that change what is printed, so few are passed on.
-    std::vector<std::string> variables{"SLURM_TIME_FORMAT=%s", "TZ=UTC"};
-    for (const char* name : {"PATH", "LD_LIBRARY_PATH", "SLURM_CONF", "SLURM_CONF_SERVER"}) {
-        if (const auto value = environment(name)) variables.push_back(fmt::format("{}={}", name, *value));
-    }
-    return run_command({std::move(arguments), variables, 60s}, abandoned_);
+    return invoke_slurm(settings_, std::move(arguments), 60s, abandoned_);
 }
 
 Result<std::vector<SlurmJob>> SlurmClient::queue() const {

@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include "slurm/gres.hpp"
 #include "slurm/replies.hpp"
 
 namespace sjoule {
@@ -54,6 +55,15 @@ std::optional<JobId> alias_of(const json& job) {
     return alias("het_job_id", JobId::Kind::component, "het_job_offset");
 }
 
+std::vector<int> shards_of(const json& job) {
+    std::vector<int> shards;
+    if (const auto nodes = job.find("gres_detail"); nodes != job.end() && nodes->is_array()) {
+        for (const json& node : *nodes) shards.push_back(node.is_string() ? count_shards(node.get<std::string>()) : 0);
+    }
+    if (std::all_of(shards.begin(), shards.end(), [](int count) { return count == 0; })) shards.clear();
+    return shards;
+}
+
 std::optional<SlurmJob> parse_job(const json& entry) {
     const auto raw_id = number(entry, "job_id");
     const auto submit = moment(entry, "submit_time");
@@ -82,6 +92,7 @@ std::optional<SlurmJob> parse_job(const json& entry) {
     if (!identity.hostlist.empty()) job.start = moment(entry, "start_time");
     job.end = moment(entry, "end_time");
     apply_tres(text(entry, "tres_alloc_str"), job);
+    job.shards_by_node = shards_of(entry);
     // Slurm lists GPUs among the TRES only if the site has it account for them.
     if (!job.gpus && entry.contains("gres_detail") && entry["gres_detail"].empty()) job.gpus = 0;
     return job;

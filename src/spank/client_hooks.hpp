@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/job_id.hpp"
-#include "spank/options.hpp"
+#include "settings/plugin_options.hpp"
 #include "spank/slurm_api.hpp"
 
 namespace sjoule::spank {

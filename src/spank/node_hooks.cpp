@@ -80,6 +80,7 @@ void announce_job_edge(spank_t spank, Kind kind, const Options& options) {
         event.node = variable("SLURMD_NODENAME");
         event.slurm_conf = variable("SLURM_CONF");
         event.gpus = variable("SLURM_JOB_GPUS");
+        event.gpu_ids = variable("CUDA_VISIBLE_DEVICES");
     }
     tell(event, options);
 }
@@ -111,6 +112,8 @@ void StepHooks::task_forked(spank_t spank, const Options& options) {
     }
     if (const auto pid = item<pid_t>(spank, S_TASK_PID); pid && *pid > 0) event.task_pid = pid;
     if (event.step != "extern") event.job.name = job_variable(spank, "SLURM_JOB_NAME");
+    event.step_gpus = job_variable(spank, "SLURM_STEP_GPUS");
+    event.shards = parse_integer<int>(job_variable(spank, "SLURM_SHARDS_ON_NODE"));
     if (event.step == "batch") {
         const auto array = item<std::uint32_t>(spank, S_JOB_ARRAY_ID).value_or(0);
         const auto task = item<std::uint32_t>(spank, S_JOB_ARRAY_TASK_ID).value_or(no_value);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "model/hook_event.hpp"
-#include "spank/options.hpp"
+#include "settings/plugin_options.hpp"
 #include "spank/report_process.hpp"
 #include "spank/slurm_api.hpp"
 #include "system/reaped.hpp"

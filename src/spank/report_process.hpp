@@ -6,7 +6,7 @@
 
 #include "model/job_id.hpp"
 #include "model/units.hpp"
-#include "spank/options.hpp"
+#include "settings/plugin_options.hpp"
 
 namespace sjoule::spank {
 

@@ -36,21 +36,6 @@ std::map<WallTime, Microjoules> StoreReader::quarters(const NodeUsage& usage) co
     return found;
 }
 
-std::vector<NodeLedger> StoreReader::node_ledgers(WallTime since, WallTime until) const {
-    std::vector<NodeLedger> ledgers;
-    auto rows = database().query(
-        "SELECT node, sum(meter_microjoules), sum(jobs_microjoules), sum(idle_microjoules), sum(system_microjoules), "
-        "sum(estimated_microjoules), sum(covered_microseconds) FROM node_quarters "
-        "WHERE start_time >= ? AND start_time < ? GROUP BY node",
-        quarter_of(since), until);
-    while (rows.next()) {
-        const auto energy = [&](int column) { return Microjoules{rows.integer(column)}; };
-        ledgers.push_back(
-            {rows.text(0), {energy(1), energy(2), energy(3), energy(4), energy(5), Duration{rows.integer(6)}}});
-    }
-    return ledgers;
-}
-
 void StoreWriter::add_update(const UsageUpdate& update) {
     NodeUsage totals = update.usage;
     totals.steps.clear();
@@ -81,15 +66,8 @@ void StoreWriter::add_batch(const Batch& batch, std::string_view encoded) {
     if (last && batch.sequence <= *last) return;
     database().run("INSERT OR REPLACE INTO agent_epochs VALUES (?, ?, ?)", batch.node, batch.epoch, batch.sequence);
 
-    for (const auto& [start, balance] : batch.quarters) {
-        database().run(
-            "INSERT INTO node_quarters VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8) ON CONFLICT (start_time, node) "
-            "DO UPDATE SET meter_microjoules = meter_microjoules + ?3, jobs_microjoules = jobs_microjoules + ?4, "
-            "idle_microjoules = idle_microjoules + ?5, system_microjoules = system_microjoules + ?6, "
-            "estimated_microjoules = estimated_microjoules + ?7, covered_microseconds = covered_microseconds + ?8",
-            start, batch.node, balance.meter.value, balance.jobs.value, balance.idle.value, balance.system.value,
-            balance.estimated.value, balance.covered.count());
-    }
+    for (const LedgerSpan& span : batch.ledger) add_to_ledger(batch.node, span);
+    for (const Baseline& baseline : batch.baselines) keep(batch.node, baseline);
     if (batch.jobs.empty()) return;
     for (const UsageUpdate& update : batch.jobs) add_update(update);
     database().run("INSERT INTO journal VALUES (NULL, ?, ?)", batch.node, sql::Blob{encoded});

@@ -10,7 +10,7 @@ namespace {
 constexpr std::int64_t application_id = 0x736a6c65;  // "sjle"
 
 // The schema's version is the number of these that have run. Add to the list; never edit a released one.
-// Times are Unix milliseconds. `record` and `batch` hold messages of wire/sjoule.proto.
+// Times are Unix milliseconds and energy is microjoules. `record` and `batch` hold messages of wire/sjoule.proto.
 constexpr std::array migrations{R"sql(
 CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
 
@@ -35,6 +35,7 @@ CREATE TABLE slurm_jobs (
     state TEXT NOT NULL,
     is_final INTEGER NOT NULL,
     inquiries_left INTEGER NOT NULL,
+    shards_by_node TEXT NOT NULL,
     PRIMARY KEY (raw_id, submit)
 ) WITHOUT ROWID;
 CREATE INDEX slurm_jobs_by_alias ON slurm_jobs (alias_number, alias) WHERE alias_number IS NOT NULL;
@@ -88,17 +89,33 @@ CREATE TABLE job_quarters (
     PRIMARY KEY (usage_id, start_time)
 ) WITHOUT ROWID;
 
-CREATE TABLE node_quarters (
+CREATE TABLE node_ledger (
+    grain INTEGER NOT NULL,
     start_time INTEGER NOT NULL,
     node TEXT NOT NULL,
-    meter_microjoules INTEGER NOT NULL,
-    jobs_microjoules INTEGER NOT NULL,
-    idle_microjoules INTEGER NOT NULL,
-    system_microjoules INTEGER NOT NULL,
-    estimated_microjoules INTEGER NOT NULL,
+    from_time INTEGER NOT NULL,
+    to_time INTEGER NOT NULL,
+    jobs INTEGER NOT NULL,
+    idle INTEGER NOT NULL,
+    system INTEGER NOT NULL,
+    estimated INTEGER NOT NULL,
     covered_microseconds INTEGER NOT NULL,
-    PRIMARY KEY (start_time, node)
+    held INTEGER NOT NULL,
+    cpu INTEGER,
+    dram INTEGER,
+    gpu INTEGER,
+    rest INTEGER,
+    PRIMARY KEY (grain, start_time, node)
 ) WITHOUT ROWID;
+
+CREATE TABLE baselines (
+    node TEXT NOT NULL,
+    meter TEXT NOT NULL,
+    kind TEXT NOT NULL,
+    milliwatts INTEGER NOT NULL,
+    PRIMARY KEY (node, meter)
+);
+CREATE INDEX baselines_by_kind ON baselines (kind);
 )sql"};
 
 void check_cluster(sql::Database& database, const std::string& cluster) {

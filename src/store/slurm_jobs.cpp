@@ -1,7 +1,27 @@
+#include <fmt/format.h>
+
+#include "model/hostlist.hpp"
+#include "model/text.hpp"
 #include "store/columns.hpp"
 #include "store/store.hpp"
 
 namespace sjoule {
+namespace {
+
+std::vector<int> parse_counts(std::string_view list) {
+    std::vector<int> counts;
+    for (const auto count : split(list, ',')) counts.push_back(parse_integer<int>(count).value_or(0));
+    return counts;
+}
+
+int count_on(const std::string& node, const std::vector<int>& counts, const std::string& hostlist) {
+    if (counts.empty()) return 0;
+    const auto hosts = expand_hostlist(hostlist).value_or(std::vector<std::string>{});
+    const auto position = static_cast<std::size_t>(std::find(hosts.begin(), hosts.end(), node) - hosts.begin());
+    return counts[position < counts.size() ? position : 0];
+}
+
+}  // namespace
 
 std::set<RawJobId> StoreReader::raw_ids(const JobRequest& request) const {
     std::set<RawJobId> ids{request.components.begin(), request.components.end()};
@@ -29,7 +49,8 @@ std::vector<SlurmJob> StoreReader::slurm_jobs(RawJobId raw_id) const {
     std::vector<SlurmJob> jobs;
     auto rows = database().query(
         "SELECT restart_count, alias, uid, user, account, partition_name, name, hostlist, cpus, submit, start_time, "
-        "end_time, state, limit_seconds, gpus, memory_bytes FROM slurm_jobs WHERE raw_id = ? ORDER BY submit",
+        "end_time, state, limit_seconds, gpus, memory_bytes, shards_by_node FROM slurm_jobs WHERE raw_id = ? ORDER BY "
+        "submit",
         raw_id);
     while (rows.next()) {
         jobs.push_back({.identity = {.raw_id = raw_id,
@@ -48,7 +69,8 @@ std::vector<SlurmJob> StoreReader::slurm_jobs(RawJobId raw_id) const {
                         .state = rows.text(12),
                         .time_limit = rows.maybe<std::chrono::seconds>(13),
                         .gpus = rows.maybe<int>(14),
-                        .memory_bytes = rows.maybe<std::int64_t>(15)});
+                        .memory_bytes = rows.maybe<std::int64_t>(15),
+                        .shards_by_node = parse_counts(rows.text(16))});
     }
     return jobs;
 }
@@ -58,23 +80,26 @@ void StoreWriter::record(const SlurmJob& job) {
     const JobIdentity& who = job.identity;
     const bool is_final = is_final_state(job.state);
     database().run(
-        "INSERT INTO slurm_jobs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) "
+        "INSERT INTO slurm_jobs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) "
         "ON CONFLICT (raw_id, submit) DO UPDATE SET restart_count = coalesce(excluded.restart_count, restart_count), "
         "alias = excluded.alias, alias_number = excluded.alias_number, uid = excluded.uid, user = excluded.user, "
         "account = excluded.account, partition_name = excluded.partition_name, "
         "name = coalesce(nullif(excluded.name, ''), name), hostlist = excluded.hostlist, cpus = excluded.cpus, "
         "gpus = coalesce(excluded.gpus, gpus), memory_bytes = excluded.memory_bytes, start_time = excluded.start_time, "
         "end_time = excluded.end_time, limit_seconds = excluded.limit_seconds, state = excluded.state, "
+        "shards_by_node = coalesce(nullif(excluded.shards_by_node, ''), shards_by_node), "
         "is_final = excluded.is_final, inquiries_left = CASE WHEN state = excluded.state THEN inquiries_left "
         "ELSE excluded.inquiries_left END WHERE excluded.is_final OR NOT is_final",
         who.raw_id, job.submit, who.restart_count, alias_text(who), alias_number(who), who.uid, who.user, who.account,
         who.partition, who.name, who.hostlist, who.cpus, job.gpus, job.memory_bytes, job.start, job.end, job.time_limit,
-        job.state, is_final ? 1 : 0, is_final ? 0 : most_inquiries);
+        job.state, is_final ? 1 : 0, is_final ? 0 : most_inquiries,
+        fmt::format("{}", fmt::join(job.shards_by_node, ",")));
 }
 
 std::optional<JobNews> StoreWriter::news_of(const NodeUsage& usage) const {
     auto latest = database().query(
-        "SELECT is_final, end_time FROM slurm_jobs WHERE raw_id = ?1 AND start_time IS NOT NULL AND uid IS ?2 "
+        "SELECT is_final, end_time, shards_by_node, hostlist FROM slurm_jobs WHERE raw_id = ?1 AND start_time IS NOT "
+        "NULL AND uid IS ?2 "
         "AND restart_count = coalesce(?3, restart_count) ORDER BY submit DESC LIMIT 1",
         usage.identity.raw_id, usage.identity.uid, usage.identity.restart_count);
     if (!latest.next()) return std::nullopt;
@@ -82,7 +107,8 @@ std::optional<JobNews> StoreWriter::news_of(const NodeUsage& usage) const {
     const auto end = latest.maybe<WallTime>(1);
     // An id can come round again, and the job that had it before says nothing of this one.
     if (!end || *end + 1s < usage.first_seen) return std::nullopt;
-    return JobNews{usage.identity.raw_id, usage.first_seen, ended, ended ? std::nullopt : end};
+    return JobNews{usage.identity.raw_id, usage.first_seen, ended, ended ? std::nullopt : end,
+                   count_on(usage.node, parse_counts(latest.text(2)), latest.text(3))};
 }
 
 std::vector<RawJobId> StoreWriter::jobs_to_ask_about(const std::function<bool(const AttemptKey&)>& in_queue) {

@@ -28,8 +28,10 @@ public:
     [[nodiscard]] std::vector<NodeUsage> usages(RawJobId raw_id) const;
     [[nodiscard]] std::vector<Series> series(const NodeUsage& usage) const;
     [[nodiscard]] std::map<WallTime, Microjoules> quarters(const NodeUsage& usage) const;
-    // Sums of the quarter hours that overlap the period.
+    // A span or quarter hour that the period cuts counts in proportion.
     [[nodiscard]] std::vector<NodeLedger> node_ledgers(WallTime since, WallTime until) const;
+    // What that meter learned before, else the median of its kind on other nodes.
+    [[nodiscard]] std::optional<Baseline> better_than(const std::string& node, const Baseline& baseline) const;
 
 protected:
     [[nodiscard]] sql::Database& database() const { return database_; }
@@ -57,6 +59,8 @@ public:
 
 private:
     void add_update(const UsageUpdate& update);
+    void add_to_ledger(const std::string& node, const LedgerSpan& span);
+    void keep(const std::string& node, const Baseline& baseline);
 };
 
 // One connection to the hub's SQLite file, for one thread at a time.

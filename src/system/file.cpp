@@ -63,6 +63,8 @@ Result<std::string> read_file(const std::string& path) {
     return std::move(*text);
 }
 
+std::string read_line(const std::string& path) { return std::string{trim(read_file(path).value_or(""))}; }
+
 Result<std::int64_t> read_integer(const std::string& path) {
     const auto text = read_file(path);
     if (!text) return fail(text.error());

@@ -25,6 +25,9 @@ Result<std::string> read_file(const std::string& path);
 // Reads from the start, so a kernel file can be kept open and read again.
 std::optional<std::string> reread(const Descriptor& file);
 
+// A kernel file of one line, without its line end; empty if it cannot be read.
+std::string read_line(const std::string& path);
+
 Result<std::int64_t> read_integer(const std::string& path);
 
 // The number after `key` in lines such as "anon 4096" or "rchar: 12".

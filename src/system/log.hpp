@@ -12,6 +12,7 @@ class FaultLog {
 public:
     void fault(const std::string& message);
     void recovered(const std::string& message);
+    [[nodiscard]] const std::string& current() const { return current_; }
 
 private:
     std::string current_;

@@ -78,7 +78,10 @@ constexpr auto event_fields = [](auto& event, auto field) {
     field("node", event.node);
     field("slurm_conf", event.slurm_conf);
     field("gpus", event.gpus);
+    field("gpu_ids", event.gpu_ids);
     field("node_count", event.node_count);
+    field("step_gpus", event.step_gpus);
+    field("shards", event.shards);
     field("step", event.step);
     field("job_cores", event.job_cores);
     field("step_cores", event.step_cores);

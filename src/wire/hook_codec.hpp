@@ -19,6 +19,9 @@ Result<HookEvent> decode_hook_event(std::string_view bytes);
 std::string encode_hook_reply(const HookReply& reply);
 Result<HookReply> decode_hook_reply(std::string_view bytes);
 
+// In place of a job's request, it asks the agent for its findings.
+constexpr std::string_view health_query = "health";
+
 std::string encode_job_request(const JobRequest& request);
 Result<JobRequest> decode_job_request(std::string_view bytes);
 

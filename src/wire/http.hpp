@@ -27,6 +27,7 @@ constexpr std::string_view authorization_scheme = "MUNGE ";
 constexpr std::string_view jobs_route = "/api/v1/jobs/";
 constexpr std::string_view series_suffix = "/series";
 constexpr std::string_view nodes_route = "/api/v1/nodes";
+constexpr std::string_view health_route = "/api/v1/health";
 
 HttpRequest job_route(const JobRequest& request);
 Result<JobRequest> parse_job_route(std::string_view id, const std::map<std::string, std::string>& query);

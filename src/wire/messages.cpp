@@ -75,7 +75,10 @@ std::string encode(const FromHub& message) {
             item->set_first_seen(records::to_wire(news.first_seen));
             item->set_ended(news.ended);
             if (news.time_limit_at) item->set_time_limit_at(records::to_wire(*news.time_limit_at));
+            item->set_shards(news.shards);
         }
+        for (const auto& baseline : receipt->baselines)
+            records::write(baseline, out.mutable_receipt()->add_baselines());
     }
     return out.SerializeAsString();
 }
@@ -89,11 +92,13 @@ Result<FromHub> decode_from_hub(std::string_view bytes) {
             return Question{in.question().number(), std::move(*request)};
         }
         if (!in.has_receipt()) return FromHub{};
-        Receipt receipt{in.receipt().epoch(), in.receipt().sequence(), {}};
+        Receipt receipt{in.receipt().epoch(), in.receipt().sequence(), {}, {}};
         for (const auto& item : in.receipt().news()) {
-            receipt.news.push_back({item.raw_id(), records::time_of(item.first_seen()), item.ended(), std::nullopt});
+            receipt.news.push_back(
+                {item.raw_id(), records::time_of(item.first_seen()), item.ended(), std::nullopt, item.shards()});
             if (item.has_time_limit_at()) receipt.news.back().time_limit_at = records::time_of(item.time_limit_at());
         }
+        for (const auto& baseline : in.receipt().baselines()) receipt.baselines.push_back(records::read(baseline));
         return receipt;
     });
 }

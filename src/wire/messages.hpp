@@ -41,6 +41,7 @@ struct Receipt {
     std::int64_t epoch = 0;
     std::int64_t sequence = 0;
     std::vector<JobNews> news;
+    std::vector<Baseline> baselines;  // Better ones than the batch had.
 };
 
 struct Question {

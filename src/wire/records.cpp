@@ -13,6 +13,40 @@ std::int64_t wrapping_add(std::int64_t a, std::int64_t b) {
     return static_cast<std::int64_t>(static_cast<std::uint64_t>(a) + static_cast<std::uint64_t>(b));
 }
 
+void fill(std::array<std::optional<Microjoules>, 4>& amounts,
+          const google::protobuf::RepeatedField<std::int64_t>& listed) {
+    for (int i = 0; i < listed.size() && static_cast<std::size_t>(i) < amounts.size(); ++i) {
+        amounts.at(static_cast<std::size_t>(i)) = if_set(listed.Get(i) >= 0, Microjoules{listed.Get(i)});
+    }
+}
+
+void write(const LedgerSpan& span, pb::LedgerSpan* out) {
+    const NodeBalance& balance = span.balance;
+    out->set_start(to_wire(span.from));
+    out->set_end(to_wire(span.to));
+    out->set_jobs_microjoules(balance.jobs.value);
+    out->set_idle_microjoules(balance.idle.value);
+    out->set_system_microjoules(balance.system.value);
+    out->set_estimated_microjoules(balance.estimated.value);
+    out->set_covered(balance.covered.count());
+    out->set_held_microjoules(balance.held.value);
+    for (const auto& part : balance.by_part) out->add_microjoules_by_part(part ? part->value : -1);
+}
+
+LedgerSpan read(const pb::LedgerSpan& in) {
+    NodeBalance balance{
+        .meter = {wrapping_add(wrapping_add(in.jobs_microjoules(), in.idle_microjoules()), in.system_microjoules())},
+        .jobs = {in.jobs_microjoules()},
+        .idle = {in.idle_microjoules()},
+        .system = {in.system_microjoules()},
+        .estimated = {in.estimated_microjoules()},
+        .covered = Duration{in.covered()},
+        .held = {in.held_microjoules()},
+        .by_part = {}};
+    fill(balance.by_part, in.microjoules_by_part());
+    return {time_of(in.start()), time_of(in.end()), balance};
+}
+
 void write(const EnergyShare& energy, pb::Energy* out) {
     for (const auto& part : energy.by_part) out->add_microjoules_by_part(part ? part->value : -1);
     for (const auto& quality : energy.by_quality) out->add_microjoules_by_quality(quality ? quality->value : -1);
@@ -22,11 +56,6 @@ void write(const EnergyShare& energy, pb::Energy* out) {
 }
 
 EnergyShare read(const pb::Energy& in) {
-    const auto fill = [](auto& amounts, const auto& listed) {
-        for (int i = 0; i < listed.size() && static_cast<std::size_t>(i) < amounts.size(); ++i) {
-            amounts.at(static_cast<std::size_t>(i)) = if_set(listed.Get(i) >= 0, Microjoules{listed.Get(i)});
-        }
-    };
     EnergyShare energy;
     fill(energy.by_part, in.microjoules_by_part());
     fill(energy.by_quality, in.microjoules_by_quality());
@@ -65,6 +94,9 @@ void write(const GpuUsage& gpu, pb::Gpu* out) {
     out->set_busy(gpu.busy.count());
     out->set_watched(gpu.watched.count());
     if (gpu.peak_memory_bytes) out->set_peak_memory_bytes(*gpu.peak_memory_bytes);
+    out->set_share(gpu.share);
+    out->set_sm_busy(gpu.sm_busy.count());
+    out->set_sm_watched(gpu.sm_watched.count());
 }
 
 GpuUsage read(const pb::Gpu& in) {
@@ -77,7 +109,10 @@ GpuUsage read(const pb::Gpu& in) {
             .metered = Duration{in.metered()},
             .busy = Duration{in.busy()},
             .watched = Duration{in.watched()},
-            .peak_memory_bytes = if_set(in.has_peak_memory_bytes(), in.peak_memory_bytes())};
+            .peak_memory_bytes = if_set(in.has_peak_memory_bytes(), in.peak_memory_bytes()),
+            .share = in.share(),
+            .sm_busy = Duration{in.sm_busy()},
+            .sm_watched = Duration{in.sm_watched()}};
 }
 
 Series read(const pb::Series& in) {
@@ -138,6 +173,7 @@ void write(const StepUsage& step, pb::Step* out) {
     if (step.wait_status) out->set_wait_status(*step.wait_status);
     write(step.consumption, out->mutable_consumption());
     write(step.energy, out->mutable_energy());
+    out->set_suspended(step.suspended.count());
 }
 
 StepUsage read(const pb::Step& in) {
@@ -148,7 +184,8 @@ StepUsage read(const pb::Step& in) {
             .cores = in.cores(),
             .wait_status = if_set(in.has_wait_status(), in.wait_status()),
             .consumption = read(in.consumption()),
-            .energy = read(in.energy())};
+            .energy = read(in.energy()),
+            .suspended = Duration{in.suspended()}};
 }
 
 void write(const NodeUsage& usage, pb::Usage* out) {
@@ -170,6 +207,7 @@ void write(const NodeUsage& usage, pb::Usage* out) {
     for (const auto& note : usage.notes) out->add_notes(note);
     out->set_shortfall(usage.shortfall);
     out->set_job_node_count(usage.job_node_count);
+    out->set_suspended(usage.suspended.count());
 }
 
 NodeUsage read(const pb::Usage& in) {
@@ -190,7 +228,8 @@ NodeUsage read(const pb::Usage& in) {
                     .sources = {in.sources().begin(), in.sources().end()},
                     .notes = {in.notes().begin(), in.notes().end()},
                     .shortfall = in.shortfall(),
-                    .job_node_count = in.job_node_count()};
+                    .job_node_count = in.job_node_count(),
+                    .suspended = Duration{in.suspended()}};
     for (const auto& gpu : in.gpus()) usage.gpus.push_back(read(gpu));
     for (const auto& step : in.steps()) usage.steps.push_back(read(step));
     return usage;
@@ -228,13 +267,13 @@ void write(const UsageUpdate& update, pb::Update* out) {
     for (const auto& [start, energy] : update.quarters) {
         pb::Quarter* quarter = out->add_quarters();
         quarter->set_start(to_wire(start));
-        quarter->set_jobs_microjoules(energy.value);
+        quarter->set_microjoules(energy.value);
     }
 }
 
 UsageUpdate read(const pb::Update& in) {
     UsageUpdate update{read(in.usage()), read(in.series()), {}};
-    for (const auto& quarter : in.quarters()) update.quarters[time_of(quarter.start())] = {quarter.jobs_microjoules()};
+    for (const auto& quarter : in.quarters()) update.quarters[time_of(quarter.start())] = {quarter.microjoules()};
     return update;
 }
 
@@ -243,30 +282,29 @@ void write(const Batch& batch, pb::Batch* out) {
     out->set_epoch(batch.epoch);
     out->set_sequence(batch.sequence);
     for (const auto& job : batch.jobs) write(job, out->add_jobs());
-    for (const auto& [start, balance] : batch.quarters) {
-        pb::Quarter* quarter = out->add_quarters();
-        quarter->set_start(to_wire(start));
-        quarter->set_meter_microjoules(balance.meter.value);
-        quarter->set_jobs_microjoules(balance.jobs.value);
-        quarter->set_idle_microjoules(balance.idle.value);
-        quarter->set_system_microjoules(balance.system.value);
-        quarter->set_estimated_microjoules(balance.estimated.value);
-        quarter->set_covered(balance.covered.count());
-    }
+    for (const auto& span : batch.ledger) write(span, out->add_ledger());
+    for (const auto& baseline : batch.baselines) write(baseline, out->add_baselines());
 }
 
 Batch read(const pb::Batch& in) {
-    Batch batch{in.node(), in.epoch(), in.sequence(), {}, {}};
+    Batch batch{in.node(), in.epoch(), in.sequence(), {}, {}, {}};
     for (const auto& job : in.jobs()) batch.jobs.push_back(read(job));
-    for (const auto& quarter : in.quarters()) {
-        batch.quarters[time_of(quarter.start())] = {.meter = {quarter.meter_microjoules()},
-                                                    .jobs = {quarter.jobs_microjoules()},
-                                                    .idle = {quarter.idle_microjoules()},
-                                                    .system = {quarter.system_microjoules()},
-                                                    .estimated = {quarter.estimated_microjoules()},
-                                                    .covered = Duration{quarter.covered()}};
-    }
+    for (const auto& span : in.ledger()) batch.ledger.push_back(read(span));
+    for (const auto& baseline : in.baselines()) batch.baselines.push_back(read(baseline));
     return batch;
+}
+
+void write(const Baseline& baseline, pb::Baseline* out) {
+    out->set_meter(baseline.meter);
+    out->set_kind(baseline.kind);
+    out->set_watts(baseline.watts);
+    out->set_origin(static_cast<std::uint32_t>(baseline.origin));
+}
+
+Baseline read(const pb::Baseline& in) {
+    const bool sound = in.origin() < baseline_origin_names.size() && in.watts() >= 0 && in.watts() < 1e6;
+    if (!sound) return {in.meter(), in.kind(), 0, BaselineOrigin::assumed};
+    return {in.meter(), in.kind(), in.watts(), static_cast<BaselineOrigin>(in.origin())};
 }
 
 }  // namespace sjoule::records

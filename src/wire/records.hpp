@@ -15,6 +15,7 @@ void write(const NodeUsage& usage, pb::Usage* out);
 void write(const Series& series, pb::Series* out);
 void write(const UsageUpdate& update, pb::Update* out);
 void write(const Batch& batch, pb::Batch* out);
+void write(const Baseline& baseline, pb::Baseline* out);
 
 JobIdentity read(const pb::Identity& in);
 StepUsage read(const pb::Step& in);
@@ -22,5 +23,6 @@ NodeUsage read(const pb::Usage& in);
 std::vector<Series> read(const google::protobuf::RepeatedPtrField<pb::Series>& in);
 UsageUpdate read(const pb::Update& in);
 Batch read(const pb::Batch& in);
+Baseline read(const pb::Baseline& in);
 
 }  // namespace sjoule::records

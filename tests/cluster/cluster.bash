@@ -52,4 +52,7 @@ restore_daemons() {
     eventually node_is_heard n2
 }
 
+# draw NODE PART WATTS, under --simulate.
+draw() { echo "$3" >"$CLUSTER_DIR/$1/$2.watts"; }
+
 no_node_is_drained() { [[ -z $(sinfo --noheader --list-reasons) ]]; }

@@ -3,8 +3,6 @@
 # On simulated hardware, whose RAPL counter wraps every 1,000 J.
 load cluster
 
-draw() { echo "$3" >"$CLUSTER_DIR/$1/$2.watts"; }
-
 teardown() {
     for control in "$CLUSTER_DIR"/n?/*.watts; do echo 50 >"$control"; done
 }
@@ -93,9 +91,13 @@ TEXT
     eventually test -e started
     touch n1/sysroot/gpus/0.hung
     eventually job_has "$job" '.energy.coverage < 0.5 and .energy.cpu_joules > 200'
-    job_has "$job" '.missing[0].reason | test("slow meter")'
+    job_has "$job" 'any(.notes[]; test("A GPU meter .NVML. gave no usable readings"))'
+    # Its neighbour's report is whole.
+    other=$(submit -w n1 --energy-report=json --wrap true)
+    eventually holds_in "sjoule-$other.json" '.missing == [] and .energy.coverage == 1'
     touch enough
     eventually slurm_says "$job" 'COMPLETED|0:0'
     has_report "$job.out"
     rm n1/sysroot/gpus/0.hung
+    has log/n1-sjouled.log 'NVML. does not answer'
 }

@@ -65,3 +65,21 @@ load cluster
     finish "$job"
     holds '.steps[] | select(.id == "extern") | .cpu.seconds | near(1; 0.05)' <"$job.json"
 }
+
+@test "a suspended job pays nothing for its cores, and that time is not in its elapsed" {
+    cores=$(sinfo -h -n n1 -o %c)
+    job=$(submit -w n1 -c "$cores" --wrap 'touch started-$SLURM_JOB_ID; until [ -e done-$SLURM_JOB_ID ]; do sleep 0.5; done')
+    eventually test -e "started-$job"
+    scontrol suspend "$job"
+    eventually job_has "$job" '.job.suspended_seconds > 0'
+    sjoule report "$job" --format json >before.json
+    urgent=$(submit -w n1 -c "$cores" --wrap './workload cpu 3')
+    finish "$urgent"
+    job_has "$job" ".energy.joules == $(jq .energy.joules before.json) and .job.elapsed_seconds - $(jq .job.elapsed_seconds before.json) < 0.5"
+    scontrol resume "$job"
+    touch "done-$job"
+    finish "$job"
+    holds '.job.suspended_seconds > 3 and .energy.coverage == 1' <"$job.json"
+    sjoule report "$job" >report.txt
+    has report.txt 'suspended'
+}

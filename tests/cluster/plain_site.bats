@@ -53,3 +53,8 @@ load cluster
     as alice salloc --energy-report -w n1 : -w n2 srun true : true 2>salloc.err
     has salloc.err '^Job .* on n\[1-2\]'
 }
+
+@test "doctor names the settings that limit the figures" {
+    run -1 sjoule doctor
+    [[ $output == *'Set PrologFlags=Contain'* ]]
+}

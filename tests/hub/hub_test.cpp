@@ -58,7 +58,7 @@ private:
 
 EncodedBatch batch_of(NodeUsage usage) {
     usage.identity.uid = getuid();
-    return {encode(Batch{usage.node, 1, 1, {{usage, {}, {}}}, {}})};
+    return {encode(Batch{usage.node, 1, 1, {{usage, {}, {}}}, {}, {}})};
 }
 
 class Hub : public testing::Test {

@@ -1,29 +1,9 @@
 #include <gtest/gtest.h>
 
-#include "ledger/odometer.hpp"
 #include "ledger/steady_node.hpp"
 
 namespace sjoule::test {
 namespace {
-
-std::int64_t total(const EnergyShare& share) { return whole_joules(share.total().value()); }
-bool has(const EnergyShare& share, Quality quality) { return share.by_quality.at(index_of(quality)).has_value(); }
-
-std::optional<Microjoules> counted(std::int64_t before, std::int64_t after, std::optional<Microjoules> range) {
-    MeterInfo info;
-    info.wraps_at = range;
-    return energy_between({at(0s), joules(before), {}, {}}, {at(10s), joules(after), {}, {}}, info);
-}
-
-TEST(Odometer, CountsEnergyOnBothSidesOfAWrap) { EXPECT_EQ(counted(900, 150, joules(1000)), joules(250)); }
-TEST(Odometer, AFallWithNoKnownRangeIsAGap) { EXPECT_FALSE(counted(900, 150, std::nullopt)); }
-TEST(Odometer, AResetIsNotTakenForAHugeWrap) { EXPECT_FALSE(counted(5000, 10, joules(262'143))); }
-TEST(Odometer, AValueBeyondTheRangeIsAGap) { EXPECT_FALSE(counted(900, 1100, joules(1000))); }
-
-TEST(Odometer, IntegratesPowerAndTakesZeroWattsForNoMeter) {
-    EXPECT_EQ(energy_between({at(0s), {}, 100.0, {}}, {at(10s), {}, 200.0, {}}, {}), joules(1500));
-    EXPECT_FALSE(energy_between({at(0s), {}, 0.0, {}}, {at(10s), {}, 0.0, {}}, {}));
-}
 
 TEST(Track, DoesNotTrustASpanInWhichTwoWrapsCouldHide) {
     Track track;
@@ -57,7 +37,7 @@ TEST(Ledger, FreeCoresAreIdleAndWorkOutsideJobsIsSystem) {
 }
 
 TEST(Ledger, AJobThatHoldsTheWholeNodeGetsTheWholeMeter) {
-    SteadyNode node{{meter(Part::rest, 80), meter(Part::cpu, 50, 0, 0), meter(Part::gpu, 50, {}, 0)}, {4}};
+    SteadyNode node{{meter(Part::rest, 180), meter(Part::cpu, 50, 0, 0), meter(Part::gpu, 50, {}, 0)}, {4}};
     const JobAccount& job = node.job({4}, 1, {{2, 1}});
     node.run(1s, {600, 150, 300}, 2);
     EXPECT_EQ(total(job.energy), 600);
@@ -83,7 +63,7 @@ TEST(Ledger, AGpuGoesToItsHolderAndAFreeOneToIdle) {
 }
 
 TEST(Ledger, AGpuJobPaysForItsFans) {
-    SteadyNode node{{meter(Part::rest, 100), meter(Part::cpu, 50, 0, 0), meter(Part::gpu, 50, {}, 0)}, {2}};
+    SteadyNode node{{meter(Part::rest, 200), meter(Part::cpu, 50, 0, 0), meter(Part::gpu, 50, {}, 0)}, {2}};
     const JobAccount& on_gpu = node.job({1}, 0, {{2, 1}});
     const JobAccount& on_cpu = node.job({1}, 1);
     node.run(1s, {150 + 350 + 180, 150, 350});
@@ -146,23 +126,6 @@ TEST(Ledger, AModelIsEstimatedAndNeverAMeter) {
     EXPECT_FALSE(job.energy.meter);
 }
 
-TEST(Ledger, ALaggingNodeMeterIsMadeUpLater) {
-    SteadyNode node{{meter(Part::rest, 0), meter(Part::gpu, 0, {}, 0)}, {1}};
-    const JobAccount& job = node.job({1}, 0, {{1, 1}});
-    node.run(1s, {100, 400});
-    EXPECT_EQ(job.energy.by_part.at(index_of(Part::rest)), joules(0));
-    node.run(1s, {900, 400});
-    EXPECT_EQ(total(job.energy), 1000);
-}
-
-TEST(Ledger, ANodeMeterThatStaysBelowItsPartsIsNotBelieved) {
-    SteadyNode node{{meter(Part::rest, 0), meter(Part::gpu, 0, {}, 0)}, {1}};
-    const JobAccount& job = node.job({1}, 0, {{1, 1}});
-    for (int i = 0; i < 10; ++i) node.run(10s, {100, 400});
-    EXPECT_EQ(total(job.energy), 40'000);
-    EXPECT_EQ(job.energy.covered, 60s);
-}
-
 TEST(Ledger, ACommandThatReservesNothingTakesOnlyItsShare) {
     SteadyNode node{{meter(Part::cpu, 80)}, {8}};
     JobAccount& command = node.job({}, 2);
@@ -182,6 +145,62 @@ TEST(Ledger, StepsShareTheirJobsEnergyWithoutCountingItTwice) {
     EXPECT_EQ(total(small.energy), 10 + 50);
     EXPECT_EQ(total(large.energy), 30 + 100);
     EXPECT_EQ(total(batch.energy), 50);
+}
+
+TEST(Ledger, StepsThatRunSideBySidePayForTheirOwnGpus) {
+    SteadyNode node{{meter(Part::gpu, 50), meter(Part::gpu, 50), meter(Part::gpu, 50)}, {2}};
+    JobAccount& job = node.job({2}, 0, {{0, 1}, {1, 1}, {2, 1}});
+    StepAccount& training = node.step(job, "0", 1, 0);
+    StepAccount& waiting = node.step(job, "1", 1, 0);
+    const StepAccount& batch = node.step(job, "batch", 2, 0);
+    training.gpu_meters = {0};
+    waiting.gpu_meters = {1};
+    node.run(1s, {400, 60, 50});
+    EXPECT_EQ(total(training.energy), 400);
+    EXPECT_EQ(total(waiting.energy), 60);
+    EXPECT_EQ(total(batch.energy), 50);
+}
+
+TEST(Ledger, SlicesShareBySizeAndAFreeOneDoesNoWork) {
+    SteadyNode node{{meter(Part::gpu, 70)}, {2}};
+    const JobAccount& small = node.job({1}, 0, {{0, 1.0 / 7}});
+    const JobAccount& large = node.job({1}, 0, {{0, 3.0 / 7}});
+    EXPECT_EQ(node.run(1s, {270}).idle, joules(30));
+    EXPECT_EQ(total(small.energy), 10 + 50);
+    EXPECT_EQ(total(large.energy), 30 + 150);
+    EXPECT_FALSE(has(large.energy, Quality::measured));
+}
+
+TEST(Ledger, ASuspendedJobGivesUpItsCoresButNotItsGpu) {
+    SteadyNode node{{meter(Part::cpu, 100), meter(Part::gpu, 50)}, {4}};
+    JobAccount& preempted = node.job({4}, 0, {{1, 1}});
+    JobAccount& bare = node.job({4}, 0);
+    const JobAccount& urgent = node.job({4}, 4);
+    preempted.suspensions = bare.suspensions = {{at(0s), {}}};
+    node.run(2s, {300, 60});
+    EXPECT_EQ(urgent.energy.by_quality.at(index_of(Quality::measured)), joules(600));
+    EXPECT_EQ(total(preempted.energy), 120);
+    EXPECT_EQ(preempted.suspended, 2s);
+    EXPECT_FALSE(bare.energy.total());
+    EXPECT_EQ(bare.energy.covered, 2s);
+}
+
+// docs/ledger.md works this one through.
+TEST(Ledger, TheWorkedExample) {
+    SteadyNode node{{meter(Part::rest, 400), meter(Part::cpu, 80, 0, 0), meter(Part::cpu, 80, 1, 0),
+                     meter(Part::gpu, 60, {}, 0), meter(Part::gpu, 60, {}, 0)},
+                    {32, 32}};
+    const JobAccount& a = node.job({16, 0}, 16);
+    const JobAccount& b = node.job({16, 8}, 6, {{3, 1}});
+    const JobAccount& c = node.job({0, 16}, 0);
+    const NodeBalance books = node.run(1s, {904, 185, 95, 360, 60}, 2);
+    EXPECT_EQ(a.energy.held, joules(70));
+    EXPECT_EQ(total(a.energy), 70 + 96);
+    EXPECT_EQ(b.energy.held, joules(165));
+    EXPECT_EQ(total(b.energy), 165 + 396);
+    EXPECT_EQ(total(c.energy), 70);
+    EXPECT_EQ(books.idle, joules(95));
+    EXPECT_EQ(books.system, joules(12));
 }
 
 }  // namespace

@@ -11,9 +11,18 @@ inline MeterInfo meter(Part part, double idle_watts, std::optional<std::size_t> 
     MeterInfo info;
     info.part = part;
     info.idle_watts = idle_watts;
+    info.idle_origin = BaselineOrigin::configured;
     info.socket = socket;
     info.parent = parent;
     return info;
+}
+
+inline Reading counter_at(Duration time, Microjoules counter) { return {at(time), counter, {}, {}}; }
+inline Reading watts_at(Duration time, double watts) { return {at(time), {}, watts, {}}; }
+
+inline std::int64_t total(const EnergyShare& share) { return whole_joules(share.total().value()); }
+inline bool has(const EnergyShare& share, Quality quality) {
+    return share.by_quality.at(index_of(quality)).has_value();
 }
 
 // A ledger with steady loads, written down as a person would describe them.

@@ -1,42 +1,26 @@
-#include <future>
-
+#include "node/package.hpp"
 #include "node/slurm_node.hpp"
 #include "support/examples.hpp"
-#include "system/clock.hpp"
 
 namespace sjoule::test {
 namespace {
 
 using Kind = HookEvent::Kind;
 
-// A two-core package at 150 W, of which 50 are its baseline, on a clock that the test turns.
-class Package final : public Meter {
-public:
-    explicit Package(const MonoTime& now)
-        : Meter{{"package-0", "RAPL", Part::cpu, {}, 0, 50, false, false, joules(2000)}}, now_{now} {}
-
-    Result<Reading> read() override {
-        if (broken) return fail("package-0 is broken");
-        return Reading{now_, Microjoules{energy_at(150, now_.time_since_epoch()).value % joules(2000).value}, {}, {}};
-    }
-
-    bool broken = false;
-
-private:
-    const MonoTime& now_;
-};
-
 // A step that keeps one core busy.
 class BusyStep final : public StepProbe {
 public:
-    BusyStep(const MonoTime& now, const StepReading& reading) : now_{now}, start_{now}, reading_{reading} {}
+    BusyStep(const MonoTime& now, const StepReading& reading, const bool& frozen)
+        : now_{now}, start_{now}, reading_{reading}, frozen_{frozen} {}
     std::optional<Duration> cpu_time(const Reaped&) override { return now_ - start_; }
     StepReading read(const Reaped&) override { return reading_; }
+    bool frozen() override { return frozen_; }
 
 private:
     const MonoTime& now_;
     MonoTime start_;
     const StepReading& reading_;
+    const bool& frozen_;
 };
 
 class Node : public testing::Test {
@@ -89,12 +73,13 @@ protected:
     MonoTime now{1000s};
     StepReading reading{MemoryLevel{gib, 0}, {}, 0, 0, 0};
     bool stepd_alive = true;
+    bool frozen = false;
     std::shared_ptr<Package> package = std::make_shared<Package>(now);
-    Sampler sampler{{{{package}, {}, {}, {}, {}}, {{2}, 1}, [] { return std::optional{Duration{}}; }}, 10s, now, noon - 3s};
+    Sampler sampler{two_cores({package}), 10s, now, noon - 3s};
     SlurmNode node{sampler,
                    "n1",
                    "",
-                   {[this](const HookEvent&, int) { return std::make_unique<BusyStep>(now, reading); },
+                   {[this](const HookEvent&, int) { return std::make_unique<BusyStep>(now, reading, frozen); },
                     [this](int) { return stepd_alive; }}};
     JobRequest request{{7}, {}, {}, false};
 };
@@ -140,8 +125,55 @@ TEST_F(Node, AMeterThatFailsLeavesAGapAndIsUsedAgain) {
     pass(20s);
     const UsageUpdate update = end_job();
     EXPECT_EQ(update.usage.energy.covered, 13s);
+    EXPECT_TRUE(contains(update.usage.notes.at(0), "A CPU meter (RAPL) gave no usable readings"));
     EXPECT_EQ(series_of(update, Metric::cpu_joules).points,
               (std::vector<Point>{{noon, 375}, {noon + 10s, {}}, {noon + 20s, {}}, {noon + 30s, 1250}}));
+}
+
+TEST_F(Node, ASuspensionIsSeenByTheNextReadingAndCostsNoCores) {
+    start_job();
+    pass(8s);
+    frozen = true;
+    pass(30s);
+    frozen = false;
+    pass(15s);
+    const NodeUsage usage = end_job().usage;
+    EXPECT_EQ(usage.suspended, 30s);
+    EXPECT_EQ(usage.steps.at(0).suspended, 30s);
+    EXPECT_EQ(usage.energy.held, joules(25L * 23));
+    EXPECT_EQ(usage.energy.covered, 53s);
+}
+
+TEST_F(Node, SettingTheClockChangesNoFigureAndIsLoggedOnce) {
+    start_job();
+    pass(13s);
+    testing::internal::CaptureStderr();
+    sampler.follow_wall_clock(now, noon + 10s - 1h);
+    pass(20s);
+    sampler.follow_wall_clock(now, noon + 30s - 1h);
+    const std::string log = testing::internal::GetCapturedStderr();
+    EXPECT_TRUE(contains(log, "the clock was set by -3600 s"));
+    EXPECT_EQ(std::count(log.begin(), log.end(), '\n'), 1);
+    const NodeUsage usage = end_job().usage;
+    EXPECT_EQ(usage.until - usage.first_seen, 33s);
+    EXPECT_EQ(usage.energy.total(), joules(125L * 33));
+    EXPECT_EQ(usage.energy.covered, 33s);
+    const auto books = sampler.take_ledger();
+    ASSERT_EQ(books.size(), 2U);
+    EXPECT_EQ(books[0].balance.meter + books[1].balance.meter, joules(150L * 33));
+    EXPECT_EQ(books[1].to, noon + 30s - 1h);
+}
+
+TEST_F(Node, TheBooksAreCutWhereTheJobsChange) {
+    pass(25s);
+    start_job();
+    pass(25s);
+    end_job();
+    pass(20s);
+    const auto books = sampler.take_ledger();
+    ASSERT_EQ(books.size(), 3U);
+    EXPECT_EQ(books[1].to - books[1].from, 25s);
+    EXPECT_EQ(books[1].balance.jobs, joules(125L * 25));
 }
 
 TEST_F(Node, ASpikeBetweenSamplesIsTakenFromTheLargestProcess) {
@@ -258,37 +290,6 @@ TEST_F(Node, FiguresThatAreNotSettledDoNotPassForCurrent) {
     EXPECT_TRUE(contains(node.snapshots(request, now).at(0).usage.shortfall, "slow meter"));
     sampler.settle(now);
     EXPECT_EQ(node.snapshots(request, now).at(0).usage.shortfall, "");
-}
-
-class HungGpu final : public Meter {
-public:
-    explicit HungGpu(std::shared_future<void> release)
-        : Meter{{"GPU-0", "NVML", Part::gpu, {}, {}, 50, false, true, {}}}, release_{std::move(release)} {}
-
-    Result<Reading> read() override {
-        release_.wait();
-        return fail("GPU-0 hung");
-    }
-
-private:
-    std::shared_future<void> release_;
-};
-
-TEST(Sampler, AHungMeterHoldsUpTheOthersOnlyForAWhile) {
-    std::promise<void> release;
-    MonoTime now = mono_now();
-    const Discovery meters{
-        {std::make_shared<Package>(now), std::make_shared<HungGpu>(release.get_future())}, {}, {}, {}, {}};
-    Sampler sampler{{meters, {{2}, 1}, [] { return std::optional{Duration{}}; }}, 10s, now, noon};
-    JobRecorder& job = sampler.job(sampler.begin_job(now));
-    job.holding().cores_by_socket = {2};
-    now += 2s;
-    sampler.sample(now);
-    sampler.settle(now + 1s);
-    EXPECT_FALSE(sampler.settled(now));
-    sampler.settle(now + 5s);
-    EXPECT_EQ(job.usage().energy.total(), joules(300));
-    release.set_value();
 }
 
 }  // namespace

@@ -116,11 +116,17 @@ TEST(Json, AnErrorOrAStrangersAnswerIsNoJob) {
 }
 
 TEST(LedgerTable, ClosesInWholeJoulesAndSaysUnknownWithNoReadings) {
-    const NodeBalance balance{{1'500'000}, {500'000}, {500'000}, {500'000}, {}, 10s};
-    const auto table = parse_table_json(render_json(ledger_table({{"n1", balance}, {"n2", {}}})));
+    const NodeBalance balance{{1'500'000}, {500'000}, {500'000}, {500'000}, {}, 10s, {}, {Microjoules{1'500'000}}};
+    const auto table = parse_table_json(render_json(ledger_table({{"n1", balance}, {"n2", {}}}, 20s)));
     EXPECT_EQ(render_csv(table.value()),
-              "node,meter_joules,jobs_joules,idle_joules,system_joules,quality,covered_seconds\n"
-              "n1,2,1,0,1,measured,10\nn2,,,,,,0\n");
+              "node,meter_joules,jobs_joules,idle_joules,system_joules,quality,scope,coverage,covered_seconds,"
+              "held_joules,used_joules,cpu_joules,dram_joules,gpu_joules,rest_joules\n"
+              "n1,2,1,0,1,measured,components,0.5,10,0,1,2,,,\nn2,,,,,,,0,0,,,,,,\n");
+}
+
+TEST(LedgerTable, AYearOfALargeClusterDoesNotOverflow) {
+    const std::vector<NodeLedger> nodes(10'000, {"n", minute_of_books(noon, 500'000'000).balance});
+    EXPECT_EQ(ledger_total_table(nodes, 8760h).rows.at(0).at(1), Cell{150'000'000'000'000});
 }
 
 TEST(Quantities, HaveThreeDigitsAndAFittingUnit) {

@@ -68,6 +68,33 @@ TEST(CgroupProbe, V2CountsSharedMemoryAsTheJobsAndCacheApart) {
     EXPECT_EQ(probe->job_memory()->bytes, 1800);
 }
 
+TEST(CgroupProbe, ReadsAJobInTheFoldersOfSlurm2605) {
+    const Scratch cg;
+    const std::string job = "/system.slice/n1_slurmstepd.scope/sEKNKTV3WPV500";
+    cg.put(job + "/memory.stat", "anon 4000\n");
+    cg.put(job + "/step_0/user/memory.stat", "anon 3000\n");
+    cg.put(job + "/step_0/user/cpu.stat", "usage_usec 7000000\n");
+    const auto mounts = parse_cgroup_mounts("30 25 0:26 / " + cg.path() + " rw - cgroup2 cgroup2 rw\n");
+    const auto probe =
+        make_cgroup_probe([&] { return find_step_folders(mounts, "0::" + job + "/step_0/user/task_special\n", "0"); });
+    EXPECT_EQ(probe->cpu_time({}), 7s);
+    EXPECT_EQ(probe->read({}).memory->bytes, 3000);
+    EXPECT_EQ(probe->job_memory()->bytes, 4000);
+}
+
+TEST(CgroupProbe, SeesASuspensionInEitherVersion) {
+    for (const auto& [file, thawed, frozen] :
+         {std::tuple{"cgroup.freeze", "0\n", "1\n"}, std::tuple{"freezer.state", "THAWED\n", "FROZEN\n"}}) {
+        const Scratch cg;
+        cg.put(file, thawed);
+        const bool v2 = file[0] == 'c';
+        const auto probe = make_cgroup_probe([&] { return StepFolders{v2, "", "", "", cg.path()}; });
+        EXPECT_FALSE(probe->frozen());
+        cg.put(file, frozen);
+        EXPECT_TRUE(probe->frozen());
+    }
+}
+
 TEST(CgroupProbe, V1AddsUpTheKillsOfItsTasks) {
     const Scratch cg;
     cg.put("cpuacct.usage", "2500000000\n");

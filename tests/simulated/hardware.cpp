@@ -1,5 +1,7 @@
 // simulate-hardware CONTROLS SYSROOT RANGE_JOULES
 // Keeps a powercap tree and two GPUs under SYSROOT drawing the watts in CONTROLS/{cpu0,gpu0,gpu1}.watts.
+// Once CONTROLS/rest.watts exists there are node meters too, Cray's and ACPI's, which read that much more than those
+// three. CONTROLS/cray.frozen stops the first.
 #include <fmt/core.h>
 #include <sys/stat.h>
 
@@ -49,6 +51,19 @@ void put_gpu(const std::string& sysroot, const std::string& node, int minor, con
                     busy * 100, busy * 0x1p35));
 }
 
+void put_node_meters(const std::string& controls, const std::string& sysroot, const std::array<Load, 4>& loads) {
+    Load node;
+    node.watts = 0;
+    for (const Load& load : loads) {
+        node.watts += load.watts;
+        node.drawn += load.drawn;
+    }
+    put(sysroot + "/sys/class/hwmon/hwmon3/device/power1_average", fmt::format("{:.0f}\n", node.watts * 1e6));
+    put(sysroot + "/sys/class/hwmon/hwmon3/name", "power_meter\n");
+    if (exists(controls + "/cray.frozen")) return;
+    put(sysroot + "/sys/cray/pm_counters/energy", fmt::format("{} J\n", whole_joules(node.drawn)));
+}
+
 [[noreturn]] void simulate(const std::string& controls, const std::string& sysroot, Microjoules range) {
     umask(0);
     const std::string node = controls.substr(controls.rfind('/') + 1);
@@ -56,8 +71,9 @@ void put_gpu(const std::string& sysroot, const std::string& node, int minor, con
     put(sysroot + "/proc/cpuinfo", "vendor_id\t: GenuineIntel\nmodel name\t: Simulated CPU\n");
     put(zone + "/name", "package-0\n");
     put(zone + "/max_energy_range_uj", fmt::format("{}\n", range.value));
-    std::array loads{Load{controls + "/cpu0.watts"}, Load{controls + "/gpu0.watts"}, Load{controls + "/gpu1.watts"}};
-    for (const Load& load : loads) put(load.control, fmt::format("{}\n", idle_watts), 0666);
+    std::array loads{Load{controls + "/cpu0.watts"}, Load{controls + "/gpu0.watts"}, Load{controls + "/gpu1.watts"},
+                     Load{controls + "/rest.watts"}};
+    for (std::size_t i = 0; i < 3; ++i) put(loads.at(i).control, fmt::format("{}\n", idle_watts), 0666);
     // So that even a short test crosses a wrap.
     loads[0].drawn = range - std::min(range, joules(1000));
 
@@ -69,6 +85,7 @@ void put_gpu(const std::string& sysroot, const std::string& node, int minor, con
         put(zone + "/energy_uj", fmt::format("{}\n", loads[0].drawn.value % range.value));
         put_gpu(sysroot, node, 0, loads[1]);
         put_gpu(sysroot, node, 1, loads[2]);
+        if (exists(loads[3].control)) put_node_meters(controls, sysroot, loads);
         if (!exists(sysroot + "/ready")) put(sysroot + "/ready", "");
     }
 }

@@ -1,10 +1,17 @@
 // A stand-in for libnvidia-ml.so.1. GPU N is the file $SJOULE_SYSROOT/gpus/N, of "key value" lines.
 // A value that the file lacks is "not supported", and `status` makes every reading fail with that code.
+// Its MIG slice K is the file N.K.
 #include <cstdio>
 #include <thread>
 
 #include "sensors/nvml_api.hpp"
+#include "system/clock.hpp"
 #include "system/file.hpp"
+
+struct sjoule::nvml::OpaqueGpmSample {
+    MonoTime at;
+    double percent = 0;
+};
 
 namespace {
 
@@ -12,14 +19,22 @@ using namespace sjoule;
 using nvml::Device;
 using nvml::Status;
 
-std::array<char, 16> handles;
+constexpr Status not_found = 6;
+constexpr Status version_mismatch = 25;
+constexpr unsigned most_gpus = 16;
+constexpr unsigned most_slices = 7;
+std::array<char, std::size_t{most_gpus} * (most_slices + 1)> handles;
+
+std::ptrdiff_t position_of(Device device) { return reinterpret_cast<char*>(device) - handles.data(); }
+Device device_at(std::size_t position) { return reinterpret_cast<Device>(&handles.at(position)); }
 
 std::string path_of(std::ptrdiff_t index) {
-    return environment("SJOULE_SYSROOT").value_or("") + "/gpus/" + std::to_string(index);
+    const std::string slice = index < most_gpus ? "" : "." + std::to_string(index / most_gpus - 1);
+    return environment("SJOULE_SYSROOT").value_or("") + "/gpus/" + std::to_string(index % most_gpus) + slice;
 }
 
 std::string state_of(Device device) {
-    const std::string path = path_of(reinterpret_cast<char*>(device) - handles.data());
+    const std::string path = path_of(position_of(device));
     while (exists(path + ".hung")) std::this_thread::sleep_for(5ms);
     return read_file(path).value_or("");
 }
@@ -49,12 +64,12 @@ extern "C" {
 Status nvmlInit_v2() { return static_cast<Status>(read_integer(parent_of(path_of(0)) + "/init").value_or(0)); }
 
 Status nvmlDeviceGetCount_v2(unsigned* count) {
-    for (*count = 0; *count < handles.size() && exists(path_of(*count));) ++*count;
+    for (*count = 0; *count < most_gpus && exists(path_of(*count));) ++*count;
     return nvml::success;
 }
 
 Status nvmlDeviceGetHandleByIndex_v2(unsigned index, Device* device) {
-    *device = reinterpret_cast<Device>(&handles.at(index));
+    *device = device_at(index);
     return static_cast<Status>(keyed_integer(state_of(*device), "status").value_or(nvml::success));
 }
 
@@ -75,15 +90,76 @@ Status nvmlDeviceGetUtilizationRates(Device device, nvml::Utilization* rates) {
 }
 
 Status nvmlDeviceGetMemoryInfo_v2(Device device, nvml::MemoryV2* memory) {
-    constexpr Status version_mismatch = 25;
     if (memory->version != (sizeof *memory | (2U << 24U))) return version_mismatch;
     return get(device, "memory_bytes", &memory->used);
 }
 
+Status nvmlDeviceGetTemperature(Device device, unsigned, unsigned* degrees) { return get(device, "celsius", degrees); }
+
+Status nvmlDeviceGetHandleByUUID(const char* uuid, Device* device) {
+    for (std::size_t position = 0; position < handles.size(); ++position) {
+        const std::string state = read_file(path_of(position_of(device_at(position)))).value_or("");
+        if (!state.starts_with(std::string{"uuid "} + uuid + "\n")) continue;
+        *device = device_at(position);
+        return nvml::success;
+    }
+    return not_found;
+}
+
+Status nvmlDeviceGetMaxMigDeviceCount(Device, unsigned* count) {
+    *count = most_slices;
+    return nvml::success;
+}
+
+Status nvmlDeviceGetMigDeviceHandleByIndex(Device device, unsigned index, Device* slice) {
+    *slice = device_at(static_cast<std::size_t>(position_of(device)) + std::size_t{most_gpus} * (index + 1));
+    return exists(path_of(position_of(*slice))) ? nvml::success : not_found;
+}
+
+Status nvmlDeviceGetAttributes_v2(Device device, nvml::SliceAttributes* size) {
+    return get(device, "slices", &size->compute_instance_slices);
+}
+
+Status nvmlDeviceGetGpuInstanceId(Device device, unsigned* instance) {
+    *instance = static_cast<unsigned>(position_of(device));
+    return nvml::success;
+}
+
+Status nvmlGpmQueryDeviceSupport(Device device, nvml::GpmSupport* support) {
+    return support->version == 1 ? get(device, "gpm", &support->supported) : version_mismatch;
+}
+
+Status nvmlGpmSampleAlloc(nvml::GpmSample* sample) {
+    *sample = new nvml::OpaqueGpmSample;
+    return nvml::success;
+}
+
+Status nvmlGpmSampleFree(nvml::GpmSample sample) {
+    delete sample;
+    return nvml::success;
+}
+
+Status nvmlGpmSampleGet(Device device, nvml::GpmSample sample) {
+    sample->at = mono_now();
+    return get(device, "sm_percent", &sample->percent);
+}
+
+Status nvmlGpmMigSampleGet(Device, unsigned instance, nvml::GpmSample sample) {
+    return nvmlGpmSampleGet(device_at(instance), sample);
+}
+
+Status nvmlGpmMetricsGet(nvml::GpmRequest* request) {
+    if (request->version != 1) return version_mismatch;
+    nvml::GpmMetric& metric = request->metrics[0];
+    const bool in_order = request->after->at - request->before->at >= 100ms;
+    metric.status = request->count == 1 && metric.id == 2 && in_order ? nvml::success : nvml::not_supported;
+    metric.value = request->after->percent;
+    return nvml::success;
+}
+
 // Its processes are in a file of their own, N.pids, of "0 PID" and "1 PID" lines.
 Status nvmlDeviceGetComputeRunningProcesses(Device device, unsigned* count, nvml::Process* processes) {
-    const std::string list =
-        read_file(path_of(reinterpret_cast<char*>(device) - handles.data()) + ".pids").value_or("");
+    const std::string list = read_file(path_of(position_of(device)) + ".pids").value_or("");
     for (*count = 0; const auto pid = keyed_integer(list, std::to_string(*count)); ++*count) {
         processes[*count] = {static_cast<unsigned>(*pid), 0};
     }

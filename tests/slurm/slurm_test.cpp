@@ -1,3 +1,4 @@
+#include "slurm/conf_text.hpp"
 #include "slurm/gres.hpp"
 #include "slurm/replies.hpp"
 #include "support/examples.hpp"
@@ -10,7 +11,8 @@ using Order = std::vector<std::optional<std::size_t>>;
 
 // In NVML's order, which is by PCI address.
 Result<Order> order_for(const std::optional<std::string>& gres_conf) {
-    return slurm_gpu_order(gres_conf, "gpu03", {{2, "0000:07"}, {0, "0000:0f"}, {1, "0000:47"}});
+    return slurm_gpu_order(gres_conf, "gpu03",
+                           {{{"nvidia2"}, "0000:07"}, {{"nvidia0"}, "0000:0f"}, {{"nvidia1"}, "0000:47"}});
 }
 
 TEST(GpuOrder, FollowsDeviceFilesWhenTheyAreListed) {
@@ -38,16 +40,44 @@ TEST(GpuOrder, ReadsOnlyThisNodesLinesHoweverTheyAreTyped) {
 
 TEST(GpuOrder, IsNotGuessedWithoutGresConf) {
     EXPECT_TRUE(contains(order_for(std::nullopt).error().message, "slurm.gres_conf"));
-    EXPECT_EQ(slurm_gpu_order(std::nullopt, "n", {{0, "a"}, {1, "b"}}), (Order{0, 1}));
+    EXPECT_EQ(slurm_gpu_order(std::nullopt, "n", {{{"nvidia0"}, "a"}, {{"nvidia1"}, "b"}}), (Order{0, 1}));
+}
+
+TEST(GpuOrder, PutsWholeGpusBeforeSlicesAndPassesOverAnotherMakersDisplay) {
+    const std::vector<GpuAddress> gpus{{{}, "07"}, {{}, "07"}, {{"nvidia1"}, "0f"}, {{"renderD128", "card0"}, "01"}};
+    EXPECT_EQ(slurm_gpu_order("AutoDetect=nvml", "n", gpus), (Order{2}));
+    EXPECT_FALSE(slurm_gpu_order("", "n", gpus));
+}
+
+TEST(GpuOrder, KnowsAnAmdGpuByEitherOfItsFiles) {
+    const std::vector<GpuAddress> gpus{{{"renderD129", "card1"}, "c1"}, {{"renderD128", "card0"}, "c6"}};
+    EXPECT_EQ(slurm_gpu_order("Name=gpu File=/dev/dri/renderD[128-129]", "n", gpus), (Order{1, 0}));
+    EXPECT_EQ(slurm_gpu_order("Name=gpu MultipleFiles=/dev/dri/card1,/dev/dri/renderD129", "n", gpus), (Order{0}));
+    EXPECT_FALSE(slurm_gpu_order("AutoDetect=rsmi", "n", gpus));
+}
+
+TEST(Shards, AreCountedWhereverTheyAreSet) {
+    const GpuAddress gpu{{"nvidia1"}, "a"};
+    const std::string slurm_conf =
+        "GresTypes=gpu,shard\nNodeName=DEFAULT Gres=gpu:2\nNodeName=n[1-2] Gres=gpu:2,shard:64\n";
+    EXPECT_EQ(shards_of_gpu("", slurm_conf, "n1", gpu, 2), 32);
+    EXPECT_EQ(shards_of_gpu("Name=shard Count=8", "", "n1", gpu, 2), 4);
+    EXPECT_EQ(shards_of_gpu("Name=shard Count=8 File=/dev/nvidia0\nName=shard Count=6 File=/dev/nvidia1", slurm_conf,
+                            "n1", gpu, 2),
+              6);
+    EXPECT_FALSE(shards_of_gpu("", slurm_conf, "n3", gpu, 2));
+    EXPECT_EQ(count_shards("shard:2(IDX:0)"), 2);
+    EXPECT_EQ(count_shards("shard:a100:3(0/4,3/4),nic:1"), 3);
+    EXPECT_EQ(count_shards("gpu:2(IDX:0,2)"), 0);
 }
 
 TEST(GresConf, FollowsIncludesButNotForEver) {
     const Scratch folder;
     folder.put("gres.conf", "Include more.conf\n");
     folder.put("more.conf", "AutoDetect=nvml\n");
-    EXPECT_TRUE(contains(read_gres_conf(folder / "gres.conf").value(), "AutoDetect=nvml"));
+    EXPECT_TRUE(contains(read_conf(folder / "gres.conf").value(), "AutoDetect=nvml"));
     folder.put("more.conf", "include gres.conf\n");
-    EXPECT_FALSE(read_gres_conf(folder / "gres.conf"));
+    EXPECT_FALSE(read_conf(folder / "gres.conf"));
 }
 
 SlurmJob only_job(const std::string& fields) {

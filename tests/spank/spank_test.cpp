@@ -1,6 +1,6 @@
+#include "settings/plugin_options.hpp"
 #include "spank/components.hpp"
 #include "spank/holding_cgroup.hpp"
-#include "spank/options.hpp"
 #include "spank/time_limit.hpp"
 #include "support/examples.hpp"
 

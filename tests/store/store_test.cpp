@@ -16,7 +16,7 @@ Batch batch(std::int64_t sequence, std::int64_t epoch = 1) {
     UsageUpdate update{part("n1"), {{Metric::cpu_joules, "p", end - 1min, {{end, sequence}}}}, {{noon, joules(10)}}};
     update.usage.until = end;
     update.usage.steps[0].id = std::to_string(sequence % 3);
-    return {"n1", epoch, sequence, {update}, {{noon, {joules(30), joules(10), joules(15), joules(5), {}, 1min}}}};
+    return {"n1", epoch, sequence, {update}, {minute_of_books(end - 1min)}, {}};
 }
 
 class Stored : public testing::Test {
@@ -40,13 +40,73 @@ protected:
     Store store = Store::open_to_write(folder / "hub.db", "test").value();
 };
 
+TEST_F(Stored, TheBooksAreCutAtAnyMomentAndStillClose) {
+    // The nth minute draws n times the first one's, from 11:50 to 12:40.
+    for (int minute = 1; minute <= 50; ++minute) {
+        add({"n1", 1, minute, {}, {minute_of_books(noon + (minute - 11) * 1min, minute)}, {}});
+    }
+    write([](StoreWriter& reader) {
+        const auto books = [&](WallTime since, WallTime until) {
+            return reader.node_ledgers(since, until).at(0).balance;
+        };
+        EXPECT_EQ(books(noon + 1min, noon + 90s).meter, joules(12 * 15L));
+        const NodeBalance long_one = books(noon - 30s, noon + 31min);
+        EXPECT_EQ(long_one.meter, joules(10 * 15L + 30L * (11 + 41) * 31 / 2));
+        EXPECT_EQ(long_one.jobs + long_one.idle + long_one.system, long_one.meter);
+        EXPECT_EQ(long_one.by_part[0], long_one.meter);
+        EXPECT_FALSE(long_one.by_part[2]);
+        EXPECT_EQ(long_one.covered, 31min + 30s);
+        NodeBalance halves = books(noon - 30s, noon + 433s);
+        halves += books(noon + 433s, noon + 31min);
+        EXPECT_EQ(halves, long_one);
+    });
+}
+
+TEST_F(Stored, ASpanAcrossAQuarterHourIsSharedBetweenThem) {
+    add({"n1", 1, 1, {}, {minute_of_books(noon - 20s)}, {}});
+    write([](StoreWriter& reader) {
+        EXPECT_EQ(reader.node_ledgers(noon - 15min, noon).at(0).balance.meter, joules(10));
+        EXPECT_EQ(reader.node_ledgers(noon, noon + 15min).at(0).balance.meter, joules(20));
+    });
+}
+
+TEST_F(Stored, AnOldQuarterHourIsCutInProportion) {
+    add({"n1", 1, 1, {}, {minute_of_books(noon, 1), minute_of_books(noon + 1min, 3)}, {}});
+    add({"n1", 1, 2, {}, {minute_of_books(noon + 72h)}, {}});
+    write(
+        [](StoreWriter& reader) { EXPECT_EQ(reader.node_ledgers(noon, noon + 1min).at(0).balance.meter, joules(60)); });
+}
+
+TEST_F(Stored, ANodeGetsItsOwnBaselineBackOrElseTheMedianOfItsKind) {
+    for (const auto& [node, watts] : {std::pair{"n1", 61.5}, {"n2", 400.0}, {"n3", 58.0}}) {
+        add({node, 1, 1, {}, {}, {{"package-0", "Xeon", watts, BaselineOrigin::learned}}});
+    }
+    add({"n4", 1, 1, {}, {}, {{"package-0", "EPYC", 90, BaselineOrigin::assumed}}});
+    write([](StoreWriter& reader) {
+        const Baseline assumed{"package-0", "Xeon", 10, BaselineOrigin::assumed};
+        EXPECT_EQ(reader.better_than("n3", assumed), (Baseline{"package-0", "Xeon", 58, BaselineOrigin::learned}));
+        EXPECT_EQ(reader.better_than("n9", assumed), (Baseline{"package-0", "Xeon", 61.5, BaselineOrigin::like_nodes}));
+        EXPECT_FALSE(reader.better_than("n3", {"package-0", "EPYC", 10, BaselineOrigin::assumed}));
+        EXPECT_FALSE(reader.better_than("n3", {"package-0", "Xeon", 10, BaselineOrigin::configured}));
+    });
+}
+
+TEST_F(Stored, ANodeHearsOfItsOwnShards) {
+    SlurmJob job = slurm_job(7, "RUNNING");
+    job.shards_by_node = {1, 3};
+    write([&](StoreWriter& writer) {
+        writer.record(job);
+        EXPECT_EQ(writer.news_of(part("n2")).value().shards, 3);
+    });
+}
+
 TEST_F(Stored, ARepeatedBatchChangesNothing) {
     for (const int sequence : {1, 2, 1, 2}) add(batch(sequence));
     add(batch(1, 2));
     write([](StoreWriter& reader) {
         ASSERT_EQ(reader.usages(7).size(), 1U);
         EXPECT_EQ(reader.quarters(part("n1")).at(noon), joules(30));
-        EXPECT_EQ(reader.node_ledgers(noon + 1min, noon + 2min).at(0).balance.meter, joules(90));
+        EXPECT_EQ(reader.node_ledgers(noon, noon + 2min).at(0).balance.meter, joules(90));
         EXPECT_TRUE(reader.node_ledgers(noon + 15min, noon + 1h).empty());
     });
 }

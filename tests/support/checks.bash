@@ -27,6 +27,8 @@ holds() {
     fi
 }
 
+holds_in() { holds "${@:2}" <"$1"; }
+
 # has FILE PATTERN [COUNT]: that many lines match, one by default.
 has() {
     if [[ $(grep -acE -- "$2" "$1") != "${3:-1}" ]]; then

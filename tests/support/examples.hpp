@@ -35,7 +35,13 @@ inline NodeUsage part(const std::string& node, RawJobId raw_id = 7, WallTime sta
 }
 
 inline SlurmJob slurm_job(RawJobId raw_id = 7, const std::string& state = "COMPLETED", WallTime start = noon) {
-    return {identity(raw_id), start - 5s, start, start + 100s, state, 1000s, 0, 16 * gib};
+    return {identity(raw_id), start - 5s, start, start + 100s, state, 1000s, 0, 16 * gib, {}};
+}
+
+// A minute in which a CPU meter read 30 J, a third of them for jobs.
+inline LedgerSpan minute_of_books(WallTime from, std::int64_t times = 1) {
+    const auto of = [&](std::int64_t amount) { return joules(amount * times); };
+    return {from, from + 1min, {of(30), of(10), of(15), of(5), {}, 1min, of(4), {of(30), {}, {}, {}}}};
 }
 
 inline testing::AssertionResult contains(std::string_view text, std::string_view piece) {

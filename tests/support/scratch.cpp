@@ -18,8 +18,15 @@ Scratch::~Scratch() {
 }
 
 void Scratch::put(const std::string& name, const std::string& content) const {
-    std::filesystem::create_directories(parent_of(*this / name));
-    std::ofstream{*this / name, std::ios::binary} << content;
+    const std::string path = *this / name;
+    if (!exists(path)) {
+        std::filesystem::create_directories(parent_of(path));
+        std::ofstream{path, std::ios::binary} << content;
+        return;
+    }
+    // ext4 flushes a file that has been emptied and written again, which a replay would do 100,000 times.
+    std::ofstream{path, std::ios::binary | std::ios::in} << content;
+    std::filesystem::resize_file(path, content.size());
 }
 
 Variable::Variable(const char* name, const std::string& value) : name_{name}, before_{environment(name)} {

@@ -15,12 +15,13 @@ Batch full_batch() {
                        {{noon, joules(5)}}};
     update.usage.identity.alias = parse_job_id("5_0");
     update.usage.identity.name = "\xff";
-    update.usage.gpus = {{"GPU-1", "A100", 0, 55, 400, joules(9), 1s, 2s, 3s, gib}, {}};
+    update.usage.gpus = {{"GPU-1", "A100", 0, 55, 400, joules(9), 1s, 2s, 3s, gib, 0.5, 4s, 5s}, {}};
     update.usage.notes = {"a note"};
     update.usage.shortfall = "is slow";
     update.usage.job_node_count = 3;
+    update.usage.suspended = update.usage.steps[0].suspended = 6s;
     update.usage.steps.emplace_back();
-    return {"n1", 5, 6, {update, {}}, {{noon, {joules(6), joules(3), joules(2), joules(1), joules(4), 7s}}}};
+    return {"n1", 5, 6, {update, {}}, {minute_of_books(noon)}, {{"package-0", "Xeon", 61.5, BaselineOrigin::learned}}};
 }
 
 TEST(Messages, ABatchKeepsEveryFieldAndEveryUnknown) {
@@ -51,7 +52,10 @@ TEST(HookCodec, KeepsEveryField) {
                           "n1",
                           "/etc/slurm.conf",
                           "0,1",
+                          "0,MIG-1",
                           2,
+                          "1",
+                          3,
                           "batch",
                           "0-3",
                           "1",

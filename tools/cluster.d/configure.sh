@@ -43,6 +43,7 @@ configure_slurm() {
     memory_mib=$(awk '/^MemTotal/ { print int($2 / 1024 / 2) }' /proc/meminfo)
     if [[ $CLUSTER_SIMULATE == yes ]]; then
         gres=Gres=gpu:2
+        if grep -qi '^GresTypes=.*shard' "$CLUSTER_STATE/extra-slurm.conf"; then gres+=,shard:8; fi
         echo "Name=gpu File=/run/gpus/nvidia[0-1]" >/etc/slurm/gres.conf
     fi
     with_extra_lines >/etc/slurm/slurm.conf <<TEXT

@@ -1,4 +1,4 @@
-#include "spank/options.hpp"
+#include "settings/plugin_options.hpp"
 
 #include "model/text.hpp"
 

@@ -1,0 +1,151 @@
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <future>
+
+#include "cli/output.hpp"
+#include "cli/sources.hpp"
+#include "doctor/meter_checks.hpp"
+#include "doctor/plugin_checks.hpp"
+#include "doctor/slurm_checks.hpp"
+#include "model/text.hpp"
+#include "node/hardware.hpp"
+#include "slurm/conf_text.hpp"
+#include "slurm/invoke.hpp"
+#include "system/file.hpp"
+#include "system/guarded_main.hpp"
+#include "system/identity.hpp"
+#include "wire/signer.hpp"
+
+namespace sjoule {
+namespace {
+
+class Examination {
+public:
+    explicit Examination(const Settings& settings) : settings_{settings} {}
+
+    Findings run() && {
+        const auto version = slurm({"scontrol", "--version"});
+        const bool has_hub = !settings_.hub.address.host.empty();
+        if (version) {
+            examine_slurm(std::string{trim(version->substr(version->rfind(' ') + 1))});
+        } else {
+            add(Finding::note("Slurm", version.error().message + ". If Slurm is here, set slurm.bin_dir"));
+        }
+        if (version || has_hub) {
+            examine_munge();
+            examine_hub();
+        }
+        examine_agent();
+        return std::move(findings_);
+    }
+
+private:
+    void add(Finding finding) { findings_.push_back(std::move(finding)); }
+    void add(const Findings& more) { findings_.insert(findings_.end(), more.begin(), more.end()); }
+
+    [[nodiscard]] Result<std::string> slurm(std::vector<std::string> arguments) const {
+        return invoke_slurm(settings_.slurm, std::move(arguments), 20s);
+    }
+
+    void examine_slurm(const std::string& version) {
+        const auto text = slurm({"scontrol", "show", "config"});
+        const SlurmConfig config{text.value_or("")};
+        std::string plugstack = config["PlugStackConfig"];
+        if (!plugstack.starts_with('/')) {
+            const std::string slurm_conf = environment("SLURM_CONF").value_or(config["SLURM_CONF"]);
+            plugstack = find_conf(plugstack.empty() ? "plugstack.conf" : plugstack, slurm_conf);
+            if (plugstack.empty()) plugstack = "plugstack.conf, beside slurm.conf,";
+        }
+        add(check_plugin({plugstack, config["PluginDir"], version, settings_.agent.run_dir}));
+        if (!text) {
+            add(Finding::problem("Slurm", text.error().message,
+                                 "Start slurmctld, so that its settings can be checked."));
+            return;
+        }
+        add(check_slurm_settings(config, exists("/sys/fs/cgroup/cgroup.controllers")));
+        if (!settings_.hub.address.host.empty()) examine_rights(config);
+        is_node_ =
+            !trim(slurm({"sinfo", "-ahN", "--format=%N", "--nodes=" + settings_.agent.node}).value_or("")).empty();
+    }
+
+    void examine_rights(const SlurmConfig& controller) {
+        const auto uid = parse_integer<std::uint32_t>(settings_.hub.user);
+        HubLogin hub{uid ? login_of(*uid).value_or(settings_.hub.user) : settings_.hub.user, std::nullopt};
+        const bool has_accounting = controller.lists("AccountingStorageType", "accounting_storage/slurmdbd");
+        const SlurmConfig accounting{has_accounting ? slurm({"sacctmgr", "show", "config"}).value_or("") : ""};
+        const auto level = slurm({"sacctmgr", "-nP", "show", "user", "name=" + hub.name, "format=adminlevel"});
+        // PrivateData may hide the login from anyone but root.
+        if (level && (geteuid() == 0 || !level->empty())) hub.admin_level = trim(*level);
+        add(check_hub_rights(controller, accounting, hub));
+    }
+
+    void examine_munge() {
+        const Signer signer{settings_.munge_socket};
+        const auto uid = signer.sign("doctor", "").and_then([&](const std::string& credential) {
+            return signer.verify(credential, "doctor", "");
+        });
+        add(uid ? Finding::ok("MUNGE", "munged answers")
+                : Finding::problem("MUNGE", uid.error().message, "Start munged, or set munge.socket."));
+    }
+
+    void examine_hub() {
+        const HubAddress& hub = settings_.hub.address;
+        if (hub.host.empty()) {
+            add(Finding::problem("hub", "hub.host is not set, so reports cover one node and are kept for an hour",
+                                 "Put the hub's host under [hub] in /etc/sjoule/sjoule.toml."));
+            return;
+        }
+        const auto health = fetch_table(settings_, {std::string{health_route}, {}}, {}, 5s);
+        if (!health) {
+            add(Finding::problem(
+                "hub", health.error().message,
+                "Start sjoule-hub there, and check that hub.http_port is open and that both hosts have "
+                "the same MUNGE key and time."));
+            return;
+        }
+        add(Finding::ok("hub", fmt::format("{}:{} answers", hub.host, hub.http_port)));
+        add(findings_in(*health));
+    }
+
+    void examine_agent() {
+        const auto health = fetch_agent_health(settings_);
+        if (health) {
+            add(findings_in(*health));
+        } else if (is_node_) {
+            add(Finding::problem("agent",
+                                 "sjouled does not answer, so jobs here are not measured: " + health.error().message,
+                                 "Run: systemctl restart sjouled"));
+        } else {
+            add(Finding::note("agent", "none runs here, and none is needed unless this is a compute node"));
+        }
+    }
+
+    const Settings& settings_;
+    Findings findings_;
+    bool is_node_ = false;
+};
+
+}  // namespace
+
+int doctor_command(const DoctorCall& call, const Result<Settings>& settings) {
+    const auto output = Output::open(call.output, STDOUT_FILENO);
+    if (!output) return report_failure(output.error());
+    // A BMC may hang up in the middle of a request.
+    std::signal(SIGPIPE, SIG_IGN);
+    Findings findings;
+    if (settings) {
+        auto services = std::async(std::launch::async, [&] { return Examination{*settings}.run(); });
+        findings = check_meters(find_node_hardware(*settings).found, geteuid() == 0);
+        for (Finding& finding : services.get()) findings.push_back(std::move(finding));
+    } else {
+        findings = {
+            Finding::problem("settings", settings.error().message, "Correct that, and run sjoule doctor again.")};
+    }
+    if (const auto written = output->write(findings); !written) return report_failure(written.error());
+    const auto is_problem = [](const Finding& finding) { return finding.verdict == Verdict::problem; };
+    return std::any_of(findings.begin(), findings.end(), is_problem) ? exit_failure : 0;
+}
+
+}  // namespace sjoule

@@ -1,0 +1,91 @@
+#include "doctor/meter_checks.hpp"
+
+#include <fmt/core.h>
+
+#include <list>
+#include <thread>
+
+#include "ledger/odometer.hpp"
+#include "node/meter_thread.hpp"
+#include "system/clock.hpp"
+
+namespace sjoule {
+namespace {
+
+constexpr Duration patience_for_first_reading = 15s;
+constexpr Duration patience_for_second_reading = 5s;
+
+void read_once(std::list<MeterThread>& threads, Duration patience) {
+    const MonoTime deadline = mono_now() + patience;
+    for (MeterThread& thread : threads) thread.request();
+    for (MeterThread& thread : threads) thread.wait_until_idle(deadline);
+}
+
+Result<double> watts_of(const MeterInfo& meter, const std::vector<MeterThread::Outcome>& outcomes) {
+    if (outcomes.size() < 2) return fail("it does not answer");
+    const auto& first = outcomes.front().reading ? outcomes.front().reading : outcomes.back().reading;
+    const auto& last = outcomes.back().reading;
+    if (!last) return fail(last.error());
+    Odometer odometer;
+    odometer.advance(*first, meter);
+    const auto [energy, fault] = odometer.advance(*last, meter);
+    if (!energy) return fail("its " + std::string{fault});
+    if (!last->counter || first->at == last->at) return last->watts.value_or(0);
+    if (energy->value == 0) return fail("its counter stands still");
+    return static_cast<double>(energy->value) / static_cast<double>((last->at - first->at).count());
+}
+
+std::string role_of(const MeterInfo& meter, const Discovery& found) {
+    if (meter.stands_in_for) return ", a stand-in for " + found.meters[*meter.stands_in_for]->info().name;
+    if (meter.is_module) return " for a CPU and its GPU";
+    if (meter.part == Part::rest) return " for the whole node";
+    const auto devices = std::count_if(found.gpus.begin(), found.gpus.end(),
+                                       [&](const GpuDevice& gpu) { return gpu.meter == meter.name; });
+    if (devices > 1) return fmt::format(", {} in {} parts", meter.kind, devices);
+    return devices == 1 ? ", " + meter.kind : "";
+}
+
+Finding judge(const MeterInfo& meter, const Result<double>& watts, const Discovery& found) {
+    if (meter.modelled) {
+        const char* what = meter.part == Part::cpu ? "the CPU" : meter.name.c_str();
+        return Finding::note(meter.source, fmt::format("{} has no meter of its own, so it is estimated{}", what,
+                                                       meter.parent ? " whenever the node's meter fails" : ""));
+    }
+    if (watts)
+        return Finding::ok(meter.source, fmt::format("{}: {:.0f} W{}", meter.name, *watts, role_of(meter, found)));
+    const std::string detail = fmt::format("{}: {}", meter.name, watts.error().message);
+    if (meter.unproven) return Finding::note(meter.source, detail + ". It is not used");
+    return Finding::problem(meter.source, detail,
+                            "Until that is put right, its energy comes from the next source or is a gap. Check it "
+                            "with the maker's own tool.");
+}
+
+}  // namespace
+
+Findings check_meters(const Discovery& found, bool as_root) {
+    std::list<MeterThread> threads;
+    for (const auto& meter : found.meters) threads.emplace_back(meter, nullptr);
+    read_once(threads, patience_for_first_reading);
+    std::this_thread::sleep_for(1s);
+    read_once(threads, patience_for_second_reading);
+
+    Findings findings;
+    auto thread = threads.begin();
+    for (const auto& meter : found.meters) {
+        findings.push_back(judge(meter->info(), watts_of(meter->info(), thread++->take_outcomes()), found));
+    }
+    for (const Absence& absence : found.absent) {
+        const std::string detail = "none: " + absence.reason;
+        if (absence.remedy.empty()) {
+            findings.push_back(Finding::note(absence.source, detail));
+        } else if (as_root) {
+            findings.push_back(Finding::problem(absence.source, detail, absence.remedy));
+        } else {
+            // The agent is root, and may well have it.
+            findings.push_back(Finding::note(absence.source, detail + ". " + absence.remedy));
+        }
+    }
+    return findings;
+}
+
+}  // namespace sjoule

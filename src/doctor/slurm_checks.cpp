@@ -1,0 +1,95 @@
+#include "doctor/slurm_checks.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "model/text.hpp"
+
+namespace sjoule {
+namespace {
+
+// A step's hooks take just over a second at most, but on a node that swaps they wait their turn.
+constexpr int safe_unkillable_seconds = 30;
+
+Finding require(bool holds, const std::string& setting, const std::string& consequence) {
+    if (holds) return Finding::ok("slurm.conf", setting);
+    return Finding::problem("slurm.conf", fmt::format("without {}, {}", setting, consequence),
+                            fmt::format("Set {} in slurm.conf, and restart slurmctld and slurmd.", setting));
+}
+
+}  // namespace
+
+SlurmConfig::SlurmConfig(std::string_view text) {
+    for (const auto line : split(text, '\n')) {
+        const auto equals = line.find('=');
+        if (equals == std::string_view::npos) continue;
+        const auto value = trim(line.substr(equals + 1));
+        values_.try_emplace(std::string{trim(line.substr(0, equals))}, value == "(null)" ? "" : value);
+    }
+}
+
+std::string SlurmConfig::operator[](const std::string& key) const {
+    const auto found = values_.find(key);
+    return found == values_.end() ? "" : found->second;
+}
+
+bool SlurmConfig::lists(const std::string& key, std::string_view word) const {
+    const std::string value = lower_case((*this)[key]);
+    const auto items = split(value, ',');
+    return std::find(items.begin(), items.end(), lower_case(word)) != items.end();
+}
+
+Findings check_slurm_settings(const SlurmConfig& config, bool cgroup_v2) {
+    Findings findings{
+        require(config.lists("PrologFlags", "Contain"), "PrologFlags=Contain",
+                "a node counts only from the job's first step there, and its GPUs may be left out"),
+        require(config.lists("ProctrackType", "proctrack/cgroup"), "ProctrackType=proctrack/cgroup",
+                "a step's processes may not be found, and suspension is not seen"),
+        require(config.lists("TaskPlugin", "task/cgroup") || config.lists("TaskPlugin", "cgroup"),
+                "TaskPlugin=task/cgroup", "memory may be summed over processes, with no page cache or OOM kills")};
+    if (!cgroup_v2) {
+        findings.push_back(require(config.lists("JobAcctGatherType", "jobacct_gather/cgroup"),
+                                   "JobAcctGatherType=jobacct_gather/cgroup",
+                                   "CPU time on cgroup v1 misses orphans that have ended"));
+    }
+    const std::string timeout = config["UnkillableStepTimeout"];
+    if (const auto seconds = parse_integer<int>(timeout.substr(0, timeout.find(' ')))) {
+        const std::string setting = fmt::format("UnkillableStepTimeout={}", *seconds);
+        findings.push_back(
+            *seconds >= safe_unkillable_seconds
+                ? Finding::ok("slurm.conf", setting)
+                : Finding::problem("slurm.conf",
+                                   setting + " could drain a busy node while a killed job's report is made",
+                                   "Set UnkillableStepTimeout=60, which is Slurm's default, or more."));
+    }
+    if (!config.lists("AccountingStorageType", "accounting_storage/slurmdbd")) {
+        findings.push_back(Finding::note(
+            "slurm.conf", "without slurmdbd there are no coordinators, and no state for jobs that the hub missed"));
+    }
+    return findings;
+}
+
+Finding check_hub_rights(const SlurmConfig& controller, const SlurmConfig& accounting, const HubLogin& hub) {
+    const std::string check = "hub's rights";
+    std::string hidden;
+    if (accounting.lists("PrivateData", "users") || accounting.lists("PrivateData", "accounts"))
+        hidden = "coordinators";
+    if (controller.lists("PrivateData", "jobs") || accounting.lists("PrivateData", "jobs"))
+        hidden = "other users' jobs";
+    if (hidden.empty()) return Finding::ok(check, "PrivateData hides nothing that the hub needs");
+    if (controller["SlurmUser"].starts_with(hub.name + "(")) return Finding::ok(check, hub.name + " is the SlurmUser");
+    if (!hub.admin_level) {
+        return Finding::note(check, fmt::format("PrivateData hides {} unless {} is an operator, which could not be "
+                                                "asked. Run sjoule doctor as root",
+                                                hidden, hub.name));
+    }
+    if (hub.admin_level == "Operator" || hub.admin_level == "Administrator") {
+        return Finding::ok(check, fmt::format("{} is an {}, and so sees past PrivateData", hub.name, *hub.admin_level));
+    }
+    const char* command = hub.admin_level->empty() ? "add user {} account=root" : "modify user {} set";
+    return Finding::problem(check, fmt::format("PrivateData hides {} from {}", hidden, hub.name),
+                            "Run: sacctmgr " + fmt::format(fmt::runtime(command), hub.name) + " adminlevel=operator");
+}
+
+}  // namespace sjoule

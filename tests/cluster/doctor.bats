@@ -1,0 +1,68 @@
+#!/usr/bin/env bats
+# shellcheck disable=SC2016 # Single quotes hold jq's variables.
+load cluster
+
+doctor() { cluster-ctl on n1 sjoule doctor "$@"; }
+
+# finds CHECK DETAIL REMEDY: it exits 1 with a problem that matches those patterns.
+finds() {
+    local status=0
+    doctor --format json >doctor.json || status=$?
+    ((status == 1)) && holds 'any(.[]; .status == "problem" and .check == $check and (.detail | test($detail))
+                              and (.remedy | test($remedy)))' --arg check "$1" --arg detail "$2" --arg remedy "$3" <doctor.json
+}
+
+@test "a sound installation has no problem, on a node or a login host, for root or a user" {
+    draw n1 gpu0 320
+    eventually doctor --format csv --output doctor.csv
+    has doctor.csv '^NVML,ok,"GPU-simulated-n1-0: 3[0-9][0-9] W'
+    has doctor.csv '^Cray,note,none: '
+    has doctor.csv '^plugin,ok,'
+    run -0 sjoule doctor
+    [[ ${lines[-1]} == 'No problems.' ]]
+    run -0 as alice sjoule doctor
+}
+
+@test "a lost GPU is a problem" {
+    echo 15 >n1/sysroot/gpus/init
+    finds NVML 'fallen off the bus' nvidia-smi
+    rm n1/sysroot/gpus/init
+}
+
+@test "so is a plugin that is not listed, or is required" {
+    cp /etc/slurm/plugstack.conf plugstack.conf
+    sed -i s/^optional/required/ /etc/slurm/plugstack.conf
+    finds plugin required optional
+    : >/etc/slurm/plugstack.conf
+    finds plugin 'does not list it' 'optional /.*/spank_sjoule.so'
+    cp plugstack.conf /etc/slurm/
+}
+
+@test "so are an agent, a hub and a munged that do not answer" {
+    signal_daemon STOP n1
+    finds agent 'does not answer' restart
+    signal_daemon CONT n1
+    signal_daemon TERM hub
+    finds hub 'did not answer' 'Start sjoule-hub'
+    finds agent 'cannot use the hub' agent_port
+    restore_daemons
+    echo 'munge.socket = "/run/none"' >munge.toml
+    SJOULE_CONFIG=munge.toml finds MUNGE /run/none 'Start munged'
+}
+
+@test "so are bad settings" {
+    echo 'hub.hots = "head"' >bad.toml
+    SJOULE_CONFIG=bad.toml finds settings 'bad.toml:1: hub.hots' Correct
+}
+
+@test "so are Slurm settings that are a risk or that hide jobs from the hub, until the remedy is followed" {
+    printf 'UnkillableStepTimeout=5\nPrivateData=jobs\n' >>/etc/slurm/slurm.conf
+    scontrol reconfigure
+    sacctmgr -i modify user sjoule set adminlevel=none
+    eventually finds slurm.conf UnkillableStepTimeout=5 UnkillableStepTimeout=60
+    finds "hub's rights" "other users' jobs" 'Run: sacctmgr modify user sjoule set adminlevel=operator'
+    sacctmgr -i modify user sjoule set adminlevel=operator
+    sed -i /^UnkillableStepTimeout/d /etc/slurm/slurm.conf
+    scontrol reconfigure
+    eventually doctor
+}

@@ -1,0 +1,102 @@
+#include <fmt/core.h>
+#include <slurm/slurm_version.h>
+
+#include "doctor/meter_checks.hpp"
+#include "doctor/plugin_checks.hpp"
+#include "doctor/slurm_checks.hpp"
+#include "node/package.hpp"
+#include "render/findings.hpp"
+#include "support/examples.hpp"
+#include "support/scratch.hpp"
+
+namespace sjoule::test {
+namespace {
+
+std::string problems_in(const Findings& findings) {
+    std::string text;
+    for (const Finding& finding : findings) {
+        if (finding.verdict != Verdict::problem) continue;
+        EXPECT_NE(finding.remedy, "");
+        text += finding.detail + " -> " + finding.remedy + "\n";
+    }
+    return text;
+}
+
+const std::string good_config =
+    "Configuration data as of 2026-01-31\nPrologFlags             = Alloc,Contain\nProctrackType = proctrack/cgroup\n"
+    "TaskPlugin = task/affinity,task/cgroup\nJobAcctGatherType = jobacct_gather/linux\nUnkillableStepTimeout = 60 sec\n"
+    "SlurmUser = slurm(64030)\nPrivateData = none\n";
+
+TEST(Doctor, JudgesSlurmsSettingsByTheCgroupVersion) {
+    EXPECT_EQ(problems_in(check_slurm_settings(SlurmConfig{good_config}, true)), "");
+    EXPECT_TRUE(contains(problems_in(check_slurm_settings(SlurmConfig{good_config}, false)), "Set JobAcctGatherType="));
+    const SlurmConfig risky{"PrologFlags = (null)\nUnkillableStepTimeout = 5 sec\n" + good_config};
+    EXPECT_TRUE(contains(problems_in(check_slurm_settings(risky, true)), "Set PrologFlags=Contain"));
+    EXPECT_TRUE(contains(problems_in(check_slurm_settings(risky, true)), "UnkillableStepTimeout=5 could drain"));
+}
+
+TEST(Doctor, AsksForRightsOnlyWherePrivateDataNeedsThem) {
+    const SlurmConfig open{good_config};
+    const SlurmConfig closed{"PrivateData = usage,jobs\n" + good_config};
+    EXPECT_EQ(check_hub_rights(open, open, {"sjoule", ""}).verdict, Verdict::ok);
+    EXPECT_EQ(check_hub_rights(closed, open, {"slurm", ""}).verdict, Verdict::ok);
+    EXPECT_EQ(check_hub_rights(closed, open, {"sjoule", "Operator"}).verdict, Verdict::ok);
+    EXPECT_EQ(check_hub_rights(closed, open, {"sjoule", {}}).verdict, Verdict::note);
+    EXPECT_TRUE(contains(check_hub_rights(closed, open, {"sjoule", ""}).remedy, "add user sjoule"));
+    EXPECT_TRUE(contains(check_hub_rights(open, closed, {"sjoule", "None"}).remedy, "modify user sjoule"));
+}
+
+std::string this_slurm() {
+    return fmt::format("{}.{:02}.1", SLURM_VERSION_MAJOR(SLURM_VERSION_NUMBER),
+                       SLURM_VERSION_MINOR(SLURM_VERSION_NUMBER));
+}
+
+class PluginCheck : public testing::Test {
+protected:
+    std::string problems(const std::string& plugstack, const std::string& slurm_version = this_slurm()) {
+        folder.put("plugstack.conf", plugstack);
+        return problems_in(
+            check_plugin({folder / "plugstack.conf", "/nowhere:" SJOULE_PLUGIN_DIR, slurm_version, "/run/sjoule"}));
+    }
+
+    Scratch folder;
+    const std::string line = "optional spank_sjoule.so program=/bin/sh\n";
+};
+
+TEST_F(PluginCheck, FollowsIncludesAndPluginDirInAFileAsPeopleSaveIt) {
+    folder.put("conf.d/sjoule.conf",
+               "\xef\xbb\xbf"
+               "optional\tspank_sjoule.so \\\r\n  program=/bin/sh # ours\r\n");
+    EXPECT_EQ(problems("required other.so\ninclude conf.d/*.conf\ninclude none/*.conf"), "");
+}
+
+TEST_F(PluginCheck, NamesEachMistake) {
+    EXPECT_TRUE(contains(problems("# " + line), "does not list it"));
+    EXPECT_TRUE(contains(problems("include plugstack.conf\n"), "does not list it"));
+    EXPECT_TRUE(contains(problems(line + line), "more than once"));
+    EXPECT_TRUE(contains(problems(line, "99.05.1"), "and this is 99.05.1"));
+    EXPECT_TRUE(contains(problems("required spank_sjoule.so program=/bin/sh"), "Make that optional"));
+    EXPECT_TRUE(contains(problems("optional /gone/spank_sjoule.so program=/bin/sh"), "cannot be loaded"));
+    EXPECT_TRUE(contains(problems("optional spank_sjoule.so program=/gone"), "/gone, which cannot be run"));
+    EXPECT_TRUE(contains(problems("optional spank_sjoule.so program=/bin/sh reprot=text"), "reprot"));
+    EXPECT_TRUE(contains(problems("optional spank_sjoule.so program=/bin/sh run_dir=/x"), "Add run_dir=/run/sjoule"));
+}
+
+TEST(Doctor, AMeterThatFailsIsAProblemUnlessItMayNotExist) {
+    const MonoTime now;
+    const auto broken = std::make_shared<Package>(now);
+    const auto unproven = std::make_shared<Package>(now);
+    broken->broken = unproven->broken = unproven->edit_info().unproven = true;
+    Discovery found = two_cores({broken, unproven}).found;
+    found.absent = {{"Cray", "no folder", ""}, {"NVML", "\x1b[31m", "Load the driver."}};
+    const Findings findings = check_meters(found, true);
+    std::vector<Verdict> verdicts;
+    for (const Finding& finding : findings) verdicts.push_back(finding.verdict);
+    EXPECT_EQ(verdicts, (std::vector{Verdict::problem, Verdict::note, Verdict::note, Verdict::problem}));
+    const std::string text = render_findings(findings, {});
+    EXPECT_TRUE(text.ends_with("Load the driver.\n\n2 problems.\n")) << text;
+    EXPECT_EQ(text.find('\x1b'), std::string::npos);
+}
+
+}  // namespace
+}  // namespace sjoule::test
