@@ -30,6 +30,7 @@ struct ReportCall {
     std::optional<int> awaited_fd;  // The plugin waits until this is closed.
     std::string job_folder = ".";
     std::vector<RawJobId> components;
+    bool by_salloc = false;  // Then no step's end is the job's.
 };
 
 struct NodesCall {

@@ -36,6 +36,7 @@ CLI::App* add_report(CLI::App& app, ReportCall& call) {
         ->check(CLI::IsMember({"text", "json", "csv"}))
         ->group("");
     command->add_option("--awaited-fd", call.awaited_fd)->group("");
+    command->add_flag("--by-salloc", call.by_salloc)->group("");
     command->add_option("--job-folder", call.job_folder)->group("");
     command->add_option("--component", call.components)->allow_extra_args(false)->group("");
     command->footer("Example: sjoule report 48211 --format json");

@@ -37,12 +37,19 @@ void print_text(const Job& job, const ReportCall& call) {
     write_all(STDOUT_FILENO, "\n" + render_job(job, "text", STDOUT_FILENO));
 }
 
+Result<FetchedJob> fetch_ended(const ReportCall& call, const JobRequest& request, const Settings& settings,
+                               Duration hub_timeout, Duration agent_timeout) {
+    auto fetched = fetch_job(settings, request, hub_timeout, agent_timeout);
+    if (fetched && call.by_salloc) fetched->job.job.outcome.reset();
+    return fetched;
+}
+
 // Nobody waits for this, so a slow hub or node gets longer.
 int improve_report(const ReportCall& call, JobRequest request, const Settings& settings, Result<FetchedJob> best) {
     request.ending = false;
     for (const Duration pause : {500ms, 1000ms, 2000ms, 4000ms}) {
         std::this_thread::sleep_for(pause);
-        auto later = fetch_job(settings, request, usual_timeout, usual_agent_timeout);
+        auto later = fetch_ended(call, request, settings, usual_timeout, usual_agent_timeout);
         if (!later || !later->job.job.end) continue;
         if (best && later->job.used.energy.coverage <= best->job.used.energy.coverage) continue;
         if (!best) print_text(later->job, call);
@@ -54,7 +61,7 @@ int improve_report(const ReportCall& call, JobRequest request, const Settings& s
 }
 
 int report_at_job_end(const ReportCall& call, const JobRequest& request, const Settings& settings) {
-    auto quick = fetch_job(settings, request, hub_timeout_at_job_end, agent_timeout_at_job_end);
+    auto quick = fetch_ended(call, request, settings, hub_timeout_at_job_end, agent_timeout_at_job_end);
     if (quick) {
         print_text(quick->job, call);
         if (auto written = write_files(quick->job, call); !written) return exit_status(written);

@@ -98,6 +98,7 @@ void post_charges(const Tenant& tenant, const std::vector<Charge>& charges, cons
     EnergyShare context;
     context.meter = metered;
     if (covered && !account.holding.cores_unknown()) context.covered = *covered;
+    if (account.holding.cores_unknown()) account.without_cores += interval.length;
     account.energy += context;
     for (StepAccount* step : tenant.steps) step->energy += context;
 }

@@ -47,6 +47,7 @@ struct JobAccount {
     EnergyShare energy;
     std::vector<MeterAccount> by_meter;
     std::set<std::size_t> sources;
+    Duration without_cores{};
     Duration suspended{};
 };
 

@@ -27,6 +27,15 @@ void GpuWatch::hold(std::size_t gpu, double fraction, std::optional<int> slurm_i
     for (const auto& [position, other] : held_) of_board += other.meter == held.meter ? other.usage.share : 0;
 }
 
+void GpuWatch::hide_activity(bool hidden) {
+    activity_hidden_ = hidden;
+    if (!hidden) return;
+    for (auto& [position, held] : held_) {
+        held.usage.busy = held.usage.watched = held.usage.sm_busy = held.usage.sm_watched = {};
+        held.usage.peak_memory_bytes.reset();
+    }
+}
+
 std::set<std::size_t> GpuWatch::meters_of(const std::vector<int>& slurm_indices) const {
     std::set<std::size_t> meters;
     for (const auto& [position, held] : held_) {

@@ -15,7 +15,7 @@ public:
     // `gpu` is a position among the hardware's GPUs.
     void hold(std::size_t gpu, double fraction, std::optional<int> slurm_index);
     // For a GPU held in shards, whose activity is not this job's alone.
-    void hide_activity(bool hidden) { activity_hidden_ = hidden; }
+    void hide_activity(bool hidden);
     [[nodiscard]] bool holds(std::size_t gpu) const { return held_.contains(gpu); }
     [[nodiscard]] std::set<std::size_t> meters_of(const std::vector<int>& slurm_indices) const;
 

@@ -5,13 +5,14 @@
 namespace sjoule {
 namespace {
 
+constexpr Duration worth_noting = 250ms;
+
 void add_once(std::vector<std::string>& list, const std::string& text) {
     if (std::find(list.begin(), list.end(), text) == list.end()) list.push_back(text);
 }
 
 // No node or length is named, so that the same note from a thousand nodes is printed once.
 void note_lapses(const MeterAccount& line, const MeterInfo& meter, NodeUsage& usage) {
-    constexpr Duration worth_noting = 250ms;
     constexpr std::array<std::string_view, 4> meter_of_part{"A CPU meter", "A memory meter", "A GPU meter",
                                                             "A node meter"};
     const auto note = [&](Duration length, std::string_view consequence) {
@@ -37,6 +38,10 @@ void credit_meters(const JobAccount& account, const Discovery& found, NodeUsage&
         add_once(usage.sources, meter.source);
         if (!meter.modelled || meter.part != Part::cpu) continue;
         for (const std::string& note : found.model_notes) add_note(usage, note);
+    }
+    if (account.without_cores >= worth_noting && !account.holding.cores_unknown()) {
+        add_note(usage,
+                 "A node's cores are counted from the job's first step there, which came some time after its prolog.");
     }
     for (std::size_t meter = 0; meter < account.by_meter.size(); ++meter) {
         note_lapses(account.by_meter[meter], found.meters[meter]->info(), usage);

@@ -264,7 +264,11 @@ private:
         if (!over_) return;
         for (const StepFigures& step : job_.steps) {
             if (step.outcome && step.outcome != partly_seen) facts.outcome = step.outcome;
-            if (step.id == "batch") break;
+            if (step.id == "batch") return;
+        }
+        // salloc's command runs where no hook sees it, so its last step may have ended otherwise.
+        if ((state == "FAILED" && facts.outcome == "exit 0") || (state == "COMPLETED" && facts.outcome != "exit 0")) {
+            facts.outcome.reset();
         }
     }
 

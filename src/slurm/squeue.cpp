@@ -80,7 +80,9 @@ std::optional<SlurmJob> parse_job(const json& entry) {
     identity.name = text(entry, "name");
     job.submit = *submit;
     job.state = state_of(entry);
-    // While a requeued attempt is cleared away, its record has the next one's restart count and state.
+    // While a requeued attempt is cleared away, its record has the next one's restart count and state, and on 24.11
+    // the time of the requeue as its start.
+    const bool start_is_false = job.state == "PENDING";
     if (is_completing(entry) && !is_final_state(job.state)) {
         identity.restart_count.reset();
         job.state = "COMPLETING";
@@ -89,7 +91,7 @@ std::optional<SlurmJob> parse_job(const json& entry) {
     // A pending job's times are forecasts, and one cancelled while it waited has a start but no nodes.
     if (job.state == "PENDING") return job;
     identity.hostlist = text(entry, "nodes");
-    if (!identity.hostlist.empty()) job.start = moment(entry, "start_time");
+    if (!identity.hostlist.empty() && !start_is_false) job.start = moment(entry, "start_time");
     job.end = moment(entry, "end_time");
     apply_tres(text(entry, "tres_alloc_str"), job);
     job.shards_by_node = shards_of(entry);

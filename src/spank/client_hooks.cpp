@@ -55,7 +55,7 @@ void ClientHooks::exit(const Options& options) const {
         }
         return;
     }
-    run_report(options, {*job, std::nullopt, components_of(*job, variable), "", std::nullopt, longest_wait});
+    run_report(options, {*job, std::nullopt, components_of(*job, variable), "", std::nullopt, longest_wait, !is_srun});
 }
 
 }  // namespace sjoule::spank

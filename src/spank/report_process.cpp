@@ -68,6 +68,7 @@ std::vector<std::string> arguments_for(const Options& options, const ReportOrder
                                        "--at-job-end=" + options.report_formats,
                                        "--awaited-fd=" + std::to_string(lifeline)};
     if (order.restart_count) arguments.push_back("--attempt=" + std::to_string(*order.restart_count));
+    if (order.by_salloc) arguments.emplace_back("--by-salloc");
     if (!order.folder.empty()) arguments.push_back("--job-folder=" + order.folder);
     for (const RawJobId component : order.components) arguments.push_back("--component=" + std::to_string(component));
     return arguments;

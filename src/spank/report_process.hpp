@@ -23,6 +23,7 @@ struct ReportOrder {
     std::string folder;
     std::optional<JobOwner> owner;  // Empty where we already run as the user.
     Duration wait{};
+    bool by_salloc = false;
 };
 
 // Runs `sjoule report` as the job's user, writing to our standard error, which is the job's.

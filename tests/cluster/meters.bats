@@ -87,13 +87,14 @@ runs_for() { eventually job_has "$1" ".job.elapsed_seconds > $2"; }
     eventually test -e bmc/ready
     cp bmc/bmc.toml /etc/sjoule/sjoule.toml.d/
     restart_agent n2
+    eventually doctor_on n2 '.check == "baseline" and (.detail | startswith("ipmi"))'
     eventually doctor_on n2 '.check == "IPMI" and .detail == "ipmi: 300 W for the whole node"'
     job=$(submit -w n2 --exclusive --gres=gpu:2 --wrap 'sleep 4')
     finish "$job"
     holds '(.power.mean_watts | near(300; 0.02)) and .sources[0] == "IPMI" and .energy.coverage == 1' <"$job.json"
 
     kill -STOP "$bmc"
-    eventually has log/n2-sjouled.log 'Meanwhile the next source serves'
+    eventually has log/n2-sjouled.log '(IPMI|BMC).*Meanwhile the next source serves'
     job=$(submit -w n2 --exclusive --gres=gpu:2 --energy-report --wrap 'sleep 3')
     finish "$job"
     holds '.job.elapsed_seconds as $t | .missing == [] and (.energy | .scope == "components" and .coverage == 0
@@ -133,7 +134,7 @@ runs_for() { eventually job_has "$1" ".job.elapsed_seconds > $2"; }
     job=$(submit -w n1 -n2 --gres=gpu:2 --wrap \
         'for i in 0 1; do srun -n1 --exact --mem=100M --gres=gpu:1 sh -c "echo \$SLURM_STEP_ID >gpu-\$SLURM_STEP_GPUS; sleep 5" & done; wait')
     finish "$job"
-    holds '(.steps | map({(.id): (.energy.gpu_joules / .elapsed_seconds)?}) | add) as $watts
+    holds '(.steps | map({(.id): ((.energy.gpu_joules // 0) / .elapsed_seconds)}) | add) as $watts
            | ($watts[$first] | near(400; 0.05)) and ($watts[$second] | near(50; 0.05))
            and (.steps | map(.energy.joules) | add) <= .energy.joules + 2' \
         --arg first "$(<gpu-0)" --arg second "$(<gpu-1)" <"$job.json"

@@ -11,11 +11,9 @@ setup_file() {
     sacctmgr -i add coordinator account=phys names=alice
 }
 
-draw() { echo "$2" >"$CLUSTER_DIR/n1/$1.watts"; }
-
 teardown() {
     kill -CONT "$(pid_of n1)"
-    for meter in cpu0 gpu0 gpu1; do draw "$meter" 50; done
+    for meter in cpu0 gpu0 gpu1; do draw n1 "$meter" 50; done
 }
 
 @test "it is Slurm 24.11 on cgroup v2, with a BMC, a kernel that takes eBPF, and the plugin loaded" {
@@ -25,17 +23,6 @@ teardown() {
     bpftool prog show >/dev/null
     run ! submit --energy-report=jsno --wrap true
     [[ $output == *"--energy-report: there is no format 'jsno'"* ]]
-}
-
-@test "the BMC's power sensor reads nothing until it is set" {
-    sensor() {
-        ipmi-sensors --driver-type=openipmi --quiet-cache --sdr-cache-directory=. --comma-separated-output | grep 'Pwr Consumption'
-    }
-    [[ $(sensor) == *,N/A,W,* ]]
-    cluster-ctl bmc 420
-    [[ $(sensor) == *,420.00,W,* ]]
-    cluster-ctl bmc off
-    [[ $(sensor) == *,N/A,W,* ]]
 }
 
 @test "one user cannot read another's job, unless as its account's coordinator" {
@@ -121,8 +108,8 @@ teardown() {
 }
 
 @test "each job gets the GPU that Slurm gave it, and its share of the package" {
-    draw gpu0 400
-    draw gpu1 120
+    draw n1 gpu0 400
+    draw n1 gpu1 120
     wait_for_both='echo $SLURM_JOB_GPUS; touch has-gpu$SLURM_JOB_GPUS; until [ -e has-gpu0 -a -e has-gpu1 ]; do sleep 1; done; sleep 8'
     first=$(submit --gres=gpu:1 --wrap "$wait_for_both")
     second=$(submit --gres=gpu:1 --wrap "$wait_for_both")
@@ -145,4 +132,29 @@ teardown() {
     no_node_is_drained
     signal_daemon CONT n1
     eventually job_has "$job" '.job.outcome == "exit 7" and .energy.joules != null'
+}
+
+@test "a suspension is seen through cgroup v2's freezer" {
+    job=$(submit --wrap 'touch started; sleep 600')
+    eventually test -e started
+    scontrol suspend "$job"
+    eventually job_has "$job" '.job.suspended_seconds > 1'
+    scancel "$job"
+    eventually left_queue "$job"
+}
+
+@test "the BMC is read in-band once its sensor has a value, and doctor finds no problem" {
+    doctor_finds() { cluster-ctl on n1 sjoule doctor --format json >doctor.json && holds "any(.[]; $1)" <doctor.json; }
+    eventually doctor_finds '.check == "IPMI" and .status == "note"'
+    holds 'any(.[]; .check == "plugin" and (.detail | test("built for Slurm 24.11")))' <doctor.json
+    cluster-ctl bmc 420
+    # It would otherwise be minutes before the agent asks again.
+    signal_daemon TERM n1
+    cluster-ctl start n1
+    eventually doctor_finds '.check == "baseline" and (.detail | startswith("ipmi"))'
+    job=$(submit --exclusive --gres=gpu:2 --wrap 'sleep 600')
+    eventually job_has "$job" '.energy.rest_joules > 2000 and .sources[0] == "IPMI"'
+    sjoule report "$job" --series --format json |
+        holds 'map(select(.metric == "rest_joules" and .value) | .value / .seconds) | sort | .[length / 2 | floor] | near(270; 0.1)'
+    scancel "$job"
 }

@@ -276,6 +276,14 @@ TEST_F(Node, ATickBetweenThePrologAndTheFirstStepCostsNoCoverage) {
     EXPECT_EQ(end_job().usage.energy.covered, 2200ms);
 }
 
+TEST_F(Node, ALongPrologIsNamedAsTheReasonForLowCoverage) {
+    tell(event(Kind::prolog));
+    pass(30s);
+    tell(event(Kind::step_start, "batch"));
+    pass(2s);
+    EXPECT_TRUE(contains(end_job().usage.notes.at(0), "after its prolog"));
+}
+
 TEST_F(Node, AStepThatWasNeverFoundIsOwnedUpTo) {
     reading.memory.reset();
     start_job();

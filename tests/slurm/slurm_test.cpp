@@ -117,7 +117,7 @@ TEST(Squeue, AnAttemptThatIsBeingRequeuedIsNotTakenForTheNext) {
             R"("job_id": 9, "submit_time": 100, "start_time": 110, "nodes": "n1", "restart_cnt": 1, "job_state": )" +
             state);
         EXPECT_FALSE(job.identity.restart_count);
-        EXPECT_EQ(job.start, from_unix_seconds(110));
+        EXPECT_EQ(job.start, state.starts_with('[') ? std::nullopt : std::optional{from_unix_seconds(110)});
     }
 }
 
