@@ -25,7 +25,10 @@ class Examination {
 public:
     explicit Examination(const Settings& settings) : settings_{settings} {}
 
-    Findings run() && {
+    // Slurm has answered, and does not have this host among its nodes.
+    [[nodiscard]] bool runs_no_jobs() const { return is_node_ == false; }
+
+    Findings run() {
         const auto version = slurm({"scontrol", "--version"});
         const bool has_hub = !settings_.hub.address.host.empty();
         if (version) {
@@ -66,8 +69,9 @@ private:
         }
         add(check_slurm_settings(config, exists("/sys/fs/cgroup/cgroup.controllers")));
         if (!settings_.hub.address.host.empty()) examine_rights(config);
-        is_node_ =
-            !trim(slurm({"sinfo", "-ahN", "--format=%N", "--nodes=" + settings_.agent.node}).value_or("")).empty();
+        if (const auto listed = slurm({"sinfo", "-ahN", "--format=%N", "--nodes=" + settings_.agent.node})) {
+            is_node_ = !trim(*listed).empty();
+        }
     }
 
     void examine_rights(const SlurmConfig& controller) {
@@ -113,7 +117,7 @@ private:
         const auto health = fetch_agent_health(settings_);
         if (health) {
             add(findings_in(*health));
-        } else if (is_node_) {
+        } else if (is_node_ == true) {
             add(Finding::problem("agent",
                                  "sjouled does not answer, so jobs here are not measured: " + health.error().message,
                                  "Run: systemctl restart sjouled"));
@@ -124,7 +128,7 @@ private:
 
     const Settings& settings_;
     Findings findings_;
-    bool is_node_ = false;
+    std::optional<bool> is_node_;
 };
 
 }  // namespace
@@ -136,9 +140,15 @@ int doctor_command(const DoctorCall& call, const Result<Settings>& settings) {
     std::signal(SIGPIPE, SIG_IGN);
     Findings findings;
     if (settings) {
-        auto services = std::async(std::launch::async, [&] { return Examination{*settings}.run(); });
+        Examination examination{*settings};
+        auto services = std::async(std::launch::async, [&] { return examination.run(); });
         findings = check_meters(find_node_hardware(*settings).found, geteuid() == 0);
-        for (Finding& finding : services.get()) findings.push_back(std::move(finding));
+        const Findings others = services.get();
+        for (Finding& meter : findings) {
+            // The settings of a cluster's BMCs need not suit its login hosts.
+            if (examination.runs_no_jobs() && meter.verdict == Verdict::problem) meter.verdict = Verdict::note;
+        }
+        findings.insert(findings.end(), others.begin(), others.end());
     } else {
         findings = {
             Finding::problem("settings", settings.error().message, "Correct that, and run sjoule doctor again.")};

@@ -76,13 +76,14 @@ Findings check_meters(const Discovery& found, bool as_root) {
     }
     for (const Absence& absence : found.absent) {
         const std::string detail = "none: " + absence.reason;
+        const std::string remedy = absence.remedy + (absence.remedy.ends_with('.') ? "" : ".");
         if (absence.remedy.empty()) {
             findings.push_back(Finding::note(absence.source, detail));
         } else if (as_root) {
-            findings.push_back(Finding::problem(absence.source, detail, absence.remedy));
+            findings.push_back(Finding::problem(absence.source, detail, remedy));
         } else {
             // The agent is root, and may well have it.
-            findings.push_back(Finding::note(absence.source, detail + ". " + absence.remedy));
+            findings.push_back(Finding::note(absence.source, detail + ". " + remedy));
         }
     }
     return findings;

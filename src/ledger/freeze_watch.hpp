@@ -22,17 +22,24 @@ public:
             *this = {};
             value_ = value;
         }
-        if (!load_at_change_) load_at_change_ = load;
+        // The load may have been on its way when the value moved, so the next one counts as the same.
+        if (load && loads_since_change_ < 2) {
+            ++loads_since_change_;
+            lower_to(lowest_load_, load);
+            raise_to(highest_load_, load);
+        }
         if (load && ignored_for_ < patience) {
-            const double moved = *load - *load_at_change_;
-            ignored_for_ = moved >= telling.rise || -moved >= telling.fall ? ignored_for_ + span : Duration{};
+            const bool moved = *load - *highest_load_ >= telling.rise || *lowest_load_ - *load >= telling.fall;
+            ignored_for_ = moved ? ignored_for_ + span : Duration{};
         }
         return ignored_for_ >= patience;
     }
 
 private:
     std::optional<double> value_;
-    std::optional<double> load_at_change_;
+    int loads_since_change_ = 0;
+    std::optional<double> lowest_load_;
+    std::optional<double> highest_load_;
     Duration ignored_for_{};
 };
 

@@ -75,6 +75,13 @@ void charge_tenant(const Tenant& tenant, std::size_t meter, Part part, const Cha
     }
 }
 
+bool has_node_meter(const std::vector<MeterInfo>& meters, const Interval& interval) {
+    for (std::size_t meter = 0; meter < meters.size(); ++meter) {
+        if (meters[meter].part == Part::rest && interval.parts[meter].known == interval.length) return true;
+    }
+    return false;
+}
+
 void post_charges(const Tenant& tenant, const std::vector<Charge>& charges, const std::vector<MeterInfo>& meters,
                   const Interval& interval, std::optional<Microjoules> metered) {
     JobAccount& account = *tenant.account;
@@ -97,8 +104,12 @@ void post_charges(const Tenant& tenant, const std::vector<Charge>& charges, cons
     }
     EnergyShare context;
     context.meter = metered;
-    if (covered && !account.holding.cores_unknown()) context.covered = *covered;
-    if (account.holding.cores_unknown()) account.without_cores += interval.length;
+    const Holding& holding = account.holding;
+    const bool whole = has_node_meter(meters, interval);
+    const bool lacks_gpus = holding.has_unmatched_gpus || (holding.unmetered_gpus > 0 && !whole);
+    if (covered && !holding.cores_unknown() && !lacks_gpus) context.covered = *covered;
+    if (whole) context.covered_whole = context.covered;
+    if (holding.cores_unknown()) account.without_cores += interval.length;
     account.energy += context;
     for (StepAccount* step : tenant.steps) step->energy += context;
 }
@@ -114,6 +125,7 @@ NodeBalance balance_of(const std::vector<MeterInfo>& meters, const Interval& int
         add_known(balance.by_part.at(index_of(meters[meter].part)), std::optional{part.energy});
         if (meters[meter].modelled) balance.estimated += part.energy;
     }
+    if (has_node_meter(meters, interval)) balance.covered_whole = balance.covered;
     balance.idle = split.idle;
     balance.system = split.system;
     for (const auto& charges : split.charges) {

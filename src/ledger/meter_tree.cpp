@@ -7,6 +7,8 @@ namespace {
 
 // A BMC averages and answers late, but one that stays below its own parts for this long is wrong.
 constexpr Duration longest_lag = 60s;
+// Counters move in steps, so a shorter interval says little of power.
+constexpr Duration long_enough_for_watts = 500ms;
 
 double mean_watts(Microjoules energy, Duration length) {
     return static_cast<double>(energy.value) / static_cast<double>(length.count());
@@ -90,7 +92,8 @@ std::optional<Microjoules> MeterTree::remainder_of(std::size_t source, Track::Am
     if (state.short_for > longest_lag) state.comparison_fault = "reading stays below those of the parts inside it";
     if (const auto& latest = state.odometer.latest(); latest && latest->watts) {
         const double telling = std::max(50.0, 0.2 * *latest->watts);
-        const double load = mean_watts(inside.metered + inside.unseen, length);
+        std::optional<double> load;
+        if (length >= long_enough_for_watts) load = mean_watts(inside.metered + inside.unseen, length);
         if (state.against_inner.frozen(*latest->watts, load, {telling, telling}, length)) {
             state.comparison_fault = "reading is frozen, though the load changed";
         }
@@ -121,7 +124,16 @@ PartEnergy MeterTree::outer_part(std::size_t meter, const std::vector<Track::Amo
     const Microjoules baseline = unknown ? part.energy - (inside.unseen - inside.unseen_idle)
                                          : energy_at(info.idle_watts, length) - inside.metered_idle;
     part.baseline = std::clamp(baseline, Microjoules{}, part.energy);
+    if (info.parent)
+        guess_unseen(meter, mean_watts(at_least_zero(baseline - inside.unseen_idle), length), length, part);
     return part;
+}
+
+void MeterTree::guess_unseen(std::size_t meter, double idle_watts, Duration length, PartEnergy& part) {
+    double& last_watts = states_[meter].last_watts;
+    if (part.known >= long_enough_for_watts && part.energy.value > 0) last_watts = mean_watts(part.energy, part.known);
+    part.unseen_baseline = energy_at(idle_watts, length - part.known);
+    part.unseen = std::max(part.unseen_baseline, energy_at(last_watts, length - part.known));
 }
 
 PartEnergy MeterTree::lone_part(std::size_t meter, Track::Amount read, Duration length) {
@@ -134,10 +146,7 @@ PartEnergy MeterTree::lone_part(std::size_t meter, Track::Amount read, Duration 
     part.known = read.known;
     part.baseline = std::min(part.energy, energy_at(info.idle_watts, read.known));
 
-    double& last_watts = states_[meter].last_watts;
-    if (read.known >= 500ms && read.value > 0) last_watts = mean_watts(part.energy, read.known);
-    part.unseen_baseline = energy_at(info.idle_watts, length - read.known);
-    part.unseen = std::max(part.unseen_baseline, energy_at(last_watts, length - read.known));
+    guess_unseen(meter, info.idle_watts, length, part);
     if (info.modelled) {
         part.unseen += part.energy;
         part.unseen_baseline += part.baseline;

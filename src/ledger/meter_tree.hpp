@@ -56,6 +56,7 @@ private:
     PartEnergy outer_part(std::size_t meter, const std::vector<Track::Amount>& read, const Inside& inside,
                           Duration length);
     PartEnergy lone_part(std::size_t meter, Track::Amount read, Duration length);
+    void guess_unseen(std::size_t meter, double idle_watts, Duration length, PartEnergy& part);
     void cover_from_outside(std::vector<PartEnergy>& parts) const;
 
     std::vector<MeterInfo> meters_;

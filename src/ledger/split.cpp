@@ -36,7 +36,7 @@ public:
         for (const std::size_t meter : tree_.inner_first()) {
             if (meters_[meter].part == Part::gpu) {
                 split_gpu(meter);
-            } else if (insides_[meter].has_cpu) {
+            } else if (insides_[meter].has_cpu || (meters_[meter].part == Part::rest && meters_.size() > 1)) {
                 split_by_inner_work(meter);
             } else {
                 split_by_cpu_time(meter);
@@ -142,6 +142,13 @@ private:
         const Microjoules unseen{std::llround(sum(inside.unseen_work))};
         const Microjoules overhead = interval_.parts[meter].energy - interval_.parts[meter].baseline - unseen;
         Weights users = inside.unseen_work;
+        Weights on_gpus(system_ + 1);
+        for (std::size_t i = 0; i < idle_; ++i) on_gpus[i] = interval_.claims[i].holding->unmetered_gpus;
+        // GPUs with no meter dwarf any overhead, and nothing tells the two apart.
+        if (overhead.value > 0 && sum(on_gpus) > 0) {
+            add_to(users, apportion(overhead, on_gpus));
+            return users;
+        }
         // Fans and supplies do not lose more than the work itself. The excess is a late meter's memory of
         // other work, which whoever is there now must not pay for.
         const bool all_seen = sum(inside.unseen_held) == 0 && unseen.value == 0;

@@ -13,6 +13,9 @@ struct Holding {
     std::map<std::size_t, double> gpus;  // By meter: the fraction of that GPU.
     // `sjoule run` reserves nothing, so its cores are those that it keeps busy, and at least one.
     bool reserved = true;
+    // GPUs that it has beside those above: with no meter but the node's, or with meters that cannot be matched to them.
+    int unmetered_gpus = 0;
+    bool has_unmatched_gpus = false;
 
     // Slurm tells a node which cores are a job's only with its first step there.
     [[nodiscard]] bool cores_unknown() const { return reserved && cores_by_socket.empty(); }

@@ -17,6 +17,7 @@ EnergyShare& EnergyShare::operator+=(const EnergyShare& other) {
     held += other.held;
     add_known(meter, other.meter);
     covered += other.covered;
+    covered_whole += other.covered_whole;
     return *this;
 }
 
@@ -33,6 +34,7 @@ NodeBalance& NodeBalance::operator+=(const NodeBalance& other) {
     system += other.system;
     estimated += other.estimated;
     covered += other.covered;
+    covered_whole += other.covered_whole;
     held += other.held;
     for (std::size_t i = 0; i < by_part.size(); ++i) add_known(by_part.at(i), other.by_part.at(i));
     return *this;
@@ -56,6 +58,7 @@ NodeBalance LedgerSpan::portion(WallTime since, WallTime until) const {
     part.meter = part.jobs + part.idle + part.system;
     part.estimated = {cut(balance.estimated.value)};
     part.covered = Duration{cut(balance.covered.count())};
+    part.covered_whole = Duration{cut(balance.covered_whole.count())};
     // The largest part takes up the rounding, so that the parts too add up to the meter.
     Microjoules unplaced = part.meter;
     for (std::size_t i = 0; i < part.by_part.size(); ++i) {

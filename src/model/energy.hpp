@@ -25,6 +25,7 @@ struct EnergyShare {
     Microjoules held;                  // The baseline's part of the total.
     std::optional<Microjoules> meter;  // All that the node's real meters read meanwhile.
     Duration covered{};                // The time for which every part had readings.
+    Duration covered_whole{};          // Of that, the time with a node meter.
 
     void charge(Part part, Quality quality, Microjoules baseline, Microjoules above_baseline);
     EnergyShare& operator+=(const EnergyShare& other);
@@ -42,6 +43,7 @@ struct NodeBalance {
     Duration covered{};
     Microjoules held;                                   // The baselines' part of `jobs`.
     std::array<std::optional<Microjoules>, 4> by_part;  // Of `meter`.
+    Duration covered_whole{};                           // Of `covered`, the time with a node meter.
 
     NodeBalance& operator+=(const NodeBalance& other);
     bool operator==(const NodeBalance&) const = default;

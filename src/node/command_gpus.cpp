@@ -53,6 +53,7 @@ void CommandGpus::hold_jobs_gpus(const Settings& settings) {
     if (!sees_only_its_own) gpus = find_allotted_gpus(found, allotment);
     if (!gpus) {
         job_.usage().notes.push_back("GPU energy is left out: " + gpus.error().message + ".");
+        job_.holding().has_unmatched_gpus = true;
         return;
     }
     for (std::size_t i = 0; i < count; ++i) {

@@ -12,7 +12,10 @@ constexpr Duration sound_for = 30s;
 
 std::string title(const MeterInfo& meter) { return fmt::format("{} ({})", meter.name, meter.source); }
 
-Duration longest_hold(const MeterInfo& meter) { return std::max(MeterBank::patience, 3 * meter.poll_every); }
+// A BMC may take seconds to answer, and one lost answer costs a time-out and a new login.
+Duration longest_hold(const MeterInfo& meter) {
+    return std::max<Duration>(meter.part == Part::rest ? 20s : MeterBank::patience, 3 * meter.poll_every);
+}
 
 }  // namespace
 

@@ -1,5 +1,7 @@
 #include "node/slurm_gpus.hpp"
 
+#include <numeric>
+
 #include "model/text.hpp"
 #include "slurm/conf_text.hpp"
 #include "slurm/gres.hpp"
@@ -16,13 +18,18 @@ Result<std::optional<std::string>> read_gres_conf(const GpuAllotment& allotment)
 
 GpuAddress address_of(const GpuDevice& gpu) { return {gpu.files, gpu.pci_address}; }
 
-Result<std::size_t> find_by_index(const Discovery& found, const GpuAllotment& allotment, int index) {
+using Order = Result<std::vector<std::optional<std::size_t>>>;
+
+Order slurms_order(const Discovery& found, const GpuAllotment& allotment) {
     std::vector<GpuAddress> addresses;
     addresses.reserve(found.gpus.size());
     for (const GpuDevice& gpu : found.gpus) addresses.push_back(address_of(gpu));
-    const auto order = read_gres_conf(allotment).and_then([&](const auto& gres_conf) {
+    return read_gres_conf(allotment).and_then([&](const auto& gres_conf) {
         return slurm_gpu_order(gres_conf, allotment.node, addresses, found.gpu_fault.empty());
     });
+}
+
+Result<std::size_t> find_by_index(const Discovery& found, const Order& order, int index) {
     const auto position = static_cast<std::size_t>(index);
     if (order && position < order->size() && (*order)[position]) return *(*order)[position];
     if (!found.gpu_fault.empty()) return fail(found.gpu_fault);
@@ -35,6 +42,7 @@ Result<std::size_t> find_by_index(const Discovery& found, const GpuAllotment& al
 Result<std::vector<std::size_t>> find_allotted_gpus(const Discovery& found, const GpuAllotment& allotment) {
     if (found.gpus.empty()) return fail(found.gpu_fault.empty() ? "no NVIDIA or AMD GPU was found" : found.gpu_fault);
     const auto ids = split(allotment.ids, ',');
+    const Order order = slurms_order(found, allotment);
     std::vector<std::size_t> positions;
     for (std::size_t i = 0; i < allotment.indices.size(); ++i) {
         const std::string_view id = ids.size() == allotment.indices.size() ? ids[i] : "";
@@ -45,7 +53,13 @@ Result<std::vector<std::size_t>> find_allotted_gpus(const Discovery& found, cons
             continue;
         }
         if (id.starts_with("MIG-")) return fail("its MIG slice is newer than sjoule's last look at the node");
-        const auto position = find_by_index(found, allotment, allotment.indices[i]);
+        const auto position = find_by_index(found, order, allotment.indices[i]);
+        // Whatever their order, a job with all of them has each.
+        if (!position && found.gpu_fault.empty() && allotment.indices.size() == found.gpus.size()) {
+            positions.resize(found.gpus.size());
+            std::iota(positions.begin(), positions.end(), 0);
+            return positions;
+        }
         if (!position) return fail(position.error());
         positions.push_back(*position);
     }

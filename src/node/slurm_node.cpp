@@ -86,12 +86,13 @@ void SlurmNode::take_gpus(Job& job, const HookEvent& prolog) {
         gpus = fail("Slurm may have named another node's, as it does without PrologFlags=Contain");
     }
     if (!gpus) {
-        // Without a meter of their own, GPUs are in what the node's meter reads.
-        const bool in_rest =
-            sampler_.hardware().found.gpus.empty() && sampler_.hardware().found.has_meter_of(Part::rest);
-        job.usage().notes.push_back(fmt::format("GPU energy is {}: {}.",
-                                                in_rest ? "not measured apart from the node's" : "left out",
-                                                gpus.error().message));
+        const Discovery& found = sampler_.hardware().found;
+        Holding& holding = job.recorder->holding();
+        const bool in_rest = found.gpus.empty() && found.has_meter_of(Part::rest);
+        holding.unmetered_gpus = in_rest ? job.usage().gpu_count : 0;
+        holding.has_unmatched_gpus = !in_rest;
+        job.usage().notes.push_back(fmt::format(
+            "GPU energy is {}: {}.", in_rest ? "in the rest of the node" : "left out", gpus.error().message));
         gpu_fault_.fault(job.usage().notes.back());
         return;
     }

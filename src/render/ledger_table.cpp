@@ -14,11 +14,13 @@ struct Line {
     Count held;
     std::array<Count, 4> by_part;
     bool estimated = false;
-    double covered_seconds = 0;
+    double covered_by_parts_seconds = 0;
+    double covered_whole_seconds = 0;
     double period_seconds = 0;
 
     void add(const NodeBalance& balance, Duration period) {
-        covered_seconds += to_seconds(balance.covered);
+        covered_by_parts_seconds += to_seconds(balance.covered);
+        covered_whole_seconds += to_seconds(balance.covered_whole);
         period_seconds += to_seconds(period);
         if (balance.meter == Microjoules{}) return;
         estimated = estimated || balance.estimated > Microjoules{};
@@ -37,6 +39,8 @@ struct Line {
     [[nodiscard]] std::vector<Cell> row(const std::string& node) const {
         const auto cell = [](Count count) { return count ? Cell{*count} : Cell{}; };
         const auto if_read = [&](std::string_view text) { return meter ? Cell{std::string{text}} : Cell{}; };
+        const bool whole_nodes = by_part.at(index_of(Part::rest)).has_value();
+        const double covered_seconds = whole_nodes ? covered_whole_seconds : covered_by_parts_seconds;
         const double coverage = period_seconds > 0 ? std::min(1.0, covered_seconds / period_seconds) : 0;
         return {node,
                 cell(meter),
@@ -44,7 +48,7 @@ struct Line {
                 cell(idle),
                 cell(system),
                 if_read(quality_names.at(index_of(estimated ? Quality::estimated : Quality::measured))),
-                if_read(by_part.at(index_of(Part::rest)) ? "node" : "components"),
+                if_read(whole_nodes ? "node" : "components"),
                 std::round(coverage * 1e4) / 1e4,
                 static_cast<std::int64_t>(covered_seconds),
                 cell(held),

@@ -2,6 +2,10 @@
 
 #include <fmt/format.h>
 
+#include <atomic>
+#include <future>
+#include <thread>
+
 #include "sensors/amdgpu.hpp"
 #include "sensors/cray.hpp"
 #include "sensors/hwmon.hpp"
@@ -15,10 +19,34 @@
 namespace sjoule {
 namespace {
 
+// A call into a failing driver may never return, so it gets a thread, and no second one while that lasts.
+template <void (*discover)(const Surroundings&, Discovery&)>
+void in_time(const Surroundings& surroundings, Discovery& found) {
+    static std::atomic<bool> stuck = false;
+    if (!stuck.exchange(true)) {
+        std::packaged_task<Discovery()> search{[surroundings, found]() mutable {
+            discover(surroundings, found);
+            stuck = false;
+            return std::move(found);
+        }};
+        auto result = search.get_future();
+        std::thread thread{std::move(search)};
+        if (result.wait_for(surroundings.patience_with_drivers) == std::future_status::ready) {
+            thread.join();
+            found = result.get();
+            return;
+        }
+        thread.detach();
+    }
+    found.gpu_fault = "the GPUs' driver does not answer";
+    found.absent.push_back({"GPUs", found.gpu_fault, "Look in the kernel's log. The node may need a restart."});
+}
+
 // The best first: a counter misses nothing between readings, and ACPI repeats its last value when it fails.
 constexpr std::array node_sources{discover_cray_node, discover_ipmi, discover_redfish, discover_acpi_node};
 // Each may look at what those before it found.
-constexpr std::array part_sources{discover_rapl, discover_nvml, discover_amdgpu, discover_grace, discover_cray_parts};
+constexpr std::array part_sources{discover_rapl, in_time<discover_nvml>, in_time<discover_amdgpu>, discover_grace,
+                                  discover_cray_parts};
 
 // The first meter of the node, and of each module, holds those within it. Any further one stands in for it.
 void nest(Discovery& found) {

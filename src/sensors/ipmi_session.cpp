@@ -12,7 +12,7 @@
 namespace sjoule::ipmi {
 namespace {
 
-constexpr Duration answer_timeout = 2s;
+constexpr Duration answer_timeout = 4s;
 constexpr Duration resend_after = 500ms;
 
 std::uint8_t privilege_level(const std::string& name) {

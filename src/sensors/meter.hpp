@@ -51,6 +51,8 @@ struct Surroundings {
     CpuType cpu;
     PowerSettings power;
     bool list_gpu_pids = false;
+    // Without persistence mode, NVML takes a second or two for each GPU to start.
+    Duration patience_with_drivers = 20s;
     bool read_sm_activity = true;
     bool use_node_meters = true;
     bool use_bmc = false;  // A BMC is root's, and should have one poller.

@@ -2,19 +2,12 @@
 
 #include <fmt/core.h>
 
-#include <atomic>
-#include <future>
-#include <thread>
-
 #include "sensors/nvml_activity.hpp"
 #include "sensors/power_model.hpp"
 #include "system/clock.hpp"
 
 namespace sjoule {
 namespace {
-
-// Without persistence mode, starting takes a second or two for each GPU.
-constexpr Duration patience_with_driver = 20s;
 
 enum class Method : std::uint8_t { counter, power, model };
 
@@ -203,33 +196,10 @@ Discovery list_boards(const Surroundings& surroundings) {
     return found;
 }
 
-// A call into a failing driver may never return, so it gets a thread, and no second one while that lasts.
-Discovery list_boards_in_time(const Surroundings& surroundings) {
-    static std::atomic<bool> stuck = false;
-    if (!stuck) {
-        std::packaged_task<Discovery()> search{[surroundings] {
-            Discovery found = list_boards(surroundings);
-            stuck = false;
-            return found;
-        }};
-        auto result = search.get_future();
-        stuck = true;
-        std::thread thread{std::move(search)};
-        if (result.wait_for(patience_with_driver) == std::future_status::ready) {
-            thread.join();
-            return result.get();
-        }
-        thread.detach();
-    }
-    Discovery none;
-    none.gpu_fault = "NVML does not answer";
-    return none;
-}
-
 }  // namespace
 
 void discover_nvml(const Surroundings& surroundings, Discovery& found) {
-    const Discovery boards = list_boards_in_time(surroundings);
+    const Discovery boards = list_boards(surroundings);
     found.meters.insert(found.meters.end(), boards.meters.begin(), boards.meters.end());
     found.gpus.insert(found.gpus.end(), boards.gpus.begin(), boards.gpus.end());
     found.absent.insert(found.absent.end(), boards.absent.begin(), boards.absent.end());

@@ -5,7 +5,6 @@
 namespace sjoule {
 
 // NVIDIA GPUs, by their energy counter, else their power, else a model of their utilisation.
-// It gives up on a driver that does not answer.
 void discover_nvml(const Surroundings& surroundings, Discovery& found);
 
 }  // namespace sjoule

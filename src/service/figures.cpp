@@ -17,14 +17,15 @@ Real coverage_of(Duration covered, Duration held) {
 
 EnergyFigures publish(const EnergyShare& energy, Duration held) {
     EnergyFigures figures;
-    figures.coverage = coverage_of(energy.covered, held);
+    const bool whole_nodes = energy.by_part.at(index_of(Part::rest)).has_value();
+    figures.coverage = coverage_of(whole_nodes ? energy.covered_whole : energy.covered, held);
     const auto total = energy.total();
     if (!total) return figures;
     figures.joules = whole_joules(*total);
     figures.held_joules = whole_joules(energy.held);
     figures.used_joules = *figures.joules - *figures.held_joules;
     if (energy.meter) figures.meter_joules = whole_joules(*energy.meter);
-    figures.scope = energy.by_part.at(index_of(Part::rest)) ? "node" : "components";
+    figures.scope = whole_nodes ? "node" : "components";
 
     JouleRounder round_part;
     const std::array parts{&figures.cpu_joules, &figures.dram_joules, &figures.gpu_joules, &figures.rest_joules};

@@ -36,7 +36,8 @@ Text problem_with(const Berth& berth, const MergeContext& context) {
     if (!last.shortfall.empty()) return last.shortfall;
     if (berth.cores == 0) return "ran no step, so its cores are not counted";
     // It told of the job while stalled, and never read it.
-    if (last.energy.covered == Duration{} && berth.seen > 1s) return "took no readings of energy";
+    if (last.energy.covered == Duration{} && !last.energy.total() && berth.seen > 1s)
+        return "took no readings of energy";
     return std::nullopt;
 }
 
@@ -200,6 +201,7 @@ private:
         }
         // Edges are dated to the millisecond, and readings more finely.
         tally.energy.covered = std::min(tally.energy.covered, berth.seen);
+        tally.energy.covered_whole = std::min(tally.energy.covered_whole, berth.seen);
         const bool whole = !berth.problem && berth.seen >= elapsed_ - slurm_precision;
         tally.held = whole ? berth.seen : std::max(berth.seen, elapsed_);
         if (!berth.parts.empty()) {
@@ -244,6 +246,11 @@ private:
         }
         total.held += elapsed_ * unnamed_nodes_;
         job_.used = publish(total);
+        if (job_.used.energy.scope == "node" && total.energy.covered - total.energy.covered_whole > 1s) {
+            job_.notes.emplace_back(
+                "Some of its nodes, or some of its time, had no node meter. There only the parts with meters of their "
+                "own are counted.");
+        }
         if (watts && steady) job_.power.mean_watts = rounded(*watts, 1);
 
         // Efficiency stays that of the nodes that reported, but the allocation is Slurm's whole one.

@@ -19,6 +19,7 @@ NodeBalance read_balance(const sql::Rows& row, int first) {
         const auto amount = row.maybe<std::int64_t>(first + 6 + static_cast<int>(part));
         if (amount) balance.by_part.at(part) = Microjoules{*amount};
     }
+    balance.covered_whole = Duration{row.integer(first + 10)};
     return balance;
 }
 
@@ -26,7 +27,7 @@ std::multimap<std::string, LedgerSpan> rows_of_quarter(sql::Database& database, 
     std::multimap<std::string, LedgerSpan> found;
     auto rows = database.query(
         "SELECT node, from_time, to_time, jobs, idle, system, estimated, covered_microseconds, held, cpu, dram, gpu, "
-        "rest FROM node_ledger WHERE grain = ? AND start_time >= ? AND start_time < ?",
+        "rest, whole_microseconds FROM node_ledger WHERE grain = ? AND start_time >= ? AND start_time < ?",
         grain, quarter, quarter + quarter_hour);
     while (rows.next()) {
         const auto time = [&](int column) { return rows.maybe<WallTime>(column).value_or(WallTime{}); };
@@ -57,15 +58,16 @@ void add_row(sql::Database& database, int grain, WallTime start, const std::stri
         return amount ? std::optional{amount->value} : std::nullopt;
     };
     database.run(
-        "INSERT INTO node_ledger VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15) "
+        "INSERT INTO node_ledger VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16) "
         "ON CONFLICT (grain, start_time, node) DO UPDATE SET from_time = min(from_time, ?4), "
         "to_time = max(to_time, ?5), jobs = jobs + ?6, idle = idle + ?7, system = system + ?8, "
         "estimated = estimated + ?9, covered_microseconds = covered_microseconds + ?10, held = held + ?11, "
         "cpu = coalesce(cpu + ?12, cpu, ?12), dram = coalesce(dram + ?13, dram, ?13), "
-        "gpu = coalesce(gpu + ?14, gpu, ?14), rest = coalesce(rest + ?15, rest, ?15)",
+        "gpu = coalesce(gpu + ?14, gpu, ?14), rest = coalesce(rest + ?15, rest, ?15), "
+        "whole_microseconds = whole_microseconds + ?16",
         grain, start, node, span.from, span.to, balance.jobs.value, balance.idle.value, balance.system.value,
         balance.estimated.value, balance.covered.count(), balance.held.value, part(Part::cpu), part(Part::dram),
-        part(Part::gpu), part(Part::rest));
+        part(Part::gpu), part(Part::rest), balance.covered_whole.count());
 }
 
 }  // namespace
@@ -76,7 +78,8 @@ std::vector<NodeLedger> StoreReader::node_ledgers(WallTime since, WallTime until
     const WallTime last_cut = quarter_of(until);
     auto rows = database().query(
         "SELECT node, sum(jobs), sum(idle), sum(system), sum(estimated), sum(covered_microseconds), sum(held), "
-        "sum(cpu), sum(dram), sum(gpu), sum(rest) FROM node_ledger WHERE grain = ? AND start_time >= ? "
+        "sum(cpu), sum(dram), sum(gpu), sum(rest), sum(whole_microseconds) FROM node_ledger "
+        "WHERE grain = ? AND start_time >= ? "
         "AND start_time < ? GROUP BY node",
         by_quarter, first_whole, last_cut);
     while (rows.next()) totals[rows.text(0)] = read_balance(rows, 1);

@@ -105,6 +105,7 @@ CREATE TABLE node_ledger (
     dram INTEGER,
     gpu INTEGER,
     rest INTEGER,
+    whole_microseconds INTEGER NOT NULL,
     PRIMARY KEY (grain, start_time, node)
 ) WITHOUT ROWID;
 

@@ -29,6 +29,7 @@ void write(const LedgerSpan& span, pb::LedgerSpan* out) {
     out->set_system_microjoules(balance.system.value);
     out->set_estimated_microjoules(balance.estimated.value);
     out->set_covered(balance.covered.count());
+    out->set_covered_whole(balance.covered_whole.count());
     out->set_held_microjoules(balance.held.value);
     for (const auto& part : balance.by_part) out->add_microjoules_by_part(part ? part->value : -1);
 }
@@ -42,7 +43,8 @@ LedgerSpan read(const pb::LedgerSpan& in) {
         .estimated = {in.estimated_microjoules()},
         .covered = Duration{in.covered()},
         .held = {in.held_microjoules()},
-        .by_part = {}};
+        .by_part = {},
+        .covered_whole = Duration{in.covered_whole()}};
     fill(balance.by_part, in.microjoules_by_part());
     return {time_of(in.start()), time_of(in.end()), balance};
 }
@@ -53,6 +55,7 @@ void write(const EnergyShare& energy, pb::Energy* out) {
     out->set_held_microjoules(energy.held.value);
     if (energy.meter) out->set_meter_microjoules(energy.meter->value);
     out->set_covered(energy.covered.count());
+    out->set_covered_whole(energy.covered_whole.count());
 }
 
 EnergyShare read(const pb::Energy& in) {
@@ -62,6 +65,7 @@ EnergyShare read(const pb::Energy& in) {
     energy.held = {in.held_microjoules()};
     energy.meter = if_set(in.has_meter_microjoules(), Microjoules{in.meter_microjoules()});
     energy.covered = Duration{in.covered()};
+    energy.covered_whole = Duration{in.covered_whole()};
     return energy;
 }
 

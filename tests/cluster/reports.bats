@@ -40,7 +40,7 @@ load cluster
     run -4 as alice salloc -N2 --energy-report sh -c 'srun true; srun true; exit 4'
     echo "$output" >salloc.err
     has salloc.err '^Energy '
-    has salloc.err 'exit 0' 0
+    has salloc.err '^Job .* exit ' 0
     eventually job_has "$(grep -oP '^Job \K[0-9]+' salloc.err)" '.job.state == "FAILED" and .job.outcome == null'
 }
 

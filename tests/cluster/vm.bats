@@ -145,7 +145,9 @@ teardown() {
 
 @test "the BMC is read in-band once its sensor has a value, and doctor finds no problem" {
     doctor_finds() { cluster-ctl on n1 sjoule doctor --format json >doctor.json && holds "any(.[]; $1)" <doctor.json; }
-    eventually doctor_finds '.check == "IPMI" and .status == "note"'
+    # The simulated hardware hides the machine's own.
+    ln -s /dev n1/sysroot/dev
+    eventually doctor_finds '.check == "IPMI" and .status == "note" and (.detail | test("Pwr Consumption.*gives no value"))'
     holds 'any(.[]; .check == "plugin" and (.detail | test("built for Slurm 24.11")))' <doctor.json
     cluster-ctl bmc 420
     # It would otherwise be minutes before the agent asks again.

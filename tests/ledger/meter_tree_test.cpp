@@ -133,6 +133,37 @@ TEST(MeterTree, ANodeMeterThatIgnoresItsPartsIsFrozenUntilItMoves) {
     EXPECT_TRUE(believed(640, 300));
 }
 
+TEST(MeterTree, ACoarseMeterThatFollowedALoadHalfWayThroughAnIntervalIsNotFrozen) {
+    MeterTree tree{{meter(Part::rest, 0), meter(Part::cpu, 0, {}, 0)}};
+    for (int tick = 0; tick < 20; ++tick) {
+        tree.record(0, watts_at(tick * 10s, tick < 3 ? 644 : 336));
+        tree.record(1, watts_at(tick * 10s, tick < 3 ? 500 : 200));
+        if (tick > 0) tree.take_parts(at((tick - 1) * 10s), at(tick * 10s));
+        ASSERT_EQ(tree.fault(0), "") << tick;
+    }
+}
+
+TEST(MeterTree, GpusWithNoMeterButTheNodesAreNotChargedToTheirNeighbour) {
+    SteadyNode node{{meter(Part::rest, 200), meter(Part::cpu, 100, {}, 0)}, {2}};
+    const JobAccount& on_cpu = node.job({1}, 1);
+    JobAccount& on_gpus = node.job({1}, 0);
+    on_gpus.holding.unmetered_gpus = 2;
+    node.run(1s, {1400, 300});
+    EXPECT_EQ(total(on_cpu.energy), 100 + 200);
+    EXPECT_EQ(total(on_gpus.energy), 100 + 1000);
+    EXPECT_EQ(on_gpus.energy.covered_whole, 1s);
+}
+
+TEST(MeterTree, TheCpuOfAModuleThatFailsIsStillPaidForByThoseWhoUseIt) {
+    SteadyNode node{{meter(Part::rest, 200), meter(Part::cpu, 100, 0, 0), meter(Part::gpu, 50, 0, 1)}, {2}};
+    const JobAccount& on_gpu = node.job({1}, 0, {{2, 1}});
+    const JobAccount& on_cpu = node.job({1}, 1);
+    node.run(1s, {600, 500, 350});
+    node.run(1s, {600, fails, 350});
+    EXPECT_EQ(total(on_gpu.energy), 2 * (75 + 350));
+    EXPECT_EQ(total(on_cpu.energy), 2 * (75 + 100));
+}
+
 class Learning : public testing::Test {
 protected:
     static MeterInfo assumed(Part part, std::optional<std::size_t> parent) {

@@ -109,12 +109,12 @@ TEST_F(Faults, ABmcIsNeverWaitedForAndItsLastValueHoldsOnlyBriefly) {
     pass(2s);
     slow->hung = true;
     wait_until([&] { return slow->stuck.load(); });
-    for (int i = 0; i < 10; ++i) {
+    for (int i = 0; i < 15; ++i) {
         pass(2s);
         ASSERT_TRUE(sampler->settled(now));
     }
-    EXPECT_EQ(job->usage().energy.covered, 6s);
-    EXPECT_EQ(job->usage().energy.total(), joules(6 * 400 + 16 * 150));
+    EXPECT_EQ(job->usage().energy.covered, 22s);
+    EXPECT_EQ(job->usage().energy.total(), joules(22 * 400 + 10 * 150));
     EXPECT_TRUE(contains(job->usage().notes.at(0), "A node meter (IPMI) gave no usable readings"));
 
     slow->hung = false;

@@ -257,6 +257,9 @@ TEST_F(Node, GpusThatCannotBeReadAreNamedAsLeftOut) {
     const NodeUsage usage = node.snapshots(request, now).at(0).usage;
     EXPECT_EQ(usage.gpu_count, 2);
     EXPECT_TRUE(contains(usage.notes.at(0), "GPU energy is left out"));
+    tell(event(Kind::step_start, "batch"));
+    pass(2s);
+    EXPECT_EQ(end_job().usage.energy.covered, 0s);
 }
 
 TEST_F(Node, GpusFromAPrologThatOneStepSetOffAreNotBelieved) {

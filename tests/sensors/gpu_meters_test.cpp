@@ -98,6 +98,28 @@ TEST_F(Gpus, AMissingLibraryIsNoFaultButABrokenDriverIs) {
     EXPECT_TRUE(found().gpus.empty() && found().gpu_fault.empty());
 }
 
+TEST_F(Gpus, ADriverThatHangsAtTheStartDelaysNoOtherMeterAndIsUsedOnceItAnswers) {
+    zone("intel-rapl:0", "package-0");
+    gpu(0, 0, "energy_mj 1\n");
+    root.put("gpus/0.hung", "");
+    here.patience_with_drivers = 50ms;
+    discover();
+    EXPECT_EQ(names(), Names{"package-0"});
+    EXPECT_TRUE(contains(found().gpu_fault, "does not answer"));
+    std::remove((root / "gpus/0.hung").c_str());
+    here.patience_with_drivers = 60s;
+    while (!found().gpu_fault.empty()) discover();
+    EXPECT_EQ(names(), (Names{"package-0", "GPU-0"}));
+}
+
+TEST_F(Gpus, AJobWithAllOfThemNeedsNoOrder) {
+    gpu(0, 1, "energy_mj 1\n");
+    gpu(1, 0, "energy_mj 1\n");
+    discover();
+    EXPECT_EQ(allotted({0, 1}, "Include missing.conf"), "GPU-0 GPU-1 ");
+    EXPECT_TRUE(contains(allotted({0}, "Include missing.conf"), "missing.conf"));
+}
+
 TEST_F(Gpus, ProcessesComeFromTheCallWhoseEntriesNeverChangedSize) {
     here.list_gpu_pids = true;
     gpu(0, 0, "energy_mj 1\n");

@@ -146,7 +146,7 @@ TEST_F(Ipmi, APauseLongerThanFreeIpmisTimeOutCostsNoReading) {
     start("active");
     ASSERT_EQ(read(), "300 W");
     // The pause is the subject here. A longer one does as well.
-    std::this_thread::sleep_for(4500ms);
+    std::this_thread::sleep_for(6500ms);
     EXPECT_EQ(read(), "300 W");
 }
 

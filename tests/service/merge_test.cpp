@@ -51,6 +51,17 @@ TEST(Merge, AddsUpTheNodes) {
     EXPECT_TRUE(job.missing.empty());
 }
 
+TEST(Merge, ANodeWithoutItsNodeMeterLowersTheCoverageOfAJobThatHasThem) {
+    NodeUsage whole = part("n2");
+    whole.energy.charge(Part::rest, Quality::measured, joules(900), {});
+    whole.energy.covered_whole = 100s;
+    const Job job = merged({slurm_job()}, {part("n1"), whole});
+    EXPECT_EQ(job.used.energy.scope, "node");
+    EXPECT_EQ(job.used.energy.coverage, 0.5);
+    EXPECT_EQ(job.nodes.at(0).used.energy.coverage, 1);
+    EXPECT_TRUE(contains(job.notes.at(0), "had no node meter"));
+}
+
 TEST(Merge, QualityIsTheWeakestOfTheParts) {
     NodeUsage modelled = part("n2");
     modelled.energy = {};

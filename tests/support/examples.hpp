@@ -41,7 +41,7 @@ inline SlurmJob slurm_job(RawJobId raw_id = 7, const std::string& state = "COMPL
 // A minute in which a CPU meter read 30 J, a third of them for jobs.
 inline LedgerSpan minute_of_books(WallTime from, std::int64_t times = 1) {
     const auto of = [&](std::int64_t amount) { return joules(amount * times); };
-    return {from, from + 1min, {of(30), of(10), of(15), of(5), {}, 1min, of(4), {of(30), {}, {}, {}}}};
+    return {from, from + 1min, {of(30), of(10), of(15), of(5), {}, 1min, of(4), {of(30), {}, {}, {}}, 2s}};
 }
 
 inline testing::AssertionResult contains(std::string_view text, std::string_view piece) {

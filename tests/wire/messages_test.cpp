@@ -19,6 +19,7 @@ Batch full_batch() {
     update.usage.notes = {"a note"};
     update.usage.shortfall = "is slow";
     update.usage.job_node_count = 3;
+    update.usage.energy.covered_whole = 3s;
     update.usage.suspended = update.usage.steps[0].suspended = 6s;
     update.usage.steps.emplace_back();
     return {"n1", 5, 6, {update, {}}, {minute_of_books(noon)}, {{"package-0", "Xeon", 61.5, BaselineOrigin::learned}}};
