@@ -28,18 +28,27 @@ public:
     // Slurm has answered, and does not have this host among its nodes.
     [[nodiscard]] bool runs_no_jobs() const { return is_node_ == false; }
 
+    // Slurm numbers a job's cores, and the ledger takes them for a share of those that it knows.
+    [[nodiscard]] Findings compare_cores(int found) const {
+        if (slurm_cores_.value_or(found) == found) return {};
+        return {Finding::problem(
+            "cores",
+            fmt::format("Slurm counts {} cores here and sjoule {}, so jobs' shares are wrong", *slurm_cores_, found),
+            fmt::format("Set agent.cores = {}, and restart sjouled.", *slurm_cores_))};
+    }
+
     Findings run() {
         const auto version = slurm({"scontrol", "--version"});
         const bool has_hub = !settings_.hub.address.host.empty();
         if (version) {
             examine_slurm(std::string{trim(version->substr(version->rfind(' ') + 1))});
+        } else if (!settings_.slurm.bin_dir.empty()) {
+            add(Finding::problem("Slurm", version.error().message,
+                                 "Set slurm.bin_dir to the folder that holds scontrol."));
         } else {
             add(Finding::note("Slurm", version.error().message + ". If Slurm is here, set slurm.bin_dir"));
         }
-        if (version || has_hub) {
-            examine_munge();
-            examine_hub();
-        }
+        if ((version || has_hub) && examine_munge()) examine_hub();
         examine_agent();
         return std::move(findings_);
     }
@@ -69,8 +78,16 @@ private:
         }
         add(check_slurm_settings(config, exists("/sys/fs/cgroup/cgroup.controllers")));
         if (!settings_.hub.address.host.empty()) examine_rights(config);
-        if (const auto listed = slurm({"sinfo", "-ahN", "--format=%N", "--nodes=" + settings_.agent.node})) {
-            is_node_ = !trim(*listed).empty();
+        if (const auto listed = slurm({"sinfo", "-ahN", "--format=%X %Y", "--nodes=" + settings_.agent.node})) {
+            const auto counts = words(std::string_view{*listed}.substr(0, listed->find('\n')));
+            is_node_ = counts.size() == 2;
+            const auto count = [&](std::size_t field) { return parse_integer<int>(counts[field]).value_or(0); };
+            if (*is_node_ && count(0) * count(1) > 0) slurm_cores_ = count(0) * count(1);
+        }
+        const std::string& gres_conf = settings_.slurm.gres_conf;
+        if (is_node_ != true || gres_conf.empty()) return;
+        if (const auto read = read_conf(gres_conf); !read) {
+            add(Finding::problem("GPUs", read.error().message, "Correct slurm.gres_conf, or remove it."));
         }
     }
 
@@ -85,13 +102,14 @@ private:
         add(check_hub_rights(controller, accounting, hub));
     }
 
-    void examine_munge() {
+    bool examine_munge() {
         const Signer signer{settings_.munge_socket};
         const auto uid = signer.sign("doctor", "").and_then([&](const std::string& credential) {
             return signer.verify(credential, "doctor", "");
         });
         add(uid ? Finding::ok("MUNGE", "munged answers")
                 : Finding::problem("MUNGE", uid.error().message, "Start munged, or set munge.socket."));
+        return uid.has_value();
     }
 
     void examine_hub() {
@@ -115,6 +133,10 @@ private:
 
     void examine_agent() {
         const auto health = fetch_agent_health(settings_);
+        if (health && is_node_ == false) {
+            add(Finding::problem("agent", "Slurm has no node called " + settings_.agent.node,
+                                 "Set agent.node to this node's name in slurm.conf, and restart sjouled."));
+        }
         if (health) {
             add(findings_in(*health));
         } else if (is_node_ == true) {
@@ -129,6 +151,7 @@ private:
     const Settings& settings_;
     Findings findings_;
     std::optional<bool> is_node_;
+    std::optional<int> slurm_cores_;
 };
 
 }  // namespace
@@ -142,13 +165,16 @@ int doctor_command(const DoctorCall& call, const Result<Settings>& settings) {
     if (settings) {
         Examination examination{*settings};
         auto services = std::async(std::launch::async, [&] { return examination.run(); });
-        findings = check_meters(find_node_hardware(*settings).found, geteuid() == 0);
+        const Hardware hardware = find_node_hardware(*settings);
+        findings = check_meters(hardware.found, geteuid() == 0);
         const Findings others = services.get();
         for (Finding& meter : findings) {
             // The settings of a cluster's BMCs need not suit its login hosts.
             if (examination.runs_no_jobs() && meter.verdict == Verdict::problem) meter.verdict = Verdict::note;
         }
         findings.insert(findings.end(), others.begin(), others.end());
+        for (Finding& cores : examination.compare_cores(hardware.topology.cores()))
+            findings.push_back(std::move(cores));
     } else {
         findings = {
             Finding::problem("settings", settings.error().message, "Correct that, and run sjoule doctor again.")};

@@ -32,6 +32,10 @@ int nodes_command(const NodesCall& call, const Settings& settings) {
         }
         request.query[name] = format_timestamp(*time);
     }
+    // Times in this form sort as text.
+    if (request.query.size() == 2 && request.query["since"] > request.query["until"]) {
+        return report_failure({"the period ends before it begins. Give a --since before --until."}, exit_wrong_call);
+    }
     auto table = fetch_table(settings, request, ledger_table({}, {}));
     if (!table) return report_failure(table.error());
     if (call.output.format == "text") {

@@ -35,6 +35,20 @@ Result<double> watts_of(const MeterInfo& meter, const std::vector<MeterThread::O
     return static_cast<double>(energy->value) / static_cast<double>((last->at - first->at).count());
 }
 
+Result<double> against_its_parts(std::size_t meter, const std::vector<Result<double>>& watts, const Discovery& found) {
+    const std::size_t outer = found.meters[meter]->info().stands_in_for.value_or(meter);
+    double inner = 0;
+    for (std::size_t other = 0; other < watts.size(); ++other) {
+        const MeterInfo& info = found.meters[other]->info();
+        if (info.parent == outer && !info.modelled) inner += watts[other].value_or(0);
+    }
+    // A second's reading is rough.
+    if (!watts[meter] || *watts[meter] >= 0.8 * inner) return watts[meter];
+    return fail(
+        fmt::format("it reads {:.0f} W and the parts inside it {:.0f} W, which is wrong unless the load has just risen",
+                    *watts[meter], inner));
+}
+
 std::string role_of(const MeterInfo& meter, const Discovery& found) {
     if (meter.stands_in_for) return ", a stand-in for " + found.meters[*meter.stands_in_for]->info().name;
     if (meter.is_module) return " for a CPU and its GPU";
@@ -45,7 +59,7 @@ std::string role_of(const MeterInfo& meter, const Discovery& found) {
     return devices == 1 ? ", " + meter.kind : "";
 }
 
-Finding judge(const MeterInfo& meter, const Result<double>& watts, const Discovery& found) {
+Finding judge(const MeterInfo& meter, const Result<double>& watts, bool has_read, const Discovery& found) {
     if (meter.modelled) {
         const char* what = meter.part == Part::cpu ? "the CPU" : meter.name.c_str();
         return Finding::note(meter.source, fmt::format("{} has no meter of its own, so it is estimated{}", what,
@@ -54,7 +68,7 @@ Finding judge(const MeterInfo& meter, const Result<double>& watts, const Discove
     if (watts)
         return Finding::ok(meter.source, fmt::format("{}: {:.0f} W{}", meter.name, *watts, role_of(meter, found)));
     const std::string detail = fmt::format("{}: {}", meter.name, watts.error().message);
-    if (meter.unproven) return Finding::note(meter.source, detail + ". It is not used");
+    if (meter.unproven && !has_read) return Finding::note(meter.source, detail + ". It is not used");
     return Finding::problem(meter.source, detail,
                             "Until that is put right, its energy comes from the next source or is a gap. Check it "
                             "with the maker's own tool.");
@@ -70,9 +84,13 @@ Findings check_meters(const Discovery& found, bool as_root) {
     read_once(threads, patience_for_second_reading);
 
     Findings findings;
-    auto thread = threads.begin();
-    for (const auto& meter : found.meters) {
-        findings.push_back(judge(meter->info(), watts_of(meter->info(), thread++->take_outcomes()), found));
+    std::vector<Result<double>> watts;
+    watts.reserve(threads.size());
+    for (MeterThread& thread : threads)
+        watts.push_back(watts_of(found.meters[watts.size()]->info(), thread.take_outcomes()));
+    for (std::size_t meter = 0; meter < watts.size(); ++meter) {
+        findings.push_back(judge(found.meters[meter]->info(), against_its_parts(meter, watts, found),
+                                 watts[meter].has_value(), found));
     }
     for (const Absence& absence : found.absent) {
         const std::string detail = "none: " + absence.reason;
@@ -83,7 +101,7 @@ Findings check_meters(const Discovery& found, bool as_root) {
             findings.push_back(Finding::problem(absence.source, detail, remedy));
         } else {
             // The agent is root, and may well have it.
-            findings.push_back(Finding::note(absence.source, detail + ". " + remedy));
+            findings.push_back(Finding::note(absence.source, fmt::format("{}. {}", detail, remedy)));
         }
     }
     return findings;

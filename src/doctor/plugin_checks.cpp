@@ -3,6 +3,7 @@
 #include <dlfcn.h>
 #include <fmt/core.h>
 #include <glob.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <memory>
@@ -36,7 +37,9 @@ std::vector<Listing> find_listings(const std::string& plugstack_conf) {
     for (std::size_t next = 0; next < std::min(files.size(), most_files); ++next) {
         const std::string file = files[next];
         for (const auto& line : logical_lines(read_file(file).value_or(""))) {
-            const auto parts = words(line);
+            auto parts = words(line);
+            if (parts.empty()) continue;
+            if (parts[0].ends_with("spank_sjoule.so")) parts.insert(parts.begin(), "");
             if (parts.size() < 2) continue;
             if (parts[0] == "include") {
                 const auto more =
@@ -55,7 +58,7 @@ std::string locate(const std::string& plugin, const std::string& plugin_dirs) {
     for (const auto folder : split(plugin_dirs, ':')) {
         if (std::string path = fmt::format("{}/{}", folder, plugin); exists(path)) return path;
     }
-    return "/" + plugin;
+    return {};
 }
 
 // Slurm loads a plugin only if it was built for the same major release, such as 22.05.
@@ -77,13 +80,21 @@ void check_arguments(const Listing& listing, const std::string& run_dir, Finding
     spank::Options options;
     for (std::size_t i = 2; i < listing.words.size(); ++i) {
         if (const auto taken = options.take_site_argument(listing.words[i]); !taken) {
-            findings.push_back(Finding::problem(check, taken.error().message, "Correct it in " + listing.file + "."));
+            findings.push_back(Finding::problem(
+                check, fmt::format("its argument {} is wrong ({})", listing.words[i], taken.error().message),
+                "Correct it in " + listing.file + "."));
         }
     }
     if (access(options.program.c_str(), X_OK) != 0) {
         findings.push_back(
             Finding::problem(check, "it makes reports with " + options.program + ", which cannot be run",
                              "Install sjoule there, or add program=PATH to its line in " + listing.file + "."));
+    }
+    const std::string config = options.config.empty() ? "/etc/sjoule/sjoule.toml" : options.config;
+    struct stat status{};
+    if (stat(config.c_str(), &status) == 0 ? (status.st_mode & S_IROTH) == 0 : !options.config.empty()) {
+        findings.push_back(Finding::problem(check, "users cannot read " + config + ", so their jobs get no report",
+                                            "See that it exists, and run: chmod a+r " + config));
     }
     if (options.run_dir != run_dir) {
         findings.push_back(Finding::problem(
@@ -101,15 +112,20 @@ Findings check_plugin(const PluginSetting& setting) {
                                  "Add this line there, and restart slurmd: optional " SJOULE_PLUGIN)};
     }
     const Listing& listing = listings.front();
-    Findings findings{check_release(locate(listing.words[1], setting.plugin_dirs), setting.slurm_version)};
+    const std::string path = locate(listing.words[1], setting.plugin_dirs);
+    Findings findings{path.empty() ? Finding::problem(check, listing.words[1] + " is not in Slurm's PluginDir",
+                                                      "Give its whole path in " + listing.file + ".")
+                                   : check_release(path, setting.slurm_version)};
     if (listings.size() > 1) {
-        findings.push_back(
-            Finding::problem(check, "it is listed more than once", "Remove the line in " + listings[1].file + "."));
+        findings.push_back(Finding::problem(check, "it is listed more than once",
+                                            "Keep one line. The second is in " + listings[1].file + "."));
     }
     if (listing.words[0] != "optional") {
-        findings.push_back(
-            Finding::problem(check, "it is listed as " + listing.words[0] + ", so no job would start without it",
-                             "Make that optional in " + listing.file + "."));
+        findings.push_back(Finding::problem(check,
+                                            listing.words[0] == "required"
+                                                ? "it is required, so no job would start without it"
+                                                : "Slurm passes over its line, for want of a keyword",
+                                            "Begin that line with optional in " + listing.file + "."));
     }
     check_arguments(listing, setting.run_dir, findings);
     return findings;

@@ -31,7 +31,7 @@ Findings SlurmWatch::health() const {
 
 Findings SlurmWatch::judge_faults() const {
     const std::string check = "hub's Slurm";
-    const std::string remedy = "Make that command work for hub.user on the hub's host. slurm.bin_dir says where it is.";
+    const std::string remedy = "Check that slurmctld runs, and that hub.user can run squeue on the hub's host.";
     if (!queue_fault_.current().empty()) return {Finding::problem(check, queue_fault_.current(), remedy)};
     Findings findings{Finding::ok(check, "squeue --json answers the hub")};
     // A cluster may have no slurmdbd.

@@ -156,14 +156,14 @@ PartEnergy MeterTree::lone_part(std::size_t meter, Track::Amount read, Duration 
 
 // A model gives way to a meter around it, and only such a meter has use for what was unseen.
 void MeterTree::cover_from_outside(std::vector<PartEnergy>& parts) const {
-    for (auto meter = inner_first_.rbegin(); meter != inner_first_.rend(); ++meter) {
-        PartEnergy& part = parts[*meter];
-        const auto outer = meters_[*meter].parent;
+    for (const std::size_t meter : std::vector(inner_first_.rbegin(), inner_first_.rend())) {
+        PartEnergy& part = parts[meter];
+        const auto outer = meters_[meter].parent;
         const Duration from_outside = outer ? parts[*outer].covered : Duration{};
         part.covered = std::max(part.known, from_outside);
         if (from_outside == Duration{}) {
             part.unseen = part.unseen_baseline = {};
-        } else if (meters_[*meter].modelled) {
+        } else if (meters_[meter].modelled) {
             part.energy = part.baseline = part.with_inner = {};
             part.known = {};
             part.expected = false;

@@ -7,12 +7,12 @@ namespace sjoule {
 namespace {
 
 // Counters move in steps of up to 100 ms, and a part that is on never draws nothing.
-constexpr Duration longest_standstill = 3s;
+constexpr Duration longest_standstill = 900ms;
 // A fall is a wrap only if that takes no more than this, or than twice the most that the meter has shown.
 constexpr double believable_watts_across_wrap = 1000;
 
 constexpr std::string_view restarted = "counter started anew";
-constexpr std::string_view absurd = "reading is more than such a part can draw";
+constexpr std::string_view absurd = "reading is more than could be drawn";
 
 double absurd_watts(const MeterInfo& meter) { return meter.part == Part::rest || meter.modelled ? 30'000 : 3'000; }
 
@@ -41,7 +41,7 @@ Odometer::Advance Odometer::by_counter(const Reading& before, const Reading& aft
     if (stood || standing_for_ > longest_standstill) return {{}, "counter stands still"};
 
     // A short span may catch the steps of a longer one.
-    const double watts = static_cast<double>(energy.value) / static_cast<double>((span + 1s).count());
+    const double watts = static_cast<double>(energy.value) / static_cast<double>((span + 250ms).count());
     if (fell && watts > std::max(believable_watts_across_wrap, 2 * highest_watts_)) return {{}, restarted};
     if (watts > absurd_watts(meter)) return {{}, absurd};
     highest_watts_ = std::max(highest_watts_, watts);

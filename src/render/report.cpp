@@ -141,14 +141,19 @@ void write_gpus(TextPage& page, const std::vector<GpuFigures>& gpus) {
     if (sm_activity) page.gauge("", *sm_activity, "of their multiprocessors were busy");
 }
 
-// Efficiencies are those of the nodes that reported, and would not match the whole allocation.
-bool all_nodes_reported(const Job& job) { return job.missing.empty() && job.used.energy.coverage.value_or(0) > 0.9; }
+// Efficiencies are those of the nodes that reported, so the whole allocation is named only where it agrees.
+bool agrees(Real efficiency, double used, double allocated) {
+    return efficiency && std::abs(*efficiency * allocated - used) <= 0.05 * used + 0.001 * allocated;
+}
 
 void write_memory(TextPage& page, const Job& job) {
     const MemoryFigures& memory = job.used.memory;
     if (!memory.peak_bytes) return;
     std::string text = format_bytes(*memory.peak_bytes);
-    if (memory.allocated_bytes && all_nodes_reported(job)) text += " of " + format_bytes(*memory.allocated_bytes);
+    if (job.missing.empty() && memory.allocated_bytes &&
+        agrees(memory.efficiency, real(*memory.peak_bytes), real(*memory.allocated_bytes))) {
+        text += " of " + format_bytes(*memory.allocated_bytes);
+    }
     write_gauge(page, "Memory", memory.efficiency, text + " at its peak");
     if (memory.oom_kills.value_or(0) > 0) {
         page.row("",
@@ -159,8 +164,9 @@ void write_memory(TextPage& page, const Job& job) {
 void write_use(TextPage& page, const Job& job) {
     write_gpus(page, job.gpus);
     if (const auto seconds = job.used.cpu.seconds) {
-        const std::string of =
-            job.job.cpus && all_nodes_reported(job) ? "of " + counted(*job.job.cpus, "CPU") + ", " : "";
+        const double allocated = real(job.job.cpus.value_or(0)) * job.job.elapsed_seconds.value_or(0);
+        const bool whole = job.missing.empty() && job.job.cpus && agrees(job.used.cpu.efficiency, *seconds, allocated);
+        const std::string of = whole ? "of " + counted(*job.job.cpus, "CPU") + ", " : "";
         write_gauge(page, "CPU", job.used.cpu.efficiency, of + format_duration(*seconds) + " of CPU time");
     }
     write_memory(page, job);

@@ -64,7 +64,11 @@ void StoreWriter::add_batch(const Batch& batch, std::string_view encoded) {
     const auto last = database().integer("SELECT last_sequence FROM agent_epochs WHERE node = ? AND epoch = ?",
                                          batch.node, batch.epoch);
     if (last && batch.sequence <= *last) return;
-    database().run("INSERT OR REPLACE INTO agent_epochs VALUES (?, ?, ?)", batch.node, batch.epoch, batch.sequence);
+    const auto heard = batch.ledger.empty() ? std::nullopt : std::optional{batch.ledger.back().to};
+    database().run(
+        "INSERT INTO agent_epochs VALUES (?1, ?2, ?3, ?4, ?4) ON CONFLICT (node, epoch) DO UPDATE SET "
+        "last_sequence = ?3, first_heard = coalesce(first_heard, ?4), last_heard = coalesce(?4, last_heard)",
+        batch.node, batch.epoch, batch.sequence, heard);
 
     for (const LedgerSpan& span : batch.ledger) add_to_ledger(batch.node, span);
     for (const Baseline& baseline : batch.baselines) keep(batch.node, baseline);

@@ -10,6 +10,8 @@ namespace {
 constexpr int by_quarter = 0;
 constexpr int by_span = 1;
 constexpr std::chrono::hours spans_kept_for{48};
+// A node that has been silent for longer is taken to have been retired.
+constexpr std::chrono::days missed_for{7};
 
 NodeBalance read_balance(const sql::Rows& row, int first) {
     const auto energy = [&](int column) { return Microjoules{row.integer(first + column)}; };
@@ -87,6 +89,10 @@ std::vector<NodeLedger> StoreReader::node_ledgers(WallTime since, WallTime until
     if (since < first_whole) cut.insert(quarter_of(since));
     if (last_cut < until) cut.insert(last_cut);
     for (const WallTime quarter : cut) add_cut_quarter(database(), quarter, since, until, totals);
+
+    auto known = database().query("SELECT DISTINCT node FROM agent_epochs WHERE first_heard < ? AND last_heard > ?",
+                                  until, since - missed_for);
+    while (known.next()) totals.try_emplace(known.text(0));
 
     std::vector<NodeLedger> ledgers;
     ledgers.reserve(totals.size());

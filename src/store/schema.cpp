@@ -68,6 +68,8 @@ CREATE TABLE agent_epochs (
     node TEXT NOT NULL,
     epoch INTEGER NOT NULL,
     last_sequence INTEGER NOT NULL,
+    first_heard INTEGER,
+    last_heard INTEGER,
     PRIMARY KEY (node, epoch)
 ) WITHOUT ROWID;
 

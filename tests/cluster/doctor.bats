@@ -53,6 +53,14 @@ finds() {
 @test "so are bad settings" {
     echo 'hub.hots = "head"' >bad.toml
     SJOULE_CONFIG=bad.toml finds settings 'bad.toml:1: hub.hots' Correct
+    echo 'agent.cores = 640' >bad.toml
+    SJOULE_CONFIG=bad.toml finds cores 'and sjoule 640' "agent.cores = $(sinfo -h -n n1 -o '%X %Y' | awk '{ print $1 * $2 }'),"
+    echo 'agent.node = "node01"' >bad.toml
+    SJOULE_CONFIG=bad.toml finds agent 'no node called node01' agent.node
+    echo 'slurm.bin_dir = "/nowhere"' >bad.toml
+    SJOULE_CONFIG=bad.toml finds Slurm /nowhere/scontrol slurm.bin_dir
+    echo 'slurm.gres_conf = "/nowhere"' >bad.toml
+    SJOULE_CONFIG=bad.toml finds GPUs /nowhere slurm.gres_conf
 }
 
 @test "so are Slurm settings that are a risk or that hide jobs from the hub, until the remedy is followed" {

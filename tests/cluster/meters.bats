@@ -93,6 +93,10 @@ runs_for() { eventually job_has "$1" ".job.elapsed_seconds > $2"; }
     finish "$job"
     holds '(.power.mean_watts | near(300; 0.02)) and .sources[0] == "IPMI" and .energy.coverage == 1' <"$job.json"
 
+    echo 60 >bmc/watts
+    eventually sh -c 'cluster-ctl on n2 sjoule doctor --format csv | grep "^IPMI,problem,.*the parts inside it"'
+    echo 300 >bmc/watts
+
     kill -STOP "$bmc"
     eventually has log/n2-sjouled.log '(IPMI|BMC).*Meanwhile the next source serves'
     job=$(submit -w n2 --exclusive --gres=gpu:2 --energy-report --wrap 'sleep 3')

@@ -201,7 +201,7 @@ load cluster
 }
 
 @test "a period that ends before it begins is refused" {
-    run -1 sjoule nodes --since 1h --until 2h
+    run -2 sjoule nodes --since 1h --until 2h
     [[ $output == *'ends before it begins'* ]]
 }
 

@@ -75,7 +75,10 @@ TEST_F(PluginCheck, NamesEachMistake) {
     EXPECT_TRUE(contains(problems("include plugstack.conf\n"), "does not list it"));
     EXPECT_TRUE(contains(problems(line + line), "more than once"));
     EXPECT_TRUE(contains(problems(line, "99.05.1"), "and this is 99.05.1"));
-    EXPECT_TRUE(contains(problems("required spank_sjoule.so program=/bin/sh"), "Make that optional"));
+    EXPECT_TRUE(contains(problems("required spank_sjoule.so program=/bin/sh"), "no job would start"));
+    EXPECT_TRUE(contains(problems("spank_sjoule.so program=/bin/sh"), "for want of a keyword"));
+    EXPECT_TRUE(contains(problems("optional spank_sjoule.so program=/bin/sh config=/gone"), "users cannot read /gone"));
+    EXPECT_TRUE(contains(problems("optional lib/spank_sjoule.so program=/bin/sh"), "Give its whole path"));
     EXPECT_TRUE(contains(problems("optional /gone/spank_sjoule.so program=/bin/sh"), "cannot be loaded"));
     EXPECT_TRUE(contains(problems("optional spank_sjoule.so program=/gone"), "/gone, which cannot be run"));
     EXPECT_TRUE(contains(problems("optional spank_sjoule.so program=/bin/sh reprot=text"), "reprot"));

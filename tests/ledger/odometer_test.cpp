@@ -53,6 +53,16 @@ TEST_F(Odometers, RefuseAValueBeyondTheRangeOrBeyondBelief) {
     EXPECT_EQ(last.fault, "counter is outside its range");
 }
 
+TEST_F(Odometers, JudgeAtOneSecondAsAtTen) {
+    const auto next = [&](std::int64_t total) {
+        return odometer.advance(counter_at(now += 1s, joules(total)), info).energy;
+    };
+    next(0);
+    EXPECT_FALSE(next(5000));
+    EXPECT_EQ(next(5300), joules(300));
+    EXPECT_FALSE(next(5300));
+}
+
 TEST_F(Odometers, FallBackToPowerAcrossAReset) {
     read(90'000, 200);
     EXPECT_EQ(read(5, 300), joules(2500));

@@ -107,7 +107,9 @@ TEST_F(Stored, ARepeatedBatchChangesNothing) {
         ASSERT_EQ(reader.usages(7).size(), 1U);
         EXPECT_EQ(reader.quarters(part("n1")).at(noon), joules(30));
         EXPECT_EQ(reader.node_ledgers(noon, noon + 2min).at(0).balance.meter, joules(90));
-        EXPECT_TRUE(reader.node_ledgers(noon + 15min, noon + 1h).empty());
+        EXPECT_EQ(reader.node_ledgers(noon + 15min, noon + 1h).at(0).balance, NodeBalance{});
+        EXPECT_TRUE(reader.node_ledgers(noon - 2h, noon - 1h).empty());
+        EXPECT_TRUE(reader.node_ledgers(noon + 200h, noon + 201h).empty());
     });
 }
 

@@ -39,7 +39,8 @@ start_simulated_hardware() {
     mknod /run/gpus/nvidia0 c 195 0
     mknod /run/gpus/nvidia1 c 195 1
     for node in "${nodes[@]}"; do
-        daemon simulator "$CLUSTER_STATE/simulated/simulate-hardware" "$CLUSTER_DIR/$node" \
+        # A counter that stands still for a second is taken for frozen, so it must not wait its turn.
+        daemon simulator nice -n -10 "$CLUSTER_STATE/simulated/simulate-hardware" "$CLUSTER_DIR/$node" \
             "/run/hardware-$node" "${SJOULE_CLUSTER_RAPL_RANGE_JOULES:-65532}"
         await simulator test -e "/run/hardware-$node/ready"
         ln -s "/run/hardware-$node" "$CLUSTER_DIR/$node/sysroot"
