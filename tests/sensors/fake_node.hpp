@@ -44,7 +44,9 @@ protected:
         now += span;
         for (std::size_t index = 0; index < found().meters.size(); ++index) {
             auto reading = found().meters[index]->read();
-            if (reading && !(info(index).modelled && info(index).part == Part::cpu)) {
+            // The CPU's model runs on the real clock.
+            const bool cpu_model = info(index).name == "cpu-model";
+            if (reading && !cpu_model) {
                 reading->at = at(now);
                 ledger->meters().record(index, *reading);
             } else {
