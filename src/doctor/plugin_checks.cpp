@@ -64,9 +64,10 @@ std::string locate(const std::string& plugin, const std::string& plugin_dirs) {
 // Slurm loads a plugin only if it was built for the same major release, such as 22.05.
 Finding check_release(const std::string& path, const std::string& slurm_version) {
     const std::string rebuild = "Build sjoule against this Slurm's headers, install it here, and restart slurmd.";
-    const std::unique_ptr<void, int (*)(void*)> plugin{dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL), dlclose};
-    if (!plugin) return Finding::problem(check, fmt::format("it cannot be loaded: {}", dlerror()), rebuild);
-    const auto* number = static_cast<const std::uint32_t*>(dlsym(plugin.get(), "plugin_version"));
+    // It stays loaded, since the C++ library within it leaks when it is unloaded.
+    void* const plugin = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL);
+    if (plugin == nullptr) return Finding::problem(check, fmt::format("it cannot be loaded: {}", dlerror()), rebuild);
+    const auto* number = static_cast<const std::uint32_t*>(dlsym(plugin, "plugin_version"));
     if (number == nullptr) return Finding::problem(check, path + " is not a Slurm plugin", rebuild);
     const std::string release = fmt::format("{}.{:02}", *number >> 16U, *number >> 8U & 0xffU);
     if (slurm_version.starts_with(release + ".")) {
