@@ -1,7 +1,5 @@
 #include "node/slurm_gpus.hpp"
 
-#include <numeric>
-
 #include "model/text.hpp"
 #include "slurm/conf_text.hpp"
 #include "slurm/gres.hpp"
@@ -54,12 +52,6 @@ Result<std::vector<std::size_t>> find_allotted_gpus(const Discovery& found, cons
         }
         if (id.starts_with("MIG-")) return fail("its MIG slice is newer than sjoule's last look at the node");
         const auto position = find_by_index(found, order, allotment.indices[i]);
-        // Whatever their order, a job with all of them has each.
-        if (!position && found.gpu_fault.empty() && allotment.indices.size() == found.gpus.size()) {
-            positions.resize(found.gpus.size());
-            std::iota(positions.begin(), positions.end(), 0);
-            return positions;
-        }
         if (!position) return fail(position.error());
         positions.push_back(*position);
     }

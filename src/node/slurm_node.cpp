@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "model/hostlist.hpp"
 #include "model/text.hpp"
@@ -79,14 +80,20 @@ void SlurmNode::take_gpus(Job& job, const HookEvent& prolog) {
     job.allotment = {indices(prolog.gpus), prolog.gpu_ids, prolog.node, prolog.slurm_conf, gres_conf_};
     job.usage().gpu_count = static_cast<int>(job.allotment.indices.size());
     if (job.allotment.indices.empty()) return;
-    auto gpus = find_allotted_gpus(sampler_.hardware().found, job.allotment);
+    const Discovery& found = sampler_.hardware().found;
+    auto gpus = find_allotted_gpus(found, job.allotment);
+    // A job with all of them has each, though which is which stays unknown.
+    if (!gpus && found.gpu_fault.empty() && job.allotment.indices.size() == found.gpus.size()) {
+        gpus = std::vector<std::size_t>(found.gpus.size());
+        std::iota(gpus->begin(), gpus->end(), 0);
+        job.gpus_in_order = false;
+    }
     // A prolog that a step sets off has that step's nodes, and the GPUs of the job's node in the same position.
     const auto listed = expand_hostlist(prolog.job.hostlist).value_or(std::vector<std::string>{});
     if (!listed.empty() && std::ssize(listed) < prolog.node_count.value_or(0)) {
         gpus = fail("Slurm may have named another node's, as it does without PrologFlags=Contain");
     }
     if (!gpus) {
-        const Discovery& found = sampler_.hardware().found;
         Holding& holding = job.recorder->holding();
         const bool in_rest = found.gpus.empty() && found.has_meter_of(Part::rest);
         holding.unmetered_gpus = in_rest ? job.usage().gpu_count : 0;
@@ -108,7 +115,8 @@ void SlurmNode::hold_gpus(Job& job, int shards) {
     bool shared = false;
     for (std::size_t i = 0; i < job.gpus.size(); ++i) {
         const double fraction = fraction_in_shards(sampler_.hardware().found, job.allotment, job.gpus[i], shards);
-        job.recorder->gpus().hold(job.gpus[i], fraction, job.allotment.indices[i]);
+        job.recorder->gpus().hold(job.gpus[i], fraction,
+                                  job.gpus_in_order ? std::optional{job.allotment.indices[i]} : std::nullopt);
         shared = shared || fraction < 1;
     }
     job.recorder->gpus().hide_activity(shared);

@@ -59,6 +59,7 @@ private:
         bool had_last_look = false;
         GpuAllotment allotment;
         std::vector<std::size_t> gpus;  // Positions among the hardware's, in the order of the allotment.
+        bool gpus_in_order = true;
         int shards = 0;
         bool hub_told_shards = false;
 

@@ -1,7 +1,7 @@
 #include <thread>
 
 #include "node/gpu_watch.hpp"
-#include "node/slurm_gpus.hpp"
+#include "node/slurm_node.hpp"
 #include "sensors/fake_node.hpp"
 
 namespace sjoule::test {
@@ -112,12 +112,24 @@ TEST_F(Gpus, ADriverThatHangsAtTheStartDelaysNoOtherMeterAndIsUsedOnceItAnswers)
     EXPECT_EQ(names(), (Names{"package-0", "GPU-0"}));
 }
 
-TEST_F(Gpus, AJobWithAllOfThemNeedsNoOrder) {
+TEST_F(Gpus, AJobWithAllOfThemNeedsNoOrderAndIsGivenNoGuessedNumbers) {
     gpu(0, 1, "energy_mj 1\n");
     gpu(1, 0, "energy_mj 1\n");
     discover();
-    EXPECT_EQ(allotted({0, 1}, "Include missing.conf"), "GPU-0 GPU-1 ");
     EXPECT_TRUE(contains(allotted({0}, "Include missing.conf"), "missing.conf"));
+
+    Sampler sampler{hardware, 10s, at(0s), noon};
+    SlurmNode node{sampler, "n1", root / "gres.conf", {}};
+    HookEvent prolog;
+    prolog.at = at(0s);
+    prolog.job = identity(7);
+    prolog.gpus = "0,1";
+    node.handle(prolog, 1, at(0s));
+    sampler.settle_without_waiting();
+    const NodeUsage usage = node.snapshots({{7}, {}, {}, false}, at(0s)).at(0).usage;
+    ASSERT_EQ(usage.gpus.size(), 2U);
+    EXPECT_EQ(usage.gpus[1].uuid, "GPU-1");
+    EXPECT_FALSE(usage.gpus[0].slurm_index || usage.gpus[1].slurm_index);
 }
 
 TEST_F(Gpus, ProcessesComeFromTheCallWhoseEntriesNeverChangedSize) {
