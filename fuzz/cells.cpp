@@ -1,0 +1,77 @@
+// The parsers of single cells, checked against the project's plainer ones where it has both.
+#include <algorithm>
+
+#include "model/accounted_job.hpp"
+#include "model/hostlist.hpp"
+#include "model/text.hpp"
+#include "model/timestamp.hpp"
+#include "require.hpp"
+#include "sacct/realign.hpp"
+#include "sacct/records.hpp"
+
+namespace sjoule::sacct {
+namespace {
+
+void compare_hosts(std::string_view text) {
+    HostRanges hosts;
+    if (!hosts.parse(text) || hosts.count() > 1000) return;
+    const auto expected = expand_hostlist(text);
+    if (!expected) return;
+    std::vector<std::string> names;
+    for (const HostRange& range : hosts.ranges()) {
+        for (std::uint32_t number = range.first; number <= range.last; ++number) {
+            const std::string digits = std::to_string(std::uint64_t{10'000'000'000} + number);
+            names.emplace_back(range.stem).append(digits, digits.size() - range.digits);
+        }
+    }
+    require(names == *expected, "ranges name the hosts that the list spells out");
+}
+
+void compare_tasks(std::string_view text) {
+    const auto span = span_of_tasks(text);
+    const auto tasks = span && span->last ? expand_task_list(text, 1000) : std::nullopt;
+    if (tasks) require(tasks->size() == span->count && tasks->back() == span->last, "a task list is counted rightly");
+}
+
+void compare_ids(std::string_view text) {
+    const RowId id = parse_row_id(text);
+    const auto expected = parse_job_id(text);
+    if (expected && id.form >= RowId::Form::job) require(id.job == *expected, "a job id is read rightly");
+}
+
+void compare_stamps(std::string_view text) {
+    const TimeZone utc;
+    const Value seconds = StampReader{utc}.read(text).unix_seconds;
+    const auto expected = parse_timestamp(std::string{text} + 'Z');
+    if (expected && known(seconds)) require(from_unix_seconds(seconds) == *expected, "a time is read rightly");
+}
+
+void compare_cells(std::string_view text) {
+    Cells cells;
+    split_all(text, "|", cells);
+    require(text.empty() || cells == split(text, '|'), "every delimiter is found");
+}
+
+void try_all(std::string_view text) {
+    compare_hosts(text);
+    compare_tasks(text);
+    compare_ids(text);
+    compare_stamps(text);
+    compare_cells(text);
+    for (const Shape shape : {Shape::state, Shape::duration, Shape::figure, Shape::exit_code}) fits(shape, text);
+    Allocation allocation;
+    TresUsage usage;
+    parse_allocation(text, allocation);
+    parse_usage(text, usage);
+    asks_for_all_memory(text);
+    require(std::max({parse_count(text), parse_joules(text), parse_bytes(text, mebibyte)}) <= enormous,
+            "figures stay small enough to add");
+}
+
+}  // namespace
+}  // namespace sjoule::sacct
+
+extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
+    sjoule::sacct::try_all({data, size});
+    return 0;
+}

@@ -1,0 +1,5 @@
+find_package(simdjson REQUIRED)
+
+layer(sacct sacct assembly attempts cells columns hosts input json_job json_reader layout reader realign records row_id
+      row_reader sharing stamps step_totals table_reader tres values USES model fmt::fmt)
+target_link_libraries(sacct PRIVATE simdjson::simdjson)
