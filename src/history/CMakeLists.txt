@@ -1,0 +1,2 @@
+layer(history history array_summary calendar job_filter job_order listing period project_report tally usage
+      USES model)
