@@ -1,0 +1,197 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "advice/job_rules.hpp"
+#include "advice/phrases.hpp"
+#include "advice/requests.hpp"
+#include "model/hostlist.hpp"
+
+namespace sjoule::rules {
+namespace {
+
+// Most of a GPU job's value is in its GPUs.
+constexpr double cpu_weight_beside_gpus = 0.3;
+
+// Quiet CPUs are normal beside a working GPU. Where nothing at all ran, the advice on the GPUs has said so.
+bool cpus_did_the_work(const JobView& view) {
+    return view.busy_cpus && (!view.may_have_gpus || (view.all_gpus_idle && *view.busy_cpus >= 0.5));
+}
+
+double efficiency(const JobView& view) { return *view.busy_cpus / as_real(*view.cpus); }
+
+std::int64_t threads_per_core(const JobView& view) {
+    return std::max<std::int64_t>(1, view.facts.threads_per_core.value_or(1));
+}
+
+bool may_be_one_thread_a_core(const JobView& view) {
+    return !view.facts.threads_per_core && looks_like_one_thread_a_core(efficiency(view), *view.cpus);
+}
+
+std::string idle_cost(std::string_view what, double core_seconds, const std::string& energy) {
+    return fmt::format("{} cost {}{}{}.", what, unit_hours(core_seconds, "core"), energy.empty() ? "" : " and ",
+                       energy);
+}
+
+// With --mem-per-cpu, or a site's default, memory shrinks with the CPUs.
+std::string memory_caveat(const JobView& view, std::int64_t cpus) {
+    const MemoryFigures& memory = view.job.used.memory;
+    if (!memory.peak_bytes || !memory.allocated_bytes) return "";
+    const double left_bytes = as_real(*memory.allocated_bytes) * as_real(cpus) / as_real(*view.cpus);
+    return as_real(*memory.peak_bytes) > 0.8 * left_bytes ? "Keep the memory it needs with --mem." : "";
+}
+
+Fault fewer_cpus(const JobView& view, std::int64_t cpus, Message message) {
+    const double idle_share = 1 - efficiency(view);
+    message.cost = idle_cost("The idle ones", idle_share * as_real(*view.cpus) * view.seconds,
+                             view.gpus == 0 ? view.holding_energy(idle_share) : "");
+    add_sentence(message.remedy, memory_caveat(view, cpus));
+    // On fewer CPUs, several nodes' memory may come to lie on one.
+    return {std::move(message), idle_share * (view.gpus > 0 ? cpu_weight_beside_gpus : 1),
+            view.nodes > 1 ? about::nodes | about::memory : 0};
+}
+
+std::int64_t nodes_for_its_memory(const JobView& view) {
+    const Count peak_bytes = view.job.used.memory.peak_bytes;
+    if (view.nodes.value_or(1) == 1 || !peak_bytes || !view.node_asked_bytes) return 1;
+    return std::clamp<std::int64_t>(
+        std::llround(std::ceil(1.2 * as_real(*peak_bytes) / as_real(*view.node_asked_bytes))), 1, *view.nodes);
+}
+
+// Whether the job's CPUs are tasks or threads is not recorded, so the line sets both.
+std::string core_options(const JobView& view, std::int64_t cores) {
+    const std::int64_t threads = threads_per_core(view);
+    if (view.nodes == 1) return fmt::format("--ntasks=1 --cpus-per-task={}", cores * threads);
+    std::string tasks = fmt::format("--ntasks={} --cpus-per-task={}", cores, threads);
+    if (!view.nodes) return tasks;
+    const std::int64_t node_cpus = std::max<std::int64_t>(1, *view.cpus / *view.nodes);
+    const std::int64_t nodes = std::max(divide_up(cores * threads, node_cpus), nodes_for_its_memory(view));
+    return fmt::format("--nodes={} {}", std::min({nodes, *view.nodes, cores}), tasks);
+}
+
+std::string cores_in_words(const JobView& view, std::int64_t cores) {
+    std::string cpus = counted(cores * threads_per_core(view), "CPU");
+    if (cores == 1) return cpus;
+    return view.nodes == 1 ? fmt::format("{} (with MPI, {} tasks)", cpus, cores) : cpus + " in all";
+}
+
+Fault fewer_nodes(const JobView& view, std::int64_t idle, std::string evidence, std::string cost) {
+    const std::int64_t working = *view.nodes - idle;
+    return {{std::move(evidence), std::move(cost),
+             fmt::format("Start the work on every node with srun, or ask for {} and {} share of the tasks.",
+                         counted(working, "node"), working == 1 ? "its" : "their"),
+             sbatch_line(fmt::format("--nodes={}", working))},
+            as_real(idle) / as_real(*view.nodes),
+            about::gpus};
+}
+
+// Without srun, Slurm sees only the batch script on the first node.
+MaybeFault nodes_without_steps(const JobView& view) {
+    const Job& job = view.job;
+    const bool component = job.job.id->find('+') != std::string::npos;
+    if (job.job.numbered_steps != 0 || component || view.ending == Ending::running) return std::nullopt;
+    if (!job.used.cpu.seconds || !view.cpus) return std::nullopt;
+    const double held_seconds = as_real(*view.cpus) * view.seconds;
+    if (*job.used.cpu.seconds > 1.02 * held_seconds / as_real(*view.nodes)) return std::nullopt;
+    const std::int64_t idle = *view.nodes - 1;
+    const double share = as_real(idle) / as_real(*view.nodes);
+    return fewer_nodes(
+        view, idle,
+        fmt::format("The job has no srun step, so {} of its {} nodes {} idle or ran work that Slurm did not see.",
+                    grouped(idle), grouped(*view.nodes), idle == 1 ? "was" : "were"),
+        idle_cost(idle == 1 ? "If idle, it" : "If idle, they", share * held_seconds, view.holding_energy(share)));
+}
+
+bool is_idle(const JobView& view, const NodeFigures& node, double below) {
+    const CpuFigures& cpu = node.used.cpu;
+    // One busy CPU among 128 is under 1% too.
+    if (!cpu.efficiency || *cpu.efficiency >= below || cpu.seconds > 0.25 * view.seconds) return false;
+    if (view.may_have_gpus && std::ssize(view.job.gpus) < std::max<std::int64_t>(view.gpus, 1)) return false;
+    return std::ranges::all_of(view.job.gpus, [&](const GpuFigures& gpu) {
+        return gpu.node != node.name || std::ranges::find(view.idle_gpus, &gpu) != view.idle_gpus.end();
+    });
+}
+
+MaybeFault measured_idle_nodes(const JobView& view, double below) {
+    std::vector<std::string> names;
+    Count joules = 0;
+    for (const NodeFigures& node : view.job.nodes) {
+        if (!is_idle(view, node, below)) continue;
+        names.push_back(node.name);
+        joules = joules && node.used.energy.joules ? Count{*joules + *node.used.energy.joules} : std::nullopt;
+    }
+    const std::int64_t idle = std::ssize(names);
+    if (idle == 0 || idle >= *view.nodes) return std::nullopt;
+    const std::string list = compress_hostlist(names);
+    const char* they = idle == 1 ? "It" : "They";
+    std::string cost = fmt::format("{} cost {}.", they, unit_hours(as_real(idle) * view.seconds, "node"));
+    if (joules > 0) cost = fmt::format("{} cost {}.", they, view.energy(as_real(*joules)));
+    return fewer_nodes(view, idle,
+                       fmt::format("{} did no work on {} of its {} nodes{}.", view.subject(), grouped(idle),
+                                   grouped(*view.nodes), list.size() <= 40 ? " (" + list + ")" : ""),
+                       std::move(cost));
+}
+
+}  // namespace
+
+MaybeFault idle_nodes(const JobView& view, const SiteRule& rule) {
+    if (view.nodes.value_or(1) < 2) return std::nullopt;
+    if (view.facts.from_accounting) return nodes_without_steps(view);
+    if (view.fully_seen) return measured_idle_nodes(view, rule["below"]);
+    // Without PrologFlags=Contain, a node that runs no step has no figures.
+    const auto stepless = [](const MissingNode& node) { return node.reason.starts_with("ran no step"); };
+    const bool all_but_one = std::ranges::count_if(view.job.missing, stepless) == *view.nodes - 1 &&
+                             std::ssize(view.job.missing) == *view.nodes - 1;
+    return all_but_one ? nodes_without_steps(view) : std::nullopt;
+}
+
+MaybeFault serial_code(const JobView& view, const SiteRule& rule) {
+    // Memory in use on several nodes shows that something ran on each.
+    if (view.nodes > 1 && view.node_asked_bytes && view.job.used.memory.peak_bytes > view.node_asked_bytes)
+        return std::nullopt;
+    if (!cpus_did_the_work(view) || as_real(*view.cpus) < std::max(2.0, rule["least_cpus"])) return std::nullopt;
+    if (*view.cpus <= threads_per_core(view) || *view.busy_cpus < 0.75 || *view.busy_cpus > 1.05) return std::nullopt;
+    return fewer_cpus(
+        view, 1,
+        {fmt::format("{} kept about one of its {} CPUs busy, as a serial program does.", view.subject(),
+                     grouped(*view.cpus)),
+         "", "Turn on the program's threads or MPI, or ask for one CPU.",
+         sbatch_line(view.nodes == 1 ? "--ntasks=1 --cpus-per-task=1" : "--nodes=1 --ntasks=1 --cpus-per-task=1")});
+}
+
+MaybeFault half_of_cpus(const JobView& view, const SiteRule& rule) {
+    if (!cpus_did_the_work(view) || !may_be_one_thread_a_core(view) || !view.nodes) return std::nullopt;
+    if (as_real(*view.cpus) < rule["least_cpus"]) return std::nullopt;
+    const std::int64_t cpus =
+        divide_up(std::max<std::int64_t>(*view.cpus / 2, std::llround(*view.busy_cpus)), *view.nodes);
+    if (cpus * *view.nodes >= *view.cpus) return std::nullopt;
+    return Fault{{fmt::format("{} kept about half of its {} CPUs busy. That is healthy if Slurm counts two hardware "
+                              "threads to a core here.",
+                              view.subject(), grouped(*view.cpus)),
+                  fmt::format("If not, {} went unused.",
+                              unit_hours((as_real(*view.cpus) - *view.busy_cpus) * view.seconds, "core")),
+                  fmt::format("Only then ask for {}.",
+                              view.nodes == 1 ? cores_in_words(view, cpus) : counted(cpus, "CPU") + " a node"),
+                  sbatch_line(view.nodes == 1 ? core_options(view, cpus)
+                                              : fmt::format("--ntasks-per-node={} --cpus-per-task=1", cpus))},
+                 0.05};
+}
+
+MaybeFault low_cpu_use(const JobView& view, const SiteRule& rule) {
+    if (!cpus_did_the_work(view) || (may_be_one_thread_a_core(view) && view.nodes)) return std::nullopt;
+    // One busy thread uses a core well.
+    const std::int64_t threads = threads_per_core(view);
+    if (efficiency(view) * as_real(threads) >= rule["below"]) return std::nullopt;
+    const std::int64_t cores =
+        std::max(*view.busy_cpus <= 1 ? 1 : units_to_ask(*view.busy_cpus), nodes_for_its_memory(view));
+    if (cores * threads >= *view.cpus) return std::nullopt;
+    const bool waited = *view.busy_cpus < 0.5;
+    return fewer_cpus(
+        view, cores * threads,
+        {fmt::format("{} used {} of its {} CPUs.", view.subject(), percent(efficiency(view)), grouped(*view.cpus)), "",
+         fmt::format("{}, or ask for {}.", waited ? "Find what it waits for" : "Check its number of threads or tasks",
+                     cores_in_words(view, cores)),
+         sbatch_line(core_options(view, cores))});
+}
+
+}  // namespace sjoule::rules

@@ -1,0 +1,243 @@
+#include "advice/habit_rules.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "advice/job_rules.hpp"
+#include "advice/phrases.hpp"
+#include "advice/requests.hpp"
+#include "model/quantities.hpp"
+
+namespace sjoule::rules {
+namespace {
+
+using Window = std::chrono::seconds;
+
+// Within a level, what hurts everyone comes first, and then what wastes most.
+constexpr double flood_weight = 2;
+constexpr double failure_weight = 1;
+
+Level grade(std::int64_t count, const SiteRule& rule) {
+    if (count > 0 && as_real(count) >= rule["harmful"]) return Level::harmful;
+    return count > 0 && as_real(count) >= rule["attention"] ? Level::attention : Level::fine;
+}
+
+std::string in_words(Window window) {
+    constexpr std::int64_t day = 86400;
+    return window.count() % day == 0 ? counted(window.count() / day, "day") : rough_duration(to_seconds(window));
+}
+
+// Says so only where the window leaves some jobs out.
+std::string within(const JobGroup& busiest, const Stream& stream, Window window) {
+    return busiest.jobs < stream.all().jobs ? " within " + in_words(window) : "";
+}
+
+std::string flood_cost(Level level) {
+    return level == Level::harmful ? "Slurm schedules and records each one, and so many slow it for everyone."
+                                   : "Slurm schedules and records each one, and thousands would slow it for everyone.";
+}
+
+MaybePattern many_short_jobs(UserRecord& user, const SiteRule& rule, Window window) {
+    const JobGroup flood = user.short_jobs.busiest(window, Stream::By::jobs);
+    const Level level = grade(flood.jobs, rule);
+    if (level == Level::fine) return std::nullopt;
+    // Slurm records whole seconds, and starting a task takes a moment.
+    const double packed_seconds = 1.05 * std::max(flood.seconds, as_real(flood.jobs));
+    const double most_seconds = seconds_per_hour * std::max(rule["pack_hours"], 0.25);
+    const std::int64_t packs = std::llround(std::ceil(packed_seconds / most_seconds));
+    if (packs >= flood.jobs) return std::nullopt;
+    const std::int64_t pack_seconds = round_up_seconds(packed_seconds / as_real(packs));
+    const std::string each = rough_duration(flood.seconds / as_real(flood.jobs));
+    return Pattern{
+        {fmt::format("{} ran for {} on average{}.", counted(flood.jobs, "short job"), each,
+                     flood.jobs < user.short_jobs.all().jobs ? ", all within " + in_words(window) : ""),
+         flood_cost(level),
+         fmt::format("Instead, pack these {} of {} into {} of {}, with a loop, GNU Parallel or HyperQueue.",
+                     counted(flood.jobs, "task"), each, counted(packs, "job"), rough_duration(as_real(pack_seconds))),
+         sbatch_line((packs > 1 ? fmt::format("--array=1-{} ", packs) : "") + time_option(pack_seconds))},
+        level,
+        flood,
+        flood_weight + as_real(flood.jobs)};
+}
+
+MaybePattern many_steps_across_jobs(UserRecord& user, const SiteRule& rule, Window window) {
+    const JobGroup flood = user.step_heavy_jobs.busiest(window, Stream::By::steps);
+    const std::int64_t steps = flood.steps.value_or(0);
+    const Level level = grade(steps, rule);
+    if (level == Level::fine) return std::nullopt;
+    return Pattern{{fmt::format("{} started {} with srun{}.", counted(flood.jobs, "job"), counted(steps, "step"),
+                                within(flood, user.step_heavy_jobs, window)),
+                    flood_cost(level),
+                    "Run programs that need no MPI without srun, or hand them to HyperQueue, Flux or the program's "
+                    "own farming mode, which take one step a job.",
+                    ""},
+                   level,
+                   flood,
+                   flood_weight + as_real(steps)};
+}
+
+std::string failure_remedy(const Failures& failures) {
+    if (2 * failures.out_of_memory > failures.group.jobs) {
+        return "Give one of them half as much memory again, and see it through before submitting the rest.";
+    }
+    if (2 * failures.timed_out > failures.group.jobs) {
+        return "Unless they carry on from checkpoints, time one whole run and ask for half as long again.";
+    }
+    return "Read the output of one, and see a single job through before submitting the rest.";
+}
+
+MaybePattern repeated_failures(UserRecord& user, const SiteRule& rule, Window) {
+    const Failures& failures = user.failures;
+    const std::int64_t failed = failures.group.jobs;
+    const Level level = grade(failed, rule);
+    if (level == Level::fine || as_real(failed) < rule["share"] * as_real(failures.ended_jobs)) return std::nullopt;
+    std::vector<std::string> kinds;
+    for (const auto& [count, kind] :
+         {std::pair{failed - failures.out_of_memory - failures.timed_out, "with an error"},
+          std::pair{failures.out_of_memory, "out of memory"}, std::pair{failures.timed_out, "at the time limit"}}) {
+        if (count > 0) kinds.push_back(fmt::format("{} {}", count == failed ? "all" : grouped(count), kind));
+    }
+    std::vector<std::string> costs;
+    if (failures.core_seconds > 0) costs.push_back(unit_hours(failures.core_seconds, "core"));
+    if (failures.jobs_with_energy == failed && failures.joules >= 1) {
+        costs.push_back("about " + energy_amount(failures.joules));
+    }
+    return Pattern{
+        {fmt::format("{} of {} failed: {}.", grouped(failed), counted(failures.ended_jobs, "job"),
+                     fmt::join(kinds, ", ")),
+         costs.empty() ? "" : fmt::format("They took {}.", fmt::join(costs, " and ")), failure_remedy(failures), ""},
+        level,
+        failures.group,
+        failure_weight + as_real(failed) / as_real(failures.ended_jobs)};
+}
+
+bool is_habitual(const OverAsking& asking, const SiteRule& rule) {
+    const double jobs = as_real(asking.group.jobs);
+    return jobs > 0 && jobs >= rule["least_jobs"] && jobs >= rule["share"] * as_real(asking.judged_jobs);
+}
+
+std::string how_many(const OverAsking& asking) {
+    return fmt::format("{} of {}", grouped(asking.group.jobs), counted(asking.judged_jobs, "completed job"));
+}
+
+double mean(double sum, const OverAsking& asking) { return sum / as_real(asking.group.jobs); }
+
+// The line must be enough for the largest of the jobs, and less than any of them asked for.
+Pattern over_asked(const OverAsking& asking, Message message, std::int64_t enough, double weight) {
+    if (as_real(enough) >= *asking.least_asked) message.line.clear();
+    return {std::move(message), Level::attention, asking.group, weight * (1 - asking.used_sum / asking.asked_sum)};
+}
+
+MaybePattern over_asked_memory(UserRecord& user, const SiteRule& rule, Window) {
+    const OverAsking& memory = user.memory;
+    if (!is_habitual(memory, rule)) return std::nullopt;
+    const std::int64_t bytes = bytes_to_ask(std::llround(*memory.most_used));
+    return over_asked(
+        memory,
+        {fmt::format("{} held far more memory than they needed: on average they held {}{} and used {}.",
+                     how_many(memory), format_bytes(std::llround(mean(memory.asked_sum, memory))),
+                     memory.several_nodes ? " a node" : "", format_bytes(std::llround(mean(memory.used_sum, memory)))),
+         fmt::format("That kept {} from other jobs.", unit_hours(memory.unused_unit_seconds / bytes_per_gib, "GiB")),
+         fmt::format("Ask for a fifth more than a job's peak; the highest of these was {}.",
+                     format_bytes(std::llround(*memory.most_used))),
+         sbatch_line(memory_option(bytes))},
+        bytes, memory_loss_weight);
+}
+
+MaybePattern over_asked_time(UserRecord& user, const SiteRule& rule, Window) {
+    const OverAsking& time = user.time;
+    if (!is_habitual(time, rule)) return std::nullopt;
+    const std::int64_t seconds = seconds_to_ask(*time.most_used);
+    return over_asked(
+        time,
+        {fmt::format("{} asked for far more time than they needed: on average they asked for {} and took {}.",
+                     how_many(time), rough_duration(mean(time.asked_sum, time)),
+                     rough_duration(mean(time.used_sum, time))),
+         "A long limit waits longer in the queue, since it fits fewer gaps.",
+         fmt::format("Ask for half as long again as a job takes; the longest of these took {}.",
+                     rough_duration(*time.most_used)),
+         sbatch_line(time_option(seconds))},
+        seconds, 0.1);
+}
+
+MaybePattern over_asked_cpus(UserRecord& user, const SiteRule& rule, Window) {
+    const OverAsking& cpus = user.cpus;
+    if (!is_habitual(cpus, rule)) return std::nullopt;
+    const std::int64_t enough = *cpus.most_used <= 1.05 ? 1 : units_to_ask(*cpus.most_used);
+    const bool one_line_serves = !cpus.several_nodes;
+    return over_asked(
+        cpus,
+        {fmt::format("{} left many CPUs idle: on average they held {} and kept {} busy.", how_many(cpus),
+                     amount(mean(cpus.asked_sum, cpus)), amount(mean(cpus.used_sum, cpus))),
+         fmt::format("The idle ones cost {}.", unit_hours(cpus.unused_unit_seconds, "core")),
+         fmt::format("Check their number of threads or tasks, or ask for fewer; the busiest would do with {}.",
+                     counted(enough, "CPU")),
+         one_line_serves ? sbatch_line(fmt::format("--ntasks=1 --cpus-per-task={}", enough)) : ""},
+        enough, 0.8);
+}
+
+MaybePattern over_asked_gpus(UserRecord& user, const SiteRule& rule, Window) {
+    const OverAsking& gpus = user.gpus;
+    if (!is_habitual(gpus, rule)) return std::nullopt;
+    Message message{fmt::format("{} made little use of their GPUs: {} on average.", how_many(gpus),
+                                percent(gpus.used_sum / gpus.asked_sum)),
+                    fmt::format("About {} went unused.", unit_hours(gpus.unused_unit_seconds, "GPU")),
+                    "Find what the GPUs wait for, or ask for fewer or smaller ones if the work fits in their memory.",
+                    ""};
+    if (*gpus.most_used == 0) {
+        message.remedy = "Check that the programs are built for GPUs and told to use them, or run them without.";
+        message.line = sbatch_line("--gres=gpu:0");
+        return over_asked(gpus, std::move(message), 0, 1);
+    }
+    const std::int64_t enough = units_to_ask(std::max(*gpus.most_used, *gpus.least_asked * 0.4));
+    if (!gpus.several_nodes) message.line = sbatch_line(gpu_option(enough, 1, ""));
+    return over_asked(gpus, std::move(message), enough, 1);
+}
+
+}  // namespace
+
+const std::vector<HabitRule>& habit_rules() {
+    static const std::vector<Threshold> habitual{{"least_jobs", 5, any_amount}, {"share", 0.5}};
+    static const std::vector<HabitRule> table{
+        {{"many-short-jobs",
+          {{"attention", 100, any_amount},
+           {"harmful", 2000, any_amount},
+           {"short_minutes", 15, any_amount},
+           {"pack_hours", 4, 1000}}},
+         many_short_jobs},
+        {many_steps_spec(), many_steps_across_jobs},
+        {{"repeated-failures", {{"attention", 5, any_amount}, {"harmful", 2000, any_amount}, {"share", 0.3}}},
+         repeated_failures},
+        {{"over-asked-memory", habitual}, over_asked_memory},
+        {{"over-asked-time", habitual}, over_asked_time},
+        {{"over-asked-cpus", habitual}, over_asked_cpus},
+        {{"over-asked-gpus", habitual}, over_asked_gpus},
+    };
+    return table;
+}
+
+RuleSpec slurm_load_spec() { return {"slurm-load", {{"attention", 100, any_amount}, {"harmful", 2000, any_amount}}}; }
+
+std::int64_t load_of(const UserRecord& user) {
+    return user.all_jobs.all().jobs + user.all_jobs.all().steps.value_or(0);
+}
+
+Pattern slurm_load(UserRecord& user, const SiteRule& rule, Window window, std::int64_t load_of_all) {
+    const JobGroup& all = user.all_jobs.all();
+    const auto size = [](const JobGroup& group) {
+        return counted(group.jobs, "job") + (group.steps ? " and " + counted(*group.steps, "step") : "");
+    };
+    std::string evidence = fmt::format("Ran {}, {} of the load on Slurm in these records.", size(all),
+                                       percent(as_real(load_of(user)) / as_real(load_of_all)));
+    const JobGroup busiest = user.all_jobs.busiest(window, Stream::By::both);
+    if (busiest.jobs < all.jobs) {
+        add_sentence(evidence, fmt::format("The most within {} was {}.", in_words(window), size(busiest)));
+    }
+    return {{std::move(evidence), "", "", ""},
+            grade(std::max(busiest.jobs, busiest.steps.value_or(0)), rule),
+            all,
+            as_real(load_of(user))};
+}
+
+}  // namespace sjoule::rules

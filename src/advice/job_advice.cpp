@@ -1,0 +1,75 @@
+#include "advice/job_advice.hpp"
+
+#include <algorithm>
+
+#include "advice/job_rules.hpp"
+
+namespace sjoule {
+namespace rules {
+
+RuleSpec many_steps_spec() {
+    return {"many-steps",
+            {{"attention", 100, any_amount},
+             {"harmful", 2000, any_amount},
+             {"short_minutes", 15, any_amount},
+             {"least_per_job", 10, any_amount}}};
+}
+
+const std::vector<JobRule>& job_rules() {
+    static const std::vector<JobRule> table{
+        {{"out-of-memory", {}}, out_of_memory, about::memory, Length::any},
+        {{"timeout", {}}, timeout, about::time},
+        {{"gpu-idle", {{"below", 0.01}, {"watts_ratio", 1.1, 2}}}, all_gpus_idle, about::gpus},
+        {{"idle-nodes", {{"below", 0.01}}}, idle_nodes, about::nodes | about::cpus},
+        {{"some-gpus-idle", {}}, some_gpus_idle, about::gpus},
+        {{"gpu-too-large", {{"below", 0.2}, {"below_gib", 10, any_amount}}}, gpu_too_large, about::gpus},
+        {{"gpu-low", {{"below", 0.25}}}, low_gpu_use, about::gpus},
+        {{"serial-code", {{"least_cpus", 3, any_amount}}}, serial_code, about::cpus},
+        {{"cpu-low", {{"below", 0.6}}}, low_cpu_use, about::cpus},
+        {{"gpus-spread", {{"below", 0.8}}}, gpus_spread, about::nodes | about::gpus | about::cpus},
+        {{"cpus-spread", {{"below", 0.8}}}, cpus_spread, about::nodes | about::cpus},
+        {{"cpu-half", {{"least_cpus", 4, any_amount}}}, half_of_cpus, about::cpus},
+        {{"cpus-per-gpu", {{"above", 18, any_amount}}}, many_cpus_per_gpu, about::cpus},
+        {{"gpu-partition", {}}, no_gpu_on_gpu_partition, about::partition},
+        {{"mem-zero", {{"below", 0.5}}}, all_memory_asked, about::memory},
+        {{"memory-partition", {{"above_gib", 900, any_amount}, {"ratio", 2, 100}}},
+         small_job_on_memory_partition,
+         about::partition | about::memory},
+        {{"memory-per-gpu", {{"above_gib", 128, any_amount}}}, much_memory_per_gpu, about::memory},
+        {{"memory-unused", {{"below", 0.35}, {"least_gib", 2, any_amount}}}, unused_memory, about::memory},
+        {{"time-unused", {{"below", 0.2}, {"least_minutes", 30, any_amount}}}, unused_time, about::time},
+        {many_steps_spec(), many_steps, about::steps, Length::any},
+    };
+    return table;
+}
+
+}  // namespace rules
+
+std::vector<Advice> advise_on_job(const Job& job, const AdviceFacts& facts, const Partitions& partitions,
+                                  const AdviceSettings& settings) {
+    using namespace rules;
+    if (!job.job.id) return {};
+    const JobView view{job, facts, partitions, settings};
+    const bool long_enough = view.seconds > 0 && view.seconds >= to_seconds(settings.min_elapsed);
+
+    std::vector<std::pair<double, Advice>> found;
+    unsigned advised = 0;
+    for (const JobRule& rule : job_rules()) {
+        const SiteRule site{rule.spec.id, settings};
+        if (!site.settings().enabled || (advised & rule.about) != 0) continue;
+        if (!long_enough && rule.length != Length::any) continue;
+        const MaybeFault fault = rule.check(view, site);
+        if (!fault) continue;
+        advised |= rule.about | fault->also_about;
+        found.emplace_back(fault->loss, Advice{std::string{rule.spec.id},
+                                               compose(fault->message, site.settings(), job.job.user.value_or(""),
+                                                       job.job.account.value_or(""))});
+    }
+    std::stable_sort(found.begin(), found.end(), [](const auto& a, const auto& b) { return a.first > b.first; });
+    std::vector<Advice> advice;
+    advice.reserve(found.size());
+    for (auto& [loss, each] : found) advice.push_back(std::move(each));
+    return advice;
+}
+
+}  // namespace sjoule

@@ -1,0 +1,72 @@
+#pragma once
+
+#include "advice/job_view.hpp"
+#include "advice/rule.hpp"
+#include "advice/wording.hpp"
+
+namespace sjoule::rules {
+
+// The parts of a request. Each gets one piece of advice at most, so that no two repeat or contradict each other.
+namespace about {
+constexpr unsigned nodes = 1U << 0U;
+constexpr unsigned cpus = 1U << 1U;
+constexpr unsigned gpus = 1U << 2U;
+constexpr unsigned memory = 1U << 3U;
+constexpr unsigned time = 1U << 4U;
+constexpr unsigned steps = 1U << 5U;
+constexpr unsigned partition = 1U << 6U;
+}  // namespace about
+
+struct Fault {
+    Message message;
+    double loss = 0;          // Roughly the share of the job's value that was lost.
+    unsigned also_about = 0;  // Parts on which later rules would contradict this advice.
+};
+
+using MaybeFault = std::optional<Fault>;
+
+enum class Length : std::uint8_t { long_enough, any };
+
+struct JobRule {
+    RuleSpec spec;
+    MaybeFault (*check)(const JobView&, const SiteRule&);
+    unsigned about;
+    Length length = Length::long_enough;
+};
+
+// Where two rules are about the same part, the earlier one speaks.
+const std::vector<JobRule>& job_rules();
+RuleSpec many_steps_spec();
+
+// Spare memory costs little energy, and only delays other jobs.
+constexpr double memory_loss_weight = 0.25;
+
+MaybeFault idle_nodes(const JobView& view, const SiteRule& rule);
+MaybeFault serial_code(const JobView& view, const SiteRule& rule);
+MaybeFault half_of_cpus(const JobView& view, const SiteRule& rule);
+MaybeFault low_cpu_use(const JobView& view, const SiteRule& rule);
+
+MaybeFault all_gpus_idle(const JobView& view, const SiteRule& rule);
+MaybeFault some_gpus_idle(const JobView& view, const SiteRule& rule);
+MaybeFault gpu_too_large(const JobView& view, const SiteRule& rule);
+MaybeFault low_gpu_use(const JobView& view, const SiteRule& rule);
+
+MaybeFault out_of_memory(const JobView& view, const SiteRule& rule);
+MaybeFault all_memory_asked(const JobView& view, const SiteRule& rule);
+MaybeFault unused_memory(const JobView& view, const SiteRule& rule);
+
+MaybeFault no_gpu_on_gpu_partition(const JobView& view, const SiteRule& rule);
+MaybeFault small_job_on_memory_partition(const JobView& view, const SiteRule& rule);
+MaybeFault gpus_spread(const JobView& view, const SiteRule& rule);
+MaybeFault cpus_spread(const JobView& view, const SiteRule& rule);
+MaybeFault many_cpus_per_gpu(const JobView& view, const SiteRule& rule);
+MaybeFault much_memory_per_gpu(const JobView& view, const SiteRule& rule);
+
+MaybeFault timeout(const JobView& view, const SiteRule& rule);
+MaybeFault unused_time(const JobView& view, const SiteRule& rule);
+MaybeFault many_steps(const JobView& view, const SiteRule& rule);
+
+// Another partition, without GPUs, whose nodes hold the job's CPUs and that much memory for its time. Null if none.
+const Partitions::value_type* cpu_partition_for(const JobView& view, Count node_bytes);
+
+}  // namespace sjoule::rules

@@ -1,0 +1,165 @@
+#include "advice/user_record.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "advice/phrases.hpp"
+#include "advice/requests.hpp"
+#include "advice/rule.hpp"
+
+namespace sjoule::rules {
+namespace {
+
+std::uint32_t clamped(std::int64_t value) {
+    return static_cast<std::uint32_t>(std::clamp<std::int64_t>(value, 0, std::numeric_limits<std::uint32_t>::max()));
+}
+
+std::optional<WallTime> time_of(const JobSummary& job) {
+    if (job.start) return job.start;
+    return job.submit ? job.submit : job.end;
+}
+
+// A cancelled or preempted job, or one whose node broke, says nothing of its owner's care.
+void add_ending(Failures& failures, const JobSummary& job) {
+    const bool out_of_memory = job.state == "OUT_OF_MEMORY";
+    const bool timed_out = job.state == "TIMEOUT";
+    const bool failed = out_of_memory || timed_out || job.state == "FAILED";
+    if (failed || job.state == "COMPLETED") failures.ended_jobs += job.tasks;
+    if (!failed) return;
+    failures.group.add(job);
+    failures.out_of_memory += out_of_memory ? job.tasks : 0;
+    failures.timed_out += timed_out ? job.tasks : 0;
+    failures.core_seconds += as_real(job.cpus.value_or(0)) * job.elapsed_seconds.value_or(0);
+    failures.joules += job.joules.value_or(0);
+    failures.jobs_with_energy += job.joules ? job.tasks : 0;
+}
+
+void judge_memory(OverAsking& memory, const JobSummary& job, const JobCriteria& criteria) {
+    const Count nodes = !job.nodes && job.cpus == 1 ? Count{1} : job.nodes;
+    const std::int64_t peak_bytes = job.node_peak_bytes.value_or(job.peak_bytes.value_or(0));
+    if (nodes.value_or(0) <= 0 || job.allocated_bytes.value_or(0) <= 0 || peak_bytes <= 0) return;
+    // Slurm's peak is that of one step, which is too low if several ran side by side.
+    if (job.numbered_steps > 1 && job.cpus != 1) return;
+    ++memory.judged_jobs;
+    const double asked = as_real(*job.allocated_bytes) / as_real(*nodes);
+    if (as_real(peak_bytes) >= criteria.memory_below * asked) return;
+    if (asked - as_real(bytes_to_ask(peak_bytes)) < criteria.least_spare_bytes) return;
+    memory.add(job, asked, as_real(peak_bytes), as_real(*nodes));
+}
+
+void judge_time(OverAsking& time, const JobSummary& job, const JobCriteria& criteria) {
+    if (job.limit_seconds.value_or(0) <= 0) return;
+    ++time.judged_jobs;
+    const double asked = as_real(*job.limit_seconds);
+    if (*job.elapsed_seconds >= criteria.time_below * asked) return;
+    if (asked - as_real(seconds_to_ask(*job.elapsed_seconds)) < criteria.least_spare_seconds) return;
+    time.add(job, asked, *job.elapsed_seconds);
+}
+
+void judge_cpus(OverAsking& cpus, const JobSummary& job, const JobCriteria& criteria) {
+    const bool gpus_unlisted = !job.gpus && job.partition.find("gpu") != std::string_view::npos;
+    if (job.gpus > 0 || job.metered_gpus > 0 || gpus_unlisted || !job.cpus || !job.cpu_efficiency) return;
+    // Slurm does not see what is started on other nodes without srun.
+    if (job.nodes > 1 && job.numbered_steps == 0) return;
+    ++cpus.judged_jobs;
+    if (*job.cpus < 2 || *job.cpu_efficiency >= criteria.cpus_below) return;
+    if (looks_like_one_thread_a_core(*job.cpu_efficiency, *job.cpus)) return;
+    cpus.add(job, as_real(*job.cpus), *job.cpu_efficiency * as_real(*job.cpus));
+}
+
+void judge_gpus(OverAsking& gpus, const JobSummary& job, const JobCriteria& criteria) {
+    if (job.gpus.value_or(0) <= 0 || !job.gpu_utilization) return;
+    ++gpus.judged_jobs;
+    if (*job.gpu_utilization >= criteria.gpus_below) return;
+    gpus.add(job, as_real(*job.gpus), *job.gpu_utilization * as_real(*job.gpus));
+}
+
+}  // namespace
+
+void JobGroup::add(const JobSummary& job) {
+    if (jobs == 0) {
+        account = job.account;
+    } else if (account != job.account) {
+        account.clear();
+    }
+    jobs += job.tasks;
+    add_known(steps, job.numbered_steps);
+    seconds += job.elapsed_seconds.value_or(0);
+}
+
+void Stream::add(const JobSummary& job) {
+    all_.add(job);
+    if (const auto time = time_of(job)) {
+        starts_.push_back({clamped(std::chrono::floor<std::chrono::seconds>(time->time_since_epoch()).count()),
+                           clamped(job.numbered_steps.value_or(0)),
+                           static_cast<float>(job.elapsed_seconds.value_or(0))});
+    } else {
+        undated_.add(job);
+    }
+}
+
+JobGroup Stream::busiest(std::chrono::seconds window, By by) {
+    const auto load = [by](std::int64_t jobs, std::int64_t steps) {
+        return (by == By::steps ? 0 : jobs) + (by == By::jobs ? 0 : steps);
+    };
+    std::ranges::sort(starts_, {}, &Start::unix_seconds);
+    JobGroup best = undated_;
+    std::int64_t steps = 0;
+    double seconds = 0;
+    std::size_t first = 0;
+    for (std::size_t last = 0; last < starts_.size(); ++last) {
+        steps += starts_[last].steps;
+        seconds += starts_[last].seconds;
+        for (; first < last && starts_[last].unix_seconds - starts_[first].unix_seconds >= window.count(); ++first) {
+            steps -= starts_[first].steps;
+            seconds -= starts_[first].seconds;
+        }
+        const auto jobs = static_cast<std::int64_t>(last - first + 1);
+        if (load(jobs, steps) > load(best.jobs, best.steps.value_or(0))) best = {jobs, steps, seconds, {}};
+    }
+    if (!all_.steps) best.steps.reset();
+    best.account = all_.account;
+    return best;
+}
+
+void OverAsking::add(const JobSummary& job, double asked, double used, double nodes) {
+    group.add(job);
+    asked_sum += asked;
+    used_sum += used;
+    unused_unit_seconds += (asked - used) * nodes * *job.elapsed_seconds;
+    lower_to(least_asked, Real{asked});
+    raise_to(most_used, Real{used});
+    several_nodes = several_nodes || job.nodes != 1;
+}
+
+JobCriteria::JobCriteria(const AdviceSettings& settings)
+    : min_elapsed_seconds{to_seconds(settings.min_elapsed)},
+      short_job_seconds{60 * SiteRule{"many-short-jobs", settings}["short_minutes"]},
+      short_step_seconds{60 * SiteRule{"many-steps", settings}["short_minutes"]},
+      least_steps{SiteRule{"many-steps", settings}["least_per_job"]},
+      memory_below{SiteRule{"memory-unused", settings}["below"]},
+      least_spare_bytes{bytes_per_gib * SiteRule{"memory-unused", settings}["least_gib"]},
+      time_below{SiteRule{"time-unused", settings}["below"]},
+      least_spare_seconds{60 * SiteRule{"time-unused", settings}["least_minutes"]},
+      cpus_below{SiteRule{"cpu-low", settings}["below"]},
+      gpus_below{SiteRule{"gpu-low", settings}["below"]} {}
+
+void UserRecord::add(const JobSummary& job, const JobCriteria& criteria) {
+    all_jobs.add(job);
+    add_ending(failures, job);
+    const double steps = as_real(job.numbered_steps.value_or(0));
+    if (steps >= criteria.least_steps && job.elapsed_seconds.value_or(0) < steps * criteria.short_step_seconds) {
+        step_heavy_jobs.add(job);
+    }
+    if (!job.elapsed_seconds) return;
+    // A job that crashed at once needs mending, and packing would not help it.
+    const bool completed = job.state == "COMPLETED";
+    if ((completed || job.state.empty()) && *job.elapsed_seconds < criteria.short_job_seconds) short_jobs.add(job);
+    if (!completed || *job.elapsed_seconds < criteria.min_elapsed_seconds) return;
+    judge_memory(memory, job, criteria);
+    judge_time(time, job, criteria);
+    judge_cpus(cpus, job, criteria);
+    judge_gpus(gpus, job, criteria);
+}
+
+}  // namespace sjoule::rules

@@ -1,0 +1,132 @@
+#include "advice/case.hpp"
+
+namespace sjoule::test {
+namespace {
+
+TEST(CpuAdvice, ASerialProgramIsToldToAskForOneCpu) {
+    EXPECT_EQ(Case{}.cpus(16, 1.0 / 16).said(),
+              "serial-code: The job kept about one of its 16 CPUs busy, as a serial program does. The idle ones cost "
+              "30 core-hours and about 375 Wh. Turn on the program's threads or MPI, or ask for one CPU. Keep the "
+              "memory it needs with --mem. Try:  #SBATCH --ntasks=1 --cpus-per-task=1");
+    EXPECT_EQ(Case{}.cpus(16, 1.5 / 16).ids(), Ids{"cpu-low"});
+}
+
+TEST(CpuAdvice, LowUseAsksForAQuarterMoreThanWasBusy) {
+    EXPECT_EQ(Case{}.cpus(32, 0.25).memory(2, 0).said(),
+              "cpu-low: The job used 25% of its 32 CPUs. The idle ones cost 48 core-hours and about 300 Wh. Check its "
+              "number of threads or tasks, or ask for 10 CPUs (with MPI, 10 tasks). Try:  #SBATCH --ntasks=1 "
+              "--cpus-per-task=10");
+    EXPECT_EQ(Case{}.cpus(32, 0.59).ids(), Ids{"cpu-low"});
+    EXPECT_EQ(Case{}.cpus(32, 0.6).ids(), Ids{});
+    EXPECT_EQ(Case{}.cpus(1, 0.1).ids(), Ids{});
+}
+
+TEST(CpuAdvice, FewerNodesAreSuggestedOnlyAsFarAsTheMemoryFits) {
+    EXPECT_TRUE(contains(Case{4}.cpus(32, 0.25).memory(32, 2).said(), "--nodes=2 --ntasks=40 --cpus-per-task=1"));
+    EXPECT_TRUE(contains(Case{4}.cpus(32, 0.25).memory(32, 24).said(), "--nodes=4 --ntasks=40 --cpus-per-task=1"));
+    EXPECT_TRUE(contains(Case{4}.cpus(32, 1.0 / 128).said(), "--nodes=4 --ntasks=4 --cpus-per-task=1"));
+    EXPECT_TRUE(contains(Case{4}.cpus(32, 1.0 / 128).memory(32, 1).accounted().said(), "--nodes=1 --ntasks=1 "));
+}
+
+TEST(CpuAdvice, HalfOfTheCpusMayBeOneThreadOnEachCore) {
+    Case half = Case{}.cpus(64, 0.495);
+    EXPECT_EQ(half.said(),
+              "cpu-half: The job kept about half of its 64 CPUs busy. That is healthy if Slurm counts two hardware "
+              "threads to a core here. If not, 65 core-hours went unused. Only then ask for 32 CPUs (with MPI, 32 "
+              "tasks). Try:  #SBATCH --ntasks=1 --cpus-per-task=32");
+    half.facts.threads_per_core = 1;
+    EXPECT_EQ(half.ids(), Ids{"cpu-low"});
+    half.facts.threads_per_core = 2;
+    EXPECT_EQ(half.ids(), Ids{});
+    EXPECT_TRUE(contains(half.cpus(64, 0.125).said(), "20 CPUs (with MPI, 10 tasks)"));
+    EXPECT_EQ(Case{}.cpus(2, 0.5).ids(), Ids{});
+    EXPECT_TRUE(contains(Case{2}.cpus(64, 0.5).said(), "#SBATCH --ntasks-per-node=32 --cpus-per-task=1"));
+}
+
+TEST(CpuAdvice, QuietCpusAreLeftAloneBesideBusyOrUnknownGpus) {
+    EXPECT_EQ(Case{}.cpus(16, 1.0 / 16).gpus({0.9}).ids(), Ids{});
+    EXPECT_EQ(Case{}.cpus(16, 0.2).gpus({0.9}).accounted().ids(), Ids{});
+    Case unlisted = Case{}.cpus(16, 0.2).accounted();
+    unlisted.job.job.gpus.reset();
+    EXPECT_EQ(unlisted.ids(), Ids{"cpu-low"});
+    EXPECT_EQ(unlisted.partition("main", 64, 4, 512).ids(), Ids{});
+}
+
+TEST(CpuAdvice, IdleGpusDoNotExcuseASerialProgram) {
+    EXPECT_EQ(Case{}.cpus(16, 1.0 / 16).gpus({0}).ids(), (Ids{"gpu-idle", "serial-code"}));
+    EXPECT_EQ(Case{}.cpus(16, 0).gpus({0}).ids(), Ids{"gpu-idle"});
+}
+
+TEST(CpuAdvice, SlurmsCpuTimeIsNotBelievedOfARunningOrKilledJob) {
+    EXPECT_EQ(Case{}.cpus(16, 0.2).accounted().state("RUNNING").ids(), Ids{});
+    EXPECT_EQ(Case{}.cpus(16, 0.2).accounted().state("CANCELLED").ids(), Ids{});
+    EXPECT_TRUE(contains(Case{}.cpus(16, 0.2).state("RUNNING").said(), "cpu-low: So far the job used 20%"));
+}
+
+TEST(CpuAdvice, AModelsEnergyIsCalledAnEstimate) {
+    Case job = Case{}.cpus(32, 0.25).accounted();
+    EXPECT_TRUE(contains(job.said(), "cost 48 core-hours. "));
+    job.facts.held_joules = 480'000;
+    EXPECT_TRUE(contains(job.said(), "cost 48 core-hours and an estimated 100 Wh. "));
+}
+
+Case with_idle_nodes() {
+    Case job = Case{4}.cpus(8, 0.25);
+    for (NodeFigures& node : job.job.nodes) {
+        node.used.cpu = node.name == "n1" ? CpuFigures{57600, 1} : CpuFigures{1, 0};
+        node.used.energy.joules = 720'000;
+    }
+    return job;
+}
+
+TEST(IdleNodes, AreNamedAndAreNotAlsoLowCpuUse) {
+    EXPECT_EQ(with_idle_nodes().said(),
+              "idle-nodes: The job did no work on 3 of its 4 nodes (n[2-4]). They cost 600 Wh. Start the work on every "
+              "node with srun, or ask for 1 node and its share of the tasks. Try:  #SBATCH --nodes=1");
+}
+
+TEST(IdleNodes, ANodeWhoseGpuWorksIsNotIdle) {
+    EXPECT_EQ(with_idle_nodes().gpus({0.9}).ids(), Ids{});
+    Case job = with_idle_nodes().gpus({0});
+    job.job.gpus.front().utilization = 0.9;
+    job.job.gpus.front().mean_watts = 300;
+    EXPECT_EQ(job.ids(), Ids{"idle-nodes"});
+}
+
+TEST(IdleNodes, OneBusyCpuOfManyIsWork) {
+    EXPECT_EQ(Case{2}.cpus(256, 1.0 / 256).ids(), Ids{"cpu-low"});
+    Case job = with_idle_nodes();
+    for (NodeFigures& node : job.job.nodes) node.used.cpu = {7200, node.name == "n1" ? 1 : 0.004};
+    EXPECT_EQ(job.ids(), Ids{"cpu-low"});
+}
+
+Case without_srun() {
+    Case job = Case{20}.cpus(4, 0.05).accounted();
+    job.job.job.numbered_steps = 0;
+    job.job.job.gpus.reset();
+    job.job.job.state.reset();
+    return job;
+}
+
+TEST(IdleNodes, WithoutSrunTheyMayHaveRunWorkThatSlurmDidNotSee) {
+    EXPECT_EQ(without_srun().said(),
+              "idle-nodes: The job has no srun step, so 19 of its 20 nodes were idle or ran work that Slurm did not "
+              "see. If idle, they cost 152 core-hours. Start the work on every node with srun, or ask for 1 node and "
+              "its share of the tasks. Try:  #SBATCH --nodes=1");
+    EXPECT_EQ(without_srun().cpus(4, 0.2).ids(), Ids{});
+    Case unlisted = without_srun();
+    unlisted.job.job.numbered_steps.reset();
+    EXPECT_EQ(unlisted.ids(), Ids{"cpu-low"});
+}
+
+TEST(IdleNodes, ANodeThatRanNoStepCountsAndOneThatDidNotAnswerDoesNot) {
+    Case job = Case{2}.cpus(8, 0.5);
+    job.job.job.numbered_steps = 0;
+    job.job.missing = {{"n2", "ran no step, so its cores are not counted"}};
+    EXPECT_TRUE(contains(job.said(), "1 of its 2 nodes was idle or ran work"));
+    job.job.missing = {{"n2", "did not answer"}};
+    EXPECT_EQ(job.ids(), Ids{});
+}
+
+}  // namespace
+}  // namespace sjoule::test

@@ -1,0 +1,146 @@
+#include "advice/case.hpp"
+
+namespace sjoule::test {
+namespace {
+
+TEST(GpuAdvice, GpusThatDidNothingAreGivenUp) {
+    Case job = Case{}.gpus({0, 0});
+    EXPECT_EQ(job.said(),
+              "gpu-idle: The job did no work on its 2 GPUs. That cost 4 GPU-hours and 200 Wh. Check that the program "
+              "is built for GPUs and told to use them, or run it without. Try:  #SBATCH --gres=gpu:0");
+    job.partition("main", 64, 4, 512).partition("cpu", 64, 0, 256).job.used.energy.quality = "estimated";
+    EXPECT_TRUE(contains(job.said(), "and an estimated 200 Wh."));
+    EXPECT_TRUE(contains(job.said(), "#SBATCH --partition=cpu --gres=gpu:0"));
+    EXPECT_EQ(Case{}.gpus({0.02}).ids(), Ids{"gpu-low"});
+}
+
+TEST(GpuAdvice, AGpuAtItsIdleWattsIsIdleThoughItReadsAsBusy) {
+    Case job = Case{}.gpus({1});
+    GpuFigures& gpu = job.job.gpus.front();
+    gpu.mean_watts = 54;
+    EXPECT_TRUE(contains(job.said(),
+                         "gpu-idle: The job did next to no work on its GPU. The power shows it: 54 W a GPU, where "
+                         "idle is 50 W (a waiting kernel reads as busy)."));
+    gpu.mean_watts = 56;
+    EXPECT_EQ(job.ids(), Ids{});
+    gpu.mean_watts = 0;
+    EXPECT_EQ(job.ids(), Ids{});
+    gpu.mean_watts = 54;
+    gpu.limit_watts = 70;
+    EXPECT_EQ(job.ids(), Ids{});
+}
+
+TEST(GpuAdvice, ZeroPercentIsNotBelievedOfAGpuAtFullPower) {
+    Case job = Case{}.gpus({0});
+    job.job.gpus.front().mean_watts = 300;
+    EXPECT_EQ(job.ids(), Ids{});
+}
+
+TEST(GpuAdvice, ASlicesWattsProveNothing) {
+    Case job = Case{}.gpus({0});
+    job.job.gpus.front().share = 1.0 / 7;
+    EXPECT_TRUE(contains(job.said(), "no work on its GPU slice. That cost 2 slice-hours"));
+    job.job.gpus.front().utilization.reset();
+    EXPECT_EQ(job.ids(), Ids{});
+}
+
+TEST(GpuAdvice, SomeIdleGpusAreNamed) {
+    EXPECT_EQ(Case{}.gpus({0.9, 0.9, 0, 0}).said(),
+              "some-gpus-idle: The job did no work on 2 of its 4 GPUs (n1: 2, 3). That cost 4 GPU-hours and 200 Wh. "
+              "Start a task for each GPU, or ask for 2. Try:  #SBATCH --gres=gpu:2");
+    EXPECT_EQ(Case{}.gpus({0.9, 0.9, 0.05, 0.05}).ids(), Ids{});
+}
+
+TEST(GpuAdvice, AnUnevenNumberOfGpusIsAskedForInAll) {
+    Case job = Case{2}.gpus({0.9, 0.9});
+    job.job.gpus.back().utilization = 0;
+    job.job.gpus.back().mean_watts = 50;
+    EXPECT_TRUE(job.said().ends_with("#SBATCH --gpus=3"));
+}
+
+TEST(GpuAdvice, NoLineTradesASliceForAWholeGpu) {
+    Case job = Case{}.gpus({0.9, 0});
+    for (GpuFigures& gpu : job.job.gpus) gpu.share = 1.0 / 7;
+    EXPECT_TRUE(job.said().ends_with("or ask for 1."));
+    job.facts.gpu_type = "1g.10gb";
+    EXPECT_TRUE(job.said().ends_with("#SBATCH --gres=gpu:1g.10gb:1"));
+}
+
+TEST(GpuAdvice, LowUseOfSeveralHalvesThem) {
+    EXPECT_EQ(Case{}.gpus({0.2, 0.2, 0.2, 0.2}).said(),
+              "gpu-low: The job kept its 4 GPUs busy 20% of the time. The waiting cost 6.4 GPU-hours and about 320 Wh. "
+              "Find what they wait for, or ask for 2 if the work fits in their memory. Try:  #SBATCH --gres=gpu:2");
+    EXPECT_EQ(Case{}.gpus({0.25, 0.25}).ids(), Ids{});
+}
+
+TEST(GpuAdvice, OneGpuBesideSaturatedCpusGetsMoreCpus) {
+    EXPECT_TRUE(Case{}.cpus(2, 0.99).gpus({0.2}).said().ends_with("#SBATCH --ntasks=1 --cpus-per-task=4"));
+    EXPECT_TRUE(Case{}.cpus(2, 0.4).gpus({0.2}).said().ends_with("#SBATCH --ntasks-per-gpu=2"));
+}
+
+TEST(GpuAdvice, ALargeModelWithLittleToDoIsTooLarge) {
+    Case job = Case{}.gpus({0.1});
+    job.job.gpus.front().memory_peak_bytes = 3 * gib;
+    EXPECT_TRUE(contains(job.said(),
+                         "gpu-too-large: The job kept its GPU busy 10% of the time and needed 3 GiB of the GPU's "
+                         "memory, so this model is larger than the work."));
+    job.job.gpus.front().model = "Tesla T4";
+    EXPECT_EQ(job.ids(), Ids{"gpu-low"});
+    EXPECT_EQ(Case{}.gpus({0.1}).ids(), Ids{"gpu-low"});
+}
+
+TEST(GpuAdvice, SlurmsHighWaterMarkShowsOnlyIdleness) {
+    Case job = Case{}.gpus({0}).accounted();
+    EXPECT_EQ(job.ids(), Ids{});
+    job.facts.gpu_peak_utilization = 0;
+    EXPECT_TRUE(contains(job.said(), "gpu-idle: The job's use of its GPU peaked at 0%. That cost 2 GPU-hours. "));
+    job.facts.gpu_peak_utilization = 0.2;
+    EXPECT_TRUE(contains(job.said(), "gpu-low: The job's use of its GPU peaked at 20%. At least 1.6 GPU-hours"));
+    job.facts.gpu_peak_utilization = 0;
+    job.facts.gpu_type = "h200_4g.71gb";
+    EXPECT_EQ(job.ids(), Ids{});
+}
+
+TEST(GpuAdvice, GpusWithoutReadingsAreNotIdle) {
+    Case job = Case{}.gpus({0});
+    job.job.job.gpus = 2;
+    EXPECT_EQ(job.ids(), Ids{});
+}
+
+TEST(GpuAdvice, GpusOnMoreNodesThanTheyNeedArePacked) {
+    EXPECT_EQ(Case{4}.gpus({0.9}).partition("main", 64, 4, 512).said(),
+              "gpus-spread: The job spread 4 GPUs over 4 nodes that have 4 each. That slows its communication, and "
+              "keeps jobs that need whole nodes waiting. The same tasks would fit on 1 node. Try:  #SBATCH --nodes=1 "
+              "--gres=gpu:4 --mem=116G");
+    EXPECT_EQ(Case{2}.gpus({0.9, 0.9, 0.9}).partition("main", 64, 4, 512).ids(), Ids{});
+    EXPECT_EQ(Case{2}.gpus({0.9}).cpus(64, 0.95).partition("main", 64, 4, 512).ids(), Ids{});
+    EXPECT_EQ(Case{4}.gpus({0.9}).ids(), Ids{});
+}
+
+TEST(GpuAdvice, CpusBeyondAGpusShareStrandTheOthers) {
+    EXPECT_EQ(Case{}.cpus(48, 0.05).gpus({0.9}).partition("main", 80, 4, 512).said(),
+              "cpus-per-gpu: The job held 48 CPUs for each GPU, which can leave the node's other GPUs without any. It "
+              "took 56 core-hours more than a GPU's share. Ask for its CPUs by the GPU, in place of --cpus-per-task. "
+              "Try:  #SBATCH --cpus-per-gpu=20");
+    EXPECT_EQ(Case{}.cpus(48, 0.9).gpus({0.9}).partition("main", 80, 4, 512).ids(), Ids{});
+    EXPECT_EQ(Case{}.cpus(72, 0.05).gpus({0.9}).partition("main", 288, 4, 512).ids(), Ids{});
+    EXPECT_EQ(Case{}.cpus(72, 0.05).gpus({0.9}).partition("main", 72, 1, 512).ids(), Ids{});
+}
+
+TEST(GpuAdvice, WithoutTheNodesShapeOnlyASitesOwnLimitOnCpusApplies) {
+    Case job = Case{}.cpus(48, 0.05).gpus({0.9});
+    EXPECT_EQ(job.ids(), Ids{});
+    job.settings.rules["cpus-per-gpu"].thresholds["above"] = 12;
+    EXPECT_TRUE(job.said().ends_with("--cpus-per-gpu=12"));
+}
+
+TEST(GpuAdvice, MemoryBeyondAGpusShareIsOnePieceOfAdvice) {
+    EXPECT_EQ(Case{}.memory(400, 20).gpus({0.9}).partition("main", 64, 4, 512).said(),
+              "memory-per-gpu: The job held 400 GiB of host memory for each GPU, and needed 20 GiB. That can leave the "
+              "node's other GPUs without memory, and their jobs waiting. Try:  #SBATCH --mem=24G");
+    EXPECT_EQ(Case{}.memory(400, 300).gpus({0.9}).partition("main", 64, 4, 512).ids(), Ids{});
+    EXPECT_EQ(Case{}.memory(128, 20).gpus({0.9}).partition("main", 64, 4, 512).ids(), Ids{"memory-unused"});
+}
+
+}  // namespace
+}  // namespace sjoule::test

@@ -1,0 +1,163 @@
+#include "advice/case.hpp"
+
+namespace sjoule::test {
+namespace {
+
+TEST(MemoryAdvice, MemoryFarAboveUseIsCutToAFifthOverThePeak) {
+    EXPECT_EQ(Case{2}.memory(240, 29).said(),
+              "memory-unused: The job needed 29 GiB on its fullest node and held 240 GiB a node. That kept at least "
+              "844 GiB-hours from other jobs. Try:  #SBATCH --mem=36G");
+    EXPECT_EQ(Case{}.memory(100, 34).ids(), Ids{"memory-unused"});
+    EXPECT_EQ(Case{}.memory(100, 35).ids(), Ids{});
+    EXPECT_EQ(Case{}.memory(3, 1).ids(), Ids{});
+}
+
+TEST(MemoryAdvice, TheFullestNodeDecides) {
+    Case job = Case{4}.memory(100, 2);
+    job.job.nodes.front().used.memory.peak_bytes = 80 * gib;
+    EXPECT_EQ(job.ids(), Ids{});
+    job.job.nodes.front().used.memory.peak_bytes.reset();
+    EXPECT_EQ(job.ids(), Ids{});
+}
+
+TEST(MemoryAdvice, SlurmsPeakIsHedgedAndZeroIsAMissedSample) {
+    EXPECT_TRUE(contains(Case{}.memory(100, 10).accounted().said(), "Slurm's samples can miss a brief peak."));
+    EXPECT_EQ(Case{}.memory(100, 0).accounted().ids(), Ids{});
+}
+
+TEST(MemoryAdvice, SlurmsPeakIsNotBelievedOfStepsThatRanSideBySide) {
+    Case job = Case{}.memory(100, 10).accounted();
+    job.job.job.numbered_steps = 2;
+    EXPECT_EQ(job.ids(), Ids{});
+    job.job.steps = {{"0", noon, 3000, {}, {}, {}}, {"1", noon + 3000s, 3000, {}, {}, {}}};
+    EXPECT_EQ(job.ids(), Ids{"memory-unused"});
+    job.job.steps.back().start = noon + 60s;
+    EXPECT_EQ(job.ids(), Ids{});
+}
+
+TEST(MemoryAdvice, AnArrayTaskDoesNotSpeakForTheOthers) {
+    Case job = Case{}.memory(100, 10);
+    job.job.job.id = "7_3";
+    EXPECT_TRUE(contains(job.said(), "Allow for the array's largest task."));
+}
+
+TEST(MemoryAdvice, RunningOutAsksForHalfAsMuchAgain) {
+    EXPECT_EQ(Case{}.memory(32, 4).state("OUT_OF_MEMORY").said(),
+              "out-of-memory: The job ran out of memory, with 32 GiB. The run took 16 core-hours and 1 kWh. How much "
+              "it needs is unknown, so raise the request in steps. Try:  #SBATCH --mem=48G");
+    Case survivor = Case{}.memory(32, 4).limit(86400);
+    survivor.job.used.memory.oom_kills = 1;
+    EXPECT_TRUE(contains(survivor.said(), "out-of-memory: Part of the job ran out of memory"));
+}
+
+TEST(MemoryAdvice, MoreMemoryIsSoughtWhereNodesHaveIt) {
+    Case job = Case{}.memory(200, 200).state("OUT_OF_MEMORY").partition("main", 64, 0, 250);
+    EXPECT_TRUE(job.said().ends_with("#SBATCH --mem=250G"));
+    EXPECT_TRUE(job.partition("large", 64, 0, 1000).said().ends_with("#SBATCH --partition=large --mem=304G"));
+    job.facts.asked_all_memory = true;
+    job.partitions.clear();
+    EXPECT_TRUE(job.said().ends_with("or a smaller problem."));
+    Case all = Case{2}.state("OUT_OF_MEMORY");
+    all.facts.asked_all_memory = true;
+    EXPECT_TRUE(all.said().ends_with("#SBATCH --nodes=4"));
+}
+
+Case mem_zero(std::int64_t peak_gib) {
+    Case job = Case{}.memory(256, peak_gib);
+    job.facts.asked_all_memory = true;
+    return job;
+}
+
+TEST(MemZero, IsNotAlsoMemoryFarAboveUse) {
+    EXPECT_EQ(mem_zero(10).said(),
+              "mem-zero: --mem=0 takes all of a node's memory, so that no other job can use its free CPUs. This job "
+              "needed 10 GiB and held 256 GiB. That kept 492 GiB-hours from other jobs. Try:  #SBATCH --mem=12G");
+    EXPECT_TRUE(mem_zero(0).said().ends_with("#SBATCH --mem-per-cpu=2G"));
+}
+
+TEST(MemZero, IsFineForAJobThatFillsTheMemoryOrTheNode) {
+    EXPECT_EQ(mem_zero(128).ids(), Ids{});
+    EXPECT_EQ(mem_zero(10).partition("main", 8, 0, 256).ids(), Ids{});
+    EXPECT_EQ(mem_zero(10).partition("main", 64, 0, 256).ids(), Ids{"mem-zero"});
+    EXPECT_EQ(mem_zero(10).state("FAILED").ids(), Ids{});
+}
+
+TEST(TimeAdvice, ALimitFarAboveUseIsCut) {
+    EXPECT_EQ(Case{}.limit(86400).said(),
+              "time-unused: The job asked for 24h and took 2h. A long limit waits longer in the queue, since it fits "
+              "fewer gaps. Try:  #SBATCH --time=03:00:00");
+    EXPECT_EQ(Case{}.limit(36000).ids(), Ids{});
+}
+
+TEST(TimeAdvice, ATimeoutDoublesTheLimitAsFarAsThePartitionAllows) {
+    Case job = Case{}.limit(7200).state("TIMEOUT");
+    EXPECT_EQ(job.said(),
+              "timeout: The job was stopped at its time limit of 2h. The run took 16 core-hours and 1 kWh. Unless it "
+              "carries on from a checkpoint, give it longer. Try:  #SBATCH --time=04:00:00");
+    job.partitions["main"].time_limit_seconds = 9000;
+    EXPECT_TRUE(job.said().ends_with("--time=02:30:00"));
+    job.partitions["main"].time_limit_seconds = 7200;
+    EXPECT_TRUE(job.said().ends_with("--signal=B:USR1@300"));
+    EXPECT_TRUE(Case{}.limit(86400).state("TIMEOUT").said().ends_with("--time=2-00:00:00"));
+    EXPECT_TRUE(contains(Case{}.cpus(1, 0).state("TIMEOUT").said(), "did not hang"));
+}
+
+TEST(TimeAdvice, BeforeSlurmsVerdictTheOutcomeServes) {
+    Case job = Case{}.limit(7200);
+    job.job.job.state.reset();
+    job.job.job.outcome = "killed by signal 15";
+    EXPECT_EQ(job.ids(), Ids{"timeout"});
+    EXPECT_EQ(job.limit(86400).ids(), Ids{});
+    job.job.job.outcome = "exit 0";
+    EXPECT_EQ(job.ids(), Ids{"time-unused"});
+}
+
+TEST(StepAdvice, HundredsOfShortStepsAreTooMany) {
+    Case job;
+    job.job.job.numbered_steps = 4000;
+    EXPECT_EQ(job.said(),
+              "many-steps: The job started 4,000 steps with srun in 2h. Slurm schedules and records each one, and so "
+              "many slow it for everyone. Run programs that need no MPI without srun, or list them for GNU Parallel. "
+              "Try:  parallel -j 8 < tasks.txt");
+    job.job.job.numbered_steps = 99;
+    EXPECT_EQ(job.ids(), Ids{});
+    job.job.job.numbered_steps = 100;
+    EXPECT_EQ(job.ids(), Ids{"many-steps"});
+    job.job.job.elapsed_seconds = 100 * 3600;
+    EXPECT_EQ(job.ids(), Ids{});
+}
+
+TEST(PlacementAdvice, CpusOnMoreNodesThanTheyNeedArePackedIfTheirMemoryFits) {
+    EXPECT_TRUE(contains(Case{4}.partition("main", 64, 0, 256).said(),
+                         "cpus-spread: The job spread 32 CPUs over 4 nodes that have 64 each."));
+    EXPECT_TRUE(Case{4}.partition("main", 64, 0, 256).said().ends_with("#SBATCH --nodes=1 --mem=116G"));
+    EXPECT_TRUE(Case{4}.partition("main", 64, 0, 64).said().ends_with("#SBATCH --nodes=2 --mem=60G"));
+    EXPECT_EQ(Case{4}.partition("main", 64, 0, 32).ids(), Ids{});
+    EXPECT_EQ(Case{4}.partition("main", 10, 0, 256).ids(), Ids{});
+}
+
+TEST(PlacementAdvice, AJobWithNoGpuLeavesTheGpuPartitionIfThereIsAnother) {
+    Case job = Case{}.partition("main", 64, 4, 512);
+    EXPECT_EQ(job.ids(), Ids{});
+    EXPECT_EQ(job.partition("debug", 64, 0, 256).partition("tiny", 4, 0, 256).partition("a;b", 64, 0, 64).ids(), Ids{});
+    EXPECT_EQ(job.partition("cpu", 64, 0, 256).said(),
+              "gpu-partition: The job asked for no GPU on main, a partition for GPU jobs. It took 16 core-hours there, "
+              "which can leave GPUs with no CPUs to drive them. Try:  #SBATCH --partition=cpu");
+    job.job.job.gpus.reset();
+    EXPECT_EQ(job.ids(), Ids{});
+}
+
+TEST(PlacementAdvice, ASmallJobLeavesTheLargeMemoryPartition) {
+    Case job = Case{}.memory(1000, 50).partition("main", 64, 0, 2000).partition("cpu", 64, 0, 256);
+    EXPECT_EQ(job.said(),
+              "memory-partition: The job ran on main, a partition for large memory, and needed 50 GiB. It took 16 "
+              "core-hours from jobs that fit nowhere else. The nodes of cpu would hold it. Try:  #SBATCH "
+              "--partition=cpu --mem=60G");
+    job.partitions["cpu"].time_limit_seconds = 3600;
+    EXPECT_EQ(job.ids(), Ids{"memory-unused"});
+    EXPECT_EQ(Case{}.memory(1000, 500).partition("main", 64, 0, 2000).partition("cpu", 64, 0, 256).ids(), Ids{});
+    EXPECT_EQ(Case{}.partition("main", 64, 0, 512).partition("old", 64, 0, 128).ids(), Ids{});
+}
+
+}  // namespace
+}  // namespace sjoule::test
