@@ -1,0 +1,32 @@
+#include "graph/time_axis.hpp"
+
+#include <fmt/core.h>
+
+#include "model/quantities.hpp"
+#include "render/figures.hpp"
+
+namespace sjoule {
+
+std::vector<TimeTick> time_ticks(double seconds, int most) {
+    double step = 0;
+    for (const double round : {0.01, 0.1,  0.5,  1.,    2.,    5.,    10.,    15.,    30.,    60.,   120.,
+                               300., 600., 900., 1800., 3600., 7200., 10800., 21600., 43200., 86400.}) {
+        step = round;
+        if (step * most >= seconds) break;
+    }
+    while (step * most < seconds) step *= 2;
+    std::vector<TimeTick> ticks{{0, "0"}};
+    for (int count = 1; count * step <= seconds; ++count) {
+        const double at = count * step;
+        ticks.push_back({at, at < 60 ? fmt::format("{:g}s", at) : format_duration(at)});
+    }
+    return ticks;
+}
+
+std::int32_t offset_of(const TimeZone& zone, WallTime time) { return zone.offset_at(time.time_since_epoch() / 1s); }
+
+std::string format_start(WallTime start, const TimeZone& zone) {
+    return format_local_time(start, zone) + " " + format_offsets({offset_of(zone, start), {}});
+}
+
+}  // namespace sjoule
