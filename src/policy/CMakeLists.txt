@@ -1,0 +1,1 @@
+layer(policy policy cases letters readings replay rules scope watch wording USES timeline)

@@ -1,0 +1,56 @@
+#pragma once
+
+#include "policy/case.hpp"
+#include "policy/watch.hpp"
+
+// From a job's standing to what is done about it. The live hub and the replay both decide here.
+namespace sjoule {
+
+struct OpenCase {
+    Case kept;
+    Tick last{};
+    std::optional<Tick> cleared_by{};  // Until that is in the log.
+
+    void follow(const Tick& tick, Duration length);
+};
+
+struct JobCases {
+    PolicyJob job;
+    JobWatch watch;
+    std::vector<OpenCase> cases;  // One for each of the watch's rules.
+    // The time by the job's clock, if all of its nodes have just said it. Nothing is done to a job without it.
+    std::optional<WallTime> clock{};
+
+    JobCases(PolicyJob facts, std::vector<PolicyRule> rules, std::chrono::seconds tick);
+    void advance(const std::vector<HeldNode>& nodes, const ReadSeries& read, WallTime until);
+    void set_clock(WallTime time);
+    [[nodiscard]] std::uint32_t uid() const { return job.slurm.identity.uid.value_or(0); }
+};
+
+// Ends a pause, and begins the count towards the limit anew.
+void resume(Desk& desk);
+
+struct Decision {
+    JobCases* job = nullptr;
+    std::size_t rule = 0;
+    PolicyAction action = PolicyAction::warn;
+    PolicyMode mode = PolicyMode::observe;
+
+    [[nodiscard]] OpenCase& its_case() const { return job->cases.at(rule); }
+    [[nodiscard]] const PolicyRule& its_rule() const { return job->watch.rules().at(rule); }
+    [[nodiscard]] bool harms() const { return action == PolicyAction::signal || action == PolicyAction::cancel; }
+};
+
+struct Decisions {
+    std::vector<Decision> all;
+    std::size_t users_over_limit = 0;  // If any, the policy must be paused, and nothing here harms a job.
+};
+
+// Whether anything waits only for the job's clock.
+bool needs_clock(const JobCases& job, const Desk& desk, const Policy& policy, WallTime now);
+
+// It changes nothing. Whoever carries out a decision then calls note_done().
+Decisions decide(const std::vector<JobCases*>& jobs, const Desk& desk, const Policy& policy, WallTime now);
+void note_done(const Decision& decision, Desk& desk, WallTime now);
+
+}  // namespace sjoule

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "policy/record.hpp"
+
+namespace sjoule {
+
+struct Letter {
+    std::string subject;
+    std::string body;
+};
+
+struct Warning {
+    PolicyRecord record;
+    std::string job_name;
+    std::string remedy;
+};
+
+// One user's digest. It names every job, and gives the first few of each rule in full.
+Letter warning_letter(const std::vector<Warning>& warnings, const MailSettings& mail, const std::string& cluster);
+
+// Whether it has only the placeholders of that member of MailTemplates, and those that it cannot do without.
+bool is_valid_template(std::string_view text, std::string MailTemplates::* which);
+
+// The message for sendmail. Nothing in the letter can become a header.
+std::string as_message(const Letter& letter, const std::string& from, const std::string& to);
+
+// One address, with nothing in it that could be a second one, an option or a header.
+bool is_plain_address(std::string_view address);
+
+}  // namespace sjoule
