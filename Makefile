@@ -1,10 +1,12 @@
 # A front for CMake. Every target installs what it needs first.
-.PHONY: all client test lint format bench demo install clean test-build
+.PHONY: all client test lint format bench fuzz demo install clean test-build
 .NOTPARALLEL:
 
 # One compiler needs up to 1 GiB, and Ninja's default is two more than there are cores.
 JOBS ?= $(shell nproc)
 AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo)
+
+NODE_MODULES := node_modules/.package-lock.json
 
 all:
 	@tools/install-packages build
@@ -18,6 +20,7 @@ client:
 
 test-build:
 	@tools/install-packages test
+	@$(MAKE) --silent $(NODE_MODULES)
 	@cmake --preset test --log-level=WARNING >/dev/null
 	@ninja -C build -j$(JOBS)
 
@@ -29,17 +32,34 @@ test: test-build client
 
 lint:
 	@tools/install-packages lint
+	@$(MAKE) --silent $(NODE_MODULES)
 	@cmake --preset test --log-level=WARNING >/dev/null
 	@ninja -C build protocol
 	tools/lint
 
 format:
 	@tools/install-packages lint
+	@$(MAKE) --silent $(NODE_MODULES)
 	tools/lint --format
 
 bench: test-build
 	build/bench/attribution
+	bench/sacct-speed.sh build
+	$(AS_ROOT) tools/cluster run --simulate bench/job-views.sh $(abspath build) 21 $(abspath $(wildcard ../shared/data/power/emmy-*))
 	$(AS_ROOT) tools/cluster run bench/hub-load.sh $(abspath build/bench/hub-load)
+
+# For each fuzzer.
+FUZZ_SECONDS ?= 60
+
+fuzz:
+	@tools/install-packages fuzz
+	@cmake --preset fuzz --log-level=WARNING >/dev/null
+	@ninja -C build/fuzzers -j$(JOBS) fuzz-cells fuzz-dump
+	@for name in cells dump; do \
+	    mkdir -p build/fuzzers/corpus/$$name && \
+	    build/fuzzers/bin/fuzz-$$name -max_total_time=$(FUZZ_SECONDS) -timeout=10 -verbosity=0 -print_final_stats=1 \
+	        -artifact_prefix=build/fuzzers/$$name- build/fuzzers/corpus/$$name fuzz/seeds/$$name || exit; \
+	done
 
 demo:
 	@tools/demo
@@ -47,5 +67,8 @@ demo:
 install: all
 	$(AS_ROOT) cmake --install build
 
+$(NODE_MODULES): package-lock.json
+	npm ci --ignore-scripts --no-audit --no-fund
+
 clean:
-	rm -rf build
+	rm -rf build node_modules

@@ -14,3 +14,16 @@ set_target_properties(attribution PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CU
 add_test(NAME bench.attribution
          COMMAND bash -o pipefail -c "$<TARGET_FILE:attribution> | diff - <(grep -A11 '^| Load ' docs/ledger.md)"
          WORKING_DIRECTORY ${CMAKE_SOURCE_DIR})
+
+add_executable(sacct-dump sacct_dump.cpp)
+target_link_libraries(sacct-dump PRIVATE model fmt::fmt)
+set_target_properties(sacct-dump PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+# This too only keeps the benchmark working, and checks its total against awk's.
+add_test(NAME bench.sacct COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/sacct-speed.sh ${CMAKE_BINARY_DIR} 30000 1)
+
+add_executable(replay-job replay_job.cpp)
+target_link_libraries(replay-job PRIVATE store settings)
+set_target_properties(replay-job PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+add_test(NAME bench.job-views
+         COMMAND ${CMAKE_SOURCE_DIR}/tools/cluster run --simulate ${CMAKE_CURRENT_SOURCE_DIR}/job-views.sh ${CMAKE_BINARY_DIR} 1)
+set_tests_properties(bench.job-views PROPERTIES TIMEOUT 900 ENVIRONMENT SJOULE_BUILD_DIR=${CMAKE_BINARY_DIR})

@@ -104,7 +104,7 @@ private:
     [[nodiscard]] std::string get(const HttpRequest& request) const {
         const auto reply = ask_hub(settings_.hub.address, Signer{settings_.munge_socket}, request, 1min);
         if (!reply) throw std::runtime_error{reply.error().message};
-        return reply->json;
+        return reply->body;
     }
 
     // As at a real job's end, the report is asked for while the node still holds the job.

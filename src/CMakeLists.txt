@@ -9,25 +9,35 @@ pkg_check_modules(nettle REQUIRED IMPORTED_TARGET nettle)
 # layer(NAME FOLDER file... USES target...): a static library that may use only what it lists.
 function(layer name folder)
   cmake_parse_arguments(PARSE_ARGV 2 arg "" "" USES)
-  list(TRANSFORM arg_UNPARSED_ARGUMENTS PREPEND ${folder}/)
+  list(TRANSFORM arg_UNPARSED_ARGUMENTS PREPEND ${PROJECT_SOURCE_DIR}/src/${folder}/)
   list(TRANSFORM arg_UNPARSED_ARGUMENTS APPEND .cpp)
   add_library(${name} STATIC ${arg_UNPARSED_ARGUMENTS})
-  target_include_directories(${name} PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+  target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(${name} PUBLIC ${arg_USES})
 endfunction()
 
-layer(model model duration energy hostlist job_id job_request series slurm_job text timestamp usage USES tl::expected)
+layer(model model accounted_job compact duration energy gpu_types hostlist job_id job_request series slurm_job text time_zone
+      timestamp usage USES tl::expected)
+layer(quantities model quantities USES fmt::fmt)
 layer(ledger ledger baseline_learner ledger meter_tree odometer split track USES model)
 
-layer(system system child_process command descriptor file identity local_socket log reaped USES model)
-layer(settings settings settings USES system fmt::fmt tomlplusplus::tomlplusplus)
+add_subdirectory(advice)
+add_subdirectory(history)
+add_subdirectory(timeline)
+add_subdirectory(policy)
+
+layer(system system child_process command descriptor file identity local_socket local_zone log password_file reaped
+      USES model)
+add_subdirectory(sacct)
+layer(settings settings advice_keys keys settings toml_table USES advice system fmt::fmt tomlplusplus::tomlplusplus)
+layer(policy_settings settings policy_settings USES policy settings)
 layer(sensors sensors amdgpu cgroup cgroup_paths cpu cray discover hwmon nvml nvml_activity nvml_api power_model
       processes rapl USES system fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
-layer(slurm_files slurm conf_text gres invoke USES system fmt::fmt)
+layer(slurm_files slurm ask_sacct conf_text gres invoke USES sacct system fmt::fmt)
 layer(plugin_options settings plugin_options USES model)
 target_compile_definitions(plugin_options PUBLIC SJOULE_PROGRAM="${CMAKE_INSTALL_FULL_BINDIR}/sjoule")
 # libcurl and libfreeipmi are loaded only on a node that needs them, so the build takes just their headers.
-layer(bmc sensors bmc energy_total ipmi password_file redfish redfish_client redfish_documents redfish_search
+layer(bmc sensors bmc energy_total ipmi redfish redfish_client redfish_documents redfish_search
       USES system fmt::fmt nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
 target_include_directories(bmc SYSTEM PRIVATE ${CURL_INCLUDE_DIRS})
 target_link_libraries(sensors PUBLIC bmc)
@@ -42,23 +52,35 @@ else()
   message(STATUS "FreeIPMI's headers were not found, so sjoule will not read IPMI")
 endif()
 layer(wire_local wire hook_codec USES model)
-layer(wire_client wire http http_client signer USES model fmt::fmt CURL::libcurl PkgConfig::munge PkgConfig::nettle)
-layer(render render findings json ledger_table quantities report table tables text_page
-      USES model fmt::fmt nlohmann_json::nlohmann_json)
+layer(wire_client wire accounted_codec history_routes http http_client signer
+      USES history model nlohmann_json::nlohmann_json fmt::fmt CURL::libcurl PkgConfig::munge PkgConfig::nettle)
+layer(render render advice_text array_text figures findings headline history_json history_tables html job_list json
+      ledger_table load_text policy_json policy_text project_findings project_html project_tables project_trends prometheus provenance report
+      svg_chart table tables text_page text_table timeline_json usage
+      USES history timeline quantities model fmt::fmt nlohmann_json::nlohmann_json)
+add_subdirectory(graph)
+add_subdirectory(web)
 
 layer(node node command_gpus command_run gpu_watch hardware hardware_search job_recorder meter_bank meter_notes
       meter_thread sampler series_writer slurm_gpus slurm_node step_access step_watch
       USES ledger sensors slurm_files Threads::Threads)
-layer(service service attempts figures merge merge_steps USES model)
+layer(service service accounted_attempts accounted_energy answers attempts describe describe_accounted dump_source
+      figures merge merge_steps summaries USES advice history quantities)
 layer(doctor doctor meter_checks plugin_checks slurm_checks USES node plugin_options)
 target_compile_definitions(doctor PRIVATE SJOULE_PLUGIN="${CMAKE_INSTALL_PREFIX}/lib/sjoule/spank_sjoule.so")
 
-add_executable(sjoule cli/doctor.cpp cli/main.cpp cli/nodes.cpp cli/output.cpp cli/report.cpp cli/run.cpp
-               cli/sources.cpp)
-target_link_libraries(sjoule PRIVATE doctor node service render settings wire_local wire_client CLI11::CLI11)
-set_property(SOURCE cli/main.cpp settings/daemon_flags.cpp
+add_executable(sjoule cli/accounting.cpp cli/advise.cpp cli/doctor.cpp cli/graph.cpp cli/history.cpp cli/import.cpp
+               cli/jobs.cpp cli/load.cpp cli/main.cpp cli/moment.cpp cli/nodes.cpp cli/options.cpp cli/output.cpp cli/policy.cpp
+               cli/report.cpp cli/run.cpp cli/selection.cpp cli/sources.cpp cli/usage.cpp cli/web.cpp)
+target_link_libraries(sjoule PRIVATE doctor node service web settings wire_local wire_client CLI11::CLI11)
+set_property(SOURCE cli/main.cpp hub/metrics.cpp settings/daemon_flags.cpp
              APPEND PROPERTY COMPILE_DEFINITIONS SJOULE_VERSION="${PROJECT_VERSION}")
 install(TARGETS sjoule)
+foreach(name jobload jobgraph)
+  file(MAKE_DIRECTORY ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+  file(CREATE_LINK sjoule ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${name} SYMBOLIC)
+  install(FILES ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/${name} TYPE BIN)
+endforeach()
 if(SJOULE_CLIENT_ONLY)
   return()
 endif()
@@ -77,14 +99,18 @@ target_link_libraries(protocol PUBLIC protobuf::libprotobuf-lite)
 target_compile_options(protocol PRIVATE -w)
 
 layer(daemon_flags settings daemon_flags USES settings CLI11::CLI11)
-layer(slurm slurm accounting client squeue USES slurm_files fmt::fmt nlohmann_json::nlohmann_json)
+layer(slurm slurm accounting client scancel sinfo squeue USES slurm_files fmt::fmt nlohmann_json::nlohmann_json)
 layer(wire wire event_loop http_server link messages records uplink
       USES system wire_local wire_client protocol PkgConfig::microhttpd Threads::Threads)
 target_include_directories(wire SYSTEM PRIVATE ${ASIO_INCLUDE_DIR})
-layer(store store baselines measurements node_ledger schema series_blocks slurm_jobs spool sqlite store
+layer(store store accounted_jobs baselines job_summaries measurements node_ledger policy schema series_blocks slurm_jobs
+      spool sqlite store
       USES wire SQLite::SQLite3 PkgConfig::zstd)
-layer(service_store service job_query USES service store)
-layer(hub hub agents api slurm_watch writer USES service_store render slurm)
+layer(service_store service docket import job_query judged_attempt policy_replay policy_status store_source
+      USES policy service store)
+layer(hub hub agents api energy_counters history_api history_keeper lookup metrics policy_api policy_keeper portal
+      portal_views post rule_book sign_in slurm_watch weekly_advice writer
+      USES service_store policy_settings portal_pages slurm)
 
 add_executable(sjouled agent/agent.cpp agent/main.cpp)
 target_link_libraries(sjouled PRIVATE node service render store daemon_flags)

@@ -9,12 +9,12 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 add_compile_options(-O0 -U_FORTIFY_SOURCE)
 
 add_executable(unit-tests
-  support/munged.cpp support/scratch.cpp
-  doctor/doctor_test.cpp hub/hub_test.cpp
+  support/leak_suppressions.cpp support/munged.cpp support/scratch.cpp
+  doctor/doctor_test.cpp hub/hub_test.cpp hub/sign_in_test.cpp
   ledger/closure_test.cpp ledger/ledger_test.cpp ledger/meter_tree_test.cpp ledger/odometer_test.cpp
   model/model_test.cpp node/faults_test.cpp node/node_test.cpp render/render_test.cpp
   sensors/cgroup_test.cpp sensors/cpu_meters_test.cpp sensors/gpu_meters_test.cpp sensors/node_meters_test.cpp
-  sensors/replay_test.cpp service/merge_test.cpp
+  sensors/replay_test.cpp service/history_test.cpp service/merge_test.cpp
   settings/settings_test.cpp slurm/slurm_test.cpp spank/spank_test.cpp store/store_test.cpp wire/messages_test.cpp)
 target_include_directories(unit-tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(unit-tests PRIVATE doctor hub node plugin_options settings GTest::gtest_main ${RAPIDCHECK})
@@ -31,6 +31,11 @@ target_sources(unit-tests PRIVATE support/redfish_server.cpp support/simulated_b
 add_dependencies(unit-tests dcmi)
 set_property(SOURCE support/simulated_bmc.cpp PROPERTY COMPILE_DEFINITIONS
              SJOULE_START_BMC="${CMAKE_CURRENT_SOURCE_DIR}/simulated/start-bmc" SJOULE_BUILD_DIR="${CMAKE_BINARY_DIR}")
+add_subdirectory(advice)
+add_subdirectory(history)
+add_subdirectory(policy)
+add_subdirectory(sacct)
+add_subdirectory(timeline)
 gtest_discover_tests(unit-tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES LABELS unit TIMEOUT 120)
 
 add_executable(workload support/workload.cpp)
@@ -55,10 +60,16 @@ suite(cluster.plain-site cluster/plain_site.bats
       CLUSTER --config cluster/plain_site.toml --slurm-conf cluster/plain_site.conf)
 suite(cluster.meters cluster/meters.bats CLUSTER --simulate --config cluster/meters.toml --slurm-conf cluster/meters.conf)
 suite(cluster.doctor cluster/doctor.bats CLUSTER --simulate)
+suite(cluster.history cluster/history.bats CLUSTER --config cluster/history.toml)
+suite(cluster.views cluster/views.bats CLUSTER --simulate --config cluster/views.toml)
+suite(cluster.portal cluster/portal.bats CLUSTER --simulate --config cluster/views.toml)
+suite(cluster.policy cluster/policy.bats CLUSTER --simulate)
+suite(cluster.policy-faults cluster/policy_faults.bats CLUSTER --simulate --slurm-conf cluster/policy_faults.conf)
 suite(cluster.tool cluster/tool.bats)
+suite(cli.accounting cli/accounting.bats)
 suite(cli.run cli/run.bats)
 suite(cli.programs cli/programs.bats)
-set_tests_properties(cluster.meters PROPERTIES PROCESSORS 2)
+set_tests_properties(cluster.meters cluster.portal PROPERTIES PROCESSORS 2)
 # Its power readings are simulated by a process that must be scheduled on time.
 set_tests_properties(cluster.energy PROPERTIES PROCESSORS 2 ENVIRONMENT
                      "SJOULE_BUILD_DIR=${CMAKE_BINARY_DIR};SJOULE_CLUSTER_RAPL_RANGE_JOULES=1000")

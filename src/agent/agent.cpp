@@ -4,7 +4,7 @@
 
 #include "model/text.hpp"
 #include "render/json.hpp"
-#include "service/merge.hpp"
+#include "service/describe.hpp"
 #include "system/clock.hpp"
 #include "system/identity.hpp"
 #include "wire/hook_codec.hpp"
@@ -146,7 +146,7 @@ std::string Agent::answer_for_own_node(const JobRequest& request, std::uint32_t 
                                .why_no_part = "could not be asked without the hub",
                                .components = request.components,
                                .series = {}};
-    return render_json(merge_job(attempts, context));
+    return render_json(describe_job(attempts, context, site_of(settings_)));
 }
 
 Findings Agent::health() const {

@@ -1,75 +1,54 @@
 #include <CLI/CLI.hpp>
 
-#include "cli/commands.hpp"
+#include "cli/options.hpp"
 #include "system/guarded_main.hpp"
 
 namespace sjoule {
 namespace {
 
-void add_output_options(CLI::App& command, OutputChoice& choice, const std::string& usual_place) {
-    command.add_option("--format", choice.format, "text (the default), json or csv")
-        ->check(CLI::IsMember({"text", "json", "csv"}).description(""))
-        ->type_name("FORMAT");
-    command.add_option("-o,--output", choice.file, "Write to this file, not to " + usual_place)->type_name("FILE");
-}
-
-CLI::App* add_run(CLI::App& app, RunCall& call) {
-    CLI::App* command = app.add_subcommand("run", "Measure a command here, with no Slurm and no daemon");
-    add_output_options(*command, call.output, "standard error");
-    command->add_flag("--all-gpus", call.all_gpus, "Count every GPU, not only those that the command is seen on");
-    command->prefix_command();
-    command->footer("The command follows --. sjoule exits as it did.\nExample: sjoule run -- python3 train.py");
-    return command;
-}
-
-CLI::App* add_report(CLI::App& app, ReportCall& call) {
-    CLI::App* command = app.add_subcommand("report", "Show one job's energy and efficiency, running or ended");
-    command->add_option("JOB", call.job, "123, an array task 123_4, or a component 123+1")->required()->type_name("");
-    add_output_options(*command, call.output, "standard output");
-    command->add_option("--attempt", call.attempt, "Of a requeued job: 0 for its first run. The latest by default")
-        ->check(CLI::Range(0, 65535).description(""))
-        ->type_name("N");
-    command->add_flag("--series", call.series, "List the readings over time instead");
-    command->add_option("--at-job-end", call.formats_at_job_end)
-        ->delimiter(',')
-        ->allow_extra_args(false)
-        ->check(CLI::IsMember({"text", "json", "csv"}))
-        ->group("");
-    command->add_option("--awaited-fd", call.awaited_fd)->group("");
-    command->add_flag("--by-salloc", call.by_salloc)->group("");
-    command->add_option("--job-folder", call.job_folder)->group("");
-    command->add_option("--component", call.components)->allow_extra_args(false)->group("");
-    command->footer("Example: sjoule report 48211 --format json");
-    return command;
-}
-
-CLI::App* add_nodes(CLI::App& app, NodesCall& call) {
-    CLI::App* command = app.add_subcommand("nodes", "Show where the nodes' energy went: jobs, idle and system");
-    add_output_options(*command, call.output, "standard output");
-    command->add_option("--since", call.since, "A time in UTC, or how long ago. 24h by default")->type_name("WHEN");
-    command->add_option("--until", call.until, "The same. Now by default")->type_name("WHEN");
-    command->footer("JSON and CSV also give each part, and what jobs held and used.\nExample: sjoule nodes --since 7d");
-    return command;
-}
-
-CLI::App* add_doctor(CLI::App& app, DoctorCall& call) {
-    CLI::App* command = app.add_subcommand("doctor", "Check this host's meters, plugin, daemons and Slurm settings");
-    add_output_options(*command, call.output, "standard output");
-    command->footer("It exits 1 if it finds a problem. Only root can read every meter.\nExample: sudo sjoule doctor");
-    return command;
-}
-
-Result<> choose_cluster(Settings& settings, const std::string& cluster) {
+// `dump` is null for a command that only a hub can answer.
+Result<> choose_cluster(Settings& settings, const std::string& cluster, DumpChoice* dump) {
+    if (dump != nullptr) dump->cluster = cluster;
     if (cluster.empty() || cluster == settings.slurm.cluster) return {};
     const auto found = settings.clusters.find(cluster);
-    if (found == settings.clusters.end()) {
+    const bool needs_no_hub = dump != nullptr && (!dump->file.empty() || settings.hub.address.host.empty());
+    if (found == settings.clusters.end() && !needs_no_hub) {
         return fail("no hub is set for cluster " + cluster + ". Put its host under [clusters." + cluster +
                     "] in ~/.config/sjoule/sjoule.toml.");
     }
-    settings.hub.address = found->second;
+    settings.hub.address = found != settings.clusters.end() ? found->second : HubAddress{};
+    settings.slurm.cluster = cluster;
     // This node's agent knows only this cluster's jobs.
     settings.agent.run_dir.clear();
     return {};
+}
+
+int carry_out(const std::string& command, Calls& calls) {
+    if (command == "doctor") {
+        if (!calls.cluster.empty())
+            return report_failure({"doctor checks this host, and takes no -M."}, exit_wrong_call);
+        // The daemons do not read a user's own file.
+        return doctor_command(calls.doctor, load_site_settings());
+    }
+    auto settings = load_user_settings();
+    if (!settings) return report_failure(settings.error());
+    std::map<std::string, DumpChoice*> dumps{{"report", &calls.report.dump},
+                                             {"jobs", &calls.jobs.selection.dump},
+                                             {"usage", &calls.usage.selection.dump},
+                                             {"advise", &calls.advise.selection.dump},
+                                             {"import", &calls.import.dump}};
+    if (const auto chosen = choose_cluster(*settings, calls.cluster, dumps[command]); !chosen)
+        return report_failure(chosen.error());
+    if (command == "run") return run_command(calls.run, *settings);
+    if (command == "report") return report_command(calls.report, *settings);
+    if (command == "load") return load_command(calls.load, *settings);
+    if (command == "graph") return graph_command(calls.graph, *settings);
+    if (command == "web") return web_command(calls.web, *settings);
+    if (command == "policy") return policy_command(calls.policy, *settings);
+    if (command == "jobs") return jobs_command(calls.jobs, *settings);
+    if (command == "usage") return usage_command(calls.usage, *settings);
+    if (command == "advise") return advise_command(calls.advise, *settings);
+    return command == "import" ? import_command(calls.import, *settings) : nodes_command(calls.nodes, *settings);
 }
 
 // Everything after "--" is the command's, however much it looks like ours.
@@ -84,21 +63,11 @@ int dispatch(int argc, char** argv) {
     CLI::App app{"What Slurm jobs cost in energy, and what they left unused.", "sjoule"};
     app.set_version_flag("--version", "sjoule " SJOULE_VERSION);
     app.footer("Each command has its own --help.\nExample: sbatch --energy-report job.sh, and later sjoule report JOB");
-    RunCall run_call;
-    ReportCall report_call;
-    NodesCall nodes_call;
-    DoctorCall doctor_call;
-    std::string cluster;
-    const CLI::App* run = add_run(app, run_call);
-    CLI::App* report = add_report(app, report_call);
-    CLI::App* nodes = add_nodes(app, nodes_call);
-    const CLI::App* doctor = add_doctor(app, doctor_call);
-    for (CLI::App* command : {&app, report, nodes}) {
-        command->add_option("-M,--cluster", cluster, "Ask another cluster's hub")->type_name("CLUSTER");
-    }
+    Calls calls;
+    add_commands(app, calls);
     app.require_subcommand(0, 1);
 
-    const int own_argc = take_command(argc, argv, run_call.command);
+    const int own_argc = take_command(argc, argv, calls.run.command);
     try {
         app.parse(own_argc, argv);
     } catch (const CLI::Success& success) {
@@ -106,7 +75,8 @@ int dispatch(int argc, char** argv) {
     } catch (const CLI::ParseError& error) {
         if (const auto extra = app.remaining(); app.get_subcommands().empty() && !extra.empty()) {
             return report_failure({"there is no command or option " + extra.front() +
-                                   ". The commands are run, report, nodes and doctor."},
+                                   ". The commands are run, report, load, graph, web, jobs, usage, advise, nodes, "
+                                   "policy, import and doctor."},
                                   exit_wrong_call);
         }
         return report_failure({std::string{error.what()} + ". Try --help."}, exit_wrong_call);
@@ -115,32 +85,39 @@ int dispatch(int argc, char** argv) {
         std::cerr << app.help();
         return exit_wrong_call;
     }
-    if (run->parsed()) {
+    const CLI::App& command = *app.get_subcommands().front();
+    if (command.get_name() == "policy" && calls.policy.verb.empty()) {
+        std::cerr << command.help("sjoule");
+        return exit_wrong_call;
+    }
+    if (command.get_name() == "run") {
         // Without "--" before it, the command starts at the first word that is not ours.
-        std::vector<std::string> start = run->remaining();
+        std::vector<std::string> start = command.remaining();
         if (!start.empty() && start.front().starts_with('-')) {
             return report_failure({"run has no option " + start.front() + ". Try sjoule run --help."}, exit_wrong_call);
         }
         if (!start.empty() && own_argc < argc) start.emplace_back("--");
-        run_call.command.insert(run_call.command.begin(), start.begin(), start.end());
-        if (run_call.command.empty())
+        calls.run.command.insert(calls.run.command.begin(), start.begin(), start.end());
+        if (calls.run.command.empty())
             return report_failure({"run needs a command: sjoule run -- COMMAND"}, exit_wrong_call);
     }
+    return carry_out(command.get_name(), calls);
+}
 
-    if (doctor->parsed() && !cluster.empty())
-        return report_failure({"doctor checks this host, and takes no -M."}, exit_wrong_call);
-    // The daemons do not read a user's own file.
-    if (doctor->parsed()) return doctor_command(doctor_call, load_site_settings());
-    auto settings = load_user_settings();
-    if (!settings) return report_failure(settings.error());
-    if (const auto chosen = choose_cluster(*settings, cluster); !chosen) return report_failure(chosen.error());
-    if (run->parsed()) return run_command(run_call, *settings);
-    return report->parsed() ? report_command(report_call, *settings) : nodes_command(nodes_call, *settings);
+// jobload and jobgraph are links to this program.
+int dispatch_by_name(int argc, char** argv) {
+    const std::string_view name = program_invocation_short_name;
+    std::vector<char*> arguments{argv, argv + argc};
+    std::string command{name.starts_with("job") ? name.substr(3) : ""};
+    const bool asks_version = argc == 2 && std::string_view{argv[1]} == "--version";
+    if ((command == "load" || command == "graph") && argc > 0 && !asks_version)
+        arguments.insert(arguments.begin() + 1, command.data());
+    return dispatch(static_cast<int>(arguments.size()), arguments.data());
 }
 
 }  // namespace
 }  // namespace sjoule
 
 int main(int argc, char** argv) {
-    return sjoule::guarded_main([&] { return sjoule::dispatch(argc, argv); });
+    return sjoule::guarded_main([&] { return sjoule::dispatch_by_name(argc, argv); });
 }

@@ -11,8 +11,6 @@
 #include "system/guarded_main.hpp"
 
 namespace sjoule {
-namespace {
-
 TextStyle style_for(int fd) {
     if (isatty(fd) == 0) return {};
     const auto locale =
@@ -21,13 +19,15 @@ TextStyle style_for(int fd) {
     return {.unicode = utf8, .colour = !environment("NO_COLOR") && environment("TERM").value_or("dumb") != "dumb"};
 }
 
-}  // namespace
+bool is_standard_stream(const std::string& file) {
+    return file == "-" || file == "/dev/stdout" || file == "/dev/stderr";
+}
 
 Result<Output> Output::open(const OutputChoice& choice, int usual_fd) {
     if (choice.file.empty()) return Output{choice, {}, usual_fd};
     // Opening these anew would write over what the command has written there.
-    if (choice.file == "-" || choice.file == "/dev/stdout") return Output{choice, {}, STDOUT_FILENO};
-    if (choice.file == "/dev/stderr") return Output{choice, {}, STDERR_FILENO};
+    if (is_standard_stream(choice.file))
+        return Output{choice, {}, choice.file == "/dev/stderr" ? STDERR_FILENO : STDOUT_FILENO};
     Descriptor file{::open(choice.file.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0666)};
     if (!file) return fail(system_error("cannot write " + choice.file));
     const int fd = file.get();
@@ -36,10 +36,12 @@ Result<Output> Output::open(const OutputChoice& choice, int usual_fd) {
 
 Result<> Output::write_text(const std::string& text) const {
     struct stat status{};
-    const bool replaces = file_ && fstat(fd_, &status) == 0 && S_ISREG(status.st_mode);
+    const bool replaces = !std::exchange(begun_, true) && file_ && fstat(fd_, &status) == 0 && S_ISREG(status.st_mode);
     if ((!replaces || ftruncate(fd_, 0) == 0) && write_all(fd_, text)) return {};
     return fail(system_error("cannot write " + (choice_.file.empty() ? "the output" : choice_.file)));
 }
+
+TextStyle Output::style() const { return style_for(fd_); }
 
 Result<> Output::write(const Job& job) const { return write_text(render_job(job, choice_.format, fd_)); }
 

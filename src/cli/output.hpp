@@ -2,6 +2,7 @@
 
 #include "cli/commands.hpp"
 #include "render/table.hpp"
+#include "render/text_page.hpp"
 #include "system/descriptor.hpp"
 
 namespace sjoule {
@@ -15,16 +16,23 @@ public:
     [[nodiscard]] Result<> write(const Job& job) const;
     [[nodiscard]] Result<> write(const Table& table) const;
     [[nodiscard]] Result<> write(const Findings& findings) const;
+    // After whatever it has written already.
+    [[nodiscard]] Result<> write_text(const std::string& text) const;
+
+    [[nodiscard]] TextStyle style() const;
 
 private:
     Output(OutputChoice choice, Descriptor file, int fd)
         : choice_{std::move(choice)}, file_{std::move(file)}, fd_{fd} {}
-    [[nodiscard]] Result<> write_text(const std::string& text) const;
 
     OutputChoice choice_;
     Descriptor file_;
     int fd_;
+    mutable bool begun_ = false;
 };
+
+bool is_standard_stream(const std::string& file);
+TextStyle style_for(int fd);
 
 // With bars and bold type if `fd` is a terminal that can show them.
 std::string render_job(const Job& job, const std::string& format, int fd);

@@ -3,10 +3,14 @@
 #include <algorithm>
 #include <thread>
 
+#include "cli/accounting.hpp"
 #include "cli/output.hpp"
 #include "cli/sources.hpp"
+#include "service/dump_source.hpp"
 #include "system/file.hpp"
 #include "system/guarded_main.hpp"
+#include "system/local_zone.hpp"
+#include "web/job_page.hpp"
 
 namespace sjoule {
 namespace {
@@ -16,13 +20,26 @@ constexpr Duration usual_agent_timeout = 2s;
 constexpr Duration hub_timeout_at_job_end = 650ms;
 constexpr Duration agent_timeout_at_job_end = 250ms;
 
-Result<> write_files(const Job& job, const ReportCall& call) {
+// Without the hub there are no readings over time, and the page has only the totals.
+std::string page_of(Job job, JobRequest request, const Settings& settings) {
+    request.ending = false;
+    auto graph = fetch_graph(settings, request);
+    if (!graph)
+        job.notes.push_back("The charts are missing: " + graph.error().message +
+                            " To draw them later: jobgraph --format html -j " + job.job.id.value_or(""));
+    return render_job_html({std::move(job), graph ? std::move(graph->timeline) : Timeline{}}, local_time_zone());
+}
+
+Result<> write_files(const Job& job, const ReportCall& call, const JobRequest& request, const Settings& settings) {
     // The id is the hub's text, and must not become a path.
     const auto id = parse_job_id(job.job.id.value_or(""));
     const std::string stem = call.job_folder + "/sjoule-" + (id ? to_string(*id) : call.job) + ".";
-    for (const std::string& format : call.formats_at_job_end) {
-        if (format == "text") continue;
-        if (auto written = replace_file(stem + format, render_job(job, format, -1), 0666); !written) return written;
+    const auto& wanted = call.formats_at_job_end;
+    // The page comes last, since it may take longer than the job waits.
+    for (const std::string format : {"json", "csv", "html"}) {
+        if (std::find(wanted.begin(), wanted.end(), format) == wanted.end()) continue;
+        const std::string content = format == "html" ? page_of(job, request, settings) : render_job(job, format, -1);
+        if (auto written = replace_file(stem + format, content, 0666); !written) return written;
     }
     return {};
 }
@@ -53,7 +70,7 @@ int improve_report(const ReportCall& call, JobRequest request, const Settings& s
         if (!later || !later->job.job.end) continue;
         if (best && later->job.used.energy.coverage <= best->job.used.energy.coverage) continue;
         if (!best) print_text(later->job, call);
-        if (auto written = write_files(later->job, call); !written) return exit_status(written);
+        if (auto written = write_files(later->job, call, request, settings); !written) return exit_status(written);
         best = std::move(later);
         if (is_complete(*best)) break;
     }
@@ -64,7 +81,7 @@ int report_at_job_end(const ReportCall& call, const JobRequest& request, const S
     auto quick = fetch_ended(call, request, settings, hub_timeout_at_job_end, agent_timeout_at_job_end);
     if (quick) {
         print_text(quick->job, call);
-        if (auto written = write_files(quick->job, call); !written) return exit_status(written);
+        if (auto written = write_files(quick->job, call, request, settings); !written) return exit_status(written);
         if (is_complete(*quick) || call.formats_at_job_end == std::vector<std::string>{"text"}) return 0;
     } else {
         const std::string& why = quick.error().message;
@@ -75,15 +92,40 @@ int report_at_job_end(const ReportCall& call, const JobRequest& request, const S
     return improve_report(call, request, settings, std::move(quick));
 }
 
+Result<Job> accounted_job(const ReportCall& call, const JobRequest& request, const Settings& settings) {
+    SacctQuestion question;
+    question.cluster = call.dump.cluster;
+    question.ids = {request.id};
+    question.every_column = true;
+    DumpOptions options;
+    options.most_steps_kept = most_listed_steps;
+    auto history = load_accounting(call.dump, question, options, settings);
+    if (!history) return fail(history.error());
+    if (has_several_clusters(*history, request.id.number))
+        return fail("several clusters have a job " + call.job + ". Choose one with -M CLUSTER.");
+    Partitions partitions = partitions_shown_by(*history);
+    auto job = DumpSource{std::move(*history), settings, std::move(partitions)}.find(request);
+    if (job) return std::move(*job);
+    const std::string attempt = request.attempt ? "attempt " + std::to_string(*request.attempt) + " of " : "";
+    return fail(attempt + "job " + call.job +
+                (call.dump.file.empty()
+                     ? " is unknown to Slurm's accounting, or not yours to see. Check the id with sacct."
+                     : " is not in the dump. Its jobs are listed by: sjoule jobs --sacct " + call.dump.file));
+}
+
+// With no hub, this node's agent may have measured the job, and that is better than Slurm's record.
+Result<Job> any_job(const ReportCall& call, const JobRequest& request, const Settings& settings) {
+    if (!call.dump.file.empty()) return accounted_job(call, request, settings);
+    auto fetched = fetch_job(settings, request, usual_timeout, usual_agent_timeout);
+    if (fetched) return std::move(fetched->job);
+    return settings.hub.address.host.empty() ? accounted_job(call, request, settings) : fail(fetched.error());
+}
+
 }  // namespace
 
 int report_command(const ReportCall& call, const Settings& settings) {
-    const auto id = parse_job_id(call.job);
-    if (!id)
-        return report_failure(
-            {"'" + call.job +
-             "' is not a job id. Give one such as 123, 123_4 or 123+1; steps are in their job's report."},
-            exit_wrong_call);
+    const auto id = job_id_in(call.job);
+    if (!id) return report_failure(id.error(), exit_wrong_call);
     const JobRequest request{*id, call.attempt, call.components, !call.formats_at_job_end.empty()};
     if (request.ending) return report_at_job_end(call, request, settings);
 
@@ -92,15 +134,15 @@ int report_command(const ReportCall& call, const Settings& settings) {
             return output.write(result);
         });
     };
+    if (call.series && !call.dump.file.empty()) {
+        return report_failure({"Slurm's accounting has no readings over time. Leave out --series."}, exit_wrong_call);
+    }
     if (call.series) {
         HttpRequest http = job_route(request);
         http.path += series_suffix;
         return exit_status(fetch_table(settings, http, series_table({})).and_then(print));
     }
-    return exit_status(
-        fetch_job(settings, request, usual_timeout, usual_agent_timeout).and_then([&](const FetchedJob& found) {
-            return print(found.job);
-        }));
+    return exit_status(any_job(call, request, settings).and_then(print));
 }
 
 }  // namespace sjoule

@@ -7,8 +7,21 @@
 #include "service/merge.hpp"
 #include "system/child_process.hpp"
 #include "system/guarded_main.hpp"
+#include "system/local_zone.hpp"
+#include "web/job_page.hpp"
 
 namespace sjoule {
+
+namespace {
+
+std::string page_of(const Job& job, const UsageUpdate& measured, const Settings& settings) {
+    const auto read = [&](const HeldNode&) { return measured.series; };
+    return render_job_html(
+        {job, timeline_of(job, held_nodes({&measured.usage}, job.job), read, settings.site.gpu_threshold_watts)},
+        local_time_zone());
+}
+
+}  // namespace
 
 int run_command(const RunCall& call, const Settings& settings) {
     const auto output = Output::open(call.output, STDERR_FILENO);
@@ -22,10 +35,12 @@ int run_command(const RunCall& call, const Settings& settings) {
     }
     const Job job = describe_command(run.measured, run.wait_status);
     if (call.output.file.empty() && call.output.format == "text") write_all(STDERR_FILENO, "\n");
-    if (const auto written = output->write(job); !written) {
+    const bool as_page = call.output.format == "html";
+    if (const auto written = as_page ? output->write_text(page_of(job, run.measured, settings)) : output->write(job);
+        !written) {
         // The run cannot be repeated for nothing, so its figures are shown after all.
         log_line(written.error().message);
-        write_all(STDERR_FILENO, render_job(job, call.output.format, STDERR_FILENO));
+        write_all(STDERR_FILENO, render_job(job, as_page ? "text" : call.output.format, STDERR_FILENO));
     }
     exit_like(run.wait_status);
 }

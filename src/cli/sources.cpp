@@ -11,15 +11,6 @@
 namespace sjoule {
 namespace {
 
-Result<HttpReply> ask(const Settings& settings, const HttpRequest& request, Duration timeout) {
-    if (settings.hub.address.host.empty()) {
-        return fail(
-            "no hub is set. Put its host under [hub] in /etc/sjoule/sjoule.toml, or measure a command here "
-            "with sjoule run");
-    }
-    return ask_hub(settings.hub.address, Signer{settings.munge_socket}, request, timeout);
-}
-
 Result<std::string> ask_agent(const Settings& settings, std::string_view query, Duration timeout) {
     if (settings.agent.run_dir.empty()) return fail("the job is on another cluster");
     const MonoTime deadline = mono_now() + timeout;
@@ -30,10 +21,19 @@ Result<std::string> ask_agent(const Settings& settings, std::string_view query, 
 
 }  // namespace
 
+Result<HttpReply> fetch_reply(const Settings& settings, const HttpRequest& request, Duration timeout) {
+    if (settings.hub.address.host.empty()) {
+        return fail(
+            "no hub is set. Put its host under [hub] in /etc/sjoule/sjoule.toml, or measure a command here "
+            "with sjoule run");
+    }
+    return ask_hub(settings.hub.address, Signer{settings.munge_socket}, request, timeout);
+}
+
 Result<FetchedJob> fetch_job(const Settings& settings, const JobRequest& request, Duration hub_timeout,
                              Duration agent_timeout) {
-    const auto reply = ask(settings, job_route(request), hub_timeout);
-    auto job = reply.and_then([](const HttpReply& answer) { return parse_job_json(answer.json); });
+    const auto reply = fetch_reply(settings, job_route(request), hub_timeout);
+    auto job = reply.and_then([](const HttpReply& answer) { return parse_job_json(answer.body); });
     // A hub that has only just come back may not have heard from this node yet.
     const auto lacks_this_node = [&](const MissingNode& missing) { return missing.node == settings.agent.node; };
     const bool knows_nothing =
@@ -50,9 +50,24 @@ Result<FetchedJob> fetch_job(const Settings& settings, const JobRequest& request
     return FetchedJob{std::move(*local), false};
 }
 
+Result<std::string> fetch_json(const Settings& settings, const HttpRequest& request, Duration timeout) {
+    return fetch_reply(settings, request, timeout).map([](HttpReply reply) { return std::move(reply.body); });
+}
+
+Result<JobGraph> fetch_graph(const Settings& settings, const JobRequest& request) {
+    HttpRequest http = job_route(request);
+    http.path += graph_suffix;
+    return fetch_json(settings, http, 6 * usual_timeout).and_then(parse_graph_json);
+}
+
+Result<JobId> job_id_in(const std::string& text) {
+    if (const auto id = parse_job_id(text)) return *id;
+    return fail("'" + text +
+                "' is not a job id. Give one such as 123, 123_4 or 123+1; steps are in their job's report.");
+}
+
 Result<Table> fetch_table(const Settings& settings, const HttpRequest& request, Table empty, Duration timeout) {
-    auto table =
-        ask(settings, request, timeout).and_then([](const HttpReply& reply) { return parse_table_json(reply.json); });
+    auto table = fetch_json(settings, request, timeout).and_then(parse_table_json);
     if (table && table->rows.empty()) return empty;
     return table;
 }

@@ -2,6 +2,7 @@
 
 #include "render/table.hpp"
 #include "settings/settings.hpp"
+#include "timeline/timeline.hpp"
 #include "wire/http.hpp"
 
 // Where the command line gets its figures.
@@ -17,6 +18,17 @@ struct FetchedJob {
 // From the hub, or from this node's agent if the hub cannot be had.
 Result<FetchedJob> fetch_job(const Settings& settings, const JobRequest& request, Duration hub_timeout,
                              Duration agent_timeout);
+
+// Fails only if no reply came.
+Result<HttpReply> fetch_reply(const Settings& settings, const HttpRequest& request, Duration timeout);
+
+Result<JobGraph> fetch_graph(const Settings& settings, const JobRequest& request);
+
+// An error is a wrong call.
+Result<JobId> job_id_in(const std::string& text);
+
+// The hub's answer, or its refusal, as JSON.
+Result<std::string> fetch_json(const Settings& settings, const HttpRequest& request, Duration timeout);
 
 // `empty` supplies the columns of a table with no rows.
 Result<Table> fetch_table(const Settings& settings, const HttpRequest& request, Table empty,

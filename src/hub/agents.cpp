@@ -2,8 +2,22 @@
 
 #include <algorithm>
 #include <atomic>
+#include <future>
 
 namespace sjoule {
+namespace {
+
+void add_news(Receipt& receipt, const StoreWriter& store, const Batch& batch) {
+    for (const UsageUpdate& update : batch.jobs) {
+        const auto news = update.usage.ended ? std::nullopt : store.news_of(update.usage);
+        if (news) receipt.news.push_back(*news);
+    }
+    for (const Baseline& baseline : batch.baselines) {
+        if (const auto better = store.better_than(batch.node, baseline)) receipt.baselines.push_back(*better);
+    }
+}
+
+}  // namespace
 
 // Connections that have yet to prove who they are. Past this, new ones are closed and try later.
 constexpr std::size_t most_strangers = 4096;
@@ -91,19 +105,15 @@ void Agents::take_batch(const std::shared_ptr<Session>& session, std::string byt
         return;
     }
     const auto receipt = std::make_shared<Receipt>(Receipt{decoded->epoch, decoded->sequence, {}, {}});
-    auto apply = [session, receipt, batch = std::move(*decoded), bytes = std::move(bytes)](StoreWriter& store) {
+    const auto fresh = std::make_shared<std::optional<Batch>>();
+    auto apply = [session, receipt, fresh, batch = std::move(*decoded), bytes = std::move(bytes)](StoreWriter& store) {
         if (session->spoiled) return;
-        store.add_batch(batch, bytes);
-        for (const UsageUpdate& update : batch.jobs) {
-            const auto news = update.usage.ended ? std::nullopt : store.news_of(update.usage);
-            if (news) receipt->news.push_back(*news);
-        }
-        for (const Baseline& baseline : batch.baselines) {
-            if (const auto better = store.better_than(batch.node, baseline)) receipt->baselines.push_back(*better);
-        }
+        *fresh = store.add_batch(batch, bytes) ? std::optional{batch} : std::nullopt;
+        add_news(*receipt, store, batch);
     };
     // The writer outlives this object, and finishes its queue when the hub stops.
-    auto done = [&loop = loop_, session, receipt](const Result<>& result) {
+    auto done = [&loop = loop_, counters = counters_, session, receipt, fresh](const Result<>& result) {
+        if (result && *fresh) counters->add(**fresh);
         if (!result) session->spoiled = true;
         loop.post([session, receipt, stored = !session->spoiled] {
             --session->batches_in_hand;
@@ -119,7 +129,7 @@ void Agents::take_answer(const std::string& node, Answer answer) {
     const auto found = inquiries_.find(answer.question);
     const auto inquiry = found == inquiries_.end() ? nullptr : found->second.lock();
     if (!inquiry) return;
-    const std::lock_guard lock{inquiry->mutex};
+    const std::scoped_lock lock{inquiry->mutex};
     inquiry->parts.answered.insert(node);
     for (UsageUpdate& update : answer.jobs) inquiry->parts.updates.push_back(std::move(update));
     inquiry->changed.notify_one();
@@ -147,9 +157,21 @@ void Agents::send_questions(const std::shared_ptr<Inquiry>& inquiry, JobRequest 
         session->link.lock()->send_ahead(question);
         ++asked;
     }
-    const std::lock_guard lock{inquiry->mutex};
+    const std::scoped_lock lock{inquiry->mutex};
     inquiry->asked = asked;
     inquiry->changed.notify_one();
+}
+
+std::vector<JobIdentity> Agents::holdings(Duration timeout) {
+    const auto promise = std::make_shared<std::promise<std::vector<JobIdentity>>>();
+    auto answer = promise->get_future();
+    loop_.post([this, promise] {
+        std::vector<JobIdentity> all;
+        for (const auto& [node, session] : by_node_)
+            all.insert(all.end(), session->holdings.begin(), session->holdings.end());
+        promise->set_value(std::move(all));
+    });
+    return answer.wait_for(timeout) == std::future_status::ready ? answer.get() : std::vector<JobIdentity>{};
 }
 
 LiveParts Agents::ask_nodes(const JobRequest& request, const Viewer& viewer, Duration timeout) {

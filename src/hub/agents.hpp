@@ -3,6 +3,7 @@
 #include <atomic>
 #include <map>
 
+#include "hub/energy_counters.hpp"
 #include "hub/writer.hpp"
 #include "service/job_query.hpp"
 #include "wire/link.hpp"
@@ -10,7 +11,7 @@
 
 namespace sjoule {
 
-// The hub's side of its agents' connections. All but ask_nodes() and connected() happens on the loop.
+// The hub's side of its agents' connections. accept() and all that is private happen on the loop.
 class Agents {
 public:
     Agents(EventLoop& loop, Signer signer, Writer& writer, std::uint32_t agent_uid = 0);
@@ -20,6 +21,12 @@ public:
     // Asks the nodes that hold a job for its figures now, and blocks until they have answered
     // or the time is up. Nodes are not troubled for a viewer who could not be shown the answer.
     LiveParts ask_nodes(const JobRequest& request, const Viewer& viewer, Duration timeout);
+    LiveParts ask_about(const std::vector<RawJobId>& raw_ids, const Viewer& viewer, Duration timeout) {
+        return raw_ids.empty() ? LiveParts{} : ask_nodes({{raw_ids.front()}, {}, raw_ids, false}, viewer, timeout);
+    }
+    // The jobs that connected nodes hold: raw id, alias and owner. None if the loop does not answer in time.
+    std::vector<JobIdentity> holdings(Duration timeout);
+    [[nodiscard]] const EnergyCounters& counters() const { return *counters_; }
     [[nodiscard]] std::size_t connected() const { return connected_; }
 
 private:
@@ -43,6 +50,7 @@ private:
     std::size_t strangers_ = 0;
     std::atomic<std::size_t> connected_ = 0;
     FaultLog refusals_;
+    std::shared_ptr<EnergyCounters> counters_ = std::make_shared<EnergyCounters>();
 };
 
 }  // namespace sjoule

@@ -1,143 +1,180 @@
 #include "hub/api.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
+#include "hub/history_api.hpp"
 #include "model/hostlist.hpp"
+#include "model/text.hpp"
 #include "model/timestamp.hpp"
-#include "render/json.hpp"
+#include "render/prometheus.hpp"
 #include "system/clock.hpp"
-#include "system/identity.hpp"
+#include "web/assets.hpp"
+#include "wire/history_routes.hpp"
 
 namespace sjoule {
 namespace {
 
-constexpr int most_readers = 8;
-// The report at a job's end has one second in all.
-constexpr Duration patience_at_job_end = 400ms;
-constexpr Duration usual_patience = 1500ms;
-
-constexpr unsigned ok = 200;
-constexpr unsigned bad_request = 400;
-constexpr unsigned unauthorized = 401;
-constexpr unsigned not_found = 404;
-constexpr unsigned unavailable = 503;
-
-HttpReply refuse(unsigned status, const std::string& message) { return {status, render_json(Error{message})}; }
+constexpr std::size_t most_loads_on_a_page = 100;
 
 std::optional<WallTime> time_argument(const HttpRequest& http, const std::string& name, WallTime otherwise) {
-    const auto found = http.query.find(name);
-    return found == http.query.end() ? otherwise : parse_timestamp(found->second);
+    const auto text = http.argument(name);
+    return text ? parse_timestamp(*text) : otherwise;
 }
+
+Answered<NodePage> page_in(const HttpRequest& http) {
+    const auto limit = parse_integer<std::uint32_t>(http.argument("limit").value_or("0"));
+    if (!limit) return refused(bad_request, "limit must be a whole number");
+    return NodePage{http.argument("after").value_or(""), *limit};
+}
+
+// A relative reference, so that it holds behind a proxy too.
+HttpReply page_of(const Table& rows, const HttpRequest& http, const std::string& next) {
+    HttpReply reply{ok, render_json(rows)};
+    HttpRequest following{"", http.query};
+    following.query["after"] = next;
+    if (!next.empty()) reply.headers["Link"] = fmt::format(R"(<{}>; rel="next")", following.target());
+    return reply;
+}
+
+HttpReply reply_of(Answered<HttpReply> answer) {
+    return answer ? std::move(*answer) : refuse(answer.error().status, answer.error().message);
+}
+
+constexpr auto as_json = [](const auto& answer) { return HttpReply{ok, render_json(answer)}; };
 
 }  // namespace
 
-Api::Api(const Settings& settings, Agents& agents, CoordinatedAccounts coordinated_accounts, Health slurm_health)
+Api::Api(const Settings& settings, Lookup& lookup, Writer& writer, PolicyApi& policy, SignIns& sign_ins,
+         Metrics& metrics, Secret metrics_token)
     : settings_{settings},
       signer_{settings.munge_socket},
-      agents_{agents},
-      coordinated_accounts_{std::move(coordinated_accounts)},
-      slurm_health_{std::move(slurm_health)} {}
+      lookup_{lookup},
+      writer_{writer},
+      policy_{policy},
+      sign_ins_{sign_ins},
+      metrics_{metrics},
+      metrics_token_{std::move(metrics_token)} {}
 
-Result<Viewer> Api::authenticate(const HttpRequest& request, const std::string& authorization) const {
-    if (!authorization.starts_with(authorization_scheme)) return fail("the request has no MUNGE credential");
-    const auto uid = signer_.verify(authorization.substr(authorization_scheme.size()), http_purpose, request.target());
-    if (!uid) return fail(uid.error());
-    Viewer viewer{*uid, *uid == 0, {}};
-    if (const auto login = login_of(*uid)) {
-        const auto& admins = settings_.hub.admins;
-        viewer.admin = viewer.admin || std::find(admins.begin(), admins.end(), *login) != admins.end();
-        viewer.coordinated_accounts = coordinated_accounts_(*login);
+HttpReply Api::handle(const HttpRequest& request) {
+    HttpReply reply = admit(request);
+    metrics_.count_reply(reply.status);
+    return reply;
+}
+
+HttpReply Api::admit(const HttpRequest& request) {
+    const std::string authorization = request.header("Authorization");
+    if (request.path == metrics_route) {
+        constexpr std::string_view scheme = "bearer ";
+        if (!metrics_token_.is_set()) return refuse(forbidden, "metrics are off until metrics.token_file is set.");
+        if (lower_case(authorization).starts_with(scheme) &&
+            metrics_token_.matches(authorization.substr(scheme.size())))
+            return metrics();
+        HttpReply reply = refuse(unauthorized, "send the token in metrics.token_file as: Authorization: Bearer TOKEN");
+        reply.headers["WWW-Authenticate"] = "Bearer";
+        return reply;
     }
-    return viewer;
+    const auto uid = authorization.starts_with(authorization_scheme)
+                         ? signer_.verify(authorization.substr(authorization_scheme.size()), request.purpose(),
+                                          request.signed_content())
+                         : fail("the request has no MUNGE credential");
+    if (!uid) return refuse(unauthorized, "the hub cannot tell who you are: " + uid.error().message);
+    const Viewer viewer = lookup_.viewer_of(*uid);
+    if (!request.body.empty() && request.path == import_route)
+        return accept_import(request, writer_, settings_, viewer);
+    if (!request.body.empty() && request.path == links_route) return make_link(request, viewer);
+    if (!request.body.empty() && request.path.starts_with(policy_routes)) return reply_of(policy_.act(request, viewer));
+    return read(request, viewer);
 }
 
-HttpReply Api::handle(const HttpRequest& request, const std::string& authorization) {
-    const auto viewer = authenticate(request, authorization);
-    if (!viewer) return refuse(unauthorized, "the hub cannot tell who you are: " + viewer.error().message);
+HttpReply Api::read(const HttpRequest& request, const Viewer& viewer) {
+    if (!request.body.empty() || request.path == import_route || request.path == links_route)
+        return refuse(wrong_method,
+                      "import, sign-in-links and the policy's actions take a POST with a MUNGE credential, and every "
+                      "other route a GET.");
+    return reply_of(route(request, viewer));
+}
+
+Answered<HttpReply> Api::route(const HttpRequest& request, const Viewer& viewer) {
     const std::string_view path = request.path;
-    if (path.starts_with(jobs_route)) return job(path.substr(jobs_route.size()), request, *viewer);
-    if (path == nodes_route) return nodes(request, *viewer);
-    if (path == health_route) return health();
-    return refuse(not_found, "the hub has no such route. It may be older than this command.");
+    if (is_history_route(path)) {
+        HttpReply reply;
+        return lookup_
+            .scan([&](const JobSource& source, const StoreReader&) { reply = answer_history(request, source, viewer); })
+            .map([&] { return std::move(reply); });
+    }
+    if (path.starts_with(jobs_route)) return job(path.substr(jobs_route.size()), request, viewer);
+    if (path.starts_with(policy_routes)) return policy_.read(request, viewer);
+    if (path == load_route) return load(request, viewer);
+    if (path == nodes_route) return nodes(request, viewer);
+    if (path == health_route) return as_json(findings_table(lookup_.health()));
+    if (path == schema_route) return HttpReply{ok, std::string{assets::job_json_schema}, "application/schema+json"};
+    return refused(not_found, "the hub has no such route. It may be older than this command.");
 }
 
-HttpReply Api::job(std::string_view rest_of_path, const HttpRequest& http, const Viewer& viewer) {
-    const bool wants_series = rest_of_path.ends_with(series_suffix);
-    if (wants_series) rest_of_path.remove_suffix(series_suffix.size());
-    const auto request = parse_job_route(rest_of_path, http.query);
-    if (!request) return refuse(bad_request, request.error().message);
+HttpReply Api::metrics() {
+    auto text = metrics_.text();
+    return text ? HttpReply{ok, std::move(*text), prometheus_content_type}
+                : refuse(text.error().status, text.error().message);
+}
 
-    // Most nodes know a job only by its raw id.
-    JobRequest by_raw_id = *request;
-    from_store([&](const StoreReader& store) {
-        const auto raw_ids = store.raw_ids(*request);
-        by_raw_id.components.assign(raw_ids.begin(), raw_ids.end());
-        return HttpReply{};
-    });
-    // The nodes before the figures in the store: one forgets a job only once the store has all of it.
-    LiveParts live = agents_.ask_nodes(by_raw_id, viewer, request->ending ? patience_at_job_end : usual_patience);
-    return from_store([&](const StoreReader& store) -> HttpReply {
-        const JobQuery query{store, *request, viewer, std::move(live)};
-        if (!query.found()) {
-            const std::string attempt = request->attempt ? "attempt " + std::to_string(*request->attempt) + " of " : "";
-            const bool is_task = request->id.kind == JobId::Kind::array_task;
-            return refuse(not_found, attempt + "job " + to_string(request->id) + " is unknown, or not yours to see. " +
-                                         (is_task ? "An array's task is known once it starts."
-                                                  : "Check the id with squeue or sacct."));
-        }
-        if (!wants_series) return {ok, render_json(query.job(settings_.slurm.cluster, wall_now()))};
-        const auto series = query.series();
-        if (!series) return refuse(bad_request, "this job's series are too large to send: over 1,000 node-hours");
-        return {ok, render_json(series_table(*series))};
+HttpReply Api::make_link(const HttpRequest& http, const Viewer& viewer) {
+    const PortalSettings& portal = settings_.portal;
+    if (!portal.enabled)
+        return refuse(forbidden,
+                      "this site has turned the portal off. For a job's page: jobgraph -j JOB --format html");
+    const auto job = http.argument("job");
+    const auto id = parse_job_id(job.value_or(""));
+    if (job && !id) return refuse(bad_request, "job must be an id such as 123, 123_4 or 123+1.");
+    const std::string token = sign_ins_.make_link(viewer.uid, id ? "/jobs/" + to_string(*id) : "/jobs", mono_now());
+    return as_json(Table{
+        {"url", "expires"},
+        {{portal_address(portal) + "/sign-in?token=" + token, format_timestamp(wall_now() + portal.link_lifetime)}}});
+}
+
+Answered<HttpReply> Api::job(std::string_view rest_of_path, const HttpRequest& http, const Viewer& viewer) {
+    const std::size_t slash = std::min(rest_of_path.find('/'), rest_of_path.size());
+    const std::string_view suffix = rest_of_path.substr(slash);
+    const auto request = parse_job_route(rest_of_path.substr(0, slash), http.query);
+    if (!request) return refused(bad_request, request.error().message);
+    if (suffix.empty()) return lookup_.job(*request, viewer).map(as_json);
+    if (suffix == graph_suffix) return lookup_.graph(*request, viewer).map(as_json);
+    if (suffix != series_suffix) return refused(not_found, "a job has only the routes /series and /graph.");
+    return page_in(http)
+        .and_then([&](const NodePage& page) { return lookup_.series(*request, viewer, page); })
+        .map([&](const PageOfSeries& page) { return page_of(series_table(page.series), http, page.next); });
+}
+
+Answered<HttpReply> Api::load(const HttpRequest& http, const Viewer& viewer) {
+    const auto job = http.argument("job");
+    const auto id = parse_job_id(job.value_or(""));
+    if (job && !id) return refused(bad_request, "job must be an id such as 123, 123_4 or 123+1.");
+    const auto after = parse_integer<RawJobId>(http.argument("after").value_or("0"));
+    if (!after) return refused(bad_request, "after must be the `next` of a page");
+    return page_in(http).and_then([&](const NodePage& page) {
+        const std::size_t most = page.most == 0 ? most_loads_on_a_page : std::min(page.most, most_loads_on_a_page);
+        return lookup_.loads({id, *after, most}, viewer).map(as_json);
     });
 }
 
-HttpReply Api::nodes(const HttpRequest& http, const Viewer& viewer) {
+Answered<HttpReply> Api::nodes(const HttpRequest& http, const Viewer& viewer) {
     const auto until = time_argument(http, "until", wall_now());
     const auto since = time_argument(http, "since", until.value_or(WallTime{}) - 24h);
-    if (!since || !until) return refuse(bad_request, "since and until must be times such as 2026-01-31T14:00:00Z");
+    if (!since || !until) return refused(bad_request, "since and until must be times such as 2026-01-31T14:00:00Z");
     if (*since > *until)
-        return refuse(bad_request, "the period ends before it begins. Give a --since before --until, and before now.");
-    return from_store([&](const StoreReader& store) {
-        auto ledgers = store.node_ledgers(*since, *until);
-        std::sort(ledgers.begin(), ledgers.end(),
-                  [](const auto& a, const auto& b) { return host_order(a.node, b.node); });
-        // A node's books give away its jobs', so only an admin sees each.
-        const auto table = viewer.admin ? ledger_table : ledger_total_table;
-        return HttpReply{ok, render_json(table(ledgers, std::min(*until, wall_now()) - *since))};
-    });
-}
-
-HttpReply Api::health() {
-    Findings findings = slurm_health_ ? slurm_health_() : Findings{};
-    const std::size_t agents = agents_.connected();
-    findings.push_back(agents > 0 ? Finding::ok("hub's agents", std::to_string(agents) + " connected")
-                                  : Finding::problem("hub's agents", "no agent is connected to the hub",
-                                                     "Start sjouled on the nodes, and run sjoule doctor on one."));
-    return {ok, render_json(findings_table(findings))};
-}
-
-HttpReply Api::from_store(const std::function<HttpReply(const StoreReader&)>& read) {
-    std::unique_lock lock{mutex_};
-    reader_returned_.wait(lock, [this] { return readers_in_use_ < most_readers; });
-    auto store = idle_readers_.empty() ? Store::open_to_read(settings_.hub.store) : std::move(idle_readers_.back());
-    if (!idle_readers_.empty()) idle_readers_.pop_back();
-    ++readers_in_use_;
-    lock.unlock();
-
-    HttpReply reply;
-    const auto result =
-        store.and_then([&](Store& open) { return open.read([&](const auto& reader) { reply = read(reader); }); });
-
-    lock.lock();
-    --readers_in_use_;
-    reader_returned_.notify_one();
-    if (!result) {
-        log_line(result.error().message);
-        return refuse(unavailable, "the hub cannot read its store. Its log says why.");
-    }
-    idle_readers_.push_back(std::move(*store));
-    return reply;
+        return refused(bad_request, "the period ends before it begins. Give a --since before --until, and before now.");
+    const auto page = page_in(http);
+    auto ledgers = page.and_then([&](const NodePage&) { return lookup_.ledgers(*since, *until); });
+    if (!ledgers) return tl::unexpected{ledgers.error()};
+    const Duration period = std::min(*until, wall_now()) - *since;
+    // A node's books give away its jobs', so only an admin sees each.
+    if (!viewer.admin) return as_json(ledger_total_table(*ledgers, period));
+    std::erase_if(*ledgers,
+                  [&](const NodeLedger& each) { return !page->after.empty() && !host_order(page->after, each.node); });
+    const bool has_more = page->most > 0 && ledgers->size() > page->most;
+    if (has_more) ledgers->resize(page->most);
+    return page_of(ledger_table(*ledgers, period), http, has_more ? ledgers->back().node : "");
 }
 
 }  // namespace sjoule

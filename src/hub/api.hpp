@@ -1,39 +1,39 @@
 #pragma once
 
-#include "hub/agents.hpp"
-#include "model/finding.hpp"
-#include "settings/settings.hpp"
-#include "wire/http.hpp"
+#include "hub/metrics.hpp"
+#include "hub/policy_api.hpp"
+#include "hub/sign_in.hpp"
 
 namespace sjoule {
 
-// The HTTP routes. It is called from many threads, each of which borrows a connection to the store.
+// The routes for programs. It is called from many threads.
 class Api {
 public:
-    using CoordinatedAccounts = std::function<std::set<std::string>(const std::string& login)>;
+    Api(const Settings& settings, Lookup& lookup, Writer& writer, PolicyApi& policy, SignIns& sign_ins,
+        Metrics& metrics, Secret metrics_token);
 
-    using Health = std::function<Findings()>;
-
-    Api(const Settings& settings, Agents& agents, CoordinatedAccounts coordinated_accounts, Health slurm_health = {});
-
-    HttpReply handle(const HttpRequest& request, const std::string& authorization);
+    // For a request with a MUNGE credential, or Prometheus's token.
+    HttpReply handle(const HttpRequest& request);
+    // The routes that change nothing, for a viewer who is already known.
+    HttpReply read(const HttpRequest& request, const Viewer& viewer);
 
 private:
-    [[nodiscard]] Result<Viewer> authenticate(const HttpRequest& request, const std::string& authorization) const;
-    HttpReply job(std::string_view rest_of_path, const HttpRequest& http, const Viewer& viewer);
-    HttpReply nodes(const HttpRequest& http, const Viewer& viewer);
-    HttpReply health();
-    HttpReply from_store(const std::function<HttpReply(const StoreReader&)>& read);
+    HttpReply admit(const HttpRequest& request);
+    HttpReply metrics();
+    HttpReply make_link(const HttpRequest& http, const Viewer& viewer);
+    Answered<HttpReply> route(const HttpRequest& request, const Viewer& viewer);
+    Answered<HttpReply> job(std::string_view rest_of_path, const HttpRequest& http, const Viewer& viewer);
+    Answered<HttpReply> load(const HttpRequest& http, const Viewer& viewer);
+    Answered<HttpReply> nodes(const HttpRequest& http, const Viewer& viewer);
 
     const Settings& settings_;
     Signer signer_;
-    Agents& agents_;
-    CoordinatedAccounts coordinated_accounts_;
-    Health slurm_health_;
-    std::mutex mutex_;
-    std::condition_variable reader_returned_;
-    std::vector<Store> idle_readers_;
-    int readers_in_use_ = 0;
+    Lookup& lookup_;
+    Writer& writer_;
+    PolicyApi& policy_;
+    SignIns& sign_ins_;
+    Metrics& metrics_;
+    Secret metrics_token_;
 };
 
 }  // namespace sjoule

@@ -4,10 +4,14 @@
 
 #include <csignal>
 
-#include "hub/api.hpp"
+#include "hub/history_keeper.hpp"
+#include "hub/policy_keeper.hpp"
+#include "hub/portal.hpp"
 #include "hub/slurm_watch.hpp"
+#include "hub/weekly_advice.hpp"
 #include "model/text.hpp"
 #include "settings/daemon_flags.hpp"
+#include "settings/policy_settings.hpp"
 #include "system/file.hpp"
 #include "system/guarded_main.hpp"
 #include "system/identity.hpp"
@@ -18,10 +22,15 @@ namespace {
 
 constexpr std::size_t munge_workers = 4;
 
+std::string login_of_hub(const HubSettings& hub) {
+    const auto number = parse_integer<std::uint32_t>(hub.user);
+    return number ? login_of(*number).value_or(hub.user) : hub.user;
+}
+
 // Agents accept only that user's frames, so a hub run as anyone else could serve none of them.
 Result<> run_as_hub_user(const HubSettings& hub) {
     const auto number = parse_integer<std::uint32_t>(hub.user);
-    const std::string login = number ? login_of(*number).value_or(hub.user) : hub.user;
+    const std::string login = login_of_hub(hub);
     const auto uid = number ? number : uid_of(login);
     if (uid == 0) return fail("hub.user is root, and the hub must not be. Make a login: useradd --system sjoule");
     if (geteuid() == 0) return become(login, parent_of(hub.store));
@@ -29,12 +38,42 @@ Result<> run_as_hub_user(const HubSettings& hub) {
     return make_folders(parent_of(hub.store), 0700);
 }
 
+struct Secrets {
+    Secret metrics_token;
+    Secret proxy;
+};
+
+Result<Secrets> read_secrets(const Settings& settings) {
+    return Secret::from_file(settings.metrics.token_file).and_then([&](const Secret& token) {
+        return Secret::from_file(settings.portal.proxy_secret_file).map([&](const Secret& proxy) {
+            return Secrets{token, proxy};
+        });
+    });
+}
+
+Result<> check(const Settings& settings) {
+    auto checked = check_portal(settings.portal);
+    // The hub reads its rules as hub.user.
+    if (const std::string login = login_of_hub(settings.hub); checked && geteuid() == 0 && uid_of(login))
+        checked = become(login, "");
+    return checked.and_then([&] { return load_policy(settings.slurm.cluster); }).map([](const Policy&) {});
+}
+
 Result<> serve(const Settings& settings) {
     const HubSettings& hub = settings.hub;
     raise_open_file_limit();
     std::signal(SIGPIPE, SIG_IGN);
     umask(0077);
+    if (auto checked = check_portal(settings.portal); !checked) return checked;
+    // Their files may be root's or hub.user's.
+    auto secrets = read_secrets(settings);
     if (auto changed = run_as_hub_user(hub); !changed) return changed;
+    if (!secrets) secrets = read_secrets(settings);
+    if (!secrets) return fail(secrets.error());
+    // As hub.user, who must be able to read it again later.
+    const auto load = [&] { return load_policy(settings.slurm.cluster); };
+    auto policy = load();
+    if (!policy) return fail(policy.error());
     const auto lock = lock_file(hub.store + ".lock");
     if (!lock) return fail(lock.error());
     auto store = Store::open_to_write(hub.store, settings.slurm.cluster);
@@ -44,18 +83,40 @@ Result<> serve(const Settings& settings) {
     Writer writer{std::move(*store)};
     const SlurmWatch slurm{settings.slurm, writer};
     Agents agents{loop, Signer{settings.munge_socket}, writer};
-    Api api{settings, agents, [&](const std::string& login) { return slurm.accounts_coordinated_by(login); },
-            [&] { return slurm.health(); }};
-    HttpServer http{
-        [&](const HttpRequest& request, const std::string& credential) { return api.handle(request, credential); }};
+    const HistoryKeeper history{settings, writer};
+    RuleBook rules{std::move(*policy), load};
+    const auto health = [&] {
+        Findings findings = slurm.health();
+        for (Finding& finding : rules.health()) findings.push_back(std::move(finding));
+        return findings;
+    };
+    Lookup lookup{settings,
+                  agents,
+                  {[&](const std::string& login) { return slurm.accounts_coordinated_by(login); }, health,
+                   [&] { return history.site(); }}};
+    PolicyApi policy_api{settings, rules, lookup, writer};
+    SignIns sign_ins{settings.portal};
+    Metrics metrics{settings, lookup, agents};
+    Api api{settings, lookup, writer, policy_api, sign_ins, metrics, secrets->metrics_token};
+    Portal portal{settings, lookup, api, policy_api, sign_ins, secrets->proxy};
+    HttpServer http{[&](const HttpRequest& request) { return api.handle(request); }};
+    HttpServer browsers{[&](const HttpRequest& request) { return portal.handle(request); }};
 
     const auto listening =
         loop.listen_tcp(hub.listen, hub.agent_port, [&](const auto& stream) { agents.accept(stream); })
             .and_then([&](int) { return http.listen(hub.listen, hub.address.http_port); });
     if (!listening) return fail(listening.error());
+    if (settings.portal.enabled) {
+        const auto open = browsers.listen(settings.portal.listen, settings.portal.port);
+        if (!open) return fail(open.error().message + ". Check portal.listen and portal.port.");
+        log_line("the portal is at " + portal_address(settings.portal));
+    }
     log_line(fmt::format("listening on {}: port {} for agents, {} for HTTP", hub.listen, hub.agent_port, *listening));
+    const PolicyKeeper keeper{settings, rules, lookup, agents, writer};
+    const WeeklyAdvice advice{settings, rules, lookup, writer};
     loop.on_termination([&] { loop.stop(); });
     loop.run();
+    policy_api.stop();
     return {};
 }
 
@@ -65,6 +126,6 @@ Result<> serve(const Settings& settings) {
 int main(int argc, char** argv) {
     return sjoule::guarded_main([&] {
         return sjoule::run_daemon(argc, argv, "sjoule-hub", "Keeps a cluster's jobs and answers for them.",
-                                  sjoule::serve);
+                                  sjoule::serve, sjoule::check);
     });
 }

@@ -5,26 +5,18 @@ namespace sjoule {
 constexpr unsigned rounds_between_coordinator_checks = 10;
 
 SlurmWatch::SlurmWatch(const SlurmSettings& settings, Writer& writer)
-    : slurm_{settings}, refresh_{settings.refresh}, writer_{writer}, thread_{[this] { serve(); }} {}
+    : slurm_{settings}, writer_{writer}, rounds_{settings.refresh, [this](unsigned round) { serve(round); }} {}
 
-SlurmWatch::~SlurmWatch() {
-    {
-        const std::lock_guard lock{mutex_};
-        stopping_ = true;
-    }
-    slurm_.abandon();
-    stop_requested_.notify_one();
-    thread_.join();
-}
+SlurmWatch::~SlurmWatch() { slurm_.abandon(); }
 
 std::set<std::string> SlurmWatch::accounts_coordinated_by(const std::string& login) const {
-    const std::lock_guard lock{mutex_};
+    const std::scoped_lock lock{mutex_};
     const auto found = coordinators_.find(login);
     return found == coordinators_.end() ? std::set<std::string>{} : found->second;
 }
 
 Findings SlurmWatch::health() const {
-    const std::lock_guard lock{mutex_};
+    const std::scoped_lock lock{mutex_};
     if (health_.empty()) return {Finding::note("hub's Slurm", "Slurm has yet to answer the hub's first call")};
     return health_;
 }
@@ -41,20 +33,17 @@ Findings SlurmWatch::judge_faults() const {
     return findings;
 }
 
-void SlurmWatch::serve() {
-    for (unsigned round = 0;; ++round) {
-        const auto read = read_queue();
-        if (round % rounds_between_coordinator_checks == 0) read_coordinators();
-        std::unique_lock lock{mutex_};
-        if (stopping_) return;
-        if (read) {
-            queue_fault_.recovered("Slurm answers again");
-        } else {
-            queue_fault_.fault(read.error().message + ". Reports lack Slurm's facts meanwhile.");
-        }
-        health_ = judge_faults();
-        if (stop_requested_.wait_for(lock, refresh_, [this] { return stopping_; })) return;
+void SlurmWatch::serve(unsigned round) {
+    const auto read = read_queue();
+    if (round % rounds_between_coordinator_checks == 0) read_coordinators();
+    const std::scoped_lock lock{mutex_};
+    if (slurm_.abandoned()) return;
+    if (read) {
+        queue_fault_.recovered("Slurm answers again");
+    } else {
+        queue_fault_.fault(read.error().message + ". Reports lack Slurm's facts meanwhile.");
     }
+    health_ = judge_faults();
 }
 
 Result<> SlurmWatch::read_queue() {
@@ -98,10 +87,10 @@ Result<> SlurmWatch::read_history(const std::vector<RawJobId>& raw_ids) {
 
 void SlurmWatch::read_coordinators() {
     auto coordinators = slurm_.coordinators();
-    const std::lock_guard lock{mutex_};
+    const std::scoped_lock lock{mutex_};
     if (coordinators) {
         coordinator_fault_.recovered("coordinators are known again");
-    } else if (!stopping_) {
+    } else if (!slurm_.abandoned()) {
         coordinator_fault_.fault(coordinators.error().message + ". Coordinators see only their own jobs meanwhile.");
     }
     coordinators_ = std::move(coordinators).value_or(Coordinators{});

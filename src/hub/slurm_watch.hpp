@@ -3,6 +3,7 @@
 #include "hub/writer.hpp"
 #include "model/finding.hpp"
 #include "slurm/client.hpp"
+#include "system/periodic.hpp"
 
 namespace sjoule {
 
@@ -20,14 +21,14 @@ public:
     [[nodiscard]] Findings health() const;
 
 private:
-    void serve();
+    void serve(unsigned round);
     Result<> read_queue();
     Result<> read_history(const std::vector<RawJobId>& raw_ids);
     void read_coordinators();
     [[nodiscard]] Findings judge_faults() const;
 
     SlurmClient slurm_;
-    Duration refresh_;
+
     Writer& writer_;
     std::map<StoreWriter::AttemptKey, SlurmJob> stored_;
     FaultLog queue_fault_;
@@ -35,11 +36,10 @@ private:
     FaultLog coordinator_fault_;
 
     mutable std::mutex mutex_;
-    std::condition_variable stop_requested_;
-    bool stopping_ = false;
+
     Findings health_;
     Coordinators coordinators_;
-    std::thread thread_;
+    Periodic rounds_;
 };
 
 }  // namespace sjoule

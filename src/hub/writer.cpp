@@ -11,7 +11,7 @@ Writer::Writer(Store store) : store_{std::move(store)}, thread_{[this] { serve()
 
 Writer::~Writer() {
     {
-        const std::lock_guard lock{mutex_};
+        const std::scoped_lock lock{mutex_};
         stopping_ = true;
     }
     changed_.notify_one();
@@ -20,7 +20,7 @@ Writer::~Writer() {
 
 void Writer::submit(Change change) {
     {
-        const std::lock_guard lock{mutex_};
+        const std::scoped_lock lock{mutex_};
         waiting_.push_back(std::move(change));
     }
     changed_.notify_one();

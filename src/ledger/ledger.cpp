@@ -114,6 +114,21 @@ void post_charges(const Tenant& tenant, const std::vector<Charge>& charges, cons
     for (StepAccount* step : tenant.steps) step->energy += context;
 }
 
+void note_overbooking(const std::vector<Tenant>& tenants, Duration length) {
+    for (const Tenant& tenant : tenants) {
+        for (const auto& [meter, share] : tenant.account->holding.gpus) {
+            double claimed = 0;
+            for (const Tenant& other : tenants) {
+                const auto& gpus = other.account->holding.gpus;
+                if (const auto held = gpus.find(meter); held != gpus.end()) claimed += held->second;
+            }
+            if (claimed > 1.001)
+                tenant.account->by_meter[meter].lost_to_others +=
+                    std::chrono::duration_cast<Duration>(length * (1 - 1 / claimed));
+        }
+    }
+}
+
 NodeBalance balance_of(const std::vector<MeterInfo>& meters, const Interval& interval, const Split& split) {
     NodeBalance balance;
     balance.covered = interval.length;
@@ -204,6 +219,11 @@ NodeBalance Ledger::settle_interval(MonoTime from, MonoTime to) {
         tenants.push_back(gather_tenant(account, from, to));
         interval.claims.push_back({&account.holding, tenants.back().cpu_time, tenants.back().suspended});
     }
+
+    note_overbooking(tenants, interval.length);
+    Duration outside = interval.node_cpu_time;
+    for (const Tenant& tenant : tenants) outside -= tenant.cpu_time;
+    for (const Tenant& tenant : tenants) tenant.account->outside_cpu_time += std::max(outside, Duration{});
 
     std::optional<Microjoules> metered;
     for (std::size_t meter = 0; meter < meters.size(); ++meter) {

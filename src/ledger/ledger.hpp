@@ -35,6 +35,8 @@ struct MeterAccount {
     Duration known{};
     Duration replaced{};  // Known, but from a stand-in.
     Duration absorbed{};  // Unknown, but within a meter that was read.
+    // Jobs under MPS each seem to hold all of a GPU. This is the others' part of it, summed over time.
+    Duration lost_to_others{};
 };
 
 // The ledger's user fills in who held what and when; settling fills in the rest.
@@ -49,6 +51,7 @@ struct JobAccount {
     std::set<std::size_t> sources;
     Duration without_cores{};
     Duration suspended{};
+    Duration outside_cpu_time{};  // The node's meanwhile, outside every job.
 };
 
 // One node's books. It has no clock: readings and edges carry their own times.

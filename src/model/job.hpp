@@ -34,6 +34,7 @@ struct JobFacts {
     std::optional<WallTime> end;
     Real elapsed_seconds;  // Less the time suspended, as in Slurm.
     Real suspended_seconds;
+    Count numbered_steps;  // Those that srun started.
 };
 
 struct JoulesByQuality {
@@ -91,6 +92,11 @@ struct CarbonFigures {
     Real mean_intensity;
 };
 
+struct WasteFigures {
+    Count joules;
+    Text cause;
+};
+
 struct GpuFigures {
     std::string node;
     std::string uuid;
@@ -104,6 +110,7 @@ struct GpuFigures {
     Count memory_peak_bytes;
     Real sm_activity;
     Real share;
+    Text quality{};
 };
 
 struct Resources {
@@ -118,6 +125,9 @@ struct NodeFigures {
     Resources used;
 };
 
+// The outcome of a step of which a node stopped telling. It is no failure.
+constexpr const char* partly_seen = "seen only in part";
+
 struct StepFigures {
     std::string id;
     std::optional<WallTime> start;
@@ -125,10 +135,19 @@ struct StepFigures {
     Text outcome;
     Resources used;
     std::map<std::string, std::int64_t> counters;
+    std::optional<WallTime> end{};
 };
 
 struct Advice {
     std::string id;
+    std::string text;
+};
+
+// What the site's policy last did about the job under one rule.
+struct PolicyNotice {
+    WallTime time;
+    std::string rule;
+    std::string action;
     std::string text;
 };
 
@@ -143,6 +162,7 @@ struct Job {
     PowerFigures power;
     TimeFigures time;
     CarbonFigures carbon;
+    WasteFigures waste;
     std::vector<GpuFigures> gpus;
     std::vector<NodeFigures> nodes;
     std::vector<StepFigures> steps;
@@ -150,6 +170,7 @@ struct Job {
     std::vector<std::string> sources;
     std::vector<MissingNode> missing;
     std::vector<std::string> notes;
+    std::vector<PolicyNotice> policy{};
 };
 
 struct NodeSeries {
@@ -160,6 +181,13 @@ struct NodeSeries {
 struct NodeLedger {
     std::string node;
     NodeBalance balance;
+    Duration heard{};  // How much of the period its books reach over, with readings or not.
+
+    // A part of the balance as power. It is unknown if some meter was unread for a while.
+    [[nodiscard]] Real watts(Microjoules energy) const {
+        if (heard <= Duration{} || balance.covered < heard * 49 / 50) return std::nullopt;
+        return static_cast<double>(whole_joules(energy)) / to_seconds(heard);
+    }
 };
 
 }  // namespace sjoule

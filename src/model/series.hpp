@@ -23,11 +23,14 @@ enum class Metric : std::uint8_t {
     gpu_busy_percent = 9,
     gpu_memory_bytes = 10,
     gpu_sm_percent = 11,
+    outside_cpu_percent = 12,
+    suspended_percent = 13,
 };
 
-constexpr std::array<std::string_view, 12> metric_names{
-    "cpu_joules",  "dram_joules",  "gpu_joules",  "rest_joules",      "cpu_milliseconds", "read_bytes",
-    "write_bytes", "memory_bytes", "cache_bytes", "gpu_busy_percent", "gpu_memory_bytes", "gpu_sm_percent"};
+constexpr std::array<std::string_view, 14> metric_names{
+    "cpu_joules",       "dram_joules",    "gpu_joules",          "rest_joules",      "cpu_milliseconds",
+    "read_bytes",       "write_bytes",    "memory_bytes",        "cache_bytes",      "gpu_busy_percent",
+    "gpu_memory_bytes", "gpu_sm_percent", "outside_cpu_percent", "suspended_percent"};
 
 constexpr bool is_energy(Metric metric) { return metric <= Metric::rest_joules; }
 

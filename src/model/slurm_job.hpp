@@ -36,9 +36,20 @@ struct SlurmJob {
     std::optional<int> gpus;
     std::optional<std::int64_t> memory_bytes;
     std::vector<int> shards_by_node;  // In the order of its hosts; empty if it has none.
+    bool asked_all_memory = false;    // --mem=0
+    std::string waiting_tasks{};      // "2-10%3": the tasks of an array that still share this record.
+    // Only the controller gives these.
+    std::optional<bool> is_batch{};
+    std::string qos{};
+    std::string reservation{};
+    bool uses_mps = false;
+    std::string admin_comment{};  // It is not stored.
 
     bool operator==(const SlurmJob&) const = default;
 };
+
+// As people name it, and as Slurm's commands must be given it: an array's last task has the array's number.
+inline JobId id_of(const SlurmJob& job) { return job.identity.alias.value_or(JobId{job.identity.raw_id}); }
 
 // Whether Slurm has given its verdict on the attempt.
 bool is_final_state(std::string_view state);

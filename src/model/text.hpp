@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <charconv>
 #include <memory>
 #include <optional>
@@ -28,6 +29,15 @@ std::optional<Integer> parse_integer(std::string_view text) {
     const auto [stop, error] = std::from_chars(std::to_address(text.begin()), end, value);
     if (error != std::errc{} || stop != end) return std::nullopt;
     return value;
+}
+
+// The value of an enumeration whose name that is.
+template <class Enum, std::size_t size>
+std::optional<Enum> named(const std::array<std::string_view, size>& names, std::string_view name) {
+    for (std::size_t i = 0; i < size; ++i) {
+        if (names[i] == name) return static_cast<Enum>(i);
+    }
+    return std::nullopt;
 }
 
 // "0-2,5" is 0, 1, 2 and 5, as Slurm and the kernel write sets of cores and GPUs.

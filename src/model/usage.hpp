@@ -64,7 +64,13 @@ struct GpuUsage {
     double share = 1;  // Of its board. The watts above are this share's too.
     Duration sm_busy{};
     Duration sm_watched{};
+    std::string meter{};  // Its board's, which names the series of energy.
+    bool modelled = false;
 
+    [[nodiscard]] Quality quality() const {
+        if (modelled) return Quality::estimated;
+        return share < 1 ? Quality::apportioned : Quality::measured;
+    }
     bool operator==(const GpuUsage&) const = default;
 };
 

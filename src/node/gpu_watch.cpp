@@ -13,6 +13,12 @@ std::optional<std::int64_t> percent(std::optional<double> share) {
     return share ? std::optional<std::int64_t>{std::llround(*share * 100)} : std::nullopt;
 }
 
+// A mean over the run, as its energy is. A moment's overlap, as one job ends and the next begins, is no sharing.
+double own_part_of(const MeterAccount& line) {
+    if (line.lost_to_others < 2s) return 1;
+    return 1 - to_seconds(line.lost_to_others) / to_seconds(std::max(line.involved, line.lost_to_others + 1s));
+}
+
 }  // namespace
 
 void GpuWatch::hold(std::size_t gpu, double fraction, std::optional<int> slurm_index) {
@@ -21,6 +27,8 @@ void GpuWatch::hold(std::size_t gpu, double fraction, std::optional<int> slurm_i
     held.meter = hardware_.meter_of(device);
     held.usage.uuid = device.uuid;
     held.usage.model = device.model;
+    held.usage.meter = device.meter;
+    held.usage.modelled = hardware_.found.meters.at(held.meter)->info().modelled;
     held.usage.slurm_index = slurm_index;
     held.usage.share = device.share * fraction;
     double& of_board = account_.holding.gpus[held.meter] = 0;
@@ -65,7 +73,8 @@ std::vector<GpuUsage> GpuWatch::publish(Duration span, const MeterTree& tree, co
             gpu.metered = line.known;
         }
         // A command's share follows its processes, and says nothing of what it could have drawn.
-        const double size = account_.holding.reserved ? gpu.share : hardware_.found.gpus[position].share;
+        double size = account_.holding.reserved ? gpu.share : hardware_.found.gpus[position].share;
+        if (of_board > 0.999) size *= own_part_of(line);
         gpu.idle_watts = tree.meters()[held.meter].idle_watts * size;
         if (const auto limit = hardware_.found.gpus[position].limit_watts) gpu.limit_watts = *limit * size;
         if (of_board > 0) {

@@ -18,17 +18,17 @@ constexpr std::array energy_metric_by_part{Metric::cpu_joules, Metric::dram_joul
 
 }  // namespace
 
-WallTime Calendar::date(MonoTime time) const {
+WallTime ClockPair::date(MonoTime time) const {
     return WallTime{floor<milliseconds>(time.time_since_epoch()) + wall_less_mono};
 }
 
-MonoTime Calendar::mono(WallTime time) const { return MonoTime{time.time_since_epoch() - wall_less_mono}; }
+MonoTime ClockPair::mono(WallTime time) const { return MonoTime{time.time_since_epoch() - wall_less_mono}; }
 
-MonoTime Calendar::next_multiple(MonoTime after, Duration step) const {
+MonoTime ClockPair::next_multiple(MonoTime after, Duration step) const {
     return after + step - (after.time_since_epoch() + wall_less_mono) % step;
 }
 
-JobRecorder::JobRecorder(JobAccount& account, const Hardware& hardware, Calendar calendar, Duration interval)
+JobRecorder::JobRecorder(JobAccount& account, const Hardware& hardware, ClockPair calendar, Duration interval)
     : account_{account},
       hardware_{hardware},
       calendar_{calendar},
@@ -38,7 +38,8 @@ JobRecorder::JobRecorder(JobAccount& account, const Hardware& hardware, Calendar
       last_mark_{account.tenure.start},
       gpus_{account, hardware},
       series_{calendar.date(account.tenure.start)},
-      at_last_row_(account.by_meter.size()) {
+      at_last_row_(account.by_meter.size()),
+      last_row_{account.tenure.start} {
     set_interval(interval);
     usage_.first_seen = usage_.until = calendar_.date(account.tenure.start);
     usage_.threads_per_core = hardware.topology.threads_per_core;
@@ -197,6 +198,17 @@ void JobRecorder::publish_steps(MonoTime until) {
     }
 }
 
+// What the policy must know before it takes a job's quiet for idleness.
+void JobRecorder::write_surroundings(Duration span) {
+    const auto percent_since = [&](Duration total, Duration& before) {
+        return static_cast<std::int64_t>(
+            std::ceil(100 * to_seconds(total - std::exchange(before, total)) / to_seconds(span)));
+    };
+    series_.add_level(Metric::outside_cpu_percent, "", percent_since(account_.outside_cpu_time, outside_at_last_row_));
+    if (account_.suspended > Duration{})
+        series_.add_level(Metric::suspended_percent, "", percent_since(account_.suspended, suspended_at_last_row_));
+}
+
 void JobRecorder::write_row(const PendingMark& mark, const GpuActivities& activities) {
     if (!series_.begin_row(calendar_.date(mark.at))) return;
     for (std::size_t meter = 0; meter < account_.by_meter.size(); ++meter) {
@@ -208,6 +220,7 @@ void JobRecorder::write_row(const PendingMark& mark, const GpuActivities& activi
         series_.add_total(energy_metric_by_part.at(index_of(info.part)), info.name, whole_joules(now.energy), complete);
     }
     gpus_.write_levels(series_, activities);
+    if (account_.holding.reserved) write_surroundings(mark.at - std::exchange(last_row_, mark.at));
     const Consumption& total = mark.consumption;
     series_.add_total(Metric::cpu_milliseconds, "", total.cpu_time.value_or(Duration{}) / 1ms);
     series_.add_total(Metric::read_bytes, "", total.read_bytes);

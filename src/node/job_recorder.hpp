@@ -10,7 +10,7 @@
 namespace sjoule {
 
 // Dates monotonic times by the wall clock as it stood at one moment.
-struct Calendar {
+struct ClockPair {
     std::chrono::milliseconds wall_less_mono{};
 
     [[nodiscard]] WallTime date(MonoTime time) const;
@@ -22,7 +22,7 @@ struct Calendar {
 // Builds one job's record on this node from its steps and its account in the ledger.
 class JobRecorder {
 public:
-    JobRecorder(JobAccount& account, const Hardware& hardware, Calendar calendar, Duration interval);
+    JobRecorder(JobAccount& account, const Hardware& hardware, ClockPair calendar, Duration interval);
 
     // What the job is and holds.
     NodeUsage& usage() { return usage_; }
@@ -48,7 +48,7 @@ public:
 
     [[nodiscard]] const Tenure& tenure() const { return account_.tenure; }
     [[nodiscard]] bool suspended() const { return !account_.suspensions.empty() && !account_.suspensions.back().end; }
-    [[nodiscard]] const Calendar& calendar() const { return calendar_; }
+    [[nodiscard]] const ClockPair& calendar() const { return calendar_; }
     // The totals, the last thousand steps and the points that no update has taken.
     [[nodiscard]] UsageUpdate snapshot() const;
     UsageUpdate take_update();
@@ -64,11 +64,12 @@ private:
     [[nodiscard]] Consumption totals() const;
     void publish_steps(MonoTime until);
     void follow_suspension(MonoTime mark);
+    void write_surroundings(Duration span);
     void write_row(const PendingMark& mark, const GpuActivities& activities);
 
     JobAccount& account_;
     const Hardware& hardware_;
-    Calendar calendar_;
+    ClockPair calendar_;
     Duration interval_;
     MonoTime last_point_;
     MonoTime next_point_;
@@ -86,6 +87,9 @@ private:
     std::size_t ended_steps_unsent_ = 0;
     SeriesWriter series_;
     std::vector<MeterAccount> at_last_row_;
+    MonoTime last_row_;
+    Duration outside_at_last_row_{};
+    Duration suspended_at_last_row_{};
     std::map<WallTime, Microjoules> quarters_;
 };
 

@@ -65,7 +65,7 @@ MeterThread::~MeterThread() {
 }
 
 void MeterThread::request() {
-    const std::lock_guard lock{shared_->mutex};
+    const std::scoped_lock lock{shared_->mutex};
     shared_->requested = true;
     shared_->changed.notify_all();
 }
@@ -76,7 +76,7 @@ void MeterThread::wait_until_idle(MonoTime deadline) {
 }
 
 std::vector<MeterThread::Outcome> MeterThread::take_outcomes() {
-    const std::lock_guard lock{shared_->mutex};
+    const std::scoped_lock lock{shared_->mutex};
     return std::exchange(shared_->outcomes, {});
 }
 

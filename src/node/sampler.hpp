@@ -56,7 +56,7 @@ private:
 
     Hardware hardware_;
     Duration interval_;
-    Calendar calendar_;
+    ClockPair calendar_;
     std::function<void()> on_slow_reading_;
     std::unique_ptr<Ledger> ledger_;
     std::unique_ptr<MeterBank> meters_;

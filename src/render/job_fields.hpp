@@ -33,6 +33,7 @@ void visit_fields(Is<JobFacts> auto& job, auto&& field) {
     field("end", job.end);
     field("elapsed_seconds", job.elapsed_seconds);
     field("suspended_seconds", job.suspended_seconds);
+    field("numbered_steps", job.numbered_steps);
 }
 
 void visit_fields(Is<JoulesByQuality> auto& amounts, auto&& field) {
@@ -90,6 +91,11 @@ void visit_fields(Is<CarbonFigures> auto& carbon, auto&& field) {
     field("mean_intensity", carbon.mean_intensity);
 }
 
+void visit_fields(Is<WasteFigures> auto& waste, auto&& field) {
+    field("joules", waste.joules);
+    field("cause", waste.cause);
+}
+
 void visit_fields(Is<GpuFigures> auto& gpu, auto&& field) {
     field("node", gpu.node);
     field("uuid", gpu.uuid);
@@ -103,6 +109,7 @@ void visit_fields(Is<GpuFigures> auto& gpu, auto&& field) {
     field("memory_peak_bytes", gpu.memory_peak_bytes);
     field("sm_activity", gpu.sm_activity);
     field("share", gpu.share);
+    field("quality", gpu.quality);
 }
 
 void visit_fields(Is<Resources> auto& used, auto&& field) {
@@ -120,6 +127,7 @@ void visit_fields(Is<NodeFigures> auto& node, auto&& field) {
 void visit_fields(Is<StepFigures> auto& step, auto&& field) {
     field("id", step.id);
     field("start", step.start);
+    field("end", step.end);
     field("elapsed_seconds", step.elapsed_seconds);
     field("outcome", step.outcome);
     visit_fields(step.used, field);
@@ -129,6 +137,13 @@ void visit_fields(Is<StepFigures> auto& step, auto&& field) {
 void visit_fields(Is<Advice> auto& advice, auto&& field) {
     field("id", advice.id);
     field("text", advice.text);
+}
+
+void visit_fields(Is<PolicyNotice> auto& notice, auto&& field) {
+    field("time", notice.time);
+    field("rule", notice.rule);
+    field("action", notice.action);
+    field("text", notice.text);
 }
 
 void visit_fields(Is<MissingNode> auto& missing, auto&& field) {
@@ -142,10 +157,12 @@ void visit_fields(Is<Job> auto& job, auto&& field) {
     field("power", job.power);
     field("time", job.time);
     field("carbon", job.carbon);
+    field("waste", job.waste);
     field("gpus", job.gpus);
     field("nodes", job.nodes);
     field("steps", job.steps);
     field("advice", job.advice);
+    field("policy", job.policy);
     field("sources", job.sources);
     field("missing", job.missing);
     field("notes", job.notes);

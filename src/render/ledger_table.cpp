@@ -67,7 +67,7 @@ Table ledger_table(const std::vector<NodeLedger>& ledgers, Duration period) {
         {"node", "meter_joules", "jobs_joules", "idle_joules", "system_joules", "quality", "scope", "coverage",
          "covered_seconds", "held_joules", "used_joules", "cpu_joules", "dram_joules", "gpu_joules", "rest_joules"},
         {}};
-    for (const auto& [node, balance] : ledgers) {
+    for (const auto& [node, balance, heard] : ledgers) {
         Line line;
         line.add(balance, period);
         table.rows.push_back(line.row(node));

@@ -3,11 +3,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <map>
 
-#include "model/hostlist.hpp"
+#include "model/quantities.hpp"
 #include "model/slurm_job.hpp"
-#include "render/quantities.hpp"
+#include "render/advice_text.hpp"
+#include "render/headline.hpp"
 
 namespace sjoule {
 namespace {
@@ -20,57 +20,20 @@ std::string counted(std::int64_t count, std::string_view thing) {
     return fmt::format("{} {}{}", count, thing, count == 1 ? "" : "s");
 }
 
-std::string hosts(const std::vector<std::string>& names, std::size_t room) {
-    const std::string list = compress_hostlist(names);
-    return list.size() <= room || names.size() == 1 ? clipped(list, room) : counted(std::ssize(names), "node");
-}
-
-std::string ending(const JobFacts& facts) {
-    const bool running = facts.state && !facts.end;
-    std::string text = facts.state.value_or(facts.outcome.value_or("ended"));
-    if (facts.state == "FAILED" && facts.outcome) text += " (" + *facts.outcome + ")";
-    if (!facts.id && facts.outcome) text = *facts.outcome;
-    if (facts.elapsed_seconds) {
-        const bool finished = text == "COMPLETED" || text == "exit 0";
-        const char* since_start = finished ? " in " : " after ";
-        text += running ? " for " : since_start;
-        text += format_duration(*facts.elapsed_seconds);
-        if (facts.suspended_seconds > 0) text += " (and " + format_duration(*facts.suspended_seconds) + " suspended)";
-    }
-    if (!facts.nodes.empty()) text += " on " + hosts(facts.nodes, 28);
-    return clipped(text, TextPage::width);
-}
-
-void write_heading(TextPage& page, const JobFacts& facts) {
-    std::string title = facts.id ? "Job " + clipped(*facts.id, 24) : "Command";
-    if (facts.name) title += " " + clipped(*facts.name, 40);
-    if (facts.attempt.value_or(0) > 0) title += fmt::format(" (restart {})", *facts.attempt);
-    std::string owner = clipped(facts.user.value_or(""), 32);
-    if (facts.account) owner += " / " + clipped(*facts.account, 32);
-    page.heading({title, owner, ending(facts)});
-}
-
-std::string how_known(const Job& job) {
-    const EnergyFigures& energy = job.used.energy;
-    std::string text;
-    if (energy.scope == "node") text = energy.quality == "measured" ? "whole nodes: " : "shares of nodes: ";
-    if (!job.sources.empty()) text += fmt::format("{}; ", fmt::join(job.sources, ", "));
-    return fmt::format("{} ({}{} of the run)", energy.quality.value_or(""), text,
-                       format_coverage(energy.coverage.value_or(0)));
-}
-
 void write_energy(TextPage& page, const Job& job) {
     const EnergyFigures& energy = job.used.energy;
     if (!energy.joules) {
         const char* no_start = is_final_state(job.job.state.value_or("")) ? "none: the job never started"
                                                                           : "none yet: the job has not started";
-        page.row("Energy", job.job.start ? "unknown: there are no readings" : no_start);
+        const bool unstarted = !job.job.start && job.job.elapsed_seconds.value_or(0) == 0 && job.notes.empty();
+        const char* unknown = energy.coverage ? "unknown: there are no readings" : "unknown";
+        page.row("Energy", unstarted || job.job.state == "PENDING" ? no_start : unknown);
         return;
     }
     const Unit unit = energy_unit(real(*energy.joules));
     page.row("Energy",
              fmt::format("{}   {}", *energy.joules > 0 ? unit(real(*energy.joules)) : "under 1 J", how_known(job)));
-    if (*energy.joules == 0) return;
+    if (*energy.joules == 0 || !energy.held_joules) return;
     std::vector<std::string> parts;
     for (const auto& [name, amount] :
          {std::pair{"GPU", energy.gpu_joules}, std::pair{"CPU", energy.cpu_joules},
@@ -100,17 +63,6 @@ void write_power(TextPage& page, const PowerFigures& power) {
     page.row("Power", text);
 }
 
-template <class Field>
-Real mean_of(const std::vector<GpuFigures>& gpus, Field field) {
-    double sum = 0;
-    double count = 0;
-    for (const GpuFigures& gpu : gpus) {
-        sum += (gpu.*field).value_or(0);
-        count += gpu.*field ? 1 : 0;
-    }
-    return count > 0 ? Real{sum / count} : std::nullopt;
-}
-
 void write_gauge(TextPage& page, std::string_view label, Real ratio, const std::string& text) {
     if (ratio) {
         page.gauge(label, *ratio, text);
@@ -120,8 +72,8 @@ void write_gauge(TextPage& page, std::string_view label, Real ratio, const std::
 }
 
 void write_gpus(TextPage& page, const std::vector<GpuFigures>& gpus) {
-    const Real watts = mean_of(gpus, &GpuFigures::mean_watts);
-    if (!watts) return;
+    const std::string watts = mean_gpu_watts(gpus);
+    if (watts.empty()) return;
     std::string model = gpus.front().model.value_or("GPU");
     if (std::any_of(gpus.begin(), gpus.end(), [&](const auto& gpu) { return gpu.model != gpus.front().model; }))
         model = "GPUs";
@@ -131,7 +83,7 @@ void write_gpus(TextPage& page, const std::vector<GpuFigures>& gpus) {
     }
     const bool sliced = model.find(" MIG ") != std::string::npos;
     model.erase(std::min({model.find('-'), model.find(" MIG "), model.size()}));
-    std::string text = fmt::format("{:.0f} W mean on {} {}{}", *watts, gpus.size(), model, sliced ? " MIG" : "");
+    std::string text = fmt::format("{} mean on {} {}{}", watts, gpus.size(), model, sliced ? " MIG" : "");
     if (const Real limit = mean_of(gpus, &GpuFigures::limit_watts)) {
         text += fmt::format(" (idle {:.0f}, limit {:.0f})", mean_of(gpus, &GpuFigures::idle_watts).value_or(0), *limit);
     }
@@ -206,16 +158,17 @@ void write_steps(TextPage& page, const Job& job) {
                              used.memory.peak_bytes ? format_bytes(*used.memory.peak_bytes) : "-",
                              step->outcome.value_or("")));
     }
-    if (all > steps.size()) page.row("", fmt::format("and {} more, which --format json lists", all - steps.size()));
+    const auto unlisted = job.job.numbered_steps.value_or(0) > std::ssize(job.steps);
+    if (unlisted) {
+        page.row("", fmt::format("and others, of {} in all", *job.job.numbered_steps));
+    } else if (all > steps.size()) {
+        page.row("", fmt::format("and {} more, which --format json lists", all - steps.size()));
+    }
 }
 
 void write_caveats(TextPage& page, const Job& job) {
-    std::map<std::string, std::vector<std::string>> nodes_by_reason;
-    for (const MissingNode& missing : job.missing) nodes_by_reason[missing.reason].push_back(missing.node);
     std::string_view label = "Missing";
-    for (const auto& [reason, nodes] : nodes_by_reason) {
-        page.row(std::exchange(label, ""), fmt::format("{} {}.", hosts(nodes, 200), reason));
-    }
+    for (const std::string& sentence : describe_missing(job)) page.row(std::exchange(label, ""), sentence);
     label = "Note";
     for (const std::string& note : job.notes) page.row(std::exchange(label, ""), note);
 }
@@ -224,7 +177,9 @@ void write_caveats(TextPage& page, const Job& job) {
 
 std::string render_report(const Job& job, TextStyle style) {
     TextPage page{style};
-    write_heading(page, job.job);
+    page.heading({title_of(job.job), owner_of(job.job), ending_of(job.job)});
+    page.new_section();
+    for (const PolicyNotice& notice : job.policy) page.row("Policy", notice.text);
     page.new_section();
     write_energy(page, job);
     write_power(page, job.power);
@@ -232,6 +187,7 @@ std::string render_report(const Job& job, TextStyle style) {
     write_use(page, job);
     page.new_section();
     write_steps(page, job);
+    write_advice(page, job.advice);
     page.new_section();
     write_caveats(page, job);
     return page.text();

@@ -48,7 +48,14 @@ Table job_table(const Job& job) {
     for (const auto& each : job.missing) missing.push_back(each.node);
     add_column(table, "job.nodes", compress_hostlist(job.job.nodes));
     add_column(table, "missing", compress_hostlist(missing));
+    std::string advice;
+    for (const Advice& each : job.advice) (advice += advice.empty() ? "" : " ") += each.id;
+    add_column(table, "advice", advice);
     add_column(table, "notes", fmt::format("{}", fmt::join(job.notes, " ")));
+    std::string policy;
+    for (const PolicyNotice& each : job.policy)
+        policy += fmt::format("{}{}:{}", policy.empty() ? "" : " ", each.rule, each.action);
+    add_column(table, "policy", policy);
     return table;
 }
 

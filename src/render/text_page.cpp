@@ -14,10 +14,6 @@ constexpr long gauge_cells = 20;
 
 bool starts_character(char byte) { return (static_cast<unsigned char>(byte) & 0xc0U) != 0x80; }
 
-std::size_t columns(std::string_view text) {
-    return static_cast<std::size_t>(std::count_if(text.begin(), text.end(), starts_character));
-}
-
 // How many bytes its first `count` characters take.
 std::size_t bytes_of(std::string_view text, std::size_t count) {
     std::size_t end = 0;
@@ -27,9 +23,13 @@ std::size_t bytes_of(std::string_view text, std::size_t count) {
 
 }  // namespace
 
+std::size_t columns_of(std::string_view text) {
+    return static_cast<std::size_t>(std::count_if(text.begin(), text.end(), starts_character));
+}
+
 std::string clipped(std::string_view text, std::size_t most) {
     std::string safe = printable(text);
-    if (columns(safe) <= most) return safe;
+    if (columns_of(safe) <= most) return safe;
     return safe.substr(0, bytes_of(safe, most - 3)) + "...";
 }
 
@@ -46,10 +46,20 @@ void TextPage::heading(const std::vector<std::string>& pieces) {
     std::string current;
     for (const std::string& piece : pieces) {
         if (piece.empty()) continue;
-        if (!current.empty() && columns(current) + 3 + columns(piece) > width) line(bold(std::exchange(current, {})));
+        if (!current.empty() && columns_of(current) + 3 + columns_of(piece) > width)
+            line(bold(std::exchange(current, {})));
         (current += current.empty() ? "" : "   ") += piece;
     }
     line(bold(current));
+}
+
+void TextPage::paragraph(const std::vector<std::string_view>& pieces) {
+    std::string current;
+    for (const std::string_view piece : pieces) {
+        if (!current.empty() && columns_of(current) + 1 + columns_of(piece) > width) line(std::exchange(current, {}));
+        (current += current.empty() ? "" : " ") += piece;
+    }
+    line(current);
 }
 
 void TextPage::wrapped(std::string lead, std::size_t indent, std::string_view text) {
@@ -80,10 +90,10 @@ void TextPage::gauge(std::string_view label, double ratio, const std::string& te
     wrapped(lead + percent, label_width + gauge_cells + percent.size(), printable(text));
 }
 
-std::string TextPage::sparkline(const std::vector<Real>& values) const {
+std::string TextPage::sparkline(const std::vector<Real>& values, Real top) const {
     constexpr std::array blocks{"▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
     constexpr std::array ascii{"_", ".", ",", "-", "=", "+", "*", "#"};
-    Real highest;
+    Real highest = top;
     for (const Real value : values) raise_to(highest, value);
     std::string drawn;
     if (highest.value_or(0) <= 0) return drawn;

@@ -25,10 +25,13 @@ public:
     void heading(const std::vector<std::string>& pieces);
     void row(std::string_view label, const std::string& text, std::size_t indent = label_width);
     void gauge(std::string_view label, double ratio, const std::string& text);
+    // From column 0. The pieces are printable already, and stay whole even if one is wider than the page.
+    void paragraph(const std::vector<std::string_view>& pieces);
     void line(const std::string& text);
     void new_section() { section_ended_ = !text_.empty(); }
 
-    [[nodiscard]] std::string sparkline(const std::vector<Real>& values) const;
+    // From 0 to `top`, or else to the highest of them.
+    [[nodiscard]] std::string sparkline(const std::vector<Real>& values, Real top = {}) const;
     [[nodiscard]] const std::string& text() const { return text_; }
 
 private:
@@ -39,6 +42,9 @@ private:
     std::string text_;
     bool section_ended_ = false;
 };
+
+// How many characters, which is taken for its width.
+std::size_t columns_of(std::string_view text);
 
 // A user's text made printable, and cut to at most that many characters.
 std::string clipped(std::string_view text, std::size_t most);

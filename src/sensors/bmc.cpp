@@ -7,8 +7,8 @@
 #include <cerrno>
 
 #include "model/text.hpp"
-#include "sensors/password_file.hpp"
 #include "system/clock.hpp"
+#include "system/password_file.hpp"
 
 namespace sjoule {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <memory>
 
-#include "sensors/shared_library.hpp"
+#include "system/shared_library.hpp"
 
 namespace sjoule::ipmi {
 

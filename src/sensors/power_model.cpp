@@ -22,12 +22,6 @@ constexpr std::array cpu_peak_watts_per_core{
 constexpr double unknown_cpu_peak_watts_per_core = 6;
 constexpr double cpu_idle_fraction = 0.3;
 
-constexpr std::array gpu_idle_watts{WattsByName{"V100", 40}, WattsByName{"A100", 55}, WattsByName{"GH200", 75},
-                                    WattsByName{"H100", 70}, WattsByName{"H200", 75}, WattsByName{"MI250", 90},
-                                    WattsByName{"MI210", 43}};
-constexpr double unknown_gpu_peak_watts = 250;
-constexpr double gpu_idle_fraction = 0.12;
-
 template <std::size_t size>
 double look_up(const std::array<WattsByName, size>& table, const std::string& name, double otherwise) {
     for (const auto& row : table) {
@@ -65,11 +59,6 @@ private:
     Microjoules counter_;
 };
 
-PowerRange range_from(std::optional<double> idle, std::optional<double> peak, PowerRange typical) {
-    const double peak_watts = peak.value_or(std::max(typical.peak_watts, idle.value_or(0)));
-    return {idle.value_or(std::min(typical.idle_watts, peak_watts)), peak_watts};
-}
-
 }  // namespace
 
 PowerRange cpu_power_range(const Surroundings& surroundings) {
@@ -77,7 +66,8 @@ PowerRange cpu_power_range(const Surroundings& surroundings) {
     const double per_core = look_up(cpu_peak_watts_per_core, surroundings.cpu.name, unknown_cpu_peak_watts_per_core);
     const PowerSettings& power = surroundings.power;
     const double peak = power.cpu_peak_watts.value_or(per_core * surroundings.topology.cores() / sockets);
-    const PowerRange socket = range_from(power.cpu_idle_watts, power.cpu_peak_watts, {peak * cpu_idle_fraction, peak});
+    const PowerRange socket =
+        power_range_from(power.cpu_idle_watts, power.cpu_peak_watts, {peak * cpu_idle_fraction, peak});
     return {socket.idle_watts * sockets, socket.peak_watts * sockets};
 }
 
@@ -86,9 +76,7 @@ double dram_idle_watts_per_socket(const Surroundings& surroundings) {
 }
 
 PowerRange gpu_power_range(const GpuDevice& gpu, const PowerSettings& power) {
-    const double peak = gpu.limit_watts.value_or(unknown_gpu_peak_watts);
-    const PowerRange typical{look_up(gpu_idle_watts, gpu.model, peak * gpu_idle_fraction), peak};
-    return range_from(power.gpu_idle_watts, power.gpu_peak_watts, typical);
+    return power_range_from(power.gpu_idle_watts, power.gpu_peak_watts, typical_gpu_power(gpu.model, gpu.limit_watts));
 }
 
 void assume_idle_watts(MeterInfo& meter, double watts, bool configured) {

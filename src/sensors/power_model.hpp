@@ -1,15 +1,11 @@
 #pragma once
 
+#include "model/gpu_types.hpp"
 #include "sensors/cpu.hpp"
 #include "sensors/meter.hpp"
 
 // Idle and peak watts by type of hardware: baselines for meters, and the estimate where there is none.
 namespace sjoule {
-
-struct PowerRange {
-    double idle_watts = 0;
-    double peak_watts = 0;
-};
 
 // For all of the node's sockets together.
 PowerRange cpu_power_range(const Surroundings& surroundings);

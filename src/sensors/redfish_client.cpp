@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cctype>
 
-#include "sensors/shared_library.hpp"
+#include "system/shared_library.hpp"
 
 namespace sjoule::redfish {
 namespace {

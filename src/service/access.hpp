@@ -11,11 +11,20 @@ namespace sjoule {
 struct Viewer {
     std::uint32_t uid = 0;
     bool admin = false;
-    std::set<std::string> coordinated_accounts;
+    std::set<std::string, std::less<>> coordinated_accounts;
+    std::string login{};
+    bool reader = false;  // May see every account's totals.
 
-    [[nodiscard]] bool may_see(const JobIdentity& job) const {
-        return admin || job.uid == uid || coordinated_accounts.contains(job.account);
+    static Viewer root() { return {0, true, {}}; }
+
+    // An imported job may have only its owner's name.
+    [[nodiscard]] bool may_see(std::optional<std::uint32_t> owner, std::string_view user,
+                               std::string_view account) const {
+        return admin || (owner ? *owner == uid : !login.empty() && user == login) ||
+               coordinated_accounts.contains(account);
     }
+
+    [[nodiscard]] bool may_see(const JobIdentity& job) const { return may_see(job.uid, job.user, job.account); }
 };
 
 }  // namespace sjoule

@@ -30,8 +30,7 @@ std::optional<milliseconds> distance(const NodeUsage& part, const Attempt& attem
         return part.first_seen + clock_tolerance >= attempt.slurm->submit && !is_final_state(attempt.slurm->state)
                    ? std::optional{clock_tolerance}
                    : std::nullopt;
-    std::optional<WallTime> end = attempt.slurm ? attempt.slurm->end : std::nullopt;
-    for (const NodeUsage& other : attempt.parts) raise_to(end, std::optional{other.until});
+    const auto end = attempt.end();
     const bool open_ended = attempt.slurm && !attempt.slurm->end;
     const milliseconds outside = std::max({*start - part.first_seen, open_ended ? 0ms : part.first_seen - *end, 0ms});
     return outside <= clock_tolerance ? std::optional{outside} : std::nullopt;
@@ -64,10 +63,20 @@ std::optional<WallTime> Attempt::start() const {
     return earliest;
 }
 
-std::vector<Attempt> bind_attempts(const std::vector<SlurmJob>& slurm_jobs, std::vector<NodeUsage> parts) {
+std::optional<WallTime> Attempt::end() const {
+    std::optional<WallTime> latest = slurm ? slurm->end : std::nullopt;
+    for (const NodeUsage& part : parts) raise_to(latest, std::optional{part.until});
+    return latest;
+}
+
+std::vector<Attempt> attempts_in(const std::vector<SlurmJob>& slurm_jobs) {
     std::vector<Attempt> attempts;
     attempts.reserve(slurm_jobs.size());
     for (const SlurmJob& job : slurm_jobs) attempts.push_back({job.identity, job, {}});
+    return attempts;
+}
+
+std::vector<Attempt> bind_parts(std::vector<Attempt> attempts, std::vector<NodeUsage> parts) {
     std::sort(parts.begin(), parts.end(), [](const auto& a, const auto& b) { return a.first_seen < b.first_seen; });
     for (NodeUsage& part : parts) {
         Attempt* nearest = nullptr;
@@ -83,7 +92,7 @@ std::vector<Attempt> bind_attempts(const std::vector<SlurmJob>& slurm_jobs, std:
         nearest->parts.push_back(std::move(part));
     }
     const auto order = [](const Attempt& attempt) {
-        const bool waiting = !attempt.start() && !is_final_state(attempt.slurm->state);
+        const bool waiting = !attempt.started() && !is_final_state(attempt.slurm->state);
         return std::pair{waiting, attempt.start() ? *attempt.start() : attempt.slurm->submit};
     };
     std::stable_sort(attempts.begin(), attempts.end(),
@@ -103,7 +112,7 @@ std::vector<Attempt> select_attempts(std::vector<Attempt> attempts, const JobReq
     Attempt* newest = nullptr;
     for (Attempt& attempt : attempts) {
         // A restart that has not run has less to say than the attempt before it.
-        const bool idle_restart = !attempt.start() && attempt.identity.restart_count.value_or(0) > 0;
+        const bool idle_restart = !attempt.started() && attempt.identity.restart_count.value_or(0) > 0;
         if (idle_restart && latest.contains(attempt.identity.raw_id)) continue;
         latest[attempt.identity.raw_id] = &attempt;
         const bool leads = request.id.kind != JobId::Kind::plain || attempt.identity.raw_id == request.id.number;
@@ -121,6 +130,12 @@ std::vector<Attempt> select_attempts(std::vector<Attempt> attempts, const JobReq
             chosen.push_back(std::move(*attempt));
     }
     return chosen;
+}
+
+std::string array_note(const JobId& any_task) {
+    const std::string array = std::to_string(any_task.number);
+    return "Job " + array + " is an array, and this is only its last task. For all of them: sjoule jobs " + array +
+           ". For one: sjoule report " + to_string(any_task);
 }
 
 void overlay_part(std::vector<NodeUsage>& parts, const NodeUsage& fresh) {

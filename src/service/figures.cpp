@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "service/conversions.hpp"
+
 namespace sjoule {
 namespace {
 
@@ -40,8 +42,6 @@ EnergyFigures publish(const EnergyShare& energy, Duration held) {
     }
     return figures;
 }
-
-Real real(Count count) { return count ? Real{static_cast<double>(*count)} : std::nullopt; }
 
 // Mean watts in each slice, summed over the series. A slice is unknown if any series has a gap for most of it.
 std::vector<Real> watts_by_slice(const std::vector<const Series*>& all, WallTime start, Duration width,
@@ -99,7 +99,7 @@ Real ratio(Real part, Real whole) {
     return rounded(*part / *whole, 4);
 }
 
-Resources publish(const Tally& tally) {
+Resources publish(const RawFigures& tally) {
     const Consumption& used = tally.consumption;
     Resources figures;
     figures.energy = publish(tally.energy, tally.held);
@@ -124,6 +124,7 @@ GpuFigures publish(const GpuUsage& gpu, const std::string& node) {
     if (gpu.energy && gpu.metered > Duration{}) {
         figures.joules = whole_joules(*gpu.energy);
         figures.mean_watts = rounded(static_cast<double>(*figures.joules) / to_seconds(gpu.metered), 1);
+        figures.quality = quality_names.at(index_of(gpu.quality()));
     }
     figures.idle_watts = rounded(gpu.idle_watts, 1);
     if (gpu.limit_watts) figures.limit_watts = rounded(*gpu.limit_watts, 1);

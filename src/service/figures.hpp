@@ -7,7 +7,7 @@
 namespace sjoule {
 
 // What a job, or one of its nodes or steps, had and used.
-struct Tally {
+struct RawFigures {
     EnergyShare energy;
     Consumption consumption;
     Duration held{};  // Node time.
@@ -15,7 +15,7 @@ struct Tally {
     std::optional<std::int64_t> allocated_memory_bytes;
 };
 
-Resources publish(const Tally& tally);
+Resources publish(const RawFigures& tally);
 GpuFigures publish(const GpuUsage& gpu, const std::string& node);
 
 double rounded(double value, int decimals);

@@ -2,64 +2,125 @@
 
 #include <algorithm>
 
+#include "model/hostlist.hpp"
+#include "service/judged_attempt.hpp"
+
 namespace sjoule {
 
-JobQuery::JobQuery(const StoreReader& store, const JobRequest& request, const Viewer& viewer, LiveParts live)
-    : store_{store}, request_{request}, live_{std::move(live)} {
-    std::set<RawJobId> raw_ids = store.raw_ids(request);
-    for (const UsageUpdate& update : live_.updates) raw_ids.insert(update.usage.identity.raw_id);
-    std::vector<SlurmJob> slurm_jobs;
-    std::vector<NodeUsage> parts;
-    for (const RawJobId raw_id : raw_ids) {
-        for (SlurmJob& job : store.slurm_jobs(raw_id)) slurm_jobs.push_back(std::move(job));
-        for (NodeUsage& part : store.usages(raw_id)) parts.push_back(std::move(part));
-    }
-    for (const UsageUpdate& update : live_.updates) overlay_part(parts, update.usage);
-    attempts_ = select_attempts(bind_attempts(slurm_jobs, std::move(parts)), request, viewer);
+namespace {
+
+std::set<JobKey> keys_for(const StoreReader& store, const JobRequest& request, const LiveParts& live) {
+    std::set<JobKey> keys = store.accounted_keys(request.id);
+    for (const RawJobId raw_id : store.raw_ids(request)) keys.insert(raw_id);
+    for (const UsageUpdate& update : live.updates) keys.insert(update.usage.identity.raw_id);
+    return keys;
 }
 
-std::optional<std::vector<NodeSeries>> JobQuery::series() const {
-    // Reading a node's series costs about as much as four hours of them, however short the job.
-    constexpr Duration most_node_time = 1000h;
-    Duration node_time{};
-    for (const Attempt& attempt : attempts_) {
-        for (const NodeUsage& part : attempt.parts) node_time += part.until - part.first_seen + 4h;
-    }
-    if (node_time > most_node_time) return std::nullopt;
+}  // namespace
 
-    std::vector<NodeSeries> all;
+JobQuery::JobQuery(const StoreReader& store, const JobRequest& request, const Viewer& viewer, LiveParts live)
+    : store_{store},
+      request_{request},
+      live_{std::move(live)},
+      stored_{store, keys_for(store, request, live_), live_.updates},
+      attempts_{select_attempts(std::move(stored_.attempts), request, viewer)} {}
+
+std::vector<const NodeUsage*> JobQuery::parts() const {
+    std::vector<const NodeUsage*> all;
     for (const Attempt& attempt : attempts_) {
-        for (const NodeUsage& part : attempt.parts) {
-            std::vector<Series> stored = store_.series(part);
-            for (const UsageUpdate& update : live_.updates) {
-                const NodeUsage& live = update.usage;
-                if (live.node != part.node || live.first_seen != part.first_seen) continue;
-                if (live.identity.raw_id != part.identity.raw_id) continue;
-                for (const Series& series : update.series) append_series(stored, series);
-            }
-            for (Series& series : stored) all.push_back({part.node, std::move(series)});
-        }
+        for (const NodeUsage& part : attempt.parts) all.push_back(&part);
     }
     return all;
 }
 
-Job JobQuery::job(const std::string& cluster, WallTime now) const {
+std::vector<Series> JobQuery::series_of(const NodeUsage& part, WallTime since) const {
+    std::vector<Series> all = store_.series(part, since);
+    for (const UsageUpdate& update : live_.updates) {
+        const NodeUsage& live = update.usage;
+        if (live.first_seen != part.first_seen || live.node != part.node) continue;
+        if (live.identity.raw_id != part.identity.raw_id) continue;
+        for (const Series& series : update.series) append_series(all, series);
+    }
+    return all;
+}
+
+std::optional<PageOfSeries> JobQuery::series(const NodePage& page) const {
+    // Reading a node's series costs about as much as four hours of them, however short the job.
+    constexpr Duration most_node_time = 1000h;
+    std::vector<const NodeUsage*> wanted = parts();
+    std::erase_if(wanted, [&](auto* part) { return !page.after.empty() && !host_order(page.after, part->node); });
+    std::stable_sort(wanted.begin(), wanted.end(), [](auto* a, auto* b) { return host_order(a->node, b->node); });
+
+    PageOfSeries found;
+    Duration node_time{};
+    std::size_t nodes = 0;
+    for (std::size_t i = 0; i < wanted.size(); ++i) {
+        node_time += wanted[i]->until - wanted[i]->first_seen + 4h;
+        if (i > 0 && wanted[i]->node == wanted[i - 1]->node) continue;
+        if (page.most == 0 && node_time > most_node_time) return std::nullopt;
+        if (page.most > 0 && nodes > 0 && (nodes == page.most || node_time > most_node_time)) {
+            found.next = wanted[i - 1]->node;
+            wanted.resize(i);
+        }
+        ++nodes;
+    }
+    for (const NodeUsage* part : wanted) {
+        for (Series& series : series_of(*part)) found.series.push_back({part->node, std::move(series)});
+    }
+    return found;
+}
+
+Job JobQuery::job(const Site& site, WallTime now) const {
+    return describe(site, now, series({}).value_or(PageOfSeries{}).series);
+}
+
+JobGraph JobQuery::graph(const Site& site, WallTime now) const {
+    const auto read = [&](const HeldNode& node) {
+        std::vector<Series> all = series_of(*node.parts.front());
+        for (std::size_t i = 1; i < node.parts.size(); ++i) {
+            for (const Series& series : series_of(*node.parts[i])) append_series(all, series);
+        }
+        return all;
+    };
+    JobGraph graph{job(site, now), {}};
+    const std::vector<HeldNode> nodes = held_nodes(parts(), graph.job.job);
+    Duration node_time{};
+    for (const HeldNode& node : nodes) node_time += node.until - node.from;
+    // One drawing must not keep all others waiting for minutes.
+    if (node_time > 50'000h) {
+        graph.job.notes.emplace_back(
+            "It is too large to draw: over 50,000 node-hours. The API gives its series by pages.");
+    } else {
+        graph.timeline = timeline_of(graph.job, nodes, read, site.settings.site.gpu_threshold_watts);
+    }
+    return graph;
+}
+
+std::optional<JobLoad> JobQuery::load(const Site& site, WallTime now) const {
+    const Job job = describe(site, now, {});
+    if (!job.job.start || job.job.end || is_final_state(job.job.state.value_or(""))) return std::nullopt;
+    const std::chrono::seconds interval = site.settings.sampling.interval;
+    const auto read = [&](const HeldNode& node) {
+        return series_of(*node.parts.back(),
+                         node.until - 3 * interval - std::chrono::ceil<std::chrono::seconds>(load_window));
+    };
+    return load_of(job, held_nodes(parts(), job.job), {live_.answered, read, interval},
+                   site.settings.site.gpu_threshold_watts);
+}
+
+Job JobQuery::describe(const Site& site, WallTime now, std::vector<NodeSeries> series) const {
     MergeContext context;
-    context.cluster = cluster;
+    context.cluster = site.settings.slurm.cluster;
     context.now = now;
     context.ending = request_.ending;
     context.components = request_.components;
     context.answered = live_.answered;
-    context.series = series().value_or(std::vector<NodeSeries>{});
-    Job job = merge_job(attempts_, context);
-    // Slurm gives an array's own number to the tasks that still wait, and in the end to the last of them.
+    context.series = std::move(series);
+    Job job = describe_job(attempts_, context, site);
+    job.policy = policy_notices(store_, attempts_, job.job.end.has_value());
     const bool by_number = request_.id.kind == JobId::Kind::plain && !request_.ending;
     if (const auto task = by_number ? store_.any_task_of(request_.id.number) : std::nullopt) {
-        job.notes.insert(
-            job.notes.begin(),
-            "Job " + to_string(request_.id) +
-                " is an array, and this is only its last task. Each has its own report, as in: sjoule report " +
-                to_string(*task));
+        job.notes.insert(job.notes.begin(), array_note(*task));
     }
     return job;
 }

@@ -1,7 +1,8 @@
 #pragma once
 
-#include "service/merge.hpp"
-#include "store/store.hpp"
+#include "service/describe.hpp"
+#include "service/stored_attempts.hpp"
+#include "timeline/load.hpp"
 
 namespace sjoule {
 
@@ -11,20 +12,39 @@ struct LiveParts {
     std::vector<UsageUpdate> updates;
 };
 
+// The nodes whose names come after that one.
+struct NodePage {
+    std::string after;
+    std::size_t most = 0;  // 0 is all.
+};
+
+struct PageOfSeries {
+    std::vector<NodeSeries> series;
+    std::string next;  // Empty after the last.
+};
+
 // One job as a viewer may see it, from the store and its nodes together.
 class JobQuery {
 public:
     JobQuery(const StoreReader& store, const JobRequest& request, const Viewer& viewer, LiveParts live);
 
     [[nodiscard]] bool found() const { return !attempts_.empty(); }
-    [[nodiscard]] Job job(const std::string& cluster, WallTime now) const;
+    [[nodiscard]] Job job(const Site& site, WallTime now) const;
     // Empty if they would be too many to send at once.
-    [[nodiscard]] std::optional<std::vector<NodeSeries>> series() const;
+    [[nodiscard]] std::optional<PageOfSeries> series(const NodePage& page) const;
+    [[nodiscard]] JobGraph graph(const Site& site, WallTime now) const;
+    // Empty unless it is running.
+    [[nodiscard]] std::optional<JobLoad> load(const Site& site, WallTime now) const;
 
 private:
+    [[nodiscard]] std::vector<const NodeUsage*> parts() const;
+    [[nodiscard]] std::vector<Series> series_of(const NodeUsage& part, WallTime since = {}) const;
+    [[nodiscard]] Job describe(const Site& site, WallTime now, std::vector<NodeSeries> series) const;
+
     const StoreReader& store_;
     JobRequest request_;
     LiveParts live_;
+    StoredAttempts stored_;
     std::vector<Attempt> attempts_;
 };
 

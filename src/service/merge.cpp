@@ -4,6 +4,7 @@
 #include <map>
 
 #include "model/hostlist.hpp"
+#include "service/conversions.hpp"
 #include "service/figures.hpp"
 #include "service/merge_steps.hpp"
 
@@ -76,6 +77,7 @@ public:
         describe_time();
         add_up_nodes();
         job_.steps = merge_steps(attempts_, cpus_per_core_, context_.answered);
+        count_steps();
         describe_end();
         collect_gpus_and_notes();
         add_power_over_time(context_.series, job_.power);
@@ -83,8 +85,6 @@ public:
     }
 
 private:
-    static Text known(const std::string& text) { return text.empty() ? std::nullopt : Text{text}; }
-
     template <class Visit>
     void for_each_part(Visit visit) const {
         for (const Berth& berth : berths_) {
@@ -192,8 +192,8 @@ private:
         }
     }
 
-    [[nodiscard]] Tally tally_of(const Berth& berth) const {
-        Tally tally;
+    [[nodiscard]] RawFigures tally_of(const Berth& berth) const {
+        RawFigures tally;
         for (const NodeUsage* part : berth.parts) {
             tally.energy += part->energy;
             tally.consumption.add_in_turn(part->consumption);
@@ -212,7 +212,7 @@ private:
         return tally;
     }
 
-    static void add_tally(Tally& total, const Tally& more) {
+    static void add_tally(RawFigures& total, const RawFigures& more) {
         total.energy += more.energy;
         total.consumption.add_alongside(more.consumption);
         total.held += more.held;
@@ -221,12 +221,12 @@ private:
     }
 
     void add_up_nodes() {
-        std::map<std::string, Tally, HostOrder> by_node;
+        std::map<std::string, RawFigures, HostOrder> by_node;
         bool steady = true;
         Real watts;
         for (const Berth& berth : berths_) {
-            const Tally tally = tally_of(berth);
-            Tally& node = by_node[berth.node];
+            const RawFigures tally = tally_of(berth);
+            RawFigures& node = by_node[berth.node];
             // Two components on one node have both seen the same meters.
             auto meter = node.energy.meter;
             raise_to(meter, tally.energy.meter);
@@ -238,7 +238,7 @@ private:
                 add_known(watts, ratio(static_cast<double>(whole_joules(*energy)), to_seconds(berth.seen)));
             }
         }
-        Tally total;
+        RawFigures total;
         for (const auto& [name, tally] : by_node) {
             add_tally(total, tally);
             job_.job.nodes.push_back(name);
@@ -258,6 +258,12 @@ private:
         for (const Attempt& attempt : attempts_)
             add_known(allocated, attempt.slurm ? attempt.slurm->memory_bytes : Count{});
         raise_to(job_.used.memory.allocated_bytes, allocated);
+    }
+
+    void count_steps() {
+        if (job_.steps.empty()) return;
+        job_.job.numbered_steps = std::count_if(job_.steps.begin(), job_.steps.end(),
+                                                [](const StepFigures& step) { return is_numbered_step(step.id); });
     }
 
     void describe_end() {
@@ -317,6 +323,7 @@ Job describe_command(const UsageUpdate& measured, int wait_status) {
     job.job.raw_id.reset();
     job.job.state = wait_status == 0 ? "COMPLETED" : "FAILED";
     job.steps.clear();
+    job.job.numbered_steps.reset();
     return job;
 }
 

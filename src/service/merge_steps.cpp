@@ -9,8 +9,9 @@ namespace sjoule {
 namespace {
 
 struct MergedStep {
-    Tally tally;
+    RawFigures tally;
     std::optional<WallTime> start;
+    std::optional<WallTime> until;
     Duration longest{};
     std::optional<int> wait_status;
     bool ended = true;
@@ -23,6 +24,7 @@ struct MergedStep {
         tally.held += length;
         add_known(tally.cpu_seconds_held, Real{to_seconds(length - part.suspended) * part.cores * cpus_per_core});
         lower_to(start, std::optional{part.start});
+        raise_to(until, std::optional{part.until});
         longest = std::max(longest, length - part.suspended);
         if (wait_status.value_or(0) == 0 && part.wait_status) wait_status = part.wait_status;
         ended = ended && part.ended;
@@ -51,6 +53,7 @@ std::vector<StepFigures> merge_steps(const std::vector<Attempt>& attempts, doubl
         const Text outcome =
             describe_outcome(step.ended ? step.wait_status : std::nullopt, step.tally.consumption.oom_kills);
         steps.push_back({id, step.start, rounded(to_seconds(step.longest), 3), outcome, publish(step.tally), {}});
+        if (step.ended) steps.back().end = step.until;
         if (step.lost) steps.back().outcome = partly_seen;
     }
     const auto order = [](const StepFigures& step) {

@@ -7,8 +7,6 @@
 
 namespace sjoule {
 
-constexpr const char* partly_seen = "seen only in part";
-
 // Each step over all of its nodes, in the order that sacct lists them. `answered` are the nodes whose parts are
 // current.
 std::vector<StepFigures> merge_steps(const std::vector<Attempt>& attempts, double cpus_per_core,

@@ -7,7 +7,7 @@
 namespace sjoule {
 
 int run_daemon(int argc, char** argv, const std::string& name, const std::string& purpose,
-               Result<> (*serve)(const Settings&)) {
+               Result<> (*serve)(const Settings&), Result<> (*check)(const Settings&)) {
     bool check_only = false;
     {
         CLI::App app{purpose, name};
@@ -26,9 +26,9 @@ int run_daemon(int argc, char** argv, const std::string& name, const std::string
     }
     const auto settings = load_site_settings();
     if (!settings) return report_failure(settings.error());
-    if (check_only) return 0;
-    const auto served = serve(*settings);
-    return served ? 0 : report_failure(served.error());
+    if (check_only && check == nullptr) return 0;
+    const auto done = check_only ? check(*settings) : serve(*settings);
+    return done ? 0 : report_failure(done.error());
 }
 
 }  // namespace sjoule

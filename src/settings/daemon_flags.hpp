@@ -4,8 +4,8 @@
 
 namespace sjoule {
 
-// The command line that both daemons have: loads the settings and calls `serve`. Its exit status.
+// The command line that both daemons have: loads the settings and calls `serve`, or `check` alone. Its exit status.
 int run_daemon(int argc, char** argv, const std::string& name, const std::string& purpose,
-               Result<> (*serve)(const Settings&));
+               Result<> (*serve)(const Settings&), Result<> (*check)(const Settings&) = nullptr);
 
 }  // namespace sjoule

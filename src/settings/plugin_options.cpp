@@ -24,9 +24,9 @@ Result<> Options::take_report(const char* value) {
     if (formats.empty() || formats == "(null)") formats = "text";
     if (formats == "none") formats = "";
     for (const auto format : split(formats, ',')) {
-        if (format == "text" || format == "json" || format == "csv") continue;
+        if (format == "text" || format == "json" || format == "csv" || format == "html") continue;
         return fail("--energy-report: there is no format '" + printable(format) +
-                    "'. Give one or more of text, json and csv, with commas between them; or none by itself.");
+                    "'. Give one or more of text, json, csv and html, with commas between them; or none by itself.");
     }
     report_formats = formats;
     return {};

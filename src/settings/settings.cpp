@@ -1,97 +1,24 @@
 #include "settings/settings.hpp"
 
 #include <fmt/format.h>
-#include <toml++/toml.h>
 
 #include <algorithm>
-#include <functional>
-#include <numeric>
 
-#include "model/duration.hpp"
+#include "settings/advice_keys.hpp"
+#include "settings/toml_table.hpp"
 #include "system/file.hpp"
 #include "system/identity.hpp"
 
 namespace sjoule {
 namespace {
 
-struct Key {
-    std::string name;
-    std::string expected;
-    std::function<bool(const toml::node&)> accept;
-};
-
-Key text_key(std::string name, std::string& into) {
-    return {std::move(name), "text in quotes", [&into](const toml::node& node) {
-                if (node.is_string()) into = node.as_string()->get();
-                return node.is_string();
-            }};
-}
-
-Key path_key(std::string name, std::string& into) {
-    return {std::move(name), "a path in quotes that starts with /", [&into](const toml::node& node) {
-                if (node.is_string()) into = node.as_string()->get();
-                return node.is_string() && into.starts_with('/');
-            }};
-}
-
-Key https_key(std::string name, std::string& into) {
-    return {std::move(name), "an address in quotes that starts with https:// and holds no login",
-            [&into](const toml::node& node) {
-                into = node.value_exact<std::string>().value_or("?");
-                return into.empty() || (into.starts_with("https://") && into.find('@') == std::string::npos);
-            }};
-}
-
-Key choice_key(std::string name, std::string& into, const std::vector<std::string>& choices) {
-    return {std::move(name), fmt::format(R"(one of "{}")", fmt::join(choices, R"(", ")")),
-            [&into, choices](const toml::node& node) {
-                into = node.value_exact<std::string>().value_or("");
-                return std::find(choices.begin(), choices.end(), into) != choices.end();
-            }};
-}
-
-Key switch_key(std::string name, bool& into) {
-    return {std::move(name), "true or false, without quotes", [&into](const toml::node& node) {
-                if (node.is_boolean()) into = node.as_boolean()->get();
-                return node.is_boolean();
-            }};
-}
-
-Key list_key(std::string name, std::vector<std::string>& into) {
-    return {std::move(name), R"(a list of names, such as ["ada", "lin"])", [&into](const toml::node& node) {
-                if (!node.is_array()) return false;
-                into.clear();
-                for (const auto& element : *node.as_array()) {
-                    if (!element.is_string()) return false;
-                    into.push_back(element.as_string()->get());
-                }
+Key amount_key(std::string name, Count& into, std::int64_t unit) {
+    static constexpr std::int64_t most = 1'000'000;
+    return {std::move(name), fmt::format("a whole number from 0 to {}", most),
+            [&into, unit](const SettingValue& value) {
+                if (value.integer < 0 || value.integer > most) return false;
+                into = *value.integer * unit;
                 return true;
-            }};
-}
-
-Key integer_key(std::string name, int& into, int most) {
-    return {std::move(name), fmt::format("a whole number from 1 to {}", most), [&into, most](const toml::node& node) {
-                const std::int64_t value = node.is_integer() ? node.as_integer()->get() : 0;
-                into = static_cast<int>(value);
-                return value >= 1 && value <= most;
-            }};
-}
-
-Key watts_key(std::string name, std::optional<double>& into) {
-    return {std::move(name), "watts as a number from 0 to 5000", [&into](const toml::node& node) {
-                into = node.is_number() ? node.value<double>() : std::nullopt;
-                return into && *into >= 0 && *into <= 5000;
-            }};
-}
-
-Key duration_key(std::string name, std::chrono::seconds& into) {
-    return {std::move(name), R"(a duration from "1s" to "1h", with its unit and in quotes)",
-            [&into](const toml::node& node) {
-                const std::string text = node.value_exact<std::string>().value_or("");
-                // A bare "10" is minutes to Slurm and seconds to most people.
-                const bool bare = text.find_first_not_of("0123456789 ") == std::string::npos;
-                into = parse_duration(text).value_or(0s);
-                return !bare && into >= 1s && into <= 1h;
             }};
 }
 
@@ -104,7 +31,18 @@ std::vector<Key> keys_of(Settings& settings) {
         text_key("hub.listen", settings.hub.listen),
         text_key("hub.user", settings.hub.user),
         list_key("hub.admins", settings.hub.admins),
+        list_key("hub.readers", settings.hub.readers),
         path_key("hub.store", settings.hub.store),
+        switch_key("portal.enabled", settings.portal.enabled),
+        text_key("portal.listen", settings.portal.listen),
+        integer_key("portal.port", settings.portal.port, highest_port),
+        https_key("portal.url", settings.portal.url),
+        duration_key("portal.link_lifetime", settings.portal.link_lifetime),
+        duration_key("portal.session_lifetime", settings.portal.session_lifetime, "30d"),
+        path_key("portal.proxy_secret_file", settings.portal.proxy_secret_file),
+        text_key("portal.user_header", settings.portal.user_header),
+        path_key("metrics.token_file", settings.metrics.token_file),
+        switch_key("metrics.per_job", settings.metrics.per_job),
         text_key("agent.node", settings.agent.node),
         integer_key("agent.cores", settings.agent.cores, 65536),
         path_key("agent.run_dir", settings.agent.run_dir),
@@ -118,6 +56,15 @@ std::vector<Key> keys_of(Settings& settings) {
         path_key("slurm.bin_dir", settings.slurm.bin_dir),
         path_key("slurm.gres_conf", settings.slurm.gres_conf),
         path_key("munge.socket", settings.munge_socket),
+        text_key("site.name", settings.site.name),
+        number_key("site.price_per_kwh", settings.site.price_per_kwh, 1e6),
+        text_key("site.currency", settings.site.currency),
+        number_key("site.gpu_threshold_watts", settings.site.gpu_threshold_watts, 5000),
+        choice_key("accounting.scope", settings.accounting.scope, {"node", "components", "unknown"}),
+        number_key("accounting.idle_watts_per_cpu", settings.accounting.idle_watts_per_cpu, 500),
+        number_key("accounting.busy_watts_per_cpu", settings.accounting.busy_watts_per_cpu, 500),
+        switch_key("accounting.catch_up", settings.accounting.catch_up),
+        integer_key("accounting.catch_up_days", settings.accounting.catch_up_days, 3660),
         watts_key("power.cpu_idle_watts", settings.power.cpu_idle_watts),
         watts_key("power.cpu_peak_watts", settings.power.cpu_peak_watts),
         watts_key("power.dram_idle_watts", settings.power.dram_idle_watts),
@@ -145,56 +92,22 @@ std::vector<Key> keys_of(Settings& settings) {
         keys.push_back(text_key("clusters." + name + ".host", hub.host));
         keys.push_back(integer_key("clusters." + name + ".http_port", hub.http_port, highest_port));
     }
+    for (auto& [name, shape] : settings.partitions) {
+        keys.push_back(amount_key("partitions." + name + ".cpus_per_node", shape.cpus_per_node, 1));
+        keys.push_back(amount_key("partitions." + name + ".gpus_per_node", shape.gpus_per_node, 1));
+        keys.push_back(amount_key("partitions." + name + ".memory_gib_per_node", shape.memory_bytes_per_node,
+                                  1024 * bytes_per_mib));
+    }
+    for (Key& key : advice_keys(settings.advice)) keys.push_back(std::move(key));
     return keys;
 }
 
-std::size_t edit_distance(std::string_view a, std::string_view b) {
-    std::vector<std::size_t> row(b.size() + 1);
-    std::iota(row.begin(), row.end(), 0);
-    for (const char letter : a) {
-        std::size_t diagonal = row[0]++;
-        for (std::size_t j = 1; j < row.size(); ++j) {
-            const std::size_t best = std::min({row[j] + 1, row[j - 1] + 1, diagonal + (letter == b[j - 1] ? 0 : 1)});
-            diagonal = std::exchange(row[j], best);
-        }
+// [clusters.NAME] and [partitions.NAME] have keys only once their names are known.
+void add_named_tables(const toml::table* parent, auto& by_name) {
+    if (parent == nullptr) return;
+    for (const auto& [name, node] : *parent) {
+        if (node.is_table()) by_name.try_emplace(std::string{name.str()});
     }
-    return row.back();
-}
-
-std::string unknown_key_remedy(const std::string& name, const std::vector<Key>& keys) {
-    const auto leaf = [](const std::string& key) { return key.substr(key.rfind('.') + 1); };
-    const auto distance = [&](const Key& key) {
-        return std::min<std::size_t>(edit_distance(name, key.name), leaf(name) == leaf(key.name) ? 3 : 99);
-    };
-    const auto nearest = std::min_element(keys.begin(), keys.end(),
-                                          [&](const Key& a, const Key& b) { return distance(a) < distance(b); });
-    if (distance(*nearest) <= 3) return "Did you mean " + nearest->name + "?";
-    return "docs/settings.md lists them all.";
-}
-
-Result<> apply_table(const toml::table& root, const std::vector<Key>& keys, const std::string& file) {
-    std::vector<std::pair<std::string, const toml::table*>> tables{{"", &root}};
-    for (std::size_t next = 0; next < tables.size(); ++next) {
-        const auto [prefix, table] = tables[next];
-        for (const auto& [leaf, node] : *table) {
-            const std::string name = prefix + std::string{leaf.str()};
-            const auto place = fmt::format("{}:{}: {}", file, leaf.source().begin.line, name);
-            const auto key = std::find_if(keys.begin(), keys.end(), [&](const Key& each) { return each.name == name; });
-            if (key != keys.end()) {
-                if (!key->accept(node)) return fail(fmt::format("{}: expected {}.", place, key->expected));
-            } else if (node.is_table()) {
-                tables.emplace_back(name + ".", node.as_table());
-            } else {
-                return fail(fmt::format("{}: no such setting. {}", place, unknown_key_remedy(name, keys)));
-            }
-        }
-    }
-    return {};
-}
-
-std::string_view line_of(std::string_view text, std::size_t number) {
-    for (; number > 1 && text.find('\n') != std::string_view::npos; --number) text.remove_prefix(text.find('\n') + 1);
-    return text.substr(0, std::min<std::size_t>(text.find_first_of("=\r\n"), 60));
 }
 
 Result<> apply_file(Settings& settings, const std::string& path) {
@@ -204,25 +117,20 @@ Result<> apply_file(Settings& settings, const std::string& path) {
 }  // namespace
 
 Result<> apply_settings(Settings& settings, std::string_view toml, const std::string& file) {
-    if (toml.find('\0') != std::string_view::npos) {
-        return fail(file + ":1: this is not UTF-8 text, and may be UTF-16. Save it as UTF-8.");
-    }
-    toml::table root;
-    try {
-        root = toml::parse(toml);
-    } catch (const toml::parse_error& error) {
-        const auto line = error.source().begin.line;
-        auto key = line_of(toml, line);
-        key = key.substr(0, key.find_last_not_of(" \t") + 1);
-        return fail(fmt::format("{}:{}: {}: not valid TOML. {}", file, line, key, error.description()));
-    }
-    if (const auto* clusters = root["clusters"].as_table()) {
-        for (const auto& [name, node] : *clusters) {
-            if (node.is_table()) settings.clusters.try_emplace(std::string{name.str()});
-        }
-    }
+    auto parsed = parse_toml(toml, file);
+    if (!parsed) return fail(parsed.error());
+    toml::table& root = *parsed;
+    // They are the hub's alone, and policy_settings.cpp reads them.
+    root.erase("policy");
+    root.erase("mail");
+    add_named_tables(root["clusters"].as_table(), settings.clusters);
+    add_named_tables(root["partitions"].as_table(), settings.partitions);
     if (auto applied = apply_table(root, keys_of(settings), file); !applied) return applied;
 
+    if (settings.accounting.idle_watts_per_cpu > settings.accounting.busy_watts_per_cpu) {
+        return fail(fmt::format("{}:{}: accounting.busy_watts_per_cpu: must be at least accounting.idle_watts_per_cpu.",
+                                file, root["accounting"].node()->source().begin.line));
+    }
     const PowerSettings& power = settings.power;
     for (const auto& [part, idle, peak] : {std::tuple{"cpu", power.cpu_idle_watts, power.cpu_peak_watts},
                                            std::tuple{"gpu", power.gpu_idle_watts, power.gpu_peak_watts}}) {
@@ -237,15 +145,10 @@ Result<> apply_settings(Settings& settings, std::string_view toml, const std::st
 Result<Settings> load_site_settings() {
     Settings settings;
     settings.agent.node = short_hostname();
-    const auto chosen = environment("SJOULE_CONFIG");
-    const std::string path = chosen.value_or("/etc/sjoule/sjoule.toml");
-    if (chosen || exists(path)) {
+    const auto paths = site_settings_files();
+    if (!paths) return fail(paths.error());
+    for (const std::string& path : *paths) {
         if (auto applied = apply_file(settings, path); !applied) return fail(applied.error());
-    }
-    const std::string folder = path + ".d/";
-    for (const auto& name : list_folder(folder)) {
-        if (!name.ends_with(".toml") || name.starts_with('.')) continue;
-        if (auto applied = apply_file(settings, folder + name); !applied) return fail(applied.error());
     }
     return settings;
 }

@@ -4,7 +4,10 @@
 #include <string>
 #include <vector>
 
+#include "advice/advice_settings.hpp"
+#include "model/partition.hpp"
 #include "model/result.hpp"
+#include "model/site.hpp"
 #include "model/units.hpp"
 
 // Every setting and its default. docs/settings.md says what each means.
@@ -21,7 +24,24 @@ struct HubSettings {
     std::string listen = "0.0.0.0";
     std::string user = "sjoule";
     std::vector<std::string> admins;
+    std::vector<std::string> readers;
     std::string store = "/var/lib/sjoule/hub/sjoule.db";
+};
+
+struct PortalSettings {
+    bool enabled = true;
+    std::string listen = "127.0.0.1";
+    int port = 6842;
+    std::string url;
+    std::chrono::seconds link_lifetime = 5min;
+    std::chrono::seconds session_lifetime = 12h;
+    std::string proxy_secret_file;
+    std::string user_header = "X-Remote-User";
+};
+
+struct MetricsSettings {
+    std::string token_file;
+    bool per_job = false;
 };
 
 struct AgentSettings {
@@ -78,12 +98,18 @@ struct RedfishSettings {
 
 struct Settings {
     HubSettings hub;
+    PortalSettings portal;
+    MetricsSettings metrics;
     AgentSettings agent;
     SamplingSettings sampling;
     SlurmSettings slurm;
     PowerSettings power;
     IpmiSettings ipmi;
     RedfishSettings redfish;
+    SiteSettings site;
+    AccountingSettings accounting;
+    Partitions partitions;
+    AdviceSettings advice;
     std::string munge_socket;
     std::map<std::string, HubAddress> clusters;
 };

@@ -2,7 +2,10 @@
 
 #include <fmt/format.h>
 
+#include "slurm/ask_sacct.hpp"
 #include "slurm/invoke.hpp"
+#include "slurm/scancel.hpp"
+#include "system/log.hpp"
 
 namespace sjoule {
 
@@ -18,6 +21,46 @@ Result<std::vector<SlurmJob>> SlurmClient::history(const std::vector<RawJobId>& 
     return run({"sacct", "--allusers", "--allocations", "--duplicates", "--parsable2", "--noheader", "--noconvert",
                 fmt::format("--format={}", sacct_columns), fmt::format("--jobs={}", fmt::join(raw_ids, ","))})
         .map(parse_sacct_rows);
+}
+
+Result<Partitions> SlurmClient::partitions() const {
+    return run({"sinfo", "--noheader", "--exact", "--local", fmt::format("--format={}", sinfo_format)})
+        .map(parse_partitions);
+}
+
+Result<AccountedHistory> SlurmClient::accounting(WallTime since, WallTime until) const {
+    SacctQuestion question;
+    question.all_users = true;
+    question.since = since;
+    question.until = until;
+    DumpOptions options;
+    options.most_steps_kept = most_listed_steps;
+    int complaints = 0;
+    return ask_sacct(
+        settings_, question, options,
+        [&](std::int64_t line, const std::string& cause) {
+            if (++complaints <= 3) log_line(fmt::format("sacct's output: line {}: {}", line, cause));
+        },
+        abandoned_);
+}
+
+std::vector<Text> SlurmClient::signal(std::uint32_t uid, const std::vector<JobId>& ids,
+                                      const std::string& signal) const {
+    std::vector<std::string> arguments{"scancel", "--clusters=" + settings_.cluster, "--state=RUNNING",
+                                       fmt::format("--user={}", uid)};
+    if (!signal.empty()) arguments.insert(arguments.end(), {"--full", "--signal=" + signal});
+    for (const JobId& id : ids) arguments.push_back(to_string(id));
+    const auto end = await_command(slurm_command(settings_, std::move(arguments), 15s));
+    return end ? refusals_in(end->said, end->succeeded, ids) : std::vector<Text>(ids.size(), end.error().message);
+}
+
+// Slurm cannot append to it, and other tools keep data there.
+Result<> SlurmClient::add_admin_comment(const SlurmJob& job, const std::string& text) const {
+    const std::string comment = job.admin_comment + (job.admin_comment.empty() ? "" : " ") + text;
+    return feed_command(slurm_command(settings_,
+                                      {"scontrol", "--clusters=" + settings_.cluster, "update",
+                                       "JobId=" + to_string(id_of(job)), "AdminComment=" + comment},
+                                      15s));
 }
 
 Result<Coordinators> SlurmClient::coordinators() const {

@@ -2,6 +2,7 @@
 
 #include <atomic>
 
+#include "model/accounted_job.hpp"
 #include "settings/settings.hpp"
 #include "slurm/replies.hpp"
 
@@ -15,9 +16,19 @@ public:
     [[nodiscard]] Result<std::vector<SlurmJob>> queue() const;
     [[nodiscard]] Result<std::vector<SlurmJob>> history(const std::vector<RawJobId>& raw_ids) const;
     [[nodiscard]] Result<Coordinators> coordinators() const;
+    [[nodiscard]] Result<Partitions> partitions() const;
+    // Everyone's jobs that overlap the period, with their steps. Rows that cannot be read are logged.
+    [[nodiscard]] Result<AccountedHistory> accounting(WallTime since, WallTime until) const;
+
+    // Only to those of the jobs that are that user's and running, on this cluster. With no signal, they are cancelled.
+    // Gives Slurm's refusal of each, if any.
+    [[nodiscard]] std::vector<Text> signal(std::uint32_t uid, const std::vector<JobId>& ids,
+                                           const std::string& signal) const;
+    [[nodiscard]] Result<> add_admin_comment(const SlurmJob& job, const std::string& text) const;
 
     // Ends the call in progress and fails all later ones. Any thread may call it.
     void abandon() { abandoned_ = true; }
+    [[nodiscard]] bool abandoned() const { return abandoned_; }
 
 private:
     [[nodiscard]] Result<std::string> run(std::vector<std::string> arguments) const;

@@ -119,14 +119,14 @@ Result<Order> slurm_gpu_order(const std::optional<std::string>& gres_conf, const
     return order;
 }
 
-int count_shards(std::string_view gres_list) {
-    int shards = 0;
+int count_gres(std::string_view gres_list, std::string_view name) {
+    int count = 0;
     // The pieces of a list in brackets come apart too, and none of them starts with the name.
     for (const auto item : split(gres_list, ',')) {
         const auto fields = split(item.substr(0, item.find('(')), ':');
-        if (!fields.empty() && lower_case(fields.front()) == "shard") shards += parse_count(fields.back()).value_or(1);
+        if (!fields.empty() && lower_case(fields.front()) == name) count += parse_count(fields.back()).value_or(1);
     }
-    return shards;
+    return count;
 }
 
 std::optional<double> shards_of_gpu(std::string_view gres_conf, std::string_view slurm_conf, const std::string& node,

@@ -27,7 +27,9 @@ Result<std::vector<std::optional<std::size_t>>> slurm_gpu_order(const std::optio
 std::optional<double> shards_of_gpu(std::string_view gres_conf, std::string_view slurm_conf, const std::string& node,
                                     const GpuAddress& gpu, std::size_t gpu_count);
 
-// The shards in a list such as "gpu:a100:2(S:0),shard:8" or "shard:a100:2(2/4,0/4)".
-int count_shards(std::string_view gres_list);
+// How many of a resource there are in a list such as "gpu:a100:2(S:0),shard:8" or "shard:a100:2(2/4,0/4)".
+int count_gres(std::string_view gres_list, std::string_view name);
+
+inline int count_shards(std::string_view gres_list) { return count_gres(gres_list, "shard"); }
 
 }  // namespace sjoule

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "model/partition.hpp"
 #include "model/result.hpp"
 #include "model/slurm_job.hpp"
 
@@ -22,6 +23,10 @@ std::vector<SlurmJob> parse_sacct_rows(std::string_view text);
 // `sacctmgr -nP show user withcoord format=user,coord`: the accounts that each login coordinates.
 using Coordinators = std::map<std::string, std::set<std::string>>;
 Coordinators parse_coordinators(std::string_view text);
+
+// `sinfo` with this format, and a line for each kind of node: the least that each partition's nodes have.
+constexpr std::string_view sinfo_format = "%R|%c|%m|%l|%G";
+Partitions parse_partitions(std::string_view text);
 
 // Sets CPUs, GPUs and memory from "cpu=4,mem=250G,gres/gpu=2".
 void apply_tres(std::string_view tres, SlurmJob& job);

@@ -64,6 +64,20 @@ std::vector<int> shards_of(const json& job) {
     return shards;
 }
 
+bool uses_mps(const json& job) {
+    const auto nodes = job.find("gres_detail");
+    return nodes != job.end() && std::any_of(nodes->begin(), nodes->end(), [](const json& node) {
+               return node.is_string() && count_gres(node.get<std::string>(), "mps") > 0;
+           });
+}
+
+// Slurm takes 0 for all of a node's memory, and writes it as null until 23.02.
+bool asks_no_amount_of_memory(const json& job) {
+    const bool by_gpu = !text(job, "memory_per_tres").empty();
+    return job.contains("memory_per_node") && !by_gpu && number(job, "memory_per_node").value_or(0) == 0 &&
+           number(job, "memory_per_cpu").value_or(0) == 0;
+}
+
 std::optional<SlurmJob> parse_job(const json& entry) {
     const auto raw_id = number(entry, "job_id");
     const auto submit = moment(entry, "submit_time");
@@ -79,6 +93,11 @@ std::optional<SlurmJob> parse_job(const json& entry) {
     identity.partition = text(entry, "partition");
     identity.name = text(entry, "name");
     job.submit = *submit;
+    if (const auto flag = entry.find("batch_flag"); flag != entry.end() && flag->is_boolean())
+        job.is_batch = flag->get<bool>();
+    job.qos = text(entry, "qos");
+    job.reservation = text(entry, "resv_name");
+    job.admin_comment = text(entry, "admin_comment");
     job.state = state_of(entry);
     // While a requeued attempt is cleared away, its record has the next one's restart count and state, and on 24.11
     // the time of the requeue as its start.
@@ -88,6 +107,7 @@ std::optional<SlurmJob> parse_job(const json& entry) {
         job.state = "COMPLETING";
     }
     if (const auto minutes = number(entry, "time_limit")) apply_time_limit(*minutes, job);
+    job.waiting_tasks = text(entry, "array_task_string");
     // A pending job's times are forecasts, and one cancelled while it waited has a start but no nodes.
     if (job.state == "PENDING") return job;
     identity.hostlist = text(entry, "nodes");
@@ -95,6 +115,8 @@ std::optional<SlurmJob> parse_job(const json& entry) {
     job.end = moment(entry, "end_time");
     apply_tres(text(entry, "tres_alloc_str"), job);
     job.shards_by_node = shards_of(entry);
+    job.uses_mps = uses_mps(entry);
+    job.asked_all_memory = job.memory_bytes && asks_no_amount_of_memory(entry);
     // Slurm lists GPUs among the TRES only if the site has it account for them.
     if (!job.gpus && entry.contains("gres_detail") && entry["gres_detail"].empty()) job.gpus = 0;
     return job;

@@ -68,9 +68,9 @@ void init(spank_t spank, int count, char** arguments) {
     take_site_arguments(count, arguments);
     if (in_client()) plugin().client.init();
     for (spank_option option :
-         {make_option("energy-report", "text,json,csv",
+         {make_option("energy-report", "text,json,csv,html",
                       "Report the job's energy and efficiency when it ends: as text in its output (the default), or in "
-                      "sjoule-JOBID.json or .csv in its working folder.",
+                      "sjoule-JOBID.json, .csv or .html in its working folder.",
                       may_have_value, report_option),
           make_option("energy-interval", "SECONDS", "Sample this job more finely, down to every second.", needs_value,
                       interval_option)}) {

@@ -17,15 +17,23 @@ std::optional<std::int64_t> StoreReader::usage_id(const NodeUsage& usage) const 
                               usage.identity.raw_id, usage.node, usage.first_seen);
 }
 
-std::vector<NodeUsage> StoreReader::usages(RawJobId raw_id) const {
+std::vector<NodeUsage> StoreReader::usages(RawJobId raw_id, bool with_steps) const {
     std::vector<NodeUsage> found;
     auto rows = database().query("SELECT id, record FROM node_usage WHERE raw_id = ?", raw_id);
     while (rows.next()) {
         NodeUsage& usage = found.emplace_back(intact(decode_usage(rows.text(1))));
+        if (!with_steps) continue;
         auto steps = database().query("SELECT record FROM step_usage WHERE usage_id = ?", rows.integer(0));
         while (steps.next()) usage.steps.push_back(intact(decode_step(steps.text(0))));
     }
     return found;
+}
+
+bool StoreReader::was_measured(JobKey key, WallTime start) const {
+    return database()
+        .query("SELECT 1 FROM node_usage WHERE raw_id = ? AND first_seen BETWEEN ? AND ?", key, start - 1min,
+               start + 1min)
+        .next();
 }
 
 std::map<WallTime, Microjoules> StoreReader::quarters(const NodeUsage& usage) const {
@@ -47,6 +55,7 @@ void StoreWriter::add_update(const UsageUpdate& update) {
         "record = excluded.record",
         job.raw_id, totals.node, totals.first_seen, job.restart_count, alias_text(job), alias_number(job),
         totals.ended ? 1 : 0, totals.ended ? most_inquiries : 0, sql::Blob{encode(totals)});
+    note_change_of(job, !totals.ended);
     const auto id = usage_id(totals);
     for (const StepUsage& step : update.usage.steps) {
         database().run("INSERT OR REPLACE INTO step_usage VALUES (?, ?, ?)", id, step.id, sql::Blob{encode(step)});
@@ -60,10 +69,10 @@ void StoreWriter::add_update(const UsageUpdate& update) {
 }
 
 // An agent sends its batches in order, so the last number seen tells a repeat.
-void StoreWriter::add_batch(const Batch& batch, std::string_view encoded) {
+bool StoreWriter::add_batch(const Batch& batch, std::string_view encoded) {
     const auto last = database().integer("SELECT last_sequence FROM agent_epochs WHERE node = ? AND epoch = ?",
                                          batch.node, batch.epoch);
-    if (last && batch.sequence <= *last) return;
+    if (last && batch.sequence <= *last) return false;
     const auto heard = batch.ledger.empty() ? std::nullopt : std::optional{batch.ledger.back().to};
     database().run(
         "INSERT INTO agent_epochs VALUES (?1, ?2, ?3, ?4, ?4) ON CONFLICT (node, epoch) DO UPDATE SET "
@@ -72,13 +81,14 @@ void StoreWriter::add_batch(const Batch& batch, std::string_view encoded) {
 
     for (const LedgerSpan& span : batch.ledger) add_to_ledger(batch.node, span);
     for (const Baseline& baseline : batch.baselines) keep(batch.node, baseline);
-    if (batch.jobs.empty()) return;
+    if (batch.jobs.empty()) return true;
     for (const UsageUpdate& update : batch.jobs) add_update(update);
     database().run("INSERT INTO journal VALUES (NULL, ?, ?)", batch.node, sql::Blob{encoded});
     if (database().integer("SELECT count(*) FROM journal WHERE node = ?", batch.node) >=
         batches_in_a_block(batch.node)) {
         pack_journal(batch.node);
     }
+    return true;
 }
 
 }  // namespace sjoule

@@ -25,31 +25,40 @@ NodeBalance read_balance(const sql::Rows& row, int first) {
     return balance;
 }
 
+LedgerSpan read_span(const sql::Rows& row, int first) {
+    const auto time = [&](int column) { return row.maybe<WallTime>(column).value_or(WallTime{}); };
+    return {time(first), time(first + 1), read_balance(row, first + 2)};
+}
+
 std::multimap<std::string, LedgerSpan> rows_of_quarter(sql::Database& database, int grain, WallTime quarter) {
     std::multimap<std::string, LedgerSpan> found;
     auto rows = database.query(
         "SELECT node, from_time, to_time, jobs, idle, system, estimated, covered_microseconds, held, cpu, dram, gpu, "
         "rest, whole_microseconds FROM node_ledger WHERE grain = ? AND start_time >= ? AND start_time < ?",
         grain, quarter, quarter + quarter_hour);
-    while (rows.next()) {
-        const auto time = [&](int column) { return rows.maybe<WallTime>(column).value_or(WallTime{}); };
-        found.emplace(rows.text(0), LedgerSpan{time(1), time(2), read_balance(rows, 3)});
-    }
+    while (rows.next()) found.emplace(rows.text(0), read_span(rows, 1));
     return found;
 }
 
 void add_cut_quarter(sql::Database& database, WallTime quarter, WallTime since, WallTime until,
-                     std::map<std::string, NodeBalance>& totals) {
+                     std::map<std::string, NodeLedger>& totals) {
+    const auto overlap = [&](const LedgerSpan& span) {
+        return std::max(std::min(span.to, until) - std::max(span.from, since), 0ms);
+    };
     const auto finer = rows_of_quarter(database, by_span, quarter);
     for (const auto& [node, whole] : rows_of_quarter(database, by_quarter, quarter)) {
         if (whole.to <= since || whole.from >= until) continue;
         Microjoules in_spans;
         NodeBalance exact;
+        Duration heard{};
         for (auto [span, end] = finer.equal_range(node); span != end; ++span) {
             in_spans += span->second.balance.meter;
             exact += span->second.portion(since, until);
+            heard += overlap(span->second);
         }
-        totals[node] += in_spans == whole.balance.meter ? exact : whole.portion(since, until);
+        const bool is_exact = in_spans == whole.balance.meter;
+        totals[node].balance += is_exact ? exact : whole.portion(since, until);
+        totals[node].heard += is_exact ? heard : overlap(whole);
     }
 }
 
@@ -75,16 +84,16 @@ void add_row(sql::Database& database, int grain, WallTime start, const std::stri
 }  // namespace
 
 std::vector<NodeLedger> StoreReader::node_ledgers(WallTime since, WallTime until) const {
-    std::map<std::string, NodeBalance> totals;
+    std::map<std::string, NodeLedger> totals;
     const WallTime first_whole = quarter_of(since + quarter_hour - 1ms);
     const WallTime last_cut = quarter_of(until);
     auto rows = database().query(
         "SELECT node, sum(jobs), sum(idle), sum(system), sum(estimated), sum(covered_microseconds), sum(held), "
-        "sum(cpu), sum(dram), sum(gpu), sum(rest), sum(whole_microseconds) FROM node_ledger "
+        "sum(cpu), sum(dram), sum(gpu), sum(rest), sum(whole_microseconds), sum(to_time - from_time) FROM node_ledger "
         "WHERE grain = ? AND start_time >= ? "
         "AND start_time < ? GROUP BY node",
         by_quarter, first_whole, last_cut);
-    while (rows.next()) totals[rows.text(0)] = read_balance(rows, 1);
+    while (rows.next()) totals[rows.text(0)] = {"", read_balance(rows, 1), rows.integer(12) * 1ms};
     std::set<WallTime> cut;
     if (since < first_whole) cut.insert(quarter_of(since));
     if (last_cut < until) cut.insert(last_cut);
@@ -96,8 +105,24 @@ std::vector<NodeLedger> StoreReader::node_ledgers(WallTime since, WallTime until
 
     std::vector<NodeLedger> ledgers;
     ledgers.reserve(totals.size());
-    for (const auto& [node, balance] : totals) ledgers.push_back({node, balance});
+    for (const auto& [node, total] : totals) ledgers.push_back({node, total.balance, total.heard});
     return ledgers;
+}
+
+std::vector<LedgerSpan> StoreReader::cluster_quarters(WallTime since, WallTime until) const {
+    auto rows = database().query(
+        "SELECT min(from_time), max(to_time), sum(jobs), sum(idle), sum(system), sum(estimated), "
+        "sum(covered_microseconds), sum(held), sum(cpu), sum(dram), sum(gpu), sum(rest), sum(whole_microseconds) "
+        "FROM node_ledger WHERE grain = ? AND start_time >= ? AND start_time < ? GROUP BY start_time ORDER BY "
+        "start_time",
+        by_quarter, since, until);
+    std::vector<LedgerSpan> quarters;
+    while (rows.next()) quarters.push_back(read_span(rows, 0));
+    if (quarters.empty() || quarters.back().to <= until) return quarters;
+    LedgerSpan& last = quarters.back();
+    last = {last.from, until, {}};
+    for (const NodeLedger& node : node_ledgers(std::min(last.from, until), until)) last.balance += node.balance;
+    return quarters;
 }
 
 void StoreWriter::add_to_ledger(const std::string& node, const LedgerSpan& span) {

@@ -10,7 +10,8 @@ namespace {
 constexpr std::int64_t application_id = 0x736a6c65;  // "sjle"
 
 // The schema's version is the number of these that have run. Add to the list; never edit a released one.
-// Times are Unix milliseconds and energy is microjoules. `record` and `batch` hold messages of wire/sjoule.proto.
+// Times are Unix milliseconds and energy is microjoules. `record` and `batch` hold messages of wire/sjoule.proto,
+// but an accounted job is as wire/accounted_codec.hpp writes it. `job_summaries` can be made again from the rest.
 constexpr std::array migrations{R"sql(
 CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
 
@@ -36,6 +37,12 @@ CREATE TABLE slurm_jobs (
     is_final INTEGER NOT NULL,
     inquiries_left INTEGER NOT NULL,
     shards_by_node TEXT NOT NULL,
+    asked_all_memory INTEGER NOT NULL,
+    waiting_tasks TEXT NOT NULL,
+    is_batch INTEGER,
+    qos TEXT NOT NULL,
+    reservation TEXT NOT NULL,
+    uses_mps INTEGER NOT NULL,
     PRIMARY KEY (raw_id, submit)
 ) WITHOUT ROWID;
 CREATE INDEX slurm_jobs_by_alias ON slurm_jobs (alias_number, alias) WHERE alias_number IS NOT NULL;
@@ -119,6 +126,115 @@ CREATE TABLE baselines (
     PRIMARY KEY (node, meter)
 );
 CREATE INDEX baselines_by_kind ON baselines (kind);
+
+CREATE TABLE accounted_jobs (
+    row_id INTEGER PRIMARY KEY,
+    job_key INTEGER NOT NULL,
+    id TEXT NOT NULL,
+    submit_seconds INTEGER,
+    record TEXT NOT NULL
+);
+CREATE INDEX accounted_jobs_by_key ON accounted_jobs (job_key);
+CREATE INDEX accounted_jobs_by_id ON accounted_jobs (id, submit_seconds);
+
+CREATE TABLE job_summaries (
+    job_key INTEGER NOT NULL,
+    attempt INTEGER NOT NULL,
+    first_time INTEGER NOT NULL,
+    last_time INTEGER NOT NULL,
+    id_number INTEGER NOT NULL,
+    id_kind INTEGER NOT NULL,
+    id_index INTEGER NOT NULL,
+    uid INTEGER,
+    user TEXT NOT NULL,
+    name TEXT NOT NULL,
+    account TEXT NOT NULL,
+    partition_name TEXT NOT NULL,
+    state TEXT NOT NULL,
+    task_list TEXT NOT NULL,
+    tasks INTEGER NOT NULL,
+    ran INTEGER NOT NULL,
+    submit INTEGER,
+    start_time INTEGER,
+    end_time INTEGER,
+    elapsed_seconds REAL,
+    limit_seconds INTEGER,
+    nodes INTEGER,
+    cpus INTEGER,
+    gpus INTEGER,
+    numbered_steps INTEGER,
+    cpu_efficiency REAL,
+    allocated_bytes INTEGER,
+    peak_bytes INTEGER,
+    node_peak_bytes INTEGER,
+    memory_efficiency REAL,
+    joules REAL,
+    measured_joules REAL NOT NULL,
+    apportioned_joules REAL NOT NULL,
+    accounting_joules REAL NOT NULL,
+    estimated_joules REAL NOT NULL,
+    scope INTEGER NOT NULL,
+    maybe_shared INTEGER NOT NULL,
+    partly_read INTEGER NOT NULL,
+    wasted_joules REAL,
+    waste_cause INTEGER NOT NULL,
+    metered_gpus INTEGER NOT NULL,
+    gpus_under_threshold INTEGER NOT NULL,
+    gpu_mean_watts REAL,
+    gpu_utilization REAL,
+    PRIMARY KEY (job_key, attempt)
+);
+CREATE INDEX job_summaries_by_time ON job_summaries (last_time);
+CREATE INDEX job_summaries_by_number ON job_summaries (id_number);
+CREATE INDEX job_summaries_by_uid ON job_summaries (uid);
+CREATE INDEX job_summaries_by_user ON job_summaries (user);
+
+CREATE TABLE unsummarised (job_key INTEGER PRIMARY KEY, need INTEGER NOT NULL);
+CREATE INDEX unsummarised_by_need ON unsummarised (need);
+
+CREATE TABLE policy_log (
+    id INTEGER PRIMARY KEY,
+    time INTEGER NOT NULL,
+    action TEXT NOT NULL,
+    job TEXT,
+    raw_id INTEGER,
+    submit INTEGER,
+    uid INTEGER,
+    user TEXT,
+    account TEXT,
+    rule TEXT,
+    mode TEXT,
+    measured REAL,
+    threshold REAL,
+    unit TEXT,
+    evidence TEXT,
+    outcome TEXT,
+    until INTEGER,
+    by_admin TEXT
+);
+CREATE INDEX policy_log_by_job ON policy_log (raw_id);
+CREATE INDEX policy_log_by_action ON policy_log (action);
+
+CREATE TABLE policy_cases (
+    raw_id INTEGER NOT NULL,
+    submit INTEGER NOT NULL,
+    rule TEXT NOT NULL,
+    terms TEXT NOT NULL,
+    phase INTEGER NOT NULL,
+    mode INTEGER NOT NULL,
+    told_at INTEGER NOT NULL,
+    counted_from INTEGER NOT NULL,
+    judged_until INTEGER NOT NULL,
+    counted_microseconds INTEGER NOT NULL,
+    PRIMARY KEY (raw_id, submit, rule)
+) WITHOUT ROWID;
+
+CREATE TABLE policy_contacts (
+    uid INTEGER NOT NULL,
+    kind INTEGER NOT NULL,
+    time INTEGER NOT NULL,
+    PRIMARY KEY (uid, kind)
+) WITHOUT ROWID;
 )sql"};
 
 void check_cluster(sql::Database& database, const std::string& cluster) {

@@ -26,41 +26,45 @@ std::string expand(const std::string& packed) {
     return bytes;
 }
 
-template <class Visit>
-void for_each_journalled(sql::Database& database, const std::string& node, Visit visit) {
-    auto rows = database.query("SELECT batch FROM journal WHERE node = ? ORDER BY id", node);
-    while (rows.next()) {
-        const Batch batch = intact(decode_batch(rows.text(0)));
-        for (const UsageUpdate& update : batch.jobs) visit(update);
-    }
-}
-
 }  // namespace
 
-std::vector<Series> StoreReader::series(const NodeUsage& usage) const {
+std::vector<Series> StoreReader::series(const NodeUsage& usage, WallTime since) const {
     std::vector<Series> all;
     auto blocks =
-        database().query("SELECT zstd_series FROM series_blocks WHERE usage_id = ? ORDER BY id", usage_id(usage));
+        database().query("SELECT zstd_series FROM series_blocks WHERE usage_id = ? AND end_time >= ? ORDER BY id",
+                         usage_id(usage), since);
     while (blocks.next()) {
         for (const Series& series : intact(decode_series(expand(blocks.text(0))))) append_series(all, series);
     }
-    for_each_journalled(database(), usage.node, [&](const UsageUpdate& update) {
-        if (update.usage.identity.raw_id != usage.identity.raw_id || update.usage.first_seen != usage.first_seen)
-            return;
-        for (const Series& series : update.series) append_series(all, series);
-    });
+    std::vector<UsageUpdate> latest_first;
+    auto rows = database().query("SELECT batch FROM journal WHERE node = ? ORDER BY id DESC", usage.node);
+    while ((latest_first.empty() || latest_first.back().usage.until >= since) && rows.next()) {
+        Batch batch = intact(decode_batch(rows.text(0)));
+        for (UsageUpdate& update : batch.jobs) {
+            if (update.usage.identity.raw_id == usage.identity.raw_id && update.usage.first_seen == usage.first_seen)
+                latest_first.push_back(std::move(update));
+        }
+    }
+    for (; !latest_first.empty(); latest_first.pop_back()) {
+        for (const Series& series : latest_first.back().series) append_series(all, series);
+    }
     return all;
 }
 
 void StoreWriter::pack_journal(const std::string& node) {
     std::map<std::optional<std::int64_t>, std::vector<Series>> by_usage;
-    for_each_journalled(database(), node, [&](const UsageUpdate& update) {
-        if (update.series.empty()) return;
-        auto& all = by_usage[usage_id(update.usage)];
-        for (const Series& series : update.series) append_series(all, series);
-    });
+    for (auto rows = database().query("SELECT batch FROM journal WHERE node = ? ORDER BY id", node); rows.next();) {
+        const Batch batch = intact(decode_batch(rows.text(0)));
+        for (const UsageUpdate& update : batch.jobs) {
+            if (update.series.empty()) continue;
+            auto& all = by_usage[usage_id(update.usage)];
+            for (const Series& series : update.series) append_series(all, series);
+        }
+    }
     for (const auto& [id, series] : by_usage) {
-        database().run("INSERT INTO series_blocks VALUES (NULL, ?, ?, ?)", id, series.back().end(),
+        WallTime end;
+        for (const Series& each : series) end = std::max(end, each.end());
+        database().run("INSERT INTO series_blocks VALUES (NULL, ?, ?, ?)", id, end,
                        sql::Blob{compress(encode(series))});
     }
     database().run("DELETE FROM journal WHERE node = ?", node);

@@ -40,17 +40,44 @@ std::set<RawJobId> StoreReader::raw_ids(const JobRequest& request) const {
 std::optional<JobId> StoreReader::any_task_of(std::uint32_t number) const {
     auto rows = database().query(
         "SELECT alias FROM slurm_jobs WHERE alias_number = ?1 AND instr(alias, '_') UNION ALL "
-        "SELECT alias FROM node_usage WHERE alias_number = ?1 AND instr(alias, '_') LIMIT 1",
+        "SELECT alias FROM node_usage WHERE alias_number = ?1 AND instr(alias, '_') UNION ALL "
+        "SELECT id FROM accounted_jobs WHERE id BETWEEN ?1 || '_0' AND ?1 || '_:' LIMIT 1",
         number);
     return rows.next() ? parse_job_id(rows.text(0)) : std::nullopt;
+}
+
+std::set<RawJobId> StoreReader::running_jobs(std::optional<std::uint32_t> number, std::uint32_t uid) const {
+    auto rows = database().query(
+        "SELECT raw_id FROM slurm_jobs WHERE inquiries_left > 0 AND state IN ('RUNNING', 'SUSPENDED') "
+        "AND (?1 IN (raw_id, alias_number) OR (?1 IS NULL AND uid = ?2))",
+        number, uid);
+    std::set<RawJobId> ids;
+    while (rows.next()) ids.insert(static_cast<RawJobId>(rows.integer(0)));
+    return ids;
+}
+
+std::vector<RawJobId> StoreReader::jobs_that_ran(WallTime since, WallTime until) const {
+    auto rows = database().query(
+        "SELECT DISTINCT raw_id FROM slurm_jobs WHERE start_time <= ?2 AND coalesce(end_time, ?1) >= ?1", since, until);
+    std::vector<RawJobId> ids;
+    while (rows.next()) ids.push_back(static_cast<RawJobId>(rows.integer(0)));
+    return ids;
+}
+
+std::set<RawJobId> StoreReader::unended_jobs() const {
+    auto rows = database().query("SELECT raw_id FROM slurm_jobs WHERE inquiries_left > 0 AND start_time IS NOT NULL");
+    std::set<RawJobId> ids;
+    while (rows.next()) ids.insert(static_cast<RawJobId>(rows.integer(0)));
+    return ids;
 }
 
 std::vector<SlurmJob> StoreReader::slurm_jobs(RawJobId raw_id) const {
     std::vector<SlurmJob> jobs;
     auto rows = database().query(
         "SELECT restart_count, alias, uid, user, account, partition_name, name, hostlist, cpus, submit, start_time, "
-        "end_time, state, limit_seconds, gpus, memory_bytes, shards_by_node FROM slurm_jobs WHERE raw_id = ? ORDER BY "
-        "submit",
+        "end_time, state, limit_seconds, gpus, memory_bytes, shards_by_node, asked_all_memory, waiting_tasks, "
+        "is_batch, qos, reservation, uses_mps "
+        "FROM slurm_jobs WHERE raw_id = ? ORDER BY submit",
         raw_id);
     while (rows.next()) {
         jobs.push_back({.identity = {.raw_id = raw_id,
@@ -70,7 +97,13 @@ std::vector<SlurmJob> StoreReader::slurm_jobs(RawJobId raw_id) const {
                         .time_limit = rows.maybe<std::chrono::seconds>(13),
                         .gpus = rows.maybe<int>(14),
                         .memory_bytes = rows.maybe<std::int64_t>(15),
-                        .shards_by_node = parse_counts(rows.text(16))});
+                        .shards_by_node = parse_counts(rows.text(16)),
+                        .asked_all_memory = rows.integer(17) != 0,
+                        .waiting_tasks = rows.text(18),
+                        .is_batch = rows.maybe<bool>(19),
+                        .qos = rows.text(20),
+                        .reservation = rows.text(21),
+                        .uses_mps = rows.integer(22) != 0});
     }
     return jobs;
 }
@@ -80,8 +113,9 @@ void StoreWriter::record(const SlurmJob& job) {
     const JobIdentity& who = job.identity;
     const bool is_final = is_final_state(job.state);
     database().run(
-        "INSERT INTO slurm_jobs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) "
-        "ON CONFLICT (raw_id, submit) DO UPDATE SET restart_count = coalesce(excluded.restart_count, restart_count), "
+        "INSERT INTO slurm_jobs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
+        "?) ON CONFLICT (raw_id, submit) DO UPDATE SET "
+        "restart_count = coalesce(excluded.restart_count, restart_count), "
         "alias = excluded.alias, alias_number = excluded.alias_number, uid = excluded.uid, user = excluded.user, "
         "account = excluded.account, partition_name = excluded.partition_name, "
         "name = coalesce(nullif(excluded.name, ''), name), hostlist = excluded.hostlist, cpus = excluded.cpus, "
@@ -89,12 +123,18 @@ void StoreWriter::record(const SlurmJob& job) {
         "start_time = coalesce(excluded.start_time, start_time), "
         "end_time = excluded.end_time, limit_seconds = excluded.limit_seconds, state = excluded.state, "
         "shards_by_node = coalesce(nullif(excluded.shards_by_node, ''), shards_by_node), "
+        "asked_all_memory = max(asked_all_memory, excluded.asked_all_memory), waiting_tasks = excluded.waiting_tasks, "
+        "is_batch = coalesce(excluded.is_batch, is_batch), qos = coalesce(nullif(excluded.qos, ''), qos), "
+        "reservation = coalesce(nullif(excluded.reservation, ''), reservation), "
+        "uses_mps = max(uses_mps, excluded.uses_mps), "
         "is_final = excluded.is_final, inquiries_left = CASE WHEN state = excluded.state THEN inquiries_left "
         "ELSE excluded.inquiries_left END WHERE excluded.is_final OR NOT is_final",
         who.raw_id, job.submit, who.restart_count, alias_text(who), alias_number(who), who.uid, who.user, who.account,
         who.partition, who.name, who.hostlist, who.cpus, job.gpus, job.memory_bytes, job.start, job.end, job.time_limit,
         job.state, is_final ? 1 : 0, is_final ? 0 : most_inquiries,
-        fmt::format("{}", fmt::join(job.shards_by_node, ",")));
+        fmt::format("{}", fmt::join(job.shards_by_node, ",")), job.asked_all_memory ? 1 : 0, job.waiting_tasks,
+        job.is_batch ? Count{*job.is_batch ? 1 : 0} : Count{}, job.qos, job.reservation, job.uses_mps ? 1 : 0);
+    note_change_of(who, job.start && !is_final);
 }
 
 std::optional<JobNews> StoreWriter::news_of(const NodeUsage& usage) const {

@@ -31,7 +31,9 @@ bool Rows::is_null(int column) const { return sqlite3_column_type(statement_.get
 
 std::int64_t Rows::integer(int column) const { return sqlite3_column_int64(statement_.get(), column); }
 
-std::string Rows::text(int column) const {
+double Rows::real(int column) const { return sqlite3_column_double(statement_.get(), column); }
+
+std::string_view Rows::view(int column) const {
     const auto* bytes = static_cast<const char*>(sqlite3_column_blob(statement_.get(), column));
     if (bytes == nullptr) return {};
     return {bytes, static_cast<std::size_t>(sqlite3_column_bytes(statement_.get(), column))};
@@ -44,6 +46,10 @@ void Rows::bind(int index, std::int64_t value) {
 void Rows::bind(int index, std::string_view value) {
     check(sqlite3_bind_text64(statement_.get(), index, never_null(value), value.size(), SQLITE_TRANSIENT, SQLITE_UTF8),
           sqlite3_db_handle(statement_.get()));
+}
+
+void Rows::bind_real(int index, double value) {
+    check(sqlite3_bind_double(statement_.get(), index, value), sqlite3_db_handle(statement_.get()));
 }
 
 void Rows::bind(int index, Blob value) {

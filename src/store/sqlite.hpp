@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <map>
 #include <memory>
 #include <optional>
@@ -32,14 +33,19 @@ public:
 
     bool next();
     [[nodiscard]] std::int64_t integer(int column) const;
-    [[nodiscard]] std::string text(int column) const;
+    [[nodiscard]] double real(int column) const;
+    // Valid until the next row.
+    [[nodiscard]] std::string_view view(int column) const;
+    [[nodiscard]] std::string text(int column) const { return std::string{view(column)}; }
 
-    // T is an integer, a duration or a time.
+    // T is a number, a duration or a time.
     template <class T>
     [[nodiscard]] std::optional<T> maybe(int column) const {
         if (is_null(column)) return std::nullopt;
         if constexpr (std::is_same_v<T, WallTime>) {
             return WallTime{WallTime::duration{integer(column)}};
+        } else if constexpr (std::is_same_v<T, double>) {
+            return real(column);
         } else {
             return static_cast<T>(integer(column));
         }
@@ -48,6 +54,7 @@ public:
     void bind(int index, std::int64_t value);
     void bind(int index, std::string_view value);
     void bind(int index, Blob value);
+    void bind(int index, std::same_as<double> auto value) { bind_real(index, value); }
     void bind(int index, WallTime value) { bind(index, value.time_since_epoch().count()); }
     void bind(int index, std::chrono::seconds value) { bind(index, value.count()); }
 
@@ -57,6 +64,7 @@ public:
     }
 
 private:
+    void bind_real(int index, double value);
     [[nodiscard]] bool is_null(int column) const;
 
     std::unique_ptr<sqlite3_stmt, void (*)(sqlite3_stmt*)> statement_;

@@ -4,10 +4,12 @@
 #include <memory>
 #include <set>
 
-#include "model/job.hpp"
+#include "model/accounted_job.hpp"
 #include "model/job_request.hpp"
+#include "model/job_summary.hpp"
 #include "model/result.hpp"
 #include "model/usage.hpp"
+#include "policy/case.hpp"
 
 namespace sjoule {
 
@@ -15,9 +17,29 @@ namespace sql {
 class Database;
 }
 
+// What all of a job's attempts are kept under: its raw id, or a number below 0 if that is not known.
+using JobKey = std::int64_t;
+
+struct AccountedRow {
+    std::optional<std::int64_t> row_id;  // Empty for a new one.
+    JobKey key = 0;
+    std::string record;
+};
+
+// Lets an index narrow a scan, which may still give more.
+struct SummaryScan {
+    std::optional<WallTime> since;
+    std::optional<WallTime> until;
+    std::optional<std::uint32_t> number;
+    std::optional<std::uint32_t> uid;  // A job with either this or that user is wanted.
+    Text user;
+};
+
 // What can be read inside a transaction. Slurm's facts and our measurements are kept apart.
 class StoreReader {
 public:
+    using AttemptKey = std::pair<RawJobId, WallTime>;  // With the time of submission.
+
     explicit StoreReader(sql::Database& database) : database_{database} {}
 
     // Of every attempt that the request may name, whoever's it is.
@@ -25,13 +47,42 @@ public:
     // One of its tasks, if the number is an array's.
     [[nodiscard]] std::optional<JobId> any_task_of(std::uint32_t number) const;
     [[nodiscard]] std::vector<SlurmJob> slurm_jobs(RawJobId raw_id) const;
-    [[nodiscard]] std::vector<NodeUsage> usages(RawJobId raw_id) const;
-    [[nodiscard]] std::vector<Series> series(const NodeUsage& usage) const;
+    [[nodiscard]] std::vector<NodeUsage> usages(RawJobId raw_id, bool with_steps = true) const;
+    // Those that have started, as far as Slurm has said, and have no verdict.
+    [[nodiscard]] std::set<RawJobId> unended_jobs() const;
+    [[nodiscard]] std::vector<RawJobId> jobs_that_ran(WallTime since, WallTime until) const;
+    [[nodiscard]] bool was_measured(JobKey key, WallTime start) const;
+    // Those that Slurm last said were running: an array's or a job's of that number, or else that user's.
+    [[nodiscard]] std::set<RawJobId> running_jobs(std::optional<std::uint32_t> number, std::uint32_t uid) const;
+    // With at least the points from `since` on.
+    [[nodiscard]] std::vector<Series> series(const NodeUsage& usage, WallTime since = {}) const;
     [[nodiscard]] std::map<WallTime, Microjoules> quarters(const NodeUsage& usage) const;
     // A span or quarter hour that the period cuts counts in proportion.
     [[nodiscard]] std::vector<NodeLedger> node_ledgers(WallTime since, WallTime until) const;
+    // The books of all nodes together, for each quarter hour that has any. The last is cut at `until`.
+    [[nodiscard]] std::vector<LedgerSpan> cluster_quarters(WallTime since, WallTime until) const;
     // What that meter learned before, else the median of its kind on other nodes.
     [[nodiscard]] std::optional<Baseline> better_than(const std::string& node, const Baseline& baseline) const;
+
+    [[nodiscard]] std::set<JobKey> accounted_keys(const JobId& id) const;
+    void add_accounted(JobKey key, AccountedHistory& history) const;
+    // Those of its id that are not known to have been submitted at another time.
+    [[nodiscard]] std::vector<AccountedRow> accounted_rows_like(const AccountedJob& job) const;
+
+    // Those that run, or have changed since their summaries were stored. A scan leaves them out.
+    [[nodiscard]] std::set<JobKey> unsummarised_jobs() const;
+    void scan_summaries(const SummaryScan& wanted, const VisitSummary& visit) const;
+
+    // Oldest first, but for the scan, which starts before the row `before` and goes back until `visit` gives false.
+    [[nodiscard]] std::vector<PolicyRecord> policy_records(AttemptKey attempt) const;
+    [[nodiscard]] std::vector<PolicyRecord> policy_records(PolicyAction action) const;
+    void scan_policy_log(std::int64_t before, const std::function<bool(std::int64_t, PolicyRecord)>& visit) const;
+    // The row that paused the policy, with its number, unless it has been resumed since.
+    [[nodiscard]] std::optional<std::pair<std::int64_t, PolicyRecord>> policy_pause() const;
+    [[nodiscard]] std::multimap<AttemptKey, Case> policy_cases() const;
+    [[nodiscard]] Desk policy_desk() const;
+
+    [[nodiscard]] Text fact(const std::string& name) const;
 
 protected:
     [[nodiscard]] sql::Database& database() const { return database_; }
@@ -44,10 +95,9 @@ private:
 class StoreWriter : public StoreReader {
 public:
     using StoreReader::StoreReader;
-    using AttemptKey = std::pair<RawJobId, WallTime>;  // With the time of submission.
 
-    // A batch that has been stored before changes nothing.
-    void add_batch(const Batch& batch, std::string_view encoded);
+    // A batch that has been stored before changes nothing, and gives false.
+    bool add_batch(const Batch& batch, std::string_view encoded);
     void pack_journal(const std::string& node);
 
     void record(const SlurmJob& job);
@@ -57,7 +107,25 @@ public:
     // Accounting may never know of a job, so each is asked about only so often.
     void count_inquiry(RawJobId raw_id);
 
+    void keep(const AccountedRow& row, const AccountedJob& job);
+
+    void mark_changed(JobKey key, bool running);
+    // Each still serves until it has been made again.
+    void outdate_summaries();
+    [[nodiscard]] std::vector<JobKey> jobs_to_summarise(int most) const;
+    void forget_summaries(JobKey key, bool running);
+    void keep(const JobSummary& job);
+
+    void add(const PolicyRecord& record);
+    // A case that is clear needs no row.
+    void keep(AttemptKey attempt, const Case& kept);
+    void keep_contact(std::uint32_t uid, Contact kind, WallTime time);
+    void forget_contacts(Contact kind);
+
+    void set_fact(const std::string& name, const std::string& value);
+
 private:
+    void note_change_of(const JobIdentity& job, bool running);
     void add_update(const UsageUpdate& update);
     void add_to_ledger(const std::string& node, const LedgerSpan& span);
     void keep(const std::string& node, const Baseline& baseline);

@@ -8,6 +8,7 @@
 
 #include <array>
 #include <csignal>
+#include <thread>
 
 #include "model/text.hpp"
 #include "system/clock.hpp"
@@ -16,10 +17,18 @@
 namespace sjoule {
 namespace {
 
+std::string failure_of(const std::string& name, std::string_view complaint) {
+    const std::string_view first_line = trim(complaint.substr(0, complaint.find('\n')));
+    return name + " failed" + (first_line.empty() ? "" : ": ") + std::string{first_line};
+}
+
 Result<pid_t> spawn(Command& command, const Descriptor& output, const Descriptor& errors) {
+    const Descriptor input{memfd_create("input", MFD_CLOEXEC)};
+    if (!input || pwrite(input.get(), command.input.data(), command.input.size(), 0) != std::ssize(command.input))
+        return fail(system_error("cannot run " + command.arguments[0]));
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    posix_spawn_file_actions_adddup2(&actions, input.get(), STDIN_FILENO);
     posix_spawn_file_actions_adddup2(&actions, output.get(), STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&actions, errors.get(), STDERR_FILENO);
     const auto arguments = c_strings(command.arguments);
@@ -29,18 +38,6 @@ Result<pid_t> spawn(Command& command, const Descriptor& output, const Descriptor
     posix_spawn_file_actions_destroy(&actions);
     if (code != 0) return fail(system_error("cannot run " + command.arguments[0], code));
     return pid;
-}
-
-std::optional<std::string> drain(const Descriptor& pipe, MonoTime deadline, const std::atomic<bool>& abandon) {
-    std::string text;
-    std::array<char, 65536> chunk{};
-    while (!abandon && mono_now() < deadline) {
-        if (!wait_readable(pipe.get(), mono_now() + 100ms)) continue;
-        const ssize_t count = read(pipe.get(), chunk.data(), chunk.size());
-        if (count == 0) return text;
-        if (count > 0) text.append(chunk.data(), static_cast<std::size_t>(count));
-    }
-    return std::nullopt;
 }
 
 }  // namespace
@@ -53,7 +50,8 @@ std::vector<char*> c_strings(std::vector<std::string>& words) {
     return pointers;
 }
 
-Result<std::string> run_command(Command command, const std::atomic<bool>& abandon) {
+Result<std::string> stream_command(Command command, const std::atomic<bool>& abandon,
+                                   const std::function<void(const ReadOutput&)>& consume) {
     const std::string name = command.arguments.at(0);
     const Descriptor errors{memfd_create("errors", MFD_CLOEXEC)};
     std::array<int, 2> ends{};
@@ -62,15 +60,62 @@ Result<std::string> run_command(Command command, const std::atomic<bool>& abando
     const auto pid = spawn(command, Descriptor{ends[1]}, errors);
     if (!pid) return fail(pid.error());
 
-    auto text = drain(output, mono_now() + command.timeout, abandon);
-    if (!text) kill(*pid, SIGKILL);
+    const MonoTime deadline = mono_now() + command.timeout;
+    bool read_to_end = false;
+    bool too_late = false;
+    consume([&](std::span<char> buffer) -> Result<std::size_t> {
+        while (!abandon && mono_now() < deadline) {
+            if (!wait_readable(output.get(), mono_now() + 100ms)) continue;
+            const ssize_t count = read(output.get(), buffer.data(), buffer.size());
+            read_to_end = count == 0;
+            if (count >= 0) return static_cast<std::size_t>(count);
+        }
+        too_late = true;
+        return fail(name + " did not answer in time");
+    });
+    if (!read_to_end) kill(*pid, SIGKILL);
     int status = 0;
     while (waitpid(*pid, &status, 0) < 0 && errno == EINTR) {
     }
-    if (!text) return fail(name + " did not answer in time");
-    if (status == 0) return std::move(*text);
-    const std::string complaint = reread(errors).value_or("");
-    return fail(name + " failed: " + std::string{trim(complaint.substr(0, complaint.find('\n')))});
+    if (too_late) return fail(name + " did not answer in time");
+    std::string complaint = reread(errors).value_or("");
+    if (status == 0 || (!read_to_end && WIFSIGNALED(status))) return complaint;
+    return fail(failure_of(name, complaint));
+}
+
+Result<CommandEnd> await_command(Command command) {
+    const std::string name = command.arguments.at(0);
+    const Descriptor errors{memfd_create("errors", MFD_CLOEXEC)};
+    if (!errors) return fail(system_error("cannot run " + name));
+    const auto pid = spawn(command, errors, errors);
+    if (!pid) return fail(pid.error());
+    const MonoTime deadline = mono_now() + command.timeout;
+    int status = -1;
+    while (waitpid(*pid, &status, WNOHANG) == 0) {
+        if (mono_now() > deadline) {
+            kill(*pid, SIGKILL);
+            waitpid(*pid, nullptr, 0);
+            return fail(name + " did not finish in time");
+        }
+        std::this_thread::sleep_for(5ms);
+    }
+    return CommandEnd{status == 0, reread(errors).value_or("")};
+}
+
+Result<> feed_command(Command command) {
+    const std::string name = command.arguments.at(0);
+    return await_command(std::move(command)).and_then([&](const CommandEnd& end) {
+        return end.succeeded ? Result<>{} : fail(failure_of(name, end.said));
+    });
+}
+
+Result<std::string> run_command(Command command, const std::atomic<bool>& abandon) {
+    std::string text;
+    const auto gather = [&](const ReadOutput& read) {
+        std::array<char, 65536> chunk{};
+        for (std::size_t count = 0; (count = read(chunk).value_or(0)) > 0;) text.append(chunk.data(), count);
+    };
+    return stream_command(std::move(command), abandon, gather).map([&](const std::string&) { return std::move(text); });
 }
 
 }  // namespace sjoule

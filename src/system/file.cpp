@@ -50,6 +50,11 @@ Descriptor open_to_read(const std::string& path) { return Descriptor{open(path.c
 
 bool exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
 
+bool is_absent(const std::string& path) {
+    struct stat status{};
+    return lstat(path.c_str(), &status) != 0 && errno == ENOENT;
+}
+
 std::optional<std::string> reread(const Descriptor& file) {
     if (!file) return std::nullopt;
     return read_to_end([&](char* into, std::size_t size, off_t at) { return pread(file.get(), into, size, at); });

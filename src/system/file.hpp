@@ -18,6 +18,8 @@ std::optional<std::string> environment(const char* name);
 
 Descriptor open_to_read(const std::string& path);
 bool exists(const std::string& path);
+// Only if the system says that there is no such name: not for a broken link, or a folder that cannot be read.
+bool is_absent(const std::string& path);
 
 // Refuses a file of over 64 MiB.
 Result<std::string> read_file(const std::string& path);

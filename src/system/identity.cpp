@@ -48,7 +48,7 @@ std::string short_hostname() {
 Result<> become(const std::string& login, const std::string& own_folder) {
     const auto user = find_login(login.c_str(), getpwnam_r);
     if (!user) return fail("there is no login named " + login + ". Make it with: useradd --system " + login);
-    if (!exists(own_folder)) {
+    if (!own_folder.empty() && !exists(own_folder)) {
         if (auto made = make_folders(own_folder, 0700); !made) return made;
         if (lchown(own_folder.c_str(), user->uid, user->gid) != 0) {
             return fail(system_error("cannot give " + own_folder + " to " + login));

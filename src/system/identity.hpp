@@ -14,7 +14,7 @@ std::optional<std::string> login_of(std::uint32_t uid);
 // Without its domain, as Slurm names nodes by default.
 std::string short_hostname();
 
-// Gives up root for good, after making `own_folder` for that login if it is missing.
+// Gives up root for good, after making `own_folder`, if any, for that login if it is missing.
 Result<> become(const std::string& login, const std::string& own_folder);
 
 }  // namespace sjoule

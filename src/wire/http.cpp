@@ -7,7 +7,6 @@
 #include "model/text.hpp"
 
 namespace sjoule {
-namespace {
 
 std::string percent_encoded(std::string_view text) {
     std::string encoded;
@@ -20,7 +19,15 @@ std::string percent_encoded(std::string_view text) {
     return encoded;
 }
 
-}  // namespace
+std::string HttpRequest::header(const std::string& name) const {
+    const auto found = headers.find(lower_case(name));
+    return found != headers.end() ? found->second : "";
+}
+
+std::optional<std::string> HttpRequest::argument(const std::string& name) const {
+    const auto found = query.find(name);
+    return found != query.end() ? std::optional{found->second} : std::nullopt;
+}
 
 std::string HttpRequest::target() const {
     std::string text = percent_encoded(path);

@@ -1,8 +1,10 @@
 #include "wire/http_server.hpp"
 
+#include <arpa/inet.h>
 #include <microhttpd.h>
 #include <netdb.h>
 
+#include "model/text.hpp"
 #include "system/file.hpp"
 #include "system/log.hpp"
 
@@ -20,34 +22,68 @@ Verdict collect_argument(void* request, MHD_ValueKind, const char* key, const ch
     return MHD_YES;
 }
 
+// A repeated header becomes a list, so that a forged one cannot hide behind a proxy's own.
+Verdict collect_header(void* request, MHD_ValueKind, const char* name, const char* value) {
+    const auto [entry, is_first] = static_cast<HttpRequest*>(request)->headers.try_emplace(lower_case(name));
+    if (!is_first) entry->second += entry->first == "cookie" ? "; " : ", ";
+    entry->second += value != nullptr ? value : "";
+    return MHD_YES;
+}
+
 HttpReply reply_to(const HttpServer::Handler& handler, MHD_Connection* connection, const char* path,
-                   std::string_view method) {
-    if (method != "GET") return {MHD_HTTP_METHOD_NOT_ALLOWED, R"({"error":"only GET is served"})"};
+                   std::string_view method, std::string body) {
+    if (method != (body.empty() ? "GET" : "POST"))
+        return {MHD_HTTP_METHOD_NOT_ALLOWED, R"({"error":"only GET, and POST with a body, are served"})"};
     try {
-        HttpRequest request{path, {}};
+        HttpRequest request{path, {}, std::move(body)};
         MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, collect_argument, &request);
-        const char* authorization = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Authorization");
-        return handler(request, authorization != nullptr ? authorization : "");
+        MHD_get_connection_values(connection, MHD_HEADER_KIND, collect_header, &request);
+        return handler(request);
     } catch (const std::exception& error) {
         log_line(std::string{"a request failed: "} + error.what());
         return {MHD_HTTP_INTERNAL_SERVER_ERROR, R"({"error":"the hub failed. Its log says why."})"};
     }
 }
 
-Verdict serve(void* handler, MHD_Connection* connection, const char* path, const char* method, const char*, const char*,
-              std::size_t*, void**) {
-    HttpReply reply = reply_to(*static_cast<const HttpServer::Handler*>(handler), connection, path, method);
+void forget_body(void*, MHD_Connection*, void** state, MHD_RequestTerminationCode) {
+    delete static_cast<std::string*>(std::exchange(*state, nullptr));
+}
+
+Verdict serve(void* handler, MHD_Connection* connection, const char* path, const char* method, const char*,
+              const char* data, std::size_t* data_size, void** state) {
+    // A POST comes in three stages: its headers, each piece of its body, and its end.
+    auto* body = static_cast<std::string*>(*state);
+    if (body == nullptr && std::string_view{method} == "POST") {
+        *state = new (std::nothrow) std::string;
+        return *state != nullptr ? MHD_YES : MHD_NO;
+    }
+    if (body != nullptr && *data_size > 0) {
+        if (body->size() + *data_size > largest_http_body) return MHD_NO;
+        body->append(data, std::exchange(*data_size, 0));
+        return MHD_YES;
+    }
+    HttpReply reply = reply_to(*static_cast<const HttpServer::Handler*>(handler), connection, path, method,
+                               body != nullptr ? std::move(*body) : "");
     MHD_Response* response =
-        MHD_create_response_from_buffer(reply.json.size(), reply.json.data(), MHD_RESPMEM_MUST_COPY);
+        MHD_create_response_from_buffer(reply.body.size(), reply.body.data(), MHD_RESPMEM_MUST_COPY);
     if (response == nullptr) return MHD_NO;
-    MHD_add_response_header(response, "Content-Type", "application/json");
-    MHD_add_response_header(response, "Cache-Control", "no-store");
+    reply.headers.emplace("Content-Type", reply.content_type);
+    reply.headers.emplace("Cache-Control", "no-store");
+    reply.headers.emplace("X-Content-Type-Options", "nosniff");
+    for (const auto& [name, value] : reply.headers) MHD_add_response_header(response, name.c_str(), value.c_str());
     const Verdict verdict = MHD_queue_response(connection, reply.status, response);
     MHD_destroy_response(response);
     return verdict;
 }
 
 }  // namespace
+
+bool is_loopback(const std::string& address) {
+    in_addr four{};
+    in6_addr six{};
+    if (inet_pton(AF_INET, address.c_str(), &four) == 1) return ntohl(four.s_addr) >> 24U == IN_LOOPBACKNET;
+    return inet_pton(AF_INET6, address.c_str(), &six) == 1 && IN6_IS_ADDR_LOOPBACK(&six);
+}
 
 HttpServer::~HttpServer() {
     if (daemon_ != nullptr) MHD_stop_daemon(daemon_);
@@ -60,14 +96,15 @@ Result<int> HttpServer::listen(const std::string& address, int port) {
     hints.ai_socktype = SOCK_STREAM;
     addrinfo* found = nullptr;
     if (getaddrinfo(address.c_str(), std::to_string(port).c_str(), &hints, &found) != 0) {
-        return fail(action + ": hub.listen must be a numeric address");
+        return fail(action + ": the setting must be a numeric address");
     }
     // poll, since the agents' connections take descriptors past the reach of select.
     unsigned flags = MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD;
     if (found->ai_family == AF_INET6) flags |= MHD_USE_DUAL_STACK;
     daemon_ = MHD_start_daemon(flags, static_cast<std::uint16_t>(port), nullptr, nullptr, serve, &handler_,
                                MHD_OPTION_SOCK_ADDR, found->ai_addr, MHD_OPTION_CONNECTION_LIMIT, most_connections,
-                               MHD_OPTION_CONNECTION_TIMEOUT, idle_seconds, MHD_OPTION_END);
+                               MHD_OPTION_CONNECTION_TIMEOUT, idle_seconds, MHD_OPTION_NOTIFY_COMPLETED, forget_body,
+                               nullptr, MHD_OPTION_END);
     const Error error = system_error(action);
     freeaddrinfo(found);
     if (daemon_ == nullptr) return fail(error);

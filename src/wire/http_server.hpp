@@ -9,22 +9,24 @@ struct MHD_Daemon;
 
 namespace sjoule {
 
-// Serves GET requests, each on a thread of its own, up to a limit.
+// Serves GET and POST requests, each on a thread of its own, up to a limit.
 class HttpServer {
 public:
-    using Handler = std::function<HttpReply(const HttpRequest&, const std::string& authorization)>;
+    using Handler = std::function<HttpReply(const HttpRequest&)>;
 
     explicit HttpServer(Handler handler) : handler_{std::move(handler)} {}
     HttpServer(const HttpServer&) = delete;
     HttpServer& operator=(const HttpServer&) = delete;
     ~HttpServer();
 
-    // The port that it got, which is the one asked for unless that is 0.
+    // The port that it got, which is the one asked for unless that is 0. The address is numeric.
     Result<int> listen(const std::string& address, int port);
 
 private:
     Handler handler_;
     MHD_Daemon* daemon_ = nullptr;
 };
+
+bool is_loopback(const std::string& address);
 
 }  // namespace sjoule

@@ -101,6 +101,8 @@ void write(const GpuUsage& gpu, pb::Gpu* out) {
     out->set_share(gpu.share);
     out->set_sm_busy(gpu.sm_busy.count());
     out->set_sm_watched(gpu.sm_watched.count());
+    if (gpu.meter != gpu.uuid) out->set_meter(gpu.meter);
+    if (gpu.modelled) out->set_modelled(true);
 }
 
 GpuUsage read(const pb::Gpu& in) {
@@ -116,7 +118,9 @@ GpuUsage read(const pb::Gpu& in) {
             .peak_memory_bytes = if_set(in.has_peak_memory_bytes(), in.peak_memory_bytes()),
             .share = in.share(),
             .sm_busy = Duration{in.sm_busy()},
-            .sm_watched = Duration{in.sm_watched()}};
+            .sm_watched = Duration{in.sm_watched()},
+            .meter = in.has_meter() ? in.meter() : in.uuid(),
+            .modelled = in.modelled()};
 }
 
 Series read(const pb::Series& in) {

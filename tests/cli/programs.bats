@@ -26,10 +26,13 @@ setup() {
     done
 }
 
-@test "with no hub set, report says how to set one" {
+@test "with no hub and no sacct, report says what it needs" {
+    echo "slurm.bin_dir = '$PWD'" >>sjoule.toml
     run -1 sjoule report 1
+    [[ $output == *'cannot run'*'sacct'*'--sacct FILE'*'set a hub'* ]]
+    run -1 sjoule nodes
     [[ $output == *'no hub is set'* ]]
-    run -1 sjoule report -M elsewhere 1
+    run -1 sjoule nodes -M elsewhere
     [[ $output == *'[clusters.elsewhere]'* ]]
 }
 

@@ -128,7 +128,7 @@ load cluster
     job=$(submit -w n1 -J secret --wrap 'echo started; sleep 300')
     eventually has "$job.out" started
     eventually job_has "$job" 'any(.steps[]; .id == "batch")'
-    printf '[hub]\nhttp_port = 9\n' >no-hub.toml
+    printf '[slurm]\nbin_dir = "/nowhere"\n' >no-hub.toml # Only the agent is left to ask.
     cluster-ctl on n1 runuser -u alice -- env SJOULE_CONFIG=no-hub.toml sjoule report "$job" | grep -q secret
     run -1 cluster-ctl on n1 runuser -u bob -- env SJOULE_CONFIG=no-hub.toml sjoule report "$job"
     run -1 as bob sjoule report "$job" --series

@@ -31,7 +31,7 @@ teardown() {
     eventually as alice sjoule report "$job"
     run -1 as bob sjoule report "$job"
     [[ $output == "sjoule: job $job is unknown, or not yours"* ]]
-    printf '[hub]\nhttp_port = 9\n' >no-hub.toml
+    printf '[slurm]\nbin_dir = "/nowhere"\n' >no-hub.toml # Only the agent is left to ask.
     from_the_agent() { cluster-ctl on n1 runuser -u "$1" -- env SJOULE_CONFIG=no-hub.toml sjoule report "$job"; }
     eventually from_the_agent alice
     run -1 from_the_agent bob
@@ -141,6 +141,14 @@ teardown() {
     eventually job_has "$job" '.job.suspended_seconds > 1'
     scancel "$job"
     eventually left_queue "$job"
+}
+
+@test "the policy cancels an idle job with this release's scancel" {
+    printf '%s\n' 'mail.digest_interval = "1s"' '[[policy.rule]]' 'name = "idle"' 'mode = "enforce"' 'gpu_watts_below = 300' \
+        'window = "5s"' 'warmup = "0s"' 'grace = "2s"' >/etc/sjoule/sjoule.toml.d/policy.toml
+    job=$(submit --gres gpu:1 --mem 100 --wrap 'sleep 900')
+    eventually job_has "$job" '.job.state == "CANCELLED" and .policy[0].action == "cancel"'
+    rm /etc/sjoule/sjoule.toml.d/policy.toml
 }
 
 @test "the BMC is read in-band once its sensor has a value, and doctor finds no problem" {

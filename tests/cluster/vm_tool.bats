@@ -17,7 +17,9 @@ exit 42
 TEXT
     GREETING=hello run -42 --separate-stderr "${cluster:?}" run --vm --config extra.toml --slurm-conf extra.conf \
         script.sh "$PWD" 'two words' <<<input
-    [[ $output == $'root two words hello input\ninterval = "7s"\nKillWait = 9 sec' && ${stderr:?} == complaint ]]
+    [[ $output == $'root two words hello input\ninterval = "7s"\nKillWait = 9 sec' ]]
+    # Whichever suite comes first makes the disk, and is told so.
+    [[ $(grep -v "making the virtual machine's disk" <<<"${stderr:?}") == complaint ]]
     left_nothing
 }
 

@@ -78,7 +78,12 @@ protected:
         return std::string{authorization_scheme} + signer.sign(http_purpose, request.target()).value();
     }
 
-    HttpReply get(const HttpRequest& request) { return api.handle(request, credential_for(request)); }
+    HttpReply send(HttpRequest request, const std::string& authorization) {
+        request.headers["authorization"] = authorization;
+        return api.handle(request);
+    }
+
+    HttpReply get(const HttpRequest& request) { return send(request, credential_for(request)); }
 
     Munged munged;
     Scratch folder;
@@ -93,7 +98,15 @@ protected:
     Writer writer{Store::open_to_write(folder / "hub.db", "").value()};
     Agents agents{loop, signer, writer, getuid()};
     Agents strict{loop, signer, writer, getuid() + 1};
-    Api api{settings, agents, [](const std::string&) { return std::set<std::string>{}; }};
+    Lookup lookup{settings,
+                  agents,
+                  {[](const std::string&) { return std::set<std::string>{}; }, [] { return Findings{}; },
+                   [this] { return site_of(settings); }}};
+    RuleBook rules{{}, [] { return Policy{}; }};
+    PolicyApi policy{settings, rules, lookup, writer};
+    SignIns sign_ins{settings.portal};
+    Metrics metrics{settings, lookup, agents};
+    Api api{settings, lookup, writer, policy, sign_ins, metrics, Secret{"the token"}};
     const HttpRequest job_seven{"/api/v1/jobs/7", {}};
     int port = 0;
     int strict_port = 0;
@@ -105,7 +118,7 @@ TEST_F(Hub, AReceiptMeansThatTheBatchCanBeRead) {
     agent.greet();
     agent.send(batch_of(part("n1")));
     EXPECT_EQ(std::get<Receipt>(agent.receive().value()).sequence, 1);
-    EXPECT_EQ(parse_job_json(get(job_seven).json)->used.energy.joules, 15'000);
+    EXPECT_EQ(parse_job_json(get(job_seven).body)->used.energy.joules, 15'000);
 }
 
 TEST_F(Hub, RefusesAnAgentThatIsNotTheRightUser) {
@@ -155,11 +168,45 @@ TEST_F(Hub, RefusesALaterProtocolAndABatchBeforeHello) {
 }
 
 TEST_F(Hub, ARequestsCredentialServesOnceAndForThatRequestAlone) {
-    EXPECT_EQ(api.handle(job_seven, "").status, 401U);
-    EXPECT_EQ(api.handle(job_seven, credential_for({"/api/v1/jobs/8", {}})).status, 401U);
+    EXPECT_EQ(send(job_seven, "").status, 401U);
+    EXPECT_EQ(send(job_seven, credential_for({"/api/v1/jobs/8", {}})).status, 401U);
     const std::string credential = credential_for(job_seven);
-    EXPECT_EQ(api.handle(job_seven, credential).status, 404U);
-    EXPECT_EQ(api.handle(job_seven, credential).status, 401U);
+    EXPECT_EQ(send(job_seven, credential).status, 404U);
+    EXPECT_EQ(send(job_seven, credential).status, 401U);
+}
+
+TEST_F(Hub, ABatchThatIsSentTwiceCountsOnceInTheMetrics) {
+    HandAgent agent{port, munged.socket()};
+    agent.greet();
+    const EncodedBatch batch{encode(Batch{"n1", 1, 1, {}, {minute_of_books(noon)}, {}})};
+    for (int sent = 0; sent < 2; ++sent) {
+        agent.send(batch);
+        ASSERT_TRUE(agent.receive());
+    }
+    EXPECT_TRUE(contains(send({"/metrics", {}}, "Bearer the token").body,
+                         "sjoule_node_energy_joules_total{node=\"n1\",use=\"idle\",quality=\"measured\"} 15\n"));
+}
+
+TEST_F(Hub, ANodeWithAnUnreadMeterHasNoPowerAndTheClustersDayEndsWhereAllHaveSent) {
+    LedgerSpan patchy = minute_of_books(noon);
+    patchy.balance.covered = 6s;
+    ASSERT_TRUE(writer.submit_and_wait([&](StoreWriter& store) {
+        store.add_batch({"n1", 1, 1, {}, {minute_of_books(noon), minute_of_books(noon + 1min)}, {}}, "");
+        store.add_batch({"n2", 1, 1, {}, {patchy}, {}}, "");
+        const LedgerSpan all = store.cluster_quarters(noon, noon + 1min).at(0);
+        EXPECT_EQ(all.to, noon + 1min);
+        EXPECT_EQ(all.balance.meter, joules(60));
+    }));
+    const auto nodes = lookup.ledgers(noon, noon + 3min).value();
+    EXPECT_EQ(nodes.at(0).watts(nodes.at(0).balance.meter), 0.5);
+    EXPECT_EQ(nodes.at(1).watts(nodes.at(1).balance.meter), std::nullopt);
+    EXPECT_EQ(nodes.at(1).heard, 1min);
+}
+
+TEST_F(Hub, TheMetricsTokenOpensNothingElse) {
+    EXPECT_EQ(send(job_seven, "Bearer the token").status, 401U);
+    EXPECT_EQ(send({"/metrics", {}}, "Bearer the toke").status, 401U);
+    EXPECT_EQ(get({"/metrics", {}}).status, 401U);
 }
 
 TEST_F(Hub, AsksARunningJobsNodeAndNamesItIfItIsSilent) {
@@ -177,12 +224,12 @@ TEST_F(Hub, AsksARunningJobsNodeAndNamesItIfItIsSilent) {
         usage.consumption.cpu_time = 999s;
         agent.send(Answer{std::get<Question>(agent.receive().value()).number, {{usage, {}, {}}}});
     }};
-    const Job current = parse_job_json(get(job_seven).json).value();
+    const Job current = parse_job_json(get(job_seven).body).value();
     node.join();
     EXPECT_EQ(current.used.cpu.seconds, 999);
     EXPECT_TRUE(current.missing.empty());
 
-    const Job stale = parse_job_json(get({job_seven.path, {{"ending", "1"}}}).json).value();
+    const Job stale = parse_job_json(get({job_seven.path, {{"ending", "1"}}}).body).value();
     EXPECT_EQ(stale.used.cpu.seconds, 200);
     EXPECT_TRUE(contains(stale.missing.at(0).reason, "did not answer"));
 }

@@ -34,6 +34,7 @@ TEST(Ledger, FreeCoresAreIdleAndWorkOutsideJobsIsSystem) {
     EXPECT_EQ(total(job.energy), 25 + 40);
     EXPECT_EQ(balance.idle, joules(75));
     EXPECT_EQ(balance.system, joules(80));
+    EXPECT_EQ(job.outside_cpu_time, 2s);
 }
 
 TEST(Ledger, AJobThatHoldsTheWholeNodeGetsTheWholeMeter) {

@@ -1,12 +1,16 @@
 #include <gtest/gtest.h>
 
+#include "model/accounted_job.hpp"
 #include "model/duration.hpp"
 #include "model/energy.hpp"
 #include "model/hostlist.hpp"
 #include "model/job_id.hpp"
 #include "model/series.hpp"
 #include "model/text.hpp"
+#include "model/time_zone.hpp"
 #include "model/timestamp.hpp"
+#include "support/scratch.hpp"
+#include "system/local_zone.hpp"
 
 namespace sjoule {
 namespace {
@@ -82,6 +86,25 @@ TEST(JouleRounder, PartsAddUpToTheRoundedWhole) {
     std::int64_t sum = 0;
     for (int i = 0; i < 5; ++i) sum += round({400'000});
     EXPECT_EQ(sum, 2);
+}
+
+TEST(TaskList, HasRangesStridesAndAThrottle) {
+    EXPECT_EQ(expand_task_list("1,3,8-10%2", 100), (std::vector<std::uint32_t>{1, 3, 8, 9, 10}));
+    EXPECT_EQ(expand_task_list("0-12:5", 3), (std::vector<std::uint32_t>{0, 5, 10}));
+    for (const auto* bad : {"", "1,3,...", "5-1", "0-9:0", "0-100"}) EXPECT_FALSE(expand_task_list(bad, 100)) << bad;
+}
+
+TEST(TimeZone, ReadsTheHoursThatComeTwiceOrNever) {
+    const TimeZone zone = [] {
+        const test::Variable central_europe{"TZ", "CET-1CEST,M3.5.0,M10.5.0/3"};
+        return local_time_zone();
+    }();
+    const auto local = [](const char* text) { return parse_timestamp(text)->time_since_epoch() / 1s; };
+    EXPECT_EQ(zone.read(local("2026-07-01T12:00Z"))->later_unix, local("2026-07-01T10:00Z"));
+    EXPECT_FALSE(zone.read(local("2026-03-29T02:30Z")));
+    EXPECT_EQ(zone.read(local("2026-03-29T03:00Z"))->earlier_unix, local("2026-03-29T01:00Z"));
+    EXPECT_EQ(zone.read(local("2026-10-25T02:30Z"))->earlier_unix, local("2026-10-25T00:30Z"));
+    EXPECT_EQ(zone.read(local("2026-10-25T02:30Z"))->later_unix, local("2026-10-25T01:30Z"));
 }
 
 TEST(Series, AppendingSkipsRepeatsAndMarksAHole) {

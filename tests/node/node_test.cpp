@@ -137,7 +137,11 @@ TEST_F(Node, ASuspensionIsSeenByTheNextReadingAndCostsNoCores) {
     pass(30s);
     frozen = false;
     pass(15s);
-    const NodeUsage usage = end_job().usage;
+    const UsageUpdate update = end_job();
+    const NodeUsage& usage = update.usage;
+    EXPECT_EQ(series_of(update, Metric::suspended_percent).points,
+              (std::vector<Point>{
+                  {noon + 10s, 50}, {noon + 20s, 100}, {noon + 30s, 100}, {noon + 40s, 50}, {noon + 50s, 0}}));
     EXPECT_EQ(usage.suspended, 30s);
     EXPECT_EQ(usage.steps.at(0).suspended, 30s);
     EXPECT_EQ(usage.energy.held, joules(25L * 23));

@@ -1,6 +1,6 @@
+#include "model/quantities.hpp"
 #include "model/text.hpp"
 #include "render/json.hpp"
-#include "render/quantities.hpp"
 #include "render/report.hpp"
 #include "service/merge.hpp"
 #include "support/examples.hpp"

@@ -4,9 +4,9 @@
 #include <unistd.h>
 
 #include "sensors/energy_total.hpp"
-#include "sensors/password_file.hpp"
 #include "support/examples.hpp"
 #include "support/scratch.hpp"
+#include "system/password_file.hpp"
 
 namespace sjoule::test {
 namespace {

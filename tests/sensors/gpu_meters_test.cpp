@@ -195,6 +195,26 @@ TEST_F(Gpus, AMigSliceHasItsOwnMemoryAndActivityAndItsShareOfTheBoard) {
     EXPECT_NEAR(usage.at(1).idle_watts, 10, 1e-9);
 }
 
+TEST_F(Gpus, JobsThatEachSeemToHoldAGpuShareItAndAreRememberedToHave) {
+    gpu(0, 0, "power_mw 100000\n");
+    discover();
+    GpuWatch first{ledger->open(1, at(now)), hardware};
+    first.hold(0, 1, 0);
+    pass(10s);
+    EXPECT_EQ(first.publish(10s, ledger->meters(), {}).at(0).share, 1);
+
+    JobAccount& other = ledger->open(2, at(now));
+    GpuWatch second{other, hardware};
+    second.hold(0, 1, 0);
+    pass(10s);
+    EXPECT_EQ(first.publish(10s, ledger->meters(), {}).at(0).share, 15.0 / 20);
+    EXPECT_EQ(second.publish(10s, ledger->meters(), {}).at(0).energy, joules(500));
+
+    other.holding.gpus.clear();
+    pass(20s);
+    EXPECT_EQ(first.publish(20s, ledger->meters(), {}).at(0).share, 35.0 / 40);
+}
+
 TEST_F(Gpus, AnMi250xHasOneMeterForTwoDies) {
     amd(0, "c1", "0x7408", "89000000\n");
     amd(1, "c6", "0x7408", "0\n");

@@ -122,7 +122,9 @@ TEST_F(Redfish, AFineTotalInJoulesGivesWattsAndOneInKilowattHoursDoesNot) {
         return Reply{200, fmt::format(R"({{"EnergyJoules": {{"Reading": {}}}}})", total), ""};
     });
     // A busy machine can delay any one answer, and with it the mean.
-    const auto near_400 = [](const std::string& outcome) { return std::abs(std::atof(outcome.c_str()) - 400) < 20; };
+    const auto near_400 = [](const std::string& outcome) {
+        return std::abs(std::strtod(outcome.c_str(), nullptr) - 400) < 20;
+    };
     std::string outcome;
     for (int tries = 0; tries < 30 && !near_400(outcome); ++tries) outcome = read_until(" W");
     EXPECT_TRUE(near_400(outcome)) << outcome;

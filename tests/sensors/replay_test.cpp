@@ -32,17 +32,20 @@ protected:
                std::llround(std::stod(stamp.substr(17)) * 1000) * 1ms;
     }
 
-    // As a GPU with no energy counter.
-    NodeBalance replay_nvidia_smi(const std::string& name) {
+    // As a GPU with no energy counter, or with one that adds up the same sensor.
+    NodeBalance replay_nvidia_smi(const std::string& name, bool has_counter = false) {
         const auto rows = rows_of("nvidia-smi-" + name + ".csv");
         const auto column = [&](const char* title) {
             return static_cast<std::size_t>(std::find(rows[0].begin(), rows[0].end(), title) - rows[0].begin());
         };
         NodeBalance books;
+        double millijoules = 0;
         for (std::size_t i = 1; i < rows.size(); ++i) {
+            const double milliwatts = std::stod(rows[i].at(column("power.draw [W]"))) * 1000;
+            if (i > 1) millijoules += milliwatts * to_seconds(time_of_day(rows[i][0]) - time_of_day(rows[i - 1][0]));
             gpu(0, 0,
-                fmt::format("power_mw {:.0f}\ncelsius {}\n", std::stod(rows[i].at(column("power.draw [W]"))) * 1000,
-                            rows[i].at(column("temperature.gpu"))));
+                fmt::format("power_mw {:.0f}\ncelsius {}\n{}", milliwatts, rows[i].at(column("temperature.gpu")),
+                            has_counter ? fmt::format("energy_mj {:.0f}\n", millijoules) : ""));
             if (i == 1) discover();
             if (i > 1) books += pass(time_of_day(rows[i][0]) - time_of_day(rows[i - 1][0]));
         }
@@ -90,6 +93,10 @@ TEST_F(Replay, AStuckSensorIsFoundOutOnceTheGpuHasWarmed) {
     std::cout << "believed for " << whole_joules(books.meter) / 46.19L << " s\n";
     EXPECT_LT(books.meter, energy_at(46.19, 140s));
     EXPECT_EQ(ledger->meters().fault(0), "reading is frozen, though the load changed");
+}
+
+TEST_F(Replay, AnEnergyCounterThatAddsUpAStuckSensorIsFoundOutToo) {
+    EXPECT_LT(replay_nvidia_smi("stuck-sensor", true).meter, energy_at(46.19, 140s));
 }
 
 TEST_F(Replay, DayLongJobsGiveTheirMeanWattsAcrossWrapsAndGaps) {

@@ -1,6 +1,7 @@
 #include "slurm/conf_text.hpp"
 #include "slurm/gres.hpp"
 #include "slurm/replies.hpp"
+#include "slurm/scancel.hpp"
 #include "support/examples.hpp"
 #include "support/scratch.hpp"
 
@@ -148,6 +149,38 @@ TEST(TimeLimit, TheYearThatBackfillGivesAnUnlimitedJobIsNone) {
     EXPECT_FALSE(only_job(job + R"({"set": true, "infinite": false, "number": 525600})").time_limit);
     EXPECT_EQ(only_job(job + "525599").time_limit, 525599min);
     EXPECT_FALSE(parse_sacct_rows("7|7|1001|alice|chem|main|n1|100|110|150|REQUEUED|525600|cpu=1").at(0).time_limit);
+}
+
+TEST(Squeue, TellsAJobThatAsksForAllMemory) {
+    const std::string job = R"("job_id": 9, "submit_time": 100, "job_state": "RUNNING", "tres_alloc_str": "mem=8G", )";
+    EXPECT_TRUE(only_job(job + R"("memory_per_node": null, "memory_per_cpu": null)").asked_all_memory);
+    EXPECT_TRUE(only_job(job + R"("memory_per_node": {"set": true, "number": 0})").asked_all_memory);
+    EXPECT_FALSE(only_job(job + R"("memory_per_node": null, "memory_per_cpu": 1024)").asked_all_memory);
+    EXPECT_FALSE(only_job(job + R"("memory_per_node": null, "memory_per_tres": "gres:gpu:4096")").asked_all_memory);
+}
+
+TEST(Sinfo, GivesTheLeastThatAPartitionsNodesHave) {
+    const Partitions partitions = parse_partitions(
+        "gpu|64|524288|1-00:00:00|gpu:a100:4(S:0-1)\ngpu|128|262144|1-00:00:00|gpu:h100:2,gpu:a40:4\n"
+        "mixed|32|1|infinite|(null)\nmixed|32|1|infinite|gpu:2\n");
+    EXPECT_EQ(partitions.at("gpu"), (PartitionShape{64, 4, 256 * gib, 86400}));
+    EXPECT_EQ(partitions.at("mixed"), (PartitionShape{32, 0, {}, {}}));
+}
+
+TEST(Scancel, OneJobThatHasEndedIsNoRefusalOfTheOthers) {
+    const auto refused = [](const std::string& messages, bool succeeded) {
+        std::vector<bool> each;
+        for (const Text& refusal : refusals_in(messages, succeeded, {*parse_job_id("7_1"), *parse_job_id("7_12")}))
+            each.push_back(refusal.has_value());
+        return each;
+    };
+    const std::string ended = "scancel: error: Kill job error on job id 7_12: Invalid job id specified\n";
+    EXPECT_EQ(refused(ended, false), (std::vector{false, true}));
+    EXPECT_EQ(refused(ended, true), (std::vector{false, true}));
+    EXPECT_EQ(refused(ended + "scancel: error: Unable to contact slurm controller\n", false),
+              (std::vector{true, true}));
+    EXPECT_EQ(refused("", false), (std::vector{true, true}));
+    EXPECT_EQ(refused("scancel: a warning\n", true), (std::vector{false, false}));
 }
 
 TEST(Sacctmgr, ListsCoordinators) {

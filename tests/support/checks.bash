@@ -22,7 +22,7 @@ holds() {
     local definitions='def near($truth; $share): type == "number" and ((. - $truth) | fabs) <= $share * $truth;
                        def mib: . * 1048576;'
     if [[ -z $json ]] || ! jq -e "${@:2}" "$definitions $1" <<<"$json" >/dev/null; then
-        printf 'not true: %s %s\nof: %s\n' "$1" "${*:2}" "$(jq -c 'del(.steps[]?.energy.by_quality)?' <<<"$json")" >&2
+        printf 'not true: %s %s\nof: %s\n' "$1" "${*:2}" "$(jq -c 'del(.. | .by_quality?)' <<<"$json" | cut -c 1-20000)" >&2
         return 1
     fi
 }

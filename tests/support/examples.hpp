@@ -35,7 +35,7 @@ inline NodeUsage part(const std::string& node, RawJobId raw_id = 7, WallTime sta
 }
 
 inline SlurmJob slurm_job(RawJobId raw_id = 7, const std::string& state = "COMPLETED", WallTime start = noon) {
-    return {identity(raw_id), start - 5s, start, start + 100s, state, 1000s, 0, 16 * gib, {}};
+    return {identity(raw_id), start - 5s, start, start + 100s, state, 1000s, 0, 16 * gib, {}, false};
 }
 
 // A minute in which a CPU meter read 30 J, a third of them for jobs.

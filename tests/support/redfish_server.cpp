@@ -38,7 +38,7 @@ struct RedfishServer::State {
     Reply reply_to(MHD_Connection* connection, const char* path) {
         ++requests;
         if (!is_logged_in(connection)) return {401, "{}", ""};
-        const std::lock_guard lock{mutex};
+        const std::scoped_lock lock{mutex};
         const auto page = pages.find(path);
         return page == pages.end() ? Reply{404, "{}", ""} : page->second();
     }
@@ -92,7 +92,7 @@ int RedfishServer::connections() const { return state_->connections; }
 int RedfishServer::requests() const { return state_->requests; }
 
 void RedfishServer::serve(const std::string& path, std::function<Reply()> reply) {
-    const std::lock_guard lock{state_->mutex};
+    const std::scoped_lock lock{state_->mutex};
     state_->pages[path] = std::move(reply);
 }
 

@@ -44,6 +44,7 @@ configure_slurm() {
     if [[ $CLUSTER_SIMULATE == yes ]]; then
         gres=Gres=gpu:2
         if grep -qi '^GresTypes=.*shard' "$CLUSTER_STATE/extra-slurm.conf"; then gres+=,shard:8; fi
+        if grep -qi '^GresTypes=.*mps' "$CLUSTER_STATE/extra-slurm.conf"; then gres+=,mps:200; fi
         echo "Name=gpu File=/run/gpus/nvidia[0-1]" >/etc/slurm/gres.conf
     fi
     with_extra_lines >/etc/slurm/slurm.conf <<TEXT
@@ -105,6 +106,10 @@ batch = "1s"
 [slurm]
 cluster = "test"
 refresh = "1s"
+
+[mail]
+sendmail = "$CLUSTER_STATE/lib/mail.sh"
+domain = "example.invalid"
 TEXT
     if [[ $CLUSTER_SIMULATE == yes ]]; then
         printf '\n[power]\ncpu_idle_watts = 50\ngpu_idle_watts = 50\n' >>/etc/sjoule/sjoule.toml

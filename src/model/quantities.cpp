@@ -1,4 +1,4 @@
-#include "render/quantities.hpp"
+#include "model/quantities.hpp"
 
 #include <fmt/core.h>
 
@@ -52,6 +52,12 @@ std::string format_duration(double seconds) {
     if (seconds < 3599.5) return pair(std::llround(seconds), 60, 'm', 's');
     if (seconds < 48 * 3600) return pair(std::llround(seconds / 60), 60, 'h', 'm');
     return pair(std::llround(seconds / 3600), 24, 'd', 'h');
+}
+
+std::string format_span(std::chrono::seconds span) {
+    const auto seconds = span.count();
+    if (seconds % 60 != 0 || seconds == 0) return fmt::format("{}s", seconds);
+    return seconds % 3600 == 0 ? fmt::format("{}h", seconds / 3600) : fmt::format("{}m", seconds / 60);
 }
 
 std::string format_coverage(double ratio) {

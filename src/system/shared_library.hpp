@@ -4,7 +4,7 @@
 
 namespace sjoule {
 
-// A library that is loaded on first need and never unloaded, since a meter's thread may be left inside it.
+// A library that is loaded on first need and never unloaded, since a thread may be left inside it.
 class SharedLibrary {
 public:
     explicit SharedLibrary(const char* name) : handle_{dlopen(name, RTLD_NOW | RTLD_LOCAL)} {}

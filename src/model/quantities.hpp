@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -22,6 +23,8 @@ Unit byte_unit(double bytes);
 std::string format_bytes(std::int64_t bytes);
 // "2.4s", "3m 5s", "2h 14m", "3d 4h"; a round one is "24h".
 std::string format_duration(double seconds);
+// A setting, as it would be written: "90s", "30m", "8h".
+std::string format_span(std::chrono::seconds span);
 // Never 0% or 100% unless it is exactly so.
 std::string format_coverage(double ratio);
 

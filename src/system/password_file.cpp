@@ -1,4 +1,4 @@
-#include "sensors/password_file.hpp"
+#include "system/password_file.hpp"
 
 #include <fcntl.h>
 #include <sys/stat.h>

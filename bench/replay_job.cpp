@@ -1,0 +1,108 @@
+// replay-job CSV ID: puts a job into the store of a hub that is stopped, batch by batch as its agents would have.
+// The file has a row for each minute: its offset, then each node's watts, empty where the reading was missed.
+// Each minute becomes six points of 10 s. The job's CPU time, memory and I/O are made up, to give it its real size.
+#include <fmt/core.h>
+
+#include <random>
+
+#include "model/hostlist.hpp"
+#include "model/text.hpp"
+#include "settings/settings.hpp"
+#include "store/store.hpp"
+#include "system/clock.hpp"
+#include "system/file.hpp"
+#include "system/guarded_main.hpp"
+#include "wire/messages.hpp"
+
+namespace sjoule::bench {
+namespace {
+
+constexpr int cores = 20;
+constexpr int points_in_a_batch = 6;
+
+UsageUpdate next_minute(NodeUsage& usage, std::string_view cell, std::minstd_rand& random) {
+    const Real watts = cell.empty() ? Real{} : std::stod(std::string{cell});
+    UsageUpdate update;
+    const auto add = [&](Metric metric, Count usual, std::int64_t spread) {
+        Series& series = update.series.emplace_back(Series{metric, "", usage.until, {}});
+        for (int i = 0; i < points_in_a_batch; ++i) {
+            const auto noise = static_cast<std::int64_t>(random()) % (spread + 1);
+            series.points.push_back({series.end() + 10s, usual ? Count{*usual + noise} : Count{}});
+        }
+    };
+    add(Metric::cpu_joules, watts ? Count{std::llround(*watts * 10)} : Count{}, 0);
+    add(Metric::cpu_milliseconds, 190'000, 5000);
+    add(Metric::read_bytes, 0, bytes_per_mib);
+    add(Metric::write_bytes, 0, 8 * bytes_per_mib);
+    add(Metric::memory_bytes, 20'000 * bytes_per_mib, 200 * bytes_per_mib);
+    add(Metric::cache_bytes, bytes_per_mib, bytes_per_mib);
+    usage.until += 1min;
+    if (watts) {
+        usage.energy.charge(Part::cpu, Quality::measured, {}, energy_at(*watts, 1min));
+        usage.energy.covered += 1min;
+    }
+    usage.consumption = {(usage.until - usage.first_seen) * 77 / 4, 20'200 * bytes_per_mib, 0, 0, {}, {}};
+    usage.steps = {{"0", usage.first_seen, usage.until, usage.ended, cores, 0, usage.consumption, usage.energy}};
+    update.usage = usage;
+    return update;
+}
+
+void replay(StoreWriter& store, std::string_view csv, RawJobId raw_id) {
+    std::vector<std::vector<std::string_view>> rows;
+    for (const std::string_view line : split(trim(csv), '\n')) {
+        if (!line.empty()) rows.push_back(split(line, ','));
+    }
+    const std::vector<std::string> nodes{rows.at(0).begin() + 1, rows[0].end()};
+    const auto length = (std::ssize(rows) - 1) * 1min;
+    const WallTime start = std::chrono::floor<std::chrono::minutes>(wall_now()) - length;
+    const JobIdentity job{raw_id,
+                          0,
+                          {},
+                          0,
+                          "root",
+                          "bench",
+                          "main",
+                          "replayed",
+                          compress_hostlist(nodes),
+                          cores * static_cast<int>(nodes.size())};
+    store.record({job, start, start, start + length, "COMPLETED", 25h, 0, {}, {}});
+    std::minstd_rand random{raw_id};
+    for (std::size_t column = 1; column <= nodes.size(); ++column) {
+        NodeUsage usage;
+        usage.node = nodes[column - 1];
+        usage.identity = job;
+        usage.first_seen = usage.until = start;
+        usage.saw_prolog = true;
+        usage.cores = cores;
+        usage.allocated_memory_bytes = bytes_per_mib * 64 * 1024;
+        usage.sources = {"replayed RAPL"};
+        for (std::size_t row = 1; row < rows.size(); ++row) {
+            usage.ended = row + 1 == rows.size();
+            const Batch batch{
+                usage.node, raw_id, static_cast<std::int64_t>(row), {next_minute(usage, rows[row].at(column), random)},
+                {},         {}};
+            store.add_batch(batch, encode(batch));
+        }
+    }
+}
+
+}  // namespace
+}  // namespace sjoule::bench
+
+int main(int argc, char** argv) {
+    using namespace sjoule;
+    return guarded_main([&] {
+        const auto raw_id = argc == 3 ? parse_integer<RawJobId>(argv[2]) : std::nullopt;
+        if (!raw_id) return report_failure({"usage: replay-job CSV ID"}, exit_wrong_call);
+        const auto csv = read_file(argv[1]);
+        const auto done =
+            csv.and_then([](const std::string&) { return load_site_settings(); })
+                .and_then([](const Settings& settings) {
+                    return Store::open_to_write(settings.hub.store, settings.slurm.cluster);
+                })
+                .and_then([&](Store store) {
+                    return store.write([&](StoreWriter& writer) { bench::replay(writer, *csv, *raw_id); });
+                });
+        return done ? 0 : report_failure(done.error());
+    });
+}

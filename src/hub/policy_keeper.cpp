@@ -1,0 +1,318 @@
+#include "hub/policy_keeper.hpp"
+
+#include <algorithm>
+
+#include "hub/post.hpp"
+#include "policy/wording.hpp"
+#include "service/judged_attempt.hpp"
+#include "service/policy_status.hpp"
+#include "system/clock.hpp"
+#include "system/local_zone.hpp"
+
+namespace sjoule {
+namespace {
+
+constexpr Duration patience_with_nodes = 1500ms;
+// What Slurm and the nodes have said is acted on only while it is this fresh. The rest waits for the next round.
+constexpr Duration longest_harming = 10s;
+constexpr Duration longest_mailing = 20s;
+constexpr std::size_t most_jobs_in_a_call = 500;
+constexpr const char* told_fact = "policy_pause_told";
+
+// An id comes round again, a requeue keeps it, and an admin may just have moved the job to where it is exempt.
+bool is_same_run(const SlurmJob& judged, const SlurmJob* now) {
+    const auto facts = [](const SlurmJob& job) {
+        const JobIdentity& who = job.identity;
+        return std::tie(job.submit, job.start, who.restart_count, who.alias, who.uid, who.account, who.partition,
+                        job.qos, job.reservation);
+    };
+    return now != nullptr && facts(judged) == facts(*now);
+}
+
+std::map<RawJobId, const SlurmJob*> by_raw_id(const std::vector<SlurmJob>& queue) {
+    std::map<RawJobId, const SlurmJob*> by_id;
+    for (const SlurmJob& job : queue) by_id[job.identity.raw_id] = &job;
+    return by_id;
+}
+
+// A sendmail that had to be killed may have sent its letter all the same, and that must not become a flood.
+MonoTime next_try_after(MonoTime start, const MailSettings& mail) {
+    return mono_now() - start > longest_mailing ? start + mail.digest_interval : start;
+}
+
+}  // namespace
+
+PolicyKeeper::PolicyKeeper(const Settings& settings, RuleBook& rules, Lookup& lookup, Agents& agents, Writer& writer)
+    : settings_{settings},
+      rules_{rules},
+      lookup_{lookup},
+      agents_{agents},
+      writer_{writer},
+      slurm_{settings.slurm},
+      zone_{local_time_zone()},
+      docket_{settings.sampling.interval},
+      rounds_{settings.slurm.refresh, [this](unsigned round) { serve(round); }} {}
+
+PolicyKeeper::~PolicyKeeper() { slurm_.abandon(); }
+
+WallTime PolicyKeeper::steady_now() const {
+    return WallTime{std::chrono::floor<std::chrono::milliseconds>(mono_now().time_since_epoch()) + *steady_less_mono_};
+}
+
+void PolicyKeeper::serve(unsigned round) {
+    rules_.reload();
+    policy_ = rules_.policy();
+    if (const auto done = run_round(round); !done && !slurm_.abandoned()) faults_.push_back(done.error().message);
+    if (const auto called = call_webhook(policy_.mail, settings_.slurm.cluster, std::exchange(for_webhook_, {}));
+        !called)
+        faults_.push_back(called.error().message);
+    std::map<Docket::Key, PolicyStanding> standings;
+    for (const JobCases* job : docket_.jobs()) standings[Docket::key_of(job->job.slurm)] = standing_of(*job);
+    rules_.publish(std::move(standings), std::exchange(faults_, {}), desk_.paused);
+}
+
+Result<> PolicyKeeper::commit() {
+    if (unsaved_.empty()) return {};
+    return writer_.submit_and_wait([&](StoreWriter& store) { unsaved_.write(store); }).map([&] { unsaved_ = {}; });
+}
+
+Result<Decisions> PolicyKeeper::hear_nodes() {
+    std::vector<RawJobId> wanted;
+    for (const JobCases* job : docket_.jobs()) {
+        if (needs_clock(*job, desk_, policy_, steady_now())) wanted.push_back(job->job.slurm.identity.raw_id);
+    }
+    // The nodes before the store: what they have sent meanwhile is then in one or the other.
+    const LiveParts live = agents_.ask_about(wanted, Viewer::root(), patience_with_nodes);
+    return lookup_.read([&](const StoreReader& store) { docket_.follow_nodes(store, live.updates, unsaved_); })
+        .map([&] { return decide(docket_.jobs(), desk_, policy_, steady_now()); });
+}
+
+Result<> PolicyKeeper::run_round(unsigned round) {
+    const Partitions partitions = lookup_.site().partitions;
+    const auto needs_partitions = [](const PolicyRule& rule) {
+        return rule.yardstick == Yardstick::no_gpu && rule.partitions.empty();
+    };
+    // Its warnings would be withdrawn, and then given again.
+    if (partitions.empty() && std::any_of(policy_.rules.begin(), policy_.rules.end(), needs_partitions))
+        return round == 0 ? Result<>{} : fail("the policy waits until sinfo has said which partitions have GPUs");
+    // Nothing more is done while what was done is not on record.
+    auto read = commit().and_then([&] {
+        return lookup_.read([&](const StoreReader& store) {
+            desk_ = store.policy_desk();
+            docket_.follow_store(store, policy_, partitions, wall_now(), unsaved_);
+        });
+    });
+    if (!read) return read;
+    if (!steady_less_mono_) {
+        WallTime start = wall_now();
+        for (const auto& [who, time] : desk_.latest) start = std::max(start, time);
+        steady_less_mono_ =
+            start.time_since_epoch() - std::chrono::floor<std::chrono::milliseconds>(mono_now().time_since_epoch());
+    }
+    auto decisions = hear_nodes();
+    if (!decisions) return fail(decisions.error());
+    Result<std::vector<SlurmJob>> queue;
+    MonoTime queue_time;
+    if (std::any_of(decisions->all.begin(), decisions->all.end(), std::mem_fn(&Decision::harms)) &&
+        rules_.is_settled()) {
+        queue = slurm_.queue();
+        queue_time = mono_now();
+        if (!queue) faults_.push_back(queue.error().message + ". No job is cancelled meanwhile");
+        // Slurm may have been slow to answer.
+        if (decisions = hear_nodes(); !decisions) return fail(decisions.error());
+    }
+    if (decisions->users_over_limit > 0) {
+        desk_.paused = true;
+        for_webhook_.push_back(
+            unsaved_.records.emplace_back(pause_record(decisions->users_over_limit, policy_, wall_now())));
+    }
+    for (const Decision& decision : decisions->all) {
+        if (decision.action == PolicyAction::clear || decision.action == PolicyAction::would_cancel)
+            note(decision, record_of(decision, policy_, wall_now(), zone_));
+    }
+    return commit()
+        .and_then([&] { return harm(decisions->all, queue.value_or(std::vector<SlurmJob>{}), queue_time); })
+        .map([&] { tell_admins(); })
+        .and_then([&] { return warn(decisions->all); });
+}
+
+void PolicyKeeper::note(const Decision& decision, const PolicyRecord& record) {
+    note_done(decision, desk_, steady_now());
+    unsaved_.records.push_back(record);
+    unsaved_.cases.emplace_back(Docket::key_of(decision.job->job.slurm), decision.its_case().kept);
+    for (const Contact kind : {Contact::mailed, Contact::mailed_in_observe, Contact::cancelled}) {
+        if (const auto time = desk_.latest.find({decision.job->uid(), kind});
+            time != desk_.latest.end() && (kind == Contact::cancelled) == decision.harms())
+            unsaved_.contacts.emplace_back(decision.job->uid(), kind, time->second);
+    }
+    if (decision.mode != PolicyMode::observe) for_webhook_.push_back(record);
+}
+
+Result<> PolicyKeeper::warn(const std::vector<Decision>& decisions) {
+    // Those who were tried longest ago come first, so that an address that hangs keeps no one else waiting.
+    std::map<std::pair<MonoTime, std::uint32_t>, std::vector<Decision>> digests;
+    for (const Decision& decision : decisions) {
+        if (decision.action != PolicyAction::warn) continue;
+        if (decision.mode == PolicyMode::observe) {
+            note(decision, record_of(decision, policy_, wall_now(), zone_));
+        } else {
+            digests[{next_try_[decision.job->uid()], decision.job->uid()}].push_back(decision);
+        }
+    }
+    const MonoTime deadline = mono_now() + longest_mailing;
+    for (const auto& [turn, digest] : digests) {
+        const MonoTime start = mono_now();
+        if (start > deadline || slurm_.abandoned()) break;
+        if (start < turn.first) {
+            faults_.push_back("sendmail hung on a warning to " + digest.front().job->job.slurm.identity.user +
+                              ", which waits for the next digest");
+            continue;
+        }
+        std::vector<Warning> warnings;
+        for (const Decision& decision : digest)
+            warnings.push_back({record_of(decision, policy_, wall_now(), zone_), decision.job->job.slurm.identity.name,
+                                remedy_of(decision.its_rule())});
+        const auto sent = send_letter(policy_.mail, digest.front().job->job.slurm.identity.user,
+                                      warning_letter(warnings, policy_.mail, settings_.slurm.cluster));
+        next_try_[turn.second] = sent ? start : next_try_after(start, policy_.mail);
+        if (!sent) faults_.push_back(sent.error().message + ". A job is not cancelled until its warning has gone");
+        for (std::size_t i = 0; sent && i < digest.size(); ++i) {
+            warnings[i].record.time = wall_now();
+            note(digest[i], warnings[i].record);
+        }
+        if (auto saved = commit(); !saved) return saved;
+    }
+    return commit();
+}
+
+// One call for each user, since scancel fetches the whole queue each time.
+Result<> PolicyKeeper::harm(const std::vector<Decision>& decisions, const std::vector<SlurmJob>& queue,
+                            MonoTime queue_time) {
+    std::map<RawJobId, const SlurmJob*> by_id = by_raw_id(queue);
+    std::map<std::pair<std::uint32_t, PolicyAction>, std::vector<Target>> calls;
+    for (const Decision& decision : decisions) {
+        const SlurmJob& judged = decision.job->job.slurm;
+        const SlurmJob* in_queue = by_id[judged.identity.raw_id];
+        if (!decision.harms() || !is_same_run(judged, in_queue) || in_queue->state != "RUNNING") continue;
+        std::vector<Target>& targets = calls[{decision.job->uid(), decision.action}];
+        if (targets.size() < most_jobs_in_a_call) targets.push_back({decision, in_queue});
+    }
+    std::vector<Target> all;
+    Result<> recorded;
+    for (auto& [kind, targets] : calls) {
+        if (policy_.admin_comment) add_comments(targets, queue_time + longest_harming / 2);
+        if (mono_now() > queue_time + longest_harming || slurm_.abandoned()) {
+            faults_.emplace_back("Slurm answers slowly, so some jobs that are due wait for the next round");
+            break;
+        }
+        if (recorded = record_harm(targets); !recorded) break;
+        if (targets.empty()) continue;
+        std::vector<JobId> ids;
+        ids.reserve(targets.size());
+        for (const Target& target : targets) ids.push_back(id_of(*target.in_queue));
+        const auto refusals = slurm_.signal(kind.first, ids, kind.second == PolicyAction::signal ? policy_.signal : "");
+        for (std::size_t i = 0; i < targets.size(); ++i) all.emplace_back(std::move(targets[i])).refusal = refusals[i];
+    }
+    return check_harm(all).and_then([&] { return recorded; });
+}
+
+// Accounting takes the comment as the job ends. Jobs for which there is no time are left for the next round.
+void PolicyKeeper::add_comments(std::vector<Target>& targets, MonoTime deadline) {
+    for (auto target = targets.begin(); target != targets.end(); ++target) {
+        const PolicyRecord record = record_of(target->decision, policy_, wall_now(), zone_);
+        const std::string lead = "sjoule policy " + *record.rule + ": ";
+        if (target->in_queue->admin_comment.find(lead) != std::string::npos) continue;
+        if (mono_now() > deadline && target != targets.begin()) {
+            targets.erase(target, targets.end());
+            return;
+        }
+        const auto added = slurm_.add_admin_comment(*target->in_queue, lead + record.evidence.value_or(""));
+        if (added) continue;
+        log_line(added.error().message + ". policy.admin_comment needs hub.user to be a Slurm administrator.");
+        return;
+    }
+}
+
+// The record comes first, since the report at the job's end must find it.
+Result<> PolicyKeeper::record_harm(std::vector<Target>& targets) {
+    // An admin may have stepped in during this round.
+    auto written = lookup_.read([&](const StoreReader& store) {
+        const auto exemptions = exemptions_in(store.policy_records(PolicyAction::exempt));
+        if (store.policy_pause()) targets.clear();
+        std::erase_if(targets, [&](const Target& target) {
+            const auto own = policy_job(*target.in_queue, policy_.exempt, exemptions).exemptions;
+            return std::any_of(own.begin(), own.end(),
+                               [&](auto& each) { return each.until > *target.decision.job->clock; });
+        });
+    });
+    if (!written) return written;
+    std::vector<Case> before;
+    for (Target& target : targets) {
+        before.push_back(target.decision.its_case().kept);
+        note(target.decision, target.record = record_of(target.decision, policy_, wall_now(), zone_));
+    }
+    if (written = commit(); !written) {
+        for (std::size_t i = 0; i < targets.size(); ++i) targets[i].decision.its_case().kept = before[i];
+        unsaved_ = {};
+        for_webhook_.resize(for_webhook_.size() - targets.size());
+    }
+    return written;
+}
+
+// scancel says nothing of a job that was just suspended, and its refusal of one that has ended is no failure.
+Result<> PolicyKeeper::check_harm(const std::vector<Target>& targets) {
+    if (targets.empty()) return {};
+    const auto queue = slurm_.queue();
+    std::map<RawJobId, const SlurmJob*> by_id = queue ? by_raw_id(*queue) : std::map<RawJobId, const SlurmJob*>{};
+    for (const Target& target : targets) {
+        const SlurmJob* now = by_id[target.in_queue->identity.raw_id];
+        const bool is_signal = target.decision.action == PolicyAction::signal;
+        const bool goes_on =
+            is_same_run(*target.in_queue, now) && (now->state == "RUNNING" || now->state == "SUSPENDED");
+        const bool was_missed = goes_on && (now->state == "SUSPENDED" || !is_signal);
+        const bool was_refused = target.refusal && (goes_on || !queue);
+        if (!was_missed && !was_refused) continue;
+        PolicyRecord record = target.record;
+        record.action = PolicyAction::failed;
+        record.outcome = "The site's policy could not cancel it, and will try again: " +
+                         target.refusal.value_or("Slurm left it as it was");
+        if (target.refusal)
+            faults_.push_back(*target.refusal + ". hub.user must be a Slurm operator, and slurmdbd must answer");
+        for_webhook_.push_back(unsaved_.records.emplace_back(record));
+        // It is owed its signal still, and Slurm is left alone for another grace.
+        Case& kept = target.decision.its_case().kept;
+        if (is_signal) kept.phase = Phase::warned;
+        unsaved_.cases.emplace_back(Docket::key_of(*target.in_queue), kept);
+    }
+    return commit();
+}
+
+void PolicyKeeper::tell_admins() {
+    const MonoTime start = mono_now();
+    if (!desk_.paused || start < next_try_for_admins_) return;
+    std::optional<std::pair<std::int64_t, PolicyRecord>> pause;
+    const auto read = lookup_.read([&](const StoreReader& store) {
+        pause = store.policy_pause();
+        if (pause && (pause->second.by || store.fact(told_fact) == std::to_string(pause->first))) pause.reset();
+    });
+    if (!read || !pause) return;
+    const Letter letter{"[" + settings_.slurm.cluster + "] sjoule has stopped cancelling jobs",
+                        pause->second.evidence.value_or("") +
+                            " So many at once suggests a fault of the site's, such as stalled storage.\n\n"
+                            "To see the jobs: sjoule policy status\nIf they truly are idle, raise "
+                            "policy.max_users_per_hour before you resume.\n" +
+                            pause->second.outcome.value_or("") + "\n"};
+    bool is_told = false;
+    for (const std::string& admin : policy_.mail.admins) {
+        const auto sent = send_letter(policy_.mail, admin, letter, true);
+        if (!sent) faults_.push_back(sent.error().message);
+        is_told = is_told || sent;
+    }
+    if (!is_told) next_try_for_admins_ = next_try_after(start, policy_.mail);
+    if (is_told)
+        writer_.submit(
+            {[number = pause->first](StoreWriter& store) { store.set_fact(told_fact, std::to_string(number)); },
+             [](const Result<>&) {}});
+}
+
+}  // namespace sjoule

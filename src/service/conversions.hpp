@@ -1,0 +1,17 @@
+#pragma once
+
+#include "model/compact.hpp"
+#include "model/job.hpp"
+
+// Each leaves an unknown unknown.
+namespace sjoule {
+
+inline std::optional<WallTime> moment(Packed<std::uint32_t> unix_seconds) {
+    return unix_seconds ? std::optional{from_unix_seconds(*unix_seconds)} : std::nullopt;
+}
+
+inline Real real(Count count) { return count ? Real{static_cast<double>(*count)} : std::nullopt; }
+
+inline Text known(std::string_view text) { return text.empty() ? std::nullopt : Text{text}; }
+
+}  // namespace sjoule

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "model/accounted_job.hpp"
+#include "model/job_request.hpp"
+#include "service/job_source.hpp"
+
+namespace sjoule {
+
+// The jobs that sacct printed.
+class DumpSource final : public JobSource {
+public:
+    // `partitions` matter only to the advice in whole jobs.
+    DumpSource(AccountedHistory history, const Settings& settings, Partitions partitions);
+
+    void scan(const JobFilter& filter, const Viewer* owner, const VisitSummary& visit) const override;
+    [[nodiscard]] std::vector<Job> whole_jobs(JobHandle handle) const override;
+
+    [[nodiscard]] std::optional<Job> find(const JobRequest& request) const;
+
+private:
+    AccountedHistory history_;
+};
+
+// The least that each partition's nodes must have, to have run these jobs.
+Partitions partitions_shown_by(const AccountedHistory& history);
+
+}  // namespace sjoule

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "history/job_filter.hpp"
+#include "service/access.hpp"
+#include "service/site.hpp"
+
+namespace sjoule {
+
+// Many jobs: the hub's store, or what sacct printed.
+class JobSource {
+public:
+    explicit JobSource(Site site) : site_{std::move(site)} {}
+    JobSource(const JobSource&) = delete;
+    JobSource& operator=(const JobSource&) = delete;
+    virtual ~JobSource() = default;
+
+    // Visits at least the jobs that match, and with an `owner` at least those of them that are his or hers.
+    virtual void scan(const JobFilter& filter, const Viewer* owner, const VisitSummary& visit) const = 0;
+    // More than one for the waiting tasks of an array.
+    [[nodiscard]] virtual std::vector<Job> whole_jobs(JobHandle handle) const = 0;
+
+    [[nodiscard]] const Site& site() const { return site_; }
+
+private:
+    Site site_;
+};
+
+}  // namespace sjoule

@@ -1,0 +1,115 @@
+#include "service/store_source.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "service/describe.hpp"
+#include "service/judged_attempt.hpp"
+#include "service/stored_attempts.hpp"
+#include "service/summaries.hpp"
+
+namespace sjoule {
+namespace {
+
+MergeContext as_last_heard(const Attempt& attempt, const Settings& settings, WallTime now) {
+    MergeContext context;
+    context.cluster = settings.slurm.cluster;
+    std::optional<WallTime> last_reading;
+    for (const NodeUsage& part : attempt.parts) {
+        raise_to(last_reading, std::optional{part.until});
+        if (now - part.until <= 2 * settings.sampling.batch + 30s) context.answered.insert(part.node);
+    }
+    // With no word of its end, a job is taken to have run until its limit at most.
+    const auto limit = attempt.slurm ? attempt.slurm->end : std::nullopt;
+    context.now = last_reading.value_or(std::min(now, limit.value_or(now)));
+    return context;
+}
+
+bool still_runs(const Attempt& attempt) {
+    if (only_accounted(attempt) || !attempt.start() || (attempt.slurm && is_final_state(attempt.slurm->state)))
+        return false;
+    return attempt.parts.empty() ||
+           std::any_of(attempt.parts.begin(), attempt.parts.end(), [](const NodeUsage& part) { return !part.ended; });
+}
+
+void summarise_attempts(JobKey key, const StoredAttempts& stored, const Settings& settings, WallTime now,
+                        const VisitSummary& visit) {
+    std::int64_t place = 0;
+    for (const Attempt& attempt : stored.attempts) {
+        const bool accounted = only_accounted(attempt);
+        const Job job = accounted ? Job{} : merge_job({attempt}, as_last_heard(attempt, settings, now));
+        JobSummary summary = accounted ? summarise(*attempt.accounted, settings) : summarise(job, settings.site);
+        summary.handle = {key, place++};
+        summary.uid = attempt.identity.uid;
+        summary.name = attempt.identity.name;
+        summary.user = attempt.identity.user;
+        summary.account = attempt.identity.account;
+        summary.partition = attempt.identity.partition;
+        if (!accounted && !summary.ran && attempt.slurm) {
+            summary.task_list = attempt.slurm->waiting_tasks;
+            if (const auto tasks = expand_task_list(summary.task_list, most_array_tasks))
+                summary.tasks = std::ssize(*tasks);
+            if (is_final_state(summary.state)) summary.end = attempt.slurm->end;
+        }
+        visit(summary);
+    }
+}
+
+}  // namespace
+
+StoreSource::StoreSource(const StoreReader& store, Site site, WallTime now)
+    : JobSource{std::move(site)}, store_{store}, now_{now} {}
+
+void StoreSource::scan(const JobFilter& filter, const Viewer* owner, const VisitSummary& visit) const {
+    SummaryScan wanted{filter.period.since, filter.period.until, {}, {}, {}};
+    if (filter.ids.size() == 1) {
+        wanted.number = filter.ids.front().number;
+    } else if (owner != nullptr) {
+        wanted.uid = owner->uid;
+        wanted.user = owner->login;
+    } else if (filter.users.size() == 1) {
+        wanted.user = filter.users.front();
+    }
+    store_.scan_summaries(wanted, visit);
+    for (const JobKey key : store_.unsummarised_jobs()) {
+        summarise_attempts(key, StoredAttempts{store_, {key}}, site().settings, now_, visit);
+    }
+}
+
+std::vector<Job> StoreSource::whole_jobs(JobHandle handle) const {
+    const StoredAttempts stored{store_, {handle.key}};
+    const Attempt& attempt = stored.attempts.at(static_cast<std::size_t>(handle.attempt));
+    const std::string waiting = attempt.slurm && !attempt.start() ? attempt.slurm->waiting_tasks : "";
+    const std::uint32_t array = attempt.accounted != nullptr ? attempt.accounted->id.number : attempt.identity.raw_id;
+    const std::vector attempts{attempt};
+    Job job = describe_job(attempts, as_last_heard(attempt, site().settings, now_), site());
+    job.policy = policy_notices(store_, attempts, job.job.end.has_value());
+    return each_task_of(std::move(job), array, waiting);
+}
+
+bool settle_summaries(StoreWriter& store, const Settings& settings, WallTime now, int most) {
+    const std::vector<JobKey> keys = store.jobs_to_summarise(most);
+    for (const JobKey key : keys) {
+        const StoredAttempts stored{store, {key}};
+        const bool runs = std::any_of(stored.attempts.begin(), stored.attempts.end(), still_runs);
+        store.forget_summaries(key, runs);
+        if (!runs) summarise_attempts(key, stored, settings, now, [&](const JobSummary& job) { store.keep(job); });
+    }
+    return std::ssize(keys) == most;
+}
+
+void outdate_summaries_if_needed(StoreWriter& store, const Settings& settings) {
+    // Raise it with any change to how a summary is worked out.
+    constexpr int method = 1;
+    const AccountingSettings& accounting = settings.accounting;
+    const std::string basis =
+        fmt::format("{} {} {} {} {} {} {}", method, settings.site.gpu_threshold_watts, accounting.scope,
+                    accounting.idle_watts_per_cpu, accounting.busy_watts_per_cpu,
+                    settings.power.gpu_idle_watts.value_or(-1), settings.power.gpu_peak_watts.value_or(-1));
+    if (store.fact("summary_basis") == basis) return;
+    store.outdate_summaries();
+    store.set_fact("summary_basis", basis);
+}
+
+}  // namespace sjoule

@@ -1,0 +1,65 @@
+#include "store/columns.hpp"
+#include "store/store.hpp"
+#include "wire/accounted_codec.hpp"
+
+namespace sjoule {
+
+std::set<JobKey> StoreReader::accounted_keys(const JobId& id) const {
+    // A plain number also names the components "N+0" to "N+127", and '+' sorts just before ','.
+    const bool plain = id.kind == JobId::Kind::plain;
+    const std::string text = to_string(id);
+    std::set<JobKey> keys;
+    auto rows = database().query("SELECT job_key FROM accounted_jobs WHERE id BETWEEN ? AND ?",
+                                 plain ? text + "+" : text, plain ? text + "," : text);
+    while (rows.next()) keys.insert(rows.integer(0));
+    return keys;
+}
+
+void StoreReader::add_accounted(JobKey key, AccountedHistory& history) const {
+    auto rows = database().query("SELECT record FROM accounted_jobs WHERE job_key = ? ORDER BY row_id", key);
+    while (rows.next()) {
+        if (const auto read = decode_accounted(rows.view(0), history); !read) throw sql::Failure{read.error().message};
+        AccountedJob& job = history.jobs.back();
+        if (key > 0 && !job.raw_id && job.id.kind == JobId::Kind::array_task) job.raw_id = static_cast<RawJobId>(key);
+    }
+}
+
+std::vector<AccountedRow> StoreReader::accounted_rows_like(const AccountedJob& job) const {
+    std::vector<AccountedRow> found;
+    auto rows = database().query(
+        "SELECT row_id, job_key, record FROM accounted_jobs WHERE id = ?1 AND submit_seconds = ?2 UNION ALL "
+        "SELECT row_id, job_key, record FROM accounted_jobs WHERE id = ?1 AND submit_seconds IS NULL UNION ALL "
+        "SELECT row_id, job_key, record FROM accounted_jobs WHERE ?2 IS NULL AND id = ?1 AND submit_seconds IS NOT "
+        "NULL",
+        accounted_id(job), job.submit.unpacked());
+    while (rows.next()) found.push_back({rows.integer(0), rows.integer(1), rows.text(2)});
+    return found;
+}
+
+void StoreWriter::keep(const AccountedRow& row, const AccountedJob& job) {
+    database().run("INSERT OR REPLACE INTO accounted_jobs VALUES (?, ?, ?, ?, ?)", row.row_id, row.key,
+                   accounted_id(job), job.submit.unpacked(), row.record);
+    mark_changed(row.key, false);
+}
+
+void StoreWriter::note_change_of(const JobIdentity& job, bool running) {
+    mark_changed(job.raw_id, running);
+    if (!job.alias || job.alias->kind != JobId::Kind::array_task) return;
+    // A dump may have brought this task before its raw id was known.
+    const std::string id = to_string(*job.alias);
+    const auto stand_in = database().integer("SELECT job_key FROM accounted_jobs WHERE id = ? AND +job_key < 0", id);
+    if (!stand_in) return;
+    database().run("UPDATE accounted_jobs SET job_key = ? WHERE job_key = ?", job.raw_id, stand_in);
+    mark_changed(*stand_in, false);
+}
+
+Text StoreReader::fact(const std::string& name) const {
+    auto rows = database().query("SELECT value FROM facts WHERE name = ?", name);
+    return rows.next() ? Text{rows.text(0)} : std::nullopt;
+}
+
+void StoreWriter::set_fact(const std::string& name, const std::string& value) {
+    database().run("INSERT OR REPLACE INTO facts VALUES (?, ?)", name, value);
+}
+
+}  // namespace sjoule
