@@ -90,6 +90,19 @@ struct IoFigures {
 struct CarbonFigures {
     Real grams;
     Real mean_intensity;
+    Real pue;
+    Text source;
+    Text basis;  // "actual" or "forecast".
+    Real coverage;
+    Real embodied_grams;
+    // Of a job that may wait.
+    Text plan;
+    std::optional<WallTime> allowed_until;
+    std::optional<WallTime> planned_start;
+    Real planned_intensity;
+    Real intensity_at_submit;
+    Real expected_saved_grams;
+    Real saved_grams;
 };
 
 struct WasteFigures {

@@ -66,6 +66,10 @@ struct JobSummary {
     std::int64_t gpus_under_threshold = 0;
     Real gpu_mean_watts;
     Real gpu_utilization;
+
+    Real intensity;            // The grid's, as a mean over its energy.
+    Real intensity_at_submit;  // The same had it started then, if it waited for a cleaner time.
+    bool by_forecast = false;
 };
 
 using VisitSummary = std::function<void(const JobSummary&)>;

@@ -17,6 +17,18 @@ struct PartitionShape {
     bool operator==(const PartitionShape&) const = default;
 };
 
+// What a partition's working nodes have together.
+struct PartitionSize {
+    std::int64_t nodes = 0;
+    std::int64_t cpus = 0;
+    std::int64_t gpus = 0;
+    std::int64_t memory_bytes = 0;
+    std::int64_t busy_cpus = 0;  // Also with jobs of other partitions.
+    bool whole_nodes = false;
+};
+
+using PartitionSizes = std::map<std::string, PartitionSize, std::less<>>;
+
 using Partitions = std::map<std::string, PartitionShape, std::less<>>;
 
 }  // namespace sjoule

@@ -30,6 +30,10 @@ Unit energy_unit(double joules) {
     return largest_that_fits(joules, {{"J", 1}, {"Wh", 3.6e3}, {"kWh", 3.6e6}, {"MWh", 3.6e9}});
 }
 
+Unit mass_unit(double grams) {
+    return largest_that_fits(std::abs(grams), {{"mg", 1e-3}, {"g", 1}, {"kg", 1e3}, {"t", 1e6}});
+}
+
 Unit power_unit(double watts) { return largest_that_fits(watts, {{"W", 1}, {"kW", 1e3}, {"MW", 1e6}}); }
 
 Unit byte_unit(double bytes) {

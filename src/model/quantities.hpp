@@ -18,6 +18,7 @@ struct Unit {
 
 Unit energy_unit(double joules);
 Unit power_unit(double watts);
+Unit mass_unit(double grams);
 Unit byte_unit(double bytes);
 
 std::string format_bytes(std::int64_t bytes);

@@ -11,6 +11,16 @@ struct SiteSettings {
     std::optional<double> price_per_kwh;
     std::string currency;
     double gpu_threshold_watts = 100;
+    double pue = 1;
+    std::optional<double> embodied_grams_per_cpu_hour{};
+    std::optional<double> embodied_grams_per_gpu_hour{};
+
+    [[nodiscard]] std::optional<double> embodied_grams(std::optional<double> cpu_hours,
+                                                       std::optional<double> gpu_hours) const {
+        if (!cpu_hours || (!embodied_grams_per_cpu_hour && !embodied_grams_per_gpu_hour)) return std::nullopt;
+        return *cpu_hours * embodied_grams_per_cpu_hour.value_or(0) +
+               gpu_hours.value_or(0) * embodied_grams_per_gpu_hour.value_or(0);
+    }
 };
 
 // How Slurm's energy is read, and what stands in for it.

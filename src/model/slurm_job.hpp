@@ -25,6 +25,25 @@ struct JobIdentity {
     bool operator==(const JobIdentity&) const = default;
 };
 
+// What the planner needs of a job in the queue.
+struct QueuePlace {
+    std::uint32_t array = 0;  // Its array's number, if it has one.
+    int most_tasks_at_once = 0;
+    // What it holds or asks for.
+    int nodes = 0;
+    int cpus = 0;
+    int gpus = 0;
+    std::int64_t memory_bytes = 0;
+    bool whole_nodes = false;
+    // While it is pending.
+    std::optional<WallTime> begin{};
+    bool has_deadline = false;
+    bool is_held = false;
+    bool lacks_only_room = false;
+
+    bool operator==(const QueuePlace&) const = default;
+};
+
 // Slurm's record of one attempt, which (raw id, submit) names.
 struct SlurmJob {
     JobIdentity identity;
@@ -43,7 +62,9 @@ struct SlurmJob {
     std::string qos{};
     std::string reservation{};
     bool uses_mps = false;
-    std::string admin_comment{};  // It is not stored.
+    // These are not stored.
+    std::string admin_comment{};
+    QueuePlace place{};
 
     bool operator==(const SlurmJob&) const = default;
 };

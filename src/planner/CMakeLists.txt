@@ -1,0 +1,2 @@
+layer(planner planner backfill cleanest_start expectations footprint forecast_error planner shifts simulation swf timetable
+      USES model quantities)
