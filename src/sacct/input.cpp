@@ -117,4 +117,16 @@ void Input::discard_line() {
     consume(feed + 1, 1);
 }
 
+std::string decoded(std::string_view bytes) {
+    const ReadBytes read = [&](std::span<char> room) -> Result<std::size_t> {
+        const std::size_t count = bytes.copy(room.data(), room.size());
+        bytes.remove_prefix(count);
+        return count;
+    };
+    Input input{read};
+    while (input.extend()) {
+    }
+    return std::string{input.window()};
+}
+
 }  // namespace sjoule::sacct

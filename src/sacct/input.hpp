@@ -71,4 +71,7 @@ private:
     std::optional<Error> failure_;
 };
 
+// All of a small file, as Input gives it.
+std::string decoded(std::string_view bytes);
+
 }  // namespace sjoule::sacct

@@ -1,5 +1,6 @@
 #include "settings/plugin_options.hpp"
 
+#include "model/duration.hpp"
 #include "model/text.hpp"
 
 namespace sjoule::spank {
@@ -39,6 +40,17 @@ Result<> Options::take_interval(const char* value) {
         return fail("--energy-interval: '" + printable(text) + "' is not a whole number of seconds from 1 to 3600.");
     }
     interval_seconds = seconds;
+    return {};
+}
+
+Result<> Options::take_delay(const char* value) {
+    const std::string_view text = value != nullptr ? value : "";
+    const auto delay = parse_duration(text);
+    if (!delay) {
+        return fail("--carbon-delay: '" + printable(text) +
+                    "' is not a duration. Give one such as 90m, 12h, 2d or 1-12:00:00, or 0 for no delay.");
+    }
+    delay_seconds = delay->count();
     return {};
 }
 

@@ -19,10 +19,12 @@ struct Options {
     std::string report_formats;      // "text,json"; empty for no report.
     bool report_was_chosen = false;  // By the job, and not the site.
     std::optional<int> interval_seconds;
+    std::optional<std::int64_t> delay_seconds;
 
     Result<> take_site_argument(std::string_view argument);
     Result<> take_report(const char* value);
     Result<> take_interval(const char* value);
+    Result<> take_delay(const char* value);
 };
 
 }  // namespace sjoule::spank

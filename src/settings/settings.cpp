@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "settings/advice_keys.hpp"
+#include "settings/carbon_keys.hpp"
 #include "settings/toml_table.hpp"
 #include "system/file.hpp"
 #include "system/identity.hpp"
@@ -99,6 +100,7 @@ std::vector<Key> keys_of(Settings& settings) {
                                   1024 * bytes_per_mib));
     }
     for (Key& key : advice_keys(settings.advice)) keys.push_back(std::move(key));
+    for (Key& key : carbon_keys(settings)) keys.push_back(std::move(key));
     return keys;
 }
 

@@ -96,6 +96,20 @@ struct RedfishSettings {
     std::chrono::seconds interval = 5s;
 };
 
+struct CarbonSettings {
+    std::string provider;
+    std::string region;
+    std::string file;
+    std::optional<double> intensity;
+    std::string emissions = "lifecycle";
+    std::string token_file;
+    std::string url;
+    std::chrono::seconds refresh = 30min;
+    std::chrono::seconds timeout = 20s;
+    double min_saving = 0.02;
+    double fill = 1;
+};
+
 struct Settings {
     HubSettings hub;
     PortalSettings portal;
@@ -110,6 +124,7 @@ struct Settings {
     AccountingSettings accounting;
     Partitions partitions;
     AdviceSettings advice;
+    CarbonSettings carbon;
     std::string munge_socket;
     std::map<std::string, HubAddress> clusters;
 };

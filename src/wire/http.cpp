@@ -5,6 +5,7 @@
 #include <cctype>
 
 #include "model/text.hpp"
+#include "model/timestamp.hpp"
 
 namespace sjoule {
 
@@ -27,6 +28,11 @@ std::string HttpRequest::header(const std::string& name) const {
 std::optional<std::string> HttpRequest::argument(const std::string& name) const {
     const auto found = query.find(name);
     return found != query.end() ? std::optional{found->second} : std::nullopt;
+}
+
+std::optional<WallTime> HttpRequest::time_argument(const std::string& name, WallTime otherwise) const {
+    const auto text = argument(name);
+    return text ? parse_timestamp(*text) : otherwise;
 }
 
 std::string HttpRequest::target() const {

@@ -19,6 +19,8 @@ struct HttpRequest {
 
     [[nodiscard]] std::string header(const std::string& name) const;
     [[nodiscard]] std::optional<std::string> argument(const std::string& name) const;
+    // Empty if it is there and is no time.
+    [[nodiscard]] std::optional<WallTime> time_argument(const std::string& name, WallTime otherwise) const;
 
     // One spelling of the path and query, which is both what is sent and what is signed.
     [[nodiscard]] std::string target() const;
@@ -44,6 +46,8 @@ constexpr std::string_view schema_route = "/api/v1/job.schema.json";
 constexpr std::string_view metrics_route = "/metrics";
 constexpr std::string_view nodes_route = "/api/v1/nodes";
 constexpr std::string_view policy_routes = "/api/v1/policy/";
+constexpr std::string_view intensity_route = "/api/v1/carbon/intensity";
+constexpr std::string_view forecast_route = "/api/v1/carbon/forecast";
 constexpr std::string_view health_route = "/api/v1/health";
 
 // All but letters, digits and "/-._~".

@@ -3,7 +3,10 @@
 #include <curl/curl.h>
 #include <fmt/core.h>
 
+#include <functional>
 #include <memory>
+
+#include "model/text.hpp"
 
 namespace sjoule {
 namespace {
@@ -13,9 +16,21 @@ std::size_t append(char* data, std::size_t size, std::size_t count, void* body) 
     return size * count;
 }
 
+std::size_t keep_retry_after(char* data, std::size_t size, std::size_t count, void* into) {
+    constexpr std::string_view name = "retry-after:";
+    const std::string line = lower_case({data, size * count});
+    if (line.starts_with(name)) *static_cast<std::string*>(into) = trim(std::string_view{line}.substr(name.size()));
+    return size * count;
+}
+
+int stops(void* abandon, curl_off_t, curl_off_t bytes, curl_off_t, curl_off_t) {
+    constexpr curl_off_t most_bytes = 16 * bytes_per_mib;
+    return *static_cast<const std::atomic<bool>*>(abandon) || bytes > most_bytes ? 1 : 0;
+}
+
 // A POST if there is a body. The error is libcurl's own text, without the address.
 Result<HttpReply> exchange(const std::string& url, const std::vector<std::string>& header_lines,
-                           const std::string& body, Duration timeout) {
+                           const std::string& body, Duration timeout, const std::function<void(CURL*)>& adjust = {}) {
     std::unique_ptr<curl_slist, void (*)(curl_slist*)> headers{nullptr, curl_slist_free_all};
     for (const std::string& line : header_lines) headers.reset(curl_slist_append(headers.release(), line.c_str()));
     const std::unique_ptr<CURL, void (*)(CURL*)> curl{curl_easy_init(), curl_easy_cleanup};
@@ -33,6 +48,7 @@ Result<HttpReply> exchange(const std::string& url, const std::vector<std::string
     curl_easy_setopt(curl.get(), CURLOPT_TIMEOUT_MS, static_cast<long>(timeout / 1ms));
     curl_easy_setopt(curl.get(), CURLOPT_WRITEFUNCTION, append);
     curl_easy_setopt(curl.get(), CURLOPT_WRITEDATA, &reply.body);
+    if (adjust) adjust(curl.get());
     if (const CURLcode code = curl_easy_perform(curl.get()); code != CURLE_OK) return fail(curl_easy_strerror(code));
     long status = 0;
     curl_easy_getinfo(curl.get(), CURLINFO_RESPONSE_CODE, &status);
@@ -54,6 +70,23 @@ Result<HttpReply> ask_hub(const HubAddress& hub, const Signer& signer, const Htt
         .map_error([&](const Error& error) {
             return Error{fmt::format("the hub at {}:{} did not answer ({})", host, hub.http_port, error.message)};
         });
+}
+
+Result<HttpReply> download(const std::string& url, const std::vector<std::string>& header_lines, Duration timeout,
+                           const std::atomic<bool>& abandon) {
+    std::string retry_after;
+    auto reply = exchange(url, header_lines, "", timeout, [&](CURL* curl) {
+        // Plain HTTP is only for a mirror nearby, which a proxy would not reach.
+        if (url.starts_with("https:")) curl_easy_setopt(curl, CURLOPT_PROXY, nullptr);
+        curl_easy_setopt(curl, CURLOPT_USERAGENT, "sjoule");
+        curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, keep_retry_after);
+        curl_easy_setopt(curl, CURLOPT_HEADERDATA, &retry_after);
+        curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
+        curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, stops);
+        curl_easy_setopt(curl, CURLOPT_XFERINFODATA, &abandon);
+    });
+    if (reply) reply->headers["retry-after"] = retry_after;
+    return reply;
 }
 
 Result<> post_json(const std::string& url, const std::string& body, Duration timeout) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <atomic>
+
 #include "settings/settings.hpp"
 #include "wire/http.hpp"
 #include "wire/signer.hpp"
@@ -11,5 +13,9 @@ Result<HttpReply> ask_hub(const HubAddress& hub, const Signer& signer, const Htt
 
 // To a site's own address, through no proxy and no redirection. Any status but 2xx is a failure.
 Result<> post_json(const std::string& url, const std::string& body, Duration timeout);
+
+// From an outside service, through the environment's proxy and no redirection. Of the headers it keeps "retry-after".
+Result<HttpReply> download(const std::string& url, const std::vector<std::string>& header_lines, Duration timeout,
+                           const std::atomic<bool>& abandon);
 
 }  // namespace sjoule

@@ -1,0 +1,95 @@
+#include "settings/carbon_keys.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "model/text.hpp"
+
+namespace sjoule {
+namespace {
+
+Key range_key(std::string name, double& into, double least, double most) {
+    return {std::move(name), fmt::format("a number from {} to {}", least, most),
+            [&into, least, most](const SettingValue& value) {
+                into = value.number.value_or(-1);
+                return into >= least && into <= most;
+            }};
+}
+
+Key region_key(std::string& into) {
+    return {"carbon.region", "a name in quotes, or a region's number", [&into](const SettingValue& value) {
+                into = value.integer ? std::to_string(*value.integer) : value.text.value_or("");
+                return value.integer || value.text;
+            }};
+}
+
+Key url_key(std::string& into) {
+    return {"carbon.url", "an address in quotes that starts with https:// or http:// and holds no login",
+            [&into](const SettingValue& value) {
+                into = value.text.value_or("");
+                while (into.ends_with('/')) into.pop_back();
+                return (into.starts_with("https://") || into.starts_with("http://")) &&
+                       into.find('@') == std::string::npos;
+            }};
+}
+
+}  // namespace
+
+std::vector<Key> carbon_keys(Settings& settings) {
+    CarbonSettings& carbon = settings.carbon;
+    return {
+        choice_key("carbon.provider", carbon.provider,
+                   {"neso", "electricity-maps", "energy-charts", "file", "constant"}),
+        region_key(carbon.region),
+        path_key("carbon.file", carbon.file),
+        number_key("carbon.intensity", carbon.intensity, 5000),
+        choice_key("carbon.emissions", carbon.emissions, {"lifecycle", "direct"}),
+        path_key("carbon.token_file", carbon.token_file),
+        url_key(carbon.url),
+        duration_key("carbon.refresh", carbon.refresh, "12h"),
+        duration_key("carbon.timeout", carbon.timeout, "5m"),
+        range_key("carbon.min_saving", carbon.min_saving, 0, 1),
+        range_key("carbon.fill", carbon.fill, 0.1, 1),
+        range_key("carbon.pue", settings.site.pue, 1, 5),
+        number_key("carbon.embodied_grams_per_cpu_hour", settings.site.embodied_grams_per_cpu_hour, 1000),
+        number_key("carbon.embodied_grams_per_gpu_hour", settings.site.embodied_grams_per_gpu_hour, 1000),
+    };
+}
+
+Result<> check_carbon(const CarbonSettings& carbon) {
+    const auto needs = [&](std::string_view what) {
+        return fail(fmt::format("the provider \"{}\" needs {}.", carbon.provider, what));
+    };
+    if (carbon.provider.empty() && (!carbon.file.empty() || carbon.intensity || !carbon.region.empty()))
+        return fail(R"(carbon.provider is not set. Add it under [carbon], such as provider = "file".)");
+    if (carbon.provider == "file" && carbon.file.empty()) return needs("carbon.file, or --intensity FILE");
+    if (carbon.provider == "constant" && !carbon.intensity) return needs("carbon.intensity, in g/kWh");
+    if (carbon.provider == "electricity-maps" && carbon.region.empty())
+        return needs("a zone such as DE, in carbon.region or --region");
+    if (carbon.provider == "energy-charts" && carbon.region.empty())
+        return needs("a country such as de, in carbon.region or --region");
+    const auto is_plain = [](unsigned char letter) {
+        return std::isalnum(letter) != 0 || letter == '-' || letter == ' ';
+    };
+    if (is_service(carbon) && !std::all_of(carbon.region.begin(), carbon.region.end(), is_plain))
+        return needs("a region of letters, digits and hyphens");
+    return {};
+}
+
+std::string source_key(const CarbonSettings& carbon) {
+    if (carbon.provider == "constant") return fmt::format("constant/{}", carbon.intensity.value_or(0));
+    return fmt::format("{}/{}/{}", carbon.provider, lower_case(carbon.region), carbon.emissions);
+}
+
+std::string source_name(const CarbonSettings& carbon) {
+    if (carbon.provider == "constant") return "a constant";
+    std::string name = carbon.file.substr(carbon.file.rfind('/') + 1);
+    if (carbon.provider == "neso") name = "NESO";
+    if (carbon.provider == "electricity-maps") name = "Electricity Maps";
+    if (carbon.provider == "energy-charts") name = "Energy-Charts";
+    if (carbon.region.empty()) return name;
+    return name + (parse_integer<int>(carbon.region) ? ", region " : ", ") + carbon.region;
+}
+
+}  // namespace sjoule
