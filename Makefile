@@ -44,6 +44,8 @@ format:
 
 bench: test-build
 	build/bench/attribution
+	build/bench/plan-speed
+	bench/carbon.sh build ../shared/data
 	bench/sacct-speed.sh build
 	$(AS_ROOT) tools/cluster run --simulate bench/job-views.sh $(abspath build) 21 $(abspath $(wildcard ../shared/data/power/emmy-*))
 	$(AS_ROOT) tools/cluster run bench/hub-load.sh $(abspath build/bench/hub-load)

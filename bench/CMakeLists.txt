@@ -27,3 +27,11 @@ set_target_properties(replay-job PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CUR
 add_test(NAME bench.job-views
          COMMAND ${CMAKE_SOURCE_DIR}/tools/cluster run --simulate ${CMAKE_CURRENT_SOURCE_DIR}/job-views.sh ${CMAKE_BINARY_DIR} 1)
 set_tests_properties(bench.job-views PROPERTIES TIMEOUT 900 ENVIRONMENT SJOULE_BUILD_DIR=${CMAKE_BINARY_DIR})
+
+add_executable(plan-speed plan_speed.cpp)
+target_link_libraries(plan-speed PRIVATE planner system)
+set_target_properties(plan-speed PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+add_test(NAME bench.plan-speed COMMAND plan-speed)
+add_test(NAME bench.carbon
+         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/carbon.sh ${CMAKE_BINARY_DIR} ${CMAKE_SOURCE_DIR}/../shared/data 4 FR)
+set_tests_properties(bench.carbon PROPERTIES SKIP_REGULAR_EXPRESSION "The traces are not at")

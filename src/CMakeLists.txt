@@ -16,7 +16,7 @@ function(layer name folder)
   target_link_libraries(${name} PUBLIC ${arg_USES})
 endfunction()
 
-layer(model model accounted_job compact duration energy gpu_types hostlist job_id job_request series slurm_job text time_zone
+layer(model model accounted_job compact duration energy gpu_types hostlist intensity job_id job_request series slurm_job text time_zone
       timestamp usage USES tl::expected)
 layer(quantities model quantities USES fmt::fmt)
 layer(ledger ledger baseline_learner ledger meter_tree odometer split track USES model)
@@ -25,11 +25,12 @@ add_subdirectory(advice)
 add_subdirectory(history)
 add_subdirectory(timeline)
 add_subdirectory(policy)
+add_subdirectory(planner)
 
 layer(system system child_process command descriptor file identity local_socket local_zone log password_file reaped
       USES model)
 add_subdirectory(sacct)
-layer(settings settings advice_keys keys settings toml_table USES advice system fmt::fmt tomlplusplus::tomlplusplus)
+layer(settings settings advice_keys carbon_keys keys settings toml_table USES advice system fmt::fmt tomlplusplus::tomlplusplus)
 layer(policy_settings settings policy_settings USES policy settings)
 layer(sensors sensors amdgpu cgroup cgroup_paths cpu cray discover hwmon nvml nvml_activity nvml_api power_model
       processes rapl USES system fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
@@ -54,25 +55,26 @@ endif()
 layer(wire_local wire hook_codec USES model)
 layer(wire_client wire accounted_codec history_routes http http_client signer
       USES history model nlohmann_json::nlohmann_json fmt::fmt CURL::libcurl PkgConfig::munge PkgConfig::nettle)
-layer(render render advice_text array_text figures findings headline history_json history_tables html job_list json
+layer(render render advice_text array_text carbon_text figures findings headline history_json history_tables html job_list json
       ledger_table load_text policy_json policy_text project_findings project_html project_tables project_trends prometheus provenance report
-      svg_chart table tables text_page text_table timeline_json usage
-      USES history timeline quantities model fmt::fmt nlohmann_json::nlohmann_json)
+      simulation_text svg_chart table tables text_page text_table timeline_json usage when_text
+      USES history planner timeline quantities model fmt::fmt nlohmann_json::nlohmann_json)
 add_subdirectory(graph)
+add_subdirectory(grid)
 add_subdirectory(web)
 
 layer(node node command_gpus command_run gpu_watch hardware hardware_search job_recorder meter_bank meter_notes
       meter_thread sampler series_writer slurm_gpus slurm_node step_access step_watch
       USES ledger sensors slurm_files Threads::Threads)
-layer(service service accounted_attempts accounted_energy answers attempts describe describe_accounted dump_source
-      figures merge merge_steps summaries USES advice history quantities)
+layer(service service accounted_attempts accounted_energy answers attempts carbon describe describe_accounted dump_source
+      figures merge merge_steps summaries USES advice history planner settings quantities)
 layer(doctor doctor meter_checks plugin_checks slurm_checks USES node plugin_options)
 target_compile_definitions(doctor PRIVATE SJOULE_PLUGIN="${CMAKE_INSTALL_PREFIX}/lib/sjoule/spank_sjoule.so")
 
-add_executable(sjoule cli/accounting.cpp cli/advise.cpp cli/doctor.cpp cli/graph.cpp cli/history.cpp cli/import.cpp
-               cli/jobs.cpp cli/load.cpp cli/main.cpp cli/moment.cpp cli/nodes.cpp cli/options.cpp cli/output.cpp cli/policy.cpp
-               cli/report.cpp cli/run.cpp cli/selection.cpp cli/sources.cpp cli/usage.cpp cli/web.cpp)
-target_link_libraries(sjoule PRIVATE doctor node service web settings wire_local wire_client CLI11::CLI11)
+add_executable(sjoule cli/accounting.cpp cli/advise.cpp cli/doctor.cpp cli/graph.cpp cli/history.cpp cli/import.cpp cli/intensities.cpp
+               cli/jobs.cpp cli/load.cpp cli/main.cpp cli/moment.cpp cli/nodes.cpp cli/options.cpp cli/output.cpp cli/past_jobs.cpp cli/policy.cpp
+               cli/report.cpp cli/run.cpp cli/selection.cpp cli/simulate.cpp cli/sources.cpp cli/usage.cpp cli/web.cpp cli/when.cpp)
+target_link_libraries(sjoule PRIVATE doctor grid node service web settings wire_local wire_client CLI11::CLI11)
 set_property(SOURCE cli/main.cpp hub/metrics.cpp settings/daemon_flags.cpp
              APPEND PROPERTY COMPILE_DEFINITIONS SJOULE_VERSION="${PROJECT_VERSION}")
 install(TARGETS sjoule)
@@ -103,14 +105,14 @@ layer(slurm slurm accounting client scancel sinfo squeue USES slurm_files fmt::f
 layer(wire wire event_loop http_server link messages records uplink
       USES system wire_local wire_client protocol PkgConfig::microhttpd Threads::Threads)
 target_include_directories(wire SYSTEM PRIVATE ${ASIO_INCLUDE_DIR})
-layer(store store accounted_jobs baselines job_summaries measurements node_ledger policy schema series_blocks slurm_jobs
+layer(store store accounted_jobs baselines carbon job_summaries measurements node_ledger policy schema series_blocks slurm_jobs
       spool sqlite store
       USES wire SQLite::SQLite3 PkgConfig::zstd)
-layer(service_store service docket import job_query judged_attempt policy_replay policy_status store_source
+layer(service_store service docket import job_query judged_attempt policy_replay policy_status store_source stored_carbon
       USES policy service store)
-layer(hub hub agents api energy_counters history_api history_keeper lookup metrics policy_api policy_keeper portal
-      portal_views post rule_book sign_in slurm_watch weekly_advice writer
-      USES service_store policy_settings portal_pages slurm)
+layer(hub hub agents api carbon_api energy_counters grid_keeper history_api history_keeper lookup metrics policy_api policy_keeper portal
+      portal_views post rule_book shift_keeper sign_in slurm_watch weekly_advice writer
+      USES grid service_store policy_settings portal_pages slurm)
 
 add_executable(sjouled agent/agent.cpp agent/main.cpp)
 target_link_libraries(sjouled PRIVATE node service render store daemon_flags)
@@ -138,3 +140,7 @@ foreach(unit sjouled.service sjoule-hub.service)
   configure_file(../packaging/${unit} ${unit} @ONLY)
   install(FILES ${CMAKE_CURRENT_BINARY_DIR}/${unit} DESTINATION lib/systemd/system)
 endforeach()
+set(SJOULE_CARBON_HOOK ${CMAKE_INSTALL_FULL_DATADIR}/sjoule/carbon.lua)
+configure_file(../packaging/job_submit.lua job_submit.lua @ONLY)
+install(FILES ../packaging/carbon.lua ${CMAKE_CURRENT_BINARY_DIR}/job_submit.lua
+        DESTINATION ${CMAKE_INSTALL_DATADIR}/sjoule)

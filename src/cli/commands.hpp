@@ -14,12 +14,20 @@ struct OutputChoice {
     std::string file;
 };
 
+// In place of the settings' source of intensities.
+struct SourceChoice {
+    std::string provider;
+    std::string region;
+    std::string intensity;  // A file, or a number.
+};
+
 // Slurm's accounting, where a command reads that.
 struct DumpChoice {
     std::string file;  // Empty to ask sacct.
     std::string delimiter;
     std::vector<std::string> columns;
     std::string cluster;
+    SourceChoice source{};
 };
 
 // Which jobs, as the options say it.
@@ -125,6 +133,30 @@ struct PolicyCall {
     bool totals = false;
 };
 
+struct WhenCall {
+    OutputChoice output;
+    SourceChoice source;
+    std::string time;
+    std::string delay = "24h";
+    std::string now;
+};
+
+struct SimulateCall {
+    OutputChoice output;
+    SourceChoice source;
+    Selection selection;
+    std::string swf;
+    std::string unit = "CPU";
+    std::optional<std::int64_t> size;
+    std::string load;
+    std::optional<double> idle_watts;
+    std::string start;
+    std::string delay = "24h";
+    std::string flexible;
+    std::string forecast_error;
+    std::uint64_t seed = 1;
+};
+
 struct DoctorCall {
     OutputChoice output;
 };
@@ -140,6 +172,8 @@ int advise_command(const AdviseCall& call, const Settings& settings);
 int import_command(const ImportCall& call, const Settings& settings);
 int nodes_command(const NodesCall& call, const Settings& settings);
 int policy_command(const PolicyCall& call, const Settings& settings);
+int when_command(const WhenCall& call, const Settings& settings);
+int simulate_command(const SimulateCall& call, const Settings& settings);
 // Bad settings are one more problem for it to report.
 int doctor_command(const DoctorCall& call, const Result<Settings>& settings);
 

@@ -100,6 +100,7 @@ private:
         // PrivateData may hide the login from anyone but root.
         if (level && (geteuid() == 0 || !level->empty())) hub.admin_level = trim(*level);
         add(check_hub_rights(controller, accounting, hub));
+        if (!settings_.carbon.provider.empty()) add(check_carbon_delay(controller, hub));
     }
 
     bool examine_munge() {

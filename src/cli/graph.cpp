@@ -59,7 +59,8 @@ Result<std::string> render(const JobGraph& graph, const OutputChoice& choice) {
     if (format == "csv") return render_csv(timeline_table(graph.timeline));
     if (format == "text") {
         const bool on_screen = choice.file.empty() || choice.file == "-";
-        return render_terminal_chart(graph, on_screen ? style_for(STDOUT_FILENO) : TextStyle{}, columns_for(choice));
+        return render_terminal_chart(graph, on_screen ? style_for(STDOUT_FILENO) : TextStyle{}, columns_for(choice),
+                                     local_time_zone());
     }
     if (format == "html") return render_job_html(graph, local_time_zone());
     const Picture picture = draw_graph(graph, local_time_zone());

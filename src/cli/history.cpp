@@ -6,10 +6,12 @@
 #include <algorithm>
 
 #include "cli/accounting.hpp"
+#include "cli/intensities.hpp"
 #include "cli/sources.hpp"
 #include "render/advice_text.hpp"
 #include "render/json.hpp"
 #include "service/dump_source.hpp"
+#include "service/summaries.hpp"
 #include "system/clock.hpp"
 #include "system/identity.hpp"
 #include "system/log.hpp"
@@ -103,7 +105,8 @@ Result<History> History::open(const Selection& selection, HistoryQuery query, De
     });
     if (!from_file) history.whose_ = whose_jobs(question, *accounting);
     Partitions partitions = detail == Detail::whole_jobs ? partitions_shown_by(*accounting) : Partitions{};
-    history.local_ = std::make_unique<DumpSource>(std::move(*accounting), settings, std::move(partitions));
+    history.local_ = std::make_unique<DumpSource>(std::move(*accounting), settings, std::move(partitions),
+                                                  local_grid_if_any(settings.carbon));
     return history;
 }
 
@@ -132,6 +135,19 @@ Result<> History::each_job(const std::function<Result<>(const std::vector<Job>&)
         if (query.most_jobs > 0) query.most_jobs -= page->jobs.size();
         query.after = page->next;
     }
+}
+
+Result<> History::each_summary(const VisitSummary& visit) const {
+    if (local_) {
+        local_->scan(query_.filter, nullptr, [&](const JobSummary& job) {
+            if (query_.filter.matches(job)) visit(job);
+        });
+        return {};
+    }
+    return each_job([&](const std::vector<Job>& jobs) {
+        for (const Job& job : jobs) visit(summarise(job, settings_->site));
+        return Result<>{};
+    });
 }
 
 Result<UsageReport> History::usage() const {

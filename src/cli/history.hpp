@@ -24,6 +24,7 @@ public:
     [[nodiscard]] Result<JobList> list() const;
     // A page at a time, until `take` fails.
     [[nodiscard]] Result<> each_job(const std::function<Result<>(const std::vector<Job>&)>& take) const;
+    [[nodiscard]] Result<> each_summary(const VisitSummary& visit) const;
     [[nodiscard]] Result<UsageReport> usage() const;
     [[nodiscard]] Result<ProjectReports> projects() const;
     [[nodiscard]] Result<Table> habits() const;

@@ -1,5 +1,6 @@
 #include <CLI/CLI.hpp>
 
+#include "cli/intensities.hpp"
 #include "cli/options.hpp"
 #include "system/guarded_main.hpp"
 
@@ -36,9 +37,18 @@ int carry_out(const std::string& command, Calls& calls) {
                                              {"jobs", &calls.jobs.selection.dump},
                                              {"usage", &calls.usage.selection.dump},
                                              {"advise", &calls.advise.selection.dump},
+                                             {"simulate", &calls.simulate.selection.dump},
                                              {"import", &calls.import.dump}};
     if (const auto chosen = choose_cluster(*settings, calls.cluster, dumps[command]); !chosen)
         return report_failure(chosen.error());
+    if (const DumpChoice* dump = dumps[command];
+        dump != nullptr && !(dump->source.intensity + dump->source.region).empty()) {
+        const auto carbon = chosen_source(settings->carbon, dump->source);
+        if (!carbon) return report_failure(carbon.error(), exit_wrong_call);
+        settings->carbon = *carbon;
+    }
+    if (command == "when") return when_command(calls.when, *settings);
+    if (command == "simulate") return simulate_command(calls.simulate, *settings);
     if (command == "run") return run_command(calls.run, *settings);
     if (command == "report") return report_command(calls.report, *settings);
     if (command == "load") return load_command(calls.load, *settings);
@@ -76,7 +86,7 @@ int dispatch(int argc, char** argv) {
         if (const auto extra = app.remaining(); app.get_subcommands().empty() && !extra.empty()) {
             return report_failure({"there is no command or option " + extra.front() +
                                    ". The commands are run, report, load, graph, web, jobs, usage, advise, nodes, "
-                                   "policy, import and doctor."},
+                                   "policy, when, simulate, import and doctor."},
                                   exit_wrong_call);
         }
         return report_failure({std::string{error.what()} + ". Try --help."}, exit_wrong_call);

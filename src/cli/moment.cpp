@@ -30,16 +30,27 @@ std::optional<WallTime> parse_moment(std::string text, const TimeZone& zone, Wal
 
 }  // namespace
 
+Result<WallTime> moment_option(std::string_view option, const std::string& text, const TimeZone& zone, WallTime now) {
+    if (const auto moment = parse_moment(text, zone, std::chrono::floor<std::chrono::seconds>(now))) return *moment;
+    return fail(std::string{option} + ": '" + text +
+                "' is neither a time such as 2026-01-31 or 2026-01-31T14:00:00Z nor a duration before now such as 8h.");
+}
+
+Result<std::chrono::seconds> duration_option(std::string_view option, const std::string& text,
+                                             std::chrono::seconds least) {
+    const auto duration = parse_duration(text);
+    if (duration >= least) return *duration;
+    return fail(std::string{option} + ": '" + text + "' is not a duration such as 90m, 4h, 2d or 1-12:00:00.");
+}
+
 Result<Period> parse_period(const std::string& since, const std::string& until, const TimeZone& zone, WallTime now) {
     Period period;
     for (const auto& [option, text, into] :
          {std::tuple{"--since", since, &period.since}, std::tuple{"--until", until, &period.until}}) {
         if (text.empty()) continue;
-        *into = parse_moment(text, zone, std::chrono::floor<std::chrono::seconds>(now));
-        if (*into) continue;
-        return fail(std::string{option} + ": '" + text +
-                    "' is neither a time such as 2026-01-31 or 2026-01-31T14:00:00Z nor a duration before now such as "
-                    "8h.");
+        const auto moment = moment_option(option, text, zone, now);
+        if (!moment) return fail(moment.error());
+        *into = *moment;
     }
     if (period.since && period.until && *period.since > *period.until) {
         return fail("the period ends before it begins. Give a --since before --until.");

@@ -27,7 +27,16 @@ void add_period(CLI::App& command, std::string& since, std::string& until, const
     command.add_option("-E,--until", until, "The same; a date means its start. Now by default")->type_name("WHEN");
 }
 
-void add_dump_options(CLI::App& command, DumpChoice& dump, const std::string& name = "--sacct") {
+CLI::Option* add_source(CLI::App& command, SourceChoice& source, const std::string& region_help) {
+    CLI::Option* intensity = command
+                                 .add_option("--intensity", source.intensity,
+                                             "The grid's intensities in CSV or JSON, or one number in g/kWh")
+                                 ->type_name("FILE");
+    command.add_option("--region", source.region, region_help)->type_name("NAME");
+    return intensity;
+}
+
+CLI::Option* add_dump_options(CLI::App& command, DumpChoice& dump, const std::string& name = "--sacct") {
     const auto is_named = [](const std::string& file) { return std::string{file.empty() ? "give a file, or -" : ""}; };
     CLI::Option* file =
         command.add_option(name, dump.file, "Read what sacct printed, in any of its forms; - is standard input")
@@ -41,6 +50,13 @@ void add_dump_options(CLI::App& command, DumpChoice& dump, const std::string& na
         ->allow_extra_args(false)
         ->needs(file)
         ->type_name("NAMES");
+    return file;
+}
+
+// The hub has a source of its own.
+void add_dump_with_source(CLI::App& command, DumpChoice& dump) {
+    CLI::Option* file = add_dump_options(command, dump);
+    add_source(command, dump.source, "Which of that file's regions")->needs(file);
 }
 
 void add_selection(CLI::App& command, Selection& selection, const std::string& usual_start) {
@@ -53,7 +69,7 @@ void add_selection(CLI::App& command, Selection& selection, const std::string& u
              "Only those with less efficiency of cpu, memory, gpu or time");
     add_list(command, "--at-least", selection.at_least, "KIND=N%", "Only those with this much");
     command.add_flag("-a,--all-users", selection.all_users, "The whole cluster, as far as you may see it");
-    add_dump_options(command, selection.dump);
+    add_dump_with_source(command, selection.dump);
 }
 
 void add_attempt(CLI::App& command, std::optional<int>& attempt) {
@@ -85,7 +101,7 @@ CLI::App* add_report(CLI::App& app, ReportCall& call) {
     add_output_options(*command, call.output, "standard output");
     add_attempt(*command, call.attempt);
     command->add_flag("--series", call.series, "List the readings over time instead");
-    add_dump_options(*command, call.dump);
+    add_dump_with_source(*command, call.dump);
     command->add_option("--at-job-end", call.formats_at_job_end)
         ->delimiter(',')
         ->allow_extra_args(false)
@@ -211,6 +227,66 @@ CLI::App* add_import(CLI::App& app, ImportCall& call) {
     return command;
 }
 
+CLI::App* add_when(CLI::App& app, WhenCall& call) {
+    CLI::App* command =
+        app.add_subcommand("when", "Find the start at which a job would run on the cleanest electricity");
+    command->add_option("-t,--time", call.time, "How long the job runs")->required()->type_name("DURATION");
+    command->add_option("--delay", call.delay, "How long it may wait; 24h by default")->type_name("DURATION");
+    CLI::Option* file =
+        add_source(*command, call.source, "A postcode or region's number for NESO, else a zone, country or column");
+    command
+        ->add_option("--provider", call.source.provider,
+                     "neso, electricity-maps or energy-charts. The site's by default")
+        ->check(CLI::IsMember({"neso", "electricity-maps", "energy-charts"}).description(""))
+        ->excludes(file)
+        ->type_name("NAME");
+    command->add_option("--now", call.now, "Answer as if it were this time")->type_name("TIME");
+    add_choice(*command, "--format", call.output.format, {"text", "json", "csv", "begin"},
+               "text (the default), json, csv, or begin for just the value of sbatch --begin");
+    command->add_option("-o,--output", call.output.file, "Write to this file, not to standard output")
+        ->type_name("FILE");
+    command->footer("Example: sjoule when --time 4h --delay 24h --provider neso --region OX1");
+    return command;
+}
+
+CLI::App* add_simulate(CLI::App& app, SimulateCall& call) {
+    CLI::App* command =
+        app.add_subcommand("simulate", "Replay past jobs to see what waiting for cleaner electricity would save");
+    add_output_options(*command, call.output, "standard output");
+    CLI::Option* dump = add_dump_options(*command, call.selection.dump);
+    CLI::Option* swf =
+        command->add_option("--swf", call.swf, "Read the jobs from a file in the Standard Workload Format")
+            ->excludes(dump)
+            ->type_name("FILE");
+    add_list(*command, "-p,--partition", call.selection.partitions, "NAMES", "Only the jobs in these partitions");
+    swf->excludes("--partition");
+    add_period(*command, call.selection.since, call.selection.until, "All, or from sacct 30d, by default");
+    add_source(*command, call.source, "Which of that file's regions");
+    std::vector sizes{
+        command->add_option("--load", call.load, "Make the cluster so large that the jobs keep this much busy")
+            ->type_name("N%")};
+    for (const auto& [name, unit] : {std::pair{"--cpus", "CPU"}, {"--nodes", "node"}, {"--gpus", "GPU"}}) {
+        CLI::Option* size =
+            command->add_option(name, call.size, std::string{"Or give its size, and count jobs in "} + unit + "s")
+                ->check(CLI::Range(1, 1'000'000'000).description(""))
+                ->each([&call, chosen = unit](const std::string&) { call.unit = chosen; })
+                ->type_name("N");
+        for (CLI::Option* other : sizes) size->excludes(other);
+        sizes.push_back(size);
+    }
+    command->add_option("--idle-watts", call.idle_watts, "Of one of those when idle. By the site's model by default")
+        ->check(CLI::Range(0.0, 1e5).description(""))
+        ->type_name("WATTS");
+    command->add_option("--start", call.start, "Move the jobs by whole days, to begin on this one")->type_name("DATE");
+    command->add_option("--delay", call.delay, "How long a job may wait; 24h by default")->type_name("DURATION");
+    command->add_option("--flexible", call.flexible, "How many of the jobs may wait; 100% by default")->type_name("N%");
+    command->add_option("--forecast-error", call.forecast_error, "The mean a day ahead; 15% by default")
+        ->type_name("N%");
+    command->add_option("--seed", call.seed, "For the errors, and the choice of flexible jobs")->type_name("N");
+    command->footer("Example: sjoule simulate --sacct year.txt --nodes 400 --intensity DE-2025.csv --flexible 30%");
+    return command;
+}
+
 void add_cluster(CLI::App& command, std::string& cluster) {
     command.add_option("-M,--cluster", cluster, "Ask about another cluster")->type_name("CLUSTER");
 }
@@ -267,10 +343,11 @@ CLI::App* add_policy(CLI::App& app, PolicyCall& call, std::string& cluster) {
 
 void add_commands(CLI::App& app, Calls& calls) {
     add_run(app, calls.run);
-    for (CLI::App* command : {&app, add_report(app, calls.report), add_load(app, calls.load),
-                              add_graph(app, calls.graph), add_web(app, calls.web), add_jobs(app, calls.jobs),
-                              add_usage(app, calls.usage), add_advise(app, calls.advise), add_nodes(app, calls.nodes),
-                              add_policy(app, calls.policy, calls.cluster), add_import(app, calls.import)}) {
+    for (CLI::App* command :
+         {&app, add_report(app, calls.report), add_load(app, calls.load), add_graph(app, calls.graph),
+          add_web(app, calls.web), add_jobs(app, calls.jobs), add_usage(app, calls.usage),
+          add_advise(app, calls.advise), add_nodes(app, calls.nodes), add_policy(app, calls.policy, calls.cluster),
+          add_when(app, calls.when), add_simulate(app, calls.simulate), add_import(app, calls.import)}) {
         add_cluster(*command, calls.cluster);
     }
     add_doctor(app, calls.doctor);

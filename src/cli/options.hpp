@@ -21,6 +21,8 @@ struct Calls {
     ImportCall import;
     NodesCall nodes;
     PolicyCall policy;
+    WhenCall when;
+    SimulateCall simulate;
     DoctorCall doctor;
     std::string cluster;
 };

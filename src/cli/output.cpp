@@ -9,6 +9,7 @@
 #include "render/report.hpp"
 #include "system/file.hpp"
 #include "system/guarded_main.hpp"
+#include "system/local_zone.hpp"
 
 namespace sjoule {
 TextStyle style_for(int fd) {
@@ -57,7 +58,8 @@ Result<> Output::write(const Findings& findings) const {
 
 std::string render_job(const Job& job, const std::string& format, int fd) {
     if (format == "json") return render_json(job);
-    return format == "csv" ? render_csv(job_table(job)) : render_report(job, style_for(fd));
+    if (format == "csv") return render_csv(job_table(job));
+    return render_report(job, style_for(fd), job.carbon.plan ? local_time_zone() : TimeZone{});
 }
 
 int exit_status(const Result<>& result) { return result ? 0 : report_failure(result.error()); }

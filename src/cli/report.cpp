@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "cli/accounting.hpp"
+#include "cli/intensities.hpp"
 #include "cli/output.hpp"
 #include "cli/sources.hpp"
 #include "service/dump_source.hpp"
@@ -104,7 +105,9 @@ Result<Job> accounted_job(const ReportCall& call, const JobRequest& request, con
     if (has_several_clusters(*history, request.id.number))
         return fail("several clusters have a job " + call.job + ". Choose one with -M CLUSTER.");
     Partitions partitions = partitions_shown_by(*history);
-    auto job = DumpSource{std::move(*history), settings, std::move(partitions)}.find(request);
+    auto job =
+        DumpSource{std::move(*history), settings, std::move(partitions), local_grid_if_any(settings.carbon)}.find(
+            request);
     if (job) return std::move(*job);
     const std::string attempt = request.attempt ? "attempt " + std::to_string(*request.attempt) + " of " : "";
     return fail(attempt + "job " + call.job +

@@ -2,8 +2,10 @@
 
 #include <csignal>
 
+#include "cli/intensities.hpp"
 #include "cli/output.hpp"
 #include "node/command_run.hpp"
+#include "service/carbon.hpp"
 #include "service/merge.hpp"
 #include "system/child_process.hpp"
 #include "system/guarded_main.hpp"
@@ -33,7 +35,10 @@ int run_command(const RunCall& call, const Settings& settings) {
         log_line(run.start_error->message);
         exit_like(run.wait_status);
     }
-    const Job job = describe_command(run.measured, run.wait_status);
+    Job job = describe_command(run.measured, run.wait_status);
+    PowerShape shape;
+    add_readings(shape, run.measured.series);
+    set_carbon(job, local_grid_if_any(settings.carbon), settings.site, shape);
     if (call.output.file.empty() && call.output.format == "text") write_all(STDERR_FILENO, "\n");
     const bool as_page = call.output.format == "html";
     if (const auto written = as_page ? output->write_text(page_of(job, run.measured, settings)) : output->write(job);

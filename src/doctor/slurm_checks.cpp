@@ -70,6 +70,16 @@ Findings check_slurm_settings(const SlurmConfig& config, bool cgroup_v2) {
     return findings;
 }
 
+Finding check_carbon_delay(const SlurmConfig& controller, const HubLogin& hub) {
+    const std::string check = "carbon delay";
+    if (!controller.lists("JobSubmitPlugins", "lua") && !controller.lists("JobSubmitPlugins", "job_submit/lua"))
+        return Finding::note(check, "without JobSubmitPlugins=lua and sjoule's hook, --carbon-delay does nothing");
+    const bool may_move = controller["SlurmUser"].starts_with(hub.name + "(") || hub.admin_level == "Operator" ||
+                          hub.admin_level == "Administrator";
+    if (may_move) return Finding::ok(check, "JobSubmitPlugins has lua, and " + hub.name + " may move jobs' starts");
+    return Finding::note(check, "no job is delayed unless " + hub.name + " is an Operator in Slurm");
+}
+
 Finding check_hub_rights(const SlurmConfig& controller, const SlurmConfig& accounting, const HubLogin& hub) {
     const std::string check = "hub's rights";
     std::string hidden;

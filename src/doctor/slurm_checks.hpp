@@ -31,4 +31,7 @@ struct HubLogin {
 
 Finding check_hub_rights(const SlurmConfig& controller, const SlurmConfig& accounting, const HubLogin& hub);
 
+// For a site that has a source of intensities.
+Finding check_carbon_delay(const SlurmConfig& controller, const HubLogin& hub);
+
 }  // namespace sjoule

@@ -177,7 +177,7 @@ private:
 
 }  // namespace
 
-std::string render_terminal_chart(const JobGraph& graph, TextStyle style, std::size_t columns) {
+std::string render_terminal_chart(const JobGraph& graph, TextStyle style, std::size_t columns, const TimeZone& zone) {
     const auto& [job, timeline] = graph;
     TextPage page{style};
     page.heading({title_of(job.job), owner_of(job.job), ending_of(job.job)});
@@ -185,7 +185,7 @@ std::string render_terminal_chart(const JobGraph& graph, TextStyle style, std::s
     for (const auto& [label, figure, remark] : tiles_of(job)) {
         page.row(label, fmt::format("{:<10} {}", figure.empty() ? "unknown" : figure, remark), label_width + 1);
     }
-    write_advice(page, counsel_of(job));
+    write_advice(page, counsel_of(job, zone));
     if (timeline.panels.empty()) return page.text();
 
     TerminalChart chart{page, timeline, style, std::clamp<std::size_t>(columns, 50, 240)};

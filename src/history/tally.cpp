@@ -38,6 +38,14 @@ void add_hours(Tally& tally, const JobSummary& job, double hours) {
           {static_cast<double>(job.gpus_under_threshold), static_cast<double>(job.metered_gpus), job.tasks}, hours);
 }
 
+void add_carbon(Tally& tally, const JobSummary& job, double share) {
+    const double kwh = *job.joules / joules_per_kwh;
+    merge(tally.intensity, {kwh * *job.intensity, kwh, job.tasks}, share);
+    if (job.by_forecast) tally.kwh_by_forecast += kwh * share;
+    if (job.intensity_at_submit)
+        merge(tally.saved_grams, {kwh * (*job.intensity_at_submit - *job.intensity), job.tasks}, share);
+}
+
 }  // namespace
 
 void Tally::add(const JobSummary& job, double share) {
@@ -52,6 +60,7 @@ void Tally::add(const JobSummary& job, double share) {
         if (job.gpus > 0 && job.scope != Scope::node) {
             joules_maybe_without_gpus += job.joules_by_quality[index_of(Quality::accounting)] * share;
         }
+        if (is_known(job.intensity)) add_carbon(*this, job, share);
         if (job.partly_read) joules_partly_read += *job.joules * share;
         if (job.maybe_shared) joules_maybe_shared += job.joules_by_quality[index_of(Quality::accounting)] * share;
     }
@@ -79,6 +88,9 @@ void Tally::add(const Tally& other, double share) {
     merge(gpu_utilization, other.gpu_utilization, share);
     merge(gpu_watts, other.gpu_watts, share);
     merge(gpu_under_threshold, other.gpu_under_threshold, share);
+    merge(intensity, other.intensity, share);
+    kwh_by_forecast += other.kwh_by_forecast * share;
+    merge(saved_grams, other.saved_grams, share);
 }
 
 Real Tally::kwh() const { return joules.value() ? Real{joules.amount / joules_per_kwh} : std::nullopt; }

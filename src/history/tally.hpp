@@ -3,11 +3,10 @@
 #include <string>
 #include <unordered_map>
 
+#include "model/intensity.hpp"
 #include "model/job_summary.hpp"
 
 namespace sjoule {
-
-constexpr double joules_per_kwh = 3.6e6;
 
 using QualityJoules = std::array<double, quality_names.size()>;
 using CauseJoules = std::array<double, waste_cause_names.size()>;
@@ -47,6 +46,9 @@ struct Tally {
     WeightedMean gpu_utilization;      // By GPU-hours.
     WeightedMean gpu_watts;            // By metered GPU-hours.
     WeightedMean gpu_under_threshold;  // Likewise.
+    WeightedMean intensity;            // By kWh, so its sum is grams before the site's PUE.
+    double kwh_by_forecast = 0;
+    Sum saved_grams;  // Before the PUE too.
 
     // Amounts count in proportion to `share`, and jobs count whole.
     void add(const JobSummary& job, double share = 1);

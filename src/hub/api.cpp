@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "hub/carbon_api.hpp"
 #include "hub/history_api.hpp"
 #include "model/hostlist.hpp"
 #include "model/text.hpp"
@@ -17,11 +18,6 @@ namespace sjoule {
 namespace {
 
 constexpr std::size_t most_loads_on_a_page = 100;
-
-std::optional<WallTime> time_argument(const HttpRequest& http, const std::string& name, WallTime otherwise) {
-    const auto text = http.argument(name);
-    return text ? parse_timestamp(*text) : otherwise;
-}
 
 Answered<NodePage> page_in(const HttpRequest& http) {
     const auto limit = parse_integer<std::uint32_t>(http.argument("limit").value_or("0"));
@@ -108,6 +104,8 @@ Answered<HttpReply> Api::route(const HttpRequest& request, const Viewer& viewer)
     if (path.starts_with(policy_routes)) return policy_.read(request, viewer);
     if (path == load_route) return load(request, viewer);
     if (path == nodes_route) return nodes(request, viewer);
+    if (path == intensity_route || path == forecast_route)
+        return answer_intensities(request, settings_.carbon, lookup_);
     if (path == health_route) return as_json(findings_table(lookup_.health()));
     if (path == schema_route) return HttpReply{ok, std::string{assets::job_json_schema}, "application/schema+json"};
     return refused(not_found, "the hub has no such route. It may be older than this command.");
@@ -159,8 +157,8 @@ Answered<HttpReply> Api::load(const HttpRequest& http, const Viewer& viewer) {
 }
 
 Answered<HttpReply> Api::nodes(const HttpRequest& http, const Viewer& viewer) {
-    const auto until = time_argument(http, "until", wall_now());
-    const auto since = time_argument(http, "since", until.value_or(WallTime{}) - 24h);
+    const auto until = http.time_argument("until", wall_now());
+    const auto since = http.time_argument("since", until.value_or(WallTime{}) - 24h);
     if (!since || !until) return refused(bad_request, "since and until must be times such as 2026-01-31T14:00:00Z");
     if (*since > *until)
         return refused(bad_request, "the period ends before it begins. Give a --since before --until, and before now.");

@@ -7,9 +7,11 @@
 #include "hub/history_keeper.hpp"
 #include "hub/policy_keeper.hpp"
 #include "hub/portal.hpp"
+#include "hub/shift_keeper.hpp"
 #include "hub/slurm_watch.hpp"
 #include "hub/weekly_advice.hpp"
 #include "model/text.hpp"
+#include "settings/carbon_keys.hpp"
 #include "settings/daemon_flags.hpp"
 #include "settings/policy_settings.hpp"
 #include "system/file.hpp"
@@ -41,18 +43,25 @@ Result<> run_as_hub_user(const HubSettings& hub) {
 struct Secrets {
     Secret metrics_token;
     Secret proxy;
+    std::string carbon_token;
 };
 
 Result<Secrets> read_secrets(const Settings& settings) {
     return Secret::from_file(settings.metrics.token_file).and_then([&](const Secret& token) {
-        return Secret::from_file(settings.portal.proxy_secret_file).map([&](const Secret& proxy) {
-            return Secrets{token, proxy};
+        return Secret::from_file(settings.portal.proxy_secret_file).and_then([&](const Secret& proxy) {
+            return read_carbon_token(settings.carbon).map([&](const std::string& carbon) {
+                return Secrets{token, proxy, carbon};
+            });
         });
     });
 }
 
+Result<> check_together(const Settings& settings) {
+    return check_portal(settings.portal).and_then([&] { return check_carbon(settings.carbon); });
+}
+
 Result<> check(const Settings& settings) {
-    auto checked = check_portal(settings.portal);
+    auto checked = check_together(settings);
     // The hub reads its rules as hub.user.
     if (const std::string login = login_of_hub(settings.hub); checked && geteuid() == 0 && uid_of(login))
         checked = become(login, "");
@@ -64,7 +73,7 @@ Result<> serve(const Settings& settings) {
     raise_open_file_limit();
     std::signal(SIGPIPE, SIG_IGN);
     umask(0077);
-    if (auto checked = check_portal(settings.portal); !checked) return checked;
+    if (auto checked = check_together(settings); !checked) return checked;
     // Their files may be root's or hub.user's.
     auto secrets = read_secrets(settings);
     if (auto changed = run_as_hub_user(hub); !changed) return changed;
@@ -81,13 +90,17 @@ Result<> serve(const Settings& settings) {
 
     EventLoop loop{munge_workers};
     Writer writer{std::move(*store)};
-    const SlurmWatch slurm{settings.slurm, writer};
+    GridKeeper grid{settings, secrets->carbon_token, writer};
+    ShiftKeeper shifts{settings, grid, writer};
+    const SlurmWatch slurm{settings.slurm, writer,
+                           [&](const Queue& queue, const SlurmClient& client) { shifts.serve(queue, client); }};
     Agents agents{loop, Signer{settings.munge_socket}, writer};
     const HistoryKeeper history{settings, writer};
     RuleBook rules{std::move(*policy), load};
     const auto health = [&] {
         Findings findings = slurm.health();
-        for (Finding& finding : rules.health()) findings.push_back(std::move(finding));
+        for (const Findings& more : {rules.health(), grid.health(), shifts.health()})
+            findings.insert(findings.end(), more.begin(), more.end());
         return findings;
     };
     Lookup lookup{settings,

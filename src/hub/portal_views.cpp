@@ -56,6 +56,7 @@ Answered<HttpReply> view_jobs(const Visit& visit, const Viewer& viewer, Lookup& 
     const auto found = lookup.scan([&](const JobSource& source, const StoreReader&) {
         view.list = list_jobs(source, *query, lister);
         view.total = total_usage(source, *query, lister).total;
+        view.site = source.site().settings.site;
     });
     if (!found) return tl::unexpected{found.error()};
     const bool own = !visit.sees_others || query->filter.users == std::vector{viewer.login};

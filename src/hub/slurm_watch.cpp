@@ -4,8 +4,11 @@ namespace sjoule {
 
 constexpr unsigned rounds_between_coordinator_checks = 10;
 
-SlurmWatch::SlurmWatch(const SlurmSettings& settings, Writer& writer)
-    : slurm_{settings}, writer_{writer}, rounds_{settings.refresh, [this](unsigned round) { serve(round); }} {}
+SlurmWatch::SlurmWatch(const SlurmSettings& settings, Writer& writer, AfterLook after_look)
+    : slurm_{settings},
+      writer_{writer},
+      after_look_{std::move(after_look)},
+      rounds_{settings.refresh, [this](unsigned round) { serve(round); }} {}
 
 SlurmWatch::~SlurmWatch() { slurm_.abandon(); }
 
@@ -63,6 +66,10 @@ Result<> SlurmWatch::read_queue() {
     });
     if (!written) return written;
     stored_ = std::move(queue);
+    std::vector<const SlurmJob*> seen;
+    seen.reserve(stored_.size());
+    for (const auto& [key, job] : stored_) seen.push_back(&job);
+    after_look_(seen, slurm_);
 
     if (unsettled.empty()) return {};
     if (const auto read = read_history(unsettled)) {

@@ -11,7 +11,10 @@ namespace sjoule {
 // about all jobs, and accounting once about any that left the queue without a verdict.
 class SlurmWatch {
 public:
-    SlurmWatch(const SlurmSettings& settings, Writer& writer);
+    // `after_look` is called on that thread, with each queue that has been read.
+    using AfterLook = std::function<void(const std::vector<const SlurmJob*>&, const SlurmClient&)>;
+
+    SlurmWatch(const SlurmSettings& settings, Writer& writer, AfterLook after_look);
     SlurmWatch(const SlurmWatch&) = delete;
     SlurmWatch& operator=(const SlurmWatch&) = delete;
     ~SlurmWatch();
@@ -28,15 +31,14 @@ private:
     [[nodiscard]] Findings judge_faults() const;
 
     SlurmClient slurm_;
-
     Writer& writer_;
+    AfterLook after_look_;
     std::map<StoreWriter::AttemptKey, SlurmJob> stored_;
     FaultLog queue_fault_;
     FaultLog history_fault_;
     FaultLog coordinator_fault_;
 
     mutable std::mutex mutex_;
-
     Findings health_;
     Coordinators coordinators_;
     Periodic rounds_;

@@ -9,6 +9,7 @@
 #include "model/job_summary.hpp"
 #include "model/quantities.hpp"
 #include "model/slurm_job.hpp"
+#include "render/carbon_text.hpp"
 #include "render/figures.hpp"
 #include "render/text_page.hpp"
 
@@ -110,6 +111,10 @@ std::vector<Tile> tiles_of(const Job& job) {
     std::vector<Tile> tiles{energy_tile(job)};
     const std::string mark = job.used.energy.quality == "estimated" ? "~" : "";
     if (!tiles[0].figure.empty()) tiles[0].figure.insert(0, mark);
+    if (const CarbonFigures& carbon = job.carbon; carbon.grams && carbon.mean_intensity) {
+        tiles.push_back(
+            {"Carbon", mark + format_grams(*carbon.grams), "CO2e at " + format_intensity(*carbon.mean_intensity)});
+    }
     if (const auto& [mean, peak, profile] = job.power; mean) {
         tiles.push_back({"Mean power", mark + watts_text(*mean), peak ? "peak " + watts_text(*peak) : ""});
     }
@@ -137,17 +142,21 @@ std::vector<Tile> tiles_of(const Job& job) {
     return tiles;
 }
 
-std::vector<Advice> counsel_of(const Job& job) {
+std::vector<Advice> counsel_of(const Job& job, const TimeZone& zone) {
     std::vector<Advice> all;
-    all.reserve(job.policy.size() + job.advice.size());
+    all.reserve(job.policy.size() + job.advice.size() + 1);
     for (const PolicyNotice& notice : job.policy) all.push_back({notice.rule, notice.text});
     all.insert(all.end(), job.advice.begin(), job.advice.end());
+    if (std::string delay = describe_delay(job, zone); !delay.empty())
+        all.push_back({"carbon-delay", std::move(delay)});
     return all;
 }
 
 std::vector<std::string> caveats_of(const Job& job) {
     std::vector<std::string> caveats = describe_missing(job);
     if (job.used.energy.joules) caveats.insert(caveats.begin(), "Energy is " + how_known(job) + ".");
+    if (const std::string how = how_carbon_is_known(job); !how.empty()) caveats.push_back("Carbon is " + how + ".");
+    if (job.carbon.embodied_grams) caveats.push_back("Embodied carbon is " + describe_embodied(job) + ".");
     caveats.insert(caveats.end(), job.notes.begin(), job.notes.end());
     return caveats;
 }

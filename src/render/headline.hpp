@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/job.hpp"
+#include "model/time_zone.hpp"
 
 // What is said of a job above all else, alike in its report, its graph and its page.
 namespace sjoule {
@@ -22,7 +23,7 @@ std::string mean_gpu_watts(const std::vector<GpuFigures>& gpus);
 Real mean_of(const std::vector<GpuFigures>& gpus, Real GpuFigures::* field);
 
 // What the policy says of it, and then its advice.
-std::vector<Advice> counsel_of(const Job& job);
+std::vector<Advice> counsel_of(const Job& job, const TimeZone& zone);
 
 struct Tile {
     std::string label;

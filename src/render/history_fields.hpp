@@ -44,6 +44,9 @@ void visit_fields(Is<Tally> auto& tally, auto&& field) {
     field("gpu_utilization", tally.gpu_utilization);
     field("gpu_watts", tally.gpu_watts);
     field("gpu_under_threshold", tally.gpu_under_threshold);
+    field("intensity", tally.intensity);
+    field("kwh_by_forecast", tally.kwh_by_forecast);
+    field("saved_grams", tally.saved_grams);
 }
 
 void visit_fields(Is<TimeZone::Change> auto& change, auto&& field) {
@@ -63,6 +66,9 @@ void visit_fields(Is<SiteSettings> auto& site, auto&& field) {
     field("price_per_kwh", site.price_per_kwh);
     field("currency", site.currency);
     field("gpu_threshold_watts", site.gpu_threshold_watts);
+    field("pue", site.pue);
+    field("embodied_grams_per_cpu_hour", site.embodied_grams_per_cpu_hour);
+    field("embodied_grams_per_gpu_hour", site.embodied_grams_per_gpu_hour);
 }
 
 void visit_fields(Is<UsageGroup> auto& group, auto&& field) {

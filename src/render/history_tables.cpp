@@ -2,6 +2,7 @@
 
 #include "model/text.hpp"
 #include "model/timestamp.hpp"
+#include "render/carbon_text.hpp"
 #include "render/job_list.hpp"
 #include "render/provenance.hpp"
 #include "render/usage.hpp"
@@ -84,6 +85,15 @@ void write_completeness(RowWriter& row, const Tally& tally) {
     row.cell("jobs_without_cpu_efficiency", tally.jobs_without(tally.cpu_efficiency));
     row.cell("jobs_without_memory_efficiency", tally.jobs_without(tally.memory_efficiency));
     row.cell("jobs_without_waste", tally.jobs_without(tally.wasted_joules));
+}
+
+void write_carbon(RowWriter& row, const Tally& tally, const SiteSettings& site) {
+    row.real("carbon_grams", carbon_grams(tally, site));
+    row.real("mean_intensity", tally.intensity.value());
+    row.real("forecast_kwh", tally.intensity.jobs > 0 ? Real{tally.kwh_by_forecast} : std::nullopt);
+    row.real("saved_grams", saved_grams(tally, site));
+    row.real("embodied_grams", embodied_grams(tally, site));
+    row.cell("jobs_without_carbon", tally.jobs_without(tally.intensity));
 }
 
 Cell name_of(const UsageGroup& group, Grouping grouping) {
@@ -175,6 +185,7 @@ Table usage_table(const UsageReport& report) {
         row.real("memory_efficiency", tally.memory_efficiency.value());
         row.real("wasted_kwh", kwh_of(tally.wasted_joules.amount, tally.wasted_joules));
         write_completeness(row, tally);
+        write_carbon(row, tally, report.site);
     });
 }
 

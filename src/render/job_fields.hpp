@@ -89,6 +89,18 @@ void visit_fields(Is<IoFigures> auto& io, auto&& field) {
 void visit_fields(Is<CarbonFigures> auto& carbon, auto&& field) {
     field("grams", carbon.grams);
     field("mean_intensity", carbon.mean_intensity);
+    field("pue", carbon.pue);
+    field("source", carbon.source);
+    field("basis", carbon.basis);
+    field("coverage", carbon.coverage);
+    field("embodied_grams", carbon.embodied_grams);
+    field("plan", carbon.plan);
+    field("allowed_until", carbon.allowed_until);
+    field("planned_start", carbon.planned_start);
+    field("planned_intensity", carbon.planned_intensity);
+    field("intensity_at_submit", carbon.intensity_at_submit);
+    field("expected_saved_grams", carbon.expected_saved_grams);
+    field("saved_grams", carbon.saved_grams);
 }
 
 void visit_fields(Is<WasteFigures> auto& waste, auto&& field) {

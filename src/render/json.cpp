@@ -25,6 +25,14 @@ Cell to_cell(const Json& value) {
     return {};
 }
 
+Json object_of(const std::vector<std::string>& names, const std::vector<Cell>& row) {
+    Json object = Json::object();
+    for (std::size_t i = 0; i < row.size(); ++i) {
+        object[names[i]] = std::visit([](const auto& value) { return to_tree(value); }, row[i]);
+    }
+    return object;
+}
+
 }  // namespace
 
 std::string render_json(const Job& job) { return dump(to_tree(job), 2) + "\n"; }
@@ -42,13 +50,13 @@ std::string render_json(const Table& table) {
     std::string text = "[";
     const char* separator = "\n";
     for (const auto& row : table.rows) {
-        Json object = Json::object();
-        for (std::size_t i = 0; i < row.size(); ++i) {
-            object[table.columns[i]] = std::visit([](const auto& value) { return to_tree(value); }, row[i]);
-        }
-        (text += std::exchange(separator, ",\n")) += dump(object, -1);
+        (text += std::exchange(separator, ",\n")) += dump(object_of(table.columns, row), -1);
     }
     return text + "\n]\n";
+}
+
+std::string render_json_object(const Table& table) {
+    return dump(object_of(table.columns, table.rows.at(0)), 2) + "\n";
 }
 
 std::string render_json(const Error& error) { return dump(Json{{"error", error.message}}, -1) + "\n"; }

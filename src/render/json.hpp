@@ -25,6 +25,8 @@ std::string render_json_line(const Job& job);
 std::string render_json(const PageOfJobs& page);
 // An array with one object for each row.
 std::string render_json(const Table& table);
+// Its first row alone.
+std::string render_json_object(const Table& table);
 std::string render_json(const Error& error);
 // What the hub sends for the command line to render. Scripts get the tables made of these.
 std::string render_json(const UsageReport& report);

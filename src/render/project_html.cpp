@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "model/text.hpp"
+#include "render/carbon_text.hpp"
 #include "render/figures.hpp"
 #include "render/html.hpp"
 #include "render/project_sections.hpp"
@@ -61,6 +62,10 @@ std::string headline(const Tally& total, const SiteSettings& site) {
     add("Core-hours", escape_html(format_amount(total.core_hours.value())), gap(total.core_hours));
     add("GPU-hours", escape_html(format_amount(total.gpu_hours.value())), gap(total.gpu_hours));
     add("Energy, kWh", marked(total, format_amount(total.kwh())), energy_remark(total));
+    if (const Real grams = carbon_grams(total, site); grams && total.intensity.value()) {
+        add("Carbon, kg CO2e", marked(total, format_amount(*grams / 1000)),
+            "at " + format_intensity(*total.intensity.value()));
+    }
     if (site.price_per_kwh) {
         add(site.currency.empty() ? "Cost" : "Cost, " + clipped(site.currency, 12),
             marked(total, format_money(cost_of(total, site))), fmt::format("at {:g} a kWh", *site.price_per_kwh));
@@ -75,7 +80,7 @@ std::string method_section(const ProjectReports& reports, const ProjectReport& p
         if (!text.empty()) entries += element("dt", "", term) + element("dd", "", escape_html(text));
     };
     add("Energy", describe_quality(total));
-
+    add("Carbon", describe_carbon(total, reports.site));
     add("Scope", describe_scope(total));
     add("GPUs", describe_gpu_meters(total, reports.site));
     add("Missing", describe_gaps(total));
@@ -94,7 +99,7 @@ std::string method_section(const ProjectReports& reports, const ProjectReport& p
     }
     add("Counting",
         "Each attempt and array task is a job. One that crosses an edge of the period counts in proportion to its "
-        "time inside. Cooling is not included. ~ marks an estimate, in whole or in part.");
+        "time inside. Cooling counts only in carbon, by the PUE. ~ marks an estimate, in whole or in part.");
     return element("section", "", element("h2", "", "How the figures are known") + element("dl", "", entries));
 }
 

@@ -70,6 +70,7 @@ std::string describe_gaps(const Tally& tally) {
     note("core-hours", tally.core_hours);
     note("GPU-hours", tally.gpu_hours);
     note("energy", tally.joules);
+    note("carbon", tally.intensity);
     note("CPU efficiency", tally.cpu_efficiency);
     note("memory efficiency", tally.memory_efficiency);
     note("waste", tally.wasted_joules);

@@ -7,6 +7,7 @@
 #include "model/quantities.hpp"
 #include "model/slurm_job.hpp"
 #include "render/advice_text.hpp"
+#include "render/carbon_text.hpp"
 #include "render/headline.hpp"
 
 namespace sjoule {
@@ -61,6 +62,18 @@ void write_power(TextPage& page, const PowerFigures& power) {
         text += "   " + page.sparkline(power.profile_watts);
     }
     page.row("Power", text);
+}
+
+void write_carbon(TextPage& page, const Job& job, const TimeZone& zone) {
+    const std::string how = how_carbon_is_known(job);
+    if (const Real grams = job.carbon.grams) {
+        page.row("Carbon", fmt::format("{}{} CO2e   {}", job.used.energy.quality == "estimated" ? "~" : "",
+                                       format_grams(*grams), how));
+    } else if (!how.empty()) {
+        page.row("Carbon", how);
+    }
+    if (job.carbon.embodied_grams) page.row("Embodied", describe_embodied(job));
+    if (const std::string delay = describe_delay(job, zone); !delay.empty()) page.row("Delay", delay);
 }
 
 void write_gauge(TextPage& page, std::string_view label, Real ratio, const std::string& text) {
@@ -175,7 +188,7 @@ void write_caveats(TextPage& page, const Job& job) {
 
 }  // namespace
 
-std::string render_report(const Job& job, TextStyle style) {
+std::string render_report(const Job& job, TextStyle style, const TimeZone& zone) {
     TextPage page{style};
     page.heading({title_of(job.job), owner_of(job.job), ending_of(job.job)});
     page.new_section();
@@ -183,6 +196,7 @@ std::string render_report(const Job& job, TextStyle style) {
     page.new_section();
     write_energy(page, job);
     write_power(page, job.power);
+    write_carbon(page, job, zone);
     page.new_section();
     write_use(page, job);
     page.new_section();

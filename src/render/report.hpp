@@ -1,9 +1,10 @@
 #pragma once
 
+#include "model/time_zone.hpp"
 #include "render/text_page.hpp"
 
 namespace sjoule {
 
-std::string render_report(const Job& job, TextStyle style);
+std::string render_report(const Job& job, TextStyle style, const TimeZone& zone = {});
 
 }  // namespace sjoule

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "render/carbon_text.hpp"
 #include "render/figures.hpp"
 #include "render/provenance.hpp"
 #include "render/text_table.hpp"
@@ -38,6 +39,10 @@ std::vector<TextColumn> columns_of(const UsageReport& report) {
         add("GPU-h", [](const Tally& tally) { return format_amount(tally.gpu_hours.value()); });
     }
     add("kWh", [&](const Tally& tally) { return marked(tally, format_amount(tally.kwh())); });
+    add("kgCO2e", [&](const Tally& tally) {
+        const Real grams = carbon_grams(tally, site);
+        return grams ? marked(tally, format_amount(*grams / 1000)) : "";
+    });
     add("wasted", [](const Tally& tally) {
         const Sum& wasted = tally.wasted_joules;
         return wasted.value() ? '~' + format_amount(wasted.amount / joules_per_kwh) : "";
@@ -88,6 +93,7 @@ std::string render_usage(const UsageReport& report, TextStyle style) {
     };
     note("Energy", describe_quality(report.total));
     note("Scope", describe_scope(report.total));
+    note("Carbon", describe_carbon(report.total, report.site));
     note("Waste", describe_waste(report.total));
     note("GPUs", describe_gpu_meters(report.total, report.site));
     note("Missing", describe_gaps(report.total));

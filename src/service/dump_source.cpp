@@ -4,27 +4,38 @@
 
 #include "model/text.hpp"
 #include "service/accounted_attempts.hpp"
+#include "service/carbon.hpp"
 #include "service/describe.hpp"
 #include "service/summaries.hpp"
 
 namespace sjoule {
 
-DumpSource::DumpSource(AccountedHistory history, const Settings& settings, Partitions partitions)
-    : JobSource{site_of(settings, std::move(partitions), true)}, history_{std::move(history)} {}
+DumpSource::DumpSource(AccountedHistory history, const Settings& settings, Partitions partitions, GridIntensity grid)
+    : JobSource{site_of(settings, std::move(partitions), true)}, history_{std::move(history)}, grid_{std::move(grid)} {}
+
+Job DumpSource::describe(const std::vector<Attempt>& attempts) const {
+    Job job = describe_job(attempts, {}, site());
+    set_carbon(job, grid_, site().settings.site);
+    return job;
+}
 
 void DumpSource::scan(const JobFilter&, const Viewer*, const VisitSummary& visit) const {
     std::int64_t place = 0;
     for (const AccountedJob& job : history_.jobs) {
         JobSummary summary = summarise(job, site().settings);
         summary.handle.key = place++;
+        if (const auto span = summary.ran && !grid_.series.empty() ? span_of(summary) : std::nullopt) {
+            const auto stretch = grid_.series.over(span->from, span->to);
+            summary.intensity = if_known_enough(stretch);
+            summary.by_forecast = stretch.has_forecast;
+        }
         visit(summary);
     }
 }
 
 std::vector<Job> DumpSource::whole_jobs(JobHandle handle) const {
     const AccountedJob& record = history_.jobs.at(static_cast<std::size_t>(handle.key));
-    return each_task_of(describe_job({attempt_of(record, history_)}, {}, site()), record.id.number,
-                        record.task_list.view());
+    return each_task_of(describe({attempt_of(record, history_)}), record.id.number, record.task_list.view());
 }
 
 std::optional<Job> DumpSource::find(const JobRequest& request) const {
@@ -39,14 +50,14 @@ std::optional<Job> DumpSource::find(const JobRequest& request) const {
     }
     const auto attempts = select_attempts(gather_attempts({}, {}, records, history_), request, Viewer::root());
     if (!attempts.empty()) {
-        Job job = describe_job(attempts, {}, site());
+        Job job = describe(attempts);
         if (any_task && request.id.kind == JobId::Kind::plain)
             job.notes.insert(job.notes.begin(), array_note(*any_task));
         return job;
     }
     for (const AccountedJob* record : records) {
         if (record->task_list.empty()) continue;
-        const Job shared = describe_job({attempt_of(*record, history_)}, {}, site());
+        const Job shared = describe({attempt_of(*record, history_)});
         for (Job& task : each_task_of(shared, record->id.number, record->task_list.view())) {
             if (task.job.id == to_string(request.id)) return std::move(task);
         }

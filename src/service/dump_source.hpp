@@ -1,7 +1,8 @@
 #pragma once
 
 #include "model/accounted_job.hpp"
-#include "model/job_request.hpp"
+#include "model/intensity.hpp"
+#include "service/attempts.hpp"
 #include "service/job_source.hpp"
 
 namespace sjoule {
@@ -10,7 +11,7 @@ namespace sjoule {
 class DumpSource final : public JobSource {
 public:
     // `partitions` matter only to the advice in whole jobs.
-    DumpSource(AccountedHistory history, const Settings& settings, Partitions partitions);
+    DumpSource(AccountedHistory history, const Settings& settings, Partitions partitions, GridIntensity grid = {});
 
     void scan(const JobFilter& filter, const Viewer* owner, const VisitSummary& visit) const override;
     [[nodiscard]] std::vector<Job> whole_jobs(JobHandle handle) const override;
@@ -18,7 +19,10 @@ public:
     [[nodiscard]] std::optional<Job> find(const JobRequest& request) const;
 
 private:
+    [[nodiscard]] Job describe(const std::vector<Attempt>& attempts) const;
+
     AccountedHistory history_;
+    GridIntensity grid_;
 };
 
 // The least that each partition's nodes must have, to have run these jobs.

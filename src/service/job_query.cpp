@@ -4,6 +4,8 @@
 
 #include "model/hostlist.hpp"
 #include "service/judged_attempt.hpp"
+#include "service/stored_carbon.hpp"
+#include "service/summaries.hpp"
 
 namespace sjoule {
 
@@ -117,6 +119,11 @@ Job JobQuery::describe(const Site& site, WallTime now, std::vector<NodeSeries> s
     context.answered = live_.answered;
     context.series = std::move(series);
     Job job = describe_job(attempts_, context, site);
+    std::vector<const Attempt*> components;
+    components.reserve(attempts_.size());
+    for (const Attempt& attempt : attempts_) components.push_back(&attempt);
+    job.carbon = stored_carbon(store_, components, summarise(job, site.settings.site), site.settings,
+                               [this](const NodeUsage& part) { return series_of(part); });
     job.policy = policy_notices(store_, attempts_, job.job.end.has_value());
     const bool by_number = request_.id.kind == JobId::Kind::plain && !request_.ending;
     if (const auto task = by_number ? store_.any_task_of(request_.id.number) : std::nullopt) {

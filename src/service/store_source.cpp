@@ -7,7 +7,9 @@
 #include "service/describe.hpp"
 #include "service/judged_attempt.hpp"
 #include "service/stored_attempts.hpp"
+#include "service/stored_carbon.hpp"
 #include "service/summaries.hpp"
+#include "settings/carbon_keys.hpp"
 
 namespace sjoule {
 namespace {
@@ -33,8 +35,15 @@ bool still_runs(const Attempt& attempt) {
            std::any_of(attempt.parts.begin(), attempt.parts.end(), [](const NodeUsage& part) { return !part.ended; });
 }
 
-void summarise_attempts(JobKey key, const StoredAttempts& stored, const Settings& settings, WallTime now,
-                        const VisitSummary& visit) {
+// A running job is summed up afresh for each question, which its series would slow.
+CarbonFigures carbon_of(const StoreReader& store, const Attempt& attempt, const JobSummary& job,
+                        const Settings& settings) {
+    const ReadSeriesOfPart series_of = [&](const NodeUsage& part) { return store.series(part); };
+    return stored_carbon(store, {&attempt}, job, settings, still_runs(attempt) ? ReadSeriesOfPart{} : series_of);
+}
+
+void summarise_attempts(const StoreReader& store, JobKey key, const StoredAttempts& stored, const Settings& settings,
+                        WallTime now, const VisitSummary& visit) {
     std::int64_t place = 0;
     for (const Attempt& attempt : stored.attempts) {
         const bool accounted = only_accounted(attempt);
@@ -51,6 +60,12 @@ void summarise_attempts(JobKey key, const StoredAttempts& stored, const Settings
             if (const auto tasks = expand_task_list(summary.task_list, most_array_tasks))
                 summary.tasks = std::ssize(*tasks);
             if (is_final_state(summary.state)) summary.end = attempt.slurm->end;
+        }
+        if (summary.joules && !settings.carbon.provider.empty()) {
+            const CarbonFigures carbon = carbon_of(store, attempt, summary, settings);
+            summary.intensity = carbon.mean_intensity;
+            summary.intensity_at_submit = carbon.intensity_at_submit;
+            summary.by_forecast = carbon.basis == "forecast";
         }
         visit(summary);
     }
@@ -73,7 +88,7 @@ void StoreSource::scan(const JobFilter& filter, const Viewer* owner, const Visit
     }
     store_.scan_summaries(wanted, visit);
     for (const JobKey key : store_.unsummarised_jobs()) {
-        summarise_attempts(key, StoredAttempts{store_, {key}}, site().settings, now_, visit);
+        summarise_attempts(store_, key, StoredAttempts{store_, {key}}, site().settings, now_, visit);
     }
 }
 
@@ -84,6 +99,7 @@ std::vector<Job> StoreSource::whole_jobs(JobHandle handle) const {
     const std::uint32_t array = attempt.accounted != nullptr ? attempt.accounted->id.number : attempt.identity.raw_id;
     const std::vector attempts{attempt};
     Job job = describe_job(attempts, as_last_heard(attempt, site().settings, now_), site());
+    job.carbon = carbon_of(store_, attempt, summarise(job, site().settings.site), site().settings);
     job.policy = policy_notices(store_, attempts, job.job.end.has_value());
     return each_task_of(std::move(job), array, waiting);
 }
@@ -94,7 +110,8 @@ bool settle_summaries(StoreWriter& store, const Settings& settings, WallTime now
         const StoredAttempts stored{store, {key}};
         const bool runs = std::any_of(stored.attempts.begin(), stored.attempts.end(), still_runs);
         store.forget_summaries(key, runs);
-        if (!runs) summarise_attempts(key, stored, settings, now, [&](const JobSummary& job) { store.keep(job); });
+        if (!runs)
+            summarise_attempts(store, key, stored, settings, now, [&](const JobSummary& job) { store.keep(job); });
     }
     return std::ssize(keys) == most;
 }
@@ -104,8 +121,8 @@ void outdate_summaries_if_needed(StoreWriter& store, const Settings& settings) {
     constexpr int method = 1;
     const AccountingSettings& accounting = settings.accounting;
     const std::string basis =
-        fmt::format("{} {} {} {} {} {} {}", method, settings.site.gpu_threshold_watts, accounting.scope,
-                    accounting.idle_watts_per_cpu, accounting.busy_watts_per_cpu,
+        fmt::format("{} {} {} {} {} {} {} {}", method, source_key(settings.carbon), settings.site.gpu_threshold_watts,
+                    accounting.scope, accounting.idle_watts_per_cpu, accounting.busy_watts_per_cpu,
                     settings.power.gpu_idle_watts.value_or(-1), settings.power.gpu_peak_watts.value_or(-1));
     if (store.fact("summary_basis") == basis) return;
     store.outdate_summaries();

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "model/timestamp.hpp"
 #include "slurm/ask_sacct.hpp"
 #include "slurm/invoke.hpp"
 #include "slurm/scancel.hpp"
@@ -26,6 +27,11 @@ Result<std::vector<SlurmJob>> SlurmClient::history(const std::vector<RawJobId>& 
 Result<Partitions> SlurmClient::partitions() const {
     return run({"sinfo", "--noheader", "--exact", "--local", fmt::format("--format={}", sinfo_format)})
         .map(parse_partitions);
+}
+
+Result<PartitionSizes> SlurmClient::partition_sizes() const {
+    return run({"sinfo", "--noheader", "--exact", "--all", "--local", fmt::format("--format={}", sinfo_sizes_format)})
+        .map(parse_partition_sizes);
 }
 
 Result<AccountedHistory> SlurmClient::accounting(WallTime since, WallTime until) const {
@@ -61,6 +67,15 @@ Result<> SlurmClient::add_admin_comment(const SlurmJob& job, const std::string& 
                                       {"scontrol", "--clusters=" + settings_.cluster, "update",
                                        "JobId=" + to_string(id_of(job)), "AdminComment=" + comment},
                                       15s));
+}
+
+Result<> SlurmClient::set_start(const std::vector<std::uint32_t>& numbers, std::optional<WallTime> start,
+                                Duration timeout) const {
+    // Slurm's commands run in UTC here, and take no Z.
+    const std::string time = start ? format_timestamp(*start).substr(0, 19) : "now";
+    return feed_command(slurm_command(
+        settings_, {"scontrol", "update", fmt::format("JobId={}", fmt::join(numbers, ",")), "StartTime=" + time},
+        timeout));
 }
 
 Result<Coordinators> SlurmClient::coordinators() const {

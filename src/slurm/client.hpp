@@ -17,6 +17,7 @@ public:
     [[nodiscard]] Result<std::vector<SlurmJob>> history(const std::vector<RawJobId>& raw_ids) const;
     [[nodiscard]] Result<Coordinators> coordinators() const;
     [[nodiscard]] Result<Partitions> partitions() const;
+    [[nodiscard]] Result<PartitionSizes> partition_sizes() const;
     // Everyone's jobs that overlap the period, with their steps. Rows that cannot be read are logged.
     [[nodiscard]] Result<AccountedHistory> accounting(WallTime since, WallTime until) const;
 
@@ -25,6 +26,9 @@ public:
     [[nodiscard]] std::vector<Text> signal(std::uint32_t uid, const std::vector<JobId>& ids,
                                            const std::string& signal) const;
     [[nodiscard]] Result<> add_admin_comment(const SlurmJob& job, const std::string& text) const;
+    // An array's number names all of its tasks. With no time, they are eligible at once.
+    [[nodiscard]] Result<> set_start(const std::vector<std::uint32_t>& numbers, std::optional<WallTime> start,
+                                     Duration timeout) const;
 
     // Ends the call in progress and fails all later ones. Any thread may call it.
     void abandon() { abandoned_ = true; }

@@ -28,6 +28,10 @@ Coordinators parse_coordinators(std::string_view text);
 constexpr std::string_view sinfo_format = "%R|%c|%m|%l|%G";
 Partitions parse_partitions(std::string_view text);
 
+// The same, for what each partition's working nodes have together.
+constexpr std::string_view sinfo_sizes_format = "%R|%F|%C|%m|%h|%G";
+PartitionSizes parse_partition_sizes(std::string_view text);
+
 // Sets CPUs, GPUs and memory from "cpu=4,mem=250G,gres/gpu=2".
 void apply_tres(std::string_view tres, SlurmJob& job);
 void apply_time_limit(std::int64_t minutes, SlurmJob& job);

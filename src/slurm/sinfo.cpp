@@ -22,4 +22,26 @@ Partitions parse_partitions(std::string_view text) {
     return partitions;
 }
 
+PartitionSizes parse_partition_sizes(std::string_view text) {
+    PartitionSizes sizes;
+    for (const auto line : split(text, '\n')) {
+        const auto cells = split(line, '|');
+        if (cells.size() != 6) continue;
+        // Both are allocated/idle/other/total.
+        const auto nodes = split(cells[1], '/');
+        const auto cpus = split(cells[2], '/');
+        if (nodes.size() != 4 || cpus.size() != 4) continue;
+        const auto count = [](std::string_view cell) { return parse_integer<std::int64_t>(cell).value_or(0); };
+        const std::int64_t working = count(nodes[0]) + count(nodes[1]);
+        PartitionSize& size = sizes[std::string{cells[0]}];
+        size.nodes += working;
+        size.cpus += count(cpus[0]) + count(cpus[1]);
+        size.busy_cpus += count(cpus[0]);
+        if (count(cells[3]) > 1) size.memory_bytes += working * count(cells[3]) * bytes_per_mib;
+        size.whole_nodes = cells[4] == "EXCLUSIVE";
+        size.gpus += working * count_gres(cells[5], "gpu");
+    }
+    return sizes;
+}
+
 }  // namespace sjoule

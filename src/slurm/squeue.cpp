@@ -1,5 +1,6 @@
 #include <nlohmann/json.hpp>
 
+#include "model/text.hpp"
 #include "slurm/gres.hpp"
 #include "slurm/replies.hpp"
 
@@ -78,6 +79,31 @@ bool asks_no_amount_of_memory(const json& job) {
            number(job, "memory_per_cpu").value_or(0) == 0;
 }
 
+QueuePlace place_of(const json& entry, bool pending) {
+    SlurmJob size;
+    const std::string tres = text(entry, pending ? "tres_req_str" : "tres_alloc_str");
+    apply_tres(tres, size);
+    QueuePlace place;
+    place.array = static_cast<std::uint32_t>(number(entry, "array_job_id").value_or(0));
+    place.most_tasks_at_once = static_cast<int>(number(entry, "array_max_tasks").value_or(0));
+    for (const std::string_view each : split(tres, ',')) {
+        if (each.starts_with("node=")) place.nodes = parse_integer<int>(each.substr(5)).value_or(0);
+    }
+    place.cpus = size.identity.cpus.value_or(0);
+    place.gpus = size.gpus.value_or(0);
+    place.memory_bytes = size.memory_bytes.value_or(0);
+    // A word, or from 23.02 a list of one.
+    if (const auto shared = entry.find("shared"); shared != entry.end())
+        place.whole_nodes = std::find(shared->begin(), shared->end(), "none") != shared->end();
+    if (!pending) return place;
+    place.begin = moment(entry, "eligible_time");
+    place.has_deadline = moment(entry, "deadline").has_value();
+    place.is_held = number(entry, "priority") == 0;
+    const std::string reason = text(entry, "state_reason");
+    place.lacks_only_room = reason == "Resources" || reason == "Priority" || reason == "None";
+    return place;
+}
+
 std::optional<SlurmJob> parse_job(const json& entry) {
     const auto raw_id = number(entry, "job_id");
     const auto submit = moment(entry, "submit_time");
@@ -108,6 +134,7 @@ std::optional<SlurmJob> parse_job(const json& entry) {
     }
     if (const auto minutes = number(entry, "time_limit")) apply_time_limit(*minutes, job);
     job.waiting_tasks = text(entry, "array_task_string");
+    job.place = place_of(entry, job.state == "PENDING");
     // A pending job's times are forecasts, and one cancelled while it waited has a start but no nodes.
     if (job.state == "PENDING") return job;
     identity.hostlist = text(entry, "nodes");

@@ -17,11 +17,14 @@ std::string variable(const std::string& name) { return environment(name.c_str())
 
 std::optional<RawJobId> current_job() { return parse_integer<RawJobId>(variable("SLURM_JOB_ID")); }
 
-bool was_given(std::string_view option) {
+// Slurm takes any beginning of an option's name that is no other's, down to `shortest`.
+bool was_given(std::string_view option, std::size_t shortest = std::string_view::npos) {
     const std::string command_line = read_file("/proc/self/cmdline").value_or("");
     const auto arguments = split(command_line, '\0');
-    return std::any_of(arguments.begin(), arguments.end(),
-                       [&](std::string_view argument) { return argument.substr(0, argument.find('=')) == option; });
+    return std::any_of(arguments.begin(), arguments.end(), [&](std::string_view argument) {
+        const std::string_view name = argument.substr(0, argument.find('='));
+        return option.starts_with(name) && name.size() >= std::min(shortest, option.size());
+    });
 }
 
 }  // namespace
@@ -30,9 +33,15 @@ void ClientHooks::init() {
     job_at_start_ = current_job();
     inherited_option_ = environment("SLURM_SPANK__SLURM_SPANK_OPTION_sjoule_energy_report") ||
                         environment("SPANK__SLURM_SPANK_OPTION_sjoule_energy_report");
+    // A job that is submitted from inside a flexible one has not asked to wait.
+    unsetenv("SLURM_SPANK__SLURM_SPANK_OPTION_sjoule_carbon_delay");
 }
 
-void ClientHooks::options_taken(const Options& options) {
+void ClientHooks::options_taken(spank_t spank, const Options& options) {
+    // For packaging/carbon.lua, to which Slurm does not show a job's deadline.
+    if (options.delay_seconds)
+        spank_job_control_setenv(spank, "SJOULE_DELAY", std::to_string(*options.delay_seconds).c_str(), 1);
+    if (was_given("--deadline", 5)) spank_job_control_setenv(spank, "SJOULE_DEADLINE", "1", 1);
     if (spank_context() != S_CTX_ALLOCATOR) return;
     if (options.report_was_chosen) {
         setenv(report_variable, options.report_formats.empty() ? "none" : options.report_formats.c_str(), 1);

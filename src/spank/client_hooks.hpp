@@ -10,7 +10,7 @@ namespace sjoule::spank {
 class ClientHooks {
 public:
     void init();
-    static void options_taken(const Options& options);
+    static void options_taken(spank_t spank, const Options& options);
     void exit(const Options& options) const;
 
 private:

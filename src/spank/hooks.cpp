@@ -1,3 +1,4 @@
+#include <array>
 #include <exception>
 
 #include "spank/client_hooks.hpp"
@@ -35,14 +36,15 @@ int never_fail(const char* hook, Body body) noexcept {
     return ESPANK_SUCCESS;
 }
 
-enum OptionNumber : std::uint8_t { report_option, interval_option };
+enum OptionNumber : std::uint8_t { report_option, interval_option, delay_option };
 
 // A bad value stops a submission. On a node it can only have been forged, and is passed over.
 int take_option(int number, const char* value, int) {
     bool refused = false;
     never_fail("option", [&] {
         Options& options = plugin().options;
-        const auto taken = number == report_option ? options.take_report(value) : options.take_interval(value);
+        constexpr std::array takers{&Options::take_report, &Options::take_interval, &Options::take_delay};
+        const auto taken = (options.*takers.at(static_cast<std::size_t>(number)))(value);
         if (taken && number == report_option) options.report_was_chosen = true;
         refused = !taken && in_client();
         if (refused) slurm_error("%s", taken.error().message.c_str());
@@ -73,13 +75,17 @@ void init(spank_t spank, int count, char** arguments) {
                       "sjoule-JOBID.json, .csv or .html in its working folder.",
                       may_have_value, report_option),
           make_option("energy-interval", "SECONDS", "Sample this job more finely, down to every second.", needs_value,
-                      interval_option)}) {
+                      interval_option),
+          make_option("carbon-delay", "DURATION",
+                      "Let a batch job wait this long, such as 12h, for cleaner electricity. 0 opts out of the site's "
+                      "default.",
+                      needs_value, delay_option)}) {
         spank_option_register(spank, &option);
     }
 }
 
 void options_taken(spank_t spank) {
-    if (in_client()) ClientHooks::options_taken(plugin().options);
+    if (in_client()) ClientHooks::options_taken(spank, plugin().options);
     if (!in_step() || plugin().options.report_was_chosen) return;
     if (const std::string formats = job_variable(spank, report_variable); !formats.empty()) {
         take_option(report_option, formats.c_str(), 1);

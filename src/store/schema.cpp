@@ -182,6 +182,9 @@ CREATE TABLE job_summaries (
     gpus_under_threshold INTEGER NOT NULL,
     gpu_mean_watts REAL,
     gpu_utilization REAL,
+    intensity REAL,
+    intensity_at_submit REAL,
+    by_forecast INTEGER NOT NULL,
     PRIMARY KEY (job_key, attempt)
 );
 CREATE INDEX job_summaries_by_time ON job_summaries (last_time);
@@ -235,6 +238,38 @@ CREATE TABLE policy_contacts (
     time INTEGER NOT NULL,
     PRIMARY KEY (uid, kind)
 ) WITHOUT ROWID;
+
+CREATE TABLE intensities (
+    source TEXT NOT NULL,
+    to_time INTEGER NOT NULL,
+    from_time INTEGER NOT NULL,
+    grams_per_kwh REAL NOT NULL,
+    is_forecast INTEGER NOT NULL,
+    PRIMARY KEY (source, to_time)
+) WITHOUT ROWID;
+
+CREATE TABLE forecasts (
+    source TEXT NOT NULL,
+    issued INTEGER NOT NULL,
+    to_time INTEGER NOT NULL,
+    from_time INTEGER NOT NULL,
+    grams_per_kwh REAL NOT NULL,
+    PRIMARY KEY (source, issued, to_time)
+) WITHOUT ROWID;
+
+CREATE TABLE carbon_plans (
+    number INTEGER NOT NULL,
+    submit INTEGER NOT NULL,
+    state INTEGER NOT NULL,
+    allowed_until INTEGER NOT NULL,
+    start_time INTEGER NOT NULL,
+    earlier_start INTEGER NOT NULL,
+    intensity REAL,
+    intensity_at_submit REAL,
+    joules REAL,
+    PRIMARY KEY (number, submit)
+) WITHOUT ROWID;
+CREATE INDEX carbon_plans_open ON carbon_plans (state) WHERE state < 2;
 )sql"};
 
 void check_cluster(sql::Database& database, const std::string& cluster) {

@@ -5,6 +5,8 @@
 #include <set>
 
 #include "model/accounted_job.hpp"
+#include "model/carbon_plan.hpp"
+#include "model/intensity.hpp"
 #include "model/job_request.hpp"
 #include "model/job_summary.hpp"
 #include "model/result.hpp"
@@ -82,6 +84,15 @@ public:
     [[nodiscard]] std::multimap<AttemptKey, Case> policy_cases() const;
     [[nodiscard]] Desk policy_desk() const;
 
+    // The best that is known of the slots that reach into the period. `source` keeps providers and regions apart.
+    [[nodiscard]] IntensitySlots intensities(const std::string& source, WallTime since, WallTime until) const;
+    // The last forecast issued by then, with the time of its issue.
+    [[nodiscard]] std::pair<WallTime, IntensitySlots> forecast(const std::string& source, WallTime by) const;
+    [[nodiscard]] std::optional<WallTime> earliest_job_time() const;
+    // By the job's or its array's number.
+    [[nodiscard]] std::optional<CarbonPlan> carbon_plan(AttemptKey job) const;
+    [[nodiscard]] std::map<AttemptKey, CarbonPlan> open_carbon_plans() const;
+
     [[nodiscard]] Text fact(const std::string& name) const;
 
 protected:
@@ -121,6 +132,12 @@ public:
     void keep(AttemptKey attempt, const Case& kept);
     void keep_contact(std::uint32_t uid, Contact kind, WallTime time);
     void forget_contacts(Contact kind);
+
+    // The summaries of the jobs that ran in slots which this changes are made again.
+    void add_intensities(const std::string& source, const IntensitySlots& slots);
+    // Unless it says nothing that the one before did not.
+    void add_forecast(const std::string& source, WallTime issued, const IntensitySlots& slots);
+    void keep(AttemptKey job, const CarbonPlan& plan);
 
     void set_fact(const std::string& name, const std::string& value);
 

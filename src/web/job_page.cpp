@@ -109,7 +109,7 @@ std::string job_page_body(const JobGraph& graph, const TimeZone& zone, std::stri
     const std::string charts = timeline.panels.empty() ? note("No readings over time could be drawn.")
                                                        : charts_html(timeline, zone, TimeLabels::since_start);
     return fmt::format("{}{}{}{}{}{}{}", page_heading(escape_html(title_of(job.job)), subtitle),
-                       tiles_html(tiles_of(job)), advice_html(counsel_of(job)), aside, charts,
+                       tiles_html(tiles_of(job)), advice_html(counsel_of(job, zone)), aside, charts,
                        section("Totals", tables(job)), caveats_html(job));
 }
 

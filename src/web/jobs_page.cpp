@@ -4,6 +4,7 @@
 
 #include "model/quantities.hpp"
 #include "model/text.hpp"
+#include "render/carbon_text.hpp"
 #include "render/figures.hpp"
 #include "render/load_text.hpp"
 #include "web/job_page.hpp"
@@ -73,7 +74,7 @@ std::string job_rows_table(const Visit& visit, std::string_view name, const std:
                       cells);
 }
 
-std::string totals_tiles(const Tally& total) {
+std::string totals_tiles(const Tally& total, const SiteSettings& site) {
     const auto quality = total.weakest_quality();
     const bool mixed = quality && total.joules_by_quality.at(index_of(*quality)) < total.joules.amount * (1 - 1e-6);
     std::vector<Tile> tiles{
@@ -83,6 +84,13 @@ std::string totals_tiles(const Tally& total) {
         {"Waste", format_percent(total.wasted_share()), "of the energy, estimated"},
         {"CPU use", format_percent(total.cpu_efficiency.value()),
          format_amount(total.core_hours.value()) + " core-hours"}};
+    if (const Real intensity = total.intensity.value()) {
+        const std::int64_t lacking = total.jobs_without(total.intensity);
+        tiles.insert(
+            tiles.begin() + 2,
+            {"Carbon", (quality == Quality::estimated ? "~" : "") + format_grams(*carbon_grams(total, site)),
+             lacking > 0 ? "CO2e, without " + counted(lacking, "job") : "CO2e at " + format_intensity(*intensity)});
+    }
     if (total.gpu_hours.amount > 0) {
         tiles.push_back({"GPU use", format_percent(total.gpu_utilization.value()),
                          format_amount(total.gpu_hours.value()) + " GPU-hours"});
@@ -120,7 +128,7 @@ std::string jobs_page(const Visit& visit, const JobsView& view) {
     return portal_page(visit, title,
                        page_heading(title, "What each cost in energy, and how much of its hardware it used.") +
                            section("Running now", running_table(visit, view.running)) +
-                           section("History", form + totals_tiles(view.total) + list +
+                           section("History", form + totals_tiles(view.total, view.site) + list +
                                                   pager(visit, view.page, view.list.more_rows > 0)));
 }
 

@@ -48,13 +48,14 @@ std::string period_field(const Visit& visit);
 std::string filter_form(const Visit& visit, std::string_view fields);
 
 std::string job_rows_table(const Visit& visit, std::string_view name, const std::vector<JobRow>& rows, bool with_users);
-std::string totals_tiles(const Tally& total);
+std::string totals_tiles(const Tally& total, const SiteSettings& site);
 
 struct JobsView {
     JobList list;  // The jobs of this page and all before it.
     std::size_t page = 1;
     Tally total;
     PageOfLoads running;
+    SiteSettings site{};
 };
 
 struct ClusterView {

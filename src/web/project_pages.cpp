@@ -35,7 +35,7 @@ std::string projects_page(const Visit& visit, const UsageReport& usage) {
     return portal_page(
         visit, "Projects",
         page_heading("Projects", usage.selection.empty() ? "Every account's totals." : escape_html(usage.selection)) +
-            filter_form(visit, period_field(visit)) + totals_tiles(usage.total) +
+            filter_form(visit, period_field(visit)) + totals_tiles(usage.total, usage.site) +
             (rows.empty() ? element("p", "", "No job that you may see ran in this period.") : table));
 }
 

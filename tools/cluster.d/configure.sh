@@ -70,6 +70,7 @@ AuthInfo=cred_expire=10
 KillWait=5
 ReturnToService=2
 MpiDefault=none
+JobSubmitPlugins=lua
 GresTypes=gpu
 AccountingStorageType=accounting_storage/slurmdbd
 AccountingStorageHost=head
@@ -85,6 +86,8 @@ ConstrainSwapSpace=yes
 IgnoreSystemd=yes
 TEXT
     echo "optional $CLUSTER_STATE/lib/spank_sjoule.so program=$CLUSTER_STATE/bin/sjoule" >/etc/slurm/plugstack.conf
+    sed "s|@SJOULE_CARBON_HOOK@|$CLUSTER_STATE/lib/carbon.lua|; s/hold_seconds = 180/hold_seconds = 20/" \
+        "$CLUSTER_STATE/lib/job_submit.lua" >/etc/slurm/job_submit.lua
 }
 
 configure_sjoule() {

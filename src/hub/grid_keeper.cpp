@@ -1,0 +1,141 @@
+#include "hub/grid_keeper.hpp"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include "grid/intensity_file.hpp"
+#include "model/timestamp.hpp"
+#include "settings/carbon_keys.hpp"
+#include "system/clock.hpp"
+
+namespace sjoule {
+namespace {
+
+// A file may hold years to come, and all that is planned lies within this.
+constexpr std::chrono::days longest_forecast{16};
+
+std::string version_of(const std::string& path) {
+    struct stat status{};
+    if (stat(path.c_str(), &status) != 0) return "";
+    return fmt::format("{} {} {} {}", status.st_ino, status.st_size, status.st_ctim.tv_sec, status.st_ctim.tv_nsec);
+}
+
+IntensitySlots ahead_of(const IntensitySlots& slots, WallTime from, WallTime to) {
+    IntensitySlots ahead;
+    std::copy_if(slots.begin(), slots.end(), std::back_inserter(ahead),
+                 [&](const IntensitySlot& slot) { return slot.to > from && slot.from < to; });
+    return ahead;
+}
+
+}  // namespace
+
+GridKeeper::GridKeeper(const Settings& settings, std::string token, Writer& writer)
+    : carbon_{settings.carbon}, source_{source_key(carbon_)}, token_{std::move(token)}, writer_{writer} {
+    if (carbon_.provider.empty()) return;
+    const WallTime now = wall_now();
+    FetchedPeriod fetched{now, now};
+    std::ignore = writer_.submit_and_wait([&](StoreWriter& store) {
+        forecast_ = store.intensities(source_, now, WallTime::max());
+        fetched = {parse_timestamp(store.fact("fetched_since " + source_).value_or("")).value_or(now),
+                   parse_timestamp(store.fact("fetched_until " + source_).value_or("")).value_or(now)};
+    });
+    if (const GridService* service = service_of(carbon_)) errands_.emplace(*service, carbon_.refresh, fetched);
+    rounds_.emplace(std::min<Duration>(settings.slurm.refresh, 20s),
+                    [this](unsigned) { errands_ ? run_errand() : read_file(); });
+}
+
+GridKeeper::~GridKeeper() { stopping_ = true; }
+
+IntensitySeries GridKeeper::forecast() {
+    if (rounds_ && !errands_) read_file();
+    const WallTime now = wall_now();
+    const std::scoped_lock lock{mutex_};
+    return IntensitySeries{ahead_of(forecast_, now - 1min, now + longest_forecast)};
+}
+
+Findings GridKeeper::health() const {
+    if (carbon_.provider.empty()) return {};
+    const std::scoped_lock lock{mutex_};
+    Findings findings;
+    for (const FaultLog& log : faults_) {
+        if (!log.current().empty())
+            findings.push_back(Finding::problem("carbon", log.current(), "Check [carbon] in the hub's settings."));
+    }
+    const WallTime now = wall_now();
+    const WallTime reach = IntensitySeries{forecast_}.known_until(now);
+    const std::string name = source_name(carbon_);
+    if (reach <= now) {
+        findings.push_back(Finding::note("carbon", "there is no forecast from " + name + ", so no job is delayed"));
+    } else {
+        const bool is_endless = reach > now + longest_forecast;
+        findings.push_back(Finding::ok(
+            "carbon", "intensities from " + name + (is_endless ? "" : ", until " + format_timestamp(reach))));
+    }
+    return findings;
+}
+
+void GridKeeper::note(std::size_t kind, const Result<>& outcome, const std::string& consequence) {
+    const std::scoped_lock lock{mutex_};
+    if (outcome) {
+        faults_.at(kind).recovered("intensities come from " + source_name(carbon_) + " again");
+    } else if (!stopping_) {
+        const std::string& message = outcome.error().message;
+        faults_.at(kind).fault(message + (message.ends_with('.') ? " " : ". ") + consequence);
+    }
+}
+
+Result<> GridKeeper::store(const IntensitySlots& slots, bool has_forecast) {
+    const WallTime now = std::chrono::floor<std::chrono::seconds>(wall_now());
+    auto written = writer_.submit_and_wait([&](StoreWriter& store) {
+        store.add_intensities(source_, slots);
+        if (has_forecast) store.add_forecast(source_, now, ahead_of(slots, now, now + longest_forecast));
+        if (!errands_) return;
+        store.set_fact("fetched_since " + source_, format_timestamp(errands_->fetched().since));
+        store.set_fact("fetched_until " + source_, format_timestamp(errands_->fetched().until));
+    });
+    if (!written) return written;
+    const std::scoped_lock lock{mutex_};
+    // A service's forecast may begin only with the next slot.
+    forecast_ = ahead_of(errands_ ? overlaid(forecast_, slots) : slots, now, WallTime::max());
+    return {};
+}
+
+void GridKeeper::read_file() {
+    const std::scoped_lock turn{reading_};
+    const std::string version = version_of(carbon_.file);
+    if (version == file_version_) return;
+    const auto file = local_intensities(carbon_);
+    if (version != version_of(carbon_.file)) return;
+    if (file && file->is_utc_assumed && !file_version_)
+        log_line("the times in " + carbon_.file + " name no zone, and are taken to be UTC");
+    const auto stored = file.and_then([&](const IntensityFile& read) { return store(read.slots, true); });
+    if (stored || !file) file_version_ = version;
+    note(0, stored, "What was read before stands meanwhile.");
+}
+
+void GridKeeper::run_errand() {
+    std::optional<WallTime> earliest_job;
+    if (!errands_->next(wall_now(), WallTime{})) return;
+    if (!writer_.submit_and_wait([&](StoreWriter& store) { earliest_job = store.earliest_job_time(); })) return;
+    const auto question = errands_->next(wall_now(), earliest_job);
+    if (!question) return;
+
+    const auto slots = ask_service(carbon_, token_, *question, stopping_);
+    const FetchedPeriod before = errands_->fetched();
+    Result<> outcome;
+    if (slots) {
+        errands_->answered(*question, wall_now());
+        outcome = store(*slots, question->kind == GridQuestion::Kind::forecast);
+        // The same is asked again.
+        if (!outcome) errands_.emplace(*service_of(carbon_), carbon_.refresh, before);
+    } else {
+        outcome = fail(slots.error().message);
+    }
+    if (!outcome) errands_->failed(*question, slots ? GridFailure{} : slots.error(), wall_now());
+    constexpr std::array consequences{"Jobs are planned by the last forecast while that lasts.",
+                                      "The latest jobs' carbon is by the forecast, or unknown, meanwhile.",
+                                      "Older jobs' carbon is unknown meanwhile."};
+    note(index_of(question->kind), outcome, consequences.at(index_of(question->kind)));
+}
+
+}  // namespace sjoule

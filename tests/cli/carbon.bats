@@ -1,0 +1,89 @@
+#!/usr/bin/env bats
+# when, simulate and the carbon of dumps, with no hub and no Slurm.
+load ../support/checks
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+    export PATH=$SJOULE_BUILD_DIR/bin:$PATH HOME=$PWD XDG_CACHE_HOME=$PWD/cache SJOULE_CONFIG=$PWD/sjoule.toml TZ=UTC
+    echo "agent.run_dir = '$PWD'" >sjoule.toml
+    printf '%s\n' time,intensity 2026-10-24T20:00Z,400 2026-10-24T22:00Z,100 2026-10-25T00:00Z,300 2026-10-25T01:00Z,50 \
+        2026-10-25T02:00Z,400 2026-10-25T06:00Z,400 >grid.csv
+    printf '%s\n' 'JobID|User|Account|State|Submit|Start|End|Timelimit|AllocCPUS|NNodes|NodeList|ConsumedEnergyRaw' \
+        '1|ada|chem|COMPLETED|2026-10-24T21:00:00|2026-10-24T21:00:00|2026-10-24T23:00:00|02:00:00|4|1|n1|7200000' \
+        '2|lin|chem|COMPLETED|2026-11-01T00:00:00|2026-11-01T00:00:00|2026-11-01T01:00:00|02:00:00|4|1|n1|3600000' >jobs.txt
+}
+
+teardown() { [[ -z ${server:-} ]] || kill "$server"; }
+
+when() { sjoule when --intensity grid.csv --now 2026-10-24T20:00Z "$@"; }
+
+@test "when gives the cleanest start, its saving and a chart" {
+    when --time 2h --delay 8h --format json |
+        holds '.start == "2026-10-24T22:00:00Z" and .mean_intensity == 100 and .now_intensity == 400 and .saving == 0.75'
+    when --time 2h --delay 90m --format csv >out
+    has out '^2026-10-24T21:30:00Z,175,400,'
+    TZ=Europe/Berlin when --time 2h --delay 8h >out
+    has out '^Start +2026-10-25 00:00 UTC\+02:00, in 2h$'
+    has out '75% less than 400 g/kWh if it starts now'
+    has out '^the job +\^+$'
+    has out '.{81}' 0
+}
+
+@test "the value for --begin is in local time, or relative in the hour that comes twice" {
+    [[ $(TZ=Europe/Berlin when --time 2h --format begin) == 2026-10-25T00:00:00 ]]
+    [[ $(TZ=Europe/Berlin when --time 1h --format begin) == now+18000 ]]
+}
+
+@test "when exits 1 if the forecast is shorter than the job, and 2 for a wrong call" {
+    run -1 --separate-stderr when --time 15h
+    # shellcheck disable=SC2154 # bats sets it.
+    [[ -z $output && $stderr == *"the forecast is shorter than the job: it reaches 14h ahead"* ]]
+    run -1 sjoule when --time 1h
+    [[ $output == *"no source of intensities is set"* ]]
+    run -2 when --time soon
+    run -2 when --time 0
+    run -2 sjoule when --time 1h --provider energy-charts
+    [[ $output == *"needs a country"* ]]
+}
+
+@test "when asks the configured service once, and no other command asks it" {
+    node "$BATS_TEST_DIRNAME/../support/neso.js" &>/dev/null 3>&- &
+    server=$!
+    eventually test -s neso.port
+    printf '[carbon]\nprovider = "neso"\nurl = "http://127.0.0.1:%s"\n' "$(<neso.port)" >>sjoule.toml
+    for _ in 1 2; do sjoule when --time 1h --delay 30h --region OX1 --format json | holds '.mean_intensity == 100'; done
+    sjoule usage --sacct jobs.txt --format json | holds '.[0].carbon_grams == null'
+    sjoule run --format json -o run.json -- true
+    run -1 sjoule simulate --sacct jobs.txt --cpus 4
+    has neso.log .
+    has neso.log '/fw48h/postcode/OX1$'
+}
+
+@test "a dump's jobs get carbon from a file, and those outside it are counted as missing" {
+    sjoule report 1 --sacct jobs.txt --format json | holds '.carbon.grams == null'
+    sjoule report 1 --sacct jobs.txt --intensity grid.csv --format json | holds '.carbon | .grams == 500 and .mean_intensity == 250'
+    printf '[carbon]\nprovider = "file"\nfile = "%s"\npue = 1.2\n' "$PWD/grid.csv" >>sjoule.toml
+    sjoule usage --sacct jobs.txt --format json | holds '.[0] | .carbon_grams == 600 and .jobs_without_carbon == 1'
+    sjoule usage --sacct jobs.txt | tr -s '\n ' ' ' >out
+    has out '600 g CO2e, at a mean of 250 g/kWh as the jobs ran and a PUE of 1.2.*carbon for 1'
+}
+
+@test "run counts carbon by a constant" {
+    printf '[carbon]\nprovider = "constant"\nintensity = 360\n' >>sjoule.toml
+    sjoule run --format json -o run.json -- sleep 1
+    holds_in run.json '.energy.joules > 0 and (.carbon.grams * 1e4 | round) == .energy.joules'
+}
+
+@test "simulate reads a dump or SWF, and says what it needs" {
+    sjoule simulate --sacct jobs.txt --until 2026-10-30 --nodes 1 --delay 8h --forecast-error 0 --intensity grid.csv --format json |
+        holds 'map(.strategy) == ["no-delay", "each-for-itself", "planner", "bound"] and map(.job_grams) == [500, 200, 200, 200]'
+    run -1 sjoule simulate --sacct jobs.txt --nodes 1 --intensity grid.csv
+    [[ $output == *"there is none for 2026-10-25T10:00:00Z"*"--start DATE"* ]]
+
+    echo '1 72000 0 7200 100 -1 -1 100 7200 -1 1 1 1 1 1 -1 -1 -1' >jobs.swf
+    run -1 sjoule simulate --swf jobs.swf --cpus 100 --intensity grid.csv
+    [[ $output == *"has no UnixStartTime"* ]]
+    sjoule simulate --swf jobs.swf --cpus 100 --intensity grid.csv --start 2026-10-24 --forecast-error 0 >out
+    has out "^sjoule's planner +120 g +75.0% "
+    run -2 sjoule simulate --swf jobs.swf --cpus 100 --load 30%
+}
