@@ -25,12 +25,12 @@ void keep_if_large(std::vector<WasteSource>& largest, WasteSource source) {
 
 }  // namespace
 
-ProjectTotals::ProjectTotals(const Period& period, TimeZone zone, SiteSettings site)
-    : period_{period}, calendar_{std::move(zone)}, site_{std::move(site)} {}
+ProjectTotals::ProjectTotals(const Period& period, TimeZone zone, SiteSettings site, IntensitySeries grid)
+    : period_{period}, divider_{std::move(zone), std::move(grid)}, site_{std::move(site)} {}
 
 Tally ProjectTotals::add_to(Timeline& timeline, const JobSummary& job, const Portion& portion) {
     Tally inside;
-    inside.add(job, portion.share);
+    inside.add(job, portion.share, divider_.carbon_share(job, portion));
     timeline.total.add(inside);
     if (!portion.span) return inside;
     extend(seen_, *portion.span);
@@ -38,8 +38,8 @@ Tally ProjectTotals::add_to(Timeline& timeline, const JobSummary& job, const Por
         ++finest_unit_;
     }
     for (std::size_t unit = finest_unit_; unit < trend_units.size(); ++unit) {
-        for (const auto& [key, share] : calendar_.divide(*portion.span, trend_units.at(unit))) {
-            timeline.by_unit.at(unit)[key].add(inside, share);
+        for (const auto& [key, share, carbon_share] : divider_.divide(job, *portion.span, trend_units.at(unit))) {
+            timeline.by_unit.at(unit)[key].add(inside, share, carbon_share);
         }
     }
     return inside;
@@ -116,12 +116,12 @@ std::vector<Tally> ProjectTotals::trend_of(const Timeline& timeline, const std::
 
 ProjectReports ProjectTotals::finish() && {
     ProjectReports reports;
-    reports.covers = report_period(period_, seen_, calendar_.zone());
+    reports.covers = report_period(period_, seen_, divider_.zone());
     reports.site = site_;
     reports.trend_unit = trend_units.at(finest_unit_);
     std::vector<std::int64_t> keys;
     if (seen_.since) {
-        for (const auto& slice : calendar_.divide({*seen_.since, *seen_.until}, reports.trend_unit)) {
+        for (const auto& slice : divider_.divide({}, {*seen_.since, *seen_.until}, reports.trend_unit)) {
             keys.push_back(slice.key);
         }
         std::sort(keys.begin(), keys.end());

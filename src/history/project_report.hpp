@@ -2,8 +2,7 @@
 
 #include <map>
 
-#include "history/calendar.hpp"
-#include "history/tally.hpp"
+#include "history/tally_divider.hpp"
 #include "model/site.hpp"
 
 namespace sjoule {
@@ -48,7 +47,7 @@ struct ProjectReports {
 
 class ProjectTotals {
 public:
-    ProjectTotals(const Period& period, TimeZone zone, SiteSettings site);
+    ProjectTotals(const Period& period, TimeZone zone, SiteSettings site, IntensitySeries grid = {});
 
     // Every job of the period, those of the projects too.
     void add_to_cluster(const JobSummary& job);
@@ -93,7 +92,7 @@ private:
 
     Period period_;
     Period seen_;
-    Calendar calendar_;
+    TallyDivider divider_;
     SiteSettings site_;
     std::size_t finest_unit_ = 0;
     std::optional<Timeline> cluster_;

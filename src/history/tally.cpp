@@ -38,9 +38,9 @@ void add_hours(Tally& tally, const JobSummary& job, double hours) {
           {static_cast<double>(job.gpus_under_threshold), static_cast<double>(job.metered_gpus), job.tasks}, hours);
 }
 
-void add_carbon(Tally& tally, const JobSummary& job, double share) {
+void add_carbon(Tally& tally, const JobSummary& job, double share, double carbon_share) {
     const double kwh = *job.joules / joules_per_kwh;
-    merge(tally.intensity, {kwh * *job.intensity, kwh, job.tasks}, share);
+    merge(tally.intensity, {kwh * *job.intensity * carbon_share, kwh * share, job.tasks}, 1);
     if (job.by_forecast) tally.kwh_by_forecast += kwh * share;
     if (job.intensity_at_submit)
         merge(tally.saved_grams, {kwh * (*job.intensity_at_submit - *job.intensity), job.tasks}, share);
@@ -48,7 +48,7 @@ void add_carbon(Tally& tally, const JobSummary& job, double share) {
 
 }  // namespace
 
-void Tally::add(const JobSummary& job, double share) {
+void Tally::add(const JobSummary& job, double share, Real carbon_share) {
     jobs += job.tasks;
     if (!job.ran) return;
     jobs_that_ran += job.tasks;
@@ -60,7 +60,7 @@ void Tally::add(const JobSummary& job, double share) {
         if (job.gpus > 0 && job.scope != Scope::node) {
             joules_maybe_without_gpus += job.joules_by_quality[index_of(Quality::accounting)] * share;
         }
-        if (is_known(job.intensity)) add_carbon(*this, job, share);
+        if (is_known(job.intensity)) add_carbon(*this, job, share, carbon_share.value_or(share));
         if (job.partly_read) joules_partly_read += *job.joules * share;
         if (job.maybe_shared) joules_maybe_shared += job.joules_by_quality[index_of(Quality::accounting)] * share;
     }
@@ -70,7 +70,7 @@ void Tally::add(const JobSummary& job, double share) {
     }
 }
 
-void Tally::add(const Tally& other, double share) {
+void Tally::add(const Tally& other, double share, Real carbon_share) {
     jobs += other.jobs;
     jobs_that_ran += other.jobs_that_ran;
     merge(core_hours, other.core_hours, share);
@@ -88,7 +88,8 @@ void Tally::add(const Tally& other, double share) {
     merge(gpu_utilization, other.gpu_utilization, share);
     merge(gpu_watts, other.gpu_watts, share);
     merge(gpu_under_threshold, other.gpu_under_threshold, share);
-    merge(intensity, other.intensity, share);
+    const auto& [grams, kwh, jobs_with_carbon] = other.intensity;
+    merge(intensity, {grams * carbon_share.value_or(share), kwh * share, jobs_with_carbon}, 1);
     kwh_by_forecast += other.kwh_by_forecast * share;
     merge(saved_grams, other.saved_grams, share);
 }

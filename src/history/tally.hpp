@@ -50,9 +50,9 @@ struct Tally {
     double kwh_by_forecast = 0;
     Sum saved_grams;  // Before the PUE too.
 
-    // Amounts count in proportion to `share`, and jobs count whole.
-    void add(const JobSummary& job, double share = 1);
-    void add(const Tally& other, double share = 1);
+    // Amounts count in proportion to `share`, carbon to its own if it has one, and jobs count whole.
+    void add(const JobSummary& job, double share = 1, Real carbon_share = {});
+    void add(const Tally& other, double share = 1, Real carbon_share = {});
 
     [[nodiscard]] Real kwh() const;
     [[nodiscard]] Real metered_gpu_hours() const;

@@ -20,8 +20,12 @@ std::string_view name_in(Grouping grouping, const JobSummary& job) {
 
 }  // namespace
 
-UsageTotals::UsageTotals(Grouping grouping, const Period& period, TimeZone zone, const SiteSettings& site)
-    : period_{period}, calendar_{std::move(zone)}, unit_{unit_of(grouping)}, report_{grouping, {}, site, {}, {}} {}
+UsageTotals::UsageTotals(Grouping grouping, const Period& period, TimeZone zone, const SiteSettings& site,
+                         IntensitySeries grid)
+    : period_{period},
+      divider_{std::move(zone), std::move(grid)},
+      unit_{unit_of(grouping)},
+      report_{grouping, {}, site, {}, {}} {}
 
 void UsageTotals::add(const JobSummary& job) {
     const auto portion = portion_in(period_, job);
@@ -30,20 +34,21 @@ void UsageTotals::add(const JobSummary& job) {
     if (unit_) {
         add_by_time(job, *portion);
     } else {
-        by_name_[name_in(report_.grouping, job)].add(job, portion->share);
+        by_name_[name_in(report_.grouping, job)].add(job, portion->share, divider_.carbon_share(job, *portion));
     }
 }
 
 // A job can be in several of these groups and is once in the total, which therefore cannot be summed from them.
 void UsageTotals::add_by_time(const JobSummary& job, const Portion& portion) {
     Tally inside;
-    inside.add(job, portion.share);
+    inside.add(job, portion.share, divider_.carbon_share(job, portion));
     report_.total.add(inside);
     if (!portion.span) {
         by_name_[""].add(inside);
         return;
     }
-    for (const auto& [key, share] : calendar_.divide(*portion.span, *unit_)) by_time_[key].add(inside, share);
+    for (const auto& [key, share, carbon_share] : divider_.divide(job, *portion.span, *unit_))
+        by_time_[key].add(inside, share, carbon_share);
 }
 
 UsageReport UsageTotals::finish() && {
@@ -58,7 +63,7 @@ UsageReport UsageTotals::finish() && {
         });
         for (const UsageGroup& group : groups) report_.total.add(group.tally);
     }
-    report_.covers = report_period(period_, seen_, calendar_.zone());
+    report_.covers = report_period(period_, seen_, divider_.zone());
     return std::move(report_);
 }
 

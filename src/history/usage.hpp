@@ -1,7 +1,6 @@
 #pragma once
 
-#include "history/calendar.hpp"
-#include "history/tally.hpp"
+#include "history/tally_divider.hpp"
 #include "model/site.hpp"
 
 namespace sjoule {
@@ -27,7 +26,8 @@ struct UsageReport {
 // A job counts in proportion to its time in the period and in each month, weekday or hour.
 class UsageTotals {
 public:
-    UsageTotals(Grouping grouping, const Period& period, TimeZone zone, const SiteSettings& site);
+    UsageTotals(Grouping grouping, const Period& period, TimeZone zone, const SiteSettings& site,
+                IntensitySeries grid = {});
 
     void add(const JobSummary& job);
     UsageReport finish() &&;
@@ -37,7 +37,7 @@ private:
 
     Period period_;
     Period seen_;
-    Calendar calendar_;
+    TallyDivider divider_;
     std::optional<CalendarUnit> unit_;
     ByName<Tally> by_name_;
     std::unordered_map<std::int64_t, Tally> by_time_;

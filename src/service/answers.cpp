@@ -70,9 +70,10 @@ std::vector<Job> jobs_at(const JobSource& source, JobHandle handle, const JobFil
 }
 
 UsageReport total_usage(const JobSource& source, const HistoryQuery& query, const Viewer& viewer) {
-    UsageReport report = add_up(UsageTotals{query.by, query.filter.period, query.zone, site_for(source, query)}, source,
-                                query.filter, may_total_everyone(query, viewer, false) ? Viewer::root() : viewer)
-                             .finish();
+    UsageReport report =
+        add_up(UsageTotals{query.by, query.filter.period, query.zone, site_for(source, query), source.intensities()},
+               source, query.filter, may_total_everyone(query, viewer, false) ? Viewer::root() : viewer)
+            .finish();
     report.selection = limit_of_totals(query, viewer, false);
     return report;
 }
@@ -81,7 +82,7 @@ ProjectReports report_on_projects(const JobSource& source, const HistoryQuery& q
     const bool everyone = may_total_everyone(query, viewer, true);
     JobFilter cluster;
     cluster.period = query.filter.period;
-    ProjectTotals totals{cluster.period, query.zone, site_for(source, query)};
+    ProjectTotals totals{cluster.period, query.zone, site_for(source, query), source.intensities()};
     source.scan(cluster, nullptr, [&](const JobSummary& job) {
         if (!cluster.matches(job)) return;
         if (query.all_users) totals.add_to_cluster(job);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "history/job_filter.hpp"
+#include "model/intensity.hpp"
 #include "service/access.hpp"
 #include "service/site.hpp"
 
@@ -18,6 +19,8 @@ public:
     virtual void scan(const JobFilter& filter, const Viewer* owner, const VisitSummary& visit) const = 0;
     // More than one for the waiting tasks of an array.
     [[nodiscard]] virtual std::vector<Job> whole_jobs(JobHandle handle) const = 0;
+    // Those by which its jobs' carbon was counted.
+    [[nodiscard]] virtual IntensitySeries intensities() const = 0;
 
     [[nodiscard]] const Site& site() const { return site_; }
 

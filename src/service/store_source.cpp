@@ -104,6 +104,10 @@ std::vector<Job> StoreSource::whole_jobs(JobHandle handle) const {
     return each_task_of(std::move(job), array, waiting);
 }
 
+IntensitySeries StoreSource::intensities() const {
+    return IntensitySeries{store_.intensities(source_key(site().settings.carbon), WallTime{}, now_)};
+}
+
 bool settle_summaries(StoreWriter& store, const Settings& settings, WallTime now, int most) {
     const std::vector<JobKey> keys = store.jobs_to_summarise(most);
     for (const JobKey key : keys) {

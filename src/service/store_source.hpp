@@ -13,6 +13,7 @@ public:
 
     void scan(const JobFilter& filter, const Viewer* owner, const VisitSummary& visit) const override;
     [[nodiscard]] std::vector<Job> whole_jobs(JobHandle handle) const override;
+    [[nodiscard]] IntensitySeries intensities() const override;
 
 private:
     const StoreReader& store_;
