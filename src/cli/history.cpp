@@ -98,6 +98,9 @@ Result<History> History::open(const Selection& selection, HistoryQuery query, De
     if (!accounting) return fail(accounting.error());
     if (from_file && (period.since || period.until)) warn_of_jobs_without_times(*accounting);
 
+    auto grid = grid_for_dump(selection.dump, *accounting, settings.carbon);
+    if (!grid) return fail(grid.error());
+
     History history{settings, std::move(query)};
     const auto& jobs = accounting->jobs;
     history.has_other_projects_ = std::any_of(jobs.begin(), jobs.end(), [&](const AccountedJob& job) {
@@ -105,8 +108,8 @@ Result<History> History::open(const Selection& selection, HistoryQuery query, De
     });
     if (!from_file) history.whose_ = whose_jobs(question, *accounting);
     Partitions partitions = detail == Detail::whole_jobs ? partitions_shown_by(*accounting) : Partitions{};
-    history.local_ = std::make_unique<DumpSource>(std::move(*accounting), settings, std::move(partitions),
-                                                  local_grid_if_any(settings.carbon));
+    history.local_ =
+        std::make_unique<DumpSource>(std::move(*accounting), settings, std::move(partitions), std::move(*grid));
     return history;
 }
 

@@ -1,10 +1,15 @@
 #include "cli/intensities.hpp"
 
+#include <fmt/core.h>
+
+#include <algorithm>
+
 #include "cli/sources.hpp"
 #include "grid/intensity_file.hpp"
 #include "model/text.hpp"
 #include "model/timestamp.hpp"
 #include "render/json.hpp"
+#include "service/conversions.hpp"
 #include "settings/carbon_keys.hpp"
 #include "system/local_zone.hpp"
 #include "system/log.hpp"
@@ -22,7 +27,7 @@ Result<CarbonSettings> chosen_source(const CarbonSettings& settings, const Sourc
             return fail("--intensity: give a file, or a number from 0 to 5000 g/kWh.");
     }
     // Another's token must not go to this one's address.
-    if (carbon.provider != settings.provider) carbon.url = carbon.token_file = "";
+    if (!settings.provider.empty() && carbon.provider != settings.provider) carbon.url = carbon.token_file = "";
     if (carbon.provider != settings.provider || carbon.file != settings.file) carbon.region.clear();
     if (!choice.region.empty()) carbon.region = choice.region;
     if (carbon.provider.empty() && !choice.region.empty()) return fail("--region needs --provider or --intensity.");
@@ -42,6 +47,22 @@ GridIntensity local_grid_if_any(const CarbonSettings& carbon) {
     auto grid = local_grid(carbon);
     if (!grid) log_line("carbon is unknown: " + grid.error().message);
     return std::move(grid).value_or(GridIntensity{});
+}
+
+Result<GridIntensity> grid_for_dump(const DumpChoice& dump, const AccountedHistory& history,
+                                    const CarbonSettings& carbon) {
+    if (dump.source.intensity.empty()) return local_grid_if_any(carbon);
+    auto grid = local_grid(carbon);
+    const auto is_covered = [&](const AccountedJob& job) {
+        const auto start = moment(job.start);
+        return start && !grid->series.during(*start, moment(job.end).value_or(*start) + 1s).empty();
+    };
+    if (grid && std::none_of(history.jobs.begin(), history.jobs.end(), is_covered)) {
+        log_line(fmt::format(
+            "carbon is unknown: no job is known to have run from {} to {}, which the intensities cover.",
+            format_timestamp(grid->series.slots().front().from), format_timestamp(grid->series.slots().back().to)));
+    }
+    return grid;
 }
 
 Result<GridIntensity> hubs_grid(const Settings& settings, const CarbonSettings& carbon, WallTime since,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cli/commands.hpp"
+#include "model/accounted_job.hpp"
 #include "model/intensity.hpp"
 
 // Where the command line gets the grid's intensities. Only `when` ever asks a service.
@@ -13,6 +14,9 @@ Result<CarbonSettings> chosen_source(const CarbonSettings& settings, const Sourc
 Result<GridIntensity> local_grid(const CarbonSettings& carbon);
 // The same for counting jobs' carbon, which is then unknown with a service or a file that cannot be read.
 GridIntensity local_grid_if_any(const CarbonSettings& carbon);
+// The same, but a file that was named on the command line must be sound.
+Result<GridIntensity> grid_for_dump(const DumpChoice& dump, const AccountedHistory& history,
+                                    const CarbonSettings& carbon);
 
 // What the hub has of that period, if its source is that one or none is set here.
 Result<GridIntensity> hubs_grid(const Settings& settings, const CarbonSettings& carbon, WallTime since, WallTime until);

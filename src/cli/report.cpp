@@ -104,10 +104,10 @@ Result<Job> accounted_job(const ReportCall& call, const JobRequest& request, con
     if (!history) return fail(history.error());
     if (has_several_clusters(*history, request.id.number))
         return fail("several clusters have a job " + call.job + ". Choose one with -M CLUSTER.");
+    auto grid = grid_for_dump(call.dump, *history, settings.carbon);
+    if (!grid) return fail(grid.error());
     Partitions partitions = partitions_shown_by(*history);
-    auto job =
-        DumpSource{std::move(*history), settings, std::move(partitions), local_grid_if_any(settings.carbon)}.find(
-            request);
+    auto job = DumpSource{std::move(*history), settings, std::move(partitions), std::move(*grid)}.find(request);
     if (job) return std::move(*job);
     const std::string attempt = request.attempt ? "attempt " + std::to_string(*request.attempt) + " of " : "";
     return fail(attempt + "job " + call.job +

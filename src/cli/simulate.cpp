@@ -108,6 +108,11 @@ Result<SimulationReport> replay(const SimulateCall& call, Wishes wishes, const S
     const auto grid = grid_for(*past, wishes.carbon, settings);
     if (!grid) return fail(grid.error());
 
+    const IntensitySeries truth{with_short_gaps_filled(grid->series.slots())};
+    if (const auto gaps = std::ssize(truth.slots()) - std::ssize(grid->series.slots()); gaps > 0)
+        past->notes.push_back(
+            fmt::format("For {} in the intensities, the higher value beside it stands in.", counted(gaps, "gap")));
+
     wishes.scenario.idle_watts = call.idle_watts.value_or(past->idle_watts);
     SimulationReport report{wishes.scenario,
                             call.unit,
@@ -118,7 +123,9 @@ Result<SimulationReport> replay(const SimulateCall& call, Wishes wishes, const S
                             mean_demand(past->jobs)};
     if (report.load) *report.load /= static_cast<double>(wishes.scenario.size);
     report.notes = std::move(past->notes);
-    return simulate(past->jobs, grid->series, wishes.scenario).map([&](std::vector<StrategyOutcome> outcomes) {
+    if (report.load > 1)
+        report.notes.emplace_back("The jobs need more than the cluster has, so the bound says little.");
+    return simulate(past->jobs, truth, wishes.scenario).map([&](std::vector<StrategyOutcome> outcomes) {
         report.outcomes = std::move(outcomes);
         return std::move(report);
     });

@@ -57,11 +57,11 @@ Error why_no_start(const StartAdvice& advice) {
             format_duration(to_seconds(advice.run)))};
     }
     if (series.empty()) return {"there is no forecast from " + advice.grid.source + " for that time."};
-    return {fmt::format(
-        "the forecast is shorter than the job: it has nothing for {}, and reaches from {} to {}. Give a current "
-        "one, or --now TIME.",
-        format_timestamp(advice.now), format_timestamp(series.slots().front().from),
-        format_timestamp(series.slots().back().to))};
+    return {
+        fmt::format("the forecast has nothing for {}: it reaches from {} to {}. Give a current "
+                    "one, or --now TIME.",
+                    format_timestamp(advice.now), format_timestamp(series.slots().front().from),
+                    format_timestamp(series.slots().back().to))};
 }
 
 Result<> choose_start(StartAdvice& advice) {

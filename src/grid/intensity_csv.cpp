@@ -25,8 +25,8 @@ bool is_data(const CsvRow& row) {
 bool is_time_of_day(std::string_view cell) { return cell.find(':') == 1 || cell.find(':') == 2; }
 
 struct Sheet {
-    CsvRow header;  // It may have no cells.
-    std::string units;
+    CsvRow header;      // It may have no cells.
+    std::string units;  // Whatever the other rows above the data say, the nearest first.
     std::vector<CsvRow> rows;
     CsvRow sample;  // The first with a value.
 
@@ -57,10 +57,9 @@ std::optional<Sheet> sheet_in(std::vector<CsvRow> rows) {
     };
     for (const CsvRow& row : std::span{rows.begin(), first}) {
         if (width(row) >= std::max<std::ptrdiff_t>(width(sheet.header), 2) && !has_time(row)) {
-            sheet.header = row;
-            sheet.units.clear();
-        } else if (!sheet.header.cells.empty()) {
-            sheet.units += fmt::format(" {}", fmt::join(row.cells, " "));
+            sheet.units.insert(0, fmt::format(" {}", fmt::join(std::exchange(sheet.header, row).cells, " ")));
+        } else {
+            sheet.units.insert(0, fmt::format(" {}", fmt::join(row.cells, " ")));
         }
     }
     return sheet;
@@ -136,8 +135,11 @@ Result<> find_values(const Sheet& sheet, const SeriesChoice& choice, Layout& lay
 
 Result<Readings> readings_of(const Sheet& sheet, const Layout& layout) {
     Readings readings{{}, std::string{sheet.header[layout.from]}};
-    readings.value_heading =
-        std::string{sheet.header[layout.actual.value_or(layout.forecast.value_or(0))]} + sheet.units;
+    readings.value_heading = sheet.header[layout.actual.value_or(layout.forecast.value_or(0))];
+    for (const std::size_t i :
+         sheet.columns_where([&](std::size_t each) { return mentions(sheet.header[each], "unit"); }))
+        (readings.value_heading += ' ') += sheet.sample[i];
+    readings.value_heading += sheet.units;
     // What follows the last time is a total, or a line of credits.
     const auto last = std::find_if(sheet.rows.rbegin(), sheet.rows.rend(), [&](const CsvRow& row) {
         return has_time(row) || row[layout.from].find_first_of("0123456789") == 0;

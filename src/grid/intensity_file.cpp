@@ -1,6 +1,9 @@
 #include "grid/intensity_file.hpp"
 
+#include <algorithm>
+
 #include "grid/readings.hpp"
+#include "model/text.hpp"
 #include "sacct/input.hpp"
 #include "system/file.hpp"
 
@@ -13,8 +16,13 @@ Result<IntensityFile> parse_intensities(std::string_view bytes, const SeriesChoi
     const auto first = text.find_first_not_of(" \t\r\n");
     if (first == std::string::npos) return fail("it is empty.");
     const bool is_json = text[first] == '{' || text[first] == '[';
-    return (is_json ? grid::readings_in_json(text, choice) : grid::readings_in_csv(text, choice))
-        .and_then(grid::slots_of);
+    const auto readings = is_json ? grid::readings_in_json(text, choice) : grid::readings_in_csv(text, choice);
+    if (!readings) return fail(readings.error());
+    const auto& names = readings->region_names;
+    const auto is_chosen = [&](const std::string& name) { return lower_case(name) == lower_case(choice.region); };
+    if (!choice.region.empty() && !names.empty() && std::none_of(names.begin(), names.end(), is_chosen))
+        return fail("it is for " + names.front() + ", and not for " + choice.region + ". Name no region, or that one.");
+    return grid::slots_of(*readings);
 }
 
 Result<IntensityFile> local_intensities(const CarbonSettings& carbon) {

@@ -23,6 +23,14 @@ std::string text_of(const json& value) {
     return value.is_string() ? value.get<std::string>() : value.dump();
 }
 
+std::string unit_in(const json& object) {
+    std::string text;
+    for (const char* key : {"unit", "units"}) {
+        if (member(object, key).is_string()) (text += ' ') += text_of(member(object, key));
+    }
+    return text;
+}
+
 // Energy-Charts has a list for each quantity.
 Readings from_parallel_lists(const json& root) {
     Readings readings{.rows = {}, .longest_slot = 1h};
@@ -62,7 +70,7 @@ Result<> take_value(const json& slot, bool is_forecast, Reading& reading, Readin
         if (!into.empty()) return fail(reading.place + ": several keys could be the intensity. Keep one of them.");
         into = text_of(value);
         found = true;
-        if (readings.value_heading.empty()) readings.value_heading = key;
+        if (readings.rows.empty()) readings.value_heading += " " + key + unit_in(slot);
     }
     return found ? Result<>{} : fail(reading.place + R"(: it has no key such as "intensity".)");
 }
@@ -87,13 +95,16 @@ Result<> add_slot(const json& slot, bool is_forecast, const SeriesChoice& choice
 
 Result<Readings> from_slots(const json& root, const SeriesChoice& choice) {
     Readings readings;
-    readings.value_heading = text_of(member(member(root, "meta"), "units"));
+    readings.value_heading = unit_in(root) + unit_in(member(root, "meta"));
     if (root.contains("zone")) readings.longest_slot = 1h;
     const json* list = &root;
     bool is_forecast = false;
     // One region of NESO's is an object inside "data", or a list of one such.
     while (list->is_object() || (list->is_array() && list->size() == 1 && list->front().contains("data"))) {
         const json& parent = list->is_array() ? list->front() : *list;
+        for (const char* key : {"shortname", "zone", "postcode", "regionid"}) {
+            if (parent.contains(key)) readings.region_names.push_back(text_of(parent[key]));
+        }
         is_forecast = parent.contains("forecast");
         list = &member(parent, parent.contains("history") ? "history" : "data");
         if (is_forecast) list = &member(parent, "forecast");

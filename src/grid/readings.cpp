@@ -101,13 +101,32 @@ Real number_in(std::string_view text, char usual_point) {
     return parse_integer<double>(number);
 }
 
-double grams_in_unit(std::string_view heading) {
-    constexpr double kilograms_in_a_pound = 0.45359237;
-    const bool by_megawatt_hour = mentions(heading, "mwh");
-    if (by_megawatt_hour && mentions(heading, "lb")) return kilograms_in_a_pound;
-    if (by_megawatt_hour && !mentions(heading, "kg"))
-        return mentions(heading, "t/") || mentions(heading, "tco") ? 1000 : 1;
-    return mentions(heading, "kg") && mentions(heading, "kwh") ? 1000 : 1;
+std::string letters_of(std::string_view text) {
+    std::string spaced = lower_case(text);
+    std::replace_if(spaced.begin(), spaced.end(), [](char letter) { return letter < 'a' || letter > 'z'; }, ' ');
+    return spaced;
+}
+
+// In g/kWh, of the first unit that the text names. Empty if it names none.
+Result<Real> grams_in_unit(std::string_view heading) {
+    const std::string text = letters_of(heading);
+    const auto energy = std::min(text.find("kwh"), text.find("mwh"));
+    if (energy == std::string::npos) return Real{};
+    std::string_view mass = std::string_view{text}.substr(0, energy);
+    for (const std::string_view filler : {"per", "equivalent", "eq", "e", "co"}) {
+        mass = trim(mass);
+        if (mass.ends_with(filler) && (filler != "e" || mass.ends_with(" e"))) mass.remove_suffix(filler.size());
+    }
+    const auto before = words(mass);
+    const std::string_view unit = before.empty() ? "" : before.back();
+    const double kwh = text[energy] == 'm' ? 1000 : 1;
+    if (unit == "t" || unit == "tonne" || unit == "tonnes") return 1e6 / kwh;
+    if (unit == "lb" || unit == "lbs" || unit == "pounds") return 453.59237 / kwh;
+    if (unit.ends_with("kg")) return 1000 / kwh;
+    if (unit == "g" || unit == "grams" || unit == "gr" || unit == "intensityg") return 1 / kwh;
+    if (kwh == 1 && (unit.empty() || names_intensity(unit) || unit == "carbon")) return Real{};
+    return fail(
+        fmt::format("the unit in {} is not known. Give g, kg, t or lb for each kWh or MWh.", quoted(trim(heading))));
 }
 
 struct Point {
@@ -118,7 +137,7 @@ struct Point {
     bool is_forecast = false;
 };
 
-Result<Point> point_of(const Reading& row, DayOrder order, char decimal_point, double grams) {
+Result<Point> point_of(const Reading& row, DayOrder order, char decimal_point, double grams, bool is_lenient) {
     const auto from = time_in(row.from, row.place, order);
     const auto to = row.to.empty() ? from : time_in(row.to, row.place, order);
     if (!from || !to) return fail(from ? to.error() : from.error());
@@ -134,6 +153,7 @@ Result<Point> point_of(const Reading& row, DayOrder order, char decimal_point, d
     }
     const double intensity = number_in(text, decimal_point).value_or(-1) * grams;
     if (std::isnan(intensity) || intensity < 0 || intensity > 5000) {
+        if (is_lenient) return point;
         return fail(
             fmt::format("{}: {} is not an intensity from 0 to 5000 g/kWh. Mend it, or leave it empty for a gap.",
                         row.place, quoted(text)));
@@ -163,8 +183,12 @@ Result<bool> lacks_zone(const Readings& readings, DayOrder order) {
     const std::string& first = readings.rows.front().from;
     if (seconds_in(first, order) == seconds_in(first, order, 3600)) return false;
     const std::string_view heading = readings.time_heading;
-    for (const std::string_view zone : {"local", "cet", "cest", "bst", "eet", "utc+", "utc-", "gmt+", "gmt-"}) {
-        if (!mentions(heading, zone)) continue;
+    const std::string spaced = " " + letters_of(heading) + " ";
+    for (const std::string_view zone :
+         {"local", "utc+",   "utc-",   "gmt+",  "gmt-",  " cet ",  " cest ", " mez ",  " mesz ", " bst ",
+          " eet ", " eest ", " west ", " pst ", " pdt ", " mst ",  " mdt ",  " cst ",  " cdt ",  " est ",
+          " edt ", " ept ",  " ist ",  " jst ", " kst ", " aest ", " aedt ", " awst ", " nzst "}) {
+        if (!mentions(zone.starts_with(' ') ? spaced : heading, zone)) continue;
         return fail(
             fmt::format("the times under {} are not in UTC, and do not say how far from it they are. Write them "
                         "in UTC, or as 2026-01-31T15:00+01:00.",
@@ -187,11 +211,10 @@ bool looks_like_time(std::string_view text) {
 bool looks_like_number(std::string_view text) { return number_in(text, 0).has_value(); }
 
 bool names_an_end(std::string_view name) {
-    std::string spaced = lower_case(name);
-    std::replace_if(spaced.begin(), spaced.end(), [](char letter) { return letter < 'a' || letter > 'z'; }, ' ');
+    const std::string spaced = letters_of(name);
     const auto parts = words(spaced);
     return std::any_of(parts.begin(), parts.end(), [](std::string_view word) {
-        return word == "to" || word == "end" || word == "endtime" || word == "until";
+        return word == "to" || word == "end" || word == "endtime" || word == "ending" || word == "until";
     });
 }
 
@@ -205,13 +228,22 @@ Result<IntensityFile> slots_of(const Readings& readings) {
     if (readings.rows.empty()) return IntensityFile{};
     const DayOrder order = order_in(readings.rows);
     const char decimal_point = decimal_point_in(readings.rows);
-    const double grams = grams_in_unit(readings.value_heading);
+    const auto unit = grams_in_unit(readings.value_heading);
+    if (!unit) return fail(unit.error());
+    if (names_an_end(readings.time_heading))
+        return fail(fmt::format("its only times, under {}, are the slots' ends. Add a column of their starts.",
+                                quoted(readings.time_heading)));
     std::vector<Point> points;
     for (const Reading& row : readings.rows) {
-        const auto point = point_of(row, order, decimal_point, grams);
+        const auto point = point_of(row, order, decimal_point, unit->value_or(1), readings.is_from_service);
         if (!point) return fail(point.error());
         points.push_back(*point);
     }
+    Real highest;
+    for (const Point& point : points) raise_to(highest, point.intensity);
+    const auto is_fraction = [](const Point& point) { return point.intensity > 0 && point.intensity < 1; };
+    if (!*unit && !readings.is_from_service && highest < 2 && std::any_of(points.begin(), points.end(), is_fraction))
+        return fail("its values are all under 2, as kg/kWh are. Put their unit in the heading: intensity (kg/kWh)");
     const auto zone_assumed = lacks_zone(readings, order);
     if (!zone_assumed) return fail(zone_assumed.error());
     if (const auto ordered = put_in_order(points); !ordered) return fail(ordered.error());

@@ -20,6 +20,8 @@ struct Readings {
     std::string value_heading{};  // It may name the unit.
     // For a service, whose missing slots are gaps. A file's slot lasts until the next.
     std::optional<std::chrono::seconds> longest_slot{};
+    bool is_from_service = false;             // Nobody can mend it, so a value out of range is a gap.
+    std::vector<std::string> region_names{};  // If it says of itself which one region it is for.
 };
 
 Result<Readings> readings_in_csv(std::string_view text, const SeriesChoice& choice);

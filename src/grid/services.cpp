@@ -89,6 +89,11 @@ GridFailure refusal_in(const HttpReply& reply, const std::string& name, const Gr
                         explains ? said.error().message.substr(lead.size()) : "", remedy)};
 }
 
+Result<IntensityFile> slots_in_reply(grid::Readings readings) {
+    readings.is_from_service = true;
+    return grid::slots_of(readings);
+}
+
 }  // namespace
 
 const GridService* service_of(const CarbonSettings& carbon) {
@@ -116,17 +121,21 @@ GridAnswer ask_service(const CarbonSettings& carbon, const std::string& token, c
     std::vector<std::string> headers{"Accept: application/json"};
     if (!service.token_header.empty()) headers.push_back(fmt::format("{}: {}", service.token_header, token));
     const std::string url = carbon.url.empty() ? std::string{service.url} : carbon.url;
-    const auto reply = download(url + service.target(carbon, question), headers, carbon.timeout, abandon);
+    auto reply = download(url + service.target(carbon, question), headers, carbon.timeout, abandon);
     if (!reply) {
         return failure(fmt::format("{} did not answer at {} ({}). Behind a proxy, set $https_proxy.", name, url,
                                    reply.error().message));
     }
+    // A service may quote the token, and its words go to the log and to every user's doctor.
+    for (std::size_t at = 0;
+         !token.empty() && reply->status / 100 != 2 && (at = reply->body.find(token, at)) != std::string::npos; at += 3)
+        reply->body.replace(at, token.size(), "...");
     if (reply->status / 100 != 2) return tl::unexpected{refusal_in(*reply, name, service)};
 
     const std::string_view body = trim(reply->body);
     const bool is_empty = body.empty() || body == "null" || body == R"({"data":null})";
     const auto read =
-        is_empty ? IntensityFile{} : grid::readings_in_json(body, {carbon.region}).and_then(grid::slots_of);
+        is_empty ? IntensityFile{} : grid::readings_in_json(body, {carbon.region}).and_then(slots_in_reply);
     if (!read) return failure(fmt::format("{} gave a reply that cannot be read: {}", name, read.error().message));
     if (read->slots.empty() && question.kind != Kind::past)
         return failure(name + " gave no intensities. Check the region.");

@@ -86,6 +86,16 @@ WallTime IntensitySeries::known_until(WallTime from) const {
     return from;
 }
 
+IntensitySlots with_short_gaps_filled(const IntensitySlots& slots) {
+    IntensitySlots filled;
+    for (const IntensitySlot& slot : slots) {
+        if (!filled.empty() && filled.back().to < slot.from && slot.from - filled.back().to <= 6h)
+            filled.push_back({filled.back().to, slot.from, std::max(filled.back().intensity, slot.intensity), true});
+        filled.push_back(slot);
+    }
+    return filled;
+}
+
 IntensitySlots overlaid(const IntensitySlots& older, const IntensitySlots& newer) {
     return laid_on(laid_on(older, newer), laid_on(actual_ones(older), actual_ones(newer)));
 }

@@ -60,6 +60,9 @@ private:
 // `newer` takes the place of `older`, but a forecast never that of an actual value.
 IntensitySlots overlaid(const IntensitySlots& older, const IntensitySlots& newer);
 
+// Gaps of up to six hours take the higher of their neighbours, so that nothing is drawn to them.
+IntensitySlots with_short_gaps_filled(const IntensitySlots& slots);
+
 // Intensities, and whose they are: "NESO".
 struct GridIntensity {
     std::string source;

@@ -68,6 +68,16 @@ when() { sjoule when --intensity grid.csv --now 2026-10-24T20:00Z "$@"; }
     has out '600 g CO2e, at a mean of 250 g/kWh as the jobs ran and a PUE of 1.2.*carbon for 1'
 }
 
+@test "the parts of a job have the carbon of their own hours, and a named file must serve" {
+    usage() { sjoule usage --sacct jobs.txt --intensity grid.csv --format json "$@"; }
+    usage --by hour --until 2026-10-30 | holds 'map(.carbon_grams | round) == [400, 100]'
+    usage --until 2026-10-24T22:00 | holds '.[0] | (.carbon_grams | near(400; 1e-6)) and (.mean_intensity | near(400; 1e-6))'
+    run -1 sjoule usage --sacct jobs.txt --intensity absent.csv
+    sed -i s/2026-/2020-/ grid.csv
+    run -0 usage
+    [[ $output == *"no job is known to have run from 2020-10-24T20:00:00Z"* ]]
+}
+
 @test "run counts carbon by a constant" {
     printf '[carbon]\nprovider = "constant"\nintensity = 360\n' >>sjoule.toml
     sjoule run --format json -o run.json -- sleep 1

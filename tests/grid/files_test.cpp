@@ -36,6 +36,11 @@ TEST(IntensityFile, GivesTheSameHoweverItWasSaved) {
              "unix,gCO2/kWh\n1769817600,120.5\n1769821200000,80 g/kWh\n",
              "time,intensity\n46053,120.5\n46053.0416666667,80\n",
              "time,kgCO2e/kWh\n2026-01-31T00:00Z,0.1205\n2026-01-31T01:00Z,0.080\n",
+             "time,t CO2e/MWh\n2026-01-31T00:00Z,0.1205\n2026-01-31T01:00Z,0.080\n",
+             "time,tonnes per MWh\n2026-01-31T00:00Z,0.1205\n2026-01-31T01:00Z,0.080\n",
+             "Our grid in kg CO2e/kWh\ntime,value\n2026-01-31T00:00Z,0.1205\n2026-01-31T01:00Z,0.080\n",
+             "time,value,units\n2026-01-31T00:00Z,120.5,kg_co2_per_mwh\n2026-01-31T01:00Z,80,kg_co2_per_mwh\n",
+             R"({"unit": "kg/kWh", "data": [[1769817600, 0.1205], [1769821200, 0.08]]})",
              "end,start,intensity\n2026-01-31T01:00Z,2026-01-31T00:00Z,120.5\n2026-01-31T02:00Z,2026-01-31T01:00Z,80\n",
              R"([{"time": "2026-01-31T00:00Z", "intensity": 120.5}, {"time": "2026-01-31T01:00Z", "intensity": "80"}])",
              R"({"data": [[1769817600, 120.5], [1769821200, 80]]})",
@@ -43,6 +48,28 @@ TEST(IntensityFile, GivesTheSameHoweverItWasSaved) {
          }) {
         EXPECT_EQ(slots_in(text), hourly({120.5, 80})) << text;
     }
+}
+
+TEST(IntensityFile, RefusesWhatItCouldOnlyGuessAt) {
+    const auto under = [](const std::string& header, const std::string& value = "90") {
+        return header + "\n2026-01-31 00:00," + value + "\n2026-01-31 01:00," + value + "\n";
+    };
+    EXPECT_THAT(error_in(under("time,price EUR/MWh")), HasSubstr("the unit in 'price EUR/MWh' is not known"));
+    EXPECT_THAT(error_in(under("time,intensity", "0.25")), HasSubstr("all under 2"));
+    EXPECT_THAT(error_in(under("period_end,intensity")), HasSubstr("are the slots' ends"));
+    EXPECT_THAT(error_in(under("Time (PST),intensity")), HasSubstr("are not in UTC"));
+    EXPECT_EQ(error_in(under("timestamp,intensity")), "no error");
+    EXPECT_NEAR(slots_in(under("time,lb/kWh", "1")).at(0).intensity, 453.6, 0.1);
+    EXPECT_THAT(error_in(R"({"zone": "DE", "data": [[1769817600, 9]]})", {"FR"}),
+                HasSubstr("is for DE, and not for FR"));
+}
+
+TEST(IntensitySlots, AShortGapTakesItsHigherNeighbour) {
+    const IntensitySlots slots{
+        {midnight, midnight + 1h, 100}, {midnight + 2h, midnight + 3h, 300}, {midnight + 10h, midnight + 11h, 50}};
+    const IntensitySeries filled{with_short_gaps_filled(slots)};
+    EXPECT_EQ(filled.mean(midnight + 1h, midnight + 2h), 300);
+    EXPECT_EQ(filled.known_until(midnight), midnight + 3h);
 }
 
 TEST(IntensityFile, ReadsUtf16) {

@@ -128,12 +128,13 @@ TEST_F(GridServer, ElectricityMapsGetsItsTokenAndMayLeaveHoursOut) {
     EXPECT_EQ(requests().back().argument("end"), "2026-02-01T00:00Z");
     EXPECT_THAT(failure_of({401, R"({"error": "Invalid auth-token"})"}).message,
                 HasSubstr("401: Invalid auth-token. Check the token"));
+    EXPECT_THAT(failure_of({401, R"({"error": "Token secret is spent"})"}).message, HasSubstr("Token ... is spent"));
 }
 
 TEST_F(GridServer, EnergyChartsHasActualValuesThenForecasts) {
     choose("energy-charts", "DE");
     EXPECT_EQ(ask(R"({"unix_seconds": [1769817600, 1769818500, 1769819400, 1769820300],
-                      "co2eq": [410.125, null, null, null], "co2eq_forecast": [999, 400, null, 380]})"),
+                      "co2eq": [410.125, null, -0.3, null], "co2eq_forecast": [999, 400, null, 380]})"),
               (IntensitySlots{{midnight, midnight + 15min, 410.125, false},
                               {midnight + 15min, midnight + 30min, 400, true},
                               {midnight + 45min, midnight + 60min, 380, true}}));
