@@ -2,7 +2,7 @@
 # What carbon-aware starts save on three real traces and three grids, as the rows of the table in docs/simulate.md.
 # Usage: bench/carbon.sh BUILD DATA [DAYS [GRID...]]. Each trace is repeated to fill DAYS of 2022.
 set -euo pipefail
-sjoule=$1/bin/sjoule data=$2 days=${3:-330}
+sjoule=$1/bin/sjoule data=$2 days=${3:-181}
 grids=("${@:4}")
 ((${#grids[@]} > 0)) || grids=(DE NL FR)
 [[ -d $data/traces ]] || { echo "The traces are not at $data, so carbon-aware starts are not measured." && exit 0; }

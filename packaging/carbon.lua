@@ -7,7 +7,8 @@ local NO_VALUE = 4294967294
 local function plugin_variable(job, name)
     -- Slurm numbers them from 0, which ipairs would skip.
     for _, entry in pairs(job.spank_job_env or {}) do
-        local value = entry:match("^SPANK_" .. name .. "=(%d+)$")
+        -- Slurm puts SPANK_ before a name, in some releases only after this hook.
+        local value = entry:gsub("^SPANK_", ""):match("^" .. name .. "=(%d+)$")
         if value then return tonumber(value) end
     end
 end

@@ -50,7 +50,7 @@ IntensitySeries GridKeeper::forecast() {
     if (rounds_ && !errands_) read_file();
     const WallTime now = wall_now();
     const std::scoped_lock lock{mutex_};
-    return IntensitySeries{ahead_of(forecast_, now - 1min, now + longest_forecast)};
+    return IntensitySeries{with_short_gaps_filled(ahead_of(forecast_, now - 6h, now + longest_forecast))};
 }
 
 Findings GridKeeper::health() const {
@@ -62,7 +62,7 @@ Findings GridKeeper::health() const {
             findings.push_back(Finding::problem("carbon", log.current(), "Check [carbon] in the hub's settings."));
     }
     const WallTime now = wall_now();
-    const WallTime reach = IntensitySeries{forecast_}.known_until(now);
+    const WallTime reach = IntensitySeries{with_short_gaps_filled(forecast_)}.known_until(now);
     const std::string name = source_name(carbon_);
     if (reach <= now) {
         findings.push_back(Finding::note("carbon", "there is no forecast from " + name + ", so no job is delayed"));
@@ -95,8 +95,8 @@ Result<> GridKeeper::store(const IntensitySlots& slots, bool has_forecast) {
     });
     if (!written) return written;
     const std::scoped_lock lock{mutex_};
-    // A service's forecast may begin only with the next slot.
-    forecast_ = ahead_of(errands_ ? overlaid(forecast_, slots) : slots, now, WallTime::max());
+    // The new one may begin only with the next slot, or end sooner.
+    forecast_ = ahead_of(overlaid(forecast_, slots), now - 6h, WallTime::max());
     return {};
 }
 

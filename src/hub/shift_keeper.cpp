@@ -13,6 +13,8 @@ constexpr std::chrono::days history_reach{14};
 // Each is one call to slurmctld. The rest wait for the next round.
 constexpr std::size_t most_moves_in_a_round = 2000;
 constexpr std::size_t most_moves_in_a_command = 100;
+// Slurm has no move that fails if the job has changed meanwhile, so none is made on an older look at the queue.
+constexpr Duration freshness = 5s;
 
 ShiftTerms terms_of(const Settings& settings, Duration margin) {
     const PowerSettings& power = settings.power;
@@ -45,6 +47,7 @@ Findings ShiftKeeper::health() const {
 }
 
 void ShiftKeeper::serve(const Queue& queue, const SlurmClient& slurm) {
+    const MonoTime give_up = mono_now() + freshness;
     const unsigned round = round_++;
     // The writer logs its own failures.
     if (!recall_plans(queue)) return;
@@ -52,9 +55,13 @@ void ShiftKeeper::serve(const Queue& queue, const SlurmClient& slurm) {
         const auto plan = plans_.find(plan_key_of(*job));
         return job->state == "PENDING" && delay_mark_of(*job) && (plan == plans_.end() || is_open(plan->second.state));
     });
-    Result<> outcome;
     if (any_waits || (!settings_.carbon.provider.empty() && round % rounds_between_looks == 0)) {
-        outcome = slurm.partition_sizes().map([&](const PartitionSizes& sizes) { shifter_.learn(sizes, queue); });
+        if (const auto sizes = slurm.partition_sizes()) {
+            shifter_.learn(*sizes, queue);
+            sizes_fault_.recovered("the partitions' sizes are known again");
+        } else if (!slurm.abandoned()) {
+            sizes_fault_.fault(sizes.error().message + ". Flexible jobs are planned by the sizes last seen.");
+        }
     }
     if (any_waits && (!history_round_ || round - *history_round_ >= rounds_between_looks) && learn_from_history())
         history_round_ = round;
@@ -63,7 +70,7 @@ void ShiftKeeper::serve(const Queue& queue, const SlurmClient& slurm) {
     std::vector<Shift> shifts = shifter_.decide(queue, plans_, forecast, wall_now());
     const bool moves =
         std::any_of(shifts.begin(), shifts.end(), [](const Shift& shift) { return shift.if_unmoved.has_value(); });
-    if (auto done = carry_out(std::move(shifts), slurm); !done) outcome = done;
+    const Result<> outcome = carry_out(std::move(shifts), slurm, give_up);
     const std::scoped_lock lock{mutex_};
     if (!outcome && !slurm.abandoned()) {
         fault_.fault(outcome.error().message + ". Flexible jobs start at the times that they have meanwhile.");
@@ -118,7 +125,7 @@ Result<> ShiftKeeper::keep(const CarbonPlans& changed) {
 }
 
 // A move is stored before it is made, so that after a crash either time is known to be the hub's own.
-Result<> ShiftKeeper::carry_out(std::vector<Shift> shifts, const SlurmClient& slurm) {
+Result<> ShiftKeeper::carry_out(std::vector<Shift> shifts, const SlurmClient& slurm, MonoTime give_up) {
     CarbonPlans changed;
     for (const Shift& shift : shifts) {
         if (!shift.if_unmoved) changed[shift.key] = shift.plan;
@@ -133,7 +140,6 @@ Result<> ShiftKeeper::carry_out(std::vector<Shift> shifts, const SlurmClient& sl
 
     changed.clear();
     Result<> outcome;
-    const MonoTime give_up = mono_now() + std::max<Duration>(settings_.slurm.refresh, 10s);
     for (auto next = shifts.begin(); next != shifts.end() && mono_now() < give_up && !slurm.abandoned();) {
         const auto target = target_of(*next);
         std::vector<std::uint32_t> numbers;

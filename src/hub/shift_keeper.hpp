@@ -19,7 +19,7 @@ private:
     Result<> recall_plans(const Queue& queue);
     Result<> learn_from_history();
     Result<> keep(const CarbonPlans& changed);
-    Result<> carry_out(std::vector<Shift> shifts, const SlurmClient& slurm);
+    Result<> carry_out(std::vector<Shift> shifts, const SlurmClient& slurm, MonoTime give_up);
 
     const Settings& settings_;
     GridKeeper& grid_;
@@ -33,6 +33,7 @@ private:
 
     mutable std::mutex mutex_;
     FaultLog fault_;
+    FaultLog sizes_fault_;
 };
 
 }  // namespace sjoule

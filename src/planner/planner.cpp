@@ -70,8 +70,9 @@ Placement place(const FlexibleJob& job, Timetable& table, WallTime now, double m
     const double kept_share = job.planned ? 1 : 1 - min_saving;
     const double at_once = starts.front().intensity;
     // One that has waited must not jump into the hours that were given to others.
-    const bool waits = best != nullptr && best != soonest && (job.planned || !is_crowded) &&
-                       ((job.planned && !soonest->fits) || is_cleaner(best->intensity, soonest->intensity * kept_share));
+    const bool waits =
+        best != nullptr && best != soonest && (job.planned || !is_crowded) &&
+        ((job.planned && !soonest->fits) || is_cleaner(best->intensity, soonest->intensity * kept_share));
     const Timetable::Start* expected = waits ? best : soonest;
     if (job.takes_room && expected != nullptr) table.reserve(expected->time, run_of(job), job.demand.share);
     if (waits) return {PlanState::waiting, best->time, best->intensity, at_once};

@@ -209,8 +209,9 @@ std::vector<Shift> Shifter::decide(const Queue& queue, const CarbonPlans& plans,
         const CarbonPlan fresh{PlanState::held, allowed_until, held_until, held_until, {}, {}, {}};
         const CarbonPlan plan = reconciled(known != plans.end() ? known->second : fresh, records, now);
         const bool is_movable = is_open(plan.state) && plan.start > now + terms_.margin;
-        const bool has_deadline =
-            std::any_of(records.begin(), records.end(), [](const SlurmJob* each) { return each->place.has_deadline; });
+        const bool has_deadline = std::any_of(records.begin(), records.end(), [](const SlurmJob* each) {
+            return each->place.has_deadline || !each->reservation.empty();
+        });
         if (is_movable && has_deadline) {
             CarbonPlan released = ended(plan, PlanState::has_deadline);
             released.start = now;

@@ -90,7 +90,7 @@ std::string describe_delay(const Job& job, const TimeZone& zone) {
         case PlanState::no_forecast:
             return "It was not delayed: there was no forecast.";
         case PlanState::has_deadline:
-            return "It was let go, since it has a deadline.";
+            return "It was let go, since it has a deadline or a reservation.";
         case PlanState::changed:
             return "Its start was changed by hand, and sjoule has left it alone since.";
         case PlanState::not_planned:

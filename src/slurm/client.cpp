@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "model/text.hpp"
 #include "model/timestamp.hpp"
 #include "slurm/ask_sacct.hpp"
 #include "slurm/invoke.hpp"
@@ -73,9 +74,18 @@ Result<> SlurmClient::set_start(const std::vector<std::uint32_t>& numbers, std::
                                 Duration timeout) const {
     // Slurm's commands run in UTC here, and take no Z.
     const std::string time = start ? format_timestamp(*start).substr(0, 19) : "now";
-    return feed_command(slurm_command(
+    const auto end = await_command(slurm_command(
         settings_, {"scontrol", "update", fmt::format("JobId={}", fmt::join(numbers, ",")), "StartTime=" + time},
         timeout));
+    if (!end) return fail(end.error());
+    if (end->succeeded) return {};
+    // It goes on past a job that has just been cancelled.
+    for (const std::string_view line : split(trim(end->said), '\n')) {
+        const auto says = [&](std::string_view words) { return line.find(words) != std::string_view::npos; };
+        if (!says("already finished") && !says("no longer pending") && !says("Invalid job id"))
+            return fail("scontrol failed: " + std::string{line});
+    }
+    return trim(end->said).empty() ? fail("scontrol failed") : Result<>{};
 }
 
 Result<Coordinators> SlurmClient::coordinators() const {

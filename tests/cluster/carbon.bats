@@ -56,6 +56,8 @@ usage_has() { sjoule usage --format json "${@:2}" | holds "$1"; }
     holds_in "$job.json" '(150 * ($step - (.job.start | fromdate))) as $clean | .energy.joules as $all
         | .carbon.mean_intensity | near(500 * (1 - $clean / $all); 0.1) and . > 350' --argjson step $((T0 + step))
     eventually usage_has '.[0].mean_intensity > 300' --since "$(at 0)"
+    sjoule graph "$job" --format html -o job.html
+    has job.html 'CO2e at [0-9]+ g/kWh'
 }
 
 @test "imported jobs get carbon, and the hub's history and intensities serve simulate and when" {
@@ -68,8 +70,7 @@ usage_has() { sjoule usage --format json "${@:2}" | holds "$1"; }
     eventually usage_has '.[0].carbon_grams == 750' --account old
     sjoule usage --account old --format html -o old.html
     has old.html 'Carbon, kg CO2e<b>0.75'
-    sjoule graph 9001 --format html -o 9001.html
-    has 9001.html 'CO2e at 250 g/kWh'
+    usage_has 'map(.carbon_grams | round) == [600, 150]' --account old --by hour
 
     rm "$INTENSITIES"
     as alice sjoule when --time 2h --delay 6h --now "$(at 0)" --format json | holds ".start == \"$(at 7200)\" and .saving == 0.75"

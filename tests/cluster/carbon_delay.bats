@@ -3,6 +3,13 @@
 # shellcheck disable=SC2016 # Single quotes hold jq's variables.
 load carbon
 
+@test "with no forecast, a job is let go at once" {
+    printf 'time,intensity\n2020-01-01T00:00Z,400\n2020-01-01T01:00Z,100\n' >"$INTENSITIES"
+    job=$(flexible)
+    finish "$job"
+    says "$job" 'not delayed: there was no forecast'
+}
+
 @test "a flexible job waits for the clean slot and starts in it, and an ordinary one does not wait" {
     grid 0:400 25:100 200:400
     job=$(flexible)
@@ -49,15 +56,11 @@ load carbon
     finish "$job"
 }
 
-@test "with no gain, or no forecast, a job is let go at once" {
+@test "with no gain, a job is let go at once" {
     grid 0:400 900:399
     job=$(flexible)
     finish "$job"
     says "$job" 'not delayed: no later start would have saved enough'
-    printf 'time,intensity\n2020-01-01T00:00Z,400\n2020-01-01T01:00Z,100\n' >"$INTENSITIES"
-    job=$(flexible)
-    finish "$job"
-    says "$job" 'not delayed: there was no forecast'
 }
 
 @test "a file that goes bad moves no planned job, and doctor names its line" {
