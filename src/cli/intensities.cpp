@@ -23,7 +23,7 @@ Result<CarbonSettings> chosen_source(const CarbonSettings& settings, const Sourc
         carbon.intensity = parse_integer<double>(choice.intensity);
         carbon.file = choice.intensity;
         carbon.provider = carbon.intensity ? "constant" : "file";
-        if (carbon.intensity && !(*carbon.intensity >= 0 && *carbon.intensity <= 5000))
+        if (carbon.intensity && (std::isnan(*carbon.intensity) || carbon.intensity < 0 || carbon.intensity > 5000))
             return fail("--intensity: give a file, or a number from 0 to 5000 g/kWh.");
     }
     // Another's token must not go to this one's address.

@@ -37,7 +37,7 @@ std::string outward_code(std::string postcode) {
 std::string neso_target(const CarbonSettings& carbon, const GridQuestion& question) {
     std::string end = question.kind == Kind::forecast ? "fw48h" : "pt24h";
     if (question.kind == Kind::past) end = minute_of(question.to - 1min);
-    const std::string path = fmt::format("/intensity/{}/{}", minute_of(question.from), end);
+    std::string path = fmt::format("/intensity/{}/{}", minute_of(question.from), end);
     if (carbon.region.empty() || lower_case(carbon.region) == "national" || lower_case(carbon.region) == "gb")
         return path;
     if (parse_integer<int>(carbon.region)) return fmt::format("/regional{}/regionid/{}", path, carbon.region);
@@ -105,7 +105,7 @@ const GridService* service_of(const CarbonSettings& carbon) {
 Result<std::string> read_carbon_token(const CarbonSettings& carbon) {
     const GridService* service = service_of(carbon);
     if (service == nullptr || service->token_header.empty()) return "";
-    const std::string token{trim(environment("SJOULE_CARBON_TOKEN").value_or(""))};
+    std::string token{trim(environment("SJOULE_CARBON_TOKEN").value_or(""))};
     if (token.find_first_of("\r\n") != std::string::npos) return fail("$SJOULE_CARBON_TOKEN is not one line.");
     if (!token.empty()) return token;
     if (!carbon.token_file.empty()) return read_password_file(carbon.token_file);

@@ -71,7 +71,7 @@ Placement place(const FlexibleJob& job, Timetable& table, WallTime now, double m
     const double at_once = starts.front().intensity;
     // One that has waited must not jump into the hours that were given to others.
     const bool waits =
-        best != nullptr && best != soonest && (job.planned || !is_crowded) &&
+        best != nullptr && soonest != nullptr && best != soonest && (job.planned || !is_crowded) &&
         ((job.planned && !soonest->fits) || is_cleaner(best->intensity, soonest->intensity * kept_share));
     const Timetable::Start* expected = waits ? best : soonest;
     if (job.takes_room && expected != nullptr) table.reserve(expected->time, run_of(job), job.demand.share);

@@ -66,12 +66,12 @@ CarbonPlan reconciled(CarbonPlan plan, const Queue& records, WallTime now) {
     return came_due ? run_out(plan) : ended(plan, PlanState::changed);
 }
 
-Shift moved(const PlanKey& key, const CarbonPlan& before, CarbonPlan plan) {
-    if (plan.start == before.start) return {key, plan};
-    plan.earlier_start = before.start;
+Shift moved(const PlanKey& key, const CarbonPlan& before, CarbonPlan after) {
+    if (after.start == before.start) return {key, after};
+    after.earlier_start = before.start;
     CarbonPlan unmoved = before;
-    unmoved.earlier_start = plan.start;
-    return {key, plan, unmoved};
+    unmoved.earlier_start = after.start;
+    return {key, after, unmoved};
 }
 
 std::map<PlanKey, Queue> flexible_jobs_in(const Queue& queue) {

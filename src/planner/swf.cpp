@@ -25,7 +25,7 @@ Result<> add_job(SwfTrace& trace, const std::vector<std::string_view>& fields) {
     std::array<std::int64_t, field_count> numbers{};
     for (const Field field : {submit, run, held, asked, limit, status}) {
         const Real number = parse_integer<double>(fields[field]);
-        if (!number || !(*number >= -1 && *number < 0x1p32) || (field == submit && *number < 0))
+        if (!number || std::isnan(*number) || *number < -1 || *number >= 0x1p32 || (field == submit && *number < 0))
             return fail(
                 fmt::format("field {} is '{}', which is no count of seconds or processors", field + 1, fields[field]));
         numbers.at(field) = std::llround(*number);
