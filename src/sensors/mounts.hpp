@@ -1,0 +1,24 @@
+#pragma once
+
+#include <map>
+
+#include "model/file_use.hpp"
+#include "settings/settings.hpp"
+
+namespace sjoule {
+
+struct Mount {
+    std::string folder;
+    std::string type;
+};
+
+// By the kernel's own number for the device. Where one is mounted twice, the mount that shows the most of it.
+using Mounts = std::map<std::uint32_t, Mount>;
+Mounts parse_mounts(std::string_view mountinfo);
+
+FileSystemKind kind_of(const Mount& mount, const FilesSettings& settings);
+
+// CephFS, for one, gives the size of all that lies below.
+bool folder_size_follows_entries(std::string_view type);
+
+}  // namespace sjoule
