@@ -24,7 +24,10 @@ test-build:
 	@cmake --preset test --log-level=WARNING >/dev/null
 	@ninja -C build -j$(JOBS)
 
-test: test-build client
+# The command line alone is built beside build/, where ccache knows its objects by the same relative paths.
+test: test-build
+	@cmake --preset client -B build-client -DSJOULE_WERROR=ON --log-level=WARNING >/dev/null
+	@ninja -C build-client -j$(JOBS)
 	@cmake --preset sanitize --log-level=WARNING >/dev/null
 	@ninja -C build/sanitize -j$(JOBS) unit-tests
 	ctest --test-dir build/sanitize --label-regex unit --no-tests=error --output-on-failure -j$(JOBS)
@@ -34,7 +37,7 @@ lint:
 	@tools/install-packages lint
 	@$(MAKE) --silent $(NODE_MODULES)
 	@cmake --preset test --log-level=WARNING >/dev/null
-	@ninja -C build protocol
+	@ninja -C build protocol bpf_program
 	tools/lint
 
 format:
@@ -47,6 +50,8 @@ bench: test-build
 	build/bench/plan-speed
 	bench/carbon.sh build ../shared/data
 	bench/sacct-speed.sh build
+	$(AS_ROOT) tools/cluster run bench/counters-cost.sh 40
+	$(AS_ROOT) tools/cluster run --vm bench/file-watch-cost.sh $(abspath build) 12
 	$(AS_ROOT) tools/cluster run --simulate bench/job-views.sh $(abspath build) 21 $(abspath $(wildcard ../shared/data/power/emmy-*))
 	$(AS_ROOT) tools/cluster run bench/hub-load.sh $(abspath build/bench/hub-load)
 
@@ -73,4 +78,4 @@ $(NODE_MODULES): package-lock.json
 	npm ci --ignore-scripts --no-audit --no-fund
 
 clean:
-	rm -rf build node_modules
+	rm -rf build build-client node_modules

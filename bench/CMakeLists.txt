@@ -35,3 +35,9 @@ add_test(NAME bench.plan-speed COMMAND plan-speed)
 add_test(NAME bench.carbon
          COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/carbon.sh ${CMAKE_BINARY_DIR} ${CMAKE_SOURCE_DIR}/../shared/data 4 FR)
 set_tests_properties(bench.carbon PROPERTIES SKIP_REGULAR_EXPRESSION "The traces are not at")
+
+add_executable(file-watch-cost file_watch_cost.cpp)
+target_link_libraries(file-watch-cost PRIVATE file_watch)
+set_target_properties(file-watch-cost PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+add_test(NAME bench.counters-cost COMMAND ${CMAKE_SOURCE_DIR}/tools/cluster run ${CMAKE_CURRENT_SOURCE_DIR}/counters-cost.sh 2)
+set_tests_properties(bench.counters-cost PROPERTIES TIMEOUT 900 ENVIRONMENT SJOULE_BUILD_DIR=${CMAKE_BINARY_DIR})

@@ -8,6 +8,7 @@
 
 #include "render/json.hpp"
 #include "simulated_agent.hpp"
+#include "system/descriptor.hpp"
 #include "system/guarded_main.hpp"
 #include "system/identity.hpp"
 #include "wire/http_client.hpp"

@@ -16,8 +16,26 @@ function(layer name folder)
   target_link_libraries(${name} PUBLIC ${arg_USES})
 endfunction()
 
-layer(model model accounted_job compact duration energy gpu_types hostlist intensity job_id job_request series slurm_job text time_zone
-      timestamp usage USES tl::expected)
+# optional_headers(TARGET SOURCE NAME header...): with all of them, SOURCE is built with SJOULE_WITH_NAME.
+# Such a library is loaded only where it is needed, so the build takes just its headers.
+function(optional_headers target source name)
+  foreach(header ${ARGN})
+    string(REPLACE / _ variable ${name}_${header})
+    find_path(${variable} ${header} PATH_SUFFIXES hdf5/serial)
+    if(${variable})
+      target_include_directories(${target} SYSTEM PRIVATE ${${variable}})
+    elseif(SJOULE_TESTS)
+      message(FATAL_ERROR "The tests need ${header}. Run tools/install-packages test.")
+    else()
+      message(STATUS "${header} was not found, so sjoule is built without ${name}")
+      return()
+    endif()
+  endforeach()
+  set_property(SOURCE ${PROJECT_SOURCE_DIR}/src/${source} APPEND PROPERTY COMPILE_DEFINITIONS SJOULE_WITH_${name})
+endfunction()
+
+layer(model model accounted_job compact counters duration energy gpu_types hostlist intensity job_id job_request series sketch slurm_job
+      text time_zone timestamp usage USES tl::expected)
 layer(quantities model quantities USES fmt::fmt)
 layer(ledger ledger baseline_learner ledger meter_tree odometer split track USES model)
 
@@ -29,11 +47,12 @@ add_subdirectory(planner)
 
 layer(system system child_process command descriptor file identity local_socket local_zone log password_file reaped
       USES model)
+add_subdirectory(counters)
 add_subdirectory(sacct)
 layer(settings settings advice_keys carbon_keys keys settings toml_table USES advice system fmt::fmt tomlplusplus::tomlplusplus)
 layer(policy_settings settings policy_settings USES policy settings)
-layer(sensors sensors amdgpu cgroup cgroup_paths cpu cray discover hwmon nvml nvml_activity nvml_api power_model
-      processes rapl USES system fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
+layer(sensors sensors amdgpu cgroup cgroup_paths cpu cray discover hwmon mounts nvml nvml_activity nvml_api power_model
+      processes rapl traffic USES system fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
 layer(slurm_files slurm ask_sacct conf_text gres invoke USES sacct system fmt::fmt)
 layer(plugin_options settings plugin_options USES model)
 target_compile_definitions(plugin_options PUBLIC SJOULE_PROGRAM="${CMAKE_INSTALL_FULL_BINDIR}/sjoule")
@@ -55,26 +74,27 @@ endif()
 layer(wire_local wire hook_codec USES model)
 layer(wire_client wire accounted_codec history_routes http http_client signer
       USES history model nlohmann_json::nlohmann_json fmt::fmt CURL::libcurl PkgConfig::munge PkgConfig::nettle)
-layer(render render advice_text array_text carbon_text figures findings headline history_json history_tables html job_list json
+layer(render render advice_text array_text carbon_text figures findings headline history_json history_tables html inside_text job_list json
       ledger_table load_text policy_json policy_text project_findings project_html project_tables project_trends prometheus provenance report
-      simulation_text svg_chart table tables text_page text_table timeline_json usage when_text
+      series_json simulation_text svg_chart table tables text_page text_table timeline_json usage when_text
       USES history planner timeline quantities model fmt::fmt nlohmann_json::nlohmann_json)
+add_subdirectory(archive)
 add_subdirectory(graph)
 add_subdirectory(grid)
 add_subdirectory(web)
 
-layer(node node command_gpus command_run gpu_watch hardware hardware_search job_recorder meter_bank meter_notes
-      meter_thread sampler series_writer slurm_gpus slurm_node step_access step_watch
-      USES ledger sensors slurm_files Threads::Threads)
+layer(node node command_gpus command_run gpu_watch hardware hardware_search job_files job_recorder meter_bank meter_notes
+      meter_thread sampler series_writer slurm_gpus slurm_node step_access step_watch traffic_watch
+      USES counter_channel ledger sensors slurm_files Threads::Threads)
 layer(service service accounted_attempts accounted_energy answers attempts carbon describe describe_accounted dump_source
-      figures merge merge_steps summaries USES advice history planner settings quantities)
+      figures merge merge_counters merge_files merge_steps summaries USES advice history planner settings quantities)
 layer(doctor doctor meter_checks plugin_checks slurm_checks USES node plugin_options)
 target_compile_definitions(doctor PRIVATE SJOULE_PLUGIN="${CMAKE_INSTALL_PREFIX}/lib/sjoule/spank_sjoule.so")
 
 add_executable(sjoule cli/accounting.cpp cli/advise.cpp cli/doctor.cpp cli/graph.cpp cli/history.cpp cli/import.cpp cli/intensities.cpp
                cli/jobs.cpp cli/load.cpp cli/main.cpp cli/moment.cpp cli/nodes.cpp cli/options.cpp cli/output.cpp cli/past_jobs.cpp cli/policy.cpp
                cli/report.cpp cli/run.cpp cli/selection.cpp cli/simulate.cpp cli/sources.cpp cli/usage.cpp cli/web.cpp cli/when.cpp)
-target_link_libraries(sjoule PRIVATE doctor grid node service web settings wire_local wire_client CLI11::CLI11)
+target_link_libraries(sjoule PRIVATE archive counters doctor grid node service web settings wire_local wire_client CLI11::CLI11)
 set_property(SOURCE cli/main.cpp hub/metrics.cpp settings/daemon_flags.cpp
              APPEND PROPERTY COMPILE_DEFINITIONS SJOULE_VERSION="${PROJECT_VERSION}")
 install(TARGETS sjoule)
@@ -114,8 +134,25 @@ layer(hub hub agents api carbon_api energy_counters grid_keeper history_api hist
       portal_views post rule_book shift_keeper sign_in slurm_watch weekly_advice writer
       USES grid service_store policy_settings portal_pages slurm)
 
+layer(file_watch sensors file_watch USES sensors)
+find_program(BPF_COMPILER NAMES clang-19 clang)
+if(BPF_COMPILER OR SJOULE_TESTS)
+  optional_headers(file_watch sensors/file_watch.cpp LIBBPF bpf/libbpf.h)
+endif()
+if(LIBBPF_bpf_libbpf.h)
+  set(object ${CMAKE_CURRENT_BINARY_DIR}/file_watch.bpf.o)
+  add_custom_command(OUTPUT ${object} ${object}.inc DEPENDS sensors/file_watch.bpf.c sensors/file_tally.h
+                     COMMAND ${BPF_COMPILER} -target bpf -O2 -g -Wall -Werror -I${CMAKE_CURRENT_SOURCE_DIR}
+                             -idirafter ${LIBBPF_bpf_libbpf.h} -idirafter /usr/include/${CMAKE_LIBRARY_ARCHITECTURE}
+                             -c ${CMAKE_CURRENT_SOURCE_DIR}/sensors/file_watch.bpf.c -o ${object}
+                     COMMAND sh -c "od -An -v -tu1 ${object} | sed 's/[0-9][0-9]*/&,/g' >${object}.inc" VERBATIM)
+  add_custom_target(bpf_program DEPENDS ${object}.inc)
+  add_dependencies(file_watch bpf_program)
+  target_include_directories(file_watch SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+endif()
+
 add_executable(sjouled agent/agent.cpp agent/main.cpp)
-target_link_libraries(sjouled PRIVATE node service render store daemon_flags)
+target_link_libraries(sjouled PRIVATE file_watch node service render store daemon_flags)
 add_executable(sjoule-hub hub/main.cpp)
 target_link_libraries(sjoule-hub PRIVATE hub daemon_flags)
 
@@ -126,7 +163,7 @@ function(plugin name slurm_headers)
   set_target_properties(${name} PROPERTIES PREFIX "" CXX_VISIBILITY_PRESET default
                         LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/spank/exports.map ${ARGN})
   target_include_directories(${name} SYSTEM PRIVATE ${slurm_headers})
-  target_link_libraries(${name} PRIVATE plugin_options system wire_local)
+  target_link_libraries(${name} PRIVATE counter_channel plugin_options system wire_local)
   target_link_options(${name} PRIVATE -static-libstdc++ -static-libgcc
                       LINKER:-z,lazy,--version-script=${CMAKE_CURRENT_SOURCE_DIR}/spank/exports.map)
 endfunction()

@@ -34,6 +34,7 @@ set_property(SOURCE support/simulated_bmc.cpp PROPERTY COMPILE_DEFINITIONS
 add_subdirectory(advice)
 add_subdirectory(grid)
 add_subdirectory(history)
+add_subdirectory(inside)
 add_subdirectory(planner)
 add_subdirectory(policy)
 add_subdirectory(sacct)
@@ -42,10 +43,11 @@ gtest_discover_tests(unit-tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PRO
 
 add_executable(workload support/workload.cpp)
 
-# suite(NAME FILE [CLUSTER option...]): a bats file, run here or inside a cluster of its own.
-function(suite name file)
-  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" CLUSTER)
-  set(command ${BATS} --print-output-on-failure ${CMAKE_CURRENT_SOURCE_DIR}/${file})
+# suite(NAME FILE... [CLUSTER option...]): bats files, run here or inside a cluster of their own.
+function(suite name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" CLUSTER)
+  list(TRANSFORM arg_UNPARSED_ARGUMENTS PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
+  set(command ${BATS} --print-output-on-failure ${arg_UNPARSED_ARGUMENTS})
   if(DEFINED arg_CLUSTER OR CLUSTER IN_LIST arg_KEYWORDS_MISSING_VALUES)
     list(PREPEND command ${CMAKE_SOURCE_DIR}/tools/cluster run ${arg_CLUSTER})
   endif()
@@ -69,6 +71,7 @@ suite(cluster.policy cluster/policy.bats CLUSTER --simulate)
 suite(cluster.policy-faults cluster/policy_faults.bats CLUSTER --simulate --slurm-conf cluster/policy_faults.conf)
 suite(cluster.carbon cluster/carbon.bats CLUSTER --simulate --config cluster/carbon.toml)
 suite(cluster.carbon-delay cluster/carbon_delay.bats CLUSTER --config cluster/carbon.toml)
+suite(cluster.inside cluster/inside.bats CLUSTER --simulate)
 suite(cluster.tool cluster/tool.bats)
 suite(cli.accounting cli/accounting.bats)
 suite(cli.carbon cli/carbon.bats)
@@ -81,7 +84,7 @@ set_tests_properties(cluster.energy PROPERTIES PROCESSORS 2 ENVIRONMENT
 
 if(CMAKE_HOST_SYSTEM_PROCESSOR STREQUAL x86_64)
   suite(vm.tool cluster/vm_tool.bats)
-  suite(vm.core cluster/vm.bats CLUSTER --vm --simulate)
+  suite(vm.core cluster/vm.bats cluster/vm_inside.bats CLUSTER --vm --simulate)
   # The emulator needs a core to itself, and inside it, asking often slows what is waited for.
   set_tests_properties(vm.tool vm.core PROPERTIES RUN_SERIAL ON TIMEOUT 1800 ENVIRONMENT
                        "SJOULE_BUILD_DIR=${CMAKE_BINARY_DIR};PAUSE_SECONDS=1;PATIENCE_SECONDS=180")

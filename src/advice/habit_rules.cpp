@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "advice/burdens.hpp"
 #include "advice/job_rules.hpp"
 #include "advice/phrases.hpp"
 #include "advice/requests.hpp"
@@ -195,6 +196,29 @@ MaybePattern over_asked_gpus(UserRecord& user, const SiteRule& rule, Window) {
     return over_asked(gpus, std::move(message), enough, 1);
 }
 
+MaybePattern burden_across_jobs(Burden burden, UserRecord& user, const SiteRule& rule, Window window) {
+    const auto [group, amount] = user.burdens.at(index_of(burden)).heaviest(window);
+    const Level level = grade(amount, rule);
+    if (level == Level::fine) return std::nullopt;
+    const BurdenRule& words = rule_for(burden);
+    const bool may_repeat = burden == Burden::files && group.jobs > 1;
+    return Pattern{{fmt::format("{} {}{}{}.", counted(group.jobs, "job"),
+                                fmt::format(fmt::runtime(words.evidence), grouped(amount)),
+                                group.jobs > 1 ? " within " + in_words(window) : "",
+                                may_repeat ? ", counting a file once for each job" : ""),
+                    std::string{words.cost}, std::string{words.remedy}, std::string{words.line}},
+                   level,
+                   group,
+                   flood_weight + as_real(amount) / std::max(rule["attention"], 1.0)};
+}
+
+template <Burden burden>
+HabitRule burden_rule() {
+    return {rule_for(burden).spec, [](UserRecord& user, const SiteRule& rule, Window window) {
+                return burden_across_jobs(burden, user, rule, window);
+            }};
+}
+
 }  // namespace
 
 const std::vector<HabitRule>& habit_rules() {
@@ -213,6 +237,12 @@ const std::vector<HabitRule>& habit_rules() {
         {{"over-asked-time", habitual}, over_asked_time},
         {{"over-asked-cpus", habitual}, over_asked_cpus},
         {{"over-asked-gpus", habitual}, over_asked_gpus},
+        burden_rule<Burden::files>(),
+        burden_rule<Burden::repeated_opens>(),
+        burden_rule<Burden::small_transfers>(),
+        burden_rule<Burden::locks>(),
+        burden_rule<Burden::python_opens>(),
+        burden_rule<Burden::slurm_queries>(),
     };
     return table;
 }

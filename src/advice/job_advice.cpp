@@ -2,10 +2,20 @@
 
 #include <algorithm>
 
+#include "advice/burdens.hpp"
 #include "advice/job_rules.hpp"
 
 namespace sjoule {
 namespace rules {
+namespace {
+
+template <Burden burden>
+JobRule burden_rule(unsigned about = 0) {
+    const auto check = [](const JobView& view, const SiteRule& rule) { return judge_burden(burden, view, rule); };
+    return {rule_for(burden).spec, check, about, Length::any};
+}
+
+}  // namespace
 
 RuleSpec many_steps_spec() {
     return {"many-steps",
@@ -39,6 +49,13 @@ const std::vector<JobRule>& job_rules() {
         {{"memory-unused", {{"below", 0.35}, {"least_gib", 2, any_amount}}}, unused_memory, about::memory},
         {{"time-unused", {{"below", 0.2}, {"least_minutes", 30, any_amount}}}, unused_time, about::time},
         {many_steps_spec(), many_steps, about::steps, Length::any},
+        burden_rule<Burden::python_opens>(),
+        burden_rule<Burden::files>(about::files),
+        burden_rule<Burden::repeated_opens>(),
+        burden_rule<Burden::small_transfers>(),
+        burden_rule<Burden::locks>(),
+        burden_rule<Burden::slurm_queries>(),
+        {{"crowded-folder", {{"above_mib", 4, any_amount}}}, crowded_folder, 0, Length::any},
     };
     return table;
 }

@@ -15,6 +15,7 @@ constexpr unsigned memory = 1U << 3U;
 constexpr unsigned time = 1U << 4U;
 constexpr unsigned steps = 1U << 5U;
 constexpr unsigned partition = 1U << 6U;
+constexpr unsigned files = 1U << 7U;
 }  // namespace about
 
 struct Fault {
@@ -65,6 +66,9 @@ MaybeFault much_memory_per_gpu(const JobView& view, const SiteRule& rule);
 MaybeFault timeout(const JobView& view, const SiteRule& rule);
 MaybeFault unused_time(const JobView& view, const SiteRule& rule);
 MaybeFault many_steps(const JobView& view, const SiteRule& rule);
+
+MaybeFault judge_burden(Burden burden, const JobView& view, const SiteRule& rule);
+MaybeFault crowded_folder(const JobView& view, const SiteRule& rule);
 
 // Another partition, without GPUs, whose nodes hold the job's CPUs and that much memory for its time. Null if none.
 const Partitions::value_type* cpu_partition_for(const JobView& view, Count node_bytes);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "advice/burdens.hpp"
 #include "advice/phrases.hpp"
 #include "advice/requests.hpp"
 #include "advice/rule.hpp"
@@ -132,6 +133,27 @@ void OverAsking::add(const JobSummary& job, double asked, double used, double no
     several_nodes = several_nodes || job.nodes != 1;
 }
 
+void BurdenRecord::add(const JobSummary& job, std::int64_t amount) {
+    all_.add(job);
+    amounts_.emplace_back(time_of(job).value_or(WallTime{}), amount);
+}
+
+std::pair<JobGroup, std::int64_t> BurdenRecord::heaviest(std::chrono::seconds window) {
+    std::ranges::sort(amounts_);
+    JobGroup group{0, {}, 0, all_.account};
+    std::int64_t most = 0;
+    std::int64_t sum = 0;
+    for (std::size_t first = 0, last = 0; last < amounts_.size(); ++last) {
+        sum += amounts_[last].second;
+        for (; first < last && amounts_[last].first - amounts_[first].first >= window; ++first)
+            sum -= amounts_[first].second;
+        if (sum <= most) continue;
+        most = sum;
+        group.jobs = static_cast<std::int64_t>(last - first + 1);
+    }
+    return {group, most};
+}
+
 JobCriteria::JobCriteria(const AdviceSettings& settings)
     : min_elapsed_seconds{to_seconds(settings.min_elapsed)},
       short_job_seconds{60 * SiteRule{"many-short-jobs", settings}["short_minutes"]},
@@ -142,7 +164,13 @@ JobCriteria::JobCriteria(const AdviceSettings& settings)
       time_below{SiteRule{"time-unused", settings}["below"]},
       least_spare_seconds{60 * SiteRule{"time-unused", settings}["least_minutes"]},
       cpus_below{SiteRule{"cpu-low", settings}["below"]},
-      gpus_below{SiteRule{"gpu-low", settings}["below"]} {}
+      gpus_below{SiteRule{"gpu-low", settings}["below"]} {
+    for (std::size_t i = 0; i < least_amount.size(); ++i) {
+        const SiteRule rule{rule_for(static_cast<Burden>(i)).spec.id, settings};
+        least_amount.at(i) = rule["attention"] / 10;
+        least_per_minute.at(i) = rule["per_minute"];
+    }
+}
 
 void UserRecord::add(const JobSummary& job, const JobCriteria& criteria) {
     all_jobs.add(job);
@@ -152,6 +180,13 @@ void UserRecord::add(const JobSummary& job, const JobCriteria& criteria) {
         step_heavy_jobs.add(job);
     }
     if (!job.elapsed_seconds) return;
+    for (std::size_t i = 0; i < burdens.size(); ++i) {
+        const std::int64_t amount = job.burdens.at(i);
+        if (as_real(amount) >= criteria.least_amount.at(i) &&
+            is_pressing(static_cast<Burden>(i), amount, *job.elapsed_seconds, job.nodes.value_or(1),
+                        criteria.least_per_minute.at(i)))
+            burdens.at(i).add(job, amount);
+    }
     // A job that crashed at once needs mending, and packing would not help it.
     const bool completed = job.state == "COMPLETED";
     if ((completed || job.state.empty()) && *job.elapsed_seconds < criteria.short_job_seconds) short_jobs.add(job);

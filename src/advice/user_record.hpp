@@ -61,6 +61,18 @@ struct Failures {
     std::int64_t jobs_with_energy = 0;
 };
 
+// The jobs that pressed one of the shared services.
+class BurdenRecord {
+public:
+    void add(const JobSummary& job, std::int64_t amount);
+    // Those of the window in which they did the most, and how much that was.
+    [[nodiscard]] std::pair<JobGroup, std::int64_t> heaviest(std::chrono::seconds window);
+
+private:
+    JobGroup all_;
+    std::vector<std::pair<WallTime, std::int64_t>> amounts_;
+};
+
 // The thresholds that apply to each job, looked up once.
 struct JobCriteria {
     explicit JobCriteria(const AdviceSettings& settings);
@@ -75,6 +87,9 @@ struct JobCriteria {
     double least_spare_seconds;
     double cpus_below;
     double gpus_below;
+    // By burden. A job that did less is not part of a habit.
+    std::array<double, 6> least_amount{};
+    std::array<double, 6> least_per_minute{};
 };
 
 struct UserRecord {
@@ -86,6 +101,7 @@ struct UserRecord {
     OverAsking time;
     OverAsking cpus;
     OverAsking gpus;
+    std::array<BurdenRecord, 6> burdens;
 
     // For a job that ran.
     void add(const JobSummary& job, const JobCriteria& criteria);

@@ -22,14 +22,22 @@ constexpr int batches_between_searches = 5;
 // The first batch has them, so that the hub's receipt brings back what it knows.
 constexpr int batches_between_baselines = 5;
 
+Finding files_finding(const Result<std::unique_ptr<FileWatch>>& watch) {
+    if (!watch) return Finding::note("files", "file operations are not counted, since " + watch.error().message);
+    const std::string blind_spot = (*watch)->blind_spot();
+    return Finding::ok("files", "file operations are counted" + (blind_spot.empty() ? "" : ", " + blind_spot));
+}
+
 }  // namespace
 
 Agent::Agent(EventLoop& loop, const Settings& settings, Hardware hardware)
     : loop_{loop},
       settings_{settings},
+      files_{start_file_watch(settings.files)},
       sampler_{std::move(hardware), settings.sampling.interval, mono_now(), wall_now(),
                [this] { loop_.post([this] { proceed(); }); }},
-      node_{sampler_, settings.agent.node, settings.slurm.gres_conf, local_step_access()},
+      node_{sampler_, settings.agent.node, settings.slurm.gres_conf, local_step_access(),
+            files_ ? files_->get() : nullptr},
       search_{[&settings] { return find_node_hardware(settings); }, batches_between_searches * settings.sampling.batch,
               mono_now()},
       timer_{loop.make_timer()},
@@ -37,6 +45,7 @@ Agent::Agent(EventLoop& loop, const Settings& settings, Hardware hardware)
       next_batch_{mono_now()} {}
 
 Result<> Agent::start() {
+    log_line(files_finding(files_).detail);
     const std::string& folder = settings_.agent.run_dir;
     auto started = settings_.hub.address.host.empty() ? Result<>{} : connect_to_hub();
     // Users have a socket of their own, so that they cannot fill the queue of the hooks'.
@@ -161,6 +170,7 @@ Findings Agent::health() const {
                                             "Check that the hub runs, that this node can reach hub.agent_port, and "
                                             "that hub.user has the same uid on both."));
     }
+    findings.push_back(files_finding(files_));
     const MeterTree& tree = sampler_.ledger().meters();
     for (std::size_t index = 0; index < tree.meters().size(); ++index) {
         const MeterInfo& meter = tree.meters()[index];

@@ -45,6 +45,7 @@ private:
 
     EventLoop& loop_;
     const Settings& settings_;
+    Result<std::unique_ptr<FileWatch>> files_;
     Sampler sampler_;
     SlurmNode node_;
     HardwareSearch search_;

@@ -48,6 +48,8 @@ struct Selection {
 struct RunCall {
     OutputChoice output;
     bool all_gpus = false;
+    bool series = false;
+    std::string counters;
     std::vector<std::string> command;
 };
 

@@ -2,6 +2,8 @@
 
 #include "cli/intensities.hpp"
 #include "cli/options.hpp"
+#include "counters/channel.hpp"
+#include "counters/helper.hpp"
 #include "system/guarded_main.hpp"
 
 namespace sjoule {
@@ -116,6 +118,8 @@ int dispatch(int argc, char** argv) {
 
 // jobload and jobgraph are links to this program.
 int dispatch_by_name(int argc, char** argv) {
+    if (argc > 1 && std::string_view{argv[1]} == counter_helper_flag)
+        return run_counter_helper({argv + 2, argv + argc});
     const std::string_view name = program_invocation_short_name;
     std::vector<char*> arguments{argv, argv + argc};
     std::string command{name.starts_with("job") ? name.substr(3) : ""};

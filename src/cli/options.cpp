@@ -85,11 +85,13 @@ CLI::Option* add_job(CLI::App& command, std::string& job, const std::string& hel
 
 CLI::App* add_run(CLI::App& app, RunCall& call) {
     CLI::App* command = app.add_subcommand("run", "Measure a command here, with no Slurm and no daemon");
-    add_choice(*command, "--format", call.output.format, {"text", "json", "csv", "html"},
-               "text (the default), json, csv, or html for a page with charts");
+    add_choice(*command, "--format", call.output.format, {"text", "json", "csv", "html", "hdf5"},
+               "text (the default), json, csv, html for a page with charts, or hdf5");
     command->add_option("-o,--output", call.output.file, "Write to this file, not to standard error")
         ->type_name("FILE");
     command->add_flag("--all-gpus", call.all_gpus, "Count every GPU, not only those that the command is seen on");
+    command->add_option("--energy-counters", call.counters, "papi, papi:EVENT,... or likwid:GROUP")->type_name("WHAT");
+    command->add_flag("--series", call.series, "List the readings over time instead");
     command->prefix_command();
     command->footer("The command follows --. sjoule exits as it did.\nExample: sjoule run -- python3 train.py");
     return command;
@@ -98,14 +100,17 @@ CLI::App* add_run(CLI::App& app, RunCall& call) {
 CLI::App* add_report(CLI::App& app, ReportCall& call) {
     CLI::App* command = app.add_subcommand("report", "Show one job's energy and efficiency, running or ended");
     command->add_option("JOB", call.job, "123, an array task 123_4, or a component 123+1")->required()->type_name("");
-    add_output_options(*command, call.output, "standard output");
+    add_choice(*command, "--format", call.output.format, {"text", "json", "csv", "hdf5"},
+               "text (the default), json, csv, or hdf5 for a file with every series");
+    command->add_option("-o,--output", call.output.file, "Write to this file, not to standard output")
+        ->type_name("FILE");
     add_attempt(*command, call.attempt);
     command->add_flag("--series", call.series, "List the readings over time instead");
     add_dump_with_source(*command, call.dump);
     command->add_option("--at-job-end", call.formats_at_job_end)
         ->delimiter(',')
         ->allow_extra_args(false)
-        ->check(CLI::IsMember({"text", "json", "csv", "html"}))
+        ->check(CLI::IsMember({"text", "json", "csv", "html", "hdf5"}))
         ->group("");
     command->add_option("--awaited-fd", call.awaited_fd)->group("");
     command->add_flag("--by-salloc", call.by_salloc)->group("");

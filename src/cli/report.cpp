@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "archive/job_archive.hpp"
 #include "cli/accounting.hpp"
 #include "cli/intensities.hpp"
 #include "cli/output.hpp"
@@ -31,16 +32,41 @@ std::string page_of(Job job, JobRequest request, const Settings& settings) {
     return render_job_html({std::move(job), graph ? std::move(graph->timeline) : Timeline{}}, local_time_zone());
 }
 
+Result<PageOfSeries> no_series(const std::string&) { return PageOfSeries{}; }
+
+// The attempt is named, so that all pages are of one run though the job be requeued meanwhile.
+Result<std::string> archive_of(const Job& job, JobRequest request, const Settings& settings) {
+    request.ending = false;
+    if (job.job.attempt) request.attempt = static_cast<int>(*job.job.attempt);
+    return render_hdf5(job, [&](const std::string& after) { return fetch_series(settings, request, after); });
+}
+
+Result<std::string> file_of(const Job& job, const std::string& format, const JobRequest& request,
+                            const Settings& settings) {
+    if (format == "html") return page_of(job, request, settings);
+    if (format != "hdf5") return render_job(job, format, -1);
+    return archive_of(job, request, settings).or_else([&](const Error& error) {
+        Job bare = job;
+        bare.notes.push_back("The series are missing: " + error.message +
+                             ". For them, run later: sjoule report --format hdf5 " + job.job.id.value_or(""));
+        auto file = render_hdf5(bare, no_series);
+        if (file) log_line(bare.notes.back());
+        return file;
+    });
+}
+
 Result<> write_files(const Job& job, const ReportCall& call, const JobRequest& request, const Settings& settings) {
     // The id is the hub's text, and must not become a path.
     const auto id = parse_job_id(job.job.id.value_or(""));
     const std::string stem = call.job_folder + "/sjoule-" + (id ? to_string(*id) : call.job) + ".";
     const auto& wanted = call.formats_at_job_end;
-    // The page comes last, since it may take longer than the job waits.
-    for (const std::string format : {"json", "csv", "html"}) {
+    // Those with series come last, since they may take longer than the job waits.
+    for (const std::string format : {"json", "csv", "html", "hdf5"}) {
         if (std::find(wanted.begin(), wanted.end(), format) == wanted.end()) continue;
-        const std::string content = format == "html" ? page_of(job, request, settings) : render_job(job, format, -1);
-        if (auto written = replace_file(stem + format, content, 0666); !written) return written;
+        auto written = file_of(job, format, request, settings).and_then([&](const std::string& content) {
+            return replace_file(stem + (format == "hdf5" ? "h5" : format), content, 0666);
+        });
+        if (!written) return written;
     }
     return {};
 }
@@ -124,6 +150,22 @@ Result<Job> any_job(const ReportCall& call, const JobRequest& request, const Set
     return settings.hub.address.host.empty() ? accounted_job(call, request, settings) : fail(fetched.error());
 }
 
+Result<> write_archive(const ReportCall& call, const JobRequest& request, const Settings& settings) {
+    const auto job = check_hdf5().and_then([&] { return any_job(call, request, settings); });
+    if (!job) return fail(job.error());
+    const bool has_series = call.dump.file.empty() && !settings.hub.address.host.empty() && !job->nodes.empty();
+    const auto bytes = has_series ? archive_of(*job, request, settings) : render_hdf5(*job, no_series);
+    if (!bytes) return fail(bytes.error());
+    if (!has_series) log_line("the file has the job's report, but no series: no hub has readings of it.");
+    OutputChoice choice = call.output;
+    if (choice.file.empty()) choice.file = "sjoule-" + to_string(request.id) + ".h5";
+    return Output::open(choice, STDOUT_FILENO)
+        .and_then([&](const Output& output) { return output.write_text(*bytes); })
+        .map([&] {
+            if (call.output.file.empty()) write_all(STDOUT_FILENO, choice.file + "\n");
+        });
+}
+
 }  // namespace
 
 int report_command(const ReportCall& call, const Settings& settings) {
@@ -131,6 +173,7 @@ int report_command(const ReportCall& call, const Settings& settings) {
     if (!id) return report_failure(id.error(), exit_wrong_call);
     const JobRequest request{*id, call.attempt, call.components, !call.formats_at_job_end.empty()};
     if (request.ending) return report_at_job_end(call, request, settings);
+    if (call.output.format == "hdf5") return exit_status(write_archive(call, request, settings));
 
     const auto print = [&](const auto& result) {
         return Output::open(call.output, STDOUT_FILENO).and_then([&](const Output& output) {

@@ -2,8 +2,10 @@
 
 #include <csignal>
 
+#include "archive/job_archive.hpp"
 #include "cli/intensities.hpp"
 #include "cli/output.hpp"
+#include "model/counters.hpp"
 #include "node/command_run.hpp"
 #include "service/carbon.hpp"
 #include "service/merge.hpp"
@@ -23,16 +25,41 @@ std::string page_of(const Job& job, const UsageUpdate& measured, const Settings&
         local_time_zone());
 }
 
+Result<> check_call(const RunCall& call) {
+    if (call.series && call.output.format == "html")
+        return fail("--series is a table. Give --format text, json or csv.");
+    if (call.counters.empty()) return {};
+    return parse_counter_request(call.counters).map([](const CounterRequest&) {});
+}
+
+Result<> write_result(const Output& output, const RunCall& call, const Job& job, const UsageUpdate& measured,
+                      const Settings& settings) {
+    PageOfSeries page;
+    for (const Series& series : measured.series) page.series.push_back({measured.usage.node, series});
+    if (call.output.format == "html") return output.write_text(page_of(job, measured, settings));
+    if (call.output.format != "hdf5") return call.series ? output.write(series_table(page.series)) : output.write(job);
+    return render_hdf5(job, [&](const std::string&) { return page; }).and_then([&](const std::string& bytes) {
+        return output.write_text(bytes);
+    });
+}
+
 }  // namespace
 
 int run_command(const RunCall& call, const Settings& settings) {
-    const auto output = Output::open(call.output, STDERR_FILENO);
+    if (const auto sound = check_call(call); !sound) return report_failure(sound.error(), exit_wrong_call);
+    const bool as_hdf5 = call.output.format == "hdf5";
+    OutputChoice choice = call.output;
+    if (as_hdf5 && choice.file.empty()) choice.file = "sjoule-run-" + std::to_string(getpid()) + ".h5";
+    const auto output =
+        (as_hdf5 ? check_hdf5() : Result<>{}).and_then([&] { return Output::open(choice, STDERR_FILENO); });
     if (!output) return report_failure(output.error());
-    const CommandRun run = measure_command(call.command, settings, call.all_gpus);
+    const CommandRun run =
+        measure_command(call.command, settings, {call.all_gpus, call.counters == "none" ? "" : call.counters});
     // A closed pipe must not replace the command's exit status.
     std::signal(SIGPIPE, SIG_IGN);
     if (run.start_error) {
         log_line(run.start_error->message);
+        if (choice.file != call.output.file) unlink(choice.file.c_str());
         exit_like(run.wait_status);
     }
     Job job = describe_command(run.measured, run.wait_status);
@@ -40,12 +67,13 @@ int run_command(const RunCall& call, const Settings& settings) {
     add_readings(shape, run.measured.series);
     set_carbon(job, local_grid_if_any(settings.carbon), settings.site, shape);
     if (call.output.file.empty() && call.output.format == "text") write_all(STDERR_FILENO, "\n");
-    const bool as_page = call.output.format == "html";
-    if (const auto written = as_page ? output->write_text(page_of(job, run.measured, settings)) : output->write(job);
-        !written) {
+    if (const auto written = write_result(*output, call, job, run.measured, settings); !written) {
         // The run cannot be repeated for nothing, so its figures are shown after all.
         log_line(written.error().message);
-        write_all(STDERR_FILENO, render_job(job, as_page ? "text" : call.output.format, STDERR_FILENO));
+        write_all(STDERR_FILENO,
+                  render_job(job, as_hdf5 || choice.format == "html" ? "text" : choice.format, STDERR_FILENO));
+    } else if (choice.file != call.output.file) {
+        log_line("wrote " + choice.file);
     }
     exit_like(run.wait_status);
 }

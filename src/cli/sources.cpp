@@ -60,6 +60,13 @@ Result<JobGraph> fetch_graph(const Settings& settings, const JobRequest& request
     return fetch_json(settings, http, 6 * usual_timeout).and_then(parse_graph_json);
 }
 
+Result<PageOfSeries> fetch_series(const Settings& settings, const JobRequest& request, const std::string& after) {
+    HttpRequest http = job_route(request);
+    http.path += series_suffix;
+    http.query.insert({{"form", "columns"}, {"limit", "64"}, {"after", after}});
+    return fetch_json(settings, http, 4 * usual_timeout).and_then(parse_series_json);
+}
+
 Result<JobId> job_id_in(const std::string& text) {
     if (const auto id = parse_job_id(text)) return *id;
     return fail("'" + text +

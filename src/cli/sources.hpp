@@ -24,6 +24,9 @@ Result<HttpReply> fetch_reply(const Settings& settings, const HttpRequest& reque
 
 Result<JobGraph> fetch_graph(const Settings& settings, const JobRequest& request);
 
+// Those of a few nodes, after the one named.
+Result<PageOfSeries> fetch_series(const Settings& settings, const JobRequest& request, const std::string& after);
+
 // An error is a wrong call.
 Result<JobId> job_id_in(const std::string& text);
 

@@ -141,7 +141,10 @@ Answered<HttpReply> Api::job(std::string_view rest_of_path, const HttpRequest& h
     if (suffix != series_suffix) return refused(not_found, "a job has only the routes /series and /graph.");
     return page_in(http)
         .and_then([&](const NodePage& page) { return lookup_.series(*request, viewer, page); })
-        .map([&](const PageOfSeries& page) { return page_of(series_table(page.series), http, page.next); });
+        .map([&](const PageOfSeries& page) {
+            return http.argument("form") == "columns" ? as_json(page)
+                                                      : page_of(series_table(page.series), http, page.next);
+        });
 }
 
 Answered<HttpReply> Api::load(const HttpRequest& http, const Viewer& viewer) {

@@ -34,6 +34,7 @@ struct HookEvent {
     std::optional<int> task_pid;
     std::optional<int> wait_status;
     Reaped reaped;
+    std::string counters;  // From a process of the job's user.
 
     bool operator==(const HookEvent&) const = default;
 };

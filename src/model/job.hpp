@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "model/energy.hpp"
+#include "model/file_use.hpp"
 #include "model/series.hpp"
 
 // The job as users see it, field for field as in docs/reports.md. Empty is unknown.
@@ -85,6 +86,52 @@ struct IoFigures {
     Count write_bytes;
     Count file_opens;
     Count distinct_files;
+    Count slurm_queries;
+};
+
+struct FileSystemFigures {
+    Text mount;
+    std::string type;
+    std::string kind;
+    FileCounts counts;
+    std::int64_t distinct_files = 0;
+    Count largest_folder_bytes;
+};
+
+struct TrafficFigures {
+    std::string network;
+    std::string device;
+    std::string scope;  // "job" if it had all of these nodes to itself, and otherwise "node".
+    TrafficCounts counts;
+};
+
+struct EventFigures {
+    std::string name;
+    std::int64_t total = 0;
+    bool complete = true;  // Every task that was to count it did.
+    bool multiplexed = false;
+    // Of the step that counted the most.
+    std::string step;
+    std::int64_t tasks = 0;
+    std::int64_t least = 0;
+    std::int64_t most = 0;
+};
+
+struct MetricFigures {
+    std::string name;
+    double value = 0;
+    bool socket_wide = false;
+};
+
+struct CounterFigures {
+    std::vector<EventFigures> events;
+    Real instructions_per_cycle;
+    Real flops_per_second;
+    Real gflop_per_joule;
+    Text cache_event;
+    Real cache_misses_per_1000_instructions;
+    Text group;
+    std::vector<MetricFigures> metrics;
 };
 
 struct CarbonFigures {
@@ -184,11 +231,19 @@ struct Job {
     std::vector<MissingNode> missing;
     std::vector<std::string> notes;
     std::vector<PolicyNotice> policy{};
+    std::vector<FileSystemFigures> files{};
+    std::vector<TrafficFigures> traffic{};
+    CounterFigures counters{};
 };
 
 struct NodeSeries {
     std::string node;
     Series series;
+};
+
+struct PageOfSeries {
+    std::vector<NodeSeries> series;
+    std::string next;  // The last node, unless no other follows.
 };
 
 struct NodeLedger {

@@ -70,6 +70,8 @@ struct JobSummary {
     Real intensity;            // The grid's, as a mean over its energy.
     Real intensity_at_submit;  // The same had it started then, if it waited for a cleaner time.
     bool by_forecast = false;
+
+    Burdens burdens{};  // 0 where unknown.
 };
 
 using VisitSummary = std::function<void(const JobSummary&)>;

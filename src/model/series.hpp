@@ -25,16 +25,23 @@ enum class Metric : std::uint8_t {
     gpu_sm_percent = 11,
     outside_cpu_percent = 12,
     suspended_percent = 13,
+    node_in_bytes = 14,  // These four are in the order of TrafficCounts.
+    node_out_bytes = 15,
+    node_opens = 16,
+    node_stats = 17,
 };
 
-constexpr std::array<std::string_view, 14> metric_names{
-    "cpu_joules",       "dram_joules",    "gpu_joules",          "rest_joules",      "cpu_milliseconds",
-    "read_bytes",       "write_bytes",    "memory_bytes",        "cache_bytes",      "gpu_busy_percent",
-    "gpu_memory_bytes", "gpu_sm_percent", "outside_cpu_percent", "suspended_percent"};
+constexpr std::array<std::string_view, 18> metric_names{
+    "cpu_joules",       "dram_joules",    "gpu_joules",          "rest_joules",       "cpu_milliseconds",
+    "read_bytes",       "write_bytes",    "memory_bytes",        "cache_bytes",       "gpu_busy_percent",
+    "gpu_memory_bytes", "gpu_sm_percent", "outside_cpu_percent", "suspended_percent", "node_in_bytes",
+    "node_out_bytes",   "node_opens",     "node_stats"};
 
 constexpr bool is_energy(Metric metric) { return metric <= Metric::rest_joules; }
+constexpr bool is_traffic(Metric metric) { return metric >= Metric::node_in_bytes; }
+constexpr bool is_amount(Metric metric) { return metric <= Metric::write_bytes || is_traffic(metric); }
 
-// Energy, CPU time and I/O are amounts since the point before; the others are levels at `end`.
+// An amount since the point before, or a level at `end`.
 struct Point {
     WallTime end;
     std::optional<std::int64_t> value;  // Empty for a gap.

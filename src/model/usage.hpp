@@ -6,6 +6,7 @@
 
 #include "model/baseline.hpp"
 #include "model/energy.hpp"
+#include "model/file_use.hpp"
 #include "model/series.hpp"
 #include "model/slurm_job.hpp"
 
@@ -46,6 +47,7 @@ struct StepUsage {
     Consumption consumption;
     EnergyShare energy;
     Duration suspended{};
+    std::string counters{};  // For decode_counters().
 
     bool operator==(const StepUsage&) const = default;
 };
@@ -95,6 +97,10 @@ struct NodeUsage {
     std::string shortfall;           // How these figures are incomplete, to follow the node's name.
     int job_node_count = 0;          // The prolog's list of nodes may be shorter.
     Duration suspended{};
+    std::optional<std::int64_t> slurm_queries{};  // Known whenever `files` are.
+    std::vector<FileSystemUse> files{};
+    std::vector<Traffic> traffic{};
+    bool has_node_alone = false;
 
     bool operator==(const NodeUsage&) const = default;
 };

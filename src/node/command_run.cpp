@@ -4,8 +4,10 @@
 #include <sched.h>
 #include <unistd.h>
 
+#include "counters/channel.hpp"
 #include "model/text.hpp"
 #include "node/command_gpus.hpp"
+#include "sensors/cpu.hpp"
 #include "sensors/discover.hpp"
 #include "sensors/processes.hpp"
 #include "system/child_process.hpp"
@@ -88,9 +90,24 @@ void add_closing_notes(NodeUsage& usage, const Descendants& descendants) {
     }
 }
 
+// Before this process adopts orphans, so that the helper is not taken for one of the command's.
+std::optional<CounterChannel> start_counting(const std::string& request) {
+    if (request.empty()) return std::nullopt;
+    // In a job that Slurm does not confine, LIKWID would count its neighbours.
+    const int threads = read_topology("/sys/devices/system/cpu").threads_per_core;
+    const int cores = environment("SLURM_JOB_ID") ? (usable_cpus().value_or(1) + threads - 1) / threads : 0;
+    CounterChannel channel;
+    channel.start_helper({"/proc/self/exe", request, "", cores, environment("LD_LIBRARY_PATH").value_or(""),
+                          environment("HOME").value_or("")});
+    channel.await_helper();
+    return channel;
+}
+
 }  // namespace
 
-CommandRun measure_command(const std::vector<std::string>& arguments, const Settings& settings, bool claim_gpus) {
+CommandRun measure_command(const std::vector<std::string>& arguments, const Settings& settings,
+                           const CommandWishes& wishes) {
+    std::optional<CounterChannel> counters = start_counting(wishes.counters);
     ChildProcess child;
     Surroundings surroundings = local_surroundings(settings);
     // On a shared node, what a node meter reads of GPUs that are hidden from this job would pass for its work.
@@ -106,13 +123,16 @@ CommandRun measure_command(const std::vector<std::string>& arguments, const Sett
     const MonoTime start = mono_now();
     JobRecorder& job = sampler.job(sampler.begin_job(start));
     job.holding().reserved = false;
-    CommandGpus gpus{sampler, job, settings, claim_gpus};
+    CommandGpus gpus{sampler, job, settings, wishes.claim_gpus};
     Descendants descendants;
     job.begin_step(step_id, 1, std::make_unique<DescendantsProbe>(descendants), start);
     sampler.sample(start);
 
     CommandRun run;
-    if (auto started = child.start(arguments); !started) run.start_error = started.error();
+    const auto count_it = [&] {
+        if (counters) counters->count_this_task();
+    };
+    if (auto started = child.start(arguments, count_it); !started) run.start_error = started.error();
     std::optional<int> wait_status;
     while (!wait_status) {
         wait_status = child.wait_until(sampler.next_due());
@@ -124,6 +144,7 @@ CommandRun measure_command(const std::vector<std::string>& arguments, const Sett
         if (wait_status) {
             job.end(now);
             sampler.sample(now);
+            if (counters) job.note_counters(step_id, counters->finish(1, longest_wait_for_counters));
         } else {
             sampler.tick(now);
         }

@@ -16,8 +16,14 @@ struct CommandRun {
     std::optional<Error> start_error;
 };
 
+struct CommandWishes {
+    // Charges it with every visible GPU instead of those that its processes are seen on.
+    bool claim_gpus = false;
+    std::string counters;  // A sound value of --energy-counters, or empty.
+};
+
 // Runs a command and measures it with all of its descendants, passing signals on to it.
-// `claim_gpus` charges it with every visible GPU instead of those that its processes are seen on.
-CommandRun measure_command(const std::vector<std::string>& arguments, const Settings& settings, bool claim_gpus);
+CommandRun measure_command(const std::vector<std::string>& arguments, const Settings& settings,
+                           const CommandWishes& wishes);
 
 }  // namespace sjoule

@@ -5,6 +5,7 @@
 
 #include "sensors/cgroup.hpp"
 #include "sensors/discover.hpp"
+#include "sensors/traffic.hpp"
 #include "system/file.hpp"
 
 namespace sjoule {
@@ -41,8 +42,13 @@ bool Hardware::adds_to(const Hardware& other) const {
 }
 
 Hardware find_hardware(const Surroundings& surroundings, const NodeCpuTime& cpu_time) {
+    auto traffic = [sysroot = surroundings.sysroot, last = std::vector<Traffic>{},
+                    last_time = MonoTime::min()](MonoTime now) mutable {
+        if (std::exchange(last_time, now) != now) last = read_traffic(sysroot);
+        return last;
+    };
     return {discover_meters(surroundings, cpu_time), surroundings.topology, cpu_time,
-            surroundings.power.learning_window};
+            surroundings.power.learning_window, std::move(traffic)};
 }
 
 Hardware find_node_hardware(const Settings& settings) {

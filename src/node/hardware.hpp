@@ -1,5 +1,6 @@
 #pragma once
 
+#include "model/file_use.hpp"
 #include "sensors/cpu.hpp"
 #include "sensors/meter.hpp"
 
@@ -11,6 +12,8 @@ struct Hardware {
     Topology topology;
     NodeCpuTime cpu_time;
     Duration learning_window = 60s;
+    // Jobs that ask at one time get one reading.
+    std::function<std::vector<Traffic>(MonoTime)> traffic = [](MonoTime) { return std::vector<Traffic>{}; };
 
     [[nodiscard]] std::vector<MeterInfo> meter_infos() const;
     [[nodiscard]] std::size_t meter_of(const GpuDevice& gpu) const;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/counters.hpp"
 #include "node/meter_notes.hpp"
 
 namespace sjoule {
@@ -45,6 +46,7 @@ JobRecorder::JobRecorder(JobAccount& account, const Hardware& hardware, ClockPai
     usage_.threads_per_core = hardware.topology.threads_per_core;
     usage_.notes = hardware.found.notes;
     ended_steps_and_peaks_.cpu_time = Duration{};
+    traffic_.take(hardware.traffic(account.tenure.start));
 }
 
 void JobRecorder::set_interval(Duration interval) {
@@ -64,6 +66,12 @@ void JobRecorder::begin_step(const std::string& id, int cores, std::unique_ptr<S
 
 void JobRecorder::note_reaped(const std::string& id, const Reaped& reaped, std::optional<int> wait_status) {
     if (const auto step = steps_.find(id); step != steps_.end()) step->second.note_reaped(reaped, wait_status);
+}
+
+void JobRecorder::note_counters(const std::string& id, const std::string& counters) {
+    const auto step = steps_.find(id);
+    if (step != steps_.end() && !counters.empty())
+        step->second.note_counters(counters.substr(0, largest_step_counters));
 }
 
 void JobRecorder::end_step(const std::string& id, MonoTime at) {
@@ -144,6 +152,7 @@ void JobRecorder::read(MonoTime mark, MonoTime now) {
     if (pending.is_point) {
         read_memory_and_io(now);
         pending.memory = std::exchange(highest_since_point_, std::nullopt);
+        pending.traffic = hardware_.traffic(now);
         last_point_ = mark;
         set_interval(interval_);
     }
@@ -185,7 +194,8 @@ void JobRecorder::publish_steps(MonoTime until) {
                        watched.wait_status(),
                        watched.consumption(),
                        account.energy,
-                       account.suspended};
+                       account.suspended,
+                       watched.counters()};
         if (ended) {
             ended_steps_.push_back(std::move(step));
             ++ended_steps_unsent_;
@@ -220,6 +230,9 @@ void JobRecorder::write_row(const PendingMark& mark, const GpuActivities& activi
         series_.add_total(energy_metric_by_part.at(index_of(info.part)), info.name, whole_joules(now.energy), complete);
     }
     gpus_.write_levels(series_, activities);
+    traffic_.take(mark.traffic);
+    traffic_.write_row(series_);
+    usage_.traffic = traffic_.totals();
     if (account_.holding.reserved) write_surroundings(mark.at - std::exchange(last_row_, mark.at));
     const Consumption& total = mark.consumption;
     series_.add_total(Metric::cpu_milliseconds, "", total.cpu_time.value_or(Duration{}) / 1ms);

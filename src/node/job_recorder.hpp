@@ -6,6 +6,7 @@
 
 #include "node/gpu_watch.hpp"
 #include "node/step_watch.hpp"
+#include "node/traffic_watch.hpp"
 
 namespace sjoule {
 
@@ -30,12 +31,15 @@ public:
     [[nodiscard]] const Holding& holding() const { return account_.holding; }
     GpuWatch& gpus() { return gpus_; }
     void set_interval(Duration interval);
+    // The next reading is a point, however soon.
+    void close_span(MonoTime now) { next_point_ = now; }
     void ask_for_interval(Duration interval) { set_interval(std::min(interval, interval_)); }
 
     // What happens to it. Steps that are not running are passed over.
     void begin_step(const std::string& id, int cores, std::unique_ptr<StepProbe> probe, MonoTime at,
                     const std::vector<int>& slurm_gpus = {});
     void note_reaped(const std::string& id, const Reaped& reaped, std::optional<int> wait_status);
+    void note_counters(const std::string& id, const std::string& counters);
     void end_step(const std::string& id, MonoTime at);
     void end(MonoTime at);
 
@@ -59,6 +63,7 @@ private:
         Consumption consumption;
         bool is_point = false;
         std::optional<MemoryLevel> memory;
+        std::vector<Traffic> traffic{};
     };
 
     [[nodiscard]] Consumption totals() const;
@@ -79,6 +84,7 @@ private:
     NodeUsage usage_;  // Its steps are those still running.
     std::map<std::string, StepWatch> steps_;
     GpuWatch gpus_;
+    TrafficWatch traffic_;
     Consumption ended_steps_and_peaks_;
     std::optional<MemoryLevel> highest_since_point_;
     std::deque<PendingMark> pending_;

@@ -19,8 +19,12 @@ std::vector<int> indices(const std::string& list) { return parse_index_list(list
 
 }  // namespace
 
-SlurmNode::SlurmNode(Sampler& sampler, std::string node, std::string gres_conf, StepAccess access)
-    : sampler_{sampler}, node_{std::move(node)}, gres_conf_{std::move(gres_conf)}, access_{std::move(access)} {}
+SlurmNode::SlurmNode(Sampler& sampler, std::string node, std::string gres_conf, StepAccess access, FileWatch* files)
+    : sampler_{sampler},
+      node_{std::move(node)},
+      gres_conf_{std::move(gres_conf)},
+      access_{std::move(access)},
+      files_{files} {}
 
 SlurmNode::Job* SlurmNode::running_job(RawJobId raw_id) {
     const auto job = std::find_if(jobs_.begin(), jobs_.end(), [&](const Job& each) {
@@ -41,6 +45,11 @@ SlurmNode::Job& SlurmNode::admit(const HookEvent& event, MonoTime at) {
         job->key = sampler_.begin_job(at);
         job->recorder = &sampler_.job(job->key);
         job->usage().node = node_;
+        for (Job& other : jobs_) {
+            if (&other == job || !other.running()) continue;
+            other.had_company = job->had_company = true;
+            other.usage().has_node_alone = false;
+        }
     }
     job->usage().identity.fill_unknowns_from(event.job);
     if (event.interval_seconds) job->recorder->ask_for_interval(std::chrono::seconds{*event.interval_seconds});
@@ -57,6 +66,7 @@ bool SlurmNode::handle(const HookEvent& event, int sender_pid, MonoTime now) {
         take_step_start(admit(event, at), event, sender_pid, at);
     } else if (Job* job = running_job(event.job.raw_id)) {
         job->recorder->note_reaped(event.step, event.reaped, event.wait_status);
+        job->recorder->note_counters(event.step, event.counters);
         if (event.kind == Kind::step_end) end_step(*job, event.step, at);
         if (event.kind == Kind::epilog) job->recorder->end(at);
     }
@@ -132,7 +142,9 @@ void SlurmNode::take_step_start(Job& job, const HookEvent& event, int stepd_pid,
     if (!job.hub_told_shards && event.shards > job.shards) hold_gpus(job, *event.shards);
     job.stepd_pids[event.step] = stepd_pid;
     const auto cores = static_cast<int>(indices(event.step_cores).size());
-    job.recorder->begin_step(event.step, cores, access_.open_probe(event, stepd_pid), at,
+    auto probe = access_.open_probe(event, stepd_pid);
+    files_.begin_step(job.usage(), event.step, probe->cgroup());
+    job.recorder->begin_step(event.step, cores, std::move(probe), at,
                              is_numbered_step(event.step) ? indices(event.step_gpus) : std::vector<int>{});
 }
 
@@ -157,10 +169,12 @@ void SlurmNode::hold_cores(Job& job, const std::vector<int>& cores) {
     }
     job.recorder->holding().cores_by_socket = by_socket;
     job.usage().cores = static_cast<int>(cores.size());
+    job.usage().has_node_alone = !job.had_company && job.usage().cores >= topology.cores();
 }
 
 void SlurmNode::end_step(Job& job, const std::string& step, MonoTime at) {
     job.recorder->end_step(step, at);
+    files_.end_step(job.usage(), step);
     job.stepd_pids.erase(step);
     if (step == "batch" || step == "extern") job.winding_down_since = at;
 }
@@ -223,17 +237,20 @@ std::vector<JobIdentity> SlurmNode::identities() const {
 }
 
 void SlurmNode::refresh(const JobRequest& request, MonoTime now) {
-    bool any = false;
+    std::vector<NodeUsage*> read;
     for (Job& job : jobs_) {
         if (!job.running() || !request.names(job.usage().identity)) continue;
         // The report at a job's end is current however recently someone looked, but only once.
         const bool last_look = request.ending && !std::exchange(job.had_last_look, true);
         if (!last_look && job.refreshed_at && now - *job.refreshed_at < 1s) continue;
         job.refreshed_at = now;
+        // So that the series in a report file reach as far as its totals.
+        if (last_look) job.recorder->close_span(now);
         job.recorder->read_memory_and_io(now);
-        any = true;
+        read.push_back(&job.usage());
     }
-    if (any) sampler_.sample(now);
+    files_.update(read);
+    if (!read.empty()) sampler_.sample(now);
 }
 
 std::vector<UsageUpdate> SlurmNode::snapshots(const JobRequest& request, MonoTime asked_at) const {
@@ -253,6 +270,11 @@ bool SlurmNode::has_final_update() const {
 }
 
 std::vector<UsageUpdate> SlurmNode::take_updates(std::int64_t sequence) {
+    std::vector<NodeUsage*> unsent;
+    for (const Job& job : jobs_) {
+        if (!job.final_sequence) unsent.push_back(&job.usage());
+    }
+    files_.update(unsent);
     std::vector<UsageUpdate> updates;
     for (Job& job : jobs_) {
         if (job.final_sequence) continue;

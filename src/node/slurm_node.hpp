@@ -6,6 +6,7 @@
 #include "model/finding.hpp"
 #include "model/hook_event.hpp"
 #include "model/job_request.hpp"
+#include "node/job_files.hpp"
 #include "node/sampler.hpp"
 #include "node/slurm_gpus.hpp"
 #include "system/log.hpp"
@@ -23,7 +24,7 @@ StepAccess local_step_access();
 // The Slurm jobs on one node, as root's hooks tell of them.
 class SlurmNode {
 public:
-    SlurmNode(Sampler& sampler, std::string node, std::string gres_conf, StepAccess access);
+    SlurmNode(Sampler& sampler, std::string node, std::string gres_conf, StepAccess access, FileWatch* files = nullptr);
 
     // False for an event that waited for a stalled agent. That keeps its own time, and its reading
     // is left to the caller, who should first let the events behind it into the books.
@@ -57,6 +58,7 @@ private:
         std::optional<MonoTime> refreshed_at;
         std::optional<std::int64_t> final_sequence;
         bool had_last_look = false;
+        bool had_company = false;
         GpuAllotment allotment;
         std::vector<std::size_t> gpus;  // Positions among the hardware's, in the order of the allotment.
         bool gpus_in_order = true;
@@ -74,13 +76,14 @@ private:
     void take_gpus(Job& job, const HookEvent& prolog);
     void hold_gpus(Job& job, int shards);
     void hold_cores(Job& job, const std::vector<int>& cores);
-    static void end_step(Job& job, const std::string& step, MonoTime at);
+    void end_step(Job& job, const std::string& step, MonoTime at);
 
     Sampler& sampler_;
     std::string node_;
     std::string gres_conf_;
     StepAccess access_;
     std::list<Job> jobs_;
+    JobFileKeeper files_;
     FaultLog name_fault_;
     FaultLog core_fault_;
     FaultLog gpu_fault_;

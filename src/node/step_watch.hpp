@@ -13,12 +13,14 @@ public:
     StepWatch(StepAccount& account, std::unique_ptr<StepProbe> probe);
 
     void note_reaped(const Reaped& reaped, std::optional<int> wait_status);
+    void note_counters(std::string counters) { counters_ = std::move(counters); }
     void read_cpu(MonoTime now);
     void read_rest(MonoTime now);
     void finish(MonoTime at);
 
     [[nodiscard]] bool running() const { return probe_ != nullptr; }
     [[nodiscard]] const Consumption& consumption() const { return consumption_; }
+    [[nodiscard]] const std::string& counters() const { return counters_; }
     [[nodiscard]] std::optional<int> wait_status() const { return wait_status_; }
     [[nodiscard]] std::optional<MemoryLevel> memory() const { return memory_; }
     [[nodiscard]] std::optional<MemoryLevel> read_job_memory() { return probe_->job_memory(); }
@@ -35,6 +37,7 @@ private:
     std::unique_ptr<StepProbe> probe_;
     Reaped reaped_;
     Consumption consumption_;
+    std::string counters_;
     std::optional<int> wait_status_;
     std::optional<MemoryLevel> memory_;
     std::optional<std::int64_t> kernel_peak_bytes_;

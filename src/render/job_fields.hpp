@@ -84,6 +84,54 @@ void visit_fields(Is<IoFigures> auto& io, auto&& field) {
     field("write_bytes", io.write_bytes);
     field("file_opens", io.file_opens);
     field("distinct_files", io.distinct_files);
+    field("slurm_queries", io.slurm_queries);
+}
+
+void visit_fields(Is<FileSystemFigures> auto& files, auto&& field) {
+    field("mount", files.mount);
+    field("type", files.type);
+    field("kind", files.kind);
+    for (std::size_t i = 0; i < file_count_names.size(); ++i) field(file_count_names.at(i), files.counts.values.at(i));
+    field("distinct_files", files.distinct_files);
+    field("largest_folder_bytes", files.largest_folder_bytes);
+}
+
+void visit_fields(Is<TrafficFigures> auto& traffic, auto&& field) {
+    field("network", traffic.network);
+    field("device", traffic.device);
+    field("scope", traffic.scope);
+    field("in_bytes", traffic.counts[0]);
+    field("out_bytes", traffic.counts[1]);
+    field("opens", traffic.counts[2]);
+    field("stats", traffic.counts[3]);
+}
+
+void visit_fields(Is<EventFigures> auto& event, auto&& field) {
+    field("name", event.name);
+    field("total", event.total);
+    field("complete", event.complete);
+    field("multiplexed", event.multiplexed);
+    field("step", event.step);
+    field("tasks", event.tasks);
+    field("least", event.least);
+    field("most", event.most);
+}
+
+void visit_fields(Is<MetricFigures> auto& metric, auto&& field) {
+    field("name", metric.name);
+    field("value", metric.value);
+    field("socket_wide", metric.socket_wide);
+}
+
+void visit_fields(Is<CounterFigures> auto& counters, auto&& field) {
+    field("events", counters.events);
+    field("instructions_per_cycle", counters.instructions_per_cycle);
+    field("flops_per_second", counters.flops_per_second);
+    field("gflop_per_joule", counters.gflop_per_joule);
+    field("cache_event", counters.cache_event);
+    field("cache_misses_per_1000_instructions", counters.cache_misses_per_1000_instructions);
+    field("group", counters.group);
+    field("metrics", counters.metrics);
 }
 
 void visit_fields(Is<CarbonFigures> auto& carbon, auto&& field) {
@@ -173,6 +221,9 @@ void visit_fields(Is<Job> auto& job, auto&& field) {
     field("gpus", job.gpus);
     field("nodes", job.nodes);
     field("steps", job.steps);
+    field("files", job.files);
+    field("traffic", job.traffic);
+    field("counters", job.counters);
     field("advice", job.advice);
     field("policy", job.policy);
     field("sources", job.sources);

@@ -23,6 +23,7 @@ std::string render_json(const Job& job);
 // With no line break, even at its end.
 std::string render_json_line(const Job& job);
 std::string render_json(const PageOfJobs& page);
+std::string render_json(const PageOfSeries& page);
 // An array with one object for each row.
 std::string render_json(const Table& table);
 // Its first row alone.
@@ -40,6 +41,7 @@ std::string render_json(const std::vector<JobLoad>& jobs);
 // Each fails with the message of an error that was sent instead.
 Result<Job> parse_job_json(std::string_view text);
 Result<PageOfJobs> parse_page_of_jobs_json(std::string_view text);
+Result<PageOfSeries> parse_series_json(std::string_view text);
 Result<Table> parse_table_json(std::string_view text);
 Result<UsageReport> parse_usage_json(std::string_view text);
 Result<JobList> parse_job_list_json(std::string_view text);

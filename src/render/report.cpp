@@ -9,6 +9,7 @@
 #include "render/advice_text.hpp"
 #include "render/carbon_text.hpp"
 #include "render/headline.hpp"
+#include "render/inside_text.hpp"
 
 namespace sjoule {
 namespace {
@@ -144,6 +145,11 @@ void write_use(TextPage& page, const Job& job) {
     }
 }
 
+void write_remarks(TextPage& page, const std::vector<Remark>& remarks) {
+    std::string_view last;
+    for (const auto& [label, text] : remarks) page.row(std::exchange(last, label) == label ? "" : label, text);
+}
+
 // One numbered step would only repeat the job's own figures.
 void write_steps(TextPage& page, const Job& job) {
     std::vector<const StepFigures*> steps;
@@ -199,6 +205,9 @@ std::string render_report(const Job& job, TextStyle style, const TimeZone& zone)
     write_carbon(page, job, zone);
     page.new_section();
     write_use(page, job);
+    write_remarks(page, remarks_on_files(job));
+    page.new_section();
+    write_remarks(page, remarks_on_counters(job));
     page.new_section();
     write_steps(page, job);
     write_advice(page, job.advice);

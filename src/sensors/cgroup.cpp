@@ -98,6 +98,13 @@ public:
         return state.starts_with('1') || state.starts_with("FR");
     }
 
+    // A cgroup's id is its folder's inode number.
+    [[nodiscard]] std::optional<StepCgroup> cgroup() const override {
+        struct stat status{};
+        if ((!folders_.v2 && !freezer_) || stat(folders_.processes.c_str(), &status) != 0) return std::nullopt;
+        return StepCgroup{status.st_ino, folders_.v2};
+    }
+
 private:
     [[nodiscard]] const Dialect& dialect() const { return folders_.v2 ? v2 : v1; }
 

@@ -17,6 +17,12 @@ struct StepReading {
     std::optional<std::int64_t> write_bytes;
 };
 
+// Where all of a step's processes are: on v2, or in the freezer's hierarchy of v1.
+struct StepCgroup {
+    std::uint64_t id = 0;
+    bool v2 = false;
+};
+
 // Reads the running totals of one step. `reaped` is what its finished tasks are known to have used.
 class StepProbe {
 public:
@@ -31,6 +37,7 @@ public:
     [[nodiscard]] virtual std::optional<MemoryLevel> job_memory() { return std::nullopt; }
     // Slurm suspends a job by freezing each of its steps.
     [[nodiscard]] virtual bool frozen() { return false; }
+    [[nodiscard]] virtual std::optional<StepCgroup> cgroup() const { return std::nullopt; }
 };
 
 }  // namespace sjoule

@@ -18,11 +18,6 @@ struct NodePage {
     std::size_t most = 0;  // 0 is all.
 };
 
-struct PageOfSeries {
-    std::vector<NodeSeries> series;
-    std::string next;  // Empty after the last.
-};
-
 // One job as a viewer may see it, from the store and its nodes together.
 class JobQuery {
 public:

@@ -6,6 +6,8 @@
 #include "model/hostlist.hpp"
 #include "service/conversions.hpp"
 #include "service/figures.hpp"
+#include "service/merge_counters.hpp"
+#include "service/merge_files.hpp"
 #include "service/merge_steps.hpp"
 
 namespace sjoule {
@@ -80,6 +82,10 @@ public:
         count_steps();
         describe_end();
         collect_gpus_and_notes();
+        std::vector<const NodeUsage*> parts;
+        for_each_part([&](const NodeUsage& part) { parts.push_back(&part); });
+        merge_files(parts, job_);
+        merge_counters(parts, job_);
         add_power_over_time(context_.series, job_.power);
         return std::move(job_);
     }

@@ -1,5 +1,6 @@
 #include "service/summaries.hpp"
 
+#include "advice/burdens.hpp"
 #include "model/text.hpp"
 #include "service/accounted_energy.hpp"
 #include "service/conversions.hpp"
@@ -119,6 +120,7 @@ JobSummary summarise(const Job& job, const SiteSettings& site) {
         summary.joules_by_quality.at(i) = real(energy.by_quality.joules.at(i)).value_or(0);
     }
     summary.scope = named<Scope>(scope_names, view_of(energy.scope)).value_or(Scope::unknown);
+    summary.burdens = rules::burdens_of(job);
     const Real gpu_use = add_gpus(summary, job.gpus, site.gpu_threshold_watts);
     set_waste(summary, real(energy.held_joules), gpu_use);
     return summary;

@@ -1,5 +1,6 @@
 #include "settings/plugin_options.hpp"
 
+#include "model/counters.hpp"
 #include "model/duration.hpp"
 #include "model/text.hpp"
 
@@ -25,9 +26,10 @@ Result<> Options::take_report(const char* value) {
     if (formats.empty() || formats == "(null)") formats = "text";
     if (formats == "none") formats = "";
     for (const auto format : split(formats, ',')) {
-        if (format == "text" || format == "json" || format == "csv" || format == "html") continue;
-        return fail("--energy-report: there is no format '" + printable(format) +
-                    "'. Give one or more of text, json, csv and html, with commas between them; or none by itself.");
+        if (format == "text" || format == "json" || format == "csv" || format == "html" || format == "hdf5") continue;
+        return fail(
+            "--energy-report: there is no format '" + printable(format) +
+            "'. Give one or more of text, json, csv, html and hdf5, with commas between them; or none by itself.");
     }
     report_formats = formats;
     return {};
@@ -52,6 +54,15 @@ Result<> Options::take_delay(const char* value) {
     }
     delay_seconds = delay->count();
     return {};
+}
+
+// Whoever asks for counters wants to see them.
+Result<> Options::take_counters(const char* value) {
+    const std::string_view text = value != nullptr ? value : "";
+    return parse_counter_request(text).map([&](const CounterRequest& request) {
+        counters = request.tool == CounterRequest::Tool::none ? "" : text;
+        if (!counters->empty() && !report_was_chosen && report_formats.empty()) report_formats = "text";
+    });
 }
 
 }  // namespace sjoule::spank

@@ -10,6 +10,9 @@ namespace sjoule::spank {
 
 // Before Slurm 23.11, `sbatch --export=NONE` drops a job's SPANK options but keeps variables named SLURM_*.
 constexpr const char* report_variable = "SLURM_SJOULE_REPORT";
+constexpr const char* counters_variable = "SLURM_SJOULE_COUNTERS";
+// Set for a step that ends only when all its processes have, which the counters' helper never would.
+constexpr const char* no_helper_variable = "SLURM_SJOULE_NO_HELPER";
 
 // From plugstack.conf and the job's own options.
 struct Options {
@@ -20,11 +23,13 @@ struct Options {
     bool report_was_chosen = false;  // By the job, and not the site.
     std::optional<int> interval_seconds;
     std::optional<std::int64_t> delay_seconds;
+    std::optional<std::string> counters;  // As the job wrote it; empty for none.
 
     Result<> take_site_argument(std::string_view argument);
     Result<> take_report(const char* value);
     Result<> take_interval(const char* value);
     Result<> take_delay(const char* value);
+    Result<> take_counters(const char* value);
 };
 
 }  // namespace sjoule::spank

@@ -58,6 +58,12 @@ struct SamplingSettings {
     bool sm_activity = true;
 };
 
+struct FilesSettings {
+    bool enabled = true;
+    std::vector<std::string> shared;
+    std::vector<std::string> local;
+};
+
 struct SlurmSettings {
     std::string cluster;
     std::chrono::seconds refresh = 30s;
@@ -116,6 +122,7 @@ struct Settings {
     MetricsSettings metrics;
     AgentSettings agent;
     SamplingSettings sampling;
+    FilesSettings files;
     SlurmSettings slurm;
     PowerSettings power;
     IpmiSettings ipmi;

@@ -33,8 +33,12 @@ void ClientHooks::init() {
     job_at_start_ = current_job();
     inherited_option_ = environment("SLURM_SPANK__SLURM_SPANK_OPTION_sjoule_energy_report") ||
                         environment("SPANK__SLURM_SPANK_OPTION_sjoule_energy_report");
-    // A job that is submitted from inside a flexible one has not asked to wait.
+    // A job that is submitted from inside a flexible one has not asked to wait, nor one from inside a counted one to be
+    // counted.
     unsetenv("SLURM_SPANK__SLURM_SPANK_OPTION_sjoule_carbon_delay");
+    if (spank_context() != S_CTX_ALLOCATOR) return;
+    unsetenv("SLURM_SPANK__SLURM_SPANK_OPTION_sjoule_energy_counters");
+    unsetenv("SPANK__SLURM_SPANK_OPTION_sjoule_energy_counters");
 }
 
 void ClientHooks::options_taken(spank_t spank, const Options& options) {
@@ -42,11 +46,22 @@ void ClientHooks::options_taken(spank_t spank, const Options& options) {
     if (options.delay_seconds)
         spank_job_control_setenv(spank, "SJOULE_DELAY", std::to_string(*options.delay_seconds).c_str(), 1);
     if (was_given("--deadline", 5)) spank_job_control_setenv(spank, "SJOULE_DEADLINE", "1", 1);
+    unsetenv(no_helper_variable);
+    if (was_given("--wait-for-children", 8) &&
+        (!options.counters.value_or("").empty() || environment(counters_variable))) {
+        setenv(no_helper_variable, "1", 1);
+        slurm_info("sjoule: a step with --wait-for-children cannot have counters, and runs without them");
+    }
     if (spank_context() != S_CTX_ALLOCATOR) return;
     if (options.report_was_chosen) {
         setenv(report_variable, options.report_formats.empty() ? "none" : options.report_formats.c_str(), 1);
     } else {
         unsetenv(report_variable);
+    }
+    if (options.counters.value_or("").empty()) {
+        unsetenv(counters_variable);
+    } else {
+        setenv(counters_variable, options.counters->c_str(), 1);
     }
 }
 
@@ -61,6 +76,8 @@ void ClientHooks::exit(const Options& options) const {
                 "sjoule: --energy-report belongs on the job's sbatch or salloc. For its figures, this step's "
                 "included, run: sjoule report %u",
                 *job);
+        } else if (is_srun && !environment(counters_variable) && !options.counters.value_or("").empty()) {
+            slurm_info("sjoule: for this step's counters, run: sjoule report %u", *job);
         }
         return;
     }

@@ -1,5 +1,6 @@
 #include <array>
 #include <exception>
+#include <tuple>
 
 #include "spank/client_hooks.hpp"
 #include "spank/node_hooks.hpp"
@@ -36,14 +37,15 @@ int never_fail(const char* hook, Body body) noexcept {
     return ESPANK_SUCCESS;
 }
 
-enum OptionNumber : std::uint8_t { report_option, interval_option, delay_option };
+enum OptionNumber : std::uint8_t { report_option, interval_option, delay_option, counters_option };
 
 // A bad value stops a submission. On a node it can only have been forged, and is passed over.
 int take_option(int number, const char* value, int) {
     bool refused = false;
     never_fail("option", [&] {
         Options& options = plugin().options;
-        constexpr std::array takers{&Options::take_report, &Options::take_interval, &Options::take_delay};
+        constexpr std::array takers{&Options::take_report, &Options::take_interval, &Options::take_delay,
+                                    &Options::take_counters};
         const auto taken = (options.*takers.at(static_cast<std::size_t>(number)))(value);
         if (taken && number == report_option) options.report_was_chosen = true;
         refused = !taken && in_client();
@@ -70,12 +72,15 @@ void init(spank_t spank, int count, char** arguments) {
     take_site_arguments(count, arguments);
     if (in_client()) plugin().client.init();
     for (spank_option option :
-         {make_option("energy-report", "text,json,csv,html",
+         {make_option("energy-report", "text,json,csv,html,hdf5",
                       "Report the job's energy and efficiency when it ends: as text in its output (the default), or in "
-                      "sjoule-JOBID.json, .csv or .html in its working folder.",
+                      "sjoule-JOBID.json, .csv, .html or .h5 in its working folder.",
                       may_have_value, report_option),
           make_option("energy-interval", "SECONDS", "Sample this job more finely, down to every second.", needs_value,
                       interval_option),
+          make_option("energy-counters", "papi[:EVENT,...]|likwid:GROUP",
+                      "Count the processor's events in every step, and report them. none turns it off for one srun.",
+                      needs_value, counters_option),
           make_option("carbon-delay", "DURATION",
                       "Let a batch job wait this long, such as 12h, for cleaner electricity. 0 opts out of the site's "
                       "default.",
@@ -86,9 +91,13 @@ void init(spank_t spank, int count, char** arguments) {
 
 void options_taken(spank_t spank) {
     if (in_client()) ClientHooks::options_taken(spank, plugin().options);
-    if (!in_step() || plugin().options.report_was_chosen) return;
-    if (const std::string formats = job_variable(spank, report_variable); !formats.empty()) {
-        take_option(report_option, formats.c_str(), 1);
+    if (!in_step()) return;
+    const Options& options = plugin().options;
+    for (const auto& [was_given, variable, number] :
+         {std::tuple{options.report_was_chosen, report_variable, report_option},
+          std::tuple{options.counters.has_value(), counters_variable, counters_option}}) {
+        const std::string value = was_given ? "" : job_variable(spank, variable);
+        if (!value.empty()) take_option(number, value.c_str(), 1);
     }
 }
 
@@ -122,8 +131,15 @@ int slurm_spank_job_epilog(spank_t spank, int count, char** arguments) {
     return never_fail("job_epilog", [&] { job_edge(spank, count, arguments, HookEvent::Kind::epilog); });
 }
 
-int slurm_spank_user_init(spank_t, int, char**) {
-    return never_fail("user_init", [] { plugin().step.note_working_folder(); });
+int slurm_spank_user_init(spank_t spank, int, char**) {
+    return never_fail("user_init", [&] {
+        plugin().step.note_working_folder();
+        plugin().step.prepare_counters(spank, plugin().options);
+    });
+}
+
+int slurm_spank_task_init(spank_t spank, int, char**) {
+    return never_fail("task_init", [&] { plugin().step.count_task(spank, plugin().options); });
 }
 
 int slurm_spank_task_post_fork(spank_t spank, int, char**) {

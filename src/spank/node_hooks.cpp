@@ -99,9 +99,27 @@ void StepHooks::tell_and_wait(const HookEvent& event, const Options& options, Du
     if (reply) from_agent_ = *reply;
 }
 
+void StepHooks::prepare_counters(spank_t spank, const Options& options) {
+    if (options.counters.value_or("").empty() || step_name(spank) == "extern") return;
+    if (job_variable(spank, no_helper_variable).empty()) counters_.emplace();
+}
+
+void StepHooks::count_task(spank_t spank, const Options& options) {
+    if (!counters_) return;
+    if (item<int>(spank, S_TASK_ID) == 0) {
+        const auto cores = parse_index_list(text_item(spank, S_JOB_ALLOC_CORES)).value_or(std::vector<int>{});
+        counters_->start_helper(
+            {options.program, *options.counters, std::to_string(item<std::uint32_t>(spank, S_JOB_ID).value_or(0)),
+             std::max(static_cast<int>(cores.size()), 1), job_variable(spank, "LD_LIBRARY_PATH", 32768),
+             job_variable(spank, "HOME"), !is_numbered_step(step_name(spank))});
+    }
+    counters_->count_this_task();
+}
+
 // Tasks are held until every one has been through this hook, so the first is sure to be there.
 void StepHooks::task_forked(spank_t spank, const Options& options) {
     if (start_) return;
+    if (counters_) counters_->leave_helpers_end();
     tally_.emplace();
     HookEvent event = event_of(spank, Kind::step_start, options);
     start_ = event.at;
@@ -126,7 +144,13 @@ void StepHooks::task_forked(spank_t spank, const Options& options) {
 void StepHooks::task_exited(spank_t spank, const Options& options) {
     if (!tally_) return;
     ended_ = ++tasks_exited_ >= item<std::uint32_t>(spank, S_JOB_LOCAL_TASK_COUNT).value_or(1);
+    std::string counted;
+    if (ended_ && counters_) {
+        const bool has_time = may_wait_for_report(mono_now(), *start_, from_agent_.limit_anchor);
+        counted = counters_->finish(tasks_exited_, has_time ? longest_wait_for_report : 100ms);
+    }
     HookEvent event = event_of(spank, ended_ ? Kind::step_end : Kind::task_exit, options);
+    event.counters = std::move(counted);
     event.wait_status = item<int>(spank, S_TASK_EXIT_STATUS);
     event.reaped = tally_->read();
     if (ended_) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "counters/channel.hpp"
 #include "model/hook_event.hpp"
 #include "settings/plugin_options.hpp"
 #include "spank/report_process.hpp"
@@ -15,6 +16,9 @@ void announce_job_edge(spank_t spank, HookEvent::Kind kind, const Options& optio
 class StepHooks {
 public:
     void note_working_folder();
+    void prepare_counters(spank_t spank, const Options& options);
+    // In each task's own process, which is the user's by now.
+    void count_task(spank_t spank, const Options& options);
     void task_forked(spank_t spank, const Options& options);
     void task_exited(spank_t spank, const Options& options);
     void exit(spank_t spank, const Options& options);
@@ -30,6 +34,7 @@ private:
     std::uint32_t tasks_exited_ = 0;
     bool ended_ = false;
     std::string folder_;
+    std::optional<CounterChannel> counters_;
 };
 
 }  // namespace sjoule::spank

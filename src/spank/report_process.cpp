@@ -2,8 +2,6 @@
 
 #include <fcntl.h>
 #include <grp.h>
-#include <sys/resource.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -22,15 +20,6 @@ constexpr int lifeline = 3;
 constexpr unsigned longest_life_seconds = 120;
 
 // Slurm's daemons have threads, so from fork to exec only async-signal-safe calls are made.
-void close_from(int first) {
-#ifdef SYS_close_range
-    if (syscall(SYS_close_range, first, ~0U, 0) == 0) return;
-#endif
-    rlimit limit{};
-    getrlimit(RLIMIT_NOFILE, &limit);
-    for (auto fd = static_cast<rlim_t>(first); fd < limit.rlim_cur; ++fd) close(static_cast<int>(fd));
-}
-
 void write_zero(const char* path) {
     const Descriptor file{open(path, O_WRONLY)};
     if (file) write_all(file.get(), "0");

@@ -49,6 +49,7 @@ void visit_columns(auto& job, auto&& column) {
     column(job.intensity);
     column(job.intensity_at_submit);
     column(job.by_forecast);
+    for (auto& amount : job.burdens) column(amount);
 }
 
 constexpr int leading_columns = 7;
@@ -129,7 +130,7 @@ void StoreWriter::keep(const JobSummary& job) {
     for (const auto& time : {job.start, job.end}) lower_to(first, time);
     sql::Rows insert = database().query(
         "INSERT INTO job_summaries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
-        "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         job.handle.key, job.handle.attempt, first.value_or(beginning), job.end.value_or(forever), job.id.number,
         static_cast<std::int64_t>(job.id.kind), job.id.index);
     int index = leading_columns;

@@ -185,6 +185,12 @@ CREATE TABLE job_summaries (
     intensity REAL,
     intensity_at_submit REAL,
     by_forecast INTEGER NOT NULL,
+    shared_files INTEGER NOT NULL,
+    repeated_opens INTEGER NOT NULL,
+    small_transfers INTEGER NOT NULL,
+    locks INTEGER NOT NULL,
+    python_opens INTEGER NOT NULL,
+    slurm_queries INTEGER NOT NULL,
     PRIMARY KEY (job_key, attempt)
 );
 CREATE INDEX job_summaries_by_time ON job_summaries (last_time);

@@ -40,13 +40,14 @@ ChildProcess::ChildProcess() {
     prctl(PR_SET_CHILD_SUBREAPER, 1);
 }
 
-Result<> ChildProcess::start(std::vector<std::string> arguments) {
+Result<> ChildProcess::start(std::vector<std::string> arguments, const std::function<void()>& before_exec) {
     const auto argv = c_strings(arguments);
     std::array<int, 2> ends{-1, -1};
     // fork, since after vfork the command's peak memory would start from ours.
     pid_ = pipe2(ends.data(), O_CLOEXEC) == 0 ? fork() : -1;
     int code = errno;
     if (pid_ == 0) {
+        before_exec();
         sigaction(SIGCHLD, &original_child_action_, nullptr);
         sigprocmask(SIG_SETMASK, &original_mask_, nullptr);
         execvp(argv[0], argv.data());

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <csignal>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -15,8 +16,9 @@ class ChildProcess {
 public:
     ChildProcess();
 
-    // On failure it has ended with a shell's 126 or 127.
-    Result<> start(std::vector<std::string> arguments);
+    // On failure it has ended with a shell's 126 or 127. `before_exec` runs in the child, and must be
+    // async-signal-safe.
+    Result<> start(std::vector<std::string> arguments, const std::function<void()>& before_exec);
     // Passes on signals and reaps until the deadline. Its wait status, once it has ended.
     std::optional<int> wait_until(MonoTime deadline);
 

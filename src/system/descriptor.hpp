@@ -33,4 +33,10 @@ bool wait_readable(int fd, MonoTime deadline);
 // False, with errno set, unless all of it was written.
 bool write_all(int fd, std::string_view bytes);
 
+// Each agent, step and counter takes descriptors, and the usual soft limit is 1,024.
+void raise_open_file_limit();
+
+// It is async-signal-safe.
+void close_from(int first);
+
 }  // namespace sjoule

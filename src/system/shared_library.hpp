@@ -1,6 +1,9 @@
 #pragma once
 
 #include <dlfcn.h>
+#include <unistd.h>
+
+#include "model/text.hpp"
 
 namespace sjoule {
 
@@ -8,6 +11,9 @@ namespace sjoule {
 class SharedLibrary {
 public:
     explicit SharedLibrary(const char* name) : handle_{dlopen(name, RTLD_NOW | RTLD_LOCAL)} {}
+    // From the first of those folders that has it, as in LD_LIBRARY_PATH, or else from the system's.
+    SharedLibrary(const std::string& name, std::string_view folders)
+        : SharedLibrary{first_path(name, folders).c_str()} {}
 
     template <class Pointer>
     Pointer find(const char* symbol) {
@@ -20,6 +26,14 @@ public:
     [[nodiscard]] bool complete() const { return complete_; }
 
 private:
+    static std::string first_path(const std::string& name, std::string_view folders) {
+        for (const std::string_view folder : split(folders, ':')) {
+            std::string path = std::string{folder} + "/" + name;
+            if (folder.starts_with('/') && access(path.c_str(), R_OK) == 0) return path;
+        }
+        return name;
+    }
+
     void* handle_;
     bool complete_ = handle_ != nullptr;
 };

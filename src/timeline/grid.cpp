@@ -25,7 +25,6 @@ std::vector<double> Grid::slice_edges() const {
 
 Cells Grid::resample(const Series& series) const {
     Cells found{cells()};
-    const bool is_amount = series.metric <= Metric::write_bytes;
     // Its points are themselves peaks, which a mean would lower.
     const bool is_peak = series.metric == Metric::memory_bytes || series.metric == Metric::gpu_memory_bytes;
     std::size_t first = 0;
@@ -33,7 +32,7 @@ Cells Grid::resample(const Series& series) const {
     for (const Point& point : series.points) {
         const double from = std::exchange(to, seconds_at(point.end));
         if (!point.value || to <= from) continue;
-        const double value = static_cast<double>(*point.value) / (is_amount ? to - from : 1);
+        const double value = static_cast<double>(*point.value) / (is_amount(series.metric) ? to - from : 1);
         while (first < cells() && edges_[first + 1] <= from) ++first;
         for (std::size_t cell = first; cell < cells() && edges_[cell] < to; ++cell) {
             const double overlap = std::min(to, edges_[cell + 1]) - std::max(from, edges_[cell]);

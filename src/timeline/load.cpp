@@ -20,7 +20,7 @@ Real lately(const Series* series) {
     for (std::size_t end = points.size(); end > 0 && points[end - 1].value && span < load_window - 100ms; --end) {
         const Duration length = points[end - 1].end - (end > 1 ? points[end - 2].end : series->start);
         const auto value = static_cast<double>(*points[end - 1].value);
-        amount += series->metric <= Metric::write_bytes ? value : value * to_seconds(length);
+        amount += is_amount(series->metric) ? value : value * to_seconds(length);
         span += length;
     }
     return span > Duration{} ? Real{amount / to_seconds(span)} : std::nullopt;

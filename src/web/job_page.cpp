@@ -9,6 +9,7 @@
 #include "model/quantities.hpp"
 #include "render/advice_text.hpp"
 #include "render/figures.hpp"
+#include "render/inside_text.hpp"
 #include "render/load_text.hpp"
 #include "web/assets.hpp"
 #include "web/page.hpp"
@@ -80,6 +81,7 @@ std::string tables(const Job& job) {
                            share_bar(step.used.cpu.efficiency),
                            bytes_cell(step.used.memory.peak_bytes)};
     };
+    const auto remark_row = [](const Remark& remark) { return std::vector{remark.label, escape_html(remark.text)}; };
     std::vector<GpuFigures> gpus = job.gpus;
     std::stable_sort(gpus.begin(), gpus.end(), [](const GpuFigures& a, const GpuFigures& b) {
         return a.node != b.node ? host_order(a.node, b.node) : a.index < b.index;
@@ -90,7 +92,9 @@ std::string tables(const Job& job) {
                    {{"Node", false}, {"GPU", false}, {"Model", false}, {"Mean power"}, {"Use"}, {"Peak memory"}},
                    gpu_row) +
            listing("Steps", job.steps,
-                   {{"Step", false}, {"End", false}, {"Time"}, {"Energy"}, {"CPU use"}, {"Peak memory"}}, step_row);
+                   {{"Step", false}, {"End", false}, {"Time"}, {"Energy"}, {"CPU use"}, {"Peak memory"}}, step_row) +
+           listing("Files and traffic", remarks_on_files(job), {{"Kind", false}, {"Total", false}}, remark_row) +
+           listing("Counters", remarks_on_counters(job), {{"Kind", false}, {"Total", false}}, remark_row);
 }
 
 std::string caveats_html(const Job& job) {

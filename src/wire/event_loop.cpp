@@ -1,6 +1,5 @@
 #include "wire/event_loop.hpp"
 
-#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include <asio/connect.hpp>
@@ -267,13 +266,6 @@ void EventLoop::connect_tcp(const std::string& host, int port,
     };
     // Without AI_ADDRCONFIG, which finds nothing on a host that has only loopback.
     resolver->async_resolve(host, std::to_string(port), tcp::resolver::numeric_service, std::move(on_resolved));
-}
-
-void raise_open_file_limit() {
-    rlimit limit{};
-    if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
-    limit.rlim_cur = limit.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 }  // namespace sjoule

@@ -78,7 +78,4 @@ private:
     std::unique_ptr<Parts> parts_;
 };
 
-// Each agent and each step takes descriptors, and the usual soft limit is 1,024.
-void raise_open_file_limit();
-
 }  // namespace sjoule

@@ -92,6 +92,7 @@ constexpr auto event_fields = [](auto& event, auto field) {
     field("reaped_resident_bytes", event.reaped.largest_resident_bytes);
     field("reaped_read_bytes", event.reaped.read_bytes);
     field("reaped_write_bytes", event.reaped.write_bytes);
+    field("counters", event.counters);
 };
 
 constexpr auto reply_fields = [](auto& reply, auto field) {

@@ -123,6 +123,38 @@ GpuUsage read(const pb::Gpu& in) {
             .modelled = in.modelled()};
 }
 
+void write(const FileSystemUse& use, pb::FileSystem* out) {
+    out->set_mount(use.mount);
+    out->set_type(use.type);
+    out->set_kind(static_cast<std::uint32_t>(use.kind));
+    for (const std::int64_t count : use.counts.values) out->add_counts(count);
+    out->set_distinct_files(use.distinct_files);
+    out->set_largest_folder_bytes(use.largest_folder_bytes);
+    if (!use.sketch.empty()) out->set_sketch(use.sketch);
+}
+
+FileSystemUse read(const pb::FileSystem& in) {
+    const auto kind = static_cast<FileSystemKind>(in.kind() < file_system_kind_names.size() ? in.kind() : 0);
+    FileSystemUse use{in.mount(), in.type(), kind, {}, in.distinct_files(), in.largest_folder_bytes(), in.sketch()};
+    std::copy_n(in.counts().begin(), std::min<std::ptrdiff_t>(in.counts_size(), std::ssize(use.counts.values)),
+                use.counts.values.begin());
+    return use;
+}
+
+void write(const Traffic& traffic, pb::Traffic* out) {
+    out->set_network(static_cast<std::uint32_t>(traffic.network));
+    out->set_device(traffic.device);
+    for (const auto& count : traffic.counts) out->add_counts(count.value_or(-1));
+}
+
+Traffic read(const pb::Traffic& in) {
+    Traffic traffic{static_cast<Network>(in.network()), in.device(), {}};
+    for (int i = 0; i < in.counts_size() && i < std::ssize(traffic.counts); ++i) {
+        traffic.counts.at(static_cast<std::size_t>(i)) = if_set(in.counts(i) >= 0, in.counts(i));
+    }
+    return traffic;
+}
+
 Series read(const pb::Series& in) {
     Series series{static_cast<Metric>(in.metric()), in.device(), time_of(in.start()), {}};
     std::int64_t end = in.start();
@@ -182,6 +214,7 @@ void write(const StepUsage& step, pb::Step* out) {
     write(step.consumption, out->mutable_consumption());
     write(step.energy, out->mutable_energy());
     out->set_suspended(step.suspended.count());
+    if (!step.counters.empty()) out->set_counters(step.counters);
 }
 
 StepUsage read(const pb::Step& in) {
@@ -193,7 +226,8 @@ StepUsage read(const pb::Step& in) {
             .wait_status = if_set(in.has_wait_status(), in.wait_status()),
             .consumption = read(in.consumption()),
             .energy = read(in.energy()),
-            .suspended = Duration{in.suspended()}};
+            .suspended = Duration{in.suspended()},
+            .counters = in.counters()};
 }
 
 void write(const NodeUsage& usage, pb::Usage* out) {
@@ -216,6 +250,10 @@ void write(const NodeUsage& usage, pb::Usage* out) {
     out->set_shortfall(usage.shortfall);
     out->set_job_node_count(usage.job_node_count);
     out->set_suspended(usage.suspended.count());
+    if (usage.slurm_queries) out->set_slurm_queries(*usage.slurm_queries);
+    for (const auto& use : usage.files) write(use, out->add_files());
+    for (const auto& traffic : usage.traffic) write(traffic, out->add_traffic());
+    if (usage.has_node_alone) out->set_has_node_alone(true);
 }
 
 NodeUsage read(const pb::Usage& in) {
@@ -237,7 +275,13 @@ NodeUsage read(const pb::Usage& in) {
                     .notes = {in.notes().begin(), in.notes().end()},
                     .shortfall = in.shortfall(),
                     .job_node_count = in.job_node_count(),
-                    .suspended = Duration{in.suspended()}};
+                    .suspended = Duration{in.suspended()},
+                    .slurm_queries = if_set(in.has_slurm_queries(), in.slurm_queries()),
+                    .has_node_alone = in.has_node_alone()};
+    for (const auto& use : in.files()) usage.files.push_back(read(use));
+    for (const auto& traffic : in.traffic()) {
+        if (traffic.network() < network_names.size()) usage.traffic.push_back(read(traffic));
+    }
     for (const auto& gpu : in.gpus()) usage.gpus.push_back(read(gpu));
     for (const auto& step : in.steps()) usage.steps.push_back(read(step));
     return usage;

@@ -81,6 +81,7 @@ public:
         if (!chance(4)) job.partition("main", 128, pick<std::int64_t>({0, 4}), std::max<std::int64_t>(memory_gib, 512));
         if (chance(2)) job.partition("cpu", 128, 0, 256);
         if (chance(3)) job.accounted().facts.gpu_peak_utilization = pick<Real>({std::nullopt, 0.0, 0.1});
+        if (chance(10)) press_shared_services(job.job);
         if (chance(3)) forget_something(job);
         return job;
     }
@@ -94,6 +95,13 @@ private:
     template <class T>
     T pick(std::initializer_list<T> options) {
         return *(options.begin() + between(0, std::ssize(options) - 1));
+    }
+
+    void press_shared_services(Job& job) {
+        const auto amount = [&] { return pick<std::int64_t>({0, 5000, 50'000'000}); };
+        job.files = {{"/scratch", "lustre", "shared", {}, amount(), amount()}};
+        for (std::int64_t& count : job.files[0].counts.values) count = amount();
+        job.used.io.slurm_queries = amount();
     }
 
     void forget_something(Case& example) {

@@ -123,3 +123,22 @@ simulate_hardware() {
     run -0 sjoule run --output /dev/full -- true
     [[ $output == *'No space left'*Energy* ]]
 }
+
+@test "counters cover a command's children, and a bad value is a wrong call" {
+    run -3 sjoule run --energy-counters papi --format json -o out.json -- sh -c './workload cpu 0.4; ./workload cpu 0.4; exit 3'
+    holds_in out.json '.cpu.seconds as $cpu | (.counters.events[] | select(.name == "perf::TASK-CLOCK").total / 1e9 | near($cpu; 0.2))
+        and all(.notes[]; contains("left processes") | not)'
+    run -2 sjoule run --energy-counters 'papi:a b' -- touch ran
+    [[ ! -e ran ]]
+}
+
+@test "a command's series go to HDF5 or CSV" {
+    sjoule run --format hdf5 -o run.h5 -- ./workload cpu 1.5
+    /usr/bin/python3 -c 'import h5py; job = h5py.File("run.h5"); node, = job["nodes"].values()
+print((node["power"][:] * node["seconds"][:]).sum() - job.attrs["joules"])' | holds 'fabs <= 1'
+    sjoule run --series --format csv -o series.csv -- sleep 1
+    has series.csv '^node,metric,device,time,seconds,value$'
+    grep -q ,cpu_joules, series.csv
+    run -0 sjoule run --format hdf5 -- true
+    [[ $output == "sjoule: wrote "* && -s ${output##* } ]]
+}

@@ -59,3 +59,14 @@ load cluster
     run -1 sjoule doctor
     [[ $output == *'Set PrologFlags=Contain'* ]]
 }
+
+@test "the HDF5 file at a job's end has all its energy, though the job was shorter than the interval" {
+    job=$(submit --nodes 2 --energy-report=hdf5 --wrap 'srun ./workload cpu 2')
+    eventually test -e "sjoule-$job.h5"
+    is_whole() {
+        /usr/bin/python3 -c 'import h5py, sys; job = h5py.File(sys.argv[1])
+joules = sum((node["power"][:] * node["seconds"][:]).sum() for node in job["nodes"].values())
+sys.exit(not (len(job["nodes"]) == 2 and joules > 8 and abs(joules - job.attrs["joules"]) <= 2))' "sjoule-$job.h5"
+    }
+    eventually is_whole
+}

@@ -11,6 +11,10 @@ set_target_properties(simulate-hardware nvidia-ml PROPERTIES
                       LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/simulated)
 
 if(SJOULE_TESTS)
+  # In a folder of its own, so that a job gets the real one unless it asks.
+  add_library(likwid MODULE likwid.cpp)
+  set_target_properties(likwid PROPERTIES SUFFIX .so.5 LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/simulated/likwid)
+
   find_program(IPMI_SIM ipmi_sim REQUIRED)
   find_path(OPENIPMI_INCLUDE_DIR OpenIPMI/mcserv.h REQUIRED)
   add_library(dcmi MODULE dcmi.c)

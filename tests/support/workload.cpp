@@ -1,6 +1,8 @@
 // Work that measures itself, for tests to compare with what sjoule says of it.
 //   workload cpu SECONDS            spins, then prints "cpu_seconds" and what the kernel says it used
+//   workload files FOLDER COUNT     opens that many files there, and makes those that are missing
 //   workload private|shared MIB SECONDS [PROCESSES]   holds that much memory, in one mapping for all processes
+#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -10,6 +12,7 @@
 #include <cstdlib>
 #include <cstring>
 #include <ctime>
+#include <string>
 #include <string_view>
 #include <thread>
 
@@ -44,6 +47,12 @@ int main(int argc, char** argv) {
         return 0;
     }
     if (argc < 4) return 2;
+    if (kind == "files") {
+        for (long file = std::strtol(argv[3], nullptr, 10); file > 0; --file) {
+            if (close(open((argv[2] + ("/" + std::to_string(file))).c_str(), O_RDONLY | O_CREAT, 0600)) != 0) return 1;
+        }
+        return 0;
+    }
     return hold(kind == "shared" ? MAP_SHARED : MAP_PRIVATE, std::strtoul(argv[2], nullptr, 10) << 20U,
                 std::strtod(argv[3], nullptr), argc > 4 ? std::strtol(argv[4], nullptr, 10) : 1);
 }

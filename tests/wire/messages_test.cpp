@@ -21,6 +21,11 @@ Batch full_batch() {
     update.usage.job_node_count = 3;
     update.usage.energy.covered_whole = 3s;
     update.usage.suspended = update.usage.steps[0].suspended = 6s;
+    update.usage.steps[0].counters = "tasks\t1\n";
+    update.usage.slurm_queries = 0;
+    update.usage.files = {{"/scratch", "lustre", FileSystemKind::shared, {{1, 2, 3}}, 4, 5, "sketch"}};
+    update.usage.traffic = {{Network::infiniband, "mlx5_0:1", {1, 0, {}, {}}}};
+    update.usage.has_node_alone = true;
     update.usage.steps.emplace_back();
     return {"n1", 5, 6, {update, {}}, {minute_of_books(noon)}, {{"package-0", "Xeon", 61.5, BaselineOrigin::learned}}};
 }
@@ -63,7 +68,8 @@ TEST(HookCodec, KeepsEveryField) {
                           1024,
                           99,
                           0,
-                          {2s, gib, 0, std::nullopt}};
+                          {2s, gib, 0, std::nullopt},
+                          "tasks\t1\n"};
     EXPECT_EQ(decode_hook_event(encode_hook_event(event)).value(), event);
 }
 

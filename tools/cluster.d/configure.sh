@@ -106,6 +106,10 @@ spool = "/run/node/spool"
 interval = "1s"
 batch = "1s"
 
+[files]
+# The probes are the whole kernel's, so they are loaded only in a virtual machine.
+enabled = $([[ -d /host$CLUSTER_STATE/vm ]] && echo true || echo false)
+
 [slurm]
 cluster = "test"
 refresh = "1s"
