@@ -141,6 +141,7 @@ TEST_F(GridServer, EnergyChartsHasActualValuesThenForecasts) {
     EXPECT_EQ(requests().back().target(), "/co2eq?country=de&end=2026-02-03&start=2026-01-30");
 }
 
+// NOLINTNEXTLINE(misc-multiple-inheritance): it is how GoogleTest gives a fixture a parameter.
 class EachService : public GridServer, public testing::WithParamInterface<const char*> {};
 
 TEST_P(EachService, SaysWhatWentWrong) {
