@@ -22,13 +22,17 @@ std::string error_in(const std::string& text, const SeriesChoice& choice = {}) {
 }
 
 TEST(IntensityFile, GivesTheSameHoweverItWasSaved) {
+    const char* quoted_with_blank_rows =
+        "\xef\xbb\xbf\"Time\",\"Value\"\r\n\"2026-01-31 00:00:00\",\"120.5\"\r\n\r\n"
+        "2026-01-31 01:00:00, 80 ,\r\n,\r\n";
+    const char* with_title_and_total =
+        "sep=;\nGrid export\nExported;2026-02-03 10:00\nZeit;CO2\n"
+        "31.01.2026 00:00;120,5\n31.01.2026 01:00;80\nSumme;200,5\n";
     for (const char* text : {
              "time,intensity\n2026-01-31T00:00Z,120.5\n2026-01-31T01:00Z,80\n",
              "2026-01-31T00:00:00.000Z,120.5\n2026-01-31T01:00:00.000Z,80",
-             ("\xef\xbb\xbf\"Time\",\"Value\"\r\n\"2026-01-31 00:00:00\",\"120.5\"\r\n\r\n"
-              "2026-01-31 01:00:00, 80 ,\r\n,\r\n"),
-             ("sep=;\nGrid export\nExported;2026-02-03 10:00\nZeit;CO2\n"
-              "31.01.2026 00:00;120,5\n31.01.2026 01:00;80\nSumme;200,5\n"),
+             quoted_with_blank_rows,
+             with_title_and_total,
              "time\tintensity\n1/31/2026 12:00 AM\t120.5\n1/31/2026 1:00 AM\t80\n",
              "time,intensity\n31/01/26 01:00,80\n31/01/26,120.5\n",
              "intensity,date,time\n120.5,2026-01-31,00:00\n80,2026-01-31,01:00\n80,2026-01-31,01:00\n",
