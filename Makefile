@@ -50,8 +50,8 @@ bench: test-build
 	build/bench/plan-speed
 	bench/carbon.sh build ../shared/data
 	bench/sacct-speed.sh build
-	$(AS_ROOT) tools/cluster run bench/counters-cost.sh 40
-	$(AS_ROOT) tools/cluster run --vm bench/file-watch-cost.sh $(abspath build) 12
+	$(AS_ROOT) tools/cluster run bench/counters-cost.sh 200
+	$(AS_ROOT) tools/cluster run --vm bench/file-watch-cost.sh $(abspath build) 200
 	$(AS_ROOT) tools/cluster run --simulate bench/job-views.sh $(abspath build) 21 $(abspath $(wildcard ../shared/data/power/emmy-*))
 	$(AS_ROOT) tools/cluster run bench/hub-load.sh $(abspath build/bench/hub-load)
 
