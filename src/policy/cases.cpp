@@ -68,7 +68,10 @@ void OpenCase::follow(const Tick& tick, Duration length) {
     if (tick.end <= kept.judged_until) return;
     kept.judged_until = tick.end;
     if (kept.phase == Phase::clear) return;
-    if (tick.standing <= Standing::unknown) {
+    if (kept.phase == Phase::cancelled && tick.standing == Standing::unknown) {
+        // Its readings fail as it dies. If the cancellation failed instead, the next try waits a whole grace.
+        kept.counted = {};
+    } else if (tick.standing <= Standing::unknown) {
         kept.phase = Phase::clear;
         cleared_by = tick;
     } else if (tick.standing >= Standing::stirring && kept.phase != Phase::told &&

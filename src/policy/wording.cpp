@@ -113,8 +113,13 @@ std::vector<PolicyNotice> notices_in(const std::vector<PolicyRecord>& records, b
     std::vector<PolicyNotice> notices;
     for (const PolicyRecord& record : records) {
         if (record.mode == PolicyMode::observe || !record.rule) continue;
-        std::erase_if(notices, [&](const PolicyNotice& earlier) { return earlier.rule == record.rule; });
-        if (record.action == PolicyAction::clear) continue;
+        // A job may stir as it dies, and its report must still say why it did.
+        const bool is_withdrawal = record.action == PolicyAction::clear;
+        std::erase_if(notices, [&](const PolicyNotice& earlier) {
+            return earlier.rule == record.rule &&
+                   !(is_withdrawal && earlier.action == policy_action_names.at(index_of(PolicyAction::cancel)));
+        });
+        if (is_withdrawal) continue;
         const bool is_past = job_has_ended && record.action == PolicyAction::warn;
         notices.push_back(
             {record.time, *record.rule, std::string{policy_action_names.at(index_of(record.action))},

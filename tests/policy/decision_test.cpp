@@ -168,6 +168,16 @@ TEST(PolicyDecision, TheSignalComesFirst) {
               (Deeds{{13, 1, warn}, {31, 1, PolicyAction::signal}, {61, 1, cancel}}));
 }
 
+TEST(PolicyDecision, ACancellationIsNotWithdrawnWhenTheDyingJobsReadingsFail) {
+    OpenCase open{{.rule = "idle-gpu", .terms = "", .phase = Phase::cancelled, .counted = 1min}};
+    open.follow({at_tick(1), NAN, NAN, -1, Standing::unknown}, tick);
+    EXPECT_FALSE(open.cleared_by);
+    EXPECT_EQ(open.kept.phase, Phase::cancelled);
+    EXPECT_EQ(open.kept.counted, Duration{});
+    open.follow({at_tick(2), 300, 100, -1, Standing::fine}, tick);
+    EXPECT_EQ(open.kept.phase, Phase::clear);
+}
+
 TEST(PolicyDecision, TwoRulesSignalAJobOnce) {
     const Deeds deeds = deeds_after([](Policy& policy, SlurmJob&) {
         policy.signal = "TERM";

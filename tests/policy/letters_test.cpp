@@ -23,6 +23,24 @@ Warning warning_about(const std::string& job, const std::string& name = "train",
             "Use it."};
 }
 
+TEST(PolicyNotices, AWithdrawalTakesAwayAWarningOrAFailureButNotTheReasonForACancellation) {
+    const auto left_by = [](std::initializer_list<PolicyAction> actions) {
+        std::vector<PolicyRecord> records;
+        for (const PolicyAction action : actions) {
+            PolicyRecord& record = records.emplace_back(warning_about("1").record);
+            record.action = action;
+            record.mode = PolicyMode::enforce;
+        }
+        std::string left;
+        for (const PolicyNotice& notice : notices_in(records, true)) left += notice.action;
+        return left;
+    };
+    using enum PolicyAction;
+    EXPECT_EQ(left_by({warn, clear}), "");
+    EXPECT_EQ(left_by({warn, cancel, failed, clear}), "");
+    EXPECT_EQ(left_by({warn, cancel, clear}), "cancel");
+}
+
 TEST(PolicyLetters, ADigestOfFiveThousandTasksNamesEachInShortLines) {
     std::vector<Warning> warnings;
     warnings.reserve(5000);
