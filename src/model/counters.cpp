@@ -1,7 +1,9 @@
 #include "model/counters.hpp"
 
 #include <algorithm>
+#include <clocale>
 #include <cmath>
+#include <cstdlib>
 
 #include "model/text.hpp"
 
@@ -22,15 +24,27 @@ bool is_name(std::string_view name, std::string_view also) {
 
 bool is_event_name(std::string_view name) { return is_name(name, ":=.-"); }
 
+// For a decimal point in any locale. to_chars and from_chars would make the plugin link libm.
+locale_t plain_locale() {
+    static locale_t plain = newlocale(LC_ALL_MASK, "C", nullptr);
+    return plain;
+}
+
 std::string text_of(double value) {
     std::array<char, 32> digits{};
-    return {digits.data(), std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr};
+    locale_t before = uselocale(plain_locale());
+    strfromd(digits.data(), digits.size(), "%.17g", value);
+    uselocale(before);
+    return digits.data();
 }
 
 // The bounds keep every later sum finite.
 std::optional<double> real_in(std::string_view text, double least, double most) {
-    const auto value = parse_integer<double>(text);
-    return value && *value >= least && *value <= most ? value : std::nullopt;
+    const std::string digits{text};
+    char* end = nullptr;
+    const double value = strtod_l(digits.c_str(), &end, plain_locale());
+    const bool is_number = !digits.empty() && end == digits.c_str() + digits.size();
+    return is_number && value >= least && value <= most ? std::optional{value} : std::nullopt;
 }
 
 std::optional<std::int64_t> count_in(std::string_view text, std::int64_t most) {

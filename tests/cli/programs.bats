@@ -49,7 +49,7 @@ setup() {
     has imported 'pthread_create|sigaction' 0
 }
 
-@test "an installation holds the four programs and no simulated hardware" {
+@test "an installation holds the four programs, the Lua hook and no simulated hardware" {
     DESTDIR=$PWD/root cmake --install "$SJOULE_BUILD_DIR" >/dev/null
-    [[ $(find root -type f -printf '%f\n' | grep -v '\.service$' | LC_ALL=C sort | xargs) == 'sjoule sjoule-hub sjouled spank_sjoule.so' ]]
+    [[ $(find root -type f -printf '%f\n' | grep -v '\.service$' | LC_ALL=C sort | xargs) == 'carbon.lua job_submit.lua sjoule sjoule-hub sjouled spank_sjoule.so' ]]
 }
