@@ -279,9 +279,9 @@ Result<> PolicyKeeper::check_harm(const std::vector<Target>& targets) {
         if (target.refusal)
             faults_.push_back(*target.refusal + ". hub.user must be a Slurm operator, and slurmdbd must answer");
         for_webhook_.push_back(unsaved_.records.emplace_back(record));
-        // It is owed its signal still, and Slurm is left alone for another grace.
+        // Back to where it stood, so that it is owed what it missed, and Slurm is left alone for another wait.
         Case& kept = target.decision.its_case().kept;
-        if (is_signal) kept.phase = Phase::warned;
+        kept.phase = is_signal || policy_.signal.empty() ? Phase::warned : Phase::signalled;
         unsaved_.cases.emplace_back(Docket::key_of(*target.in_queue), kept);
     }
     return commit();

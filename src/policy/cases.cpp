@@ -69,7 +69,7 @@ void OpenCase::follow(const Tick& tick, Duration length) {
     kept.judged_until = tick.end;
     if (kept.phase == Phase::clear) return;
     if (kept.phase == Phase::cancelled && tick.standing == Standing::unknown) {
-        // Its readings fail as it dies. If the cancellation failed instead, the next try waits a whole grace.
+        // Its readings fail as it dies. If the hub died before its scancel, the next waits a whole grace.
         kept.counted = {};
     } else if (tick.standing <= Standing::unknown) {
         kept.phase = Phase::clear;

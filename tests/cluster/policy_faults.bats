@@ -95,6 +95,7 @@ load policy
     set_policy enforce 3s
     job=$(gpu_job alice n1)
     eventually job_has "$job" '.policy | any(.action == "failed")'
+    eventually status_says "idle-$BATS_TEST_NUMBER warned"
     is_running "$job"
     sacctmgr -i modify user sjoule set adminlevel=operator
     eventually slurm_state_is "$job" CANCELLED
