@@ -1,5 +1,6 @@
 // Work that measures itself, for tests to compare with what sjoule says of it.
 //   workload cpu SECONDS            spins, then prints "cpu_seconds" and what the kernel says it used
+//   workload pulse PROCESSES        each reads, writes and computes a little, ten times a second, until it is killed
 //   workload files FOLDER COUNT     opens that many files there, and makes those that are missing
 //   workload private|shared MIB SECONDS [PROCESSES]   holds that much memory, in one mapping for all processes
 #include <fcntl.h>
@@ -36,6 +37,15 @@ int hold(int sharing, std::size_t bytes, double seconds, long processes) {
     return 0;
 }
 
+[[noreturn]] void pulse(long processes) {
+    while (--processes > 0 && fork() > 0) {
+    }
+    const int zero = open("/dev/zero", O_RDWR);
+    for (std::string bytes(65536, '\0');; std::this_thread::sleep_for(std::chrono::milliseconds{100})) {
+        if (read(zero, bytes.data(), bytes.size()) < 0 || write(zero, bytes.data(), bytes.size()) < 0) _exit(1);
+    }
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -46,6 +56,7 @@ int main(int argc, char** argv) {
         std::printf("cpu_seconds %.4f\n", cpu_seconds());
         return 0;
     }
+    if (kind == "pulse") pulse(std::strtol(argv[2], nullptr, 10));
     if (argc < 4) return 2;
     if (kind == "files") {
         for (long file = std::strtol(argv[3], nullptr, 10); file > 0; --file) {

@@ -36,7 +36,7 @@ with_extra_lines() {
 }
 
 configure_slurm() {
-    local hardware memory_mib node gres=
+    local hardware memory_mib node gres= profiler=
     rm -rf /etc/slurm
     mkdir /etc/slurm
     hardware=$(slurmd -C | grep -oE 'CPUs=.*ThreadsPerCore=[0-9]+')
@@ -46,6 +46,11 @@ configure_slurm() {
         if grep -qi '^GresTypes=.*shard' "$CLUSTER_STATE/extra-slurm.conf"; then gres+=,shard:8; fi
         if grep -qi '^GresTypes=.*mps' "$CLUSTER_STATE/extra-slurm.conf"; then gres+=,mps:200; fi
         echo "Name=gpu File=/run/gpus/nvidia[0-1]" >/etc/slurm/gres.conf
+    fi
+    if [[ ${CLUSTER_PROFILE:-} == yes ]]; then
+        profiler=$'AcctGatherProfileType=acct_gather_profile/hdf5\nJobAcctGatherFrequency=task=1'
+        install -d -m 755 "$CLUSTER_DIR/profile"
+        printf 'ProfileHDF5Dir=%s\nProfileHDF5Default=Task\n' "$CLUSTER_DIR/profile" >/etc/slurm/acct_gather.conf
     fi
     with_extra_lines >/etc/slurm/slurm.conf <<TEXT
 ClusterName=test
@@ -75,6 +80,7 @@ GresTypes=gpu
 AccountingStorageType=accounting_storage/slurmdbd
 AccountingStorageHost=head
 AccountingStorageTRES=gres/gpu
+$profiler
 $(for node in $CLUSTER_NODES; do echo "NodeName=$node Port=1700${node#n} $hardware RealMemory=$memory_mib $gres"; done)
 PartitionName=main Nodes=${CLUSTER_NODES// /,} Default=YES MaxTime=INFINITE State=UP
 TEXT

@@ -1,0 +1,24 @@
+# shellcheck shell=bash
+# What the cluster's daemons have used.
+
+# cpu_nanoseconds PID...: of the threads that they have now.
+cpu_nanoseconds() {
+    local pid
+    for pid; do cat "/proc/$pid"/task/*/schedstat; done | awk '{ sum += $1 } END { printf "%.0f\n", sum }'
+}
+
+# megabytes VmRSS|VmHWM PID...
+megabytes() {
+    local pid
+    for pid in "${@:2}"; do grep "^$1:" "/proc/$pid/status"; done | awk '{ sum += $2 } END { printf "%.1f\n", sum * 1024 / 1e6 }'
+}
+
+until_true() {
+    local deadline=$((SECONDS + 900))
+    until "$@" &>/dev/null; do
+        ((SECONDS < deadline)) || { echo "never came true: $*" >&2 && exit 1; }
+        sleep 0.2
+    done
+}
+
+queue_is_empty() { [[ -z $(squeue --noheader) ]]; }
