@@ -71,7 +71,7 @@ elseif(SJOULE_TESTS)
 else()
   message(STATUS "FreeIPMI's headers were not found, so sjoule will not read IPMI")
 endif()
-layer(wire_local wire hook_codec USES model)
+layer(wire_local wire hook_codec hook_notes USES system)
 layer(wire_client wire accounted_codec history_routes http http_client signer
       USES history model nlohmann_json::nlohmann_json fmt::fmt CURL::libcurl PkgConfig::munge PkgConfig::nettle)
 layer(render render advice_text array_text carbon_text figures findings headline history_json history_tables html inside_text job_list json
@@ -83,8 +83,8 @@ add_subdirectory(graph)
 add_subdirectory(grid)
 add_subdirectory(web)
 
-layer(node node command_gpus command_run gpu_watch hardware hardware_search job_files job_recorder meter_bank meter_notes
-      meter_thread sampler series_writer slurm_gpus slurm_node step_access step_watch traffic_watch
+layer(node node command_gpus command_run gpu_watch hardware hardware_search job_files job_memory job_recorder job_recorder_resume meter_bank meter_notes
+      meter_thread sampler series_writer slurm_gpus slurm_node slurm_node_resume step_access step_watch traffic_watch
       USES counter_channel ledger sensors slurm_files Threads::Threads)
 layer(service service accounted_attempts accounted_energy answers attempts carbon describe describe_accounted dump_source
       figures merge merge_counters merge_files merge_steps summaries USES advice history planner settings quantities)
@@ -114,7 +114,7 @@ pkg_check_modules(microhttpd REQUIRED IMPORTED_TARGET libmicrohttpd)
 find_path(ASIO_INCLUDE_DIR asio/io_context.hpp REQUIRED)
 find_path(SLURM_INCLUDE_DIR slurm/spank.h REQUIRED)
 
-protobuf_generate_cpp(protocol_source protocol_header wire/sjoule.proto)
+protobuf_generate_cpp(protocol_source protocol_header wire/sjoule.proto wire/checkpoint.proto)
 add_library(protocol STATIC ${protocol_source})
 target_include_directories(protocol SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
 target_link_libraries(protocol PUBLIC protobuf::libprotobuf-lite)
@@ -122,10 +122,10 @@ target_compile_options(protocol PRIVATE -w)
 
 layer(daemon_flags settings daemon_flags USES settings CLI11::CLI11)
 layer(slurm slurm accounting client scancel sinfo squeue USES slurm_files fmt::fmt nlohmann_json::nlohmann_json)
-layer(wire wire event_loop http_server link messages records uplink
+layer(wire wire checkpoint_codec event_loop http_server link messages records uplink
       USES system wire_local wire_client protocol PkgConfig::microhttpd Threads::Threads)
 target_include_directories(wire SYSTEM PRIVATE ${ASIO_INCLUDE_DIR})
-layer(store store accounted_jobs baselines carbon job_summaries measurements node_ledger policy schema series_blocks slurm_jobs
+layer(store store accounted_jobs baselines carbon job_summaries measurements node_ledger policy schema sealed_file series_blocks slurm_jobs
       spool sqlite store
       USES wire SQLite::SQLite3 PkgConfig::zstd)
 layer(service_store service docket import job_query judged_attempt policy_replay policy_status store_source stored_carbon
@@ -151,7 +151,7 @@ if(LIBBPF_bpf_libbpf.h)
   target_include_directories(file_watch SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 endif()
 
-add_executable(sjouled agent/agent.cpp agent/main.cpp)
+add_executable(sjouled agent/agent.cpp agent/handover.cpp agent/main.cpp)
 target_link_libraries(sjouled PRIVATE file_watch node service render store daemon_flags)
 add_executable(sjoule-hub hub/main.cpp)
 target_link_libraries(sjoule-hub PRIVATE hub daemon_flags)

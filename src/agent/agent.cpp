@@ -8,6 +8,7 @@
 #include "system/clock.hpp"
 #include "system/identity.hpp"
 #include "wire/hook_codec.hpp"
+#include "wire/hook_notes.hpp"
 
 namespace sjoule {
 namespace {
@@ -16,6 +17,8 @@ constexpr Duration longest_wait_for_meters = 200ms;
 // After a stall, the events that queued up are taken in before the books move on.
 constexpr Duration stall = 500ms;
 constexpr Duration catch_up_time = 100ms;
+// Just under the default interval.
+constexpr Duration between_checkpoints = 9500ms;
 constexpr int most_queries_per_user = 32;
 constexpr std::size_t largest_query = 4096;
 constexpr int batches_between_searches = 5;
@@ -34,8 +37,10 @@ Agent::Agent(EventLoop& loop, const Settings& settings, Hardware hardware)
     : loop_{loop},
       settings_{settings},
       files_{start_file_watch(settings.files)},
+      handover_{settings.agent},
       sampler_{std::move(hardware), settings.sampling.interval, mono_now(), wall_now(),
-               [this] { loop_.post([this] { proceed(); }); }},
+               [this] { loop_.post([this] { proceed(); }); },
+               handover_.resumable() != nullptr ? &handover_.resumable()->books : nullptr},
       node_{sampler_, settings.agent.node, settings.slurm.gres_conf, local_step_access(),
             files_ ? files_->get() : nullptr},
       search_{[&settings] { return find_node_hardware(settings); }, batches_between_searches * settings.sampling.batch,
@@ -52,8 +57,20 @@ Result<> Agent::start() {
     if (started) started = loop_.listen_local(folder + hook_socket_name, 0600, [this](auto& peer) { take_hook(peer); });
     if (started)
         started = loop_.listen_local(folder + query_socket_name, 0666, [this](auto& peer) { take_query(peer); });
-    if (started) proceed();
-    return started;
+    if (!started) return started;
+    take_over();
+    proceed();
+    return {};
+}
+
+void Agent::take_over() {
+    if (auto batch = handover_.last_batch(); batch && spool_) spool_->push(std::move(*batch));
+    const Checkpoint* checkpoint = handover_.resumable();
+    if (checkpoint == nullptr) return;
+    const MonoTime now = mono_now();
+    node_.resume(*checkpoint, handover_.missed_events(), now);
+    log_line(fmt::format("going on from {:.1f} s ago, with {} jobs", to_seconds(now - checkpoint->books.until),
+                         node_.identities().size()));
 }
 
 Result<> Agent::connect_to_hub() {
@@ -98,6 +115,7 @@ void Agent::take_hook(const std::shared_ptr<Stream>& stream) {
             return;
         }
         const MonoTime now = mono_now();
+        add_hook_note(settings_.agent.run_dir, *event, pid);
         if (!node_.handle(*event, pid, now)) catch_up_at_ = now + catch_up_time;
         stream->send(encode_hook_reply(node_.reply_about(event->job.raw_id)));
         proceed();
@@ -236,6 +254,10 @@ void Agent::proceed() {
         waiters_.pop_front();
     }
     if (now >= next_batch_ || node_.has_final_update()) send_batch();
+    if (sampler_.ledger().settled_until() >= books_kept_until_ + between_checkpoints) {
+        keep_checkpoint(encode(Batch{settings_.agent.node, epoch_, sequence_ + 1, node_.unsent_updates(),
+                                     sampler_.unsent_ledger(), {}}));
+    }
     node_.forget_delivered(acknowledged_, now);
     announce_holdings();
 
@@ -249,9 +271,17 @@ void Agent::send_batch() {
     ++sequence_;
     Batch batch{settings_.agent.node, epoch_, sequence_, node_.take_updates(sequence_), sampler_.take_ledger(), {}};
     if (sequence_ % batches_between_baselines == 1) batch.baselines = sampler_.ledger().baselines();
+    std::string encoded = encode(batch);
+    // In this order, a death between the two loses nothing and counts nothing twice.
+    keep_checkpoint(encoded);
     if (!uplink_) return;
-    spool_->push(encode(batch));
+    spool_->push(std::move(encoded));
     uplink_->send_batches();
+}
+
+void Agent::keep_checkpoint(std::string batch) {
+    books_kept_until_ = sampler_.ledger().settled_until();
+    handover_.keep(std::move(batch), sampler_.save(), node_.save());
 }
 
 void Agent::announce_holdings() {

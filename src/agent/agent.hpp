@@ -2,6 +2,7 @@
 
 #include <list>
 
+#include "agent/handover.hpp"
 #include "node/hardware_search.hpp"
 #include "node/slurm_node.hpp"
 #include "store/spool.hpp"
@@ -40,12 +41,15 @@ private:
     void on_timer();
     // What follows every event: settle, answer, send, and set the timer.
     void proceed();
+    void take_over();
     void send_batch();
+    void keep_checkpoint(std::string batch);
     void announce_holdings();
 
     EventLoop& loop_;
     const Settings& settings_;
     Result<std::unique_ptr<FileWatch>> files_;
+    Handover handover_;
     Sampler sampler_;
     SlurmNode node_;
     HardwareSearch search_;
@@ -60,6 +64,7 @@ private:
     std::int64_t sequence_ = 0;
     std::int64_t acknowledged_ = 0;
     MonoTime next_batch_;
+    MonoTime books_kept_until_;
     std::optional<MonoTime> catch_up_at_;
     MonoTime due_;
     std::map<std::uint32_t, int> queries_by_uid_;

@@ -186,6 +186,13 @@ JobAccount& Ledger::open(AccountId id, MonoTime start) {
     return account;
 }
 
+void Ledger::trust_cpu_time_across(Duration gap) {
+    node_cpu_.trust_next_span(gap);
+    for (auto& [id, account] : accounts_) {
+        for (auto& [step_id, step] : account.steps) step.cpu_microseconds.trust_next_span(gap);
+    }
+}
+
 MonoTime Ledger::next_edge(MonoTime until) const {
     const auto consider = [&](const Tenure& tenure) {
         if (tenure.start > settled_) until = std::min(until, tenure.start);

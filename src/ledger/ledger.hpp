@@ -8,6 +8,7 @@
 
 #include "ledger/baseline_learner.hpp"
 #include "ledger/split.hpp"
+#include "model/meter_account.hpp"
 
 namespace sjoule {
 
@@ -26,17 +27,6 @@ struct StepAccount {
 
     EnergyShare energy;
     Duration suspended{};
-};
-
-// What a job has been charged from one meter.
-struct MeterAccount {
-    Microjoules energy;
-    Duration involved{};
-    Duration known{};
-    Duration replaced{};  // Known, but from a stand-in.
-    Duration absorbed{};  // Unknown, but within a meter that was read.
-    // Jobs under MPS each seem to hold all of a GPU. This is the others' part of it, summed over time.
-    Duration lost_to_others{};
 };
 
 // The ledger's user fills in who held what and when; settling fills in the rest.
@@ -73,6 +63,9 @@ public:
     // The reference stays good until close().
     JobAccount& open(AccountId id, MonoTime start);
     void close(AccountId id) { accounts_.erase(id); }
+
+    // The next reading of CPU time, the node's and each step's, is believed across so long a gap.
+    void trust_cpu_time_across(Duration gap);
 
     // Charges everything up to `until`. Readings that come later for that time are passed over.
     NodeBalance settle(MonoTime until);

@@ -55,6 +55,24 @@ void MeterTree::record_failure(std::size_t meter, MonoTime at) {
     state.reading_fault = state.comparison_fault = {};
 }
 
+std::optional<Reading> MeterTree::counter_at(std::size_t meter, MonoTime time) const {
+    const State& state = states_.at(meter);
+    const auto& latest = state.odometer.latest();
+    if (!latest || !latest->counter || latest->at < time || !fault(meter).empty()) return std::nullopt;
+    const Track::Amount since = state.track.between(time, latest->at);
+    if (since.known < latest->at - time) return std::nullopt;
+    Microjoules counter = *latest->counter - Microjoules{since.value};
+    if (counter.value < 0) counter += meters_[meter].wraps_at.value_or(Microjoules{});
+    return Reading{time, counter, std::nullopt, {}, latest->counter_epoch};
+}
+
+void MeterTree::resume(std::size_t meter, const Reading& earlier, Duration gap) {
+    const MeterInfo& info = meters_.at(meter);
+    const double most_watts = info.part == Part::cpu || info.part == Part::dram ? 1000 : 10'000;
+    record(meter, earlier);
+    if (!info.wraps_at || energy_at(most_watts, gap) < *info.wraps_at) states_[meter].track.trust_next_span(gap);
+}
+
 std::string_view MeterTree::fault(std::size_t meter) const {
     const State& state = states_.at(meter);
     return state.reading_fault.empty() ? state.comparison_fault : state.reading_fault;

@@ -21,6 +21,10 @@ public:
 
     void record(std::size_t meter, const Reading& reading);
     void record_failure(std::size_t meter, MonoTime at);
+    // Its counter as it stood at a time that is not yet forgotten. Empty if it has none, or has failed since.
+    [[nodiscard]] std::optional<Reading> counter_at(std::size_t meter, MonoTime time) const;
+    // Takes such a reading as its first, and believes the next one within `gap`, unless it may have wrapped twice.
+    void resume(std::size_t meter, const Reading& earlier, Duration gap);
     // Whether it has ever given a good reading, or is sure to exist.
     [[nodiscard]] bool proven(std::size_t meter) const { return !meters_.at(meter).unproven; }
     // What is wrong with its latest readings, to follow its name; empty if nothing.

@@ -16,7 +16,8 @@ void Track::add(MonoTime at, std::optional<std::int64_t> growth) {
         return;
     }
     const std::int64_t waiting = std::exchange(waiting_, 0);
-    if (last_ && growth && at - *last_ <= longest_trusted_span) spans_.push_back({*last_, at, *growth + waiting});
+    const Duration trusted = std::exchange(trusted_span_, longest_trusted_span);
+    if (last_ && growth && at - *last_ <= trusted) spans_.push_back({*last_, at, *growth + waiting});
     last_ = at;
 }
 

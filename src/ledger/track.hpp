@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <deque>
 
 #include "model/units.hpp"
@@ -20,6 +21,7 @@ public:
 
     // The growth since the previous call; empty for a gap. The first call only sets the origin.
     void add(MonoTime at, std::optional<std::int64_t> growth);
+    void trust_next_span(Duration length) { trusted_span_ = std::max(length, longest_trusted_span); }
     [[nodiscard]] Amount between(MonoTime from, MonoTime to) const;
     void forget_before(MonoTime time);
 
@@ -34,6 +36,7 @@ private:
 
     std::deque<Span> spans_;
     std::optional<MonoTime> last_;
+    Duration trusted_span_ = longest_trusted_span;
     std::int64_t waiting_ = 0;  // Growth that arrived with no time to spread it over.
 };
 

@@ -39,6 +39,18 @@ struct HookEvent {
     bool operator==(const HookEvent&) const = default;
 };
 
+// An event as it is written down, in case the agent should die.
+struct HookNote {
+    HookEvent event;
+    int sender_pid = 0;
+    MonoTime noted;
+};
+
+struct MissedEvents {
+    std::vector<HookNote> notes;
+    bool are_all = false;
+};
+
 // What the agent knows of the job, and a step cannot see.
 struct HookReply {
     // When Slurm says that the job's time limit falls.

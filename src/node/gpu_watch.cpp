@@ -44,6 +44,18 @@ void GpuWatch::hide_activity(bool hidden) {
     }
 }
 
+void GpuWatch::resume(const std::vector<GpuUsage>& earlier) {
+    for (auto& [position, held] : held_) {
+        held.board_energy = account_.by_meter[held.meter].energy;
+        const auto same = std::ranges::find(earlier, held.usage.uuid, &GpuUsage::uuid);
+        if (same == earlier.end()) continue;
+        // What is published has the share less that of others under MPS.
+        const double share = held.usage.share;
+        held.usage = *same;
+        held.usage.share = share;
+    }
+}
+
 std::set<std::size_t> GpuWatch::meters_of(const std::vector<int>& slurm_indices) const {
     std::set<std::size_t> meters;
     for (const auto& [position, held] : held_) {

@@ -19,6 +19,8 @@ public:
     [[nodiscard]] bool holds(std::size_t gpu) const { return held_.contains(gpu); }
     [[nodiscard]] std::set<std::size_t> meters_of(const std::vector<int>& slurm_indices) const;
 
+    // After hold(), and with the account's lines as they were.
+    void resume(const std::vector<GpuUsage>& earlier);
     // Takes in what the ledger has charged in the last `span`.
     std::vector<GpuUsage> publish(Duration span, const MeterTree& tree, const GpuActivities& activities);
     void write_levels(SeriesWriter& series, const GpuActivities& activities) const;

@@ -44,7 +44,10 @@ bool Hardware::adds_to(const Hardware& other) const {
 Hardware find_hardware(const Surroundings& surroundings, const NodeCpuTime& cpu_time) {
     auto traffic = [sysroot = surroundings.sysroot, last = std::vector<Traffic>{},
                     last_time = MonoTime::min()](MonoTime now) mutable {
-        if (std::exchange(last_time, now) != now) last = read_traffic(sysroot);
+        // A node that has none of these is searched for them only now and then.
+        if (now == last_time || (last.empty() && now < last_time + 10s)) return last;
+        last_time = now;
+        last = read_traffic(sysroot);
         return last;
     };
     return {discover_meters(surroundings, cpu_time), surroundings.topology, cpu_time,

@@ -10,13 +10,31 @@ namespace {
 // It travels in every batch. This size is 3% off, and a node's own 1%.
 constexpr std::size_t sent_sketch_bytes = 512;
 
-void publish(JobFiles files, NodeUsage& usage) {
+// A file may have been opened both before a restart and after, so the larger count of them is a lower bound.
+void add_earlier(const JobFiles& earlier, JobFiles& files) {
+    files.slurm_queries += earlier.slurm_queries;
+    for (const FileSystemUse& before : earlier.systems) {
+        const auto same = std::ranges::find_if(
+            files.systems, [&](const FileSystemUse& use) { return use.mount == before.mount && use.type == before.type; });
+        if (same == files.systems.end()) {
+            files.systems.push_back(before);
+            continue;
+        }
+        same->counts += before.counts;
+        same->distinct_files = std::max(same->distinct_files, before.distinct_files);
+        same->largest_folder_bytes = std::max(same->largest_folder_bytes, before.largest_folder_bytes);
+        merge_sketch(same->sketch, before.sketch);
+    }
+}
+
+void publish(JobFiles files, const JobFiles& earlier, NodeUsage& usage) {
     for (FileSystemUse& use : files.systems) {
         const bool others_share_it = use.kind == FileSystemKind::shared && usage.job_node_count != 1;
         std::string smaller(others_share_it ? sent_sketch_bytes : 0, '\0');
         merge_sketch(smaller, use.sketch);
         use.sketch = std::move(smaller);
     }
+    add_earlier(earlier, files);
     usage.slurm_queries = files.slurm_queries;
     usage.files = std::move(files.systems);
 }
@@ -32,6 +50,14 @@ void JobFileKeeper::begin_step(NodeUsage& usage, const std::string& step, std::o
     } else if (step != "extern") {
         job.lacks_a_step = true;
     }
+}
+
+void JobFileKeeper::resume(NodeUsage& usage) {
+    if (watch_ == nullptr) return;
+    Followed& job = jobs_[&usage];
+    job.number = ++last_number_;
+    job.earlier.slurm_queries = usage.slurm_queries.value_or(0);
+    job.earlier.systems = usage.files;
 }
 
 void JobFileKeeper::end_step(NodeUsage& usage, const std::string& step) {
@@ -51,7 +77,7 @@ void JobFileKeeper::update(const std::vector<NodeUsage*>& usages) {
         const auto job = jobs_.find(usage);
         if (job == jobs_.end()) continue;
         const Followed& followed = job->second;
-        if (auto files = found.extract(followed.number)) publish(std::move(files.mapped()), *usage);
+        if (auto files = found.extract(followed.number)) publish(std::move(files.mapped()), followed.earlier, *usage);
         constexpr const char* note = "File operations leave out a step whose cgroup was not found in time.";
         if (followed.lacks_a_step && usage->slurm_queries && std::ranges::count(usage->notes, note) == 0)
             usage->notes.emplace_back(note);

@@ -11,6 +11,8 @@ public:
 
     // `usage` must stay where it is until it has been updated once after its end.
     void begin_step(NodeUsage& usage, const std::string& step, std::optional<StepCgroup> cgroup);
+    // What it has so far was counted by an earlier agent, and is added to.
+    void resume(NodeUsage& usage);
     void end_step(NodeUsage& usage, const std::string& step);
     void update(const std::vector<NodeUsage*>& usages);
 
@@ -19,6 +21,7 @@ private:
         std::uint32_t number = 0;
         std::map<std::string, StepCgroup> steps;
         bool lacks_a_step = false;
+        JobFiles earlier;
     };
 
     FileWatch* watch_;

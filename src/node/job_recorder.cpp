@@ -12,6 +12,7 @@ using std::chrono::floor;
 using std::chrono::milliseconds;
 
 constexpr std::size_t steps_in_snapshot = 1000;
+constexpr Duration between_full_readings = 60s;
 // Finer RAPL readings leak what a processor computes.
 constexpr Duration finest_series = 1s;
 constexpr std::array energy_metric_by_part{Metric::cpu_joules, Metric::dram_joules, Metric::gpu_joules,
@@ -61,7 +62,7 @@ void JobRecorder::begin_step(const std::string& id, int cores, std::unique_ptr<S
     step.tenure.start = std::max(at, account_.tenure.start);
     step.cores = cores;
     step.gpu_meters = gpus_.meters_of(slurm_gpus);
-    steps_.try_emplace(id, step, std::move(probe));
+    steps_.try_emplace(id, step, std::move(probe), slurm_gpus);
 }
 
 void JobRecorder::note_reaped(const std::string& id, const Reaped& reaped, std::optional<int> wait_status) {
@@ -80,6 +81,8 @@ void JobRecorder::end_step(const std::string& id, MonoTime at) {
     at = std::max(at, account_.steps.at(id).tenure.start);
     read_memory_and_io(at);
     step->second.finish(at);
+    next_full_reading_ = {};
+    last_step_end_ = std::max(last_step_end_, at);
     ended_steps_and_peaks_.add_in_turn(step->second.consumption());
 }
 
@@ -96,19 +99,14 @@ std::optional<MonoTime> JobRecorder::next_early_reading() const {
 }
 
 void JobRecorder::read_memory_and_io(MonoTime now) {
-    std::optional<MemoryLevel> whole_job;
-    std::optional<MemoryLevel> sum_of_steps;
+    next_full_reading_ = now + between_full_readings;
     for (auto& [id, step] : steps_) {
-        if (!step.running()) continue;
-        step.read_rest(now);
-        if (!whole_job) whole_job = step.read_job_memory();
-        if (const auto level = step.memory()) {
-            if (!sum_of_steps) sum_of_steps.emplace();
-            sum_of_steps->bytes += level->bytes;
-            add_known(sum_of_steps->cache_bytes, level->cache_bytes);
-        }
+        if (step.running()) step.read_rest(now);
     }
-    const auto level = whole_job ? whole_job : sum_of_steps;
+    note_memory(memory_.read_whole(steps_));
+}
+
+void JobRecorder::note_memory(const std::optional<MemoryLevel>& level) {
     if (!level) return;
     raise_to(ended_steps_and_peaks_.peak_memory_bytes, std::optional{level->bytes});
     raise_to(ended_steps_and_peaks_.peak_cache_bytes, level->cache_bytes);
@@ -150,7 +148,11 @@ void JobRecorder::read(MonoTime mark, MonoTime now) {
     const bool ended = account_.tenure.end && mark >= *account_.tenure.end;
     PendingMark pending{ended ? *account_.tenure.end : mark, {}, ended || mark >= next_point_, {}};
     if (pending.is_point) {
-        read_memory_and_io(now);
+        if (now >= next_full_reading_) {
+            read_memory_and_io(now);
+        } else {
+            note_memory(memory_.glance(steps_));
+        }
         pending.memory = std::exchange(highest_since_point_, std::nullopt);
         pending.traffic = hardware_.traffic(now);
         last_point_ = mark;
@@ -172,7 +174,8 @@ void JobRecorder::publish(MonoTime mark, const MeterTree& tree, const GpuActivit
         usage_.suspended = account_.suspended;
         credit_meters(account_, hardware_.found, usage_);
         publish_steps(pending.at);
-        usage_.gpus = gpus_.publish(pending.at - std::exchange(published_until_, pending.at), tree, activities);
+        const MonoTime watched_from = std::max(std::exchange(published_until_, pending.at), unwatched_until_);
+        usage_.gpus = gpus_.publish(std::max(pending.at - watched_from, Duration{}), tree, activities);
         if (pending.is_point) write_row(pending, activities);
     }
 }
@@ -209,10 +212,10 @@ void JobRecorder::publish_steps(MonoTime until) {
 }
 
 // What the policy must know before it takes a job's quiet for idleness.
-void JobRecorder::write_surroundings(Duration span) {
+void JobRecorder::write_surroundings(Duration span, bool watched) {
     const auto percent_since = [&](Duration total, Duration& before) {
-        return static_cast<std::int64_t>(
-            std::ceil(100 * to_seconds(total - std::exchange(before, total)) / to_seconds(span)));
+        const double share = to_seconds(total - std::exchange(before, total)) / to_seconds(span);
+        return watched ? std::optional{static_cast<std::int64_t>(std::ceil(100 * share))} : std::nullopt;
     };
     series_.add_level(Metric::outside_cpu_percent, "", percent_since(account_.outside_cpu_time, outside_at_last_row_));
     if (account_.suspended > Duration{})
@@ -229,17 +232,20 @@ void JobRecorder::write_row(const PendingMark& mark, const GpuActivities& activi
         const bool complete = now.known - before.known >= now.involved - before.involved;
         series_.add_total(energy_metric_by_part.at(index_of(info.part)), info.name, whole_joules(now.energy), complete);
     }
-    gpus_.write_levels(series_, activities);
+    const MonoTime row_start = std::exchange(last_row_, mark.at);
+    const bool watched = unwatched_until_ <= row_start;
+    gpus_.write_levels(series_, watched ? activities : GpuActivities{});
     traffic_.take(mark.traffic);
     traffic_.write_row(series_);
     usage_.traffic = traffic_.totals();
-    if (account_.holding.reserved) write_surroundings(mark.at - std::exchange(last_row_, mark.at));
+    if (account_.holding.reserved) write_surroundings(mark.at - row_start, watched);
     const Consumption& total = mark.consumption;
     series_.add_total(Metric::cpu_milliseconds, "", total.cpu_time.value_or(Duration{}) / 1ms);
     series_.add_total(Metric::read_bytes, "", total.read_bytes);
     series_.add_total(Metric::write_bytes, "", total.write_bytes);
-    series_.add_level(Metric::memory_bytes, "", mark.memory ? std::optional{mark.memory->bytes} : std::nullopt);
-    series_.add_level(Metric::cache_bytes, "", mark.memory ? mark.memory->cache_bytes : std::nullopt);
+    const auto memory = watched ? mark.memory : std::nullopt;
+    series_.add_level(Metric::memory_bytes, "", memory ? std::optional{memory->bytes} : std::nullopt);
+    series_.add_level(Metric::cache_bytes, "", memory ? memory->cache_bytes : std::nullopt);
 }
 
 UsageUpdate JobRecorder::snapshot() const {
@@ -249,11 +255,23 @@ UsageUpdate JobRecorder::snapshot() const {
     return update;
 }
 
-UsageUpdate JobRecorder::take_update() {
-    UsageUpdate update{usage_, series_.take(), std::exchange(quarters_, {})};
-    const auto unsent = static_cast<std::ptrdiff_t>(std::exchange(ended_steps_unsent_, 0));
-    update.usage.steps.insert(update.usage.steps.end(), ended_steps_.end() - unsent, ended_steps_.end());
+UsageUpdate JobRecorder::unsent() const {
+    UsageUpdate update{usage_, series_.unsent(), quarters_};
+    const auto count = static_cast<std::ptrdiff_t>(ended_steps_unsent_);
+    update.usage.steps.insert(update.usage.steps.end(), ended_steps_.end() - count, ended_steps_.end());
+    return update;
+}
+
+void JobRecorder::mark_sent() {
+    series_.mark_sent();
+    quarters_.clear();
+    ended_steps_unsent_ = 0;
     while (ended_steps_.size() > steps_in_snapshot) ended_steps_.pop_front();
+}
+
+UsageUpdate JobRecorder::take_update() {
+    UsageUpdate update = unsent();
+    mark_sent();
     return update;
 }
 

@@ -5,7 +5,7 @@
 #include <map>
 
 #include "node/gpu_watch.hpp"
-#include "node/step_watch.hpp"
+#include "node/job_memory.hpp"
 #include "node/traffic_watch.hpp"
 
 namespace sjoule {
@@ -43,6 +43,14 @@ public:
     void end_step(const std::string& id, MonoTime at);
     void end(MonoTime at);
 
+    // The part of a checkpoint that is not Slurm's word. Before it is resumed, the job must hold what it held.
+    [[nodiscard]] SavedJob save() const;
+    void resume(const SavedJob& saved, MonoTime settled);
+    void resume_step(const SavedStep& saved, std::unique_ptr<StepProbe> probe);
+    // No level that is read later stands for the time before.
+    void note_unwatched_until(MonoTime time);
+    [[nodiscard]] MonoTime last_step_end() const { return last_step_end_; }
+
     // For the sampler, which reads at each mark and publishes once the ledger has settled up to it.
     [[nodiscard]] MonoTime next_point() const { return next_point_; }
     [[nodiscard]] std::optional<MonoTime> next_early_reading() const;
@@ -55,6 +63,9 @@ public:
     [[nodiscard]] const ClockPair& calendar() const { return calendar_; }
     // The totals, the last thousand steps and the points that no update has taken.
     [[nodiscard]] UsageUpdate snapshot() const;
+    // The totals, and the steps, points and quarter hours since mark_sent().
+    [[nodiscard]] UsageUpdate unsent() const;
+    void mark_sent();
     UsageUpdate take_update();
 
 private:
@@ -67,9 +78,10 @@ private:
     };
 
     [[nodiscard]] Consumption totals() const;
+    void note_memory(const std::optional<MemoryLevel>& level);
     void publish_steps(MonoTime until);
     void follow_suspension(MonoTime mark);
-    void write_surroundings(Duration span);
+    void write_surroundings(Duration span, bool watched);
     void write_row(const PendingMark& mark, const GpuActivities& activities);
 
     JobAccount& account_;
@@ -80,9 +92,13 @@ private:
     MonoTime next_point_;
     MonoTime published_until_;
     MonoTime last_mark_;
+    MonoTime next_full_reading_;
+    MonoTime unwatched_until_;
+    MonoTime last_step_end_;
 
     NodeUsage usage_;  // Its steps are those still running.
     std::map<std::string, StepWatch> steps_;
+    JobMemory memory_;
     GpuWatch gpus_;
     TrafficWatch traffic_;
     Consumption ended_steps_and_peaks_;

@@ -12,22 +12,58 @@ namespace {
 // However coarse the series, counters are read often enough that none wraps twice.
 constexpr Duration longest_between_readings = 10s;
 constexpr Duration longest_wait_for_cores = 2s;
+// All of a gap's energy is dated to one quarter hour.
+constexpr Duration longest_bridged_gap = 15min;
 constexpr Duration punctual = 100ms;
 
 }  // namespace
 
 Sampler::Sampler(Hardware hardware, Duration interval, MonoTime now, WallTime date,
-                 std::function<void()> on_slow_reading)
+                 std::function<void()> on_slow_reading, const SavedBooks* earlier)
     : hardware_{std::move(hardware)}, interval_{interval}, on_slow_reading_{std::move(on_slow_reading)} {
     calendar_.wall_less_mono = date - calendar_.date(now);
     next_tick_ = calendar_.next_multiple(now, std::min(interval_, longest_between_readings));
-    open_books(now);
+    open_books(earlier != nullptr ? earlier->until : now, now);
+    if (earlier == nullptr) {
+        sample(now);
+        return;
+    }
+    calendar_.wall_less_mono = earlier->wall_less_mono;
+    follow_wall_clock(now, date);
+    for (const Baseline& baseline : earlier->baselines) offer(baseline);
 }
 
-void Sampler::open_books(MonoTime now) {
-    ledger_ = std::make_unique<Ledger>(hardware_.meter_infos(), hardware_.topology, now, hardware_.learning_window);
-    meters_ = std::make_unique<MeterBank>(hardware_.found.meters, ledger_->meters(), now, on_slow_reading_);
+SavedBooks Sampler::save() const {
+    SavedBooks books{ledger_->settled_until(), calendar_.wall_less_mono, node_cpu_time_, {}, ledger_->baselines()};
+    const MeterTree& tree = ledger_->meters();
+    for (std::size_t meter = 0; meter < tree.meters().size(); ++meter) {
+        const auto reading = tree.counter_at(meter, books.until);
+        if (reading && reading->counter && tree.meters()[meter].poll_every == Duration{})
+            books.counters.push_back({tree.meters()[meter].name, *reading->counter, reading->counter_epoch});
+    }
+    return books;
+}
+
+void Sampler::bridge_gap(const SavedBooks& earlier, MonoTime now, bool unchanged) {
+    const Duration gap = now - earlier.until + MeterBank::patience;
+    const Duration trusted = unchanged && gap <= longest_bridged_gap ? gap : Duration{};
+    for (std::size_t index = 0; index < hardware_.found.meters.size(); ++index) {
+        Meter& meter = *hardware_.found.meters[index];
+        const auto saved = std::ranges::find(earlier.counters, meter.info().name, &SavedCounter::meter);
+        if (saved == earlier.counters.end() || meter.info().poll_every > Duration{}) continue;
+        const Reading reading{earlier.until, saved->counter, std::nullopt, {}, saved->epoch};
+        meter.carry_on(reading, earlier.node_cpu_time);
+        ledger_->meters().resume(index, reading, trusted);
+    }
+    node_cpu_time_ = earlier.node_cpu_time;
+    ledger_->node_cpu_microseconds().add(earlier.until, std::nullopt);
+    ledger_->trust_cpu_time_across(trusted);
     sample(now);
+}
+
+void Sampler::open_books(MonoTime from, MonoTime now) {
+    ledger_ = std::make_unique<Ledger>(hardware_.meter_infos(), hardware_.topology, from, hardware_.learning_window);
+    meters_ = std::make_unique<MeterBank>(hardware_.found.meters, ledger_->meters(), now, on_slow_reading_);
 }
 
 void Sampler::replace_hardware(Hardware hardware, MonoTime now) {
@@ -36,7 +72,8 @@ void Sampler::replace_hardware(Hardware hardware, MonoTime now) {
     const auto baselines = ledger_->baselines();
     meters_.reset();
     hardware_ = std::move(hardware);
-    open_books(now);
+    open_books(now, now);
+    sample(now);
     for (const Baseline& baseline : baselines) offer(baseline);
 }
 
@@ -50,9 +87,9 @@ void Sampler::follow_wall_clock(MonoTime now, WallTime date) {
                          to_seconds(error)));
 }
 
-Sampler::JobKey Sampler::begin_job(MonoTime at) {
+Sampler::JobKey Sampler::begin_job(MonoTime at, std::optional<ClockPair> calendar) {
     const JobKey key = next_key_++;
-    jobs_.try_emplace(key, ledger_->open(key, at), hardware_, calendar_, interval_);
+    jobs_.try_emplace(key, ledger_->open(key, at), hardware_, calendar.value_or(calendar_), interval_);
     return key;
 }
 

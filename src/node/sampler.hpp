@@ -15,9 +15,10 @@ class Sampler {
 public:
     using JobKey = Ledger::AccountId;
 
-    // `on_slow_reading` is called from other threads when settle() has more to do.
+    // `on_slow_reading` is called from other threads when settle() has more to do. With `earlier` books, it goes on
+    // from their time, and reads nothing until bridge_gap().
     Sampler(Hardware hardware, Duration interval, MonoTime now, WallTime date,
-            std::function<void()> on_slow_reading = {});
+            std::function<void()> on_slow_reading = {}, const SavedBooks* earlier = nullptr);
 
     [[nodiscard]] const Hardware& hardware() const { return hardware_; }
     [[nodiscard]] bool has_jobs() const { return !jobs_.empty(); }
@@ -27,7 +28,12 @@ public:
     // Only while it has no jobs. What was learned of the meters that remain is kept.
     void replace_hardware(Hardware hardware, MonoTime now);
 
-    JobKey begin_job(MonoTime at);
+    [[nodiscard]] SavedBooks save() const;
+    // Once the jobs are as they were during the gap. A gap is divided evenly over time, so counters fill a long one
+    // only if the node's jobs and steps were `unchanged` in it.
+    void bridge_gap(const SavedBooks& earlier, MonoTime now, bool unchanged);
+
+    JobKey begin_job(MonoTime at, std::optional<ClockPair> calendar = {});
     JobRecorder& job(JobKey key) { return jobs_.at(key); }
     void forget_job(JobKey key);
 
@@ -46,11 +52,12 @@ public:
     void settle_without_waiting();
     [[nodiscard]] bool settled(MonoTime time) const { return marks_.empty() || marks_.front() > time; }
 
+    [[nodiscard]] const std::vector<LedgerSpan>& unsent_ledger() const { return spans_; }
     std::vector<LedgerSpan> take_ledger() { return std::exchange(spans_, {}); }
 
 private:
     void read_all(MonoTime mark, MonoTime now);
-    void open_books(MonoTime now);
+    void open_books(MonoTime from, MonoTime now);
     void settle_first_mark();
     [[nodiscard]] bool awaits_cores(MonoTime mark, MonoTime now) const;
 

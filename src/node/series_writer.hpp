@@ -3,7 +3,7 @@
 #include <map>
 #include <utility>
 
-#include "model/series.hpp"
+#include "model/checkpoint.hpp"
 
 namespace sjoule {
 
@@ -18,14 +18,20 @@ public:
     // Writes the growth of `total`, or a gap if that is not the whole story.
     void add_total(Metric metric, const std::string& device, std::optional<std::int64_t> total, bool complete = true);
 
+    [[nodiscard]] const SeriesTotals& totals() const { return totals_; }
+    void resume(WallTime last_row, SeriesTotals totals) {
+        row_start_ = row_end_ = last_row;
+        totals_ = std::move(totals);
+    }
+
     [[nodiscard]] const std::vector<Series>& unsent() const { return unsent_; }
-    std::vector<Series> take() { return std::exchange(unsent_, {}); }
+    void mark_sent() { unsent_.clear(); }
 
 private:
     WallTime row_start_;
     WallTime row_end_;
     std::vector<Series> unsent_;
-    std::map<std::pair<Metric, std::string>, std::int64_t> totals_;
+    SeriesTotals totals_;
 };
 
 }  // namespace sjoule

@@ -57,9 +57,14 @@ SlurmNode::Job& SlurmNode::admit(const HookEvent& event, MonoTime at) {
 }
 
 bool SlurmNode::handle(const HookEvent& event, int sender_pid, MonoTime now) {
-    using Kind = HookEvent::Kind;
     const bool stale = now - event.at > stale_after;
-    const MonoTime at = stale ? event.at : now;
+    take(event, sender_pid, stale ? event.at : now);
+    if (!stale && event.kind != HookEvent::Kind::task_exit) sampler_.sample(now);
+    return !stale;
+}
+
+void SlurmNode::take(const HookEvent& event, int sender_pid, MonoTime at) {
+    using Kind = HookEvent::Kind;
     if (event.kind == Kind::prolog) {
         take_prolog(admit(event, at), event);
     } else if (event.kind == Kind::step_start) {
@@ -70,11 +75,10 @@ bool SlurmNode::handle(const HookEvent& event, int sender_pid, MonoTime now) {
         if (event.kind == Kind::step_end) end_step(*job, event.step, at);
         if (event.kind == Kind::epilog) job->recorder->end(at);
     }
-    if (!stale && event.kind != Kind::task_exit) sampler_.sample(now);
-    return !stale;
 }
 
 void SlurmNode::take_prolog(Job& job, const HookEvent& event) {
+    job.prolog = event;
     job.usage().saw_prolog = true;
     job.usage().job_node_count = event.node_count.value_or(0);
     if (!event.node.empty() && event.node != node_) {
@@ -140,12 +144,16 @@ void SlurmNode::take_step_start(Job& job, const HookEvent& event, int stepd_pid,
         job.usage().allocated_memory_bytes = *event.job_memory_mib * bytes_per_mib;
     // No prolog has the count. A step's may be fewer than the job's, or forged, so it serves until the hub has Slurm's.
     if (!job.hub_told_shards && event.shards > job.shards) hold_gpus(job, *event.shards);
-    job.stepd_pids[event.step] = stepd_pid;
     const auto cores = static_cast<int>(indices(event.step_cores).size());
-    auto probe = access_.open_probe(event, stepd_pid);
-    files_.begin_step(job.usage(), event.step, probe->cgroup());
-    job.recorder->begin_step(event.step, cores, std::move(probe), at,
+    job.recorder->begin_step(event.step, cores, watch_step(job, event, stepd_pid), at,
                              is_numbered_step(event.step) ? indices(event.step_gpus) : std::vector<int>{});
+}
+
+std::unique_ptr<StepProbe> SlurmNode::watch_step(Job& job, const HookEvent& start, int stepd_pid) {
+    job.steps[start.step] = {stepd_pid, start.task_pid};
+    auto probe = access_.open_probe(start, stepd_pid);
+    files_.begin_step(job.usage(), start.step, probe->cgroup());
+    return probe;
 }
 
 // Slurm numbers cores socket by socket.
@@ -168,6 +176,7 @@ void SlurmNode::hold_cores(Job& job, const std::vector<int>& cores) {
         core_fault_.fault(job.usage().notes.back());
     }
     job.recorder->holding().cores_by_socket = by_socket;
+    job.cores = cores;
     job.usage().cores = static_cast<int>(cores.size());
     job.usage().has_node_alone = !job.had_company && job.usage().cores >= topology.cores();
 }
@@ -175,7 +184,7 @@ void SlurmNode::hold_cores(Job& job, const std::vector<int>& cores) {
 void SlurmNode::end_step(Job& job, const std::string& step, MonoTime at) {
     job.recorder->end_step(step, at);
     files_.end_step(job.usage(), step);
-    job.stepd_pids.erase(step);
+    job.steps.erase(step);
     if (step == "batch" || step == "extern") job.winding_down_since = at;
 }
 
@@ -187,18 +196,23 @@ void SlurmNode::hear(const JobNews& news, MonoTime now) {
     if (!news.ended && !std::exchange(job->hub_told_shards, true)) hold_gpus(*job, news.shards);
 }
 
+bool SlurmNode::awaited_epilog_in_vain(const Job& job, MonoTime now) {
+    return job.steps.empty() && job.winding_down_since && now - *job.winding_down_since > epilog_patience;
+}
+
 void SlurmNode::sweep(MonoTime now) {
     bool changed = false;
     for (Job& job : jobs_) {
         if (!job.running()) continue;
         // Slurm puts the limit off by the time suspended.
         if (job.recorder->suspended()) job.limit_anchor.reset();
-        for (const auto& [step, pid] : std::map{job.stepd_pids}) {
-            if (access_.alive(pid)) continue;
-            end_step(job, step, now);
+        for (auto next = job.steps.begin(); next != job.steps.end();) {
+            const auto& [step, processes] = *next++;
+            if (access_.alive(processes.stepd_pid)) continue;
+            end_step(job, std::string{step}, now);
             changed = true;
         }
-        if (job.stepd_pids.empty() && job.winding_down_since && now - *job.winding_down_since > epilog_patience) {
+        if (awaited_epilog_in_vain(job, now)) {
             job.recorder->end(now);
             changed = true;
         }
@@ -267,6 +281,14 @@ std::vector<UsageUpdate> SlurmNode::snapshots(const JobRequest& request, MonoTim
 bool SlurmNode::has_final_update() const {
     return std::any_of(jobs_.begin(), jobs_.end(),
                        [](const Job& job) { return job.usage().ended && !job.final_sequence; });
+}
+
+std::vector<UsageUpdate> SlurmNode::unsent_updates() const {
+    std::vector<UsageUpdate> updates;
+    for (const Job& job : jobs_) {
+        if (!job.final_sequence) updates.push_back(job.recorder->unsent());
+    }
+    return updates;
 }
 
 std::vector<UsageUpdate> SlurmNode::take_updates(std::int64_t sequence) {

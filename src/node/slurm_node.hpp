@@ -17,6 +17,8 @@ namespace sjoule {
 struct StepAccess {
     std::function<std::unique_ptr<StepProbe>(const HookEvent& start, int stepd_pid)> open_probe;
     std::function<bool(int pid)> alive;
+    // Whether the process that has this pid now had it then.
+    std::function<bool(int pid, MonoTime then)> was_there{};
 };
 
 StepAccess local_step_access();
@@ -33,6 +35,10 @@ public:
     // Ends steps and jobs whose last event was lost.
     void sweep(MonoTime now);
 
+    [[nodiscard]] std::vector<SavedJob> save() const;
+    // Before any event, with a sampler that was made from the checkpoint's books.
+    void resume(const Checkpoint& checkpoint, const MissedEvents& missed, MonoTime now);
+
     [[nodiscard]] HookReply reply_about(RawJobId raw_id) const;
 
     // Where Slurm's idea of this node has differed from ours.
@@ -44,6 +50,7 @@ public:
     [[nodiscard]] std::vector<UsageUpdate> snapshots(const JobRequest& request, MonoTime asked_at) const;
 
     [[nodiscard]] bool has_final_update() const;
+    [[nodiscard]] std::vector<UsageUpdate> unsent_updates() const;
     std::vector<UsageUpdate> take_updates(std::int64_t sequence);
     // An ended job is kept until the hub has its last batch, or for an hour.
     void forget_delivered(std::int64_t acknowledged_sequence, MonoTime now);
@@ -52,7 +59,9 @@ private:
     struct Job {
         Sampler::JobKey key = 0;
         JobRecorder* recorder = nullptr;
-        std::map<std::string, int> stepd_pids;
+        std::map<std::string, StepProcesses> steps;  // Those that run.
+        std::optional<HookEvent> prolog;
+        std::vector<int> cores;
         std::optional<MonoTime> winding_down_since;
         std::optional<MonoTime> limit_anchor;
         std::optional<MonoTime> refreshed_at;
@@ -71,12 +80,19 @@ private:
 
     Job* running_job(RawJobId raw_id);
     Job& admit(const HookEvent& event, MonoTime at);
+    void take(const HookEvent& event, int sender_pid, MonoTime at);
     void take_prolog(Job& job, const HookEvent& event);
     void take_step_start(Job& job, const HookEvent& event, int stepd_pid, MonoTime at);
+    std::unique_ptr<StepProbe> watch_step(Job& job, const HookEvent& start, int stepd_pid);
     void take_gpus(Job& job, const HookEvent& prolog);
     void hold_gpus(Job& job, int shards);
     void hold_cores(Job& job, const std::vector<int>& cores);
     void end_step(Job& job, const std::string& step, MonoTime at);
+    static bool awaited_epilog_in_vain(const Job& job, MonoTime now);
+
+    [[nodiscard]] int pid_if_unchanged(int pid, MonoTime known_at) const;
+    void resume_job(const SavedJob& saved, MonoTime settled);
+    bool end_the_vanished(MonoTime settled, MonoTime now);
 
     Sampler& sampler_;
     std::string node_;

@@ -3,6 +3,7 @@
 #include "node/slurm_node.hpp"
 #include "sensors/cgroup.hpp"
 #include "sensors/processes.hpp"
+#include "system/clock.hpp"
 #include "system/file.hpp"
 
 namespace sjoule {
@@ -13,27 +14,33 @@ StepFolders folders_of(const CgroupMounts& mounts, int pid, const std::string& s
 }
 
 StepFolders locate_step(const CgroupMounts& mounts, const std::string& step, std::optional<int> task, int stepd) {
-    if (!task) {
-        // The extern step announces no task. On v2 its slurmstepd is in the step; on v1 its one child is.
-        if (auto folders = folders_of(mounts, stepd, step); folders.v2) return folders;
-        task = newest_child_of(stepd);
-    }
     // The pid may have passed to another process while the event waited.
     const auto process = task ? read_process(*task) : std::nullopt;
-    return process && process->parent == stepd ? folders_of(mounts, *task, step) : StepFolders{};
+    if (process && process->parent == stepd) return folders_of(mounts, *task, step);
+    // The extern step announces no task, and another's first may have ended. On v2 slurmstepd is in the step; on v1
+    // its children are.
+    if (auto folders = folders_of(mounts, stepd, step); folders.v2) return folders;
+    const auto child = read_process(stepd) ? newest_child_of(stepd) : std::nullopt;
+    return child ? folders_of(mounts, *child, step) : StepFolders{};
+}
+
+bool was_there(int pid, MonoTime then) {
+    const auto process = read_process(pid);
+    return process && process->age + 100ms >= mono_now() - then;
 }
 
 }  // namespace
 
 StepAccess local_step_access() {
     const auto open_probe = [](const HookEvent& start, int stepd) {
+        if (stepd == 0) return make_cgroup_probe([] { return StepFolders{}; });
         // slurmd may mount hierarchies after we start.
         const auto mounts = parse_cgroup_mounts(read_file("/proc/self/mountinfo").value_or(""));
         return make_cgroup_probe([mounts, step = start.step, task = start.task_pid, stepd] {
             return locate_step(mounts, step, task, stepd);
         });
     };
-    return {open_probe, [](int pid) { return getpgid(pid) >= 0; }};
+    return {open_probe, [](int pid) { return getpgid(pid) >= 0; }, was_there};
 }
 
 }  // namespace sjoule

@@ -6,9 +6,27 @@ namespace sjoule {
 
 constexpr Duration last_early_age = 4s;
 
-StepWatch::StepWatch(StepAccount& account, std::unique_ptr<StepProbe> probe)
-    : account_{account}, probe_{std::move(probe)} {
+StepWatch::StepWatch(StepAccount& account, std::unique_ptr<StepProbe> probe, std::vector<int> slurm_gpus)
+    : account_{account}, probe_{std::move(probe)}, slurm_gpus_{std::move(slurm_gpus)} {
     account_.cpu_microseconds.add(account_.tenure.start, std::nullopt);
+}
+
+SavedStep StepWatch::save() const {
+    const StepUsage usage{
+        {}, {}, {}, {}, account_.cores, wait_status_, consumption_, account_.energy, account_.suspended, counters_};
+    return {usage, account_.tenure.start, account_.tenure.end, reaped_, slurm_gpus_};
+}
+
+void StepWatch::resume(const SavedStep& saved, MonoTime settled) {
+    account_.tenure.end = saved.end;
+    account_.energy = saved.usage.energy;
+    account_.suspended = saved.usage.suspended;
+    account_.cpu_microseconds.add(settled, std::nullopt);
+    reaped_ = saved.reaped;
+    consumption_ = saved.usage.consumption;
+    counters_ = saved.usage.counters;
+    wait_status_ = saved.usage.wait_status;
+    found_ = consumption_.peak_memory_bytes.has_value();
 }
 
 void StepWatch::note_reaped(const Reaped& reaped, std::optional<int> wait_status) {
@@ -25,7 +43,20 @@ void StepWatch::read_cpu(MonoTime now) {
 }
 
 void StepWatch::read_rest(MonoTime now) {
-    const StepReading reading = probe_->read(reaped_);
+    take(probe_->read(reaped_));
+    while (early_age_ <= last_early_age && account_.tenure.start + early_age_ <= now) early_age_ *= 2;
+}
+
+bool StepWatch::glance() {
+    // Memory that is summed over processes, which has no cache, may be an old answer.
+    const bool is_current = memory_ && memory_->cache_bytes && consumption_.cpu_time;
+    if (is_current && consumption_.cpu_time == cpu_time_when_read_) return false;
+    take(probe_->glance(reaped_));
+    return true;
+}
+
+void StepWatch::take(const StepReading& reading) {
+    cpu_time_when_read_ = consumption_.cpu_time;
     memory_ = reading.memory;
     if (memory_) {
         found_ = true;
@@ -36,7 +67,6 @@ void StepWatch::read_rest(MonoTime now) {
     raise_to(consumption_.oom_kills, reading.oom_kills);
     raise_to(consumption_.read_bytes, reading.read_bytes);
     raise_to(consumption_.write_bytes, reading.write_bytes);
-    while (early_age_ <= last_early_age && account_.tenure.start + early_age_ <= now) early_age_ *= 2;
 }
 
 // Samples miss a spike. The largest process's peak does not, but counts mapped files, and the

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "ledger/ledger.hpp"
+#include "model/checkpoint.hpp"
 #include "sensors/probe.hpp"
 
 namespace sjoule {
@@ -10,12 +11,18 @@ namespace sjoule {
 // Follows one running step: keeps its totals and peaks, and feeds its CPU time to the ledger.
 class StepWatch {
 public:
-    StepWatch(StepAccount& account, std::unique_ptr<StepProbe> probe);
+    StepWatch(StepAccount& account, std::unique_ptr<StepProbe> probe, std::vector<int> slurm_gpus = {});
+
+    [[nodiscard]] SavedStep save() const;
+    // Its CPU time is counted on from `settled`. It has a probe unless it has ended.
+    void resume(const SavedStep& saved, MonoTime settled);
 
     void note_reaped(const Reaped& reaped, std::optional<int> wait_status);
     void note_counters(std::string counters) { counters_ = std::move(counters); }
     void read_cpu(MonoTime now);
     void read_rest(MonoTime now);
+    // After read_cpu(). False, with nothing read, for a step that has not run since it was last read.
+    bool glance();
     void finish(MonoTime at);
 
     [[nodiscard]] bool running() const { return probe_ != nullptr; }
@@ -31,16 +38,19 @@ public:
     [[nodiscard]] std::optional<MonoTime> next_early_reading() const;
 
 private:
+    void take(const StepReading& reading);
     void raise_peak_to_largest_process(MonoTime at);
 
     StepAccount& account_;
     std::unique_ptr<StepProbe> probe_;
+    std::vector<int> slurm_gpus_;
     Reaped reaped_;
     Consumption consumption_;
     std::string counters_;
     std::optional<int> wait_status_;
     std::optional<MemoryLevel> memory_;
     std::optional<std::int64_t> kernel_peak_bytes_;
+    std::optional<Duration> cpu_time_when_read_;
     bool found_ = false;
     Duration early_age_ = 250ms;
 };

@@ -23,6 +23,10 @@ void TrafficWatch::take(const std::vector<Traffic>& reading) {
     }
 }
 
+void TrafficWatch::resume(const std::vector<Traffic>& totals) {
+    for (const Traffic& total : totals) by_name_[total.name()] = {total, {}, {true, true, true, true}};
+}
+
 void TrafficWatch::write_row(SeriesWriter& series) {
     for (auto& [name, followed] : by_name_) {
         for (std::size_t i = 0; i < followed.has_gap.size(); ++i) {

@@ -12,6 +12,7 @@ class TrafficWatch {
 public:
     // The first reading of each counter is its starting point.
     void take(const std::vector<Traffic>& reading);
+    void resume(const std::vector<Traffic>& totals);
     // Since the row before. A counter that fell, or could not be read, has a gap.
     void write_row(SeriesWriter& series);
 

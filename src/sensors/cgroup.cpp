@@ -28,14 +28,14 @@ constexpr Dialect v1{
 constexpr Dialect v2{"/cpu.stat", "/memory.peak", "/memory.events", "anon", "shmem", "file", "/cgroup.freeze"};
 
 std::optional<Duration> read_cpu_time(const Descriptor& file) {
-    const std::string text = reread(file).value_or("");
+    const std::string_view text = glimpse(file);
     if (const auto nanoseconds = parse_integer<std::int64_t>(trim(text))) return Duration{*nanoseconds / 1000};
     if (const auto microseconds = keyed_integer(text, "usage_usec")) return Duration{*microseconds};
     return std::nullopt;
 }
 
 std::optional<MemoryLevel> read_memory(const Descriptor& stat, const Dialect& dialect) {
-    const std::string text = reread(stat).value_or("");
+    const std::string_view text = glimpse(stat);
     const auto anonymous = keyed_integer(text, dialect.anonymous_key);
     if (!anonymous) return std::nullopt;
     const std::int64_t shared = keyed_integer(text, dialect.shared_key).value_or(0);
@@ -73,15 +73,9 @@ public:
     }
 
     StepReading read(const Reaped& reaped) override {
-        open_missing();
-        StepReading reading;
-        const std::vector<int> live = pids();
-        read_io_of(live, reaped, reading);
-        if (!memory_) {
-            reading.memory = process_memory_.read(live);
-            return reading;
-        }
-        reading.memory = read_memory(memory_, dialect());
+        listed_after_pid_.reset();
+        StepReading reading = glance(reaped);
+        if (!memory_) return reading;
         if (const auto peak = read_integer(folders_.memory + dialect().peak_file)) reading.kernel_peak_bytes = *peak;
         // v1 counts a kill only in the victim's own cgroup, and v2 in all above it too.
         for (const auto& folder : folders_.v2 ? std::vector{folders_.memory} : with_all_below(folders_.memory)) {
@@ -91,10 +85,23 @@ public:
         return reading;
     }
 
+    // Listing a cgroup costs more than all the rest, and while the node makes no process, the list can only shrink.
+    StepReading glance(const Reaped& reaped) override {
+        open_missing();
+        if (const auto newest = newest_pid(); !newest || newest != listed_after_pid_) {
+            listed_after_pid_ = newest;
+            io_.follow(listed_ = pids());
+        }
+        StepReading reading;
+        if (!io_.read(reaped, reading) || listed_.empty()) listed_after_pid_.reset();
+        reading.memory = memory_ ? read_memory(memory_, dialect()) : process_memory_.read(listed_);
+        return reading;
+    }
+
     std::optional<MemoryLevel> job_memory() override { return read_memory(job_memory_, dialect()); }
 
     bool frozen() override {
-        const std::string state = reread(freezer_).value_or("");
+        const std::string_view state = glimpse(freezer_);
         return state.starts_with('1') || state.starts_with("FR");
     }
 
@@ -143,6 +150,9 @@ private:
     Descriptor memory_;
     Descriptor job_memory_;
     Descriptor freezer_;
+    std::vector<int> listed_;
+    std::optional<int> listed_after_pid_;
+    IoGauge io_;
     SharedMemoryGauge process_memory_;
 };
 

@@ -22,6 +22,8 @@ public:
     // For discovery, which knows where a meter belongs only when all have been found.
     MeterInfo& edit_info() { return info_; }
     [[nodiscard]] virtual Result<Reading> read() = 0;
+    // Before its first reading, after a restart. A meter that keeps its own counter must go on from the earlier one.
+    virtual void carry_on(const Reading& /*earlier*/, std::optional<Duration> /*node_cpu_time*/) {}
 
 private:
     MeterInfo info_;

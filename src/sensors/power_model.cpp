@@ -50,6 +50,12 @@ public:
         return Reading{now, counter_, std::nullopt, {}};
     }
 
+    void carry_on(const Reading& earlier, std::optional<Duration> node_cpu_time) override {
+        counter_ = earlier.counter.value_or(Microjoules{});
+        if (node_cpu_time) last_at_ = earlier.at;
+        last_cpu_time_ = node_cpu_time.value_or(Duration{});
+    }
+
 private:
     PowerRange range_;
     int cores_;

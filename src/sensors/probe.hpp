@@ -33,6 +33,8 @@ public:
 
     [[nodiscard]] virtual std::optional<Duration> cpu_time(const Reaped& reaped) = 0;
     [[nodiscard]] virtual StepReading read(const Reaped& reaped) = 0;
+    // For most samples: it may leave out the peak and the kills, which keep until the next read().
+    [[nodiscard]] virtual StepReading glance(const Reaped& reaped) { return read(reaped); }
     // The whole job's on this node, which includes files in /dev/shm that ended steps left behind.
     [[nodiscard]] virtual std::optional<MemoryLevel> job_memory() { return std::nullopt; }
     // Slurm suspends a job by freezing each of its steps.

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <ctime>
 #include <map>
 
 #include "model/text.hpp"
@@ -54,12 +55,16 @@ std::optional<ProcessStatus> read_process(int pid) {
     const auto close = text.rfind(')');
     if (open == std::string::npos || close == std::string::npos) return std::nullopt;
     const auto fields = words(std::string_view{text}.substr(close + 1));
-    if (fields.size() < 15) return std::nullopt;
+    if (fields.size() < 20) return std::nullopt;
     std::int64_t ticks = 0;
     // utime, stime, cutime and cstime
     for (std::size_t field = 11; field <= 14; ++field) ticks += parse_integer<std::int64_t>(fields[field]).value_or(0);
+    const Duration tick = Duration{1s} / sysconf(_SC_CLK_TCK);
+    timespec since_boot{};
+    clock_gettime(CLOCK_BOOTTIME, &since_boot);
+    const Duration born = tick * parse_integer<std::int64_t>(fields[19]).value_or(0);
     return ProcessStatus{pid, parse_integer<int>(fields[1]).value_or(0), text.substr(open + 1, close - open - 1),
-                         Duration{1s} * ticks / sysconf(_SC_CLK_TCK)};
+                         tick * ticks, since_boot.tv_sec * 1s + since_boot.tv_nsec / 1000 * 1us - born};
 }
 
 std::vector<ProcessStatus> descendants_of(int ancestor) {
@@ -92,12 +97,58 @@ Duration cpu_time_of(const std::vector<int>& pids) {
 }
 
 void read_io_of(const std::vector<int>& pids, const Reaped& reaped, StepReading& reading) {
+    IoGauge gauge;
+    gauge.follow(pids);
+    gauge.read(reaped, reading);
+}
+
+void IoGauge::follow(const std::vector<int>& pids) {
+    std::vector<Process> earlier = std::exchange(processes_, {});
+    processes_.reserve(pids.size());
+    for (const int pid : pids) {
+        const auto known = std::ranges::lower_bound(earlier, pid, {}, &Process::pid);
+        processes_.push_back({pid, known != earlier.end() && known->pid == pid ? std::move(known->file) : Descriptor{}});
+    }
+}
+
+bool IoGauge::read(const Reaped& reaped, StepReading& reading) {
+    // A job of very many processes must leave the agent descriptors for its own work.
+    static const long highest_kept = sysconf(_SC_OPEN_MAX) / 2;
+    for (Process& process : processes_) {
+        std::string_view text = glimpse(process.file);
+        if (text.empty()) {
+            process.file = open_to_read("/proc/" + std::to_string(process.pid) + "/io");
+            text = glimpse(process.file);
+        }
+        process.read_bytes = keyed_integer(text, "rchar");
+        process.write_bytes = keyed_integer(text, "wchar");
+        if (process.file.get() > highest_kept) process.file = {};
+    }
     reading.read_bytes = reaped.read_bytes;
     reading.write_bytes = reaped.write_bytes;
-    for (const auto& text : read_survivors(pids, [](int pid) { return proc_file(pid, "io"); })) {
-        add_known(reading.read_bytes, keyed_integer(text, "rchar"));
-        add_known(reading.write_bytes, keyed_integer(text, "wchar"));
+    bool all_there = true;
+    for (const Process& process : processes_) {
+        // As in read_survivors(), which one process alone has no need of.
+        if (!process.read_bytes || (processes_.size() > 1 && getpgid(process.pid) < 0)) {
+            all_there = false;
+            continue;
+        }
+        add_known(reading.read_bytes, process.read_bytes);
+        add_known(reading.write_bytes, process.write_bytes);
     }
+    return all_there;
+}
+
+std::optional<int> newest_pid() {
+    thread_local const Descriptor file = open_to_read("/proc/loadavg");
+    thread_local std::optional<int> newest;
+    thread_local MonoTime fresh_until;
+    if (const MonoTime now = mono_now(); now >= fresh_until) {
+        const std::string_view text = trim(glimpse(file));
+        newest = parse_integer<int>(text.substr(text.rfind(' ') + 1));
+        fresh_until = now + 2ms;
+    }
+    return newest;
 }
 
 std::optional<MemoryLevel> SharedMemoryGauge::read(const std::vector<int>& pids) {

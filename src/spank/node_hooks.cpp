@@ -12,6 +12,7 @@
 #include "system/file.hpp"
 #include "system/local_socket.hpp"
 #include "wire/hook_codec.hpp"
+#include "wire/hook_notes.hpp"
 
 namespace sjoule::spank {
 namespace {
@@ -43,9 +44,10 @@ HookEvent event_of(spank_t spank, Kind kind, const Options& options) {
 }
 
 // An agent that is dead or stalled is no business of the job's, so failure is silent here.
-// The report and the hub name the node as missing.
+// The report and the hub name the node as missing, and the next agent reads the note.
 Descriptor tell(const HookEvent& event, const Options& options) {
     auto sent = send_local(options.run_dir + hook_socket_name, encode_hook_event(event));
+    if (!sent) add_hook_note(options.run_dir, event, getpid());
     return sent ? std::move(*sent) : Descriptor{};
 }
 
@@ -96,7 +98,11 @@ void StepHooks::tell_and_wait(const HookEvent& event, const Options& options, Du
     if (!agent) return;
     const auto reply = receive_frame(agent, began + std::min(longest, wait_left_)).and_then(decode_hook_reply);
     wait_left_ -= std::min(wait_left_, mono_now() - began);
-    if (reply) from_agent_ = *reply;
+    if (reply) {
+        from_agent_ = *reply;
+    } else {
+        add_hook_note(options.run_dir, event, getpid());
+    }
 }
 
 void StepHooks::prepare_counters(spank_t spank, const Options& options) {

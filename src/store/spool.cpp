@@ -6,30 +6,13 @@
 #include <algorithm>
 
 #include "model/text.hpp"
+#include "store/sealed_file.hpp"
 #include "system/file.hpp"
-#include "wire/signer.hpp"
 
 namespace sjoule {
 namespace {
 
-// A file is this line, the SHA-256 of the batch, and the batch.
-constexpr std::string_view family = "sjoule spool ";
-constexpr std::string_view header = "sjoule spool 1\n";
-constexpr std::size_t digest_bytes = 32;
 constexpr std::string_view suffix = ".batch";
-
-std::optional<std::string> unwrap(std::string_view file) {
-    if (!file.starts_with(header) || file.size() < header.size() + digest_bytes) return std::nullopt;
-    const auto batch = file.substr(header.size() + digest_bytes);
-    if (file.substr(header.size(), digest_bytes) != sha256(batch)) return std::nullopt;
-    return std::string{batch};
-}
-
-bool from_later_release(std::string_view file) {
-    if (!file.starts_with(family)) return false;
-    file.remove_prefix(family.size());
-    return parse_integer<int>(file.substr(0, file.find('\n'))).value_or(0) > 1;
-}
 
 // A file takes whole pages, which on a diskless node are memory.
 std::size_t room_for(std::size_t file_bytes) {
@@ -48,7 +31,7 @@ Result<Spool> Spool::open(const std::string& folder, std::size_t limit_bytes) {
         if (ticket && name.ends_with(".draft")) unlink(path.c_str());
         if (!ticket || path != spool.path_of(*ticket)) continue;
         const std::string file = read_file(path).value_or("");
-        if (from_later_release(file)) {
+        if (spool_format.is_from_later_release(file)) {
             return fail(path + " was written by a later sjouled. Upgrade this one, or move the folder away.");
         }
         spool.entries_.push_back({*ticket, room_for(file.size()), std::nullopt});
@@ -61,7 +44,7 @@ Result<Spool> Spool::open(const std::string& folder, std::size_t limit_bytes) {
 std::string Spool::path_of(Ticket ticket) const { return fmt::format("{}/{:020}{}", folder_, ticket, suffix); }
 
 void Spool::push(std::string batch) {
-    const std::string file = std::string{header} + sha256(batch) + batch;
+    const std::string file = spool_format.seal(batch);
     Entry entry{next_ticket_++, room_for(file.size()), std::nullopt};
     if (const auto written = replace_file(path_of(entry.ticket), file, 0600)) {
         write_fault_.recovered("the spool can be written again");
@@ -96,7 +79,7 @@ std::optional<Spool::Item> Spool::after(Ticket ticket) {
         const auto file = read_file(path);
         // Out of descriptors, say: the batch may be whole, and none may go ahead of it.
         if (!file && (errno == EMFILE || errno == ENFILE || errno == ENOMEM)) return std::nullopt;
-        if (auto batch = unwrap(file.value_or(""))) return Item{entry->ticket, std::move(*batch)};
+        if (auto batch = spool_format.open(file.value_or(""))) return Item{entry->ticket, std::move(*batch)};
         log_line(path + " is damaged, and its batch is lost");
     }
     return std::nullopt;

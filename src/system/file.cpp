@@ -60,6 +60,12 @@ std::optional<std::string> reread(const Descriptor& file) {
     return read_to_end([&](char* into, std::size_t size, off_t at) { return pread(file.get(), into, size, at); });
 }
 
+std::string_view glimpse(const Descriptor& file) {
+    thread_local std::string buffer(16384, '\0');
+    const ssize_t count = file ? pread(file.get(), buffer.data(), buffer.size(), 0) : 0;
+    return {buffer.data(), static_cast<std::size_t>(std::max<ssize_t>(count, 0))};
+}
+
 Result<std::string> read_file(const std::string& path) {
     const Descriptor file = open_to_read(path);
     if (!file) return fail(system_error("cannot read " + path));

@@ -27,6 +27,10 @@ Result<std::string> read_file(const std::string& path);
 // Reads from the start, so a kernel file can be kept open and read again.
 std::optional<std::string> reread(const Descriptor& file);
 
+// For a kernel file that is made whole at each read, as /proc/PID/io is and cgroup.procs is not: one system call.
+// Empty if it cannot be read. The text lasts until this thread calls it again.
+std::string_view glimpse(const Descriptor& file);
+
 // A kernel file of one line, without its line end; empty if it cannot be read.
 std::string read_line(const std::string& path);
 

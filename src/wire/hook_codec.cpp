@@ -95,6 +95,12 @@ constexpr auto event_fields = [](auto& event, auto field) {
     field("counters", event.counters);
 };
 
+constexpr auto note_fields = [](auto& note, auto field) {
+    event_fields(note.event, field);
+    field("sender_pid", note.sender_pid);
+    field("noted", note.noted);
+};
+
 constexpr auto reply_fields = [](auto& reply, auto field) {
     field("limit_anchor", reply.limit_anchor);
     field("restart_count", reply.restart_count);
@@ -140,6 +146,14 @@ Result<HookEvent> decode_hook_event(std::string_view bytes) {
     auto event = decode<HookEvent>(bytes, event_fields);
     if (event && event->job.raw_id == 0) return fail("a hook's message names no job");
     return event;
+}
+
+std::string encode_hook_note(const HookNote& note) { return encode(note, note_fields); }
+
+Result<HookNote> decode_hook_note(std::string_view bytes) {
+    auto note = decode<HookNote>(bytes, note_fields);
+    if (note && (note->event.job.raw_id == 0 || note->noted == MonoTime{})) return fail("a hook's note is not whole");
+    return note;
 }
 
 std::string encode_hook_reply(const HookReply& reply) { return encode(reply, reply_fields); }

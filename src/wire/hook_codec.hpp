@@ -16,6 +16,9 @@ constexpr std::size_t largest_hook_event = std::size_t{128} * 1024;
 std::string encode_hook_event(const HookEvent& event);
 Result<HookEvent> decode_hook_event(std::string_view bytes);
 
+std::string encode_hook_note(const HookNote& note);
+Result<HookNote> decode_hook_note(std::string_view bytes);
+
 std::string encode_hook_reply(const HookReply& reply);
 Result<HookReply> decode_hook_reply(std::string_view bytes);
 

@@ -6,14 +6,7 @@
 namespace sjoule {
 namespace {
 
-template <class Message>
-Result<Message> parse(std::string_view bytes) {
-    Message message;
-    if (!message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) {
-        return fail("a " + message.GetTypeName() + " is damaged");
-    }
-    return message;
-}
+using records::parse;
 
 template <class Message, class Record>
 std::string encode_record(const Record& record) {

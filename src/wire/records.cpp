@@ -3,11 +3,6 @@
 namespace sjoule::records {
 namespace {
 
-template <class T>
-std::optional<T> if_set(bool set, T value) {
-    return set ? std::optional{value} : std::nullopt;
-}
-
 // Differences wrap rather than overflow, whatever a message holds.
 std::int64_t wrapping_add(std::int64_t a, std::int64_t b) {
     return static_cast<std::int64_t>(static_cast<std::uint64_t>(a) + static_cast<std::uint64_t>(b));
@@ -67,24 +62,6 @@ EnergyShare read(const pb::Energy& in) {
     energy.covered = Duration{in.covered()};
     energy.covered_whole = Duration{in.covered_whole()};
     return energy;
-}
-
-void write(const Consumption& used, pb::Consumption* out) {
-    if (used.cpu_time) out->set_cpu_time(used.cpu_time->count());
-    if (used.peak_memory_bytes) out->set_peak_memory_bytes(*used.peak_memory_bytes);
-    if (used.peak_cache_bytes) out->set_peak_cache_bytes(*used.peak_cache_bytes);
-    if (used.oom_kills) out->set_oom_kills(*used.oom_kills);
-    if (used.read_bytes) out->set_read_bytes(*used.read_bytes);
-    if (used.write_bytes) out->set_write_bytes(*used.write_bytes);
-}
-
-Consumption read(const pb::Consumption& in) {
-    return {.cpu_time = if_set(in.has_cpu_time(), Duration{in.cpu_time()}),
-            .peak_memory_bytes = if_set(in.has_peak_memory_bytes(), in.peak_memory_bytes()),
-            .peak_cache_bytes = if_set(in.has_peak_cache_bytes(), in.peak_cache_bytes()),
-            .oom_kills = if_set(in.has_oom_kills(), in.oom_kills()),
-            .read_bytes = if_set(in.has_read_bytes(), in.read_bytes()),
-            .write_bytes = if_set(in.has_write_bytes(), in.write_bytes())};
 }
 
 void write(const GpuUsage& gpu, pb::Gpu* out) {
@@ -177,6 +154,24 @@ Series read(const pb::Series& in) {
 }
 
 }  // namespace
+
+void write(const Consumption& used, pb::Consumption* out) {
+    if (used.cpu_time) out->set_cpu_time(used.cpu_time->count());
+    if (used.peak_memory_bytes) out->set_peak_memory_bytes(*used.peak_memory_bytes);
+    if (used.peak_cache_bytes) out->set_peak_cache_bytes(*used.peak_cache_bytes);
+    if (used.oom_kills) out->set_oom_kills(*used.oom_kills);
+    if (used.read_bytes) out->set_read_bytes(*used.read_bytes);
+    if (used.write_bytes) out->set_write_bytes(*used.write_bytes);
+}
+
+Consumption read(const pb::Consumption& in) {
+    return {.cpu_time = if_set(in.has_cpu_time(), Duration{in.cpu_time()}),
+            .peak_memory_bytes = if_set(in.has_peak_memory_bytes(), in.peak_memory_bytes()),
+            .peak_cache_bytes = if_set(in.has_peak_cache_bytes(), in.peak_cache_bytes()),
+            .oom_kills = if_set(in.has_oom_kills(), in.oom_kills()),
+            .read_bytes = if_set(in.has_read_bytes(), in.read_bytes()),
+            .write_bytes = if_set(in.has_write_bytes(), in.write_bytes())};
+}
 
 void write(const JobIdentity& identity, pb::Identity* out) {
     out->set_raw_id(identity.raw_id);

@@ -1,0 +1,58 @@
+#include "agent/handover.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include "store/sealed_file.hpp"
+#include "system/clock.hpp"
+#include "system/file.hpp"
+#include "wire/checkpoint_codec.hpp"
+#include "wire/hook_notes.hpp"
+
+namespace sjoule {
+
+Handover::Handover(const AgentSettings& settings)
+    : settings_{settings},
+      path_{settings.run_dir + "/checkpoint"},
+      boot_id_{read_line("/proc/sys/kernel/random/boot_id")} {
+    for (const std::string& name : list_folder(settings.run_dir)) {
+        if (name.starts_with("checkpoint.") && name.ends_with(".draft")) unlink((settings.run_dir + "/" += name).c_str());
+    }
+    const auto file = read_file(path_);
+    if (!file) return;
+    const auto content = checkpoint_format.open(*file);
+    if (auto checkpoint = content ? decode_checkpoint(*content) : fail("")) {
+        left_ = std::move(*checkpoint);
+    } else {
+        log_line(path_ + " is damaged or from a later release, so running jobs are measured from their next step");
+    }
+}
+
+const Checkpoint* Handover::resumable() const {
+    const bool same = left_ && left_->boot_id == boot_id_ && left_->node == settings_.node;
+    return same && left_->written <= mono_now() ? &*left_ : nullptr;
+}
+
+std::optional<std::string> Handover::last_batch() const { return left_ ? std::optional{left_->batch} : std::nullopt; }
+
+MissedEvents Handover::missed_events() const {
+    const auto file = read_file(settings_.run_dir + hook_notes_name);
+    return file && left_ ? parse_hook_notes(*file, left_->written) : MissedEvents{};
+}
+
+void Handover::keep(std::string batch, SavedBooks books, std::vector<SavedJob> jobs) {
+    left_.reset();
+    const Checkpoint checkpoint{boot_id_,         settings_.node,   mono_now(),
+                                std::move(batch), std::move(books), std::move(jobs)};
+    if (const auto written = replace_file(path_, checkpoint_format.seal(encode(checkpoint)), 0600)) {
+        fault_.recovered("the checkpoint can be written again");
+    } else {
+        // An old one would have the next agent count again what this one has sent since.
+        unlink(path_.c_str());
+        fault_.fault(written.error().message + ". A restart would lose sight of running jobs meanwhile.");
+    }
+    const std::string notes = settings_.run_dir + hook_notes_name;
+    const Descriptor emptied{open(notes.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW | O_CLOEXEC, 0600)};
+}
+
+}  // namespace sjoule

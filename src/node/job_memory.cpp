@@ -1,0 +1,53 @@
+#include "node/job_memory.hpp"
+
+#include <algorithm>
+
+namespace sjoule {
+namespace {
+
+// A running step can free what it does not hold, by removing a file. This bounds how wrong that can make a glance.
+constexpr std::int64_t most_unread_bytes = 32 * bytes_per_mib;
+
+void add_level(std::optional<MemoryLevel>& sum, const std::optional<MemoryLevel>& level) {
+    if (!level) return;
+    if (!sum) sum.emplace();
+    sum->bytes += level->bytes;
+    add_known(sum->cache_bytes, level->cache_bytes);
+}
+
+std::int64_t size_of(const std::optional<MemoryLevel>& level) {
+    return level ? level->bytes + level->cache_bytes.value_or(0) : 0;
+}
+
+}  // namespace
+
+std::optional<MemoryLevel> JobMemory::read_whole(StepWatches& steps) {
+    std::optional<MemoryLevel> whole;
+    std::optional<MemoryLevel> sum;
+    for (auto& [id, step] : steps) {
+        if (!step.running()) continue;
+        if (!whole) whole = step.read_job_memory();
+        add_level(sum, step.memory());
+    }
+    beyond_steps_.reset();
+    if (!whole || !sum) return whole ? whole : sum;
+    beyond_steps_ = MemoryLevel{std::max<std::int64_t>(whole->bytes - sum->bytes, 0), std::nullopt};
+    if (whole->cache_bytes)
+        beyond_steps_->cache_bytes = std::max<std::int64_t>(*whole->cache_bytes - sum->cache_bytes.value_or(0), 0);
+    return whole;
+}
+
+std::optional<MemoryLevel> JobMemory::glance(StepWatches& steps) {
+    std::optional<MemoryLevel> sum;
+    std::int64_t unread_bytes = size_of(beyond_steps_);
+    for (auto& [id, step] : steps) {
+        if (!step.running()) continue;
+        if (!step.glance()) unread_bytes += size_of(step.memory());
+        add_level(sum, step.memory());
+    }
+    if (!sum || !beyond_steps_ || unread_bytes > most_unread_bytes) return read_whole(steps);
+    add_level(sum, beyond_steps_);
+    return sum;
+}
+
+}  // namespace sjoule

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+namespace sjoule {
+
+// A file that is a line with its kind and version, the SHA-256 of its content, and the content.
+struct SealedFormat {
+    std::string_view kind;
+    int version = 1;
+
+    [[nodiscard]] std::string seal(std::string_view content) const;
+    // Empty if it is torn, changed, or of another kind or version.
+    [[nodiscard]] std::optional<std::string> open(std::string_view file) const;
+    [[nodiscard]] bool is_from_later_release(std::string_view file) const;
+};
+
+constexpr SealedFormat spool_format{"sjoule spool", 1};
+constexpr SealedFormat checkpoint_format{"sjoule checkpoint", 1};
+
+}  // namespace sjoule
