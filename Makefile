@@ -45,15 +45,44 @@ format:
 	@$(MAKE) --silent $(NODE_MODULES)
 	tools/lint --format
 
-bench: test-build
+BENCHMARKS := agent memory srun lammps series hub store slurm attribution plan carbon sacct counters files views
+.PHONY: $(BENCHMARKS:%=bench-%)
+BUILD := $(abspath build)
+IN_CLUSTER := $(AS_ROOT) tools/cluster run
+POWER_LOGS := $(abspath $(wildcard ../shared/data/power/emmy-*))
+
+bench: $(BENCHMARKS:%=bench-%)
+$(BENCHMARKS:%=bench-%): test-build
+bench-agent:
+	$(IN_CLUSTER) --profile --config bench/agent-cost.toml --slurm-conf bench/crowded.conf bench/agent-cost.sh $(BUILD) 60
+bench-memory:
+	$(IN_CLUSTER) --config bench/defaults.toml --slurm-conf bench/crowded.conf bench/agent-memory.sh 10000
+bench-srun:
+	$(IN_CLUSTER) --config bench/defaults.toml bench/job-cost.sh srun 30
+bench-lammps:
+	$(IN_CLUSTER) --config bench/defaults.toml bench/job-cost.sh lammps 30
+bench-series:
+	build/bench/series-size $(POWER_LOGS)
+bench-hub:
+	$(IN_CLUSTER) --config bench/defaults.toml bench/hub-load.sh $(BUILD)/bench/hub-load
+bench-store:
+	$(IN_CLUSTER) --config bench/defaults.toml bench/store-speed.sh $(BUILD) 100000 1000000
+bench-slurm:
+	$(IN_CLUSTER) --slurm-conf bench/crowded.conf bench/slurm-calls.sh $(BUILD) 5s 42 0 500 50000
+bench-attribution:
 	build/bench/attribution
+bench-plan:
 	build/bench/plan-speed
+bench-carbon:
 	bench/carbon.sh build ../shared/data
+bench-sacct:
 	bench/sacct-speed.sh build
-	$(AS_ROOT) tools/cluster run bench/counters-cost.sh 200
-	$(AS_ROOT) tools/cluster run --vm bench/file-watch-cost.sh $(abspath build) 200
-	$(AS_ROOT) tools/cluster run --simulate bench/job-views.sh $(abspath build) 21 $(abspath $(wildcard ../shared/data/power/emmy-*))
-	$(AS_ROOT) tools/cluster run bench/hub-load.sh $(abspath build/bench/hub-load)
+bench-counters:
+	$(IN_CLUSTER) bench/counters-cost.sh 200
+bench-files:
+	$(IN_CLUSTER) --vm bench/file-watch-cost.sh $(BUILD) 200
+bench-views:
+	$(IN_CLUSTER) --simulate bench/job-views.sh $(BUILD) 21 $(POWER_LOGS)
 
 # For each fuzzer.
 FUZZ_SECONDS ?= 60
@@ -61,8 +90,8 @@ FUZZ_SECONDS ?= 60
 fuzz:
 	@tools/install-packages fuzz
 	@cmake --preset fuzz --log-level=WARNING >/dev/null
-	@ninja -C build/fuzzers -j$(JOBS) fuzz-cells fuzz-dump
-	@for name in cells dump; do \
+	@ninja -C build/fuzzers -j$(JOBS) fuzz-cells fuzz-dump fuzz-messages
+	@for name in cells dump messages; do \
 	    mkdir -p build/fuzzers/corpus/$$name && \
 	    build/fuzzers/bin/fuzz-$$name -max_total_time=$(FUZZ_SECONDS) -timeout=10 -verbosity=0 -print_final_stats=1 \
 	        -artifact_prefix=build/fuzzers/$$name- build/fuzzers/corpus/$$name fuzz/seeds/$$name || exit; \

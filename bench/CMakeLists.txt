@@ -4,7 +4,7 @@ set_target_properties(hub-load PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRE
 
 # The figures are for `make bench`. This only keeps the benchmark working, and checks that nothing is lost.
 add_test(NAME bench.hub-load
-         COMMAND ${CMAKE_SOURCE_DIR}/tools/cluster run ${CMAKE_CURRENT_SOURCE_DIR}/hub-load.sh $<TARGET_FILE:hub-load> 1000 8)
+         COMMAND ${CMAKE_SOURCE_DIR}/tools/cluster run ${CMAKE_CURRENT_SOURCE_DIR}/hub-load.sh $<TARGET_FILE:hub-load> 1000 8 10)
 set_tests_properties(bench.hub-load PROPERTIES TIMEOUT 600 PROCESSORS 3 ENVIRONMENT SJOULE_BUILD_DIR=${CMAKE_BINARY_DIR})
 
 add_executable(attribution attribution.cpp simulated_node.cpp)
@@ -41,3 +41,25 @@ target_link_libraries(file-watch-cost PRIVATE file_watch)
 set_target_properties(file-watch-cost PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 add_test(NAME bench.counters-cost COMMAND ${CMAKE_SOURCE_DIR}/tools/cluster run ${CMAKE_CURRENT_SOURCE_DIR}/counters-cost.sh 2)
 set_tests_properties(bench.counters-cost PROPERTIES TIMEOUT 900 ENVIRONMENT SJOULE_BUILD_DIR=${CMAKE_BINARY_DIR})
+
+add_executable(series-size series_size.cpp ../tests/support/scratch.cpp)
+target_include_directories(series-size PRIVATE ../tests)
+target_link_libraries(series-size PRIVATE store)
+add_executable(fill-store fill_store.cpp)
+target_link_libraries(fill-store PRIVATE service_store)
+find_library(SLURM_LIBRARY slurm REQUIRED)
+add_executable(submit-held submit_held.c)
+target_include_directories(submit-held SYSTEM PRIVATE ${SLURM_INCLUDE_DIR})
+target_link_libraries(submit-held PRIVATE ${SLURM_LIBRARY})
+set_target_properties(series-size fill-store submit-held PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+# Each of these runs a benchmark briefly, for the checks that it makes of what it measured.
+function(brief_bench name)
+  add_test(NAME bench.${name} COMMAND ${CMAKE_SOURCE_DIR}/tools/cluster run ${ARGN} WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  set_tests_properties(bench.${name} PROPERTIES TIMEOUT 600 ENVIRONMENT SJOULE_BUILD_DIR=${CMAKE_BINARY_DIR})
+endfunction()
+brief_bench(agent-cost --profile --config agent-cost.toml --slurm-conf crowded.conf agent-cost.sh ${CMAKE_BINARY_DIR} 2 2x2)
+brief_bench(agent-memory --slurm-conf crowded.conf agent-memory.sh 10)
+brief_bench(job-cost job-cost.sh srun 2)
+brief_bench(store-speed store-speed.sh ${CMAKE_BINARY_DIR} 2000)
+brief_bench(slurm-calls --slurm-conf crowded.conf slurm-calls.sh ${CMAKE_BINARY_DIR} 1s 2 1000)

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Inside tools/cluster --profile, with agent-cost.toml and agent-cost.conf: agent-cost.sh BUILD SECONDS [JOBSxPROCESSES...]
+# Inside tools/cluster --profile, with agent-cost.toml and crowded.conf: agent-cost.sh BUILD SECONDS [JOBSxPROCESSES...]
 # The CPU time of sjouled and of Slurm's profiler, which sample the same jobs each second during the same seconds.
 set -euo pipefail
 # shellcheck source=bench/processes.sh

@@ -1,4 +1,4 @@
-// hub-load AGENTS SECONDS: holds simulated agents on the configured hub, through the real protocol and MUNGE.
+// hub-load AGENTS SECONDS BACKLOG: holds simulated agents on the configured hub, through the real protocol and MUNGE.
 // It exits 1 if the hub has lost or doubled a joule.
 #include <fmt/core.h>
 
@@ -6,6 +6,7 @@
 #include <future>
 #include <thread>
 
+#include "model/timestamp.hpp"
 #include "render/json.hpp"
 #include "simulated_agent.hpp"
 #include "system/descriptor.hpp"
@@ -16,8 +17,8 @@
 namespace sjoule::bench {
 namespace {
 
-// Ten times as often as by default, and 20 job ends a second.
-constexpr Duration batch_period = 6s;
+// Six times as often as by default, and 20 job ends a second.
+constexpr Duration batch_period = 10s;
 constexpr Duration between_job_ends = 50ms;
 constexpr RawJobId first_job = 10'000'000;
 
@@ -49,25 +50,32 @@ public:
         thread_.join();
     }
 
-    bool run(Duration length) {
+    bool run(Duration length, std::size_t backlog) {
         const auto connecting = wait_for_all([](const SimulatedAgent& agent) { return agent.connected(); });
         fmt::print("agents               {}, all connected in {:.2f} s\n", agents_.size(), to_seconds(connecting));
         const MonoTime end = mono_now() + length;
         on_loop([&] { send_in_turn(mono_now(), end, 0); });
-        const auto report_times = end_jobs_until(end);
+        const auto report_times = end_jobs_while([&] { return mono_now() < end; });
         const auto acknowledged = [](const SimulatedAgent& agent) { return agent.unacknowledged() == 0; };
         wait_for_all(acknowledged);
         fmt::print("batch to receipt     {}\n", percentiles(on_loop([&] { return receipt_times_; })));
-        fmt::print("end-of-job report    {}\n", percentiles(report_times));
+        print_reports(report_times);
 
-        constexpr std::size_t backlog = 10;
-        const MonoTime burst = mono_now();
         on_loop([&] {
             for (std::size_t i = 0; i < backlog * agents_.size(); ++i) send(agents_[i % agents_.size()], false);
         });
+        const MonoTime burst = mono_now();
+        std::size_t drained = 0;
+        const auto times_meanwhile = end_jobs_while([&] {
+            return on_loop([&] {
+                while (drained < agents_.size() && acknowledged(agents_[drained])) ++drained;
+                return drained < agents_.size();
+            });
+        });
         wait_for_all(acknowledged);
-        fmt::print("a backlog everywhere {:.0f} batches a second\n",
+        fmt::print("a backlog everywhere {} batches each, drained at {:.0f} a second\n", backlog,
                    static_cast<double>(backlog * agents_.size()) / to_seconds(mono_now() - burst));
+        print_reports(times_meanwhile);
         return nothing_was_lost();
     }
 
@@ -109,15 +117,15 @@ private:
     }
 
     // As at a real job's end, the report is asked for while the node still holds the job.
-    std::vector<Duration> end_jobs_until(MonoTime end) {
+    // Its time counts from when it was due, so that a slow one is not hidden by delaying the next.
+    std::vector<Duration> end_jobs_while(const std::function<bool()>& goes_on) {
         std::vector<Duration> times;
-        for (MonoTime due = mono_now(); due < end; due += between_job_ends) {
+        for (MonoTime due = mono_now(); times.empty() || goes_on(); due += between_job_ends) {
             std::this_thread::sleep_until(due);
             SimulatedAgent& agent = agents_[times.size() % agents_.size()];
             const RawJobId raw_id = on_loop([&] { return agent.job().identity.raw_id; });
-            const MonoTime asked = mono_now();
             const auto job = parse_job_json(get(job_route({{raw_id}, {}, {}, true})));
-            times.push_back(mono_now() - asked);
+            times.push_back(mono_now() - due);
             if (!job || !job->missing.empty()) ++incomplete_reports_;
             on_loop([&] {
                 send(agent, true);
@@ -128,9 +136,17 @@ private:
         return times;
     }
 
+    void print_reports(const std::vector<Duration>& times) {
+        fmt::print("end-of-job report    {}; {} lacked a node\n", percentiles(times),
+                   std::exchange(incomplete_reports_, 0));
+    }
+
     bool nothing_was_lost() {
         std::int64_t stored = 0;
-        const Table nodes = parse_table_json(get({std::string{nodes_route}, {}})).value();
+        const Table nodes =
+            parse_table_json(get({std::string{nodes_route},
+                                  {{"since", format_timestamp(wall_now() - 2 * SimulatedAgent::longest_run)}}}))
+                .value();
         for (const auto& row : nodes.rows) {
             if (std::get<std::string>(row.at(0)).starts_with("sim")) stored += std::get<std::int64_t>(row.at(1));
         }
@@ -139,7 +155,6 @@ private:
             const auto job = parse_job_json(get(job_route({{ended.first}, {}, {}, false})));
             return !job || job->used.energy.joules != ended.second;
         });
-        fmt::print("reports lacking a node {}\n", incomplete_reports_);
         fmt::print("joules               {} sent, {} stored; {} of {} ended jobs differ\n", sent, stored, wrong,
                    ended_.size());
         return sent == stored && wrong == 0;
@@ -163,11 +178,11 @@ private:
 int main(int argc, char** argv) {
     using namespace sjoule;
     return guarded_main([&] {
-        if (argc != 3) return report_failure({"usage: hub-load AGENTS SECONDS"}, exit_wrong_call);
+        if (argc != 4) return report_failure({"usage: hub-load AGENTS SECONDS BACKLOG"}, exit_wrong_call);
         auto settings = load_site_settings();
         if (!settings) return report_failure(settings.error());
         raise_open_file_limit();
         bench::Load load{std::move(*settings), std::stoul(argv[1])};
-        return load.run(std::chrono::seconds{std::stol(argv[2])}) ? 0 : exit_failure;
+        return load.run(std::chrono::seconds{std::stol(argv[2])}, std::stoul(argv[3])) ? 0 : exit_failure;
     });
 }

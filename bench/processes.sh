@@ -22,3 +22,8 @@ until_true() {
 }
 
 queue_is_empty() { [[ -z $(squeue --noheader) ]]; }
+
+stop_daemon() {
+    kill "$(<"$1")"
+    until_true test ! -e "/proc/$(<"$1")"
+}

@@ -1,16 +1,14 @@
 // replay-job CSV ID: puts a job into the store of a hub that is stopped, batch by batch as its agents would have.
-// The file has a row for each minute: its offset, then each node's watts, empty where the reading was missed.
 // Each minute becomes six points of 10 s. The job's CPU time, memory and I/O are made up, to give it its real size.
 #include <fmt/core.h>
 
 #include <random>
 
 #include "model/hostlist.hpp"
-#include "model/text.hpp"
+#include "power_log.hpp"
 #include "settings/settings.hpp"
 #include "store/store.hpp"
 #include "system/clock.hpp"
-#include "system/file.hpp"
 #include "system/guarded_main.hpp"
 #include "wire/messages.hpp"
 
@@ -20,8 +18,7 @@ namespace {
 constexpr int cores = 20;
 constexpr int points_in_a_batch = 6;
 
-UsageUpdate next_minute(NodeUsage& usage, std::string_view cell, std::minstd_rand& random) {
-    const Real watts = cell.empty() ? Real{} : std::stod(std::string{cell});
+UsageUpdate next_minute(NodeUsage& usage, Real watts, std::minstd_rand& random) {
     UsageUpdate update;
     const auto add = [&](Metric metric, Count usual, std::int64_t spread) {
         Series& series = update.series.emplace_back(Series{metric, "", usage.until, {}});
@@ -47,13 +44,11 @@ UsageUpdate next_minute(NodeUsage& usage, std::string_view cell, std::minstd_ran
     return update;
 }
 
-void replay(StoreWriter& store, std::string_view csv, RawJobId raw_id) {
-    std::vector<std::vector<std::string_view>> rows;
-    for (const std::string_view line : split(trim(csv), '\n')) {
-        if (!line.empty()) rows.push_back(split(line, ','));
-    }
-    const std::vector<std::string> nodes{rows.at(0).begin() + 1, rows[0].end()};
-    const auto length = (std::ssize(rows) - 1) * 1min;
+void replay(StoreWriter& store, const PowerLog& log, RawJobId raw_id) {
+    std::vector<std::string> nodes;
+    nodes.reserve(log.size());
+    for (const auto& column : log) nodes.push_back(column.first);
+    const auto length = std::ssize(log.at(0).second) * 1min;
     const WallTime start = std::chrono::floor<std::chrono::minutes>(wall_now()) - length;
     const JobIdentity job{raw_id,
                           0,
@@ -67,19 +62,19 @@ void replay(StoreWriter& store, std::string_view csv, RawJobId raw_id) {
                           cores * static_cast<int>(nodes.size())};
     store.record({job, start, start, start + length, "COMPLETED", 25h, 0, {}, {}});
     std::minstd_rand random{raw_id};
-    for (std::size_t column = 1; column <= nodes.size(); ++column) {
+    for (const auto& [node, watts] : log) {
         NodeUsage usage;
-        usage.node = nodes[column - 1];
+        usage.node = node;
         usage.identity = job;
         usage.first_seen = usage.until = start;
         usage.saw_prolog = true;
         usage.cores = cores;
         usage.allocated_memory_bytes = bytes_per_mib * 64 * 1024;
         usage.sources = {"replayed RAPL"};
-        for (std::size_t row = 1; row < rows.size(); ++row) {
-            usage.ended = row + 1 == rows.size();
+        for (std::size_t row = 1; row <= watts.size(); ++row) {
+            usage.ended = row == watts.size();
             const Batch batch{
-                usage.node, raw_id, static_cast<std::int64_t>(row), {next_minute(usage, rows[row].at(column), random)},
+                usage.node, raw_id, static_cast<std::int64_t>(row), {next_minute(usage, watts[row - 1], random)},
                 {},         {}};
             store.add_batch(batch, encode(batch));
         }
@@ -94,15 +89,14 @@ int main(int argc, char** argv) {
     return guarded_main([&] {
         const auto raw_id = argc == 3 ? parse_integer<RawJobId>(argv[2]) : std::nullopt;
         if (!raw_id) return report_failure({"usage: replay-job CSV ID"}, exit_wrong_call);
-        const auto csv = read_file(argv[1]);
-        const auto done =
-            csv.and_then([](const std::string&) { return load_site_settings(); })
-                .and_then([](const Settings& settings) {
-                    return Store::open_to_write(settings.hub.store, settings.slurm.cluster);
-                })
-                .and_then([&](Store store) {
-                    return store.write([&](StoreWriter& writer) { bench::replay(writer, *csv, *raw_id); });
-                });
+        const bench::PowerLog log = bench::read_power_log(argv[1]);
+        const auto done = load_site_settings()
+                              .and_then([](const Settings& settings) {
+                                  return Store::open_to_write(settings.hub.store, settings.slurm.cluster);
+                              })
+                              .and_then([&](Store store) {
+                                  return store.write([&](StoreWriter& writer) { bench::replay(writer, log, *raw_id); });
+                              });
         return done ? 0 : report_failure(done.error());
     });
 }

@@ -12,6 +12,7 @@ namespace sjoule::bench {
 class SimulatedAgent final : private Outbox {
 public:
     static constexpr std::int64_t joules_per_batch = 18'000;
+    static constexpr std::chrono::hours longest_run{48};
 
     SimulatedAgent(EventLoop& loop, const Uplink::Route& route, RawJobId first_job,
                    std::vector<Duration>& receipt_times)
@@ -35,7 +36,7 @@ public:
         usage_ = {};
         usage_.node = node_;
         usage_.identity = {raw_id, 0, {}, 0, "root", "bench", "main", "simulated", node_, 64};
-        usage_.first_seen = usage_.until = wall_now() - 24h;
+        usage_.first_seen = usage_.until = books_until_;
         usage_.saw_prolog = true;
         usage_.cores = 64;
         usage_.sources = {"simulated"};
@@ -58,13 +59,13 @@ public:
         usage_.steps = {{"0", usage_.first_seen, usage_.until, job_ends, 64, {}, usage_.consumption, usage_.energy}};
         update.usage = usage_;
         const Microjoules energy = joules(joules_per_batch);
-        const WallTime quarter = quarter_of(wall_now());
-        update.quarters[quarter] = energy;
+        const WallTime from = std::exchange(books_until_, usage_.until);
+        update.quarters[quarter_of(from)] = energy;
         const Batch batch{node_,
                           1,
                           ++sequence_,
                           {update},
-                          {{quarter, quarter + 1ms, {energy, energy, {}, {}, energy, 1min, {}, {energy}}}},
+                          {{from, books_until_, {energy, energy, {}, {}, energy, 1min, {}, {energy}}}},
                           {}};
         waiting_.push_back({{static_cast<Ticket>(sequence_), encode(batch)}, mono_now()});
         uplink_.send_batches();
@@ -97,6 +98,7 @@ private:
     std::string node_;
     std::vector<Duration>& receipt_times_;
     std::minstd_rand random_;
+    WallTime books_until_ = wall_now() - longest_run;
     NodeUsage usage_;
     std::int64_t sequence_ = 0;
     std::deque<Waiting> waiting_;

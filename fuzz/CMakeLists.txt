@@ -1,10 +1,10 @@
 # Without libFuzzer they are only compiled, so that the build and the lint keep them in order.
-foreach(name cells dump)
+foreach(name cells dump messages)
   if(SJOULE_FUZZ)
     add_executable(fuzz-${name} ${name}.cpp)
     target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)
   else()
     add_library(fuzz-${name} OBJECT ${name}.cpp)
   endif()
-  target_link_libraries(fuzz-${name} PRIVATE sacct)
+  target_link_libraries(fuzz-${name} PRIVATE $<IF:$<STREQUAL:${name},messages>,store,sacct>)
 endforeach()

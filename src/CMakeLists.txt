@@ -122,16 +122,17 @@ target_compile_options(protocol PRIVATE -w)
 
 layer(daemon_flags settings daemon_flags USES settings CLI11::CLI11)
 layer(slurm slurm accounting client scancel sinfo squeue USES slurm_files fmt::fmt nlohmann_json::nlohmann_json)
-layer(wire wire checkpoint_codec event_loop http_server link messages records uplink
+layer(wire wire checkpoint_codec event_loop http_server link lobby messages records summary_codec uplink
       USES system wire_local wire_client protocol PkgConfig::microhttpd Threads::Threads)
 target_include_directories(wire SYSTEM PRIVATE ${ASIO_INCLUDE_DIR})
-layer(store store accounted_jobs baselines carbon job_summaries measurements node_ledger policy schema sealed_file series_blocks slurm_jobs
+layer(store store accounted_jobs backup baselines carbon job_summaries measurements node_ledger policy retention schema sealed_file
+      series_blocks series_codec slurm_jobs
       spool sqlite store
       USES wire SQLite::SQLite3 PkgConfig::zstd)
 layer(service_store service docket import job_query judged_attempt policy_replay policy_status store_source stored_carbon
       USES policy service store)
-layer(hub hub agents api carbon_api energy_counters grid_keeper history_api history_keeper lookup metrics policy_api policy_keeper portal
-      portal_views post rule_book shift_keeper sign_in slurm_watch weekly_advice writer
+layer(hub hub agents allowances api carbon_api energy_counters grid_keeper history_api history_keeper lookup metrics policy_api policy_keeper portal
+      portal_views post retention_keeper rule_book shift_keeper sign_in slurm_watch store_commands weekly_advice writer
       USES grid service_store policy_settings portal_pages slurm)
 
 layer(file_watch sensors file_watch USES sensors)

@@ -10,12 +10,13 @@ add_compile_options(-O0 -U_FORTIFY_SOURCE)
 
 add_executable(unit-tests
   support/leak_suppressions.cpp support/munged.cpp support/scratch.cpp
-  doctor/doctor_test.cpp hub/hub_test.cpp hub/sign_in_test.cpp
+  doctor/doctor_test.cpp hub/hub_test.cpp hub/limits_test.cpp hub/outage_test.cpp hub/sign_in_test.cpp
   ledger/closure_test.cpp ledger/ledger_test.cpp ledger/meter_tree_test.cpp ledger/odometer_test.cpp
-  model/model_test.cpp node/faults_test.cpp node/node_test.cpp render/render_test.cpp
+  model/model_test.cpp node/faults_test.cpp node/job_memory_test.cpp node/node_test.cpp node/resume_test.cpp render/render_test.cpp
   sensors/cgroup_test.cpp sensors/cpu_meters_test.cpp sensors/gpu_meters_test.cpp sensors/node_meters_test.cpp
   sensors/replay_test.cpp service/history_test.cpp service/merge_test.cpp
-  settings/settings_test.cpp slurm/slurm_test.cpp spank/spank_test.cpp store/store_test.cpp wire/messages_test.cpp)
+  settings/settings_test.cpp slurm/slurm_test.cpp spank/spank_test.cpp store/keeping_test.cpp store/store_test.cpp
+  wire/messages_test.cpp)
 target_include_directories(unit-tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(unit-tests PRIVATE doctor hub node plugin_options settings GTest::gtest_main ${RAPIDCHECK})
 add_dependencies(unit-tests nvidia-ml spank_sjoule)
@@ -58,6 +59,8 @@ endfunction()
 suite(cluster.time-limit cluster/time_limit.bats CLUSTER)
 suite(cluster.reports cluster/reports.bats CLUSTER)
 suite(cluster.faults cluster/faults.bats CLUSTER)
+suite(cluster.hardships cluster/hardships.bats CLUSTER --simulate)
+suite(cluster.keeping cluster/keeping.bats CLUSTER --simulate --config cluster/keeping.toml)
 suite(cluster.measurement cluster/measurement.bats CLUSTER)
 suite(cluster.energy cluster/energy.bats CLUSTER --simulate)
 suite(cluster.plain-site cluster/plain_site.bats
@@ -77,7 +80,7 @@ suite(cli.accounting cli/accounting.bats)
 suite(cli.carbon cli/carbon.bats)
 suite(cli.run cli/run.bats)
 suite(cli.programs cli/programs.bats)
-set_tests_properties(cluster.meters cluster.portal PROPERTIES PROCESSORS 2)
+set_tests_properties(cluster.hardships cluster.meters cluster.portal PROPERTIES PROCESSORS 2)
 # Its power readings are simulated by a process that must be scheduled on time.
 set_tests_properties(cluster.energy PROPERTIES PROCESSORS 2 ENVIRONMENT
                      "SJOULE_BUILD_DIR=${CMAKE_BINARY_DIR};SJOULE_CLUSTER_RAPL_RANGE_JOULES=1000")

@@ -20,6 +20,7 @@ constexpr Duration catch_up_time = 100ms;
 // Just under the default interval.
 constexpr Duration between_checkpoints = 9500ms;
 constexpr int most_queries_per_user = 32;
+constexpr int most_queries_per_user_a_second = 128;
 constexpr std::size_t largest_query = 4096;
 constexpr int batches_between_searches = 5;
 // The first batch has them, so that the hub's receipt brings back what it knows.
@@ -38,7 +39,10 @@ Agent::Agent(EventLoop& loop, const Settings& settings, Hardware hardware)
       settings_{settings},
       files_{start_file_watch(settings.files)},
       handover_{settings.agent},
-      sampler_{std::move(hardware), settings.sampling.interval, mono_now(), wall_now(),
+      sampler_{std::move(hardware),
+               settings.sampling.interval,
+               mono_now(),
+               wall_now(),
                [this] { loop_.post([this] { proceed(); }); },
                handover_.resumable() != nullptr ? &handover_.resumable()->books : nullptr},
       node_{sampler_, settings.agent.node, settings.slurm.gres_conf, local_step_access(),
@@ -115,6 +119,7 @@ void Agent::take_hook(const std::shared_ptr<Stream>& stream) {
             return;
         }
         const MonoTime now = mono_now();
+        sampler_.follow_wall_clock(now, wall_now());
         add_hook_note(settings_.agent.run_dir, *event, pid);
         if (!node_.handle(*event, pid, now)) catch_up_at_ = now + catch_up_time;
         stream->send(encode_hook_reply(node_.reply_about(event->job.raw_id)));
@@ -124,7 +129,12 @@ void Agent::take_hook(const std::shared_ptr<Stream>& stream) {
 
 void Agent::take_query(const std::shared_ptr<Stream>& stream) {
     const auto uid = stream->peer().uid;
-    if (!uid || queries_by_uid_[*uid] >= most_queries_per_user) return;
+    if (const MonoTime now = mono_now(); now >= second_ends_) {
+        second_ends_ = now + 1s;
+        queries_this_second_.clear();
+    }
+    if (!uid || ++queries_this_second_[*uid] > most_queries_per_user_a_second) return;
+    if (queries_by_uid_[*uid] >= most_queries_per_user) return;
     ++queries_by_uid_[*uid];
     stream->close_after(2s);
     const auto finish = [this, stream, uid = *uid](const std::string& reply) {
@@ -255,8 +265,8 @@ void Agent::proceed() {
     }
     if (now >= next_batch_ || node_.has_final_update()) send_batch();
     if (sampler_.ledger().settled_until() >= books_kept_until_ + between_checkpoints) {
-        keep_checkpoint(encode(Batch{settings_.agent.node, epoch_, sequence_ + 1, node_.unsent_updates(),
-                                     sampler_.unsent_ledger(), {}}));
+        keep_checkpoint(encode(
+            Batch{settings_.agent.node, epoch_, sequence_ + 1, node_.unsent_updates(), sampler_.unsent_ledger(), {}}));
     }
     node_.forget_delivered(acknowledged_, now);
     announce_holdings();

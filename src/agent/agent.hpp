@@ -68,6 +68,8 @@ private:
     std::optional<MonoTime> catch_up_at_;
     MonoTime due_;
     std::map<std::uint32_t, int> queries_by_uid_;
+    std::map<std::uint32_t, int> queries_this_second_;
+    MonoTime second_ends_;
 };
 
 }  // namespace sjoule

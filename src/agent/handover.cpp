@@ -16,7 +16,8 @@ Handover::Handover(const AgentSettings& settings)
       path_{settings.run_dir + "/checkpoint"},
       boot_id_{read_line("/proc/sys/kernel/random/boot_id")} {
     for (const std::string& name : list_folder(settings.run_dir)) {
-        if (name.starts_with("checkpoint.") && name.ends_with(".draft")) unlink((settings.run_dir + "/" += name).c_str());
+        if (name.starts_with("checkpoint.") && name.ends_with(".draft"))
+            unlink((settings.run_dir + "/" += name).c_str());
     }
     const auto file = read_file(path_);
     if (!file) return;

@@ -4,8 +4,16 @@
 #include <atomic>
 #include <future>
 
+#include "system/clock.hpp"
+
 namespace sjoule {
 namespace {
+
+struct Delivery {
+    Receipt receipt;
+    std::optional<Batch> fresh;
+    bool stored = false;
+};
 
 void add_news(Receipt& receipt, const StoreWriter& store, const Batch& batch) {
     for (const UsageUpdate& update : batch.jobs) {
@@ -19,12 +27,13 @@ void add_news(Receipt& receipt, const StoreWriter& store, const Batch& batch) {
 
 }  // namespace
 
-// Connections that have yet to prove who they are. Past this, new ones are closed and try later.
-constexpr std::size_t most_strangers = 4096;
+// Past this, agents are asked for one batch at a time, which bounds the hub's memory when all have a backlog.
+constexpr std::size_t batches_of_a_busy_hub = 1024;
 
 struct Agents::Session {
     std::weak_ptr<Link> link;  // It lives for as long as it is reading or verifying a frame.
     std::string address;
+    Lobby::Ticket ticket = 0;
     std::string node;
     std::vector<JobIdentity> holdings;
     std::size_t batches_in_hand = 0;
@@ -43,11 +52,15 @@ Agents::Agents(EventLoop& loop, Signer signer, Writer& writer, std::uint32_t age
     : loop_{loop}, signer_{std::move(signer)}, writer_{writer}, agent_uid_{agent_uid} {}
 
 void Agents::accept(const std::shared_ptr<Stream>& stream) {
-    if (strangers_ >= most_strangers) return;
-    ++strangers_;
     const auto session = std::make_shared<Session>();
-    const auto link = std::make_shared<Link>(loop_, stream, signer_, Link::Side::hub, agent_uid_);
     session->address = stream->peer().address;
+    const auto ticket = strangers_.enter(session->address, mono_now(), [session] {
+        if (const auto link = session->link.lock()) link->close({"it did not say who it is, and others were waiting"});
+    });
+    // An agent tries again later.
+    if (!ticket) return;
+    session->ticket = *ticket;
+    const auto link = std::make_shared<Link>(loop_, stream, signer_, Link::Side::hub, agent_uid_);
     session->link = link;
     link->start({[this, session](const std::string& bytes) { take(session, bytes); },
                  [this, session](const Error& reason) { closed(session, reason); }});
@@ -55,11 +68,15 @@ void Agents::accept(const std::shared_ptr<Stream>& stream) {
 
 void Agents::closed(const std::shared_ptr<Session>& session, const Error& reason) {
     if (session->node.empty()) {
-        --strangers_;
+        strangers_.leave(session->ticket);
+        // A flood must not fill the log.
+        if (mono_now() < next_refusal_to_log_) return;
+        next_refusal_to_log_ = mono_now() + 1s;
         refusals_.fault("refused a connection from " + session->address + ": " + reason.message);
         return;
     }
     log_line("lost " + session->node + ": " + reason.message);
+    take_holdings(*session, {});
     by_node_.erase(session->node);
     connected_ = by_node_.size();
 }
@@ -74,7 +91,7 @@ void Agents::take(const std::shared_ptr<Session>& session, const std::string& by
     } else if (const auto* hello = std::get_if<Hello>(&*message)) {
         take_hello(session, *hello);
     } else if (auto* holdings = std::get_if<Holdings>(&*message)) {
-        session->holdings = std::move(holdings->jobs);
+        take_holdings(*session, std::move(holdings->jobs));
     } else if (auto* batch = std::get_if<EncodedBatch>(&*message)) {
         take_batch(session, std::move(batch->bytes));
     } else if (auto* answer = std::get_if<Answer>(&*message)) {
@@ -91,34 +108,64 @@ void Agents::take_hello(const std::shared_ptr<Session>& session, const Hello& he
     if (const auto old = by_node_.find(hello.node); old != by_node_.end()) {
         old->second->link.lock()->close({"an agent of that name has connected from " + session->address});
     }
-    --strangers_;
+    strangers_.leave(session->ticket);
     session->node = hello.node;
     by_node_[hello.node] = session;
     connected_ = by_node_.size();
     link->send(encode(FromHub{Welcome{}}));
 }
 
+void Agents::take_holdings(Session& session, std::vector<JobIdentity> jobs) {
+    for (const JobIdentity& job : std::exchange(session.holdings, std::move(jobs))) {
+        by_job_.erase({job.raw_id, &session});
+        if (job.alias) by_job_.erase({job.alias->number, &session});
+    }
+    for (const JobIdentity& job : session.holdings) {
+        by_job_.emplace(job.raw_id, &session);
+        if (job.alias) by_job_.emplace(job.alias->number, &session);
+    }
+}
+
+std::set<const Agents::Session*> Agents::holders_of(const JobRequest& request) const {
+    std::set<const Session*> holders;
+    const auto add = [&](std::uint32_t number) {
+        for (auto held = by_job_.lower_bound({number, nullptr}); held != by_job_.end() && held->first == number; ++held)
+            holders.insert(held->second);
+    };
+    add(request.id.number);
+    for (const RawJobId raw_id : request.components) add(raw_id);
+    return holders;
+}
+
 void Agents::take_batch(const std::shared_ptr<Session>& session, std::string bytes) {
-    auto decoded = decode_batch(bytes);
-    if (!decoded || ++session->batches_in_hand > batch_window) {
-        session->link.lock()->close(decoded ? Error{"it sent too many batches at once"} : decoded.error());
+    if (++session->batches_in_hand > batch_window) {
+        session->link.lock()->close({"it sent too many batches at once"});
         return;
     }
-    const auto receipt = std::make_shared<Receipt>(Receipt{decoded->epoch, decoded->sequence, {}, {}});
-    const auto fresh = std::make_shared<std::optional<Batch>>();
-    auto apply = [session, receipt, fresh, batch = std::move(*decoded), bytes = std::move(bytes)](StoreWriter& store) {
+    ++*batches_in_hand_;
+    // It waits encoded, which is a fifth of the size.
+    const auto delivery = std::make_shared<Delivery>();
+    auto apply = [session, delivery, bytes = std::move(bytes)](StoreWriter& store) {
         if (session->spoiled) return;
-        *fresh = store.add_batch(batch, bytes) ? std::optional{batch} : std::nullopt;
-        add_news(*receipt, store, batch);
+        auto batch = decode_batch(bytes);
+        session->spoiled = !batch;
+        if (!batch) return;
+        delivery->receipt = {batch->epoch, batch->sequence, {}, {}};
+        const bool is_fresh = store.add_batch(*batch, bytes);
+        add_news(delivery->receipt, store, *batch);
+        if (is_fresh) delivery->fresh = std::move(*batch);
+        delivery->stored = true;
     };
     // The writer outlives this object, and finishes its queue when the hub stops.
-    auto done = [&loop = loop_, counters = counters_, session, receipt, fresh](const Result<>& result) {
-        if (result && *fresh) counters->add(**fresh);
+    auto done = [&loop = loop_, counters = counters_, in_hand = batches_in_hand_, session,
+                 delivery](const Result<>& result) {
+        if (const auto fresh = std::exchange(delivery->fresh, {}); result && fresh) counters->add(*fresh);
         if (!result) session->spoiled = true;
-        loop.post([session, receipt, stored = !session->spoiled] {
+        loop.post([session, delivery, in_hand, stored = result && delivery->stored] {
             --session->batches_in_hand;
+            delivery->receipt.is_busy = --*in_hand > batches_of_a_busy_hub;
             const auto link = session->link.lock();
-            if (link && stored) link->send(encode(FromHub{*receipt}));
+            if (link && stored) link->send(encode(FromHub{delivery->receipt}));
             if (link && !stored) link->close({"its batch could not be stored"});
         });
     };
@@ -140,7 +187,7 @@ void Agents::send_questions(const std::shared_ptr<Inquiry>& inquiry, JobRequest 
     const std::uint64_t number = next_question_++;
     inquiries_[number] = inquiry;
     // Until the hub has asked Slurm, only an array task's batch node knows its alias.
-    for (const auto& [node, session] : by_node_) {
+    for (const Session* session : holders_of(request)) {
         for (const JobIdentity& job : session->holdings) {
             if (job.alias == request.id) request.components.push_back(job.raw_id);
         }
@@ -152,7 +199,7 @@ void Agents::send_questions(const std::shared_ptr<Inquiry>& inquiry, JobRequest 
         return request.names(job) && (may_see_others || job.uid == viewer.uid);
     };
     std::size_t asked = 0;
-    for (const auto& [node, session] : by_node_) {
+    for (const Session* session : holders_of(request)) {
         if (std::none_of(session->holdings.begin(), session->holdings.end(), wanted)) continue;
         session->link.lock()->send_ahead(question);
         ++asked;

@@ -7,6 +7,7 @@
 #include "hub/writer.hpp"
 #include "service/job_query.hpp"
 #include "wire/link.hpp"
+#include "wire/lobby.hpp"
 #include "wire/messages.hpp"
 
 namespace sjoule {
@@ -35,9 +36,11 @@ private:
 
     void take(const std::shared_ptr<Session>& session, const std::string& bytes);
     void take_hello(const std::shared_ptr<Session>& session, const Hello& hello);
+    void take_holdings(Session& session, std::vector<JobIdentity> jobs);
     void take_batch(const std::shared_ptr<Session>& session, std::string bytes);
     void take_answer(const std::string& node, Answer answer);
     void closed(const std::shared_ptr<Session>& session, const Error& reason);
+    [[nodiscard]] std::set<const Session*> holders_of(const JobRequest& request) const;
     void send_questions(const std::shared_ptr<Inquiry>& inquiry, JobRequest request, const Viewer& viewer);
 
     EventLoop& loop_;
@@ -47,7 +50,12 @@ private:
     std::map<std::string, std::shared_ptr<Session>> by_node_;
     std::map<std::uint64_t, std::weak_ptr<Inquiry>> inquiries_;
     std::uint64_t next_question_ = 1;
-    std::size_t strangers_ = 0;
+    // Under the raw id of each job that it holds, and the number of its array or heterogeneous job.
+    std::set<std::pair<std::uint32_t, const Session*>> by_job_;
+    Lobby strangers_{{.from_an_address = 64, .in_all = 4096, .grace = 2s}};
+    // The writer may finish after this object has gone.
+    std::shared_ptr<std::size_t> batches_in_hand_ = std::make_shared<std::size_t>();
+    MonoTime next_refusal_to_log_;
     std::atomic<std::size_t> connected_ = 0;
     FaultLog refusals_;
     std::shared_ptr<EnergyCounters> counters_ = std::make_shared<EnergyCounters>();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "hub/allowances.hpp"
 #include "hub/metrics.hpp"
 #include "hub/policy_api.hpp"
 #include "hub/sign_in.hpp"
@@ -16,6 +17,7 @@ public:
     HttpReply handle(const HttpRequest& request);
     // The routes that change nothing, for a viewer who is already known.
     HttpReply read(const HttpRequest& request, const Viewer& viewer);
+    Allowances& allowances() { return allowances_; }
 
 private:
     HttpReply admit(const HttpRequest& request);
@@ -34,6 +36,7 @@ private:
     SignIns& sign_ins_;
     Metrics& metrics_;
     Secret metrics_token_;
+    Allowances allowances_;
 };
 
 }  // namespace sjoule

@@ -7,10 +7,11 @@
 #include "hub/history_keeper.hpp"
 #include "hub/policy_keeper.hpp"
 #include "hub/portal.hpp"
+#include "hub/retention_keeper.hpp"
 #include "hub/shift_keeper.hpp"
 #include "hub/slurm_watch.hpp"
+#include "hub/store_commands.hpp"
 #include "hub/weekly_advice.hpp"
-#include "model/text.hpp"
 #include "settings/carbon_keys.hpp"
 #include "settings/daemon_flags.hpp"
 #include "settings/policy_settings.hpp"
@@ -23,22 +24,6 @@ namespace sjoule {
 namespace {
 
 constexpr std::size_t munge_workers = 4;
-
-std::string login_of_hub(const HubSettings& hub) {
-    const auto number = parse_integer<std::uint32_t>(hub.user);
-    return number ? login_of(*number).value_or(hub.user) : hub.user;
-}
-
-// Agents accept only that user's frames, so a hub run as anyone else could serve none of them.
-Result<> run_as_hub_user(const HubSettings& hub) {
-    const auto number = parse_integer<std::uint32_t>(hub.user);
-    const std::string login = login_of_hub(hub);
-    const auto uid = number ? number : uid_of(login);
-    if (uid == 0) return fail("hub.user is root, and the hub must not be. Make a login: useradd --system sjoule");
-    if (geteuid() == 0) return become(login, parent_of(hub.store));
-    if (uid != geteuid()) return fail("it must be started as hub.user (" + hub.user + "), or by root");
-    return make_folders(parent_of(hub.store), 0700);
-}
 
 struct Secrets {
     Secret metrics_token;
@@ -57,6 +42,8 @@ Result<Secrets> read_secrets(const Settings& settings) {
 }
 
 Result<> check_together(const Settings& settings) {
+    if (settings.retention.drop_after < settings.retention.thin_after)
+        return fail("retention.drop_after must be at least retention.thin_after, which is 30d unless it is set.");
     return check_portal(settings.portal).and_then([&] { return check_carbon(settings.carbon); });
 }
 
@@ -96,6 +83,7 @@ Result<> serve(const Settings& settings) {
                            [&](const Queue& queue, const SlurmClient& client) { shifts.serve(queue, client); }};
     Agents agents{loop, Signer{settings.munge_socket}, writer};
     const HistoryKeeper history{settings, writer};
+    const RetentionKeeper retention{settings, writer};
     RuleBook rules{std::move(*policy), load};
     const auto health = [&] {
         Findings findings = slurm.health();
@@ -138,7 +126,9 @@ Result<> serve(const Settings& settings) {
 
 int main(int argc, char** argv) {
     return sjoule::guarded_main([&] {
-        return sjoule::run_daemon(argc, argv, "sjoule-hub", "Keeps a cluster's jobs and answers for them.",
-                                  sjoule::serve, sjoule::check);
+        return sjoule::run_daemon(
+            argc, argv, "sjoule-hub", "Keeps a cluster's jobs and answers for them.", sjoule::serve, sjoule::check,
+            {{"backup", "Copy the store to FILE, while the hub runs or not", sjoule::back_up},
+             {"restore", "Put the backup FILE in the store's place, with the hub stopped", sjoule::restore}});
     });
 }

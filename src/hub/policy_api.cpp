@@ -137,8 +137,18 @@ Answered<HttpReply> PolicyApi::replay(const HttpRequest& http) {
                             settings_.sampling.interval,
                             lookup_.site().partitions,
                             local_time_zone()};
+    WallTime whole_since;
+    const auto read =
+        lookup_.read([&](const StoreReader& store) { whole_since = store.series_horizons().thinned_until; });
+    question.since = std::max(question.since, whole_since);
     if (!take(http, "since", question.since, parse_timestamp) || !take(http, "until", question.until, parse_timestamp))
         return refused(bad_request, "since and until must be times such as 2026-01-31T14:00:00Z");
+    if (read && question.since < whole_since) {
+        return refused(bad_request,
+                       fmt::format("a replay needs whole series, and the hub has thinned those from before "
+                                   "{0}. Give --since {0} or later.",
+                                   format_timestamp(whole_since)));
+    }
     const std::unique_lock turn{replaying_, std::try_to_lock};
     if (!turn) return refused(unavailable, "the hub is busy with another replay. Try again when that is done.");
     const auto report = replay_history(

@@ -13,6 +13,7 @@ constexpr unsigned forbidden = 403;
 constexpr unsigned not_found = 404;
 constexpr unsigned wrong_method = 405;
 constexpr unsigned not_yet = 409;
+constexpr unsigned too_many_requests = 429;
 constexpr unsigned unavailable = 503;
 
 // Why there is no answer, for a reply in JSON or a page.

@@ -1,14 +1,28 @@
 #include "hub/slurm_watch.hpp"
 
+#include <fmt/core.h>
+
+#include "system/clock.hpp"
+
 namespace sjoule {
 
 constexpr unsigned rounds_between_coordinator_checks = 10;
+constexpr Duration longest_pause = 15min;
+constexpr Duration patience_with_squeue = 5min;
+
+Duration pause_after_look(Duration refresh, std::size_t jobs, Duration took) {
+    const Duration for_size = static_cast<std::int64_t>(jobs) * 6ms;
+    const Duration for_slowness = 10 * (took - 10s);
+    return std::max(refresh, std::min(std::max(for_size, for_slowness), longest_pause));
+}
 
 SlurmWatch::SlurmWatch(const SlurmSettings& settings, Writer& writer, AfterLook after_look)
     : slurm_{settings},
+      refresh_{settings.refresh},
+      pause_{refresh_},
       writer_{writer},
       after_look_{std::move(after_look)},
-      rounds_{settings.refresh, [this](unsigned round) { serve(round); }} {}
+      rounds_{[this](unsigned round) { return serve(round); }} {}
 
 SlurmWatch::~SlurmWatch() { slurm_.abandon(); }
 
@@ -29,6 +43,11 @@ Findings SlurmWatch::judge_faults() const {
     const std::string remedy = "Check that slurmctld runs, and that hub.user can run squeue on the hub's host.";
     if (!queue_fault_.current().empty()) return {Finding::problem(check, queue_fault_.current(), remedy)};
     Findings findings{Finding::ok(check, "squeue --json answers the hub")};
+    if (pause_ > refresh_ + 1s) {
+        findings.push_back(
+            Finding::note(check, fmt::format("its queue has {} jobs, and to spare it the hub asks every {} s",
+                                             stored_.size(), pause_ / 1s)));
+    }
     // A cluster may have no slurmdbd.
     for (const FaultLog* log : {&history_fault_, &coordinator_fault_}) {
         if (!log->current().empty()) findings.push_back(Finding::note(check, log->current()));
@@ -36,21 +55,24 @@ Findings SlurmWatch::judge_faults() const {
     return findings;
 }
 
-void SlurmWatch::serve(unsigned round) {
+Duration SlurmWatch::serve(unsigned round) {
     const auto read = read_queue();
     if (round % rounds_between_coordinator_checks == 0) read_coordinators();
     const std::scoped_lock lock{mutex_};
-    if (slurm_.abandoned()) return;
+    if (slurm_.abandoned()) return pause_;
     if (read) {
         queue_fault_.recovered("Slurm answers again");
     } else {
         queue_fault_.fault(read.error().message + ". Reports lack Slurm's facts meanwhile.");
     }
     health_ = judge_faults();
+    return pause_;
 }
 
 Result<> SlurmWatch::read_queue() {
-    auto jobs = slurm_.queue();
+    const MonoTime asked = mono_now();
+    auto jobs = slurm_.queue(patience_with_squeue);
+    pause_ = pause_after_look(refresh_, jobs ? jobs->size() : stored_.size(), mono_now() - asked);
     if (!jobs) return fail(jobs.error());
     std::map<StoreWriter::AttemptKey, SlurmJob> queue;
     for (SlurmJob& job : *jobs) {

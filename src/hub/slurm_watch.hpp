@@ -7,6 +7,9 @@
 
 namespace sjoule {
 
+// How long the hub leaves Slurm alone after a look at its queue: longer than `refresh` if that was large or slow.
+Duration pause_after_look(Duration refresh, std::size_t jobs, Duration took);
+
 // Keeps Slurm's facts in the store, on a thread of its own. Each round asks the controller once
 // about all jobs, and accounting once about any that left the queue without a verdict.
 class SlurmWatch {
@@ -24,13 +27,15 @@ public:
     [[nodiscard]] Findings health() const;
 
 private:
-    void serve(unsigned round);
+    Duration serve(unsigned round);
     Result<> read_queue();
     Result<> read_history(const std::vector<RawJobId>& raw_ids);
     void read_coordinators();
     [[nodiscard]] Findings judge_faults() const;
 
     SlurmClient slurm_;
+    Duration refresh_;
+    Duration pause_;
     Writer& writer_;
     AfterLook after_look_;
     std::map<StoreWriter::AttemptKey, SlurmJob> stored_;

@@ -63,4 +63,8 @@ struct Series {
 // over, and time between the two becomes a gap.
 void append_series(std::vector<Series>& all, const Series& later);
 
+// With a point for each multiple of `interval`, or more where gaps divide it. Amounts add up, memory keeps its peak,
+// and percentages their mean.
+Series thinned(const Series& series, std::chrono::seconds interval);
+
 }  // namespace sjoule

@@ -14,8 +14,9 @@ constexpr std::size_t sent_sketch_bytes = 512;
 void add_earlier(const JobFiles& earlier, JobFiles& files) {
     files.slurm_queries += earlier.slurm_queries;
     for (const FileSystemUse& before : earlier.systems) {
-        const auto same = std::ranges::find_if(
-            files.systems, [&](const FileSystemUse& use) { return use.mount == before.mount && use.type == before.type; });
+        const auto same = std::ranges::find_if(files.systems, [&](const FileSystemUse& use) {
+            return use.mount == before.mount && use.type == before.type;
+        });
         if (same == files.systems.end()) {
             files.systems.push_back(before);
             continue;

@@ -107,7 +107,8 @@ void IoGauge::follow(const std::vector<int>& pids) {
     processes_.reserve(pids.size());
     for (const int pid : pids) {
         const auto known = std::ranges::lower_bound(earlier, pid, {}, &Process::pid);
-        processes_.push_back({pid, known != earlier.end() && known->pid == pid ? std::move(known->file) : Descriptor{}});
+        processes_.push_back(
+            {pid, known != earlier.end() && known->pid == pid ? std::move(known->file) : Descriptor{}});
     }
 }
 

@@ -18,6 +18,18 @@ std::set<JobKey> keys_for(const StoreReader& store, const JobRequest& request, c
     return keys;
 }
 
+Text note_on_aged_series(const SeriesHorizons& horizons, const std::vector<const NodeUsage*>& parts) {
+    const auto began_before = [&](WallTime time) {
+        return std::ranges::any_of(parts, [&](const NodeUsage* part) { return part->first_seen < time; });
+    };
+    if (began_before(horizons.dropped_until))
+        return "The hub no longer keeps readings as old as this job's first. Its totals are whole.";
+    if (began_before(horizons.thinned_until))
+        return "The hub has thinned readings this old, so its peak power is that of longer means. Its totals are "
+               "whole.";
+    return std::nullopt;
+}
+
 }  // namespace
 
 JobQuery::JobQuery(const StoreReader& store, const JobRequest& request, const Viewer& viewer, LiveParts live)
@@ -125,6 +137,7 @@ Job JobQuery::describe(const Site& site, WallTime now, std::vector<NodeSeries> s
     job.carbon = stored_carbon(store_, components, summarise(job, site.settings.site), site.settings,
                                [this](const NodeUsage& part) { return series_of(part); });
     job.policy = policy_notices(store_, attempts_, job.job.end.has_value());
+    if (Text note = note_on_aged_series(store_.series_horizons(), parts())) job.notes.push_back(std::move(*note));
     const bool by_number = request_.id.kind == JobId::Kind::plain && !request_.ending;
     if (const auto task = by_number ? store_.any_task_of(request_.id.number) : std::nullopt) {
         job.notes.insert(job.notes.begin(), array_note(*task));

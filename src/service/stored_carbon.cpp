@@ -36,7 +36,8 @@ PowerShape measured_shape(const StoreReader& store, const std::vector<const Atte
     for (const Attempt* attempt : attempts) {
         for (const NodeUsage& part : attempt->parts) {
             PowerShape shape;
-            if (may_read && changes_within_quarters(series, WallTime::min(), part.until))
+            if (may_read && changes_within_quarters(series, WallTime::min(), part.until) &&
+                part.first_seen >= store.series_horizons().thinned_until)
                 add_readings(shape, series_of(part));
             if (shape.empty()) shape = shape_by_quarters(store, part);
             all.insert(all.end(), shape.begin(), shape.end());

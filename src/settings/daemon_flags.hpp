@@ -4,8 +4,16 @@
 
 namespace sjoule {
 
+// `DAEMON NAME FILE`, in place of serving.
+struct FileCommand {
+    std::string name;
+    std::string purpose;
+    Result<> (*run)(const Settings&, const std::string& file);
+};
+
 // The command line that both daemons have: loads the settings and calls `serve`, or `check` alone. Its exit status.
 int run_daemon(int argc, char** argv, const std::string& name, const std::string& purpose,
-               Result<> (*serve)(const Settings&), Result<> (*check)(const Settings&) = nullptr);
+               Result<> (*serve)(const Settings&), Result<> (*check)(const Settings&) = nullptr,
+               const std::vector<FileCommand>& commands = {});
 
 }  // namespace sjoule

@@ -28,6 +28,12 @@ struct HubSettings {
     std::string store = "/var/lib/sjoule/hub/sjoule.db";
 };
 
+struct RetentionSettings {
+    std::chrono::seconds thin_after = std::chrono::days{30};
+    std::chrono::seconds thinned_interval = 5min;
+    std::chrono::seconds drop_after = std::chrono::days{400};
+};
+
 struct PortalSettings {
     bool enabled = true;
     std::string listen = "127.0.0.1";
@@ -118,6 +124,7 @@ struct CarbonSettings {
 
 struct Settings {
     HubSettings hub;
+    RetentionSettings retention;
     PortalSettings portal;
     MetricsSettings metrics;
     AgentSettings agent;

@@ -15,8 +15,11 @@ Result<std::string> SlurmClient::run(std::vector<std::string> arguments) const {
     return invoke_slurm(settings_, std::move(arguments), 60s, abandoned_);
 }
 
-Result<std::vector<SlurmJob>> SlurmClient::queue() const {
-    return run({"squeue", "--json", "--all", "--local", "--states=all"}).and_then(parse_squeue_json);
+Result<std::vector<SlurmJob>> SlurmClient::queue(Duration timeout) const {
+    Result<std::vector<SlurmJob>> jobs;
+    return stream_command(slurm_command(settings_, {"squeue", "--json", "--all", "--local", "--states=all"}, timeout),
+                          abandoned_, [&](const ReadOutput& read) { jobs = parse_squeue_json(read); })
+        .and_then([&](const std::string&) { return std::move(jobs); });
 }
 
 Result<std::vector<SlurmJob>> SlurmClient::history(const std::vector<RawJobId>& raw_ids) const {

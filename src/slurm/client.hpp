@@ -13,7 +13,7 @@ class SlurmClient {
 public:
     explicit SlurmClient(SlurmSettings settings) : settings_{std::move(settings)} {}
 
-    [[nodiscard]] Result<std::vector<SlurmJob>> queue() const;
+    [[nodiscard]] Result<std::vector<SlurmJob>> queue(Duration timeout = 60s) const;
     [[nodiscard]] Result<std::vector<SlurmJob>> history(const std::vector<RawJobId>& raw_ids) const;
     [[nodiscard]] Result<Coordinators> coordinators() const;
     [[nodiscard]] Result<Partitions> partitions() const;

@@ -8,11 +8,13 @@
 #include "model/partition.hpp"
 #include "model/result.hpp"
 #include "model/slurm_job.hpp"
+#include "system/command.hpp"
 
 // What Slurm's commands print, as records.
 namespace sjoule {
 
 // `squeue --json`, in the shapes of Slurm 21.08 and later.
+Result<std::vector<SlurmJob>> parse_squeue_json(const ReadOutput& read);
 Result<std::vector<SlurmJob>> parse_squeue_json(std::string_view reply);
 
 // The hub's own call of `sacct -P -n -X -D` with these columns. The name is left out: it can forge lines.

@@ -1,3 +1,4 @@
+#include <istream>
 #include <nlohmann/json.hpp>
 
 #include "model/text.hpp"
@@ -155,9 +156,47 @@ std::string with_valid_utf8(std::string_view bytes) {
     return json::parse(quoted).get<std::string>();
 }
 
+// The reply as it comes, a piece at a time, and made valid.
+class ReplyBuffer final : public std::streambuf {
+public:
+    explicit ReplyBuffer(const ReadOutput& read) : read_{read} {}
+
+private:
+    int_type underflow() override {
+        constexpr std::size_t chunk = 65536;
+        const auto is_ascii = [](char byte) { return static_cast<unsigned char>(byte) < 0x80; };
+        piece_.clear();
+        for (bool more = true; more && piece_.empty();) {
+            const std::size_t held = rest_.size();
+            rest_.resize(held + chunk);
+            rest_.resize(held + read_({&rest_[held], chunk}).value_or(0));
+            more = rest_.size() > held;
+            // No character is cut in two.
+            const auto end = more ? std::find_if(rest_.rbegin(), rest_.rend(), is_ascii).base() : rest_.end();
+            piece_.assign(rest_.begin(), end);
+            rest_.erase(rest_.begin(), end);
+        }
+        if (!std::ranges::all_of(piece_, is_ascii)) piece_ = with_valid_utf8(piece_);
+        setg(piece_.data(), piece_.data(), piece_.data() + piece_.size());
+        return piece_.empty() ? traits_type::eof() : traits_type::to_int_type(piece_.front());
+    }
+
+    const ReadOutput& read_;
+    std::string piece_;
+    std::string rest_;
+};
+
 }  // namespace
 
 Result<std::vector<SlurmJob>> parse_squeue_json(std::string_view reply) {
+    return parse_squeue_json([&](std::span<char> buffer) -> Result<std::size_t> {
+        const std::size_t count = reply.copy(buffer.data(), buffer.size());
+        reply.remove_prefix(count);
+        return count;
+    });
+}
+
+Result<std::vector<SlurmJob>> parse_squeue_json(const ReadOutput& read) {
     std::vector<SlurmJob> jobs;
     bool in_jobs = false;
     // Each job is converted and dropped as it is read, so that a long queue never becomes one tree.
@@ -167,11 +206,9 @@ Result<std::vector<SlurmJob>> parse_squeue_json(std::string_view reply) {
         if (auto job = parse_job(parsed)) jobs.push_back(std::move(*job));
         return false;
     };
+    ReplyBuffer buffer{read};
+    std::istream reply{&buffer};
     json root = json::parse(reply, take_job, false);
-    if (root.is_discarded()) {
-        jobs.clear();
-        root = json::parse(with_valid_utf8(reply), take_job, false);
-    }
     if (!root.is_object() || !root.contains("jobs")) return fail("squeue --json printed no list of jobs");
     if (root.contains("errors") && !root["errors"].empty()) {
         return fail("squeue --json reported " + root["errors"].dump().substr(0, 300));

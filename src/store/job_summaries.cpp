@@ -1,5 +1,6 @@
 #include "store/columns.hpp"
 #include "store/store.hpp"
+#include "wire/summary_codec.hpp"
 
 namespace sjoule {
 namespace {
@@ -10,74 +11,21 @@ enum class Need : std::uint8_t { changed = 0, running = 1, outdated = 2 };
 constexpr WallTime beginning = WallTime::min();
 constexpr WallTime forever = WallTime::max();
 
-// In the order of the table's columns, after the first seven.
-void visit_columns(auto& job, auto&& column) {
-    column(job.uid);
-    column(job.user);
-    column(job.name);
-    column(job.account);
-    column(job.partition);
-    column(job.state);
-    column(job.task_list);
-    column(job.tasks);
-    column(job.ran);
-    column(job.submit);
-    column(job.start);
-    column(job.end);
-    column(job.elapsed_seconds);
-    column(job.limit_seconds);
-    column(job.nodes);
-    column(job.cpus);
-    column(job.gpus);
-    column(job.numbered_steps);
-    column(job.cpu_efficiency);
-    column(job.allocated_bytes);
-    column(job.peak_bytes);
-    column(job.node_peak_bytes);
-    column(job.memory_efficiency);
-    column(job.joules);
-    for (auto& joules : job.joules_by_quality) column(joules);
-    column(job.scope);
-    column(job.maybe_shared);
-    column(job.partly_read);
-    column(job.wasted_joules);
-    column(job.waste_cause);
-    column(job.metered_gpus);
-    column(job.gpus_under_threshold);
-    column(job.gpu_mean_watts);
-    column(job.gpu_utilization);
-    column(job.intensity);
-    column(job.intensity_at_submit);
-    column(job.by_forecast);
-    for (auto& amount : job.burdens) column(amount);
-}
-
-constexpr int leading_columns = 7;
-
-template <class T>
-void read_column(const sql::Rows& row, int column, T& into) {
-    if constexpr (std::is_same_v<T, std::string_view>) {
-        into = row.view(column);
-    } else if constexpr (std::is_same_v<T, double>) {
-        into = row.real(column);
-    } else if constexpr (std::is_integral_v<T> || std::is_enum_v<T>) {
-        into = static_cast<T>(row.integer(column));
-    } else {
-        into = row.maybe<typename T::value_type>(column);
-    }
-}
-
 sql::Rows select(sql::Database& database, const SummaryScan& wanted) {
     const WallTime since = wanted.since.value_or(beginning);
     const WallTime until = wanted.until.value_or(forever);
-    if (wanted.number) return database.query("SELECT * FROM job_summaries WHERE id_number = ?", *wanted.number);
+    if (wanted.number)
+        return database.query("SELECT job_key, attempt, record FROM job_summaries WHERE id_number = ?", *wanted.number);
     if (wanted.uid || wanted.user) {
         return database.query(
-            "SELECT * FROM job_summaries WHERE (uid = ?1 OR user = ?2) AND +last_time >= ?3 AND first_time <= ?4",
+            "SELECT job_key, attempt, record FROM job_summaries INDEXED BY job_summaries_by_uid WHERE uid = ?1 "
+            "AND last_time >= ?3 AND first_time <= ?4 UNION ALL "
+            "SELECT job_key, attempt, record FROM job_summaries INDEXED BY job_summaries_by_user WHERE user = ?2 "
+            "AND last_time >= ?3 AND first_time <= ?4 AND NOT coalesce(uid = ?1, 0)",
             wanted.uid, wanted.user, since, until);
     }
-    if (!wanted.since) return database.query("SELECT * FROM job_summaries WHERE first_time <= ?", until);
-    return database.query("SELECT * FROM job_summaries WHERE last_time >= ? AND first_time <= ?", since, until);
+    return database.query("SELECT job_key, attempt, record FROM job_summaries WHERE last_time >= ? AND first_time <= ?",
+                          since, until);
 }
 
 }  // namespace
@@ -91,14 +39,11 @@ std::set<JobKey> StoreReader::unsummarised_jobs() const {
 
 void StoreReader::scan_summaries(const SummaryScan& wanted, const VisitSummary& visit) const {
     const std::set<JobKey> superseded = unsummarised_jobs();
+    JobSummary job;
     for (sql::Rows rows = select(database(), wanted); rows.next();) {
-        JobSummary job;
         job.handle = {rows.integer(0), rows.integer(1)};
         if (superseded.contains(job.handle.key)) continue;
-        job.id = {static_cast<std::uint32_t>(rows.integer(4)), static_cast<JobId::Kind>(rows.integer(5)),
-                  static_cast<std::uint32_t>(rows.integer(6))};
-        int column = leading_columns;
-        visit_columns(job, [&](auto& field) { read_column(rows, column++, field); });
+        if (!decode_summary(rows.view(2), job)) throw sql::Failure{"a job's summary is damaged"};
         visit(job);
     }
 }
@@ -128,20 +73,9 @@ void StoreWriter::forget_summaries(JobKey key, bool running) {
 void StoreWriter::keep(const JobSummary& job) {
     std::optional<WallTime> first = job.submit;
     for (const auto& time : {job.start, job.end}) lower_to(first, time);
-    sql::Rows insert = database().query(
-        "INSERT INTO job_summaries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
-        "?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        job.handle.key, job.handle.attempt, first.value_or(beginning), job.end.value_or(forever), job.id.number,
-        static_cast<std::int64_t>(job.id.kind), job.id.index);
-    int index = leading_columns;
-    visit_columns(job, [&]<class Field>(const Field& field) {
-        if constexpr (std::is_enum_v<Field>) {
-            insert.bind(++index, static_cast<std::int64_t>(field));
-        } else {
-            insert.bind(++index, field);
-        }
-    });
-    insert.next();
+    database().run("INSERT INTO job_summaries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", job.end.value_or(forever),
+                   job.handle.key, job.handle.attempt, first.value_or(beginning), sql::Blob{encode(job)}, job.start,
+                   job.ran ? 1 : 0, job.id.number, job.uid, job.user);
 }
 
 }  // namespace sjoule

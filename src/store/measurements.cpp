@@ -83,7 +83,8 @@ bool StoreWriter::add_batch(const Batch& batch, std::string_view encoded) {
     for (const Baseline& baseline : batch.baselines) keep(batch.node, baseline);
     if (batch.jobs.empty()) return true;
     for (const UsageUpdate& update : batch.jobs) add_update(update);
-    database().run("INSERT INTO journal VALUES (NULL, ?, ?)", batch.node, sql::Blob{encoded});
+    database().run("INSERT INTO journal VALUES (NULL, ?, ?, ?)", batch.node, sql::Blob{encoded},
+                   batch.jobs.front().usage.until);
     if (database().integer("SELECT count(*) FROM journal WHERE node = ?", batch.node) >=
         batches_in_a_block(batch.node)) {
         pack_journal(batch.node);

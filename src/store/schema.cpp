@@ -276,6 +276,35 @@ CREATE TABLE carbon_plans (
     PRIMARY KEY (number, submit)
 ) WITHOUT ROWID;
 CREATE INDEX carbon_plans_open ON carbon_plans (state) WHERE state < 2;
+)sql",
+                                R"sql(
+ALTER TABLE journal ADD COLUMN until INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX journal_by_time ON journal (until);
+
+ALTER TABLE series_blocks RENAME COLUMN zstd_series TO series;
+ALTER TABLE series_blocks ADD COLUMN format INTEGER NOT NULL DEFAULT 1;
+ALTER TABLE series_blocks ADD COLUMN is_thinned INTEGER NOT NULL DEFAULT 0;
+CREATE INDEX series_blocks_by_age ON series_blocks (is_thinned, end_time);
+
+REPLACE INTO unsummarised SELECT DISTINCT job_key, 0 FROM job_summaries;
+DROP TABLE job_summaries;
+CREATE TABLE job_summaries (
+    last_time INTEGER NOT NULL,
+    job_key INTEGER NOT NULL,
+    attempt INTEGER NOT NULL,
+    first_time INTEGER NOT NULL,
+    record BLOB NOT NULL,
+    start_time INTEGER,
+    ran INTEGER NOT NULL,
+    id_number INTEGER NOT NULL,
+    uid INTEGER,
+    user TEXT NOT NULL,
+    PRIMARY KEY (last_time, job_key, attempt)
+) WITHOUT ROWID;
+CREATE INDEX job_summaries_by_key ON job_summaries (job_key);
+CREATE INDEX job_summaries_by_number ON job_summaries (id_number);
+CREATE INDEX job_summaries_by_uid ON job_summaries (uid);
+CREATE INDEX job_summaries_by_user ON job_summaries (user);
 )sql"};
 
 void check_cluster(sql::Database& database, const std::string& cluster) {
@@ -288,7 +317,7 @@ void check_cluster(sql::Database& database, const std::string& cluster) {
 
 }  // namespace
 
-void prepare_schema(sql::Database& database, const std::string& cluster) {
+std::size_t check_schema(sql::Database& database, const std::string& cluster) {
     const auto version = static_cast<std::size_t>(database.integer("PRAGMA user_version").value_or(0));
     const bool is_new = database.integer("SELECT count(*) FROM sqlite_master") == 0;
     if (!is_new && database.integer("PRAGMA application_id") != application_id) {
@@ -300,7 +329,13 @@ void prepare_schema(sql::Database& database, const std::string& cluster) {
                         migrations.size())};
     }
     if (!is_new) check_cluster(database, cluster);
+    return version;
+}
 
+void prepare_schema(sql::Database& database, const std::string& cluster) {
+    const std::size_t version = check_schema(database, cluster);
+    // The cache holds the pages that each of 10,000 nodes keeps changing. A long backup makes the log grow for a while.
+    database.run_script("PRAGMA cache_size = -65536; PRAGMA journal_size_limit = 67108864");
     // A receipt lets an agent delete its copy, so a commit must outlast a power cut.
     database.run_script("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; BEGIN IMMEDIATE");
     for (std::size_t next = version; next < migrations.size(); ++next) database.run_script(migrations.at(next));

@@ -4,8 +4,11 @@
 
 namespace sjoule {
 
-// Makes the tables of a new store, or brings an older one's up to date. It throws, and changes
-// nothing, if the file is another program's, a later release's or another cluster's.
+// Its version, which is 0 for a new store. It throws if the file is another program's, a later release's or another
+// cluster's.
+std::size_t check_schema(sql::Database& database, const std::string& cluster);
+
+// Makes the tables of a new store, or brings an older one's up to date. It changes nothing unless the check passes.
 void prepare_schema(sql::Database& database, const std::string& cluster);
 
 }  // namespace sjoule

@@ -70,6 +70,15 @@ void Database::run_script(const std::string& statements) {
     check(sqlite3_exec(handle_.get(), statements.c_str(), nullptr, nullptr, nullptr), handle_.get());
 }
 
+void Database::copy_from(Database& source) {
+    sqlite3_backup* backup = sqlite3_backup_init(handle_.get(), "main", source.handle_.get(), "main");
+    if (backup == nullptr) throw Failure{sqlite3_errmsg(handle_.get())};
+    // In one step, since it would begin again after each of the hub's commits.
+    const int code = sqlite3_backup_step(backup, -1);
+    sqlite3_backup_finish(backup);
+    if (code != SQLITE_DONE) throw Failure{sqlite3_errstr(code)};
+}
+
 void Database::roll_back_if_open() noexcept {
     if (sqlite3_get_autocommit(handle_.get()) == 0) sqlite3_exec(handle_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
 }

@@ -97,6 +97,8 @@ public:
         return rows.next() ? rows.maybe<std::int64_t>(0) : std::nullopt;
     }
 
+    // All of it, as of one moment.
+    void copy_from(Database& source);
     void roll_back_if_open() noexcept;
 
 private:

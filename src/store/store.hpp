@@ -37,6 +37,12 @@ struct SummaryScan {
     Text user;
 };
 
+// Series from before these times may have been thinned, or dropped.
+struct SeriesHorizons {
+    WallTime thinned_until;
+    WallTime dropped_until;
+};
+
 // What can be read inside a transaction. Slurm's facts and our measurements are kept apart.
 class StoreReader {
 public:
@@ -58,6 +64,7 @@ public:
     [[nodiscard]] std::set<RawJobId> running_jobs(std::optional<std::uint32_t> number, std::uint32_t uid) const;
     // With at least the points from `since` on.
     [[nodiscard]] std::vector<Series> series(const NodeUsage& usage, WallTime since = {}) const;
+    [[nodiscard]] SeriesHorizons series_horizons() const;
     [[nodiscard]] std::map<WallTime, Microjoules> quarters(const NodeUsage& usage) const;
     // A span or quarter hour that the period cuts counts in proportion.
     [[nodiscard]] std::vector<NodeLedger> node_ledgers(WallTime since, WallTime until) const;
@@ -110,6 +117,11 @@ public:
     // A batch that has been stored before changes nothing, and gives false.
     bool add_batch(const Batch& batch, std::string_view encoded);
     void pack_journal(const std::string& node);
+    // Each does a little of what ended before then, and gives false once there is none. Only thinned series are
+    // dropped.
+    bool pack_quiet_journals(WallTime before);
+    bool thin_series(WallTime before, std::chrono::seconds interval);
+    bool drop_series(WallTime before);
 
     void record(const SlurmJob& job);
     [[nodiscard]] std::optional<JobNews> news_of(const NodeUsage& usage) const;

@@ -13,9 +13,15 @@ namespace sjoule {
 class Periodic {
 public:
     Periodic(Duration pause, std::function<void(unsigned round)> work)
-        : thread_{[this, pause, work = std::move(work)] {
+        : Periodic{[pause, work = std::move(work)](unsigned round) {
+              work(round);
+              return pause;
+          }} {}
+    // Each round says how long the pause after it is.
+    explicit Periodic(std::function<Duration(unsigned round)> work)
+        : thread_{[this, work = std::move(work)] {
               for (unsigned round = 0;; ++round) {
-                  work(round);
+                  const Duration pause = work(round);
                   std::unique_lock lock{mutex_};
                   if (stop_requested_.wait_for(lock, pause, [this] { return stopping_; })) return;
               }

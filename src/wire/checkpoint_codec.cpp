@@ -142,7 +142,8 @@ Result<Checkpoint> decode_checkpoint(std::string_view bytes) {
         books.until = mono_of(in.until());
         books.wall_less_mono = milliseconds{in.wall_less_mono_milliseconds()};
         books.node_cpu_time = if_set(in.has_node_cpu_time(), Duration{in.node_cpu_time()});
-        for (const auto& each : in.counters()) books.counters.push_back({each.meter(), {each.microjoules()}, each.epoch()});
+        for (const auto& each : in.counters())
+            books.counters.push_back({each.meter(), {each.microjoules()}, each.epoch()});
         for (const auto& baseline : in.baselines()) books.baselines.push_back(records::read(baseline));
         for (const auto& job : in.jobs()) checkpoint.jobs.push_back(read(job));
         return checkpoint;

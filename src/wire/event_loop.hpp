@@ -64,7 +64,8 @@ public:
     void stop();
     void post(Task task);
     // Runs blocking work on a worker, and then what that returns on the loop.
-    void off_loop(std::function<Task()> work);
+    // Where there are several, urgent work has one to itself.
+    void off_loop(std::function<Task()> work, bool urgent = false);
     void on_termination(Task task);
     std::unique_ptr<Timer> make_timer();
 

@@ -25,7 +25,8 @@ MissedEvents parse_hook_notes(std::string_view file, MonoTime since) {
     MissedEvents missed{{}, std::ssize(file) < most_bytes_of_notes};
     while (!file.empty()) {
         const std::size_t end = frame_header_bytes + frame_length(file);
-        auto note = end <= file.size() ? decode_hook_note(file.substr(0, end).substr(frame_header_bytes)) : fail("torn");
+        auto note =
+            end <= file.size() ? decode_hook_note(file.substr(0, end).substr(frame_header_bytes)) : fail("torn");
         if (!note) {
             missed.are_all = false;
             break;

@@ -1,21 +1,78 @@
 #include "wire/http_server.hpp"
 
 #include <arpa/inet.h>
+#include <fcntl.h>
 #include <microhttpd.h>
 #include <netdb.h>
 
+#include <array>
+#include <mutex>
+
 #include "model/text.hpp"
+#include "system/clock.hpp"
 #include "system/file.hpp"
 #include "system/log.hpp"
+#include "wire/lobby.hpp"
 
 namespace sjoule {
+
+struct HttpServer::State {
+    Handler handler;
+    std::mutex mutex{};
+    Lobby lobby{{.from_an_address = 128, .in_all = 768, .grace = 250ms}};
+};
+
 namespace {
 
-constexpr unsigned most_connections = 256;
+constexpr unsigned most_connections = 1024;
+constexpr unsigned most_connections_from_an_address = 256;
 constexpr unsigned idle_seconds = 5;
 
 // An int before libmicrohttpd 0.9.71, and an enum since.
 using Verdict = decltype(MHD_queue_response(nullptr, 0, nullptr));
+
+// A connection is in the lobby whenever its next request is not yet whole, since the time-out lets one trickle.
+struct Caller {
+    HttpServer::State& server;
+    Descriptor socket;  // A copy, which cannot come to mean another connection.
+    std::string address;
+    std::optional<Lobby::Ticket> ticket{};
+
+    void wait() {
+        const std::scoped_lock lock{server.mutex};
+        const auto hang_up = [this] { shutdown(socket.get(), SHUT_RDWR); };
+        if (ticket) return;
+        ticket = server.lobby.enter(address, mono_now(), hang_up);
+        if (!ticket) hang_up();
+    }
+
+    void stop_waiting() {
+        const std::scoped_lock lock{server.mutex};
+        server.lobby.leave(std::exchange(ticket, {}).value_or(0));
+    }
+};
+
+Caller* caller_of(MHD_Connection* connection) {
+    return static_cast<Caller*>(
+        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context);
+}
+
+void note_connection(void* server, MHD_Connection* connection, void** context, MHD_ConnectionNotificationCode code) {
+    if (code != MHD_CONNECTION_NOTIFY_STARTED) {
+        const std::unique_ptr<Caller> caller{static_cast<Caller*>(std::exchange(*context, nullptr))};
+        if (caller) caller->stop_waiting();
+        return;
+    }
+    const int socket = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
+    const sockaddr* peer = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CLIENT_ADDRESS)->client_addr;
+    std::array<char, NI_MAXHOST> host{};
+    getnameinfo(peer, peer->sa_family == AF_INET6 ? sizeof(sockaddr_in6) : sizeof(sockaddr_in), host.data(),
+                host.size(), nullptr, 0, NI_NUMERICHOST);
+    auto* caller = new Caller{*static_cast<HttpServer::State*>(server), Descriptor{fcntl(socket, F_DUPFD_CLOEXEC, 0)},
+                              host.data()};
+    *context = caller;
+    caller->wait();
+}
 
 Verdict collect_argument(void* request, MHD_ValueKind, const char* key, const char* value) {
     static_cast<HttpRequest*>(request)->query[key] = value != nullptr ? value : "";
@@ -45,7 +102,9 @@ HttpReply reply_to(const HttpServer::Handler& handler, MHD_Connection* connectio
     }
 }
 
-void forget_body(void*, MHD_Connection*, void** state, MHD_RequestTerminationCode) {
+void finish_request(void*, MHD_Connection* connection, void** state, MHD_RequestTerminationCode how) {
+    if (Caller* caller = caller_of(connection); caller != nullptr && how == MHD_REQUEST_TERMINATED_COMPLETED_OK)
+        caller->wait();
     delete static_cast<std::string*>(std::exchange(*state, nullptr));
 }
 
@@ -62,6 +121,7 @@ Verdict serve(void* handler, MHD_Connection* connection, const char* path, const
         body->append(data, std::exchange(*data_size, 0));
         return MHD_YES;
     }
+    if (Caller* caller = caller_of(connection)) caller->stop_waiting();
     HttpReply reply = reply_to(*static_cast<const HttpServer::Handler*>(handler), connection, path, method,
                                body != nullptr ? std::move(*body) : "");
     MHD_Response* response =
@@ -85,6 +145,8 @@ bool is_loopback(const std::string& address) {
     return inet_pton(AF_INET6, address.c_str(), &six) == 1 && IN6_IS_ADDR_LOOPBACK(&six);
 }
 
+HttpServer::HttpServer(Handler handler) : state_{new State{std::move(handler)}} {}
+
 HttpServer::~HttpServer() {
     if (daemon_ != nullptr) MHD_stop_daemon(daemon_);
 }
@@ -101,10 +163,11 @@ Result<int> HttpServer::listen(const std::string& address, int port) {
     // poll, since the agents' connections take descriptors past the reach of select.
     unsigned flags = MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD;
     if (found->ai_family == AF_INET6) flags |= MHD_USE_DUAL_STACK;
-    daemon_ = MHD_start_daemon(flags, static_cast<std::uint16_t>(port), nullptr, nullptr, serve, &handler_,
+    daemon_ = MHD_start_daemon(flags, static_cast<std::uint16_t>(port), nullptr, nullptr, serve, &state_->handler,
                                MHD_OPTION_SOCK_ADDR, found->ai_addr, MHD_OPTION_CONNECTION_LIMIT, most_connections,
-                               MHD_OPTION_CONNECTION_TIMEOUT, idle_seconds, MHD_OPTION_NOTIFY_COMPLETED, forget_body,
-                               nullptr, MHD_OPTION_END);
+                               MHD_OPTION_CONNECTION_TIMEOUT, idle_seconds, MHD_OPTION_NOTIFY_COMPLETED, finish_request,
+                               nullptr, MHD_OPTION_PER_IP_CONNECTION_LIMIT, most_connections_from_an_address,
+                               MHD_OPTION_NOTIFY_CONNECTION, note_connection, state_.get(), MHD_OPTION_END);
     const Error error = system_error(action);
     freeaddrinfo(found);
     if (daemon_ == nullptr) return fail(error);

@@ -14,7 +14,9 @@ class HttpServer {
 public:
     using Handler = std::function<HttpReply(const HttpRequest&)>;
 
-    explicit HttpServer(Handler handler) : handler_{std::move(handler)} {}
+    struct State;
+
+    explicit HttpServer(Handler handler);
     HttpServer(const HttpServer&) = delete;
     HttpServer& operator=(const HttpServer&) = delete;
     ~HttpServer();
@@ -23,7 +25,7 @@ public:
     Result<int> listen(const std::string& address, int port);
 
 private:
-    Handler handler_;
+    std::unique_ptr<State> state_;
     MHD_Daemon* daemon_ = nullptr;
 };
 

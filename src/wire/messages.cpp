@@ -62,6 +62,7 @@ std::string encode(const FromHub& message) {
     } else if (const auto* receipt = std::get_if<Receipt>(&message)) {
         out.mutable_receipt()->set_epoch(receipt->epoch);
         out.mutable_receipt()->set_sequence(receipt->sequence);
+        if (receipt->is_busy) out.mutable_receipt()->set_is_busy(true);
         for (const JobNews& news : receipt->news) {
             pb::News* item = out.mutable_receipt()->add_news();
             item->set_raw_id(news.raw_id);
@@ -85,7 +86,7 @@ Result<FromHub> decode_from_hub(std::string_view bytes) {
             return Question{in.question().number(), std::move(*request)};
         }
         if (!in.has_receipt()) return FromHub{};
-        Receipt receipt{in.receipt().epoch(), in.receipt().sequence(), {}, {}};
+        Receipt receipt{in.receipt().epoch(), in.receipt().sequence(), {}, {}, in.receipt().is_busy()};
         for (const auto& item : in.receipt().news()) {
             receipt.news.push_back(
                 {item.raw_id(), records::time_of(item.first_seen()), item.ended(), std::nullopt, item.shards()});

@@ -42,6 +42,7 @@ struct Receipt {
     std::int64_t sequence = 0;
     std::vector<JobNews> news;
     std::vector<Baseline> baselines;  // Better ones than the batch had.
+    bool is_busy = false;             // Until a receipt says otherwise, batches are sent one at a time.
 };
 
 struct Question {

@@ -35,6 +35,7 @@ void Uplink::lost(const Error& reason) {
     link_.reset();
     welcomed_ = false;
     in_flight_.clear();
+    window_ = 1;
     handlers_.on_lost(reason);
     pause_ = std::clamp(pause_ * 2, shortest_pause, std::max(shortest_pause, route_.longest_pause));
     // Each node has its own fraction of the pause, so that they do not all return at once.
@@ -54,6 +55,7 @@ void Uplink::take(const std::string& bytes) {
         handlers_.on_question(*question);
     } else if (const auto* receipt = std::get_if<Receipt>(&*message); receipt != nullptr && !in_flight_.empty()) {
         pause_ = {};
+        window_ = receipt->is_busy ? 1 : batch_window;
         outbox_.remove_through(in_flight_.front());
         in_flight_.pop_front();
         expect_receipt();
@@ -72,7 +74,7 @@ void Uplink::expect_receipt() {
 }
 
 void Uplink::send_batches() {
-    while (welcomed_ && in_flight_.size() < batch_window) {
+    while (welcomed_ && in_flight_.size() < window_) {
         auto item = outbox_.after(in_flight_.empty() ? 0 : in_flight_.back());
         if (!item) return;
         in_flight_.push_back(item->ticket);

@@ -47,6 +47,7 @@ private:
     std::shared_ptr<Link> link_;
     bool welcomed_ = false;
     std::deque<Outbox::Ticket> in_flight_;
+    std::size_t window_ = 1;
     Duration pause_{};
 };
 

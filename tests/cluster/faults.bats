@@ -105,12 +105,23 @@ spool_is_empty() { [[ $(find n1/spool n2/spool -type f | wc -l) == 0 ]]; }
     eventually job_has "$job" '.job.state == "FAILED" and .job.account == "chem" and .job.name == "wrap"'
 }
 
-@test "an agent that is restarted under a job owns up to the gap" {
+@test "an agent that is restarted under a job goes on with it" {
     job=$(submit -w n1 --wrap './workload cpu 1; until [ -e restarted ]; do sleep 0.2; done; srun ./workload cpu 1')
     eventually job_has "$job" '.cpu.seconds >= 1'
     signal_daemon TERM n1
     restore_daemons
     touch restarted
+    finish "$job"
+    holds '.job.state == "COMPLETED" and .missing == [] and .energy.coverage == 1 and .cpu.seconds >= 2 and .cpu.seconds < 2.5' <"$job.json"
+}
+
+@test "an agent that has lost its checkpoint owns up to the gap" {
+    job=$(submit -w n1 --wrap './workload cpu 1; until [ -e forgot ]; do sleep 0.2; done; srun ./workload cpu 1')
+    eventually job_has "$job" '.cpu.seconds >= 1'
+    signal_daemon TERM n1
+    cluster-ctl on n1 truncate --size 30 /run/sjoule/checkpoint
+    restore_daemons
+    touch forgot
     finish "$job"
     holds '.job.state == "COMPLETED" and .missing[0].node == "n1" and .cpu.seconds >= 2 and .cpu.seconds < 2.5' <"$job.json"
 }

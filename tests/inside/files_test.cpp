@@ -113,7 +113,7 @@ TEST(Traffic, HasAGapWhereACounterWasReset) {
         series.begin_row(time += 1s);
         watch.write_row(series);
     }
-    EXPECT_EQ(series.take(),
+    EXPECT_EQ(series.unsent(),
               (std::vector<Series>{
                   {Metric::node_in_bytes, "lustre:fs", noon, {{noon + 1s, 10}, {noon + 2s, {}}, {noon + 3s, 20}}}}));
     EXPECT_EQ(watch.totals().at(0).counts[0], 30);

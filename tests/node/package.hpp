@@ -15,15 +15,17 @@ inline MeterInfo named(MeterInfo info, const std::string& name, const std::strin
 class Package final : public Meter {
 public:
     explicit Package(const MonoTime& now) : Meter{named(meter(Part::cpu, 50, 0), "package-0", "RAPL")}, now_{now} {
-        edit_info().wraps_at = joules(2000);
+        edit_info().wraps_at = range;
     }
 
     Result<Reading> read() override {
         if (broken) return fail("package-0 is broken");
-        return Reading{now_, Microjoules{energy_at(150, now_.time_since_epoch()).value % joules(2000).value}, {}, {}};
+        const Microjoules drawn = energy_at(150, now_.time_since_epoch());
+        return Reading{now_, range ? Microjoules{drawn.value % range->value} : drawn, {}, {}};
     }
 
     bool broken = false;
+    std::optional<Microjoules> range = joules(2000);
 
 private:
     const MonoTime& now_;

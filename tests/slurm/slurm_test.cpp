@@ -88,6 +88,18 @@ SlurmJob only_job(const std::string& fields) {
     return jobs->at(0);
 }
 
+TEST(Squeue, IsReadAsItComesWhereverACharacterIsCut) {
+    for (const std::size_t piece : {1U, 2U, 5U}) {
+        std::string_view reply = "{\"jobs\": [{\"job_id\": 9, \"submit_time\": 100, \"name\": \"é€😀\xff!\"}]}";
+        const auto jobs = parse_squeue_json([&](std::span<char> buffer) -> Result<std::size_t> {
+            const std::size_t count = reply.copy(buffer.data(), piece);
+            reply.remove_prefix(count);
+            return count;
+        });
+        EXPECT_EQ(jobs.value().at(0).identity.name, "é€😀\uFFFD!");
+    }
+}
+
 TEST(Squeue, ReadsBothShapesAlike) {
     const std::string common = R"("job_id": 9, "user_id": 1001, "user_name": "alice", "name": "a\nb", "nodes": "n[1-2]",
         "restart_cnt": 1, "job_resources": {"nodes": "x"}, "tres_alloc_str": "cpu=8,mem=1.50G,gres/gpu=2,gres/gpu:a100=2",)";

@@ -1,0 +1,35 @@
+#!/usr/bin/env bash
+# Inside tools/cluster, with defaults.toml: store-speed.sh BUILD JOBS... times the command line as the store grows to
+# each of those sizes. It fails if the year's total is not the energy that was put in.
+set -euo pipefail
+# shellcheck source=bench/processes.sh
+source "$(dirname "$0")/processes.sh"
+first=1000000 stored=0 joules=0
+# Or the hub would be thinning a year's series meanwhile.
+printf '[retention]\nthin_after = "400d"\n' >/etc/sjoule/sjoule.toml.d/keep.toml
+
+# timed RUNS COMMAND...: the median and the slowest, in milliseconds.
+timed() {
+    for ((run = 0; run < $1; run++)); do
+        start=$EPOCHREALTIME
+        "${@:2}" >out.txt
+        echo "$start $EPOCHREALTIME"
+    done | awk '{ print ($2 - $1) * 1000 }' | sort -g | xargs | awk '{ printf "%.0f (%.0f)", $(int((NF + 1) / 2)), $NF }'
+}
+any_report() { sjoule report $((first + (RANDOM * 32768 + RANDOM) % stored)); }
+RANDOM=1
+
+echo "| Jobs | Store, MB | \`sjoule --version\`, ms | \`report\` | A year's \`usage --by account\` | \`backup\` |"
+echo "|--:|--:|--:|--:|--:|--:|"
+for size in "${@:2}"; do
+    stop_daemon hub.pid
+    joules=$((joules + $("$1/bench/fill-store" $((first + stored)) $((size - stored)))))
+    stored=$size
+    chown -R sjoule hub
+    cluster-ctl start hub
+    until_true sjoule nodes
+    year=(sjoule usage --by account --since 365d)
+    "${year[@]}" --format json | jq -e --argjson joules "$joules" 'map(.joules) | add / $joules - 1 | fabs < 1e-6' >/dev/null
+    echo "| $size | $(($(stat -c %s hub/sjoule.db) / 1000000)) | $(timed 51 sjoule --version) | $(timed 201 any_report)" \
+        "| $(timed 9 "${year[@]}") | $(timed 1 sjoule-hub backup backup.db 2>/dev/null | cut -d ' ' -f 1) |"
+done

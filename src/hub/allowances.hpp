@@ -1,0 +1,34 @@
+#pragma once
+
+#include <condition_variable>
+#include <map>
+#include <memory>
+#include <mutex>
+
+#include "hub/refusal.hpp"
+
+namespace sjoule {
+
+// How much of the hub one user can have at once. Any thread may ask.
+class Allowances {
+public:
+    // A long request adds up many jobs or draws one.
+    enum class Length : std::uint8_t { brief, long_one };
+    // Held while the request is answered.
+    using Place = std::shared_ptr<void>;
+
+    // Waits behind the user's own earlier requests, and refuses at once if they are too many.
+    Answered<Place> admit(std::uint32_t uid, Length length);
+
+private:
+    struct Queue {
+        std::uint64_t come = 0;
+        std::uint64_t gone = 0;
+    };
+
+    std::mutex mutex_;
+    std::condition_variable place_freed_;
+    std::map<std::pair<std::uint32_t, Length>, Queue> queues_;
+};
+
+}  // namespace sjoule

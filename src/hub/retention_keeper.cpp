@@ -1,0 +1,38 @@
+#include "hub/retention_keeper.hpp"
+
+#include "model/timestamp.hpp"
+#include "system/clock.hpp"
+
+namespace sjoule {
+
+WallTime advance_retention_clock(StoreWriter& store, WallTime now, Duration most_advance) {
+    constexpr const char* fact = "retention_clock";
+    if (const auto before = parse_timestamp(store.fact(fact).value_or("")))
+        now = std::min(now, *before + std::chrono::ceil<std::chrono::seconds>(most_advance));
+    store.set_fact(fact, format_timestamp(now));
+    return now;
+}
+
+bool age_series(StoreWriter& store, const RetentionSettings& retention, WallTime now) {
+    // A node whose jobs have ended sends nothing more that would have its journal packed.
+    return store.pack_quiet_journals(now - std::min<std::chrono::seconds>(retention.thin_after, 24h)) ||
+           store.thin_series(now - retention.thin_after, retention.thinned_interval) ||
+           store.drop_series(now - retention.drop_after);
+}
+
+RetentionKeeper::RetentionKeeper(const Settings& settings, Writer& writer)
+    : settings_{settings}, writer_{writer}, rounds_{settings.slurm.refresh, [this](unsigned) { serve(); }} {}
+
+// The writer logs a failure, and what is left waits for the next round.
+void RetentionKeeper::serve() {
+    std::optional<WallTime> now;
+    for (bool more = true; more && !stopping_;) {
+        const auto written = writer_.submit_and_wait([&](StoreWriter& store) {
+            if (!now) now = advance_retention_clock(store, wall_now(), 4 * settings_.slurm.refresh);
+            more = age_series(store, settings_.retention, *now);
+        });
+        if (!written) return;
+    }
+}
+
+}  // namespace sjoule

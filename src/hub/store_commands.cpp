@@ -1,0 +1,62 @@
+#include "hub/store_commands.hpp"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "model/text.hpp"
+#include "store/backup.hpp"
+#include "system/clock.hpp"
+#include "system/file.hpp"
+#include "system/identity.hpp"
+#include "system/log.hpp"
+
+namespace sjoule {
+namespace {
+
+// Since the backup, a job may have been exempted, or its warning withdrawn.
+void hold_back_policy(StoreWriter& store) {
+    if (store.policy_pause()) return;
+    PolicyRecord record{wall_now(), PolicyAction::pause};
+    record.by = "sjoule-hub restore";
+    record.evidence = "The store was restored from a backup, which lacks any later exemptions.";
+    record.outcome = "The policy is in noop until an admin runs: sjoule policy resume";
+    store.add(record);
+}
+
+}  // namespace
+
+std::string login_of_hub(const HubSettings& hub) {
+    const auto number = parse_integer<std::uint32_t>(hub.user);
+    return number ? login_of(*number).value_or(hub.user) : hub.user;
+}
+
+Result<> run_as_hub_user(const HubSettings& hub) {
+    const auto number = parse_integer<std::uint32_t>(hub.user);
+    const std::string login = login_of_hub(hub);
+    const auto uid = number ? number : uid_of(login);
+    if (uid == 0) return fail("hub.user is root, and the hub must not be. Make a login: useradd --system sjoule");
+    if (geteuid() == 0) return become(login, parent_of(hub.store));
+    if (uid != geteuid()) return fail("it must be started as hub.user (" + hub.user + "), or by root");
+    return make_folders(parent_of(hub.store), 0700);
+}
+
+Result<> back_up(const Settings& settings, const std::string& file) {
+    return back_up_store(settings.hub.store, file).map([&] { log_line("backed up the store to " + file); });
+}
+
+Result<> restore(const Settings& settings, const std::string& file) {
+    const std::string& store = settings.hub.store;
+    umask(0077);
+    // Before root is given up, since the backup may be root's alone.
+    const auto backup = open_backup(file);
+    if (!backup) return fail(backup.error());
+    if (auto changed = run_as_hub_user(settings.hub); !changed) return changed;
+    const auto lock = lock_file(store + ".lock");
+    if (!lock) return fail(lock.error().message + ". Stop the hub first.");
+    return restore_store(*backup, store, settings.slurm.cluster, hold_back_policy).map([&](const Text& aside) {
+        log_line("restored " + store + (aside ? ". The store that was there is now " + *aside : ""));
+        log_line("the policy is paused. Start the hub, give any later exemptions again, and run: sjoule policy resume");
+    });
+}
+
+}  // namespace sjoule

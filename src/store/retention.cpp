@@ -1,0 +1,83 @@
+#include "model/timestamp.hpp"
+#include "store/columns.hpp"
+#include "store/series_codec.hpp"
+#include "store/store.hpp"
+
+namespace sjoule {
+namespace {
+
+constexpr const char* thinned_fact = "series_thinned_until";
+constexpr const char* dropped_fact = "series_dropped_until";
+
+// Agents' batches wait for the writer meanwhile.
+constexpr std::int64_t most_blocks_in_a_commit = 200;
+
+struct Block {
+    std::int64_t id = 0;
+    WallTime end;
+    BlockFormat format{};
+    std::string bytes;
+};
+
+// The policy may still need all of a running job's.
+std::vector<Block> oldest_blocks(sql::Database& database, bool thinned, WallTime before) {
+    std::vector<Block> blocks;
+    auto rows = database.query(
+        "SELECT b.id, b.end_time, b.format, b.series FROM series_blocks AS b CROSS JOIN node_usage AS u "
+        "ON u.id = b.usage_id WHERE b.is_thinned = ? AND b.end_time < ? AND (u.ended OR NOT EXISTS "
+        "(SELECT 1 FROM slurm_jobs WHERE raw_id = u.raw_id AND inquiries_left > 0)) ORDER BY b.end_time LIMIT ?",
+        thinned ? 1 : 0, before, most_blocks_in_a_commit);
+    while (rows.next()) {
+        blocks.push_back({rows.integer(0), rows.maybe<WallTime>(1).value_or(WallTime{}),
+                          static_cast<BlockFormat>(rows.integer(2)), rows.text(3)});
+    }
+    return blocks;
+}
+
+void advance(StoreWriter& store, const char* fact, const std::vector<Block>& done) {
+    if (done.empty()) return;
+    const WallTime before = parse_timestamp(store.fact(fact).value_or("")).value_or(WallTime{});
+    store.set_fact(
+        fact, format_timestamp(std::max<WallTime>(before, std::chrono::ceil<std::chrono::seconds>(done.back().end))));
+}
+
+}  // namespace
+
+SeriesHorizons StoreReader::series_horizons() const {
+    const auto time = [&](const char* name) { return parse_timestamp(fact(name).value_or("")).value_or(WallTime{}); };
+    return {time(thinned_fact), time(dropped_fact)};
+}
+
+bool StoreWriter::pack_quiet_journals(WallTime before) {
+    std::set<std::string> nodes;
+    for (auto rows = database().query("SELECT node FROM journal WHERE until < ? LIMIT 20", before); rows.next();)
+        nodes.insert(rows.text(0));
+    for (const std::string& node : nodes) pack_journal(node);
+    return !nodes.empty();
+}
+
+bool StoreWriter::thin_series(WallTime before, std::chrono::seconds interval) {
+    const std::vector<Block> blocks = oldest_blocks(database(), false, before);
+    for (const Block& block : blocks) {
+        // A damaged one stays as it is until it is dropped, and holds up no other.
+        auto all = unpack_series(block.format, block.bytes);
+        if (!all) {
+            database().run("UPDATE series_blocks SET is_thinned = 1 WHERE id = ?", block.id);
+            continue;
+        }
+        for (Series& series : *all) series = thinned(series, interval);
+        database().run("UPDATE series_blocks SET is_thinned = 1, format = ?, series = ? WHERE id = ?",
+                       static_cast<std::int64_t>(BlockFormat::range_coded), sql::Blob{pack_series(*all)}, block.id);
+    }
+    advance(*this, thinned_fact, blocks);
+    return !blocks.empty();
+}
+
+bool StoreWriter::drop_series(WallTime before) {
+    const std::vector<Block> blocks = oldest_blocks(database(), true, before);
+    for (const Block& block : blocks) database().run("DELETE FROM series_blocks WHERE id = ?", block.id);
+    advance(*this, dropped_fact, blocks);
+    return !blocks.empty();
+}
+
+}  // namespace sjoule
