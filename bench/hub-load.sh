@@ -6,7 +6,7 @@ ticks() { awk '{ print $14 + $15 }' "/proc/$1/stat"; }
 munged=$(pgrep -x munged)
 hub_before=$(ticks "$hub") munged_before=$(ticks "$munged") start=$EPOCHREALTIME
 
-"$1" "${2:-10000}" "${3:-120}" "${4:-60}"
+stdbuf -oL "$1" "${2:-10000}" "${3:-60}" "${4:-60}"
 
 awk -v hub=$(($(ticks "$hub") - hub_before)) -v munged=$(($(ticks "$munged") - munged_before)) \
     -v hz="$(getconf CLK_TCK)" -v start="$start" -v end="$EPOCHREALTIME" '/^VmHWM/ {

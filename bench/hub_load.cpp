@@ -1,4 +1,5 @@
 // hub-load AGENTS SECONDS BACKLOG: holds simulated agents on the configured hub, through the real protocol and MUNGE.
+// They all connect at once, each with BACKLOG batches as after an outage, and then work for SECONDS.
 // It exits 1 if the hub has lost or doubled a joule.
 #include <fmt/core.h>
 
@@ -32,12 +33,13 @@ std::string percentiles(std::vector<Duration> times) {
 
 class Load {
 public:
-    Load(Settings settings, std::size_t agent_count) : settings_{std::move(settings)} {
+    Load(Settings settings, std::size_t agent_count, std::size_t backlog) : settings_{std::move(settings)} {
         const HubSettings& hub = settings_.hub;
         for (std::size_t i = 0; i < agent_count; ++i) {
             const Uplink::Route route{fmt::format("sim{:05}", i), hub.address.host,         hub.agent_port,
                                       settings_.munge_socket,     uid_of(hub.user).value(), 1s};
             agents_.emplace_back(loop_, route, next_job_++, receipt_times_);
+            for (std::size_t batch = 0; batch < backlog; ++batch) send(agents_.back(), false);
         }
         thread_ = std::thread{[this] { loop_.run(); }};
     }
@@ -50,32 +52,29 @@ public:
         thread_.join();
     }
 
-    bool run(Duration length, std::size_t backlog) {
+    bool run(Duration length) {
+        const MonoTime start = mono_now();
+        const std::int64_t backlog = batches_;
         const auto connecting = wait_for_all([](const SimulatedAgent& agent) { return agent.connected(); });
         fmt::print("agents               {}, all connected in {:.2f} s\n", agents_.size(), to_seconds(connecting));
-        const MonoTime end = mono_now() + length;
-        on_loop([&] { send_in_turn(mono_now(), end, 0); });
-        const auto report_times = end_jobs_while([&] { return mono_now() < end; });
+        const auto has_backlog = [](const SimulatedAgent& agent) { return agent.unacknowledged() > 1; };
+        const auto times_meanwhile =
+            end_jobs_while([&] { return on_loop([&] { return std::ranges::any_of(agents_, has_backlog); }); });
         const auto acknowledged = [](const SimulatedAgent& agent) { return agent.unacknowledged() == 0; };
         wait_for_all(acknowledged);
-        fmt::print("batch to receipt     {}\n", percentiles(on_loop([&] { return receipt_times_; })));
-        print_reports(report_times);
-
-        on_loop([&] {
-            for (std::size_t i = 0; i < backlog * agents_.size(); ++i) send(agents_[i % agents_.size()], false);
-        });
-        const MonoTime burst = mono_now();
-        std::size_t drained = 0;
-        const auto times_meanwhile = end_jobs_while([&] {
-            return on_loop([&] {
-                while (drained < agents_.size() && acknowledged(agents_[drained])) ++drained;
-                return drained < agents_.size();
-            });
-        });
-        wait_for_all(acknowledged);
-        fmt::print("a backlog everywhere {} batches each, drained at {:.0f} a second\n", backlog,
-                   static_cast<double>(backlog * agents_.size()) / to_seconds(mono_now() - burst));
+        fmt::print("their backlog        {} batches, drained at {:.0f} a second\n", backlog,
+                   static_cast<double>(backlog) / to_seconds(mono_now() - start));
         print_reports(times_meanwhile);
+
+        const MonoTime end = mono_now() + length;
+        on_loop([&] {
+            receipt_times_.clear();
+            send_in_turn(mono_now(), end, 0);
+        });
+        const auto report_times = end_jobs_while([&] { return mono_now() < end; });
+        wait_for_all(acknowledged);
+        fmt::print("then, to a receipt   {}\n", percentiles(on_loop([&] { return receipt_times_; })));
+        print_reports(report_times);
         return nothing_was_lost();
     }
 
@@ -122,7 +121,7 @@ private:
         std::vector<Duration> times;
         for (MonoTime due = mono_now(); times.empty() || goes_on(); due += between_job_ends) {
             std::this_thread::sleep_until(due);
-            SimulatedAgent& agent = agents_[times.size() % agents_.size()];
+            SimulatedAgent& agent = agents_[ended_.size() % agents_.size()];
             const RawJobId raw_id = on_loop([&] { return agent.job().identity.raw_id; });
             const auto job = parse_job_json(get(job_route({{raw_id}, {}, {}, true})));
             times.push_back(mono_now() - due);
@@ -161,7 +160,8 @@ private:
     }
 
     Settings settings_;
-    EventLoop loop_{2};
+    // Real agents have a munged each, so these must not queue for theirs more than the hub does.
+    EventLoop loop_{8};
     std::unique_ptr<Timer> timer_ = loop_.make_timer();
     std::vector<Duration> receipt_times_;
     std::deque<SimulatedAgent> agents_;
@@ -182,7 +182,7 @@ int main(int argc, char** argv) {
         auto settings = load_site_settings();
         if (!settings) return report_failure(settings.error());
         raise_open_file_limit();
-        bench::Load load{std::move(*settings), std::stoul(argv[1])};
-        return load.run(std::chrono::seconds{std::stol(argv[2])}, std::stoul(argv[3])) ? 0 : exit_failure;
+        bench::Load load{std::move(*settings), std::stoul(argv[1]), std::stoul(argv[3])};
+        return load.run(std::chrono::seconds{std::stol(argv[2])}) ? 0 : exit_failure;
     });
 }

@@ -45,6 +45,9 @@ Error nothing_to_draw(const JobId& asked, const Job& job) {
     for (const std::string& note : job.notes) {
         if (!job.job.start || note.find("to draw") != std::string::npos) return {"there is nothing to draw. " + note};
     }
+    const auto tells_of_age = [](const std::string& note) { return note.find("no longer keeps") != std::string::npos; };
+    if (std::any_of(job.notes.begin(), job.notes.end(), tells_of_age))
+        return {"the hub no longer keeps the readings of job " + id + ". For its totals: sjoule report " + id};
     const bool over = job.job.end || is_final_state(job.job.state.value_or(""));
     if (!job.job.start)
         return {"job " + id + (over ? " never started" : " has not started") + ", so there is nothing to draw."};

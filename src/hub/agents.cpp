@@ -49,7 +49,11 @@ struct Agents::Inquiry {
 };
 
 Agents::Agents(EventLoop& loop, Signer signer, Writer& writer, std::uint32_t agent_uid)
-    : loop_{loop}, signer_{std::move(signer)}, writer_{writer}, agent_uid_{agent_uid} {}
+    : loop_{loop},
+      signer_{std::move(signer)},
+      writer_{writer},
+      agent_uid_{agent_uid},
+      receipts_timer_{loop.make_timer()} {}
 
 void Agents::accept(const std::shared_ptr<Stream>& stream) {
     const auto session = std::make_shared<Session>();
@@ -142,7 +146,7 @@ void Agents::take_batch(const std::shared_ptr<Session>& session, std::string byt
         session->link.lock()->close({"it sent too many batches at once"});
         return;
     }
-    ++*batches_in_hand_;
+    ++batches_in_hand_;
     // It waits encoded, which is a fifth of the size.
     const auto delivery = std::make_shared<Delivery>();
     auto apply = [session, delivery, bytes = std::move(bytes)](StoreWriter& store) {
@@ -156,20 +160,33 @@ void Agents::take_batch(const std::shared_ptr<Session>& session, std::string byt
         if (is_fresh) delivery->fresh = std::move(*batch);
         delivery->stored = true;
     };
-    // The writer outlives this object, and finishes its queue when the hub stops.
-    auto done = [&loop = loop_, counters = counters_, in_hand = batches_in_hand_, session,
-                 delivery](const Result<>& result) {
+    // The writer outlives this object, and finishes its queue when the hub stops. The loop then runs nothing more.
+    auto done = [&loop = loop_, counters = counters_, this, session, delivery](const Result<>& result) {
         if (const auto fresh = std::exchange(delivery->fresh, {}); result && fresh) counters->add(*fresh);
         if (!result) session->spoiled = true;
-        loop.post([session, delivery, in_hand, stored = result && delivery->stored] {
-            --session->batches_in_hand;
-            delivery->receipt.is_busy = --*in_hand > batches_of_a_busy_hub;
-            const auto link = session->link.lock();
-            if (link && stored) link->send(encode(FromHub{delivery->receipt}));
-            if (link && !stored) link->close({"its batch could not be stored"});
+        loop.post([this, session, delivery, stored = result && delivery->stored] {
+            if (stored) {
+                receipts_.emplace_back(session, std::move(delivery->receipt));
+                if (receipts_.size() == 1) send_receipts();
+                return;
+            }
+            --batches_in_hand_;
+            if (const auto link = session->link.lock()) link->close({"its batch could not be stored"});
         });
     };
     writer_.submit({std::move(apply), std::move(done)});
+}
+
+// Each receipt brings its agent's next batch. Held back here, a backlog leaves MUNGE and the links free for questions.
+void Agents::send_receipts() {
+    constexpr std::size_t most_munge_calls = 16;
+    for (; !receipts_.empty() && loop_.work_off_loop() < most_munge_calls; receipts_.pop_front()) {
+        auto& [session, receipt] = receipts_.front();
+        --session->batches_in_hand;
+        receipt.is_busy = --batches_in_hand_ > batches_of_a_busy_hub;
+        if (const auto link = session->link.lock()) link->send(encode(FromHub{std::move(receipt)}));
+    }
+    if (!receipts_.empty()) receipts_timer_->set(mono_now() + 1ms, [this] { send_receipts(); });
 }
 
 void Agents::take_answer(const std::string& node, Answer answer) {

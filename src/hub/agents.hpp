@@ -38,6 +38,7 @@ private:
     void take_hello(const std::shared_ptr<Session>& session, const Hello& hello);
     void take_holdings(Session& session, std::vector<JobIdentity> jobs);
     void take_batch(const std::shared_ptr<Session>& session, std::string bytes);
+    void send_receipts();
     void take_answer(const std::string& node, Answer answer);
     void closed(const std::shared_ptr<Session>& session, const Error& reason);
     [[nodiscard]] std::set<const Session*> holders_of(const JobRequest& request) const;
@@ -53,8 +54,9 @@ private:
     // Under the raw id of each job that it holds, and the number of its array or heterogeneous job.
     std::set<std::pair<std::uint32_t, const Session*>> by_job_;
     Lobby strangers_{{.from_an_address = 64, .in_all = 4096, .grace = 2s}};
-    // The writer may finish after this object has gone.
-    std::shared_ptr<std::size_t> batches_in_hand_ = std::make_shared<std::size_t>();
+    std::size_t batches_in_hand_ = 0;
+    std::deque<std::pair<std::shared_ptr<Session>, Receipt>> receipts_;
+    std::unique_ptr<Timer> receipts_timer_;
     MonoTime next_refusal_to_log_;
     std::atomic<std::size_t> connected_ = 0;
     FaultLog refusals_;

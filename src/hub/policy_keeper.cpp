@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "hub/post.hpp"
+#include "hub/slurm_watch.hpp"
 #include "policy/wording.hpp"
 #include "service/judged_attempt.hpp"
 #include "service/policy_status.hpp"
@@ -114,9 +115,11 @@ Result<> PolicyKeeper::run_round(unsigned round) {
     Result<std::vector<SlurmJob>> queue;
     MonoTime queue_time;
     if (std::any_of(decisions->all.begin(), decisions->all.end(), std::mem_fn(&Decision::harms)) &&
-        rules_.is_settled()) {
+        rules_.is_settled() && mono_now() >= next_look_) {
+        const MonoTime asked = mono_now();
         queue = slurm_.queue();
         queue_time = mono_now();
+        next_look_ = queue_time + pause_after_look({}, queue ? queue->size() : 0, queue_time - asked);
         if (!queue) faults_.push_back(queue.error().message + ". No job is cancelled meanwhile");
         // Slurm may have been slow to answer.
         if (decisions = hear_nodes(); !decisions) return fail(decisions.error());

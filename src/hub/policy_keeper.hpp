@@ -53,6 +53,7 @@ private:
     // The wall clock as it stood at the start, which setting the date does not move.
     std::optional<std::chrono::milliseconds> steady_less_mono_;
     std::map<std::uint32_t, MonoTime> next_try_;
+    MonoTime next_look_;
     MonoTime next_try_for_admins_;
     std::vector<PolicyRecord> for_webhook_;
     Names faults_;

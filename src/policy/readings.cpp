@@ -121,6 +121,8 @@ MemberReadings NodeReadings::gpu_member(const PolicyRule& rule, std::size_t gpu,
     StuckWatch& watch = stuck[member.label];
     for (std::size_t tick = 0; tick < grid_.cells(); ++tick) {
         const Real watts = gpus_[gpu].watts[tick];
+        // A counter's mean over a time in which no agent watched could hide the work that would end a warning.
+        if (!outside_cpu_percent_[tick]) continue;
         // No GPU draws nothing, and energy comes in whole joules.
         if (watts > 0 && !watch.is_stuck(*watts, gpus_[gpu].busy_percent[tick], 1.5 / grid_.length(tick)))
             member.values[tick] = watts;

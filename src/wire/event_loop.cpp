@@ -174,16 +174,14 @@ private:
 }  // namespace
 
 struct EventLoop::Parts {
-    explicit Parts(std::size_t worker_count) : workers{worker_count} {
-        if (worker_count > 1) urgent_worker.emplace(1);
-    }
+    explicit Parts(std::size_t worker_count) : workers{worker_count} {}
 
     asio::io_context context{1};
     asio::executor_work_guard<asio::io_context::executor_type> keep_running{context.get_executor()};
     asio::signal_set signals{context};
     std::list<Listener> listeners;
+    std::size_t work_off_loop = 0;
     asio::thread_pool workers;
-    std::optional<asio::thread_pool> urgent_worker;
 
     void listen(Acceptor acceptor, OnStream on_stream) {
         acceptor.listen();
@@ -198,20 +196,24 @@ void EventLoop::run() {
     parts_->context.run();
     parts_->workers.stop();
     parts_->workers.join();
-    parts_->urgent_worker.reset();
 }
 
 void EventLoop::stop() { parts_->context.stop(); }
 void EventLoop::post(Task task) { asio::post(parts_->context, std::move(task)); }
 
-void EventLoop::off_loop(std::function<Task()> work, bool urgent) {
-    asio::thread_pool& pool = urgent && parts_->urgent_worker ? *parts_->urgent_worker : parts_->workers;
+void EventLoop::off_loop(std::function<Task()> work) {
+    ++parts_->work_off_loop;
     // What the work has captured goes back to the loop too, so that it is destroyed there.
-    asio::post(pool, Task{[this, work = std::move(work)]() mutable {
+    asio::post(parts_->workers, Task{[this, work = std::move(work)]() mutable {
                    Task then = work();
-                   post([then = std::move(then), spent = std::move(work)] { then(); });
+                   post([this, then = std::move(then), spent = std::move(work)] {
+                       --parts_->work_off_loop;
+                       then();
+                   });
                }});
 }
+
+std::size_t EventLoop::work_off_loop() const { return parts_->work_off_loop; }
 
 void EventLoop::on_termination(Task task) {
     parts_->signals.add(SIGTERM);

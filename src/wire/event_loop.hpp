@@ -64,8 +64,9 @@ public:
     void stop();
     void post(Task task);
     // Runs blocking work on a worker, and then what that returns on the loop.
-    // Where there are several, urgent work has one to itself.
-    void off_loop(std::function<Task()> work, bool urgent = false);
+    void off_loop(std::function<Task()> work);
+    // How much of that is waiting or under way.
+    [[nodiscard]] std::size_t work_off_loop() const;
     void on_termination(Task task);
     std::unique_ptr<Timer> make_timer();
 

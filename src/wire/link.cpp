@@ -2,7 +2,6 @@
 
 #include <sys/random.h>
 
-#include "system/clock.hpp"
 #include "wire/messages.hpp"
 
 namespace sjoule {
@@ -67,28 +66,24 @@ void Link::receive_next() {
 
 void Link::verify(std::string frame) {
     const std::string expected = purpose(side_ == Side::agent ? Side::hub : Side::agent, received_);
-    loop_.off_loop(
-        [self = shared_from_this(), frame = std::move(frame), expected]() -> Task {
-            auto envelope = decode_envelope(frame);
-            const auto uid = envelope.and_then([&](const Envelope& opened) {
-                return self->signer_.verify(opened.credential, expected, opened.content);
-            });
-            if (!uid) return [self, error = uid.error()] { self->close(error); };
-            if (*uid != self->peer_uid_) {
-                const Error error{"it runs as uid " + std::to_string(*uid) + ", not " +
-                                  std::to_string(self->peer_uid_)};
-                return [self, error] { self->close(error); };
-            }
-            return [self, content = std::move(envelope->content)] {
-                if (self->closed_) return;
-                if (self->received_++ == 0) self->stream_->close_after(std::nullopt);
-                // A copy, since the handler may close the link.
-                const auto on_message = self->handlers_.on_message;
-                on_message(content);
-                self->receive_next();
-            };
-        },
-        mono_now() < urgent_until_);
+    loop_.off_loop([self = shared_from_this(), frame = std::move(frame), expected]() -> Task {
+        auto envelope = decode_envelope(frame);
+        const auto uid = envelope.and_then(
+            [&](const Envelope& opened) { return self->signer_.verify(opened.credential, expected, opened.content); });
+        if (!uid) return [self, error = uid.error()] { self->close(error); };
+        if (*uid != self->peer_uid_) {
+            const Error error{"it runs as uid " + std::to_string(*uid) + ", not " + std::to_string(self->peer_uid_)};
+            return [self, error] { self->close(error); };
+        }
+        return [self, content = std::move(envelope->content)] {
+            if (self->closed_) return;
+            if (self->received_++ == 0) self->stream_->close_after(std::nullopt);
+            // A copy, since the handler may close the link.
+            const auto on_message = self->handlers_.on_message;
+            on_message(content);
+            self->receive_next();
+        };
+    });
 }
 
 void Link::send(std::string message) {
@@ -98,7 +93,6 @@ void Link::send(std::string message) {
 
 void Link::send_ahead(std::string message) {
     urgent_.push_back(std::move(message));
-    urgent_until_ = mono_now() + 500ms;
     seal_next();
 }
 
@@ -108,17 +102,15 @@ void Link::seal_next() {
     sealing_ = true;
     std::string content = std::move(queue.front());
     queue.pop_front();
-    loop_.off_loop(
-        [self = shared_from_this(), content = std::move(content), why = purpose(side_, sent_++)]() -> Task {
-            const auto credential = self->signer_.sign(why, content);
-            if (!credential) return [self, error = credential.error()] { self->close(error); };
-            return [self, frame = encode(Envelope{*credential, content})] {
-                self->sealing_ = false;
-                self->stream_->send(frame);
-                self->seal_next();
-            };
-        },
-        mono_now() < urgent_until_);
+    loop_.off_loop([self = shared_from_this(), content = std::move(content), why = purpose(side_, sent_++)]() -> Task {
+        const auto credential = self->signer_.sign(why, content);
+        if (!credential) return [self, error = credential.error()] { self->close(error); };
+        return [self, frame = encode(Envelope{*credential, content})] {
+            self->sealing_ = false;
+            self->stream_->send(frame);
+            self->seal_next();
+        };
+    });
 }
 
 void Link::close(const Error& reason) {

@@ -23,7 +23,7 @@ public:
 
     void start(Handlers handlers);
     void send(std::string message);
-    // Before all that send() has queued, and after what this has. For a moment, this link then goes before others.
+    // Before all that send() has queued, and after what this has.
     void send_ahead(std::string message);
     // Calls on_closed, once. No handler is called after it.
     void close(const Error& reason);
@@ -47,7 +47,6 @@ private:
     std::deque<std::string> unsealed_;
     std::uint64_t sent_ = 0;
     std::uint64_t received_ = 0;
-    MonoTime urgent_until_;
     bool sealing_ = false;
     bool closed_ = false;
 };

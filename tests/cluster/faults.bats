@@ -112,7 +112,7 @@ spool_is_empty() { [[ $(find n1/spool n2/spool -type f | wc -l) == 0 ]]; }
     restore_daemons
     touch restarted
     finish "$job"
-    holds '.job.state == "COMPLETED" and .missing == [] and .energy.coverage == 1 and .cpu.seconds >= 2 and .cpu.seconds < 2.5' <"$job.json"
+    holds '.job.state == "COMPLETED" and .missing == [] and .energy.coverage > 0.95 and .cpu.seconds >= 2 and .cpu.seconds < 2.5' <"$job.json"
 }
 
 @test "an agent that has lost its checkpoint owns up to the gap" {

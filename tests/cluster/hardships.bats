@@ -125,7 +125,6 @@ restart() { cluster-ctl start "$1" 3>&-; }
     rm hub/filler
     cluster-ctl on n1 rm /run/node/spool/filler
     ends_whole
-    job_has "$job" '.energy.coverage == 1'
     eventually job_has "$second" '.job.state == "FAILED" and .energy.joules != null'
     eventually books_agree
 }

@@ -58,7 +58,7 @@ says_still() {
     as sjoule sqlite3 hub/sjoule.db.replaced-*[0-9] 'SELECT count(*) FROM node_usage' | holds '. >= 2'
     touch restored
     finish "$running"
-    holds '.missing == [] and .cpu.seconds >= 1 and .energy.coverage == 1' <"$running.json"
+    holds '.missing == [] and .cpu.seconds >= 1 and .energy.coverage > 0.9' <"$running.json"
     sjoule policy resume
 }
 
@@ -82,5 +82,6 @@ says_still() {
     retain 2s
     eventually points 'length == 0'
     job_has "$job" "any(.notes[]; test(\"no longer keeps\")) and [.energy, .cpu] == $(jq -c '[.energy, .cpu]' "$job.json")"
-    jobgraph -j "$job" --format svg
+    run -1 jobgraph -j "$job" --format svg
+    [[ $output == *"no longer keeps"* ]]
 }

@@ -71,6 +71,11 @@ TEST(PolicyDecision, AStuckReadingIsNoEvidence) {
               Deeds{});
 }
 
+TEST(PolicyDecision, NorIsEnergyFromATimeInWhichNoAgentWatched) {
+    const Script restarted = [](int, int at) { return at >= 15 && at < 60 ? Shown{50, {}, 0, {}} : Shown{}; };
+    EXPECT_EQ(deeds_of(idle_gpu(), restarted), (Deeds{{13, 1, warn}, {16, 1, clear}}));
+}
+
 TEST(PolicyDecision, NoSliceOrModelOrUnmatchedGpuIsJudgedByPower) {
     const std::vector<std::function<void(NodeUsage&)>> changes{
         [](NodeUsage& part) { part.gpus[0].share = 3.0 / 7; },

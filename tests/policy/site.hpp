@@ -36,7 +36,7 @@ struct Shown {
     Count watts = 50;
     Count busy_percent = 0;
     std::int64_t cpu_percent = 0;
-    std::int64_t outside_percent = 0;
+    Count outside_percent = 0;
     bool silent = false;
     bool suspended = false;
 };
