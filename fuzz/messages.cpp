@@ -42,43 +42,34 @@ void read_batch(std::string_view bytes) {
     }
 }
 
-void read_one(unsigned which, std::string_view bytes) {
-    JobSummary summary;
-    switch (which % 13) {
-        case 0:
-            return settles(bytes, decode_envelope, as_message);
-        case 1:
-            return settles(bytes, decode_from_agent, as_message);
-        case 2:
-            return settles(bytes, decode_from_hub, as_message);
-        case 3:
-            return read_batch(bytes);
-        case 4:
-            return settles(bytes, decode_checkpoint, as_message);
-        case 5:
-            return settles(bytes, decode_hook_event, encode_hook_event);
-        case 6:
-            return settles(bytes, decode_hook_reply, encode_hook_reply);
-        case 7:
-            return settles(bytes, decode_job_request, encode_job_request);
-        case 8:
-            return require(parse_hook_notes(bytes, {}).notes.size() <= bytes.size(), "a note takes room");
-        case 9:
-            return read_spool_file(bytes);
-        case 10:
-            return settles(
-                bytes, [](auto block) { return unpack_series(BlockFormat::range_coded, block); }, pack_series);
-        case 11:
-            return settles(bytes, [](auto block) { return decode_series(block); }, as_message);
-        default:
-            static_cast<void>(decode_summary(bytes, summary));
-    }
-}
+using Reader = void (*)(std::string_view);
+
+constexpr std::array<Reader, 13> readers{
+    [](auto bytes) { settles(bytes, decode_envelope, as_message); },
+    [](auto bytes) { settles(bytes, decode_from_agent, as_message); },
+    [](auto bytes) { settles(bytes, decode_from_hub, as_message); },
+    read_batch,
+    [](auto bytes) { settles(bytes, decode_checkpoint, as_message); },
+    [](auto bytes) { settles(bytes, decode_hook_event, encode_hook_event); },
+    [](auto bytes) { settles(bytes, decode_hook_reply, encode_hook_reply); },
+    [](auto bytes) { settles(bytes, decode_job_request, encode_job_request); },
+    [](auto bytes) { require(parse_hook_notes(bytes, {}).notes.size() <= bytes.size(), "a note takes room"); },
+    read_spool_file,
+    [](auto bytes) {
+        settles(bytes, [](auto block) { return unpack_series(BlockFormat::range_coded, block); }, pack_series);
+    },
+    [](auto bytes) { settles(bytes, decode_series, as_message); },
+    [](auto bytes) {
+        if (JobSummary job; decode_summary(bytes, job))
+            require(decode_summary(encode(job), job), "a summary can be written again");
+    },
+};
 
 }  // namespace
 }  // namespace sjoule
 
 extern "C" int LLVMFuzzerTestOneInput(const char* data, std::size_t size) {
-    if (size > 0) sjoule::read_one(static_cast<unsigned char>(data[0]), {data + 1, size - 1});
+    using sjoule::readers;
+    if (size > 0) readers.at(static_cast<unsigned char>(data[0]) % readers.size())({data + 1, size - 1});
     return 0;
 }

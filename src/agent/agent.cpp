@@ -17,8 +17,7 @@ constexpr Duration longest_wait_for_meters = 200ms;
 // After a stall, the events that queued up are taken in before the books move on.
 constexpr Duration stall = 500ms;
 constexpr Duration catch_up_time = 100ms;
-// Just under the default interval.
-constexpr Duration between_checkpoints = 9500ms;
+constexpr Duration between_checkpoints = 10s;
 constexpr int most_queries_per_user = 32;
 constexpr int most_queries_per_user_a_second = 128;
 constexpr std::size_t largest_query = 4096;
@@ -264,7 +263,7 @@ void Agent::proceed() {
         waiters_.pop_front();
     }
     if (now >= next_batch_ || node_.has_final_update()) send_batch();
-    if (sampler_.ledger().settled_until() >= books_kept_until_ + between_checkpoints) {
+    if (settled_period() != kept_period_) {
         keep_checkpoint(encode(
             Batch{settings_.agent.node, epoch_, sequence_ + 1, node_.unsent_updates(), sampler_.unsent_ledger(), {}}));
     }
@@ -275,6 +274,9 @@ void Agent::proceed() {
     if (!waiters_.empty()) due_ = std::min(due_, waiters_.front().asked_at + longest_wait_for_meters);
     timer_->set(due_, [this] { on_timer(); });
 }
+
+// By the date, as the samples are, so that each of the default interval is followed by a checkpoint.
+std::int64_t Agent::settled_period() const { return sampler_.settled_date().time_since_epoch() / between_checkpoints; }
 
 void Agent::send_batch() {
     next_batch_ = mono_now() + settings_.sampling.batch;
@@ -290,7 +292,7 @@ void Agent::send_batch() {
 }
 
 void Agent::keep_checkpoint(std::string batch) {
-    books_kept_until_ = sampler_.ledger().settled_until();
+    kept_period_ = settled_period();
     handover_.keep(std::move(batch), sampler_.save(), node_.save());
 }
 

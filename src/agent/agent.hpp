@@ -42,6 +42,7 @@ private:
     // What follows every event: settle, answer, send, and set the timer.
     void proceed();
     void take_over();
+    [[nodiscard]] std::int64_t settled_period() const;
     void send_batch();
     void keep_checkpoint(std::string batch);
     void announce_holdings();
@@ -64,7 +65,7 @@ private:
     std::int64_t sequence_ = 0;
     std::int64_t acknowledged_ = 0;
     MonoTime next_batch_;
-    MonoTime books_kept_until_;
+    std::int64_t kept_period_ = 0;
     std::optional<MonoTime> catch_up_at_;
     MonoTime due_;
     std::map<std::uint32_t, int> queries_by_uid_;

@@ -2,10 +2,12 @@
 
 namespace sjoule {
 
-Answered<Allowances::Place> Allowances::admit(std::uint32_t uid, Length length) {
-    const std::uint64_t most_answered = length == Length::brief ? 64 : 2;
-    const std::uint64_t most_in_all = length == Length::brief ? 64 : 16;
-    const std::pair key{uid, length};
+Answered<Allowances::Place> Allowances::admit(std::uint32_t uid, Kind kind) {
+    // An array's tasks ask for their reports and graphs as they end, which may be together.
+    constexpr std::array<std::pair<std::uint64_t, std::uint64_t>, 3> limits{{{64, 384}, {2, 128}, {2, 16}}};
+    const std::uint64_t most_answered = limits.at(index_of(kind)).first;
+    const std::uint64_t most_in_all = limits.at(index_of(kind)).second;
+    const std::pair key{uid, kind};
     std::unique_lock lock{mutex_};
     Queue& queue = queues_[key];
     if (queue.come - queue.gone >= most_in_all) {

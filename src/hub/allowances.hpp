@@ -12,13 +12,12 @@ namespace sjoule {
 // How much of the hub one user can have at once. Any thread may ask.
 class Allowances {
 public:
-    // A long request adds up many jobs or draws one.
-    enum class Length : std::uint8_t { brief, long_one };
+    enum class Kind : std::uint8_t { brief, graph, totals };
     // Held while the request is answered.
     using Place = std::shared_ptr<void>;
 
     // Waits behind the user's own earlier requests, and refuses at once if they are too many.
-    Answered<Place> admit(std::uint32_t uid, Length length);
+    Answered<Place> admit(std::uint32_t uid, Kind kind);
 
 private:
     struct Queue {
@@ -28,7 +27,7 @@ private:
 
     std::mutex mutex_;
     std::condition_variable place_freed_;
-    std::map<std::pair<std::uint32_t, Length>, Queue> queues_;
+    std::map<std::pair<std::uint32_t, Kind>, Queue> queues_;
 };
 
 }  // namespace sjoule

@@ -90,9 +90,10 @@ HttpReply Api::read(const HttpRequest& request, const Viewer& viewer) {
                       "import, sign-in-links and the policy's actions take a POST with a MUNGE credential, and every "
                       "other route a GET.");
     const std::string_view path = request.path;
-    const bool is_long = is_history_route(path) || path == nodes_route || path.ends_with(graph_suffix);
-    return reply_of(allowances_.admit(viewer.uid, is_long ? Allowances::Length::long_one : Allowances::Length::brief)
-                        .and_then([&](const Allowances::Place&) { return route(request, viewer); }));
+    auto kind = is_history_route(path) || path == nodes_route ? Allowances::Kind::totals : Allowances::Kind::brief;
+    if (path.ends_with(graph_suffix)) kind = Allowances::Kind::graph;
+    return reply_of(
+        allowances_.admit(viewer.uid, kind).and_then([&](const Allowances::Place&) { return route(request, viewer); }));
 }
 
 Answered<HttpReply> Api::route(const HttpRequest& request, const Viewer& viewer) {

@@ -106,10 +106,9 @@ HttpReply Portal::answer(const HttpRequest& request, Visit& visit) {
     visit.sees_others = viewer.admin || !viewer.coordinated_accounts.empty();
     if (request.path.starts_with("/api/")) return api_.read(request, viewer);
     if (request.path.size() <= 1) return redirect(base_ + "/jobs");
-    auto page =
-        api_.allowances().admit(viewer.uid, Allowances::Length::long_one).and_then([&](const Allowances::Place&) {
-            return view_page(visit, viewer, lookup_, policy_);
-        });
+    auto page = api_.allowances().admit(viewer.uid, Allowances::Kind::totals).and_then([&](const Allowances::Place&) {
+        return view_page(visit, viewer, lookup_, policy_);
+    });
     return page ? std::move(*page) : refusal_page(visit, page.error());
 }
 

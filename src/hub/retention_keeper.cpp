@@ -7,9 +7,10 @@ namespace sjoule {
 
 WallTime advance_retention_clock(StoreWriter& store, WallTime now, Duration most_advance) {
     constexpr const char* fact = "retention_clock";
-    if (const auto before = parse_timestamp(store.fact(fact).value_or("")))
-        now = std::min(now, *before + std::chrono::ceil<std::chrono::seconds>(most_advance));
-    store.set_fact(fact, format_timestamp(now));
+    const WallTime before = parse_timestamp(store.fact(fact).value_or("")).value_or(now);
+    now = std::min(now, before + std::chrono::ceil<std::chrono::seconds>(most_advance));
+    // A clock that is years behind for a moment must not take years to make up.
+    store.set_fact(fact, format_timestamp(std::max(before, now)));
     return now;
 }
 

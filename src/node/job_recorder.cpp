@@ -121,15 +121,20 @@ Consumption JobRecorder::totals() const {
     return total;
 }
 
-// No hook tells of a suspension, so each of its ends is put half-way between the readings around it.
-void JobRecorder::follow_suspension(MonoTime mark) {
-    const MonoTime before = std::exchange(last_mark_, mark);
+bool JobRecorder::is_frozen_now() {
     bool frozen = false;
     for (auto& [id, step] : steps_) {
         if (!step.running()) continue;
         frozen = step.frozen();
         if (!frozen) break;
     }
+    return frozen;
+}
+
+// No hook tells of a suspension, so each of its ends is put half-way between the readings around it.
+void JobRecorder::follow_suspension(MonoTime mark) {
+    const MonoTime before = std::exchange(last_mark_, mark);
+    const bool frozen = is_frozen_now();
     if (frozen == suspended()) return;
     const MonoTime edge = before + (mark - before) / 2;
     if (frozen) {

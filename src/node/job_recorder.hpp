@@ -60,6 +60,7 @@ public:
 
     [[nodiscard]] const Tenure& tenure() const { return account_.tenure; }
     [[nodiscard]] bool suspended() const { return !account_.suspensions.empty() && !account_.suspensions.back().end; }
+    [[nodiscard]] bool is_frozen_now();
     [[nodiscard]] const ClockPair& calendar() const { return calendar_; }
     // The totals, the last thousand steps and the points that no update has taken.
     [[nodiscard]] UsageUpdate snapshot() const;

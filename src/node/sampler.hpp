@@ -24,6 +24,7 @@ public:
     [[nodiscard]] bool has_jobs() const { return !jobs_.empty(); }
     [[nodiscard]] const MeterBank& meters() const { return *meters_; }
     [[nodiscard]] const Ledger& ledger() const { return *ledger_; }
+    [[nodiscard]] WallTime settled_date() const { return calendar_.date(ledger_->settled_until()); }
     void offer(const Baseline& baseline) { ledger_->offer(baseline); }
     // Only while it has no jobs. What was learned of the meters that remain is kept.
     void replace_hardware(Hardware hardware, MonoTime now);

@@ -92,6 +92,7 @@ private:
 
     [[nodiscard]] int pid_if_unchanged(int pid, MonoTime known_at) const;
     void resume_job(const SavedJob& saved, MonoTime settled);
+    void take_missed(const HookNote& note);
     bool end_the_vanished(MonoTime settled, MonoTime now);
 
     Sampler& sampler_;

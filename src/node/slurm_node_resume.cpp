@@ -1,9 +1,13 @@
 // How a SlurmNode is saved in a checkpoint, and goes on from one.
+#include <sys/wait.h>
+
 #include <algorithm>
 
 #include "node/slurm_node.hpp"
 
 namespace sjoule {
+
+constexpr const char* missed_end = "missed the end of a step, so some use is left out";
 
 std::vector<SavedJob> SlurmNode::save() const {
     std::vector<SavedJob> all;
@@ -53,6 +57,16 @@ void SlurmNode::resume_job(const SavedJob& saved, MonoTime settled) {
     if (saved.end) job.recorder->end(*saved.end);
 }
 
+// With its cgroup gone, a step is known by what was waited for, which a kill cuts short.
+void SlurmNode::take_missed(const HookNote& note) {
+    const HookEvent& event = note.event;
+    const bool was_killed = event.kind == HookEvent::Kind::step_end && event.step != "extern" &&
+                            (!event.wait_status || WIFSIGNALED(*event.wait_status));
+    if (Job* job = running_job(event.job.raw_id); job != nullptr && was_killed && job->steps.contains(event.step))
+        job->usage().shortfall = missed_end;
+    take(event, pid_if_unchanged(note.sender_pid, event.at), event.at);
+}
+
 // What ended with no word is charged up to when it was last known, and not for the gap.
 bool SlurmNode::end_the_vanished(MonoTime settled, MonoTime now) {
     bool any = false;
@@ -61,7 +75,7 @@ bool SlurmNode::end_the_vanished(MonoTime settled, MonoTime now) {
         for (const auto& [step, processes] : std::map{job.steps}) {
             if (processes.stepd_pid != 0) continue;
             end_step(job, step, settled);
-            if (step != "extern") job.usage().shortfall = "missed the end of a step, so some use is left out";
+            if (step != "extern") job.usage().shortfall = missed_end;
             any = true;
         }
         if (!awaited_epilog_in_vain(job, now)) continue;
@@ -79,9 +93,11 @@ void SlurmNode::resume(const Checkpoint& checkpoint, const MissedEvents& missed,
         unchanged = unchanged && saved.start <= settled && !saved.end &&
                     std::ranges::none_of(saved.steps, [&](auto& step) { return step.end || step.start > settled; });
     }
-    for (const HookNote& note : missed.notes)
-        take(note.event, pid_if_unchanged(note.sender_pid, note.event.at), note.event.at);
-    for (const Job& job : jobs_) job.recorder->note_unwatched_until(now);
+    for (const HookNote& note : missed.notes) take_missed(note);
+    for (const Job& job : jobs_) {
+        job.recorder->note_unwatched_until(now);
+        if (job.recorder->is_frozen_now() != job.recorder->suspended()) unchanged = false;
+    }
     if (end_the_vanished(settled, now)) unchanged = false;
     sampler_.bridge_gap(checkpoint.books, now, unchanged);
 }

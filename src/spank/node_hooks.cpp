@@ -84,7 +84,9 @@ void announce_job_edge(spank_t spank, Kind kind, const Options& options) {
         event.gpus = variable("SLURM_JOB_GPUS");
         event.gpu_ids = variable("CUDA_VISIBLE_DEVICES");
     }
-    tell(event, options);
+    // No answer is waited for, so an agent that is dying may take the connection and never read it.
+    add_hook_note(options.run_dir, event, getpid());
+    static_cast<void>(send_local(options.run_dir + hook_socket_name, encode_hook_event(event)));
 }
 
 void StepHooks::note_working_folder() {

@@ -3,7 +3,7 @@
 #include "model/hook_event.hpp"
 
 // A file of the hooks' events that the agent's checkpoint lacks. The agent notes each that it takes, and the plugin
-// each that no agent has answered, so that the next agent knows what came and went.
+// each that no agent is known to have, so that the next agent knows what came and went.
 namespace sjoule {
 
 constexpr const char* hook_notes_name = "/hooks.notes";

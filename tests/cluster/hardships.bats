@@ -161,7 +161,7 @@ restart() { cluster-ctl start "$1" 3>&-; }
     flood stall 6841 300
     flood junk 6840 10 127.0.9.9
     flood stall 6841 900 127.0.9.9
-    lines=$(wc -l <log/hub.log) since=$SECONDS
+    logged=$(wc -l <log/hub.log) since=$SECONDS
 
     signal_daemon KILL n1
     restart n1
@@ -169,7 +169,7 @@ restart() { cluster-ctl start "$1" 3>&-; }
     job=$(submit --nodelist n1 --exclusive --gres gpu:2 --energy-report --wrap 'sleep 3; until [ -e $SLURM_JOB_ID.go ]; do sleep 0.2; done')
     ends_whole
     has_report "$job.out"
-    (($(wc -l <log/hub.log) - lines <= SECONDS - since + 10))
+    (($(wc -l <log/hub.log) - logged <= SECONDS - since + 10))
     eventually books_agree
 }
 

@@ -8,7 +8,7 @@
 namespace sjoule::test {
 namespace {
 
-using Length = Allowances::Length;
+using Kind = Allowances::Kind;
 
 TEST(Lobby, AStallerMakesRoomForANewcomerButACrowdDoesNotTurnOutItself) {
     Lobby lobby{{2, 3, 1s}};
@@ -28,27 +28,15 @@ TEST(Lobby, AStallerMakesRoomForANewcomerButACrowdDoesNotTurnOutItself) {
     EXPECT_EQ(turned_out.size(), 2U);
 }
 
-TEST(Allowances, AUserPastTheLimitIsRefusedAndNobodyElseIs) {
+TEST(Allowances, AUsersTotalsWaitForTheirOwnUpToSixteenAndNothingElseDoes) {
     Allowances allowances;
-    std::vector<Allowances::Place> places(64);
-    for (auto& place : places) place = allowances.admit(alice, Length::brief).value();
-    EXPECT_EQ(allowances.admit(alice, Length::brief).error().status, 429U);
-    EXPECT_TRUE(allowances.admit(bob, Length::brief));
-    EXPECT_TRUE(allowances.admit(alice, Length::long_one));
-    places.pop_back();
-    EXPECT_TRUE(allowances.admit(alice, Length::brief));
-}
-
-TEST(Allowances, AUsersLongRequestsWaitForTheirOwnUpToSixteen) {
-    Allowances allowances;
-    std::vector places{allowances.admit(alice, Length::long_one).value(),
-                       allowances.admit(alice, Length::long_one).value()};
+    std::vector places{allowances.admit(alice, Kind::totals).value(), allowances.admit(alice, Kind::totals).value()};
     std::promise<void> refusal;
     std::atomic<int> answered = 0;
     std::vector<std::jthread> threads(15);
     for (auto& thread : threads) {
         thread = std::jthread{[&] {
-            if (allowances.admit(alice, Length::long_one)) {
+            if (allowances.admit(alice, Kind::totals)) {
                 ++answered;
             } else {
                 refusal.set_value();
@@ -57,7 +45,8 @@ TEST(Allowances, AUsersLongRequestsWaitForTheirOwnUpToSixteen) {
     }
     refusal.get_future().wait();
     EXPECT_EQ(answered, 0);
-    EXPECT_TRUE(allowances.admit(bob, Length::long_one));
+    EXPECT_TRUE(allowances.admit(bob, Kind::totals));
+    EXPECT_TRUE(allowances.admit(alice, Kind::brief) && allowances.admit(alice, Kind::graph));
     places.clear();
     threads.clear();
     EXPECT_EQ(answered, 14);

@@ -18,6 +18,7 @@ using Kind = HookEvent::Kind;
 struct Processes {
     MonoTime start;
     bool ended = false;
+    bool frozen = false;
 };
 
 class Probe final : public StepProbe {
@@ -29,6 +30,7 @@ public:
     StepReading read(const Reaped&) override {
         return is_there() ? StepReading{MemoryLevel{gib, 0}, {}, 0, 0, 0} : StepReading{};
     }
+    bool frozen() override { return is_there() && step_->frozen; }
 
 private:
     [[nodiscard]] bool is_there() const { return step_ != nullptr && !step_->ended; }
@@ -71,6 +73,7 @@ public:
         if (sampler_) keep_checkpoint(true);
     }
 
+    void suspend(RawJobId id) { steps_.at(id).frozen = true; }
     void vanish(RawJobId id) { steps_.at(id).ended = true; }
 
     void kill_agent() {
@@ -113,6 +116,7 @@ public:
     std::map<RawJobId, std::vector<Series>> series;
     std::map<RawJobId, Microjoules> in_quarters;
     NodeBalance books;
+    int wait_status = 0;
 
 private:
     void tell(RawJobId id, Kind kind) {
@@ -123,7 +127,7 @@ private:
         event.step = "batch";
         event.job_cores = event.step_cores = "0";
         if (kind == Kind::step_end) {
-            event.wait_status = 0;
+            event.wait_status = wait_status;
             event.reaped.cpu_time = now - steps_.at(id).start;
         }
         notes_.push_back({event, static_cast<int>(id), now});
@@ -264,6 +268,30 @@ TEST(Resume, ALongGapInWhichAJobCameAndWentIsNotDividedByGuess) {
     EXPECT_EQ(job.energy.covered, 40s);
     EXPECT_EQ(world.jobs.at(2).consumption.cpu_time, 10s);
     EXPECT_FALSE(world.jobs.at(2).energy.total());
+}
+
+TEST(Resume, NorIsOneInWhichAJobWasSuspended) {
+    World world{std::nullopt};
+    const auto suspend_early = [&] {
+        world.suspend(1);
+        world.pass(600s);
+    };
+    // Filling the gap would charge ten minutes more.
+    EXPECT_LE(across_gap(world, suspend_early).energy.total(), joules(125L * 40));
+}
+
+TEST(Resume, AStepThatWasKilledMeanwhileIsKnownToLackSomeUse) {
+    for (const int status : {0, 3 << 8, 9}) {
+        World world;
+        world.start_job(1);
+        world.pass(20s);
+        world.kill_agent();
+        world.wait_status = status;
+        world.pass(5s);
+        world.end_job(1);
+        world.start_agent();
+        EXPECT_EQ(world.jobs.at(1).shortfall.empty(), status != 9);
+    }
 }
 
 TEST(Resume, AJobThatEndedWithNoWordIsNotChargedForTheGap) {

@@ -156,11 +156,12 @@ TEST_F(Kept, ARunningJobsSeriesStayWholeAndADeadNodesDoNot) {
     EXPECT_LE(series_at(noon + days{31}).first, 22U);
 }
 
-TEST_F(Kept, AClockThatLeapsAheadAgesNothingAtOnce) {
+TEST_F(Kept, AClockThatLeapsAgesNothingAtOnceAndHoldsNothingUp) {
     write([](StoreWriter& writer) {
         EXPECT_EQ(advance_retention_clock(writer, noon, 2min), noon);
         EXPECT_EQ(advance_retention_clock(writer, noon + days{3650}, 2min), noon + 2min);
-        EXPECT_EQ(advance_retention_clock(writer, noon + 1min, 2min), noon + 1min);
+        EXPECT_EQ(advance_retention_clock(writer, noon - days{9000}, 2min), noon - days{9000});
+        EXPECT_EQ(advance_retention_clock(writer, noon + 3min, 2min), noon + 3min);
     });
 }
 

@@ -36,7 +36,7 @@ with_extra_lines() {
 }
 
 configure_slurm() {
-    local hardware memory_mib node gres= profiler=
+    local hardware memory_mib node gres='' profiler=''
     rm -rf /etc/slurm
     mkdir /etc/slurm
     hardware=$(slurmd -C | grep -oE 'CPUs=.*ThreadsPerCore=[0-9]+')
