@@ -1,0 +1,2 @@
+add_executable(sjouled agent.cpp handover.cpp main.cpp)
+target_link_libraries(sjouled PRIVATE file_watch node service render store daemon_flags)

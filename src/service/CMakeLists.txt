@@ -1,0 +1,9 @@
+layer(service service accounted_attempts accounted_energy answers attempts carbon describe describe_accounted dump_source
+      figures merge merge_counters merge_files merge_steps summaries USES advice history planner settings quantities)
+
+if(SJOULE_CLIENT_ONLY)
+  return()
+endif()
+
+layer(service_store service docket import job_query judged_attempt policy_replay policy_status store_source stored_carbon
+      USES policy service store)

@@ -1,0 +1,11 @@
+layer(settings settings advice_keys carbon_keys keys settings toml_table USES advice system fmt::fmt tomlplusplus::tomlplusplus)
+layer(policy_settings settings policy_settings USES policy settings)
+layer(plugin_options settings plugin_options USES model)
+target_compile_definitions(plugin_options PUBLIC SJOULE_PROGRAM="${CMAKE_INSTALL_FULL_BINDIR}/sjoule")
+
+if(SJOULE_CLIENT_ONLY)
+  return()
+endif()
+
+layer(daemon_flags settings daemon_flags USES settings CLI11::CLI11)
+target_compile_definitions(daemon_flags PRIVATE SJOULE_VERSION="${PROJECT_VERSION}")
