@@ -3,8 +3,7 @@
 #include <fmt/core.h>
 
 #include "model/text.hpp"
-#include "render/json.hpp"
-#include "service/describe.hpp"
+#include "node/findings.hpp"
 #include "system/clock.hpp"
 #include "system/identity.hpp"
 #include "wire/hook_codec.hpp"
@@ -18,18 +17,9 @@ constexpr Duration longest_wait_for_meters = 200ms;
 constexpr Duration stall = 500ms;
 constexpr Duration catch_up_time = 100ms;
 constexpr Duration between_checkpoints = 10s;
-constexpr int most_queries_per_user = 32;
-constexpr int most_queries_per_user_a_second = 128;
-constexpr std::size_t largest_query = 4096;
 constexpr int batches_between_searches = 5;
 // The first batch has them, so that the hub's receipt brings back what it knows.
 constexpr int batches_between_baselines = 5;
-
-Finding files_finding(const Result<std::unique_ptr<FileWatch>>& watch) {
-    if (!watch) return Finding::note("files", "file operations are not counted, since " + watch.error().message);
-    const std::string blind_spot = (*watch)->blind_spot();
-    return Finding::ok("files", "file operations are counted" + (blind_spot.empty() ? "" : ", " + blind_spot));
-}
 
 }  // namespace
 
@@ -124,97 +114,6 @@ void Agent::take_hook(const std::shared_ptr<Stream>& stream) {
         stream->send(encode_hook_reply(node_.reply_about(event->job.raw_id)));
         proceed();
     });
-}
-
-void Agent::take_query(const std::shared_ptr<Stream>& stream) {
-    const auto uid = stream->peer().uid;
-    if (const MonoTime now = mono_now(); now >= second_ends_) {
-        second_ends_ = now + 1s;
-        queries_this_second_.clear();
-    }
-    if (!uid || ++queries_this_second_[*uid] > most_queries_per_user_a_second) return;
-    if (queries_by_uid_[*uid] >= most_queries_per_user) return;
-    ++queries_by_uid_[*uid];
-    stream->close_after(2s);
-    const auto finish = [this, stream, uid = *uid](const std::string& reply) {
-        stream->send(reply);
-        // The place is given back when the user hangs up, or the time runs out.
-        stream->receive(0, [this, uid](const Result<std::string>&) {
-            if (--queries_by_uid_[uid] == 0) queries_by_uid_.erase(uid);
-        });
-    };
-    stream->receive(largest_query, [this, finish, uid = *uid](const Result<std::string>& frame) {
-        if (frame == health_query) {
-            finish(render_json(findings_table(health())));
-            return;
-        }
-        const auto request = frame.and_then(decode_job_request);
-        if (!request) {
-            finish(render_json(request.error()));
-            return;
-        }
-        const OnSnapshots answer = [this, finish, request = *request, uid](std::vector<UsageUpdate> snapshots) {
-            finish(answer_for_own_node(request, uid, std::move(snapshots)));
-        };
-        const auto jobs = node_.identities();
-        const bool entitled = std::any_of(jobs.begin(), jobs.end(), [&](const JobIdentity& job) {
-            return request->names(job) && Viewer{uid, uid == 0, {}}.may_see(job);
-        });
-        if (entitled) {
-            when_current(*request, answer);
-        } else {
-            answer({});
-        }
-    });
-}
-
-std::string Agent::answer_for_own_node(const JobRequest& request, std::uint32_t uid,
-                                       std::vector<UsageUpdate> snapshots) const {
-    std::vector<NodeUsage> parts;
-    parts.reserve(snapshots.size());
-    for (UsageUpdate& update : snapshots) parts.push_back(std::move(update.usage));
-    const auto attempts = select_attempts(bind_attempts({}, std::move(parts)), request, {uid, uid == 0, {}});
-    if (attempts.empty()) return render_json(Error{"this node has no job " + to_string(request.id) + " of yours"});
-    const MergeContext context{.cluster = settings_.slurm.cluster,
-                               .now = wall_now(),
-                               .ending = request.ending,
-                               .answered = {settings_.agent.node},
-                               .why_no_part = "could not be asked without the hub",
-                               .components = request.components,
-                               .series = {}};
-    return render_json(describe_job(attempts, context, site_of(settings_)));
-}
-
-Findings Agent::health() const {
-    Findings findings = node_.disagreements();
-    if (connected_) {
-        findings.push_back(Finding::ok("agent", "sjouled is connected to the hub as " + settings_.agent.node));
-    } else if (!uplink_) {
-        findings.push_back(Finding::note("agent", "sjouled was started without hub.host, and keeps jobs for an hour"));
-    } else {
-        const std::string& why = hub_fault_.current();
-        findings.push_back(Finding::problem("agent", why.empty() ? "the hub has not answered sjouled yet" : why,
-                                            "Check that the hub runs, that this node can reach hub.agent_port, and "
-                                            "that hub.user has the same uid on both."));
-    }
-    findings.push_back(files_finding(files_));
-    const MeterTree& tree = sampler_.ledger().meters();
-    for (std::size_t index = 0; index < tree.meters().size(); ++index) {
-        const MeterInfo& meter = tree.meters()[index];
-        if (!tree.proven(index)) continue;
-        if (const std::string fault = sampler_.meters().fault(index); !fault.empty()) {
-            findings.push_back(
-                Finding::problem("agent", fault, "Check that hardware. sjouled uses it again once it works."));
-        }
-        if (meter.modelled || meter.stands_in_for) continue;
-        const bool known = meter.idle_origin != BaselineOrigin::assumed;
-        const std::string watts = known || meter.part != Part::rest ? fmt::format("{:.0f} W", meter.idle_watts) : "all";
-        const std::string detail =
-            fmt::format("{}: {}, {}", meter.name, watts, baseline_origin_names.at(index_of(meter.idle_origin)));
-        findings.push_back(known ? Finding::ok("baseline", detail)
-                                 : Finding::note("baseline", detail + " until the node has been empty for a while"));
-    }
-    return findings;
 }
 
 void Agent::take_question(const Question& question) {

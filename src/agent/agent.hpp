@@ -3,6 +3,7 @@
 #include <list>
 
 #include "agent/handover.hpp"
+#include "agent/query_limits.hpp"
 #include "node/hardware_search.hpp"
 #include "node/slurm_node.hpp"
 #include "store/spool.hpp"
@@ -68,9 +69,7 @@ private:
     std::int64_t kept_period_ = 0;
     std::optional<MonoTime> catch_up_at_;
     MonoTime due_;
-    std::map<std::uint32_t, int> queries_by_uid_;
-    std::map<std::uint32_t, int> queries_this_second_;
-    MonoTime second_ends_;
+    QueryLimits query_limits_;
 };
 
 }  // namespace sjoule

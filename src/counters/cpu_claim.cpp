@@ -16,7 +16,15 @@ namespace sjoule {
 namespace {
 
 std::string topology_of(int cpu, std::string_view file) {
-    return std::string{trim(read_line(fmt::format("/sys/devices/system/cpu/cpu{}/topology/{}", cpu, file)))};
+    return read_line(fmt::format("/sys/devices/system/cpu/cpu{}/topology/{}", cpu, file));
+}
+
+std::string core_of(int cpu) { return topology_of(cpu, "thread_siblings_list"); }
+
+std::set<std::string> cores_of(const std::vector<int>& cpus) {
+    std::set<std::string> cores;
+    for (const int cpu : cpus) cores.insert(core_of(cpu));
+    return cores;
 }
 
 std::vector<int> allowed_cpus(bool whole_cpuset) {
@@ -43,15 +51,13 @@ Descriptor lock(const std::string& name) {
 }
 
 bool are_whole_sockets(const std::vector<int>& cpus) {
-    std::set<std::string> cores;
-    for (const int cpu : cpus) cores.insert(topology_of(cpu, "thread_siblings_list"));
+    const std::set<std::string> cores = cores_of(cpus);
     std::set<std::string> sockets;
     for (const int cpu : cpus) sockets.insert(topology_of(cpu, "core_siblings_list"));
     return std::ranges::all_of(sockets, [&](const std::string& list) {
         const auto members = parse_index_list(list);
-        return members && !members->empty() && std::ranges::all_of(*members, [&](int cpu) {
-                   return cores.contains(topology_of(cpu, "thread_siblings_list"));
-               });
+        return members && !members->empty() &&
+               std::ranges::all_of(*members, [&](int cpu) { return cores.contains(core_of(cpu)); });
     });
 }
 
@@ -59,9 +65,7 @@ bool are_whole_sockets(const std::vector<int>& cpus) {
 
 Result<CpuClaim> claim_cpus(const CounterOrder& order) {
     const std::vector<int> allowed = allowed_cpus(!order.job.empty());
-    std::set<std::string> cores;
-    for (const int cpu : allowed) cores.insert(topology_of(cpu, "thread_siblings_list"));
-    if (allowed.empty() || (order.cores > 0 && std::ssize(cores) > order.cores))
+    if (allowed.empty() || (order.cores > 0 && std::ssize(cores_of(allowed)) > order.cores))
         return fail("Slurm does not confine the job to its own cores. Ask for whole nodes with --exclusive");
     CpuClaim claim;
     const std::string host = short_hostname();

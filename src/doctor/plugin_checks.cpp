@@ -9,6 +9,7 @@
 #include <memory>
 
 #include "model/text.hpp"
+#include "settings/default_paths.hpp"
 #include "settings/plugin_options.hpp"
 #include "slurm/conf_text.hpp"
 #include "system/file.hpp"
@@ -91,7 +92,7 @@ void check_arguments(const Listing& listing, const std::string& run_dir, Finding
             Finding::problem(check, "it makes reports with " + options.program + ", which cannot be run",
                              "Install sjoule there, or add program=PATH to its line in " + listing.file + "."));
     }
-    const std::string config = options.config.empty() ? "/etc/sjoule/sjoule.toml" : options.config;
+    const std::string config = options.config.empty() ? default_settings_file : options.config;
     struct stat status{};
     if (stat(config.c_str(), &status) == 0 ? (status.st_mode & S_IROTH) == 0 : !options.config.empty()) {
         findings.push_back(Finding::problem(check, "users cannot read " + config + ", so their jobs get no report",

@@ -18,6 +18,12 @@ Finding require(bool holds, const std::string& setting, const std::string& conse
                             fmt::format("Set {} in slurm.conf, and restart slurmctld and slurmd.", setting));
 }
 
+bool is_slurm_user(const HubLogin& hub, const SlurmConfig& controller) {
+    return controller["SlurmUser"].starts_with(hub.name + "(");
+}
+
+bool is_operator(const HubLogin& hub) { return hub.admin_level == "Operator" || hub.admin_level == "Administrator"; }
+
 }  // namespace
 
 SlurmConfig::SlurmConfig(std::string_view text) {
@@ -74,8 +80,7 @@ Finding check_carbon_delay(const SlurmConfig& controller, const HubLogin& hub) {
     const std::string check = "carbon delay";
     if (!controller.lists("JobSubmitPlugins", "lua") && !controller.lists("JobSubmitPlugins", "job_submit/lua"))
         return Finding::note(check, "without JobSubmitPlugins=lua and sjoule's hook, --carbon-delay does nothing");
-    const bool may_move = controller["SlurmUser"].starts_with(hub.name + "(") || hub.admin_level == "Operator" ||
-                          hub.admin_level == "Administrator";
+    const bool may_move = is_slurm_user(hub, controller) || is_operator(hub);
     if (may_move) return Finding::ok(check, "JobSubmitPlugins has lua, and " + hub.name + " may move jobs' starts");
     return Finding::note(check, "no job is delayed unless " + hub.name + " is an Operator in Slurm");
 }
@@ -88,13 +93,13 @@ Finding check_hub_rights(const SlurmConfig& controller, const SlurmConfig& accou
     if (controller.lists("PrivateData", "jobs") || accounting.lists("PrivateData", "jobs"))
         hidden = "other users' jobs";
     if (hidden.empty()) return Finding::ok(check, "PrivateData hides nothing that the hub needs");
-    if (controller["SlurmUser"].starts_with(hub.name + "(")) return Finding::ok(check, hub.name + " is the SlurmUser");
+    if (is_slurm_user(hub, controller)) return Finding::ok(check, hub.name + " is the SlurmUser");
     if (!hub.admin_level) {
         return Finding::note(check, fmt::format("PrivateData hides {} unless {} is an operator, which could not be "
                                                 "asked. Run sjoule doctor as root",
                                                 hidden, hub.name));
     }
-    if (hub.admin_level == "Operator" || hub.admin_level == "Administrator") {
+    if (is_operator(hub)) {
         return Finding::ok(check, fmt::format("{} is an {}, and so sees past PrivateData", hub.name, *hub.admin_level));
     }
     const char* command = hub.admin_level->empty() ? "add user {} account=root" : "modify user {} set";

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <string_view>
+
 #include "model/units.hpp"
 
 namespace sjoule {
@@ -9,6 +11,8 @@ class FreezeWatch {
 public:
     // A BMC may take this long to show a change.
     static constexpr Duration patience = 30s;
+    // To follow the meter's name.
+    static constexpr std::string_view fault = "reading is frozen, though the load changed";
 
     // How far the load must have moved, since the value last did, for the value to have had to follow.
     struct Change {

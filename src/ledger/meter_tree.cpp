@@ -113,7 +113,7 @@ std::optional<Microjoules> MeterTree::remainder_of(std::size_t source, Track::Am
         std::optional<double> load;
         if (length >= long_enough_for_watts) load = mean_watts(inside.metered + inside.unseen, length);
         if (state.against_inner.frozen(*latest->watts, load, {telling, telling}, length)) {
-            state.comparison_fault = "reading is frozen, though the load changed";
+            state.comparison_fault = FreezeWatch::fault;
         }
     }
     if (state.comparison_fault.empty()) return remainder;

@@ -12,7 +12,6 @@ constexpr Duration longest_standstill = 900ms;
 constexpr double believable_watts_across_wrap = 1000;
 
 constexpr std::string_view restarted = "counter started anew";
-constexpr std::string_view frozen_watts = "reading is frozen, though the load changed";
 constexpr std::string_view absurd = "reading is more than could be drawn";
 
 double absurd_watts(const MeterInfo& meter) { return meter.part == Part::rest || meter.modelled ? 30'000 : 3'000; }
@@ -61,7 +60,7 @@ Odometer::Advance Odometer::by_power(const Reading& before, const Reading& after
         against_utilization_.frozen(*after.watts, mean_of(after.gpus, &GpuActivity::utilization), {0.5, 0.5}, span);
     const bool ignores_heat =
         against_heat_.frozen(*after.watts, mean_of(after.gpus, &GpuActivity::celsius), {8, never}, span);
-    if (!meter.modelled && (ignores_work || ignores_heat)) return {{}, frozen_watts};
+    if (!meter.modelled && (ignores_work || ignores_heat)) return {{}, FreezeWatch::fault};
     return {energy_at((*before.watts + *after.watts) / 2, span), {}};
 }
 
@@ -75,7 +74,7 @@ Odometer::Advance Odometer::advance(const Reading& reading, const MeterInfo& met
     Advance integrated = by_power(*before, reading, meter);
     // A GPU's counter adds up its power sensor, so it may run on evenly at the frozen value.
     const double frozen_joules = *reading.watts * to_seconds(reading.at - before->at);
-    const bool is_frozen_too = counted.energy && integrated.fault == frozen_watts &&
+    const bool is_frozen_too = counted.energy && integrated.fault == FreezeWatch::fault &&
                                std::abs(static_cast<double>(counted.energy->value) / microjoules_per_joule -
                                         frozen_joules) <= 0.15 * frozen_joules;
     if (counted.energy && !is_frozen_too) return counted;

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <tuple>
 
+#include "model/number_range.hpp"
 #include "model/text.hpp"
 
 namespace sjoule {
@@ -19,15 +20,12 @@ std::string padded(std::uint64_t number, std::size_t width) {
 
 std::optional<Names> expand_ranges(std::string_view ranges) {
     Names numbers;
-    for (const auto range : split(ranges, ',')) {
-        const auto dash = range.find('-');
-        const auto first_text = range.substr(0, dash);
-        const auto first = parse_integer<std::uint32_t>(first_text);
-        const auto last = dash == std::string_view::npos ? first : parse_integer<std::uint32_t>(range.substr(dash + 1));
-        if (!first || !last || *last < *first || numbers.size() + (*last - *first) > most_names) return std::nullopt;
-        for (std::uint64_t number = *first; number <= *last; ++number) {
-            numbers.push_back(padded(number, first_text.size()));
-        }
+    for (const auto entry : split(ranges, ',')) {
+        const auto range = parse_number_range<std::uint32_t>(entry);
+        if (!range || numbers.size() + (range->last - range->first) > most_names) return std::nullopt;
+        const std::size_t width = std::min(entry.find('-'), entry.size());
+        for (std::uint64_t number = range->first; number <= range->last; ++number)
+            numbers.push_back(padded(number, width));
     }
     if (numbers.empty()) return std::nullopt;
     return numbers;

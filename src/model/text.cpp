@@ -3,6 +3,8 @@
 #include <array>
 #include <cstdint>
 
+#include "model/number_range.hpp"
+
 namespace sjoule {
 namespace {
 
@@ -80,12 +82,10 @@ std::vector<std::string_view> words(std::string_view text) {
 std::optional<std::vector<int>> parse_index_list(std::string_view text) {
     constexpr std::size_t most_indices = 65536;
     std::vector<int> indices;
-    for (const auto range : split(trim(text), ',')) {
-        const auto dash = range.find('-');
-        const auto first = parse_integer<std::uint16_t>(range.substr(0, dash));
-        const auto last = dash == std::string_view::npos ? first : parse_integer<std::uint16_t>(range.substr(dash + 1));
-        if (!first || !last || *last < *first || indices.size() > most_indices) return std::nullopt;
-        for (int index = *first; index <= *last; ++index) indices.push_back(index);
+    for (const auto entry : split(trim(text), ',')) {
+        const auto range = parse_number_range<std::uint16_t>(entry);
+        if (!range || indices.size() > most_indices) return std::nullopt;
+        for (int index = range->first; index <= range->last; ++index) indices.push_back(index);
     }
     return indices;
 }

@@ -21,6 +21,7 @@ namespace {
 
 constexpr const char* step_id = "0";
 constexpr Duration patience_with_meters = 500ms;
+constexpr std::array<std::string_view, 3> slurm_launchers{"srun", "sbatch", "salloc"};
 
 struct Descendants {
     std::vector<int> pids;
@@ -30,7 +31,7 @@ struct Descendants {
         pids.clear();
         for (const auto& process : descendants_of(getpid())) {
             pids.push_back(process.pid);
-            saw_slurm |= process.name == "srun" || process.name == "sbatch" || process.name == "salloc";
+            saw_slurm |= std::ranges::find(slurm_launchers, process.name) != slurm_launchers.end();
         }
     }
 };
@@ -74,8 +75,8 @@ void describe(NodeUsage& usage, const std::vector<std::string>& arguments, const
 
 // A quick sbatch can come and go between two looks, so the command's own words count too.
 bool mentions_slurm(std::string_view command) {
-    return command.find("srun") != std::string_view::npos || command.find("sbatch") != std::string_view::npos ||
-           command.find("salloc") != std::string_view::npos;
+    return std::ranges::any_of(slurm_launchers,
+                               [&](std::string_view name) { return command.find(name) != std::string_view::npos; });
 }
 
 void add_closing_notes(NodeUsage& usage, const Descendants& descendants) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/sketch.hpp"
+#include "node/meter_notes.hpp"
 
 namespace sjoule {
 namespace {
@@ -79,9 +80,8 @@ void JobFileKeeper::update(const std::vector<NodeUsage*>& usages) {
         if (job == jobs_.end()) continue;
         const Followed& followed = job->second;
         if (auto files = found.extract(followed.number)) publish(std::move(files.mapped()), followed.earlier, *usage);
-        constexpr const char* note = "File operations leave out a step whose cgroup was not found in time.";
-        if (followed.lacks_a_step && usage->slurm_queries && std::ranges::count(usage->notes, note) == 0)
-            usage->notes.emplace_back(note);
+        if (followed.lacks_a_step && usage->slurm_queries)
+            add_note(*usage, "File operations leave out a step whose cgroup was not found in time.");
         if (!usage->ended) continue;
         for (const auto& step : followed.steps) watch_->leave(step.second);
         watch_->forget(followed.number);

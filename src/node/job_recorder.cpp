@@ -8,9 +8,6 @@
 namespace sjoule {
 namespace {
 
-using std::chrono::floor;
-using std::chrono::milliseconds;
-
 constexpr std::size_t steps_in_snapshot = 1000;
 constexpr Duration between_full_readings = 60s;
 // Finer RAPL readings leak what a processor computes.
@@ -19,16 +16,6 @@ constexpr std::array energy_metric_by_part{Metric::cpu_joules, Metric::dram_joul
                                            Metric::rest_joules};
 
 }  // namespace
-
-WallTime ClockPair::date(MonoTime time) const {
-    return WallTime{floor<milliseconds>(time.time_since_epoch()) + wall_less_mono};
-}
-
-MonoTime ClockPair::mono(WallTime time) const { return MonoTime{time.time_since_epoch() - wall_less_mono}; }
-
-MonoTime ClockPair::next_multiple(MonoTime after, Duration step) const {
-    return after + step - (after.time_since_epoch() + wall_less_mono) % step;
-}
 
 JobRecorder::JobRecorder(JobAccount& account, const Hardware& hardware, ClockPair calendar, Duration interval)
     : account_{account},

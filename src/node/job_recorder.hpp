@@ -4,21 +4,12 @@
 #include <deque>
 #include <map>
 
+#include "node/clock_pair.hpp"
 #include "node/gpu_watch.hpp"
 #include "node/job_memory.hpp"
 #include "node/traffic_watch.hpp"
 
 namespace sjoule {
-
-// Dates monotonic times by the wall clock as it stood at one moment.
-struct ClockPair {
-    std::chrono::milliseconds wall_less_mono{};
-
-    [[nodiscard]] WallTime date(MonoTime time) const;
-    [[nodiscard]] MonoTime mono(WallTime time) const;
-    // The first time after `after` that the wall clock shows a multiple of `step`, as on every other node.
-    [[nodiscard]] MonoTime next_multiple(MonoTime after, Duration step) const;
-};
 
 // Builds one job's record on this node from its steps and its account in the ledger.
 class JobRecorder {

@@ -35,7 +35,7 @@ StepAccess local_step_access() {
     const auto open_probe = [](const HookEvent& start, int stepd) {
         if (stepd == 0) return make_cgroup_probe([] { return StepFolders{}; });
         // slurmd may mount hierarchies after we start.
-        const auto mounts = parse_cgroup_mounts(read_file("/proc/self/mountinfo").value_or(""));
+        const auto mounts = read_cgroup_mounts();
         return make_cgroup_probe([mounts, step = start.step, task = start.task_pid, stepd] {
             return locate_step(mounts, step, task, stepd);
         });

@@ -65,10 +65,7 @@ Result<Reading> BmcMeter::read() {
 }
 
 MeterInfo describe_bmc_meter(std::string name, std::string source, Duration interval) {
-    MeterInfo info;
-    info.name = std::move(name);
-    info.source = std::move(source);
-    info.part = Part::rest;
+    MeterInfo info = describe_node_meter(std::move(name), std::move(source));
     info.can_block = true;
     info.poll_every = interval;
     return info;

@@ -158,6 +158,8 @@ private:
 
 }  // namespace
 
+CgroupMounts read_cgroup_mounts() { return parse_cgroup_mounts(read_file("/proc/self/mountinfo").value_or("")); }
+
 std::unique_ptr<StepProbe> make_cgroup_probe(std::function<StepFolders()> locate) {
     return std::make_unique<CgroupProbe>(std::move(locate));
 }

@@ -9,6 +9,9 @@
 
 namespace sjoule {
 
+// As this process sees them now.
+CgroupMounts read_cgroup_mounts();
+
 // Reads a step from its cgroups, and from its processes where a controller is missing. A task
 // joins some v1 hierarchies only as it starts, so `locate` is asked again while any is missing.
 std::unique_ptr<StepProbe> make_cgroup_probe(std::function<StepFolders()> locate);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/text.hpp"
+#include "sensors/mounts.hpp"
 
 namespace sjoule {
 namespace {
@@ -41,20 +42,19 @@ std::string above(const std::string& folder) { return folder.substr(0, folder.rf
 
 CgroupMounts parse_cgroup_mounts(std::string_view mountinfo) {
     CgroupMounts mounts;
-    for (const auto line : split(mountinfo, '\n')) {
-        const auto fields = words(line);
-        const auto dash = std::find(fields.begin(), fields.end(), "-");
-        if (dash - fields.begin() < 5 || fields.end() - dash < 4) continue;
-        const CgroupMounts::Mount mount{std::string{fields[4]}, std::string{fields[3]}};
+    for (const auto text : split(mountinfo, '\n')) {
+        const auto line = parse_mount_line(text);
+        if (!line || line->options.empty()) continue;
+        const CgroupMounts::Mount mount{std::string{line->folder}, std::string{line->root}};
         // Containers add further mounts of a part of a hierarchy, so the widest wins.
         const auto offer = [&](std::optional<CgroupMounts::Mount>& best) {
             if (!best || mount.root.size() < best->root.size()) best = mount;
         };
-        if (dash[1] == "cgroup2") offer(mounts.unified);
-        if (dash[1] != "cgroup") continue;
-        if (lists(dash[3], "cpuacct")) offer(mounts.cpuacct);
-        if (lists(dash[3], "memory")) offer(mounts.memory);
-        if (lists(dash[3], "freezer")) offer(mounts.freezer);
+        if (line->type == "cgroup2") offer(mounts.unified);
+        if (line->type != "cgroup") continue;
+        if (lists(line->options, "cpuacct")) offer(mounts.cpuacct);
+        if (lists(line->options, "memory")) offer(mounts.memory);
+        if (lists(line->options, "freezer")) offer(mounts.freezer);
     }
     return mounts;
 }

@@ -51,11 +51,7 @@ void discover_cray_node(const Surroundings& surroundings, Discovery& found) {
         found.absent.push_back({"Cray", "there is no /sys/cray/pm_counters/energy", ""});
         return;
     }
-    MeterInfo info;
-    info.name = "cray-node";
-    info.source = "Cray";
-    info.part = Part::rest;
-    found.meters.push_back(std::make_shared<CrayCounter>(info, folder, "energy"));
+    found.meters.push_back(std::make_shared<CrayCounter>(describe_node_meter("cray-node", "Cray"), folder, "energy"));
 }
 
 void discover_cray_parts(const Surroundings& surroundings, Discovery& found) {
@@ -73,13 +69,8 @@ void discover_cray_parts(const Surroundings& surroundings, Discovery& found) {
             describe_cpu_meter("cray-cpu", "Cray", sockets, surroundings), folder, "cpu_energy"));
     }
     if (!memory_is_metered && counts("memory_energy")) {
-        MeterInfo info;
-        info.name = "cray-memory";
-        info.source = "Cray";
-        info.part = Part::dram;
-        assume_idle_watts(info, dram_idle_watts_per_socket(surroundings) * sockets,
-                          surroundings.power.dram_idle_watts.has_value());
-        found.meters.push_back(std::make_shared<CrayCounter>(info, folder, "memory_energy"));
+        found.meters.push_back(std::make_shared<CrayCounter>(
+            describe_dram_meter("cray-memory", "Cray", sockets, surroundings), folder, "memory_energy"));
     }
 }
 

@@ -97,10 +97,7 @@ void discover_acpi_node(const Surroundings& surroundings, Discovery& found) {
                                 ""});
         return;
     }
-    MeterInfo info;
-    info.name = "acpi";
-    info.source = "ACPI";
-    info.part = Part::rest;
+    MeterInfo info = describe_node_meter("acpi", "ACPI");
     // The firmware often asks the BMC.
     info.can_block = true;
     info.poll_every = 2s;

@@ -29,6 +29,15 @@ private:
     MeterInfo info_;
 };
 
+// Discovery gives it its baseline, and puts the other meters inside it.
+inline MeterInfo describe_node_meter(std::string name, std::string source) {
+    MeterInfo info;
+    info.name = std::move(name);
+    info.source = std::move(source);
+    info.part = Part::rest;
+    return info;
+}
+
 // What Slurm can give a job as one GPU: a board, a MIG slice, or one die of a card.
 struct GpuDevice {
     std::string uuid;

@@ -26,23 +26,29 @@ std::string unescaped(std::string_view text) {
 
 }  // namespace
 
+std::optional<MountLine> parse_mount_line(std::string_view line) {
+    const auto fields = words(line);
+    const auto dash = std::find(fields.begin(), fields.end(), "-");
+    if (dash - fields.begin() < 5 || fields.end() - dash < 2) return std::nullopt;
+    return MountLine{fields[2], fields[3], fields[4], dash[1], fields.end() - dash < 4 ? std::string_view{} : dash[3]};
+}
+
 Mounts parse_mounts(std::string_view mountinfo) {
     constexpr unsigned minor_bits = 20;
     Mounts mounts;
     std::map<std::uint32_t, std::size_t> root_sizes;
-    for (const auto line : split(mountinfo, '\n')) {
-        const auto fields = words(line);
-        const auto dash = std::find(fields.begin(), fields.end(), "-");
-        if (dash - fields.begin() < 5 || fields.end() - dash < 2) continue;
-        const auto numbers = split(fields[2], ':');
+    for (const auto text : split(mountinfo, '\n')) {
+        const auto line = parse_mount_line(text);
+        if (!line) continue;
+        const auto numbers = split(line->device, ':');
         const auto major = parse_integer<std::uint32_t>(numbers.front());
         const auto minor = parse_integer<std::uint32_t>(numbers.back());
         if (!major || !minor) continue;
         const std::uint32_t device = *major << minor_bits | *minor;
-        const auto [shortest, is_first] = root_sizes.try_emplace(device, fields[3].size());
-        if (!is_first && fields[3].size() >= shortest->second) continue;
-        shortest->second = fields[3].size();
-        mounts[device] = {unescaped(fields[4]), unescaped(dash[1])};
+        const auto [shortest, is_first] = root_sizes.try_emplace(device, line->root.size());
+        if (!is_first && line->root.size() >= shortest->second) continue;
+        shortest->second = line->root.size();
+        mounts[device] = {unescaped(line->folder), unescaped(line->type)};
     }
     return mounts;
 }

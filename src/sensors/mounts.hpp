@@ -7,6 +7,17 @@
 
 namespace sjoule {
 
+// One line of /proc/PID/mountinfo, in which a space is still written \040.
+struct MountLine {
+    std::string_view device;  // "0:40"
+    std::string_view root;    // The part of the file system that `folder` shows.
+    std::string_view folder;
+    std::string_view type;
+    std::string_view options;  // The file system's own.
+};
+
+std::optional<MountLine> parse_mount_line(std::string_view line);
+
 struct Mount {
     std::string folder;
     std::string type;

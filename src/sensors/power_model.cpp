@@ -21,6 +21,7 @@ constexpr std::array cpu_peak_watts_per_core{
     WattsByName{"XEON", 7}, WattsByName{"Ryzen", 8},        WattsByName{"Core(TM)", 8}};
 constexpr double unknown_cpu_peak_watts_per_core = 6;
 constexpr double cpu_idle_fraction = 0.3;
+constexpr double dram_idle_watts_per_socket = 8;
 
 template <std::size_t size>
 double look_up(const std::array<WattsByName, size>& table, const std::string& name, double otherwise) {
@@ -65,8 +66,7 @@ private:
     Microjoules counter_;
 };
 
-}  // namespace
-
+// For all of the node's sockets together.
 PowerRange cpu_power_range(const Surroundings& surroundings) {
     const auto sockets = static_cast<double>(surroundings.topology.cores_by_socket.size());
     const double per_core = look_up(cpu_peak_watts_per_core, surroundings.cpu.name, unknown_cpu_peak_watts_per_core);
@@ -77,9 +77,7 @@ PowerRange cpu_power_range(const Surroundings& surroundings) {
     return {socket.idle_watts * sockets, socket.peak_watts * sockets};
 }
 
-double dram_idle_watts_per_socket(const Surroundings& surroundings) {
-    return surroundings.power.dram_idle_watts.value_or(8);
-}
+}  // namespace
 
 PowerRange gpu_power_range(const GpuDevice& gpu, const PowerSettings& power) {
     return power_range_from(power.gpu_idle_watts, power.gpu_peak_watts, typical_gpu_power(gpu.model, gpu.limit_watts));
@@ -108,6 +106,16 @@ MeterInfo describe_cpu_meter(std::string name, std::string source, double socket
     const double share = sockets / static_cast<double>(surroundings.topology.cores_by_socket.size());
     assume_idle_watts(info, cpu_power_range(surroundings).idle_watts * share,
                       surroundings.power.cpu_idle_watts.has_value());
+    return info;
+}
+
+MeterInfo describe_dram_meter(std::string name, std::string source, double sockets, const Surroundings& surroundings) {
+    MeterInfo info;
+    info.name = std::move(name);
+    info.source = std::move(source);
+    info.part = Part::dram;
+    const auto configured = surroundings.power.dram_idle_watts;
+    assume_idle_watts(info, configured.value_or(dram_idle_watts_per_socket) * sockets, configured.has_value());
     return info;
 }
 

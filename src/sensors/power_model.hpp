@@ -7,16 +7,14 @@
 // Idle and peak watts by type of hardware: baselines for meters, and the estimate where there is none.
 namespace sjoule {
 
-// For all of the node's sockets together.
-PowerRange cpu_power_range(const Surroundings& surroundings);
-double dram_idle_watts_per_socket(const Surroundings& surroundings);
 PowerRange gpu_power_range(const GpuDevice& gpu, const PowerSettings& power);
 
 void assume_idle_watts(MeterInfo& meter, double watts, bool configured);
 // A GPU board's meter, with its baseline. `range` is the whole board's.
 MeterInfo describe_gpu_meter(const GpuDevice& gpu, std::string source, PowerRange range, const PowerSettings& power);
-// A meter of `sockets` whole sockets.
+// A meter of `sockets` whole sockets, or of their memory.
 MeterInfo describe_cpu_meter(std::string name, std::string source, double sockets, const Surroundings& surroundings);
+MeterInfo describe_dram_meter(std::string name, std::string source, double sockets, const Surroundings& surroundings);
 MeterInfo describe_module_meter(std::string source, std::size_t socket, const Surroundings& surroundings);
 
 // Adds a modelled CPU unless the CPU has a meter of its own. The ledger charges it only while no meter covers it.

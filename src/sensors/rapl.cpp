@@ -86,14 +86,10 @@ MeterInfo describe(const Zone& zone, const ZonesByPackage& packages, int package
     double alike = 0;
     for (const Zone& other : packages.at(package)) alike += other.part == zone.part ? 1 : 0;
     const std::size_t sockets = surroundings.topology.cores_by_socket.size();
-    MeterInfo info = describe_cpu_meter(zone.name, "RAPL", 1 / alike, surroundings);
-    info.part = zone.part;
-    if (zone.part == Part::dram) {
-        assume_idle_watts(info, dram_idle_watts_per_socket(surroundings) / alike,
-                          surroundings.power.dram_idle_watts.has_value());
-        // Some boards have the zone and never count in it.
-        info.unproven = true;
-    }
+    const bool is_dram = zone.part == Part::dram;
+    MeterInfo info = (is_dram ? describe_dram_meter : describe_cpu_meter)(zone.name, "RAPL", 1 / alike, surroundings);
+    // Some boards have a DRAM zone and never count in it.
+    info.unproven = is_dram;
     // A virtual machine's sockets need not be those that RAPL sees.
     if (packages.size() == sockets) {
         info.socket = static_cast<std::size_t>(std::distance(packages.begin(), packages.find(package)));

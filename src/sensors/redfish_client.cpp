@@ -4,8 +4,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cctype>
 
+#include "model/text.hpp"
 #include "system/shared_library.hpp"
 
 namespace sjoule::redfish {
@@ -70,8 +70,7 @@ tl::unexpected<BmcFault> status_fault(long status, const std::string& subject) {
 }  // namespace
 
 std::optional<std::string> origin_of(std::string_view url) {
-    std::string origin{url.substr(0, url.find('/', scheme.size()))};
-    for (char& each : origin) each = static_cast<char>(std::tolower(static_cast<unsigned char>(each)));
+    std::string origin = lower_case(url.substr(0, url.find('/', scheme.size())));
     if (origin.ends_with(":443")) origin.resize(origin.size() - 4);
     const bool plain =
         origin.starts_with(scheme) && origin.size() > scheme.size() &&

@@ -6,6 +6,7 @@
 
 #include "model/text.hpp"
 #include "model/units.hpp"
+#include "sensors/mounts.hpp"
 #include "system/file.hpp"
 
 namespace sjoule {
@@ -56,8 +57,8 @@ void add_nfs(const std::string& sysroot, std::vector<Traffic>& all) {
     const std::string mounts = read_file(sysroot + "/proc/self/mountinfo").value_or("");
     std::map<std::string_view, std::string_view> device_at;
     for (const auto whole : split(mounts, '\n')) {
-        if (const Words line = words(whole); line.size() > 4 && whole.find(" - nfs") != std::string_view::npos)
-            device_at[line[4]] = line[2];
+        if (const auto mount = parse_mount_line(whole); mount && mount->type.starts_with("nfs"))
+            device_at[mount->folder] = mount->device;
     }
     std::set<std::string_view> seen;
     std::string_view server;  // Empty in a block that is passed over.

@@ -10,27 +10,19 @@ namespace sjoule {
 namespace {
 
 Key wording_key(std::string name, std::string& into) {
-    return {
+    return checked_text_key(
         std::move(name),
         fmt::format("text in quotes whose only placeholders are {{{}}}", fmt::join(rules::placeholder_names, "}, {")),
-        [&into](const SettingValue& value) {
-            if (!value.text || !rules::is_valid_wording(*value.text)) return false;
-            into = *value.text;
-            return true;
-        }};
+        into, rules::is_valid_wording);
 }
 
 Key link_key(std::string name, std::string& into) {
-    return {std::move(name), "an address in quotes that starts with https:// or http:// and has no spaces",
-            [&into](const SettingValue& value) {
-                if (!value.text) return false;
-                const std::string& link = *value.text;
-                const bool web = link.starts_with("https://") || link.starts_with("http://");
-                if (!link.empty() && (!web || link.find(' ') != std::string::npos || printable(link) != link))
-                    return false;
-                into = link;
-                return true;
-            }};
+    return checked_text_key(
+        std::move(name), "an address in quotes that starts with https:// or http:// and has no spaces", into,
+        [](const std::string& link) {
+            return link.empty() ||
+                   (is_web_address(link) && link.find(' ') == std::string::npos && printable(link) == link);
+        });
 }
 
 }  // namespace

@@ -9,14 +9,6 @@
 namespace sjoule {
 namespace {
 
-Key range_key(std::string name, double& into, double least, double most) {
-    return {std::move(name), fmt::format("a number from {} to {}", least, most),
-            [&into, least, most](const SettingValue& value) {
-                into = value.number.value_or(-1);
-                return into >= least && into <= most;
-            }};
-}
-
 Key region_key(std::string& into) {
     return {"carbon.region", "a name in quotes, or a region's number", [&into](const SettingValue& value) {
                 into = value.integer ? std::to_string(*value.integer) : value.text.value_or("");
@@ -29,8 +21,7 @@ Key url_key(std::string& into) {
             [&into](const SettingValue& value) {
                 into = value.text.value_or("");
                 while (into.ends_with('/')) into.pop_back();
-                return (into.starts_with("https://") || into.starts_with("http://")) &&
-                       into.find('@') == std::string::npos;
+                return is_web_address(into) && into.find('@') == std::string::npos;
             }};
 }
 

@@ -21,33 +21,39 @@ Key key_of(std::string name, std::string expected, std::optional<T> SettingValue
 
 constexpr auto anything = [](const auto&) { return true; };
 
-auto from_zero_to(double most) {
-    return [most](double number) { return number >= 0 && number <= most; };
+auto between(double least, double most) {
+    return [least, most](double number) { return number >= least && number <= most; };
 }
 
 }  // namespace
 
+Key checked_text_key(std::string name, std::string expected, std::string& into,
+                     std::function<bool(const std::string&)> is_valid) {
+    return key_of(std::move(name), std::move(expected), &SettingValue::text, into, std::move(is_valid));
+}
+
 Key text_key(std::string name, std::string& into) {
-    return key_of(std::move(name), "text in quotes", &SettingValue::text, into, anything);
+    return checked_text_key(std::move(name), "text in quotes", into, anything);
 }
 
 Key path_key(std::string name, std::string& into) {
-    return key_of(std::move(name), "a path in quotes that starts with /", &SettingValue::text, into,
-                  [](const std::string& text) { return text.starts_with('/'); });
+    return checked_text_key(std::move(name), "a path in quotes that starts with /", into,
+                            [](const std::string& text) { return text.starts_with('/'); });
 }
 
 Key https_key(std::string name, std::string& into) {
-    return key_of(std::move(name), "an address in quotes that starts with https:// and holds no login",
-                  &SettingValue::text, into, [](const std::string& text) {
-                      return text.empty() || (text.starts_with("https://") && text.find('@') == std::string::npos);
-                  });
+    return checked_text_key(std::move(name), "an address in quotes that starts with https:// and holds no login", into,
+                            [](const std::string& text) {
+                                return text.empty() ||
+                                       (text.starts_with("https://") && text.find('@') == std::string::npos);
+                            });
 }
 
 Key choice_key(std::string name, std::string& into, const std::vector<std::string>& choices) {
-    return key_of(std::move(name), fmt::format(R"(one of "{}")", fmt::join(choices, R"(", ")")), &SettingValue::text,
-                  into, [choices](const std::string& text) {
-                      return std::find(choices.begin(), choices.end(), text) != choices.end();
-                  });
+    return checked_text_key(std::move(name), fmt::format(R"(one of "{}")", fmt::join(choices, R"(", ")")), into,
+                            [choices](const std::string& text) {
+                                return std::find(choices.begin(), choices.end(), text) != choices.end();
+                            });
 }
 
 Key switch_key(std::string name, bool& into) {
@@ -65,16 +71,18 @@ Key integer_key(std::string name, int& into, int most) {
 
 Key number_key(std::string name, std::optional<double>& into, double most) {
     return key_of(std::move(name), fmt::format("a number from 0 to {}", most), &SettingValue::number, into,
-                  from_zero_to(most));
+                  between(0, most));
 }
 
-Key number_key(std::string name, double& into, double most) {
-    return key_of(std::move(name), fmt::format("a number from 0 to {}", most), &SettingValue::number, into,
-                  from_zero_to(most));
+Key number_key(std::string name, double& into, double most) { return range_key(std::move(name), into, 0, most); }
+
+Key range_key(std::string name, double& into, double least, double most) {
+    return key_of(std::move(name), fmt::format("a number from {} to {}", least, most), &SettingValue::number, into,
+                  between(least, most));
 }
 
 Key watts_key(std::string name, std::optional<double>& into) {
-    return key_of(std::move(name), "watts as a number from 0 to 5000", &SettingValue::number, into, from_zero_to(5000));
+    return key_of(std::move(name), "watts as a number from 0 to 5000", &SettingValue::number, into, between(0, 5000));
 }
 
 Key duration_key(std::string name, std::chrono::seconds& into, const std::string& longest) {
@@ -87,5 +95,7 @@ Key duration_key(std::string name, std::chrono::seconds& into, const std::string
                 return !bare && into.count() >= 1 && into <= most;
             }};
 }
+
+bool is_web_address(std::string_view text) { return text.starts_with("https://") || text.starts_with("http://"); }
 
 }  // namespace sjoule

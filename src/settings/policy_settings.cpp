@@ -44,13 +44,6 @@ Key wait_key(const std::string& name, std::chrono::seconds& into) {
     return key;
 }
 
-Key checked_text_key(std::string name, std::string expected, std::string& into, auto is_valid) {
-    return {std::move(name), std::move(expected), [&into, is_valid](const SettingValue& value) {
-                into = value.text.value_or("");
-                return value.text && is_valid(into);
-            }};
-}
-
 Key date_key(std::string name, std::optional<WallTime>& into) {
     return {std::move(name), R"(a date such as "2027-03-01", or a time such as "2027-03-01T08:00:00Z")",
             [&into](const SettingValue& value) {
@@ -150,9 +143,7 @@ std::vector<Key> mail_keys(MailSettings& mail) {
         list_key("mail.admins", mail.admins),
         text_key("mail.contact", mail.contact),
         checked_text_key("mail.webhook", "an address in quotes that starts with https:// or http://", mail.webhook,
-                         [](const std::string& text) {
-                             return text.empty() || text.starts_with("https://") || text.starts_with("http://");
-                         }),
+                         [](const std::string& text) { return text.empty() || is_web_address(text); }),
         duration_key("mail.digest_interval", mail.digest_interval, "7d"),
         switch_key("mail.weekly_advice", mail.weekly_advice),
         template_key("mail.warning.subject", &MailTemplates::subject,

@@ -9,6 +9,7 @@
 #include "model/result.hpp"
 #include "model/site.hpp"
 #include "model/units.hpp"
+#include "settings/default_paths.hpp"
 
 // Every setting and its default. docs/settings.md says what each means.
 namespace sjoule {
@@ -53,7 +54,7 @@ struct MetricsSettings {
 struct AgentSettings {
     std::string node;
     int cores = 0;
-    std::string run_dir = "/run/sjoule";
+    std::string run_dir = default_run_dir;
     std::string spool = "/var/lib/sjoule/spool";
     int spool_mib = 64;
 };

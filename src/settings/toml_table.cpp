@@ -6,6 +6,7 @@
 #include <numeric>
 #include <sstream>
 
+#include "settings/default_paths.hpp"
 #include "system/file.hpp"
 
 namespace sjoule {
@@ -91,7 +92,7 @@ Result<> apply_table(const toml::table& root, const std::vector<Key>& keys, cons
     return {};
 }
 
-std::string site_settings_path() { return environment("SJOULE_CONFIG").value_or("/etc/sjoule/sjoule.toml"); }
+std::string site_settings_path() { return environment("SJOULE_CONFIG").value_or(default_settings_file); }
 
 Result<std::vector<std::string>> site_settings_files() {
     const std::string path = site_settings_path();
