@@ -1,4 +1,4 @@
-layer(hub hub agents allowances api carbon_api energy_counters grid_keeper history_api history_keeper lookup metrics policy_api policy_keeper portal
+layer(hub hub agents allowances api carbon_api energy_counters grid_keeper history_api history_keeper lookup metrics policy_api policy_harm policy_keeper portal
       portal_views post retention_keeper rule_book shift_keeper sign_in slurm_watch store_commands weekly_advice writer
       USES grid service_store policy_settings portal_pages slurm)
 set_property(SOURCE metrics.cpp PROPERTY COMPILE_DEFINITIONS SJOULE_VERSION="${PROJECT_VERSION}")

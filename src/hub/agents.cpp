@@ -211,9 +211,8 @@ void Agents::send_questions(const std::shared_ptr<Inquiry>& inquiry, JobRequest 
     }
     const std::string question = encode(FromHub{Question{number, request}});
     // Nodes may not know a job's account, so a coordinator is checked only against the answer.
-    const bool may_see_others = viewer.admin || !viewer.coordinated_accounts.empty();
     const auto wanted = [&](const JobIdentity& job) {
-        return request.names(job) && (may_see_others || job.uid == viewer.uid);
+        return request.names(job) && (viewer.sees_others() || job.uid == viewer.uid);
     };
     std::size_t asked = 0;
     for (const Session* session : holders_of(request)) {

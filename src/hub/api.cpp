@@ -34,11 +34,7 @@ HttpReply page_of(const Table& rows, const HttpRequest& http, const std::string&
     return reply;
 }
 
-HttpReply reply_of(Answered<HttpReply> answer) {
-    return answer ? std::move(*answer) : refuse(answer.error().status, answer.error().message);
-}
-
-constexpr auto as_json = [](const auto& answer) { return HttpReply{ok, render_json(answer)}; };
+HttpReply reply_of(Answered<HttpReply> answer) { return answer ? std::move(*answer) : refuse(answer.error()); }
 
 }  // namespace
 
@@ -117,8 +113,7 @@ Answered<HttpReply> Api::route(const HttpRequest& request, const Viewer& viewer)
 
 HttpReply Api::metrics() {
     auto text = metrics_.text();
-    return text ? HttpReply{ok, std::move(*text), prometheus_content_type}
-                : refuse(text.error().status, text.error().message);
+    return text ? HttpReply{ok, std::move(*text), prometheus_content_type} : refuse(text.error());
 }
 
 HttpReply Api::make_link(const HttpRequest& http, const Viewer& viewer) {
@@ -128,7 +123,7 @@ HttpReply Api::make_link(const HttpRequest& http, const Viewer& viewer) {
                       "this site has turned the portal off. For a job's page: jobgraph -j JOB --format html");
     const auto job = http.argument("job");
     const auto id = parse_job_id(job.value_or(""));
-    if (job && !id) return refuse(bad_request, "job must be an id such as 123, 123_4 or 123+1.");
+    if (job && !id) return refuse(bad_request, not_a_job_id);
     const std::string token = sign_ins_.make_link(viewer.uid, id ? "/jobs/" + to_string(*id) : "/jobs", mono_now());
     return as_json(Table{
         {"url", "expires"},
@@ -154,19 +149,18 @@ Answered<HttpReply> Api::job(std::string_view rest_of_path, const HttpRequest& h
 Answered<HttpReply> Api::load(const HttpRequest& http, const Viewer& viewer) {
     const auto job = http.argument("job");
     const auto id = parse_job_id(job.value_or(""));
-    if (job && !id) return refused(bad_request, "job must be an id such as 123, 123_4 or 123+1.");
+    if (job && !id) return refused(bad_request, not_a_job_id);
     const auto after = parse_integer<RawJobId>(http.argument("after").value_or("0"));
     if (!after) return refused(bad_request, "after must be the `next` of a page");
     return page_in(http).and_then([&](const NodePage& page) {
-        const std::size_t most = page.most == 0 ? most_loads_on_a_page : std::min(page.most, most_loads_on_a_page);
-        return lookup_.loads({id, *after, most}, viewer).map(as_json);
+        return lookup_.loads({id, *after, at_most(page.most, most_loads_on_a_page)}, viewer).map(as_json);
     });
 }
 
 Answered<HttpReply> Api::nodes(const HttpRequest& http, const Viewer& viewer) {
     const auto until = http.time_argument("until", wall_now());
     const auto since = http.time_argument("since", until.value_or(WallTime{}) - 24h);
-    if (!since || !until) return refused(bad_request, "since and until must be times such as 2026-01-31T14:00:00Z");
+    if (!since || !until) return refused(bad_request, not_a_period);
     if (*since > *until)
         return refused(bad_request, "the period ends before it begins. Give a --since before --until, and before now.");
     const auto page = page_in(http);

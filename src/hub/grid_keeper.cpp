@@ -36,8 +36,8 @@ GridKeeper::GridKeeper(const Settings& settings, std::string token, Writer& writ
     FetchedPeriod fetched{now, now};
     std::ignore = writer_.submit_and_wait([&](StoreWriter& store) {
         forecast_ = store.intensities(source_, now, WallTime::max());
-        fetched = {parse_timestamp(store.fact("fetched_since " + source_).value_or("")).value_or(now),
-                   parse_timestamp(store.fact("fetched_until " + source_).value_or("")).value_or(now)};
+        fetched = {store.time_fact("fetched_since " + source_).value_or(now),
+                   store.time_fact("fetched_until " + source_).value_or(now)};
     });
     if (const GridService* service = service_of(carbon_)) errands_.emplace(*service, carbon_.refresh, fetched);
     rounds_.emplace(std::min<Duration>(settings.slurm.refresh, 20s),
@@ -90,8 +90,8 @@ Result<> GridKeeper::store(const IntensitySlots& slots, bool has_forecast) {
         store.add_intensities(source_, slots);
         if (has_forecast) store.add_forecast(source_, now, ahead_of(slots, now, now + longest_forecast));
         if (!errands_) return;
-        store.set_fact("fetched_since " + source_, format_timestamp(errands_->fetched().since));
-        store.set_fact("fetched_until " + source_, format_timestamp(errands_->fetched().until));
+        store.set_fact("fetched_since " + source_, errands_->fetched().since);
+        store.set_fact("fetched_until " + source_, errands_->fetched().until);
     });
     if (!written) return written;
     const std::scoped_lock lock{mutex_};

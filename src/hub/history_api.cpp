@@ -17,8 +17,6 @@ namespace {
 constexpr std::size_t most_jobs_on_a_page = 2000;
 constexpr std::size_t most_rows_in_a_list = 100'000;
 
-std::size_t at_most(std::size_t wanted, std::size_t most) { return wanted == 0 ? most : std::min(wanted, most); }
-
 std::string job_page(const JobSource& source, HistoryQuery query, const Viewer& viewer) {
     query.most_jobs = at_most(query.most_jobs, most_jobs_on_a_page);
     const JobPage page = page_of_jobs(source, query, viewer);
@@ -74,7 +72,7 @@ HttpReply accept_import(const HttpRequest& http, Writer& writer, const Settings&
         }
         settle_summaries(store, settings, wall_now(), static_cast<int>(history.jobs.size()));
     });
-    if (!written) return refuse(unavailable, "the hub cannot write its store. Its log says why.");
+    if (!written) return refuse(unavailable, cannot_write_store);
     return {ok, render_json(Table{{"added", "updated", "unchanged", "measured", "other_time_zone", "other_clusters"},
                                   {{counts.added, counts.updated, counts.unchanged, counts.measured,
                                     counts.other_time_zone, of_other_clusters}}})};

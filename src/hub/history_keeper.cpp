@@ -1,6 +1,5 @@
 #include "hub/history_keeper.hpp"
 
-#include "model/timestamp.hpp"
 #include "service/import.hpp"
 #include "service/store_source.hpp"
 #include "system/clock.hpp"
@@ -71,8 +70,8 @@ Result<> HistoryKeeper::catch_up(bool recent_is_due) {
     WallTime since = now - longest_period;
     WallTime until = since;
     auto read = writer_.submit_and_wait([&](StoreWriter& store) {
-        since = parse_timestamp(store.fact(since_fact).value_or("")).value_or(since);
-        until = std::min(now, parse_timestamp(store.fact(until_fact).value_or("")).value_or(until));
+        since = store.time_fact(since_fact).value_or(since);
+        until = std::min(now, store.time_fact(until_fact).value_or(until));
     });
     if (!read) return read;
 
@@ -90,8 +89,8 @@ Result<> HistoryKeeper::catch_up(bool recent_is_due) {
     }
     if (!read || looks_until_trusted_ > 1) return read;
     return writer_.submit_and_wait([&](StoreWriter& store) {
-        store.set_fact(since_fact, format_timestamp(since));
-        store.set_fact(until_fact, format_timestamp(until));
+        store.set_fact(since_fact, since);
+        store.set_fact(until_fact, until);
     });
 }
 

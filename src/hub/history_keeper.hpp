@@ -29,8 +29,7 @@ private:
     SlurmClient slurm_;
     FaultLog fault_;
     // After an outage, slurmctld's backlog reaches slurmdbd only once that answers again. So the first good look does
-    // not
-    // count, and the next one covers the same time.
+    // not count, and the next one covers the same time.
     int looks_until_trusted_ = 0;
     mutable std::mutex mutex_;
     Partitions partitions_;

@@ -41,46 +41,6 @@ tl::unexpected<Refusal> not_running(const JobId& asked, const JobFacts& job) {
                                        id, job.state ? " (" + *job.state + ")" : ""));
 }
 
-bool is_named(const JobId& id, RawJobId raw_id, const std::optional<JobId>& alias) {
-    if (id.kind != JobId::Kind::plain) return alias == id;
-    return raw_id == id.number || (alias && alias->number == id.number);
-}
-
-// Each is a job with the raw ids of all its components. `running` are those that the nodes hold.
-std::vector<JobRequest> jobs_on_page(const StoreReader& store, const LoadQuery& query, const Viewer& viewer,
-                                     std::set<RawJobId> running, Text& next) {
-    const bool one_part = query.id && query.id->kind != JobId::Kind::plain;
-    const auto number = query.id ? std::optional{query.id->number} : std::nullopt;
-    running.merge(one_part ? store.raw_ids({*query.id, {}, {}, false}) : store.running_jobs(number, viewer.uid));
-    std::vector<JobRequest> jobs;
-    RawJobId last = 0;
-    while (!running.empty() && !next) {
-        const RawJobId raw_id = running.extract(running.begin()).value();
-        const JobId id = one_part && query.id->kind == JobId::Kind::component ? *query.id : JobId{raw_id};
-        const auto components = store.raw_ids({id, {}, {}, false});
-        for (const RawJobId component : components) running.erase(component);
-        if (raw_id <= query.after) continue;
-        if (jobs.size() == query.most) {
-            next = std::to_string(last);
-        } else {
-            jobs.push_back({id, {}, {components.begin(), components.end()}, false});
-        }
-        last = raw_id;
-    }
-    return jobs;
-}
-
-// A node that answered for other jobs has said nothing of this one.
-LiveParts parts_of(const LiveParts& all, const JobRequest& request) {
-    LiveParts own;
-    for (const UsageUpdate& update : all.updates) {
-        if (!request.names(update.usage.identity)) continue;
-        own.answered.insert(update.usage.node);
-        own.updates.push_back(update);
-    }
-    return own;
-}
-
 }  // namespace
 
 Lookup::Lookup(const Settings& settings, Agents& agents, SlurmKnowledge slurm)
@@ -151,10 +111,7 @@ Answered<PageOfSeries> Lookup::series(const JobRequest& request, const Viewer& v
 
 Answered<PageOfLoads> Lookup::loads(const LoadQuery& query, const Viewer& viewer) {
     // A new job is known to its nodes first, and one on silent nodes only to Slurm.
-    std::set<RawJobId> running;
-    for (const JobIdentity& job : agents_.holdings(usual_patience)) {
-        if (query.id ? is_named(*query.id, job.raw_id, job.alias) : job.uid == viewer.uid) running.insert(job.raw_id);
-    }
+    std::set<RawJobId> running = wanted_of(agents_.holdings(usual_patience), query, viewer);
     std::vector<JobRequest> wanted;
     PageOfLoads page;
     const auto listed = from_store(

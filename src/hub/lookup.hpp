@@ -6,6 +6,7 @@
 #include "hub/refusal.hpp"
 #include "model/finding.hpp"
 #include "service/job_source.hpp"
+#include "service/running_jobs.hpp"
 
 namespace sjoule {
 
@@ -14,12 +15,6 @@ struct SlurmKnowledge {
     std::function<std::set<std::string>(const std::string& login)> accounts_coordinated_by;
     std::function<Findings()> health;
     std::function<Site()> site;
-};
-
-struct LoadQuery {
-    std::optional<JobId> id;  // Without one, the viewer's own. An array's number names its tasks.
-    RawJobId after = 0;
-    std::size_t most = 0;
 };
 
 // Answers from the store and the nodes, as far as a viewer may know them, for the API, the portal and the metrics

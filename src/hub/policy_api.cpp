@@ -6,7 +6,6 @@
 
 #include "hub/post.hpp"
 #include "model/duration.hpp"
-#include "model/quantities.hpp"
 #include "model/text.hpp"
 #include "model/timestamp.hpp"
 #include "policy/wording.hpp"
@@ -53,20 +52,6 @@ Answered<std::vector<double>> thresholds_in(const std::string& list, const Polic
                                             is_watts ? "in watts" : "a share such as 0.1"));
 }
 
-std::string evidence_by_hand(const PolicyStanding& figures, const Attempt& attempt, const SiteSettings& site) {
-    std::string text = fmt::format("An admin asks you to look at this job, which has run for {}.",
-                                   format_duration(figures.elapsed_seconds.value_or(0)));
-    if (figures.gpu_mean_watts)
-        text += fmt::format(" Its power per GPU has been {:g} W on average. The threshold is {:g} W.",
-                            *figures.gpu_mean_watts, site.gpu_threshold_watts);
-    Duration cpu_time{};
-    for (const NodeUsage& part : attempt.parts) cpu_time += part.consumption.cpu_time.value_or(Duration{});
-    const double held = figures.elapsed_seconds.value_or(0) * attempt.identity.cpus.value_or(0);
-    if (held > 0 && figures.gpus.value_or(0) == 0)
-        text += fmt::format(" Its CPU use has been {:.0f}%.", 100 * to_seconds(cpu_time) / held);
-    return text;
-}
-
 }  // namespace
 
 Answered<PolicyStatus> PolicyApi::status(const Viewer& viewer) {
@@ -99,7 +84,7 @@ Answered<PolicyLogPage> PolicyApi::log(const HttpRequest& http, const Viewer& vi
             bad_request,
             "job is an id, since and until are times such as 2026-01-31T14:00:00Z, and limit and after are numbers.");
     }
-    if (question.most == 0 || question.most > most_rows_on_a_page) question.most = most_rows_on_a_page;
+    question.most = at_most(question.most, most_rows_on_a_page);
     PolicyLogPage page;
     return lookup_
         .scan([&](const JobSource&, const StoreReader& store) { page = read_policy_log(store, question, viewer); })
@@ -108,7 +93,6 @@ Answered<PolicyLogPage> PolicyApi::log(const HttpRequest& http, const Viewer& vi
 
 Answered<HttpReply> PolicyApi::read(const HttpRequest& http, const Viewer& viewer) {
     const std::string name = http.path.substr(policy_routes.size());
-    const auto as_json = [](const auto& answer) { return HttpReply{ok, render_json(answer)}; };
     if (name == "status") return status(viewer).map(as_json);
     if (name == "log") return log(http, viewer).map(as_json);
     return refused(wrong_method, "of the policy's routes, only status and log take a GET.");
@@ -142,7 +126,7 @@ Answered<HttpReply> PolicyApi::replay(const HttpRequest& http) {
         lookup_.read([&](const StoreReader& store) { whole_since = store.series_horizons().thinned_until; });
     question.since = std::max(question.since, whole_since);
     if (!take(http, "since", question.since, parse_timestamp) || !take(http, "until", question.until, parse_timestamp))
-        return refused(bad_request, "since and until must be times such as 2026-01-31T14:00:00Z");
+        return refused(bad_request, not_a_period);
     if (read && question.since < whole_since) {
         return refused(bad_request,
                        fmt::format("a replay needs whole series, and the hub has thinned those from before "
@@ -160,18 +144,9 @@ Answered<HttpReply> PolicyApi::replay(const HttpRequest& http) {
 // One of those that the id names.
 Answered<Attempt> PolicyApi::unended_attempt(const HttpRequest& http, bool must_run) {
     const auto id = parse_job_id(http.argument("job").value_or(""));
-    if (!id) return refused(bad_request, "job must be an id such as 123, 123_4 or 123+1.");
+    if (!id) return refused(bad_request, not_a_job_id);
     std::vector<Attempt> found;
-    const auto read = lookup_.read([&](const StoreReader& store) {
-        std::set<RawJobId> raw_ids = store.raw_ids({*id, {}, {}, false});
-        if (id->kind == JobId::Kind::plain) raw_ids.merge(store.running_jobs(id->number, 0));
-        for (const RawJobId raw_id : raw_ids) {
-            for (Attempt& attempt : bind_attempts(store.slurm_jobs(raw_id), store.usages(raw_id, false))) {
-                if (attempt.slurm && !is_final_state(attempt.slurm->state) && (!must_run || attempt.slurm->start))
-                    found.push_back(std::move(attempt));
-            }
-        }
-    });
+    const auto read = lookup_.read([&](const StoreReader& store) { found = unended_attempts(store, *id, must_run); });
     if (!read) return refused(unavailable, read.error().message);
     if (found.empty())
         return refused(not_found, fmt::format("job {} is not {}, as far as the hub has heard from Slurm.",
@@ -231,10 +206,9 @@ Answered<HttpReply> PolicyApi::act(const HttpRequest& http, const Viewer& viewer
     if (name != "notify" && action < PolicyAction::exempt)
         return refused(not_found, "the policy's routes that take a POST are replay, notify, exempt, pause and resume.");
     Answered<PolicyRecord> record = PolicyRecord{wall_now(), *action};
-    record->by = viewer.login.empty() ? fmt::format("uid {}", viewer.uid) : viewer.login;
+    record->by = viewer.name();
     if (const auto message = http.argument("message")) record->evidence = printable(*message);
-    if (action == PolicyAction::pause)
-        record->outcome = "The policy is in noop until an admin runs: sjoule policy resume";
+    if (action == PolicyAction::pause) record->outcome = outcome_of_a_pause;
     if (action == PolicyAction::resume)
         record->outcome = "The policy is in force. A job that was spared meanwhile is warned anew.";
     if (action == PolicyAction::warn) record = notify(http, *record);
@@ -244,7 +218,7 @@ Answered<HttpReply> PolicyApi::act(const HttpRequest& http, const Viewer& viewer
         if (action == PolicyAction::resume && store.policy_pause()) store.forget_contacts(Contact::cancelled);
         store.add(*record);
     });
-    if (!written) return refused(unavailable, "the hub cannot write its store. Its log says why.");
+    if (!written) return refused(unavailable, cannot_write_store);
     if (const auto called = call_webhook(rules_.policy().mail, settings_.slurm.cluster, {*record}); !called)
         log_line(called.error().message);
     return HttpReply{ok, render_json(PolicyLogPage{{*record}, {}})};

@@ -46,7 +46,7 @@ std::optional<HttpReply> asset_at(std::string_view path) {
 }
 
 HttpReply refusal_page(const Visit& visit, Refusal refusal) {
-    if (visit.path.starts_with("/api/")) return refuse(refusal.status, refusal.message);
+    if (visit.path.starts_with("/api/")) return refuse(refusal);
     const std::map<unsigned, const char*> titles{
         {unauthorized, "Sign in"}, {forbidden, "Not yours to see"}, {not_found, "Not found"}};
     const auto title = titles.find(refusal.status);
@@ -101,9 +101,9 @@ HttpReply Portal::answer(const HttpRequest& request, Visit& visit) {
     const auto uid = identify(request, visit);
     if (!uid) return refusal_page(visit, uid.error());
     const Viewer viewer = lookup_.viewer_of(*uid);
-    visit.login = viewer.login.empty() ? fmt::format("uid {}", *uid) : viewer.login;
+    visit.login = viewer.name();
     visit.admin = viewer.admin;
-    visit.sees_others = viewer.admin || !viewer.coordinated_accounts.empty();
+    visit.sees_others = viewer.sees_others();
     if (request.path.starts_with("/api/")) return api_.read(request, viewer);
     if (request.path.size() <= 1) return redirect(base_ + "/jobs");
     auto page = api_.allowances().admit(viewer.uid, Allowances::Kind::totals).and_then([&](const Allowances::Place&) {

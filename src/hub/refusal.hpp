@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+
 #include "render/json.hpp"
 #include "wire/http.hpp"
 
@@ -30,5 +32,19 @@ inline tl::unexpected<Refusal> refused(unsigned status, std::string message) {
 }
 
 inline HttpReply refuse(unsigned status, const std::string& message) { return {status, render_json(Error{message})}; }
+
+inline HttpReply refuse(const Refusal& refusal) { return refuse(refusal.status, refusal.message); }
+
+constexpr auto as_json = [](const auto& answer) { return HttpReply{ok, render_json(answer)}; };
+
+// The refusals that several routes give.
+constexpr const char* not_a_job_id = "job must be an id such as 123, 123_4 or 123+1.";
+constexpr const char* not_a_period = "since and until must be times such as 2026-01-31T14:00:00Z";
+constexpr const char* cannot_write_store = "the hub cannot write its store. Its log says why.";
+
+// How much a reply holds, for a `limit` of which 0 asks for the most.
+constexpr std::size_t at_most(std::size_t wanted, std::size_t most) {
+    return wanted == 0 ? most : std::min(wanted, most);
+}
 
 }  // namespace sjoule

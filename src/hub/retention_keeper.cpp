@@ -1,16 +1,15 @@
 #include "hub/retention_keeper.hpp"
 
-#include "model/timestamp.hpp"
 #include "system/clock.hpp"
 
 namespace sjoule {
 
 WallTime advance_retention_clock(StoreWriter& store, WallTime now, Duration most_advance) {
     constexpr const char* fact = "retention_clock";
-    const WallTime before = parse_timestamp(store.fact(fact).value_or("")).value_or(now);
+    const WallTime before = store.time_fact(fact).value_or(now);
     now = std::min(now, before + std::chrono::ceil<std::chrono::seconds>(most_advance));
     // A clock that is years behind for a moment must not take years to make up.
-    store.set_fact(fact, format_timestamp(std::max(before, now)));
+    store.set_fact(fact, std::max(before, now));
     return now;
 }
 

@@ -79,8 +79,7 @@ void SignIns::end(std::string_view session) {
 
 std::string portal_address(const PortalSettings& settings) {
     if (!settings.url.empty()) return settings.url.substr(0, settings.url.find_last_not_of('/') + 1);
-    const bool is_ipv6 = settings.listen.find(':') != std::string::npos;
-    return fmt::format("http://{}:{}", is_ipv6 ? "[" + settings.listen + "]" : settings.listen, settings.port);
+    return "http://" + host_and_port(settings.listen, settings.port);
 }
 
 Result<> check_portal(const PortalSettings& settings) {

@@ -7,14 +7,7 @@
 namespace sjoule {
 
 constexpr unsigned rounds_between_coordinator_checks = 10;
-constexpr Duration longest_pause = 15min;
 constexpr Duration patience_with_squeue = 5min;
-
-Duration pause_after_look(Duration refresh, std::size_t jobs, Duration took) {
-    const Duration for_size = static_cast<std::int64_t>(jobs) * 6ms;
-    const Duration for_slowness = 10 * (took - 10s);
-    return std::max(refresh, std::min(std::max(for_size, for_slowness), longest_pause));
-}
 
 SlurmWatch::SlurmWatch(const SlurmSettings& settings, Writer& writer, AfterLook after_look)
     : slurm_{settings},

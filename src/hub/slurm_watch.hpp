@@ -7,9 +7,6 @@
 
 namespace sjoule {
 
-// How long the hub leaves Slurm alone after a look at its queue: longer than `refresh` if that was large or slow.
-Duration pause_after_look(Duration refresh, std::size_t jobs, Duration took);
-
 // Keeps Slurm's facts in the store, on a thread of its own. Each round asks the controller once
 // about all jobs, and accounting once about any that left the queue without a verdict.
 class SlurmWatch {

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "model/text.hpp"
+#include "policy/wording.hpp"
 #include "store/backup.hpp"
 #include "system/clock.hpp"
 #include "system/file.hpp"
@@ -19,7 +20,7 @@ void hold_back_policy(StoreWriter& store) {
     PolicyRecord record{wall_now(), PolicyAction::pause};
     record.by = "sjoule-hub restore";
     record.evidence = "The store was restored from a backup, which lacks any later exemptions.";
-    record.outcome = "The policy is in noop until an admin runs: sjoule policy resume";
+    record.outcome = outcome_of_a_pause;
     store.add(record);
 }
 

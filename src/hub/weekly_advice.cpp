@@ -3,8 +3,6 @@
 #include <fmt/core.h>
 
 #include "hub/post.hpp"
-#include "model/text.hpp"
-#include "model/timestamp.hpp"
 #include "render/advice_text.hpp"
 #include "service/answers.hpp"
 #include "system/clock.hpp"
@@ -40,21 +38,17 @@ void WeeklyAdvice::serve() {
     const WallTime now = wall_now();
     std::optional<std::vector<Habit>> habits;
     const auto read = lookup_.scan([&](const JobSource& source, const StoreReader& store) {
-        if (parse_timestamp(store.fact(sent_fact).value_or("")) > now - week) return;
+        if (store.time_fact(sent_fact) > now - week) return;
         HistoryQuery query;
         query.filter.period.since = now - week;
         habits = find_habits(source, query, Viewer::root(), false);
     });
     // It is marked first, since advice that is lost to a restart does less harm than advice that comes twice.
-    if (!read || !habits ||
-        !writer_.submit_and_wait([&](StoreWriter& store) { store.set_fact(sent_fact, format_timestamp(now)); }))
+    if (!read || !habits || !writer_.submit_and_wait([&](StoreWriter& store) { store.set_fact(sent_fact, now); }))
         return;
     for (const auto& [user, text] : advice_by_user(*habits)) {
         if (stopping_) return;
-        const Letter letter{fmt::format("[{}] Advice on your jobs of the last week",
-                                        settings_.slurm.cluster.empty() ? "sjoule" : settings_.slurm.cluster),
-                            fmt::format("Hello {},\n\n{}For the latest: sjoule advise\nQuestions go to {}.\n",
-                                        printable(user), text, mail.contact)};
+        const Letter letter = advice_letter(user, text, mail, settings_.slurm.cluster);
         if (const auto sent = send_letter(mail, user, letter); !sent) log_line(sent.error().message);
     }
 }

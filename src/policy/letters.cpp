@@ -53,11 +53,13 @@ std::string headline_of(const std::vector<Warning>& warnings) {
                             : "Warning: " + jobs_in(enforced) + " will be cancelled for poor use of the hardware";
 }
 
+std::string name_in_subject(const std::string& cluster) { return cluster.empty() ? "sjoule" : cluster; }
+
 Values letter_values(const std::vector<Warning>& warnings, const MailSettings& mail, const std::string& cluster) {
     return {{"user", warnings.empty() ? "" : printable(warnings.front().record.user.value_or(""))},
             {"jobs", jobs_in(warnings)},
             {"headline", headline_of(warnings)},
-            {"cluster", cluster.empty() ? "sjoule" : cluster},
+            {"cluster", name_in_subject(cluster)},
             {"contact", mail.contact}};
 }
 
@@ -118,6 +120,22 @@ Letter warning_letter(const std::vector<Warning>& warnings, const MailSettings& 
     const std::string subject = filled(mail.warning.subject, values).value_or("");
     values["details"] = details.substr(0, details.find_last_not_of('\n') + 1) + '\n';
     return {subject, filled(mail.warning.body, values).value_or("")};
+}
+
+Letter pause_letter(const PolicyRecord& pause, const std::string& cluster) {
+    return {"[" + cluster + "] sjoule has stopped cancelling jobs",
+            pause.evidence.value_or("") +
+                " So many at once suggests a fault of the site's, such as stalled storage.\n\n"
+                "To see the jobs: sjoule policy status\nIf they truly are idle, raise "
+                "policy.max_users_per_hour before you resume.\n" +
+                pause.outcome.value_or("") + "\n"};
+}
+
+Letter advice_letter(const std::string& user, const std::string& advice, const MailSettings& mail,
+                     const std::string& cluster) {
+    return {fmt::format("[{}] Advice on your jobs of the last week", name_in_subject(cluster)),
+            fmt::format("Hello {},\n\n{}For the latest: sjoule advise\nQuestions go to {}.\n", printable(user), advice,
+                        mail.contact)};
 }
 
 bool is_valid_template(std::string_view text, std::string MailTemplates::* which) {

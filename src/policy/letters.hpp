@@ -18,6 +18,12 @@ struct Warning {
 // One user's digest. It names every job, and gives the first few of each rule in full.
 Letter warning_letter(const std::vector<Warning>& warnings, const MailSettings& mail, const std::string& cluster);
 
+// For the admins, when the limit on users has paused the policy.
+Letter pause_letter(const PolicyRecord& pause, const std::string& cluster);
+
+Letter advice_letter(const std::string& user, const std::string& advice, const MailSettings& mail,
+                     const std::string& cluster);
+
 // Whether it has only the placeholders of that member of MailTemplates, and those that it cannot do without.
 bool is_valid_template(std::string_view text, std::string MailTemplates::* which);
 

@@ -57,7 +57,6 @@ std::string outcome_of(const Decision& decision, const Policy& policy, const std
 
 }  // namespace
 
-// Rounded down, so that nothing happens before the time that was given.
 std::string format_deadline(WallTime time, const TimeZone& zone) {
     const std::int32_t offset = zone.offset_at(time.time_since_epoch() / 1s);
     std::string text = format_timestamp(std::chrono::floor<std::chrono::minutes>(time + offset * 1s)).substr(0, 16);
@@ -95,7 +94,7 @@ PolicyRecord pause_record(std::size_t users, const Policy& policy, WallTime now)
     record.unit = "users";
     record.evidence = fmt::format("{} users would have had jobs cancelled within an hour, and the limit is {}.", users,
                                   policy.max_users_per_hour);
-    record.outcome = "The policy is in noop until an admin runs: sjoule policy resume";
+    record.outcome = outcome_of_a_pause;
     return record;
 }
 

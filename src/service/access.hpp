@@ -17,6 +17,9 @@ struct Viewer {
 
     static Viewer root() { return {0, true, {}}; }
 
+    [[nodiscard]] std::string name() const { return login.empty() ? "uid " + std::to_string(uid) : login; }
+    [[nodiscard]] bool sees_others() const { return admin || !coordinated_accounts.empty(); }
+
     // An imported job may have only its owner's name.
     [[nodiscard]] bool may_see(std::optional<std::uint32_t> owner, std::string_view user,
                                std::string_view account) const {

@@ -11,8 +11,7 @@ bool may_see(const Viewer& viewer, const JobSummary& job) { return viewer.may_se
 
 template <class Totals>
 auto add_up(Totals totals, const JobSource& source, const JobFilter& filter, const Viewer& viewer) {
-    const bool own_only = !viewer.admin && viewer.coordinated_accounts.empty();
-    source.scan(filter, own_only ? &viewer : nullptr, [&](const JobSummary& job) {
+    source.scan(filter, viewer.sees_others() ? nullptr : &viewer, [&](const JobSummary& job) {
         if (may_see(viewer, job) && filter.matches(job)) totals.add(job);
     });
     return totals;
@@ -36,7 +35,7 @@ std::string limit_of_totals(const HistoryQuery& query, const Viewer& viewer, boo
     const bool asked_for_coordinated =
         !filter.accounts.empty() && std::all_of(filter.accounts.begin(), filter.accounts.end(), coordinates);
     if (asked_for_own || asked_for_coordinated || may_total_everyone(query, viewer, of_projects)) return {};
-    const std::string owner = viewer.login.empty() ? fmt::format("uid {}", viewer.uid) : viewer.login;
+    const std::string owner = viewer.name();
     if (viewer.coordinated_accounts.empty()) return fmt::format("Only the jobs of {} are counted.", owner);
     return fmt::format("Only the jobs of {}, and all of account {}, are counted.", owner,
                        fmt::join(viewer.coordinated_accounts, ", "));

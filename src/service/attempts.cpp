@@ -11,11 +11,6 @@ using std::chrono::milliseconds;
 // MUNGE refuses hosts whose clocks differ by much more than half of this.
 constexpr milliseconds clock_tolerance = 10min;
 
-template <class T>
-bool could_be_equal(const std::optional<T>& a, const std::optional<T>& b) {
-    return !a || !b || *a == *b;
-}
-
 // How far the part's start lies outside the attempt; empty if it cannot be the attempt's.
 std::optional<milliseconds> distance(const NodeUsage& part, const Attempt& attempt) {
     const JobIdentity& ours = part.identity;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <type_traits>
 #include <vector>
 
 #include "model/accounted_job.hpp"
@@ -43,5 +44,11 @@ std::string array_note(const JobId& any_task);
 
 // Brings stored parts up to date with what a node has just said.
 void overlay_part(std::vector<NodeUsage>& parts, const NodeUsage& fresh);
+
+// A value that has its default is unknown.
+bool could_be_equal(const auto& a, const auto& b) {
+    const std::remove_cvref_t<decltype(a)> unknown{};
+    return a == unknown || b == unknown || a == b;
+}
 
 }  // namespace sjoule

@@ -51,11 +51,6 @@ bool replaces(const AccountedJob& fresh, const AccountedJob& stored, Origin orig
     return has_ended(fresh) || reach(fresh) > reach(stored);
 }
 
-bool could_be_equal(const auto& a, const auto& b) {
-    const std::remove_cvref_t<decltype(a)> unknown{};
-    return a == unknown || b == unknown || a == b;
-}
-
 bool is_same_record(const AccountedJob& stored, const AccountedJob& job) {
     if ((stored.submit && job.submit) || (stored.start && job.start))
         return is_same_run(moment(stored.submit), moment(stored.start), job);

@@ -59,8 +59,6 @@ std::vector<Series> JobQuery::series_of(const NodeUsage& part, WallTime since) c
 }
 
 std::optional<PageOfSeries> JobQuery::series(const NodePage& page) const {
-    // Reading a node's series costs about as much as four hours of them, however short the job.
-    constexpr Duration most_node_time = 1000h;
     std::vector<const NodeUsage*> wanted = parts();
     std::erase_if(wanted, [&](auto* part) { return !page.after.empty() && !host_order(page.after, part->node); });
     std::stable_sort(wanted.begin(), wanted.end(), [](auto* a, auto* b) { return host_order(a->node, b->node); });
@@ -69,7 +67,7 @@ std::optional<PageOfSeries> JobQuery::series(const NodePage& page) const {
     Duration node_time{};
     std::size_t nodes = 0;
     for (std::size_t i = 0; i < wanted.size(); ++i) {
-        node_time += wanted[i]->until - wanted[i]->first_seen + 4h;
+        node_time += cost_of_reading(*wanted[i]);
         if (i > 0 && wanted[i]->node == wanted[i - 1]->node) continue;
         if (page.most == 0 && node_time > most_node_time) return std::nullopt;
         if (page.most > 0 && nodes > 0 && (nodes == page.most || node_time > most_node_time)) {

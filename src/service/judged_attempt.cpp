@@ -30,6 +30,19 @@ std::vector<Attempt> started_attempts(const StoreReader& store, RawJobId raw_id)
     return attempts;
 }
 
+std::vector<Attempt> unended_attempts(const StoreReader& store, const JobId& id, bool must_run) {
+    std::vector<Attempt> found;
+    std::set<RawJobId> raw_ids = store.raw_ids({id, {}, {}, false});
+    if (id.kind == JobId::Kind::plain) raw_ids.merge(store.running_jobs(id.number, 0));
+    for (const RawJobId raw_id : raw_ids) {
+        for (Attempt& attempt : bind_attempts(store.slurm_jobs(raw_id), store.usages(raw_id, false))) {
+            if (attempt.slurm && !is_final_state(attempt.slurm->state) && (!must_run || attempt.slurm->start))
+                found.push_back(std::move(attempt));
+        }
+    }
+    return found;
+}
+
 AttemptSeries::AttemptSeries(const StoreReader& store, const Attempt& attempt) : store_{store} {
     std::vector<const NodeUsage*> parts;
     parts.reserve(attempt.parts.size());

@@ -13,6 +13,9 @@ SlurmJob with_login(SlurmJob job);
 // Those of that raw id that Slurm has said have started, without their steps.
 std::vector<Attempt> started_attempts(const StoreReader& store, RawJobId raw_id);
 
+// Those that the id names and that lack Slurm's verdict, without their steps.
+std::vector<Attempt> unended_attempts(const StoreReader& store, const JobId& id, bool must_run);
+
 // An attempt's nodes and their series. It must not outlive the store's transaction or the attempt.
 class AttemptSeries {
 public:

@@ -132,7 +132,7 @@ private:
             }
         }
         row.freed_gpu_hours = rounded(gpus * to_seconds(past.job->run_time_after(past.time)) / 3600, 6);
-        row.freed_kwh = rounded(joules_between(series, past.time, past.job->end()) / 3.6e6, 7);
+        row.freed_kwh = rounded(joules_between(series, past.time, past.job->end()) / joules_per_kwh, 7);
         row.quality = quality_names.at(index_of(weakest));
         row.later_busy = past.job->was_fine_after(past.decision.rule, past.time);
     }

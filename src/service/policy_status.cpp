@@ -1,7 +1,10 @@
 #include "service/policy_status.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
+#include "model/quantities.hpp"
 #include "service/figures.hpp"
 #include "service/judged_attempt.hpp"
 
@@ -57,6 +60,20 @@ PolicyStanding figures_of(const Attempt& attempt, const SiteSettings& site) {
     row.gpu_utilization = ratio(to_seconds(busy), to_seconds(watched));
     if (row.wasted_gpu_hours) row.wasted_gpu_hours = rounded(*row.wasted_gpu_hours, 5);
     return row;
+}
+
+std::string evidence_by_hand(const PolicyStanding& figures, const Attempt& attempt, const SiteSettings& site) {
+    std::string text = fmt::format("An admin asks you to look at this job, which has run for {}.",
+                                   format_duration(figures.elapsed_seconds.value_or(0)));
+    if (figures.gpu_mean_watts)
+        text += fmt::format(" Its power per GPU has been {:g} W on average. The threshold is {:g} W.",
+                            *figures.gpu_mean_watts, site.gpu_threshold_watts);
+    Duration cpu_time{};
+    for (const NodeUsage& part : attempt.parts) cpu_time += part.consumption.cpu_time.value_or(Duration{});
+    const double held = figures.elapsed_seconds.value_or(0) * attempt.identity.cpus.value_or(0);
+    if (held > 0 && figures.gpus.value_or(0) == 0)
+        text += fmt::format(" Its CPU use has been {:.0f}%.", 100 * to_seconds(cpu_time) / held);
+    return text;
 }
 
 std::vector<PolicyStanding> running_standings(const StoreReader& store,

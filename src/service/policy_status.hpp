@@ -14,6 +14,9 @@ PolicyStanding standing_of(const JobCases& job);
 // The figures of a running attempt so far.
 PolicyStanding figures_of(const Attempt& attempt, const SiteSettings& site);
 
+// Those figures in words, for an admin's own warning.
+std::string evidence_by_hand(const PolicyStanding& figures, const Attempt& attempt, const SiteSettings& site);
+
 // Those that hold GPUs or that a rule is for, by the GPU-hours that they have wasted.
 std::vector<PolicyStanding> running_standings(const StoreReader& store,
                                               const std::map<StoreReader::AttemptKey, PolicyStanding>& judged,

@@ -27,4 +27,10 @@ struct StoredAttempts {
     }
 };
 
+// Reading a part's series costs about as much as four hours of them, however short the job.
+inline Duration cost_of_reading(const NodeUsage& part) { return part.until - part.first_seen + 4h; }
+
+// What one answer may spend on that.
+constexpr Duration most_node_time = 1000h;
+
 }  // namespace sjoule

@@ -1,6 +1,7 @@
 #include "service/stored_carbon.hpp"
 
 #include "service/carbon.hpp"
+#include "service/stored_attempts.hpp"
 #include "settings/carbon_keys.hpp"
 
 namespace sjoule {
@@ -25,11 +26,9 @@ PowerShape shape_by_quarters(const StoreReader& store, const NodeUsage& part) {
 
 PowerShape measured_shape(const StoreReader& store, const std::vector<const Attempt*>& attempts,
                           const IntensitySeries& series, const ReadSeriesOfPart& series_of) {
-    // As for a report's own series.
-    constexpr Duration most_node_time = 1000h;
     Duration node_time{};
     for (const Attempt* attempt : attempts) {
-        for (const NodeUsage& part : attempt->parts) node_time += part.until - part.first_seen + 4h;
+        for (const NodeUsage& part : attempt->parts) node_time += cost_of_reading(part);
     }
     const bool may_read = series_of && node_time <= most_node_time;
     PowerShape all;

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "model/text.hpp"
 #include "model/timestamp.hpp"
 #include "slurm/ask_sacct.hpp"
@@ -10,6 +12,13 @@
 #include "system/log.hpp"
 
 namespace sjoule {
+
+Duration pause_after_look(Duration refresh, std::size_t jobs, Duration took) {
+    constexpr Duration longest_pause = 15min;
+    const Duration for_size = static_cast<std::int64_t>(jobs) * 6ms;
+    const Duration for_slowness = 10 * (took - 10s);
+    return std::max(refresh, std::min(std::max(for_size, for_slowness), longest_pause));
+}
 
 Result<std::string> SlurmClient::run(std::vector<std::string> arguments) const {
     return invoke_slurm(settings_, std::move(arguments), 60s, abandoned_);

@@ -8,6 +8,9 @@
 
 namespace sjoule {
 
+// How long the hub leaves Slurm alone after a look at its queue: longer than `refresh` if that was large or slow.
+Duration pause_after_look(Duration refresh, std::size_t jobs, Duration took);
+
 // Runs Slurm's own commands, so that sjoule is tied to no release of its library. Each is one call.
 class SlurmClient {
 public:

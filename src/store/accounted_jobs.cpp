@@ -5,12 +5,9 @@
 namespace sjoule {
 
 std::set<JobKey> StoreReader::accounted_keys(const JobId& id) const {
-    // A plain number also names the components "N+0" to "N+127", and '+' sorts just before ','.
-    const bool plain = id.kind == JobId::Kind::plain;
-    const std::string text = to_string(id);
+    const auto [first, last] = aliases_named_by(id);
     std::set<JobKey> keys;
-    auto rows = database().query("SELECT job_key FROM accounted_jobs WHERE id BETWEEN ? AND ?",
-                                 plain ? text + "+" : text, plain ? text + "," : text);
+    auto rows = database().query("SELECT job_key FROM accounted_jobs WHERE id BETWEEN ? AND ?", first, last);
     while (rows.next()) keys.insert(rows.integer(0));
     return keys;
 }
@@ -51,15 +48,6 @@ void StoreWriter::note_change_of(const JobIdentity& job, bool running) {
     if (!stand_in) return;
     database().run("UPDATE accounted_jobs SET job_key = ? WHERE job_key = ?", job.raw_id, stand_in);
     mark_changed(*stand_in, false);
-}
-
-Text StoreReader::fact(const std::string& name) const {
-    auto rows = database().query("SELECT value FROM facts WHERE name = ?", name);
-    return rows.next() ? Text{rows.text(0)} : std::nullopt;
-}
-
-void StoreWriter::set_fact(const std::string& name, const std::string& value) {
-    database().run("INSERT OR REPLACE INTO facts VALUES (?, ?)", name, value);
 }
 
 }  // namespace sjoule

@@ -6,17 +6,13 @@
 namespace sjoule {
 namespace {
 
-WallTime time_in(const sql::Rows& row, int column) { return row.maybe<WallTime>(column).value_or(WallTime{}); }
-
-IntensitySlot slot_in(const sql::Rows& row) {
-    return {time_in(row, 0), time_in(row, 1), row.real(2), row.integer(3) != 0};
-}
+IntensitySlot slot_in(const sql::Rows& row) { return {row.time(0), row.time(1), row.real(2), row.integer(3) != 0}; }
 
 CarbonPlan plan_in(const sql::Rows& row) {
     return {static_cast<PlanState>(row.integer(2)),
-            time_in(row, 3),
-            time_in(row, 4),
-            time_in(row, 5),
+            row.time(3),
+            row.time(4),
+            row.time(5),
             row.maybe<double>(6),
             row.maybe<double>(7),
             row.maybe<double>(8)};
@@ -30,7 +26,7 @@ IntensitySlots StoreReader::intensities(const std::string& source, WallTime sinc
         "SELECT from_time, to_time, grams_per_kwh, is_forecast FROM intensities WHERE source = ? AND to_time > ? "
         "ORDER BY to_time",
         source, since);
-    while (rows.next() && time_in(rows, 0) < until) slots.push_back(slot_in(rows));
+    while (rows.next() && rows.time(0) < until) slots.push_back(slot_in(rows));
     return slots;
 }
 
@@ -41,7 +37,7 @@ std::pair<WallTime, IntensitySlots> StoreReader::forecast(const std::string& sou
         "(SELECT max(issued) FROM forecasts WHERE source = ?1 AND issued <= ?2) ORDER BY to_time",
         source, by);
     while (rows.next()) {
-        found.first = time_in(rows, 4);
+        found.first = rows.time(4);
         found.second.push_back(slot_in(rows));
     }
     return found;
@@ -62,7 +58,7 @@ std::optional<CarbonPlan> StoreReader::carbon_plan(AttemptKey job) const {
 std::map<StoreReader::AttemptKey, CarbonPlan> StoreReader::open_carbon_plans() const {
     std::map<AttemptKey, CarbonPlan> plans;
     auto rows = database().query("SELECT * FROM carbon_plans WHERE state < 2");
-    while (rows.next()) plans[{static_cast<RawJobId>(rows.integer(0)), time_in(rows, 1)}] = plan_in(rows);
+    while (rows.next()) plans[{static_cast<RawJobId>(rows.integer(0)), rows.time(1)}] = plan_in(rows);
     return plans;
 }
 

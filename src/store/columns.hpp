@@ -18,6 +18,14 @@ inline std::optional<std::uint32_t> alias_number(const JobIdentity& job) {
     return job.alias ? std::optional{job.alias->number} : std::nullopt;
 }
 
+// The first and last of the aliases that an id names. A plain number names the components "N+0" to "N+127", and '+'
+// sorts just before ','.
+inline std::pair<std::string, std::string> aliases_named_by(const JobId& id) {
+    const std::string text = to_string(id);
+    if (id.kind == JobId::Kind::plain) return {text + "+", text + ","};
+    return {text, text};
+}
+
 template <class Record>
 Record intact(Result<Record> decoded) {
     if (!decoded) throw sql::Failure{decoded.error().message};

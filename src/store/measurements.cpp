@@ -40,7 +40,7 @@ std::map<WallTime, Microjoules> StoreReader::quarters(const NodeUsage& usage) co
     std::map<WallTime, Microjoules> found;
     auto rows =
         database().query("SELECT start_time, microjoules FROM job_quarters WHERE usage_id = ?", usage_id(usage));
-    while (rows.next()) found[rows.maybe<WallTime>(0).value_or(WallTime{})] = {rows.integer(1)};
+    while (rows.next()) found[rows.time(0)] = {rows.integer(1)};
     return found;
 }
 

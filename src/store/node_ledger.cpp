@@ -26,8 +26,7 @@ NodeBalance read_balance(const sql::Rows& row, int first) {
 }
 
 LedgerSpan read_span(const sql::Rows& row, int first) {
-    const auto time = [&](int column) { return row.maybe<WallTime>(column).value_or(WallTime{}); };
-    return {time(first), time(first + 1), read_balance(row, first + 2)};
+    return {row.time(first), row.time(first + 1), read_balance(row, first + 2)};
 }
 
 std::multimap<std::string, LedgerSpan> rows_of_quarter(sql::Database& database, int grain, WallTime quarter) {

@@ -9,7 +9,7 @@ PolicyRecord read_record(const sql::Rows& row) {
     const auto text = [&](int column) { return row.view(column).empty() ? Text{} : Text{row.text(column)}; };
     const auto action = named<PolicyAction>(policy_action_names, row.view(2));
     if (!action) throw sql::Failure{"the policy's log has an unknown action"};
-    return {.time = row.maybe<WallTime>(1).value_or(WallTime{}),
+    return {.time = row.time(1),
             .action = *action,
             .job = text(3),
             .raw_id = row.maybe<std::int64_t>(4),
@@ -68,11 +68,10 @@ std::optional<std::pair<std::int64_t, PolicyRecord>> StoreReader::policy_pause()
 std::multimap<StoreReader::AttemptKey, Case> StoreReader::policy_cases() const {
     std::multimap<AttemptKey, Case> cases;
     for (auto rows = database().query("SELECT * FROM policy_cases"); rows.next();) {
-        const auto time = [&](int column) { return rows.maybe<WallTime>(column).value_or(WallTime{}); };
-        cases.emplace(
-            AttemptKey{static_cast<RawJobId>(rows.integer(0)), time(1)},
-            Case{rows.text(2), rows.text(3), static_cast<Phase>(rows.integer(4)),
-                 static_cast<PolicyMode>(rows.integer(5)), time(6), time(7), time(8), Duration{rows.integer(9)}});
+        cases.emplace(AttemptKey{static_cast<RawJobId>(rows.integer(0)), rows.time(1)},
+                      Case{rows.text(2), rows.text(3), static_cast<Phase>(rows.integer(4)),
+                           static_cast<PolicyMode>(rows.integer(5)), rows.time(6), rows.time(7), rows.time(8),
+                           Duration{rows.integer(9)}});
     }
     return cases;
 }
@@ -81,7 +80,7 @@ Desk StoreReader::policy_desk() const {
     Desk desk{{}, policy_pause().has_value()};
     for (auto rows = database().query("SELECT uid, kind, time FROM policy_contacts"); rows.next();) {
         desk.latest[{static_cast<std::uint32_t>(rows.integer(0)), static_cast<Contact>(rows.integer(1))}] =
-            rows.maybe<WallTime>(2).value_or(WallTime{});
+            rows.time(2);
     }
     return desk;
 }

@@ -1,4 +1,3 @@
-#include "model/timestamp.hpp"
 #include "store/columns.hpp"
 #include "store/series_codec.hpp"
 #include "store/store.hpp"
@@ -28,24 +27,21 @@ std::vector<Block> oldest_blocks(sql::Database& database, bool thinned, WallTime
         "(SELECT 1 FROM slurm_jobs WHERE raw_id = u.raw_id AND inquiries_left > 0)) ORDER BY b.end_time LIMIT ?",
         thinned ? 1 : 0, before, most_blocks_in_a_commit);
     while (rows.next()) {
-        blocks.push_back({rows.integer(0), rows.maybe<WallTime>(1).value_or(WallTime{}),
-                          static_cast<BlockFormat>(rows.integer(2)), rows.text(3)});
+        blocks.push_back({rows.integer(0), rows.time(1), static_cast<BlockFormat>(rows.integer(2)), rows.text(3)});
     }
     return blocks;
 }
 
 void advance(StoreWriter& store, const char* fact, const std::vector<Block>& done) {
     if (done.empty()) return;
-    const WallTime before = parse_timestamp(store.fact(fact).value_or("")).value_or(WallTime{});
-    store.set_fact(
-        fact, format_timestamp(std::max<WallTime>(before, std::chrono::ceil<std::chrono::seconds>(done.back().end))));
+    const WallTime before = store.time_fact(fact).value_or(WallTime{});
+    store.set_fact(fact, std::max<WallTime>(before, std::chrono::ceil<std::chrono::seconds>(done.back().end)));
 }
 
 }  // namespace
 
 SeriesHorizons StoreReader::series_horizons() const {
-    const auto time = [&](const char* name) { return parse_timestamp(fact(name).value_or("")).value_or(WallTime{}); };
-    return {time(thinned_fact), time(dropped_fact)};
+    return {time_fact(thinned_fact).value_or(WallTime{}), time_fact(dropped_fact).value_or(WallTime{})};
 }
 
 bool StoreWriter::pack_quiet_journals(WallTime before) {

@@ -25,14 +25,12 @@ int count_on(const std::string& node, const std::vector<int>& counts, const std:
 
 std::set<RawJobId> StoreReader::raw_ids(const JobRequest& request) const {
     std::set<RawJobId> ids{request.components.begin(), request.components.end()};
-    // A plain number also names the components "N+0" to "N+127", and '+' sorts just before ','.
-    const bool plain = request.id.kind == JobId::Kind::plain;
-    const std::string id = to_string(request.id);
-    if (plain) ids.insert(request.id.number);
+    if (request.id.kind == JobId::Kind::plain) ids.insert(request.id.number);
+    const auto [first, last] = aliases_named_by(request.id);
     auto rows = database().query(
         "SELECT raw_id FROM slurm_jobs WHERE alias_number = ?1 AND alias BETWEEN ?2 AND ?3 UNION "
         "SELECT raw_id FROM node_usage WHERE alias_number = ?1 AND alias BETWEEN ?2 AND ?3",
-        request.id.number, plain ? id + "+" : id, plain ? id + "," : id);
+        request.id.number, first, last);
     while (rows.next()) ids.insert(static_cast<RawJobId>(rows.integer(0)));
     return ids;
 }
@@ -90,7 +88,7 @@ std::vector<SlurmJob> StoreReader::slurm_jobs(RawJobId raw_id) const {
                                      .name = rows.text(6),
                                      .hostlist = rows.text(7),
                                      .cpus = rows.maybe<int>(8)},
-                        .submit = rows.maybe<WallTime>(9).value_or(WallTime{}),
+                        .submit = rows.time(9),
                         .start = rows.maybe<WallTime>(10),
                         .end = rows.maybe<WallTime>(11),
                         .state = rows.text(12),

@@ -34,6 +34,7 @@ public:
     bool next();
     [[nodiscard]] std::int64_t integer(int column) const;
     [[nodiscard]] double real(int column) const;
+    [[nodiscard]] WallTime time(int column) const { return WallTime{WallTime::duration{integer(column)}}; }
     // Valid until the next row.
     [[nodiscard]] std::string_view view(int column) const;
     [[nodiscard]] std::string text(int column) const { return std::string{view(column)}; }
@@ -43,7 +44,7 @@ public:
     [[nodiscard]] std::optional<T> maybe(int column) const {
         if (is_null(column)) return std::nullopt;
         if constexpr (std::is_same_v<T, WallTime>) {
-            return WallTime{WallTime::duration{integer(column)}};
+            return time(column);
         } else if constexpr (std::is_same_v<T, double>) {
             return real(column);
         } else {

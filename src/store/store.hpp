@@ -101,6 +101,7 @@ public:
     [[nodiscard]] std::map<AttemptKey, CarbonPlan> open_carbon_plans() const;
 
     [[nodiscard]] Text fact(const std::string& name) const;
+    [[nodiscard]] std::optional<WallTime> time_fact(const std::string& name) const;
 
 protected:
     [[nodiscard]] sql::Database& database() const { return database_; }
@@ -152,6 +153,8 @@ public:
     void keep(AttemptKey job, const CarbonPlan& plan);
 
     void set_fact(const std::string& name, const std::string& value);
+    // In whole seconds.
+    void set_fact(const std::string& name, WallTime time);
 
 private:
     void note_change_of(const JobIdentity& job, bool running);

@@ -14,10 +14,8 @@ constexpr std::array name_lists{std::pair{"user", &JobFilter::users}, std::pair{
                                 std::pair{"partition", &JobFilter::partitions}, std::pair{"state", &JobFilter::states}};
 
 std::optional<double> parse_amount(std::string_view text) {
-    double value = 0;
-    const char* end = std::to_address(text.end());
-    const auto [stop, error] = std::from_chars(std::to_address(text.begin()), end, value);
-    return error == std::errc{} && stop == end && value >= 0 && value <= 1e9 ? std::optional{value} : std::nullopt;
+    const auto value = parse_integer<double>(text);
+    return value && *value >= 0 && *value <= 1e9 ? value : std::nullopt;
 }
 
 // "3600,1774746000:7200,1792890000:3600": the first offset, then each change and the offset after it.

@@ -20,6 +20,10 @@ std::string percent_encoded(std::string_view text) {
     return encoded;
 }
 
+std::string host_and_port(const std::string& host, int port) {
+    return fmt::format("{}:{}", host.find(':') == std::string::npos ? host : "[" + host + "]", port);
+}
+
 std::string HttpRequest::header(const std::string& name) const {
     const auto found = headers.find(lower_case(name));
     return found != headers.end() ? found->second : "";

@@ -53,6 +53,9 @@ constexpr std::string_view health_route = "/api/v1/health";
 // All but letters, digits and "/-._~".
 std::string percent_encoded(std::string_view text);
 
+// As in a URL, where an IPv6 address has brackets.
+std::string host_and_port(const std::string& host, int port);
+
 HttpRequest job_route(const JobRequest& request);
 Result<JobRequest> parse_job_route(std::string_view id, const std::map<std::string, std::string>& query);
 

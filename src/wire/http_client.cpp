@@ -62,13 +62,12 @@ Result<HttpReply> ask_hub(const HubAddress& hub, const Signer& signer, const Htt
     const auto credential = signer.sign(request.purpose(), request.signed_content());
     if (!credential) return fail("cannot prove to the hub who you are. " + credential.error().message);
 
-    const std::string host = hub.host.find(':') == std::string::npos ? hub.host : "[" + hub.host + "]";
+    const std::string address = host_and_port(hub.host, hub.http_port);
     std::vector headers{fmt::format("Authorization: {}{}", authorization_scheme, *credential)};
     if (!request.body.empty()) headers.emplace_back("Content-Type: application/octet-stream");
-    return exchange(fmt::format("http://{}:{}{}", host, hub.http_port, request.target()), headers, request.body,
-                    timeout)
+    return exchange("http://" + address + request.target(), headers, request.body, timeout)
         .map_error([&](const Error& error) {
-            return Error{fmt::format("the hub at {}:{} did not answer ({})", host, hub.http_port, error.message)};
+            return Error{fmt::format("the hub at {} did not answer ({})", address, error.message)};
         });
 }
 
