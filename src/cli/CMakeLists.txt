@@ -1,6 +1,6 @@
 add_executable(sjoule accounting.cpp advise.cpp doctor.cpp graph.cpp history.cpp import.cpp intensities.cpp
-               jobs.cpp load.cpp main.cpp moment.cpp nodes.cpp options.cpp output.cpp past_jobs.cpp policy.cpp
-               report.cpp run.cpp selection.cpp simulate.cpp sources.cpp usage.cpp web.cpp when.cpp)
+               jobs.cpp load.cpp main.cpp moment.cpp nodes.cpp options.cpp output.cpp past_jobs.cpp policy.cpp progress.cpp
+               report.cpp run.cpp selection.cpp simulate.cpp sources.cpp terminal.cpp usage.cpp web.cpp when.cpp)
 target_link_libraries(sjoule PRIVATE archive counters doctor grid node service web settings wire_local wire_client CLI11::CLI11)
 set_property(SOURCE main.cpp PROPERTY COMPILE_DEFINITIONS SJOULE_VERSION="${PROJECT_VERSION}")
 foreach(name jobload jobgraph)

@@ -1,10 +1,13 @@
 #include "cli/accounting.hpp"
 
 #include <fmt/core.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 
+#include "cli/progress.hpp"
+#include "model/timestamp.hpp"
 #include "system/file.hpp"
 #include "system/local_zone.hpp"
 #include "system/log.hpp"
@@ -34,11 +37,19 @@ Result<AccountedHistory> read_dump(const DumpChoice& dump, const std::string& na
     options.zone = local_time_zone();
     options.delimiter = dump.delimiter;
     options.columns = dump.columns;
+    struct stat status{};
+    const std::int64_t size = fstat(file.get(), &status) == 0 && S_ISREG(status.st_mode) ? status.st_size : 0;
+    const bool is_typed = isatty(file.get()) != 0;
+    std::optional<Progress> progress;
+    std::int64_t bytes = 0;
     const auto read_some = [&](std::span<char> buffer) -> Result<std::size_t> {
         ssize_t count = 0;
         while ((count = read(file.get(), buffer.data(), buffer.size())) < 0 && errno == EINTR) {
         }
         if (count < 0) return fail(system_error("cannot be read"));
+        // Not before the first bytes, since what writes to a pipe may be asking for a password.
+        if (!progress && !is_typed) progress.emplace("reading the dump", size / bytes_per_mib, "MiB");
+        if (progress) progress->set_done((bytes += count) / bytes_per_mib);
         return static_cast<std::size_t>(count);
     };
     auto history = read_sacct(read_some, options, complain);
@@ -49,6 +60,10 @@ Result<AccountedHistory> read_dump(const DumpChoice& dump, const std::string& na
 
 Result<AccountedHistory> call_sacct(const SacctQuestion& question, const DumpOptions& options, const Settings& settings,
                                     const Complain& complain) {
+    const auto day = [](WallTime time) { return format_timestamp(time).substr(0, 10); };
+    std::string work = "waiting for sacct";
+    if (question.since && question.until) work += fmt::format(", {} to {}", day(*question.since), day(*question.until));
+    const Progress progress{work};
     auto history = ask_sacct(settings.slurm, question, options, complain);
     if (!history) {
         return fail(history.error().message +
@@ -83,7 +98,7 @@ Result<AccountedHistory> load_accounting(const DumpChoice& dump, const SacctQues
     std::int64_t complaints = 0;
     const Complain complain = [&](std::int64_t line, const std::string& cause) {
         if (++complaints <= most_on_a_terminal || !terminal)
-            log_line(fmt::format("{}: line {}: {}", name, line, cause));
+            Progress::log(fmt::format("{}: line {}: {}", name, line, cause));
     };
     auto history = dump.file.empty() ? call_sacct(question, options, settings, complain)
                                      : read_dump(dump, name, std::move(options), complain);

@@ -1,7 +1,7 @@
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "cli/output.hpp"
+#include "cli/progress.hpp"
 #include "cli/sources.hpp"
 #include "graph/picture.hpp"
 #include "graph/terminal_chart.hpp"
@@ -33,12 +33,6 @@ Result<std::string> format_of(const OutputChoice& choice) {
                 " does not say what to write. End it in .png, .svg, .html, .txt, .json or .csv, or give --format.");
 }
 
-std::size_t columns_for(const OutputChoice& choice) {
-    winsize size{};
-    const bool on_screen = (choice.file.empty() || choice.file == "-") && ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0;
-    return on_screen && size.ws_col > 0 ? size.ws_col : TextPage::width;
-}
-
 Error nothing_to_draw(const JobId& asked, const Job& job) {
     const std::string id = to_string(asked);
     // Such as that it is an array, or too large.
@@ -62,7 +56,8 @@ Result<std::string> render(const JobGraph& graph, const OutputChoice& choice) {
     if (format == "csv") return render_csv(timeline_table(graph.timeline));
     if (format == "text") {
         const bool on_screen = choice.file.empty() || choice.file == "-";
-        return render_terminal_chart(graph, on_screen ? style_for(STDOUT_FILENO) : TextStyle{}, columns_for(choice),
+        const int fd = on_screen ? STDOUT_FILENO : -1;
+        return render_terminal_chart(graph, style_for(fd), window_of(fd).columns.value_or(TextPage::width),
                                      local_time_zone());
     }
     if (format == "html") return render_job_html(graph, local_time_zone());
@@ -81,7 +76,8 @@ int graph_command(const GraphCall& call, const Settings& settings) {
         return report_failure({"a PNG would garble this terminal. Give a file's name, or --format text."},
                               exit_wrong_call);
 
-    const auto graph = fetch_graph(settings, {*id, call.attempt, {}, false});
+    const auto graph =
+        with_progress("waiting for the hub", [&] { return fetch_graph(settings, {*id, call.attempt, {}, false}); });
     if (!graph) return report_failure(graph.error());
     if (graph->timeline.panels.empty()) return report_failure(nothing_to_draw(*id, graph->job));
     const auto content = render(*graph, choice);

@@ -117,23 +117,32 @@ Result<std::string> History::ask(std::string_view route, const HistoryQuery& que
     return fetch_json(*settings_, history_route(route, query), 20 * usual_timeout);
 }
 
+Progress History::waiting() const { return Progress{local_ ? "going through the jobs" : "waiting for the hub"}; }
+
 Result<JobList> History::list() const {
+    const Progress progress = waiting();
     if (local_) return list_jobs(*local_, query_, Viewer::root());
     return ask(job_list_route, query_).and_then(parse_job_list_json);
 }
 
 Result<> History::each_job(const std::function<Result<>(const std::vector<Job>&)>& take) const {
+    std::int64_t done = 0;
     if (local_) {
-        for (const JobHandle handle : page_of_jobs(*local_, query_, Viewer::root()).jobs) {
+        const auto handles = page_of_jobs(*local_, query_, Viewer::root()).jobs;
+        Progress progress{"going through the jobs", std::ssize(handles)};
+        for (const JobHandle handle : handles) {
             if (auto taken = take(jobs_at(*local_, handle, query_.filter)); !taken) return taken;
+            progress.set_done(++done);
         }
         return {};
     }
+    Progress progress{"reading from the hub", 0, "jobs"};
     HistoryQuery query = query_;
     while (true) {
         const auto page = ask(job_pages_route, query).and_then(parse_page_of_jobs_json);
         if (!page) return fail(page.error());
         if (auto taken = take(page->jobs); !taken) return taken;
+        progress.set_done(done += std::ssize(page->jobs));
         if (page->next.empty() || (query.most_jobs > 0 && page->jobs.size() >= query.most_jobs)) return {};
         if (query.most_jobs > 0) query.most_jobs -= page->jobs.size();
         query.after = page->next;
@@ -142,6 +151,7 @@ Result<> History::each_job(const std::function<Result<>(const std::vector<Job>&)
 
 Result<> History::each_summary(const VisitSummary& visit) const {
     if (local_) {
+        const Progress progress = waiting();
         local_->scan(query_.filter, nullptr, [&](const JobSummary& job) {
             if (query_.filter.matches(job)) visit(job);
         });
@@ -154,6 +164,7 @@ Result<> History::each_summary(const VisitSummary& visit) const {
 }
 
 Result<UsageReport> History::usage() const {
+    const Progress progress = waiting();
     auto report =
         local_ ? total_usage(*local_, query_, Viewer::root()) : ask(usage_route, query_).and_then(parse_usage_json);
     if (report) add_sentence(report->selection, whose_);
@@ -161,6 +172,7 @@ Result<UsageReport> History::usage() const {
 }
 
 Result<ProjectReports> History::projects() const {
+    const Progress progress = waiting();
     HistoryQuery query = query_;
     query.all_users = !local_ || has_other_projects_;
     auto reports = local_ ? report_on_projects(*local_, query, Viewer::root())
@@ -176,6 +188,7 @@ Result<ProjectReports> History::projects() const {
 }
 
 Result<Table> History::habits() const {
+    const Progress progress = waiting();
     if (local_) return habits_table(find_habits(*local_, query_, Viewer::root()));
     return fetch_table(*settings_, history_route(habits_route, query_), habits_table({}), 20 * usual_timeout);
 }

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "cli/commands.hpp"
+#include "cli/progress.hpp"
 #include "render/table.hpp"
 #include "service/answers.hpp"
 
@@ -31,6 +32,7 @@ public:
 
 private:
     History(const Settings& settings, HistoryQuery query) : settings_{&settings}, query_{std::move(query)} {}
+    [[nodiscard]] Progress waiting() const;
     [[nodiscard]] Result<std::string> ask(std::string_view route, const HistoryQuery& query) const;
 
     const Settings* settings_;

@@ -4,6 +4,7 @@
 #include "cli/accounting.hpp"
 #include "cli/moment.hpp"
 #include "cli/output.hpp"
+#include "cli/progress.hpp"
 #include "cli/sources.hpp"
 #include "system/clock.hpp"
 #include "system/guarded_main.hpp"
@@ -27,7 +28,10 @@ public:
         counts_["skipped_rows"] += history.skipped_rows;
         std::string body;
         std::size_t jobs = 0;
+        Progress progress{"sending jobs to the hub", std::ssize(history.jobs)};
+        std::int64_t seen = 0;
         for (const AccountedJob& job : history.jobs) {
+            progress.set_done(seen++);
             if (!takes(job, period)) continue;
             const std::string line = encode_accounted(job, history.steps_of(job));
             if (jobs == most_jobs_in_a_request || (jobs > 0 && body.size() + line.size() > largest_http_body)) {

@@ -67,8 +67,8 @@ Result<GridIntensity> grid_for_dump(const DumpChoice& dump, const AccountedHisto
 
 Result<GridIntensity> hubs_grid(const Settings& settings, const CarbonSettings& carbon, WallTime since,
                                 WallTime until) {
-    HttpRequest request{std::string{intensity_route},
-                        {{"since", format_timestamp(since)}, {"until", format_timestamp(until)}}};
+    HttpRequest request{std::string{intensity_route}, {}};
+    set_period(request, {since, until});
     if (!carbon.provider.empty()) request.query["source"] = source_key(carbon);
     const auto reply = fetch_reply(settings, request, 5s);
     if (!reply) return fail(reply.error());

@@ -1,4 +1,3 @@
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include <thread>
@@ -41,8 +40,8 @@ std::string render(const std::vector<JobLoad>& jobs, const std::string& format, 
 
 // Over the frame before, line by line, so that nothing flickers and an interrupt leaves nothing to restore.
 std::string in_place(const std::string& frame) {
-    winsize size{};
-    const std::size_t rows = ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_row > 2 ? size.ws_row : 24;
+    const std::size_t height = window_of(STDOUT_FILENO).rows.value_or(0);
+    const std::size_t rows = height > 2 ? height : 24;
     auto lines = split(frame, '\n');
     if (!lines.empty()) lines.pop_back();
     if (lines.size() >= rows) {

@@ -3,7 +3,6 @@
 #include "cli/moment.hpp"
 #include "cli/output.hpp"
 #include "cli/sources.hpp"
-#include "model/timestamp.hpp"
 #include "system/clock.hpp"
 #include "system/guarded_main.hpp"
 #include "system/local_zone.hpp"
@@ -14,8 +13,7 @@ int nodes_command(const NodesCall& call, const Settings& settings) {
     const auto period = parse_period(call.since, call.until, local_time_zone(), wall_now());
     if (!period) return report_failure(period.error(), exit_wrong_call);
     HttpRequest request{std::string{nodes_route}, {}};
-    if (period->since) request.query["since"] = format_timestamp(*period->since);
-    if (period->until) request.query["until"] = format_timestamp(*period->until);
+    set_period(request, *period);
     auto table = fetch_table(settings, request, ledger_table({}, {}));
     if (!table) return report_failure(table.error());
     if (call.output.format == "text") {

@@ -4,6 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "cli/progress.hpp"
 #include "render/findings.hpp"
 #include "render/json.hpp"
 #include "render/report.hpp"
@@ -12,13 +13,6 @@
 #include "system/local_zone.hpp"
 
 namespace sjoule {
-TextStyle style_for(int fd) {
-    if (isatty(fd) == 0) return {};
-    const auto locale =
-        environment("LC_ALL").value_or(environment("LC_CTYPE").value_or(environment("LANG").value_or("")));
-    const bool utf8 = locale.find("UTF-8") != std::string::npos || locale.find("utf8") != std::string::npos;
-    return {.unicode = utf8, .colour = !environment("NO_COLOR") && environment("TERM").value_or("dumb") != "dumb"};
-}
 
 bool is_standard_stream(const std::string& file) {
     return file == "-" || file == "/dev/stdout" || file == "/dev/stderr";
@@ -37,7 +31,10 @@ Result<Output> Output::open(const OutputChoice& choice, int usual_fd) {
 
 Result<> Output::write_text(const std::string& text) const {
     struct stat status{};
-    const bool replaces = !std::exchange(begun_, true) && file_ && fstat(fd_, &status) == 0 && S_ISREG(status.st_mode);
+    const bool is_file = fstat(fd_, &status) == 0 && S_ISREG(status.st_mode);
+    // Whatever reads a pipe may print on the terminal at any moment from now on.
+    if (!is_file) Progress::end_all();
+    const bool replaces = !std::exchange(begun_, true) && file_ && is_file;
     if ((!replaces || ftruncate(fd_, 0) == 0) && write_all(fd_, text)) return {};
     return fail(system_error("cannot write " + (choice_.file.empty() ? "the output" : choice_.file)));
 }

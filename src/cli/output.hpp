@@ -1,8 +1,8 @@
 #pragma once
 
 #include "cli/commands.hpp"
+#include "cli/terminal.hpp"
 #include "render/table.hpp"
-#include "render/text_page.hpp"
 #include "system/descriptor.hpp"
 
 namespace sjoule {
@@ -32,7 +32,6 @@ private:
 };
 
 bool is_standard_stream(const std::string& file);
-TextStyle style_for(int fd);
 
 // With bars and bold type if `fd` is a terminal that can show them.
 std::string render_job(const Job& job, const std::string& format, int fd);

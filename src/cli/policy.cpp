@@ -5,10 +5,10 @@
 
 #include "cli/moment.hpp"
 #include "cli/output.hpp"
+#include "cli/progress.hpp"
 #include "cli/sources.hpp"
 #include "model/duration.hpp"
 #include "model/text.hpp"
-#include "model/timestamp.hpp"
 #include "render/policy_json.hpp"
 #include "render/policy_text.hpp"
 #include "system/clock.hpp"
@@ -46,8 +46,7 @@ Result<HttpRequest> request_of(const PolicyCall& call) {
     if (const auto id = job_id_in(call.job); !id && !call.job.empty()) return fail(id.error());
     if (call.verb == "exempt" && (!parse_duration(call.length) || (parse_integer<unsigned>(call.length) > 0U)))
         return fail("--for: '" + call.length + "' is not a duration with its unit, such as 4h.");
-    if (period->since) request.query["since"] = format_timestamp(*period->since);
-    if (period->until) request.query["until"] = format_timestamp(*period->until);
+    set_period(request, *period);
     for (const auto& [name, value] : {std::pair{"job", call.job},
                                       {"user", call.user},
                                       {"for", call.length},
@@ -65,12 +64,14 @@ Result<std::string> log_of(const PolicyCall& call, HttpRequest request, const Se
     const std::size_t most = call.limit.value_or(is_text && call.verb == "log" ? rows_in_text : 0);
     std::vector<PolicyRecord> records;
     Text next;
+    Progress progress{"reading from the hub", 0, "rows"};
     do {
         if (most > 0) request.query["limit"] = std::to_string(most - records.size());
         if (next) request.query["after"] = *next;
         auto page = fetch_json(settings, request, 4 * usual_timeout).and_then(parse_policy_log_json);
         if (!page) return fail(page.error());
         std::move(page->records.begin(), page->records.end(), std::back_inserter(records));
+        progress.set_done(std::ssize(records));
         next = page->next;
     } while (next && records.size() != most);
     std::reverse(records.begin(), records.end());
@@ -87,6 +88,7 @@ Result<std::string> replay_of(const PolicyCall& call, HttpRequest request, const
             return fail(call.rules_file + " is over 1 MiB, and so is no file of rules.");
         request.body = *text + "\n";
     }
+    const Progress progress{"the hub is replaying the jobs"};
     return fetch_json(settings, request, 1h).and_then(parse_replay_json).map([&](const ReplayReport& report) {
         const std::string& format = call.output.format;
         if (format == "text") return render_replay(report, style);

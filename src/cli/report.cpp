@@ -7,6 +7,7 @@
 #include "cli/accounting.hpp"
 #include "cli/intensities.hpp"
 #include "cli/output.hpp"
+#include "cli/progress.hpp"
 #include "cli/sources.hpp"
 #include "service/dump_source.hpp"
 #include "system/file.hpp"
@@ -154,7 +155,9 @@ Result<> write_archive(const ReportCall& call, const JobRequest& request, const 
     const auto job = check_hdf5().and_then([&] { return any_job(call, request, settings); });
     if (!job) return fail(job.error());
     const bool has_series = call.dump.file.empty() && !settings.hub.address.host.empty() && !job->nodes.empty();
-    const auto bytes = has_series ? archive_of(*job, request, settings) : render_hdf5(*job, no_series);
+    const auto bytes = with_progress("gathering the series", [&] {
+        return has_series ? archive_of(*job, request, settings) : render_hdf5(*job, no_series);
+    });
     if (!bytes) return fail(bytes.error());
     if (!has_series) log_line("the file has the job's report, but no series: no hub has readings of it.");
     OutputChoice choice = call.output;

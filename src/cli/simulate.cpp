@@ -8,6 +8,7 @@
 #include "cli/moment.hpp"
 #include "cli/output.hpp"
 #include "cli/past_jobs.hpp"
+#include "cli/progress.hpp"
 #include "model/text.hpp"
 #include "model/timestamp.hpp"
 #include "render/figures.hpp"
@@ -125,7 +126,9 @@ Result<SimulationReport> replay(const SimulateCall& call, Wishes wishes, const S
     report.notes = std::move(past->notes);
     if (report.load > 1)
         report.notes.emplace_back("The jobs need more than the cluster has, so the bound says little.");
-    return simulate(past->jobs, truth, wishes.scenario).map([&](std::vector<StrategyOutcome> outcomes) {
+    Progress progress{"simulating", 100};
+    const auto on_progress = [&](double share) { progress.set_done(std::llround(100 * share)); };
+    return simulate(past->jobs, truth, wishes.scenario, on_progress).map([&](std::vector<StrategyOutcome> outcomes) {
         report.outcomes = std::move(outcomes);
         return std::move(report);
     });

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/timestamp.hpp"
 #include "render/json.hpp"
 #include "system/clock.hpp"
 #include "system/local_socket.hpp"
@@ -65,6 +66,11 @@ Result<PageOfSeries> fetch_series(const Settings& settings, const JobRequest& re
     http.path += series_suffix;
     http.query.insert({{"form", "columns"}, {"limit", "64"}, {"after", after}});
     return fetch_json(settings, http, 4 * usual_timeout).and_then(parse_series_json);
+}
+
+void set_period(HttpRequest& request, const Period& period) {
+    if (period.since) request.query["since"] = format_timestamp(*period.since);
+    if (period.until) request.query["until"] = format_timestamp(*period.until);
 }
 
 Result<JobId> job_id_in(const std::string& text) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "history/period.hpp"
 #include "render/table.hpp"
 #include "settings/settings.hpp"
 #include "timeline/timeline.hpp"
@@ -26,6 +27,9 @@ Result<JobGraph> fetch_graph(const Settings& settings, const JobRequest& request
 
 // Those of a few nodes, after the one named.
 Result<PageOfSeries> fetch_series(const Settings& settings, const JobRequest& request, const std::string& after);
+
+// As the arguments `since` and `until`. An open end is left out.
+void set_period(HttpRequest& request, const Period& period);
 
 // An error is a wrong call.
 Result<JobId> job_id_in(const std::string& text);

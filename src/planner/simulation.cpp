@@ -44,7 +44,7 @@ public:
         watts_per_unit_ /= units;
     }
 
-    std::vector<WallTime> starts_under(Strategy strategy) && {
+    std::vector<WallTime> starts_under(Strategy strategy, const OnProgress& on_progress) && {
         std::size_t next = 0;
         WallTime now = jobs_.front().submit - jobs_.front().submit.time_since_epoch() % between_rounds;
         for (; next < jobs_.size() || !waiting_.empty() || !due_.empty(); now += between_rounds) {
@@ -56,6 +56,7 @@ public:
                 cluster_.make_eligible(job, time);
             }
             cluster_.run_until(end);
+            on_progress(static_cast<double>(next) / static_cast<double>(jobs_.size()));
             for (const std::size_t job : cluster_.take_ended()) {
                 const double seconds = to_seconds(jobs_[job].run);
                 expectations_.learn(kind_of(jobs_[job]), seconds, jobs_[job].watts * seconds);
@@ -200,14 +201,20 @@ Result<> check_cover(const IntensitySeries& truth, WallTime from, WallTime to) {
 }  // namespace
 
 Result<std::vector<StrategyOutcome>> simulate(const std::vector<TraceJob>& jobs, const IntensitySeries& truth,
-                                              const Scenario& scenario) {
+                                              const Scenario& scenario, const OnProgress& on_progress) {
     const WallTime first = jobs.front().submit;
     if (const auto covered = check_cover(truth, first, jobs.back().submit + jobs.back().run); !covered)
         return fail(covered.error());
     const std::vector<bool> flexible = choose_flexible(jobs.size(), scenario);
     std::vector<std::vector<WallTime>> starts;
-    for (const Strategy strategy : {Strategy::no_delay, Strategy::each_for_itself, Strategy::planner}) {
-        starts.push_back(Replay{jobs, flexible, truth, scenario}.starts_under(strategy));
+    constexpr std::array replayed{Strategy::no_delay, Strategy::each_for_itself, Strategy::planner};
+    const OnProgress of_one = [&](double share) {
+        if (on_progress)
+            on_progress((static_cast<double>(starts.size()) + share) / static_cast<double>(replayed.size()));
+    };
+    starts.reserve(strategy_names.size());
+    for (const Strategy strategy : replayed) {
+        starts.push_back(Replay{jobs, flexible, truth, scenario}.starts_under(strategy, of_one));
     }
     starts.push_back(ideal_starts(jobs, flexible, truth, scenario.allowance));
 

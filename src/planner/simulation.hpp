@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "model/job.hpp"
 #include "model/result.hpp"
 #include "planner/planner.hpp"
@@ -31,9 +33,12 @@ struct StrategyOutcome {
     Real utilization;  // From the first submission to the last.
 };
 
+// Is told the share of the work that is done.
+using OnProgress = std::function<void(double)>;
+
 // One for each strategy, in their order. The jobs are in the order of submission, and there is at least one.
 Result<std::vector<StrategyOutcome>> simulate(const std::vector<TraceJob>& jobs, const IntensitySeries& truth,
-                                              const Scenario& scenario);
+                                              const Scenario& scenario, const OnProgress& on_progress = {});
 
 // The units that the jobs would keep busy from the first submission to the last. Empty if that is no time.
 Real mean_demand(const std::vector<TraceJob>& jobs);

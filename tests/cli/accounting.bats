@@ -228,3 +228,27 @@ need_public_dumps() {
     done < <(tail -n +2 "$dumps/reportseff/expected.csv" | tr -d '\r')
     ((checked == 11))
 }
+
+# on_a_terminal COMMAND: what it sends there goes to ./sent.
+on_a_terminal() { SHELL=$BASH timeout 60 script -qfc "$1" sent </dev/null >/dev/null 3>&-; }
+
+@test "a slow dump shows progress on a terminal, which is erased before the output" {
+    # The dump ends only once the line has been seen.
+    on_a_terminal '{ cat month.txt; until grep -q "^.sjoule: reading" sent; do sleep 0.1; done; } | sjoule jobs --sacct - --format csv'
+    grep -Pq '\rsjoule: reading the dump \(\d+s\)\r +\r' sent
+    grep -Pq '\r +\rjob\.id,' sent
+
+    on_a_terminal 'sjoule jobs --sacct month.txt'
+    has sent alone
+    run ! grep -q 'sjoule: ' sent
+    { cat month.txt && sleep 1; } | sjoule jobs --sacct - >/dev/null 2>errors
+    [[ ! -s errors ]]
+}
+
+@test "a slow sacct shows progress on a terminal, which is erased before its error" {
+    printf '#!/bin/sh\nuntil grep -q "waiting for sacct" %s/sent; do sleep 0.1; done\nexit 1\n' "'$PWD'" >sacct
+    chmod +x sacct
+    echo "slurm.bin_dir = '$PWD'" >>sjoule.toml
+    on_a_terminal 'sjoule usage --since 2026-01-01 --until 2026-02-01'
+    grep -Pq '\rsjoule: waiting for sacct, 2026-01-01 to 2026-02-01 \(\d+s\)\r +\rsjoule: .*Run this where sacct works' sent
+}
