@@ -6,6 +6,7 @@
 #include "graph/time_axis.hpp"
 #include "model/text.hpp"
 #include "render/advice_text.hpp"
+#include "render/figures.hpp"
 #include "render/headline.hpp"
 
 namespace sjoule {
@@ -65,7 +66,7 @@ public:
     void heading(const Job& job, const TimeZone& zone) {
         picture_.title = title_of(job.job);
         write({{margin, y_ += 22}, picture_.title, 22, navy, Anchor::start, true});
-        const std::string since = job.job.start ? "  ·  started " + format_start(*job.job.start, zone) : "";
+        const std::string since = job.job.start ? "  ·  started " + format_zoned_time(*job.job.start, zone) : "";
         paragraph(fmt::format("{}  ·  {}{}", owner_of(job.job), ending_of(job.job), since), 13, soft_ink);
         add(Stroke{{{{margin, y_ + 12}, {plot_right, y_ + 12}}}, navy, 1.5});
         y_ += 26;

@@ -198,8 +198,7 @@ std::string render_terminal_chart(const JobGraph& graph, TextStyle style, std::s
     page.row("Key", fmt::format("Each column is the highest of its time, and the figure that of its row.{}{}",
                                 chart.has_gaps() ? " ? is a meter or a time without a reading." : "",
                                 any_failed ? " x is a step that failed." : ""));
-    std::string_view label = "Note";
-    for (const std::string& caveat : caveats_of(job)) page.row(std::exchange(label, ""), caveat);
+    page.rows("Note", caveats_of(job));
     return page.text();
 }
 

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include "model/quantities.hpp"
-#include "render/figures.hpp"
 
 namespace sjoule {
 
@@ -21,12 +20,6 @@ std::vector<TimeTick> time_ticks(double seconds, int most) {
         ticks.push_back({at, at < 60 ? fmt::format("{:g}s", at) : format_duration(at)});
     }
     return ticks;
-}
-
-std::int32_t offset_of(const TimeZone& zone, WallTime time) { return zone.offset_at(time.time_since_epoch() / 1s); }
-
-std::string format_start(WallTime start, const TimeZone& zone) {
-    return format_local_time(start, zone) + " " + format_offsets({offset_of(zone, start), {}});
 }
 
 }  // namespace sjoule

@@ -6,7 +6,7 @@ namespace sjoule {
 
 Table timeline_table(const Timeline& timeline) {
     Table table{{"panel", "title", "trace", "kind", "time", "seconds", "value", "low", "high", "unit"}, {}};
-    const auto cell = [](Real value) { return value ? Cell{*value} : Cell{}; };
+
     const auto millisecond_of = [&](std::size_t edge) { return std::llround(timeline.edges[edge] * 1000) * 1ms; };
     for (const Panel& panel : timeline.panels) {
         for (const Trace& trace : panel.traces) {
@@ -14,12 +14,12 @@ Table timeline_table(const Timeline& timeline) {
             if (trace.kind == TraceKind::unread) continue;
             for (std::size_t slice = 0; slice < timeline.slices(); ++slice) {
                 const bool has_range = trace.kind >= TraceKind::band;
-                table.rows.push_back({panel.id, panel.title, trace.label,
-                                      std::string{trace_kind_names.at(index_of(trace.kind))},
-                                      format_timestamp(timeline.start + millisecond_of(slice + 1)),
-                                      to_seconds(millisecond_of(slice + 1) - millisecond_of(slice)),
-                                      cell(trace.values[slice]), cell(has_range ? trace.low(slice) : Real{}),
-                                      cell(has_range ? trace.high(slice) : Real{}), panel.unit});
+                table.rows.push_back(
+                    {panel.id, panel.title, trace.label, std::string{trace_kind_names.at(index_of(trace.kind))},
+                     format_timestamp(timeline.start + millisecond_of(slice + 1)),
+                     to_seconds(millisecond_of(slice + 1) - millisecond_of(slice)), cell_if_known(trace.values[slice]),
+                     cell_if_known(has_range ? trace.low(slice) : Real{}),
+                     cell_if_known(has_range ? trace.high(slice) : Real{}), panel.unit});
             }
         }
     }

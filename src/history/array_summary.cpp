@@ -14,8 +14,6 @@ namespace {
 constexpr std::size_t most_named = 3;
 constexpr std::size_t fewest_to_judge = 4;
 constexpr double unknown = std::numeric_limits<double>::quiet_NaN();
-// Slurm's largest MaxArraySize.
-constexpr std::int64_t most_tasks = 4'000'001;
 
 // An outlier must be far in three senses. Deviations alone would name a task 1% off among identical ones, and a
 // ratio alone one of 3 s among those of 1 s.
@@ -152,7 +150,8 @@ void ArrayTasks::count_states(ArraySummary& summary) const {
     }
     for (const Unstarted& record : unstarted_) {
         std::int64_t tasks = record.tasks;
-        const auto most = static_cast<std::size_t>(started.empty() ? 0 : std::min(record.tasks, most_tasks));
+        const auto most =
+            static_cast<std::size_t>(started.empty() ? 0 : std::min<std::int64_t>(record.tasks, most_array_tasks));
         for (const auto index : expand_task_list(record.task_list, most).value_or(std::vector<std::uint32_t>{})) {
             if (std::binary_search(started.begin(), started.end(), index)) --tasks;
         }

@@ -59,10 +59,6 @@ SortKey sort_key(JobOrder order, const JobSummary& job) {
 
 bool is_cursor(std::string_view text, JobOrder order) { return parse_cursor(text, order).has_value(); }
 
-bool is_cursor(std::string_view text) {
-    return is_cursor(text, JobOrder::time) || is_cursor(text, JobOrder::energy) || is_cursor(text, JobOrder::waste);
-}
-
 JobPager::JobPager(JobOrder order, std::size_t most, std::string_view after)
     : order_{order},
       from_start_{after.empty()},

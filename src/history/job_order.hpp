@@ -80,8 +80,7 @@ struct JobPage {
     std::string next;  // The cursor for the page after it. Empty at the end.
 };
 
-// Whether it is the `next` of a page, in any order or in that one.
-bool is_cursor(std::string_view text);
+// Whether it is the `next` of a page in that order.
 bool is_cursor(std::string_view text, JobOrder order);
 
 // A cursor holds the last job's place and not a count, so jobs that arrive between pages shift nothing.

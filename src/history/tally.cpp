@@ -104,11 +104,9 @@ Real Tally::wasted_share() const {
     return wasted_joules.value() && joules.amount > 0 ? Real{wasted_joules.amount / joules.amount} : std::nullopt;
 }
 
-std::optional<Quality> Tally::weakest_quality() const { return weakest_of(joules_by_quality); }
-
-std::optional<Quality> weakest_of(const QualityJoules& joules) {
-    for (std::size_t i = joules.size(); i-- > 0;) {
-        if (joules.at(i) > 0) return static_cast<Quality>(i);
+std::optional<Quality> Tally::weakest_quality() const {
+    for (std::size_t i = joules_by_quality.size(); i-- > 0;) {
+        if (joules_by_quality.at(i) > 0) return static_cast<Quality>(i);
     }
     return std::nullopt;
 }

@@ -63,8 +63,6 @@ struct Tally {
     [[nodiscard]] std::int64_t jobs_without(const auto& figure) const { return jobs_that_ran - figure.jobs; }
 };
 
-std::optional<Quality> weakest_of(const QualityJoules& joules);
-
 // One figure that is infinite or not a number would spoil every total that it entered.
 inline Real if_finite(Real value) { return value && std::isfinite(*value) ? value : std::nullopt; }
 

@@ -1,2 +1,3 @@
-layer(planner planner backfill cleanest_start expectations footprint forecast_error planner shifts simulation swf timetable
+layer(planner planner backfill cleanest_start expectations footprint forecast_error planner shifts simulation
+      start_advice swf timetable
       USES model quantities)

@@ -11,10 +11,6 @@
 namespace sjoule {
 namespace {
 
-std::string moment_in_words(WallTime time, const TimeZone& zone) {
-    return format_local_time(time, zone) + " " + format_offsets({zone.offset_at(time.time_since_epoch() / 1s), {}});
-}
-
 // "12 g (40%)"
 std::string saving_in_words(double grams, double intensity, double otherwise) {
     const std::string amount = format_grams(std::abs(grams));
@@ -73,13 +69,13 @@ std::string describe_delay(const Job& job, const TimeZone& zone) {
     const CarbonFigures& carbon = job.carbon;
     const auto state = named<PlanState>(plan_state_names, carbon.plan.value_or(""));
     if (!state || !carbon.allowed_until) return "";
-    const std::string latest = moment_in_words(*carbon.allowed_until, zone);
+    const std::string latest = format_zoned_time(*carbon.allowed_until, zone);
     switch (*state) {
         case PlanState::held:
             return fmt::format("It may wait for cleaner electricity until {}, and is yet to be planned.", latest);
         case PlanState::waiting:
             return fmt::format("It waits for cleaner electricity until {}, and by {} at the latest.{}",
-                               moment_in_words(carbon.planned_start.value_or(*carbon.allowed_until), zone), latest,
+                               format_zoned_time(carbon.planned_start.value_or(*carbon.allowed_until), zone), latest,
                                expectation(carbon));
         case PlanState::waited:
             return outcome_of_wait(job);

@@ -15,10 +15,7 @@ std::string with_commas(std::string digits) {
     return digits;
 }
 
-WallTime on_clock(WallTime time, const TimeZone& zone) {
-    const auto unix_seconds = std::chrono::floor<std::chrono::seconds>(time).time_since_epoch().count();
-    return time + std::chrono::seconds{zone.offset_at(unix_seconds)};
-}
+WallTime on_clock(WallTime time, const TimeZone& zone) { return time + std::chrono::seconds{offset_of(zone, time)}; }
 
 }  // namespace
 
@@ -56,6 +53,12 @@ std::string format_percent(Real ratio) {
     return fmt::format("{:.0f}%", *ratio * 100);
 }
 
+std::string format_elapsed(Real seconds) { return seconds ? format_duration(*seconds) : ""; }
+
+std::int32_t offset_of(const TimeZone& zone, WallTime time) {
+    return zone.offset_at(std::chrono::floor<std::chrono::seconds>(time).time_since_epoch().count());
+}
+
 std::string format_local_time(WallTime time, const TimeZone& zone) {
     const std::string text = format_timestamp(on_clock(time, zone));
     const auto date_end = text.find('T');
@@ -73,6 +76,10 @@ std::string format_offsets(const TimeZone& zone) {
                             std::abs(offset) / 3600, std::abs(offset) / 60 % 60);
     }
     return text;
+}
+
+std::string format_zoned_time(WallTime time, const TimeZone& zone) {
+    return format_local_time(time, zone) + " " + format_offsets({offset_of(zone, time), {}});
 }
 
 std::string format_period(const ReportPeriod& covers) {

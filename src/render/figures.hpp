@@ -20,11 +20,16 @@ std::string format_energy(Real joules);
 std::string format_marked_energy(Real joules, std::optional<Quality> quality);
 // Never 0% or 100% unless it is so, to a millionth.
 std::string format_percent(Real ratio);
+std::string format_elapsed(Real seconds);
 
+// In seconds east of UTC.
+std::int32_t offset_of(const TimeZone& zone, WallTime time);
 // "2026-01-31 14:00"
 std::string format_local_time(WallTime time, const TimeZone& zone);
 // "UTC", "UTC+05:30", "UTC+01:00/+02:00"
 std::string format_offsets(const TimeZone& zone);
+// "2026-01-31 14:00 UTC+01:00"
+std::string format_zoned_time(WallTime time, const TimeZone& zone);
 // "2026-01-01 to 2026-01-31 (UTC)" for whole days, with the last one included; otherwise with times.
 std::string format_period(const ReportPeriod& covers);
 

@@ -18,10 +18,10 @@ std::string encode(const T& value, const char* kind) {
 template <class T>
 Result<T> decode(std::string_view text, const char* kind, bool (*is_consistent)(const T&)) {
     return json::parse<T>(text, [&](const json::Json& tree) -> Result<T> {
-        if (tree.at("schema") != history_schema) return fail("the answer is from a later release. Upgrade sjoule.");
+        if (tree.at("schema") != history_schema) return fail(json::from_later_release);
         T value;
         json::from_tree(tree.at(kind), value);
-        if (!is_consistent(value)) return fail("the hub's answer contradicts itself.");
+        if (!is_consistent(value)) return fail(json::inconsistent);
         return value;
     });
 }

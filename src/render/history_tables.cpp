@@ -18,7 +18,7 @@ public:
         cells_.push_back(std::move(value));
     }
 
-    void text(std::string heading, const Text& value) { cell(std::move(heading), value ? Cell{*value} : Cell{}); }
+    void text(std::string heading, const Text& value) { cell(std::move(heading), cell_if_known(value)); }
 
     // The digits beyond these depend on the order in which jobs were added.
     void real(std::string heading, Real value) {

@@ -119,6 +119,20 @@ std::string or_unknown(const std::string& figure) {
     return figure.empty() ? element("span", "unknown", "unknown") : figure;
 }
 
+std::string section(std::string_view title, std::string_view content) {
+    return content.empty() ? "" : element("section", "", element("h2", "", title).append(content));
+}
+
+std::string tiles_html(const std::vector<Tile>& tiles) {
+    std::string all;
+    for (const auto& [label, figure, remark] : tiles) {
+        all += element("div", "tile",
+                       escape_html(label) + element("b", "", or_unknown(escape_html(figure))) +
+                           element("small", "", escape_html(remark)));
+    }
+    return element("div", "tiles", all);
+}
+
 std::string html_table(const std::vector<HtmlColumn>& columns, const std::vector<std::vector<std::string>>& rows) {
     std::string headings;
     for (const auto& [heading, numeric] : columns) headings += element("th", numeric ? "number" : "", heading);

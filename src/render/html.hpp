@@ -3,6 +3,8 @@
 #include <string>
 #include <vector>
 
+#include "render/headline.hpp"
+
 namespace sjoule {
 
 // Any text, made printable and safe in an element or a quoted attribute.
@@ -11,6 +13,11 @@ std::string escape_html(std::string_view text);
 // In the rest, every text is HTML already.
 std::string element(std::string_view tag, std::string_view style_class, std::string_view content);
 std::string or_unknown(const std::string& figure);
+
+// Empty if its content is.
+std::string section(std::string_view title, std::string_view content);
+// A tile's texts are not HTML.
+std::string tiles_html(const std::vector<Tile>& tiles);
 
 struct HtmlColumn {
     std::string heading;

@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "model/quantities.hpp"
 #include "render/array_text.hpp"
 #include "render/figures.hpp"
 #include "render/text_table.hpp"
@@ -44,8 +43,7 @@ std::vector<TextColumn> columns_of(const JobList& list, const Clock& clock) {
     add("start", false, [&](const JobRow& row) {
         return row.start ? format_local_time(*row.start, clock.zone).substr(clock.year.empty() ? 0 : 5) : "";
     });
-    add("elapsed", true,
-        [](const JobRow& row) { return row.elapsed_seconds ? format_duration(*row.elapsed_seconds) : ""; });
+    add("elapsed", true, [](const JobRow& row) { return format_elapsed(row.elapsed_seconds); });
     add("energy", true,
         [](const JobRow& row) { return (row.partly_read ? ">" : "") + format_marked_energy(row.joules, row.quality); });
     add("waste", true,

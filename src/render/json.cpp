@@ -12,7 +12,7 @@ using json::parse;
 using json::to_tree;
 
 Result<Job> job_in(const Json& tree) {
-    if (tree.at("schema") != job_schema) return fail("the answer is from a later release. Upgrade sjoule.");
+    if (tree.at("schema") != job_schema) return fail(json::from_later_release);
     Job job;
     from_tree(tree, job);
     return job;

@@ -14,6 +14,9 @@ namespace sjoule::json {
 
 using Json = nlohmann::ordered_json;
 
+constexpr const char* from_later_release = "the answer is from a later release. Upgrade sjoule.";
+constexpr const char* inconsistent = "the hub's answer contradicts itself.";
+
 template <class T>
 constexpr bool is_fixed_list = false;
 template <class T, std::size_t size>
@@ -85,7 +88,7 @@ Result<T> parse(std::string_view text, Convert convert) {
     } catch (const Json::exception&) {
         return fail("the answer is not sjoule's. Check hub.host and hub.http_port.");
     } catch (const std::out_of_range&) {
-        return fail("the answer is from a later release. Upgrade sjoule.");
+        return fail(from_later_release);
     }
 }
 

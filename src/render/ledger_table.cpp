@@ -37,26 +37,25 @@ struct Line {
     }
 
     [[nodiscard]] std::vector<Cell> row(const std::string& node) const {
-        const auto cell = [](Count count) { return count ? Cell{*count} : Cell{}; };
         const auto if_read = [&](std::string_view text) { return meter ? Cell{std::string{text}} : Cell{}; };
         const bool whole_nodes = by_part.at(index_of(Part::rest)).has_value();
         const double covered_seconds = whole_nodes ? covered_whole_seconds : covered_by_parts_seconds;
         const double coverage = period_seconds > 0 ? std::min(1.0, covered_seconds / period_seconds) : 0;
         return {node,
-                cell(meter),
-                cell(jobs),
-                cell(idle),
-                cell(system),
+                cell_if_known(meter),
+                cell_if_known(jobs),
+                cell_if_known(idle),
+                cell_if_known(system),
                 if_read(quality_names.at(index_of(estimated ? Quality::estimated : Quality::measured))),
                 if_read(whole_nodes ? "node" : "components"),
                 std::round(coverage * 1e4) / 1e4,
                 static_cast<std::int64_t>(covered_seconds),
-                cell(held),
-                cell(jobs ? Count{*jobs - *held} : Count{}),
-                cell(by_part[0]),
-                cell(by_part[1]),
-                cell(by_part[2]),
-                cell(by_part[3])};
+                cell_if_known(held),
+                cell_if_known(jobs ? Count{*jobs - *held} : Count{}),
+                cell_if_known(by_part[0]),
+                cell_if_known(by_part[1]),
+                cell_if_known(by_part[2]),
+                cell_if_known(by_part[3])};
     }
 };
 

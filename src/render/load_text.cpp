@@ -16,13 +16,7 @@ namespace {
 constexpr std::size_t most_jobs_in_full = 4;
 constexpr std::size_t most_nodes_shown = 16;
 
-std::string bar(Real ratio, TextStyle style) {
-    constexpr long cells = 10;
-    const std::array glyphs = style.unicode ? std::array{"░", "█"} : std::array{".", "#"};
-    std::string drawn;
-    for (long cell = 0; ratio && cell < cells; ++cell) drawn += glyphs.at(cell < std::lround(*ratio * cells) ? 1 : 0);
-    return drawn;
-}
+std::string bar(Real ratio, TextStyle style) { return ratio ? text_bar(*ratio, 10, style) : ""; }
 
 std::string whole(Real watts) { return watts ? fmt::format("{:.0f}", *watts) : ""; }
 
@@ -84,9 +78,7 @@ void write_overview(TextPage& page, const std::vector<JobLoad>& jobs) {
     Columns table{jobs};
     table.add("job", false, [](const JobLoad& load) { return clipped(load.job.id.value_or(""), 24); });
     table.add("name", false, [](const JobLoad& load) { return clipped(load.job.name.value_or(""), 12); });
-    table.add("elapsed", true, [](const JobLoad& load) {
-        return load.job.elapsed_seconds ? format_duration(*load.job.elapsed_seconds) : "";
-    });
+    table.add("elapsed", true, [](const JobLoad& load) { return format_elapsed(load.job.elapsed_seconds); });
     table.add("power", true, [](const JobLoad& load) { return format_watts(load.watts, load.quality); });
     table.add("now", false, [](const JobLoad& load) {
         return clipped((load.policy.empty() ? "" : "WARNED. ") + load.verdict.text, 36);
@@ -96,11 +88,6 @@ void write_overview(TextPage& page, const std::vector<JobLoad>& jobs) {
     if (std::any_of(jobs.begin(), jobs.end(), [](const JobLoad& load) { return load.quality == "estimated"; }))
         page.line("~ is an estimate, in whole or in part.");
     page.line(counted(std::ssize(jobs), "job") + ". For one's nodes and GPUs: jobload -j JOB");
-}
-
-template <class T>
-Cell cell(const std::optional<T>& value) {
-    return value ? Cell{*value} : Cell{};
 }
 
 }  // namespace
@@ -155,25 +142,26 @@ Table load_table(const std::vector<JobLoad>& jobs) {
     for (const JobLoad& load : jobs) {
         for (const NodeLoad& node : load.nodes) {
             const auto add = [&](Cell gpu, std::initializer_list<Cell> figures) {
-                auto& row = table.rows.emplace_back(
-                    std::vector<Cell>{cell(load.job.id), cell(load.job.name), load.verdict.id, node.name,
-                                      std::move(gpu), node.time ? Cell{format_timestamp(*node.time)} : Cell{}});
+                auto& row = table.rows.emplace_back(std::vector<Cell>{
+                    cell_if_known(load.job.id), cell_if_known(load.job.name), load.verdict.id, node.name,
+                    std::move(gpu), node.time ? Cell{format_timestamp(*node.time)} : Cell{}});
                 row.insert(row.end(), figures);
                 row.resize(table.columns.size());
             };
-            add({}, {cell(node.watts),
-                     cell(node.quality),
+            add({}, {cell_if_known(node.watts),
+                     cell_if_known(node.quality),
                      {},
                      {},
-                     cell(node.cpu_utilization),
-                     cell(node.memory_bytes),
-                     cell(node.cpus),
-                     cell(node.memory_limit_bytes),
-                     cell(node.read_bytes_per_second),
-                     cell(node.write_bytes_per_second)});
+                     cell_if_known(node.cpu_utilization),
+                     cell_if_known(node.memory_bytes),
+                     cell_if_known(node.cpus),
+                     cell_if_known(node.memory_limit_bytes),
+                     cell_if_known(node.read_bytes_per_second),
+                     cell_if_known(node.write_bytes_per_second)});
             for (const GpuLoad& gpu : node.gpus) {
-                add(gpu.name, {cell(gpu.watts), cell(gpu.quality), cell(gpu.idle_watts), cell(gpu.limit_watts),
-                               cell(gpu.utilization), cell(gpu.memory_bytes)});
+                add(gpu.name,
+                    {cell_if_known(gpu.watts), cell_if_known(gpu.quality), cell_if_known(gpu.idle_watts),
+                     cell_if_known(gpu.limit_watts), cell_if_known(gpu.utilization), cell_if_known(gpu.memory_bytes)});
             }
         }
     }

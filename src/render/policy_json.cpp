@@ -4,6 +4,7 @@
 
 #include "render/json_tree.hpp"
 #include "render/policy_fields.hpp"
+#include "render/policy_text.hpp"
 #include "render/table.hpp"
 
 namespace sjoule {
@@ -49,9 +50,8 @@ std::string render_webhook_json(const std::string& cluster, const std::vector<Po
     std::string text = "sjoule on " + cluster;
     for (std::size_t i = 0; i < std::min(records.size(), most_lines); ++i) {
         const PolicyRecord& record = records[i];
-        text += fmt::format("\n{}{}: {}{}{}", policy_action_names.at(index_of(record.action)),
-                            record.job ? " job " + *record.job : "", record.evidence.value_or(""),
-                            record.evidence ? " " : "", record.outcome.value_or(""));
+        text += fmt::format("\n{}{}: {}", policy_action_names.at(index_of(record.action)),
+                            record.job ? " job " + *record.job : "", format_record(record));
     }
     if (records.size() > most_lines) text += fmt::format("\nand {} more", records.size() - most_lines);
     return json::dump({{"text", text}, {"cluster", cluster}, {"records", json::to_tree(records)}}, -1);

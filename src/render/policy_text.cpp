@@ -111,9 +111,7 @@ std::string render_policy_status(const PolicyStatus& status, TextStyle style) {
     table.add("job", false, [](const PolicyStanding& row) { return clipped(row.job, 20); });
     table.add("user", false, [](const PolicyStanding& row) { return clipped(row.user.value_or(""), 12); });
     table.add("GPUs", true, [](const PolicyStanding& row) { return row.gpus ? format_count(*row.gpus) : ""; });
-    table.add("elapsed", true, [](const PolicyStanding& row) {
-        return row.elapsed_seconds ? format_duration(*row.elapsed_seconds) : "";
-    });
+    table.add("elapsed", true, [](const PolicyStanding& row) { return format_elapsed(row.elapsed_seconds); });
     table.add("per GPU", true, [](const PolicyStanding& row) { return format_watts(row.gpu_mean_watts, {}); });
     table.add("wasted", true, [](const PolicyStanding& row) { return format_amount(row.wasted_gpu_hours); });
     table.add("rule", false, [](const PolicyStanding& row) { return clipped(row.rule.value_or(""), 14); });

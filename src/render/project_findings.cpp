@@ -100,7 +100,7 @@ std::string findings_section(const ProjectReports& reports, const ProjectReport&
           waste_finding(own, cluster), failure_finding(project), caveat(own)}) {
         if (!finding.empty()) items += element("li", "", escape_html(finding));
     }
-    return items.empty() ? "" : element("section", "", element("h2", "", "Findings") + element("ul", "", items));
+    return items.empty() ? "" : section("Findings", element("ul", "", items));
 }
 
 }  // namespace sjoule

@@ -19,7 +19,7 @@ std::string name_of(const ProjectReport& project) {
 }
 
 std::string marked(const Tally& tally, const std::string& figure) {
-    return (!figure.empty() && tally.weakest_quality() == Quality::estimated ? "~" : "") + escape_html(figure);
+    return (!figure.empty() && tally.weakest_quality() == Quality::estimated ? "~" : "") + figure;
 }
 
 std::string header(const ProjectReports& reports, std::string kicker, const std::string& title) {
@@ -48,29 +48,26 @@ std::string energy_remark(const Tally& total) {
 }
 
 std::string headline(const Tally& total, const SiteSettings& site) {
-    std::string tiles;
-    const auto add = [&](std::string_view label, const std::string& figure, const std::string& remark) {
-        tiles += element(
-            "div", "tile",
-            escape_html(label) + element("b", "", or_unknown(figure)) + element("small", "", escape_html(remark)));
-    };
+    std::vector<Tile> tiles;
     const auto gap = [&](const Sum& sum) {
         return sum.jobs > 0 && total.jobs_without(sum) > 0 ? "without " + counted(total.jobs_without(sum), "job") : "";
     };
     const std::int64_t unstarted = total.jobs - total.jobs_that_ran;
-    add("Jobs", format_count(total.jobs), unstarted > 0 ? format_count(unstarted) + " never started" : "");
-    add("Core-hours", escape_html(format_amount(total.core_hours.value())), gap(total.core_hours));
-    add("GPU-hours", escape_html(format_amount(total.gpu_hours.value())), gap(total.gpu_hours));
-    add("Energy, kWh", marked(total, format_amount(total.kwh())), energy_remark(total));
+    tiles.push_back(
+        {"Jobs", format_count(total.jobs), unstarted > 0 ? format_count(unstarted) + " never started" : ""});
+    tiles.push_back({"Core-hours", format_amount(total.core_hours.value()), gap(total.core_hours)});
+    tiles.push_back({"GPU-hours", format_amount(total.gpu_hours.value()), gap(total.gpu_hours)});
+    tiles.push_back({"Energy, kWh", marked(total, format_amount(total.kwh())), energy_remark(total)});
     if (const Real grams = carbon_grams(total, site); grams && total.intensity.value()) {
-        add("Carbon, kg CO2e", marked(total, format_amount(*grams / 1000)),
-            "at " + format_intensity(*total.intensity.value()));
+        tiles.push_back({"Carbon, kg CO2e", marked(total, format_amount(*grams / 1000)),
+                         "at " + format_intensity(*total.intensity.value())});
     }
     if (site.price_per_kwh) {
-        add(site.currency.empty() ? "Cost" : "Cost, " + clipped(site.currency, 12),
-            marked(total, format_money(cost_of(total, site))), fmt::format("at {:g} a kWh", *site.price_per_kwh));
+        tiles.push_back({site.currency.empty() ? "Cost" : "Cost, " + clipped(site.currency, 12),
+                         marked(total, format_money(cost_of(total, site))),
+                         fmt::format("at {:g} a kWh", *site.price_per_kwh)});
     }
-    return element("div", "tiles", tiles);
+    return tiles_html(tiles);
 }
 
 std::string method_section(const ProjectReports& reports, const ProjectReport& project) {
@@ -100,7 +97,7 @@ std::string method_section(const ProjectReports& reports, const ProjectReport& p
     add("Counting",
         "Each attempt and array task is a job. One that crosses an edge of the period counts in proportion to its "
         "time inside. Cooling counts only in carbon, by the PUE. ~ marks an estimate, in whole or in part.");
-    return element("section", "", element("h2", "", "How the figures are known") + element("dl", "", entries));
+    return section("How the figures are known", element("dl", "", entries));
 }
 
 std::string contents(const ProjectReports& reports) {
@@ -109,7 +106,8 @@ std::string contents(const ProjectReports& reports) {
         const std::string wasted = escape_html(format_percent(tally.wasted_share()));
         rows.push_back({std::move(label), format_count(tally.jobs),
                         escape_html(format_amount(tally.core_hours.value())),
-                        escape_html(format_amount(tally.gpu_hours.value())), marked(tally, format_amount(tally.kwh())),
+                        escape_html(format_amount(tally.gpu_hours.value())),
+                        escape_html(marked(tally, format_amount(tally.kwh()))),
                         escape_html(format_percent(tally.cpu_efficiency.value())),
                         escape_html(format_percent(tally.memory_efficiency.value())), wasted});
     };

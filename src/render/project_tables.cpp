@@ -117,15 +117,15 @@ std::string people_note(const ProjectReport& project) {
 }  // namespace
 
 std::string comparison_section(const ProjectReports& reports, const ProjectReport& project) {
-    const std::string heading = element("h2", "", "Beside the cluster");
+    constexpr std::string_view heading = "Beside the cluster";
     if (!reports.cluster_total) {
-        return element("section", "", heading + element("p", "note", "Unknown: only these jobs' records were read."));
+        return section(heading, element("p", "note", "Unknown: only these jobs' records were read."));
     }
     const Tally& cluster = *reports.cluster_total;
     const std::string tables =
         size_table(project.total, cluster) + efficiency_table(project.total, cluster, reports.site);
-    return element("section", "",
-                   heading + element("div", "grid", tables) +
+    return section(heading,
+                   element("div", "grid", tables) +
                        element("p", "note",
                                "The cluster is all its jobs in the period, this project's too, without idle nodes. "
                                "Each bar is the project, and its mark the cluster."));
@@ -133,19 +133,18 @@ std::string comparison_section(const ProjectReports& reports, const ProjectRepor
 
 std::string waste_section(const ProjectReport& project) {
     const Tally& total = project.total;
-    const std::string heading = element("h2", "", "Largest sources of waste, estimated");
+    constexpr std::string_view heading = "Largest sources of waste, estimated";
     if (total.wasted_joules.amount <= 0) {
         const char* reason = total.wasted_joules.value() ? "None was found." : "Unknown: no job could be judged.";
-        return element("section", "", heading + element("p", "note", reason));
+        return section(heading, element("p", "note", reason));
     }
     std::string tables = cause_table(total) + partition_table(project);
     if (!project.waste_by_user.empty()) {
         tables += titled("By user", people_table(project.waste_by_user, total, false));
         tables += titled("By job name or array", people_table(project.waste_by_job, total, true));
     }
-    return element("section", "",
-                   heading + element("div", "grid", tables) +
-                       element("p", "note", "Shares are of the project's waste." + people_note(project)));
+    return section(heading, element("div", "grid", tables) +
+                                element("p", "note", "Shares are of the project's waste." + people_note(project)));
 }
 
 }  // namespace sjoule

@@ -123,9 +123,7 @@ private:
     std::vector<Chart> charts_;
 };
 
-std::string no_trends(std::string_view reason) {
-    return element("section", "", element("h2", "", "Trends") + element("p", "note", reason));
-}
+std::string no_trends(std::string_view reason) { return section("Trends", element("p", "note", reason)); }
 
 }  // namespace
 
@@ -146,10 +144,9 @@ std::string trends_section(const ProjectReports& reports, const ProjectReport& p
                            ? fmt::format("The records may cover only part of the first and the last {}.", unit)
                            : "";
     if (project.undated_jobs > 0) note += fmt::format(" Jobs without times are left out: {}.", project.undated_jobs);
-    return element("section", "",
-                   element("h2", "", fmt::format("Trends, by {}", unit)) +
-                       element("div", three_across ? "grid three" : "grid", figures) +
-                       element("p", "key", trends.key()) + element("p", "note", note));
+    return section(fmt::format("Trends, by {}", unit), element("div", three_across ? "grid three" : "grid", figures) +
+                                                           element("p", "key", trends.key()) +
+                                                           element("p", "note", note));
 }
 
 }  // namespace sjoule

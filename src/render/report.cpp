@@ -185,13 +185,6 @@ void write_steps(TextPage& page, const Job& job) {
     }
 }
 
-void write_caveats(TextPage& page, const Job& job) {
-    std::string_view label = "Missing";
-    for (const std::string& sentence : describe_missing(job)) page.row(std::exchange(label, ""), sentence);
-    label = "Note";
-    for (const std::string& note : job.notes) page.row(std::exchange(label, ""), note);
-}
-
 }  // namespace
 
 std::string render_report(const Job& job, TextStyle style, const TimeZone& zone) {
@@ -212,7 +205,8 @@ std::string render_report(const Job& job, TextStyle style, const TimeZone& zone)
     write_steps(page, job);
     write_advice(page, job.advice);
     page.new_section();
-    write_caveats(page, job);
+    page.rows("Missing", describe_missing(job));
+    page.rows("Note", job.notes);
     return page.text();
 }
 

@@ -18,16 +18,16 @@ Real saving(const SimulationReport& report, const StrategyOutcome& outcome, doub
 }  // namespace
 
 Table simulation_table(const SimulationReport& report) {
-    const auto cell = [](Real value) { return value ? Cell{std::round(*value * 1e6) / 1e6} : Cell{}; };
     Table table{{"strategy", "job_grams", "job_saving", "cluster_grams", "cluster_saving", "mean_wait_seconds",
                  "p95_wait_seconds", "utilization", "jobs", "size", "unit", "load", "quality"},
                 {}};
     for (const StrategyOutcome& each : report.outcomes) {
-        table.rows.push_back({std::string{strategy_names.at(index_of(each.strategy))}, cell(each.job_grams),
-                              cell(saving(report, each, &StrategyOutcome::job_grams)), cell(each.cluster_grams),
-                              cell(saving(report, each, &StrategyOutcome::cluster_grams)), cell(each.mean_wait_seconds),
-                              cell(each.p95_wait_seconds), cell(each.utilization), report.jobs, report.scenario.size,
-                              report.unit, cell(report.load), "simulated"});
+        table.rows.push_back(
+            {std::string{strategy_names.at(index_of(each.strategy))}, rounded_cell(each.job_grams),
+             rounded_cell(saving(report, each, &StrategyOutcome::job_grams)), rounded_cell(each.cluster_grams),
+             rounded_cell(saving(report, each, &StrategyOutcome::cluster_grams)), rounded_cell(each.mean_wait_seconds),
+             rounded_cell(each.p95_wait_seconds), rounded_cell(each.utilization), report.jobs, report.scenario.size,
+             report.unit, rounded_cell(report.load), "simulated"});
     }
     return table;
 }
@@ -74,8 +74,7 @@ std::string render_simulation(const SimulationReport& report, TextStyle style) {
                          "submission to start, and p95 its 95th percentile. Each for itself picks its own cleanest "
                          "start, blind to the queue. The bound knows the future and has room for any number of jobs.",
                          report.unit, scenario.idle_watts));
-    std::string_view label = "Note";
-    for (const std::string& note : report.notes) page.row(std::exchange(label, ""), note);
+    page.rows("Note", report.notes);
     return page.text();
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "render/html.hpp"
+#include "timeline/timeline.hpp"
 
 namespace sjoule {
 namespace {
@@ -14,16 +15,8 @@ constexpr double top_edge = 7;
 constexpr double baseline = height - 16;
 constexpr double letter_width = 5.9;
 
-// 1, 2 or 5 times a power of ten, and 25 for percentages.
-double tick_step(double highest) {
-    constexpr double most_ticks = 4;
-    if (highest > 80 && highest <= 100) return 25;
-    const double power = std::pow(10, std::floor(std::log10(highest / most_ticks)));
-    for (const double factor : {1, 2, 5}) {
-        if (factor * power * most_ticks >= highest) return factor * power;
-    }
-    return 10 * power;
-}
+// Quarters suit percentages.
+double tick_step(double highest) { return highest > 80 && highest <= 100 ? 25 : tick_for(highest, 4); }
 
 std::string tick_label(double value, double step, std::string_view suffix) {
     if (value > 0 && step >= 5e5) return fmt::format("{:g}M{}", value / 1e6, suffix);
@@ -151,13 +144,14 @@ std::string render_chart(const Chart& chart, int width) {
     return element("figure", "", element("figcaption", "", title) + svg);
 }
 
-std::string render_gauge(Real ratio, Real mark, std::string_view style_class) {
+std::string render_gauge(Real ratio, Real mark) {
     constexpr double width = 56;
     const auto along = [&](Real value) { return std::clamp(*value, 0.0, 1.0) * width; };
     std::string svg = fmt::format(R"(<svg width="{}" height="8" aria-hidden="true">)", width);
     if (ratio) {
-        svg += fmt::format(R"(<rect class="track" width="{}" height="8"/><rect class="{}" width="{:.1f}" height="8"/>)",
-                           width, style_class, along(ratio));
+        svg +=
+            fmt::format(R"(<rect class="track" width="{}" height="8"/><rect class="plain" width="{:.1f}" height="8"/>)",
+                        width, along(ratio));
     }
     if (ratio && mark) svg += fmt::format(R"(<path class="mark" d="M{:.1f} -3v14"/>)", along(mark));
     return svg + "</svg>";

@@ -28,7 +28,7 @@ struct Chart {
 std::string render_chart(const Chart& chart, int width);
 
 // A bar of a table's cell, from 0 to 1, with a mark for comparison.
-std::string render_gauge(Real ratio, Real mark, std::string_view style_class = "plain");
+std::string render_gauge(Real ratio, Real mark);
 
 std::string bar_key(std::string_view style_class, std::string_view label);
 std::string line_key(std::string_view style_class, std::string_view label);

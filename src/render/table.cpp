@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "model/text.hpp"
 
@@ -38,6 +39,8 @@ std::string csv_cell(const Cell& cell) {
 }
 
 }  // namespace
+
+Cell rounded_cell(Real value) { return value ? Cell{std::round(*value * 1e6) / 1e6} : Cell{}; }
 
 std::string render_csv(const Table& table) {
     std::string text;

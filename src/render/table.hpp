@@ -12,6 +12,14 @@ namespace sjoule {
 // monostate is unknown.
 using Cell = std::variant<std::monostate, std::int64_t, double, std::string>;
 
+template <class T>
+Cell cell_if_known(const std::optional<T>& value) {
+    return value ? Cell{*value} : Cell{};
+}
+
+// To six decimals.
+Cell rounded_cell(Real value);
+
 struct Table {
     std::vector<std::string> columns;
     std::vector<std::vector<Cell>> rows;

@@ -23,6 +23,14 @@ std::size_t bytes_of(std::string_view text, std::size_t count) {
 
 }  // namespace
 
+std::string text_bar(double ratio, long cells, TextStyle style) {
+    const std::array glyphs = style.unicode ? std::array{"░", "█"} : std::array{".", "#"};
+    const long filled = std::lround(std::clamp(ratio, 0.0, 1.0) * static_cast<double>(cells));
+    std::string drawn;
+    for (long cell = 0; cell < cells; ++cell) drawn += glyphs.at(cell < filled ? 1 : 0);
+    return drawn;
+}
+
 std::size_t columns_of(std::string_view text) {
     return static_cast<std::size_t>(std::count_if(text.begin(), text.end(), starts_character));
 }
@@ -79,13 +87,12 @@ void TextPage::row(std::string_view label, const std::string& text, std::size_t 
     wrapped(bold(fmt::format("{:<{}}", label, indent)), indent, printable(text));
 }
 
+void TextPage::rows(std::string_view label, const std::vector<std::string>& texts) {
+    for (const std::string& text : texts) row(std::exchange(label, ""), text);
+}
+
 void TextPage::gauge(std::string_view label, double ratio, const std::string& text) {
-    const long filled = std::lround(std::clamp(ratio, 0.0, 1.0) * gauge_cells);
-    std::string lead = bold(fmt::format("{:<{}}", label, label_width));
-    for (long cell = 0; cell < gauge_cells; ++cell) {
-        const std::array glyphs = style_.unicode ? std::array{"░", "█"} : std::array{".", "#"};
-        lead += glyphs.at(cell < filled ? 1 : 0);
-    }
+    const std::string lead = bold(fmt::format("{:<{}}", label, label_width)) + text_bar(ratio, gauge_cells, style_);
     const std::string percent = fmt::format(" {:3.0f}%   ", ratio * 100);
     wrapped(lead + percent, label_width + gauge_cells + percent.size(), printable(text));
 }

@@ -24,6 +24,8 @@ public:
     // The pieces stay whole, three spaces apart, on as few lines as they fit.
     void heading(const std::vector<std::string>& pieces);
     void row(std::string_view label, const std::string& text, std::size_t indent = label_width);
+    // Only the first has the label.
+    void rows(std::string_view label, const std::vector<std::string>& texts);
     void gauge(std::string_view label, double ratio, const std::string& text);
     // From column 0. The pieces are printable already, and stay whole even if one is wider than the page.
     void paragraph(const std::vector<std::string_view>& pieces);
@@ -42,6 +44,9 @@ private:
     std::string text_;
     bool section_ended_ = false;
 };
+
+// That many cells, filled from the left in proportion.
+std::string text_bar(double ratio, long cells, TextStyle style);
 
 // How many characters, which is taken for its width.
 std::size_t columns_of(std::string_view text);

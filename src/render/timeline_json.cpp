@@ -14,11 +14,10 @@ std::string render_json(const std::vector<JobLoad>& jobs) { return json::dump(js
 
 Result<JobGraph> parse_graph_json(std::string_view text) {
     return json::parse<JobGraph>(text, [](const json::Json& tree) -> Result<JobGraph> {
-        if (tree.at("job").at("schema") != job_schema)
-            return fail("the answer is from a later release. Upgrade sjoule.");
+        if (tree.at("job").at("schema") != job_schema) return fail(json::from_later_release);
         JobGraph graph;
         json::from_tree(tree, graph);
-        if (!graph.timeline.is_consistent()) return fail("the hub's answer contradicts itself.");
+        if (!graph.timeline.is_consistent()) return fail(json::inconsistent);
         return graph;
     });
 }

@@ -55,12 +55,11 @@ void draw_forecast(TextPage& page, const StartAdvice& advice, const TimeZone& zo
 }  // namespace
 
 Table start_table(const StartAdvice& advice) {
-    const auto cell = [](Real value) { return value ? Cell{std::round(*value * 1e6) / 1e6} : Cell{}; };
     const WallTime start = advice.best.start;
     return {{"start", "mean_intensity", "now_intensity", "saving", "end", "delay_seconds", "latest_start", "source"},
-            {{format_timestamp(start), cell(advice.best.intensity), cell(advice.now_intensity), cell(saving_of(advice)),
-              format_timestamp(start + advice.run), (start - advice.now) / 1s, format_timestamp(advice.latest),
-              advice.grid.source}}};
+            {{format_timestamp(start), rounded_cell(advice.best.intensity), rounded_cell(advice.now_intensity),
+              rounded_cell(saving_of(advice)), format_timestamp(start + advice.run), (start - advice.now) / 1s,
+              format_timestamp(advice.latest), advice.grid.source}}};
 }
 
 std::string begin_value(const StartAdvice& advice, const TimeZone& zone) {
@@ -78,8 +77,7 @@ std::string render_start(const StartAdvice& advice, const TimeZone& zone, TextSt
     page.heading({fmt::format("The cleanest start for a job of {}", format_duration(to_seconds(advice.run))),
                   clipped(advice.grid.source, 40)});
     page.new_section();
-    const std::string time =
-        format_local_time(start, zone) + " " + format_offsets({zone.offset_at(start.time_since_epoch() / 1s), {}});
+    const std::string time = format_zoned_time(start, zone);
     page.row("Start", start == advice.now
                           ? "now"
                           : fmt::format("{}, in {}", time, format_duration(to_seconds(start - advice.now))));

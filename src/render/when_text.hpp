@@ -1,21 +1,11 @@
 #pragma once
 
 #include "model/time_zone.hpp"
-#include "planner/cleanest_start.hpp"
+#include "planner/start_advice.hpp"
 #include "render/table.hpp"
 #include "render/text_page.hpp"
 
 namespace sjoule {
-
-struct StartAdvice {
-    GridIntensity grid;
-    WallTime now;
-    WallTime latest;  // Of the starts that were tried.
-    std::chrono::seconds run{};
-    CleanestStart best;
-    Real now_intensity;
-    std::vector<std::string> notes{};
-};
 
 // One row.
 Table start_table(const StartAdvice& advice);

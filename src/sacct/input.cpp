@@ -117,12 +117,16 @@ void Input::discard_line() {
     consume(feed + 1, 1);
 }
 
-std::string decoded(std::string_view bytes) {
-    const ReadBytes read = [&](std::span<char> room) -> Result<std::size_t> {
-        const std::size_t count = bytes.copy(room.data(), room.size());
-        bytes.remove_prefix(count);
+ReadBytes reader_of(std::string_view text) {
+    return [text](std::span<char> room) mutable -> Result<std::size_t> {
+        const std::size_t count = text.copy(room.data(), room.size());
+        text.remove_prefix(count);
         return count;
     };
+}
+
+std::string decoded(std::string_view bytes) {
+    const ReadBytes read = reader_of(bytes);
     Input input{read};
     while (input.extend()) {
     }

@@ -71,6 +71,9 @@ private:
     std::optional<Error> failure_;
 };
 
+// It gives the text a piece at a time, and must not outlive it.
+ReadBytes reader_of(std::string_view text);
+
 // All of a small file, as Input gives it.
 std::string decoded(std::string_view bytes);
 

@@ -7,9 +7,6 @@
 namespace sjoule::sacct {
 namespace {
 
-// Slurm's mark for a 32-bit number that is not set. The next one is "infinite".
-constexpr Value unset_32_bits = 0xfffffffe;
-
 // A value that may be missing or of another type, which the schemas' differences make usual.
 class Json {
 public:

@@ -165,12 +165,7 @@ Result<AccountedHistory> read_sacct(const ReadBytes& read, const DumpOptions& op
 }
 
 Result<AccountedHistory> read_sacct(std::string_view text, const DumpOptions& options, const Complain& complain) {
-    const ReadBytes read = [&text](std::span<char> buffer) -> Result<std::size_t> {
-        const std::size_t count = text.copy(buffer.data(), buffer.size());
-        text.remove_prefix(count);
-        return count;
-    };
-    return read_sacct(read, options, complain);
+    return read_sacct(sacct::reader_of(text), options, complain);
 }
 
 }  // namespace sjoule

@@ -14,7 +14,6 @@ constexpr double most_watts_per_node = 40'000;
 constexpr double sampling_slack_seconds = 60;
 // A month of the largest machine is a tenth of this.
 constexpr Value most_joules = 1'000'000'000'000'000;
-constexpr Value unset_32_bits = 0xfffffffe;
 
 bool is_believable(Value joules, Packed<std::uint32_t> nodes, Packed<std::uint32_t> seconds) {
     if (joules > most_joules || joules == unset_32_bits || joules == unset_32_bits + 1) return false;

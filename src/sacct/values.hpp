@@ -16,6 +16,9 @@ constexpr Value unreadable = -2;
 constexpr Value enormous = Value{1} << 60U;
 constexpr Value mebibyte = Value{1} << 20U;
 
+// Slurm's mark for a 32-bit number that is not set. The next one is "infinite".
+constexpr Value unset_32_bits = 0xfffffffe;
+
 constexpr bool known(Value value) { return value >= 0; }
 constexpr bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 

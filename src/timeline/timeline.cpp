@@ -26,15 +26,6 @@ Unit unit_for(Measure measure, double highest) {
     return measure == Measure::watts ? power_unit(highest / 2) : byte_unit(std::max(highest / 2, 1024.0));
 }
 
-// 1, 2 or 5 times a power of ten, so that at most five of them reach it.
-double tick_for(double highest) {
-    const double decade = std::pow(10.0, std::floor(std::log10(highest / 5)));
-    for (const double multiple : {1, 2, 5}) {
-        if (multiple * decade * 5 >= highest) return multiple * decade;
-    }
-    return 10 * decade;
-}
-
 }  // namespace
 
 bool Panel::is_gap(std::size_t slice) const { return !highest(slice); }
@@ -65,6 +56,14 @@ bool Timeline::is_consistent() const {
                        [](const StepBar& step) { return step.lane >= 0 && step.lane < 16; });
 }
 
+double tick_for(double highest, double most_ticks) {
+    const double decade = std::pow(10.0, std::floor(std::log10(highest / most_ticks)));
+    for (const double multiple : {1, 2, 5}) {
+        if (multiple * decade * most_ticks >= highest) return multiple * decade;
+    }
+    return 10 * decade;
+}
+
 void fit_to_axis(Panel& panel, Measure measure) {
     const Unit unit = unit_for(measure, highest_of(panel));
     panel.unit = std::string{unit.name} + (measure == Measure::bytes_per_second ? "/s" : "");
@@ -79,7 +78,7 @@ void fit_to_axis(Panel& panel, Measure measure) {
     }
     const double highest = std::max(highest_of(panel), measure == Measure::percent ? 100.0 : 1.0);
     // Readings of CPU time jitter past 100%, and that should not cost a whole tick.
-    panel.tick = measure == Measure::percent && highest < 150 ? 25 : tick_for(highest);
+    panel.tick = measure == Measure::percent && highest < 150 ? 25 : tick_for(highest, 5);
     panel.top = four_digits(highest * headroom);
 }
 

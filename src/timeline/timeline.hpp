@@ -85,6 +85,9 @@ struct JobGraph {
 
 enum class Measure : std::uint8_t { watts, percent, bytes, bytes_per_second };
 
+// 1, 2 or 5 times a power of ten, so that at most that many of them reach `highest`.
+double tick_for(double highest, double most_ticks);
+
 // Scales a panel from the measure's plain unit to a fitting one, keeps four digits, and chooses its axis.
 void fit_to_axis(Panel& panel, Measure measure);
 

@@ -4,9 +4,7 @@
 
 #include <algorithm>
 
-#include "graph/time_axis.hpp"
 #include "model/hostlist.hpp"
-#include "model/quantities.hpp"
 #include "render/advice_text.hpp"
 #include "render/figures.hpp"
 #include "render/inside_text.hpp"
@@ -76,7 +74,7 @@ std::string tables(const Job& job) {
     const auto step_row = [](const StepFigures& step) {
         return std::vector{escape_html(step.id),
                            escape_html(step.outcome.value_or("")),
-                           step.elapsed_seconds ? format_duration(*step.elapsed_seconds) : "",
+                           format_elapsed(step.elapsed_seconds),
                            energy_cell(step.used.energy),
                            share_bar(step.used.cpu.efficiency),
                            bytes_cell(step.used.memory.peak_bytes)};
@@ -109,7 +107,7 @@ std::string job_page_body(const JobGraph& graph, const TimeZone& zone, std::stri
     const auto& [job, timeline] = graph;
     const std::string owner = escape_html(owner_of(job.job));
     std::string subtitle = (owner.empty() ? "" : owner + " &middot; ") + escape_html(ending_of(job.job));
-    if (job.job.start) subtitle += " &middot; started " + format_start(*job.job.start, zone);
+    if (job.job.start) subtitle += " &middot; started " + format_zoned_time(*job.job.start, zone);
     const std::string charts = timeline.panels.empty() ? note("No readings over time could be drawn.")
                                                        : charts_html(timeline, zone, TimeLabels::since_start);
     return fmt::format("{}{}{}{}{}{}{}", page_heading(escape_html(title_of(job.job)), subtitle),

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "model/quantities.hpp"
 #include "model/text.hpp"
 #include "render/carbon_text.hpp"
 #include "render/figures.hpp"
@@ -38,8 +37,7 @@ std::string running_table(const Visit& visit, const PageOfLoads& running) {
         rows.push_back({id_cell(visit, load.job.id.value_or("")), name_cell(load.job.name),
                         element("span", load.verdict.id == "busy" ? "verdict" : "verdict poor",
                                 escape_html((load.policy.empty() ? "" : "Warned. ") + load.verdict.text)),
-                        load.job.elapsed_seconds ? format_duration(*load.job.elapsed_seconds) : "",
-                        format_watts(load.watts, load.quality)});
+                        format_elapsed(load.job.elapsed_seconds), format_watts(load.watts, load.quality)});
     }
     return wide_table("Running now", {{"Job", false}, {"Name", false}, {"Now", false}, {"Time"}, {"Power"}}, rows) +
            note(running.next ? "More are running. jobload lists all." : "");
@@ -54,7 +52,7 @@ std::string job_rows_table(const Visit& visit, std::string_view name, const std:
     for (const JobRow& row : rows) {
         cells.push_back({id_cell(visit, row.id), name_cell(row.name), with_users ? name_cell(row.user) : "",
                          state_cell(row.state), row.start ? format_local_time(*row.start, visit.zone) : "",
-                         row.elapsed_seconds ? format_duration(*row.elapsed_seconds) : "",
+                         format_elapsed(row.elapsed_seconds),
                          (row.partly_read ? "&gt;" : "") + format_marked_energy(row.joules, row.quality),
                          row.wasted_joules ? '~' + format_energy(row.wasted_joules) : "", share_bar(row.cpu_efficiency),
                          share_bar(row.memory_efficiency), share_bar(row.gpu_utilization)});

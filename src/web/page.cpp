@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "graph/time_axis.hpp"
 #include "render/figures.hpp"
 #include "render/json.hpp"
 
@@ -53,20 +52,6 @@ std::string web_document(std::string_view title, std::string_view head, std::str
 
 std::string page_heading(std::string_view title, std::string_view subtitle) {
     return element("header", "", element("h1", "", title) + element("p", "", subtitle));
-}
-
-std::string section(std::string_view title, std::string_view content) {
-    return content.empty() ? "" : element("section", "", element("h2", "", title).append(content));
-}
-
-std::string tiles_html(const std::vector<Tile>& tiles) {
-    std::string all;
-    for (const auto& [label, figure, remark] : tiles) {
-        all += element("div", "tile",
-                       escape_html(label) + element("b", "", or_unknown(escape_html(figure))) +
-                           element("small", "", escape_html(remark)));
-    }
-    return element("div", "tiles", all);
 }
 
 std::string wide_table(std::string_view name, const std::vector<HtmlColumn>& columns,

@@ -5,14 +5,12 @@
 #include "render/html.hpp"
 #include "timeline/timeline.hpp"
 
-// The parts that the portal's pages and a job's own HTML file share. Every text is HTML already, but for a Tile's.
+// The parts that the portal's pages and a job's own HTML file share. Every text is HTML already.
 namespace sjoule {
 
 std::string web_document(std::string_view title, std::string_view head, std::string_view body);
 
 std::string page_heading(std::string_view title, std::string_view subtitle);
-std::string section(std::string_view title, std::string_view content);
-std::string tiles_html(const std::vector<Tile>& tiles);
 // It scrolls sideways on a narrow screen, by keyboard too.
 std::string wide_table(std::string_view name, const std::vector<HtmlColumn>& columns,
                        const std::vector<std::vector<std::string>>& rows);

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "model/quantities.hpp"
 #include "render/figures.hpp"
 #include "render/load_text.hpp"
 #include "render/policy_text.hpp"
@@ -27,8 +26,7 @@ std::string standings_table(const Visit& visit, const std::vector<PolicyStanding
     for (std::size_t i = 0; i < std::min(jobs.size(), most_jobs); ++i) {
         const PolicyStanding& row = jobs[i];
         rows.push_back({job_cell(visit, row.job), text_cell(row.user), text_cell(row.account),
-                        row.gpus ? format_count(*row.gpus) : "",
-                        row.elapsed_seconds ? format_duration(*row.elapsed_seconds) : "",
+                        row.gpus ? format_count(*row.gpus) : "", format_elapsed(row.elapsed_seconds),
                         format_watts(row.gpu_mean_watts, {}), share_bar(row.gpu_utilization),
                         row.wasted_gpu_hours ? "~" + format_amount(row.wasted_gpu_hours) : "", text_cell(row.rule),
                         row.standing ? element("span", row.mode == PolicyMode::enforce ? "state failed" : "state",

@@ -133,11 +133,11 @@ TEST(JobPager, TellsApartAttemptsThatAreAlikeInAllElse) {
 TEST(JobPager, FollowsOnlyACursorOfItsOwnOrder) {
     const std::vector jobs{ran(1), ran(2)};
     const std::string cursor = page_of(jobs, JobOrder::energy, 1, "").next;
-    EXPECT_TRUE(is_cursor(cursor));
+    EXPECT_TRUE(is_cursor(cursor, JobOrder::energy));
     EXPECT_FALSE(is_cursor(cursor, JobOrder::time));
     EXPECT_TRUE(page_of(jobs, JobOrder::time, 1, cursor).jobs.empty());
     for (const char* text : {"", "7", "time.1.2.3.4", "time.1.2.3.4.x", "size.1.2.3.4.5", "time.1.2.3.4.5.6"}) {
-        EXPECT_FALSE(is_cursor(text)) << text;
+        EXPECT_FALSE(is_cursor(text, JobOrder::time)) << text;
     }
 }
 
