@@ -1,5 +1,5 @@
 # A front for CMake. Every target installs what it needs first.
-.PHONY: all client test lint format bench fuzz demo install clean test-build
+.PHONY: all client test lint format bench fuzz demo install clean test-build package package-plugin tarball test-packages results
 .NOTPARALLEL:
 
 # One compiler needs up to 1 GiB, and Ninja's default is two more than there are cores.
@@ -28,6 +28,7 @@ test-build:
 test: test-build
 	@cmake --preset client -B build-client -DSJOULE_WERROR=ON --log-level=WARNING >/dev/null
 	@ninja -C build-client -j$(JOBS)
+	@$(MAKE) --silent package PACKAGE_OPTIONS=-DSJOULE_WERROR=ON
 	@cmake --preset sanitize --log-level=WARNING >/dev/null
 	@ninja -C build/sanitize -j$(JOBS) unit-tests
 	ctest --test-dir build/sanitize --label-regex unit --no-tests=error --output-on-failure -j$(JOBS)
@@ -103,8 +104,39 @@ demo:
 install: all
 	$(AS_ROOT) cmake --install build
 
+# The packages' revision, and where the Slurm is that the plugin is for.
+REVISION ?= 1
+SLURM_PREFIX ?= /usr
+package: TARGETS := all
+package: COMPONENTS := cli;plugin;node;hub
+package-plugin: TARGETS := spank_sjoule
+package-plugin: COMPONENTS := plugin
+package package-plugin:
+	@tools/install-packages package
+	@test -e $(SLURM_PREFIX)/include/slurm/spank.h || \
+	    { echo "Slurm's headers are not in $(SLURM_PREFIX)/include. Say where it is with SLURM_PREFIX=." >&2; exit 1; }
+	@cmake --preset package -DSLURM_INCLUDE_DIR=$(abspath $(SLURM_PREFIX))/include $(PACKAGE_OPTIONS) --log-level=WARNING >/dev/null
+	@rm -rf build-package/staged build-package/src/spank/CMakeFiles/spank_sjoule.dir/*.o
+	@ninja -C build-package -j$(JOBS) $(TARGETS)
+	@cd build-package && umask 022 && cpack -D CPACK_COMPONENTS_ALL='$(COMPONENTS)' -D CPACK_DEBIAN_PACKAGE_RELEASE=$(REVISION) >/dev/null
+	@mkdir -p build/packages
+	@for file in build-package/staged/*.deb; do \
+	    name=$${file##*/} && rm -f build/packages/$${name%%_*}_*.deb && mv $$file build/packages/ && echo build/packages/$$name; \
+	done
+
+tarball:
+	@tools/install-packages tarball
+	@packaging/tarball.sh
+
+test-packages: test-build
+	$(AS_ROOT) tests/packages/fresh-host.sh
+
+results: test-build
+	@tools/install-packages results
+	$(IN_CLUSTER) --config bench/results/settings.toml bench/results/run.sh $(abspath docs) 8
+
 $(NODE_MODULES): package-lock.json
 	npm ci --ignore-scripts --no-audit --no-fund
 
 clean:
-	rm -rf build build-client node_modules
+	rm -rf build build-client build-package build-rpm node_modules

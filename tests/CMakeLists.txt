@@ -79,6 +79,7 @@ suite(cluster.tool cluster/tool.bats)
 suite(cli.accounting cli/accounting.bats)
 suite(cli.carbon cli/carbon.bats)
 suite(cli.run cli/run.bats)
+suite(cli.packages cli/packages.bats)
 suite(cli.programs cli/programs.bats)
 set_tests_properties(cluster.hardships cluster.meters cluster.portal PROPERTIES PROCESSORS 2)
 # Its power readings are simulated by a process that must be scheduled on time.

@@ -7,9 +7,10 @@ namespace {
 
 void add_choice(CLI::App& command, const std::string& name, std::string& into, const std::vector<std::string>& choices,
                 const std::string& help) {
+    // The shells' completions take the choices from --help.
     command.add_option(name, into, help)
         ->check(CLI::IsMember(choices).description(""))
-        ->type_name(name == "--format" ? "FORMAT" : "KEY");
+        ->type_name(CLI::detail::join(choices, "|"));
 }
 
 void add_list(CLI::App& command, const std::string& name, std::vector<std::string>& into, const std::string& type,
@@ -18,7 +19,7 @@ void add_list(CLI::App& command, const std::string& name, std::vector<std::strin
 }
 
 void add_output_options(CLI::App& command, OutputChoice& choice, const std::string& usual_place) {
-    add_choice(command, "--format", choice.format, {"text", "json", "csv"}, "text (the default), json or csv");
+    add_choice(command, "--format", choice.format, {"text", "json", "csv"}, "text by default");
     command.add_option("-o,--output", choice.file, "Write to this file, not to " + usual_place)->type_name("FILE");
 }
 
@@ -80,13 +81,13 @@ void add_attempt(CLI::App& command, std::optional<int>& attempt) {
 
 CLI::Option* add_job(CLI::App& command, std::string& job, const std::string& help) {
     const auto is_named = [](const std::string& id) { return std::string{id.empty() ? "the job's id is empty" : ""}; };
-    return command.add_option("-j,--job,JOB", job, help)->check(is_named)->type_name("");
+    return command.add_option("-j,--job,JOB", job, help)->check(is_named)->type_name("ID");
 }
 
 CLI::App* add_run(CLI::App& app, RunCall& call) {
     CLI::App* command = app.add_subcommand("run", "Measure a command here, with no Slurm and no daemon");
     add_choice(*command, "--format", call.output.format, {"text", "json", "csv", "html", "hdf5"},
-               "text (the default), json, csv, html for a page with charts, or hdf5");
+               "text by default; html is a page with charts");
     command->add_option("-o,--output", call.output.file, "Write to this file, not to standard error")
         ->type_name("FILE");
     command->add_flag("--all-gpus", call.all_gpus, "Count every GPU, not only those that the command is seen on");
@@ -101,7 +102,7 @@ CLI::App* add_report(CLI::App& app, ReportCall& call) {
     CLI::App* command = app.add_subcommand("report", "Show one job's energy and efficiency, running or ended");
     command->add_option("JOB", call.job, "123, an array task 123_4, or a component 123+1")->required()->type_name("");
     add_choice(*command, "--format", call.output.format, {"text", "json", "csv", "hdf5"},
-               "text (the default), json, csv, or hdf5 for a file with every series");
+               "text by default; hdf5 is a file with every series");
     command->add_option("-o,--output", call.output.file, "Write to this file, not to standard output")
         ->type_name("FILE");
     add_attempt(*command, call.attempt);
@@ -137,7 +138,7 @@ CLI::App* add_graph(CLI::App& app, GraphCall& call) {
     CLI::App* command = app.add_subcommand("graph", "Draw a job's whole life, running or ended. Also called jobgraph");
     add_job(*command, call.job, "123, an array task 123_4, or a component 123+1")->required();
     add_choice(*command, "--format", call.output.format, {"png", "svg", "html", "text", "json", "csv"},
-               "png (the default), svg, html, text for the terminal, json or csv");
+               "png by default; text draws in the terminal");
     command
         ->add_option("-o,--output", call.output.file,
                      "Write to this file, whose ending sets the format; - is standard output")
@@ -179,7 +180,7 @@ CLI::App* add_jobs(CLI::App& app, JobsCall& call) {
         ->type_name("");
     add_output_options(*command, call.output, "standard output");
     add_selection(*command, call.selection, "All, or with no hub 30d, by default");
-    add_choice(*command, "--sort", call.sort, {"time", "energy", "waste"}, "time (the default), energy or waste");
+    add_choice(*command, "--sort", call.sort, {"time", "energy", "waste"}, "time by default");
     command->add_option("--limit", call.limit, "At most this many; 0 is all. Text shows 50 by default")
         ->check(CLI::Range(0, 1'000'000'000).description(""))
         ->type_name("N");
@@ -195,9 +196,9 @@ CLI::App* add_usage(CLI::App& app, UsageCall& call) {
     CLI::App* command =
         app.add_subcommand("usage", "Add up hours, energy, cost and efficiency, or write project reports");
     add_choice(*command, "--by", call.by, {"account", "user", "partition", "month", "weekday", "hour"},
-               "account (the default), user, partition, month, weekday or hour");
+               "account by default");
     add_choice(*command, "--format", call.output.format, {"text", "json", "csv", "html"},
-               "text (the default), json, csv, or html for a report on each account");
+               "text by default; html is a report on each account");
     command
         ->add_option("-o,--output", call.output.file,
                      "Write to this file, or with html to a file for each account in this folder")
@@ -239,15 +240,12 @@ CLI::App* add_when(CLI::App& app, WhenCall& call) {
     command->add_option("--delay", call.delay, "How long it may wait; 24h by default")->type_name("DURATION");
     CLI::Option* file =
         add_source(*command, call.source, "A postcode or region's number for NESO, else a zone, country or column");
-    command
-        ->add_option("--provider", call.source.provider,
-                     "neso, electricity-maps or energy-charts. The site's by default")
-        ->check(CLI::IsMember({"neso", "electricity-maps", "energy-charts"}).description(""))
-        ->excludes(file)
-        ->type_name("NAME");
+    add_choice(*command, "--provider", call.source.provider, {"neso", "electricity-maps", "energy-charts"},
+               "The site's by default");
+    file->excludes("--provider");
     command->add_option("--now", call.now, "Answer as if it were this time")->type_name("TIME");
     add_choice(*command, "--format", call.output.format, {"text", "json", "csv", "begin"},
-               "text (the default), json, csv, or begin for just the value of sbatch --begin");
+               "text by default; begin is just the value for sbatch --begin");
     command->add_option("-o,--output", call.output.file, "Write to this file, not to standard output")
         ->type_name("FILE");
     command->footer("Example: sjoule when --time 4h --delay 24h --provider neso --region OX1");

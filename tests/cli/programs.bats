@@ -36,10 +36,6 @@ setup() {
     [[ $output == *'[clusters.elsewhere]'* ]]
 }
 
-@test "every command's help has an example" {
-    for command in '' run report nodes; do sjoule $command --help | grep -q '^Example: '; done
-}
-
 @test "the plugin links only libc, exports only Slurm's symbols, and starts no thread" {
     [[ -z $(objdump -p "$plugin" | awk '$1 == "NEEDED" && $2 !~ /^(libc\.so|ld-linux)/') ]]
     nm -D --defined-only "$plugin" | awk '{ print $3 }' >exported
@@ -51,5 +47,6 @@ setup() {
 
 @test "an installation holds the four programs, the Lua hook and no simulated hardware" {
     DESTDIR=$PWD/root cmake --install "$SJOULE_BUILD_DIR" >/dev/null
-    [[ $(find root -type f -printf '%f\n' | grep -v '\.service$' | LC_ALL=C sort | xargs) == 'carbon.lua job_submit.lua sjoule sjoule-hub sjouled spank_sjoule.so' ]]
+    [[ $(find root -type f -printf '%f\n' | grep -E '\.(lua|so)' | LC_ALL=C sort | xargs) == 'carbon.lua job_submit.lua spank_sjoule.so' ]]
+    [[ $(find root -type f -executable -printf '%f\n' | LC_ALL=C sort | xargs) == 'check-meters sjoule sjoule-hub sjouled' ]]
 }

@@ -5,8 +5,8 @@ set -euo pipefail
 here=$(dirname "$0") build=$(readlink -f "$1") mode=$2
 shift
 exchange=$CLUSTER_STATE/vm
-# shellcheck source=tools/cluster.d/vm/bmc.sh
-source "$here/bmc.sh"
+# shellcheck source=tools/cluster.d/vm/qemu.sh
+source "$here/qemu.sh"
 
 fail() {
     echo "tools/cluster: $1. The end of its log:" >&2
@@ -47,22 +47,6 @@ describe_the_call() {
     shared_folders >"$exchange/folders"
 }
 
-run_qemu() {
-    local kernel_options=(console=ttyS0 quiet panic=-1 oops=panic "CLUSTER_STATE=$CLUSTER_STATE"
-        # Under emulation the hardening costs much time, and a busy host fails the checks of the clocks.
-        mitigations=off nokaslr norandmaps init_on_alloc=0 cryptomgr.notests audit=0
-        no_timer_check tsc=reliable nowatchdog)
-    # With a thread for each CPU, QEMU 7.2 can run stale code while the kernel patches itself, and crash it.
-    TMPDIR=$exchange qemu-system-x86_64 -nodefaults -no-user-config -no-reboot -display none -nic none \
-        -accel tcg,thread=single -cpu qemu64,+rdrand -smp 2 -m 3G \
-        -kernel "$image/kernel" -initrd "$image/initramfs" -append "${kernel_options[*]}" \
-        -drive "file=${image//,/,,}/disk,format=raw,if=virtio,snapshot=on" \
-        -virtfs local,path=/,mount_tag=host,security_model=passthrough,multidevs=remap \
-        -device "ipmi-bmc-sim,id=bmc,sdrfile=$exchange/sensors" -device isa-ipmi-kcs,bmc=bmc \
-        -serial "file:$exchange/console.log" \
-        -device virtio-serial -chardev stdio,id=input,signal=off -device "$1,chardev=input" 2>>"$exchange/console.log"
-}
-
 # Output comes back in files, because a virtual port drops what is in flight when the guest ends.
 run_without_terminal() {
     local qemu
@@ -70,7 +54,7 @@ run_without_terminal() {
     # One file for both keeps their lines in order.
     [[ /dev/stdout -ef /dev/stderr ]] || touch "$exchange/stderr"
     # Through cat, so that QEMU cannot change the modes of the caller's standard input.
-    run_qemu virtserialport,nr=1 < <(cat 2>/dev/null) >/dev/null &
+    run_qemu "$image/disk" virtserialport,nr=1 < <(cat 2>/dev/null) >/dev/null &
     qemu=$!
     local follow=(tail --bytes=+1 --follow --sleep-interval=0.2 "--pid=$qemu") errors=
     if [[ -e $exchange/stderr ]]; then
@@ -91,10 +75,9 @@ image=$(bash "$here/image.sh" "$CLUSTER_STATE" </dev/null)
 build_plugin </dev/null
 copy_missing_libraries
 describe_the_call "$@"
-bmc_sensor_records >"$exchange/sensors"
 if [[ $mode == shell && -t 0 && -t 1 ]]; then
     stty size >"$exchange/terminal"
-    run_qemu virtconsole || true
+    run_qemu "$image/disk" virtconsole || true
 else
     run_without_terminal || true
 fi

@@ -1,0 +1,111 @@
+#!/usr/bin/env bash
+# Inside tools/cluster, with settings.toml: run.sh DOCS ROUNDS runs real codes, and rewrites the marked parts of
+# DOCS/results.md and the pictures in DOCS/results.
+# shellcheck disable=SC2016 # Single quotes hold jq's and jobs' variables, and Markdown.
+set -euo pipefail
+shopt -s inherit_errexit
+here=$(dirname "$0") docs=$1 rounds=$2
+# shellcheck source=bench/sides.sh
+source "$here/../sides.sh"
+# shellcheck source=bench/results/codes.sh
+source "$here/codes.sh"
+export OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
+mkdir parts pictures
+
+has_verdict() { sjoule report "$1" --format json | jq -e '.job.state == "COMPLETED"'; }
+
+# run_job NAME OPTION... SCRIPT_TEXT: as alice, in the folder NAME. Prints the job's id.
+run_job() {
+    local job
+    install -d -m 777 "$1"
+    job=$(cd "$1" && runuser -u alice -- sbatch --parsable --wait --job-name "$1" --time 10 --output job.out \
+        --energy-interval 1 --acctg-freq task=1 "${@:2:$#-2}" --wrap "${*: -1}") || { cat "$1"/*.out >&2 && exit 1; }
+    until_true has_verdict "$job"
+    echo "$job"
+}
+
+fenced() { echo '```' && cat && echo '```'; }
+
+# The step's figures from sjoule, sacct and GNU time, which wrote a line for each task.
+compare() {
+    local row='{ printf "| %s | %.2f | %.1f | %.1f | %.1f |\n", source, $1, $2 / 2^20, $3 / 2^20, $4 / 2^20 }'
+    echo '| The `srun` step, by | CPU, s | Peak memory, MiB | Read, MiB | Written, MiB |'
+    echo '|---|--:|--:|--:|--:|'
+    sjoule report "$2" --format json |
+        jq -r '.steps[] | select(.id == "0") | "\(.cpu.seconds) \(.memory.peak_bytes) \(.io.read_bytes) \(.io.write_bytes)"' |
+        awk -v source=sjoule "$row"
+    sacct --noheader --parsable2 --noconvert --jobs "$2.0" --format TotalCPU,TRESUsageInTot,TRESUsageOutTot | awk -F '|' '
+        function amount(list, name) { return match(list, name "=[0-9]+") ? substr(list, RSTART + length(name) + 1, RLENGTH) + 0 : 0 }
+        { count = split($1, clock, ":"); for (i = 1; i <= count; i++) seconds = 60 * seconds + clock[i] }
+        { print seconds, amount($2, ",mem"), amount($2, "fs/disk"), amount($3, "fs/disk") }' OFMT=%.2f | awk -v source=sacct "$row"
+    awk '{ cpu += $1 + $2; memory += 1024 * $3; read += 512 * $4; written += 512 * $5 } END { print cpu, memory, read, written }' \
+        OFMT=%.2f "$1"/time.* | awk -v source='GNU time' "$row"
+}
+
+elapsed() {
+    local start=$EPOCHREALTIME
+    # shellcheck disable=SC2086 # It is a command line.
+    (cd "$1" && runuser -u alice -- srun --nodelist n1 --ntasks 2 --mpi=pmix $call &>/dev/null)
+    awk -v start="$start" -v end="$EPOCHREALTIME" 'BEGIN { print end - start }'
+}
+
+show_code() {
+    local job
+    echo "Running $1" >&2
+    install -d -m 777 "$1"
+    cd "$1"
+    "prepare_$1" &>prepare.log || { cat prepare.log >&2 && exit 1; }
+    cd ..
+    job=$(run_job "$1" --nodelist n1 --ntasks 2 --mem 512M \
+        "srun --mpi=pmix sh -c 'exec time -o time.\$SLURM_PROCID -f \"%U %S %M %I %O\" $call' >program.out")
+    grep -q "${finished[1]}" "$1/${finished[0]}" || { echo "$1 did not finish" >&2 && exit 1; }
+    jobgraph -j "$job" --output "pictures/$1.png" >/dev/null
+    {
+        sjoule report "$job" | fenced
+        printf '\n![The job over time](results/%s.png)\n\n' "$1"
+        compare "$1" "$job"
+    } >"parts/$1"
+    time_both "$rounds" elapsed "$1" >"$1/rounds"
+    take_side with
+    { echo && added Overhead "$1/rounds"; } >>"parts/$1"
+}
+
+# before_and_after JOB JOB: the first must have had advice, and the second none.
+before_and_after() {
+    sjoule report "$1" --format json | jq -e '.advice != []' >/dev/null
+    sjoule report "$2" --format json | jq -e '.advice == []' >/dev/null
+    sjoule report "$1" | fenced
+    printf '\nAfter following it:\n\n'
+    sjoule report "$2" | fenced
+}
+
+advised_options() { sjoule report "$1" --format json | jq -r '.advice[].text' | grep -oP '#SBATCH \K.*' | xargs; }
+
+show_serial() {
+    local before after options script='lmp -in ../lammps/in.melt -log none >/dev/null'
+    before=$(run_job serial --nodes 2 --ntasks 4 --mem 256M "$script")
+    read -ra options < <(advised_options "$before")
+    after=$(run_job serial --mem 256M "${options[@]}" "$script")
+    before_and_after "$before" "$after" >parts/serial
+}
+
+show_steps() {
+    local before after work='sha256sum /usr/share/lammps/potentials/Cu_mishin1.eam.alloy >/dev/null'
+    before=$(run_job steps --mem 256M "for piece in \$(seq 300); do srun $work; done")
+    after=$(run_job steps --mem 256M "for piece in \$(seq 300); do $work; done")
+    before_and_after "$before" "$after" >parts/steps
+}
+
+for code in lammps gromacs espresso hpcc; do show_code "$code"; done
+show_serial
+show_steps
+meters=$(sjoule report 1 --format json | jq -r '"\(.energy.quality) (\(.sources | join(", ")))"')
+echo "It ran on $(nproc) cores of $(sed -n 's/^model name\s*: //p' /proc/cpuinfo | sed -n 1p), with $(scontrol --version), where energy is **$meters**." >parts/machine
+
+awk '/^<!-- end -->/ { skipping = 0 } !skipping
+    /^<!-- [a-z]+, by make results -->/ { skipping = 1; part = "parts/" substr($2, 1, length($2) - 1); while ((getline line <part) > 0) print line }
+    ' "$docs/results.md" >results.md
+cat results.md >"$docs/results.md"
+install -d -o "$(stat -c %u "$docs")" "$docs/results"
+install -m 644 -o "$(stat -c %u "$docs")" pictures/* "$docs/results/"
+echo "$docs/results.md is made again."

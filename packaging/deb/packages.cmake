@@ -1,0 +1,58 @@
+# The four .deb files, for CPack.
+install(FILES sjoule.toml DESTINATION /etc/sjoule COMPONENT cli)
+install(DIRECTORY DESTINATION /etc/sjoule/sjoule.toml.d COMPONENT cli)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_DEB_COMPONENT_INSTALL ON)
+set(CPACK_PACKAGE_DIRECTORY ${CMAKE_BINARY_DIR}/staged)
+set(CPACK_PACKAGE_CONTACT "sjoule <sjoule@example.invalid>" CACHE STRING "Whoever makes the packages")
+set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "energy, carbon and waste of Slurm jobs")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION admin)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "sjoule (>= ${PROJECT_VERSION})")
+
+set(CPACK_DEBIAN_CLI_PACKAGE_NAME sjoule)
+set(CPACK_DEBIAN_CLI_DESCRIPTION "The command line, with jobload and jobgraph, the settings and the Lua hook.")
+# These are loaded only when they are needed, so dpkg-shlibdeps does not see them.
+set(CPACK_DEBIAN_CLI_PACKAGE_DEPENDS libmunge2)
+set(CPACK_DEBIAN_CLI_PACKAGE_RECOMMENDS "libcairo2, fonts-dejavu-core, libhdf5-103-1 | libhdf5-310")
+set(CPACK_DEBIAN_CLI_PACKAGE_SUGGESTS "papi-tools, likwid")
+set(CPACK_DEBIAN_CLI_PACKAGE_CONTROL_EXTRA ${CMAKE_CURRENT_LIST_DIR}/conffiles)
+
+set(CPACK_DEBIAN_NODE_DESCRIPTION "The agent, for each compute node.")
+set(CPACK_DEBIAN_NODE_PACKAGE_RECOMMENDS "libfreeipmi17, libbpf1")
+set(CPACK_DEBIAN_HUB_DESCRIPTION "The hub, for one service host.")
+set(CPACK_DEBIAN_HUB_PACKAGE_DEPENDS "${CPACK_DEBIAN_PACKAGE_DEPENDS}, passwd")
+foreach(role NODE:sjouled HUB:sjoule-hub)
+  string(REGEX MATCH "(.*):(.*)" role ${role})
+  set(unit ${CMAKE_MATCH_2})
+  foreach(script postinst prerm)
+    configure_file(deb/${script} ${unit}/${script} @ONLY)
+    list(APPEND CPACK_DEBIAN_${CMAKE_MATCH_1}_PACKAGE_CONTROL_EXTRA ${here}/${unit}/${script})
+  endforeach()
+endforeach()
+
+# Slurm loads only a plugin of its own release. So the package is named for one, replaces that of any other, and
+# refuses to stand beside Debian's or SchedMD's packages of another.
+file(STRINGS ${SLURM_INCLUDE_DIR}/slurm/slurm_version.h number REGEX "^#define SLURM_VERSION_NUMBER")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${SLURM_INCLUDE_DIR}/slurm/slurm_version.h)
+string(REGEX MATCH "0x[0-9a-fA-F]+" number "${number}")
+math(EXPR year "${number} >> 16")
+math(EXPR month "100 + (${number} >> 8 & 255)")
+math(EXPR next "${month} + 1")
+string(REGEX REPLACE "^1(..)" "${year}.\\1" release ${month})
+string(REGEX REPLACE "^1(..)" "${year}.\\1" next ${next})
+set(CPACK_DEBIAN_PLUGIN_PACKAGE_NAME sjoule-plugin-${release})
+set(CPACK_DEBIAN_PLUGIN_DESCRIPTION "The SPANK plugin for Slurm ${release}, for compute and submit hosts.")
+foreach(field PROVIDES CONFLICTS REPLACES)
+  set(CPACK_DEBIAN_PLUGIN_PACKAGE_${field} sjoule-plugin)
+endforeach()
+set(CPACK_DEBIAN_PLUGIN_PACKAGE_BREAKS
+    "slurm-wlm-basic-plugins (<< ${release}), slurm-wlm-basic-plugins (>= ${next}), slurm-smd (<< ${release}), slurm-smd (>= ${next})")
+
+set(CPACK_OUTPUT_CONFIG_FILE ${CMAKE_BINARY_DIR}/CPackConfig.cmake)
+include(CPack)
