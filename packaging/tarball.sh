@@ -43,4 +43,10 @@ for package in nettle-dev libjs-dygraphs libfmt-dev libsimdjson-dev libcli11-dev
     cp "/usr/share/doc/$package/copyright" "$root/share/doc/sjoule/licenses/$package"
 done
 tar -C "$work" --owner=0 --group=0 --mode=go=u-w -czf "build/packages/$name.tar.gz" "$name"
+
+# libcurl and what it needs must be as old as the C library, so conda-forge's stands in for the host's.
+create "$work/old-host" libcurl=7.61
+glibc=$tools/x86_64-conda-linux-gnu/sysroot/lib64
+"$glibc/ld-2.17.so" --library-path "$glibc:$root/lib:$work/old-host/lib" "$root/bin/sjoule" run -- true 2>&1 | grep '^Energy ' >/dev/null ||
+    { echo "The tarball's sjoule does not run under glibc 2.17." >&2 && exit 1; }
 echo "build/packages/$name.tar.gz"

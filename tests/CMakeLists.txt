@@ -67,6 +67,7 @@ suite(cluster.plain-site cluster/plain_site.bats
       CLUSTER --config cluster/plain_site.toml --slurm-conf cluster/plain_site.conf)
 suite(cluster.meters cluster/meters.bats CLUSTER --simulate --config cluster/meters.toml --slurm-conf cluster/meters.conf)
 suite(cluster.doctor cluster/doctor.bats CLUSTER --simulate)
+suite(cluster.site cluster/site.bats CLUSTER --simulate --slurm-conf cluster/site.conf)
 suite(cluster.history cluster/history.bats CLUSTER --config cluster/history.toml)
 suite(cluster.views cluster/views.bats CLUSTER --simulate --config cluster/views.toml)
 suite(cluster.portal cluster/portal.bats CLUSTER --simulate --config cluster/views.toml)

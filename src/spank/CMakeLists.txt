@@ -14,3 +14,6 @@ endfunction()
 plugin(spank_sjoule ${SLURM_INCLUDE_DIR})
 # `tools/cluster --vm` puts its guest's headers there, and builds this.
 plugin(spank_sjoule_vm ${CMAKE_BINARY_DIR}/vm-include EXCLUDE_FROM_ALL ON EXPORT_COMPILE_COMMANDS OFF)
+if(SJOULE_TESTS)
+  plugin(spank_sjoule_mismatched "${PROJECT_SOURCE_DIR}/tests/support/other_slurm;${SLURM_INCLUDE_DIR}" EXPORT_COMPILE_COMMANDS OFF)
+endif()

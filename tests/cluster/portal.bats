@@ -118,6 +118,8 @@ api() {
 }
 
 @test "a proxy's user is believed only with its secret, under the proxy's own address" {
+    # The token stays root's.
+    chown sjoule proxy-secret
     restart_hub_with "portal.proxy_secret_file = '$PWD/proxy-secret'" 'portal.url = "https://portal.invalid/energy/"' \
         "metrics.token_file = '$PWD/token'"
     secret="X-Sjoule-Secret: $(<proxy-secret)"
