@@ -6,6 +6,9 @@
 #include "advice/phrases.hpp"
 #include "advice/requests.hpp"
 #include "model/hostlist.hpp"
+#include "model/known_notes.hpp"
+#include "model/quantities.hpp"
+#include "model/text.hpp"
 
 namespace sjoule::rules {
 namespace {
@@ -98,7 +101,7 @@ MaybeFault nodes_without_steps(const JobView& view) {
     return fewer_nodes(
         view, idle,
         fmt::format("The job has no srun step, so {} of its {} nodes {} idle or ran work that Slurm did not see.",
-                    grouped(idle), grouped(*view.nodes), idle == 1 ? "was" : "were"),
+                    format_count(idle), format_count(*view.nodes), idle == 1 ? "was" : "were"),
         idle_cost(idle == 1 ? "If idle, it" : "If idle, they", share * held_seconds, view.holding_energy(share)));
 }
 
@@ -127,8 +130,8 @@ MaybeFault measured_idle_nodes(const JobView& view, double below) {
     std::string cost = fmt::format("{} cost {}.", they, unit_hours(as_real(idle) * view.seconds, "node"));
     if (joules > 0) cost = fmt::format("{} cost {}.", they, view.energy(as_real(*joules)));
     return fewer_nodes(view, idle,
-                       fmt::format("{} did no work on {} of its {} nodes{}.", view.subject(), grouped(idle),
-                                   grouped(*view.nodes), list.size() <= 40 ? " (" + list + ")" : ""),
+                       fmt::format("{} did no work on {} of its {} nodes{}.", view.subject(), format_count(idle),
+                                   format_count(*view.nodes), list.size() <= 40 ? " (" + list + ")" : ""),
                        std::move(cost));
 }
 
@@ -139,7 +142,7 @@ MaybeFault idle_nodes(const JobView& view, const SiteRule& rule) {
     if (view.facts.from_accounting) return nodes_without_steps(view);
     if (view.fully_seen) return measured_idle_nodes(view, rule["below"]);
     // Without PrologFlags=Contain, a node that runs no step has no figures.
-    const auto stepless = [](const MissingNode& node) { return node.reason.starts_with("ran no step"); };
+    const auto stepless = [](const MissingNode& node) { return node.reason == ran_no_step_reason; };
     const bool all_but_one = std::ranges::count_if(view.job.missing, stepless) == *view.nodes - 1 &&
                              std::ssize(view.job.missing) == *view.nodes - 1;
     return all_but_one ? nodes_without_steps(view) : std::nullopt;
@@ -154,7 +157,7 @@ MaybeFault serial_code(const JobView& view, const SiteRule& rule) {
     return fewer_cpus(
         view, 1,
         {fmt::format("{} kept about one of its {} CPUs busy, as a serial program does.", view.subject(),
-                     grouped(*view.cpus)),
+                     format_count(*view.cpus)),
          "", "Turn on the program's threads or MPI, or ask for one CPU.",
          sbatch_line(view.nodes == 1 ? "--ntasks=1 --cpus-per-task=1" : "--nodes=1 --ntasks=1 --cpus-per-task=1")});
 }
@@ -167,7 +170,7 @@ MaybeFault half_of_cpus(const JobView& view, const SiteRule& rule) {
     if (cpus * *view.nodes >= *view.cpus) return std::nullopt;
     return Fault{{fmt::format("{} kept about half of its {} CPUs busy. That is healthy if Slurm counts two hardware "
                               "threads to a core here.",
-                              view.subject(), grouped(*view.cpus)),
+                              view.subject(), format_count(*view.cpus)),
                   fmt::format("If not, {} went unused.",
                               unit_hours((as_real(*view.cpus) - *view.busy_cpus) * view.seconds, "core")),
                   fmt::format("Only then ask for {}.",
@@ -188,7 +191,8 @@ MaybeFault low_cpu_use(const JobView& view, const SiteRule& rule) {
     const bool waited = *view.busy_cpus < 0.5;
     return fewer_cpus(
         view, cores * threads,
-        {fmt::format("{} used {} of its {} CPUs.", view.subject(), percent(efficiency(view)), grouped(*view.cpus)), "",
+        {fmt::format("{} used {} of its {} CPUs.", view.subject(), percent(efficiency(view)), format_count(*view.cpus)),
+         "",
          fmt::format("{}, or ask for {}.", waited ? "Find what it waits for" : "Check its number of threads or tasks",
                      cores_in_words(view, cores)),
          sbatch_line(core_options(view, cores))});

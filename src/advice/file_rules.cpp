@@ -18,11 +18,12 @@ MaybeFault judge_burden(Burden burden, const JobView& view, const SiteRule& rule
     const BurdenRule& words = rule_for(burden);
     const bool harmful = as_real(amount) >= rule["harmful"];
     const bool has_rate = rule["per_minute"] > 0 && view.seconds > 0;
-    Fault fault{{fmt::format("{} {}{}.", view.subject(), fmt::format(fmt::runtime(words.evidence), grouped(amount)),
-                             has_rate ? " in " + format_duration(view.seconds) : ""),
-                 std::string{words.cost} + (harmful ? " So many harm other users' jobs." : ""),
-                 std::string{words.remedy}, std::string{words.line}},
-                harmful ? 0.6 : 0.2};
+    Fault fault{
+        {fmt::format("{} {}{}.", view.subject(), fmt::format(fmt::runtime(words.evidence), format_count(amount)),
+                     has_rate ? " in " + format_duration(view.seconds) : ""),
+         std::string{words.cost} + (harmful ? " So many harm other users' jobs." : ""), std::string{words.remedy},
+         std::string{words.line}},
+        harmful ? 0.6 : 0.2};
     // Its many files are the environment's.
     const std::int64_t files = all.at(index_of(Burden::files));
     if (burden == Burden::python_opens && files < std::min<std::int64_t>(2 * amount, 100'000))

@@ -9,6 +9,7 @@
 #include "advice/phrases.hpp"
 #include "advice/requests.hpp"
 #include "model/quantities.hpp"
+#include "model/text.hpp"
 
 namespace sjoule::rules {
 namespace {
@@ -97,7 +98,7 @@ MaybePattern repeated_failures(UserRecord& user, const SiteRule& rule, Window) {
     for (const auto& [count, kind] :
          {std::pair{failed - failures.out_of_memory - failures.timed_out, "with an error"},
           std::pair{failures.out_of_memory, "out of memory"}, std::pair{failures.timed_out, "at the time limit"}}) {
-        if (count > 0) kinds.push_back(fmt::format("{} {}", count == failed ? "all" : grouped(count), kind));
+        if (count > 0) kinds.push_back(fmt::format("{} {}", count == failed ? "all" : format_count(count), kind));
     }
     std::vector<std::string> costs;
     if (failures.core_seconds > 0) costs.push_back(unit_hours(failures.core_seconds, "core"));
@@ -105,7 +106,7 @@ MaybePattern repeated_failures(UserRecord& user, const SiteRule& rule, Window) {
         costs.push_back("about " + energy_amount(failures.joules));
     }
     return Pattern{
-        {fmt::format("{} of {} failed: {}.", grouped(failed), counted(failures.ended_jobs, "job"),
+        {fmt::format("{} of {} failed: {}.", format_count(failed), counted(failures.ended_jobs, "job"),
                      fmt::join(kinds, ", ")),
          costs.empty() ? "" : fmt::format("They took {}.", fmt::join(costs, " and ")), failure_remedy(failures), ""},
         level,
@@ -119,7 +120,7 @@ bool is_habitual(const OverAsking& asking, const SiteRule& rule) {
 }
 
 std::string how_many(const OverAsking& asking) {
-    return fmt::format("{} of {}", grouped(asking.group.jobs), counted(asking.judged_jobs, "completed job"));
+    return fmt::format("{} of {}", format_count(asking.group.jobs), counted(asking.judged_jobs, "completed job"));
 }
 
 double mean(double sum, const OverAsking& asking) { return sum / as_real(asking.group.jobs); }
@@ -203,7 +204,7 @@ MaybePattern burden_across_jobs(Burden burden, UserRecord& user, const SiteRule&
     const BurdenRule& words = rule_for(burden);
     const bool may_repeat = burden == Burden::files && group.jobs > 1;
     return Pattern{{fmt::format("{} {}{}{}.", counted(group.jobs, "job"),
-                                fmt::format(fmt::runtime(words.evidence), grouped(amount)),
+                                fmt::format(fmt::runtime(words.evidence), format_count(amount)),
                                 group.jobs > 1 ? " within " + in_words(window) : "",
                                 may_repeat ? ", counting a file once for each job" : ""),
                     std::string{words.cost}, std::string{words.remedy}, std::string{words.line}},

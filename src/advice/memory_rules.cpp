@@ -6,6 +6,7 @@
 #include "advice/phrases.hpp"
 #include "advice/requests.hpp"
 #include "model/quantities.hpp"
+#include "model/text.hpp"
 
 namespace sjoule::rules {
 namespace {

@@ -8,18 +8,8 @@
 
 namespace sjoule::rules {
 
-std::string grouped(std::int64_t count) {
-    std::string digits = std::to_string(count);
-    for (std::size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, ",");
-    return digits;
-}
-
-std::string counted(std::int64_t count, std::string_view thing) {
-    return fmt::format("{} {}{}", grouped(count), thing, count == 1 ? "" : "s");
-}
-
 std::string amount(double value) {
-    if (value >= 9.95) return grouped(std::llround(value));
+    if (value >= 9.95) return format_count(std::llround(value));
     return value < 0.01 ? "under 0.01" : fmt::format("{:.2g}", value);
 }
 
@@ -40,10 +30,5 @@ std::string rough_duration(double seconds) {
 }
 
 std::string energy_amount(double joules) { return energy_unit(joules)(std::round(joules)); }
-
-void add_sentence(std::string& text, std::string_view sentence) {
-    if (!text.empty() && !sentence.empty()) text += ' ';
-    text += sentence;
-}
 
 }  // namespace sjoule::rules

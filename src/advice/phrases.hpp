@@ -12,10 +12,6 @@ constexpr double seconds_per_hour = 3600;
 
 constexpr double as_real(std::int64_t count) { return static_cast<double>(count); }
 
-// "4,000"
-std::string grouped(std::int64_t count);
-// "1 job", "4,000 jobs"
-std::string counted(std::int64_t count, std::string_view thing);
 // "0.25", "3.5", "1,200"
 std::string amount(double value);
 // "76 core-hours", from core-seconds and "core".
@@ -25,8 +21,5 @@ std::string percent(double ratio);
 // "20 s", "15 min", "4 h"
 std::string rough_duration(double seconds);
 std::string energy_amount(double joules);
-
-// Appends a sentence, which may be empty.
-void add_sentence(std::string& text, std::string_view sentence);
 
 }  // namespace sjoule::rules

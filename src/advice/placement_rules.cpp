@@ -58,7 +58,7 @@ std::string packing_line(const JobView& view, std::int64_t nodes, const std::str
 Fault spread(const JobView& view, std::int64_t held, std::string_view thing, std::int64_t on_a_node, std::int64_t nodes,
              std::string line) {
     return {{fmt::format("The job spread {} over {} nodes that have {} each.", counted(held, thing),
-                         grouped(*view.nodes), on_a_node),
+                         format_count(*view.nodes), on_a_node),
              "That slows its communication, and keeps jobs that need whole nodes waiting.",
              fmt::format("The same tasks would fit on {}.", counted(nodes, "node")), std::move(line)},
             spread_loss,

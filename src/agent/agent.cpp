@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include "model/text.hpp"
 #include "node/findings.hpp"
 #include "system/clock.hpp"
 #include "system/identity.hpp"
@@ -68,8 +67,7 @@ void Agent::take_over() {
 
 Result<> Agent::connect_to_hub() {
     const HubSettings& hub = settings_.hub;
-    auto hub_uid = parse_integer<std::uint32_t>(hub.user);
-    if (!hub_uid) hub_uid = uid_of(hub.user);
+    const auto hub_uid = uid_of_user(hub.user);
     if (!hub_uid) return fail("there is no login " + hub.user + " here. Make it, or set hub.user to the hub's uid.");
     auto spool =
         Spool::open(settings_.agent.spool, static_cast<std::size_t>(settings_.agent.spool_mib * bytes_per_mib));

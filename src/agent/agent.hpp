@@ -34,8 +34,6 @@ private:
     void take_query(const std::shared_ptr<Stream>& stream);
     void take_question(const Question& question);
     void take_receipt(const Receipt& receipt);
-    [[nodiscard]] std::string answer_for_own_node(const JobRequest& request, std::uint32_t uid,
-                                                  std::vector<UsageUpdate> snapshots) const;
     [[nodiscard]] Findings health() const;
     void when_current(const JobRequest& request, OnSnapshots answer);
 

@@ -30,7 +30,9 @@ void Agent::take_query(const std::shared_ptr<Stream>& stream) {
             return;
         }
         const OnSnapshots answer = [this, finish, request = *request, uid](std::vector<UsageUpdate> snapshots) {
-            finish(answer_for_own_node(request, uid, std::move(snapshots)));
+            const auto job =
+                describe_own_node(request, {uid, uid == 0, {}}, std::move(snapshots), settings_, wall_now());
+            finish(job ? render_json(*job) : render_json(job.error()));
         };
         const auto jobs = node_.identities();
         const bool entitled = std::any_of(jobs.begin(), jobs.end(), [&](const JobIdentity& job) {
@@ -42,23 +44,6 @@ void Agent::take_query(const std::shared_ptr<Stream>& stream) {
             answer({});
         }
     });
-}
-
-std::string Agent::answer_for_own_node(const JobRequest& request, std::uint32_t uid,
-                                       std::vector<UsageUpdate> snapshots) const {
-    std::vector<NodeUsage> parts;
-    parts.reserve(snapshots.size());
-    for (UsageUpdate& update : snapshots) parts.push_back(std::move(update.usage));
-    const auto attempts = select_attempts(bind_attempts({}, std::move(parts)), request, {uid, uid == 0, {}});
-    if (attempts.empty()) return render_json(Error{"this node has no job " + to_string(request.id) + " of yours"});
-    const MergeContext context{.cluster = settings_.slurm.cluster,
-                               .now = wall_now(),
-                               .ending = request.ending,
-                               .answered = {settings_.agent.node},
-                               .why_no_part = "could not be asked without the hub",
-                               .components = request.components,
-                               .series = {}};
-    return render_json(describe_job(attempts, context, site_of(settings_)));
 }
 
 Findings Agent::health() const {

@@ -6,6 +6,7 @@
 #include "graph/picture.hpp"
 #include "graph/terminal_chart.hpp"
 #include "graph/timeline_table.hpp"
+#include "model/known_notes.hpp"
 #include "model/slurm_job.hpp"
 #include "model/text.hpp"
 #include "render/json.hpp"
@@ -37,10 +38,9 @@ Error nothing_to_draw(const JobId& asked, const Job& job) {
     const std::string id = to_string(asked);
     // Such as that it is an array, or too large.
     for (const std::string& note : job.notes) {
-        if (!job.job.start || note.find("to draw") != std::string::npos) return {"there is nothing to draw. " + note};
+        if (!job.job.start || note == too_large_to_draw_note) return {"there is nothing to draw. " + note};
     }
-    const auto tells_of_age = [](const std::string& note) { return note.find("no longer keeps") != std::string::npos; };
-    if (std::any_of(job.notes.begin(), job.notes.end(), tells_of_age))
+    if (std::find(job.notes.begin(), job.notes.end(), readings_dropped_note) != job.notes.end())
         return {"the hub no longer keeps the readings of job " + id + ". For its totals: sjoule report " + id};
     const bool over = job.job.end || is_final_state(job.job.state.value_or(""));
     if (!job.job.start)

@@ -8,6 +8,7 @@
 #include "cli/accounting.hpp"
 #include "cli/intensities.hpp"
 #include "cli/sources.hpp"
+#include "model/text.hpp"
 #include "render/advice_text.hpp"
 #include "render/json.hpp"
 #include "service/dump_source.hpp"
@@ -73,10 +74,6 @@ std::string filters_in_words(const JobFilter& filter) {
                                     below ? "below" : "at least", ratio * 100));
     }
     return parts.empty() ? "" : fmt::format("Only jobs with {}.", fmt::join(parts, " and "));
-}
-
-void add_sentence(std::string& text, const std::string& sentence) {
-    if (!sentence.empty()) (text += text.empty() ? "" : " ") += sentence;
 }
 
 }  // namespace

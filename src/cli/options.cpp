@@ -2,6 +2,9 @@
 
 #include <CLI/CLI.hpp>
 
+#include "settings/grid_providers.hpp"
+#include "settings/report_formats.hpp"
+
 namespace sjoule {
 namespace {
 
@@ -12,6 +15,8 @@ void add_choice(CLI::App& command, const std::string& name, std::string& into, c
         ->check(CLI::IsMember(choices).description(""))
         ->type_name(CLI::detail::join(choices, "|"));
 }
+
+std::vector<std::string> end_report_choices() { return {end_report_formats.begin(), end_report_formats.end()}; }
 
 void add_list(CLI::App& command, const std::string& name, std::vector<std::string>& into, const std::string& type,
               const std::string& help) {
@@ -86,7 +91,7 @@ CLI::Option* add_job(CLI::App& command, std::string& job, const std::string& hel
 
 CLI::App* add_run(CLI::App& app, RunCall& call) {
     CLI::App* command = app.add_subcommand("run", "Measure a command here, with no Slurm and no daemon");
-    add_choice(*command, "--format", call.output.format, {"text", "json", "csv", "html", "hdf5"},
+    add_choice(*command, "--format", call.output.format, end_report_choices(),
                "text by default; html is a page with charts");
     command->add_option("-o,--output", call.output.file, "Write to this file, not to standard error")
         ->type_name("FILE");
@@ -111,7 +116,7 @@ CLI::App* add_report(CLI::App& app, ReportCall& call) {
     command->add_option("--at-job-end", call.formats_at_job_end)
         ->delimiter(',')
         ->allow_extra_args(false)
-        ->check(CLI::IsMember({"text", "json", "csv", "html", "hdf5"}))
+        ->check(CLI::IsMember(end_report_choices()))
         ->group("");
     command->add_option("--awaited-fd", call.awaited_fd)->group("");
     command->add_flag("--by-salloc", call.by_salloc)->group("");
@@ -240,8 +245,7 @@ CLI::App* add_when(CLI::App& app, WhenCall& call) {
     command->add_option("--delay", call.delay, "How long it may wait; 24h by default")->type_name("DURATION");
     CLI::Option* file =
         add_source(*command, call.source, "A postcode or region's number for NESO, else a zone, country or column");
-    add_choice(*command, "--provider", call.source.provider, {"neso", "electricity-maps", "energy-charts"},
-               "The site's by default");
+    add_choice(*command, "--provider", call.source.provider, grid_provider_names(), "The site's by default");
     file->excludes("--provider");
     command->add_option("--now", call.now, "Answer as if it were this time")->type_name("TIME");
     add_choice(*command, "--format", call.output.format, {"text", "json", "csv", "begin"},

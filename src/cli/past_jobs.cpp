@@ -6,6 +6,7 @@
 
 #include "cli/history.hpp"
 #include "model/gpu_types.hpp"
+#include "model/quantities.hpp"
 #include "model/slurm_job.hpp"
 #include "planner/swf.hpp"
 #include "render/figures.hpp"

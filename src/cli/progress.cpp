@@ -7,6 +7,7 @@
 #include <cerrno>
 
 #include "cli/terminal.hpp"
+#include "model/quantities.hpp"
 #include "render/figures.hpp"
 #include "system/clock.hpp"
 #include "system/descriptor.hpp"

@@ -10,6 +10,7 @@
 #include "cli/progress.hpp"
 #include "cli/sources.hpp"
 #include "service/dump_source.hpp"
+#include "settings/report_formats.hpp"
 #include "system/file.hpp"
 #include "system/guarded_main.hpp"
 #include "system/local_zone.hpp"
@@ -61,9 +62,9 @@ Result<> write_files(const Job& job, const ReportCall& call, const JobRequest& r
     const auto id = parse_job_id(job.job.id.value_or(""));
     const std::string stem = call.job_folder + "/sjoule-" + (id ? to_string(*id) : call.job) + ".";
     const auto& wanted = call.formats_at_job_end;
-    // Those with series come last, since they may take longer than the job waits.
-    for (const std::string format : {"json", "csv", "html", "hdf5"}) {
-        if (std::find(wanted.begin(), wanted.end(), format) == wanted.end()) continue;
+    for (const std::string_view name : end_report_formats) {
+        if (name == "text" || std::find(wanted.begin(), wanted.end(), name) == wanted.end()) continue;
+        const std::string format{name};
         auto written = file_of(job, format, request, settings).and_then([&](const std::string& content) {
             return replace_file(stem + (format == "hdf5" ? "h5" : format), content, 0666);
         });

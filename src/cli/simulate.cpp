@@ -9,6 +9,7 @@
 #include "cli/output.hpp"
 #include "cli/past_jobs.hpp"
 #include "cli/progress.hpp"
+#include "model/quantities.hpp"
 #include "model/text.hpp"
 #include "model/timestamp.hpp"
 #include "render/figures.hpp"

@@ -1,6 +1,6 @@
 #include "counters/helper.hpp"
 
-#include <sys/mman.h>
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <cstdlib>
@@ -10,6 +10,7 @@
 #include "counters/likwid.hpp"
 #include "model/text.hpp"
 #include "system/clock.hpp"
+#include "system/descriptor.hpp"
 #include "system/file.hpp"
 #include "system/guarded_main.hpp"
 
@@ -50,7 +51,11 @@ StepCounters failure_of_likwid(std::string reason) {
 }
 
 StepCounters measure_group(const std::string& group, const CounterOrder& order) {
-    dup2(memfd_create("complaints", 0), STDERR_FILENO);
+    // If standard error was closed, the file has its number already. So it must stay open for the handler below, and
+    // dup2 cannot be relied on to let LIKWID's daemon inherit it.
+    static const Descriptor complaints = memory_file("complaints");
+    dup2(complaints.get(), STDERR_FILENO);
+    fcntl(STDERR_FILENO, F_SETFD, 0);
     static const pid_t helper = getpid();
     // LIKWID forks its access daemon, and that copy of us may exit too.
     std::atexit([] {

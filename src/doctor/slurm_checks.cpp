@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "model/text.hpp"
 
 namespace sjoule {
@@ -25,26 +23,6 @@ bool is_slurm_user(const HubLogin& hub, const SlurmConfig& controller) {
 bool is_operator(const HubLogin& hub) { return hub.admin_level == "Operator" || hub.admin_level == "Administrator"; }
 
 }  // namespace
-
-SlurmConfig::SlurmConfig(std::string_view text) {
-    for (const auto line : split(text, '\n')) {
-        const auto equals = line.find('=');
-        if (equals == std::string_view::npos) continue;
-        const auto value = trim(line.substr(equals + 1));
-        values_.try_emplace(std::string{trim(line.substr(0, equals))}, value == "(null)" ? "" : value);
-    }
-}
-
-std::string SlurmConfig::operator[](const std::string& key) const {
-    const auto found = values_.find(key);
-    return found == values_.end() ? "" : found->second;
-}
-
-bool SlurmConfig::lists(const std::string& key, std::string_view word) const {
-    const std::string value = lower_case((*this)[key]);
-    const auto items = split(value, ',');
-    return std::find(items.begin(), items.end(), lower_case(word)) != items.end();
-}
 
 Findings check_slurm_settings(const SlurmConfig& config, bool cgroup_v2) {
     Findings findings{

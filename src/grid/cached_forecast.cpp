@@ -19,8 +19,6 @@ struct Memory {
     IntensitySlots slots;
 };
 
-std::int64_t unix_seconds(WallTime time) { return time.time_since_epoch() / 1s; }
-
 // Whatever cannot be read is forgotten.
 Memory recall(const std::string& path) {
     const std::string text = read_file(path).value_or("");
@@ -47,10 +45,10 @@ Memory recall(const std::string& path) {
 }
 
 Result<> remember(const Memory& memory, const std::string& path) {
-    std::string text = fmt::format("{} {} {}\n{}\n", unix_seconds(memory.fetched), unix_seconds(memory.next_try),
+    std::string text = fmt::format("{} {} {}\n{}\n", to_unix_seconds(memory.fetched), to_unix_seconds(memory.next_try),
                                    memory.failures, printable(memory.failure));
     for (const IntensitySlot& slot : memory.slots) {
-        text += fmt::format("{} {} {}\n", unix_seconds(slot.from), unix_seconds(slot.to), slot.intensity);
+        text += fmt::format("{} {} {}\n", to_unix_seconds(slot.from), to_unix_seconds(slot.to), slot.intensity);
     }
     return make_folders(parent_of(path), 0700).and_then([&] { return replace_file(path, text, 0600); });
 }

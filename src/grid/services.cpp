@@ -9,6 +9,7 @@
 #include "model/text.hpp"
 #include "model/timestamp.hpp"
 #include "settings/carbon_keys.hpp"
+#include "settings/grid_providers.hpp"
 #include "system/file.hpp"
 #include "system/password_file.hpp"
 #include "wire/http_client.hpp"
@@ -70,6 +71,8 @@ constexpr std::array services{
     GridService{"energy-charts", "https://api.energy-charts.info", energy_charts_target, "", days{28}, 35s,
                 2015y / 1 / 1},
 };
+static_assert(std::ranges::equal(services, grid_providers, {}, &GridService::provider, &GridProvider::name),
+              "Each of grid_providers needs a row here, in the same order.");
 
 GridFailure refusal_in(const HttpReply& reply, const std::string& name, const GridService& service) {
     if (reply.status == 429) {

@@ -15,10 +15,6 @@ bool holds(const Period& period, WallTime time) {
     return (!period.since || *period.since <= time) && (!period.until || time < *period.until);
 }
 
-std::int64_t unix_seconds(WallTime time) {
-    return std::chrono::floor<std::chrono::seconds>(time).time_since_epoch().count();
-}
-
 }  // namespace
 
 std::optional<TimeSpan> span_of(const JobSummary& job) {
@@ -61,8 +57,8 @@ ReportPeriod report_period(const Period& asked, const Period& seen, const TimeZo
     ReportPeriod report{{asked.since ? asked.since : seen.since, asked.until ? asked.until : seen.until}, {}};
     const auto [since, until] = report.period;
     if (!since && !until) return report;
-    const std::int64_t first = unix_seconds(since ? *since : *until);
-    const std::int64_t last = unix_seconds(until ? *until : *since);
+    const std::int64_t first = to_unix_seconds(since ? *since : *until);
+    const std::int64_t last = to_unix_seconds(until ? *until : *since);
     report.zone.first_offset = zone.offset_at(first);
     std::copy_if(zone.changes.begin(), zone.changes.end(), std::back_inserter(report.zone.changes),
                  [&](const TimeZone::Change& change) { return first < change.at_unix && change.at_unix <= last; });

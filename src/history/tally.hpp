@@ -66,8 +66,6 @@ struct Tally {
 // One figure that is infinite or not a number would spoil every total that it entered.
 inline Real if_finite(Real value) { return value && std::isfinite(*value) ? value : std::nullopt; }
 
-inline Text known_text(std::string_view text) { return text.empty() ? Text{} : Text{text}; }
-
 // A map by name that allocates only for a name that is new.
 template <class Value>
 class ByName {

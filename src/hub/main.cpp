@@ -31,14 +31,19 @@ struct Secrets {
     std::string carbon_token;
 };
 
-Result<Secrets> read_secrets(const Settings& settings) {
-    return Secret::from_file(settings.metrics.token_file).and_then([&](const Secret& token) {
-        return Secret::from_file(settings.portal.proxy_secret_file).and_then([&](const Secret& proxy) {
-            return read_carbon_token(settings.carbon).map([&](const std::string& carbon) {
-                return Secrets{token, proxy, carbon};
-            });
-        });
-    });
+// Each file may be root's or hub.user's, so one that root cannot use is tried again as hub.user.
+Result<Secrets> read_secrets_and_leave_root(const Settings& settings) {
+    auto token = Secret::from_file(settings.metrics.token_file);
+    auto proxy = Secret::from_file(settings.portal.proxy_secret_file);
+    auto carbon = read_carbon_token(settings.carbon);
+    if (const auto changed = run_as_hub_user(settings.hub); !changed) return fail(changed.error());
+    if (!token) token = Secret::from_file(settings.metrics.token_file);
+    if (!token) return fail(token.error());
+    if (!proxy) proxy = Secret::from_file(settings.portal.proxy_secret_file);
+    if (!proxy) return fail(proxy.error());
+    if (!carbon) carbon = read_carbon_token(settings.carbon);
+    if (!carbon) return fail(carbon.error());
+    return Secrets{*token, *proxy, *carbon};
 }
 
 Result<> check_together(const Settings& settings) {
@@ -50,7 +55,7 @@ Result<> check_together(const Settings& settings) {
 Result<> check(const Settings& settings) {
     auto checked = check_together(settings);
     // The hub reads its rules as hub.user.
-    if (const std::string login = login_of_hub(settings.hub); checked && geteuid() == 0 && uid_of(login))
+    if (const std::string login = login_of_user(settings.hub.user); checked && geteuid() == 0 && uid_of(login))
         checked = become(login, "");
     return checked.and_then([&] { return load_policy(settings.slurm.cluster); }).map([](const Policy&) {});
 }
@@ -61,10 +66,7 @@ Result<> serve(const Settings& settings) {
     std::signal(SIGPIPE, SIG_IGN);
     umask(0077);
     if (auto checked = check_together(settings); !checked) return checked;
-    // Their files may be root's or hub.user's.
-    auto secrets = read_secrets(settings);
-    if (auto changed = run_as_hub_user(hub); !changed) return changed;
-    if (!secrets) secrets = read_secrets(settings);
+    const auto secrets = read_secrets_and_leave_root(settings);
     if (!secrets) return fail(secrets.error());
     // As hub.user, who must be able to read it again later.
     const auto load = [&] { return load_policy(settings.slurm.cluster); };

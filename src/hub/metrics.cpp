@@ -18,7 +18,7 @@ void add_nodes(Exposition& out, const std::vector<NodeLedger>& lately, const Ene
     for (const NodeLedger& ledger : lately) {
         const auto& [node, balance, heard] = ledger;
         out.add("node_reporting", "Whether the node has sent its books lately.", {{"node", node}}, heard > 0s ? 1 : 0);
-        const auto quality = name_of(balance.estimated > Microjoules{} ? Quality::estimated : Quality::measured);
+        const auto quality = name_of(balance.quality());
         for (const auto& [use, energy] :
              {std::pair{"jobs", balance.jobs}, {"idle", balance.idle}, {"system", balance.system}}) {
             const Real watts = ledger.watts(energy);

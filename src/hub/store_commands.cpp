@@ -3,7 +3,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "model/text.hpp"
 #include "policy/wording.hpp"
 #include "store/backup.hpp"
 #include "system/clock.hpp"
@@ -26,17 +25,10 @@ void hold_back_policy(StoreWriter& store) {
 
 }  // namespace
 
-std::string login_of_hub(const HubSettings& hub) {
-    const auto number = parse_integer<std::uint32_t>(hub.user);
-    return number ? login_of(*number).value_or(hub.user) : hub.user;
-}
-
 Result<> run_as_hub_user(const HubSettings& hub) {
-    const auto number = parse_integer<std::uint32_t>(hub.user);
-    const std::string login = login_of_hub(hub);
-    const auto uid = number ? number : uid_of(login);
+    const auto uid = uid_of_user(hub.user);
     if (uid == 0) return fail("hub.user is root, and the hub must not be. Make a login: useradd --system sjoule");
-    if (geteuid() == 0) return become(login, parent_of(hub.store));
+    if (geteuid() == 0) return become(login_of_user(hub.user), parent_of(hub.store));
     if (uid != geteuid()) return fail("it must be started as hub.user (" + hub.user + "), or by root");
     return make_folders(parent_of(hub.store), 0700);
 }

@@ -6,7 +6,6 @@ namespace sjoule {
 
 // Agents accept only that user's frames, so a hub run as anyone else could serve none of them.
 Result<> run_as_hub_user(const HubSettings& hub);
-std::string login_of_hub(const HubSettings& hub);
 
 // `sjoule-hub backup FILE` and `sjoule-hub restore FILE`.
 Result<> back_up(const Settings& settings, const std::string& file);

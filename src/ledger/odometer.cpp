@@ -75,8 +75,7 @@ Odometer::Advance Odometer::advance(const Reading& reading, const MeterInfo& met
     // A GPU's counter adds up its power sensor, so it may run on evenly at the frozen value.
     const double frozen_joules = *reading.watts * to_seconds(reading.at - before->at);
     const bool is_frozen_too = counted.energy && integrated.fault == FreezeWatch::fault &&
-                               std::abs(static_cast<double>(counted.energy->value) / microjoules_per_joule -
-                                        frozen_joules) <= 0.15 * frozen_joules;
+                               std::abs(to_joules(*counted.energy) - frozen_joules) <= 0.15 * frozen_joules;
     if (counted.energy && !is_frozen_too) return counted;
     if (integrated.fault.empty()) integrated.fault = counted.fault;
     return integrated;

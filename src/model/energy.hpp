@@ -45,6 +45,8 @@ struct NodeBalance {
     std::array<std::optional<Microjoules>, 4> by_part;  // Of `meter`.
     Duration covered_whole{};                           // Of `covered`, the time with a node meter.
 
+    // Estimated if a model supplied any of it.
+    [[nodiscard]] Quality quality() const { return estimated > Microjoules{} ? Quality::estimated : Quality::measured; }
     NodeBalance& operator+=(const NodeBalance& other);
     bool operator==(const NodeBalance&) const = default;
 };

@@ -16,6 +16,8 @@ using Count = std::optional<std::int64_t>;
 using Real = std::optional<double>;
 using Text = std::optional<std::string>;
 
+inline Text known_text(std::string_view text) { return text.empty() ? Text{} : Text{text}; }
+
 struct JobFacts {
     Text id;
     Count raw_id;

@@ -4,6 +4,11 @@
 
 namespace sjoule {
 
+bool JobId::covers(RawJobId raw_id, const std::optional<JobId>& alias) const {
+    if (kind != Kind::plain) return alias == *this;
+    return raw_id == number || (alias && alias->number == number);
+}
+
 std::optional<JobId> parse_job_id(std::string_view text) {
     const auto mark = text.find_first_of("_+");
     const auto number = parse_integer<std::uint32_t>(text.substr(0, mark));

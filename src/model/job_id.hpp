@@ -18,6 +18,8 @@ struct JobId {
     Kind kind = Kind::plain;
     std::uint32_t index = 0;
 
+    // Whether it means that job. The number of an array or of a heterogeneous job means each of its parts.
+    [[nodiscard]] bool covers(RawJobId raw_id, const std::optional<JobId>& alias) const;
     bool operator==(const JobId&) const = default;
 };
 

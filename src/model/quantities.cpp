@@ -41,6 +41,17 @@ Unit byte_unit(double bytes) {
         bytes, {{"B", 1}, {"KiB", 0x1p10}, {"MiB", 0x1p20}, {"GiB", 0x1p30}, {"TiB", 0x1p40}, {"PiB", 0x1p50}});
 }
 
+std::string with_commas(std::string digits) {
+    for (auto end = digits.size(); end > 3 && digits[end - 4] != '-'; end -= 3) digits.insert(end - 3, 1, ',');
+    return digits;
+}
+
+std::string format_count(std::int64_t count) { return with_commas(std::to_string(count)); }
+
+std::string counted(std::int64_t count, std::string_view noun) {
+    return fmt::format("{} {}{}", format_count(count), noun, count == 1 ? "" : "s");
+}
+
 std::string format_bytes(std::int64_t bytes) {
     const auto amount = static_cast<double>(bytes);
     return byte_unit(amount)(amount);

@@ -21,6 +21,13 @@ Unit power_unit(double watts);
 Unit mass_unit(double grams);
 Unit byte_unit(double bytes);
 
+// "-1,234", from the digits of a whole number.
+std::string with_commas(std::string digits);
+// "1,234"
+std::string format_count(std::int64_t count);
+// "1 job", "1,234 jobs"
+std::string counted(std::int64_t count, std::string_view noun);
+
 std::string format_bytes(std::int64_t bytes);
 // "2.4s", "3m 5s", "2h 14m", "3d 4h"; a round one is "24h".
 std::string format_duration(double seconds);

@@ -1,5 +1,6 @@
 #include "model/text.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 
@@ -77,6 +78,15 @@ std::vector<std::string_view> words(std::string_view text) {
         text.remove_prefix(found.back().size());
     }
     return found;
+}
+
+void add_sentence(std::string& text, std::string_view sentence) {
+    if (!text.empty() && !sentence.empty()) text += ' ';
+    text += sentence;
+}
+
+void add_once(std::vector<std::string>& list, const std::string& text) {
+    if (std::find(list.begin(), list.end(), text) == list.end()) list.push_back(text);
 }
 
 std::optional<std::vector<int>> parse_index_list(std::string_view text) {

@@ -21,6 +21,12 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 // The runs of characters between spaces and tabs.
 std::vector<std::string_view> words(std::string_view text);
 
+// Appends a sentence, which may be empty.
+void add_sentence(std::string& text, std::string_view sentence);
+
+// Appends the text unless the list has it.
+void add_once(std::vector<std::string>& list, const std::string& text);
+
 // Empty unless the whole text is one number that fits.
 template <class Integer>
 std::optional<Integer> parse_integer(std::string_view text) {

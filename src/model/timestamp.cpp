@@ -6,7 +6,7 @@
 namespace sjoule {
 
 std::string format_timestamp(WallTime time) {
-    const std::time_t seconds = std::chrono::floor<std::chrono::seconds>(time).time_since_epoch().count();
+    const std::time_t seconds = to_unix_seconds(time);
     std::tm fields{};
     gmtime_r(&seconds, &fields);
     std::array<char, 64> text{};

@@ -20,6 +20,10 @@ constexpr double to_seconds(Duration duration) { return std::chrono::duration<do
 
 constexpr WallTime from_unix_seconds(std::int64_t seconds) { return WallTime{std::chrono::seconds{seconds}}; }
 
+constexpr std::int64_t to_unix_seconds(WallTime time) {
+    return std::chrono::floor<std::chrono::seconds>(time).time_since_epoch().count();
+}
+
 constexpr std::int64_t bytes_per_mib = std::int64_t{1024} * 1024;
 constexpr std::int64_t microjoules_per_joule = 1'000'000;
 
@@ -37,6 +41,8 @@ struct Microjoules {
 
 constexpr Microjoules joules(std::int64_t count) { return {count * microjoules_per_joule}; }
 
+constexpr double to_joules(Microjoules energy) { return static_cast<double>(energy.value) / microjoules_per_joule; }
+
 // Nothing finer is published, since fine RAPL readings leak what a processor computes.
 constexpr std::int64_t whole_joules(Microjoules energy) {
     return (energy.value + microjoules_per_joule / 2) / microjoules_per_joule;
@@ -44,6 +50,15 @@ constexpr std::int64_t whole_joules(Microjoules energy) {
 
 inline Microjoules energy_at(double watts, Duration duration) {
     return {std::llround(watts * static_cast<double>(duration.count()))};
+}
+
+inline double rounded(double value, int decimals) {
+    const double scale = std::pow(10.0, decimals);
+    return std::round(value * scale) / scale;
+}
+
+inline std::optional<double> rounded(std::optional<double> value, int decimals) {
+    return value ? std::optional{rounded(*value, decimals)} : std::nullopt;
 }
 
 // A total stays unknown until its first known term.

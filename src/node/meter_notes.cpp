@@ -2,14 +2,12 @@
 
 #include <fmt/core.h>
 
+#include "model/text.hpp"
+
 namespace sjoule {
 namespace {
 
 constexpr Duration worth_noting = 250ms;
-
-void add_once(std::vector<std::string>& list, const std::string& text) {
-    if (std::find(list.begin(), list.end(), text) == list.end()) list.push_back(text);
-}
 
 // No node or length is named, so that the same note from a thousand nodes is printed once.
 void note_lapses(const MeterAccount& line, const MeterInfo& meter, NodeUsage& usage) {

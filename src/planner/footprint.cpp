@@ -6,8 +6,8 @@ namespace sjoule {
 
 void add_quarters(PowerShape& shape, const std::map<WallTime, Microjoules>& quarters, WallTime from, WallTime to) {
     for (const auto& [start, energy] : quarters) {
-        shape.push_back({std::clamp(start, from, std::max(from, to)), std::min(start + quarter_hour, to),
-                         static_cast<double>(energy.value) / microjoules_per_joule});
+        shape.push_back(
+            {std::clamp(start, from, std::max(from, to)), std::min(start + quarter_hour, to), to_joules(energy)});
     }
 }
 

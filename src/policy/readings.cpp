@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "model/gpu_draw.hpp"
 #include "model/text.hpp"
 
 namespace sjoule {
@@ -90,11 +91,10 @@ NodeReadings::NodeReadings(const HeldNode& node, const std::vector<Series>& seri
     }
 }
 
-// Utilisation is a glimpse, which can fall between two kernels or stick. Energy misses nothing.
 Real NodeReadings::trusted_use(std::size_t gpu, std::size_t tick) const {
     const Real busy = gpus_[gpu].busy_percent[tick];
     const GpuUsage& usage = node_.gpus[gpu];
-    const double much = usage.idle_watts + 0.2 * (usage.limit_watts.value_or(400) - usage.idle_watts);
+    const double much = working_watts(usage.idle_watts, usage.limit_watts.value_or(400));
     const bool draws_little = !gpus_[gpu].has_own_meter || gpus_[gpu].watts[tick].value_or(much) < much;
     return busy && (*busy >= idle_percent || draws_little) ? Real{*busy / 100} : std::nullopt;
 }

@@ -55,11 +55,8 @@ bool PolicyJob::is_exempt_at(WallTime time) const {
 
 PolicyJob policy_job(const SlurmJob& slurm, const PolicyExemptions& exempt, const std::vector<Exemption>& by_admins) {
     PolicyJob job{slurm, {}, {}};
-    const JobId own = id_of(slurm);
-    std::copy_if(by_admins.begin(), by_admins.end(), std::back_inserter(job.exemptions), [&](const Exemption& each) {
-        return each.id == own || (each.id.kind == JobId::Kind::plain &&
-                                  (each.id.number == own.number || each.id.number == slurm.identity.raw_id));
-    });
+    std::copy_if(by_admins.begin(), by_admins.end(), std::back_inserter(job.exemptions),
+                 [&](const Exemption& each) { return each.id.covers(slurm.identity.raw_id, slurm.identity.alias); });
     if (slurm.is_batch != true || is_listed(exempt.interactive_partitions, slurm.identity.partition) ||
         is_listed(exempt.interactive_qos, slurm.qos)) {
         job.unjudged = exempt.interactive_time;

@@ -10,20 +10,9 @@
 namespace sjoule {
 namespace {
 
-std::string with_commas(std::string digits) {
-    for (auto end = digits.size(); end > 3 && digits[end - 4] != '-'; end -= 3) digits.insert(end - 3, 1, ',');
-    return digits;
-}
-
 WallTime on_clock(WallTime time, const TimeZone& zone) { return time + std::chrono::seconds{offset_of(zone, time)}; }
 
 }  // namespace
-
-std::string format_count(std::int64_t count) { return with_commas(std::to_string(count)); }
-
-std::string counted(std::int64_t count, std::string_view noun) {
-    return fmt::format("{} {}{}", format_count(count), noun, count == 1 ? "" : "s");
-}
 
 std::string format_amount(Real amount) {
     if (!amount) return "";
@@ -55,9 +44,7 @@ std::string format_percent(Real ratio) {
 
 std::string format_elapsed(Real seconds) { return seconds ? format_duration(*seconds) : ""; }
 
-std::int32_t offset_of(const TimeZone& zone, WallTime time) {
-    return zone.offset_at(std::chrono::floor<std::chrono::seconds>(time).time_since_epoch().count());
-}
+std::int32_t offset_of(const TimeZone& zone, WallTime time) { return zone.offset_at(to_unix_seconds(time)); }
 
 std::string format_local_time(WallTime time, const TimeZone& zone) {
     const std::string text = format_timestamp(on_clock(time, zone));

@@ -7,10 +7,6 @@
 // The figures of many jobs as people read them. What is unknown comes out empty.
 namespace sjoule {
 
-// "1,234"
-std::string format_count(std::int64_t count);
-// "1 job", "1,234 jobs"
-std::string counted(std::int64_t count, std::string_view noun);
 // "0.0028", "4.82", "12,346": never 0 unless it is.
 std::string format_amount(Real amount);
 // "0.42", "1,235"

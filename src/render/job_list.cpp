@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "model/quantities.hpp"
 #include "render/array_text.hpp"
 #include "render/figures.hpp"
 #include "render/text_table.hpp"

@@ -23,7 +23,7 @@ struct Line {
         covered_whole_seconds += to_seconds(balance.covered_whole);
         period_seconds += to_seconds(period);
         if (balance.meter == Microjoules{}) return;
-        estimated = estimated || balance.estimated > Microjoules{};
+        estimated = estimated || balance.quality() == Quality::estimated;
         add_known(meter, Count{whole_joules(balance.meter)});
         add_known(held, Count{whole_joules(balance.held)});
         JouleRounder round;

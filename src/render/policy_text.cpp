@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "model/intensity.hpp"
 #include "model/quantities.hpp"
 #include "model/text.hpp"
 #include "render/figures.hpp"
@@ -17,7 +18,7 @@ namespace {
 constexpr std::size_t most_rows = 40;
 
 std::string energy_text(double kwh, const Text& quality) {
-    return (quality == "estimated" ? "~" : "") + format_energy(kwh * 3.6e6);
+    return (quality == "estimated" ? "~" : "") + format_energy(kwh * joules_per_kwh);
 }
 
 void note_rest(TextPage& page, std::size_t count, std::string_view noun) {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "model/quantities.hpp"
 #include "model/text.hpp"
 #include "render/carbon_text.hpp"
 #include "render/figures.hpp"

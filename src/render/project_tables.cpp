@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/quantities.hpp"
 #include "render/figures.hpp"
 #include "render/html.hpp"
 #include "render/project_sections.hpp"

@@ -4,6 +4,7 @@
 
 #include <numeric>
 
+#include "model/quantities.hpp"
 #include "render/figures.hpp"
 
 namespace sjoule {

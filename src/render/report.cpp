@@ -18,10 +18,6 @@ constexpr std::size_t most_listed = 6;
 
 double real(std::int64_t count) { return static_cast<double>(count); }
 
-std::string counted(std::int64_t count, std::string_view thing) {
-    return fmt::format("{} {}{}", count, thing, count == 1 ? "" : "s");
-}
-
 void write_energy(TextPage& page, const Job& job) {
     const EnergyFigures& energy = job.used.energy;
     if (!energy.joules) {

@@ -40,7 +40,7 @@ std::string csv_cell(const Cell& cell) {
 
 }  // namespace
 
-Cell rounded_cell(Real value) { return value ? Cell{std::round(*value * 1e6) / 1e6} : Cell{}; }
+Cell rounded_cell(Real value) { return cell_if_known(rounded(value, 6)); }
 
 std::string render_csv(const Table& table) {
     std::string text;

@@ -1,7 +1,6 @@
 #include "sensors/ipmi_sensors.hpp"
 
 #include <fmt/core.h>
-#include <sys/mman.h>
 
 #include <algorithm>
 #include <array>
@@ -50,7 +49,7 @@ std::optional<PowerSensor> as_power_sensor(const Api& api, ipmi_sdr_ctx_t catalo
 BmcResult<std::vector<PowerSensor>> list_power_sensors(const Session& session) {
     const Api& api = session.api();
     // FreeIPMI knows many BMCs' quirks in handing over the catalogue, but will put it only in a named file.
-    const Descriptor memory{memfd_create("sjoule-sdr", MFD_CLOEXEC)};
+    const Descriptor memory = memory_file("sjoule-sdr");
     const Owned<ipmi_sdr_ctx_t> catalogue{api.ipmi_sdr_ctx_create(), api.ipmi_sdr_ctx_destroy};
     if (!memory || !catalogue) return passing_fault("there is no room for the sensors of " + session.subject());
     const std::string path = fmt::format("/proc/self/fd/{}", memory.get());

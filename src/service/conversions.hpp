@@ -12,6 +12,4 @@ inline std::optional<WallTime> moment(Packed<std::uint32_t> unix_seconds) {
 
 inline Real real(Count count) { return count ? Real{static_cast<double>(*count)} : std::nullopt; }
 
-inline Text known(std::string_view text) { return text.empty() ? std::nullopt : Text{text}; }
-
 }  // namespace sjoule

@@ -52,6 +52,23 @@ Job describe_job(const std::vector<Attempt>& attempts, const MergeContext& conte
     return std::move(job);
 }
 
+Result<Job> describe_own_node(const JobRequest& request, const Viewer& viewer, std::vector<UsageUpdate> snapshots,
+                              const Settings& settings, WallTime now) {
+    std::vector<NodeUsage> parts;
+    parts.reserve(snapshots.size());
+    for (UsageUpdate& update : snapshots) parts.push_back(std::move(update.usage));
+    const auto attempts = select_attempts(bind_attempts({}, std::move(parts)), request, viewer);
+    if (attempts.empty()) return fail("this node has no job " + to_string(request.id) + " of yours");
+    const MergeContext context{.cluster = settings.slurm.cluster,
+                               .now = now,
+                               .ending = request.ending,
+                               .answered = {settings.agent.node},
+                               .why_no_part = "could not be asked without the hub",
+                               .components = request.components,
+                               .series = {}};
+    return describe_job(attempts, context, site_of(settings));
+}
+
 std::vector<Job> each_task_of(Job shared_record, std::uint32_t array, std::string_view task_list) {
     constexpr std::size_t most_tasks = 20'000;
     const auto tasks = expand_task_list(task_list, most_tasks);

@@ -70,10 +70,7 @@ public:
         if (attempt.accounted_steps != nullptr) {
             for (const AccountedStep& step : *attempt.accounted_steps) job_.steps.push_back(describe_step(step));
         }
-        for (std::string& note : energy_notes(record, settings_)) {
-            if (std::find(job_.notes.begin(), job_.notes.end(), note) == job_.notes.end())
-                job_.notes.push_back(std::move(note));
-        }
+        for (const std::string& note : energy_notes(record, settings_)) add_once(job_.notes, note);
         if (first_ && !facts_.nodes && ran_on_one_node(attempt)) facts_.nodes = 1;
         if (!first_) job_.job.id = std::to_string(record.id.number);
         first_ = false;
@@ -105,12 +102,12 @@ private:
         facts.id = accounted_id(record);
         facts.raw_id = record.raw_id.unpacked<std::int64_t>();
         facts.attempt = attempt.identity.restart_count;
-        facts.cluster = known(record.cluster.empty() ? settings_.slurm.cluster : record.cluster.view());
-        facts.name = known(attempt.identity.name);
-        facts.user = known(attempt.identity.user);
-        facts.account = known(attempt.identity.account);
-        facts.partition = known(attempt.identity.partition);
-        facts.state = known(summary.state);
+        facts.cluster = known_text(record.cluster.empty() ? settings_.slurm.cluster : record.cluster.view());
+        facts.name = known_text(attempt.identity.name);
+        facts.user = known_text(attempt.identity.user);
+        facts.account = known_text(attempt.identity.account);
+        facts.partition = known_text(attempt.identity.partition);
+        facts.state = known_text(summary.state);
         if (record.ran) facts.outcome = outcome_of(record);
         facts.submit = summary.submit;
         facts.start = summary.start;
@@ -173,9 +170,7 @@ private:
         if (modelled || !energy.quality) energy.quality = quality_names.at(index_of(found.quality));
         const Text scope = found.scope == Scope::unknown ? Text{} : Text{scope_names.at(index_of(found.scope))};
         energy.scope = first_ || energy.scope == scope ? scope : std::nullopt;
-        const std::string source = modelled ? "model" : "Slurm's ConsumedEnergy";
-        if (std::find(job_.sources.begin(), job_.sources.end(), source) == job_.sources.end())
-            job_.sources.push_back(source);
+        add_once(job_.sources, modelled ? "model" : "Slurm's ConsumedEnergy");
         if (!modelled) return;
         const Count gpu_joules = whole(found.model->gpu_joules);
         add_known(energy.gpu_joules, gpu_joules);

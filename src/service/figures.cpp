@@ -89,11 +89,6 @@ Duration usual_span(const std::vector<const Series*>& all) {
 
 }  // namespace
 
-double rounded(double value, int decimals) {
-    const double scale = std::pow(10.0, decimals);
-    return std::round(value * scale) / scale;
-}
-
 Real ratio(Real part, Real whole) {
     if (!part || !whole || *whole <= 0) return std::nullopt;
     return rounded(*part / *whole, 4);

@@ -18,7 +18,6 @@ struct RawFigures {
 Resources publish(const RawFigures& tally);
 GpuFigures publish(const GpuUsage& gpu, const std::string& node);
 
-double rounded(double value, int decimals);
 Real ratio(Real part, Real whole);
 
 // "exit 3", "killed by signal 15" or "out of memory".

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "model/hostlist.hpp"
+#include "model/known_notes.hpp"
 #include "service/judged_attempt.hpp"
 #include "service/stored_carbon.hpp"
 #include "service/summaries.hpp"
@@ -22,8 +23,7 @@ Text note_on_aged_series(const SeriesHorizons& horizons, const std::vector<const
     const auto began_before = [&](WallTime time) {
         return std::ranges::any_of(parts, [&](const NodeUsage* part) { return part->first_seen < time; });
     };
-    if (began_before(horizons.dropped_until))
-        return "The hub no longer keeps readings as old as this job's first. Its totals are whole.";
+    if (began_before(horizons.dropped_until)) return readings_dropped_note;
     if (began_before(horizons.thinned_until))
         return "The hub has thinned readings this old, so its peak power is that of longer means. Its totals are "
                "whole.";
@@ -100,8 +100,7 @@ JobGraph JobQuery::graph(const Site& site, WallTime now) const {
     for (const HeldNode& node : nodes) node_time += node.until - node.from;
     // One drawing must not keep all others waiting for minutes.
     if (node_time > 50'000h) {
-        graph.job.notes.emplace_back(
-            "It is too large to draw: over 50,000 node-hours. The API gives its series by pages.");
+        graph.job.notes.emplace_back(too_large_to_draw_note);
     } else {
         graph.timeline = timeline_of(graph.job, nodes, read, site.settings.site.gpu_threshold_watts);
     }

@@ -4,6 +4,8 @@
 #include <map>
 
 #include "model/hostlist.hpp"
+#include "model/known_notes.hpp"
+#include "model/text.hpp"
 #include "service/conversions.hpp"
 #include "service/figures.hpp"
 #include "service/merge_counters.hpp"
@@ -37,7 +39,7 @@ Text problem_with(const Berth& berth, const MergeContext& context) {
         return "did not answer, or its agent restarted, so its figures stop early";
     if (berth.parts.size() > 1 || !last.saw_prolog) return "was watched for only part of the run";
     if (!last.shortfall.empty()) return last.shortfall;
-    if (berth.cores == 0) return "ran no step, so its cores are not counted";
+    if (berth.cores == 0) return ran_no_step_reason;
     // It told of the job while stalled, and never read it.
     if (last.energy.covered == Duration{} && !last.energy.total() && berth.seen > 1s)
         return "took no readings of energy";
@@ -105,11 +107,11 @@ private:
         facts.id = to_string(attempts_.size() > 1 ? plain : identity.alias.value_or(plain));
         facts.raw_id = identity.raw_id;
         facts.attempt = identity.restart_count;
-        facts.cluster = known(context_.cluster);
-        facts.name = known(identity.name);
-        facts.user = known(identity.user);
-        facts.account = known(identity.account);
-        facts.partition = known(identity.partition);
+        facts.cluster = known_text(context_.cluster);
+        facts.name = known_text(identity.name);
+        facts.user = known_text(identity.user);
+        facts.account = known_text(identity.account);
+        facts.partition = known_text(identity.partition);
     }
 
     // Until the hub has asked Slurm, a node or component that sent nothing may be known only by its absence.
@@ -292,9 +294,6 @@ private:
     }
 
     void collect_gpus_and_notes() {
-        const auto add_once = [](std::vector<std::string>& list, const std::string& text) {
-            if (std::find(list.begin(), list.end(), text) == list.end()) list.push_back(text);
-        };
         for_each_part([&](const NodeUsage& part) {
             for (const GpuUsage& gpu : part.gpus) job_.gpus.push_back(publish(gpu, part.node));
             for (const auto& source : part.sources) add_once(job_.sources, source);

@@ -102,9 +102,8 @@ std::vector<PolicyStanding> running_standings(const StoreReader& store,
 PolicyLogPage read_policy_log(const StoreReader& store, const LogQuestion& question, const Viewer& viewer) {
     const auto is_wanted = [&](const PolicyRecord& record) {
         const auto id = parse_job_id(record.job.value_or(""));
-        const bool is_named = !question.id || id == question.id ||
-                              (question.id->kind == JobId::Kind::plain && id &&
-                               (id->number == question.id->number || record.raw_id == question.id->number));
+        const bool is_named =
+            !question.id || (id && question.id->covers(static_cast<RawJobId>(record.raw_id.value_or(id->number)), id));
         const bool may_see =
             viewer.admin || (record.uid && record.mode != PolicyMode::observe &&
                              viewer.may_see(static_cast<std::uint32_t>(*record.uid), "", record.account.value_or("")));

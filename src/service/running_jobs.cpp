@@ -1,19 +1,11 @@
 #include "service/running_jobs.hpp"
 
 namespace sjoule {
-namespace {
-
-bool is_named(const JobId& id, RawJobId raw_id, const std::optional<JobId>& alias) {
-    if (id.kind != JobId::Kind::plain) return alias == id;
-    return raw_id == id.number || (alias && alias->number == id.number);
-}
-
-}  // namespace
 
 std::set<RawJobId> wanted_of(const std::vector<JobIdentity>& held, const LoadQuery& query, const Viewer& viewer) {
     std::set<RawJobId> wanted;
     for (const JobIdentity& job : held) {
-        if (query.id ? is_named(*query.id, job.raw_id, job.alias) : job.uid == viewer.uid) wanted.insert(job.raw_id);
+        if (query.id ? query.id->covers(job.raw_id, job.alias) : job.uid == viewer.uid) wanted.insert(job.raw_id);
     }
     return wanted;
 }

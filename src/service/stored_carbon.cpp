@@ -17,9 +17,7 @@ PowerShape shape_by_quarters(const StoreReader& store, const NodeUsage& part) {
     PowerShape shape;
     add_quarters(shape, store.quarters(part), part.first_seen, part.until);
     // A node's live answer is ahead of its batches.
-    const double unsent =
-        static_cast<double>(part.energy.total().value_or(Microjoules{}).value) / microjoules_per_joule -
-        joules_in(shape);
+    const double unsent = to_joules(part.energy.total().value_or(Microjoules{})) - joules_in(shape);
     if (unsent >= 1) shape.push_back({shape.empty() ? part.first_seen : shape.back().from, part.until, unsent});
     return shape;
 }

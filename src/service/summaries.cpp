@@ -1,6 +1,7 @@
 #include "service/summaries.hpp"
 
 #include "advice/burdens.hpp"
+#include "model/gpu_draw.hpp"
 #include "model/text.hpp"
 #include "service/accounted_energy.hpp"
 #include "service/conversions.hpp"
@@ -17,17 +18,15 @@ void set_end_so_far(JobSummary& summary, Real suspended_seconds) {
     summary.end = *summary.start + std::chrono::milliseconds{std::llround(seconds * 1000)};
 }
 
-// The share of the GPUs' time in which they worked. One waiting kernel reads as fully used, and draws no power.
+// The share of the GPUs' time in which they worked.
 Real add_gpus(JobSummary& summary, const std::vector<GpuFigures>& gpus, double threshold_watts) {
-    constexpr double most_watts_over_idle = 1.1;
     double watts = 0;
     double utilization = 0;
     double watched = 0;
     double use = 0;
     double judged = 0;
     for (const GpuFigures& gpu : gpus) {
-        const bool at_idle =
-            gpu.mean_watts && gpu.idle_watts && *gpu.mean_watts <= *gpu.idle_watts * most_watts_over_idle;
+        const bool at_idle = draws_idle_power(gpu.mean_watts, gpu.idle_watts);
         if (gpu.mean_watts && gpu.quality != "estimated" && gpu.share.value_or(1) > 0) {
             const double board_watts = *gpu.mean_watts / gpu.share.value_or(1);
             watts += board_watts;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "model/text.hpp"
+#include "settings/grid_providers.hpp"
 
 namespace sjoule {
 namespace {
@@ -25,13 +26,20 @@ Key url_key(std::string& into) {
             }};
 }
 
+// Null for a file or a constant.
+const GridProvider* provider_of(const CarbonSettings& carbon) {
+    const auto* found = std::ranges::find(grid_providers, carbon.provider, &GridProvider::name);
+    return found == grid_providers.end() ? nullptr : found;
+}
+
 }  // namespace
 
 std::vector<Key> carbon_keys(Settings& settings) {
     CarbonSettings& carbon = settings.carbon;
+    std::vector<std::string> providers = grid_provider_names();
+    providers.insert(providers.end(), {"file", "constant"});
     return {
-        choice_key("carbon.provider", carbon.provider,
-                   {"neso", "electricity-maps", "energy-charts", "file", "constant"}),
+        choice_key("carbon.provider", carbon.provider, providers),
         region_key(carbon.region),
         path_key("carbon.file", carbon.file),
         number_key("carbon.intensity", carbon.intensity, 5000),
@@ -56,10 +64,9 @@ Result<> check_carbon(const CarbonSettings& carbon) {
         return fail(R"(carbon.provider is not set. Add it under [carbon], such as provider = "file".)");
     if (carbon.provider == "file" && carbon.file.empty()) return needs("carbon.file, or --intensity FILE");
     if (carbon.provider == "constant" && !carbon.intensity) return needs("carbon.intensity, in g/kWh");
-    if (carbon.provider == "electricity-maps" && carbon.region.empty())
-        return needs("a zone such as DE, in carbon.region or --region");
-    if (carbon.provider == "energy-charts" && carbon.region.empty())
-        return needs("a country such as de, in carbon.region or --region");
+    const GridProvider* provider = provider_of(carbon);
+    if (provider != nullptr && !provider->needed_region.empty() && carbon.region.empty())
+        return needs(fmt::format("{}, in carbon.region or --region", provider->needed_region));
     const auto is_plain = [](unsigned char letter) {
         return std::isalnum(letter) != 0 || letter == '-' || letter == ' ';
     };
@@ -76,9 +83,7 @@ std::string source_key(const CarbonSettings& carbon) {
 std::string source_name(const CarbonSettings& carbon) {
     if (carbon.provider == "constant") return "a constant";
     std::string name = carbon.file.substr(carbon.file.rfind('/') + 1);
-    if (carbon.provider == "neso") name = "NESO";
-    if (carbon.provider == "electricity-maps") name = "Electricity Maps";
-    if (carbon.provider == "energy-charts") name = "Energy-Charts";
+    if (const GridProvider* provider = provider_of(carbon)) name = provider->title;
     if (carbon.region.empty()) return name;
     return name + (parse_integer<int>(carbon.region) ? ", region " : ", ") + carbon.region;
 }

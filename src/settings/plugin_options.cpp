@@ -1,10 +1,25 @@
 #include "settings/plugin_options.hpp"
 
+#include <algorithm>
+
 #include "model/counters.hpp"
 #include "model/duration.hpp"
 #include "model/text.hpp"
+#include "settings/report_formats.hpp"
 
 namespace sjoule::spank {
+namespace {
+
+std::string formats_in_words() {
+    std::string text;
+    for (const std::string_view format : end_report_formats) {
+        if (!text.empty()) text += format == end_report_formats.back() ? " and " : ", ";
+        text += format;
+    }
+    return text;
+}
+
+}  // namespace
 
 Result<> Options::take_site_argument(std::string_view argument) {
     const auto equals = argument.find('=');
@@ -26,10 +41,9 @@ Result<> Options::take_report(const char* value) {
     if (formats.empty() || formats == "(null)") formats = "text";
     if (formats == "none") formats = "";
     for (const auto format : split(formats, ',')) {
-        if (format == "text" || format == "json" || format == "csv" || format == "html" || format == "hdf5") continue;
-        return fail(
-            "--energy-report: there is no format '" + printable(format) +
-            "'. Give one or more of text, json, csv, html and hdf5, with commas between them; or none by itself.");
+        if (std::ranges::find(end_report_formats, format) != end_report_formats.end()) continue;
+        return fail("--energy-report: there is no format '" + printable(format) + "'. Give one or more of " +
+                    formats_in_words() + ", with commas between them; or none by itself.");
     }
     report_formats = formats;
     return {};

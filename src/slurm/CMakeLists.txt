@@ -1,4 +1,4 @@
-layer(slurm_files slurm ask_sacct conf_text gres invoke USES sacct system fmt::fmt)
+layer(slurm_files slurm ask_sacct conf_text gres invoke show_config USES sacct system fmt::fmt)
 
 if(SJOULE_CLIENT_ONLY)
   return()

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <spawn.h>
-#include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -23,7 +22,7 @@ std::string failure_of(const std::string& name, std::string_view complaint) {
 }
 
 Result<pid_t> spawn(Command& command, const Descriptor& output, const Descriptor& errors) {
-    const Descriptor input{memfd_create("input", MFD_CLOEXEC)};
+    const Descriptor input = memory_file("input");
     if (!input || pwrite(input.get(), command.input.data(), command.input.size(), 0) != std::ssize(command.input))
         return fail(system_error("cannot run " + command.arguments[0]));
     posix_spawn_file_actions_t actions;
@@ -53,7 +52,7 @@ std::vector<char*> c_strings(std::vector<std::string>& words) {
 Result<std::string> stream_command(Command command, const std::atomic<bool>& abandon,
                                    const std::function<void(const ReadOutput&)>& consume) {
     const std::string name = command.arguments.at(0);
-    const Descriptor errors{memfd_create("errors", MFD_CLOEXEC)};
+    const Descriptor errors = memory_file("errors");
     std::array<int, 2> ends{};
     if (!errors || pipe2(ends.data(), O_CLOEXEC) != 0) return fail(system_error("cannot run " + name));
     const Descriptor output{ends[0]};
@@ -85,7 +84,7 @@ Result<std::string> stream_command(Command command, const std::atomic<bool>& aba
 
 Result<CommandEnd> await_command(Command command) {
     const std::string name = command.arguments.at(0);
-    const Descriptor errors{memfd_create("errors", MFD_CLOEXEC)};
+    const Descriptor errors = memory_file("errors");
     if (!errors) return fail(system_error("cannot run " + name));
     const auto pid = spawn(command, errors, errors);
     if (!pid) return fail(pid.error());

@@ -1,5 +1,6 @@
 #include "system/descriptor.hpp"
 
+#include <linux/memfd.h>
 #include <poll.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
@@ -16,6 +17,11 @@ Descriptor::~Descriptor() {
     const int saved = errno;
     if (fd_ >= 0) close(fd_);
     errno = saved;
+}
+
+// glibc 2.17 has no wrapper for the call.
+Descriptor memory_file(const char* name) {
+    return Descriptor{static_cast<int>(syscall(SYS_memfd_create, name, MFD_CLOEXEC))};
 }
 
 bool wait_readable(int fd, MonoTime deadline) {

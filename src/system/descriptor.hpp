@@ -27,6 +27,9 @@ private:
     int fd_ = -1;
 };
 
+// A file in memory, closed on exec. The name is only a label. Empty, with errno set, if there can be none.
+Descriptor memory_file(const char* name);
+
 // False if the deadline came first. The end of the input counts as readable.
 bool wait_readable(int fd, MonoTime deadline);
 

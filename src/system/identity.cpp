@@ -6,6 +6,7 @@
 
 #include <array>
 
+#include "model/text.hpp"
 #include "system/file.hpp"
 
 namespace sjoule {
@@ -36,6 +37,16 @@ std::optional<std::uint32_t> uid_of(const std::string& login) {
 std::optional<std::string> login_of(std::uint32_t uid) {
     const auto found = find_login(uid, getpwuid_r);
     return found ? std::optional{found->name} : std::nullopt;
+}
+
+std::optional<std::uint32_t> uid_of_user(const std::string& user) {
+    const auto number = parse_integer<std::uint32_t>(user);
+    return number ? number : uid_of(user);
+}
+
+std::string login_of_user(const std::string& user) {
+    const auto number = parse_integer<std::uint32_t>(user);
+    return number ? login_of(*number).value_or(user) : user;
 }
 
 std::string short_hostname() {

@@ -23,7 +23,7 @@ Timeline timeline_of(const std::vector<LedgerSpan>& books) {
     for (const LedgerSpan& span : books) {
         if (to_seconds(span.from - timeline.start - edge_slack) > timeline.edges.back()) add(span.from, nullptr);
         add(span.to, span.balance.meter > Microjoules{} ? &span.balance : nullptr);
-        if (span.balance.estimated > Microjoules{}) panel.title = "Power, estimated in whole or in part";
+        if (span.balance.quality() == Quality::estimated) panel.title = "Power, estimated in whole or in part";
     }
     if (timeline.slices() == 0) return {};
     fit_to_axis(panel, Measure::watts);

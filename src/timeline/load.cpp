@@ -7,8 +7,6 @@
 namespace sjoule {
 namespace {
 
-Real rounded_to(Real value, double scale) { return value ? Real{std::round(*value * scale) / scale} : std::nullopt; }
-
 Real times(Real value, double factor) { return value ? Real{*value * factor} : std::nullopt; }
 
 // A rate for a series of amounts, and a mean for one of levels. It is unknown if the last point is a gap.
@@ -81,14 +79,14 @@ GpuLoad gpu_load(const HeldNode& node, std::size_t index, const std::vector<Seri
     load.index = gpu.slurm_index;
     if (!gpu.model.empty()) load.model = gpu.model;
     load.watts =
-        rounded_to(times(lately(find_series(series, Metric::gpu_joules, gpu.meter)), node.part_of_board(index)), 10);
+        rounded(times(lately(find_series(series, Metric::gpu_joules, gpu.meter)), node.part_of_board(index)), 1);
     if (gpu.energy && gpu.metered >= 1s)
-        load.mean_watts = rounded_to(static_cast<double>(whole_joules(*gpu.energy)) / to_seconds(gpu.metered), 10);
-    load.idle_watts = rounded_to(gpu.idle_watts, 10);
-    load.limit_watts = rounded_to(gpu.limit_watts, 10);
-    load.share = rounded_to(gpu.share, 1e4);
+        load.mean_watts = rounded(static_cast<double>(whole_joules(*gpu.energy)) / to_seconds(gpu.metered), 1);
+    load.idle_watts = rounded(gpu.idle_watts, 1);
+    load.limit_watts = rounded(gpu.limit_watts, 1);
+    load.share = rounded(gpu.share, 4);
     if (load.watts || load.mean_watts) load.quality = quality_names.at(index_of(gpu.quality()));
-    load.utilization = rounded_to(times(lately(find_series(series, Metric::gpu_busy_percent, gpu.uuid)), 0.01), 100);
+    load.utilization = rounded(times(lately(find_series(series, Metric::gpu_busy_percent, gpu.uuid)), 0.01), 2);
     load.memory_bytes = last_level(find_series(series, Metric::gpu_memory_bytes, gpu.uuid));
     return load;
 }
@@ -108,19 +106,19 @@ NodeLoad node_load(const HeldNode& node, const LoadSource& source) {
     if (current) load.time = series.empty() ? usage.until : series.front().end();
     // An agent that met the job part-way knows neither its GPUs nor its earlier steps.
     if (usage.gpus.size() == node.gpus.size())
-        load.watts = rounded_to(is_young ? lately(find_series(series, Metric::rest_joules)) : node_watts(series), 10);
+        load.watts = rounded(is_young ? lately(find_series(series, Metric::rest_joules)) : node_watts(series), 1);
     for (std::size_t i = 0; i < quality_names.size(); ++i) {
         if (load.watts && usage.energy.by_quality.at(i)) load.quality = quality_names.at(i);
     }
-    load.cpus = rounded_to(node.cpus, 100);
+    load.cpus = rounded(node.cpus, 2);
     if (node.cpus > 0 && usage.saw_prolog && usage.shortfall.empty()) {
         const Real milliseconds = lately(find_series(series, Metric::cpu_milliseconds));
-        load.cpu_utilization = rounded_to(times(milliseconds, 0.001 / *node.cpus), 1e4);
+        load.cpu_utilization = rounded(times(milliseconds, 0.001 / *node.cpus), 4);
     }
     load.memory_bytes = last_level(find_series(series, Metric::memory_bytes));
     load.memory_limit_bytes = node.memory_limit_bytes;
-    load.read_bytes_per_second = rounded_to(lately(find_series(series, Metric::read_bytes)), 1);
-    load.write_bytes_per_second = rounded_to(lately(find_series(series, Metric::write_bytes)), 1);
+    load.read_bytes_per_second = rounded(lately(find_series(series, Metric::read_bytes)), 0);
+    load.write_bytes_per_second = rounded(lately(find_series(series, Metric::write_bytes)), 0);
     for (std::size_t gpu = 0; gpu < node.gpus.size(); ++gpu) load.gpus.push_back(gpu_load(node, gpu, series));
     return load;
 }
@@ -140,7 +138,7 @@ JobLoad load_of(const Job& job, const std::vector<HeldNode>& nodes, const LoadSo
     if (std::all_of(load.nodes.begin(), load.nodes.end(),
                     [](const NodeLoad& node) { return node.watts.has_value(); })) {
         for (const NodeLoad& node : load.nodes) add_known(load.watts, node.watts);
-        load.watts = rounded_to(load.watts, 10);
+        load.watts = rounded(load.watts, 1);
         if (load.watts) load.quality = job.used.energy.quality;
     }
     load.verdict = judge_load(load);

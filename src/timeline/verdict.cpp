@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/gpu_draw.hpp"
 #include "model/hostlist.hpp"
 #include "timeline/load.hpp"
 
@@ -100,12 +101,9 @@ Judgement judge_cpus(const JobLoad& load) {
 }  // namespace
 
 bool is_idle(const GpuLoad& gpu) {
-    // One waiting kernel reads as fully used, and draws no power.
-    constexpr double most_watts_over_idle = 1.1;
-    if (gpu.watts && gpu.idle_watts && *gpu.watts <= *gpu.idle_watts * most_watts_over_idle) return true;
-    // Utilisation is a glimpse, which can fall between two kernels. Energy misses nothing.
-    const bool draws_much = gpu.watts && gpu.idle_watts && gpu.limit_watts &&
-                            *gpu.watts > *gpu.idle_watts + 0.2 * (*gpu.limit_watts - *gpu.idle_watts);
+    if (draws_idle_power(gpu.watts, gpu.idle_watts)) return true;
+    const bool draws_much =
+        gpu.watts && gpu.idle_watts && gpu.limit_watts && *gpu.watts > working_watts(*gpu.idle_watts, *gpu.limit_watts);
     return gpu.utilization == 0.0 && !draws_much;
 }
 

@@ -15,7 +15,7 @@ constexpr std::size_t nodes_on_a_page = 100;
 
 using Use = Microjoules NodeBalance::*;
 
-Text quality_of(const NodeBalance& balance) { return balance.estimated > Microjoules{} ? "estimated" : "measured"; }
+Text quality_of(const NodeBalance& balance) { return Text{quality_names.at(index_of(balance.quality()))}; }
 
 std::string tiles(const ClusterView& view) {
     Real all;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "model/hostlist.hpp"
+#include "model/quantities.hpp"
 #include "render/advice_text.hpp"
 #include "render/figures.hpp"
 #include "render/inside_text.hpp"

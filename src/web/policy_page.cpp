@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "model/quantities.hpp"
 #include "render/figures.hpp"
 #include "render/load_text.hpp"
 #include "render/policy_text.hpp"

@@ -1,3 +1,4 @@
+#include "model/quantities.hpp"
 #include "render/figures.hpp"
 #include "render/project_html.hpp"
 #include "render/text_page.hpp"

@@ -1,8 +1,10 @@
-pkg_check_modules(munge REQUIRED IMPORTED_TARGET munge)
+# libmunge is loaded only to sign or verify, so the build takes just its header.
+find_path(MUNGE_INCLUDE_DIR munge.h REQUIRED)
 pkg_check_modules(nettle REQUIRED IMPORTED_TARGET nettle)
 layer(wire_local wire hook_codec hook_notes USES system)
 layer(wire_client wire accounted_codec history_routes http http_client signer
-      USES history model nlohmann_json::nlohmann_json fmt::fmt CURL::libcurl PkgConfig::munge PkgConfig::nettle)
+      USES history system nlohmann_json::nlohmann_json fmt::fmt CURL::libcurl PkgConfig::nettle ${CMAKE_DL_LIBS})
+target_include_directories(wire_client SYSTEM PRIVATE ${MUNGE_INCLUDE_DIR})
 
 if(SJOULE_CLIENT_ONLY)
   return()

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <array>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace sjoule {
+
+// A service of intensities, as the settings know it. How it is asked is in grid/services.cpp.
+struct GridProvider {
+    std::string_view name;           // In carbon.provider and --provider.
+    std::string_view title;          // For people.
+    std::string_view needed_region;  // Empty if it answers without one.
+};
+
+inline constexpr std::array grid_providers{
+    GridProvider{"neso", "NESO", ""},
+    GridProvider{"electricity-maps", "Electricity Maps", "a zone such as DE"},
+    GridProvider{"energy-charts", "Energy-Charts", "a country such as de"},
+};
+
+inline std::vector<std::string> grid_provider_names() {
+    std::vector<std::string> names;
+    names.reserve(grid_providers.size());
+    for (const GridProvider& provider : grid_providers) names.emplace_back(provider.name);
+    return names;
+}
+
+}  // namespace sjoule
