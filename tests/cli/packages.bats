@@ -13,6 +13,7 @@ setup() {
     export PATH=$root/usr/bin:$root/usr/sbin:$PATH HOME=$PWD SJOULE_CONFIG=$root/etc/sjoule/sjoule.toml
 }
 
+# shellcheck disable=SC2086 # It may be a pattern.
 programs_in() { dpkg-deb --contents "$SJOULE_BUILD_DIR"/packages/$1_*.deb | awk '$6 ~ /(bin\/.|\.so$|\.service$)/ { sub(/.*\//, "", $6); print $6 }' | LC_ALL=C sort | xargs; }
 
 @test "each role's package has its own programs, and nothing for Slurm's folder" {
@@ -44,13 +45,13 @@ programs_in() { dpkg-deb --contents "$SJOULE_BUILD_DIR"/packages/$1_*.deb | awk 
 @test "every command has a well-formed man page, with an example and all its options" {
     for page in "$root"/usr/share/man/man?/*; do
         mandoc -T lint -W error "$page"
-        mandoc -T ascii "$page" | sed 's/.\x08//g' >page
-        has page '^EXAMPLE$'
+        mandoc -T ascii "$page" | sed 's/.\x08//g' >text
+        has text '^EXAMPLE$'
         name=$(basename "$page" | cut -d . -f 1)
         [[ $name != spank_sjoule ]] || continue
         read -ra call < <(tr - ' ' <<<"$name" | sed 's/sjoule hub/sjoule-hub/')
         "${call[@]}" --help | grep -oE -- '--[a-z-]+' | sort -u >options
-        grep -oE -- '--[a-z-]+' page | sort -u | comm -13 - options | diff /dev/null -
+        grep -oE -- '--[a-z-]+' text | sort -u | comm -13 - options | diff /dev/null -
     done
     [[ -e $root/usr/share/man/man1/sjoule-policy-replay.1.gz && -e $root/usr/share/man/man8/sjoule-hub-backup.8.gz ]]
 }
