@@ -1,6 +1,7 @@
 #include "agent/agent.hpp"
 
 #include <fmt/core.h>
+#include <malloc.h>
 
 #include "node/findings.hpp"
 #include "system/clock.hpp"
@@ -159,7 +160,11 @@ void Agent::proceed() {
         waiters_.front().answer(node_.snapshots(waiters_.front().request, asked_at));
         waiters_.pop_front();
     }
-    if (now >= next_batch_ || node_.has_final_update()) send_batch();
+    if (now >= next_batch_ || node_.has_final_update()) {
+        send_batch();
+        // A batch of many jobs is in memory several times over while it is made.
+        malloc_trim(0);
+    }
     if (settled_period() != kept_period_) {
         keep_checkpoint(encode(
             Batch{settings_.agent.node, epoch_, sequence_ + 1, node_.unsent_updates(), sampler_.unsent_ledger(), {}}));

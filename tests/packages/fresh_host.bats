@@ -49,6 +49,7 @@ status_of() { awk -v field="$2:" '$1 == field { print $2 }' "/proc/$(main_pid "$
     alice jobgraph -j "$job"
     sjoule doctor --format json | holds 'any(.[]; .check == "IPMI" and (.detail | test("Pwr Consumption")))'
     journalctl -u sjouled | grep -q 'Pwr Consumption'
+    echo "# With eBPF and IPMI, sjouled has $(status_of sjouled VmRSS) kB resident." >&3
 }
 
 @test "the hub's mail gets through the site's setuid sendmail" {
