@@ -56,7 +56,7 @@ constexpr std::array<Reader, 13> readers{
     [](auto bytes) { require(parse_hook_notes(bytes, {}).notes.size() <= bytes.size(), "a note takes room"); },
     read_spool_file,
     [](auto bytes) {
-        settles(bytes, [](auto block) { return unpack_series(BlockFormat::range_coded, block); }, pack_series);
+        settles(bytes, [](const auto& block) { return unpack_series(BlockFormat::range_coded, block); }, pack_series);
     },
     [](auto bytes) { settles(bytes, decode_series, as_message); },
     [](auto bytes) {

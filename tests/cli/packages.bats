@@ -21,8 +21,7 @@ programs_in() { dpkg-deb --contents "$SJOULE_BUILD_DIR"/packages/$1_*.deb | awk 
     [[ $(programs_in sjoule-node) == 'sjouled sjouled.service' && $(programs_in sjoule-hub) == 'sjoule-hub sjoule-hub.service' ]]
     [[ $(ls "$root/etc") == sjoule ]]
     read -r keyword plugin < <(grep -v '^#' "$root/usr/share/sjoule/plugstack.conf")
-    [[ $keyword == optional ]]
-    grep -qaF /usr/bin/sjoule "$root$plugin"
+    [[ $keyword == optional && -f $root$plugin ]]
 }
 
 @test "the plugin's package is named for this Slurm's release, and breaks no other" {

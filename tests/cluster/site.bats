@@ -30,7 +30,7 @@ restart_slurmd() {
     job=$(submit --nodelist n1 --wrap 'srun echo ran; exit 7' 2>said)
     eventually slurm_says "$job" 'FAILED|7:0'
     has "$job.out" '^ran$'
-    cat said "$job.out" >&3
+    has said 'error: spank: .*Incompatible plugin version'
     finish "$job"
     holds '.cpu.seconds == null and .missing[0].node == "n1"' <"$job.json"
     no_node_is_drained
@@ -39,6 +39,7 @@ restart_slurmd() {
     run -1 sjoule doctor
     [[ $output == *'built for Slurm'*'20.11'* ]]
     cp plugstack.conf /etc/slurm/
+    restart_slurmd n1
 }
 
 @test "a configless node gets the plugin's line and gres.conf from the controller" {
