@@ -9,7 +9,9 @@ here=$(dirname "$0") docs=$1 rounds=$2
 source "$here/../sides.sh"
 # shellcheck source=bench/results/codes.sh
 source "$here/codes.sh"
-export OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1
+# Without the last, an MPI program that is started alone looks for ssh.
+export OMP_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 OMPI_MCA_ess_singleton_isolated=1
+export OMPI_MCA_btl=self,vader
 mkdir parts pictures
 
 has_verdict() { sjoule report "$1" --format json | jq -e '.job.state == "COMPLETED"'; }
@@ -26,21 +28,21 @@ run_job() {
 
 fenced() { echo '```' && cat && echo '```'; }
 
-# The step's figures from sjoule, sacct and GNU time, which wrote a line for each task.
-compare() {
-    local row='{ printf "| %s | %.2f | %.1f | %.1f | %.1f |\n", source, $1, $2 / 2^20, $3 / 2^20, $4 / 2^20 }'
-    echo '| The `srun` step, by | CPU, s | Peak memory, MiB | Read, MiB | Written, MiB |'
-    echo '|---|--:|--:|--:|--:|'
-    sjoule report "$2" --format json |
-        jq -r '.steps[] | select(.id == "0") | "\(.cpu.seconds) \(.memory.peak_bytes) \(.io.read_bytes) \(.io.write_bytes)"' |
-        awk -v source=sjoule "$row"
-    sacct --noheader --parsable2 --noconvert --jobs "$2.0" --format TotalCPU,TRESUsageInTot,TRESUsageOutTot | awk -F '|' '
+row() { awk -v source="$1" '{ printf "| %s | %.2f | %.1f | %.1f | %.1f |\n", source, $1, $2 / 2^20, $3 / 2^20, $4 / 2^20 }'; }
+
+by_sjoule() {
+    sjoule report "$1" --format json |
+        jq -r '.steps[] | select(.id == "0") | "\(.cpu.seconds) \(.memory.peak_bytes) \(.io.read_bytes) \(.io.write_bytes)"'
+}
+
+by_sacct() {
+    sacct --noheader --parsable2 --noconvert --jobs "$1.0" --format TotalCPU,TRESUsageInTot,TRESUsageOutTot | awk -F '|' '
         function amount(list, name) { return match(list, name "=[0-9]+") ? substr(list, RSTART + length(name) + 1, RLENGTH) + 0 : 0 }
         { count = split($1, clock, ":"); for (i = 1; i <= count; i++) seconds = 60 * seconds + clock[i] }
-        { print seconds, amount($2, ",mem"), amount($2, "fs/disk"), amount($3, "fs/disk") }' OFMT=%.2f | awk -v source=sacct "$row"
-    awk '{ cpu += $1 + $2; memory += 1024 * $3; read += 512 * $4; written += 512 * $5 } END { print cpu, memory, read, written }' \
-        OFMT=%.2f "$1"/time.* | awk -v source='GNU time' "$row"
+        { print seconds, amount($2, ",mem"), amount($2, "fs/disk"), amount($3, "fs/disk") }' OFMT=%.2f
 }
+
+by_time() { awk '{ cpu += $1 + $2; memory += 1024 * $3; read += 512 * $4; written += 512 * $5 } END { print cpu, memory, read, written }' OFMT=%.2f "$@"; }
 
 elapsed() {
     local start=$EPOCHREALTIME
@@ -50,57 +52,66 @@ elapsed() {
 }
 
 show_code() {
-    local job
+    local job timed size=(--nodelist n1 --ntasks 2 --mem 512M)
     echo "Running $1" >&2
     install -d -m 777 "$1"
     cd "$1"
     "prepare_$1" &>prepare.log || { cat prepare.log >&2 && exit 1; }
     cd ..
-    job=$(run_job "$1" --nodelist n1 --ntasks 2 --mem 512M \
-        "srun --mpi=pmix sh -c 'exec time -o time.\$SLURM_PROCID -f \"%U %S %M %I %O\" $call' >program.out")
+    job=$(run_job "$1" "${size[@]}" "srun --mpi=pmix $call >program.out")
     grep -q "${finished[1]}" "$1/${finished[0]}" || { echo "$1 did not finish" >&2 && exit 1; }
+    # A job of its own, since Slurm would poll GNU time's I/O and not the program's.
+    timed=$(run_job "$1" "${size[@]}" "srun --mpi=pmix sh -c 'exec time -o time.\$SLURM_PROCID -f \"%U %S %M %I %O\" $call'")
     jobgraph -j "$job" --output "pictures/$1.png" >/dev/null
     {
         sjoule report "$job" | fenced
         printf '\n![The job over time](results/%s.png)\n\n' "$1"
-        compare "$1" "$job"
+        echo '| The `srun` step, by | CPU, s | Peak memory, MiB | Read, MiB | Written, MiB |'
+        echo '|---|--:|--:|--:|--:|'
+        by_sjoule "$job" | row sjoule
+        by_sacct "$job" | row sacct
+        by_sjoule "$timed" | row 'sjoule, in a second run'
+        by_time "$1"/time.* | row 'GNU time, in that run'
     } >"parts/$1"
     time_both "$rounds" elapsed "$1" >"$1/rounds"
     take_side with
     { echo && added Overhead "$1/rounds"; } >>"parts/$1"
 }
 
-# before_and_after JOB JOB: the first must have had advice, and the second none.
-before_and_after() {
-    sjoule report "$1" --format json | jq -e '.advice != []' >/dev/null
-    sjoule report "$2" --format json | jq -e '.advice == []' >/dev/null
-    sjoule report "$1" | fenced
-    printf '\nAfter following it:\n\n'
-    sjoule report "$2" | fenced
-}
+has_advice() { sjoule report "$1" --format json | jq -e '.advice != []' >/dev/null; }
 
-advised_options() { sjoule report "$1" --format json | jq -r '.advice[].text' | grep -oP '#SBATCH \K.*' | xargs; }
+show_followed() { printf '\nAfter following that:\n\n' && sjoule report "$1" | fenced; }
 
+# Each job adds the last one's advice to its options, until there is none.
 show_serial() {
-    local before after options script='lmp -in ../lammps/in.melt -log none >/dev/null'
-    before=$(run_job serial --nodes 2 --ntasks 4 --mem 256M "$script")
-    read -ra options < <(advised_options "$before")
-    after=$(run_job serial --mem 256M "${options[@]}" "$script")
-    before_and_after "$before" "$after" >parts/serial
+    local job advised options=(--nodes 2 --ntasks-per-node 2 --mem 256M) script='lmp -in ../lammps/in.melt -log none >/dev/null'
+    job=$(run_job serial "${options[@]}" "$script")
+    has_advice "$job"
+    sjoule report "$job" | fenced
+    for _ in 1 2 3; do
+        read -ra advised < <(sjoule report "$job" --format json | jq -r '.advice[].text' | grep -oP '#SBATCH \K.*' | xargs)
+        options+=("${advised[@]}")
+        job=$(run_job serial "${options[@]}" "$script")
+        show_followed "$job"
+        has_advice "$job" || return 0
+    done
+    false
 }
 
 show_steps() {
-    local before after work='sha256sum /usr/share/lammps/potentials/Cu_mishin1.eam.alloy >/dev/null'
-    before=$(run_job steps --mem 256M "for piece in \$(seq 300); do srun $work; done")
-    after=$(run_job steps --mem 256M "for piece in \$(seq 300); do $work; done")
-    before_and_after "$before" "$after" >parts/steps
+    local job work='sha256sum /usr/share/lammps/potentials/Cu_mishin1.eam.alloy >/dev/null'
+    job=$(run_job steps --mem 256M "for piece in \$(seq 300); do srun $work; done")
+    has_advice "$job"
+    sjoule report "$job" | fenced
+    job=$(run_job steps --mem 256M "for piece in \$(seq 300); do $work; done")
+    show_followed "$job"
 }
 
 for code in lammps gromacs espresso hpcc; do show_code "$code"; done
-show_serial
-show_steps
+show_serial >parts/serial
+show_steps >parts/steps
 meters=$(sjoule report 1 --format json | jq -r '"\(.energy.quality) (\(.sources | join(", ")))"')
-echo "It ran on $(nproc) cores of $(sed -n 's/^model name\s*: //p' /proc/cpuinfo | sed -n 1p), with $(scontrol --version), where energy is **$meters**." >parts/machine
+echo "It ran on $(nproc --all) cores of $(sed -n 's/^model name\s*: //p' /proc/cpuinfo | sed -n 1p), with $(scontrol --version), where energy is **$meters**." >parts/machine
 
 awk '/^<!-- end -->/ { skipping = 0 } !skipping
     /^<!-- [a-z]+, by make results -->/ { skipping = 1; part = "parts/" substr($2, 1, length($2) - 1); while ((getline line <part) > 0) print line }

@@ -4,14 +4,14 @@
 load checks
 
 setup() { cd /trial/1 || return; }
-teardown() { [[ -n ${BATS_TEST_COMPLETED:-} ]] || journalctl --no-pager --lines 30 -u sjouled -u sjoule-hub -u slurmd -u slurmctld; }
+teardown() { [[ -n ${BATS_TEST_COMPLETED:-} ]] || journalctl --no-pager --lines 30 -u sjouled -u sjoule-hub -u slurmd; }
 
 # follow STEP: runs the commands of that step of the page, as they stand.
 follow() {
     awk -v step="$1" '/^#/ { now = 0 } /^[0-9]+\. / { now = $1 + 0 } /^   ```$/ { inside = 0 } inside && now == step { print substr($0, 4) }
         /^   ```sh$/ { inside = 1 }' /trial/installing.md >"step-$1.sh"
     [[ -s step-$1.sh ]]
-    yes | DEBIAN_FRONTEND=noninteractive bash -e "step-$1.sh" 3>&-
+    yes 2>/dev/null | DEBIAN_FRONTEND=noninteractive bash -e "step-$1.sh" 3>&-
 }
 alice() { (cd /home/alice && runuser -u alice -- "$@" 3>&-); }
 job_has() { sjoule report "$1" --format json | holds "$2"; }
@@ -36,7 +36,7 @@ status_of() { awk -v field="$2:" '$1 == field { print $2 }' "/proc/$(main_pid "$
     eventually sjoule doctor
     follow 5 &>checked || { cat checked && false; }
     eventually has checked '^Energy '
-    cat checked >&3
+    sed -n '/^Job /,$s/^/# /p' checked >&3
 }
 
 @test "the hub has no capability, and the agent measures another user's job with only its five" {
@@ -56,14 +56,14 @@ status_of() { awk -v field="$2:" '$1 == field { print $2 }' "/proc/$(main_pid "$
     printf '[mail]\ndomain = "head"\n' >/etc/sjoule/policy.toml
     systemctl restart sjoule-hub
     job=$(alice sbatch --parsable --wrap 'sleep 600')
-    eventually sjoule policy notify "$job" -m 'Is it meant to sleep?'
-    eventually grep -q 'meant to sleep' /var/mail/alice
+    eventually sjoule policy notify "$job" -m Hibernating?
+    eventually grep -q Hibernating /var/mail/alice
     scancel "$job"
 }
 
 @test "an upgrade under a running job restarts both daemons, and loses nothing of it" {
     job=$(alice sbatch --parsable --energy-report --wrap 'head -c 30M /dev/zero >before
-        srun sh -c "until [ -e go ]; do sleep 1; done"; srun head -c 20M /dev/zero >/dev/null; bash -c times')
+        srun sh -c "until [ -e go ]; do sleep 1; done"; srun sh -c "head -c 20M /dev/zero >after"')
     eventually job_has "$job" 'any(.steps[]; .id == "0")'
     agent=$(main_pid sjouled) hub=$(main_pid sjoule-hub)
     apt-get install --yes /trial/2/*.deb 3>&-
