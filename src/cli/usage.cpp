@@ -34,6 +34,7 @@ std::string file_name_for(const std::string& account) {
 }
 
 Result<> write_each_project(ProjectReports reports, const std::string& folder) {
+    if (reports.projects.empty()) write_all(STDERR_FILENO, "sjoule: no jobs match, so no report was written.\n");
     for (ProjectReport& project : std::exchange(reports.projects, {})) {
         const std::string path = folder + (folder.ends_with('/') ? "" : "/") + file_name_for(project.account);
         reports.projects = {std::move(project)};

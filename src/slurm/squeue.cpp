@@ -161,7 +161,7 @@ class ReplyBuffer final : public std::streambuf {
 public:
     explicit ReplyBuffer(const ReadOutput& read) : read_{read} {}
 
-private:
+protected:
     int_type underflow() override {
         constexpr std::size_t chunk = 65536;
         const auto is_ascii = [](char byte) { return static_cast<unsigned char>(byte) < 0x80; };
@@ -181,6 +181,7 @@ private:
         return piece_.empty() ? traits_type::eof() : traits_type::to_int_type(piece_.front());
     }
 
+private:
     const ReadOutput& read_;
     std::string piece_;
     std::string rest_;

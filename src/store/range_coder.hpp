@@ -4,6 +4,7 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <ranges>
 #include <string>
 #include <string_view>
 
@@ -85,9 +86,9 @@ private:
     void narrow(std::uint32_t skip, std::uint32_t range) {
         low_ += skip;
         if (low_ < skip) {
-            for (auto byte = bytes_.rbegin(); byte != bytes_.rend(); ++byte) {
-                *byte = static_cast<char>(static_cast<unsigned char>(*byte) + 1U);
-                if (*byte != 0) break;
+            for (char& byte : std::views::reverse(bytes_)) {
+                byte = static_cast<char>(static_cast<unsigned char>(byte) + 1U);
+                if (byte != 0) break;
             }
         }
         for (range_ = range; range_ < least_range; range_ <<= 8U) shift_out();

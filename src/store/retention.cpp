@@ -14,7 +14,7 @@ constexpr std::int64_t most_blocks_in_a_commit = 200;
 struct Block {
     std::int64_t id = 0;
     WallTime end;
-    BlockFormat format{};
+    BlockFormat format = BlockFormat::range_coded;
     std::string bytes;
 };
 

@@ -160,7 +160,8 @@ Result<std::vector<Series>> read_range_coded(std::string_view block) {
             read_times(in, counts, series);
         }
         read_values(in, counts, series);
-        if ((points += series.points.size()) >= most_points || in.ran_over()) return fail(damaged);
+        points += series.points.size();
+        if (points >= most_points || in.ran_over()) return fail(damaged);
     }
     if (!in.ended_exactly()) return fail(damaged);
     std::erase_if(all,

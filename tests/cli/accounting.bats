@@ -160,6 +160,8 @@ usage() { sjoule usage --sacct month.txt --format json "$@"; }
     run ! grep -q '<script' reports/*phys.html
     grep -q 'cmd&#60;script' reports/*phys.html
     run ! grep -q 'lin\b.*FAILED\|phys' reports/chem.html
+    run -0 sjoule usage --sacct month.txt --account nobody --format html --output none/
+    [[ $output == *'no report was written'* ]]
 }
 
 @test "advise tells a flood of short jobs how to pack them" {

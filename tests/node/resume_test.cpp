@@ -186,7 +186,10 @@ TEST(Resume, KillsAtRandomMomentsLoseNoJouleAndCountNoneTwice) {
         const auto live = [&](unsigned most_milliseconds) {
             world.pass((1 + random() % most_milliseconds) * 1ms);
             if (random() % 2 == 0) return;
-            if (running.size() == 2) return end_oldest();
+            if (running.size() == 2) {
+                end_oldest();
+                return;
+            }
             running[next_id] = world.now;
             world.start_job(next_id++);
         };
