@@ -7,11 +7,11 @@ tools=$work/tools libraries=$work/libraries
 
 command -v micromamba >/dev/null || { echo "The tarball needs micromamba, from conda-forge. Put it on PATH." >&2 && exit 1; }
 [[ $(uname -m) == x86_64 ]] || { echo "The tarball is built only on x86-64." >&2 && exit 1; }
-create() { [[ -e $1/complete ]] || { micromamba create --quiet --yes --override-channels --channel conda-forge --prefix "$@" && touch "$1/complete"; }; }
+create() { [[ -e $1/complete ]] || { micromamba create --yes --override-channels --channel conda-forge --prefix "$@" >/dev/null && touch "$1/complete"; }; }
 create "$tools" gxx_linux-64=12 sysroot_linux-64=2.17
 # The host's own libcurl, MUNGE and Cairo are used, since only they know its certificates, socket and fonts.
 create "$libraries" --no-deps fmt=9 simdjson=3.10 cli11=2.3 tomlplusplus=3.3 cpp-expected=1.1 nlohmann_json=3.11 \
-    libcurl=7.61 munge cairo
+    libcurl munge cairo
 
 # A shared Nettle would also be found by the host's GnuTLS, which needs the release that it was built with.
 mkdir -p "$work/nettle/include" "$work/nettle/lib"

@@ -65,12 +65,16 @@ status_of() { awk -v field="$2:" '$1 == field { print $2 }' "/proc/$(main_pid "$
     job=$(alice sbatch --parsable --energy-report --wrap 'head -c 30M /dev/zero >before
         srun sh -c "until [ -e go ]; do sleep 1; done"; srun sh -c "head -c 20M /dev/zero >after"')
     eventually job_has "$job" 'any(.steps[]; .id == "0")'
+    # Under emulation a job's first step can come so late that its first moment is not covered.
+    uncovered='(1 - .energy.coverage) * .job.elapsed_seconds'
+    before=$(sjoule report "$job" --format json | jq "$uncovered")
     agent=$(main_pid sjouled) hub=$(main_pid sjoule-hub)
     apt-get install --yes /trial/2/*.deb 3>&-
     [[ $(main_pid sjouled) != @(0|"$agent") && $(main_pid sjoule-hub) != @(0|"$hub") ]]
     touch /home/alice/go
     eventually job_has "$job" '.job.state == "COMPLETED" and .job.outcome == "exit 0"'
-    job_has "$job" '.missing == [] and .energy.coverage > 0.99 and (.io.write_bytes | near(50 | mib; 0.05))
+    job_has "$job" "$uncovered < $before + 0.5"
+    job_has "$job" '.missing == [] and (.io.write_bytes | near(50 | mib; 0.05))
         and (["batch", "0", "1"] - [.steps[].id] == [])'
     eventually has "/home/alice/slurm-$job.out" '^Energy '
     sjoule jobs --all-users --format json | holds "map(select(.job.id == \"$job\")) | length == 1"
