@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <clocale>
 #include <cmath>
+#include <cstdio>
 #include <cstdlib>
 
 #include "model/text.hpp"
@@ -33,7 +34,7 @@ locale_t plain_locale() {
 std::string text_of(double value) {
     std::array<char, 32> digits{};
     locale_t before = uselocale(plain_locale());
-    strfromd(digits.data(), digits.size(), "%.17g", value);
+    std::snprintf(digits.data(), digits.size(), "%.17g", value);
     uselocale(before);
     return digits.data();
 }
