@@ -20,11 +20,14 @@ ln -sf "$(pkg-config --variable=libdir nettle)/libnettle.a" "$work/nettle/lib/"
 printf 'Name: nettle\nDescription:\nVersion: 3\nCflags: -I%s/include\nLibs: -L%s/lib -lnettle\n' "$work/nettle"{,} >"$work/nettle/nettle.pc"
 
 compiler=$tools/bin/x86_64-conda-linux-gnu
+mkdir -p "$work/build/lib"
+cp -L "$libraries"/lib/lib{fmt.so.9,simdjson.so.23} "$tools"/lib/lib{stdc++.so.6,gcc_s.so.1} "$work/build/lib/"
 # shellcheck disable=SC2016 # The loader expands it.
 PKG_CONFIG_LIBDIR=$work/nettle cmake --preset client -B "$work/build" --log-level=WARNING \
     -DCMAKE_C_COMPILER="$compiler-gcc" -DCMAKE_CXX_COMPILER="$compiler-g++" \
     -DCMAKE_PREFIX_PATH="$libraries" -DCMAKE_IGNORE_PREFIX_PATH='/;/usr;/usr/local' -DCMAKE_MAKE_PROGRAM="$(command -v ninja)" \
     -DPKG_CONFIG_EXECUTABLE="$(command -v pkg-config)" -DPKG_CONFIG_USE_CMAKE_PREFIX_PATH=OFF \
+    -DCMAKE_BUILD_WITH_INSTALL_RPATH=ON -DCMAKE_INSTALL_RPATH='$ORIGIN/../lib' \
     -DSJOULE_DYGRAPHS=/usr/share/javascript/dygraphs/dygraph.min.js \
     -DCMAKE_EXE_LINKER_FLAGS=-Wl,--allow-shlib-undefined,--exclude-libs,ALL >/dev/null
 ninja -C "$work/build" -j"$(nproc)"
@@ -34,8 +37,9 @@ root=$work/$name
 rm -rf "$root"
 cmake --install "$work/build" --prefix "$root" --strip >/dev/null
 mkdir -p "$root/lib" "$root/share/doc/sjoule/licenses" build/packages
-cp -L "$libraries"/lib/lib{fmt.so.9,simdjson.so.23} "$tools"/lib/lib{stdc++.so.6,gcc_s.so.1} "$root/lib/"
+cp "$work"/build/lib/* "$root/lib/"
 "$compiler-strip" "$root"/lib/*
+# The compiler adds its own folder to the path. An RPATH, unlike a RUNPATH, comes before the modules in LD_LIBRARY_PATH.
 # shellcheck disable=SC2016 # The loader expands it.
 patchelf --force-rpath --set-rpath '$ORIGIN/../lib' "$root/bin/sjoule"
 for package in nettle-dev libjs-dygraphs libfmt-dev libsimdjson-dev libcli11-dev libtomlplusplus-dev nlohmann-json3-dev \
@@ -47,6 +51,8 @@ tar -C "$work" --owner=0 --group=0 --mode=go=u-w -czf "build/packages/$name.tar.
 # libcurl and what it needs must be as old as the C library, so conda-forge's stands in for the host's.
 create "$work/old-host" libcurl=7.61
 glibc=$tools/x86_64-conda-linux-gnu/sysroot/lib64
-"$glibc/ld-2.17.so" --library-path "$glibc:$root/lib:$work/old-host/lib" "$root/bin/sjoule" run -- true 2>&1 | grep '^Energy ' >/dev/null ||
+# That loader, when it is run as a command, leaves a position-independent program's copied data empty.
+patchelf --set-interpreter "$glibc/ld-2.17.so" --force-rpath --set-rpath "$glibc:$root/lib:$work/old-host/lib" "$root/bin/sjoule"
+"$root/bin/sjoule" run -- true 2>&1 | grep '^Energy ' >/dev/null ||
     { echo "The tarball's sjoule does not run under glibc 2.17." >&2 && exit 1; }
 echo "build/packages/$name.tar.gz"
