@@ -160,6 +160,11 @@ std::string encode_hook_reply(const HookReply& reply) { return encode(reply, rep
 Result<HookReply> decode_hook_reply(std::string_view bytes) { return decode<HookReply>(bytes, reply_fields); }
 
 std::string encode_job_request(const JobRequest& request) { return encode(request, request_fields); }
-Result<JobRequest> decode_job_request(std::string_view bytes) { return decode<JobRequest>(bytes, request_fields); }
+
+Result<JobRequest> decode_job_request(std::string_view bytes) {
+    auto request = decode<JobRequest>(bytes, request_fields);
+    if (request && request->id.number == 0) return fail("a request names no job");
+    return request;
+}
 
 }  // namespace sjoule

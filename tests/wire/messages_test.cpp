@@ -86,6 +86,11 @@ TEST(HookCodec, PassesOverUnknownKeysButNotBadValues) {
     for (const auto& bytes : {""s, "raw_id=x\0"s, "raw_id=7\0kind=9\0"s}) EXPECT_FALSE(decode_hook_event(bytes));
 }
 
+TEST(HookCodec, ARequestMustNameAJob) {
+    EXPECT_TRUE(decode_job_request("id=7"));
+    for (const char* bytes : {"", "id=0", "ending=1"}) EXPECT_FALSE(decode_job_request(bytes));
+}
+
 TEST(Http, ARequestHasOneSpelling) {
     const HttpRequest http = job_route({*parse_job_id("7+1"), 2, {8, 9}, true});
     EXPECT_EQ(http.target(), "/api/v1/jobs/7%2B1?attempt=2&components=8%2C9&ending=1");
