@@ -133,7 +133,7 @@ test-packages: test-build
 
 results: test-build
 	@tools/install-packages results
-	$(IN_CLUSTER) --config bench/results/settings.toml bench/results/run.sh $(abspath docs) 8
+	$(IN_CLUSTER) --config bench/results/settings.toml bench/results/run.sh $(abspath docs) 4
 
 $(NODE_MODULES): package-lock.json
 	npm ci --ignore-scripts --no-audit --no-fund

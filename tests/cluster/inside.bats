@@ -99,6 +99,9 @@ CLOCK=perf::TASK-CLOCK
     port=n1/sysroot/sys/class/infiniband/mlx5_0/ports/1/counters
     mkdir -p "$port"
     install -m 666 <(echo 1000) "$port/port_rcv_data"
+    # A node that had no such device looks for one only every 10 s.
+    is_found() { job_has "$(submit --nodelist n1 --wait --wrap 'sleep 1')" '.traffic != []'; }
+    eventually is_found
     receive() { submit --nodelist n1 "${@:2}" --wrap "sleep 1; echo $1 | dd of=$port/port_rcv_data conv=notrunc status=none; sleep 1"; }
     alone=$(receive 2024 --exclusive)
     finish "$alone"
