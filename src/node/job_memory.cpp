@@ -7,6 +7,9 @@ namespace {
 
 // A running step can free what it does not hold, by removing a file. This bounds how wrong that can make a glance.
 constexpr std::int64_t most_unread_bytes = 32 * bytes_per_mib;
+// The job and its steps are not read at one instant, so a step that is growing leaves a difference that is not there.
+// Added to its later readings, that would raise the peak.
+constexpr std::int64_t most_trusted_beyond_steps = bytes_per_mib;
 
 void add_level(std::optional<MemoryLevel>& sum, const std::optional<MemoryLevel>& level) {
     if (!level) return;
@@ -46,6 +49,7 @@ std::optional<MemoryLevel> JobMemory::glance(StepWatches& steps) {
         add_level(sum, step.memory());
     }
     if (!sum || !beyond_steps_ || unread_bytes > most_unread_bytes) return read_whole(steps);
+    if (beyond_steps_->bytes > most_trusted_beyond_steps) return read_whole(steps);
     add_level(sum, beyond_steps_);
     return sum;
 }

@@ -60,7 +60,7 @@ protected:
 };
 
 TEST_F(Glance, ReadsOnlyTheStepThatRanAndStillGivesTheJobsMemory) {
-    begin(mib, 2 * mib);
+    begin(2 * mib, mib);
     EXPECT_EQ(after_busy_step_takes(gib, gib + 3 * mib), gib + 3 * mib);
     EXPECT_EQ(idle.reads, 1);
     EXPECT_EQ(job.reads, 1);
@@ -69,6 +69,11 @@ TEST_F(Glance, ReadsOnlyTheStepThatRanAndStillGivesTheJobsMemory) {
 TEST_F(Glance, AFileThatAnIdleStepWroteAndABusyOneRemovedIsNotCountedStill) {
     begin(gib, 0);
     EXPECT_EQ(after_busy_step_takes(gib, gib), gib);
+}
+
+TEST_F(Glance, WhatAStepTookBetweenItsReadingAndTheJobsIsNotCountedTwice) {
+    begin(0, 20 * mib);
+    EXPECT_EQ(after_busy_step_takes(200 * mib, 200 * mib), 200 * mib);
 }
 
 TEST_F(Glance, NorIsOneThatAnEndedStepLeft) {
