@@ -16,7 +16,7 @@ add_executable(unit-tests
   sensors/cgroup_test.cpp sensors/cpu_meters_test.cpp sensors/gpu_meters_test.cpp sensors/node_meters_test.cpp
   sensors/replay_test.cpp service/history_test.cpp service/merge_test.cpp
   settings/settings_test.cpp slurm/slurm_test.cpp spank/spank_test.cpp store/keeping_test.cpp store/store_test.cpp
-  wire/messages_test.cpp)
+  wire/http_client_test.cpp wire/messages_test.cpp)
 target_include_directories(unit-tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(unit-tests PRIVATE doctor hub node plugin_options settings GTest::gtest_main ${RAPIDCHECK})
 add_dependencies(unit-tests nvidia-ml spank_sjoule)

@@ -5,8 +5,10 @@
 
 #include <functional>
 #include <memory>
+#include <thread>
 
 #include "model/text.hpp"
+#include "system/clock.hpp"
 
 namespace sjoule {
 namespace {
@@ -28,13 +30,23 @@ int stops(void* abandon, curl_off_t, curl_off_t bytes, curl_off_t, curl_off_t) {
     return *static_cast<const std::atomic<bool>*>(abandon) || bytes > most_bytes ? 1 : 0;
 }
 
-// A POST if there is a body. The error is libcurl's own text, without the address.
-Result<HttpReply> exchange(const std::string& url, const std::vector<std::string>& header_lines,
-                           const std::string& body, Duration timeout, const std::function<void(CURL*)>& adjust = {}) {
+using Exchanged = tl::expected<HttpReply, CURLcode>;
+
+// libcurl's own text, which lacks the address.
+Error error_of(CURLcode code) { return {curl_easy_strerror(code)}; }
+
+bool was_hung_up_on(const Exchanged& reply) {
+    return !reply && (reply.error() == CURLE_GOT_NOTHING || reply.error() == CURLE_RECV_ERROR ||
+                      reply.error() == CURLE_SEND_ERROR);
+}
+
+// A POST if there is a body.
+Exchanged exchange(const std::string& url, const std::vector<std::string>& header_lines, const std::string& body,
+                   Duration timeout, const std::function<void(CURL*)>& adjust = {}) {
     std::unique_ptr<curl_slist, void (*)(curl_slist*)> headers{nullptr, curl_slist_free_all};
     for (const std::string& line : header_lines) headers.reset(curl_slist_append(headers.release(), line.c_str()));
     const std::unique_ptr<CURL, void (*)(CURL*)> curl{curl_easy_init(), curl_easy_cleanup};
-    if (!curl) return fail("libcurl did not start");
+    if (!curl) return tl::unexpected{CURLE_FAILED_INIT};
     HttpReply reply;
     curl_easy_setopt(curl.get(), CURLOPT_URL, url.c_str());
     curl_easy_setopt(curl.get(), CURLOPT_HTTPHEADER, headers.get());
@@ -49,11 +61,30 @@ Result<HttpReply> exchange(const std::string& url, const std::vector<std::string
     curl_easy_setopt(curl.get(), CURLOPT_WRITEFUNCTION, append);
     curl_easy_setopt(curl.get(), CURLOPT_WRITEDATA, &reply.body);
     if (adjust) adjust(curl.get());
-    if (const CURLcode code = curl_easy_perform(curl.get()); code != CURLE_OK) return fail(curl_easy_strerror(code));
+    if (const CURLcode code = curl_easy_perform(curl.get()); code != CURLE_OK) return tl::unexpected{code};
     long status = 0;
     curl_easy_getinfo(curl.get(), CURLINFO_RESPONSE_CODE, &status);
     reply.status = static_cast<unsigned>(status);
     return reply;
+}
+
+// A crowded hub hangs up on newcomers for a moment. Every try has the same credential, which munged accepts once, so a
+// request that did arrive is not carried out twice.
+Exchanged exchange_with_crowded_hub(const std::string& url, const std::vector<std::string>& header_lines,
+                                    const std::string& body, Duration timeout) {
+    constexpr unsigned credential_refused = 401;
+    constexpr Duration patience = 5s;
+    constexpr Duration pause = 100ms;
+    const MonoTime start = mono_now();
+    const auto left = [&](Duration limit) -> Duration { return start + limit - mono_now(); };
+    Exchanged first = exchange(url, header_lines, body, timeout);
+    while (was_hung_up_on(first) && left(std::min(timeout, patience)) > 2 * pause) {
+        std::this_thread::sleep_for(pause);
+        Exchanged again = exchange(url, header_lines, body, std::max(left(timeout), pause));
+        if (again && again->status == credential_refused) break;
+        if (!was_hung_up_on(again)) return again;
+    }
+    return first;
 }
 
 }  // namespace
@@ -65,9 +96,9 @@ Result<HttpReply> ask_hub(const HubAddress& hub, const Signer& signer, const Htt
     const std::string address = host_and_port(hub.host, hub.http_port);
     std::vector headers{fmt::format("Authorization: {}{}", authorization_scheme, *credential)};
     if (!request.body.empty()) headers.emplace_back("Content-Type: application/octet-stream");
-    return exchange("http://" + address + request.target(), headers, request.body, timeout)
-        .map_error([&](const Error& error) {
-            return Error{fmt::format("the hub at {} did not answer ({})", address, error.message)};
+    return exchange_with_crowded_hub("http://" + address + request.target(), headers, request.body, timeout)
+        .map_error([&](CURLcode code) {
+            return Error{fmt::format("the hub at {} did not answer ({})", address, error_of(code).message)};
         });
 }
 
@@ -85,11 +116,12 @@ Result<HttpReply> download(const std::string& url, const std::vector<std::string
         curl_easy_setopt(curl, CURLOPT_XFERINFODATA, &abandon);
     });
     if (reply) reply->headers["retry-after"] = retry_after;
-    return reply;
+    return std::move(reply).map_error(error_of);
 }
 
 Result<> post_json(const std::string& url, const std::string& body, Duration timeout) {
     return exchange(url, {"Content-Type: application/json", "Expect:"}, body, timeout)
+        .map_error(error_of)
         .and_then([](const HttpReply& reply) {
             return reply.status / 100 == 2 ? Result<>{} : fail(fmt::format("it answered with status {}", reply.status));
         });
