@@ -6,6 +6,7 @@
 #include "system/clock.hpp"
 #include "system/guarded_main.hpp"
 #include "system/local_zone.hpp"
+#include "system/log.hpp"
 
 namespace sjoule {
 
@@ -17,6 +18,8 @@ int nodes_command(const NodesCall& call, const Settings& settings) {
     auto table = fetch_table(settings, request, ledger_table({}, {}));
     if (!table) return report_failure(table.error());
     if (call.output.format == "text") {
+        if (table->rows.empty())
+            log_line("no node has reported in this period. Try an earlier --since, or sjoule doctor on a node.");
         table = only_columns(*table, {"node", "meter_joules", "jobs_joules", "idle_joules", "system_joules", "quality",
                                       "scope", "coverage"});
     }

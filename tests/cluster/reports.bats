@@ -205,6 +205,12 @@ load cluster
     [[ $output == *'ends before it begins'* ]]
 }
 
+@test "a period in which no node reported says so, and is an empty list in JSON" {
+    run -0 sjoule nodes --since 9d --until 8d
+    [[ $output == *'no node has reported in this period'* ]]
+    [[ $(sjoule nodes --since 9d --until 8d --format json 2>&1 | jq -c .) == '[]' ]]
+}
+
 @test "a site can make the report the default, and a job can decline it" {
     sed -i 's/$/ report=text/' /etc/slurm/plugstack.conf
     asked=$(submit --wrap 'srun true')
