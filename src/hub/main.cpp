@@ -17,7 +17,7 @@
 #include "settings/policy_settings.hpp"
 #include "system/file.hpp"
 #include "system/guarded_main.hpp"
-#include "system/identity.hpp"
+#include "system/log.hpp"
 #include "wire/http_server.hpp"
 
 namespace sjoule {
@@ -32,11 +32,11 @@ struct Secrets {
 };
 
 // Each file may be root's or hub.user's, so one that root cannot use is tried again as hub.user.
-Result<Secrets> read_secrets_and_leave_root(const Settings& settings) {
+Result<Secrets> read_secrets_and_leave_root(const Settings& settings, const std::string& own_folder) {
     auto token = Secret::from_file(settings.metrics.token_file);
     auto proxy = Secret::from_file(settings.portal.proxy_secret_file);
     auto carbon = read_carbon_token(settings.carbon);
-    if (const auto changed = run_as_hub_user(settings.hub); !changed) return fail(changed.error());
+    if (const auto changed = run_as_hub_user(settings.hub, own_folder); !changed) return fail(changed.error());
     if (!token) token = Secret::from_file(settings.metrics.token_file);
     if (!token) return fail(token.error());
     if (!proxy) proxy = Secret::from_file(settings.portal.proxy_secret_file);
@@ -53,11 +53,13 @@ Result<> check_together(const Settings& settings) {
 }
 
 Result<> check(const Settings& settings) {
-    auto checked = check_together(settings);
-    // The hub reads its rules as hub.user.
-    if (const std::string login = login_of_user(settings.hub.user); checked && geteuid() == 0 && uid_of(login))
-        checked = become(login, "");
-    return checked.and_then([&] { return load_policy(settings.slurm.cluster); }).map([](const Policy&) {});
+    if (auto checked = check_together(settings); !checked) return checked;
+    if (geteuid() == 0) {
+        // Only a warning, since settings are often checked on another host than the hub's.
+        if (const auto secrets = read_secrets_and_leave_root(settings, ""); !secrets)
+            log_line("warning: a hub that was started here would stop, since " + secrets.error().message);
+    }
+    return load_policy(settings.slurm.cluster).map([](const Policy&) {});
 }
 
 Result<> serve(const Settings& settings) {
@@ -66,7 +68,7 @@ Result<> serve(const Settings& settings) {
     std::signal(SIGPIPE, SIG_IGN);
     umask(0077);
     if (auto checked = check_together(settings); !checked) return checked;
-    const auto secrets = read_secrets_and_leave_root(settings);
+    const auto secrets = read_secrets_and_leave_root(settings, parent_of(hub.store));
     if (!secrets) return fail(secrets.error());
     // As hub.user, who must be able to read it again later.
     const auto load = [&] { return load_policy(settings.slurm.cluster); };

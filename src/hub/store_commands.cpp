@@ -25,12 +25,12 @@ void hold_back_policy(StoreWriter& store) {
 
 }  // namespace
 
-Result<> run_as_hub_user(const HubSettings& hub) {
+Result<> run_as_hub_user(const HubSettings& hub, const std::string& own_folder) {
     const auto uid = uid_of_user(hub.user);
     if (uid == 0) return fail("hub.user is root, and the hub must not be. Make a login: useradd --system sjoule");
-    if (geteuid() == 0) return become(login_of_user(hub.user), parent_of(hub.store));
+    if (geteuid() == 0) return become(login_of_user(hub.user), own_folder);
     if (uid != geteuid()) return fail("it must be started as hub.user (" + hub.user + "), or by root");
-    return make_folders(parent_of(hub.store), 0700);
+    return make_folders(own_folder, 0700);
 }
 
 Result<> back_up(const Settings& settings, const std::string& file) {
@@ -43,7 +43,7 @@ Result<> restore(const Settings& settings, const std::string& file) {
     // Before root is given up, since the backup may be root's alone.
     const auto backup = open_backup(file);
     if (!backup) return fail(backup.error());
-    if (auto changed = run_as_hub_user(settings.hub); !changed) return changed;
+    if (auto changed = run_as_hub_user(settings.hub, parent_of(store)); !changed) return changed;
     const auto lock = lock_file(store + ".lock");
     if (!lock) return fail(lock.error().message + ". Stop the hub first.");
     return restore_store(*backup, store, settings.slurm.cluster, hold_back_policy).map([&](const Text& aside) {

@@ -22,6 +22,32 @@ restart_slurmd() {
     [[ $output == *'printed no number'* ]]
 }
 
+@test "check-meters stops, and ends its job, when the meter fails or sjoule has no figure" {
+    check=$BATS_TEST_DIRNAME/../../packaging/check-meters
+    run -1 "$check" n1 60 sh -c 'echo >>polls; [ "$(wc -l <polls)" -lt 3 ] && echo 150'
+    [[ $output == *'failed or printed no number'* && $output != *idle* ]]
+    eventually slurm_says "$(sacct -nXP --name check-meters -o JobID | tail -n 1)" 'CANCELLED by 0|0:0'
+    signal_daemon TERM n1
+    run -1 "$check" n1 3 echo 150
+    restore_daemons
+    [[ $output == *'Run sjoule doctor on n1'* && $output != *idle* ]]
+}
+
+@test "the hub's --check warns of a login or a secret that would stop it, and makes nothing" {
+    run -0 sjoule-hub --check
+    [[ -z $output ]]
+    for fault in "hub.user = 'nobody-here'|useradd --system nobody-here" "metrics.token_file = '$PWD/absent'|$PWD/absent"; do
+        printf '%s\n' "hub.store = '$PWD/unmade/sjoule.db'" "${fault%|*}" >faulty.toml
+        run -0 sjoule-hub --check --config faulty.toml
+        [[ $output == *'warning: '*"${fault#*|}"* && ! -e unmade ]]
+    done
+}
+
+@test "a host without MUNGE's library is told to install it" {
+    run -1 unshare --mount sh -c 'for library in /usr/lib/*/libmunge.so.2; do mount --bind /dev/null "$library"; done; sjoule nodes'
+    [[ $output == *'libmunge.so.2 is not installed here. Install MUNGE'* ]]
+}
+
 @test "with a plugin for another Slurm, jobs run unmeasured, its options are refused, and doctor says why" {
     cp /etc/slurm/plugstack.conf plugstack.conf
     install "$SJOULE_BUILD_DIR/lib/spank_sjoule_mismatched.so" spank_sjoule.so
