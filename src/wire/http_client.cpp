@@ -87,9 +87,8 @@ Exchanged exchange_with_crowded_hub(const std::string& url, const std::vector<st
     return first;
 }
 
-}  // namespace
-
-Result<HttpReply> ask_hub(const HubAddress& hub, const Signer& signer, const HttpRequest& request, Duration timeout) {
+Result<HttpReply> sign_and_ask(const HubAddress& hub, const Signer& signer, const HttpRequest& request,
+                               Duration timeout) {
     const auto credential = signer.sign(request.purpose(), request.signed_content());
     if (!credential) return fail("cannot prove to the hub who you are. " + credential.error().message);
 
@@ -100,6 +99,21 @@ Result<HttpReply> ask_hub(const HubAddress& hub, const Signer& signer, const Htt
         .map_error([&](CURLcode code) {
             return Error{fmt::format("the hub at {} did not answer ({})", address, error_of(code).message)};
         });
+}
+
+}  // namespace
+
+Result<HttpReply> ask_hub(const HubAddress& hub, const Signer& signer, const HttpRequest& request, Duration timeout) {
+    constexpr unsigned too_many_at_once = 429;
+    const MonoTime deadline = mono_now() + timeout;
+    auto reply = sign_and_ask(hub, signer, request, timeout);
+    // One of a user's many parallel commands waits its turn here, where that costs the hub nothing.
+    for (Duration pause = 200ms; reply && reply->status == too_many_at_once && mono_now() + 2 * pause < deadline;
+         pause = std::min<Duration>(2 * pause, 2s)) {
+        std::this_thread::sleep_for(pause);
+        reply = sign_and_ask(hub, signer, request, std::max<Duration>(deadline - mono_now(), pause));
+    }
+    return reply;
 }
 
 Result<HttpReply> download(const std::string& url, const std::vector<std::string>& header_lines, Duration timeout,

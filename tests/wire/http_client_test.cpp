@@ -88,6 +88,15 @@ TEST(AskHub, TakesARefusalAsTheAnswer) {
     EXPECT_EQ(reply->status, 401);
 }
 
+TEST(AskHub, WaitsItsTurnWithANewCredentialWhenTheUserHasTooManyRequests) {
+    ScriptedHub hub{{429, 429, 200}};
+    const auto reply = hub.ask({"/question", {}});
+    ASSERT_TRUE(reply);
+    EXPECT_EQ(reply->status, 200);
+    ASSERT_EQ(hub.requests().size(), 3);
+    EXPECT_NE(hub.requests().front(), hub.requests().back());
+}
+
 TEST(AskHub, GivesUpOnAHubThatAlwaysHangsUp) {
     ScriptedHub hub{{hang_up}};
     const auto reply = hub.ask({"/question", {}}, 1s);
