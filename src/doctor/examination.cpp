@@ -89,13 +89,26 @@ private:
         }
     }
 
+    // A system login's number may be another login's on another host, and that one must not be given rights.
+    [[nodiscard]] Text hub_login() const {
+        const std::string& user = settings_.hub.user;
+        const std::string& host = settings_.hub.address.host;
+        const std::string login = login_of_user(user);
+        const bool is_hubs_host = host == "localhost" || host.substr(0, host.find('.')) == short_hostname();
+        const bool is_number = parse_integer<std::uint32_t>(user).has_value();
+        return !is_number || is_hubs_host || login == HubSettings{}.user ? Text{login} : Text{};
+    }
+
     void examine_rights(const SlurmConfig& controller) {
-        HubLogin hub{login_of_user(settings_.hub.user), std::nullopt};
+        const Text login = hub_login();
+        HubLogin hub{login.value_or("uid " + settings_.hub.user), std::nullopt};
         const bool has_accounting = controller.lists("AccountingStorageType", "accounting_storage/slurmdbd");
         const SlurmConfig accounting{has_accounting ? slurm({"sacctmgr", "show", "config"}).value_or("") : ""};
-        const auto level = slurm({"sacctmgr", "-nP", "show", "user", "name=" + hub.name, "format=adminlevel"});
-        // PrivateData may hide the login from anyone but root.
-        if (level && (geteuid() == 0 || !level->empty())) hub.admin_level = trim(*level);
+        if (login) {
+            const auto level = slurm({"sacctmgr", "-nP", "show", "user", "name=" + *login, "format=adminlevel"});
+            // PrivateData may hide the login from anyone but root.
+            if (level && (geteuid() == 0 || !level->empty())) hub.admin_level = trim(*level);
+        }
         add(check_hub_rights(controller, accounting, hub));
         if (!settings_.carbon.provider.empty()) add(check_carbon_delay(controller, hub));
     }

@@ -74,7 +74,7 @@ Finding check_hub_rights(const SlurmConfig& controller, const SlurmConfig& accou
     if (is_slurm_user(hub, controller)) return Finding::ok(check, hub.name + " is the SlurmUser");
     if (!hub.admin_level) {
         return Finding::note(check, fmt::format("PrivateData hides {} unless {} is an operator, which could not be "
-                                                "asked. Run sjoule doctor as root",
+                                                "asked. Run sjoule doctor as root on the hub's host",
                                                 hidden, hub.name));
     }
     if (is_operator(hub)) {
