@@ -1,5 +1,7 @@
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "cli/moment.hpp"
 #include "cli/output.hpp"
 #include "cli/sources.hpp"
@@ -9,6 +11,16 @@
 #include "system/log.hpp"
 
 namespace sjoule {
+namespace {
+
+// A node that has fallen silent keeps a row, with no figures.
+bool has_readings(const Table& ledger) {
+    return std::ranges::any_of(only_columns(ledger, {"meter_joules"}).rows, [](const std::vector<Cell>& row) {
+        return !row.empty() && !std::holds_alternative<std::monostate>(row.front());
+    });
+}
+
+}  // namespace
 
 int nodes_command(const NodesCall& call, const Settings& settings) {
     const auto period = parse_period(call.since, call.until, local_time_zone(), wall_now());
@@ -18,7 +30,7 @@ int nodes_command(const NodesCall& call, const Settings& settings) {
     auto table = fetch_table(settings, request, ledger_table({}, {}));
     if (!table) return report_failure(table.error());
     if (call.output.format == "text") {
-        if (table->rows.empty())
+        if (!has_readings(*table))
             log_line("no node has reported in this period. Try an earlier --since, or sjoule doctor on a node.");
         table = only_columns(*table, {"node", "meter_joules", "jobs_joules", "idle_joules", "system_joules", "quality",
                                       "scope", "coverage"});

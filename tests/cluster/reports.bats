@@ -208,6 +208,9 @@ load cluster
 @test "a period in which no node reported says so, and is an empty list in JSON" {
     run -0 sjoule nodes --since 9d --until 8d
     [[ $output == *'no node has reported in this period'* ]]
+    run -0 sjoule nodes --since "$(date -d '+1 day' +%FT%T)" --until "$(date -d '+2 days' +%FT%T)"
+    [[ $output == *'no node has reported in this period'*n1* ]]
+    [[ $(sjoule nodes 2>&1) != *'no node'* ]]
     [[ $(sjoule nodes --since 9d --until 8d --format json 2>&1 | jq -c .) == '[]' ]]
 }
 
