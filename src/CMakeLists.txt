@@ -4,7 +4,7 @@ find_package(CLI11 REQUIRED)
 find_package(CURL REQUIRED)
 find_package(PkgConfig REQUIRED)
 
-# layer(NAME FOLDER file... USES target...): a static library that may use only what it lists.
+# layer(NAME FOLDER file... USES target...): a static library that links only what it lists.
 function(layer name folder)
   cmake_parse_arguments(PARSE_ARGV 2 arg "" "" USES)
   list(TRANSFORM arg_UNPARSED_ARGUMENTS PREPEND ${PROJECT_SOURCE_DIR}/src/${folder}/)
