@@ -51,7 +51,8 @@ doctor_says() { cluster-ctl on n1 sjoule doctor --format json | holds 'any(.chec
     eventually job_has "$job" '.job.state == "COMPLETED" and .carbon.plan != null and any(.notes[]; contains("perf_event_paranoid is 3"))'
     echo 2 >/proc/sys/kernel/perf_event_paranoid
     job=$(counted)
-    eventually job_has "$job" '.steps[] | select(.id == "0") | .counters["perf::TASK-CLOCK"] > 9e8'
+    # Counting begins at exec. The workload's second includes Slurm's work before that, which is slow in the emulator.
+    eventually job_has "$job" '.steps[] | select(.id == "0") | .counters["perf::TASK-CLOCK"] / 1e9 > 0.5'
     finish "$job"
 }
 
