@@ -28,7 +28,10 @@ run_job() {
 
 fenced() { echo '```' && cat && echo '```'; }
 
-row() { awk -v source="$1" '{ printf "| %s | %.2f | %.1f | %.1f | %.1f |\n", source, $1, $2 / 2^20, $3 / 2^20, $4 / 2^20 }'; }
+row() {
+    awk -v source="$1" 'function cell(number, unit, format) { return number ~ /^[0-9]/ ? sprintf(format, number / unit) : "unknown" }
+        { print "| " source, cell($1, 1, "%.2f"), cell($2, 2^20, "%.1f"), cell($3, 2^20, "%.1f"), cell($4, 2^20, "%.1f") " |" }' OFS=' | '
+}
 
 by_sjoule() {
     sjoule report "$1" --format json |
@@ -37,18 +40,31 @@ by_sjoule() {
 
 by_sacct() {
     sacct --noheader --parsable2 --noconvert --jobs "$1.0" --format TotalCPU,TRESUsageInTot,TRESUsageOutTot | awk -F '|' '
-        function amount(list, name) { return match(list, name "=[0-9]+") ? substr(list, RSTART + length(name) + 1, RLENGTH) + 0 : 0 }
+        function amount(list, name) { return match(list, name "=[0-9]+") ? substr(list, RSTART + length(name) + 1, RLENGTH) + 0 : "none" }
         { count = split($1, clock, ":"); for (i = 1; i <= count; i++) seconds = 60 * seconds + clock[i] }
         { print seconds, amount($2, ",mem"), amount($2, "fs/disk"), amount($3, "fs/disk") }' OFMT=%.2f
 }
 
 by_time() { awk '{ cpu += $1 + $2; memory += 1024 * $3; read += 512 * $4; written += 512 * $5 } END { print cpu, memory, read, written }' OFMT=%.2f "$@"; }
 
+agent_nanoseconds() { cpu_nanoseconds "$(<n1/sjouled.pid)"; }
+
+# Prints the seconds of one run. With the agent, it adds them and the agent's CPU seconds to NAME/agent.
 elapsed() {
-    local start=$EPOCHREALTIME
+    local before start seconds
+    [[ $side == without ]] || before=$(agent_nanoseconds)
+    start=$EPOCHREALTIME
     # shellcheck disable=SC2086 # It is a command line.
     (cd "$1" && runuser -u alice -- srun --nodelist n1 --ntasks 2 --mpi=pmix $call &>/dev/null)
-    awk -v start="$start" -v end="$EPOCHREALTIME" 'BEGIN { print end - start }'
+    seconds=$(awk -v start="$start" -v end="$EPOCHREALTIME" 'BEGIN { print end - start }')
+    until_true queue_is_empty
+    [[ $side == without ]] || echo "$seconds $(($(agent_nanoseconds) - before))e-9" >>"$1/agent"
+    echo "$seconds"
+}
+
+agent_share() {
+    awk '{ run += $1; agent += $2 }
+        END { printf "The agent used %.1f ms of CPU time a run, or %.3f%% of the two CPUs that the job held.\n", 1000 * agent / NR, 100 * agent / (2 * run) }' "$1"
 }
 
 show_code() {
@@ -75,7 +91,7 @@ show_code() {
     } >"parts/$1"
     time_both "$rounds" elapsed "$1" >"$1/rounds"
     take_side with
-    { echo && added Overhead "$1/rounds"; } >>"parts/$1"
+    { printf '\n%s.\n' "$(added 'Added to its time' "$1/rounds")" && agent_share "$1/agent"; } >>"parts/$1"
 }
 
 has_advice() { sjoule report "$1" --format json | jq -e '.advice != []' >/dev/null; }
