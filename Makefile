@@ -1,5 +1,5 @@
 # A front for CMake. Every target installs what it needs first.
-.PHONY: all client test lint format bench fuzz demo install clean test-build package package-plugin tarball test-packages results
+.PHONY: all client test lint format bench fuzz demo install clean test-build package package-plugin tarball test-packages test-clone results
 .NOTPARALLEL:
 
 # One compiler needs up to 1 GiB, and Ninja's default is two more than there are cores.
@@ -131,9 +131,16 @@ tarball:
 test-packages: test-build
 	$(AS_ROOT) tests/packages/fresh-host.sh
 
+test-clone:
+	@tools/install-packages test
+	$(AS_ROOT) tests/packages/fresh-clone.sh
+
+# Pairs of runs for each code, with sjoule and without.
+ROUNDS ?= 24
+
 results: test-build
 	@tools/install-packages results
-	$(IN_CLUSTER) --config bench/results/settings.toml bench/results/run.sh $(abspath docs) 4
+	$(IN_CLUSTER) --config bench/results/settings.toml bench/results/run.sh $(abspath docs) $(ROUNDS)
 
 $(NODE_MODULES): package-lock.json
 	npm ci --ignore-scripts --no-audit --no-fund

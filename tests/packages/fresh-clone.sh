@@ -42,7 +42,7 @@ umount --lazy /mnt
 
 env -i /sbin/runuser --login newcomer --command "set -ex
 export NODE_EXTRA_CA_CERTS=/srv/certificates.pem
-git clone --quiet /srv/sjoule.bundle sjoule
+git -c advice.detachedHead=false clone --quiet /srv/sjoule.bundle sjoule
 cd sjoule
 $commands
 git status --short | { ! grep .; }"
