@@ -12,8 +12,8 @@ agent=$(<n1/sjouled.pid)
 
 are_working() { (($(pgrep -xc workload) == $1)); }
 
-echo "| Jobs | Processes in each | sjouled, ms a sample | Slurm's profiler | Ratio | sjouled, MB | slurmstepd, MB |"
-echo "|---|---|---|---|---|---|---|"
+echo "| Jobs | Processes in each | sjouled, ms a sample | Slurm's profiler | Ratio | sjouled, MB | Its peak | slurmstepd, MB |"
+echo "|---|---|---|---|---|---|---|---|"
 for load in "${loads[@]}"; do
     jobs=${load%x*} processes=${load#*x}
     array=$(runuser -u alice -- sbatch --parsable --partition crowded --array "1-$jobs" --mem $((32 + 2 * processes)) \
@@ -22,11 +22,12 @@ for load in "${loads[@]}"; do
     # A step's first seconds have extra readings.
     sleep 6
     mapfile -t stepds < <(pgrep -x slurmstepd)
+    forget_peak_memory "$agent"
     ours=$(cpu_nanoseconds "$agent") theirs=$(cpu_nanoseconds "${stepds[@]}")
     sleep "$seconds"
     ours=$(($(cpu_nanoseconds "$agent") - ours)) theirs=$(($(cpu_nanoseconds "${stepds[@]}") - theirs))
     awk -v ours="$ours" -v theirs="$theirs" -v seconds="$seconds" -v size="$jobs | $processes" \
-        -v memory="$(megabytes VmRSS "$agent") | $(megabytes VmRSS "${stepds[@]}")" \
+        -v memory="$(megabytes VmRSS "$agent") | $(megabytes VmHWM "$agent") | $(megabytes VmRSS "${stepds[@]}")" \
         'BEGIN { printf "| %s | %.2f | %.1f | 1/%.1f | %s |\n", size, ours / seconds / 1e6, theirs / seconds / 1e6, theirs / ours, memory }'
 
     # Both must have done the work that they were timed on.

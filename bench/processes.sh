@@ -13,6 +13,8 @@ megabytes() {
     for pid in "${@:2}"; do grep "^$1:" "/proc/$pid/status"; done | awk '{ sum += $2 } END { printf "%.1f\n", sum * 1024 / 1e6 }'
 }
 
+forget_peak_memory() { echo 5 >"/proc/$1/clear_refs"; }
+
 until_true() {
     local deadline=$((SECONDS + 900))
     until "$@" &>/dev/null; do

@@ -162,12 +162,14 @@ void Agent::proceed() {
     }
     if (now >= next_batch_ || node_.has_final_update()) {
         send_batch();
-        // A batch of many jobs is in memory several times over while it is made.
+        // The points that were sent, and the copies of their batch, would otherwise stay resident.
         malloc_trim(0);
     }
     if (settled_period() != kept_period_) {
-        keep_checkpoint(encode(
-            Batch{settings_.agent.node, epoch_, sequence_ + 1, node_.unsent_updates(), sampler_.unsent_ledger(), {}}));
+        std::string unsent =
+            encode(Batch{settings_.agent.node, epoch_, sequence_ + 1, {}, sampler_.unsent_ledger(), {}});
+        node_.show_unsent_updates([&](const UsageUpdate& job) { add_to_batch(unsent, job); });
+        keep_checkpoint(std::move(unsent));
     }
     node_.forget_delivered(acknowledged_, now);
     announce_holdings();
@@ -183,9 +185,10 @@ std::int64_t Agent::settled_period() const { return sampler_.settled_date().time
 void Agent::send_batch() {
     next_batch_ = mono_now() + settings_.sampling.batch;
     ++sequence_;
-    Batch batch{settings_.agent.node, epoch_, sequence_, node_.take_updates(sequence_), sampler_.take_ledger(), {}};
+    Batch batch{settings_.agent.node, epoch_, sequence_, {}, sampler_.take_ledger(), {}};
     if (sequence_ % batches_between_baselines == 1) batch.baselines = sampler_.ledger().baselines();
     std::string encoded = encode(batch);
+    node_.take_updates(sequence_, [&](const UsageUpdate& job) { add_to_batch(encoded, job); });
     // In this order, a death between the two loses nothing and counts nothing twice.
     keep_checkpoint(encoded);
     if (!uplink_) return;

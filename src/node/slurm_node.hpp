@@ -50,8 +50,9 @@ public:
     [[nodiscard]] std::vector<UsageUpdate> snapshots(const JobRequest& request, MonoTime asked_at) const;
 
     [[nodiscard]] bool has_final_update() const;
-    [[nodiscard]] std::vector<UsageUpdate> unsent_updates() const;
-    std::vector<UsageUpdate> take_updates(std::int64_t sequence);
+    using OnUpdate = std::function<void(const UsageUpdate&)>;
+    void show_unsent_updates(const OnUpdate& on_update) const;
+    void take_updates(std::int64_t sequence, const OnUpdate& on_update);
     // An ended job is kept until the hub has its last batch, or for an hour.
     void forget_delivered(std::int64_t acknowledged_sequence, MonoTime now);
 

@@ -11,6 +11,7 @@ constexpr const char* missed_end = "missed the end of a step, so some use is lef
 
 std::vector<SavedJob> SlurmNode::save() const {
     std::vector<SavedJob> all;
+    all.reserve(jobs_.size());
     for (const Job& job : jobs_) {
         if (job.usage().ended) continue;
         SavedJob& saved = all.emplace_back(job.recorder->save());

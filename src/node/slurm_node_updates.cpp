@@ -52,27 +52,23 @@ bool SlurmNode::has_final_update() const {
                        [](const Job& job) { return job.usage().ended && !job.final_sequence; });
 }
 
-std::vector<UsageUpdate> SlurmNode::unsent_updates() const {
-    std::vector<UsageUpdate> updates;
+void SlurmNode::show_unsent_updates(const OnUpdate& on_update) const {
     for (const Job& job : jobs_) {
-        if (!job.final_sequence) updates.push_back(job.recorder->unsent());
+        if (!job.final_sequence) on_update(job.recorder->unsent());
     }
-    return updates;
 }
 
-std::vector<UsageUpdate> SlurmNode::take_updates(std::int64_t sequence) {
+void SlurmNode::take_updates(std::int64_t sequence, const OnUpdate& on_update) {
     std::vector<NodeUsage*> unsent;
     for (const Job& job : jobs_) {
         if (!job.final_sequence) unsent.push_back(&job.usage());
     }
     files_.update(unsent);
-    std::vector<UsageUpdate> updates;
     for (Job& job : jobs_) {
         if (job.final_sequence) continue;
-        updates.push_back(job.recorder->take_update());
+        on_update(job.recorder->take_update());
         if (job.usage().ended) job.final_sequence = sequence;
     }
-    return updates;
 }
 
 void SlurmNode::forget_delivered(std::int64_t acknowledged_sequence, MonoTime now) {

@@ -131,8 +131,14 @@ std::string encode(const Checkpoint& checkpoint) {
         saved->set_epoch(counter.epoch);
     }
     for (const Baseline& baseline : books.baselines) records::write(baseline, out.add_baselines());
-    for (const SavedJob& job : checkpoint.jobs) write(job, out.add_jobs());
-    return out.SerializeAsString();
+    std::string bytes = out.SerializeAsString();
+    // Messages that follow one another are read as one, and a job at a time takes less memory.
+    for (const SavedJob& job : checkpoint.jobs) {
+        pb::Checkpoint more;
+        write(job, more.add_jobs());
+        more.AppendToString(&bytes);
+    }
+    return bytes;
 }
 
 Result<Checkpoint> decode_checkpoint(std::string_view bytes) {

@@ -123,6 +123,12 @@ std::string encode(const Batch& batch) { return encode_record<pb::Batch>(batch);
 std::string encode(const NodeUsage& usage) { return encode_record<pb::Usage>(usage); }
 std::string encode(const StepUsage& step) { return encode_record<pb::Step>(step); }
 
+void add_to_batch(std::string& encoded_batch, const UsageUpdate& job) {
+    pb::Batch more;
+    records::write(job, more.add_jobs());
+    more.AppendToString(&encoded_batch);
+}
+
 Result<Batch> decode_batch(std::string_view bytes) { return parse<pb::Batch>(bytes).map(read_record); }
 Result<NodeUsage> decode_usage(std::string_view bytes) { return parse<pb::Usage>(bytes).map(read_record); }
 Result<StepUsage> decode_step(std::string_view bytes) { return parse<pb::Step>(bytes).map(read_record); }

@@ -66,6 +66,8 @@ std::string encode(const Batch& batch);
 std::string encode(const NodeUsage& usage);
 std::string encode(const StepUsage& step);
 std::string encode(const std::vector<Series>& series);
+// As if it had been the last of the batch's jobs, so that a node's jobs need not all be copied at once.
+void add_to_batch(std::string& encoded_batch, const UsageUpdate& job);
 
 Result<FromAgent> decode_from_agent(std::string_view bytes);
 Result<FromHub> decode_from_hub(std::string_view bytes);

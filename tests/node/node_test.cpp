@@ -57,12 +57,18 @@ protected:
         tell(event(Kind::step_start, "batch"));
     }
 
+    std::vector<UsageUpdate> take_updates(std::int64_t sequence) {
+        std::vector<UsageUpdate> updates;
+        node.take_updates(sequence, [&](const UsageUpdate& update) { updates.push_back(update); });
+        return updates;
+    }
+
     UsageUpdate end_job(const Reaped& reaped = {}) {
         HookEvent end = event(Kind::step_end, "batch");
         end.reaped = reaped;
         tell(end);
         tell(event(Kind::epilog));
-        return node.take_updates(1).at(0);
+        return take_updates(1).at(0);
     }
 
     static const Series& series_of(const UsageUpdate& update, Metric metric) {
@@ -204,7 +210,7 @@ TEST_F(Node, EventsThatWaitedOutAStallKeepTheirOwnTimes) {
     for (const HookEvent& late : backlog) EXPECT_FALSE(node.handle(late, 1234, now));
     sampler.sample(now);
     sampler.settle(now);
-    const NodeUsage usage = node.take_updates(1).at(0).usage;
+    const NodeUsage usage = take_updates(1).at(0).usage;
     EXPECT_EQ(usage.until - usage.first_seen, 2s);
     EXPECT_EQ(usage.consumption.cpu_time, 2s);
     EXPECT_EQ(usage.energy.total(), joules(250));
@@ -234,7 +240,7 @@ TEST_F(Node, AnEndedJobIsKeptUntilItsLastBatchIsAcknowledged) {
     end_job();
     node.forget_delivered(0, now);
     EXPECT_EQ(node.identities().size(), 1U);
-    EXPECT_TRUE(node.take_updates(2).empty());
+    EXPECT_TRUE(take_updates(2).empty());
     node.forget_delivered(1, now);
     EXPECT_TRUE(node.identities().empty());
 }

@@ -137,11 +137,14 @@ private:
     }
 
     void keep_checkpoint(bool and_send) {
-        Batch batch{"n1", epoch_, sequence_ + 1, node_->unsent_updates(), sampler_->unsent_ledger(), {}};
+        Batch batch{"n1", epoch_, sequence_ + 1, {}, sampler_->unsent_ledger(), {}};
+        const auto add = [&](const UsageUpdate& job) { batch.jobs.push_back(job); };
         if (and_send) {
-            batch.jobs = node_->take_updates(++sequence_);
+            node_->take_updates(++sequence_, add);
             batch.ledger = sampler_->take_ledger();
             deliver(batch);
+        } else {
+            node_->show_unsent_updates(add);
         }
         checkpoint_ = encode(Checkpoint{"", "n1", now, encode(batch), sampler_->save(), node_->save()});
         notes_.clear();

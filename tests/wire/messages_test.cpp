@@ -34,6 +34,14 @@ TEST(Messages, ABatchKeepsEveryFieldAndEveryUnknown) {
     EXPECT_EQ(decode_batch(encode(full_batch())).value(), full_batch());
 }
 
+TEST(Messages, JobsAddedToAnEncodedBatchAreReadAsItsOwn) {
+    Batch head = full_batch();
+    const std::vector<UsageUpdate> jobs = std::exchange(head.jobs, {});
+    std::string encoded = encode(head);
+    for (const UsageUpdate& job : jobs) add_to_batch(encoded, job);
+    EXPECT_EQ(decode_batch(encoded).value(), full_batch());
+}
+
 TEST(Messages, AKindFromALaterReleaseIsPassedOver) {
     EXPECT_TRUE(std::holds_alternative<std::monostate>(decode_from_agent("\x7a\x01x").value()));
 }
