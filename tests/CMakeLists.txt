@@ -13,7 +13,7 @@ add_executable(unit-tests
   doctor/doctor_test.cpp hub/hub_test.cpp hub/limits_test.cpp hub/outage_test.cpp hub/sign_in_test.cpp
   ledger/closure_test.cpp ledger/ledger_test.cpp ledger/meter_tree_test.cpp ledger/odometer_test.cpp
   model/model_test.cpp node/faults_test.cpp node/job_memory_test.cpp node/node_test.cpp node/resume_test.cpp
-  node/series_writer_test.cpp render/render_test.cpp
+  node/packed_series_test.cpp node/series_writer_test.cpp render/render_test.cpp
   sensors/cgroup_test.cpp sensors/cpu_meters_test.cpp sensors/gpu_meters_test.cpp sensors/node_meters_test.cpp
   sensors/replay_test.cpp service/history_test.cpp service/merge_test.cpp
   settings/settings_test.cpp slurm/slurm_test.cpp spank/spank_test.cpp store/keeping_test.cpp store/store_test.cpp

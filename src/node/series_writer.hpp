@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "model/checkpoint.hpp"
+#include "node/packed_series.hpp"
 
 namespace sjoule {
 
@@ -24,13 +25,13 @@ public:
         totals_ = std::move(totals);
     }
 
-    [[nodiscard]] const std::vector<Series>& unsent() const { return unsent_; }
+    [[nodiscard]] std::vector<Series> unsent() const;
     void mark_sent() { unsent_.clear(); }
 
 private:
     WallTime row_start_;
     WallTime row_end_;
-    std::vector<Series> unsent_;
+    std::vector<PackedSeries> unsent_;
     SeriesTotals totals_;
 };
 

@@ -22,7 +22,10 @@ std::optional<std::string_view> intact_content(std::string_view file) {
 }  // namespace
 
 std::string SealedFormat::seal(std::string_view content) const {
-    return fmt::format("{} {}\n{}{}", kind, version, sha256(content), content);
+    // Formatting the content too would take a second copy of it.
+    std::string file = fmt::format("{} {}\n{}", kind, version, sha256(content));
+    file += content;
+    return file;
 }
 
 std::optional<std::string> SealedFormat::open(std::string_view file) const {
