@@ -198,7 +198,7 @@ void Agent::send_batch() {
 
 void Agent::keep_checkpoint(std::string batch) {
     kept_period_ = settled_period();
-    handover_.keep(std::move(batch), sampler_.save(), node_.save());
+    handover_.keep(std::move(batch), sampler_.save(), node_);
 }
 
 void Agent::announce_holdings() {

@@ -41,11 +41,12 @@ MissedEvents Handover::missed_events() const {
     return file && left_ ? parse_hook_notes(*file, left_->written) : MissedEvents{};
 }
 
-void Handover::keep(std::string batch, SavedBooks books, std::vector<SavedJob> jobs) {
+void Handover::keep(std::string batch, SavedBooks books, const SlurmNode& node) {
     left_.reset();
-    const Checkpoint checkpoint{boot_id_,         settings_.node,   mono_now(),
-                                std::move(batch), std::move(books), std::move(jobs)};
-    if (const auto written = replace_file(path_, checkpoint_format.seal(encode(checkpoint)), 0600)) {
+    std::string encoded =
+        encode(Checkpoint{boot_id_, settings_.node, mono_now(), std::move(batch), std::move(books), {}});
+    node.save([&](const SavedJob& job) { add_to_checkpoint(encoded, job); });
+    if (const auto written = replace_file(path_, checkpoint_format.seal(encoded), 0600)) {
         fault_.recovered("the checkpoint can be written again");
     } else {
         // An old one would have the next agent count again what this one has sent since.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "model/checkpoint.hpp"
+#include "node/slurm_node.hpp"
 #include "settings/settings.hpp"
 #include "system/log.hpp"
 
@@ -20,7 +21,7 @@ public:
     [[nodiscard]] MissedEvents missed_events() const;
 
     // Replaces all that was left.
-    void keep(std::string batch, SavedBooks books, std::vector<SavedJob> jobs);
+    void keep(std::string batch, SavedBooks books, const SlurmNode& node);
 
 private:
     const AgentSettings& settings_;

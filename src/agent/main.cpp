@@ -1,3 +1,4 @@
+#include <malloc.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -10,6 +11,8 @@
 namespace sjoule {
 namespace {
 
+constexpr int smallest_mapped_block_bytes = 64 * 1024;
+
 Result<> serve(const Settings& settings) {
     if (geteuid() != 0) return fail("it must run as root, to read the meters and to speak for its node");
     if (auto made = make_folders(settings.agent.run_dir, 0755); !made) return made;
@@ -18,6 +21,8 @@ Result<> serve(const Settings& settings) {
     if (settings.hub.address.host.empty()) log_line("hub.host is not set, so jobs are kept only here, for an hour");
     std::signal(SIGPIPE, SIG_IGN);
     raise_open_file_limit();
+    // Left to itself glibc raises this, and the buffers of each batch and checkpoint then leave holes in the heap.
+    mallopt(M_MMAP_THRESHOLD, smallest_mapped_block_bytes);
 
     EventLoop loop{1};
     Hardware hardware = find_node_hardware(settings);

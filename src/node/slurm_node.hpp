@@ -35,7 +35,7 @@ public:
     // Ends steps and jobs whose last event was lost.
     void sweep(MonoTime now);
 
-    [[nodiscard]] std::vector<SavedJob> save() const;
+    void save(const std::function<void(const SavedJob&)>& on_job) const;
     // Before any event, with a sampler that was made from the checkpoint's books.
     void resume(const Checkpoint& checkpoint, const MissedEvents& missed, MonoTime now);
 

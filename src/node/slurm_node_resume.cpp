@@ -9,12 +9,10 @@ namespace sjoule {
 
 constexpr const char* missed_end = "missed the end of a step, so some use is left out";
 
-std::vector<SavedJob> SlurmNode::save() const {
-    std::vector<SavedJob> all;
-    all.reserve(jobs_.size());
+void SlurmNode::save(const std::function<void(const SavedJob&)>& on_job) const {
     for (const Job& job : jobs_) {
         if (job.usage().ended) continue;
-        SavedJob& saved = all.emplace_back(job.recorder->save());
+        SavedJob saved = job.recorder->save();
         for (SavedStep& step : saved.steps) {
             if (const auto running = job.steps.find(step.usage.id); running != job.steps.end())
                 step.processes = running->second;
@@ -26,8 +24,8 @@ std::vector<SavedJob> SlurmNode::save() const {
         saved.had_company = job.had_company;
         saved.limit_anchor = job.limit_anchor;
         saved.winding_down_since = job.winding_down_since;
+        on_job(saved);
     }
-    return all;
 }
 
 // A step's pid may have passed to another process while no agent watched.

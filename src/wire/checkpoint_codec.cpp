@@ -132,13 +132,14 @@ std::string encode(const Checkpoint& checkpoint) {
     }
     for (const Baseline& baseline : books.baselines) records::write(baseline, out.add_baselines());
     std::string bytes = out.SerializeAsString();
-    // Messages that follow one another are read as one, and a job at a time takes less memory.
-    for (const SavedJob& job : checkpoint.jobs) {
-        pb::Checkpoint more;
-        write(job, more.add_jobs());
-        more.AppendToString(&bytes);
-    }
+    for (const SavedJob& job : checkpoint.jobs) add_to_checkpoint(bytes, job);
     return bytes;
+}
+
+void add_to_checkpoint(std::string& encoded, const SavedJob& job) {
+    pb::Checkpoint more;
+    write(job, more.add_jobs());
+    more.AppendToString(&encoded);
 }
 
 Result<Checkpoint> decode_checkpoint(std::string_view bytes) {

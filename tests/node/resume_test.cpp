@@ -146,7 +146,8 @@ private:
         } else {
             node_->show_unsent_updates(add);
         }
-        checkpoint_ = encode(Checkpoint{"", "n1", now, encode(batch), sampler_->save(), node_->save()});
+        checkpoint_ = encode(Checkpoint{"", "n1", now, encode(batch), sampler_->save(), {}});
+        node_->save([&](const SavedJob& job) { add_to_checkpoint(checkpoint_, job); });
         notes_.clear();
     }
 
