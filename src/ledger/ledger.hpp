@@ -1,6 +1,6 @@
 #pragma once
 
-#include <deque>
+#include <list>
 #include <map>
 #include <set>
 #include <string>
@@ -34,7 +34,7 @@ struct JobAccount {
     Tenure tenure;
     Holding holding;
     std::map<std::string, StepAccount> steps;
-    std::deque<Tenure> suspensions;  // In order. Each is dropped once it is settled.
+    std::list<Tenure> suspensions;  // In order. Each is dropped once it is settled.
 
     EnergyShare energy;
     std::vector<MeterAccount> by_meter;

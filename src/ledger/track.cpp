@@ -35,7 +35,7 @@ Track::Amount Track::between(MonoTime from, MonoTime to) const {
 }
 
 void Track::forget_before(MonoTime time) {
-    while (!spans_.empty() && spans_.front().to <= time) spans_.pop_front();
+    std::erase_if(spans_, [&](const Span& span) { return span.to <= time; });
 }
 
 }  // namespace sjoule

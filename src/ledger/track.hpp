@@ -1,7 +1,7 @@
 #pragma once
 
 #include <algorithm>
-#include <deque>
+#include <vector>
 
 #include "model/units.hpp"
 
@@ -34,7 +34,7 @@ private:
         [[nodiscard]] std::int64_t growth_until(MonoTime time) const;
     };
 
-    std::deque<Span> spans_;
+    std::vector<Span> spans_;  // There are few, and even an empty deque takes half a kilobyte.
     std::optional<MonoTime> last_;
     Duration trusted_span_ = longest_trusted_span;
     std::int64_t waiting_ = 0;  // Growth that arrived with no time to spread it over.

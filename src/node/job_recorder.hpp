@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <list>
 #include <map>
 
 #include "node/clock_pair.hpp"
@@ -95,7 +96,7 @@ private:
     TrafficWatch traffic_;
     Consumption ended_steps_and_peaks_;
     std::optional<MemoryLevel> highest_since_point_;
-    std::deque<PendingMark> pending_;
+    std::list<PendingMark> pending_;
 
     std::deque<StepUsage> ended_steps_;
     std::size_t ended_steps_unsent_ = 0;

@@ -132,7 +132,8 @@ private:
         if (!sending_.empty() || unsent_.empty()) return;
         sending_ = std::exchange(unsent_, {});
         const IoHandler handler = [self = shared_from_this()](std::error_code error, std::size_t) {
-            self->sending_ = std::string{};
+            // Assigning an empty string would keep the buffer.
+            std::string{}.swap(self->sending_);
             if (error) self->unsent_.clear();
             self->flush();
         };
