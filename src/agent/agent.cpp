@@ -53,6 +53,7 @@ Result<> Agent::start() {
     if (!started) return started;
     take_over();
     proceed();
+    log_line("listening in " + folder);
     return {};
 }
 

@@ -16,6 +16,20 @@ jobs_run_as_usual() {
 
 spool_is_empty() { [[ $(find n1/spool n2/spool -type f | wc -l) == 0 ]]; }
 
+@test "a daemon that is started again has read its settings by the time that the test goes on" {
+    late=/etc/sjoule/sjoule.toml.d/late.toml
+    for daemon in hub n1; do
+        signal_daemon TERM "$daemon"
+        echo 'sampling.intervall = "2s"' >"$late"
+        run cluster-ctl start "$daemon"
+        rm "$late"
+        [[ $status == 1 && $output == *'stopped as it started'*'late.toml:1: sampling.intervall'* ]]
+        cluster-ctl start "$daemon"
+        sjoule nodes
+    done
+    cluster-ctl on n1 sjoule doctor --format json | holds 'any(.check == "agent" and (.detail | test("connected to the hub|hub has not answered")))'
+}
+
 @test "with one agent killed, jobs run and the report names its node" {
     signal_daemon KILL n2
     jobs_run_as_usual
