@@ -105,7 +105,7 @@ MaybeFault nodes_without_steps(const JobView& view) {
         idle_cost(idle == 1 ? "If idle, it" : "If idle, they", share * held_seconds, view.holding_energy(share)));
 }
 
-bool is_idle(const JobView& view, const NodeFigures& node, double below) {
+bool is_idle_node(const JobView& view, const NodeFigures& node, double below) {
     const CpuFigures& cpu = node.used.cpu;
     // One busy CPU among 128 is under 1% too.
     if (!cpu.efficiency || *cpu.efficiency >= below || cpu.seconds > 0.25 * view.seconds) return false;
@@ -119,7 +119,7 @@ MaybeFault measured_idle_nodes(const JobView& view, double below) {
     std::vector<std::string> names;
     Count joules = 0;
     for (const NodeFigures& node : view.job.nodes) {
-        if (!is_idle(view, node, below)) continue;
+        if (!is_idle_node(view, node, below)) continue;
         names.push_back(node.name);
         joules = joules && node.used.energy.joules ? Count{*joules + *node.used.energy.joules} : std::nullopt;
     }

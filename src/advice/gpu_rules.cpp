@@ -39,7 +39,7 @@ Real total(const Gpus& gpus, auto field) {
     return gpus.empty() ? std::nullopt : Real{sum};
 }
 
-std::string idle_cost(const JobView& view, std::int64_t count) {
+std::string idle_gpu_cost(const JobView& view, std::int64_t count) {
     std::string cost = unit_hours(as_real(count) * view.seconds, view.sliced ? "slice" : "GPU");
     if (const Real joules = total(view.idle_gpus, &GpuFigures::joules); joules > 0) {
         cost += (view.sliced ? " and a share of " : " and ") + view.energy(*joules);
@@ -132,7 +132,7 @@ MaybeFault all_gpus_idle(const JobView& view, const SiteRule&) {
     std::string evidence = fmt::format("{} did {} on {}.", view.subject(), no_work(view.idle_gpus), its_gpus(view));
     if (view.facts.from_accounting) evidence = use_evidence(view) + ".";
     add_sentence(evidence, watts_evidence(view.idle_gpus));
-    std::string cost = idle_cost(view, view.gpus);
+    std::string cost = idle_gpu_cost(view, view.gpus);
     add_sentence(cost, accounting_caveat(view));
     const auto* elsewhere = cpu_partition_for(view, view.node_asked_bytes);
     const bool moves = elsewhere != nullptr && view.shape.gpus_per_node != 0 && !view.out_of_memory;
@@ -152,11 +152,11 @@ MaybeFault some_gpus_idle(const JobView& view, const SiteRule&) {
     std::string evidence = fmt::format("{} did {} on {} of {}{}.", view.subject(), no_work(view.idle_gpus), idle,
                                        its_gpus(view), where(view.idle_gpus));
     add_sentence(evidence, watts_evidence(view.idle_gpus));
-    return Fault{
-        {std::move(evidence), idle_cost(view, idle), fmt::format("Start a task for each GPU, or ask for {}.", working),
-         fewer_gpus_line(view, working, std::min(*view.nodes, working))},
-        as_real(idle) / as_real(view.gpus),
-        working < *view.nodes ? about::nodes | about::memory : 0};
+    return Fault{{std::move(evidence), idle_gpu_cost(view, idle),
+                  fmt::format("Start a task for each GPU, or ask for {}.", working),
+                  fewer_gpus_line(view, working, std::min(*view.nodes, working))},
+                 as_real(idle) / as_real(view.gpus),
+                 working < *view.nodes ? about::nodes | about::memory : 0};
 }
 
 MaybeFault gpu_too_large(const JobView& view, const SiteRule& rule) {

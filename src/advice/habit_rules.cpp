@@ -214,7 +214,7 @@ MaybePattern burden_across_jobs(Burden burden, UserRecord& user, const SiteRule&
 }
 
 template <Burden burden>
-HabitRule burden_rule() {
+HabitRule burden_habit_rule() {
     return {rule_for(burden).spec, [](UserRecord& user, const SiteRule& rule, Window window) {
                 return burden_across_jobs(burden, user, rule, window);
             }};
@@ -238,12 +238,12 @@ const std::vector<HabitRule>& habit_rules() {
         {{"over-asked-time", habitual}, over_asked_time},
         {{"over-asked-cpus", habitual}, over_asked_cpus},
         {{"over-asked-gpus", habitual}, over_asked_gpus},
-        burden_rule<Burden::files>(),
-        burden_rule<Burden::repeated_opens>(),
-        burden_rule<Burden::small_transfers>(),
-        burden_rule<Burden::locks>(),
-        burden_rule<Burden::python_opens>(),
-        burden_rule<Burden::slurm_queries>(),
+        burden_habit_rule<Burden::files>(),
+        burden_habit_rule<Burden::repeated_opens>(),
+        burden_habit_rule<Burden::small_transfers>(),
+        burden_habit_rule<Burden::locks>(),
+        burden_habit_rule<Burden::python_opens>(),
+        burden_habit_rule<Burden::slurm_queries>(),
     };
     return table;
 }

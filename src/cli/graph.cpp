@@ -50,7 +50,7 @@ Error nothing_to_draw(const JobId& asked, const Job& job) {
             " has no readings over time, since no agent sent any. For what is known of it: sjoule report " + id};
 }
 
-Result<std::string> render(const JobGraph& graph, const OutputChoice& choice) {
+Result<std::string> render_graph(const JobGraph& graph, const OutputChoice& choice) {
     const std::string& format = choice.format;
     if (format == "json") return render_json(timeline_table(graph.timeline));
     if (format == "csv") return render_csv(timeline_table(graph.timeline));
@@ -80,7 +80,7 @@ int graph_command(const GraphCall& call, const Settings& settings) {
         with_progress("waiting for the hub", [&] { return fetch_graph(settings, {*id, call.attempt, {}, false}); });
     if (!graph) return report_failure(graph.error());
     if (graph->timeline.panels.empty()) return report_failure(nothing_to_draw(*id, graph->job));
-    const auto content = render(*graph, choice);
+    const auto content = render_graph(*graph, choice);
     if (!content) return report_failure(content.error());
 
     const bool names_itself = choice.file.empty() && is_picture(*format);

@@ -33,7 +33,7 @@ tl::expected<std::vector<JobLoad>, LoadError> fetch_loads(const std::string& job
     }
 }
 
-std::string render(const std::vector<JobLoad>& jobs, const std::string& format, TextStyle style) {
+std::string render_loads(const std::vector<JobLoad>& jobs, const std::string& format, TextStyle style) {
     if (format == "json") return render_json(jobs);
     return format == "csv" ? render_csv(load_table(jobs)) : render_loads(jobs, style);
 }
@@ -58,8 +58,8 @@ int watch(const LoadCall& call, const Settings& settings, const Output& output, 
     const bool on_screen = call.output.file.empty() && call.output.format == "text" && isatty(STDOUT_FILENO) != 0;
     const auto show = [&](const std::string& frame) { return output.write_text(on_screen ? in_place(frame) : frame); };
     std::string frame = call.output.format == "text" ? "Waiting for the job to start.\n"
-                                                     : render({}, call.output.format, output.style());
-    if (first != nullptr) frame = render(*first, call.output.format, output.style());
+                                                     : render_loads({}, call.output.format, output.style());
+    if (first != nullptr) frame = render_loads(*first, call.output.format, output.style());
     Result<> shown = output.write_text(on_screen ? "\x1b[2J" : "").and_then([&] { return show(frame); });
     while (shown) {
         std::this_thread::sleep_for(std::chrono::seconds{call.interval_seconds});
@@ -68,7 +68,7 @@ int watch(const LoadCall& call, const Settings& settings, const Output& output, 
         if (!jobs && !on_screen) log_line(jobs.error().message);
         if (!jobs && on_screen) shown = show(clipped(jobs.error().message, 400) + "\nTrying again.\n");
         if (!jobs) continue;
-        frame = render(*jobs, call.output.format, output.style());
+        frame = render_loads(*jobs, call.output.format, output.style());
         if (call.output.format == "csv") frame.erase(0, frame.find('\n') + 1);
         shown = show(call.output.format == "text" && !on_screen ? "\n" + frame : frame);
     }
@@ -85,7 +85,7 @@ int load_command(const LoadCall& call, const Settings& settings) {
     const auto output = Output::open(call.output, STDOUT_FILENO);
     if (!output) return report_failure(output.error());
     if (call.watch) return watch(call, settings, *output, jobs ? &*jobs : nullptr);
-    return exit_status(output->write_text(render(*jobs, call.output.format, output->style())));
+    return exit_status(output->write_text(render_loads(*jobs, call.output.format, output->style())));
 }
 
 }  // namespace sjoule

@@ -18,7 +18,7 @@ namespace sjoule {
 
 namespace {
 
-std::string page_of(const Job& job, const UsageUpdate& measured, const Settings& settings) {
+std::string measured_page(const Job& job, const UsageUpdate& measured, const Settings& settings) {
     const auto read = [&](const HeldNode&) { return measured.series; };
     return render_job_html(
         {job, timeline_of(job, held_nodes({&measured.usage}, job.job), read, settings.site.gpu_threshold_watts)},
@@ -36,7 +36,7 @@ Result<> write_result(const Output& output, const RunCall& call, const Job& job,
                       const Settings& settings) {
     PageOfSeries page;
     for (const Series& series : measured.series) page.series.push_back({measured.usage.node, series});
-    if (call.output.format == "html") return output.write_text(page_of(job, measured, settings));
+    if (call.output.format == "html") return output.write_text(measured_page(job, measured, settings));
     if (call.output.format != "hdf5") return call.series ? output.write(series_table(page.series)) : output.write(job);
     return render_hdf5(job, [&](const std::string&) { return page; }).and_then([&](const std::string& bytes) {
         return output.write_text(bytes);

@@ -14,7 +14,7 @@ namespace {
 
 enum class DayOrder : std::uint8_t { unknown, day_first, month_first };
 
-std::string quoted(std::string_view text) { return "'" + std::string{text.substr(0, 40)} + "'"; }
+std::string in_quotes(std::string_view text) { return "'" + std::string{text.substr(0, 40)} + "'"; }
 
 // "01/02/2024 10:00" as "2024-02-01 10:00".
 std::string reordered(std::string_view text, DayOrder order) {
@@ -56,7 +56,7 @@ Result<WallTime> time_in(const std::string& text, const std::string& place, DayO
     const sacct::Value seconds = seconds_in(text, order);
     if (sacct::known(seconds)) return from_unix_seconds(seconds);
     return fail(
-        fmt::format("{}: {} {}. Write times as 2026-01-31T14:00Z.", place, quoted(text),
+        fmt::format("{}: {} {}. Write times as 2026-01-31T14:00Z.", place, in_quotes(text),
                     seconds == sacct::day_or_month ? "could have its day or its month first" : "is not a time"));
 }
 
@@ -126,7 +126,7 @@ Result<Real> grams_in_unit(std::string_view heading) {
     if (unit == "g" || unit == "grams" || unit == "gr" || unit == "intensityg") return 1 / kwh;
     if (kwh == 1 && (unit.empty() || names_intensity(unit) || unit == "carbon")) return Real{};
     return fail(
-        fmt::format("the unit in {} is not known. Give g, kg, t or lb for each kWh or MWh.", quoted(trim(heading))));
+        fmt::format("the unit in {} is not known. Give g, kg, t or lb for each kWh or MWh.", in_quotes(trim(heading))));
 }
 
 struct Point {
@@ -149,14 +149,14 @@ Result<Point> point_of(const Reading& row, DayOrder order, char decimal_point, d
         return fail(
             fmt::format("{}: in {}, the comma could be a decimal point or part the thousands. Write it with a "
                         "point, or with no mark.",
-                        row.place, quoted(text)));
+                        row.place, in_quotes(text)));
     }
     const double intensity = number_in(text, decimal_point).value_or(-1) * grams;
     if (std::isnan(intensity) || intensity < 0 || intensity > 5000) {
         if (is_lenient) return point;
         return fail(
             fmt::format("{}: {} is not an intensity from 0 to 5000 g/kWh. Mend it, or leave it empty for a gap.",
-                        row.place, quoted(text)));
+                        row.place, in_quotes(text)));
     }
     point.intensity = intensity;
     return point;
@@ -192,7 +192,7 @@ Result<bool> lacks_zone(const Readings& readings, DayOrder order) {
         return fail(
             fmt::format("the times under {} are not in UTC, and do not say how far from it they are. Write them "
                         "in UTC, or as 2026-01-31T15:00+01:00.",
-                        quoted(heading)));
+                        in_quotes(heading)));
     }
     return !mentions(heading, "utc") && !mentions(heading, "gmt");
 }
@@ -232,7 +232,7 @@ Result<IntensityFile> slots_of(const Readings& readings) {
     if (!unit) return fail(unit.error());
     if (names_an_end(readings.time_heading))
         return fail(fmt::format("its only times, under {}, are the slots' ends. Add a column of their starts.",
-                                quoted(readings.time_heading)));
+                                in_quotes(readings.time_heading)));
     std::vector<Point> points;
     for (const Reading& row : readings.rows) {
         const auto point = point_of(row, order, decimal_point, unit->value_or(1), readings.is_from_service);

@@ -17,7 +17,7 @@ namespace {
 constexpr std::size_t most_jobs_on_a_page = 2000;
 constexpr std::size_t most_rows_in_a_list = 100'000;
 
-std::string job_page(const JobSource& source, HistoryQuery query, const Viewer& viewer) {
+std::string render_job_page(const JobSource& source, HistoryQuery query, const Viewer& viewer) {
     query.most_jobs = at_most(query.most_jobs, most_jobs_on_a_page);
     const JobPage page = page_of_jobs(source, query, viewer);
     PageOfJobs whole{{}, page.next};
@@ -43,7 +43,7 @@ bool is_history_route(std::string_view path) {
 HttpReply answer_history(const HttpRequest& http, const JobSource& source, const Viewer& viewer) {
     auto query = parse_history_query(http.query);
     if (!query) return refuse(bad_request, query.error().message);
-    if (http.path == job_pages_route) return {ok, job_page(source, *query, viewer)};
+    if (http.path == job_pages_route) return {ok, render_job_page(source, *query, viewer)};
     if (http.path == usage_route) return {ok, render_json(total_usage(source, *query, viewer))};
     if (http.path == projects_route) {
         ProjectReports reports = report_on_projects(source, *query, viewer);

@@ -8,7 +8,7 @@
 namespace sjoule {
 namespace {
 
-constexpr unsigned rounds_between_looks = 20;
+constexpr unsigned rounds_between_updates = 20;
 constexpr std::chrono::days history_reach{14};
 // Each is one call to slurmctld. The rest wait for the next round.
 constexpr std::size_t most_moves_in_a_round = 2000;
@@ -55,7 +55,7 @@ void ShiftKeeper::serve(const Queue& queue, const SlurmClient& slurm) {
         const auto plan = plans_.find(plan_key_of(*job));
         return job->state == "PENDING" && delay_mark_of(*job) && (plan == plans_.end() || is_open(plan->second.state));
     });
-    if (any_waits || (!settings_.carbon.provider.empty() && round % rounds_between_looks == 0)) {
+    if (any_waits || (!settings_.carbon.provider.empty() && round % rounds_between_updates == 0)) {
         if (const auto sizes = slurm.partition_sizes()) {
             shifter_.learn(*sizes, queue);
             sizes_fault_.recovered("the partitions' sizes are known again");
@@ -63,7 +63,7 @@ void ShiftKeeper::serve(const Queue& queue, const SlurmClient& slurm) {
             sizes_fault_.fault(sizes.error().message + ". Flexible jobs are planned by the sizes last seen.");
         }
     }
-    if (any_waits && (!history_round_ || round - *history_round_ >= rounds_between_looks) && learn_from_history())
+    if (any_waits && (!history_round_ || round - *history_round_ >= rounds_between_updates) && learn_from_history())
         history_round_ = round;
 
     const IntensitySeries forecast = any_waits ? grid_.forecast() : IntensitySeries{};

@@ -8,7 +8,7 @@ namespace sjoule {
 namespace {
 
 constexpr auto between_issues = 30min;
-constexpr auto reach = 48h;
+constexpr auto forecast_reach = 48h;
 constexpr double memory_seconds = 6 * 3600;
 
 // The standard's distributions differ between libraries, and a seed must give one result everywhere.
@@ -35,11 +35,11 @@ const IntensitySeries& ErringForecaster::at(WallTime now) {
     const WallTime issued = now - now.time_since_epoch() % between_issues;
     if (std::exchange(issued_, issued) == issued) return forecast_;
     IntensitySlots slots;
-    for (const IntensitySlot& slot : truth_.during(issued, issued + reach)) {
+    for (const IntensitySlot& slot : truth_.during(issued, issued + forecast_reach)) {
         const double days_ahead = to_seconds(std::max(slot.from - issued, 0ms)) / 86400;
         const double noise = noise_[static_cast<std::size_t>(&slot - truth_.slots().data())];
         const double factor = std::max(1 + noise * deviation_ * (1 + days_ahead) / 2, 0.0);
-        slots.push_back({slot.from, std::min(slot.to, issued + reach), slot.intensity * factor, true});
+        slots.push_back({slot.from, std::min(slot.to, issued + forecast_reach), slot.intensity * factor, true});
     }
     forecast_ = IntensitySeries{std::move(slots)};
     return forecast_;

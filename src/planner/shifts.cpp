@@ -27,7 +27,7 @@ JobKind kind_of(const SlurmJob& job) {
 }
 
 // Of whatever it takes the most of.
-double share_of(const QueuePlace& job, const PartitionSize& size) {
+double share_of_partition(const QueuePlace& job, const PartitionSize& size) {
     const auto part = [](std::int64_t taken, std::int64_t all) {
         return all > 0 ? static_cast<double>(taken) / static_cast<double>(all) : 0;
     };
@@ -121,7 +121,7 @@ void Shifter::learn(const PartitionSizes& sizes, const Queue& queue) {
 Demand Shifter::demand_of(const SlurmJob& job, std::int64_t tasks, const Partition& partition) const {
     constexpr double longest_seconds = 30 * 86400;
     const QueuePlace& place = job.place;
-    const double share = share_of(place, partition.size);
+    const double share = share_of_partition(place, partition.size);
     const Demand each = expectations_.demand(kind_of(job), share,
                                              place.cpus * terms_.watts_per_cpu + place.gpus * terms_.watts_per_gpu);
     double room = terms_.planner.fill - partition.usual.value();
@@ -142,7 +142,7 @@ std::map<std::string_view, PartitionLoad> Shifter::loads_in(const Queue& queue, 
         const QueuePlace& place = job->place;
         const bool is_due = place.begin <= now + terms_.margin && !place.is_held;
         if (is_running(*job) && job->start) {
-            const double share = share_of(place, partition->second.size);
+            const double share = share_of_partition(place, partition->second.size);
             const Duration rest = expectations_.rest_of_run(kind_of(*job), now - *job->start);
             load.running.push_back({share, now + std::chrono::ceil<std::chrono::seconds>(rest), flexible});
             load.usual_busy_share += share;

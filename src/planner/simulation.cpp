@@ -17,7 +17,7 @@ namespace {
 // The hub plans twice a minute, so this adds to the planner's waits.
 constexpr auto between_rounds = 15min;
 
-JobKind kind_of(const TraceJob& job) { return {job.user, job.name, job.limit.count(), job.size, 0}; }
+JobKind kind_in_trace(const TraceJob& job) { return {job.user, job.name, job.limit.count(), job.size, 0}; }
 
 std::vector<bool> choose_flexible(std::size_t count, const Scenario& scenario) {
     std::mt19937_64 random{scenario.seed};
@@ -59,7 +59,7 @@ public:
             on_progress(static_cast<double>(next) / static_cast<double>(jobs_.size()));
             for (const std::size_t job : cluster_.take_ended()) {
                 const double seconds = to_seconds(jobs_[job].run);
-                expectations_.learn(kind_of(jobs_[job]), seconds, jobs_[job].watts * seconds);
+                expectations_.learn(kind_in_trace(jobs_[job]), seconds, jobs_[job].watts * seconds);
             }
         }
         cluster_.run_until(WallTime::max());
@@ -82,7 +82,7 @@ private:
             return;
         }
         if (flexible_[place] && strategy == Strategy::each_for_itself) {
-            const auto run = std::chrono::ceil<std::chrono::seconds>(expectations_.run(kind_of(job)));
+            const auto run = std::chrono::ceil<std::chrono::seconds>(expectations_.run(kind_in_trace(job)));
             if (const auto best = cleanest_start(forecaster_.at(start), start, latest, run)) start = best->start;
         }
         due_.emplace(start, place);
@@ -94,14 +94,14 @@ private:
         double busy = 0;
         for (const auto& [end, place] : cluster_.running()) {
             const TraceJob& job = jobs_[place];
-            const Duration rest = expectations_.rest_of_run(kind_of(job), now - cluster_.starts()[place]);
+            const Duration rest = expectations_.rest_of_run(kind_in_trace(job), now - cluster_.starts()[place]);
             load.running.push_back(
                 {share_of(job), now + std::chrono::ceil<std::chrono::seconds>(rest), flexible_[place]});
             busy += share_of(job);
             if (!flexible_[place]) ordinary += share_of(job);
         }
         for (const std::size_t place : cluster_.queue()) {
-            const Demand job = expectations_.demand(kind_of(jobs_[place]), share_of(jobs_[place]), 0);
+            const Demand job = expectations_.demand(kind_in_trace(jobs_[place]), share_of(jobs_[place]), 0);
             load.backlog_share_seconds += job.share * to_seconds(job.run);
         }
         usual_.observe(ordinary, now);
@@ -114,8 +114,8 @@ private:
     void plan(WallTime now) {
         for (std::size_t i = 0; i < waiting_.size(); ++i) {
             const TraceJob& job = jobs_[waiting_[i]];
-            wishes_[i].demand =
-                expectations_.demand(kind_of(job), share_of(job), watts_per_unit_ * static_cast<double>(job.size));
+            wishes_[i].demand = expectations_.demand(kind_in_trace(job), share_of(job),
+                                                     watts_per_unit_ * static_cast<double>(job.size));
         }
         const auto placements = plan_starts(wishes_, load_at(now), forecaster_.at(now), now, scenario_.terms);
         std::size_t kept = 0;

@@ -87,7 +87,7 @@ void write_completeness(RowWriter& row, const Tally& tally) {
     row.cell("jobs_without_waste", tally.jobs_without(tally.wasted_joules));
 }
 
-void write_carbon(RowWriter& row, const Tally& tally, const SiteSettings& site) {
+void write_carbon_cells(RowWriter& row, const Tally& tally, const SiteSettings& site) {
     row.real("carbon_grams", carbon_grams(tally, site));
     row.real("mean_intensity", tally.intensity.value());
     row.real("forecast_kwh", tally.intensity.jobs > 0 ? Real{tally.kwh_by_forecast} : std::nullopt);
@@ -96,7 +96,7 @@ void write_carbon(RowWriter& row, const Tally& tally, const SiteSettings& site) 
     row.cell("jobs_without_carbon", tally.jobs_without(tally.intensity));
 }
 
-Cell name_of(const UsageGroup& group, Grouping grouping) {
+Cell group_cell(const UsageGroup& group, Grouping grouping) {
     if (!group.name) return {};
     const auto hour = grouping == Grouping::hour ? parse_integer<std::int64_t>(*group.name) : std::nullopt;
     return hour ? Cell{*hour} : Cell{*group.name};
@@ -170,7 +170,7 @@ Table usage_table(const UsageReport& report) {
             carried_joules -= *joules;
         }
         const Real cost = cost_of(tally, report.site);
-        row.cell(std::string{grouping_names.at(index_of(report.grouping))}, name_of(group, report.grouping));
+        row.cell(std::string{grouping_names.at(index_of(report.grouping))}, group_cell(group, report.grouping));
         row.cell("jobs", tally.jobs);
         row.real("core_hours", tally.core_hours.value());
         row.real("gpu_hours", tally.gpu_hours.value());
@@ -185,7 +185,7 @@ Table usage_table(const UsageReport& report) {
         row.real("memory_efficiency", tally.memory_efficiency.value());
         row.real("wasted_kwh", kwh_of(tally.wasted_joules.amount, tally.wasted_joules));
         write_completeness(row, tally);
-        write_carbon(row, tally, report.site);
+        write_carbon_cells(row, tally, report.site);
     });
 }
 

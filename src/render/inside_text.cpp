@@ -12,7 +12,7 @@
 namespace sjoule {
 namespace {
 
-constexpr std::size_t most_listed = 4;
+constexpr std::size_t most_listed_inside = 4;
 
 std::string operations(const FileCounts& counts, std::int64_t files) {
     std::vector parts{fmt::format("{} of ~{}", counted(counts[FileCount::opens], "open"), counted(files, "file"))};
@@ -28,15 +28,15 @@ std::string operations(const FileCounts& counts, std::int64_t files) {
     return fmt::format("{}", fmt::join(parts, ", "));
 }
 
-std::int64_t bytes_of(const TrafficFigures& traffic) {
+std::int64_t traffic_bytes(const TrafficFigures& traffic) {
     return traffic.counts[0].value_or(0) + traffic.counts[1].value_or(0);
 }
 
 void add_traffic(std::vector<TrafficFigures> traffic, std::vector<Remark>& remarks) {
     constexpr std::array titles{"Lustre", "NFS", "InfiniBand"};
-    std::erase_if(traffic, [](const TrafficFigures& each) { return bytes_of(each) == 0; });
-    std::ranges::stable_sort(traffic, std::greater{}, bytes_of);
-    traffic.resize(std::min(traffic.size(), most_listed));
+    std::erase_if(traffic, [](const TrafficFigures& each) { return traffic_bytes(each) == 0; });
+    std::ranges::stable_sort(traffic, std::greater{}, traffic_bytes);
+    traffic.resize(std::min(traffic.size(), most_listed_inside));
     const auto amount = [](Count bytes) { return bytes ? format_bytes(*bytes) : "unknown"; };
     for (const TrafficFigures& each : traffic) {
         const auto network = named<Network>(network_names, each.network);
@@ -99,7 +99,7 @@ std::vector<Remark> remarks_on_files(const Job& job) {
         if (system.kind == "local") {
             local += system.counts;
             local_files += system.distinct_files;
-        } else if (system.kind == "shared" && remarks.size() < most_listed) {
+        } else if (system.kind == "shared" && remarks.size() < most_listed_inside) {
             remarks.push_back({"Files", fmt::format("{} (shared): {}", clipped(system.mount.value_or(system.type), 40),
                                                     operations(system.counts, system.distinct_files))});
         }

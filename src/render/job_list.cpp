@@ -31,7 +31,7 @@ Clock clock_of(const JobList& list, const TimeZone& zone) {
             report_period({}, starts, zone).zone};
 }
 
-std::vector<TextColumn> columns_of(const JobList& list, const Clock& clock) {
+std::vector<TextColumn> job_columns(const JobList& list, const Clock& clock) {
     std::vector<TextColumn> columns;
     const auto add = [&](const char* heading, bool numeric, auto&& cell_of) {
         TextColumn& column = columns.emplace_back(TextColumn{heading, numeric, {}});
@@ -67,7 +67,7 @@ std::vector<std::string> make_fit(TextTable& table) {
     return shared;
 }
 
-std::string key_to(const JobList& list, const Clock& clock, const TextTable& table) {
+std::string job_key(const JobList& list, const Clock& clock, const TextTable& table) {
     const auto any = [&](auto&& holds) { return std::any_of(list.rows.begin(), list.rows.end(), holds); };
     const auto is_shown = [&](Quality quality) {
         return any([&](const JobRow& row) { return row.quality == quality; }) ||
@@ -119,7 +119,7 @@ void describe_arrays(TextPage& page, const JobList& list) {
 std::string render_job_list(const JobList& list, TextStyle style, const TimeZone& zone) {
     if (list.rows.empty()) return "No job that you may see matches. Try a longer period or fewer filters.\n";
     const Clock clock = clock_of(list, zone);
-    TextTable table{columns_of(list, clock)};
+    TextTable table{job_columns(list, clock)};
     const auto shared = make_fit(table);
 
     TextPage page{style};
@@ -136,7 +136,7 @@ std::string render_job_list(const JobList& list, TextStyle style, const TimeZone
     page.new_section();
     if (list.more_rows > 0) page.row("More", describe_rest(list));
     if (!shared.empty()) page.row("Each row", fmt::format("{}", fmt::join(shared, ", ")));
-    if (const std::string key = key_to(list, clock, table); !key.empty()) page.row("Key", key);
+    if (const std::string key = job_key(list, clock, table); !key.empty()) page.row("Key", key);
     return page.text();
 }
 

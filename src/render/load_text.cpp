@@ -33,7 +33,7 @@ void write_nodes(TextPage& page, const std::vector<const NodeLoad*>& nodes, Text
     table.write(page);
 }
 
-void write_gpus(TextPage& page, const std::vector<const NodeLoad*>& nodes, TextStyle style) {
+void write_gpu_loads(TextPage& page, const std::vector<const NodeLoad*>& nodes, TextStyle style) {
     std::vector<std::pair<const NodeLoad*, const GpuLoad*>> gpus;
     for (const NodeLoad* node : nodes) {
         for (const GpuLoad& gpu : node->gpus) gpus.emplace_back(node, &gpu);
@@ -67,7 +67,7 @@ void write_job(TextPage& page, const JobLoad& load, TextStyle style) {
     const auto nodes = nodes_to_show(load, most_nodes_shown);
     if (nodes.empty()) return;
     write_nodes(page, nodes, style);
-    write_gpus(page, nodes, style);
+    write_gpu_loads(page, nodes, style);
     if (nodes.size() == load.nodes.size()) return;
     page.new_section();
     page.line(fmt::format("These are the {} least busy of {} nodes. --format csv lists all.", nodes.size(),

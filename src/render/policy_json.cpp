@@ -20,7 +20,7 @@ Result<T> parse_whole(std::string_view text, const char* list) {
     });
 }
 
-Cell cell_of(const json::Json& value) {
+Cell json_cell(const json::Json& value) {
     if (value.is_null()) return {};
     if (value.is_number_integer()) return value.get<std::int64_t>();
     if (value.is_number()) return value.get<double>();
@@ -35,7 +35,7 @@ std::string rows_as(const std::vector<Row>& rows, std::string_view format) {
     const Row blank{};
     visit_fields(blank, [&](std::string_view name, const auto&) { table.columns.emplace_back(name); });
     for (const json::Json& row : list)
-        std::transform(row.begin(), row.end(), std::back_inserter(table.rows.emplace_back()), cell_of);
+        std::transform(row.begin(), row.end(), std::back_inserter(table.rows.emplace_back()), json_cell);
     return render_csv(table);
 }
 

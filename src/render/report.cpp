@@ -16,7 +16,7 @@ namespace {
 
 constexpr std::size_t most_listed = 6;
 
-double real(std::int64_t count) { return static_cast<double>(count); }
+double as_double(std::int64_t count) { return static_cast<double>(count); }
 
 void write_energy(TextPage& page, const Job& job) {
     const EnergyFigures& energy = job.used.energy;
@@ -28,20 +28,20 @@ void write_energy(TextPage& page, const Job& job) {
         page.row("Energy", unstarted || job.job.state == "PENDING" ? no_start : unknown);
         return;
     }
-    const Unit unit = energy_unit(real(*energy.joules));
-    page.row("Energy",
-             fmt::format("{}   {}", *energy.joules > 0 ? unit(real(*energy.joules)) : "under 1 J", how_known(job)));
+    const Unit unit = energy_unit(as_double(*energy.joules));
+    page.row("Energy", fmt::format("{}   {}", *energy.joules > 0 ? unit(as_double(*energy.joules)) : "under 1 J",
+                                   how_known(job)));
     if (*energy.joules == 0 || !energy.held_joules) return;
     std::vector<std::string> parts;
     for (const auto& [name, amount] :
          {std::pair{"GPU", energy.gpu_joules}, std::pair{"CPU", energy.cpu_joules},
           std::pair{"memory", energy.dram_joules}, std::pair{"rest of the nodes", energy.rest_joules}}) {
-        if (amount) parts.push_back(fmt::format("{} {}", name, unit.number(real(*amount))));
+        if (amount) parts.push_back(fmt::format("{} {}", name, unit.number(as_double(*amount))));
     }
     if (parts.size() == 1) parts = {parts.front().substr(0, parts.front().rfind(' ')) + " only"};
     const std::string purpose =
-        fmt::format("{} to hold the hardware, {} for the work", unit.number(real(energy.held_joules.value_or(0))),
-                    unit.number(real(energy.used_joules.value_or(0))));
+        fmt::format("{} to hold the hardware, {} for the work", unit.number(as_double(energy.held_joules.value_or(0))),
+                    unit.number(as_double(energy.used_joules.value_or(0))));
     if (parts.size() == 1) {
         page.row("", parts.front() + ": " + purpose);
     } else {
@@ -113,7 +113,7 @@ void write_memory(TextPage& page, const Job& job) {
     if (!memory.peak_bytes) return;
     std::string text = format_bytes(*memory.peak_bytes);
     if (job.missing.empty() && memory.allocated_bytes &&
-        agrees(memory.efficiency, real(*memory.peak_bytes), real(*memory.allocated_bytes))) {
+        agrees(memory.efficiency, as_double(*memory.peak_bytes), as_double(*memory.allocated_bytes))) {
         text += " of " + format_bytes(*memory.allocated_bytes);
     }
     write_gauge(page, "Memory", memory.efficiency, text + " at its peak");
@@ -126,14 +126,14 @@ void write_memory(TextPage& page, const Job& job) {
 void write_use(TextPage& page, const Job& job) {
     write_gpus(page, job.gpus);
     if (const auto seconds = job.used.cpu.seconds) {
-        const double allocated = real(job.job.cpus.value_or(0)) * job.job.elapsed_seconds.value_or(0);
+        const double allocated = as_double(job.job.cpus.value_or(0)) * job.job.elapsed_seconds.value_or(0);
         const bool whole = job.missing.empty() && job.job.cpus && agrees(job.used.cpu.efficiency, *seconds, allocated);
         const std::string of = whole ? "of " + counted(*job.job.cpus, "CPU") + ", " : "";
         write_gauge(page, "CPU", job.used.cpu.efficiency, of + format_duration(*seconds) + " of CPU time");
     }
     write_memory(page, job);
     if (job.time.efficiency && job.time.limit_seconds) {
-        page.gauge("Time", *job.time.efficiency, "of " + format_duration(real(*job.time.limit_seconds)));
+        page.gauge("Time", *job.time.efficiency, "of " + format_duration(as_double(*job.time.limit_seconds)));
     }
     if (const IoFigures& io = job.used.io; io.read_bytes && io.write_bytes) {
         page.row("I/O", fmt::format("{} read, {} written (files, pipes and sockets)", format_bytes(*io.read_bytes),
@@ -161,14 +161,14 @@ void write_steps(TextPage& page, const Job& job) {
         std::stable_sort(steps.begin(), steps.end(), [&](auto* a, auto* b) { return interest(a) > interest(b); });
         steps.resize(most_listed - 1);
     }
-    const Unit unit = energy_unit(real(job.used.energy.joules.value_or(0)));
+    const Unit unit = energy_unit(as_double(job.used.energy.joules.value_or(0)));
     std::string_view label = "Steps";
     for (const StepFigures* step : steps) {
         const Resources& used = step->used;
         page.row(std::exchange(label, ""),
                  fmt::format("{:<6} {:>7} {:>9}   CPU {:>4} {:>10}   {}", clipped(step->id, 10),
                              format_duration(step->elapsed_seconds.value_or(0)),
-                             used.energy.joules ? unit(real(*used.energy.joules)) : "-",
+                             used.energy.joules ? unit(as_double(*used.energy.joules)) : "-",
                              used.cpu.efficiency ? fmt::format("{:.0f}%", *used.cpu.efficiency * 100) : "-",
                              used.memory.peak_bytes ? format_bytes(*used.memory.peak_bytes) : "-",
                              step->outcome.value_or("")));

@@ -21,7 +21,7 @@ std::string label_of(const UsageGroup& group, Grouping grouping) {
 
 bool is_estimated(const Tally& tally) { return tally.weakest_quality() == Quality::estimated; }
 
-std::vector<TextColumn> columns_of(const UsageReport& report) {
+std::vector<TextColumn> usage_columns(const UsageReport& report) {
     std::vector<TextColumn> columns{{std::string{grouping_names.at(index_of(report.grouping))}, false, {}}};
     for (const UsageGroup& group : report.groups) columns[0].cells.push_back(label_of(group, report.grouping));
     columns[0].cells.emplace_back("total");
@@ -60,7 +60,7 @@ std::vector<TextColumn> columns_of(const UsageReport& report) {
     return columns;
 }
 
-std::string key_to(const UsageReport& report, const TextTable& table) {
+std::string usage_key(const UsageReport& report, const TextTable& table) {
     std::string text = table.has("wasted") ? "Waste is in kWh. " : "";
     if (table.has("CPU") || table.has("mem")) text += "CPU and mem are how much was used of what was held. ";
     if (table.has("wasted") || is_estimated(report.total)) text += "~ is an estimate, in whole or in part. ";
@@ -82,7 +82,7 @@ std::string render_usage(const UsageReport& report, TextStyle style) {
         page.line("No job ran that matches. Try a longer period or fewer filters.");
         return page.text();
     }
-    TextTable table{columns_of(report)};
+    TextTable table{usage_columns(report)};
     table.narrow(grouping, 16);
     page.heading({table.heading_line()});
     for (std::size_t row = 0; row < report.groups.size(); ++row) page.line(table.line(row));
@@ -98,7 +98,7 @@ std::string render_usage(const UsageReport& report, TextStyle style) {
     note("Waste", describe_waste(report.total));
     note("GPUs", describe_gpu_meters(report.total, report.site));
     note("Missing", describe_gaps(report.total));
-    note("Key", key_to(report, table));
+    note("Key", usage_key(report, table));
     return page.text();
 }
 

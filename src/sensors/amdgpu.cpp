@@ -90,7 +90,7 @@ private:
     std::vector<Die> dies_;
 };
 
-Die describe(const std::string& folder, const std::string& card) {
+Die describe_die(const std::string& folder, const std::string& card) {
     Die die{folder, "", nullptr, {}};
     for (const auto& name : list_folder(folder + "/hwmon")) die.hwmon = fmt::format("{}/hwmon/{}", folder, name);
     const std::string pci_device = read_line(folder + "/device");
@@ -122,7 +122,7 @@ std::vector<Die> list_dies(const std::string& drm, Discovery& found) {
         const std::string folder = drm + card + "/device";
         const bool is_card = card.starts_with("card") && parse_integer<int>(card.substr(4));
         if (!is_card || read_line(folder + "/vendor") != "0x1002") continue;
-        Die die = describe(folder, card);
+        Die die = describe_die(folder, card);
         // Graphics built into a CPU, which alone have this rail, are within RAPL's package.
         if (die.hwmon.empty() || (die.product == nullptr && exists(die.hwmon + "/in1_input"))) continue;
         if (const auto mode = read_line(folder + "/current_compute_partition"); !mode.empty() && mode != "SPX") {

@@ -35,7 +35,7 @@ struct PowerFile {
     std::optional<std::size_t> socket;
 };
 
-PowerFile describe(const std::string& folder) {
+PowerFile describe_power_file(const std::string& folder) {
     PowerFile file{folder + "/power1_average", "", std::nullopt};
     const std::string label = lower_case(read_line(folder + "/power1_oem_info"));
     const auto parts = words(label);
@@ -54,7 +54,7 @@ std::vector<PowerFile> list_power_files(const Surroundings& surroundings) {
         const std::string device = own + "/device";
         if (read_line(own + "/name") != "power_meter" && read_line(device + "/name") != "power_meter") continue;
         const std::string folder = exists(own + "/power1_average") ? own : device;
-        if (exists(folder + "/power1_average")) files.push_back(describe(folder));
+        if (exists(folder + "/power1_average")) files.push_back(describe_power_file(folder));
     }
     return files;
 }

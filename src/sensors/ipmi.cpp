@@ -9,10 +9,10 @@
 namespace sjoule {
 namespace {
 
-constexpr auto source = "IPMI";
+constexpr auto ipmi_source = "IPMI";
 
 tl::unexpected<Absence> absent(std::string reason, std::string remedy) {
-    return tl::unexpected{Absence{source, std::move(reason), std::move(remedy)}};
+    return tl::unexpected{Absence{ipmi_source, std::move(reason), std::move(remedy)}};
 }
 
 bool is_configured(const IpmiSettings& settings) {
@@ -25,7 +25,7 @@ tl::expected<IpmiTarget, Absence> find_target(const Surroundings& surroundings) 
     if (!settings.enabled) return absent("ipmi.enabled is false", "");
     if (!settings.host.empty()) {
         settings.host = for_node(settings.host, surroundings.node);
-        if (auto problem = login_problem(source, "ipmi", settings.user, settings.password_file)) {
+        if (auto problem = login_problem(ipmi_source, "ipmi", settings.user, settings.password_file)) {
             return tl::unexpected{std::move(*problem)};
         }
         return target;
@@ -44,7 +44,7 @@ tl::expected<IpmiTarget, Absence> find_target(const Surroundings& surroundings) 
 tl::expected<std::shared_ptr<Meter>, Absence> make_meter([[maybe_unused]] const Surroundings& surroundings,
                                                          [[maybe_unused]] const IpmiTarget& target) {
 #ifdef SJOULE_WITH_FREEIPMI
-    MeterInfo info = describe_bmc_meter("ipmi", source, target.settings.interval);
+    MeterInfo info = describe_bmc_meter("ipmi", ipmi_source, target.settings.interval);
     info.unproven = !is_configured(target.settings);
     if (auto meter = make_ipmi_meter(std::move(info), target, surroundings.freeipmi_library)) return meter;
     return absent("cannot load " + surroundings.freeipmi_library,

@@ -100,7 +100,7 @@ std::string text_of(const nvml::Function<nvml::Device, char*, unsigned>& functio
     return function(device, buffer.data(), buffer.size() - 1) == nvml::success ? buffer.data() : "";
 }
 
-GpuDevice describe(const Board& board) {
+GpuDevice describe_board(const Board& board) {
     const nvml::Api& api = board.api;
     GpuDevice gpu;
     gpu.uuid = gpu.meter = board.uuid;
@@ -145,7 +145,7 @@ bool counts_module(const GpuDevice& gpu) { return gpu.model.find("GH200") != std
 
 void add_board(const Board& board, std::optional<std::size_t> socket, const Surroundings& surroundings,
                Discovery& found) {
-    const GpuDevice whole = describe(board);
+    const GpuDevice whole = describe_board(board);
     Activities activities;
     for (auto& [gpu, handle] : devices_of(board, whole)) {
         activities.try_emplace(gpu.uuid, board.api, board.device, handle, surroundings);

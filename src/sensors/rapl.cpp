@@ -82,7 +82,8 @@ Absence unreadable(const std::string& path, const Error& error) {
                       : "Look for intel_rapl in the kernel's log."};
 }
 
-MeterInfo describe(const Zone& zone, const ZonesByPackage& packages, int package, const Surroundings& surroundings) {
+MeterInfo describe_zone(const Zone& zone, const ZonesByPackage& packages, int package,
+                        const Surroundings& surroundings) {
     double alike = 0;
     for (const Zone& other : packages.at(package)) alike += other.part == zone.part ? 1 : 0;
     const std::size_t sockets = surroundings.topology.cores_by_socket.size();
@@ -110,7 +111,7 @@ void discover_rapl(const Surroundings& surroundings, Discovery& found) {
     for (const auto& [package, zones] : packages) {
         for (const Zone& zone : zones) {
             const std::string path = zone.folder + "/energy_uj";
-            meters.push_back(std::make_shared<RaplZone>(describe(zone, packages, package, surroundings), path));
+            meters.push_back(std::make_shared<RaplZone>(describe_zone(zone, packages, package, surroundings), path));
             const auto reading = meters.back()->read();
             any_package_reads |= reading && zone.part == Part::cpu;
             if (!reading && !complaint) complaint = unreadable(path, reading.error());

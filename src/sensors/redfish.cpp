@@ -7,12 +7,12 @@
 namespace sjoule {
 namespace {
 
-constexpr auto source = "Redfish";
+constexpr auto redfish_source = "Redfish";
 
 class RedfishMeter final : public BmcMeter {
 public:
     RedfishMeter(const RedfishSettings& settings, std::unique_ptr<redfish::Client> client, std::string chassis)
-        : BmcMeter{describe_bmc_meter("redfish", source, settings.interval), settings.password_file},
+        : BmcMeter{describe_bmc_meter("redfish", redfish_source, settings.interval), settings.password_file},
           client_{std::move(client)},
           chassis_{std::move(chassis)} {}
 
@@ -63,17 +63,17 @@ void discover_redfish(const Surroundings& surroundings, Discovery& found) {
     const RedfishSettings& settings = surroundings.redfish;
     const auto origin = redfish::origin_of(for_node(settings.url, surroundings.node));
     if (settings.url.empty()) {
-        found.absent.push_back({source, "redfish.url is not set", ""});
+        found.absent.push_back({redfish_source, "redfish.url is not set", ""});
     } else if (!origin) {
-        found.absent.push_back(
-            {source, "redfish.url is not a plain https address", "Write it as https://HOST or https://HOST:PORT"});
-    } else if (auto problem = login_problem(source, "redfish", settings.user, settings.password_file)) {
+        found.absent.push_back({redfish_source, "redfish.url is not a plain https address",
+                                "Write it as https://HOST or https://HOST:PORT"});
+    } else if (auto problem = login_problem(redfish_source, "redfish", settings.user, settings.password_file)) {
         found.absent.push_back(std::move(*problem));
     } else if (auto client = redfish::Client::create(*origin, settings)) {
         found.meters.push_back(
             std::make_shared<RedfishMeter>(settings, std::move(client), for_node(settings.chassis, surroundings.node)));
     } else {
-        found.absent.push_back({source, "cannot load libcurl.so.4", "Install libcurl"});
+        found.absent.push_back({redfish_source, "cannot load libcurl.so.4", "Install libcurl"});
     }
 }
 

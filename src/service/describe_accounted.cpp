@@ -12,8 +12,8 @@
 namespace sjoule {
 namespace {
 
-Real seconds_of(Packed<std::int64_t> milliseconds) {
-    return milliseconds ? Real{static_cast<double>(*milliseconds) / 1000} : std::nullopt;
+Real seconds_of(Packed<std::int64_t> millis) {
+    return millis ? Real{static_cast<double>(*millis) / 1000} : std::nullopt;
 }
 
 Text outcome_of(const auto& record) {

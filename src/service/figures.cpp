@@ -17,7 +17,7 @@ Real coverage_of(Duration covered, Duration held) {
     return rounded(share, 4);
 }
 
-EnergyFigures publish(const EnergyShare& energy, Duration held) {
+EnergyFigures publish_energy(const EnergyShare& energy, Duration held) {
     EnergyFigures figures;
     const bool whole_nodes = energy.by_part.at(index_of(Part::rest)).has_value();
     figures.coverage = coverage_of(whole_nodes ? energy.covered_whole : energy.covered, held);
@@ -97,7 +97,7 @@ Real ratio(Real part, Real whole) {
 Resources publish(const RawFigures& tally) {
     const Consumption& used = tally.consumption;
     Resources figures;
-    figures.energy = publish(tally.energy, tally.held);
+    figures.energy = publish_energy(tally.energy, tally.held);
     if (used.cpu_time) figures.cpu.seconds = rounded(to_seconds(*used.cpu_time), 3);
     figures.cpu.efficiency = ratio(figures.cpu.seconds, tally.cpu_seconds_held);
     figures.memory = {.peak_bytes = used.peak_memory_bytes,

@@ -55,7 +55,7 @@ std::vector<FileSystemFigures> systems_of(const Parts& parts) {
     return systems;
 }
 
-std::vector<FileSystemFigures> add_up(const Parts& parts, IoFigures& io) {
+std::vector<FileSystemFigures> add_up_file_systems(const Parts& parts, IoFigures& io) {
     for (const NodeUsage* part : parts) add_known(io.slurm_queries, part->slurm_queries);
     if (!io.slurm_queries) return {};
     std::vector<FileSystemFigures> systems = systems_of(parts);
@@ -90,7 +90,7 @@ std::vector<TrafficFigures> traffic_of(const Parts& parts) {
 }  // namespace
 
 void merge_files(const Parts& parts, Job& job) {
-    job.files = add_up(parts, job.used.io);
+    job.files = add_up_file_systems(parts, job.used.io);
     job.traffic = traffic_of(parts);
     if (!job.used.io.slurm_queries) return;
     std::map<std::string_view, Parts> by_node;
@@ -98,7 +98,7 @@ void merge_files(const Parts& parts, Job& job) {
     std::int64_t uncounted = 0;
     for (NodeFigures& node : job.nodes) {
         const Parts& own = by_node[node.name];
-        add_up(own, node.used.io);
+        add_up_file_systems(own, node.used.io);
         const auto ran_a_step = [](const NodeUsage* part) { return part->cores > 0; };
         if (!node.used.io.slurm_queries && std::ranges::any_of(own, ran_a_step)) ++uncounted;
     }

@@ -36,8 +36,8 @@ bool still_runs(const Attempt& attempt) {
 }
 
 // A running job is summed up afresh for each question, which its series would slow.
-CarbonFigures carbon_of(const StoreReader& store, const Attempt& attempt, const JobSummary& job,
-                        const Settings& settings) {
+CarbonFigures attempt_carbon(const StoreReader& store, const Attempt& attempt, const JobSummary& job,
+                             const Settings& settings) {
     const ReadSeriesOfPart series_of = [&](const NodeUsage& part) { return store.series(part); };
     return stored_carbon(store, {&attempt}, job, settings, still_runs(attempt) ? ReadSeriesOfPart{} : series_of);
 }
@@ -62,7 +62,7 @@ void summarise_attempts(const StoreReader& store, JobKey key, const StoredAttemp
             if (is_final_state(summary.state)) summary.end = attempt.slurm->end;
         }
         if (summary.joules && !settings.carbon.provider.empty()) {
-            const CarbonFigures carbon = carbon_of(store, attempt, summary, settings);
+            const CarbonFigures carbon = attempt_carbon(store, attempt, summary, settings);
             summary.intensity = carbon.mean_intensity;
             summary.intensity_at_submit = carbon.intensity_at_submit;
             summary.by_forecast = carbon.basis == "forecast";
@@ -99,7 +99,7 @@ std::vector<Job> StoreSource::whole_jobs(JobHandle handle) const {
     const std::uint32_t array = attempt.accounted != nullptr ? attempt.accounted->id.number : attempt.identity.raw_id;
     const std::vector attempts{attempt};
     Job job = describe_job(attempts, as_last_heard(attempt, site().settings, now_), site());
-    job.carbon = carbon_of(store_, attempt, summarise(job, site().settings.site), site().settings);
+    job.carbon = attempt_carbon(store_, attempt, summarise(job, site().settings.site), site().settings);
     job.policy = policy_notices(store_, attempts, job.job.end.has_value());
     return each_task_of(std::move(job), array, waiting);
 }

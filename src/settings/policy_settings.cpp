@@ -190,7 +190,7 @@ Result<> holds_only_policy(const SettingsFile& file) {
     });
 }
 
-Result<> apply_file(const SettingsFile& file, Policy& policy, std::vector<DraftRule>& drafts) {
+Result<> apply_policy_file(const SettingsFile& file, Policy& policy, std::vector<DraftRule>& drafts) {
     auto root = parse_toml(file.text, file.name);
     if (!root) return fail(root.error());
     for (auto entry = root->begin(); entry != root->end();)
@@ -217,7 +217,7 @@ Result<Policy> parse_policy(const std::vector<SettingsFile>& files) {
     Policy policy;
     std::vector<DraftRule> drafts;
     for (const SettingsFile& file : files) {
-        if (auto applied = apply_file(file, policy, drafts); !applied) return fail(applied.error());
+        if (auto applied = apply_policy_file(file, policy, drafts); !applied) return fail(applied.error());
     }
     for (DraftRule& draft : drafts)
         policy.rules.emplace_back(std::move(draft.rule)).mode = draft.own_mode.value_or(policy.mode);

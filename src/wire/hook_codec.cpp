@@ -114,7 +114,7 @@ constexpr auto request_fields = [](auto& request, auto field) {
 };
 
 template <class Message, class Fields>
-std::string encode(const Message& message, Fields fields) {
+std::string encode_fields(const Message& message, Fields fields) {
     std::string bytes;
     fields(message, [&](const char* key, const auto& value) {
         if (const std::string text = to_text(value); !text.empty()) (((bytes += key) += '=') += text) += '\0';
@@ -140,7 +140,7 @@ Result<Message> decode(std::string_view bytes, Fields fields) {
 
 }  // namespace
 
-std::string encode_hook_event(const HookEvent& event) { return encode(event, event_fields); }
+std::string encode_hook_event(const HookEvent& event) { return encode_fields(event, event_fields); }
 
 Result<HookEvent> decode_hook_event(std::string_view bytes) {
     auto event = decode<HookEvent>(bytes, event_fields);
@@ -148,7 +148,7 @@ Result<HookEvent> decode_hook_event(std::string_view bytes) {
     return event;
 }
 
-std::string encode_hook_note(const HookNote& note) { return encode(note, note_fields); }
+std::string encode_hook_note(const HookNote& note) { return encode_fields(note, note_fields); }
 
 Result<HookNote> decode_hook_note(std::string_view bytes) {
     auto note = decode<HookNote>(bytes, note_fields);
@@ -156,10 +156,10 @@ Result<HookNote> decode_hook_note(std::string_view bytes) {
     return note;
 }
 
-std::string encode_hook_reply(const HookReply& reply) { return encode(reply, reply_fields); }
+std::string encode_hook_reply(const HookReply& reply) { return encode_fields(reply, reply_fields); }
 Result<HookReply> decode_hook_reply(std::string_view bytes) { return decode<HookReply>(bytes, reply_fields); }
 
-std::string encode_job_request(const JobRequest& request) { return encode(request, request_fields); }
+std::string encode_job_request(const JobRequest& request) { return encode_fields(request, request_fields); }
 
 Result<JobRequest> decode_job_request(std::string_view bytes) {
     auto request = decode<JobRequest>(bytes, request_fields);

@@ -62,10 +62,10 @@ NodeUsage with_files(const std::string& node, int first, int last) {
     return usage;
 }
 
-Job job_of(const std::vector<NodeUsage>& parts) { return merge_job({{identity(7), slurm_job(), parts}}, {}); }
+Job job_with_files(const std::vector<NodeUsage>& parts) { return merge_job({{identity(7), slurm_job(), parts}}, {}); }
 
 TEST(MergedFiles, CountASharedFileOnceAndLocalOnesOnEachNode) {
-    const Job job = job_of({with_files("n1", 0, 10'000), with_files("n2", 5000, 15'000)});
+    const Job job = job_with_files({with_files("n1", 0, 10'000), with_files("n2", 5000, 15'000)});
     EXPECT_NEAR(static_cast<double>(job.files.at(0).distinct_files), 15'000, 1000);
     EXPECT_EQ(job.files.at(1).distinct_files, 100);
     EXPECT_EQ(job.used.io.file_opens, 20'200);
@@ -75,8 +75,9 @@ TEST(MergedFiles, CountASharedFileOnceAndLocalOnesOnEachNode) {
 }
 
 TEST(MergedFiles, AreUnknownWhereNoNodeCountedThemAndSaidToBePartialWhereSomeDid) {
-    EXPECT_FALSE(job_of({part("n1"), part("n2")}).used.io.file_opens);
-    EXPECT_TRUE(contains(job_of({with_files("n1", 0, 9), part("n2")}).notes.at(0), "not counted on 1 of its nodes"));
+    EXPECT_FALSE(job_with_files({part("n1"), part("n2")}).used.io.file_opens);
+    EXPECT_TRUE(
+        contains(job_with_files({with_files("n1", 0, 9), part("n2")}).notes.at(0), "not counted on 1 of its nodes"));
 }
 
 TEST(Traffic, IsReadFromLustreNfsAndInfiniBand) {

@@ -13,9 +13,9 @@ struct Cgroup {
     int reads = 0;
 };
 
-class Probe final : public StepProbe {
+class MemoryProbe final : public StepProbe {
 public:
-    Probe(Cgroup& step, Cgroup& job) : step_{step}, job_{job} {}
+    MemoryProbe(Cgroup& step, Cgroup& job) : step_{step}, job_{job} {}
     std::optional<Duration> cpu_time(const Reaped&) override { return step_.cpu_time; }
     StepReading read(const Reaped&) override { return {level_of(step_), {}, {}, {}, {}}; }
     std::optional<MemoryLevel> job_memory() override { return level_of(job_); }
@@ -35,8 +35,8 @@ protected:
     void begin(std::int64_t idle_bytes, std::int64_t left_behind) {
         idle.bytes = idle_bytes;
         job.bytes = idle_bytes + left_behind;
-        steps.try_emplace("batch", accounts[0], std::make_unique<Probe>(idle, job));
-        steps.try_emplace("0", accounts[1], std::make_unique<Probe>(busy, job));
+        steps.try_emplace("batch", accounts[0], std::make_unique<MemoryProbe>(idle, job));
+        steps.try_emplace("0", accounts[1], std::make_unique<MemoryProbe>(busy, job));
         for (auto& [id, step] : steps) {
             step.read_cpu({});
             step.read_rest({});
