@@ -6,7 +6,14 @@ option(SJOULE_DEB "Lay the installation out as Debian packages, for cpack" OFF)
 option(SJOULE_TESTS "Build the tests and benchmarks" OFF)
 option(SJOULE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(SJOULE_FUZZ "Build the fuzzers, which needs Clang" OFF)
-option(SJOULE_WERROR "Treat compiler warnings as errors" OFF)
+# Warnings are errors only where CI has shown that there are none: with Debian 12's compiler and libraries. Tests do not
+# change this, since a change of flags would compile everything again.
+set(is_tested_toolchain OFF)
+if("${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION} ${CMAKE_LIBRARY_ARCHITECTURE}" STREQUAL "GNU 12.2.0 x86_64-linux-gnu"
+   AND NOT CMAKE_CXX_FLAGS AND NOT CMAKE_PREFIX_PATH)
+  set(is_tested_toolchain ON)
+endif()
+option(SJOULE_WERROR "Treat compiler warnings as errors" ${is_tested_toolchain})
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -14,6 +21,9 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+# Most of a small file's time goes on headers and templates that its neighbours use too. Larger batches save little
+# more, and make a one-line change slow.
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 12)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib)
 include(GNUInstallDirs)
@@ -21,12 +31,15 @@ include(GNUInstallDirs)
 find_program(CCACHE ccache)
 if(CCACHE)
   # With relative paths, a second checkout finds the first one's objects.
+  add_compile_options(-ffile-prefix-map=${CMAKE_SOURCE_DIR}=.)
   set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${CMAKE_SOURCE_DIR} ${CCACHE})
 endif()
 
 add_compile_options(-Wall -Wextra -Wconversion -Wshadow -ffunction-sections -fdata-sections -fstack-protector-strong)
 # GCC 12 takes most uses of an inlined std::optional for uninitialised, and std::string assignment for an overlap.
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized> $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+# In a unity build, GCC takes every source for a header, where a member of a file-local type would be a mistake.
+add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
 add_link_options(LINKER:--as-needed,--gc-sections,-z,relro,-z,now)
 add_compile_definitions(_GLIBCXX_ASSERTIONS)
 if(SJOULE_WERROR)

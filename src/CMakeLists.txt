@@ -4,7 +4,9 @@ find_package(CLI11 REQUIRED)
 find_package(CURL REQUIRED)
 find_package(PkgConfig REQUIRED)
 
-# layer(NAME FOLDER file... USES target...): a static library that links only what it lists.
+# layer(NAME FOLDER file... USES target...): a static library that links only what it lists. Its files are
+# compiled in batches, and a program that uses one file of a batch loads the shared libraries of them all. So what the
+# agent or the plugin uses is in other libraries than what needs SQLite, libcurl or the like.
 function(layer name folder)
   cmake_parse_arguments(PARSE_ARGV 2 arg "" "" USES)
   list(TRANSFORM arg_UNPARSED_ARGUMENTS PREPEND ${PROJECT_SOURCE_DIR}/src/${folder}/)
@@ -14,9 +16,9 @@ function(layer name folder)
   target_link_libraries(${name} PUBLIC ${arg_USES})
 endfunction()
 
-# optional_headers(TARGET SOURCE NAME header...): with all of them, SOURCE is built with SJOULE_WITH_NAME.
+# optional_headers(TARGET NAME header...): with all of them, TARGET is built with SJOULE_WITH_NAME.
 # Such a library is loaded only where it is needed, so the build takes just its headers.
-function(optional_headers target source name)
+function(optional_headers target name)
   foreach(header ${ARGN})
     string(REPLACE / _ variable ${name}_${header})
     find_path(${variable} ${header} PATH_SUFFIXES hdf5/serial)
@@ -29,7 +31,7 @@ function(optional_headers target source name)
       return()
     endif()
   endforeach()
-  set_property(SOURCE ${PROJECT_SOURCE_DIR}/src/${source} APPEND PROPERTY COMPILE_DEFINITIONS SJOULE_WITH_${name})
+  target_compile_definitions(${target} PRIVATE SJOULE_WITH_${name})
 endfunction()
 
 set(folders model ledger advice history timeline planner system policy settings sacct sensors counters slurm wire render

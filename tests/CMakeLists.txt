@@ -8,39 +8,25 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 # The tests' own code takes a third of the time to compile this way; what they test stays optimised.
 add_compile_options(-O0 -U_FORTIFY_SOURCE)
 
-add_executable(unit-tests
-  support/leak_suppressions.cpp support/munged.cpp support/scratch.cpp
-  doctor/doctor_test.cpp hub/hub_test.cpp hub/limits_test.cpp hub/outage_test.cpp hub/sign_in_test.cpp
-  ledger/closure_test.cpp ledger/ledger_test.cpp ledger/meter_tree_test.cpp ledger/odometer_test.cpp
-  model/model_test.cpp node/faults_test.cpp node/job_memory_test.cpp node/node_test.cpp node/resume_test.cpp
-  node/packed_series_test.cpp node/series_writer_test.cpp render/render_test.cpp
-  sensors/cgroup_test.cpp sensors/cpu_meters_test.cpp sensors/gpu_meters_test.cpp sensors/node_meters_test.cpp
-  sensors/replay_test.cpp service/history_test.cpp service/merge_test.cpp
-  settings/settings_test.cpp slurm/slurm_test.cpp spank/spank_test.cpp store/keeping_test.cpp store/store_test.cpp
-  wire/http_client_test.cpp wire/messages_test.cpp)
-target_include_directories(unit-tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
-target_link_libraries(unit-tests PRIVATE doctor hub node plugin_options settings GTest::gtest_main ${RAPIDCHECK})
-add_dependencies(unit-tests nvidia-ml spank_sjoule)
-target_include_directories(unit-tests SYSTEM PRIVATE ${SLURM_INCLUDE_DIR})
-set_property(SOURCE doctor/doctor_test.cpp PROPERTY COMPILE_DEFINITIONS
-             SJOULE_PLUGIN_DIR="$<TARGET_FILE_DIR:spank_sjoule>")
-set_property(SOURCE support/munged.cpp PROPERTY COMPILE_DEFINITIONS SJOULE_MUNGED="${MUNGED}")
-set_property(SOURCE sensors/cpu_meters_test.cpp sensors/gpu_meters_test.cpp sensors/node_meters_test.cpp
-             sensors/replay_test.cpp PROPERTY COMPILE_DEFINITIONS SJOULE_SIMULATED_NVML="$<TARGET_FILE:nvidia-ml>")
-set_property(SOURCE sensors/replay_test.cpp APPEND PROPERTY COMPILE_DEFINITIONS SJOULE_SOURCE_DIR="${CMAKE_SOURCE_DIR}")
-target_sources(unit-tests PRIVATE support/redfish_server.cpp support/simulated_bmc.cpp
-  sensors/bmc_test.cpp sensors/ipmi_test.cpp sensors/redfish_test.cpp)
-add_dependencies(unit-tests dcmi)
-set_property(SOURCE support/simulated_bmc.cpp PROPERTY COMPILE_DEFINITIONS
-             SJOULE_START_BMC="${CMAKE_CURRENT_SOURCE_DIR}/simulated/start-bmc" SJOULE_BUILD_DIR="${CMAKE_BINARY_DIR}")
-add_subdirectory(advice)
-add_subdirectory(grid)
-add_subdirectory(history)
-add_subdirectory(inside)
-add_subdirectory(planner)
-add_subdirectory(policy)
-add_subdirectory(sacct)
-add_subdirectory(timeline)
+# Every .cpp file in these folders is a part of unit-tests. Each folder is a target, so that it is compiled in batches
+# of its own.
+add_executable(unit-tests)
+add_library(tested INTERFACE)
+target_include_directories(tested INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
+target_include_directories(tested SYSTEM INTERFACE ${SLURM_INCLUDE_DIR})
+target_link_libraries(tested INTERFACE archive counters doctor hub node plugin_options GTest::gtest_main ${RAPIDCHECK})
+foreach(folder advice doctor grid history hub inside ledger model node planner policy render sacct sensors service settings
+               slurm spank store support timeline wire)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "/support/workload.cpp$")
+  add_library(${folder}-tests OBJECT ${sources})
+  target_link_libraries(${folder}-tests PUBLIC tested)
+  target_link_libraries(unit-tests PRIVATE ${folder}-tests)
+endforeach()
+add_dependencies(unit-tests dcmi nvidia-ml spank_sjoule)
+target_compile_definitions(support-tests PRIVATE SJOULE_MUNGED="${MUNGED}")
+set_property(SOURCE support/paths.cpp PROPERTY COMPILE_DEFINITIONS
+             SJOULE_SOURCE_DIR="${CMAKE_SOURCE_DIR}" SJOULE_BUILD_DIR="${CMAKE_BINARY_DIR}")
 gtest_discover_tests(unit-tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES LABELS unit TIMEOUT 120)
 
 add_executable(workload support/workload.cpp)

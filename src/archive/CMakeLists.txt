@@ -1,5 +1,5 @@
 layer(archive archive hdf5_file job_archive node_table USES render system ${CMAKE_DL_LIBS})
-optional_headers(archive archive/hdf5_file.cpp HDF5 hdf5.h)
+optional_headers(archive HDF5 hdf5.h)
 if(HDF5_hdf5.h)
   # Each distribution has its own name for it.
   find_library(HDF5_SHARED NAMES hdf5_serial hdf5 REQUIRED)

@@ -10,6 +10,7 @@
 
 #include "model/text.hpp"
 #include "settings/default_paths.hpp"
+#include "settings/install_paths.hpp"
 #include "settings/plugin_options.hpp"
 #include "slurm/conf_text.hpp"
 #include "system/file.hpp"
@@ -110,8 +111,9 @@ void check_arguments(const Listing& listing, const std::string& run_dir, Finding
 Findings check_plugin(const PluginSetting& setting) {
     const auto listings = find_listings(setting.plugstack_conf);
     if (listings.empty()) {
-        return {Finding::problem(check, setting.plugstack_conf + " does not list it, so no job is measured",
-                                 "Add this line there, and restart slurmd: optional " SJOULE_PLUGIN)};
+        return {
+            Finding::problem(check, setting.plugstack_conf + " does not list it, so no job is measured",
+                             fmt::format("Add this line there, and restart slurmd: optional {}", installed_plugin))};
     }
     const Listing& listing = listings.front();
     const std::string path = locate(listing.words[1], setting.plugin_dirs);

@@ -1,7 +1,8 @@
 layer(settings settings advice_keys carbon_keys keys settings toml_table USES advice system fmt::fmt tomlplusplus::tomlplusplus)
 layer(policy_settings settings policy_settings USES policy settings)
-layer(plugin_options settings plugin_options USES model)
-target_compile_definitions(plugin_options PUBLIC SJOULE_PROGRAM="${CMAKE_INSTALL_FULL_BINDIR}/sjoule")
+layer(plugin_options settings install_paths plugin_options USES model)
+set_property(SOURCE install_paths.cpp PROPERTY COMPILE_DEFINITIONS SJOULE_PROGRAM="${CMAKE_INSTALL_FULL_BINDIR}/sjoule"
+             SJOULE_PLUGIN="${CMAKE_INSTALL_PREFIX}/lib/sjoule/spank_sjoule.so")
 
 if(SJOULE_CLIENT_ONLY)
   return()

@@ -6,6 +6,7 @@
 
 #include "model/result.hpp"
 #include "settings/default_paths.hpp"
+#include "settings/install_paths.hpp"
 
 namespace sjoule::spank {
 
@@ -17,7 +18,7 @@ constexpr const char* no_helper_variable = "SLURM_SJOULE_NO_HELPER";
 
 // From plugstack.conf and the job's own options.
 struct Options {
-    std::string program = SJOULE_PROGRAM;
+    std::string program = installed_program;
     std::string run_dir = default_run_dir;
     std::string config;
     std::string report_formats;      // "text,json"; empty for no report.

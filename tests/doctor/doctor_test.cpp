@@ -7,6 +7,7 @@
 #include "node/package.hpp"
 #include "render/findings.hpp"
 #include "support/examples.hpp"
+#include "support/paths.hpp"
 #include "support/scratch.hpp"
 
 namespace sjoule::test {
@@ -56,7 +57,7 @@ protected:
     std::string problems(const std::string& plugstack, const std::string& slurm_version = this_slurm()) {
         folder.put("plugstack.conf", plugstack);
         return problems_in(
-            check_plugin({folder / "plugstack.conf", "/nowhere:" SJOULE_PLUGIN_DIR, slurm_version, "/run/sjoule"}));
+            check_plugin({folder / "plugstack.conf", "/nowhere:" + build_path("lib"), slurm_version, "/run/sjoule"}));
     }
 
     Scratch folder;

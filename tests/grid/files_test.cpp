@@ -3,6 +3,7 @@
 #include "grid/intensity_file.hpp"
 #include "planner/cleanest_start.hpp"
 #include "support/intensities.hpp"
+#include "support/paths.hpp"
 #include "system/file.hpp"
 
 namespace sjoule::test {
@@ -161,7 +162,7 @@ protected:
     }
     [[nodiscard]] std::string text(const std::string& name) const { return read_file(folder + name).value(); }
 
-    const std::string folder = SJOULE_SOURCE_DIR "/../shared/data/carbon/";
+    const std::string folder = data_path("carbon/");
 };
 
 TEST_F(PublishedIntensities, AYearHasNoGap) {

@@ -8,6 +8,7 @@
 
 #include "grid/cached_forecast.hpp"
 #include "support/intensities.hpp"
+#include "support/paths.hpp"
 #include "support/scratch.hpp"
 #include "system/file.hpp"
 #include "wire/http_server.hpp"
@@ -95,7 +96,7 @@ TEST_F(GridServer, NesosNullSlotsAreGapsAndItsZeroIsAValue) {
 
 // From ../shared/data/carbon, whose SOURCES.md has the credits.
 TEST_F(GridServer, NesosRealRepliesAreRead) {
-    const std::string folder = SJOULE_SOURCE_DIR "/../shared/data/carbon/";
+    const std::string folder = data_path("carbon/");
     if (!exists(folder)) GTEST_SKIP() << "the replies are not at " << folder;
     choose("neso", "");
     const auto national = ask(read_file(folder + "neso-national-reply.json").value());

@@ -2,6 +2,7 @@
 
 #include "settings/policy_settings.hpp"
 #include "support/examples.hpp"
+#include "support/paths.hpp"
 #include "support/scratch.hpp"
 #include "system/file.hpp"
 
@@ -16,7 +17,7 @@ std::string error_in(const std::string& text) {
 }
 
 TEST(PolicyFile, BerzeliussReadsAlikeHoweverItWasSaved) {
-    const std::string text = read_file(SJOULE_SOURCE_DIR "/packaging/policy-berzelius.toml").value();
+    const std::string text = read_file(source_path("packaging/policy-berzelius.toml")).value();
     const Policy policy = parse_policy({{"", text}}).value();
     EXPECT_EQ(policy.rules.at(0).terms(), "noop gpu_watts_below 100 false 1800 1800");
     EXPECT_EQ(policy.rules.at(1).yardstick, Yardstick::no_gpu);

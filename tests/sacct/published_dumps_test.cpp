@@ -4,6 +4,7 @@
 
 #include "model/text.hpp"
 #include "sacct/dump.hpp"
+#include "support/paths.hpp"
 #include "system/file.hpp"
 
 namespace sjoule::test {
@@ -19,7 +20,7 @@ protected:
         return Dump{read_file(folder + name).value(), options};
     }
 
-    const std::string folder = SJOULE_SOURCE_DIR "/../shared/data/sacct/";
+    const std::string folder = data_path("sacct/");
 };
 
 TEST_F(PublishedDumps, AllAreReadButForStepsWithoutTheirJobs) {

@@ -5,6 +5,7 @@
 #include "ledger/steady_node.hpp"
 #include "node/hardware.hpp"
 #include "support/examples.hpp"
+#include "support/paths.hpp"
 #include "support/scratch.hpp"
 
 namespace sjoule::test {
@@ -16,7 +17,7 @@ class FakeNode : public testing::Test {
 protected:
     FakeNode() {
         here.sysroot = root.path();
-        here.nvml_library = SJOULE_SIMULATED_NVML;
+        here.nvml_library = build_path("simulated/libnvidia-ml.so.1");
         here.topology = {{4, 4}, 1};
     }
 

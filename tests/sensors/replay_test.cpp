@@ -3,6 +3,7 @@
 
 #include "model/text.hpp"
 #include "sensors/fake_node.hpp"
+#include "support/paths.hpp"
 #include "system/file.hpp"
 
 namespace sjoule::test {
@@ -74,7 +75,7 @@ protected:
         return static_cast<double>(books.meter.value) / static_cast<double>(books.covered.count());
     }
 
-    const std::string folder = SJOULE_SOURCE_DIR "/../shared/data/power/";
+    const std::string folder = data_path("power/");
 };
 
 TEST_F(Replay, GpuLogsGiveTheirJoules) {

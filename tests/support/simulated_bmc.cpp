@@ -10,6 +10,7 @@
 #include <stdexcept>
 #include <thread>
 
+#include "support/paths.hpp"
 #include "system/clock.hpp"
 #include "system/command.hpp"
 #include "system/file.hpp"
@@ -37,9 +38,10 @@ int reserve_port(const Descriptor& holder) {
 SimulatedBmc::SimulatedBmc(const Scratch& folder, std::vector<std::string> sensors) : folder_{folder.path()} {
     const Descriptor holder{socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0)};
     std::vector<std::string> arguments = std::move(sensors);
-    arguments.insert(arguments.begin(), {SJOULE_START_BMC, folder_, std::to_string(reserve_port(holder))});
+    arguments.insert(arguments.begin(),
+                     {source_path("tests/simulated/start-bmc"), folder_, std::to_string(reserve_port(holder))});
     const auto argv = c_strings(arguments);
-    const Variable build{"SJOULE_BUILD_DIR", SJOULE_BUILD_DIR};
+    const Variable build{"SJOULE_BUILD_DIR", build_path("")};
     pid_ = fork();
     if (pid_ == 0) {
         prctl(PR_SET_PDEATHSIG, SIGKILL);

@@ -1,0 +1,8 @@
+#include "settings/install_paths.hpp"
+
+namespace sjoule {
+
+const char* const installed_program = SJOULE_PROGRAM;
+const char* const installed_plugin = SJOULE_PLUGIN;
+
+}  // namespace sjoule
