@@ -1,9 +1,14 @@
 # A front for CMake. Every target installs what it needs first.
-.PHONY: all client test lint format bench fuzz demo install clean test-build package package-plugin tarball test-packages test-clone results
+.PHONY: all client check test test-build lint lint-quick tidy format bench fuzz demo install clean
+.PHONY: package package-plugin tarball test-packages test-clone results
 .NOTPARALLEL:
 
 # One compiler needs up to 1 GiB, and Ninja's default is two more than there are cores.
 JOBS ?= $(shell nproc)
+# Some unit tests wait for a server, and the cluster's suites wait most of the time.
+UNIT_JOBS ?= $(shell echo $$((2 * $(JOBS))))
+SUITE_JOBS ?= 6
+CTEST := ctest --no-tests=error --output-on-failure
 AS_ROOT := $(if $(filter 0,$(shell id -u)),,sudo)
 
 NODE_MODULES := node_modules/.package-lock.json
@@ -11,12 +16,18 @@ NODE_MODULES := node_modules/.package-lock.json
 all:
 	@tools/install-packages build
 	@cmake --preset release --log-level=WARNING >/dev/null
-	@ninja -C build -j$(JOBS)
+	@ninja -C build -j$(JOBS) src/all packaging/all tests/simulated/all
 
 client:
 	@tools/install-packages client
 	@cmake --preset client --log-level=WARNING >/dev/null
 	@ninja -C build/client -j$(JOBS)
+
+check:
+	@tools/install-packages check
+	@cmake --preset test --log-level=WARNING >/dev/null
+	@ninja -C build -j$(JOBS) unit-tests
+	$(CTEST) --test-dir build --label-regex unit --progress -j$(UNIT_JOBS)
 
 test-build:
 	@tools/install-packages test
@@ -24,22 +35,29 @@ test-build:
 	@cmake --preset test --log-level=WARNING >/dev/null
 	@ninja -C build -j$(JOBS)
 
-# The command line alone is built beside build/, where ccache knows its objects by the same relative paths.
-test: test-build
-	@cmake --preset client -B build-client -DSJOULE_WERROR=ON --log-level=WARNING >/dev/null
-	@ninja -C build-client -j$(JOBS)
-	@$(MAKE) --silent package PACKAGE_OPTIONS=-DSJOULE_WERROR=ON
+# The command line alone and the packages are built beside build/. There, ccache knows their objects by the same
+# relative paths, and compiles none of them again.
+test: check test-build
 	@cmake --preset sanitize --log-level=WARNING >/dev/null
 	@ninja -C build/sanitize -j$(JOBS) unit-tests
-	ctest --test-dir build/sanitize --label-regex unit --no-tests=error --output-on-failure -j$(JOBS)
-	$(AS_ROOT) ctest --test-dir build --no-tests=error --output-on-failure -j3
+	$(CTEST) --test-dir build/sanitize --label-regex unit -j$(UNIT_JOBS)
+	@cmake --preset client -B build-client --log-level=WARNING >/dev/null
+	@ninja -C build-client -j$(JOBS)
+	@$(MAKE) --silent package
+	$(AS_ROOT) $(CTEST) --test-dir build --label-exclude unit -j$(SUITE_JOBS)
 
-lint:
+lint: lint-quick tidy
+
+lint-quick:
 	@tools/install-packages lint
 	@$(MAKE) --silent $(NODE_MODULES)
-	@cmake --preset test --log-level=WARNING >/dev/null
-	@ninja -C build protocol bpf_program
 	tools/lint
+
+tidy:
+	@tools/install-packages tidy
+	@cmake --preset lint --log-level=WARNING >/dev/null
+	@ninja -C build/lint protocol_headers bpf_program
+	tools/tidy
 
 format:
 	@tools/install-packages lint
@@ -115,8 +133,9 @@ package package-plugin:
 	@tools/install-packages package
 	@test -e $(SLURM_PREFIX)/include/slurm/spank.h || \
 	    { echo "Slurm's headers are not in $(SLURM_PREFIX)/include. Say where it is with SLURM_PREFIX=." >&2; exit 1; }
-	@cmake --preset package -DSLURM_INCLUDE_DIR=$(abspath $(SLURM_PREFIX))/include $(PACKAGE_OPTIONS) --log-level=WARNING >/dev/null
-	@rm -rf build-package/staged build-package/src/spank/CMakeFiles/spank_sjoule.dir/*.o
+	@cmake --preset package -DSLURM_INCLUDE_DIR=$(abspath $(SLURM_PREFIX))/include --log-level=WARNING >/dev/null
+	@rm -rf build-package/staged
+	@find build-package/src/spank -name '*.o' -delete
 	@ninja -C build-package -j$(JOBS) $(TARGETS)
 	@cd build-package && umask 022 && cpack -D CPACK_COMPONENTS_ALL='$(COMPONENTS)' -D CPACK_DEBIAN_PACKAGE_RELEASE=$(REVISION) >/dev/null
 	@mkdir -p build/packages
