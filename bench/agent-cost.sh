@@ -22,6 +22,7 @@ for load in "${loads[@]}"; do
     # A step's first seconds have extra readings.
     sleep 6
     mapfile -t stepds < <(pgrep -x slurmstepd)
+    ((${#stepds[@]} >= jobs))
     forget_peak_memory "$agent"
     ours=$(cpu_nanoseconds "$agent") theirs=$(cpu_nanoseconds "${stepds[@]}")
     sleep "$seconds"

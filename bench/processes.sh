@@ -1,5 +1,9 @@
 # shellcheck shell=bash
 # What the cluster's daemons have used.
+# shellcheck source=tests/support/slurm.bash
+source "$(dirname "${BASH_SOURCE[0]}")/../tests/support/slurm.bash"
+# Without it, a command that failed inside $(...) would be timed as if it had worked.
+shopt -s inherit_errexit
 
 # cpu_nanoseconds PID...: of the threads that they have now.
 cpu_nanoseconds() {
@@ -22,8 +26,6 @@ until_true() {
         sleep 0.2
     done
 }
-
-queue_is_empty() { [[ -z $(squeue --noheader) ]]; }
 
 stop_daemon() {
     kill "$(<"$1")"

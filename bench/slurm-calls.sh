@@ -32,7 +32,8 @@ for size in "${@:4}"; do
     sdiag --reset >/dev/null
     cluster-ctl start hub
     sleep "$3"
-    row="| $size | $(calls '^sjoule$') | $(calls '^REQUEST_JOB_INFO$') | $reply"
+    row="| $size | $(calls '^sjoule$')"
+    row+=" | $(calls '^REQUEST_JOB_INFO$') | $reply"
     has_all() { (($(runuser -u sjoule -- sqlite3 hub/sjoule.db "SELECT count(*) FROM slurm_jobs WHERE name = 'held'") == size)); }
     until_true has_all
     echo "$row | $(megabytes VmHWM "$(<hub.pid)") |"

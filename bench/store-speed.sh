@@ -30,6 +30,10 @@ for size in "${@:2}"; do
     until_true sjoule nodes
     year=(sjoule usage --by account --since 365d)
     "${year[@]}" --format json | jq -e --argjson joules "$joules" 'map(.joules) | add / $joules - 1 | fabs < 1e-6' >/dev/null
-    echo "| $size | $(($(stat -c %s hub/sjoule.db) / 1000000)) | $(timed 51 sjoule --version) | $(timed 201 any_report)" \
-        "| $(timed 9 "${year[@]}") | $(timed 1 sjoule-hub backup backup.db 2>/dev/null | cut -d ' ' -f 1) |"
+    row="| $size | $(($(stat -c %s hub/sjoule.db) / 1000000))"
+    row+=" | $(timed 51 sjoule --version)"
+    row+=" | $(timed 201 any_report)"
+    row+=" | $(timed 9 "${year[@]}")"
+    row+=" | $(timed 1 sjoule-hub backup backup.db 2>/dev/null | cut -d ' ' -f 1)"
+    echo "$row |"
 done

@@ -21,7 +21,7 @@ run_job() {
     local job
     install -d -m 777 "$1"
     job=$(cd "$1" && runuser -u alice -- sbatch --parsable --wait --job-name "$1" --time 10 --output job.out \
-        --energy-interval 1 --acctg-freq task=1 "${@:2:$#-2}" --wrap "${*: -1}") || { cat "$1"/*.out >&2 && exit 1; }
+        --energy-interval 1 --acctg-freq task=1 "${@:2:$#-2}" --wrap "${*: -1}") || { cat "$1"/*.out >&2; exit 1; }
     until_true has_verdict "$job"
     echo "$job"
 }
@@ -91,7 +91,7 @@ show_code() {
     } >"parts/$1"
     time_both "$rounds" elapsed "$1" >"$1/rounds"
     take_side with
-    { printf '\n%s.\n' "$(added 'Added to its time' "$1/rounds")" && agent_share "$1/agent"; } >>"parts/$1"
+    { echo; added 'Added to its time' "$1/rounds" | sed 's/$/./'; agent_share "$1/agent"; } >>"parts/$1"
 }
 
 has_advice() { sjoule report "$1" --format json | jq -e '.advice != []' >/dev/null; }

@@ -28,7 +28,8 @@ usage() { sjoule usage --sacct month.txt --format json "$@"; }
 @test "memory counts every task, and reads both forms of ReqMem" {
     jobs_of 'JobID|NTasks|ReqMem|MaxRSS' '1||16G|' '1.batch|1||20M' '1.0|8||1G' | holds '.[0].memory.efficiency == 0.5'
     jobs_of 'JobID|AllocCPUS|NTasks|ReqMem|MaxRSS' '3_0|20||8G|' '3_0.batch|20|1||4G' | holds '.[0].memory.efficiency == 0.5'
-    [[ $(jobs_of 'JobID|State|ReqMem' '20|PENDING|18446744073709551616.00M' 2>&1 >/dev/null) == '' ]]
+    jobs_of 'JobID|State|ReqMem' '20|PENDING|18446744073709551616.00M' >/dev/null 2>errors
+    prints_nothing cat errors
     jobs_of 'JobID|NNodes|ReqMem|MaxRSS' '6|1|0n|' '6.batch|1|0n|500M' |
         holds '.[0].memory | .peak_bytes == (500 | mib) and .allocated_bytes == null and .efficiency == null'
 }
@@ -87,7 +88,7 @@ usage() { sjoule usage --sacct month.txt --format json "$@"; }
     usage | holds '.[0].maybe_shared_kwh == 0'
     for call in usage jobs 'usage --format html'; do
         read -ra words <<<"$call"
-        sjoule "${words[@]}" --sacct no-nodes.txt | grep -q shared
+        sjoule "${words[@]}" --sacct no-nodes.txt | mentions shared
     done
 }
 
@@ -157,9 +158,9 @@ usage() { sjoule usage --sacct month.txt --format json "$@"; }
     sed -i 's/|phys|/|..\/phys|/' month.txt
     sjoule usage --sacct month.txt --format html --output reports/
     [[ $(find . -name '*.html' | sort | xargs) == './reports/%2E.%2Fphys.html ./reports/chem.html' ]]
-    run ! grep -q '<script' reports/*phys.html
+    run -1 grep -q '<script' reports/*phys.html
     grep -q 'cmd&#60;script' reports/*phys.html
-    run ! grep -q 'lin\b.*FAILED\|phys' reports/chem.html
+    run -1 grep -q 'lin\b.*FAILED\|phys' reports/chem.html
     run -0 sjoule usage --sacct month.txt --account nobody --format html --output none/
     [[ $output == *'no report was written'* ]]
 }
@@ -242,8 +243,8 @@ on_a_terminal() { SHELL=$BASH timeout 60 script -qfc "$1" sent </dev/null >/dev/
 
     on_a_terminal 'sjoule jobs --sacct month.txt'
     has sent alone
-    run ! grep -q 'sjoule: ' sent
-    { cat month.txt && sleep 1; } | sjoule jobs --sacct - >/dev/null 2>errors
+    run -1 grep -q 'sjoule: ' sent
+    { cat month.txt; sleep 1; } | sjoule jobs --sacct - >/dev/null 2>errors
     [[ ! -s errors ]]
 }
 

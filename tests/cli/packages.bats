@@ -63,7 +63,7 @@ completes() {
         printf '%s\t\001echo \005 >line\nexit\n' "$typed" >keys
         { eventually test -e ready && cat keys && eventually test -e line; } | TERM=dumb script --quiet --command "$1" /dev/null >screen
         rm ready
-        [[ $(<line) == "$wanted" ]] || { echo "$typed became $(<line)" && cat screen && return 1; }
+        [[ $(<line) == "$wanted" ]] || { echo "$typed became $(<line)"; cat screen; return 1; }
     done <<'TEXT'
 sjoule adv:sjoule advise
 sjoule -M other pol:sjoule -M other policy

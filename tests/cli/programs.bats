@@ -37,7 +37,9 @@ setup() {
 }
 
 @test "the plugin links only libc, exports only Slurm's symbols, and starts no thread" {
-    [[ -z $(objdump -p "$plugin" | awk '$1 == "NEEDED" && $2 !~ /^(libc\.so|ld-linux)/') ]]
+    objdump -p "$plugin" | awk '$1 == "NEEDED" { print $2 }' >needed
+    has needed '^libc\.so'
+    run -1 grep -vE '^(libc\.so|ld-linux)' needed
     nm -D --defined-only "$plugin" | awk '{ print $3 }' >exported
     has exported '^slurm_spank_exit$'
     run -1 grep -vE '^(slurm_spank_|plugin_|spank_plugin_version)' exported

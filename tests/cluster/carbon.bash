@@ -20,14 +20,13 @@ at() { date -u -d "@$((T0 + $1))" +%FT%TZ; }
 # flexible [SBATCH_ARGUMENT...]
 flexible() { submit --carbon-delay=1h --time 1 --wrap 'sleep 2' "$@" 2>>sbatch.err; }
 
-begin_of() { SLURM_TIME_FORMAT=%s squeue --noheader --jobs "$1" --Format EligibleTime | head -n 1 | tr -d ' '; }
+begin_of() { SLURM_TIME_FORMAT=%s squeue --noheader --jobs "$1" --Format EligibleTime | sed -n 1p | tr -d ' '; }
 begins_at() { [[ $(begin_of "$1") == $((T0 + $2)) ]]; }
 is_planned_for() { job_has "$1" ".carbon | .plan == \"waiting\" and .planned_start == \"$(at "$2")\"" && begins_at "$1" "$2"; }
 plan_is() { job_has "$1" ".carbon.plan == \"$2\""; }
 started_after() { holds_in "$1.json" "(.job.start | fromdate) >= $((T0 + $2))"; }
-says() { sjoule report "$1" | tr -s '\n ' ' ' | tee /dev/stderr | grep -qE "$2"; }
+says() { sjoule report "$1" | tr -s '\n ' ' ' | mentions -E "$2"; }
 reason_is() { [[ $(squeue --noheader --jobs "$1" --format %r) == "$2" ]]; }
-queue_is_empty() { [[ -z $(squeue --noheader) ]]; }
 
 # The hub has seen the queue as it is now, and has acted on it.
 hub_has_looked() {

@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # For suites that run inside tools/cluster.
 load ../support/checks
+load ../support/slurm
 
 setup() {
     cd "$CLUSTER_DIR" || return
@@ -12,7 +13,6 @@ as() { runuser -u "$1" -- "${@:2}" 3>&-; }
 # submit SBATCH_ARGUMENT...: as alice. Prints the job's id; its output is ID.out.
 submit() { as alice sbatch --parsable --output=%j.out "$@"; }
 
-left_queue() { ! squeue --noheader --format=%A | grep -qx "$1"; }
 job_has() { sjoule report "$1" --format json "${@:3}" | holds "$2"; }
 
 # Waits until Slurm has its verdict and the hub has that, and leaves the report in ID.json.
@@ -37,9 +37,8 @@ signal_daemon() {
 
 node_is_heard() {
     local job
-    job=$(submit --nodelist "$1" --wrap true)
-    eventually left_queue "$job"
-    PATIENCE_SECONDS=3 eventually job_has "$job" '.missing == [] and .energy.joules != null'
+    job=$(submit --nodelist "$1" --wrap true) && eventually left_queue "$job" &&
+        PATIENCE_SECONDS=3 eventually job_has "$job" '.missing == [] and .energy.joules != null'
 }
 
 # Brings back whichever of hub, n1 and n2 are stopped or dead.
@@ -55,4 +54,5 @@ restore_daemons() {
 # draw NODE PART WATTS, under --simulate.
 draw() { echo "$3" >"$CLUSTER_DIR/$1/$2.watts"; }
 
-no_node_is_drained() { [[ -z $(sinfo --noheader --list-reasons) ]]; }
+# doctor_on NODE CONDITION [JQ_OPTION...]: one of its rows there satisfies that. It exits 1 if any row is a problem.
+doctor_on() { may_exit 1 cluster-ctl on "$1" sjoule doctor --format json | holds "any($2)" "${@:3}"; }

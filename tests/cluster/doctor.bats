@@ -71,9 +71,9 @@ finds() {
     finds "hub's rights" "other users' jobs" 'Run: sacctmgr modify user sjoule set adminlevel=operator'
     # The hub's uid is bob's on this node.
     printf 'hub.host = "head"\nhub.user = "%s"\n' "$(id -u bob)" >by-uid.toml
-    SJOULE_CONFIG=$PWD/by-uid.toml cluster-ctl on n1 sjoule doctor --format json |
+    SJOULE_CONFIG=$PWD/by-uid.toml may_exit 1 doctor --format json |
         holds '.[] | select(.check == "hub'\''s rights") | .status == "note" and (tojson | test("bob") | not)'
-    SJOULE_CONFIG=$PWD/by-uid.toml sjoule doctor | grep -q 'sacctmgr modify user bob'
+    SJOULE_CONFIG=$PWD/by-uid.toml may_exit 1 sjoule doctor | mentions 'sacctmgr modify user bob'
     sacctmgr -i modify user sjoule set adminlevel=operator
     sed -i /^UnkillableStepTimeout/d /etc/slurm/slurm.conf
     scontrol reconfigure

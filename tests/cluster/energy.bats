@@ -90,7 +90,7 @@ TEXT
     job=$(submit -w n1 --gres=gpu:2 --energy-report --wrap 'sleep 2; touch started; until [ -e enough ]; do sleep 0.2; done')
     eventually test -e started
     touch n1/sysroot/gpus/0.hung
-    eventually job_has "$job" '.energy.coverage < 0.5 and .energy.cpu_joules > 200'
+    eventually job_has "$job" '(.energy.coverage | numbers) < 0.5 and .energy.cpu_joules > 200'
     job_has "$job" 'any(.notes[]; test("A GPU meter .NVML. gave no usable readings"))'
     # Its neighbour's report is whole.
     other=$(submit -w n1 --energy-report=json --wrap true)

@@ -14,7 +14,7 @@ jobs_run_as_usual() {
     no_node_is_drained
 }
 
-spool_is_empty() { [[ $(find n1/spool n2/spool -type f | wc -l) == 0 ]]; }
+spool_is_empty() { prints_nothing find n1/spool n2/spool -type f; }
 
 @test "a daemon that is started again has read its settings by the time that the test goes on" {
     late=/etc/sjoule/sjoule.toml.d/late.toml
@@ -27,7 +27,7 @@ spool_is_empty() { [[ $(find n1/spool n2/spool -type f | wc -l) == 0 ]]; }
         cluster-ctl start "$daemon"
         sjoule nodes
     done
-    cluster-ctl on n1 sjoule doctor --format json | holds 'any(.check == "agent" and (.detail | test("connected to the hub|hub has not answered")))'
+    doctor_on n1 '.check == "agent" and (.detail | test("connected to the hub|hub has not answered"))'
 }
 
 @test "with one agent killed, jobs run and the report names its node" {
@@ -91,7 +91,8 @@ spool_is_empty() { [[ $(find n1/spool n2/spool -type f | wc -l) == 0 ]]; }
     eventually left_queue "$second"
 
     # Each batch is delivered twice, and by an agent other than the one that made it.
-    eventually cluster-ctl on n2 sh -c "sjoule report $second --format json | jq -e '.job.end != null'"
+    has_ended_on_n2() { cluster-ctl on n2 sjoule report "$second" --format json | holds '.job.end != null'; }
+    eventually has_ended_on_n2
     signal_daemon TERM n2
     cp -a n2/spool spool-copy
     restore_daemons
@@ -104,7 +105,7 @@ spool_is_empty() { [[ $(find n1/spool n2/spool -type f | wc -l) == 0 ]]; }
 
     eventually job_has "$job" '.job.state == "FAILED" and .missing == [] and (.cpu.seconds | near(1; 0.2))'
     eventually job_has "$second" '.job.state == "COMPLETED" and (.cpu.seconds | near(1; 0.05))'
-    sjoule nodes --format json | holds '.[1].jobs_joules == $before' --argjson before "$(<jobs-joules)"
+    sjoule nodes --format json | holds '$before > 0 and .[1].jobs_joules == $before' --argjson before "$(<jobs-joules)"
     [[ $(as sjoule sqlite3 -readonly hub/sjoule.db "SELECT count(*) FROM node_usage WHERE raw_id IN ($job, $second)") == 3 ]]
 }
 
@@ -113,7 +114,7 @@ spool_is_empty() { [[ $(find n1/spool n2/spool -type f | wc -l) == 0 ]]; }
     echo MinJobAge=2 >>/etc/slurm/slurm.conf
     scontrol reconfigure
     job=$(submit --wrap 'exit 2')
-    forgotten() { ! scontrol show job "$job"; }
+    forgotten() { may_exit 1 scontrol show job "$job" 2>&1 | mentions 'Invalid job id'; }
     PATIENCE_SECONDS=180 eventually forgotten
     restore_daemons
     eventually job_has "$job" '.job.state == "FAILED" and .job.account == "chem" and .job.name == "wrap"'

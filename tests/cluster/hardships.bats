@@ -7,7 +7,10 @@ load cluster
 WATTS=550
 
 setup_file() {
-    for node in n1 n2; do draw "$node" cpu0 200 && draw "$node" gpu0 300; done
+    for node in n1 n2; do
+        draw "$node" cpu0 200
+        draw "$node" gpu0 300
+    done
 }
 
 teardown() {
@@ -139,7 +142,7 @@ restart() { cluster-ctl start "$1" 3>&-; }
     echo -3800 >clock.txt
     eventually grep -q 'the clock was set by -3600 s' log/n2-sjouled.log
     ends_whole 2
-    job_has "$job" '.job.elapsed_seconds < 100'
+    job_has "$job" '(.job.elapsed_seconds | numbers) < 100'
     eventually books_agree
     signal_daemon TERM n2
 }
@@ -179,8 +182,8 @@ restart() { cluster-ctl start "$1" 3>&-; }
     signal_daemon KILL n2
     kill -KILL "$(</run/slurmd-n2.pid)"
     scontrol update NodeName=n2 State=DOWN Reason=dead
-    eventually job_has "$job" '.job.state == "NODE_FAIL" and .missing[0].node == "n2" and all(.nodes[]; .energy.joules > 0)'
+    eventually job_has "$job" '.job.state == "NODE_FAIL" and .missing[0].node == "n2" and every(.nodes[]; .energy.joules > 0)'
     eventually books_agree
-    sjoule jobs --all-users --format json | holds 'all(.job.state != "RUNNING")'
+    sjoule jobs --all-users --format json | holds 'every(.job.state != "RUNNING")'
     restore_daemons() { :; }
 }

@@ -8,8 +8,10 @@ columns=JobID,JobIDRaw,JobName,User,Account,Partition,State,ExitCode,Submit,Star
 # accounted JOB [COUNT]: slurmdbd has the end of that many of its records, and of all of their steps.
 # A quick job's end can come seconds before the rest of its record, and until then no period holds it.
 accounted() {
-    [[ $(sacct -nXP -j "$1" -o JobID | wc -l) == "${2:-1}" && $(sacct -nP -j "$1" -o JobID | grep -c '\.batch') == "${2:-1}" &&
-        $(sacct -nP -j "$1" -o State) != *ING* && $(sacct -nXP -j "$1" -o Eligible) != *Unknown* ]]
+    local records steps
+    records=$(sacct -nXP -j "$1" -o JobID,Eligible) && steps=$(sacct -nP -j "$1" -o JobID,State) &&
+        [[ $(grep -c . <<<"$records") == "${2:-1}" && $(grep -c '\.batch' <<<"$steps") == "${2:-1}" ]] &&
+        [[ $steps != *ING* && $records != *Unknown* ]]
 }
 
 hub_lists() { sjoule jobs --format json "${@:2}" | holds "$1"; }
@@ -40,7 +42,7 @@ setup_file() {
     local facts='def facts: map({job: (.job | {id, raw_id, name, user, account, partition, state, nodes, cpus, submit, start, "end": .["end"]}),
                                  allocated: .memory.allocated_bytes, limit: .time.limit_seconds, steps: .job.numbered_steps}) | sort_by(.job.id);
                  def used: sort_by(.job.id) | map([.job.elapsed_seconds, .cpu.seconds, .memory.peak_bytes]);
-                 def within($other; $by): [., $other] | transpose | all((.[0] - .[1] | fabs) <= $by);'
+                 def within($other; $by): [., $other] | transpose | every((.[0] - .[1] | fabs) <= $by);'
     for form in fixed json asked; do
         holds_in "$form.json" "$facts"' length == 6 and facts == ($p[0] | facts)
             and (used | map(.[0], .[2])) == ($p[0] | used | map(.[0], .[2]))
@@ -70,7 +72,7 @@ setup_file() {
     as bob sjoule jobs --format json | holds 'map(.job.user) == ["bob"]'
     as bob sjoule jobs --user alice --all-users --format json | holds '. == []'
     as bob sjoule usage --all-users --format json | holds 'map(.account) == ["phys"]'
-    as bob sjoule usage | grep 'Only the jobs of bob'
+    as bob sjoule usage | mentions 'Only the jobs of bob'
     as bob sjoule usage --by partition --all-users --format json | holds 'map(.jobs) == [6]'
     as bob sjoule usage --by partition --all-users --state failed --format json | holds '. == []'
     as nobody sjoule usage --format json | holds 'map([.account, .jobs]) == [["chem", 5], ["phys", 1]] and .[0].cost > 0'
@@ -78,15 +80,15 @@ setup_file() {
     as nobody sjoule jobs --format json | holds '. == []'
     as nobody sjoule usage --format html >committee.html
     grep -q chem committee.html
-    run ! grep -q 'alice\|sweep\|spin' committee.html
-    sjoule usage --format html | grep -q alice
+    has committee.html 'alice|sweep|spin' 0
+    sjoule usage --format html | mentions alice
     run -1 as alice sjoule import
     [[ $output == *'only root and the logins in hub.admins'* ]]
 }
 
 @test "the hub's totals are those of its jobs, and an array is summed up" {
     sjoule jobs --format json >all.json
-    sjoule usage --by user --format json | holds '(map(.joules) | add) == ($jobs[0] | map(.energy.joules) | add)' --slurpfile jobs all.json
+    sjoule usage --by user --format json | holds '(map(.joules) | add | numbers) == ($jobs[0] | map(.energy.joules) | add)' --slurpfile jobs all.json
     sjoule jobs --arrays --format json | holds 'map(.tasks) == [3]'
     sjoule jobs "$(<array.id)" --format json | holds 'length == 3'
     sjoule jobs --state failed --format json | holds 'map([.job.name, .waste.cause]) == [["wide", "failure"]]'

@@ -23,19 +23,20 @@ CLOCK=perf::TASK-CLOCK
         until [ -s orphan ]; do sleep 0.1; done; wait
         srun /bin/ls /proc/self/fd >with; srun --energy-counters=none /bin/ls /proc/self/fd >without; exit 3')
     finish "$job"
+    [[ -s with ]]
     cmp with without
     holds_in "$job.json" '.job.outcome == "exit 3" and (.steps | map({(.id): .counters[$clock]}) | add
         | .batch > 1e9 and .batch < 1.5e9 and .["0"] > 0 and .["1"] == null)' --arg clock "$CLOCK"
 }
 
 @test "counters are off unless asked for, and a bad name is refused at submission" {
-    job=$(submit --wrap 'pgrep -f -- "--count-for-ste[p]" | wc -l')
+    job=$(submit --wrap 'pgrep -cf -- "--count-for-ste[p]" || true')
     finish "$job"
     [[ $(<"$job.out") == 0 ]]
-    holds_in "$job.json" '.counters.events == [] and all(.steps[]; .counters == {}) and .io.file_opens == null and .files == []'
+    holds_in "$job.json" '.counters.events == [] and every(.steps[]; .counters == {}) and .io.file_opens == null and .files == []'
     outer=$(submit --energy-counters=papi --wrap 'sbatch --parsable --wrap true >inner; srun /absent || true')
     finish "$outer"
-    holds_in "$outer.json" '.counters.events | length > 0 and all(.complete)'
+    holds_in "$outer.json" '.counters.events | every(.complete)'
     finish "$(<inner)"
     holds_in "$(<inner).json" '.counters.events == []'
     for value in 'papi:$(touch owned)' likwid:../../etc/passwd vtune; do
@@ -125,7 +126,7 @@ CLOCK=perf::TASK-CLOCK
     h5dump "sjoule-$job.h5" >dump
     has dump 'GROUP "n[12]"' 2
 
-    [[ $(as alice sjoule report "$job" --format hdf5 --output again.h5) == '' ]]
+    prints_nothing as alice sjoule report "$job" --format hdf5 --output again.h5
     sed -n '/^```python/,/^```$/p' "$BATS_TEST_DIRNAME/../../docs/hdf5.md" | sed "/^\`\`\`/d; s/sjoule-48211.h5/again.h5/" >example.py
     /usr/bin/python3 example.py | holds 'near($joules; 0.01)' --argjson joules "$(jq .energy.joules "$job.json")"
     /usr/bin/python3 - <<'TEXT'

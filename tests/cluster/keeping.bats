@@ -25,7 +25,8 @@ says_still() {
         start_hub
         for job in 1 2; do
             sjoule report "$job" --format json | says_still "$fixture/job-$job.json"
-            diff <(zcat "$fixture/series-$job.csv.gz") <(sjoule report "$job" --series --format csv)
+            zcat "$fixture/series-$job.csv.gz" >kept.csv
+            sjoule report "$job" --series --format csv | diff kept.csv -
         done
         sjoule usage --by account --since 2020-01-01 --until 2040-01-01 --format json | says_still "$fixture/usage.json"
         cp "$fixture"/spool/* n1/spool/

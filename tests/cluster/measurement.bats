@@ -26,9 +26,12 @@ load cluster
 }
 
 @test "page cache is kept apart from memory, and bytes read and written are counted" {
-    job=$(submit --wrap 'dd if=/dev/zero of=big bs=1M count=200 status=none; dd if=big of=/dev/null bs=1M count=100 status=none; sleep 1.5; rm big')
+    job=$(submit --wrap 'dd if=/dev/zero of=big bs=1M count=200 status=none; dd if=big of=/dev/null bs=1M count=100 status=none
+        until [ -e cache-seen ]; do sleep 0.2; done; rm big')
+    eventually job_has "$job" '.memory.cache_peak_bytes > (150 | mib)'
+    touch cache-seen
     finish "$job"
-    holds '.memory | .peak_bytes < (30 | mib) and .cache_peak_bytes > (150 | mib)' <"$job.json"
+    holds '.memory | (.peak_bytes | numbers) < (30 | mib) and .cache_peak_bytes > (150 | mib)' <"$job.json"
     holds '.io | (.read_bytes | near(300 | mib; 0.01)) and (.write_bytes | near(300 | mib; 0.01))' <"$job.json"
 }
 

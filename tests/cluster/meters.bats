@@ -7,8 +7,6 @@ teardown() {
     for control in "$CLUSTER_DIR"/n?/?pu?.watts; do echo 50 >"$control"; done
 }
 
-doctor_on() { cluster-ctl on "$1" sjoule doctor --format json | holds "any(.[]; $2)"; }
-
 restart_agent() {
     signal_daemon TERM "$1"
     cluster-ctl start "$1"
@@ -18,9 +16,8 @@ restart_agent() {
 # start_job SBATCH_ARGUMENT...: one that runs until end_job. Prints its id.
 start_job() {
     local job
-    job=$(submit "$@" --wrap 'touch started-$SLURM_JOB_ID; until [ -e end-$SLURM_JOB_ID ]; do sleep 0.5; done')
-    eventually test -e "started-$job"
-    echo "$job"
+    job=$(submit "$@" --wrap 'touch started-$SLURM_JOB_ID; until [ -e end-$SLURM_JOB_ID ]; do sleep 0.5; done') &&
+        eventually test -e "started-$job" && echo "$job"
 }
 
 end_job() {
@@ -81,7 +78,10 @@ runs_for() { eventually job_has "$1" ".job.elapsed_seconds > $2"; }
 
 @test "a BMC over LAN is the node's meter, and one that hangs delays nothing" {
     rm n2/rest.watts
-    eventually sh -c 'rm -rf n2/sysroot/sys/cray n2/sysroot/sys/class/hwmon; sleep 0.2; ! test -e n2/sysroot/sys/cray'
+    # The simulator makes this file again at the end of each round, and a round that has begun may still write the meters.
+    rm n2/sysroot/ready
+    eventually test -e n2/sysroot/ready
+    rm -r n2/sysroot/sys/cray n2/sysroot/sys/class/hwmon
     "$BATS_TEST_DIRNAME/../simulated/start-bmc" "$PWD/bmc" 9623 3>&- &
     bmc=$!
     eventually test -e bmc/ready
@@ -94,7 +94,7 @@ runs_for() { eventually job_has "$1" ".job.elapsed_seconds > $2"; }
     holds '(.power.mean_watts | near(300; 0.02)) and .sources[0] == "IPMI" and .energy.coverage == 1' <"$job.json"
 
     echo 60 >bmc/watts
-    eventually sh -c 'cluster-ctl on n2 sjoule doctor --format csv | grep "^IPMI,problem,.*the parts inside it"'
+    eventually doctor_on n2 '.check == "IPMI" and .status == "problem" and (tojson | contains("the parts inside it"))'
     echo 300 >bmc/watts
 
     kill -STOP "$bmc"

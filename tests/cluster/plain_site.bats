@@ -26,7 +26,7 @@ load cluster
 @test "a node that never ran a step is named, and lowers coverage" {
     job=$(submit -N2 --energy-report=json --wrap 'sleep 1')
     eventually test -e "sjoule-$job.json"
-    holds '(.missing | map(.node)) == ["n2"] and .energy.coverage <= 0.5' <"sjoule-$job.json"
+    holds '(.missing | map(.node)) == ["n2"] and (.energy.coverage | numbers) <= 0.5' <"sjoule-$job.json"
 }
 
 @test "a running array task is reported from all of its nodes" {
@@ -42,7 +42,7 @@ load cluster
     for job in "$fine" "$usual"; do eventually job_has "$job" '.job.end != null'; done
     points='map(select(.metric == "cpu_joules")) | length'
     sjoule report "$fine" --series --format json | holds "$points >= 5"
-    sjoule report "$usual" --series --format json | holds "$points <= 2"
+    sjoule report "$usual" --series --format json | holds "$points | . == 1 or . == 2"
 }
 
 @test "a heterogeneous job is whole in its report before the hub has asked Slurm" {

@@ -14,7 +14,7 @@ set_policy() {
     eventually status_says "$name ($1)"
 }
 
-status_says() { sjoule policy status | tr -s '\n ' ' ' | grep -qF "$1"; }
+status_says() { sjoule policy status | tr -s '\n ' ' ' | mentions -F "$1"; }
 
 # gpu_job USER NODE [SBATCH_ARGUMENT...]
 gpu_job() { as "$1" sbatch --parsable --output=%j.out --nodelist "$2" --gres gpu:1 --mem 100 --wrap 'sleep 600 & wait; sleep 600' "${@:3}"; }
@@ -37,7 +37,6 @@ cancelled_after() {
 }
 
 slurm_state_is() { [[ $(sacct -nXP -j "$1" -o State | tail -n 1) == "$2"* ]]; }
-queue_is_empty() { [[ -z $(squeue --noheader) ]]; }
 
 teardown() {
     for daemon in hub n1 n2; do kill -CONT "$(pid_of "$daemon")" 2>/dev/null || cluster-ctl start "$daemon"; done

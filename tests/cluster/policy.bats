@@ -13,13 +13,13 @@ load policy
     touch enough
     eventually slurm_state_is "$busy" COMPLETED
     log_has "$busy" '. == []'
-    log_has "$idle" 'all(.action == "clear" or (.measured | near(50; 0.3)) and .threshold == 200 and .user == "alice")'
+    log_has "$idle" 'every(.action == "clear" or (.measured | near(50; 0.3)) and .threshold == 200 and .user == "alice")'
 
     for words in 'To: alice@example.invalid' "Job $idle " 'Its power per GPU was' 'The threshold is 200 W' 'will be cancelled at about 20' scancel help@example.invalid; do
         [[ $(mail_text) == *"$words"* ]]
     done
-    run ! grep -r '^Bcc\|bob' mail
-    [[ -z $(find . -name owned) ]]
+    run -1 grep -r '^Bcc\|bob' mail
+    prints_nothing find . -ignore_readdir_race -name owned
     has_report "$idle.out"
     [[ $(tr -s '\n ' ' ' <"$idle.out") == *"Policy Its power per GPU was"*"cancelled it"* ]]
     as alice sjoule jobs "$idle" --format json | holds '.[0].policy | map(.action) == ["cancel"]'
@@ -34,14 +34,14 @@ load policy
     set_policy observe 3s
     job=$(gpu_job alice n1)
     eventually did "$job" would_cancel
-    [[ $(mails) == 0 ]]
+    prints_nothing ls mail
     as alice sjoule policy log "$job" --format json | holds '. == []'
     job_has "$job" '.policy == []'
 
     set_policy noop 3s
     eventually log_has "$job" 'any(.action == "would_cancel" and .mode == "noop")'
     [[ $(mail_text) == *'would have been cancelled at about'* ]]
-    jobload_warns() { as alice jobload -j "$job" | grep -q '^Policy '; }
+    jobload_warns() { as alice jobload -j "$job" | mentions '^Policy '; }
     eventually jobload_warns
     as bob sjoule policy log --format json | holds '. == []'
     draw n1 gpu0 380
@@ -52,7 +52,7 @@ load policy
     replay_has() { sjoule policy replay --since 1h --format json "${@:2}" | holds "$1"; }
     eventually replay_has "any(.job == \"$job\" and .later_busy == true and .freed_kwh > 0)"
     replay_has 'map(.threshold) == [20, 200] and .[0].jobs_warned == 0 and .[1].cancelled_later_busy >= 1' --thresholds 20:200:180
-    sjoule policy replay --since 1h | grep -q '^alice '
+    sjoule policy replay --since 1h | mentions '^alice '
 }
 
 @test "only an array's idle task is cancelled, after its signal, with the reason added to AdminComment" {
@@ -69,8 +69,8 @@ load policy
     cancelled_after "${array}_2" 5
     grep -q checkpoint "${array}_2.out"
     never_harmed "${array}_1"
-    run ! grep -q checkpoint "${array}_1.out"
-    scontrol show job "${array}_2" | grep -q 'AdminComment=theirs sjoule policy idle-3: Its power'
+    run -1 grep -q checkpoint "${array}_1.out"
+    scontrol show job "${array}_2" | mentions 'AdminComment=theirs sjoule policy idle-3: Its power'
     has_posted() { jq -s '[.[].records[]?.action] | unique - ["clear"]' webhook.jsonl | holds '. == ["cancel", "signal", "warn"]'; }
     eventually has_posted
     kill "$webhook"
@@ -96,11 +96,12 @@ load policy
 
     sjoule policy exempt "$idle" --for 1h -m 'debugging with us'
     set_policy enforce 2s
-    eventually has_run_for "$idle" $(($(elapsed_of "$idle") + 8))
+    elapsed=$(elapsed_of "$idle")
+    eventually has_run_for "$idle" $((elapsed + 8))
     ranks '.[0].standing == "exempt"'
     never_harmed "$idle"
     curl -s --noproxy '*' -L -c root.jar "$(sjoule web)" -o /dev/null
-    curl -s --noproxy '*' -b root.jar http://127.0.0.1:6842/policy | grep -q 'debugging with us'
+    curl -s --noproxy '*' -b root.jar http://127.0.0.1:6842/policy | mentions 'debugging with us'
     [[ $(curl -s --noproxy '*' -b root.jar -d x -o /dev/null -w '%{http_code}' http://127.0.0.1:6842/api/v1/policy/pause) == 405 ]]
     sjoule policy exempt "$idle" --for 0s
     cancelled_after "$idle" 2

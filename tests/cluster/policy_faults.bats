@@ -7,7 +7,8 @@ load policy
     set_policy enforce 3s 'mail.sendmail = "/bin/false"'
     job=$(gpu_job alice n1)
     eventually status_says 'cannot mail alice'
-    eventually has_run_for "$job" $(($(elapsed_of "$job") + 7))
+    elapsed=$(elapsed_of "$job")
+    eventually has_run_for "$job" $((elapsed + 7))
     log_has "$job" '. == []'
     sed -i /sendmail/d "$POLICY_FILE"
     cancelled_after "$job" 3
@@ -23,11 +24,12 @@ load policy
     LD_PRELOAD=$(echo /usr/lib/*/faketime/libfaketimeMT.so.1) FAKETIME_TIMESTAMP_FILE=$PWD/clock.txt FAKETIME_CACHE_DURATION=1 \
         FAKETIME_DONT_FAKE_MONOTONIC=1 cluster-ctl start hub
     eventually status_says "$job alice"
-    echo +1d >next.txt && mv next.txt clock.txt
+    echo +1d >next.txt
+    mv next.txt clock.txt
     eventually slurm_state_is "$job" CANCELLED
     (($(SLURM_TIME_FORMAT=%s sacct -nXP -j "$job" -o End) - warned >= 20))
     log_has "$job" '(.[-1].time | fromdate) > now + 80000 and ([.[] | select(.action == "warn")] | length) == 1 + ([.[] | select(.action == "clear")] | length)'
-    log_has "$job" 'all(.outcome | test("rule has changed") | not)'
+    log_has "$job" 'every(.outcome | test("rule has changed") | not)'
     [[ $(mails) == $(sjoule policy log "$job" --format json | jq 'map(select(.action == "warn")) | length') ]]
     signal_daemon TERM hub
     sqlite3 hub/sjoule.db 'DELETE FROM policy_contacts'
@@ -43,7 +45,7 @@ load policy
     scontrol suspend "$suspended"
     eventually job_has "$suspended" '.job.suspended_seconds > 12'
     never_harmed "$quiet"
-    log_has "$suspended" 'all(.action != "cancel")'
+    log_has "$suspended" 'every(.action != "cancel")'
     signal_daemon CONT n2
     scontrol resume "$suspended"
     cancelled_after "$suspended" 8
@@ -54,7 +56,7 @@ load policy
 @test "a job that was given a tenth of a GPU by MPS is not judged by the whole GPU's power" {
     set_policy enforce 2s
     job=$(gpu_job bob n2 --gres mps:10)
-    eventually job_has "$job" '.gpus[0].mean_watts < 200'
+    eventually job_has "$job" '(.gpus[0].mean_watts | numbers) < 200'
     cancelled_after "$(gpu_job alice n1)" 2
     log_has "$job" '. == []'
     is_running "$job"
@@ -69,7 +71,7 @@ load policy
     cancelled_after "$job" 8
     log_has "$job" '.[0].submit != .[-1].submit and .[-2].submit == .[-1].submit'
     job_has "$job" '.job.attempt == 1 and .job.elapsed_seconds > 12'
-    job_has "$job" '.policy | all(.action == "warn")' --attempt 0
+    job_has "$job" '.policy | every(.action == "warn")' --attempt 0
 }
 
 @test "one user's array does not trip the limit; a second user does, and the admins are told" {

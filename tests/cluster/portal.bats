@@ -47,7 +47,7 @@ api() {
     for route in "/jobs?user=alice&job=$job" '/jobs?user=&account=chem' /projects /projects/chem '/projects/chem?print=1' /api/v1/load \
         /api/v1/{jobs,job-list,usage,projects,advice}'?user=alice&all_users=1' /api/v1/nodes; do
         [[ $(status_of -b bob.jar "$portal$route") == 200 ]]
-        run ! grep -q "alert\|/jobs/$job\"\|\"alice\"\|>alice<\|\"n1\"" reply.txt
+        run -1 grep -q "alert\|/jobs/$job\"\|\"alice\"\|>alice<\|\"n1\"" reply.txt
     done
     [[ $(status_of -b bob.jar "$portal/cluster") == 403 ]]
     [[ $(status_of -b alice.jar "$portal/metrics") == 404 ]]

@@ -15,7 +15,7 @@ load cluster
 @test "a job that did not ask prints nothing, and is measured all the same" {
     job=$(submit --wrap 'srun true')
     finish "$job"
-    [[ ! -s $job.out ]]
+    prints_nothing cat "$job.out"
     holds '.job.state == "COMPLETED" and .energy.joules != null' <"$job.json"
 }
 
@@ -23,7 +23,8 @@ load cluster
     install -d -o alice 'my folder'
     job=$(submit -N2 --chdir 'my folder' --export=NONE --energy-report=json,csv --wrap 'cd /; exit 3')
     finish "$job"
-    [[ ! -s "my folder/$job.out" && $(stat -c %U "my folder/sjoule-$job.json") == alice ]]
+    prints_nothing cat "my folder/$job.out"
+    [[ $(stat -c %U "my folder/sjoule-$job.json") == alice ]]
     holds '.schema == 1 and .job.outcome == "exit 3" and .job.state == null and .job.nodes == ["n1", "n2"]' \
         <"my folder/sjoule-$job.json"
     has "my folder/sjoule-$job.csv" '^job.id,.*,energy.joules,'
@@ -94,7 +95,7 @@ load cluster
     eventually scontrol update "job=$job" StartTime=now
     has_report "$job.out" 2
     has "$job.out" '^Job .*\(restart 1\)'
-    eventually job_has "$job" '.job.attempt == 1 and .job.state == "COMPLETED" and .cpu.seconds < 0.5'
+    eventually job_has "$job" '.job.attempt == 1 and .job.state == "COMPLETED" and (.cpu.seconds | numbers) < 0.5'
     eventually job_has "$job" '.job.attempt == 0 and .job.state == "REQUEUED" and (.cpu.seconds | near(1; 0.05))' --attempt 0
 }
 
@@ -121,7 +122,7 @@ load cluster
     eventually job_has "$job" '.job.state == "PENDING" and .job.start == null and .energy.joules == null'
     scancel "$job"
     eventually job_has "$job" '.job.state == "CANCELLED" and .job.elapsed_seconds == null'
-    sjoule report "$job" | grep -q 'never started'
+    sjoule report "$job" | mentions 'never started'
 }
 
 @test "one user cannot read another's job, until made its account's coordinator" {
@@ -129,17 +130,19 @@ load cluster
     eventually has "$job.out" started
     eventually job_has "$job" 'any(.steps[]; .id == "batch")'
     printf '[slurm]\nbin_dir = "/nowhere"\n' >no-hub.toml # Only the agent is left to ask.
-    cluster-ctl on n1 runuser -u alice -- env SJOULE_CONFIG=no-hub.toml sjoule report "$job" | grep -q secret
+    cluster-ctl on n1 runuser -u alice -- env SJOULE_CONFIG=no-hub.toml sjoule report "$job" | mentions secret
     run -1 cluster-ctl on n1 runuser -u bob -- env SJOULE_CONFIG=no-hub.toml sjoule report "$job"
     run -1 as bob sjoule report "$job" --series
     run -1 as bob sjoule report 99999
     unknown=$output
     run -1 as bob sjoule report "$job"
-    [[ $output == "${unknown/99999/$job}" ]]
+    [[ $output == *"job $job "* && $output == "${unknown/99999/$job}" ]]
     [[ $(curl -s --noproxy '*' -o /dev/null -w '%{http_code}' "http://head:6841/api/v1/jobs/$job") == 401 ]]
     as bob sjoule nodes --format json | holds 'map(.node) == ["all"]'
-    run ! as bob test -r hub/sjoule.db
-    run ! cluster-ctl on n1 runuser -u bob -- test -w /run/sjoule/hooks.socket
+    [[ -s hub/sjoule.db ]]
+    as bob test ! -r hub/sjoule.db
+    cluster-ctl on n1 test -S /run/sjoule/hooks.socket
+    cluster-ctl on n1 runuser -u bob -- test ! -w /run/sjoule/hooks.socket
 
     own=$(as bob sbatch --parsable --output=/dev/null --wrap true)
     finish "$own"
@@ -167,7 +170,7 @@ load cluster
     mkdir roots-folder
     job=$(submit --chdir roots-folder --output="$PWD/%j.out" --energy-report=json --wrap true)
     finish "$job"
-    [[ -z $(ls -A roots-folder) ]]
+    prints_nothing ls -A roots-folder
     has "$job.out" "cannot write .*sjoule-$job.json: Permission denied"
     slurm_says "$job" 'COMPLETED|0:0'
 }
@@ -210,7 +213,8 @@ load cluster
     [[ $output == *'no node has reported in this period'* ]]
     run -0 sjoule nodes --since "$(date -d '+1 day' +%FT%T)" --until "$(date -d '+2 days' +%FT%T)"
     [[ $output == *'no node has reported in this period'*n1* ]]
-    [[ $(sjoule nodes 2>&1) != *'no node'* ]]
+    run -0 sjoule nodes
+    [[ $output == *n1* && $output != *'no node'* ]]
     [[ $(sjoule nodes --since 9d --until 8d --format json 2>&1 | jq -c .) == '[]' ]]
 }
 

@@ -26,7 +26,7 @@ restart_slurmd() {
     check=$BATS_TEST_DIRNAME/../../packaging/check-meters
     run -1 "$check" n1 60 sh -c 'echo >>polls; [ "$(wc -l <polls)" -lt 3 ] && echo 150'
     [[ $output == *'failed or printed no number'* && $output != *idle* ]]
-    was_cancelled() { sacct -nXP --name check-meters -o State | grep -q CANCELLED; }
+    was_cancelled() { sacct -nXP --name check-meters -o State | mentions CANCELLED; }
     eventually was_cancelled
     signal_daemon TERM n1
     run -1 "$check" n1 3 echo 150

@@ -8,8 +8,11 @@ setup() {
 
 # The script has written its cluster's folder to ./where.
 left_nothing() {
-    local name
-    name=$(dirname "$(<where)")
-    [[ ! -e $name && -z $(find /sys/fs/cgroup -name "${name##*/}" 2>/dev/null) ]] &&
-        ! grep -q "${name##*/}" /proc/mounts && ! grep -qsF "CLUSTER_STATE=$name" /proc/[0-9]*/environ
+    local folder cgroups mounts
+    folder=$(<where) && mounts=$(</proc/mounts) || return
+    folder=${folder%/work}
+    # find fails when another cluster's cgroup goes meanwhile, so its output must show that it worked.
+    cgroups=$(find /sys/fs/cgroup -type d 2>/dev/null) || true
+    [[ $folder == */sjoule-cluster.* && $cgroups == /sys/fs/cgroup* ]] &&
+        [[ ! -e $folder && $cgroups$mounts != *"${folder##*/}"* ]] && ! grep -qsF "CLUSTER_STATE=$folder" /proc/[0-9]*/environ
 }

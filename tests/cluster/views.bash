@@ -30,6 +30,6 @@ sign_in() { [[ $(status_of -L -c "$1.jar" "$(as "$1" sjoule web)") == 200 ]]; }
 # With no member that the schema lacks, so that it cannot fall behind.
 fits_schema() {
     jq 'walk(if type == "object" and has("required") then .additionalProperties = false else . end)' \
-        "$BATS_TEST_DIRNAME/../../docs/job.schema.json" >strict.schema.json
-    /usr/bin/python3 -m jsonschema --instance "$1" strict.schema.json
+        "$BATS_TEST_DIRNAME/../../docs/job.schema.json" >strict.schema.json &&
+        /usr/bin/python3 -m jsonschema --instance "$1" strict.schema.json
 }

@@ -11,33 +11,34 @@ setup_file() {
 @test "jobload gives each node's and GPU's figures now, and names the idle GPU" {
     job=$(<busy.id)
     eventually load_has "$job" '.[0] | .verdict.id == "idle-gpus" and (.nodes | map(.name)) == ["n1", "n2"]
-        and ([.nodes[].gpus[].watts] | (.[:3] | all(near(300; 0.05))) and (.[3] | near(50; 0.05)))
-        and all(.nodes[].gpus[]; .idle_watts == 50 and .limit_watts == 400 and .quality == "measured")
-        and all(.nodes[]; (.memory_bytes | near(100 | mib; 0.3)) and .memory_limit_bytes == (400 | mib) and .cpu_utilization < 0.2)
+        and ([.nodes[].gpus[].watts] | (.[:3] | every(near(300; 0.05))) and (.[3] | near(50; 0.05)))
+        and every(.nodes[].gpus[]; .idle_watts == 50 and .limit_watts == 400 and .quality == "measured")
+        and every(.nodes[]; (.memory_bytes | near(100 | mib; 0.3)) and .memory_limit_bytes == (400 | mib) and (.cpu_utilization | numbers) < 0.2)
         and (.watts | near(1000; 0.1))'
     as alice jobload -j "$job" >load.txt
     has load.txt '^Now +1 of its 4 GPUs is idle: n2 GPU 1\.$'
     has load.txt '^n[12] +GPU [01] +[0-9.]+ W +50 +[#.]{10} +400 ' 4
-    run ! grep -q '.\{81\}' load.txt
+    has load.txt '.{81}' 0
     [[ $(as alice sjoule load "$job" --format csv | wc -l) == 7 ]]
 }
 
 @test "jobload follows a change of power, while the job's mean lags" {
     job=$(<busy.id)
     draw n2 gpu1 380
-    eventually load_has "$job" '.[0] | .verdict.id == "busy" and (.nodes[1].gpus[1] | (.watts | near(380; 0.05)) and .mean_watts < 340)'
+    eventually load_has "$job" '.[0] | .verdict.id == "busy" and (.nodes[1].gpus[1] | (.watts | near(380; 0.05)) and (.mean_watts | numbers) < 340)'
     draw n2 gpu1 50
 }
 
 @test "with no job given it shows all of mine and no one else's, and asks Slurm nothing" {
-    as bob jobload | grep -q 'You have no running job'
+    as bob jobload | mentions 'You have no running job'
     as bob jobload --format json | holds '. == []'
     run -1 as bob jobload -j "$(<busy.id)"
     [[ $output == *'unknown, or not yours'* ]]
-    controller=$(pgrep -x slurmctld | head -n 1)
+    controller=$(pgrep -xo slurmctld)
     kill -STOP "$controller"
     run as alice timeout 20 jobload --format json
     kill -CONT "$controller"
+    ((status == 0))
     holds 'map(.job.id) == [$job] and .[0].watts > 0' --arg job "$(<busy.id)" <<<"$output"
 }
 
@@ -46,7 +47,7 @@ setup_file() {
     run jobload -j "$(<busy.id)" --format json
     signal_daemon CONT n2
     holds '.[0] | .watts == null and (.verdict.text | endswith("No answer from n2.")) and .nodes[0].watts > 0
-           and (.nodes[1] | .time == null and .watts == null and .memory_bytes == null and all(.gpus[]; .watts == null))' <<<"$output"
+           and (.nodes[1] | .time == null and .watts == null and .memory_bytes == null and every(.gpus[]; .watts == null))' <<<"$output"
 }
 
 @test "jobgraph draws a running job in each form, and its name stays text" {
@@ -61,7 +62,7 @@ setup_file() {
     done
     as alice jobgraph -j "$job" --format text >chart.txt
     has chart.txt '^n2 GPU 1 ' 3
-    run ! grep -qP '.{81}|[^ -~]' chart.txt
+    run -1 grep -qP '.{81}|[^ -~]' chart.txt
     run -1 as bob jobgraph -j "$job"
     [[ $output == *'unknown, or not yours'* ]]
     run -2 as alice jobgraph -j "$job" -o picture.pdf

@@ -102,7 +102,7 @@ teardown() {
     eventually scontrol update "job=$job" StartTime=now
     has_report "$job.out" 2
     has "$job.out" '^Job .*\(restart 1\)'
-    eventually job_has "$job" '.job.attempt == 1 and .job.state == "COMPLETED" and .cpu.seconds < 2'
+    eventually job_has "$job" '.job.attempt == 1 and .job.state == "COMPLETED" and (.cpu.seconds | numbers) < 2'
     eventually job_has "$job" '.job.attempt == 0 and .job.state == "REQUEUED" and .cpu.seconds >= 2.7
                                and .time.limit_seconds == null' --attempt 0
 }

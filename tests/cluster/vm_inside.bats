@@ -11,7 +11,7 @@ setup_file() {
     eventually doctor_says 'file operations are counted$'
 }
 
-doctor_says() { cluster-ctl on n1 sjoule doctor --format json | holds 'any(.check == "files" and (.detail | test($text)))' --arg text "$1"; }
+doctor_says() { doctor_on n1 '.check == "files" and (.detail | test($text))' --arg text "$1"; }
 
 @test "a job's opens and distinct files are counted, and its neighbour shows none of them" {
     neighbour=$(submit --mem 100 --wrap 'mkdir /dev/shm/own; ./workload files /dev/shm/own 3000; touch waits; until [ -e opened ]; do sleep 2; done')
@@ -22,9 +22,10 @@ doctor_says() { cluster-ctl on n1 sjoule doctor --format json | holds 'any(.chec
     sjoule report "$job" --format json >"$job.json"
     holds_in "$job.json" '.files[0] | .mount == "/scratch" and .kind == "shared" and .opens == 40000 and .creates == 20000 and (.distinct_files | near(20000; 0.05))'
     holds_in "$job.json" '(.io.distinct_files | near(20000; 0.05)) and any(.files[]; .type == "proc" and .kind == "system") and any(.advice[]; .id == "many-files")'
-    holds_in "$neighbour.json" 'all(.files[]; .kind != "shared") and .io.file_opens > 3000 and .io.file_opens < 6000 and .advice == []'
+    holds_in "$neighbour.json" 'every(.files[]; .kind != "shared") and .io.file_opens > 3000 and .io.file_opens < 6000 and .advice == []'
     echo "# $(jq -c '{io, scratch: .files[0]}' "$job.json")" >&3
-    eventually sh -c 'sjoule advise --user alice --format json | grep many-files'
+    is_a_habit() { sjoule advise --user alice --format json | mentions many-files; }
+    eventually is_a_habit
 }
 
 @test "each kind of operation is counted, and a loop on squeue gets advice" {
@@ -38,7 +39,7 @@ doctor_says() { cluster-ctl on n1 sjoule doctor --format json | holds 'any(.chec
     finish "$job"
     eventually job_has "$job" '.missing == [] and .io.slurm_queries == 9 and any(.advice[]; .id == "slurm-polling")'
     job_has "$job" '.files[0] | .writes == 30 and .small_transfers == 30 and .write_bytes == 3000 and .reads == 3 and .read_bytes == 3000
-        and .locks == 1 and .python_opens == 1 and .failed_lookups == 2 and .stats >= 1 and .creates == 1 and .distinct_files <= 3'
+        and .locks == 1 and .python_opens == 1 and .failed_lookups == 2 and .stats >= 1 and .creates == 1 and (.distinct_files | numbers) <= 3'
 }
 
 @test "counters and --carbon-delay work with this Slurm, and Debian's ban on counters gets one line" {

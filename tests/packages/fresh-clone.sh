@@ -40,7 +40,7 @@ cd "$root"
 pivot_root . mnt
 umount --lazy /mnt
 
-env -i /sbin/runuser --login newcomer --command "set -ex
+env -i /sbin/runuser --login newcomer --command "set -exo pipefail
 export NODE_EXTRA_CA_CERTS=/srv/certificates.pem
 git -c advice.detachedHead=false clone --quiet /srv/sjoule.bundle sjoule
 cd sjoule

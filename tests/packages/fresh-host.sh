@@ -38,5 +38,5 @@ touch "$exchange/stdout"
 echo "ln -s /host$exchange /trial/exchange && exec /sbin/init" >"$exchange/guest.sh"
 run_qemu "$CLUSTER_STATE/disk" virtserialport,nr=1 </dev/null >/dev/null &
 tail --bytes=+1 --follow "--pid=$!" "$exchange/stdout"
-[[ -s $exchange/status ]] || { tail -n 30 "$exchange/console.log" >&2 && exit 1; }
+[[ -s $exchange/status ]] || { tail -n 30 "$exchange/console.log" >&2; exit 1; }
 exit "$(<"$exchange/status")"

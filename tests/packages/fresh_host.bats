@@ -11,7 +11,7 @@ follow() {
     awk -v step="$1" '/^#/ { now = 0 } /^[0-9]+\. / { now = $1 + 0 } /^   ```$/ { inside = 0 } inside && now == step { print substr($0, 4) }
         /^   ```sh$/ { inside = 1 }' /trial/installing.md >"step-$1.sh"
     [[ -s step-$1.sh ]]
-    yes 2>/dev/null | DEBIAN_FRONTEND=noninteractive bash -e "step-$1.sh" 3>&-
+    DEBIAN_FRONTEND=noninteractive bash -e "step-$1.sh" < <(yes 2>/dev/null 3>&-) 3>&-
 }
 alice() { (cd /home/alice && runuser -u alice -- "$@" 3>&-); }
 job_has() { sjoule report "$1" --format json | holds "$2"; }
@@ -27,14 +27,15 @@ status_of() { awk -v field="$2:" '$1 == field { print $2 }' "/proc/$(main_pid "$
     for unit in sjouled sjoule-hub; do
         [[ $(systemctl is-active "$unit") == inactive && $(systemctl is-enabled "$unit") == disabled ]]
     done
-    run ! grep -q energy-report < <(sbatch --help)
-    man jobload | grep -q -- --watch
+    sbatch --help >help.txt
+    has help.txt energy-report 0
+    man jobload | mentions -- --watch
 }
 
 @test "the installation page, word for word, ends in a job's report" {
     for step in 2 3 4; do follow "$step"; done
     eventually sjoule doctor
-    follow 5 &>checked || { cat checked && false; }
+    follow 5 &>checked || { cat checked; false; }
     eventually has checked '^Energy '
     sed -n '/^Job /,$s/^/# /p' checked >&3
 }
@@ -47,8 +48,8 @@ status_of() { awk -v field="$2:" '$1 == field { print $2 }' "/proc/$(main_pid "$
     job_has "$job" '(.io.write_bytes | near(20 | mib; 0.05)) and .io.distinct_files >= 51 and .cpu.seconds > 0 and .memory.peak_bytes > 0 and .missing == []'
     eventually test -s "/home/alice/sjoule-$job.h5"
     alice jobgraph -j "$job"
-    sjoule doctor --format json | holds 'any(.[]; .check == "IPMI" and (.detail | test("Pwr Consumption")))'
-    journalctl -u sjouled | grep -q 'Pwr Consumption'
+    may_exit 1 sjoule doctor --format json | holds 'any(.[]; .check == "IPMI" and (.detail | test("Pwr Consumption")))'
+    journalctl -u sjouled | mentions 'Pwr Consumption'
     echo "# With eBPF and IPMI, sjouled has $(status_of sjouled VmRSS) kB resident." >&3
 }
 
@@ -70,7 +71,7 @@ status_of() { awk -v field="$2:" '$1 == field { print $2 }' "/proc/$(main_pid "$
     before=$(sjoule report "$job" --format json | jq "$uncovered")
     agent=$(main_pid sjouled) hub=$(main_pid sjoule-hub)
     apt-get install --yes /trial/2/*.deb 3>&-
-    [[ $(main_pid sjouled) != @(0|"$agent") && $(main_pid sjoule-hub) != @(0|"$hub") ]]
+    [[ $(main_pid sjouled) != @(|0|"$agent") && $(main_pid sjoule-hub) != @(|0|"$hub") ]]
     touch /home/alice/go
     eventually job_has "$job" '.job.state == "COMPLETED" and .job.outcome == "exit 0"'
     job_has "$job" "$uncovered < $before + 0.5"
@@ -82,7 +83,7 @@ status_of() { awk -v field="$2:" '$1 == field { print $2 }' "/proc/$(main_pid "$
 
 @test "removing the packages stops the daemons, keeps the store, and leaves jobs running as before" {
     apt-get purge --yes 'sjoule*' 3>&-
-    run ! pgrep sjoule
+    run -1 pgrep sjoule
     [[ -s /var/lib/sjoule/hub/sjoule.db && ! -e /etc/systemd/system/multi-user.target.wants/sjouled.service ]]
     systemctl restart slurmd
     eventually alice srun true

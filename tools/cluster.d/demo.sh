@@ -12,7 +12,11 @@ TEXT
 echo '$ sbatch --energy-report melt.sh'
 job=$(runuser -u alice -- sbatch --parsable --energy-report melt.sh)
 echo "Job $job is running LAMMPS on n1 and n2."
-while [[ -n $(squeue --noheader --jobs "$job") ]]; do sleep 0.2; done
+while true; do
+    queue=$(squeue --noheader --jobs "$job")
+    [[ -n $queue ]] || break
+    sleep 0.2
+done
 
 if ! grep -q '^Total wall time' melt.out || ! grep -q '^Energy ' melt.out; then
     cat melt.out
