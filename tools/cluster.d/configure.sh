@@ -35,65 +35,101 @@ with_extra_lines() {
     cat "$CLUSTER_STATE/extra-slurm.conf"
 }
 
-configure_slurm() {
-    local hardware memory_mib node gres='' profiler=''
-    rm -rf /etc/slurm
-    mkdir /etc/slurm
-    hardware=$(slurmd -C | grep -oE 'CPUs=.*ThreadsPerCore=[0-9]+')
-    memory_mib=$(awk '/^MemTotal/ { print int($2 / 1024 / 2) }' /proc/meminfo)
-    if [[ $CLUSTER_SIMULATE == yes ]]; then
-        gres=Gres=gpu:2
-        if grep -qi '^GresTypes=.*shard' "$CLUSTER_STATE/extra-slurm.conf"; then gres+=,shard:8; fi
-        if grep -qi '^GresTypes=.*mps' "$CLUSTER_STATE/extra-slurm.conf"; then gres+=,mps:200; fi
-        echo "Name=gpu File=/run/gpus/nvidia[0-1]" >/etc/slurm/gres.conf
-    fi
-    if [[ ${CLUSTER_PROFILE:-} == yes ]]; then
-        profiler=$'AcctGatherProfileType=acct_gather_profile/hdf5\nJobAcctGatherFrequency=task=1'
-        install -d -m 755 "$CLUSTER_DIR/profile"
-        printf 'ProfileHDF5Dir=%s\nProfileHDF5Default=Task\n' "$CLUSTER_DIR/profile" >/etc/slurm/acct_gather.conf
-    fi
-    with_extra_lines >/etc/slurm/slurm.conf <<TEXT
+# What the cluster needs in order to run at all, and what docs/installing.md asks of a site.
+needed_slurm_settings() {
+    cat <<TEXT
+# Slurm has no default for these.
 ClusterName=test
 SlurmctldHost=head
-SlurmUser=root
+# All the daemons share one machine, so each needs files of its own that go when the cluster does.
 StateSaveLocation=/run/slurmctld
 SlurmdSpoolDir=$CLUSTER_STATE/slurmd-%n
 SlurmdPidFile=/run/slurmd-%n.pid
 SlurmctldLogFile=$CLUSTER_DIR/log/slurmctld.log
 SlurmdLogFile=$CLUSTER_DIR/log/%n-slurmd.log
 TmpFS=$CLUSTER_STATE/tmp-%n
+# No mail may leave the cluster.
 MailProg=$CLUSTER_STATE/lib/mail.sh
+# Jobs need these to get GPUs. Slurm 22.05's default, select/linear, starts a --gres=gpu:1 job with none of the typed GPUs.
+GresTypes=gpu
+SelectType=select/cons_tres
+# The installation page asks for these.
 ProctrackType=proctrack/cgroup
 TaskPlugin=task/cgroup
 JobAcctGatherType=jobacct_gather/cgroup
 PrologFlags=Contain
-SelectType=select/cons_tres
+AccountingStorageType=accounting_storage/slurmdbd
+AccountingStorageHost=head
+TEXT
+}
+
+# tuned_slurm_settings MEMORY_MIB: jobs share a node's memory, and start, end and are requeued without delay.
+tuned_slurm_settings() {
+    cat <<TEXT
+# --defaults leaves these out.
 SelectTypeParameters=CR_Core_Memory
-DefMemPerNode=$((memory_mib / 4 < 1024 ? memory_mib / 4 : 1024))
+DefMemPerNode=$(($1 / 4 < 1024 ? $1 / 4 : 1024))
 SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,sched_interval=1,bf_interval=1
 AuthInfo=cred_expire=10
 KillWait=5
 ReturnToService=2
 MpiDefault=none
 JobSubmitPlugins=lua
-GresTypes=gpu
-AccountingStorageType=accounting_storage/slurmdbd
-AccountingStorageHost=head
 AccountingStorageTRES=gres/gpu
+TEXT
+}
+
+# Writes gres.conf, and prints the Gres of each node.
+configure_gpus() {
+    local gres=Gres=gpu:2 node gpu
+    if [[ $CLUSTER_DEFAULTS == yes ]]; then
+        gres=Gres=gpu:a100:2
+        echo '# Sites keep one file for all their nodes, with a line for each device.'
+        echo AutoDetect=off
+        for node in $CLUSTER_NODES; do
+            for gpu in 0 1; do echo "NodeName=$node Name=gpu Type=a100 File=/run/gpus/nvidia$gpu"; done
+        done
+    else
+        echo "Name=gpu File=/run/gpus/nvidia[0-1]"
+    fi >/etc/slurm/gres.conf
+    if grep -qi '^GresTypes=.*shard' "$CLUSTER_STATE/extra-slurm.conf"; then gres+=,shard:8; fi
+    if grep -qi '^GresTypes=.*mps' "$CLUSTER_STATE/extra-slurm.conf"; then gres+=,mps:200; fi
+    echo "$gres"
+}
+
+configure_slurm() {
+    local hardware memory_mib node gres='' profiler=''
+    rm -rf /etc/slurm
+    mkdir /etc/slurm
+    hardware=$(slurmd -C | grep -oE 'CPUs=.*ThreadsPerCore=[0-9]+')
+    memory_mib=$(awk '/^MemTotal/ { print int($2 / 1024 / 2) }' /proc/meminfo)
+    [[ $CLUSTER_SIMULATE == no ]] || gres=$(configure_gpus)
+    if [[ ${CLUSTER_PROFILE:-} == yes ]]; then
+        profiler=$'AcctGatherProfileType=acct_gather_profile/hdf5\nJobAcctGatherFrequency=task=1'
+        install -d -m 755 "$CLUSTER_DIR/profile"
+        printf 'ProfileHDF5Dir=%s\nProfileHDF5Default=Task\n' "$CLUSTER_DIR/profile" >/etc/slurm/acct_gather.conf
+    fi
+    with_extra_lines >/etc/slurm/slurm.conf <<TEXT
+$(needed_slurm_settings)
+$([[ $CLUSTER_DEFAULTS == yes ]] || tuned_slurm_settings "$memory_mib")
 $profiler
 $(for node in $CLUSTER_NODES; do echo "NodeName=$node Port=1700${node#n} $hardware RealMemory=$memory_mib $gres"; done)
-PartitionName=main Nodes=${CLUSTER_NODES// /,} Default=YES MaxTime=INFINITE State=UP
+PartitionName=main Nodes=${CLUSTER_NODES// /,} Default=YES
 TEXT
     # The nodes share the real cores, so ConstrainCores would pin both to the same ones.
     cat >/etc/slurm/cgroup.conf <<TEXT
+# The cluster makes its own cgroups, in which no systemd runs.
 CgroupPlugin=cgroup/v$(cgroup_version)
-ConstrainRAMSpace=yes
-ConstrainSwapSpace=yes
 IgnoreSystemd=yes
+# The installation page asks for this.
+ConstrainRAMSpace=yes
 TEXT
     echo "optional $CLUSTER_STATE/lib/spank_sjoule.so program=$CLUSTER_STATE/bin/sjoule" >/etc/slurm/plugstack.conf
-    sed "s|@SJOULE_CARBON_HOOK@|$CLUSTER_STATE/lib/carbon.lua|; s/hold_seconds = 180/hold_seconds = 20/" \
-        "$CLUSTER_STATE/lib/job_submit.lua" >/etc/slurm/job_submit.lua
+    sed "s|@SJOULE_CARBON_HOOK@|$CLUSTER_STATE/lib/carbon.lua|" "$CLUSTER_STATE/lib/job_submit.lua" >/etc/slurm/job_submit.lua
+    if [[ $CLUSTER_DEFAULTS == no ]]; then
+        echo ConstrainSwapSpace=yes >>/etc/slurm/cgroup.conf
+        sed -i 's/hold_seconds = 180/hold_seconds = 20/' /etc/slurm/job_submit.lua
+    fi
 }
 
 configure_sjoule() {
@@ -101,31 +137,28 @@ configure_sjoule() {
     mkdir -p /etc/sjoule/sjoule.toml.d
     install -d -o sjoule -g sjoule -m 700 "$CLUSTER_DIR/hub"
     cat >/etc/sjoule/sjoule.toml <<TEXT
-[hub]
-host = "head"
-store = "$CLUSTER_DIR/hub/sjoule.db"
-
-[agent]
-spool = "/run/node/spool"
-
-[sampling]
-interval = "1s"
-batch = "1s"
-
-[files]
+# The installation page asks for these.
+hub.host = "head"
+hub.user = "$([[ $CLUSTER_DEFAULTS == yes ]] && id -u sjoule || echo sjoule)"
+slurm.cluster = "test"
+# Neither files nor mail may leave the cluster.
+hub.store = "$CLUSTER_DIR/hub/sjoule.db"
+agent.spool = "/run/node/spool"
+mail.sendmail = "$CLUSTER_STATE/lib/mail.sh"
 # The probes are the whole kernel's, so they are loaded only in a virtual machine.
-enabled = $([[ -d /host$CLUSTER_STATE/vm ]] && echo true || echo false)
-
-[slurm]
-cluster = "test"
-refresh = "1s"
-
-[mail]
-sendmail = "$CLUSTER_STATE/lib/mail.sh"
-domain = "example.invalid"
+files.enabled = $([[ -d /host$CLUSTER_STATE/vm ]] && echo true || echo false)
 TEXT
-    if [[ $CLUSTER_SIMULATE == yes ]]; then
-        printf '\n[power]\ncpu_idle_watts = 50\ngpu_idle_watts = 50\n' >>/etc/sjoule/sjoule.toml
-    fi
+    [[ $CLUSTER_DEFAULTS == yes ]] || tuned_sjoule_settings >>/etc/sjoule/sjoule.toml
     cp "$CLUSTER_STATE/extra.toml" /etc/sjoule/sjoule.toml.d/config-option.toml
+}
+
+tuned_sjoule_settings() {
+    cat <<'TEXT'
+# --defaults leaves these out.
+sampling.interval = "1s"
+sampling.batch = "1s"
+slurm.refresh = "1s"
+mail.domain = "example.invalid"
+TEXT
+    [[ $CLUSTER_SIMULATE == no ]] || printf 'power.cpu_idle_watts = 50\npower.gpu_idle_watts = 50\n'
 }
