@@ -3,6 +3,8 @@
 //   workload pulse PROCESSES        each reads, writes and computes a little, ten times a second, until it is killed
 //   workload files FOLDER COUNT     opens that many files there, and makes those that are missing
 //   workload private|shared MIB SECONDS [PROCESSES]   holds that much memory, in one mapping for all processes
+//   workload mixed CPU_SECONDS MIB SECONDS FILE       fills that much memory, writes it to the file, spins, sleeps
+//                                   until it has run for SECONDS, and prints "cpu_seconds" and "written_bytes"
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
@@ -23,6 +25,22 @@ double cpu_seconds() {
     timespec used{};
     clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
     return static_cast<double>(used.tv_sec) + static_cast<double>(used.tv_nsec) / 1e9;
+}
+
+void spin_until(double wanted_cpu_seconds) {
+    for (volatile long spins = 0; spins % 100'000 != 0 || cpu_seconds() < wanted_cpu_seconds;) spins = spins + 1;
+}
+
+int mixed(double wanted_cpu_seconds, std::size_t bytes, double seconds, const char* path) {
+    const auto end = std::chrono::steady_clock::now() + std::chrono::duration<double>{seconds};
+    const std::string memory(bytes, 'x');
+    const int file = open(path, O_WRONLY | O_CREAT | O_TRUNC, 0600);
+    const ssize_t written = write(file, memory.data(), memory.size());
+    if (written < 0 || close(file) != 0) return 1;
+    spin_until(wanted_cpu_seconds);
+    std::this_thread::sleep_until(end);
+    std::printf("cpu_seconds %.4f\nwritten_bytes %zd\n", cpu_seconds(), written);
+    return 0;
 }
 
 int hold(int sharing, std::size_t bytes, double seconds, long processes) {
@@ -51,13 +69,17 @@ int hold(int sharing, std::size_t bytes, double seconds, long processes) {
 int main(int argc, char** argv) {
     const std::string_view kind = argc > 2 ? argv[1] : "";
     if (kind == "cpu") {
-        const double wanted = std::strtod(argv[2], nullptr);
-        for (volatile long spins = 0; spins % 100'000 != 0 || cpu_seconds() < wanted;) spins = spins + 1;
+        spin_until(std::strtod(argv[2], nullptr));
         std::printf("cpu_seconds %.4f\n", cpu_seconds());
         return 0;
     }
     if (kind == "pulse") pulse(std::strtol(argv[2], nullptr, 10));
     if (argc < 4) return 2;
+    if (kind == "mixed") {
+        if (argc < 6) return 2;
+        return mixed(std::strtod(argv[2], nullptr), std::strtoul(argv[3], nullptr, 10) << 20U,
+                     std::strtod(argv[4], nullptr), argv[5]);
+    }
     if (kind == "files") {
         for (long file = std::strtol(argv[3], nullptr, 10); file > 0; --file) {
             if (close(open((argv[2] + ("/" + std::to_string(file))).c_str(), O_RDONLY | O_CREAT, 0600)) != 0) return 1;
