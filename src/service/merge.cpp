@@ -149,7 +149,9 @@ private:
             Count gpus;
             for (const NodeUsage& part : attempt.parts)
                 add_known(gpus, part.saw_prolog ? Count{part.gpu_count} : Count{});
-            add_known(job_.job.gpus, attempt.slurm && attempt.slurm->gpus ? Count{attempt.slurm->gpus} : gpus);
+            // A store may hold a 0 from Slurm for a job that had ended, and the nodes saw what it really held.
+            const Count by_slurm = attempt.slurm ? Count{attempt.slurm->gpus} : Count{};
+            add_known(job_.job.gpus, by_slurm > 0 || !gpus ? by_slurm : gpus);
         }
         // A site may count either cores or hardware threads as CPUs.
         const bool comparable = all_cpus_known && all_cores_known && cores > 0;

@@ -145,8 +145,10 @@ std::optional<SlurmJob> parse_job(const json& entry) {
     job.shards_by_node = shards_of(entry);
     job.uses_mps = uses_mps(entry);
     job.asked_all_memory = job.memory_bytes && asks_no_amount_of_memory(entry);
-    // Slurm lists GPUs among the TRES only if the site has it account for them.
-    if (!job.gpus && entry.contains("gres_detail") && entry["gres_detail"].empty()) job.gpus = 0;
+    // Slurm lists GPUs among the TRES only if the site has it account for them. It empties gres_detail when the
+    // job gives up its nodes, so an empty list means no GPU only until then.
+    const bool holds_nodes = (job.state == "RUNNING" || job.state == "SUSPENDED") && !is_completing(entry);
+    if (!job.gpus && holds_nodes && entry.contains("gres_detail") && entry["gres_detail"].empty()) job.gpus = 0;
     return job;
 }
 

@@ -121,11 +121,8 @@ keys_in() { grep -oP '^[\w.]+(?= ?=)' "$1" | LC_ALL=C sort -u | xargs; }
 }
 
 @test "a finished job keeps its count of GPUs, and usage has its GPU-hours" {
-    counts='map(select(.job.name | endswith("-gpu")).job.gpus)'
-    # The next line fails once the fault is fixed. Then remove it and the skip, so that the fault cannot return unseen.
-    holds_in jobs.json "$counts == [0, 0]"
-    skip "known fault: unless AccountingStorageTRES has gres/gpu, sjoule says that a finished job had no GPUs"
-    holds_in jobs.json "$counts == [1, 1]"
+    holds_in jobs.json 'sort_by(.job.name) | map([.job.name, .job.gpus]) ==
+        [["hot-gpu", 1], ["long", 0], ["short", 0], ["warm-gpu", 1], ["wide", 0]]'
     as alice sjoule usage --format json |
         holds '.[0].gpu_hours | near($jobs[0] | map(.job.gpus * .job.elapsed_seconds) | add / 3600; 0.001)' --slurpfile jobs jobs.json
 }

@@ -34,6 +34,19 @@ NodeUsage running(NodeUsage usage) {
     return usage;
 }
 
+TEST(Merge, CountsTheGpusThatTheNodesSawWhereSlurmListsNone) {
+    std::vector parts{part("n1"), part("n2")};
+    parts[0].gpu_count = parts[1].gpu_count = 2;
+    SlurmJob facts = slurm_job();
+    for (const std::optional<int> listed : {std::optional<int>{}, {0}, {4}}) {
+        facts.gpus = listed;
+        EXPECT_EQ(merged({facts}, parts).job.gpus, 4);
+    }
+    EXPECT_EQ(merged({facts}, {parts[0]}).job.gpus, 4);
+    facts.gpus = 0;
+    EXPECT_EQ(merged({facts}, {}).job.gpus, 0);
+}
+
 TEST(Merge, AddsUpTheNodes) {
     const Job job = merged({slurm_job()}, {part("n2"), part("n1")});
     EXPECT_EQ(job.job.nodes, (std::vector<std::string>{"n1", "n2"}));

@@ -118,6 +118,14 @@ TEST(Squeue, ReadsBothShapesAlike) {
     EXPECT_EQ(old.memory_bytes, gib * 3 / 2);
 }
 
+TEST(Squeue, AnEmptyListOfGresMeansNoGpuOnlyWhileTheJobHoldsItsNodes) {
+    const std::string job =
+        R"("job_id": 9, "submit_time": 100, "nodes": "n1", "tres_alloc_str": "cpu=1", "gres_detail": [], "job_state": )";
+    for (const char* state : {R"("RUNNING")", R"(["SUSPENDED"])"}) EXPECT_EQ(only_job(job + state).gpus, 0) << state;
+    for (const char* state : {R"("COMPLETED")", R"("COMPLETING")", R"(["CANCELLED", "COMPLETING"])", R"("TIMEOUT")"})
+        EXPECT_EQ(only_job(job + state).gpus, std::nullopt) << state;
+}
+
 TEST(Squeue, TakesNoForecastOrMarkerForAFact) {
     const SlurmJob job = only_job(R"("job_id": 9, "submit_time": 100, "job_state": "PENDING", "start_time": 500,
         "array_job_id": 9, "array_task_id": null, "time_limit": {"set": false, "infinite": true, "number": 0})");
