@@ -47,6 +47,12 @@ setup() {
     has imported 'pthread_create|sigaction' 0
 }
 
+@test "the agent loads none of the libraries that only the hub and the command line need" {
+    objdump -p "$SJOULE_BUILD_DIR/bin/sjouled" | awk '$1 == "NEEDED" { sub(/\.so.*/, "", $2); print $2 }' >needed
+    has needed '^libc$'
+    run -1 grep -vxE 'ld-linux.*|lib(c|m|dl|pthread|gcc_s|stdc\+\+|fmt|nettle|protobuf-lite|tomlplusplus)' needed
+}
+
 @test "an installation holds the four programs, the Lua hook and no simulated hardware" {
     DESTDIR=$PWD/root cmake --install "$SJOULE_BUILD_DIR" >/dev/null
     [[ $(find root -type f -printf '%f\n' | grep -E '\.(lua|so)' | LC_ALL=C sort | xargs) == 'carbon.lua job_submit.lua spank_sjoule.so' ]]
