@@ -77,9 +77,10 @@ set_tests_properties(cluster.energy PROPERTIES PROCESSORS 2 ENVIRONMENT
                      "SJOULE_BUILD_DIR=${CMAKE_BINARY_DIR};SJOULE_CLUSTER_RAPL_RANGE_JOULES=1000")
 
 if(CMAKE_HOST_SYSTEM_PROCESSOR STREQUAL x86_64)
-  suite(vm.tool cluster/vm_tool.bats)
   suite(vm.core cluster/vm.bats cluster/vm_inside.bats CLUSTER --vm --simulate)
-  # The emulator needs a core to itself, and inside it, asking often slows what is waited for.
-  set_tests_properties(vm.tool vm.core PROPERTIES RUN_SERIAL ON TIMEOUT 1800 ENVIRONMENT
+  suite(vm.tool cluster/vm_tool.bats)
+  # The emulator keeps a core busy for longer than any other suite runs, so it starts first and beside no other emulator.
+  # Inside it, asking often slows what is waited for.
+  set_tests_properties(vm.tool vm.core PROPERTIES PROCESSORS 2 RESOURCE_LOCK emulator COST 1000 TIMEOUT 1800 ENVIRONMENT
                        "SJOULE_BUILD_DIR=${CMAKE_BINARY_DIR};PAUSE_SECONDS=1;PATIENCE_SECONDS=180")
 endif()

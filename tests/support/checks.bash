@@ -6,14 +6,15 @@ set -o pipefail
 
 # Bash turns errexit off inside COMMAND, so a function that is waited for must join its checks with &&.
 eventually() {
-    local deadline=$((SECONDS + ${PATIENCE_SECONDS:-90}))
+    local deadline=$((SECONDS + ${PATIENCE_SECONDS:-90})) tries=0
     until "$@" &>/dev/null; do
         if ((SECONDS > deadline)); then
             echo "never came true: $*" >&2
             "$@"
             return
         fi
-        sleep "${PAUSE_SECONDS:-0.1}"
+        # Each try starts several programs, and in a long wait they would take the CPU from the other suites.
+        sleep "${PAUSE_SECONDS:-0.$((++tries < 4 ? tries : 4))}"
     done
 }
 
