@@ -25,5 +25,8 @@ time_lammps() {
 time_both "$2" "time_$1" >rounds
 awk -v what="$1" '{ sum += $1 } END { printf "%s takes %.3f s without sjoule\n", what, sum / NR }' rounds
 added "Added by sjoule" rounds
-# Each side must have been what it says.
-sjoule jobs --all-users --format json | jq -e 'any(.cpu.seconds != null and .missing == []) and any(.nodes[0].cpu.seconds == null)' >/dev/null
+# Each side must have been what it says. The hub hears of the unmeasured jobs only at its next call of squeue.
+has_both_sides() {
+    sjoule jobs --all-users --format json | jq -e 'any(.cpu.seconds != null and .missing == []) and any(.nodes[0].cpu.seconds == null)'
+}
+until_true has_both_sides
