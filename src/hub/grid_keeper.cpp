@@ -6,7 +6,6 @@
 #include "grid/intensity_file.hpp"
 #include "model/timestamp.hpp"
 #include "settings/carbon_keys.hpp"
-#include "system/clock.hpp"
 
 namespace sjoule {
 namespace {
@@ -29,26 +28,33 @@ IntensitySlots ahead_of(const IntensitySlots& slots, WallTime from, WallTime to)
 
 }  // namespace
 
-GridKeeper::GridKeeper(const Settings& settings, std::string token, Writer& writer)
-    : carbon_{settings.carbon}, source_{source_key(carbon_)}, token_{std::move(token)}, writer_{writer} {
+GridKeeper::GridKeeper(const Settings& settings, Writer& writer, const Clock& clock, AskService ask)
+    : carbon_{settings.carbon},
+      source_{source_key(carbon_)},
+      service_{service_of(carbon_)},
+      pause_{std::min<Duration>(settings.slurm.refresh, 20s)},
+      writer_{writer},
+      clock_{clock},
+      ask_{std::move(ask)} {
     if (carbon_.provider.empty()) return;
-    const WallTime now = wall_now();
+    const WallTime now = clock_.wall();
     FetchedPeriod fetched{now, now};
     std::ignore = writer_.submit_and_wait([&](StoreWriter& store) {
         forecast_ = store.intensities(source_, now, WallTime::max());
         fetched = {store.time_fact("fetched_since " + source_).value_or(now),
                    store.time_fact("fetched_until " + source_).value_or(now)};
     });
-    if (const GridService* service = service_of(carbon_)) errands_.emplace(*service, carbon_.refresh, fetched);
-    rounds_.emplace(std::min<Duration>(settings.slurm.refresh, 20s),
-                    [this](unsigned) { errands_ ? run_errand() : read_file(); });
+    if (service_ != nullptr) errands_.emplace(*service_, carbon_.refresh, fetched);
 }
 
-GridKeeper::~GridKeeper() { stopping_ = true; }
+Duration GridKeeper::serve(unsigned) {
+    service_ != nullptr ? run_errand() : read_file();
+    return pause_;
+}
 
 IntensitySeries GridKeeper::forecast() {
-    if (rounds_ && !errands_) read_file();
-    const WallTime now = wall_now();
+    if (!carbon_.provider.empty() && service_ == nullptr) read_file();
+    const WallTime now = clock_.wall();
     const std::scoped_lock lock{mutex_};
     return IntensitySeries{with_short_gaps_filled(ahead_of(forecast_, now - 6h, now + longest_forecast))};
 }
@@ -61,7 +67,7 @@ Findings GridKeeper::health() const {
         if (!log.current().empty())
             findings.push_back(Finding::problem("carbon", log.current(), "Check [carbon] in the hub's settings."));
     }
-    const WallTime now = wall_now();
+    const WallTime now = clock_.wall();
     const WallTime reach = IntensitySeries{with_short_gaps_filled(forecast_)}.known_until(now);
     const std::string name = source_name(carbon_);
     if (reach <= now) {
@@ -85,7 +91,7 @@ void GridKeeper::note(std::size_t kind, const Result<>& outcome, const std::stri
 }
 
 Result<> GridKeeper::store(const IntensitySlots& slots, bool has_forecast) {
-    const WallTime now = std::chrono::floor<std::chrono::seconds>(wall_now());
+    const WallTime now = std::chrono::floor<std::chrono::seconds>(clock_.wall());
     auto written = writer_.submit_and_wait([&](StoreWriter& store) {
         store.add_intensities(source_, slots);
         if (has_forecast) store.add_forecast(source_, now, ahead_of(slots, now, now + longest_forecast));
@@ -115,23 +121,23 @@ void GridKeeper::read_file() {
 
 void GridKeeper::run_errand() {
     std::optional<WallTime> earliest_job;
-    if (!errands_->next(wall_now(), WallTime{})) return;
+    if (!errands_->next(clock_.wall(), WallTime{})) return;
     if (!writer_.submit_and_wait([&](StoreWriter& store) { earliest_job = store.earliest_job_time(); })) return;
-    const auto question = errands_->next(wall_now(), earliest_job);
+    const auto question = errands_->next(clock_.wall(), earliest_job);
     if (!question) return;
 
-    const auto slots = ask_service(carbon_, token_, *question, stopping_);
+    const auto slots = ask_(*question, stopping_);
     const FetchedPeriod before = errands_->fetched();
     Result<> outcome;
     if (slots) {
-        errands_->answered(*question, wall_now());
+        errands_->answered(*question, clock_.wall());
         outcome = store(*slots, question->kind == GridQuestion::Kind::forecast);
         // The same is asked again.
-        if (!outcome) errands_.emplace(*service_of(carbon_), carbon_.refresh, before);
+        if (!outcome) errands_.emplace(*service_, carbon_.refresh, before);
     } else {
         outcome = fail(slots.error().message);
     }
-    if (!outcome) errands_->failed(*question, slots ? GridFailure{} : slots.error(), wall_now());
+    if (!outcome) errands_->failed(*question, slots ? GridFailure{} : slots.error(), clock_.wall());
     constexpr std::array consequences{"Jobs are planned by the last forecast while that lasts.",
                                       "The latest jobs' carbon is by the forecast, or unknown, meanwhile.",
                                       "Older jobs' carbon is unknown meanwhile."};

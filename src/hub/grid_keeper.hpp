@@ -1,20 +1,24 @@
 #pragma once
 
 #include "grid/errands.hpp"
+#include "hub/worker.hpp"
 #include "hub/writer.hpp"
 #include "model/finding.hpp"
-#include "system/periodic.hpp"
+#include "system/clock.hpp"
 
 namespace sjoule {
 
 // Keeps the grid's intensities in the store: forecasts, actual values as they come, and the past as far back as the
-// jobs go. It has a thread of its own, since a service can be slow.
-class GridKeeper {
+// jobs go. It needs a thread of its own, since a service can be slow, and no rounds if there is no provider.
+class GridKeeper final : public Worker {
 public:
-    GridKeeper(const Settings& settings, std::string token, Writer& writer);
-    GridKeeper(const GridKeeper&) = delete;
-    GridKeeper& operator=(const GridKeeper&) = delete;
-    ~GridKeeper();
+    // One request to the grid's service, as ask_service() makes it.
+    using AskService = std::function<GridAnswer(const GridQuestion&, const std::atomic<bool>& abandon)>;
+
+    GridKeeper(const Settings& settings, Writer& writer, const Clock& clock, AskService ask);
+
+    Duration serve(unsigned round) override;
+    void abandon() override { stopping_ = true; }
 
     // From now on. A file is looked at first, so that no job is planned by the one before.
     IntensitySeries forecast();
@@ -28,8 +32,11 @@ private:
 
     const CarbonSettings& carbon_;
     const std::string source_;
-    const std::string token_;
+    const GridService* const service_;  // Null for a file or a constant.
+    const Duration pause_;
     Writer& writer_;
+    const Clock& clock_;
+    AskService ask_;
     std::atomic<bool> stopping_ = false;
     std::optional<Errands> errands_;
 
@@ -39,7 +46,6 @@ private:
     mutable std::mutex mutex_;
     std::array<FaultLog, 3> faults_;  // For each kind of question.
     IntensitySlots forecast_;
-    std::optional<Periodic> rounds_;
 };
 
 }  // namespace sjoule

@@ -2,7 +2,6 @@
 
 #include "service/import.hpp"
 #include "service/store_source.hpp"
-#include "system/clock.hpp"
 
 namespace sjoule {
 namespace {
@@ -21,26 +20,26 @@ constexpr const char* until_fact = "caught_up_until";
 
 }  // namespace
 
-HistoryKeeper::HistoryKeeper(const Settings& settings, Writer& writer)
-    : settings_{settings},
-      writer_{writer},
-      slurm_{settings.slurm},
-      rounds_{settings.slurm.refresh, [this](unsigned round) { serve(round); }} {}
-
-HistoryKeeper::~HistoryKeeper() { slurm_.abandon(); }
+HistoryKeeper::HistoryKeeper(const Settings& settings, Writer& writer, Slurm& slurm, const Clock& clock)
+    : settings_{settings}, writer_{writer}, slurm_{slurm}, clock_{clock} {}
 
 Site HistoryKeeper::site() const {
     const std::scoped_lock lock{mutex_};
     return site_of(settings_, partitions_);
 }
 
-void HistoryKeeper::serve(unsigned round) {
+Duration HistoryKeeper::serve(unsigned round) {
     const bool looks = round % rounds_between_looks == 0;
     if (auto partitions = looks || partitions_.empty() ? slurm_.partitions() : fail("not due")) {
         const std::scoped_lock lock{mutex_};
         partitions_ = std::move(*partitions);
     }
     settle();
+    follow_accounting(looks);
+    return settings_.slurm.refresh;
+}
+
+void HistoryKeeper::follow_accounting(bool looks) {
     if (!settings_.accounting.catch_up || (looks_until_trusted_ > 0 && !looks)) return;
     const auto caught_up = catch_up(looks);
     looks_until_trusted_ = caught_up ? std::max(looks_until_trusted_ - 1, 0) : 2;
@@ -58,7 +57,7 @@ void HistoryKeeper::settle() {
     for (bool more = true; more && !slurm_.abandoned();) {
         const auto written = writer_.submit_and_wait([&](StoreWriter& store) {
             outdate_summaries_if_needed(store, settings_);
-            more = settle_summaries(store, settings_, wall_now(), most_jobs_in_a_commit);
+            more = settle_summaries(store, settings_, clock_.wall(), most_jobs_in_a_commit);
         });
         if (!written) return;
     }
@@ -66,7 +65,7 @@ void HistoryKeeper::settle() {
 
 // One call a round: for the latest jobs if they are due or far behind, and else for one more day of the past.
 Result<> HistoryKeeper::catch_up(bool recent_is_due) {
-    const WallTime now = std::chrono::floor<std::chrono::seconds>(wall_now());
+    const WallTime now = std::chrono::floor<std::chrono::seconds>(clock_.wall());
     WallTime since = now - longest_period;
     WallTime until = since;
     auto read = writer_.submit_and_wait([&](StoreWriter& store) {
@@ -105,7 +104,7 @@ Result<> HistoryKeeper::import_period(WallTime since, WallTime until) {
             for (; next != last; ++next) {
                 if (is_importable(*next)) import_job(store, *next, *history, Origin::slurm, counts);
             }
-            settle_summaries(store, settings_, wall_now(), most_jobs_in_a_commit);
+            settle_summaries(store, settings_, clock_.wall(), most_jobs_in_a_commit);
         });
         if (!written) return written;
     }

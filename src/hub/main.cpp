@@ -7,6 +7,7 @@
 #include "hub/history_keeper.hpp"
 #include "hub/policy_keeper.hpp"
 #include "hub/portal.hpp"
+#include "hub/post.hpp"
 #include "hub/retention_keeper.hpp"
 #include "hub/shift_keeper.hpp"
 #include "hub/slurm_watch.hpp"
@@ -15,6 +16,7 @@
 #include "settings/carbon_keys.hpp"
 #include "settings/daemon_flags.hpp"
 #include "settings/policy_settings.hpp"
+#include "slurm/client.hpp"
 #include "system/file.hpp"
 #include "system/guarded_main.hpp"
 #include "system/log.hpp"
@@ -62,6 +64,15 @@ Result<> check(const Settings& settings) {
     return load_policy(settings.slurm.cluster).map([](const Policy&) {});
 }
 
+PolicyServices policy_services(Lookup& lookup, Agents& agents) {
+    return {.partitions = [&lookup] { return lookup.site().partitions; },
+            .read_store = [&lookup](const auto& work) { return lookup.read(work); },
+            .ask_nodes = [&agents](const auto& raw_ids,
+                                   Duration timeout) { return agents.ask_about(raw_ids, Viewer::root(), timeout); },
+            .send_letter = send_letter,
+            .call_webhook = call_webhook};
+}
+
 Result<> serve(const Settings& settings) {
     const HubSettings& hub = settings.hub;
     raise_open_file_limit();
@@ -81,12 +92,22 @@ Result<> serve(const Settings& settings) {
 
     EventLoop loop{munge_workers};
     Writer writer{std::move(*store)};
-    GridKeeper grid{settings, secrets->carbon_token, writer};
-    ShiftKeeper shifts{settings, grid, writer};
-    const SlurmWatch slurm{settings.slurm, writer,
-                           [&](const Queue& queue, const SlurmClient& client) { shifts.serve(queue, client); }};
+    const Clock clock;
+    GridKeeper grid{settings, writer, clock, [&](const GridQuestion& question, const std::atomic<bool>& abandon) {
+                        return ask_service(settings.carbon, secrets->carbon_token, question, abandon);
+                    }};
+    std::optional<WorkerThread> grid_thread;
+    if (!settings.carbon.provider.empty()) grid_thread.emplace(grid);
+    ShiftKeeper shifts{settings, grid, writer, clock};
+    // Each worker has its own client, since stopping a worker abandons the client's calls.
+    SlurmClient watch_client{settings.slurm};
+    SlurmWatch slurm{settings.slurm, writer, watch_client, clock,
+                     [&](const Queue& queue, Slurm& client) { shifts.serve(queue, client); }};
+    const WorkerThread watch_thread{slurm};
     Agents agents{loop, Signer{settings.munge_socket}, writer};
-    const HistoryKeeper history{settings, writer};
+    SlurmClient history_client{settings.slurm};
+    HistoryKeeper history{settings, writer, history_client, clock};
+    const WorkerThread history_thread{history};
     const RetentionKeeper retention{settings, writer};
     RuleBook rules{std::move(*policy), load};
     const auto health = [&] {
@@ -117,7 +138,9 @@ Result<> serve(const Settings& settings) {
         log_line("the portal is at " + portal_address(settings.portal));
     }
     log_line(fmt::format("listening on {}: port {} for agents, {} for HTTP", hub.listen, hub.agent_port, *listening));
-    const PolicyKeeper keeper{settings, rules, lookup, agents, writer};
+    SlurmClient policy_client{settings.slurm};
+    PolicyKeeper keeper{settings, rules, writer, policy_client, clock, policy_services(lookup, agents)};
+    const WorkerThread policy_thread{keeper};
     const WeeklyAdvice advice{settings, rules, lookup, writer};
     loop.on_termination([&] { loop.stop(); });
     loop.run();

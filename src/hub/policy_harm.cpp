@@ -3,7 +3,6 @@
 
 #include "hub/policy_keeper.hpp"
 #include "policy/wording.hpp"
-#include "system/clock.hpp"
 
 // The part of PolicyKeeper that signals and cancels jobs.
 namespace sjoule {
@@ -47,7 +46,7 @@ Result<> PolicyKeeper::harm(const std::vector<Decision>& decisions, const std::v
     Result<> recorded;
     for (auto& [kind, targets] : calls) {
         if (policy_.admin_comment) add_comments(targets, queue_time + longest_harming / 2);
-        if (mono_now() > queue_time + longest_harming || slurm_.abandoned()) {
+        if (clock_.mono() > queue_time + longest_harming || slurm_.abandoned()) {
             faults_.emplace_back("Slurm answers slowly, so some jobs that are due wait for the next round");
             break;
         }
@@ -65,10 +64,10 @@ Result<> PolicyKeeper::harm(const std::vector<Decision>& decisions, const std::v
 // Accounting takes the comment as the job ends. Jobs for which there is no time are left for the next round.
 void PolicyKeeper::add_comments(std::vector<Target>& targets, MonoTime deadline) {
     for (auto target = targets.begin(); target != targets.end(); ++target) {
-        const PolicyRecord record = record_of(target->decision, policy_, wall_now(), zone_);
+        const PolicyRecord record = record_of(target->decision, policy_, clock_.wall(), zone_);
         const std::string lead = "sjoule policy " + *record.rule + ": ";
         if (target->in_queue->admin_comment.find(lead) != std::string::npos) continue;
-        if (mono_now() > deadline && target != targets.begin()) {
+        if (clock_.mono() > deadline && target != targets.begin()) {
             targets.erase(target, targets.end());
             return;
         }
@@ -82,7 +81,7 @@ void PolicyKeeper::add_comments(std::vector<Target>& targets, MonoTime deadline)
 // The record comes first, since the report at the job's end must find it.
 Result<> PolicyKeeper::record_harm(std::vector<Target>& targets) {
     // An admin may have stepped in during this round.
-    auto written = lookup_.read([&](const StoreReader& store) {
+    auto written = services_.read_store([&](const StoreReader& store) {
         const auto exemptions = exemptions_in(store.policy_records(PolicyAction::exempt));
         if (store.policy_pause()) targets.clear();
         std::erase_if(targets, [&](const Target& target) {
@@ -95,7 +94,7 @@ Result<> PolicyKeeper::record_harm(std::vector<Target>& targets) {
     std::vector<Case> before;
     for (Target& target : targets) {
         before.push_back(target.decision.its_case().kept);
-        note(target.decision, target.record = record_of(target.decision, policy_, wall_now(), zone_));
+        note(target.decision, target.record = record_of(target.decision, policy_, clock_.wall(), zone_));
     }
     if (written = commit(); !written) {
         for (std::size_t i = 0; i < targets.size(); ++i) targets[i].decision.its_case().kept = before[i];
@@ -108,7 +107,7 @@ Result<> PolicyKeeper::record_harm(std::vector<Target>& targets) {
 // scancel says nothing of a job that was just suspended, and its refusal of one that has ended is no failure.
 Result<> PolicyKeeper::check_harm(const std::vector<Target>& targets) {
     if (targets.empty()) return {};
-    const auto queue = slurm_.queue();
+    const auto queue = slurm_.queue(squeue_timeout);
     std::map<RawJobId, const SlurmJob*> by_id = queue ? by_raw_id(*queue) : std::map<RawJobId, const SlurmJob*>{};
     for (const Target& target : targets) {
         const SlurmJob* now = by_id[target.in_queue->identity.raw_id];

@@ -1,22 +1,40 @@
 #pragma once
 
-#include "hub/lookup.hpp"
 #include "hub/rule_book.hpp"
+#include "hub/worker.hpp"
+#include "hub/writer.hpp"
+#include "model/time_zone.hpp"
+#include "policy/letters.hpp"
 #include "service/docket.hpp"
-#include "slurm/client.hpp"
-#include "system/periodic.hpp"
+#include "service/job_query.hpp"
+#include "slurm/slurm.hpp"
+#include "system/clock.hpp"
 
 namespace sjoule {
 
-// Applies the policy to the running jobs, on a thread of its own. It only carries out what policy/cases.hpp decides.
-class PolicyKeeper {
+// What the policy needs from the rest of the hub, and how it reaches people. hub/post.hpp describes the last two.
+struct PolicyServices {
+    std::function<Partitions()> partitions;
+    std::function<Result<>(const std::function<void(const StoreReader&)>&)> read_store;
+    std::function<LiveParts(const std::vector<RawJobId>&, Duration timeout)> ask_nodes;
+    std::function<Result<>(const MailSettings&, const std::string& recipient, const Letter&, bool may_be_address)>
+        send_letter;
+    std::function<Result<>(const MailSettings&, const std::string& cluster, const std::vector<PolicyRecord>&)>
+        call_webhook;
+};
+
+// Applies the policy to the running jobs. It only carries out what policy/cases.hpp decides.
+class PolicyKeeper final : public Worker {
 public:
-    PolicyKeeper(const Settings& settings, RuleBook& rules, Lookup& lookup, Agents& agents, Writer& writer);
-    PolicyKeeper(const PolicyKeeper&) = delete;
-    PolicyKeeper& operator=(const PolicyKeeper&) = delete;
-    ~PolicyKeeper();
+    PolicyKeeper(const Settings& settings, RuleBook& rules, Writer& writer, Slurm& slurm, const Clock& clock,
+                 PolicyServices services);
+
+    Duration serve(unsigned round) override;
+    void abandon() override { slurm_.abandon(); }
 
 private:
+    static constexpr Duration squeue_timeout = 60s;
+
     // A job that is to be signalled or cancelled.
     struct Target {
         Decision decision;
@@ -25,7 +43,6 @@ private:
         Text refusal{};
     };
 
-    void serve(unsigned round);
     Result<> run_round(unsigned round);
     Result<Decisions> hear_nodes();
     Result<> commit();
@@ -40,10 +57,10 @@ private:
 
     const Settings& settings_;
     RuleBook& rules_;
-    Lookup& lookup_;
-    Agents& agents_;
     Writer& writer_;
-    SlurmClient slurm_;
+    Slurm& slurm_;
+    const Clock& clock_;
+    PolicyServices services_;
     TimeZone zone_;
 
     Policy policy_;
@@ -57,7 +74,6 @@ private:
     MonoTime next_try_for_admins_;
     std::vector<PolicyRecord> for_webhook_;
     Names faults_;
-    Periodic rounds_;
 };
 
 }  // namespace sjoule

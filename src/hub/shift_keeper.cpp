@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "model/gpu_types.hpp"
-#include "system/clock.hpp"
 
 namespace sjoule {
 namespace {
@@ -32,10 +31,11 @@ std::optional<WallTime> target_of(const Shift& shift) {
 
 }  // namespace
 
-ShiftKeeper::ShiftKeeper(const Settings& settings, GridKeeper& grid, Writer& writer)
+ShiftKeeper::ShiftKeeper(const Settings& settings, GridKeeper& grid, Writer& writer, const Clock& clock)
     : settings_{settings},
       grid_{grid},
       writer_{writer},
+      clock_{clock},
       margin_{std::clamp<Duration>(settings.slurm.refresh, 3s, 30s)},
       shifter_{terms_of(settings, margin_)} {}
 
@@ -46,8 +46,8 @@ Findings ShiftKeeper::health() const {
         Finding::problem("carbon", fault_.current(), "hub.user must be an Operator in Slurm to move a job's start.")};
 }
 
-void ShiftKeeper::serve(const Queue& queue, const SlurmClient& slurm) {
-    const MonoTime give_up = mono_now() + freshness;
+void ShiftKeeper::serve(const Queue& queue, Slurm& slurm) {
+    const MonoTime give_up = clock_.mono() + freshness;
     const unsigned round = round_++;
     // The writer logs its own failures.
     if (!recall_plans(queue)) return;
@@ -67,7 +67,7 @@ void ShiftKeeper::serve(const Queue& queue, const SlurmClient& slurm) {
         history_round_ = round;
 
     const IntensitySeries forecast = any_waits ? grid_.forecast() : IntensitySeries{};
-    std::vector<Shift> shifts = shifter_.decide(queue, plans_, forecast, wall_now());
+    std::vector<Shift> shifts = shifter_.decide(queue, plans_, forecast, clock_.wall());
     const bool moves =
         std::any_of(shifts.begin(), shifts.end(), [](const Shift& shift) { return shift.if_unmoved.has_value(); });
     const Result<> outcome = carry_out(std::move(shifts), slurm, give_up);
@@ -108,7 +108,7 @@ Result<> ShiftKeeper::learn_from_history() {
     return Store::open_to_read(settings_.hub.store)
         .and_then([&](Store store) {
             return store.read([&](const StoreReader& reader) {
-                reader.scan_summaries({wall_now() - history_reach, {}, {}, {}, {}}, learn);
+                reader.scan_summaries({clock_.wall() - history_reach, {}, {}, {}, {}}, learn);
             });
         })
         .map([&] { shifter_.learn(std::move(expectations)); });
@@ -125,7 +125,7 @@ Result<> ShiftKeeper::keep(const CarbonPlans& changed) {
 }
 
 // A move is stored before it is made, so that after a crash either time is known to be the hub's own.
-Result<> ShiftKeeper::carry_out(std::vector<Shift> shifts, const SlurmClient& slurm, MonoTime give_up) {
+Result<> ShiftKeeper::carry_out(std::vector<Shift> shifts, Slurm& slurm, MonoTime give_up) {
     CarbonPlans changed;
     for (const Shift& shift : shifts) {
         if (!shift.if_unmoved) changed[shift.key] = shift.plan;
@@ -140,13 +140,13 @@ Result<> ShiftKeeper::carry_out(std::vector<Shift> shifts, const SlurmClient& sl
 
     changed.clear();
     Result<> outcome;
-    for (auto next = shifts.begin(); next != shifts.end() && mono_now() < give_up && !slurm.abandoned();) {
+    for (auto next = shifts.begin(); next != shifts.end() && clock_.mono() < give_up && !slurm.abandoned();) {
         const auto target = target_of(*next);
         std::vector<std::uint32_t> numbers;
         CarbonPlans moved;
         for (; next != shifts.end() && target_of(*next) == target && numbers.size() < most_moves_in_a_command; ++next) {
             // The command is ended before the job could have become eligible.
-            if (next->if_unmoved->start <= wall_now() + margin_) continue;
+            if (next->if_unmoved->start <= clock_.wall() + margin_) continue;
             numbers.push_back(next->key.first);
             moved[next->key] = next->plan;
         }

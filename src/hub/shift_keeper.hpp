@@ -2,7 +2,7 @@
 
 #include "hub/grid_keeper.hpp"
 #include "planner/shifts.hpp"
-#include "slurm/client.hpp"
+#include "slurm/slurm.hpp"
 
 namespace sjoule {
 
@@ -10,20 +10,21 @@ namespace sjoule {
 // can show a move half made.
 class ShiftKeeper {
 public:
-    ShiftKeeper(const Settings& settings, GridKeeper& grid, Writer& writer);
+    ShiftKeeper(const Settings& settings, GridKeeper& grid, Writer& writer, const Clock& clock);
 
-    void serve(const Queue& queue, const SlurmClient& slurm);
+    void serve(const Queue& queue, Slurm& slurm);
     [[nodiscard]] Findings health() const;
 
 private:
     Result<> recall_plans(const Queue& queue);
     Result<> learn_from_history();
     Result<> keep(const CarbonPlans& changed);
-    Result<> carry_out(std::vector<Shift> shifts, const SlurmClient& slurm, MonoTime give_up);
+    Result<> carry_out(std::vector<Shift> shifts, Slurm& slurm, MonoTime give_up);
 
     const Settings& settings_;
     GridKeeper& grid_;
     Writer& writer_;
+    const Clock& clock_;
     Duration margin_;
     Shifter shifter_;
     CarbonPlans plans_;  // Those of the jobs in the queue, and all that are open.

@@ -2,22 +2,19 @@
 
 #include <fmt/core.h>
 
-#include "system/clock.hpp"
-
 namespace sjoule {
 
 constexpr unsigned rounds_between_coordinator_checks = 10;
 constexpr Duration patience_with_squeue = 5min;
 
-SlurmWatch::SlurmWatch(const SlurmSettings& settings, Writer& writer, AfterLook after_look)
-    : slurm_{settings},
+SlurmWatch::SlurmWatch(const SlurmSettings& settings, Writer& writer, Slurm& slurm, const Clock& clock,
+                       AfterLook after_look)
+    : slurm_{slurm},
+      clock_{clock},
       refresh_{settings.refresh},
       pause_{refresh_},
       writer_{writer},
-      after_look_{std::move(after_look)},
-      rounds_{[this](unsigned round) { return serve(round); }} {}
-
-SlurmWatch::~SlurmWatch() { slurm_.abandon(); }
+      after_look_{std::move(after_look)} {}
 
 std::set<std::string> SlurmWatch::accounts_coordinated_by(const std::string& login) const {
     const std::scoped_lock lock{mutex_};
@@ -63,9 +60,9 @@ Duration SlurmWatch::serve(unsigned round) {
 }
 
 Result<> SlurmWatch::read_queue() {
-    const MonoTime asked = mono_now();
+    const MonoTime asked = clock_.mono();
     auto jobs = slurm_.queue(patience_with_squeue);
-    pause_ = pause_after_look(refresh_, jobs ? jobs->size() : stored_.size(), mono_now() - asked);
+    pause_ = pause_after_look(refresh_, jobs ? jobs->size() : stored_.size(), clock_.mono() - asked);
     if (!jobs) return fail(jobs.error());
     std::map<StoreWriter::AttemptKey, SlurmJob> queue;
     for (SlurmJob& job : *jobs) {

@@ -1,36 +1,38 @@
 #pragma once
 
+#include "hub/worker.hpp"
 #include "hub/writer.hpp"
 #include "model/finding.hpp"
-#include "slurm/client.hpp"
-#include "system/periodic.hpp"
+#include "settings/settings.hpp"
+#include "slurm/slurm.hpp"
+#include "system/clock.hpp"
 
 namespace sjoule {
 
-// Keeps Slurm's facts in the store, on a thread of its own. Each round asks the controller once
+// Keeps Slurm's facts in the store. Each round asks the controller once
 // about all jobs, and accounting once about any that left the queue without a verdict.
-class SlurmWatch {
+class SlurmWatch final : public Worker {
 public:
-    // `after_look` is called on that thread, with each queue that has been read.
-    using AfterLook = std::function<void(const std::vector<const SlurmJob*>&, const SlurmClient&)>;
+    // `after_look` is called within the round, with each queue that has been read.
+    using AfterLook = std::function<void(const std::vector<const SlurmJob*>&, Slurm&)>;
 
-    SlurmWatch(const SlurmSettings& settings, Writer& writer, AfterLook after_look);
-    SlurmWatch(const SlurmWatch&) = delete;
-    SlurmWatch& operator=(const SlurmWatch&) = delete;
-    ~SlurmWatch();
+    SlurmWatch(const SlurmSettings& settings, Writer& writer, Slurm& slurm, const Clock& clock, AfterLook after_look);
+
+    Duration serve(unsigned round) override;
+    void abandon() override { slurm_.abandon(); }
 
     [[nodiscard]] std::set<std::string> accounts_coordinated_by(const std::string& login) const;
     // How the last call of each of Slurm's commands went.
     [[nodiscard]] Findings health() const;
 
 private:
-    Duration serve(unsigned round);
     Result<> read_queue();
     Result<> read_history(const std::vector<RawJobId>& raw_ids);
     void read_coordinators();
     [[nodiscard]] Findings judge_faults() const;
 
-    SlurmClient slurm_;
+    Slurm& slurm_;
+    const Clock& clock_;
     Duration refresh_;
     Duration pause_;
     Writer& writer_;
@@ -43,7 +45,6 @@ private:
     mutable std::mutex mutex_;
     Findings health_;
     Coordinators coordinators_;
-    Periodic rounds_;
 };
 
 }  // namespace sjoule

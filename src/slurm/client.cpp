@@ -21,33 +21,33 @@ Duration pause_after_look(Duration refresh, std::size_t jobs, Duration took) {
 }
 
 Result<std::string> SlurmClient::run(std::vector<std::string> arguments) const {
-    return invoke_slurm(settings_, std::move(arguments), 60s, abandoned_);
+    return invoke_slurm(settings_, std::move(arguments), 60s, abandoned());
 }
 
-Result<std::vector<SlurmJob>> SlurmClient::queue(Duration timeout) const {
+Result<std::vector<SlurmJob>> SlurmClient::queue(Duration timeout) {
     Result<std::vector<SlurmJob>> jobs;
     return stream_command(slurm_command(settings_, {"squeue", "--json", "--all", "--local", "--states=all"}, timeout),
-                          abandoned_, [&](const ReadOutput& read) { jobs = parse_squeue_json(read); })
+                          abandoned(), [&](const ReadOutput& read) { jobs = parse_squeue_json(read); })
         .and_then([&](const std::string&) { return std::move(jobs); });
 }
 
-Result<std::vector<SlurmJob>> SlurmClient::history(const std::vector<RawJobId>& raw_ids) const {
+Result<std::vector<SlurmJob>> SlurmClient::history(const std::vector<RawJobId>& raw_ids) {
     return run({"sacct", "--allusers", "--allocations", "--duplicates", "--parsable2", "--noheader", "--noconvert",
                 fmt::format("--format={}", sacct_columns), fmt::format("--jobs={}", fmt::join(raw_ids, ","))})
         .map(parse_sacct_rows);
 }
 
-Result<Partitions> SlurmClient::partitions() const {
+Result<Partitions> SlurmClient::partitions() {
     return run({"sinfo", "--noheader", "--exact", "--local", fmt::format("--format={}", sinfo_format)})
         .map(parse_partitions);
 }
 
-Result<PartitionSizes> SlurmClient::partition_sizes() const {
+Result<PartitionSizes> SlurmClient::partition_sizes() {
     return run({"sinfo", "--noheader", "--exact", "--all", "--local", fmt::format("--format={}", sinfo_sizes_format)})
         .map(parse_partition_sizes);
 }
 
-Result<AccountedHistory> SlurmClient::accounting(WallTime since, WallTime until) const {
+Result<AccountedHistory> SlurmClient::accounting(WallTime since, WallTime until) {
     SacctQuestion question;
     question.all_users = true;
     question.since = since;
@@ -60,11 +60,10 @@ Result<AccountedHistory> SlurmClient::accounting(WallTime since, WallTime until)
         [&](std::int64_t line, const std::string& cause) {
             if (++complaints <= 3) log_line(fmt::format("sacct's output: line {}: {}", line, cause));
         },
-        abandoned_);
+        abandoned());
 }
 
-std::vector<Text> SlurmClient::signal(std::uint32_t uid, const std::vector<JobId>& ids,
-                                      const std::string& signal) const {
+std::vector<Text> SlurmClient::signal(std::uint32_t uid, const std::vector<JobId>& ids, const std::string& signal) {
     std::vector<std::string> arguments{"scancel", "--clusters=" + settings_.cluster, "--state=RUNNING",
                                        fmt::format("--user={}", uid)};
     if (!signal.empty()) arguments.insert(arguments.end(), {"--full", "--signal=" + signal});
@@ -74,7 +73,7 @@ std::vector<Text> SlurmClient::signal(std::uint32_t uid, const std::vector<JobId
 }
 
 // Slurm cannot append to it, and other tools keep data there.
-Result<> SlurmClient::add_admin_comment(const SlurmJob& job, const std::string& text) const {
+Result<> SlurmClient::add_admin_comment(const SlurmJob& job, const std::string& text) {
     const std::string comment = job.admin_comment + (job.admin_comment.empty() ? "" : " ") + text;
     return feed_command(slurm_command(settings_,
                                       {"scontrol", "--clusters=" + settings_.cluster, "update",
@@ -83,7 +82,7 @@ Result<> SlurmClient::add_admin_comment(const SlurmJob& job, const std::string& 
 }
 
 Result<> SlurmClient::set_start(const std::vector<std::uint32_t>& numbers, std::optional<WallTime> start,
-                                Duration timeout) const {
+                                Duration timeout) {
     // Slurm's commands run in UTC here, and take no Z.
     const std::string time = start ? format_timestamp(*start).substr(0, 19) : "now";
     const auto end = await_command(slurm_command(
@@ -100,7 +99,7 @@ Result<> SlurmClient::set_start(const std::vector<std::uint32_t>& numbers, std::
     return trim(end->said).empty() ? fail("scontrol failed") : Result<>{};
 }
 
-Result<Coordinators> SlurmClient::coordinators() const {
+Result<Coordinators> SlurmClient::coordinators() {
     return run({"sacctmgr", "-nP", "show", "user", "withcoord", "format=user,coord"}).map(parse_coordinators);
 }
 
