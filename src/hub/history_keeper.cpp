@@ -35,13 +35,14 @@ Duration HistoryKeeper::serve(unsigned round) {
         partitions_ = std::move(*partitions);
     }
     settle();
-    follow_accounting(looks);
+    follow_accounting(round);
     return settings_.slurm.refresh;
 }
 
-void HistoryKeeper::follow_accounting(bool looks) {
+void HistoryKeeper::follow_accounting(unsigned round) {
+    const bool looks = round % rounds_between_looks == 0;
     if (!settings_.accounting.catch_up || (looks_until_trusted_ > 0 && !looks)) return;
-    const auto caught_up = catch_up(looks);
+    const auto caught_up = catch_up(round);
     looks_until_trusted_ = caught_up ? std::max(looks_until_trusted_ - 1, 0) : 2;
     if (caught_up) {
         fault_.recovered("the hub catches up on Slurm's accounting again");
@@ -64,15 +65,19 @@ void HistoryKeeper::settle() {
 }
 
 // One call a round: for the latest jobs if they are due or far behind, and else for one more day of the past.
-Result<> HistoryKeeper::catch_up(bool recent_is_due) {
+Result<> HistoryKeeper::catch_up(unsigned round) {
+    const bool recent_is_due = round % rounds_between_looks == 0;
     const WallTime now = std::chrono::floor<std::chrono::seconds>(clock_.wall());
     WallTime since = now - longest_period;
     WallTime until = since;
     auto read = writer_.submit_and_wait([&](StoreWriter& store) {
         since = store.time_fact(since_fact).value_or(since);
         until = std::min(now, store.time_fact(until_fact).value_or(until));
+        if (round == 0) until_at_start_ = store.time_fact(until_fact);
     });
     if (!read) return read;
+    const bool goes_back = recent_is_due && round > 0 && until_at_start_;
+    if (goes_back) until = std::min(until, *until_at_start_);
 
     const WallTime earliest = now - std::chrono::days{settings_.accounting.catch_up_days};
     const bool behind = now - until > std::max<Duration>(1h, 2 * rounds_between_looks * settings_.slurm.refresh);
@@ -87,10 +92,12 @@ Result<> HistoryKeeper::catch_up(bool recent_is_due) {
         return {};
     }
     if (!read || looks_until_trusted_ > 1) return read;
-    return writer_.submit_and_wait([&](StoreWriter& store) {
+    read = writer_.submit_and_wait([&](StoreWriter& store) {
         store.set_fact(since_fact, since);
         store.set_fact(until_fact, until);
     });
+    if (read && goes_back) until_at_start_.reset();
+    return read;
 }
 
 Result<> HistoryKeeper::import_period(WallTime since, WallTime until) {

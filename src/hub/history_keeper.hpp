@@ -21,8 +21,8 @@ public:
 
 private:
     void settle();
-    void follow_accounting(bool looks);
-    Result<> catch_up(bool recent_is_due);
+    void follow_accounting(unsigned round);
+    Result<> catch_up(unsigned round);
     Result<> import_period(WallTime since, WallTime until);
 
     const Settings& settings_;
@@ -33,6 +33,9 @@ private:
     // After an outage, slurmctld's backlog reaches slurmdbd only once that answers again. So the first good look does
     // not count, and the next one covers the same time.
     int looks_until_trusted_ = 0;
+    // How far the hub had caught up when it started. slurmdbd may have been down with it, unseen, so the second look
+    // goes back to here once more.
+    std::optional<WallTime> until_at_start_;
     mutable std::mutex mutex_;
     Partitions partitions_;
 };
