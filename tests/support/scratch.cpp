@@ -1,5 +1,7 @@
 #include "support/scratch.hpp"
 
+#include <unistd.h>
+
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
@@ -8,7 +10,13 @@
 
 namespace sjoule::test {
 
-Scratch::Scratch() : path_{std::filesystem::temp_directory_path() / "sjoule-test.XXXXXX"} {
+std::string Scratch::in_memory() {
+    return access("/dev/shm", W_OK) == 0 ? "/dev/shm" : std::filesystem::temp_directory_path();
+}
+
+Scratch::Scratch() : Scratch{std::filesystem::temp_directory_path()} {}
+
+Scratch::Scratch(const std::string& parent) : path_{parent + "/sjoule-test.XXXXXX"} {
     if (mkdtemp(path_.data()) == nullptr) throw std::runtime_error{"cannot make " + path_};
 }
 

@@ -9,9 +9,13 @@ namespace sjoule::test {
 class Scratch {
 public:
     Scratch();
+    explicit Scratch(const std::string& parent);
     Scratch(const Scratch&) = delete;
     Scratch& operator=(const Scratch&) = delete;
     ~Scratch();
+
+    // A parent in which fsync costs nothing, if the machine has one.
+    static std::string in_memory();
 
     [[nodiscard]] const std::string& path() const { return path_; }
     [[nodiscard]] std::string operator/(const std::string& name) const { return path_ + "/" + name; }

@@ -1,0 +1,239 @@
+#include "hub/simulated_hub.hpp"
+
+namespace sjoule::test {
+namespace {
+
+// Alice's job 7 leaves its GPU idle. With the default warm-up and grace, it is warned after an hour and is due to be
+// cancelled half an hour later.
+class HubPolicy : public SimulatedHub {
+protected:
+    HubPolicy() : SimulatedHub{{Role::queue, Role::policy}} {
+        PolicyRule& rule = policy.rules.emplace_back();
+        rule.name = "idle-gpu";
+        rule.mode = PolicyMode::enforce;
+        rule.threshold = 100;
+        slurm.submit(7, alice, 48h);
+    }
+
+    void run_until_warned() {
+        run_until(65min);
+        ASSERT_EQ(logged(), "warn");
+    }
+
+    // The actions in the policy's log, oldest first.
+    std::string logged() {
+        std::string actions;
+        in_store([&](StoreWriter& store) {
+            store.scan_policy_log(
+                std::numeric_limits<std::int64_t>::max(), [&](std::int64_t, const PolicyRecord& record) {
+                    actions.insert(
+                        0, std::string{policy_action_names.at(index_of(record.action))} + (actions.empty() ? "" : " "));
+                    return true;
+                });
+        });
+        return actions;
+    }
+
+    void expect_one_scancel_a_grace_after_the_mail() {
+        ASSERT_EQ(mails.size(), 1U);
+        ASSERT_EQ(slurm.scancels.size(), 1U);
+        EXPECT_GE((slurm.scancels[0].time - mails[0].time) / 1s, 30min / 1s);
+        EXPECT_LE((slurm.scancels[0].time - mails[0].time) / 1s, 33min / 1s);
+        EXPECT_EQ(slurm.job(7).state, "CANCELLED");
+    }
+
+    // The change comes when the policy has decided to cancel, just before its last look at the queue.
+    void expect_to_be_spared_by(const std::function<void()>& change) {
+        bool has_changed = false;
+        slurm.before_squeue = [&] {
+            if (serving == Role::policy && !std::exchange(has_changed, true)) change();
+        };
+        run_until(100min);
+        EXPECT_TRUE(has_changed);
+        EXPECT_EQ(slurm.scancels.size(), 0U);
+    }
+
+    void as_admin(PolicyAction action, std::optional<WallTime> until = {}) {
+        PolicyRecord record{clock.wall(), action};
+        if (action == PolicyAction::exempt) record.name_job(slurm.job(7));
+        record.until = until;
+        record.by = "root";
+        in_store([&](StoreWriter& store) { store.add(record); });
+    }
+};
+
+TEST_F(HubPolicy, AnIdleJobIsWarnedAndThenCancelledByOneScancel) {
+    sendmail_takes = 15s;
+    run_until(3h);
+    ASSERT_NO_FATAL_FAILURE(expect_one_scancel_a_grace_after_the_mail());
+    EXPECT_GE(mails[0].time, noon + 1h);
+    EXPECT_LE(mails[0].time, noon + 63min);
+    EXPECT_EQ(mails[0].recipient, "alice");
+    EXPECT_TRUE(contains(mails[0].letter.body, "Job 7 (md-run)"));
+    EXPECT_EQ(slurm.scancels[0].uid, alice);
+    EXPECT_EQ(slurm.scancels[0].ids, std::vector{JobId{7}});
+    EXPECT_EQ(slurm.scancels[0].signal, "");
+    EXPECT_EQ(logged(), "warn cancel");
+    EXPECT_EQ(webhook_records.size(), 2U);
+    EXPECT_EQ(problems(), "");
+}
+
+TEST_F(HubPolicy, AnArraysLastTaskIsCancelledWithoutItsBusySibling) {
+    slurm.job(7).identity.alias = parse_job_id("7_2");
+    slurm.submit(8, alice, 48h).identity.alias = parse_job_id("7_1");
+    gpu_watts = [](RawJobId job, WallTime) { return job == 7 ? 50 : 300; };
+    run_until(100min);
+    expect_one_scancel_a_grace_after_the_mail();
+    EXPECT_EQ(slurm.job(8).state, "RUNNING");
+}
+
+TEST_F(HubPolicy, AJobThatPausesForTenMinutesEachHourIsLeftAloneForADay) {
+    gpu_watts = [](RawJobId, WallTime time) { return (time - noon) % 1h < 50min ? 300 : 50; };
+    run_until(24h);
+    EXPECT_EQ(logged(), "");
+    EXPECT_EQ(mails.size() + slurm.scancels.size(), 0U);
+    EXPECT_EQ(slurm.squeue_calls, 24h / 30s);
+
+    // This shows that the job was being judged all along.
+    gpu_watts = [](RawJobId, WallTime) { return 50; };
+    run_until(25h);
+    EXPECT_EQ(logged(), "warn");
+}
+
+TEST_F(HubPolicy, AJobThatGetsBusyDuringItsGraceIsCleared) {
+    gpu_watts = [](RawJobId, WallTime time) { return time < noon + 70min ? 50 : 300; };
+    run_until(100min);
+    EXPECT_EQ(logged(), "warn clear");
+    EXPECT_EQ(slurm.scancels.size(), 0U);
+}
+
+TEST_F(HubPolicy, TheGraceBeginsOnlyWhenTheMailHasGone) {
+    sendmail_fails = true;
+    run_until(100min);
+    EXPECT_EQ(logged(), "");
+    EXPECT_TRUE(contains(problems(), "cannot mail alice"));
+    sendmail_fails = false;
+    run_until(135min);
+    expect_one_scancel_a_grace_after_the_mail();
+}
+
+TEST_F(HubPolicy, NothingIsCancelledWhileSqueueFails) {
+    run_until_warned();
+    slurm.squeue_fails = true;
+    run_until(100min);
+    EXPECT_EQ(slurm.scancels.size(), 0U);
+    EXPECT_TRUE(contains(problems(), "No job is cancelled meanwhile"));
+    slurm.squeue_fails = false;
+    run_until(102min);
+    EXPECT_EQ(slurm.job(7).state, "CANCELLED");
+}
+
+TEST_F(HubPolicy, NothingIsCancelledWhileItsNodeDoesNotAnswer) {
+    run_until_warned();
+    nodes_answer = false;
+    run_until(100min);
+    EXPECT_EQ(slurm.scancels.size(), 0U);
+    nodes_answer = true;
+    run_until(102min);
+    EXPECT_EQ(slurm.job(7).state, "CANCELLED");
+}
+
+TEST_F(HubPolicy, AJobThatWasJustRequeuedIsNotCancelled) {
+    expect_to_be_spared_by([&] { slurm.requeue(7); });
+}
+
+TEST_F(HubPolicy, ANewJobWithTheSameIdIsNotCancelled) {
+    expect_to_be_spared_by([&] { slurm.requeue(7).identity.restart_count = 0; });
+}
+
+TEST_F(HubPolicy, AJobThatWasJustMovedToAnExemptQosIsNotCancelled) {
+    policy.exempt.qos = {"debug"};
+    expect_to_be_spared_by([&] { slurm.job(7).qos = "debug"; });
+}
+
+TEST_F(HubPolicy, AJobThatAnAdminHasJustExemptedIsNotCancelled) {
+    expect_to_be_spared_by([&] { as_admin(PolicyAction::exempt, noon + 24h); });
+}
+
+TEST_F(HubPolicy, NothingIsCancelledOnceAnAdminHasPausedThePolicy) {
+    expect_to_be_spared_by([&] { as_admin(PolicyAction::pause); });
+    EXPECT_EQ(logged(), "warn pause would_cancel");
+}
+
+TEST_F(HubPolicy, AnExemptUserIsNotEvenWarned) {
+    policy.exempt.users = {"alice"};
+    slurm.submit(8, bob, 48h);
+    run_until(100min);
+    EXPECT_EQ(logged(), "warn cancel");
+    EXPECT_EQ(slurm.job(7).state, "RUNNING");
+    EXPECT_EQ(slurm.job(8).state, "CANCELLED");
+}
+
+TEST_F(HubPolicy, ObserveModeOnlyWritesTheLog) {
+    policy.rules[0].mode = PolicyMode::observe;
+    run_until(100min);
+    EXPECT_EQ(logged(), "warn would_cancel");
+    EXPECT_EQ(mails.size() + webhook_records.size() + slurm.scancels.size(), 0U);
+}
+
+TEST_F(HubPolicy, NoopModeWarnsAndCancelsNothing) {
+    policy.rules[0].mode = PolicyMode::noop;
+    run_until(100min);
+    EXPECT_EQ(logged(), "warn would_cancel");
+    EXPECT_EQ(mails.size(), 1U);
+    EXPECT_EQ(slurm.scancels.size(), 0U);
+}
+
+TEST_F(HubPolicy, ADateThatJumpsAheadDoesNotShortenTheGraceEvenAcrossARestart) {
+    run_until_warned();
+    clock.date_error = 24h;
+    run_until(75min);
+    restart();
+    run_until(100min);
+    expect_one_scancel_a_grace_after_the_mail();
+}
+
+TEST_F(HubPolicy, ADateThatJumpsBackDoesNotStretchTheGrace) {
+    run_until_warned();
+    clock.date_error = -24h;
+    run_until(100min);
+    expect_one_scancel_a_grace_after_the_mail();
+}
+
+TEST_F(HubPolicy, ARefusedScancelIsRecordedAndTriedAgainAfterAnotherGrace) {
+    slurm.denies_changes = true;
+    run_until(100min);
+    EXPECT_EQ(logged(), "warn cancel failed");
+    slurm.denies_changes = false;
+    run_until(130min);
+    EXPECT_EQ(logged(), "warn cancel failed cancel");
+    ASSERT_EQ(slurm.scancels.size(), 2U);
+    EXPECT_GE(slurm.scancels[1].time, slurm.scancels[0].time + 30min);
+    EXPECT_EQ(slurm.job(7).state, "CANCELLED");
+}
+
+TEST_F(HubPolicy, TheSignalComesOnceAndFiveMinutesBeforeTheCancellation) {
+    policy.signal = "USR1";
+    policy.admin_comment = true;
+    run_until(105min);
+    EXPECT_EQ(logged(), "warn signal cancel");
+    ASSERT_EQ(slurm.scancels.size(), 2U);
+    EXPECT_EQ(slurm.scancels[0].signal, "USR1");
+    EXPECT_GE(slurm.scancels[0].time, mails.at(0).time + 30min);
+    EXPECT_EQ(slurm.scancels[1].signal, "");
+    EXPECT_GE(slurm.scancels[1].time, slurm.scancels[0].time + 5min);
+    EXPECT_TRUE(contains(slurm.job(7).admin_comment, "sjoule policy idle-gpu: "));
+    EXPECT_EQ(slurm.scontrol_calls, 1);
+}
+
+TEST_F(HubPolicy, SixUsersInAnHourPauseThePolicyAndTheAdminsAreToldOnce) {
+    for (std::uint32_t other = 1; other <= 5; ++other) slurm.submit(7 + other, alice + other, 48h);
+    run_until(95min);
+    EXPECT_EQ(slurm.scancels.size(), 0U);
+    ASSERT_EQ(mails.size(), 7U);
+    EXPECT_EQ(mails.back().recipient, "root");
+    EXPECT_TRUE(contains(problems(), "it is paused"));
+}
+
+}  // namespace
+}  // namespace sjoule::test
