@@ -20,7 +20,7 @@ bool is_configured(const IpmiSettings& settings) {
 }
 
 tl::expected<IpmiTarget, Absence> find_target(const Surroundings& surroundings) {
-    IpmiTarget target{surroundings.ipmi, ""};
+    IpmiTarget target{surroundings.ipmi, "", surroundings.patience_with_ipmi, surroundings.ipmi_clock};
     IpmiSettings& settings = target.settings;
     if (!settings.enabled) return absent("ipmi.enabled is false", "");
     if (!settings.host.empty()) {

@@ -7,6 +7,8 @@ namespace sjoule {
 struct IpmiTarget {
     IpmiSettings settings;
     std::string device;  // The kernel's. Empty when the BMC is reached over the LAN.
+    Duration answer_timeout;
+    std::function<MonoTime()> now;
 };
 
 // Null if `library` cannot be loaded. It is defined only in a build that has FreeIPMI's headers.

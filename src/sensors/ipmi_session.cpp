@@ -6,13 +6,11 @@
 
 #include <algorithm>
 
-#include "system/clock.hpp"
 #include "system/file.hpp"
 
 namespace sjoule::ipmi {
 namespace {
 
-constexpr Duration answer_timeout = 4s;
 constexpr Duration resend_after = 500ms;
 
 std::uint8_t privilege_level(const std::string& name) {
@@ -33,11 +31,11 @@ std::string Session::subject() const {
 // A BMC also forgets an idle session, commonly after a minute.
 Duration Session::longest_idle() const { return std::min<Duration>(settings().interval, 30s) + 1s; }
 
-void Session::note_answer() { answered_at_ = mono_now(); }
+void Session::note_answer() { answered_at_ = target_.now(); }
 
 BmcResult<> Session::ensure_open(const std::string& password) {
     const bool over_lan = target_.device.empty();
-    if (context_ && (!over_lan || mono_now() - answered_at_ <= longest_idle())) return {};
+    if (context_ && (!over_lan || target_.now() - answered_at_ <= longest_idle())) return {};
     context_.reset(api_.ipmi_ctx_create());
     if (!context_) return passing_fault("FreeIPMI is out of memory");
     auto opened = over_lan ? log_in(password) : open_device();
@@ -76,7 +74,7 @@ BmcResult<> Session::log_in(const std::string& password) {
     const int status = api_.ipmi_ctx_open_outofband_2_0(
         context(), settings().host.c_str(), settings().user.c_str(), password.c_str(), nullptr, 0,
         privilege_level(settings().privilege), static_cast<std::uint8_t>(settings().cipher_suite),
-        static_cast<unsigned>((longest_idle() + answer_timeout) / 1ms), resend_after / 1ms, workarounds,
+        static_cast<unsigned>((longest_idle() + target_.answer_timeout) / 1ms), resend_after / 1ms, workarounds,
         IPMI_FLAGS_DEFAULT);
     if (status == 0) return {};
     if (api_.ipmi_ctx_errnum(context()) != IPMI_ERR_IPMI_ERROR) return fault();

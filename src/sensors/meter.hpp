@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -8,6 +9,7 @@
 #include "model/meter.hpp"
 #include "model/result.hpp"
 #include "settings/settings.hpp"
+#include "system/clock.hpp"
 
 namespace sjoule {
 
@@ -64,6 +66,9 @@ struct Surroundings {
     bool list_gpu_pids = false;
     // Without persistence mode, NVML takes a second or two for each GPU to start.
     Duration patience_with_drivers = 20s;
+    Duration patience_with_ipmi = 4s;
+    // Tells an IPMI session for how long it has been idle.
+    std::function<MonoTime()> ipmi_clock = mono_now;
     bool read_sm_activity = true;
     bool use_node_meters = true;
     bool use_bmc = false;  // A BMC is root's, and should have one poller.

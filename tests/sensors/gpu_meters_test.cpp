@@ -3,6 +3,7 @@
 #include "node/gpu_watch.hpp"
 #include "node/slurm_node.hpp"
 #include "sensors/fake_node.hpp"
+#include "system/clock.hpp"
 
 namespace sjoule::test {
 namespace {
@@ -26,9 +27,10 @@ protected:
 
     // GPM has nothing to say until two samples lie 100 ms apart.
     GpuActivity with_sm_activity(const std::string& uuid) {
-        for (int tries = 0; tries < 200; ++tries, std::this_thread::sleep_for(10ms)) {
-            if (const GpuActivity activity = read(0)->gpus.at(uuid); activity.sm_activity) return activity;
+        for (const MonoTime deadline = mono_now() + 30s; mono_now() < deadline; std::this_thread::sleep_for(10ms)) {
+            if (const GpuActivity activity = read(0).value().gpus.at(uuid); activity.sm_activity) return activity;
         }
+        ADD_FAILURE() << uuid << " gave no SM activity";
         return {};
     }
 
@@ -137,7 +139,7 @@ TEST_F(Gpus, ProcessesComeFromTheCallWhoseEntriesNeverChangedSize) {
     gpu(0, 0, "energy_mj 1\n");
     root.put("gpus/0.pids", "0 4100\n1 4200\n2 4300\n");
     discover();
-    EXPECT_EQ(read(0)->gpus.at("GPU-0").pids, (std::vector{4100, 4200, 4300}));
+    EXPECT_EQ(read(0).value().gpus.at("GPU-0").pids, (std::vector{4100, 4200, 4300}));
 }
 
 TEST_F(Gpus, SlurmsGpuIsFoundByDeviceFileAndNotByAnyIndex) {
@@ -160,12 +162,14 @@ TEST_F(Gpus, WithOneLostOthersAreMatchedOnlyWhereNoNumberCanHaveShifted) {
 
 TEST_F(Gpus, SmActivityIsReadWhereGpmExistsUnlessDeclined) {
     gpu(0, 0, "energy_mj 1\nbusy_percent 100\ngpm 1\nsm_percent 12\n");
-    discover();
-    EXPECT_EQ(with_sm_activity("GPU-0").sm_activity, 0.12);
     here.read_sm_activity = false;
     discover();
-    std::this_thread::sleep_for(110ms);
-    EXPECT_FALSE(read(0)->gpus.at("GPU-0").sm_activity);
+    const std::shared_ptr<Meter> declined = found().meters.at(0);
+    here.read_sm_activity = true;
+    discover();
+    EXPECT_EQ(with_sm_activity("GPU-0").sm_activity, 0.12);
+    // This meter was first read before the other, so it too would have a value by now.
+    EXPECT_FALSE(declined->read().value().gpus.at("GPU-0").sm_activity);
 }
 
 TEST_F(Gpus, AMigSliceHasItsOwnMemoryAndActivityAndItsShareOfTheBoard) {
@@ -224,7 +228,7 @@ TEST_F(Gpus, AnMi250xHasOneMeterForTwoDies) {
     discover();
     EXPECT_EQ(names(), (Names{"GPU-c1", "GPU-c9", "cpu-model"}));
     EXPECT_EQ(allotted({1, 2}, "AutoDetect=rsmi"), "GPU-c6 GPU-c9 ");
-    EXPECT_EQ(read(1)->gpus.at("GPU-ce").utilization, 0.3);
+    EXPECT_EQ(read(1).value().gpus.at("GPU-ce").utilization, 0.3);
 
     here.power.gpu_idle_watts = 89;
     discover();
@@ -247,7 +251,7 @@ TEST_F(Gpus, AmdsAccumulatorCountsInItsOwnUnitAtEachVersionsOffset) {
         EXPECT_EQ(joules_of(books, Part::gpu), 5219);
     }
     accumulate(5, 9, 24);
-    EXPECT_FALSE(read(0)->counter);
+    EXPECT_FALSE(read(0).value().counter);
 }
 
 TEST_F(Gpus, AnApuIsNotCountedOnTopOfItsOwnPackage) {

@@ -20,6 +20,7 @@ protected:
     void TearDown() override { found = {}; }
 
     std::optional<SimulatedBmc> bmc;
+    MonoTime now;
 };
 
 TEST_F(Ipmi, DcmiGivesThePowerNowRatherThanItsAverageOrASensor) {
@@ -130,7 +131,10 @@ TEST_F(Ipmi, TooLittlePrivilegeOrTheWrongCipherSuiteNamesTheSetting) {
 
 TEST_F(Ipmi, AHungBmcTimesOutAndIsUsedAgainWhenItReturns) {
     start("active");
-    ASSERT_EQ(read(), "300 W");
+    // Each of the two reads below waits for the whole time-out, which these settings shorten.
+    here.ipmi.interval = 0s;
+    here.patience_with_ipmi = 200ms;
+    ASSERT_EQ(read_until("300 W"), "300 W");
     bmc->hang();
     const MonoTime hung_at = mono_now();
     const std::string in_session = read();
@@ -144,10 +148,21 @@ TEST_F(Ipmi, AHungBmcTimesOutAndIsUsedAgainWhenItReturns) {
 
 TEST_F(Ipmi, APauseLongerThanFreeIpmisTimeOutCostsNoReading) {
     start("active");
+    here.ipmi_clock = [this] { return now; };
     ASSERT_EQ(read(), "300 W");
-    // The pause is the subject here. A longer one does as well.
-    std::this_thread::sleep_for(6500ms);
+    // With readings every second, FreeIPMI gives a session up 6 s after its last answer.
+    now += 6s;
     EXPECT_EQ(read(), "300 W");
+
+    // Only a new login notices a wrong password. That shows which pauses replace the session.
+    here.ipmi.password_file = password_file("simulated-secret");
+    look();
+    ASSERT_EQ(read(), "300 W");
+    password_file("mistaken");
+    now += 2s;
+    EXPECT_EQ(read(), "300 W");
+    now += 3s;
+    EXPECT_TRUE(contains(read(), "refused the login"));
 }
 
 TEST_F(Ipmi, TheNodesNameCompletesTheHost) {
