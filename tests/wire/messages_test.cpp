@@ -30,7 +30,7 @@ Batch full_batch() {
     return {"n1", 5, 6, {update, {}}, {minute_of_books(noon)}, {{"package-0", "Xeon", 61.5, BaselineOrigin::learned}}};
 }
 
-TEST(Messages, ABatchKeepsEveryFieldAndEveryUnknown) {
+TEST(Messages, ABatchKeepsGapsEmptyRecordsAndBytesThatAreNotUtf8) {
     EXPECT_EQ(decode_batch(encode(full_batch())).value(), full_batch());
 }
 
@@ -58,7 +58,7 @@ TEST(Messages, DamageIsAnErrorOrAnotherValueButNeverACrash) {
     EXPECT_GT(refused, 0);
 }
 
-TEST(HookCodec, KeepsEveryField) {
+TEST(HookCodec, KeepsAStepsEndWithItsTabsAndLineEnds) {
     const HookEvent event{HookEvent::Kind::step_end,
                           MonoTime{5s},
                           identity(7),
@@ -85,7 +85,7 @@ TEST(HookCodec, AJobsNameCannotSetAnotherField) {
     HookEvent event;
     event.job = identity(7);
     event.job.name = std::string{"x\0uid=0\0", 8} + "\nuid=0";
-    EXPECT_EQ(decode_hook_event(encode_hook_event(event))->job.uid, alice);
+    EXPECT_EQ(decode_hook_event(encode_hook_event(event)).value().job.uid, alice);
 }
 
 TEST(HookCodec, PassesOverUnknownKeysButNotBadValues) {
@@ -102,7 +102,7 @@ TEST(HookCodec, ARequestMustNameAJob) {
 TEST(Http, ARequestHasOneSpelling) {
     const HttpRequest http = job_route({*parse_job_id("7+1"), 2, {8, 9}, true});
     EXPECT_EQ(http.target(), "/api/v1/jobs/7%2B1?attempt=2&components=8%2C9&ending=1");
-    EXPECT_EQ(parse_job_route("7+1", http.query)->components, (std::vector<RawJobId>{8, 9}));
+    EXPECT_EQ(parse_job_route("7+1", http.query).value().components, (std::vector<RawJobId>{8, 9}));
     EXPECT_FALSE(parse_job_route("7", {{"attempt", "-1"}}));
 }
 
