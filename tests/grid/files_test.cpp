@@ -124,9 +124,10 @@ TEST(IntensityFile, ConvertsPoundsAMegawattHour) {
 }
 
 TEST(IntensityFile, SaysWhenItAssumesUtc) {
-    EXPECT_TRUE(parse_intensities("time,value\n2026-01-31 00:00,1\n2026-01-31 01:00,2", {})->is_utc_assumed);
-    EXPECT_FALSE(parse_intensities("time (UTC),value\n2026-01-31 00:00,1\n2026-01-31 01:00,2", {})->is_utc_assumed);
-    EXPECT_FALSE(parse_intensities("time,value\n2026-01-31T00:00Z,1\n2026-01-31T01:00Z,2", {})->is_utc_assumed);
+    EXPECT_TRUE(parse_intensities("time,value\n2026-01-31 00:00,1\n2026-01-31 01:00,2", {}).value().is_utc_assumed);
+    EXPECT_FALSE(
+        parse_intensities("time (UTC),value\n2026-01-31 00:00,1\n2026-01-31 01:00,2", {}).value().is_utc_assumed);
+    EXPECT_FALSE(parse_intensities("time,value\n2026-01-31T00:00Z,1\n2026-01-31T01:00Z,2", {}).value().is_utc_assumed);
 }
 
 TEST(IntensityFile, NamesTheCauseOfWhatIsAmbiguousOrWrong) {

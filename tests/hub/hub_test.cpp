@@ -118,7 +118,7 @@ TEST_F(Hub, AReceiptMeansThatTheBatchCanBeRead) {
     agent.greet();
     agent.send(batch_of(part("n1")));
     EXPECT_EQ(std::get<Receipt>(agent.receive().value()).sequence, 1);
-    EXPECT_EQ(parse_job_json(get(job_seven).body)->used.energy.joules, 15'000);
+    EXPECT_EQ(parse_job_json(get(job_seven).body).value().used.energy.joules, 15'000);
 }
 
 TEST_F(Hub, RefusesAnAgentThatIsNotTheRightUser) {

@@ -11,10 +11,10 @@ namespace sjoule::test {
 namespace {
 
 TEST(CounterRequest, TakesNamesAndNothingThatCouldBeAPathOrACommand) {
-    EXPECT_EQ(parse_counter_request("papi:PAPI_TOT_INS,perf::TASK-CLOCK:u=1,PAPI_TOT_INS")->names,
+    EXPECT_EQ(parse_counter_request("papi:PAPI_TOT_INS,perf::TASK-CLOCK:u=1,PAPI_TOT_INS").value().names,
               (std::vector<std::string>{"PAPI_TOT_INS", "perf::TASK-CLOCK:u=1"}));
-    EXPECT_TRUE(parse_counter_request("papi")->names.empty());
-    EXPECT_EQ(parse_counter_request("likwid:MEM_DP")->tool, CounterRequest::Tool::likwid);
+    EXPECT_TRUE(parse_counter_request("papi").value().names.empty());
+    EXPECT_EQ(parse_counter_request("likwid:MEM_DP").value().tool, CounterRequest::Tool::likwid);
     for (const char* text : {"", "perf", "likwid", "likwid:../x", "likwid:A,B", "papi:a,,b", "papi:$(id)", "papi:a;b",
                              "papi:a b", "papi:/x"})
         EXPECT_FALSE(parse_counter_request(text)) << text;

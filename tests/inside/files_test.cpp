@@ -130,7 +130,8 @@ TEST(NodeTable, HasRatesOnOneAxisAndNoTotalWhereAPartIsUnread) {
     EXPECT_EQ(testing::PrintToString(table.watts), "{ 100, 400, nan, 380 }");
     EXPECT_EQ(testing::PrintToString(table.columns.at({Metric::gpu_joules, "g0"})), "{ nan, 300, 300, 300 }");
     EXPECT_EQ(table.columns.at({Metric::memory_bytes, ""}), (std::vector<double>{7, 7, 7, 7}));
-    EXPECT_EQ(parse_series_json(render_json(PageOfSeries{{{"n1", series[0]}}, ""}))->series.at(0).series, series[0]);
+    EXPECT_EQ(parse_series_json(render_json(PageOfSeries{{{"n1", series[0]}}, ""})).value().series.at(0).series,
+              series[0]);
 }
 
 }  // namespace

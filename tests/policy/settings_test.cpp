@@ -82,7 +82,7 @@ TEST(PolicyFile, TheHubsOwnIsNeverPassedOverInSilence) {
     ASSERT_EQ(symlink("elsewhere.toml", (folder / "policy.toml").c_str()), 0);
     EXPECT_TRUE(contains(load_policy("test").error().message, "policy.toml"));
     folder.put("elsewhere.toml", "policy.exempt.users = ['ada']");
-    EXPECT_EQ(load_policy("test")->exempt.users, Names{"ada"});
+    EXPECT_EQ(load_policy("test").value().exempt.users, Names{"ada"});
     folder.put("elsewhere.toml", "[slurm]\ncluster = 'test'");
     EXPECT_TRUE(contains(load_policy("test").error().message, "policy.toml:1: only [policy] and [mail]"));
 }

@@ -48,7 +48,7 @@ TEST(Settings, DropInsAndThenTheUsersFileLieOverTheSites) {
     folder.put("site.toml.d/gpu.toml", "sampling.interval = \"3s\"\n");
     folder.put("site.toml.d/gpu.toml.orig", "nonsense");
     folder.put(".config/sjoule/sjoule.toml", "hub.host = \"b\"\n[clusters.other]\nhost = \"c\"\n");
-    EXPECT_EQ(load_site_settings()->hub.address.host, "a");
+    EXPECT_EQ(load_site_settings().value().hub.address.host, "a");
     const Settings settings = load_user_settings().value();
     EXPECT_EQ(settings.hub.address.host, "b");
     EXPECT_EQ(settings.sampling.interval, 3s);

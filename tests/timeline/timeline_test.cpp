@@ -75,7 +75,9 @@ TEST(Timeline, AGapIsNeitherZeroNorBridged) {
     const auto with_gap = [](int second) { return second >= 40 && second < 60 ? Count{} : 100; };
     recorded.add(Metric::cpu_joules, with_gap);
     recorded.add(Metric::cpu_milliseconds, with_gap);
-    for (const Panel& panel : recorded.timeline().panels) {
+    const Timeline timeline = recorded.timeline();
+    ASSERT_GE(timeline.panels.size(), 2U);
+    for (const Panel& panel : timeline.panels) {
         for (std::size_t slice = 0; slice < 100; ++slice)
             EXPECT_EQ(panel.is_gap(slice), slice >= 40 && slice < 60) << panel.id << " at " << slice;
     }
@@ -150,6 +152,7 @@ TEST(Timeline, TwoSlicesOfOneBoardDivideItsPowerAndItsThreshold) {
     usage.gpus[1].uuid = "MIG-other";
     const Timeline timeline = recorded.timeline();
     const Panel power = panel_of(timeline, "gpu_power");
+    ASSERT_FALSE(power.traces.empty());
     for (const Trace& trace : power.traces) EXPECT_EQ(trace.values.at(5), 40);
     EXPECT_EQ(power.levels.at(0).value, 25);
     EXPECT_EQ(joules_under(timeline), 800);
