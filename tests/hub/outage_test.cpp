@@ -61,7 +61,8 @@ std::size_t drain(const Scratch& folder, const Munged& munged, std::size_t recei
 }
 
 TEST(Outage, ADaysBacklogFromEveryNodeIsStoredOnceThoughTheHubDiesMeanwhileAndFilesAreDamaged) {
-    const Scratch folder;
+    // The spools write 4,320 files and the store syncs each commit, which is slow on a disk.
+    const Scratch folder{Scratch::in_memory()};
     const Munged munged;
     std::mt19937 random{9};  // NOLINT(bugprone-random-generator-seed)
     for (RawJobId node = 1; node <= node_count; ++node) spool_a_day(folder / node_name(node), node);
@@ -78,7 +79,7 @@ TEST(Outage, ADaysBacklogFromEveryNodeIsStoredOnceThoughTheHubDiesMeanwhileAndFi
     while (drain(folder, munged, 1 + random() % 900) > 0) ++deaths;
     EXPECT_GE(deaths, 4);
 
-    const auto read = Store::open_to_read(folder / "hub.db")->read([](const StoreReader& store) {
+    const auto read = Store::open_to_read(folder / "hub.db").value().read([](const StoreReader& store) {
         const auto ledgers = store.node_ledgers(noon, noon + 24h);
         for (RawJobId node = 1; node <= node_count; ++node) {
             const std::int64_t minutes = minutes_in_a_day - (node == 1 ? 3 : 0);
