@@ -17,6 +17,9 @@ constexpr std::chrono::minutes overlap{15};
 // The store has all that accounting knew of the time between these two.
 constexpr const char* since_fact = "caught_up_since";
 constexpr const char* until_fact = "caught_up_until";
+// How far the hub had caught up when it started. slurmdbd may have been down with it, unseen, so the second look goes
+// back to here once more. It is stored, since the hub may be restarted before that look.
+constexpr const char* recheck_fact = "catch_up_recheck_since";
 
 }  // namespace
 
@@ -70,14 +73,16 @@ Result<> HistoryKeeper::catch_up(unsigned round) {
     const WallTime now = std::chrono::floor<std::chrono::seconds>(clock_.wall());
     WallTime since = now - longest_period;
     WallTime until = since;
+    std::optional<WallTime> recheck_since;
     auto read = writer_.submit_and_wait([&](StoreWriter& store) {
         since = store.time_fact(since_fact).value_or(since);
         until = std::min(now, store.time_fact(until_fact).value_or(until));
-        if (round == 0) until_at_start_ = store.time_fact(until_fact);
+        recheck_since = store.time_fact(recheck_fact);
+        if (round == 0 && !recheck_since && store.time_fact(until_fact)) store.set_fact(recheck_fact, until);
     });
     if (!read) return read;
-    const bool goes_back = recent_is_due && round > 0 && until_at_start_;
-    if (goes_back) until = std::min(until, *until_at_start_);
+    const bool goes_back = recent_is_due && round > 0 && recheck_since;
+    if (goes_back) until = std::min(until, *recheck_since);
 
     const WallTime earliest = now - std::chrono::days{settings_.accounting.catch_up_days};
     const bool behind = now - until > std::max<Duration>(1h, 2 * rounds_between_looks * settings_.slurm.refresh);
@@ -92,12 +97,11 @@ Result<> HistoryKeeper::catch_up(unsigned round) {
         return {};
     }
     if (!read || looks_until_trusted_ > 1) return read;
-    read = writer_.submit_and_wait([&](StoreWriter& store) {
+    return writer_.submit_and_wait([&](StoreWriter& store) {
         store.set_fact(since_fact, since);
         store.set_fact(until_fact, until);
+        if (goes_back) store.set_fact(recheck_fact, "");
     });
-    if (read && goes_back) until_at_start_.reset();
-    return read;
 }
 
 Result<> HistoryKeeper::import_period(WallTime since, WallTime until) {

@@ -33,9 +33,6 @@ private:
     // After an outage, slurmctld's backlog reaches slurmdbd only once that answers again. So the first good look does
     // not count, and the next one covers the same time.
     int looks_until_trusted_ = 0;
-    // How far the hub had caught up when it started. slurmdbd may have been down with it, unseen, so the second look
-    // goes back to here once more.
-    std::optional<WallTime> until_at_start_;
     mutable std::mutex mutex_;
     Partitions partitions_;
 };

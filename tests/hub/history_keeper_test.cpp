@@ -94,5 +94,16 @@ TEST_F(HubHistory, JobsAreFoundThoughTheHubWasDownTogetherWithSlurmdbd) {
     EXPECT_EQ(missing(), none);
 }
 
+TEST_F(HubHistory, TheyAreFoundAlsoIfTheHubIsThenRestartedAtOnce) {
+    add_jobs(0h, 4h, 7min);
+    slurm.slurmdbd_outage = {noon + 1h, noon + 4h};
+    run_until(1h);
+    stop_until(4h + 1min);
+    run_until(4h + 2min);
+    restart();
+    run_until(5h);
+    EXPECT_EQ(missing(), none);
+}
+
 }  // namespace
 }  // namespace sjoule::test
