@@ -27,7 +27,18 @@ add_dependencies(unit-tests dcmi nvidia-ml spank_sjoule)
 target_compile_definitions(support-tests PRIVATE SJOULE_MUNGED="${MUNGED}")
 set_property(SOURCE support/paths.cpp PROPERTY COMPILE_DEFINITIONS
              SJOULE_SOURCE_DIR="${CMAKE_SOURCE_DIR}" SJOULE_BUILD_DIR="${CMAKE_BINARY_DIR}")
-gtest_discover_tests(unit-tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES LABELS unit TIMEOUT 120)
+if(SJOULE_SANITIZE)
+  # A sanitized program takes longer to start than most tests take to run, so each process runs a share of them.
+  set(shards 16)
+  math(EXPR last_shard "${shards} - 1")
+  foreach(shard RANGE ${last_shard})
+    add_test(NAME shard.${shard} COMMAND unit-tests)
+    set_tests_properties(shard.${shard} PROPERTIES LABELS unit TIMEOUT 600
+                         ENVIRONMENT "GTEST_TOTAL_SHARDS=${shards};GTEST_SHARD_INDEX=${shard}")
+  endforeach()
+else()
+  gtest_discover_tests(unit-tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 PROPERTIES LABELS unit TIMEOUT 120)
+endif()
 
 add_executable(workload support/workload.cpp)
 
