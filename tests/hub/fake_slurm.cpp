@@ -153,6 +153,7 @@ std::vector<Text> FakeSlurm::signal(std::uint32_t uid, const std::vector<JobId>&
 
 Result<> FakeSlurm::add_admin_comment(const SlurmJob& job, const std::string& text) {
     ++scontrol_calls;
+    before_comment();
     if (denies_changes) return fail("scontrol failed: Access/permission denied");
     this->job(job.identity.raw_id).admin_comment = job.admin_comment + (job.admin_comment.empty() ? "" : " ") + text;
     return {};

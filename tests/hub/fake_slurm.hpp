@@ -66,6 +66,7 @@ public:
     // sacct fails in this period. What happened meanwhile reaches slurmdbd five minutes after its end.
     Period slurmdbd_outage{};
     std::function<void()> before_squeue = [] {};
+    std::function<void()> before_comment = [] {};
 
     int squeue_calls = 0;
     int scontrol_calls = 0;

@@ -53,6 +53,19 @@ protected:
         EXPECT_EQ(slurm.scancels.size(), 0U);
     }
 
+    // The changed job may be judged afresh and cancelled later, but not on the strength of the decision before.
+    void expect_no_scancel_in_the_round_of(const std::function<void(SlurmJob&)>& change) {
+        std::optional<WallTime> changed;
+        slurm.before_squeue = [&] {
+            if (serving != Role::policy || changed) return;
+            changed = clock.true_time();
+            change(slurm.job(7));
+        };
+        run_until(95min);
+        ASSERT_TRUE(changed);
+        EXPECT_TRUE(slurm.scancels.empty() || slurm.scancels[0].time > *changed);
+    }
+
     void as_admin(PolicyAction action, std::optional<WallTime> until = {}) {
         PolicyRecord record{clock.wall(), action};
         if (action == PolicyAction::exempt) record.name_job(slurm.job(7));
@@ -149,6 +162,43 @@ TEST_F(HubPolicy, ANewJobWithTheSameIdIsNotCancelled) {
 TEST_F(HubPolicy, AJobThatWasJustMovedToAnExemptQosIsNotCancelled) {
     policy.exempt.qos = {"debug"};
     expect_to_be_spared_by([&] { slurm.job(7).qos = "debug"; });
+}
+
+TEST_F(HubPolicy, AJobThatWasJustSuspendedIsLeftAloneInThatRound) {
+    expect_no_scancel_in_the_round_of([](SlurmJob& job) { job.state = "SUSPENDED"; });
+}
+
+TEST_F(HubPolicy, AJobThatNowHasAnotherOwnerIsLeftAloneInThatRound) {
+    expect_no_scancel_in_the_round_of([](SlurmJob& job) { job.identity.uid = bob; });
+}
+
+TEST_F(HubPolicy, AJobThatNowHasAnotherArrayIdIsLeftAloneInThatRound) {
+    expect_no_scancel_in_the_round_of([](SlurmJob& job) { job.identity.alias = parse_job_id("7_3"); });
+}
+
+TEST_F(HubPolicy, AJobThatWasJustMovedToAnotherAccountIsLeftAloneInThatRound) {
+    expect_no_scancel_in_the_round_of([](SlurmJob& job) { job.identity.account = "phys"; });
+}
+
+TEST_F(HubPolicy, AJobThatWasJustMovedToAnotherPartitionIsLeftAloneInThatRound) {
+    expect_no_scancel_in_the_round_of([](SlurmJob& job) { job.identity.partition = "debug"; });
+}
+
+TEST_F(HubPolicy, AJobThatWasJustMovedIntoAReservationIsLeftAloneInThatRound) {
+    expect_no_scancel_in_the_round_of([](SlurmJob& job) { job.reservation = "course"; });
+}
+
+TEST_F(HubPolicy, ALookAtTheQueueThatHasGrownOldIsNotActedOn) {
+    policy.admin_comment = true;
+    std::optional<WallTime> commented;
+    slurm.before_comment = [&] {
+        clock.elapsed += 11s;
+        commented = clock.true_time();
+    };
+    run_until(95min);
+    ASSERT_TRUE(commented);
+    ASSERT_EQ(slurm.scancels.size(), 1U);
+    EXPECT_GT(slurm.scancels[0].time, *commented);
 }
 
 TEST_F(HubPolicy, AJobThatAnAdminHasJustExemptedIsNotCancelled) {
