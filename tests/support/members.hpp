@@ -3,6 +3,7 @@
 #include <array>
 #include <map>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "model/compact.hpp"
@@ -153,7 +154,16 @@ private:
     WordPool words_;
 };
 
-// One line for each value. "value.3[1].0" is the first member of the second element of the fourth member.
+// The type's name as the compiler writes it, without namespaces.
+template <class T>
+std::string type_name() {
+    const std::string_view function = __PRETTY_FUNCTION__;
+    const std::string_view rest = function.substr(function.find("T = ") + 4);
+    const std::string_view name = rest.substr(0, rest.find_first_of(";]"));
+    return std::string{name.substr(name.find_last_of(": ") + 1)};
+}
+
+// One line for each value. A member has no name here, so "NodeUsage#3" stands for the third member of a NodeUsage.
 template <class T>
 std::string dump_members(const T& value, const std::string& path = "value") {
     using members::is_a;
@@ -178,8 +188,9 @@ std::string dump_members(const T& value, const std::string& path = "value") {
     } else if constexpr (requires { value.begin(); }) {
         for (const auto& each : value) lines += dump_members(each, path + "[" + std::to_string(index++) + "]");
     } else {
-        members::for_each(
-            value, [&](const auto& member) { lines += dump_members(member, path + "." + std::to_string(index++)); });
+        members::for_each(value, [&](const auto& member) {
+            lines += dump_members(member, path + " " + type_name<T>() + "#" + std::to_string(++index));
+        });
     }
     return lines;
 }

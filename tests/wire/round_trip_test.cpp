@@ -1,5 +1,7 @@
 #include <gtest/gtest.h>
 
+#include <algorithm>
+
 #include "history/listing.hpp"
 #include "history/project_report.hpp"
 #include "history/usage.hpp"
@@ -21,11 +23,23 @@
 namespace sjoule::test {
 namespace {
 
+// The line of `text` in which it first differs from `other`.
+std::string first_difference(const std::string& text, const std::string& other) {
+    const std::string same{text.begin(), std::ranges::mismatch(text, other).in1};
+    const std::size_t start = same.rfind('\n') + 1;
+    return text.substr(start, text.find('\n', start) - start);
+}
+
 class RoundTrip : public testing::TestWithParam<Filler::Optionals> {
 protected:
     template <class T>
     static void expect_same(const T& received, const T& sent) {
-        EXPECT_EQ(dump_members(received), dump_members(sent));
+        const std::string before = dump_members(sent);
+        const std::string after = dump_members(received);
+        EXPECT_TRUE(before == after) << "A member changed on its way through the codec. If it is new, add it there. "
+                                     << "Type#N is the Nth member of that struct.\n  sent:     "
+                                     << first_difference(before, after)
+                                     << "\n  received: " << first_difference(after, before);
     }
 
     template <class T>
