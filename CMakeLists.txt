@@ -6,14 +6,13 @@ option(SJOULE_DEB "Lay the installation out as Debian packages, for cpack" OFF)
 option(SJOULE_TESTS "Build the tests and benchmarks" OFF)
 option(SJOULE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(SJOULE_FUZZ "Build the fuzzers, which needs Clang" OFF)
+
 # Warnings are errors only where CI has shown that there are none: with Debian 12's compiler and libraries. Tests do not
 # change this, since a change of flags would compile everything again.
-set(is_tested_toolchain OFF)
-if("${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION} ${CMAKE_LIBRARY_ARCHITECTURE}" STREQUAL "GNU 12.2.0 x86_64-linux-gnu"
-   AND NOT CMAKE_CXX_FLAGS AND NOT CMAKE_PREFIX_PATH)
+set(toolchain "${CMAKE_CXX_COMPILER_ID} ${CMAKE_CXX_COMPILER_VERSION} ${CMAKE_LIBRARY_ARCHITECTURE}")
+if(toolchain STREQUAL "GNU 12.2.0 x86_64-linux-gnu" AND NOT CMAKE_CXX_FLAGS AND NOT CMAKE_PREFIX_PATH)
   set(is_tested_toolchain ON)
 endif()
-option(SJOULE_WERROR "Treat compiler warnings as errors" ${is_tested_toolchain})
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -42,7 +41,7 @@ add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-maybe-uninitialized> $<$<CXX_C
 add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
 add_link_options(LINKER:--as-needed,--gc-sections,-z,relro,-z,now)
 add_compile_definitions(_GLIBCXX_ASSERTIONS)
-if(SJOULE_WERROR)
+if(is_tested_toolchain AND NOT DEFINED ENV{SJOULE_NO_WERROR})
   add_compile_options(-Werror)
 endif()
 if(SJOULE_SANITIZE)

@@ -36,7 +36,7 @@ test-build:
 	@ninja -C build -j$(JOBS)
 
 # The command line alone and the packages are built beside build/. There, ccache knows their objects by the same
-# relative paths, and compiles none of them again.
+# relative paths, and only the files that name a prefix or a Slurm are compiled again.
 test: check test-build
 	@cmake --preset sanitize --log-level=WARNING >/dev/null
 	@ninja -C build/sanitize -j$(JOBS) unit-tests
