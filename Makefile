@@ -29,11 +29,13 @@ check:
 	@ninja -C build -j$(JOBS) unit-tests
 	$(CTEST) --test-dir build --label-regex unit --progress -j$(UNIT_JOBS)
 
+# Listing the tests makes CTest's files now. If `sudo ctest` made them first, the user's next `make check` would fail.
 test-build:
 	@tools/install-packages test
 	@$(MAKE) --silent $(NODE_MODULES)
 	@cmake --preset test --log-level=WARNING >/dev/null
 	@ninja -C build -j$(JOBS)
+	@ctest --test-dir build --show-only >/dev/null
 
 # The command line alone and the packages are built beside build/. There, ccache knows their objects by the same
 # relative paths, and only the files that name a prefix or a Slurm are compiled again.
