@@ -59,6 +59,7 @@ function(suite name)
 endfunction()
 
 suite(cluster.defaults cluster/defaults.bats CLUSTER --defaults --simulate)
+suite(cluster.advice cluster/advice.bats CLUSTER --simulate --config cluster/advice.toml)
 suite(cluster.time-limit cluster/time_limit.bats CLUSTER)
 suite(cluster.reports cluster/reports.bats CLUSTER)
 suite(cluster.faults cluster/faults.bats CLUSTER)

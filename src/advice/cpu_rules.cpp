@@ -23,12 +23,8 @@ bool cpus_did_the_work(const JobView& view) {
 
 double efficiency(const JobView& view) { return *view.busy_cpus / as_real(*view.cpus); }
 
-std::int64_t threads_per_core(const JobView& view) {
-    return std::max<std::int64_t>(1, view.facts.threads_per_core.value_or(1));
-}
-
 bool may_be_one_thread_a_core(const JobView& view) {
-    return !view.facts.threads_per_core && looks_like_one_thread_a_core(efficiency(view), *view.cpus);
+    return !view.facts.demand.threads_per_core && looks_like_one_thread_a_core(efficiency(view), *view.cpus);
 }
 
 std::string idle_cost(std::string_view what, double core_seconds, const std::string& energy) {
@@ -36,56 +32,24 @@ std::string idle_cost(std::string_view what, double core_seconds, const std::str
                        energy);
 }
 
-// With --mem-per-cpu, or a site's default, memory shrinks with the CPUs.
-std::string memory_caveat(const JobView& view, std::int64_t cpus) {
-    const MemoryFigures& memory = view.job.used.memory;
-    if (!memory.peak_bytes || !memory.allocated_bytes) return "";
-    const double left_bytes = as_real(*memory.allocated_bytes) * as_real(cpus) / as_real(*view.cpus);
-    return as_real(*memory.peak_bytes) > 0.8 * left_bytes ? "Keep the memory it needs with --mem." : "";
-}
-
-Fault fewer_cpus(const JobView& view, std::int64_t cpus, Message message) {
+Fault idle_cpus(const JobView& view, std::string evidence, std::string remedy) {
     const double idle_share = 1 - efficiency(view);
-    message.cost = idle_cost("The idle ones", idle_share * as_real(*view.cpus) * view.seconds,
-                             view.gpus == 0 ? view.holding_energy(idle_share) : "");
-    add_sentence(message.remedy, memory_caveat(view, cpus));
-    // On fewer CPUs, several nodes' memory may come to lie on one.
-    return {std::move(message), idle_share * (view.gpus > 0 ? cpu_weight_beside_gpus : 1),
-            view.nodes > 1 ? about::nodes | about::memory : 0};
-}
-
-std::int64_t nodes_for_its_memory(const JobView& view) {
-    const Count peak_bytes = view.job.used.memory.peak_bytes;
-    if (view.nodes.value_or(1) == 1 || !peak_bytes || !view.node_asked_bytes) return 1;
-    return std::clamp<std::int64_t>(
-        std::llround(std::ceil(1.2 * as_real(*peak_bytes) / as_real(*view.node_asked_bytes))), 1, *view.nodes);
-}
-
-// Whether the job's CPUs are tasks or threads is not recorded, so the line sets both.
-std::string core_options(const JobView& view, std::int64_t cores) {
-    const std::int64_t threads = threads_per_core(view);
-    if (view.nodes == 1) return fmt::format("--ntasks=1 --cpus-per-task={}", cores * threads);
-    std::string tasks = fmt::format("--ntasks={} --cpus-per-task={}", cores, threads);
-    if (!view.nodes) return tasks;
-    const std::int64_t node_cpus = std::max<std::int64_t>(1, *view.cpus / *view.nodes);
-    const std::int64_t nodes = std::max(divide_up(cores * threads, node_cpus), nodes_for_its_memory(view));
-    return fmt::format("--nodes={} {}", std::min({nodes, *view.nodes, cores}), tasks);
-}
-
-std::string cores_in_words(const JobView& view, std::int64_t cores) {
-    std::string cpus = counted(cores * threads_per_core(view), "CPU");
-    if (cores == 1) return cpus;
-    return view.nodes == 1 ? fmt::format("{} (with MPI, {} tasks)", cpus, cores) : cpus + " in all";
+    return {.message = {std::move(evidence),
+                        idle_cost("The idle ones", idle_share * as_real(*view.cpus) * view.seconds,
+                                  view.gpus == 0 ? view.holding_energy(idle_share) : ""),
+                        std::move(remedy)},
+            .loss = idle_share * (view.gpus > 0 ? cpu_weight_beside_gpus : 1),
+            .change = with_fewer_cpus(view.held)};
 }
 
 Fault fewer_nodes(const JobView& view, std::int64_t idle, std::string evidence, std::string cost) {
     const std::int64_t working = *view.nodes - idle;
     return {{std::move(evidence), std::move(cost),
              fmt::format("Start the work on every node with srun, or ask for {} and {} share of the tasks.",
-                         counted(working, "node"), working == 1 ? "its" : "their"),
-             sbatch_line(fmt::format("--nodes={}", working))},
+                         counted(working, "node"), working == 1 ? "its" : "their")},
             as_real(idle) / as_real(*view.nodes),
-            about::gpus};
+            about::gpus,
+            Change{.nodes = working, .keeps_each_node = true}};
 }
 
 // Without srun, Slurm sees only the batch script on the first node.
@@ -98,15 +62,20 @@ MaybeFault nodes_without_steps(const JobView& view) {
     if (*job.used.cpu.seconds > 1.02 * held_seconds / as_real(*view.nodes)) return std::nullopt;
     const std::int64_t idle = *view.nodes - 1;
     const double share = as_real(idle) / as_real(*view.nodes);
-    return fewer_nodes(
+    Fault fault = fewer_nodes(
         view, idle,
         fmt::format("The job has no srun step, so {} of its {} nodes {} idle or ran work that Slurm did not see.",
                     format_count(idle), format_count(*view.nodes), idle == 1 ? "was" : "were"),
         idle_cost(idle == 1 ? "If idle, it" : "If idle, they", share * held_seconds, view.holding_energy(share)));
+    fault.message.remedy =
+        fmt::format("If {} idle, s{}", idle == 1 ? "it was" : "they were", fault.message.remedy.substr(1));
+    return fault;
 }
 
 bool is_idle_node(const JobView& view, const NodeFigures& node, double below) {
     const CpuFigures& cpu = node.used.cpu;
+    // A node may serve only as memory for the others.
+    if (node.used.memory.peak_bytes > 1024 * bytes_per_mib) return false;
     // One busy CPU among 128 is under 1% too.
     if (!cpu.efficiency || *cpu.efficiency >= below || cpu.seconds > 0.25 * view.seconds) return false;
     if (view.may_have_gpus && std::ssize(view.job.gpus) < std::max<std::int64_t>(view.gpus, 1)) return false;
@@ -153,49 +122,41 @@ MaybeFault serial_code(const JobView& view, const SiteRule& rule) {
     if (view.nodes > 1 && view.node_asked_bytes && view.job.used.memory.peak_bytes > view.node_asked_bytes)
         return std::nullopt;
     if (!cpus_did_the_work(view) || as_real(*view.cpus) < std::max(2.0, rule["least_cpus"])) return std::nullopt;
-    if (*view.cpus <= threads_per_core(view) || *view.busy_cpus < 0.75 || *view.busy_cpus > 1.05) return std::nullopt;
-    return fewer_cpus(
-        view, 1,
-        {fmt::format("{} kept about one of its {} CPUs busy, as a serial program does.", view.subject(),
-                     format_count(*view.cpus)),
-         "", "Turn on the program's threads or MPI, or ask for one CPU.",
-         sbatch_line(view.nodes == 1 ? "--ntasks=1 --cpus-per-task=1" : "--nodes=1 --ntasks=1 --cpus-per-task=1")});
+    if (*view.cpus <= view.held.threads_per_core || *view.busy_cpus < 0.75) return std::nullopt;
+    if (view.held.rms_cpus.value_or(0) > 1.05 || *view.busy_cpus > 1.05) return std::nullopt;
+    return idle_cpus(view,
+                     fmt::format("{} kept about one of its {} CPUs busy, as a serial program does.", view.subject(),
+                                 format_count(*view.cpus)),
+                     "Turn on the program's threads or MPI, or ask for one CPU.");
 }
 
 MaybeFault half_of_cpus(const JobView& view, const SiteRule& rule) {
     if (!cpus_did_the_work(view) || !may_be_one_thread_a_core(view) || !view.nodes) return std::nullopt;
     if (as_real(*view.cpus) < rule["least_cpus"]) return std::nullopt;
-    const std::int64_t cpus =
-        divide_up(std::max<std::int64_t>(*view.cpus / 2, std::llround(*view.busy_cpus)), *view.nodes);
-    if (cpus * *view.nodes >= *view.cpus) return std::nullopt;
-    return Fault{{fmt::format("{} kept about half of its {} CPUs busy. That is healthy if Slurm counts two hardware "
-                              "threads to a core here.",
-                              view.subject(), format_count(*view.cpus)),
-                  fmt::format("If not, {} went unused.",
-                              unit_hours((as_real(*view.cpus) - *view.busy_cpus) * view.seconds, "core")),
-                  fmt::format("Only then ask for {}.",
-                              view.nodes == 1 ? cores_in_words(view, cpus) : counted(cpus, "CPU") + " a node"),
-                  sbatch_line(view.nodes == 1 ? core_options(view, cpus)
-                                              : fmt::format("--ntasks-per-node={} --cpus-per-task=1", cpus))},
-                 0.05};
+    return Fault{.message = {fmt::format("{} kept about half of its {} CPUs busy. That is healthy if Slurm counts two "
+                                         "hardware threads to a core here.",
+                                         view.subject(), format_count(*view.cpus)),
+                             fmt::format("If not, {} went unused.",
+                                         unit_hours((as_real(*view.cpus) - *view.busy_cpus) * view.seconds, "core")),
+                             "Only then ask for half as many."},
+                 .loss = 0.05,
+                 .change = with_cores(view.held, *view.cpus / 2)};
 }
 
 MaybeFault low_cpu_use(const JobView& view, const SiteRule& rule) {
     if (!cpus_did_the_work(view) || (may_be_one_thread_a_core(view) && view.nodes)) return std::nullopt;
     // One busy thread uses a core well.
-    const std::int64_t threads = threads_per_core(view);
+    const std::int64_t threads = view.held.threads_per_core;
     if (efficiency(view) * as_real(threads) >= rule["below"]) return std::nullopt;
-    const std::int64_t cores =
-        std::max(*view.busy_cpus <= 1 ? 1 : units_to_ask(*view.busy_cpus), nodes_for_its_memory(view));
-    if (cores * threads >= *view.cpus) return std::nullopt;
-    const bool waited = *view.busy_cpus < 0.5;
-    return fewer_cpus(
-        view, cores * threads,
-        {fmt::format("{} used {} of its {} CPUs.", view.subject(), percent(efficiency(view)), format_count(*view.cpus)),
-         "",
-         fmt::format("{}, or ask for {}.", waited ? "Find what it waits for" : "Check its number of threads or tasks",
-                     cores_in_words(view, cores)),
-         sbatch_line(core_options(view, cores))});
+    if ((*view.busy_cpus <= 1 ? 1 : units_to_ask(*view.busy_cpus)) * threads >= *view.cpus) return std::nullopt;
+    const bool came_in_bursts = view.held.rms_cpus > 1.05 && view.held.rms_cpus > 1.25 * *view.busy_cpus;
+    const char* remedy = "Check its number of threads or tasks, or ask for fewer CPUs.";
+    if (*view.busy_cpus < 0.5) remedy = "Find what it waits for, or ask for fewer CPUs.";
+    if (came_in_bursts) remedy = "Its work was uneven, so it needs more CPUs than its mean. Find what it waits for.";
+    return idle_cpus(
+        view,
+        fmt::format("{} used {} of its {} CPUs.", view.subject(), percent(efficiency(view)), format_count(*view.cpus)),
+        remedy);
 }
 
 }  // namespace sjoule::rules

@@ -114,15 +114,31 @@ Count more_cpus_to_feed_it(const JobView& view) {
     if (view.shape.cpus_per_node && view.shape.gpus_per_node > 0) {
         most = *view.shape.cpus_per_node / *view.shape.gpus_per_node;
     }
-    const std::int64_t cpus = std::min(2 * *view.cpus, most);
+    const std::int64_t tasks = view.held.tasks.value_or(1);
+    const std::int64_t cpus = std::min(2 * *view.cpus, most) / tasks * tasks;
     return cpus > *view.cpus ? Count{cpus} : std::nullopt;
 }
 
-std::string fewer_gpus_line(const JobView& view, std::int64_t gpus, std::int64_t nodes) {
+// Every node keeps as many as worked on the busiest.
+std::optional<Change> with_working_gpus(const JobView& view) {
     // Without its type, a request for a slice would get a whole board.
-    if (view.sliced && !is_plain_name(view.facts.gpu_type)) return "";
-    const std::string option = gpu_option(gpus, nodes, view.facts.gpu_type);
-    return sbatch_line(nodes < *view.nodes ? fmt::format("--nodes={} {}", nodes, option) : option);
+    if (view.sliced && !is_plain_name(view.facts.gpu_type) && view.held.options.empty()) return std::nullopt;
+    std::map<std::string, std::int64_t> working;
+    for (const GpuFigures& gpu : view.job.gpus) ++working[gpu.node];
+    for (const GpuFigures* gpu : view.idle_gpus) --working[gpu->node];
+    std::int64_t most = 0;
+    for (const auto& [node, count] : working) most = std::max(most, count);
+    return most * *view.nodes < view.gpus ? std::optional{Change{.gpus = most * *view.nodes}} : std::nullopt;
+}
+
+bool skipped_a_gpu(const JobView& view) {
+    return std::ranges::any_of(view.job.gpus, [&](const GpuFigures& gpu) {
+        const auto is_before = [&](const GpuFigures* idle) {
+            return idle->node == gpu.node && idle->index < gpu.index;
+        };
+        return std::ranges::find(view.idle_gpus, &gpu) == view.idle_gpus.end() &&
+               std::ranges::any_of(view.idle_gpus, is_before);
+    });
 }
 
 }  // namespace
@@ -134,35 +150,43 @@ MaybeFault all_gpus_idle(const JobView& view, const SiteRule&) {
     add_sentence(evidence, watts_evidence(view.idle_gpus));
     std::string cost = idle_gpu_cost(view, view.gpus);
     add_sentence(cost, accounting_caveat(view));
+    Fault fault{{std::move(evidence), std::move(cost),
+                 "Check that the program is built for GPUs and told to use them, or run it without."},
+                0.99,
+                about::partition,
+                view.facts.heterogeneous ? std::nullopt : without_gpus(view.held)};
+    if (view.gpu_utilization >= 0.5) {
+        fault.message.remedy = "Check whether the program hangs. If it needs no GPU, run it without.";
+        fault.change.reset();
+    } else if (!without_gpus(view.held)) {
+        fault.message.remedy =
+            "The program held memory there, so it may not start without a GPU. Find why it sends no work.";
+    }
     const auto* elsewhere = cpu_partition_for(view, view.node_asked_bytes);
-    const bool moves = elsewhere != nullptr && view.shape.gpus_per_node != 0 && !view.out_of_memory;
-    return Fault{{std::move(evidence), std::move(cost),
-                  view.gpu_utilization >= 0.5
-                      ? "Check whether the program hangs. If it needs no GPU, run it without."
-                      : "Check that the program is built for GPUs and told to use them, or run it without.",
-                  sbatch_line(moves ? "--partition=" + elsewhere->first + " --gres=gpu:0" : "--gres=gpu:0")},
-                 0.99,
-                 about::partition};
+    if (fault.change && elsewhere != nullptr && view.shape.gpus_per_node != 0)
+        fault.change->partition = elsewhere->first;
+    return fault;
 }
 
 MaybeFault some_gpus_idle(const JobView& view, const SiteRule&) {
     if (view.idle_gpus.empty() || view.all_gpus_idle || !view.nodes) return std::nullopt;
     const std::int64_t idle = std::ssize(view.idle_gpus);
-    const std::int64_t working = view.gpus - idle;
     std::string evidence = fmt::format("{} did {} on {} of {}{}.", view.subject(), no_work(view.idle_gpus), idle,
                                        its_gpus(view), where(view.idle_gpus));
     add_sentence(evidence, watts_evidence(view.idle_gpus));
-    return Fault{{std::move(evidence), idle_gpu_cost(view, idle),
-                  fmt::format("Start a task for each GPU, or ask for {}.", working),
-                  fewer_gpus_line(view, working, std::min(*view.nodes, working))},
-                 as_real(idle) / as_real(view.gpus),
-                 working < *view.nodes ? about::nodes | about::memory : 0};
+    return Fault{
+        .message = {std::move(evidence), idle_gpu_cost(view, idle),
+                    skipped_a_gpu(view)
+                        ? "Start a task for each GPU. Or ask for fewer, and have the program use the first ones."
+                        : "Start a task for each GPU, or ask for fewer."},
+        .loss = as_real(idle) / as_real(view.gpus),
+        .change = with_working_gpus(view)};
 }
 
 MaybeFault gpu_too_large(const JobView& view, const SiteRule& rule) {
     if (view.gpus != 1 || !is_underused(view, rule["below"]) || view.ending != Ending::succeeded) return std::nullopt;
     const bool measured = !view.job.gpus.empty();
-    const Count peak_bytes = measured ? view.job.gpus.front().memory_peak_bytes : view.facts.gpu_peak_bytes;
+    const Count peak_bytes = view.held.gpu_bytes;
     if (peak_bytes.value_or(0) <= 0 || as_real(*peak_bytes) >= rule["below_gib"] * bytes_per_gib) return std::nullopt;
     const std::string model = lower_case(measured ? view.job.gpus.front().model.value_or("") : view.facts.gpu_type);
     // The RTX A1000 is a small one.
@@ -171,30 +195,25 @@ MaybeFault gpu_too_large(const JobView& view, const SiteRule& rule) {
     return Fault{{fmt::format("{} and needed {} of the GPU's memory, so this model is larger than the work.",
                               use_evidence(view), format_bytes(*peak_bytes)),
                   underuse_cost(view),
-                  "Ask for a smaller GPU or a MIG slice if there is one, or give it two such tasks at once.",
-                  sbatch_line("--ntasks-per-gpu=2")},
+                  "Ask for a smaller GPU or a MIG slice if there is one, or give it two such tasks at once."},
                  0.9 * (1 - *view.gpu_utilization)};
 }
 
 MaybeFault low_gpu_use(const JobView& view, const SiteRule& rule) {
     if (!is_underused(view, rule["below"])) return std::nullopt;
     Fault fault{{use_evidence(view) + ".", underuse_cost(view),
-                 "Find what the GPU waits for, or give it two such tasks at once if its memory allows.",
-                 sbatch_line("--ntasks-per-gpu=2")},
+                 "Find what the GPU waits for, or give it two such tasks at once if its memory allows."},
                 0.9 * (1 - *view.gpu_utilization)};
     add_sentence(fault.message.cost, accounting_caveat(view));
-    if (view.gpus > 1 && view.nodes) {
-        // Halving is a step that can be checked, since GPUs also bring memory that the job may need.
-        const std::int64_t gpus =
-            std::max(divide_up(view.gpus, 2), units_to_ask(*view.gpu_utilization * as_real(view.gpus)));
-        if (gpus >= view.gpus) return fault;
-        fault.message.remedy = fmt::format("Find what they wait for, or ask for {} if the work fits in {} memory.",
-                                           gpus, gpus == 1 ? "its" : "their");
-        fault.message.line = fewer_gpus_line(view, gpus, std::min(*view.nodes, gpus));
-        if (gpus < *view.nodes) fault.also_about = about::nodes | about::memory;
+    if (view.gpus > 1) {
+        fault.change = with_fewer_gpus(view.held);
+        fault.message.remedy = fault.change
+                                   ? "Find what they wait for, or ask for fewer and tell the program the new number."
+                                   : "Find what they wait for, or ask for fewer if the work fits in their memory.";
     } else if (const Count cpus = more_cpus_to_feed_it(view)) {
         fault.message.remedy = "Its CPUs were busy, so more may feed the GPU faster if the program can use them.";
-        fault.message.line = sbatch_line(fmt::format("--ntasks=1 --cpus-per-task={}", *cpus));
+        if (view.held.tasks) fault.change = {.cpus = cpus};
+        fault.basis = Basis::request;
         fault.also_about = about::cpus;
     }
     return fault;

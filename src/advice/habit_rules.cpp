@@ -57,7 +57,9 @@ MaybePattern many_short_jobs(UserRecord& user, const SiteRule& rule, Window wind
          flood_cost(level),
          fmt::format("Instead, pack these {} of {} into {} of {}, with a loop, GNU Parallel or HyperQueue.",
                      counted(flood.jobs, "task"), each, counted(packs, "job"), rough_duration(as_real(pack_seconds))),
-         sbatch_line((packs > 1 ? fmt::format("--array=1-{} ", packs) : "") + time_option(pack_seconds))},
+         fmt::format("#SBATCH {}--time={}", packs > 1 ? fmt::format("--array=1-{} ", packs) : "",
+                     time_value(seconds_to_ask(packed_seconds / as_real(packs)))),
+         "In the script that packs them, replace these options, or add them."},
         level,
         flood,
         flood_weight + as_real(flood.jobs)};
@@ -81,10 +83,10 @@ MaybePattern many_steps_across_jobs(UserRecord& user, const SiteRule& rule, Wind
 
 std::string failure_remedy(const Failures& failures) {
     if (2 * failures.out_of_memory > failures.group.jobs) {
-        return "Give one of them half as much memory again, and see it through before submitting the rest.";
+        return "Give one of them 1.5 times the memory, and see it through before submitting the rest.";
     }
     if (2 * failures.timed_out > failures.group.jobs) {
-        return "Unless they carry on from checkpoints, time one whole run and ask for half as long again.";
+        return "Unless they carry on from checkpoints, time one whole run and ask for 1.5 times that.";
     }
     return "Read the output of one, and see a single job through before submitting the rest.";
 }
@@ -112,89 +114,6 @@ MaybePattern repeated_failures(UserRecord& user, const SiteRule& rule, Window) {
         level,
         failures.group,
         failure_weight + as_real(failed) / as_real(failures.ended_jobs)};
-}
-
-bool is_habitual(const OverAsking& asking, const SiteRule& rule) {
-    const double jobs = as_real(asking.group.jobs);
-    return jobs > 0 && jobs >= rule["least_jobs"] && jobs >= rule["share"] * as_real(asking.judged_jobs);
-}
-
-std::string how_many(const OverAsking& asking) {
-    return fmt::format("{} of {}", format_count(asking.group.jobs), counted(asking.judged_jobs, "completed job"));
-}
-
-double mean(double sum, const OverAsking& asking) { return sum / as_real(asking.group.jobs); }
-
-// The line must be enough for the largest of the jobs, and less than any of them asked for.
-Pattern over_asked(const OverAsking& asking, Message message, std::int64_t enough, double weight) {
-    if (as_real(enough) >= *asking.least_asked) message.line.clear();
-    return {std::move(message), Level::attention, asking.group, weight * (1 - asking.used_sum / asking.asked_sum)};
-}
-
-MaybePattern over_asked_memory(UserRecord& user, const SiteRule& rule, Window) {
-    const OverAsking& memory = user.memory;
-    if (!is_habitual(memory, rule)) return std::nullopt;
-    const std::int64_t bytes = bytes_to_ask(std::llround(*memory.most_used));
-    return over_asked(
-        memory,
-        {fmt::format("{} held far more memory than they needed: on average they held {}{} and used {}.",
-                     how_many(memory), format_bytes(std::llround(mean(memory.asked_sum, memory))),
-                     memory.several_nodes ? " a node" : "", format_bytes(std::llround(mean(memory.used_sum, memory)))),
-         fmt::format("That kept {} from other jobs.", unit_hours(memory.unused_unit_seconds / bytes_per_gib, "GiB")),
-         fmt::format("Ask for a fifth more than a job's peak; the highest of these was {}.",
-                     format_bytes(std::llround(*memory.most_used))),
-         sbatch_line(memory_option(bytes))},
-        bytes, memory_loss_weight);
-}
-
-MaybePattern over_asked_time(UserRecord& user, const SiteRule& rule, Window) {
-    const OverAsking& time = user.time;
-    if (!is_habitual(time, rule)) return std::nullopt;
-    const std::int64_t seconds = seconds_to_ask(*time.most_used);
-    return over_asked(
-        time,
-        {fmt::format("{} asked for far more time than they needed: on average they asked for {} and took {}.",
-                     how_many(time), rough_duration(mean(time.asked_sum, time)),
-                     rough_duration(mean(time.used_sum, time))),
-         "A long limit waits longer in the queue, since it fits fewer gaps.",
-         fmt::format("Ask for half as long again as a job takes; the longest of these took {}.",
-                     rough_duration(*time.most_used)),
-         sbatch_line(time_option(seconds))},
-        seconds, 0.1);
-}
-
-MaybePattern over_asked_cpus(UserRecord& user, const SiteRule& rule, Window) {
-    const OverAsking& cpus = user.cpus;
-    if (!is_habitual(cpus, rule)) return std::nullopt;
-    const std::int64_t enough = *cpus.most_used <= 1.05 ? 1 : units_to_ask(*cpus.most_used);
-    const bool one_line_serves = !cpus.several_nodes;
-    return over_asked(
-        cpus,
-        {fmt::format("{} left many CPUs idle: on average they held {} and kept {} busy.", how_many(cpus),
-                     amount(mean(cpus.asked_sum, cpus)), amount(mean(cpus.used_sum, cpus))),
-         fmt::format("The idle ones cost {}.", unit_hours(cpus.unused_unit_seconds, "core")),
-         fmt::format("Check their number of threads or tasks, or ask for fewer; the busiest would do with {}.",
-                     counted(enough, "CPU")),
-         one_line_serves ? sbatch_line(fmt::format("--ntasks=1 --cpus-per-task={}", enough)) : ""},
-        enough, 0.8);
-}
-
-MaybePattern over_asked_gpus(UserRecord& user, const SiteRule& rule, Window) {
-    const OverAsking& gpus = user.gpus;
-    if (!is_habitual(gpus, rule)) return std::nullopt;
-    Message message{fmt::format("{} made little use of their GPUs: {} on average.", how_many(gpus),
-                                percent(gpus.used_sum / gpus.asked_sum)),
-                    fmt::format("About {} went unused.", unit_hours(gpus.unused_unit_seconds, "GPU")),
-                    "Find what the GPUs wait for, or ask for fewer or smaller ones if the work fits in their memory.",
-                    ""};
-    if (*gpus.most_used == 0) {
-        message.remedy = "Check that the programs are built for GPUs and told to use them, or run them without.";
-        message.line = sbatch_line("--gres=gpu:0");
-        return over_asked(gpus, std::move(message), 0, 1);
-    }
-    const std::int64_t enough = units_to_ask(std::max(*gpus.most_used, *gpus.least_asked * 0.4));
-    if (!gpus.several_nodes) message.line = sbatch_line(gpu_option(enough, 1, ""));
-    return over_asked(gpus, std::move(message), enough, 1);
 }
 
 MaybePattern burden_across_jobs(Burden burden, UserRecord& user, const SiteRule& rule, Window window) {

@@ -26,6 +26,11 @@ struct HabitRule {
 
 const std::vector<HabitRule>& habit_rules();
 
+MaybePattern over_asked_memory(UserRecord& user, const SiteRule& rule, std::chrono::seconds window);
+MaybePattern over_asked_time(UserRecord& user, const SiteRule& rule, std::chrono::seconds window);
+MaybePattern over_asked_cpus(UserRecord& user, const SiteRule& rule, std::chrono::seconds window);
+MaybePattern over_asked_gpus(UserRecord& user, const SiteRule& rule, std::chrono::seconds window);
+
 RuleSpec slurm_load_spec();
 // A user's jobs and steps together.
 std::int64_t load_of(const UserRecord& user);

@@ -4,6 +4,7 @@
 
 #include "advice/burdens.hpp"
 #include "advice/job_rules.hpp"
+#include "model/text.hpp"
 
 namespace sjoule {
 namespace rules {
@@ -14,6 +15,33 @@ JobRule burden_rule(unsigned about = 0) {
     const auto check = [](const JobView& view, const SiteRule& rule) { return judge_burden(burden, view, rule); };
     return {rule_for(burden).spec, check, about, Length::any};
 }
+
+// Each piece of advice must be safe to follow alone, and together with any of the others.
+class Changes {
+public:
+    explicit Changes(JobView& view) : view_{view} {}
+
+    // Writes the fault's change into its message if that is safe, and gives the parts of the request that it touches.
+    unsigned write(Fault& fault, unsigned already_advised) {
+        if (!fault.change) return 0;
+        if (fault.basis == Basis::use && !view_.shows_what_it_needs()) {
+            if (view_.is_array_task() && !std::exchange(told_of_array_, true))
+                add_sentence(fault.message.remedy,
+                             "Other tasks may need more, so use sjoule advise to size the array.");
+            return 0;
+        }
+        const auto edit = edit_for(view_.held, *fault.change);
+        if (!edit || (edit->about & already_advised) != 0) return 0;
+        fault.message.instruction = edit->instruction;
+        fault.message.line = edit->line;
+        view_.held.seconds *= fault.change->slowdown;
+        return edit->about;
+    }
+
+private:
+    JobView& view_;
+    bool told_of_array_ = false;
+};
 
 }  // namespace
 
@@ -66,7 +94,8 @@ std::vector<Advice> advise_on_job(const Job& job, const AdviceFacts& facts, cons
                                   const AdviceSettings& settings) {
     using namespace rules;
     if (!job.job.id) return {};
-    const JobView view{job, facts, partitions, settings};
+    JobView view{job, facts, partitions, settings};
+    Changes changes{view};
     const bool long_enough = view.seconds > 0 && view.seconds >= to_seconds(settings.min_elapsed);
 
     std::vector<std::pair<double, Advice>> found;
@@ -75,9 +104,9 @@ std::vector<Advice> advise_on_job(const Job& job, const AdviceFacts& facts, cons
         const SiteRule site{rule.spec.id, settings};
         if (!site.settings().enabled || (advised & rule.about) != 0) continue;
         if (!long_enough && rule.length != Length::any) continue;
-        const MaybeFault fault = rule.check(view, site);
+        MaybeFault fault = rule.check(view, site);
         if (!fault) continue;
-        advised |= rule.about | fault->also_about;
+        advised |= rule.about | fault->also_about | changes.write(*fault, advised);
         found.emplace_back(fault->loss, Advice{std::string{rule.spec.id},
                                                compose(fault->message, site.settings(), job.job.user.value_or(""),
                                                        job.job.account.value_or(""))});

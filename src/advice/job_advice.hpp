@@ -1,6 +1,7 @@
 #pragma once
 
 #include "advice/advice_settings.hpp"
+#include "model/job_summary.hpp"
 #include "model/partition.hpp"
 
 namespace sjoule {
@@ -9,17 +10,15 @@ namespace sjoule {
 struct AdviceFacts {
     bool asked_all_memory = false;  // --mem=0
     Count nodes;                    // A dump may count them without naming them.
-    Count node_peak_bytes;          // On its fullest node.
-    Count threads_per_core;         // How many of Slurm's CPUs make a core.
-    bool node_size_known = true;    // If not, its partition's nodes may be larger than their shape says.
-    bool heterogeneous = false;     // Several components as one job, which no single line of options describes.
+    Demand demand;
+    bool node_size_known = true;  // If not, its partition's nodes may be larger than their shape says.
+    bool heterogeneous = false;   // Several components as one job, which no single line of options describes.
 
     // For a job known only from Slurm's accounting, whose `gpus` and `nodes` lists are empty.
     bool from_accounting = false;
     std::string gpu_type;
     Real gpu_peak_utilization;  // A high-water mark: a low one shows idleness, and a high one proves nothing.
-    Count gpu_peak_bytes;
-    Real held_joules;  // The model's figure for holding its hardware, where Slurm's energy has no parts.
+    Real held_joules;           // The model's figure for holding its hardware, where Slurm's energy has no parts.
 };
 
 // Worst first.

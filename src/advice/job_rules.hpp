@@ -1,27 +1,21 @@
 #pragma once
 
+#include "advice/change.hpp"
 #include "advice/job_view.hpp"
 #include "advice/rule.hpp"
 #include "advice/wording.hpp"
 
 namespace sjoule::rules {
 
-// The parts of a request. Each gets one piece of advice at most, so that no two repeat or contradict each other.
-namespace about {
-constexpr unsigned nodes = 1U << 0U;
-constexpr unsigned cpus = 1U << 1U;
-constexpr unsigned gpus = 1U << 2U;
-constexpr unsigned memory = 1U << 3U;
-constexpr unsigned time = 1U << 4U;
-constexpr unsigned steps = 1U << 5U;
-constexpr unsigned partition = 1U << 6U;
-constexpr unsigned files = 1U << 7U;
-}  // namespace about
+// Whether a change rests on what this run used. Only a whole run can show that less would do.
+enum class Basis : std::uint8_t { use, request };
 
 struct Fault {
     Message message;
     double loss = 0;          // Roughly the share of the job's value that was lost.
     unsigned also_about = 0;  // Parts on which later rules would contradict this advice.
+    std::optional<Change> change{};
+    Basis basis = Basis::use;
 };
 
 using MaybeFault = std::optional<Fault>;
@@ -69,6 +63,9 @@ MaybeFault many_steps(const JobView& view, const SiteRule& rule);
 
 MaybeFault judge_burden(Burden burden, const JobView& view, const SiteRule& rule);
 MaybeFault crowded_folder(const JobView& view, const SiteRule& rule);
+
+// "needed at most 29 GiB on its fullest node", of a job whose need is known.
+std::string memory_needed(const JobView& view);
 
 // Another partition, without GPUs, whose nodes hold the job's CPUs and that much memory for its time. Null if none.
 const Partitions::value_type* cpu_partition_for(const JobView& view, Count node_bytes);

@@ -46,7 +46,6 @@ bool is_fully_seen(const JobView& view, double min_coverage) {
     return job.used.energy.coverage.value_or(1) >= min_coverage && view.facts.nodes <= std::ssize(job.nodes);
 }
 
-// Slurm's peak is that of one step, which is too low if several ran side by side.
 bool steps_may_overlap(const Job& job) {
     std::int64_t timed = 0;
     std::vector<std::pair<double, double>> spans;
@@ -90,14 +89,9 @@ void read_memory(JobView& view) {
     if (const Count all = job.used.memory.allocated_bytes) view.node_asked_bytes = positive(*all / *view.nodes);
     if (!view.fully_seen || view.ending == Ending::running || view.ending == Ending::failed || view.out_of_memory)
         return;
-    if (view.facts.from_accounting && steps_may_overlap(job)) return;
-    Count peak = view.facts.node_peak_bytes;
-    for (const NodeFigures& node : job.nodes) {
-        if (!node.used.memory.peak_bytes) return;
-        raise_to(peak, node.used.memory.peak_bytes);
-    }
-    // The whole job's peak bounds that of its fullest node. A sampled peak of 0 is a missed one.
-    view.node_peak_bytes = positive(peak ? peak : job.used.memory.peak_bytes);
+    // Slurm's peak is that of one step, which is too low if several ran side by side.
+    if (view.facts.demand.is_sampled && steps_may_overlap(job)) return;
+    view.node_needed_bytes = positive(view.facts.demand.node_bytes);
 }
 
 bool is_slice(const GpuFigures& gpu) { return gpu.share.value_or(1) < 0.999; }
@@ -147,6 +141,26 @@ void read_gpus(JobView& view, const SiteRule& idle_rule) {
     view.all_gpus_idle = view.idle_gpus.size() == job.gpus.size();
 }
 
+JobShape shape_of(const JobView& view) {
+    JobShape held;
+    held.take(view.facts.demand);
+    held.nodes = view.nodes;
+    held.cpus = view.cpus;
+    held.gpus = view.gpus;
+    held.gpu_type = view.facts.gpu_type;
+    held.node_bytes = view.node_asked_bytes;
+    held.limit_seconds = positive(view.job.time.limit_seconds);
+    held.longest_limit_seconds = view.shape.time_limit_seconds;
+    held.seconds = view.seconds;
+    held.steps = view.job.job.numbered_steps;
+    held.steps_may_overlap = steps_may_overlap(view.job);
+    held.busy_cpus = view.busy_cpus;
+    if (view.gpu_utilization) held.busy_gpus = *view.gpu_utilization * as_real(view.gpus);
+    held.needed_bytes = view.node_needed_bytes;
+    if (held.needed_bytes) held.memory_share = view.facts.demand.memory_share;
+    return held;
+}
+
 }  // namespace
 
 JobView::JobView(const Job& whole, const AdviceFacts& more, const Partitions& all, const AdviceSettings& settings)
@@ -169,16 +183,18 @@ JobView::JobView(const Job& whole, const AdviceFacts& more, const Partitions& al
     read_cpus(*this);
     read_memory(*this);
     read_gpus(*this, SiteRule{"gpu-idle", settings});
+    held = shape_of(*this);
+}
+
+bool JobView::is_array_task() const { return job.job.id.value_or("").find('_') != std::string::npos; }
+
+bool JobView::shows_what_it_needs() const {
+    return (ending == Ending::succeeded || ending == Ending::unknown) && !out_of_memory && !is_array_task();
 }
 
 std::string JobView::subject() const { return ending == Ending::running ? "So far the job" : "The job"; }
 
 std::string JobView::a_node() const { return nodes > 1 ? " a node" : ""; }
-
-std::string JobView::array_caveat(std::string_view extreme) const {
-    if (job.job.id.value_or("").find('_') == std::string::npos) return "";
-    return fmt::format("Allow for the array's {} task.", extreme);
-}
 
 std::string JobView::energy(double joules) const {
     return (job.used.energy.quality == "estimated" ? "an estimated " : "") + energy_amount(joules);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "advice/job_advice.hpp"
+#include "advice/job_shape.hpp"
 
 namespace sjoule::rules {
 
@@ -26,7 +27,7 @@ struct JobView {
     Count cpus;
     Real busy_cpus;  // On average.
     Count node_asked_bytes;
-    Count node_peak_bytes;  // Only of a job that has ended without failing.
+    Count node_needed_bytes;  // At most. Only of a job that has ended without failing.
 
     std::int64_t gpus = 0;  // Those that it is known to hold.
     bool may_have_gpus = false;
@@ -35,12 +36,15 @@ struct JobView {
     std::vector<const GpuFigures*> idle_gpus;  // Of those that we measured.
     Real gpu_utilization;                      // The mean, or Slurm's high-water mark.
 
+    JobShape held;  // Its seconds grow with each change that may slow the job.
+
+    [[nodiscard]] bool is_array_task() const;
+    // It ran to its end, and no other job shares its request.
+    [[nodiscard]] bool shows_what_it_needs() const;
     // "The job" or "So far the job", to open a sentence about its use.
     [[nodiscard]] std::string subject() const;
     // " a node" where it has several.
     [[nodiscard]] std::string a_node() const;
-    // For advice whose size comes from this run alone.
-    [[nodiscard]] std::string array_caveat(std::string_view extreme) const;
     // An amount of its energy, as surely as that is known: "0.25 kWh", "an estimated 0.25 kWh".
     [[nodiscard]] std::string energy(double joules) const;
     // What that share of its hardware drew for being held: "about 0.25 kWh". Empty if unknown.

@@ -19,60 +19,57 @@ Count largest_node_bytes(const JobView& view) {
     return bytes;
 }
 
-void advise_more_memory(const JobView& view, std::int64_t had_bytes, Message& message) {
-    const std::int64_t bytes =
-        round_up_bytes(1.5 * as_real(std::max(had_bytes, view.facts.node_peak_bytes.value_or(0))));
+// What the job held says nothing of its need. Slurm may even count shared pages once for each process.
+void advise_more_memory(const JobView& view, std::int64_t had_bytes, Fault& fault) {
+    const std::int64_t bytes = round_up_bytes(1.5 * as_real(had_bytes));
     const Count node_bytes = view.facts.asked_all_memory ? Count{had_bytes} : view.shape.memory_bytes_per_node;
+    std::string& remedy = fault.message.remedy;
     if (!node_bytes || bytes <= *node_bytes) {
-        message.remedy = "How much it needs is unknown, so raise the request in steps.";
-        message.line = sbatch_line(memory_option(bytes));
+        remedy = "How much it needs is unknown, so raise the request in steps.";
+        fault.change = {.node_bytes = bytes};
     } else if (const auto* larger = view.may_have_gpus ? nullptr : cpu_partition_for(view, bytes)) {
-        message.remedy = fmt::format("The nodes of {} have more.", larger->first);
-        message.line = sbatch_line(fmt::format("--partition={} {}", larger->first, memory_option(bytes)));
+        remedy = fmt::format("The nodes of {} have more.", larger->first);
+        fault.change = {.partition = larger->first, .node_bytes = bytes};
     } else if (as_real(*node_bytes) >= 1.1 * as_real(had_bytes)) {
-        message.remedy = "Ask for as much as these nodes are known to have.";
-        message.line = sbatch_line(memory_option(*node_bytes));
+        remedy = "Ask for as much as these nodes are known to have.";
+        fault.change = {.node_bytes = node_bytes};
     } else if (view.facts.asked_all_memory && view.nodes > 1) {
-        message.remedy = "That was all that its nodes have, so spread the same tasks over more of them.";
-        message.line = sbatch_line(fmt::format("--nodes={}", 2 * *view.nodes));
+        remedy = "That was all that its nodes have, so spread the same tasks over more of them.";
+        fault.change = {.nodes = 2 * *view.nodes};
     } else if (view.facts.asked_all_memory) {
-        message.remedy =
-            "That was all that its node has, so it needs a partition with larger ones, or a smaller problem.";
+        remedy = "That was all that its node has, so it needs a partition with larger ones, or a smaller problem.";
     } else {
-        message.remedy = "No node is known to have more, so this may take another partition.";
-        message.line = sbatch_line(memory_option(bytes));
+        remedy = "No node is known to have more, so this may take another partition.";
+        fault.change = {.node_bytes = bytes};
     }
 }
 
-std::string memory_needed(const JobView& view) {
-    return fmt::format("needed {}{}{}", view.facts.from_accounting ? "about " : "", format_bytes(*view.node_peak_bytes),
-                       view.nodes > 1 ? " on its fullest node" : "");
-}
-
 std::string unused_cost(const JobView& view) {
-    const double spare_gib = as_real(*view.node_asked_bytes - *view.node_peak_bytes) / bytes_per_gib;
+    const double spare_gib = as_real(*view.node_asked_bytes - *view.node_needed_bytes) / bytes_per_gib;
     return fmt::format("That kept {}{} from other jobs.", view.nodes > 1 ? "at least " : "",
                        unit_hours(spare_gib * as_real(*view.nodes) * view.seconds, "GiB"));
 }
 
-std::string sampling_caveat(const JobView& view) {
-    return view.facts.from_accounting ? "Slurm's samples can miss a brief peak." : "";
-}
-
 }  // namespace
+
+std::string memory_needed(const JobView& view) {
+    return fmt::format("needed {} {}{}", view.facts.demand.is_sampled ? "about" : "at most",
+                       format_bytes(*view.node_needed_bytes), view.nodes > 1 ? " on its fullest node" : "");
+}
 
 MaybeFault out_of_memory(const JobView& view, const SiteRule&) {
     if (!view.out_of_memory) return std::nullopt;
     const bool survived = view.ending == Ending::succeeded || view.ending == Ending::running;
     const Count had_bytes = largest_node_bytes(view);
-    Message message{fmt::format("{} ran out of memory{}.", survived ? "Part of the job" : "The job",
-                                had_bytes ? fmt::format(", with {}{}", format_bytes(*had_bytes), view.a_node()) : ""),
-                    survived ? "Its results may be incomplete." : view.whole_cost(),
-                    "Ask for about half as much again with --mem.", ""};
-    if (had_bytes) advise_more_memory(view, *had_bytes, message);
-    // Fewer CPUs or nodes can mean less memory.
-    return Fault{std::move(message), 1,
-                 about::partition | about::nodes | about::cpus | (view.nodes > 1 ? about::gpus : 0)};
+    Fault fault{{fmt::format("{} ran out of memory{}.", survived ? "Part of the job" : "The job",
+                             had_bytes ? fmt::format(", with {}{}", format_bytes(*had_bytes), view.a_node()) : ""),
+                 survived ? "Its results may be incomplete." : view.whole_cost(), "Ask for 1.5 times the memory."},
+                1,
+                // Fewer CPUs or nodes can mean less memory.
+                about::partition | about::nodes | about::cpus | (view.nodes > 1 ? about::gpus : 0)};
+    fault.basis = Basis::request;
+    if (had_bytes) advise_more_memory(view, *had_bytes, fault);
+    return fault;
 }
 
 MaybeFault all_memory_asked(const JobView& view, const SiteRule& rule) {
@@ -81,38 +78,38 @@ MaybeFault all_memory_asked(const JobView& view, const SiteRule& rule) {
     const Count node_cpus = view.facts.node_size_known ? view.shape.cpus_per_node : Count{};
     if (view.cpus && view.nodes && node_cpus && *view.cpus / *view.nodes >= *node_cpus) return std::nullopt;
 
-    Fault fault{
-        {"--mem=0 takes all of a node's memory, so that no other job can use its free CPUs.",
-         "The job also waits in the queue for an empty node.",
-         "Its peak is unknown, so start from a guess and read the next report.", sbatch_line("--mem-per-cpu=2G")},
-        memory_loss_weight};
-    if (!view.node_peak_bytes) return fault;
-    const std::int64_t bytes = bytes_to_ask(*view.node_peak_bytes);
+    Fault fault{{fmt::format("{} takes all of a node's memory, so that no other job can use its free CPUs.",
+                             view.held.option("DefMemPerNode") ? "Here, a job with no --mem" : "--mem=0"),
+                 "The job also waits in the queue for an empty node.",
+                 "Its peak is unknown. Find out how much it needs, and ask for that."},
+                memory_loss_weight};
+    if (!view.node_needed_bytes) return fault;
+    const std::int64_t bytes = bytes_to_ask(*view.node_needed_bytes);
     const Count held_bytes = view.node_asked_bytes ? view.node_asked_bytes : view.shape.memory_bytes_per_node;
-    if (held_bytes && (bytes >= *held_bytes || as_real(*view.node_peak_bytes) >= rule["below"] * as_real(*held_bytes)))
+    if (held_bytes &&
+        (bytes >= *held_bytes || as_real(*view.node_needed_bytes) >= rule["below"] * as_real(*held_bytes)))
         return std::nullopt;
     add_sentence(fault.message.evidence,
                  fmt::format("This job {}{}.", memory_needed(view),
                              view.node_asked_bytes ? " and held " + format_bytes(*view.node_asked_bytes) : ""));
     fault.message.cost = view.node_asked_bytes ? unused_cost(view) : "It also had to wait for an empty node.";
-    fault.message.remedy = view.array_caveat("largest");
-    fault.message.line = sbatch_line(memory_option(bytes));
+    fault.message.remedy = sampling_caveat(view.facts.demand.is_sampled);
+    fault.change = {.node_bytes = bytes};
     return fault;
 }
 
 MaybeFault unused_memory(const JobView& view, const SiteRule& rule) {
     if (view.ending != Ending::succeeded || view.facts.asked_all_memory) return std::nullopt;
-    if (!view.node_peak_bytes || !view.node_asked_bytes) return std::nullopt;
-    const double used_share = as_real(*view.node_peak_bytes) / as_real(*view.node_asked_bytes);
-    const std::int64_t bytes = bytes_to_ask(*view.node_peak_bytes);
+    if (!view.node_needed_bytes || !view.node_asked_bytes) return std::nullopt;
+    const double used_share = as_real(*view.node_needed_bytes) / as_real(*view.node_asked_bytes);
+    const std::int64_t bytes = bytes_to_ask(*view.node_needed_bytes);
     const double saved_gib = as_real(*view.node_asked_bytes - bytes) / bytes_per_gib;
     if (used_share >= rule["below"] || saved_gib <= 0 || saved_gib < rule["least_gib"]) return std::nullopt;
-    std::string remedy = sampling_caveat(view);
-    add_sentence(remedy, view.array_caveat("largest"));
-    return Fault{{fmt::format("The job {} and held {}{}.", memory_needed(view), format_bytes(*view.node_asked_bytes),
-                              view.a_node()),
-                  unused_cost(view), std::move(remedy), sbatch_line(memory_option(bytes))},
-                 memory_loss_weight * (1 - used_share)};
+    return Fault{.message = {fmt::format("The job {} and held {}{}.", memory_needed(view),
+                                         format_bytes(*view.node_asked_bytes), view.a_node()),
+                             unused_cost(view), sampling_caveat(view.facts.demand.is_sampled)},
+                 .loss = memory_loss_weight * (1 - used_share),
+                 .change = Change{.node_bytes = bytes}};
 }
 
 }  // namespace sjoule::rules

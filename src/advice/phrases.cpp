@@ -31,4 +31,8 @@ std::string rough_duration(double seconds) {
 
 std::string energy_amount(double joules) { return energy_unit(joules)(std::round(joules)); }
 
+std::string sampling_caveat(bool is_sampled) {
+    return is_sampled ? "Slurm's samples can miss a brief peak, so try a smaller request on one job first." : "";
+}
+
 }  // namespace sjoule::rules

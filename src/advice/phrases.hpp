@@ -21,5 +21,7 @@ std::string percent(double ratio);
 // "20 s", "15 min", "4 h"
 std::string rough_duration(double seconds);
 std::string energy_amount(double joules);
+// A sentence for a size of memory that rests on Slurm's samples. Empty for any other.
+std::string sampling_caveat(bool is_sampled);
 
 }  // namespace sjoule::rules

@@ -28,9 +28,9 @@ bool is_for_everyday_jobs(std::string_view name) {
 // What the job needs on all of its nodes together: what it asked for, unless a whole run has shown less.
 Count total_bytes_needed(const JobView& view) {
     Count bytes = view.job.used.memory.allocated_bytes;
-    if (view.ending == Ending::succeeded && view.node_peak_bytes) {
+    if (view.ending == Ending::succeeded && view.node_needed_bytes) {
         lower_to(bytes,
-                 Count{std::llround(std::min(1.2 * as_real(*view.node_peak_bytes) * as_real(*view.nodes), 0x1p60))});
+                 Count{std::llround(std::min(1.2 * as_real(*view.node_needed_bytes) * as_real(*view.nodes), 0x1p60))});
     }
     return bytes;
 }
@@ -48,21 +48,20 @@ Count fewest_nodes(const JobView& view, std::int64_t least) {
     return nodes < *view.nodes ? Count{nodes} : std::nullopt;
 }
 
-// --mem is per node, so it changes with their number.
-std::string packing_line(const JobView& view, std::int64_t nodes, const std::string& gpus) {
+Fault spread(const JobView& view, std::int64_t held, std::string_view thing, std::int64_t on_a_node,
+             std::int64_t nodes) {
+    Fault fault{{fmt::format("The job spread {} over {} nodes that have {} each.", counted(held, thing),
+                             format_count(*view.nodes), on_a_node),
+                 "That slows its communication, and keeps jobs that need whole nodes waiting.",
+                 fmt::format("The same tasks would fit on {}{}.", counted(nodes, "node"),
+                             view.gpus > 0 ? ", if each of them chooses a GPU of its own" : "")},
+                spread_loss,
+                about::memory};
+    // A script that starts no step reaches its other nodes in some way that depends on their number.
+    if (!view.held.tasks || view.held.steps.value_or(0) == 0) return fault;
     const std::int64_t bytes = round_up_bytes(as_real(divide_up(*total_bytes_needed(view), nodes)));
-    return sbatch_line(
-        fmt::format("--nodes={}{} {}", nodes, gpus, memory_option(std::min(bytes, *bytes_on_a_node(view)))));
-}
-
-Fault spread(const JobView& view, std::int64_t held, std::string_view thing, std::int64_t on_a_node, std::int64_t nodes,
-             std::string line) {
-    return {{fmt::format("The job spread {} over {} nodes that have {} each.", counted(held, thing),
-                         format_count(*view.nodes), on_a_node),
-             "That slows its communication, and keeps jobs that need whole nodes waiting.",
-             fmt::format("The same tasks would fit on {}.", counted(nodes, "node")), std::move(line)},
-            spread_loss,
-            about::memory};
+    fault.change = {.nodes = nodes, .node_bytes = std::min(bytes, *bytes_on_a_node(view))};
+    return fault;
 }
 
 // The most of something that a job should take for each GPU. Empty where it can strand no GPU, or that is unknown:
@@ -102,31 +101,35 @@ MaybeFault no_gpu_on_gpu_partition(const JobView& view, const SiteRule&) {
                               unit_hours(as_real(*view.cpus) * view.seconds, "core")),
                   elsewhere != nullptr
                       ? ""
-                      : "Choose a partition without GPUs from sinfo, or ask for a GPU if it was meant to use one.",
-                  elsewhere != nullptr ? sbatch_line("--partition=" + elsewhere->first) : ""},
-                 wrong_partition_loss};
+                      : "Choose a partition without GPUs from sinfo, or ask for a GPU if it was meant to use one."},
+                 wrong_partition_loss,
+                 0,
+                 elsewhere != nullptr ? std::optional{Change{.partition = elsewhere->first}} : std::nullopt,
+                 Basis::request};
 }
 
 MaybeFault small_job_on_memory_partition(const JobView& view, const SiteRule& rule) {
     const Count node_bytes = view.shape.memory_bytes_per_node;
-    if (view.ending != Ending::succeeded || !view.node_peak_bytes || !node_bytes || view.may_have_gpus)
+    if (view.ending != Ending::succeeded || !view.node_needed_bytes || !node_bytes || view.may_have_gpus)
         return std::nullopt;
     const std::string name = view.job.job.partition.value_or("");
     if (as_real(*node_bytes) <= rule["above_gib"] * bytes_per_gib && !name_has(name, {"mem", "fat"}))
         return std::nullopt;
-    const std::int64_t bytes = bytes_to_ask(*view.node_peak_bytes);
+    const std::int64_t bytes = bytes_to_ask(*view.node_needed_bytes);
     const auto* elsewhere = cpu_partition_for(view, bytes);
     if (elsewhere == nullptr) return std::nullopt;
     const std::int64_t smaller_bytes = *elsewhere->second.memory_bytes_per_node;
     if (as_real(*node_bytes) < rule["ratio"] * as_real(smaller_bytes)) return std::nullopt;
     const bool asks_less = !view.node_asked_bytes || bytes < *view.node_asked_bytes;
-    return Fault{{fmt::format("The job ran on {}, a partition for large memory, and needed {}{}.", name,
-                              format_bytes(*view.node_peak_bytes), view.a_node()),
-                  fmt::format("It took {} from jobs that fit nowhere else.",
-                              unit_hours(as_real(*view.cpus) * view.seconds, "core")),
-                  fmt::format("The nodes of {} would hold it.", elsewhere->first),
-                  sbatch_line("--partition=" + elsewhere->first + (asks_less ? " " + memory_option(bytes) : ""))},
-                 wrong_partition_loss};
+    std::string remedy = fmt::format("The nodes of {} would hold it.", elsewhere->first);
+    add_sentence(remedy, sampling_caveat(view.facts.demand.is_sampled));
+    return Fault{
+        .message = {fmt::format("The job ran on {}, a partition for large memory, and {}.", name, memory_needed(view)),
+                    fmt::format("It took {} from jobs that fit nowhere else.",
+                                unit_hours(as_real(*view.cpus) * view.seconds, "core")),
+                    std::move(remedy)},
+        .loss = wrong_partition_loss,
+        .change = Change{.partition = elsewhere->first, .node_bytes = asks_less ? Count{bytes} : Count{}}};
 }
 
 MaybeFault gpus_spread(const JobView& view, const SiteRule& rule) {
@@ -135,8 +138,7 @@ MaybeFault gpus_spread(const JobView& view, const SiteRule& rule) {
     if (as_real(view.gpus) >= rule["below"] * as_real(node_gpus) * as_real(*view.nodes)) return std::nullopt;
     const Count nodes = fewest_nodes(view, divide_up(view.gpus, node_gpus));
     if (!nodes) return std::nullopt;
-    return spread(view, view.gpus, "GPU", node_gpus, *nodes,
-                  packing_line(view, *nodes, " " + gpu_option(view.gpus, *nodes, view.facts.gpu_type)));
+    return spread(view, view.gpus, "GPU", node_gpus, *nodes);
 }
 
 MaybeFault cpus_spread(const JobView& view, const SiteRule& rule) {
@@ -145,7 +147,7 @@ MaybeFault cpus_spread(const JobView& view, const SiteRule& rule) {
     if (as_real(*view.cpus) >= rule["below"] * as_real(*node_cpus) * as_real(*view.nodes)) return std::nullopt;
     const Count nodes = fewest_nodes(view, 1);
     if (!nodes) return std::nullopt;
-    return spread(view, *view.cpus, "CPU", *node_cpus, *nodes, packing_line(view, *nodes, ""));
+    return spread(view, *view.cpus, "CPU", *node_cpus, *nodes);
 }
 
 MaybeFault many_cpus_per_gpu(const JobView& view, const SiteRule& rule) {
@@ -154,30 +156,34 @@ MaybeFault many_cpus_per_gpu(const JobView& view, const SiteRule& rule) {
     const std::int64_t cpus = std::llround(std::floor(*most));
     const double held = as_real(*view.cpus) / as_real(view.gpus);
     if (held <= *most || cpus * view.gpus < units_to_ask(*view.busy_cpus)) return std::nullopt;
-    return Fault{{fmt::format("The job held {} CPUs for each GPU, which can leave the node's other GPUs without any.",
-                              amount(held)),
-                  fmt::format("It took {} more than a GPU's share.",
-                              unit_hours(as_real(*view.cpus - cpus * view.gpus) * view.seconds, "core")),
-                  "Ask for its CPUs by the GPU, in place of --cpus-per-task.",
-                  sbatch_line(fmt::format("--cpus-per-gpu={}", cpus))},
-                 stranded_gpus_loss};
+    Fault fault{{fmt::format("The job held {} CPUs for each GPU, which can leave the node's other GPUs without any.",
+                             amount(held)),
+                 fmt::format("It took {} more than a GPU's share.",
+                             unit_hours(as_real(*view.cpus - cpus * view.gpus) * view.seconds, "core")),
+                 fmt::format("Ask for at most {} for each GPU.", counted(cpus, "CPU"))},
+                stranded_gpus_loss};
+    const std::int64_t tasks = view.held.tasks.value_or(1);
+    const std::int64_t cores = cpus * view.gpus / view.held.threads_per_core / tasks * tasks;
+    if (cores >= units_to_ask(*cpus_with_bursts(view.held))) fault.change = with_cores(view.held, cores);
+    return fault;
 }
 
 MaybeFault much_memory_per_gpu(const JobView& view, const SiteRule& rule) {
     const Real most_bytes = most_per_gpu(view, view.shape.memory_bytes_per_node, rule["above_gib"] * bytes_per_gib,
                                          rule.site_has_set("above_gib"));
-    if (!most_bytes || view.ending != Ending::succeeded || !view.node_peak_bytes || !view.node_asked_bytes)
+    if (!most_bytes || view.ending != Ending::succeeded || !view.node_needed_bytes || !view.node_asked_bytes)
         return std::nullopt;
     const double node_gpus = as_real(view.gpus) / as_real(*view.nodes);
     const double share_bytes = *most_bytes * node_gpus;
-    const std::int64_t bytes = bytes_to_ask(*view.node_peak_bytes);
+    const std::int64_t bytes = bytes_to_ask(*view.node_needed_bytes);
     if (as_real(*view.node_asked_bytes) <= share_bytes || as_real(bytes) > share_bytes) return std::nullopt;
-    return Fault{{fmt::format("The job held {} of host memory for each GPU, and needed {}{}.",
-                              format_bytes(std::llround(as_real(*view.node_asked_bytes) / node_gpus)),
-                              format_bytes(*view.node_peak_bytes), view.gpus > 1 ? " on its fullest node" : ""),
-                  "That can leave the node's other GPUs without memory, and their jobs waiting.",
-                  view.array_caveat("largest"), sbatch_line(memory_option(bytes))},
-                 stranded_gpus_loss};
+    return Fault{.message = {fmt::format("The job held {} of host memory for each GPU, and {}.",
+                                         format_bytes(std::llround(as_real(*view.node_asked_bytes) / node_gpus)),
+                                         memory_needed(view)),
+                             "That can leave the node's other GPUs without memory, and their jobs waiting.",
+                             sampling_caveat(view.facts.demand.is_sampled)},
+                 .loss = stranded_gpus_loss,
+                 .change = Change{.node_bytes = bytes}};
 }
 
 }  // namespace sjoule::rules

@@ -25,7 +25,11 @@ std::int64_t round_up(double value, std::int64_t step) {
 
 std::int64_t round_up_bytes(double bytes) {
     if (bytes <= 16 * gib) return round_up(bytes, gib);
-    return round_up(bytes, bytes <= 128 * gib ? 4 * gib : 16 * gib);
+    return round_up(bytes, bytes <= 256 * gib ? 4 * gib : 16 * gib);
+}
+
+std::int64_t round_up_unit_bytes(double bytes) {
+    return bytes <= 4000 * bytes_per_mib ? round_up(bytes, 50 * bytes_per_mib) : round_up_bytes(bytes);
 }
 
 std::int64_t bytes_to_ask(std::int64_t peak_bytes) { return round_up_bytes(1.2 * as_real(peak_bytes)); }
@@ -42,24 +46,14 @@ std::int64_t units_to_ask(double busy) { return round_up(1.25 * busy, 1); }
 
 std::int64_t divide_up(std::int64_t amount, std::int64_t each) { return amount / each + (amount % each > 0 ? 1 : 0); }
 
-std::string memory_option(std::int64_t bytes) {
-    if (bytes % gib == 0) return fmt::format("--mem={}G", bytes / gib);
-    return fmt::format("--mem={}M", bytes / bytes_per_mib);
+std::string memory_value(std::int64_t bytes) {
+    return bytes % gib == 0 ? fmt::format("{}G", bytes / gib) : fmt::format("{}M", bytes / bytes_per_mib);
 }
 
-std::string time_option(std::int64_t seconds) {
+std::string time_value(std::int64_t seconds) {
     const std::string days = seconds >= day ? fmt::format("{}-", seconds / day) : "";
-    return fmt::format("--time={}{:02}:{:02}:{:02}", days, seconds % day / hour, seconds % hour / minute,
-                       seconds % minute);
+    return fmt::format("{}{:02}:{:02}:{:02}", days, seconds % day / hour, seconds % hour / minute, seconds % minute);
 }
-
-std::string gpu_option(std::int64_t gpus, std::int64_t nodes, std::string_view type) {
-    const std::string typed = is_plain_name(type) ? fmt::format("{}:", type) : "";
-    if (gpus % nodes == 0) return fmt::format("--gres=gpu:{}{}", typed, gpus / nodes);
-    return fmt::format("--gpus={}{}", typed, gpus);
-}
-
-std::string sbatch_line(std::string_view options) { return fmt::format("#SBATCH {}", options); }
 
 bool is_plain_name(std::string_view name) {
     constexpr std::string_view allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.";

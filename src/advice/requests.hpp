@@ -9,6 +9,8 @@ namespace sjoule::rules {
 
 // Whole GiB, in coarser steps as they grow.
 std::int64_t round_up_bytes(double bytes);
+// For one CPU or GPU, of which a job may have many.
+std::int64_t round_up_unit_bytes(double bytes);
 std::int64_t bytes_to_ask(std::int64_t peak_bytes);
 
 std::int64_t round_up_seconds(double seconds);
@@ -19,11 +21,10 @@ std::int64_t units_to_ask(double busy);
 
 std::int64_t divide_up(std::int64_t amount, std::int64_t each);
 
-std::string memory_option(std::int64_t bytes);
-std::string time_option(std::int64_t seconds);
-// `type` is Slurm's name for the GPUs, or empty.
-std::string gpu_option(std::int64_t gpus, std::int64_t nodes, std::string_view type);
-std::string sbatch_line(std::string_view options);
+// "36G", "250M"
+std::string memory_value(std::int64_t bytes);
+// "1-12:00:00"
+std::string time_value(std::int64_t seconds);
 
 // Whether a name from the records can stand in a line to paste.
 bool is_plain_name(std::string_view name);

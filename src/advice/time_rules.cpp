@@ -33,32 +33,38 @@ MaybeFault timeout(const JobView& view, const SiteRule&) {
     const Count most = view.shape.time_limit_seconds;
     if (most && as_real(*most) >= limit_seconds) seconds = std::min(seconds, *most);
 
-    Message message{fmt::format("The job was stopped at its time limit of {}.", format_duration(limit_seconds)),
-                    view.whole_cost(), "Unless it carries on from a checkpoint, give it longer.",
-                    sbatch_line(time_option(seconds))};
+    Fault fault{.message = {fmt::format("The job was stopped at its time limit of {}.", format_duration(limit_seconds)),
+                            view.whole_cost(), "Unless it carries on from a checkpoint, give it longer."},
+                .loss = 1,
+                .change = Change{.seconds = seconds},
+                .basis = Basis::request};
     if (as_real(seconds) <= limit_seconds) {
-        message.remedy =
-            "Its partition allows no longer, so have it save a checkpoint on USR1, and resume in a new job.";
-        message.line = sbatch_line("--signal=B:USR1@300");
+        // A line would only end the job sooner, unless its script catches the signal.
+        fault.message.remedy =
+            "Its partition allows no longer, so have it save a checkpoint, and resume in a new job. Slurm's --signal "
+            "can tell it when to save.";
+        fault.change.reset();
     }
-    if (did_nothing(view)) message.remedy = "It did next to no work, so check first that it did not hang.";
-    return Fault{std::move(message), 1};
+    if (did_nothing(view)) fault.message.remedy = "It did next to no work, so check first that it did not hang.";
+    return fault;
 }
 
 MaybeFault unused_time(const JobView& view, const SiteRule& rule) {
     const Count limit_seconds = view.job.time.limit_seconds;
     if (view.ending != Ending::succeeded || view.out_of_memory || limit_seconds.value_or(0) <= 0) return std::nullopt;
     const double used_share = view.seconds / as_real(*limit_seconds);
-    const std::int64_t seconds = seconds_to_ask(view.seconds);
+    const std::int64_t seconds = seconds_to_ask(view.held.seconds);
     const double saved_minutes = as_real(*limit_seconds - seconds) / 60;
     if (used_share >= rule["below"] || saved_minutes <= 0 || saved_minutes < rule["least_minutes"]) return std::nullopt;
     // Unused time is neither charged nor held.
     constexpr double weight = 0.1;
-    return Fault{{fmt::format("The job asked for {} and took {}.", format_duration(as_real(*limit_seconds)),
-                              format_duration(view.seconds)),
-                  "A long limit waits longer in the queue, since it fits fewer gaps.", view.array_caveat("longest"),
-                  sbatch_line(time_option(seconds))},
-                 weight * (1 - used_share)};
+    const bool allows_for_others = seconds > seconds_to_ask(view.seconds);
+    return Fault{.message = {fmt::format("The job asked for {} and took {}.", format_duration(as_real(*limit_seconds)),
+                                         format_duration(view.seconds)),
+                             "A long limit waits longer in the queue, since it fits fewer gaps.",
+                             allows_for_others ? "The new limit is also enough if you follow the other advice." : ""},
+                 .loss = weight * (1 - used_share),
+                 .change = Change{.seconds = seconds}};
 }
 
 MaybeFault many_steps(const JobView& view, const SiteRule& rule) {

@@ -35,44 +35,71 @@ void add_ending(Failures& failures, const JobSummary& job) {
     failures.jobs_with_energy += job.joules ? job.tasks : 0;
 }
 
-void judge_memory(OverAsking& memory, const JobSummary& job, const JobCriteria& criteria) {
-    const Count nodes = !job.nodes && job.cpus == 1 ? Count{1} : job.nodes;
-    const std::int64_t peak_bytes = job.node_peak_bytes.value_or(job.peak_bytes.value_or(0));
-    if (nodes.value_or(0) <= 0 || job.allocated_bytes.value_or(0) <= 0 || peak_bytes <= 0) return;
-    // Slurm's peak is that of one step, which is too low if several ran side by side.
-    if (job.numbered_steps > 1 && job.cpus != 1) return;
+// Each of these says whether the job asked for far too much.
+
+bool judge_memory(OverAsking& memory, const JobSummary& job, const JobShape& shape, const JobCriteria& criteria) {
+    if (!shape.node_bytes || shape.needed_bytes.value_or(0) <= 0) return false;
     ++memory.judged_jobs;
-    const double asked = as_real(*job.allocated_bytes) / as_real(*nodes);
-    if (as_real(peak_bytes) >= criteria.memory_below * asked) return;
-    if (asked - as_real(bytes_to_ask(peak_bytes)) < criteria.least_spare_bytes) return;
-    memory.add(job, asked, as_real(peak_bytes), as_real(*nodes));
+    const double asked = as_real(*shape.node_bytes);
+    if (as_real(*shape.needed_bytes) >= criteria.memory_below * asked) return false;
+    if (asked - as_real(bytes_to_ask(*shape.needed_bytes)) < criteria.least_spare_bytes) return false;
+    memory.add(job, asked, as_real(*shape.needed_bytes), as_real(*shape.nodes));
+    return true;
 }
 
-void judge_time(OverAsking& time, const JobSummary& job, const JobCriteria& criteria) {
-    if (job.limit_seconds.value_or(0) <= 0) return;
+bool judge_time(OverAsking& time, const JobSummary& job, const JobCriteria& criteria) {
+    if (job.limit_seconds.value_or(0) <= 0) return false;
     ++time.judged_jobs;
     const double asked = as_real(*job.limit_seconds);
-    if (*job.elapsed_seconds >= criteria.time_below * asked) return;
-    if (asked - as_real(seconds_to_ask(*job.elapsed_seconds)) < criteria.least_spare_seconds) return;
+    if (*job.elapsed_seconds >= criteria.time_below * asked) return false;
+    if (asked - as_real(seconds_to_ask(*job.elapsed_seconds)) < criteria.least_spare_seconds) return false;
     time.add(job, asked, *job.elapsed_seconds);
+    return true;
 }
 
-void judge_cpus(OverAsking& cpus, const JobSummary& job, const JobCriteria& criteria) {
-    const bool gpus_unlisted = !job.gpus && job.partition.find("gpu") != std::string_view::npos;
-    if (job.gpus > 0 || job.metered_gpus > 0 || gpus_unlisted || !job.cpus || !job.cpu_efficiency) return;
-    // Slurm does not see what is started on other nodes without srun.
-    if (job.nodes > 1 && job.numbered_steps == 0) return;
+bool judge_cpus(OverAsking& cpus, const JobSummary& job, const JobShape& shape, const JobCriteria& criteria) {
+    if (!shape.busy_cpus) return false;
     ++cpus.judged_jobs;
-    if (*job.cpus < 2 || *job.cpu_efficiency >= criteria.cpus_below) return;
-    if (looks_like_one_thread_a_core(*job.cpu_efficiency, *job.cpus)) return;
-    cpus.add(job, as_real(*job.cpus), *job.cpu_efficiency * as_real(*job.cpus));
+    // One busy thread uses a core well.
+    if (*job.cpus <= shape.threads_per_core) return false;
+    if (*job.cpu_efficiency * as_real(shape.threads_per_core) >= criteria.cpus_below) return false;
+    if (!job.demand.threads_per_core && looks_like_one_thread_a_core(*job.cpu_efficiency, *job.cpus)) return false;
+    cpus.add(job, as_real(*job.cpus), *shape.busy_cpus);
+    return true;
 }
 
-void judge_gpus(OverAsking& gpus, const JobSummary& job, const JobCriteria& criteria) {
-    if (job.gpus.value_or(0) <= 0 || !job.gpu_utilization) return;
+bool judge_gpus(OverAsking& gpus, const JobSummary& job, const JobShape& shape, const JobCriteria& criteria) {
+    if (!shape.busy_gpus) return false;
     ++gpus.judged_jobs;
-    if (*job.gpu_utilization >= criteria.gpus_below) return;
-    gpus.add(job, as_real(*job.gpus), *job.gpu_utilization * as_real(*job.gpus));
+    if (*job.gpu_utilization >= criteria.gpus_below) return false;
+    gpus.add(job, as_real(*job.gpus), *shape.busy_gpus);
+    return true;
+}
+
+// A name gets a set only with its first job, so that a set has all of the jobs of its name.
+JobSet* set_named(std::map<std::string, JobSet, std::less<>>& sets, std::string_view name) {
+    // Some workflow engines give each job a name of its own.
+    constexpr std::size_t most_names = 200;
+    if (const auto found = sets.find(name); found != sets.end()) return &found->second;
+    return name.empty() || sets.size() >= most_names ? nullptr : &sets[std::string{name}];
+}
+
+void add_request(UserRecord& user, const JobSummary& job, const JobCriteria& criteria) {
+    const JobShape shape = shape_of(job);
+    const bool is_judged = job.state == "COMPLETED" && job.elapsed_seconds >= criteria.min_elapsed_seconds;
+    const std::array over_asked{
+        std::pair{Resource::memory, is_judged && judge_memory(user.memory, job, shape, criteria)},
+        std::pair{Resource::time, is_judged && judge_time(user.time, job, criteria)},
+        std::pair{Resource::cpus, is_judged && judge_cpus(user.cpus, job, shape, criteria)},
+        std::pair{Resource::gpus, is_judged && judge_gpus(user.gpus, job, shape, criteria)}};
+    if (!shape.is_batch) return;
+    for (JobSet* set : {&user.batch_jobs, set_named(user.batch_jobs_by_name, job.name)}) {
+        if (set == nullptr) continue;
+        set->add(job, shape);
+        for (const auto& [resource, is_over] : over_asked) {
+            if (is_over) set->count_over_asking(resource);
+        }
+    }
 }
 
 }  // namespace
@@ -128,7 +155,6 @@ void OverAsking::add(const JobSummary& job, double asked, double used, double no
     asked_sum += asked;
     used_sum += used;
     unused_unit_seconds += (asked - used) * nodes * *job.elapsed_seconds;
-    lower_to(least_asked, Real{asked});
     raise_to(most_used, Real{used});
     several_nodes = several_nodes || job.nodes != 1;
 }
@@ -175,6 +201,7 @@ JobCriteria::JobCriteria(const AdviceSettings& settings)
 void UserRecord::add(const JobSummary& job, const JobCriteria& criteria) {
     all_jobs.add(job);
     add_ending(failures, job);
+    add_request(*this, job, criteria);
     const double steps = as_real(job.numbered_steps.value_or(0));
     if (steps >= criteria.least_steps && job.elapsed_seconds.value_or(0) < steps * criteria.short_step_seconds) {
         step_heavy_jobs.add(job);
@@ -190,11 +217,6 @@ void UserRecord::add(const JobSummary& job, const JobCriteria& criteria) {
     // A job that crashed at once needs mending, and packing would not help it.
     const bool completed = job.state == "COMPLETED";
     if ((completed || job.state.empty()) && *job.elapsed_seconds < criteria.short_job_seconds) short_jobs.add(job);
-    if (!completed || *job.elapsed_seconds < criteria.min_elapsed_seconds) return;
-    judge_memory(memory, job, criteria);
-    judge_time(time, job, criteria);
-    judge_cpus(cpus, job, criteria);
-    judge_gpus(gpus, job, criteria);
 }
 
 }  // namespace sjoule::rules

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "advice/advice_settings.hpp"
-#include "model/job_summary.hpp"
+#include "advice/job_set.hpp"
 
 // What is kept of one user's jobs while habits are looked for.
 namespace sjoule::rules {
@@ -44,7 +44,6 @@ struct OverAsking {
     double asked_sum = 0;
     double used_sum = 0;
     double unused_unit_seconds = 0;
-    Real least_asked;
     Real most_used;
     bool several_nodes = false;
 
@@ -102,6 +101,8 @@ struct UserRecord {
     OverAsking cpus;
     OverAsking gpus;
     std::array<BurdenRecord, 6> burdens;
+    JobSet batch_jobs;
+    std::map<std::string, JobSet, std::less<>> batch_jobs_by_name;
 
     // For a job that ran.
     void add(const JobSummary& job, const JobCriteria& criteria);

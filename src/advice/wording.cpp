@@ -35,7 +35,8 @@ bool is_valid_wording(std::string_view wording) {
 }
 
 std::string compose(const Message& message, const RuleSettings& rule, std::string_view user, std::string_view account) {
-    const std::string line = message.line.empty() ? "" : std::string{line_lead} + message.line + std::string{line_gap};
+    std::string line = message.instruction;
+    if (!message.line.empty()) add_sentence(line, std::string{line_lead} + message.line + std::string{line_gap});
     const std::array<std::string_view, placeholder_names.size()> values{
         message.evidence, message.cost, message.remedy, line, user, account};
     std::string text;

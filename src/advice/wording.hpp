@@ -13,7 +13,8 @@ struct Message {
     std::string evidence;
     std::string cost;
     std::string remedy;
-    std::string line;  // To paste: "#SBATCH --mem=36G".
+    std::string line{};         // To paste: "#SBATCH --mem=36G".
+    std::string instruction{};  // What the line replaces, or what to remove. It stands before the line.
 };
 
 constexpr std::array<std::string_view, 6> placeholder_names{"evidence", "cost", "remedy", "line", "user", "account"};

@@ -39,6 +39,8 @@ void for_each_job_field(auto&& field) {
     field("gpu_peak_mib", &AccountedJob::gpu_peak_mib);
     field("node_peak_mib", &AccountedJob::node_peak_mib);
     field("numbered_steps", &AccountedJob::numbered_steps);
+    field("step_tasks", &AccountedJob::step_tasks);
+    field("is_interactive", &AccountedJob::is_interactive);
     field("restarts", &AccountedJob::restarts);
     field("exit_status", &AccountedJob::exit_status);
     field("signal", &AccountedJob::signal);

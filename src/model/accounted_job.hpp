@@ -69,6 +69,7 @@ struct AccountedJob {
     Packed<std::uint32_t> gpu_peak_mib;    // Of one GPU, at most.
     Packed<std::uint32_t> node_peak_mib;   // An upper estimate of the peak on its fullest node.
     Packed<std::uint32_t> numbered_steps;  // Unknown if the records list none of its steps.
+    Packed<std::uint32_t> step_tasks;      // Of each numbered step, if they are alike and ran one at a time.
     Packed<std::uint32_t> step_list;       // Its place in AccountedHistory::step_lists.
     Packed<std::uint16_t> restarts;
     Packed<std::uint8_t> exit_status;
@@ -76,6 +77,7 @@ struct AccountedJob {
     Sharing sharing = Sharing::untold;
     bool ran = true;                // False if it is known to be waiting, or never to have started.
     bool asked_all_memory = false;  // --mem=0
+    bool is_interactive = false;    // Its steps are listed, and none is a batch script.
     bool energy_rejected = false;   // Slurm gave a figure that cannot be true.
 
     // Slurm has it running long past its limit, and has lost track of it.

@@ -76,6 +76,7 @@ struct MemoryFigures {
     Real efficiency;
     Count cache_peak_bytes;
     Count oom_kills;
+    Count upper_bound_bytes{};
 };
 
 struct TimeFigures {

@@ -22,6 +22,20 @@ struct JobHandle {
     auto operator<=>(const JobHandle&) const = default;
 };
 
+// What advice must know before it changes a job's request. Empty is unknown.
+struct Demand {
+    std::string_view options;  // As in SlurmJob.
+    std::optional<bool> is_batch;
+    Count step_tasks;         // From accounting, which does not have the job's own number of tasks.
+    Count threads_per_core;   // How many of Slurm's CPUs make a core.
+    Real rms_cpus;            // The root mean square of its busy CPUs, as if each node were like its busiest.
+    Count node_bytes;         // The most memory that it can have needed on any node.
+    Real memory_share;        // The same as a share of a limit: a node's, or a step's where the steps divide that.
+    bool is_sampled = false;  // `node_bytes` is Slurm's peak, which can miss a spike.
+    bool ran_out_of_memory = false;
+    Count gpu_bytes;  // The highest peak of any of its GPUs.
+};
+
 // What lists, totals and advice across jobs need of one attempt, whether we measured it or Slurm accounted for it.
 // Its texts are valid only while it is being visited. Empty is unknown.
 struct JobSummary {
@@ -72,6 +86,7 @@ struct JobSummary {
     bool by_forecast = false;
 
     Burdens burdens{};  // 0 where unknown.
+    Demand demand;
 };
 
 using VisitSummary = std::function<void(const JobSummary&)>;

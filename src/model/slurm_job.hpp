@@ -62,6 +62,9 @@ struct SlurmJob {
     std::string qos{};
     std::string reservation{};
     bool uses_mps = false;
+    // How it asked for its resources: "--ntasks=2 --gpus=a100:2 --mem-per-cpu=100M". Memory that it got by default has
+    // slurm.conf's name, as in "DefMemPerCPU=100M". An option whose value the queue does not show has none.
+    std::string options{};
     // These are not stored.
     std::string admin_comment{};
     QueuePlace place{};

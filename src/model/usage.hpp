@@ -19,6 +19,7 @@ struct Consumption {
     std::optional<std::int64_t> oom_kills;
     std::optional<std::int64_t> read_bytes;
     std::optional<std::int64_t> write_bytes;
+    std::optional<std::int64_t> memory_bound_bytes{};  // The most that it can have needed, with the files in use.
 
     // For work on different nodes, whose memory adds up.
     void add_alongside(const Consumption& other);
@@ -101,6 +102,8 @@ struct NodeUsage {
     std::vector<FileSystemUse> files{};
     std::vector<Traffic> traffic{};
     bool has_node_alone = false;
+    // The square of the number of busy CPUs, integrated over seconds. It tells bursts from steady work.
+    std::optional<double> squared_cpu_seconds{};
 
     bool operator==(const NodeUsage&) const = default;
 };

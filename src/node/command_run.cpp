@@ -48,6 +48,7 @@ public:
         StepReading reading;
         read_io_of(descendants_.pids, reaped, reading);
         reading.memory = memory_.read(descendants_.pids);
+        reading.mapped_files = mapped_files_of(descendants_.pids);
         return reading;
     }
 

@@ -16,6 +16,8 @@ void add_level(std::optional<MemoryLevel>& sum, const std::optional<MemoryLevel>
     if (!sum) sum.emplace();
     sum->bytes += level->bytes;
     add_known(sum->cache_bytes, level->cache_bytes);
+    sum->mapped_bytes += level->mapped_bytes;
+    sum->cold_cache_bytes += level->cold_cache_bytes;
 }
 
 std::int64_t size_of(const std::optional<MemoryLevel>& level) {
@@ -52,6 +54,25 @@ std::optional<MemoryLevel> JobMemory::glance(StepWatches& steps) {
     if (beyond_steps_->bytes > most_trusted_beyond_steps) return read_whole(steps);
     add_level(sum, beyond_steps_);
     return sum;
+}
+
+void JobMemory::follow_peak(const MemoryLevel& level, StepWatches& steps, const Consumption& totals) {
+    std::optional<MemoryCharge> charge;
+    for (auto& [id, step] : steps) {
+        if (step.running() && !charge) charge = step.read_job_charge();
+    }
+    if (charge) peak_.take(level, *charge, totals);
+}
+
+void JobMemory::note_mapped_files(const StepWatches& steps) {
+    std::int64_t bytes = 0;
+    for (const auto& [id, step] : steps) bytes += step.running() ? step.mapped_file_bytes() : 0;
+    peak_.note_mapped_files(bytes);
+}
+
+void JobMemory::end_step(const StepWatch& step, const Consumption& totals) {
+    peak_.take_unread_end(totals);
+    peak_.note_largest_process(step.largest_resident_bytes());
 }
 
 }  // namespace sjoule

@@ -15,6 +15,12 @@ constexpr Duration finest_series = 1s;
 constexpr std::array energy_metric_by_part{Metric::cpu_joules, Metric::dram_joules, Metric::gpu_joules,
                                            Metric::rest_joules};
 
+// The job's own bound is closer than a step's, since its cgroup is read more often.
+Consumption without_bound(Consumption step) {
+    step.memory_bound_bytes.reset();
+    return step;
+}
+
 }  // namespace
 
 JobRecorder::JobRecorder(JobAccount& account, const Hardware& hardware, ClockPair calendar, Duration interval)
@@ -25,6 +31,7 @@ JobRecorder::JobRecorder(JobAccount& account, const Hardware& hardware, ClockPai
       last_point_{account.tenure.start},
       published_until_{account.tenure.start},
       last_mark_{account.tenure.start},
+      squared_until_{account.tenure.start},
       gpus_{account, hardware},
       series_{calendar.date(account.tenure.start)},
       at_last_row_(account.by_meter.size()),
@@ -34,6 +41,7 @@ JobRecorder::JobRecorder(JobAccount& account, const Hardware& hardware, ClockPai
     usage_.threads_per_core = hardware.topology.threads_per_core;
     usage_.notes = hardware.found.notes;
     ended_steps_and_peaks_.cpu_time = Duration{};
+    usage_.squared_cpu_seconds = 0;
     traffic_.take(hardware.traffic(account.tenure.start));
 }
 
@@ -66,11 +74,14 @@ void JobRecorder::end_step(const std::string& id, MonoTime at) {
     const auto step = steps_.find(id);
     if (step == steps_.end() || !step->second.running()) return;
     at = std::max(at, account_.steps.at(id).tenure.start);
+    step->second.read_cpu(at);
     read_memory_and_io(at);
+    memory_.end_step(step->second, totals());
     step->second.finish(at);
     next_full_reading_ = {};
     last_step_end_ = std::max(last_step_end_, at);
-    ended_steps_and_peaks_.add_in_turn(step->second.consumption());
+    ended_steps_and_peaks_.add_in_turn(without_bound(step->second.consumption()));
+    memory_.peak().raise(ended_steps_and_peaks_);
 }
 
 void JobRecorder::end(MonoTime at) {
@@ -91,10 +102,12 @@ void JobRecorder::read_memory_and_io(MonoTime now) {
         if (step.running()) step.read_rest(now);
     }
     note_memory(memory_.read_whole(steps_));
+    memory_.note_mapped_files(steps_);
 }
 
 void JobRecorder::note_memory(const std::optional<MemoryLevel>& level) {
     if (!level) return;
+    memory_.follow_peak(*level, steps_, totals());
     raise_to(ended_steps_and_peaks_.peak_memory_bytes, std::optional{level->bytes});
     raise_to(ended_steps_and_peaks_.peak_cache_bytes, level->cache_bytes);
     if (!highest_since_point_ || level->bytes >= highest_since_point_->bytes) highest_since_point_ = level;
@@ -103,8 +116,9 @@ void JobRecorder::note_memory(const std::optional<MemoryLevel>& level) {
 Consumption JobRecorder::totals() const {
     Consumption total = ended_steps_and_peaks_;
     for (const auto& [id, step] : steps_) {
-        if (step.running()) total.add_in_turn(step.consumption());
+        if (step.running()) total.add_in_turn(without_bound(step.consumption()));
     }
+    memory_.peak().raise(total);
     return total;
 }
 
@@ -163,6 +177,7 @@ void JobRecorder::publish(MonoTime mark, const MeterTree& tree, const GpuActivit
         usage_.until = calendar_.date(pending.at);
         usage_.ended = account_.tenure.end && pending.at >= *account_.tenure.end;
         usage_.consumption = pending.consumption;
+        add_squared_cpu_time(pending.at);
         usage_.suspended = account_.suspended;
         credit_meters(account_, hardware_.found, usage_);
         publish_steps(pending.at);
@@ -170,6 +185,16 @@ void JobRecorder::publish(MonoTime mark, const MeterTree& tree, const GpuActivit
         usage_.gpus = gpus_.publish(std::max(pending.at - watched_from, Duration{}), tree, activities);
         if (pending.is_point) write_row(pending, activities);
     }
+}
+
+// A step's CPU time can arrive all at once as it ends, so a very short span would look like a burst.
+void JobRecorder::add_squared_cpu_time(MonoTime until) {
+    const Duration span = until - squared_until_;
+    if (!usage_.squared_cpu_seconds || (span < finest_series && !usage_.ended)) return;
+    const Duration total = usage_.consumption.cpu_time.value_or(Duration{});
+    const double cpu_seconds = to_seconds(total - std::exchange(squared_cpu_time_, total));
+    *usage_.squared_cpu_seconds += cpu_seconds * cpu_seconds / to_seconds(std::max(span, finest_series));
+    squared_until_ = until;
 }
 
 void JobRecorder::publish_steps(MonoTime until) {

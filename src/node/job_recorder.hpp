@@ -72,6 +72,7 @@ private:
 
     [[nodiscard]] Consumption totals() const;
     void note_memory(const std::optional<MemoryLevel>& level);
+    void add_squared_cpu_time(MonoTime until);
     void publish_steps(MonoTime until);
     void follow_suspension(MonoTime mark);
     void write_surroundings(Duration span, bool watched);
@@ -88,6 +89,8 @@ private:
     MonoTime next_full_reading_;
     MonoTime unwatched_until_;
     MonoTime last_step_end_;
+    MonoTime squared_until_;
+    Duration squared_cpu_time_{};
 
     NodeUsage usage_;  // Its steps are those still running.
     std::map<std::string, StepWatch> steps_;

@@ -14,6 +14,7 @@ SavedJob JobRecorder::save() const {
     saved.interval = interval_;
     saved.last_row = last_row_;
     saved.ended_steps_and_peaks = ended_steps_and_peaks_;
+    memory_.peak().raise(saved.ended_steps_and_peaks);
     saved.without_cores = account_.without_cores;
     saved.is_suspended = suspended();
     saved.series_totals = series_.totals();
@@ -30,11 +31,13 @@ void JobRecorder::resume(const SavedJob& saved, MonoTime settled) {
     account_.energy = usage_.energy;
     account_.suspended = suspended_at_last_row_ = usage_.suspended;
     account_.without_cores = saved.without_cores;
-    published_until_ = last_mark_ = std::max(settled, saved.start);
+    published_until_ = last_mark_ = squared_until_ = std::max(settled, saved.start);
+    squared_cpu_time_ = usage_.consumption.cpu_time.value_or(Duration{});
     if (saved.is_suspended) account_.suspensions.push_back({last_mark_, std::nullopt});
     last_point_ = last_row_ = saved.last_row;
     set_interval(saved.interval);
     ended_steps_and_peaks_ = saved.ended_steps_and_peaks;
+    memory_.resume(usage_.consumption);
     for (std::size_t meter = 0; meter < account_.by_meter.size(); ++meter) {
         const auto line = std::ranges::find(saved.lines, hardware_.found.meters[meter]->info().name, &SavedLine::meter);
         if (line == saved.lines.end()) continue;

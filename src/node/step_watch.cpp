@@ -24,6 +24,7 @@ void StepWatch::resume(const SavedStep& saved, MonoTime settled) {
     account_.cpu_microseconds.add(settled, std::nullopt);
     reaped_ = saved.reaped;
     consumption_ = saved.usage.consumption;
+    peak_.resume(consumption_);
     counters_ = saved.usage.counters;
     wait_status_ = saved.usage.wait_status;
     found_ = consumption_.peak_memory_bytes.has_value();
@@ -43,7 +44,12 @@ void StepWatch::read_cpu(MonoTime now) {
 }
 
 void StepWatch::read_rest(MonoTime now) {
-    take(probe_->read(reaped_));
+    const StepReading reading = probe_->read(reaped_);
+    take(reading);
+    mapped_file_bytes_ = reading.mapped_files.total_bytes;
+    if (reading.memory && reading.charge) peak_.take(*reading.memory, *reading.charge, consumption_);
+    peak_.note_mapped_files(mapped_file_bytes_);
+    peak_.raise(consumption_);
     while (early_age_ <= last_early_age && account_.tenure.start + early_age_ <= now) early_age_ *= 2;
 }
 
@@ -63,28 +69,28 @@ void StepWatch::take(const StepReading& reading) {
         raise_to(consumption_.peak_memory_bytes, std::optional{memory_->bytes});
         raise_to(consumption_.peak_cache_bytes, memory_->cache_bytes);
     }
-    raise_to(kernel_peak_bytes_, reading.kernel_peak_bytes);
+    most_mapped_bytes_ =
+        std::max({most_mapped_bytes_, reading.mapped_files.largest_bytes, memory_ ? memory_->mapped_bytes : 0});
     raise_to(consumption_.oom_kills, reading.oom_kills);
     raise_to(consumption_.read_bytes, reading.read_bytes);
     raise_to(consumption_.write_bytes, reading.write_bytes);
 }
 
-// Samples miss a spike. The largest process's peak does not, but counts mapped files, and the
-// cgroup's peak counts page cache; so each is trusted only as far as the other allows.
-void StepWatch::raise_peak_to_largest_process(MonoTime at) {
-    std::int64_t peak = reaped_.largest_resident_bytes;
-    if (kernel_peak_bytes_) {
-        peak = std::min(peak, *kernel_peak_bytes_ - consumption_.peak_cache_bytes.value_or(0));
-    } else if (at - account_.tenure.start > last_early_age) {
-        return;
-    }
-    if (peak > 0) raise_to(consumption_.peak_memory_bytes, std::optional{peak});
+// The largest process's own peak misses no spike. But it counts mapped files, and what its parent held before exec.
+void StepWatch::raise_peak_to_largest_process() {
+    // Cache that no read or write explains came in through a mapping, even if no sample saw that.
+    const std::int64_t unexplained_bytes = consumption_.peak_cache_bytes.value_or(0) -
+                                           consumption_.read_bytes.value_or(0) - consumption_.write_bytes.value_or(0);
+    std::optional peak{reaped_.largest_resident_bytes - std::max(most_mapped_bytes_, unexplained_bytes)};
+    lower_to(peak, peak_.kernel_peak_bytes());
+    if (peak > 0) raise_to(consumption_.peak_memory_bytes, peak);
 }
 
 void StepWatch::finish(MonoTime at) {
-    read_cpu(at);
-    read_rest(at);
-    raise_peak_to_largest_process(at);
+    raise_peak_to_largest_process();
+    peak_.take_unread_end(consumption_);
+    peak_.note_largest_process(reaped_.largest_resident_bytes);
+    peak_.raise(consumption_);
     account_.tenure.end = at;
     probe_.reset();
 }

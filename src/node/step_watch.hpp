@@ -4,7 +4,7 @@
 
 #include "ledger/ledger.hpp"
 #include "model/checkpoint.hpp"
-#include "sensors/probe.hpp"
+#include "node/memory_peak.hpp"
 
 namespace sjoule {
 
@@ -23,6 +23,7 @@ public:
     void read_rest(MonoTime now);
     // After read_cpu(). False, with nothing read, for a step that has not run since it was last read.
     bool glance();
+    // After read_cpu() and read_rest().
     void finish(MonoTime at);
 
     [[nodiscard]] bool running() const { return probe_ != nullptr; }
@@ -31,6 +32,9 @@ public:
     [[nodiscard]] std::optional<int> wait_status() const { return wait_status_; }
     [[nodiscard]] std::optional<MemoryLevel> memory() const { return memory_; }
     [[nodiscard]] std::optional<MemoryLevel> read_job_memory() { return probe_->job_memory(); }
+    [[nodiscard]] std::optional<MemoryCharge> read_job_charge() { return probe_->job_charge(); }
+    [[nodiscard]] std::int64_t mapped_file_bytes() const { return mapped_file_bytes_; }
+    [[nodiscard]] std::int64_t largest_resident_bytes() const { return reaped_.largest_resident_bytes; }
     [[nodiscard]] bool frozen() { return probe_->frozen(); }
     // Its processes were never found, and it is too long for its tasks' own figures to stand in.
     [[nodiscard]] bool unwatched(MonoTime until) const;
@@ -39,7 +43,7 @@ public:
 
 private:
     void take(const StepReading& reading);
-    void raise_peak_to_largest_process(MonoTime at);
+    void raise_peak_to_largest_process();
 
     StepAccount& account_;
     std::unique_ptr<StepProbe> probe_;
@@ -49,7 +53,9 @@ private:
     std::string counters_;
     std::optional<int> wait_status_;
     std::optional<MemoryLevel> memory_;
-    std::optional<std::int64_t> kernel_peak_bytes_;
+    MemoryPeak peak_;
+    std::int64_t mapped_file_bytes_ = 0;
+    std::int64_t most_mapped_bytes_ = 0;
     std::optional<Duration> cpu_time_when_read_;
     bool found_ = false;
     Duration early_age_ = 250ms;

@@ -55,7 +55,7 @@ Duration Expectations::rest_of_run(const JobKind& kind, Duration elapsed) const 
     return kind.limit_seconds ? std::min(elapsed, std::chrono::seconds{*kind.limit_seconds} - elapsed) : elapsed;
 }
 
-Demand Expectations::demand(const JobKind& kind, double share, double watts_if_unknown) const {
+ExpectedDemand Expectations::demand(const JobKind& kind, double share, double watts_if_unknown) const {
     const RecentMean* runs = find(seconds_, kind, kind.limit_seconds.value_or(0));
     const RecentMean* watts = find(watts_, kind, kind.gpus > 0 ? 1 : 0);
     const double presence = runs == nullptr ? 1 : std::min(runs->seconds / runs->jobs / runs->value(), 1.0);

@@ -28,7 +28,7 @@ public:
     // For one that has run for a while already.
     [[nodiscard]] Duration rest_of_run(const JobKind& kind, Duration elapsed) const;
     // Of a job that takes that share while it runs. Watts go by GPUs, or by CPUs if it has none.
-    [[nodiscard]] Demand demand(const JobKind& kind, double share, double watts_if_unknown) const;
+    [[nodiscard]] ExpectedDemand demand(const JobKind& kind, double share, double watts_if_unknown) const;
 
 private:
     // By time, so that a run of ten hours outweighs ten false starts.

@@ -12,7 +12,7 @@ struct PlannerTerms {
 };
 
 // What a job is expected to need. Share and watts are means over the run, of which many jobs use only the beginning.
-struct Demand {
+struct ExpectedDemand {
     Duration run{};
     double share = 0;
     double watts = 0;
@@ -20,7 +20,7 @@ struct Demand {
 
 struct FlexibleJob {
     WallTime latest;
-    Demand demand;
+    ExpectedDemand demand;
     std::optional<WallTime> planned{};  // If it has waited already.
     bool takes_room = true;             // A held job may never ask for its place.
 };

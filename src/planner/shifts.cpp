@@ -118,12 +118,12 @@ void Shifter::learn(const PartitionSizes& sizes, const Queue& queue) {
 }
 
 // An array's tasks follow one another where they cannot all run at once.
-Demand Shifter::demand_of(const SlurmJob& job, std::int64_t tasks, const Partition& partition) const {
+ExpectedDemand Shifter::demand_of(const SlurmJob& job, std::int64_t tasks, const Partition& partition) const {
     constexpr double longest_seconds = 30 * 86400;
     const QueuePlace& place = job.place;
     const double share = share_of_partition(place, partition.size);
-    const Demand each = expectations_.demand(kind_of(job), share,
-                                             place.cpus * terms_.watts_per_cpu + place.gpus * terms_.watts_per_gpu);
+    const ExpectedDemand each = expectations_.demand(
+        kind_of(job), share, place.cpus * terms_.watts_per_cpu + place.gpus * terms_.watts_per_gpu);
     double room = terms_.planner.fill - partition.usual.value();
     if (place.most_tasks_at_once > 0) room = std::min(room, share * place.most_tasks_at_once);
     const auto count = static_cast<double>(tasks);
@@ -148,7 +148,7 @@ std::map<std::string_view, PartitionLoad> Shifter::loads_in(const Queue& queue, 
             load.usual_busy_share += share;
             if (!flexible) load.usual_share += share;
         } else if (is_pending(*job) && is_due && (place.lacks_only_room || (flexible && place.begin > now))) {
-            const Demand demand = demand_of(*job, tasks_of(*job), partition->second);
+            const ExpectedDemand demand = demand_of(*job, tasks_of(*job), partition->second);
             load.backlog_share_seconds += demand.share * to_seconds(demand.run);
         }
     }

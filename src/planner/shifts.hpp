@@ -64,7 +64,7 @@ private:
     };
     struct Candidate;
 
-    [[nodiscard]] Demand demand_of(const SlurmJob& job, std::int64_t tasks, const Partition& partition) const;
+    [[nodiscard]] ExpectedDemand demand_of(const SlurmJob& job, std::int64_t tasks, const Partition& partition) const;
     std::map<std::string_view, PartitionLoad> loads_in(const Queue& queue, WallTime now);
     void plan(const std::vector<Candidate>& candidates, const Partition& partition, const PartitionLoad& load,
               const IntensitySeries& forecast, WallTime now, std::vector<Shift>& shifts) const;

@@ -101,7 +101,7 @@ private:
             if (!flexible_[place]) ordinary += share_of(job);
         }
         for (const std::size_t place : cluster_.queue()) {
-            const Demand job = expectations_.demand(kind_in_trace(jobs_[place]), share_of(jobs_[place]), 0);
+            const ExpectedDemand job = expectations_.demand(kind_in_trace(jobs_[place]), share_of(jobs_[place]), 0);
             load.backlog_share_seconds += job.share * to_seconds(job.run);
         }
         usual_.observe(ordinary, now);

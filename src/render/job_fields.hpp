@@ -72,6 +72,7 @@ void visit_fields(Is<MemoryFigures> auto& memory, auto&& field) {
     field("efficiency", memory.efficiency);
     field("cache_peak_bytes", memory.cache_peak_bytes);
     field("oom_kills", memory.oom_kills);
+    field("upper_bound_bytes", memory.upper_bound_bytes);
 }
 
 void visit_fields(Is<TimeFigures> auto& time, auto&& field) {

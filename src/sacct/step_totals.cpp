@@ -73,6 +73,7 @@ Value fullest_node_bytes(const StepRecord& step, std::uint32_t nodes) {
 void find_peaks(AccountedJob& job, const Steps& steps, Complaints& complaints) {
     Value peak = job.peak_bytes.value_or(0);
     Value node_peak = Value{job.node_peak_mib.value_or(0)} * mebibyte;
+    Value script_peak = 0;  // The batch script holds its memory while its steps run.
     bool lost = false;
     bool nodes_known = true;
     bool work_sampled = peak > 0;
@@ -93,13 +94,17 @@ void find_peaks(AccountedJob& job, const Steps& steps, Complaints& complaints) {
         const bool on_one_node = job.nodes.value_or(0) == 1 || step->tasks.value_or(0) == 1;
         const std::uint32_t nodes = step->nodes.value_or(on_one_node ? 1 : 0);
         peak = std::max(peak, bytes);
-        if (nodes > 0) node_peak = std::max(node_peak, fullest_node_bytes(*step, nodes));
+        if (step->id.kind == Kind::batch) {
+            script_peak = bytes;
+        } else if (nodes > 0) {
+            node_peak = std::max(node_peak, fullest_node_bytes(*step, nodes));
+        }
         nodes_known = nodes_known && (nodes > 0 || !does_work(step));
         work_sampled = work_sampled || does_work(step);
     }
     if (lost || !work_sampled) return;
     job.peak_bytes = peak;
-    if (nodes_known) job.node_peak_mib = packed<std::uint32_t>((node_peak + mebibyte - 1) / mebibyte);
+    if (nodes_known) job.node_peak_mib = packed<std::uint32_t>((node_peak + script_peak + mebibyte - 1) / mebibyte);
 }
 
 Packed<std::int64_t> sum_bytes(const Steps& steps, Value StepRecord::* bytes) {
@@ -148,6 +153,18 @@ void find_gpu_peaks(AccountedJob& job, const Steps& steps) {
     if (!measured) return;
     const float share = static_cast<float>(most_gpu_percent_at_once(steps)) / (100 * static_cast<float>(gpus));
     job.gpu_peak_utilization = std::min(share, 1.0F);
+}
+
+// Steps that each have all of the job's CPUs cannot run side by side.
+Packed<std::uint32_t> tasks_of_each_step(const AccountedJob& job, const Steps& steps) {
+    Packed<std::uint32_t> tasks;
+    for (const StepRecord* step : steps) {
+        if (step->id.kind < Kind::numbered) continue;
+        const bool ran_alone = *job.numbered_steps == 1 || (job.cpus && step->shown.cpus == job.cpus);
+        if (!ran_alone || !step->tasks || (tasks && tasks != step->tasks)) return {};
+        tasks = step->tasks;
+    }
+    return tasks;
 }
 
 void sum_usage(AccountedJob& job, const Steps& steps, Complaints& complaints) {
@@ -207,6 +224,9 @@ void sum_up(AccountedJob& job, Phase phase, const Steps& steps, Complaints& comp
         previous = step;
     }
     job.numbered_steps = numbered;
+    job.step_tasks = tasks_of_each_step(job, steps);
+    job.is_interactive =
+        std::ranges::none_of(steps, [](const StepRecord* step) { return step->id.kind == Kind::batch; });
 }
 
 void take_usage(AccountedJob& job, StepRecord& step, Complaints& complaints) { sum_usage(job, {&step}, complaints); }

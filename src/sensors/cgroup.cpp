@@ -14,18 +14,29 @@ namespace {
 // Where the two cgroup versions differ.
 struct Dialect {
     const char* cpu_file;
+    const char* charge_file;
     const char* peak_file;
     const char* oom_file;
     const char* anonymous_key;
     const char* shared_key;
     const char* file_key;
+    const char* mapped_key;
+    const char* inactive_key;
     const char* freezer_file;
 };
 
-constexpr Dialect v1{
-    "/cpuacct.usage", "/memory.max_usage_in_bytes", "/memory.oom_control", "total_rss", "total_shmem", "total_cache",
-    "/freezer.state"};
-constexpr Dialect v2{"/cpu.stat", "/memory.peak", "/memory.events", "anon", "shmem", "file", "/cgroup.freeze"};
+constexpr Dialect v1{"/cpuacct.usage",
+                     "/memory.usage_in_bytes",
+                     "/memory.max_usage_in_bytes",
+                     "/memory.oom_control",
+                     "total_rss",
+                     "total_shmem",
+                     "total_cache",
+                     "total_mapped_file",
+                     "total_inactive_file",
+                     "/freezer.state"};
+constexpr Dialect v2{"/cpu.stat", "/memory.current", "/memory.peak",  "/memory.events", "anon", "shmem",
+                     "file",      "file_mapped",     "inactive_file", "/cgroup.freeze"};
 
 std::optional<Duration> read_cpu_time(const Descriptor& file) {
     const std::string_view text = glimpse(file);
@@ -42,8 +53,27 @@ std::optional<MemoryLevel> read_memory(const Descriptor& stat, const Dialect& di
     auto cache = keyed_integer(text, dialect.file_key);
     // The kernel counts shared memory as cache, though it cannot be dropped.
     if (cache) cache = std::max<std::int64_t>(0, *cache - shared);
-    return MemoryLevel{*anonymous + shared, cache};
+    // The kernel's count of mapped pages includes shared memory, and it may list mapped pages as inactive.
+    const std::int64_t mapped = std::min(keyed_integer(text, dialect.mapped_key).value_or(0), cache.value_or(0));
+    const std::int64_t inactive = std::min(keyed_integer(text, dialect.inactive_key).value_or(0), cache.value_or(0));
+    return MemoryLevel{*anonymous + shared, cache, mapped, std::max<std::int64_t>(inactive - mapped, 0)};
 }
+
+class ChargeFiles {
+public:
+    ChargeFiles(const std::string& folder, const Dialect& dialect)
+        : charge_{open_to_read(folder + dialect.charge_file)}, peak_{open_to_read(folder + dialect.peak_file)} {}
+
+    [[nodiscard]] std::optional<MemoryCharge> read() const {
+        const auto bytes = parse_integer<std::int64_t>(trim(glimpse(charge_)));
+        const auto peak_bytes = parse_integer<std::int64_t>(trim(glimpse(peak_)));
+        return bytes && peak_bytes ? std::optional{MemoryCharge{*bytes, *peak_bytes}} : std::nullopt;
+    }
+
+private:
+    Descriptor charge_;
+    Descriptor peak_;
+};
 
 std::vector<std::string> with_all_below(const std::string& top) {
     constexpr std::size_t most_folders = 4096;
@@ -75,8 +105,9 @@ public:
     StepReading read(const Reaped& reaped) override {
         listed_after_pid_.reset();
         StepReading reading = glance(reaped);
+        reading.mapped_files = mapped_files_of(listed_);
         if (!memory_) return reading;
-        if (const auto peak = read_integer(folders_.memory + dialect().peak_file)) reading.kernel_peak_bytes = *peak;
+        reading.charge = ChargeFiles{folders_.memory, dialect()}.read();
         // v1 counts a kill only in the victim's own cgroup, and v2 in all above it too.
         for (const auto& folder : folders_.v2 ? std::vector{folders_.memory} : with_all_below(folders_.memory)) {
             add_known(reading.oom_kills,
@@ -99,6 +130,12 @@ public:
     }
 
     std::optional<MemoryLevel> job_memory() override { return read_memory(job_memory_, dialect()); }
+
+    // Only one of a job's steps is asked, so only that one keeps the files open.
+    std::optional<MemoryCharge> job_charge() override {
+        if (!job_charge_ && job_memory_) job_charge_.emplace(folders_.job_memory, dialect());
+        return job_charge_ ? job_charge_->read() : std::nullopt;
+    }
 
     bool frozen() override {
         const std::string_view state = glimpse(freezer_);
@@ -149,6 +186,7 @@ private:
     Descriptor cpu_;
     Descriptor memory_;
     Descriptor job_memory_;
+    std::optional<ChargeFiles> job_charge_;
     Descriptor freezer_;
     std::vector<int> listed_;
     std::optional<int> listed_after_pid_;

@@ -96,6 +96,16 @@ Duration cpu_time_of(const std::vector<int>& pids) {
     return total;
 }
 
+MappedFiles mapped_files_of(const std::vector<int>& pids) {
+    MappedFiles mapped;
+    for (const int pid : pids) {
+        const std::int64_t bytes = keyed_integer(proc_file(pid, "status"), "RssFile").value_or(0) * 1024;
+        mapped.total_bytes += bytes;
+        mapped.largest_bytes = std::max(mapped.largest_bytes, bytes);
+    }
+    return mapped;
+}
+
 void read_io_of(const std::vector<int>& pids, const Reaped& reaped, StepReading& reading) {
     IoGauge gauge;
     gauge.follow(pids);

@@ -27,6 +27,8 @@ std::optional<int> newest_child_of(int parent);
 
 Duration cpu_time_of(const std::vector<int>& pids);
 
+MappedFiles mapped_files_of(const std::vector<int>& pids);
+
 // Sets the bytes that these processes and the reaped ones have read and written.
 void read_io_of(const std::vector<int>& pids, const Reaped& reaped, StepReading& reading);
 

@@ -1,4 +1,4 @@
-layer(service service accounted_attempts accounted_energy answers attempts carbon describe describe_accounted dump_source
+layer(service service accounted_attempts accounted_energy answers attempts carbon demand describe describe_accounted dump_source
       figures merge merge_counters merge_files merge_steps summaries USES advice history planner settings quantities)
 
 if(SJOULE_CLIENT_ONLY)

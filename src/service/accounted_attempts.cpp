@@ -41,7 +41,10 @@ void join(Attempt& attempt, const Attempt& accounted) {
     attempt.identity.fill_unknowns_from(accounted.identity);
     queued.asked_all_memory = queued.asked_all_memory || later.asked_all_memory;
     if (!has_ended(*accounted.accounted)) return;
-    if (!is_final_state(queued.state) && is_final_state(later.state)) queued = later;
+    if (!is_final_state(queued.state) && is_final_state(later.state)) {
+        const std::string options = queued.options;
+        (queued = later).options = options;
+    }
     attempt.accounted = accounted.accounted;
     attempt.accounted_steps = accounted.accounted_steps;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "service/demand.hpp"
 #include "service/describe_accounted.hpp"
 #include "service/summaries.hpp"
 
@@ -16,14 +17,7 @@ DescribedJob describe_measured(const std::vector<Attempt>& attempts, const Merge
         described.job.waste = {std::llround(*summary.wasted_joules),
                                std::string{waste_cause_names.at(index_of(summary.waste_cause))}};
     }
-    std::int64_t cores = 0;
-    for (const Attempt& attempt : attempts) {
-        for (const NodeUsage& part : attempt.parts) cores += part.cores;
-    }
-    if (cores > 0 && summary.cpus && described.job.missing.empty())
-        described.facts.threads_per_core = std::max<std::int64_t>(*summary.cpus / cores, 1);
     described.facts.nodes = summary.nodes;
-    described.facts.node_peak_bytes = summary.node_peak_bytes;
     return described;
 }
 
@@ -40,6 +34,7 @@ Job describe_job(const std::vector<Attempt>& attempts, const MergeContext& conte
     }
     facts.node_size_known =
         !site.partitions_inferred || site.settings.partitions.contains(job.job.partition.value_or(""));
+    facts.demand = demand_of(attempts.front(), job);
     facts.heterogeneous = attempts.size() > 1;
     const bool takes_one_node = facts.from_accounting && !facts.nodes && job.job.numbered_steps == 0;
     if (takes_one_node) facts.nodes = 1;

@@ -143,12 +143,10 @@ private:
         add_or_forget(used.memory.allocated_bytes, summary.allocated_bytes, first_);
         add_or_forget(used.io.read_bytes, record.read_bytes.unpacked(), first_);
         add_or_forget(used.io.write_bytes, record.write_bytes.unpacked(), first_);
-        raise_to(facts_.node_peak_bytes, summary.node_peak_bytes);
         facts_.asked_all_memory = facts_.asked_all_memory || record.asked_all_memory;
         if (summary.gpus.value_or(0) == 0) return;
         facts_.gpu_type = record.gpu_type.view();
         raise_to(facts_.gpu_peak_utilization, record.gpu_peak_utilization.unpacked<double>());
-        if (record.gpu_peak_mib) raise_to(facts_.gpu_peak_bytes, Count{*record.gpu_peak_mib * bytes_per_mib});
     }
 
     void add_energy(const AccountedJob& record, const JobSummary& summary) {

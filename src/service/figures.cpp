@@ -87,6 +87,10 @@ Duration usual_span(const std::vector<const Series*>& all) {
     return std::chrono::round<std::chrono::seconds>(longest);
 }
 
+Count upper_bound_of(const Consumption& used) {
+    return used.memory_bound_bytes ? std::max(used.memory_bound_bytes, used.peak_memory_bytes) : std::nullopt;
+}
+
 }  // namespace
 
 Real ratio(Real part, Real whole) {
@@ -104,7 +108,8 @@ Resources publish(const RawFigures& tally) {
                       .allocated_bytes = tally.allocated_memory_bytes,
                       .efficiency = ratio(real(used.peak_memory_bytes), real(tally.allocated_memory_bytes)),
                       .cache_peak_bytes = used.peak_cache_bytes,
-                      .oom_kills = used.oom_kills};
+                      .oom_kills = used.oom_kills,
+                      .upper_bound_bytes = upper_bound_of(used)};
     figures.io.read_bytes = used.read_bytes;
     figures.io.write_bytes = used.write_bytes;
     return figures;

@@ -209,6 +209,10 @@ private:
             tally.consumption.add_in_turn(part->consumption);
             raise_to(tally.allocated_memory_bytes, part->allocated_memory_bytes);
         }
+        if (berth.problem) tally.consumption.memory_bound_bytes.reset();
+        // The kernel keeps a job within its allocation, whatever we could not rule out.
+        if (tally.consumption.memory_bound_bytes && tally.allocated_memory_bytes > 0)
+            lower_to(tally.consumption.memory_bound_bytes, tally.allocated_memory_bytes);
         // Edges are dated to the millisecond, and readings more finely.
         tally.energy.covered = std::min(tally.energy.covered, berth.seen);
         tally.energy.covered_whole = std::min(tally.energy.covered_whole, berth.seen);
@@ -256,6 +260,9 @@ private:
         }
         total.held += elapsed_ * unnamed_nodes_;
         job_.used = publish(total);
+        const auto has_bound = [](const NodeFigures& node) { return node.used.memory.upper_bound_bytes.has_value(); };
+        if (unnamed_nodes_ > 0 || !std::ranges::all_of(job_.nodes, has_bound))
+            job_.used.memory.upper_bound_bytes.reset();
         if (job_.used.energy.scope == "node" && total.energy.covered - total.energy.covered_whole > 1s) {
             job_.notes.emplace_back(
                 "Some of its nodes, or some of its time, had no node meter. There only the parts with meters of their "

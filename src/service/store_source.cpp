@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "service/demand.hpp"
 #include "service/describe.hpp"
 #include "service/judged_attempt.hpp"
 #include "service/stored_attempts.hpp"
@@ -50,6 +51,7 @@ void summarise_attempts(const StoreReader& store, JobKey key, const StoredAttemp
         const Job job = accounted ? Job{} : merge_job({attempt}, as_last_heard(attempt, settings, now));
         JobSummary summary = accounted ? summarise(*attempt.accounted, settings) : summarise(job, settings.site);
         summary.handle = {key, place++};
+        summary.demand = demand_of(attempt, job);
         summary.uid = attempt.identity.uid;
         summary.name = attempt.identity.name;
         summary.user = attempt.identity.user;
@@ -122,7 +124,7 @@ bool settle_summaries(StoreWriter& store, const Settings& settings, WallTime now
 
 void outdate_summaries_if_needed(StoreWriter& store, const Settings& settings) {
     // Raise it with any change to how a summary is worked out.
-    constexpr int method = 2;
+    constexpr int method = 3;
     const AccountingSettings& accounting = settings.accounting;
     const std::string basis =
         fmt::format("{} {} {} {} {} {} {} {}", method, source_key(settings.carbon), settings.site.gpu_threshold_watts,

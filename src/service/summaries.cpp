@@ -5,6 +5,7 @@
 #include "model/text.hpp"
 #include "service/accounted_energy.hpp"
 #include "service/conversions.hpp"
+#include "service/demand.hpp"
 #include "service/waste.hpp"
 
 namespace sjoule {
@@ -76,6 +77,7 @@ JobSummary summarise(const AccountedJob& job, const Settings& settings) {
     if (summary.peak_bytes && summary.allocated_bytes > 0) {
         summary.memory_efficiency = *real(summary.peak_bytes) / *real(summary.allocated_bytes);
     }
+    summary.demand = demand_of(job);
     const AccountedEnergy energy = energy_of(job, settings);
     summary.joules = energy.joules;
     summary.joules_by_quality.at(index_of(energy.quality)) = energy.joules.value_or(0);

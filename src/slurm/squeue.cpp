@@ -80,6 +80,56 @@ bool asks_no_amount_of_memory(const json& job) {
            number(job, "memory_per_cpu").value_or(0) == 0;
 }
 
+// A word, or from 23.02 a list of words.
+bool has_word(const json& job, const char* key, const char* word) {
+    const auto list = job.find(key);
+    return list != job.end() && std::find(list->begin(), list->end(), word) != list->end();
+}
+
+// "gres/gpu:a100:2,gres/scratch:10" is "gpu:a100:2,scratch:10". Releases differ in the prefix and the separator.
+std::string gres_in(const json& job, const char* key) {
+    std::string list;
+    const std::string tres = text(job, key);
+    for (const std::string_view entry : split(tres, ',')) {
+        if (!entry.starts_with("gres:") && !entry.starts_with("gres/")) continue;
+        (list += list.empty() ? "" : ",") += entry.substr(5);
+    }
+    std::ranges::replace(list, '=', ':');
+    return words(list).size() == 1 ? list : "";
+}
+
+std::string memory_option_of(const json& job) {
+    if (const std::string per_gpu = gres_in(job, "memory_per_tres"); per_gpu.starts_with("gpu:"))
+        return "--mem-per-gpu=" + per_gpu.substr(4) + "M";
+    const bool asked = has_word(job, "flags", "JOB_MEM_SET") || has_word(job, "flags", "EXACT_MEMORY_REQUESTED");
+    if (const auto mib = number(job, "memory_per_cpu"); mib > 0)
+        return (asked ? "--mem-per-cpu=" : "DefMemPerCPU=") + std::to_string(*mib) + "M";
+    return (asked ? "--mem=" : "DefMemPerNode=") + std::to_string(number(job, "memory_per_node").value_or(0)) + "M";
+}
+
+std::string options_of(const json& job) {
+    std::string options = memory_option_of(job);
+    for (const auto& [key, option] :
+         {std::pair{"tasks", " --ntasks="}, std::pair{"tasks_per_node", " --ntasks-per-node="},
+          std::pair{"tasks_per_tres", " --ntasks-per-gpu="}, std::pair{"time_minimum", " --time-min="}}) {
+        // An unset count may be the highest number of 16 bits, or the one before.
+        const auto value = number(job, key);
+        if (value > 0 && value != 0xfffe && value != 0xffff) options += option + std::to_string(*value);
+    }
+    // Slurm 22.05 does not print the number.
+    if (has_word(job, "flags", "JOB_CPUS_SET") || has_word(job, "flags", "EXACT_CPU_COUNT_REQUESTED"))
+        options += " --cpus-per-task";
+    // --gpus-per-node is recorded as --gres.
+    if (const std::string gres = gres_in(job, "tres_per_node"); !gres.empty()) options += " --gres=" + gres;
+    for (const auto& [key, option] :
+         {std::pair{"tres_per_job", " --gpus="}, std::pair{"tres_per_task", " --gpus-per-task="},
+          std::pair{"tres_per_socket", " --gpus-per-socket="}, std::pair{"cpus_per_tres", " --cpus-per-gpu="}}) {
+        if (const std::string gres = gres_in(job, key); gres.starts_with("gpu:")) options += option + gres.substr(4);
+    }
+    if (has_word(job, "shared", "none")) options += " --exclusive";
+    return options;
+}
+
 QueuePlace place_of(const json& entry, bool pending) {
     SlurmJob size;
     const std::string tres = text(entry, pending ? "tres_req_str" : "tres_alloc_str");
@@ -93,9 +143,7 @@ QueuePlace place_of(const json& entry, bool pending) {
     place.cpus = size.identity.cpus.value_or(0);
     place.gpus = size.gpus.value_or(0);
     place.memory_bytes = size.memory_bytes.value_or(0);
-    // A word, or from 23.02 a list of one.
-    if (const auto shared = entry.find("shared"); shared != entry.end())
-        place.whole_nodes = std::find(shared->begin(), shared->end(), "none") != shared->end();
+    place.whole_nodes = has_word(entry, "shared", "none");
     if (!pending) return place;
     place.begin = moment(entry, "eligible_time");
     place.has_deadline = moment(entry, "deadline").has_value();
@@ -144,6 +192,7 @@ std::optional<SlurmJob> parse_job(const json& entry) {
     apply_tres(text(entry, "tres_alloc_str"), job);
     job.shards_by_node = shards_of(entry);
     job.uses_mps = uses_mps(entry);
+    job.options = options_of(entry);
     job.asked_all_memory = job.memory_bytes && asks_no_amount_of_memory(entry);
     // Slurm lists GPUs among the TRES only if the site has it account for them. It empties gres_detail when the
     // job gives up its nodes, so an empty list means no GPU only until then.

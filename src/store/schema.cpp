@@ -305,6 +305,9 @@ CREATE INDEX job_summaries_by_key ON job_summaries (job_key);
 CREATE INDEX job_summaries_by_number ON job_summaries (id_number);
 CREATE INDEX job_summaries_by_uid ON job_summaries (uid);
 CREATE INDEX job_summaries_by_user ON job_summaries (user);
+)sql",
+                                R"sql(
+ALTER TABLE slurm_jobs ADD COLUMN options TEXT NOT NULL DEFAULT '';
 )sql"};
 
 void check_cluster(sql::Database& database, const std::string& cluster) {

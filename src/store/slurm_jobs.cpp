@@ -74,7 +74,7 @@ std::vector<SlurmJob> StoreReader::slurm_jobs(RawJobId raw_id) const {
     auto rows = database().query(
         "SELECT restart_count, alias, uid, user, account, partition_name, name, hostlist, cpus, submit, start_time, "
         "end_time, state, limit_seconds, gpus, memory_bytes, shards_by_node, asked_all_memory, waiting_tasks, "
-        "is_batch, qos, reservation, uses_mps "
+        "is_batch, qos, reservation, uses_mps, options "
         "FROM slurm_jobs WHERE raw_id = ? ORDER BY submit",
         raw_id);
     while (rows.next()) {
@@ -101,7 +101,8 @@ std::vector<SlurmJob> StoreReader::slurm_jobs(RawJobId raw_id) const {
                         .is_batch = rows.maybe<bool>(19),
                         .qos = rows.text(20),
                         .reservation = rows.text(21),
-                        .uses_mps = rows.integer(22) != 0});
+                        .uses_mps = rows.integer(22) != 0,
+                        .options = rows.text(23)});
     }
     return jobs;
 }
@@ -112,7 +113,7 @@ void StoreWriter::record(const SlurmJob& job) {
     const bool is_final = is_final_state(job.state);
     database().run(
         "INSERT INTO slurm_jobs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
-        "?) ON CONFLICT (raw_id, submit) DO UPDATE SET "
+        "?, ?) ON CONFLICT (raw_id, submit) DO UPDATE SET "
         "restart_count = coalesce(excluded.restart_count, restart_count), "
         "alias = excluded.alias, alias_number = excluded.alias_number, uid = excluded.uid, user = excluded.user, "
         "account = excluded.account, partition_name = excluded.partition_name, "
@@ -124,14 +125,15 @@ void StoreWriter::record(const SlurmJob& job) {
         "asked_all_memory = max(asked_all_memory, excluded.asked_all_memory), waiting_tasks = excluded.waiting_tasks, "
         "is_batch = coalesce(excluded.is_batch, is_batch), qos = coalesce(nullif(excluded.qos, ''), qos), "
         "reservation = coalesce(nullif(excluded.reservation, ''), reservation), "
-        "uses_mps = max(uses_mps, excluded.uses_mps), "
+        "uses_mps = max(uses_mps, excluded.uses_mps), options = coalesce(nullif(excluded.options, ''), options), "
         "is_final = excluded.is_final, inquiries_left = CASE WHEN state = excluded.state THEN inquiries_left "
         "ELSE excluded.inquiries_left END WHERE excluded.is_final OR NOT is_final",
         who.raw_id, job.submit, who.restart_count, alias_text(who), alias_number(who), who.uid, who.user, who.account,
         who.partition, who.name, who.hostlist, who.cpus, job.gpus, job.memory_bytes, job.start, job.end, job.time_limit,
         job.state, is_final ? 1 : 0, is_final ? 0 : most_inquiries,
         fmt::format("{}", fmt::join(job.shards_by_node, ",")), job.asked_all_memory ? 1 : 0, job.waiting_tasks,
-        job.is_batch ? Count{*job.is_batch ? 1 : 0} : Count{}, job.qos, job.reservation, job.uses_mps ? 1 : 0);
+        job.is_batch ? Count{*job.is_batch ? 1 : 0} : Count{}, job.qos, job.reservation, job.uses_mps ? 1 : 0,
+        job.options);
     note_change_of(who, job.start && !is_final);
 }
 

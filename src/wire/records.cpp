@@ -162,6 +162,7 @@ void write(const Consumption& used, pb::Consumption* out) {
     if (used.oom_kills) out->set_oom_kills(*used.oom_kills);
     if (used.read_bytes) out->set_read_bytes(*used.read_bytes);
     if (used.write_bytes) out->set_write_bytes(*used.write_bytes);
+    if (used.memory_bound_bytes) out->set_memory_bound_bytes(*used.memory_bound_bytes);
 }
 
 Consumption read(const pb::Consumption& in) {
@@ -170,7 +171,8 @@ Consumption read(const pb::Consumption& in) {
             .peak_cache_bytes = if_set(in.has_peak_cache_bytes(), in.peak_cache_bytes()),
             .oom_kills = if_set(in.has_oom_kills(), in.oom_kills()),
             .read_bytes = if_set(in.has_read_bytes(), in.read_bytes()),
-            .write_bytes = if_set(in.has_write_bytes(), in.write_bytes())};
+            .write_bytes = if_set(in.has_write_bytes(), in.write_bytes()),
+            .memory_bound_bytes = if_set(in.has_memory_bound_bytes(), in.memory_bound_bytes())};
 }
 
 void write(const JobIdentity& identity, pb::Identity* out) {
@@ -249,6 +251,7 @@ void write(const NodeUsage& usage, pb::Usage* out) {
     for (const auto& use : usage.files) write(use, out->add_files());
     for (const auto& traffic : usage.traffic) write(traffic, out->add_traffic());
     if (usage.has_node_alone) out->set_has_node_alone(true);
+    if (usage.squared_cpu_seconds) out->set_squared_cpu_seconds(*usage.squared_cpu_seconds);
 }
 
 NodeUsage read(const pb::Usage& in) {
@@ -272,7 +275,8 @@ NodeUsage read(const pb::Usage& in) {
                     .job_node_count = in.job_node_count(),
                     .suspended = Duration{in.suspended()},
                     .slurm_queries = if_set(in.has_slurm_queries(), in.slurm_queries()),
-                    .has_node_alone = in.has_node_alone()};
+                    .has_node_alone = in.has_node_alone(),
+                    .squared_cpu_seconds = if_set(in.has_squared_cpu_seconds(), in.squared_cpu_seconds())};
     for (const auto& use : in.files()) usage.files.push_back(read(use));
     for (const auto& traffic : in.traffic()) {
         if (traffic.network() < network_names.size()) usage.traffic.push_back(read(traffic));

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "advice/job_advice.hpp"
+#include "model/text.hpp"
 #include "support/examples.hpp"
 
 namespace sjoule::test {
@@ -35,12 +36,19 @@ struct Case {
             job.nodes.push_back({job.job.nodes.back(), {}});
         }
         facts.nodes = nodes;
-        cpus(8, 0.95).memory(32, 24);
+        cpus(8, 0.95).memory(32, 24).asked(nodes == 1 ? "--mem=1M --ntasks=1 --cpus-per-task" : "");
+    }
+
+    // The text must outlive the case.
+    Case& asked(std::string_view options) {
+        facts.demand.options = options;
+        return *this;
     }
 
     Case& cpus(std::int64_t per_node, double efficiency) {
         const double seconds = static_cast<double>(per_node) * efficiency * *job.job.elapsed_seconds;
         for (NodeFigures& node : job.nodes) node.used.cpu = {seconds, efficiency};
+        facts.demand.rms_cpus = static_cast<double>(per_node * *facts.nodes) * efficiency;
         job.job.cpus = per_node * *facts.nodes;
         job.used.cpu = {seconds * static_cast<double>(*facts.nodes), efficiency};
         return *this;
@@ -53,6 +61,7 @@ struct Case {
         };
         for (NodeFigures& node : job.nodes) set(node.used.memory, 1);
         set(job.used.memory, *facts.nodes);
+        facts.demand.node_bytes = node_peak_gib * gib;
         return *this;
     }
 
@@ -64,7 +73,8 @@ struct Case {
                 const double watts = 50 + 300 * utilization;
                 job.gpus.push_back({node, "uuid", index++, "NVIDIA A100-SXM4-80GB",
                                     std::llround(watts * *job.job.elapsed_seconds), watts, 50, 400, utilization,
-                                    40 * gib, std::nullopt, 1});
+                                    utilization > 0 ? 40 * gib : 0, std::nullopt, 1});
+                raise_to(facts.demand.gpu_bytes, job.gpus.back().memory_peak_bytes);
             }
         }
         job.job.gpus = std::ssize(job.gpus);
@@ -89,7 +99,9 @@ struct Case {
     // As Slurm's accounting would have it.
     Case& accounted() {
         facts.from_accounting = true;
-        facts.node_peak_bytes = job.nodes.front().used.memory.peak_bytes;
+        facts.demand = {};
+        facts.demand.node_bytes = job.nodes.front().used.memory.peak_bytes;
+        facts.demand.is_sampled = true;
         job.nodes.clear();
         job.gpus.clear();
         job.used.energy = {};
@@ -101,6 +113,21 @@ struct Case {
     [[nodiscard]] Ids ids() const {
         Ids all;
         for (const Advice& each : advice()) all.push_back(each.id);
+        return all;
+    }
+
+    // What its advice says to change: "Remove --gpus from the script. | --mem=2G".
+    [[nodiscard]] std::string changes() const {
+        std::string all;
+        for (const Advice& each : advice()) {
+            const std::string& text = each.text;
+            std::string change;
+            if (const auto at = text.find("Remove "); at != std::string::npos)
+                change = text.substr(at, text.find('.', at) + 1 - at);
+            if (const auto at = text.find("#SBATCH "); at != std::string::npos)
+                add_sentence(change, text.substr(at + 8));
+            if (!change.empty()) (all += all.empty() ? "" : " | ") += change;
+        }
         return all;
     }
 

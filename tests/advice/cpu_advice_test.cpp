@@ -4,43 +4,78 @@ namespace sjoule::test {
 namespace {
 
 TEST(CpuAdvice, ASerialProgramIsToldToAskForOneCpu) {
-    EXPECT_EQ(Case{}.cpus(16, 1.0 / 16).said(),
-              "serial-code: The job kept about one of its 16 CPUs busy, as a serial program does. The idle ones cost "
-              "30 core-hours and about 375 Wh. Turn on the program's threads or MPI, or ask for one CPU. Keep the "
-              "memory it needs with --mem. Try:  #SBATCH --ntasks=1 --cpus-per-task=1");
+    EXPECT_EQ(
+        Case{}.cpus(16, 1.0 / 16).said(),
+        "serial-code: The job kept about one of its 16 CPUs busy, as a serial program does. The idle ones cost "
+        "30 core-hours and about 375 Wh. Turn on the program's threads or MPI, or ask for one CPU. In the script, "
+        "replace --cpus-per-task. Check its srun lines too. Try:  #SBATCH --cpus-per-task=1");
     EXPECT_EQ(Case{}.cpus(16, 1.5 / 16).ids(), Ids{"cpu-low"});
 }
 
 TEST(CpuAdvice, LowUseAsksForAQuarterMoreThanWasBusy) {
-    EXPECT_EQ(Case{}.cpus(32, 0.25).memory(2, 0).said(),
-              "cpu-low: The job used 25% of its 32 CPUs. The idle ones cost 48 core-hours and about 300 Wh. Check its "
-              "number of threads or tasks, or ask for 10 CPUs (with MPI, 10 tasks). Try:  #SBATCH --ntasks=1 "
-              "--cpus-per-task=10");
+    EXPECT_EQ(
+        Case{}.cpus(32, 0.25).limit(5 * 3600).said(),
+        "cpu-low: The job used 25% of its 32 CPUs. The idle ones cost 48 core-hours and about 300 Wh. Check its "
+        "number of threads or tasks, or ask for fewer CPUs. In the script, replace --cpus-per-task. Check its srun "
+        "lines too. Try:  #SBATCH --cpus-per-task=10");
     EXPECT_EQ(Case{}.cpus(32, 0.59).ids(), Ids{"cpu-low"});
     EXPECT_EQ(Case{}.cpus(32, 0.6).ids(), Ids{});
     EXPECT_EQ(Case{}.cpus(1, 0.1).ids(), Ids{});
 }
 
-TEST(CpuAdvice, FewerNodesAreSuggestedOnlyAsFarAsTheMemoryFits) {
-    EXPECT_TRUE(contains(Case{4}.cpus(32, 0.25).memory(32, 2).said(), "--nodes=2 --ntasks=40 --cpus-per-task=1"));
-    EXPECT_TRUE(contains(Case{4}.cpus(32, 0.25).memory(32, 24).said(), "--nodes=4 --ntasks=40 --cpus-per-task=1"));
-    EXPECT_TRUE(contains(Case{4}.cpus(32, 1.0 / 128).said(), "--nodes=4 --ntasks=4 --cpus-per-task=1"));
-    EXPECT_TRUE(contains(Case{4}.cpus(32, 1.0 / 128).memory(32, 1).accounted().said(), "--nodes=1 --ntasks=1 "));
+TEST(CpuAdvice, WorkThatCameInBurstsKeepsMoreCpus) {
+    Case job = Case{}.cpus(32, 0.25).limit(5 * 3600);
+    job.facts.demand.rms_cpus = 16;
+    EXPECT_EQ(job.changes(), "--cpus-per-task=20");
+    // Accounting cannot tell it from steady work.
+    job.accounted().facts.demand.step_tasks = 1;
+    EXPECT_EQ(job.changes(), "Remove any --ntasks-per-node or --mem-per-cpu. --ntasks=1 --cpus-per-task=20 --mem=32G");
+}
+
+TEST(CpuAdvice, TheTimeLimitAllowsForFewerCpus) {
+    Case job = Case{}.cpus(32, 0.25);
+    EXPECT_EQ(job.changes(), "--cpus-per-task=10 --time=04:00:00");
+    EXPECT_EQ(job.limit(86400).changes(), "--cpus-per-task=10 | --time=05:00:00");
+    job.limit(3 * 3600).partitions["main"].time_limit_seconds = 3 * 3600;
+    EXPECT_EQ(job.changes(), "");
+}
+
+TEST(CpuAdvice, TasksThatSrunStartedAreKept) {
+    EXPECT_EQ(Case{}.cpus(32, 0.25).asked("--mem=1M --ntasks=8 --cpus-per-task").changes(), "--cpus-per-task=1");
+    EXPECT_EQ(Case{2}.cpus(32, 0.25).asked("--mem=1M --ntasks=16 --cpus-per-task").changes(),
+              "--nodes=2 --ntasks-per-node=8 --cpus-per-task=1");
+    Case ranks = Case{}.cpus(32, 1.0 / 32).asked("--mem=1M --ntasks=32 --ntasks-per-node=32");
+    EXPECT_EQ(ranks.changes(), "");
+    ranks.job.job.numbered_steps = 0;
+    EXPECT_EQ(ranks.changes(), "--ntasks=1 --ntasks-per-node=1 --cpus-per-task=1");
+    EXPECT_EQ(ranks.cpus(32, 0.01).changes(), "");
+}
+
+TEST(CpuAdvice, MemoryByTheCpuRisesAsTheCpusFall) {
+    Case job = Case{}.cpus(16, 1.0 / 16).memory(64, 10).asked("--mem-per-cpu=4096M --ntasks=1 --cpus-per-task");
+    EXPECT_EQ(job.changes(), "--cpus-per-task=1 --mem-per-cpu=12G");
+    EXPECT_EQ(job.memory(64, 1).changes(), "--cpus-per-task=1");
+    job.facts.demand.node_bytes.reset();
+    EXPECT_EQ(job.changes(), "--cpus-per-task=1 --mem-per-cpu=64G");
+}
+
+TEST(CpuAdvice, AJobThatHeldWholeNodesMustGiveThatUp) {
+    EXPECT_EQ(Case{}.cpus(16, 1.0 / 16).asked("--mem=1M --ntasks=1 --exclusive").changes(),
+              "Remove any --exclusive. --cpus-per-task=1");
 }
 
 TEST(CpuAdvice, HalfOfTheCpusMayBeOneThreadOnEachCore) {
-    Case half = Case{}.cpus(64, 0.495);
-    EXPECT_EQ(half.said(),
-              "cpu-half: The job kept about half of its 64 CPUs busy. That is healthy if Slurm counts two hardware "
-              "threads to a core here. If not, 65 core-hours went unused. Only then ask for 32 CPUs (with MPI, 32 "
-              "tasks). Try:  #SBATCH --ntasks=1 --cpus-per-task=32");
-    half.facts.threads_per_core = 1;
+    Case half = Case{}.cpus(64, 0.495).limit(5 * 3600);
+    EXPECT_TRUE(half.said().starts_with(
+        "cpu-half: The job kept about half of its 64 CPUs busy. That is healthy if Slurm counts two hardware "
+        "threads to a core here. If not, 65 core-hours went unused. Only then ask for half as many."));
+    EXPECT_EQ(half.changes(), "--cpus-per-task=32");
+    half.facts.demand.threads_per_core = 1;
     EXPECT_EQ(half.ids(), Ids{"cpu-low"});
-    half.facts.threads_per_core = 2;
+    half.facts.demand.threads_per_core = 2;
     EXPECT_EQ(half.ids(), Ids{});
-    EXPECT_TRUE(contains(half.cpus(64, 0.125).said(), "20 CPUs (with MPI, 10 tasks)"));
+    EXPECT_EQ(half.cpus(64, 0.125).changes(), "--cpus-per-task=20");
     EXPECT_EQ(Case{}.cpus(2, 0.5).ids(), Ids{});
-    EXPECT_TRUE(contains(Case{2}.cpus(64, 0.5).said(), "#SBATCH --ntasks-per-node=32 --cpus-per-task=1"));
 }
 
 TEST(CpuAdvice, QuietCpusAreLeftAloneBesideBusyOrUnknownGpus) {
@@ -75,6 +110,7 @@ Case with_idle_nodes() {
     for (NodeFigures& node : job.job.nodes) {
         node.used.cpu = node.name == "n1" ? CpuFigures{57600, 1} : CpuFigures{1, 0};
         node.used.energy.joules = 720'000;
+        node.used.memory.peak_bytes = bytes_per_mib;
     }
     return job;
 }
@@ -82,7 +118,21 @@ Case with_idle_nodes() {
 TEST(IdleNodes, AreNamedAndAreNotAlsoLowCpuUse) {
     EXPECT_EQ(with_idle_nodes().said(),
               "idle-nodes: The job did no work on 3 of its 4 nodes (n[2-4]). They cost 600 Wh. Start the work on every "
-              "node with srun, or ask for 1 node and its share of the tasks. Try:  #SBATCH --nodes=1");
+              "node with srun, or ask for 1 node and its share of the tasks. In the script, replace --nodes. Check its "
+              "srun lines too. Try:  #SBATCH --nodes=1");
+}
+
+TEST(IdleNodes, TheirTasksAndGpusGoWithThem) {
+    Case job = with_idle_nodes().gpus({0, 0}).asked("--mem=1M --ntasks=32 --gpus=8");
+    for (const std::size_t gpu : {0U, 1U}) job.job.gpus.at(gpu).utilization = 0.9;
+    for (const std::size_t gpu : {0U, 1U}) job.job.gpus.at(gpu).mean_watts = 300;
+    EXPECT_EQ(job.changes(), "--nodes=1 --ntasks=8 --gpus=2");
+}
+
+TEST(IdleNodes, ANodeThatHoldsDataIsNotIdle) {
+    Case job = with_idle_nodes();
+    for (NodeFigures& node : job.job.nodes) node.used.memory.peak_bytes = 20 * gib;
+    EXPECT_EQ(job.ids(), Ids{"cpu-low"});
 }
 
 TEST(IdleNodes, ANodeWhoseGpuWorksIsNotIdle) {
@@ -111,8 +161,9 @@ Case without_srun() {
 TEST(IdleNodes, WithoutSrunTheyMayHaveRunWorkThatSlurmDidNotSee) {
     EXPECT_EQ(without_srun().said(),
               "idle-nodes: The job has no srun step, so 19 of its 20 nodes were idle or ran work that Slurm did not "
-              "see. If idle, they cost 152 core-hours. Start the work on every node with srun, or ask for 1 node and "
-              "its share of the tasks. Try:  #SBATCH --nodes=1");
+              "see. If idle, they cost 152 core-hours. If they were idle, start the work on every node with srun, or "
+              "ask for 1 node and "
+              "its share of the tasks. In the script, replace --nodes. Try:  #SBATCH --nodes=1");
     EXPECT_EQ(without_srun().cpus(4, 0.2).ids(), Ids{});
     Case unlisted = without_srun();
     unlisted.job.job.numbered_steps.reset();

@@ -20,7 +20,14 @@ JobSummary fine_job(std::string_view user = "alice") {
     job.numbered_steps = 1;
     job.cpu_efficiency = 0.9;
     job.allocated_bytes = 16 * gib;
-    job.peak_bytes = 12 * gib;
+    job.name = "align";
+    job.demand.node_bytes = 12 * gib;
+    job.demand.options = "--mem=1M --ntasks=1 --cpus-per-task --gres=gpu:4";
+    return job;
+}
+
+JobSummary needing(Count bytes, JobSummary job = fine_job()) {
+    job.demand.node_bytes = bytes;
     return job;
 }
 
@@ -71,7 +78,8 @@ TEST(Habits, AFloodOfShortJobsIsPackedWithNumbersThatAddUp) {
     EXPECT_EQ(said({{short_job(), 4000}}),
               "many-short-jobs: 4,000 short jobs ran for 20 s on average. Slurm schedules and records each one, and so "
               "many slow it for everyone. Instead, pack these 4,000 tasks of 20 s into 6 jobs of 4 h, with a loop, GNU "
-              "Parallel or HyperQueue. Try:  #SBATCH --array=1-6 --time=04:00:00");
+              "Parallel or HyperQueue. In the script that packs them, replace these options, or add them. Try:  "
+              "#SBATCH --array=1-6 --time=06:00:00");
     EXPECT_TRUE(contains(said({{short_job(), 150}}), "150 tasks of 20 s into 1 job of 1 h,"));
 }
 
@@ -119,36 +127,57 @@ TEST(Habits, RepeatedFailuresAreNotAFloodToPack) {
               "repeated-failures: 450 of 500 jobs failed: all with an error. They took 20 core-hours. Read the output "
               "of one, and see a single job through before submitting the rest.");
     EXPECT_TRUE(contains(said({{with(&JobSummary::state, "OUT_OF_MEMORY"), 9}, {crash, 1}}),
-                         "1 with an error, 9 out of memory. They took 72 core-hours. Give one of them half as much"));
+                         "1 with an error, 9 out of memory. They took 72 core-hours. Give one of them 1.5 times"));
     EXPECT_EQ(rows(habits_of({{crash, 20}, {fine_job(), 80}})), Ids{});
     EXPECT_EQ(rows(habits_of({{crash, 4}, {with(&JobSummary::state, "NODE_FAIL"), 50}})), Ids{});
 }
 
-TEST(Habits, OverAskingMemoryIsSizedForTheLargestJob) {
+TEST(Habits, OverAskingMemoryIsSizedForTheLargestJobEvenIfThatAskedWell) {
     const JobSummary job = with(&JobSummary::allocated_bytes, 100 * gib);
-    EXPECT_EQ(said({{job, 9}, {with(&JobSummary::peak_bytes, 22 * gib, job), 1}, {fine_job(), 2}}),
-              "over-asked-memory: 10 of 12 completed jobs held far more memory than they needed: on average "
-              "they held 100 GiB and used 13 GiB. That kept 870 GiB-hours from other jobs. Ask for a fifth more than a "
-              "job's peak; the "
-              "highest of these was 22 GiB. Try:  #SBATCH --mem=28G");
+    EXPECT_EQ(
+        said({{job, 9}, {needing(50 * gib, job), 1}, {with(&JobSummary::name, "plot"), 2}}),
+        "over-asked-memory: 9 of 12 completed jobs held far more memory than they needed: on average they held 100 GiB "
+        "and needed 12 GiB. That kept 792 GiB-hours from other jobs. Ask for 1.2 times what a job needs. The largest "
+        "job "
+        "that this change is for needed 50 GiB. This change is only for the jobs named \"align\", and suits all 10 "
+        "completed ones. In the script, replace --mem. Check its srun lines too. Try:  #SBATCH --mem=60G");
     EXPECT_EQ(rows(habits_of({{job, 4}})), Ids{});
     EXPECT_EQ(rows(habits_of({{job, 10}, {fine_job(), 11}})), Ids{});
-    EXPECT_EQ(rows(habits_of({{with(&JobSummary::peak_bytes, std::nullopt, job), 10}})), Ids{});
+    EXPECT_EQ(rows(habits_of({{needing(std::nullopt, job), 10}})), Ids{});
 }
 
-TEST(Habits, NoLineIsGivenThatWouldRaiseSomeJobsRequests) {
-    const JobSummary small = with(&JobSummary::peak_bytes, gib);
-    const JobSummary large = with(&JobSummary::allocated_bytes, 500 * gib, with(&JobSummary::peak_bytes, 50 * gib));
-    EXPECT_TRUE(said({{small, 5}, {large, 5}}).ends_with("was 50 GiB."));
+TEST(Habits, NoLineIsGivenWhereOneJobOfTheNameMayNeedWhatItHad) {
+    const JobSummary job = with(&JobSummary::allocated_bytes, 100 * gib);
+    const JobSummary longer = with(&JobSummary::elapsed_seconds, 4000, job);
+    for (const JobSummary& other :
+         {needing(90 * gib, job), needing(std::nullopt, job),
+          needing(90 * gib, with(&JobSummary::elapsed_seconds, 9, job)), with(&JobSummary::state, "OUT_OF_MEMORY", job),
+          with(&JobSummary::state, "RUNNING", longer)}) {
+        EXPECT_TRUE(said({{job, 9}, {other, 1}}).ends_with("so size each kind of job apart.")) << other.state;
+    }
+    EXPECT_TRUE(said({{job, 9}, {with(&JobSummary::state, "FAILED", longer), 1}}).ends_with("--mem=15G"));
+}
+
+TEST(Habits, JobsWithNamesOfTheirOwnShareOneLineAndSessionsHaveNone) {
+    JobSummary job = with(&JobSummary::limit_seconds, 86400);
+    EXPECT_TRUE(contains(said({{job, 3}, {with(&JobSummary::name, "b", job), 3}}),
+                         "This change suits all 6 completed batch jobs."));
+    job.demand.is_batch = false;
+    EXPECT_FALSE(contains(said({{job, 6}}), "Try:"));
+}
+
+TEST(Habits, AJobsNameCannotForgeALine) {
+    const JobSummary job = with(&JobSummary::limit_seconds, 86400, with(&JobSummary::name, "x Try:  rm\n"));
+    EXPECT_TRUE(contains(said({{job, 5}}), R"(named "x Try: rm\x0a",)"));
 }
 
 TEST(Habits, OverAskingTimeCpusAndGpus) {
-    EXPECT_TRUE(
-        said({{with(&JobSummary::limit_seconds, 86400), 5}}).ends_with("took 1 h. Try:  #SBATCH --time=01:30:00"));
+    EXPECT_TRUE(said({{with(&JobSummary::limit_seconds, 86400), 5}}).ends_with("Try:  #SBATCH --time=01:30:00"));
     const JobSummary quiet = with(&JobSummary::cpu_efficiency, 0.125);
     EXPECT_TRUE(contains(said({{quiet, 5}}), "they held 8 and kept 1 busy. The idle ones cost 35 core-hours."));
     EXPECT_EQ(rows(habits_of({{with(&JobSummary::cpu_efficiency, 0.5), 5}})), Ids{});
-    const JobSummary on_gpus = with(&JobSummary::gpus, 4, quiet);
+    JobSummary on_gpus = with(&JobSummary::gpus, 4, quiet);
+    on_gpus.demand.gpu_bytes = gib;
     EXPECT_EQ(rows(habits_of({{on_gpus, 5}, {with(&JobSummary::gpu_utilization, 0.9, on_gpus), 5}})), Ids{});
     const std::string text = said({{with(&JobSummary::gpu_utilization, 0.1, on_gpus), 5}});
     EXPECT_TRUE(

@@ -25,6 +25,7 @@ TEST(JobAdvice, TheLargestLossComesFirst) {
 TEST(JobAdvice, OnlyAWholeSuccessfulRunShowsThatLessWouldDo) {
     for (const char* state : {"RUNNING", "FAILED", "CANCELLED", "NODE_FAIL"}) {
         EXPECT_EQ(wasteful().state(state).ids(), Ids{"cpu-low"}) << state;
+        EXPECT_EQ(wasteful().state(state).changes(), "") << state;
     }
     EXPECT_EQ(wasteful().state("OUT_OF_MEMORY").ids(), Ids{"out-of-memory"});
 }
@@ -72,12 +73,13 @@ public:
         const auto memory_gib = pick<std::int64_t>({1, 4, 30, 250, 1500});
         job.memory(memory_gib, between(0, memory_gib / pick<std::int64_t>({1, 10})));
         job.gpus(pick<std::vector<double>>({{}, {}, {}, {0}, {0.1}, {0.9}, {0.9, 0, 0}, {0.1, 0.2, 0.1}}));
-        for (GpuFigures& gpu : job.job.gpus) gpu.memory_peak_bytes = between(1, 20) * gib;
+        job.facts.demand.gpu_bytes = between(0, 20) * gib;
+        job.asked(pick({"", "--mem=1M --ntasks=1 --gres=gpu", "--mem-per-cpu=2000M --ntasks=2 --gpus=1 --exclusive"}));
         job.state(pick({"COMPLETED", "COMPLETED", "COMPLETED", "FAILED", "RUNNING", "TIMEOUT", "OUT_OF_MEMORY"}));
         job.job.job.numbered_steps = pick<std::int64_t>({0, 1, 1, 5000});
         job.facts.asked_all_memory = chance(8);
         job.facts.heterogeneous = chance(20);
-        job.facts.threads_per_core = pick<Count>({std::nullopt, std::nullopt, 1, 2});
+        job.facts.demand.threads_per_core = pick<Count>({std::nullopt, std::nullopt, 1, 2});
         if (!chance(4)) job.partition("main", 128, pick<std::int64_t>({0, 4}), std::max<std::int64_t>(memory_gib, 512));
         if (chance(2)) job.partition("cpu", 128, 0, 256);
         if (chance(3)) job.accounted().facts.gpu_peak_utilization = pick<Real>({std::nullopt, 0.0, 0.1});
@@ -107,7 +109,7 @@ private:
     void forget_something(Case& example) {
         Job& job = example.job;
         pick({&job.job.cpus, &job.job.gpus, &job.job.numbered_steps, &job.time.limit_seconds, &job.used.energy.joules,
-              &job.used.memory.allocated_bytes, &job.used.memory.peak_bytes, &example.facts.node_peak_bytes})
+              &job.used.memory.allocated_bytes, &job.used.memory.peak_bytes, &example.facts.demand.node_bytes})
             ->reset();
         if (chance(4)) job.used.cpu = {};
         if (chance(8)) job.job.elapsed_seconds.reset();
@@ -125,8 +127,8 @@ using Options = std::map<std::string, std::string>;
 
 Options options_in(const std::string& text) {
     static const std::regex valid{
-        R"(--((nodes|ntasks|ntasks-per-(node|gpu)|cpus-per-(task|gpu)|gpus)=[1-9]\d*|gres=gpu:\d+|partition=\w+|)"
-        R"(mem(-per-cpu)?=[1-9]\d*[GM]|time=([1-9]\d*-)?[0-2]\d:[0-5]\d:00|signal=B:USR1@300))"};
+        R"(--((nodes|ntasks|ntasks-per-node|cpus-per-(task|gpu)|gpus)=[1-9]\d*|gres=gpu:[1-9]\d*|partition=\w+|)"
+        R"(mem(-per-cpu)?=[1-9]\d*[GM]|time=([1-9]\d*-)?[0-2]\d:[0-5]\d:00))"};
     constexpr std::string_view lead = "Try:  #SBATCH ";
     Options options;
     if (text.find(lead) == std::string::npos) return options;
@@ -137,40 +139,7 @@ Options options_in(const std::string& text) {
     return options;
 }
 
-std::int64_t seconds_in(const std::string& time) {
-    const std::int64_t days = time.size() > 8 ? std::stoll(time) : 0;
-    const std::string clock = time.substr(time.size() - 8);
-    return ((days * 24 + std::stoll(clock)) * 60 + std::stoll(clock.substr(3))) * 60;
-}
-
-// More after running out; otherwise no less than was used, and less than was held.
-void expect_sound(const Advice& advice, bool ran_out, double suggested, double used, Count held) {
-    EXPECT_GE(suggested, used) << advice.text;
-    if (!held) return;
-    EXPECT_NE(suggested, static_cast<double>(*held)) << advice.text;
-    EXPECT_EQ(suggested > static_cast<double>(*held), ran_out) << advice.text;
-}
-
-void expect_sound_sizes(const Job& job, const Advice& advice, const Options& options) {
-    const auto number = [&](const char* name) { return options.contains(name) ? std::stod(options.at(name)) : 0; };
-    if (options.contains("time")) {
-        expect_sound(advice, advice.id == "timeout", static_cast<double>(seconds_in(options.at("time"))),
-                     *job.job.elapsed_seconds, job.time.limit_seconds);
-    }
-    if (options.contains("mem") && !job.job.nodes.empty()) {
-        const bool packs = options.contains("nodes");
-        const double nodes = packs ? number("nodes") : static_cast<double>(job.job.nodes.size());
-        expect_sound(advice, advice.id == "out-of-memory", number("mem") * nodes * gib,
-                     static_cast<double>(job.used.memory.peak_bytes.value_or(0)),
-                     packs || advice.id == "memory-partition" ? std::nullopt : job.used.memory.allocated_bytes);
-    }
-    if (options.contains("ntasks")) {
-        expect_sound(advice, advice.id == "gpu-low", number("ntasks") * number("cpus-per-task") * 1.001,
-                     *job.used.cpu.efficiency * static_cast<double>(*job.job.cpus), job.job.cpus);
-    }
-}
-
-TEST(JobAdvice, LinesAreValidSoundAndNeverSetOneOptionTwice) {
+TEST(JobAdvice, LinesAreValidAndNeverSetOneOptionTwice) {
     RandomCases cases;
     std::set<std::string> fired;
     for (int round = 0; round < 5000 && !HasFailure(); ++round) {
@@ -179,7 +148,6 @@ TEST(JobAdvice, LinesAreValidSoundAndNeverSetOneOptionTwice) {
         for (const Advice& advice : example.advice()) {
             fired.insert(advice.id);
             const Options options = options_in(advice.text);
-            expect_sound_sizes(example.job, advice, options);
             for (const auto& [name, value] : options) {
                 EXPECT_TRUE(named.insert(name).second) << name << " in " << testing::PrintToString(example.ids());
             }

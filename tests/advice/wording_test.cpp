@@ -32,7 +32,8 @@ TEST(AdviceSettings, ASitesWordingTakesPlaceholdersAndItsLinkFollows) {
     EXPECT_EQ(at_a_site("[advice.memory-unused]\ntext = \"Hej {user} ({account})! {evidence} {remedy} {line} Tack.\"\n"
                         "link = \"https://hpc.example/mem\"")
                   .said(),
-              "memory-unused: Hej alice (chem)! The job needed 10 GiB and held 100 GiB. Try:  #SBATCH --mem=12G  Tack."
+              "memory-unused: Hej alice (chem)! The job needed at most 10 GiB and held 100 GiB. In the script, replace "
+              "--mem. Check its srun lines too. Try:  #SBATCH --mem=12G  Tack."
               "  https://hpc.example/mem");
 }
 

@@ -132,6 +132,30 @@ usage() { sjoule usage --sacct month.txt --format json "$@"; }
     has text '^.{81}' 0
 }
 
+@test "an uneven array is sized for its largest tasks" {
+    {
+        echo 'JobID|JobName|User|State|ElapsedRaw|TimelimitRaw|NTasks|AllocTRES|TRESUsageInTot'
+        for task in {0..9}; do
+            echo "70_$task|align|ada|COMPLETED|$((task < 8 ? 1200 : 32400))|600||cpu=1,mem=64G,node=1|"
+            echo "70_$task.batch|batch||COMPLETED|$((task < 8 ? 1200 : 32400))||1|cpu=1,mem=64G,node=1|mem=$((task < 8 ? 4 : 50))G"
+        done
+    } >array.txt
+    sjoule advise --sacct array.txt --format json |
+        holds 'map(.id) == ["over-asked-memory", "over-asked-time"] and [.[].text | scan("#SBATCH .*")] == ["#SBATCH --mem=60G"]'
+    sjoule report 70_0 --sacct array.txt --format json | holds '.advice | every(.text | test("Try:") | not)'
+}
+
+@test "an MPI job keeps its tasks, and shared pages do not inflate the memory to ask for" {
+    printf '%s\n' 'JobID|User|State|Elapsed|Timelimit|NTasks|AllocTRES|TotalCPU|MaxRSS' \
+        '141|ann|COMPLETED|10:00:00|12:00:00||cpu=64,mem=64G,node=1|13-07:00:00|' \
+        '141.batch||COMPLETED|10:00:00||1|cpu=64,mem=64G,node=1|00:01.000|30M' \
+        '141.0||COMPLETED|10:00:00||32|cpu=64,mem=64G,node=1|13-06:59:59|1500M' \
+        '115|ann|OUT_OF_MEMORY|04:00:00|08:00:00||cpu=16,mem=100G,node=1|1-11:00:00|' \
+        '115.batch||OUT_OF_MEMORY|04:00:00||1|cpu=16,mem=100G,node=1|1-11:00:00|470G' >two.txt
+    sjoule report 141 --sacct two.txt | mentions '#SBATCH --ntasks=32 --cpus-per-task=1 --mem=60G$'
+    sjoule report 115 --sacct two.txt | mentions '#SBATCH --mem=152G$'
+}
+
 @test "jobs are filtered and sorted" {
     [[ $(ids) == '1 2 3 4' ]]
     [[ $(ids --user lin) == '3 4' && $(ids -A chem) == '1 2' && $(ids -p gpu,big) == 4 && $(ids --state F) == 3 ]]

@@ -66,6 +66,14 @@ simulate_hardware() {
     holds '.cpu.seconds | near($own; 0.03)' --argjson own "$(self_measured_cpu out)" <report.json
 }
 
+@test "a spike of memory late in the run is in the peak, and a mapped file is not" {
+    head -c 200M /dev/zero >mapped.data
+    measure sh -c 'sleep 4.5; ./workload private 300 0; sleep 1'
+    holds '.memory.peak_bytes | near(300 | mib; 0.05)' <report.json
+    measure ./workload scan mapped.data 3
+    holds '(.memory.peak_bytes | numbers) < (30 | mib)' <report.json
+}
+
 @test "memory that processes share is counted once, and I/O is counted" {
     for kind in private shared; do
         measure ./workload "$kind" 500 3 4

@@ -57,7 +57,8 @@ teardown() {
     holds '(.job | .state == "FAILED" and .nodes == ["n1"] and .cpus == 1 and .gpus == 0) and .time.limit_seconds == 600' <"$job.json"
     holds '.steps[] | select(.id == "0") | .cpu.seconds | near($own; 0.2)' --argjson own "$(self_measured_cpu "$job.out")" <"$job.json"
     holds '(.steps | map(.cpu.seconds) | add) as $steps | .cpu.seconds | near($steps; 0.05)' <"$job.json"
-    holds '.memory | (.peak_bytes | near(200 | mib; 0.05)) and .allocated_bytes == (700 | mib) and .oom_kills == 0' <"$job.json"
+    holds '.memory | (.peak_bytes | near(200 | mib; 0.05)) and .allocated_bytes == (700 | mib) and .oom_kills == 0
+        and .upper_bound_bytes >= .peak_bytes' <"$job.json"
     holds '.io | (.read_bytes | near(150 | mib; 0.01)) and (.write_bytes | near(150 | mib; 0.01))' <"$job.json"
 }
 

@@ -187,14 +187,20 @@ TEST_F(Node, TheBooksAreCutWhereTheJobsChange) {
 }
 
 TEST_F(Node, ASpikeBetweenSamplesIsTakenFromTheLargestProcess) {
-    reading.kernel_peak_bytes = 6 * gib;
+    reading.charge = {6 * gib, 6 * gib};
     start_job();
     pass(30s);
     EXPECT_EQ(end_job({30s, 5 * gib, 0, 0}).usage.consumption.peak_memory_bytes, 5 * gib);
 }
 
+TEST_F(Node, ASteadyCpuHasARootMeanSquareOfOne) {
+    start_job();
+    pass(35s);
+    EXPECT_NEAR(end_job().usage.squared_cpu_seconds.value(), 35, 0.01);
+}
+
 TEST_F(Node, AMappedFileIsNotTakenForMemory) {
-    reading = {MemoryLevel{gib, 4 * gib}, 5 * gib, 0, 0, 0};
+    reading = {MemoryLevel{gib, 4 * gib, 4 * gib}, MemoryCharge{5 * gib, 5 * gib}, 0, 0, 0};
     start_job();
     pass(2s);
     EXPECT_EQ(end_job({2s, 5 * gib, 0, 0}).usage.consumption.peak_memory_bytes, gib);

@@ -129,14 +129,14 @@ TEST(Expectations, ComeFromTheUsersJobsOfThatNameThenFromAnyOfTheirs) {
     Expectations expectations;
     expectations.learn({"ada", "train", 86400, 8, 2}, 7200, 7200 * 600);
     expectations.learn({"ada", "plot", 86400, 8, 1}, 60, 60 * 60);
-    const Demand same = expectations.demand({"ada", "train", 86400, 8, 4}, 0.5, 1);
+    const ExpectedDemand same = expectations.demand({"ada", "train", 86400, 8, 4}, 0.5, 1);
     EXPECT_EQ(same.run, 2h);
     EXPECT_DOUBLE_EQ(same.watts, 1200);
     // Half of her jobs end at once, so on average half the room is needed.
-    const Demand other = expectations.demand({"ada", "new", 86400, 8, 1}, 0.5, 1);
+    const ExpectedDemand other = expectations.demand({"ada", "new", 86400, 8, 1}, 0.5, 1);
     EXPECT_NEAR(to_seconds(other.run), 7140, 5);
     EXPECT_NEAR(other.share, 0.25, 0.01);
-    const Demand stranger = expectations.demand({"lin", "train", 600, 8, 0}, 0.5, 48);
+    const ExpectedDemand stranger = expectations.demand({"lin", "train", 600, 8, 0}, 0.5, 48);
     EXPECT_EQ(stranger.run, 10min);
     EXPECT_EQ(stranger.watts, 48);
 }

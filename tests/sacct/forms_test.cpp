@@ -52,7 +52,7 @@ TEST(SacctForms, ParsableOutputGivesEveryValue) {
     EXPECT_EQ(value(job.cpu_milliseconds), 417815);
     EXPECT_EQ(value(job.joules), 101630);
     EXPECT_EQ(value(job.peak_bytes), 2 * gib);
-    EXPECT_EQ(value(job.node_peak_mib), 1536);
+    EXPECT_EQ(value(job.node_peak_mib), 1536 + 1024) << "the batch script holds its memory beside the step";
     EXPECT_EQ(value(job.exit_status), 2);
     EXPECT_EQ(dump.step_lists.at(*job.step_list).at(1).id.view(), "0");
     EXPECT_FALSE(dump.jobs.at(1).raw_id);

@@ -52,7 +52,8 @@ TEST(CgroupPaths, NeverTakesTheDaemonsOrAnotherStepsCgroup) {
 TEST(CgroupProbe, V2CountsSharedMemoryAsTheJobsAndCacheApart) {
     const Scratch cg;
     cg.put("step/cpu.stat", "usage_usec 2500000\nuser_usec 2000000\n");
-    cg.put("step/memory.stat", "anon 1000\nfile 5300\nshmem 300\nanon_thp 7\nfile_mapped 9\n");
+    cg.put("step/memory.stat", "anon 1000\nfile 5300\nshmem 300\nanon_thp 7\nfile_mapped 9\ninactive_file 4009\n");
+    cg.put("step/memory.current", "6400\n");
     cg.put("step/memory.peak", "9000\n");
     cg.put("step/memory.events", "oom 4\noom_kill 2\noom_group_kill 0\n");
     cg.put("step/task_0/memory.events", "oom_kill 2\n");
@@ -63,7 +64,8 @@ TEST(CgroupProbe, V2CountsSharedMemoryAsTheJobsAndCacheApart) {
     EXPECT_EQ(probe->cpu_time({}), 2500ms);
     EXPECT_EQ(reading.memory->bytes, 1300);
     EXPECT_EQ(reading.memory->cache_bytes, 5000);
-    EXPECT_EQ(reading.kernel_peak_bytes, 9000);
+    EXPECT_EQ(reading.memory->cold_cache_bytes, 4000);
+    EXPECT_EQ(reading.charge.value().peak_bytes, 9000);
     EXPECT_EQ(reading.oom_kills, 2);
     EXPECT_EQ(probe->job_memory()->bytes, 1800);
 }
@@ -108,7 +110,7 @@ TEST(CgroupProbe, V1AddsUpTheKillsOfItsTasks) {
     EXPECT_EQ(probe->cpu_time({}), 2500ms);
     EXPECT_EQ(reading.memory->bytes, 1300);
     EXPECT_EQ(reading.oom_kills, 3);
-    EXPECT_FALSE(reading.kernel_peak_bytes);
+    EXPECT_FALSE(reading.charge);
 }
 
 TEST(CgroupProbe, FallsBackToProcessesAndTakesUpAControllerThatComesLate) {

@@ -57,6 +57,28 @@ TEST(GpuOrder, KnowsAnAmdGpuByEitherOfItsFiles) {
     EXPECT_FALSE(slurm_gpu_order("AutoDetect=rsmi", "n", gpus));
 }
 
+std::string options_in_queue(const std::string& fields) {
+    const std::string job = R"({"jobs": [{"job_id": 1, "submit_time": 5, "job_state": "RUNNING", )" + fields + "}]}";
+    return parse_squeue_json(job).value().at(0).options;
+}
+
+TEST(QueueOptions, AreReadAsSlurm2205PrintsThem) {
+    EXPECT_EQ(
+        options_in_queue(R"("flags": ["JOB_CPUS_SET", "JOB_MEM_SET"], "memory_per_cpu": 100, "memory_per_node": null,
+                                  "tasks": 1, "tasks_per_node": 0, "tres_per_job": "gres:gpu:2", "shared": "none")"),
+        "--mem-per-cpu=100M --ntasks=1 --cpus-per-task --gpus=2 --exclusive");
+    EXPECT_EQ(
+        options_in_queue(R"("memory_per_tres": "gres:gpu:100", "tres_per_node": "gres:gpu:a100:1,gres:scratch:9")"),
+        "--mem-per-gpu=100M --gres=gpu:a100:1,scratch:9");
+}
+
+TEST(QueueOptions, AreReadAsLaterReleasesPrintThem) {
+    EXPECT_EQ(
+        options_in_queue(R"("flags": ["EXACT_CPU_COUNT_REQUESTED"], "memory_per_cpu": {"set": true, "number": 2000},
+                                  "tasks_per_tres": {"set": true, "number": 65535}, "tres_per_task": "cpu=2,gres/gpu:h100=1")"),
+        "DefMemPerCPU=2000M --cpus-per-task --gpus-per-task=h100:1");
+}
+
 TEST(Shards, AreCountedWhereverTheyAreSet) {
     const GpuAddress gpu{{"nvidia1"}, "a"};
     const std::string slurm_conf =

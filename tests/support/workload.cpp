@@ -3,6 +3,7 @@
 //   workload pulse PROCESSES        each reads, writes and computes a little, ten times a second, until it is killed
 //   workload files FOLDER COUNT     opens that many files there, and makes those that are missing
 //   workload private|shared MIB SECONDS [PROCESSES]   holds that much memory, in one mapping for all processes
+//   workload scan FILE SECONDS      maps the file, and reads a byte of each page once a second
 //   workload mixed CPU_SECONDS MIB SECONDS FILE       fills that much memory, writes it to the file, spins, sleeps
 //                                   until it has run for SECONDS, and prints "cpu_seconds" and "written_bytes"
 #include <fcntl.h>
@@ -55,6 +56,18 @@ int hold(int sharing, std::size_t bytes, double seconds, long processes) {
     return 0;
 }
 
+int scan(const char* path, long seconds) {
+    const int file = open(path, O_RDONLY);
+    const auto bytes = static_cast<std::size_t>(lseek(file, 0, SEEK_END));
+    const void* memory = mmap(nullptr, bytes, PROT_READ, MAP_SHARED, file, 0);
+    if (memory == MAP_FAILED) return 1;
+    for (; seconds > 0; --seconds, std::this_thread::sleep_for(std::chrono::seconds{1})) {
+        for (std::size_t at = 0; at < bytes; at += 4096)
+            static_cast<void>(static_cast<const volatile char*>(memory)[at]);
+    }
+    return 0;
+}
+
 [[noreturn]] void pulse(long processes) {
     while (--processes > 0 && fork() > 0) {
     }
@@ -75,6 +88,7 @@ int main(int argc, char** argv) {
     }
     if (kind == "pulse") pulse(std::strtol(argv[2], nullptr, 10));
     if (argc < 4) return 2;
+    if (kind == "scan") return scan(argv[2], std::strtol(argv[3], nullptr, 10));
     if (kind == "mixed") {
         if (argc < 6) return 2;
         return mixed(std::strtod(argv[2], nullptr), std::strtoul(argv[3], nullptr, 10) << 20U,
