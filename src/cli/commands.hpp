@@ -64,7 +64,9 @@ struct ReportCall {
     std::optional<int> awaited_fd;  // The plugin waits until this is closed.
     std::string job_folder = ".";
     std::vector<RawJobId> components;
-    bool by_salloc = false;  // Then no step's end is the job's.
+    std::optional<RawJobId> array;
+    bool by_salloc = false;        // Then no step's end is the job's.
+    bool by_site_default = false;  // The job did not ask.
 };
 
 struct LoadCall {

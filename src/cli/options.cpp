@@ -120,6 +120,8 @@ CLI::App* add_report(CLI::App& app, ReportCall& call) {
         ->group("");
     command->add_option("--awaited-fd", call.awaited_fd)->group("");
     command->add_flag("--by-salloc", call.by_salloc)->group("");
+    command->add_flag("--by-site-default", call.by_site_default)->group("");
+    command->add_option("--array", call.array)->group("");
     command->add_option("--job-folder", call.job_folder)->group("");
     command->add_option("--component", call.components)->allow_extra_args(false)->group("");
     command->footer("Example: sjoule report 48211 --format json");

@@ -10,6 +10,7 @@
 namespace sjoule {
 
 constexpr Duration usual_timeout = 15s;
+constexpr Duration usual_agent_timeout = 2s;
 
 struct FetchedJob {
     Job job;

@@ -70,7 +70,6 @@ Result<> Options::take_delay(const char* value) {
     return {};
 }
 
-// Whoever asks for counters wants to see them.
 Result<> Options::take_counters(const char* value) {
     const std::string_view text = value != nullptr ? value : "";
     return parse_counter_request(text).map([&](const CounterRequest& request) {

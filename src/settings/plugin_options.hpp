@@ -10,12 +10,6 @@
 
 namespace sjoule::spank {
 
-// Before Slurm 23.11, `sbatch --export=NONE` drops a job's SPANK options but keeps variables named SLURM_*.
-constexpr const char* report_variable = "SLURM_SJOULE_REPORT";
-constexpr const char* counters_variable = "SLURM_SJOULE_COUNTERS";
-// Set for a step that ends only when all its processes have, which the counters' helper never would.
-constexpr const char* no_helper_variable = "SLURM_SJOULE_NO_HELPER";
-
 // From plugstack.conf and the job's own options.
 struct Options {
     std::string program = installed_program;
@@ -26,6 +20,9 @@ struct Options {
     std::optional<int> interval_seconds;
     std::optional<std::int64_t> delay_seconds;
     std::optional<std::string> counters;  // As the job wrote it; empty for none.
+
+    // By the job itself, and not only by the site's default. Whoever asks for counters wants to see them.
+    [[nodiscard]] bool report_was_asked_for() const { return report_was_chosen || !counters.value_or("").empty(); }
 
     Result<> take_site_argument(std::string_view argument);
     Result<> take_report(const char* value);

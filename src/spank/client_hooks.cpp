@@ -1,9 +1,11 @@
 #include "spank/client_hooks.hpp"
 
 #include <algorithm>
+#include <cerrno>
 #include <cstdlib>
 
 #include "spank/components.hpp"
+#include "spank/inheritance.hpp"
 #include "spank/report_process.hpp"
 #include "system/file.hpp"
 
@@ -27,18 +29,39 @@ bool was_given(std::string_view option, std::size_t shortest = std::string_view:
     });
 }
 
+void set_or_unset(const char* name, const std::string& value) {
+    if (value.empty()) {
+        unsetenv(name);
+    } else {
+        setenv(name, value.c_str(), 1);
+    }
+}
+
+// The batch step does the same for sbatch, which needs these variables to reach it.
+void keep_requests_from_the_shell(spank_t spank) {
+    for (const std::string_view option : {report_name, counters_name}) {
+        spank_job_control_unsetenv(spank, node_variable(option).c_str());
+        unsetenv(node_variable(option).c_str());
+        unsetenv(client_variable(option).c_str());
+    }
+}
+
 }  // namespace
 
 void ClientHooks::init() {
     job_at_start_ = current_job();
-    inherited_option_ = environment("SLURM_SPANK__SLURM_SPANK_OPTION_sjoule_energy_report") ||
-                        environment("SPANK__SLURM_SPANK_OPTION_sjoule_energy_report");
-    // A job that is submitted from inside a flexible one has not asked to wait, nor one from inside a counted one to be
-    // counted.
-    unsetenv("SLURM_SPANK__SLURM_SPANK_OPTION_sjoule_carbon_delay");
-    if (spank_context() != S_CTX_ALLOCATOR) return;
-    unsetenv("SLURM_SPANK__SLURM_SPANK_OPTION_sjoule_energy_counters");
-    unsetenv("SPANK__SLURM_SPANK_OPTION_sjoule_energy_counters");
+    const bool is_step = spank_context() == S_CTX_LOCAL && job_at_start_;
+    // A script removes the job's id to make srun start a new job. Outside a job, a variable is the user's own.
+    const bool is_inside_job = job_at_start_ || environment("SLURM_SUBMIT_HOST");
+    for (const std::string_view option : {report_name, counters_name, interval_name, delay_name}) {
+        // Slurm sets this one again for each option that is given.
+        unsetenv(node_variable(option).c_str());
+        const bool is_for_steps = option == counters_name || option == interval_name;
+        if (is_inside_job && !(is_step && is_for_steps)) unsetenv(client_variable(option).c_str());
+    }
+    if (is_step) return;
+    unsetenv(counters_variable);
+    unsetenv(has_report_variable);
 }
 
 void ClientHooks::options_taken(spank_t spank, const Options& options) {
@@ -53,16 +76,9 @@ void ClientHooks::options_taken(spank_t spank, const Options& options) {
         slurm_info("sjoule: a step with --wait-for-children cannot have counters, and runs without them");
     }
     if (spank_context() != S_CTX_ALLOCATOR) return;
-    if (options.report_was_chosen) {
-        setenv(report_variable, options.report_formats.empty() ? "none" : options.report_formats.c_str(), 1);
-    } else {
-        unsetenv(report_variable);
-    }
-    if (options.counters.value_or("").empty()) {
-        unsetenv(counters_variable);
-    } else {
-        setenv(counters_variable, options.counters->c_str(), 1);
-    }
+    set_or_unset(has_report_variable, options.report_was_asked_for() && !options.report_formats.empty() ? "1" : "");
+    set_or_unset(counters_variable, options.counters.value_or(""));
+    if (std::string_view{program_invocation_short_name}.starts_with("salloc")) keep_requests_from_the_shell(spank);
 }
 
 void ClientHooks::exit(const Options& options) const {
@@ -71,7 +87,7 @@ void ClientHooks::exit(const Options& options) const {
     const bool is_srun = spank_context() == S_CTX_LOCAL;
     // srun cannot make an allocation from inside one, though it may move to another component of it.
     if (job == job_at_start_ || (is_srun && (job_at_start_ || was_given("--jobid")))) {
-        if (is_srun && !inherited_option_ && was_given("--energy-report")) {
+        if (is_srun && !environment(has_report_variable) && was_given("--energy-report")) {
             slurm_info(
                 "sjoule: --energy-report belongs on the job's sbatch or salloc. For its figures, this step's "
                 "included, run: sjoule report %u",
@@ -81,7 +97,12 @@ void ClientHooks::exit(const Options& options) const {
         }
         return;
     }
-    run_report(options, {*job, std::nullopt, components_of(*job, variable), "", std::nullopt, longest_wait, !is_srun});
+    ReportOrder order;
+    order.raw_id = *job;
+    order.components = components_of(*job, variable);
+    order.wait = longest_wait;
+    order.by_salloc = !is_srun;
+    run_report(options, order);
 }
 
 }  // namespace sjoule::spank

@@ -15,7 +15,6 @@ public:
 
 private:
     std::optional<RawJobId> job_at_start_;
-    bool inherited_option_ = false;
 };
 
 }  // namespace sjoule::spank

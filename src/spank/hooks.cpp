@@ -1,8 +1,8 @@
 #include <array>
 #include <exception>
-#include <tuple>
 
 #include "spank/client_hooks.hpp"
+#include "spank/inheritance.hpp"
 #include "spank/node_hooks.hpp"
 
 namespace sjoule::spank {
@@ -89,15 +89,29 @@ void init(spank_t spank, int count, char** arguments) {
     }
 }
 
+// The request is taken out of the job's environment, from which any program could pass it on to another job.
+void take_batch_option(spank_t spank, std::string_view name, OptionNumber number, bool was_given) {
+    const std::string variable = client_variable(name);
+    if (const auto value = find_job_variable(spank, variable); value && !was_given)
+        take_option(number, value->c_str(), 1);
+    spank_unsetenv(spank, variable.c_str());
+}
+
 void options_taken(spank_t spank) {
-    if (in_client()) ClientHooks::options_taken(spank, plugin().options);
-    if (!in_step()) return;
     const Options& options = plugin().options;
-    for (const auto& [was_given, variable, number] :
-         {std::tuple{options.report_was_chosen, report_variable, report_option},
-          std::tuple{options.counters.has_value(), counters_variable, counters_option}}) {
-        const std::string value = was_given ? "" : job_variable(spank, variable);
-        if (!value.empty()) take_option(number, value.c_str(), 1);
+    if (in_client()) ClientHooks::options_taken(spank, options);
+    if (!in_step()) return;
+    if (!is_batch_step(spank)) {
+        const std::string counters = options.counters ? "" : job_variable(spank, counters_variable);
+        if (!counters.empty()) take_option(counters_option, counters.c_str(), 1);
+        return;
+    }
+    take_batch_option(spank, report_name, report_option, options.report_was_chosen);
+    take_batch_option(spank, counters_name, counters_option, options.counters.has_value());
+    if (options.counters.value_or("").empty()) {
+        spank_unsetenv(spank, counters_variable);
+    } else {
+        spank_setenv(spank, counters_variable, options.counters->c_str(), 1);
     }
 }
 

@@ -7,6 +7,7 @@
 
 #include "model/text.hpp"
 #include "spank/components.hpp"
+#include "spank/inheritance.hpp"
 #include "spank/time_limit.hpp"
 #include "system/clock.hpp"
 #include "system/file.hpp"
@@ -24,6 +25,13 @@ constexpr std::uint32_t interactive_step = 0xfffffffa;
 constexpr std::uint32_t batch_step = 0xfffffffb;
 constexpr std::uint32_t extern_step = 0xfffffffc;
 constexpr std::uint32_t no_value = 0xfffffffe;
+
+std::optional<JobId> array_task_of(spank_t spank) {
+    const auto array = item<std::uint32_t>(spank, S_JOB_ARRAY_ID).value_or(0);
+    const auto task = item<std::uint32_t>(spank, S_JOB_ARRAY_TASK_ID).value_or(no_value);
+    if (array == 0 || task >= no_value) return std::nullopt;
+    return JobId{array, JobId::Kind::array_task, task};
+}
 
 std::string step_name(spank_t spank) {
     const auto id = item<std::uint32_t>(spank, S_JOB_STEPID).value_or(no_value);
@@ -66,6 +74,8 @@ std::optional<int> total_cpus(std::string_view per_node) {
 }
 
 }  // namespace
+
+bool is_batch_step(spank_t spank) { return item<std::uint32_t>(spank, S_JOB_STEPID) == batch_step; }
 
 void announce_job_edge(spank_t spank, Kind kind, const Options& options) {
     const auto variable = [](const char* name) { return environment(name).value_or(""); };
@@ -140,11 +150,7 @@ void StepHooks::task_forked(spank_t spank, const Options& options) {
     if (event.step != "extern") event.job.name = job_variable(spank, "SLURM_JOB_NAME");
     event.step_gpus = job_variable(spank, "SLURM_STEP_GPUS");
     event.shards = parse_integer<int>(job_variable(spank, "SLURM_SHARDS_ON_NODE"));
-    if (event.step == "batch") {
-        const auto array = item<std::uint32_t>(spank, S_JOB_ARRAY_ID).value_or(0);
-        const auto task = item<std::uint32_t>(spank, S_JOB_ARRAY_TASK_ID).value_or(no_value);
-        if (array != 0 && task < no_value) event.job.alias = JobId{array, JobId::Kind::array_task, task};
-    }
+    if (event.step == "batch") event.job.alias = array_task_of(spank);
     tell_and_wait(event, options, wait_left_ / 2);
 }
 
@@ -177,6 +183,7 @@ ReportOrder StepHooks::order_report(spank_t spank) const {
     if (!order.restart_count)
         order.restart_count = parse_integer<std::uint16_t>(job_variable(spank, "SLURM_RESTART_COUNT"));
     order.folder = folder_;
+    if (const auto task = array_task_of(spank)) order.array = task->number;
     if (may_wait_for_report(mono_now(), *start_, from_agent_.limit_anchor)) order.wait = longest_wait_for_report;
     const auto uid = item<uid_t>(spank, S_JOB_UID);
     const auto gid = item<gid_t>(spank, S_JOB_GID);
@@ -194,7 +201,7 @@ void StepHooks::exit(spank_t spank, const Options& options) {
     // With no task forked, our standard error may still be slurmd's log and not the job's file.
     if (!start_) return;
     if (!ended_) tell(event_of(spank, Kind::step_end, options), options);
-    if (options.report_formats.empty() || step_name(spank) != "batch") return;
+    if (options.report_formats.empty() || !is_batch_step(spank)) return;
     if (const ReportOrder order = order_report(spank); order.owner) run_report(options, order);
 }
 

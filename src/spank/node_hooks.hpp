@@ -9,6 +9,8 @@
 
 namespace sjoule::spank {
 
+bool is_batch_step(spank_t spank);
+
 // In a prolog or epilog, each a process of its own. Neither waits for the agent.
 void announce_job_edge(spank_t spank, HookEvent::Kind kind, const Options& options);
 

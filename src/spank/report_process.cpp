@@ -9,6 +9,7 @@
 #include <csignal>
 
 #include "spank/holding_cgroup.hpp"
+#include "spank/report_stream.hpp"
 #include "system/clock.hpp"
 #include "system/command.hpp"
 #include "system/file.hpp"
@@ -32,30 +33,48 @@ bool become(const JobOwner& owner) {
            setresgid(owner.gid, owner.gid, owner.gid) == 0 && setresuid(owner.uid, owner.uid, owner.uid) == 0;
 }
 
-[[noreturn]] void exec_report(const ReportOrder& order, int pipe_end, char* const* argv, char* const* envp,
+[[noreturn]] void exec_report(const ReportOrder& order, int pipe_end, int output, char* const* argv, char* const* envp,
                               std::string_view complaint) {
     sigset_t none{};
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, nullptr);
     std::signal(SIGALRM, SIG_DFL);
     alarm(longest_life_seconds);
+    // If the caller closed a standard stream, either descriptor may have one of the numbers that are set here.
+    pipe_end = fcntl(pipe_end, F_DUPFD, lifeline + 1);
+    output = fcntl(output, F_DUPFD, lifeline + 1);
+    if (pipe_end < 0 || output < 0) _exit(1);
     dup2(pipe_end, lifeline);
-    fcntl(lifeline, F_SETFD, 0);
-    dup2(STDERR_FILENO, STDOUT_FILENO);
+    dup2(output, STDOUT_FILENO);
+    dup2(output, STDERR_FILENO);
     const int nothing = open("/dev/null", O_RDONLY);
     if (nothing < 0) _exit(1);
     dup2(nothing, STDIN_FILENO);
     close_from(lifeline + 1);
-    if (order.owner && (setsid() < 0 || chdir("/") != 0 || !become(*order.owner))) _exit(1);
+    // In a session of its own, it goes on after the user has logged out.
+    if (setsid() < 0) _exit(1);
+    if (order.owner && (chdir("/") != 0 || !become(*order.owner))) _exit(1);
     execve(argv[0], argv, envp);
     write_all(STDERR_FILENO, complaint);
     _exit(1);
 }
 
-std::vector<std::string> arguments_for(const Options& options, const ReportOrder& order) {
+// Whoever discards a job's output wants no text, and no file in its place.
+std::string formats_to_write(const Options& options) {
+    std::string formats;
+    for (const std::string_view format : split(options.report_formats, ',')) {
+        if (format == "text" && standard_error_is_discarded()) continue;
+        if (!formats.empty()) formats += ',';
+        formats += format;
+    }
+    return formats;
+}
+
+std::vector<std::string> arguments_for(const Options& options, const ReportOrder& order, const std::string& formats) {
     std::vector<std::string> arguments{options.program, "report", std::to_string(order.raw_id),
-                                       "--at-job-end=" + options.report_formats,
-                                       "--awaited-fd=" + std::to_string(lifeline)};
+                                       "--at-job-end=" + formats, "--awaited-fd=" + std::to_string(lifeline)};
+    if (!options.report_was_asked_for()) arguments.emplace_back("--by-site-default");
+    if (order.array) arguments.push_back("--array=" + std::to_string(*order.array));
     if (order.restart_count) arguments.push_back("--attempt=" + std::to_string(*order.restart_count));
     if (order.by_salloc) arguments.emplace_back("--by-salloc");
     if (!order.folder.empty()) arguments.push_back("--job-folder=" + order.folder);
@@ -67,7 +86,9 @@ std::vector<std::string> arguments_for(const Options& options, const ReportOrder
 
 void run_report(const Options& options, const ReportOrder& order) {
     const MonoTime deadline = mono_now() + order.wait;
-    std::vector<std::string> arguments = arguments_for(options, order);
+    const std::string formats = formats_to_write(options);
+    if (formats.empty()) return;
+    std::vector<std::string> arguments = arguments_for(options, order, formats);
     std::vector<std::string> variables;
     if (!options.config.empty()) variables.push_back("SJOULE_CONFIG=" + options.config);
     for (const char* name : {"SJOULE_CONFIG", "LANG", "LC_ALL", "LC_CTYPE", "TERM", "NO_COLOR"}) {
@@ -80,18 +101,20 @@ void run_report(const Options& options, const ReportOrder& order) {
 
     const std::string cgroup = order.owner ? holding_cgroup_procs(read_file("/proc/self/cgroup").value_or("")) : "";
 
+    const ReportStream stream{options.report_was_asked_for()};
     std::array<int, 2> ends{};
-    if (pipe2(ends.data(), O_CLOEXEC) != 0) return;
+    if (stream.for_report() < 0 || pipe2(ends.data(), O_CLOEXEC) != 0) return;
     const Descriptor finished{ends[0]};
     const pid_t go_between = fork();
     if (go_between == 0) {
         if (!cgroup.empty()) write_zero(cgroup.c_str());
-        if (fork() == 0) exec_report(order, ends[1], argv.data(), envp.data(), complaint);
+        if (fork() == 0) exec_report(order, ends[1], stream.for_report(), argv.data(), envp.data(), complaint);
         _exit(0);
     }
     close(ends[1]);
     if (go_between < 0) return;
     wait_readable(finished.get(), deadline);
+    stream.relay(deadline);
     waitpid(go_between, nullptr, WNOHANG);
 }
 

@@ -20,13 +20,14 @@ struct ReportOrder {
     RawJobId raw_id = 0;
     std::optional<int> restart_count;
     std::vector<RawJobId> components;
+    std::optional<RawJobId> array;
     std::string folder;
     std::optional<JobOwner> owner;  // Empty where we already run as the user.
     Duration wait{};
     bool by_salloc = false;
 };
 
-// Runs `sjoule report` as the job's user, writing to our standard error, which is the job's.
+// Runs `sjoule report` as the job's user. ReportStream says where it writes.
 // The process is no child of ours, so one that takes longer than the wait finishes by itself.
 void run_report(const Options& options, const ReportOrder& order);
 

@@ -23,6 +23,14 @@ finish() {
 }
 
 slurm_says() { [[ $(sacct -nXP -j "$1" -o State,ExitCode | tail -n 1) == "$2" ]]; }
+
+# Slurm delays a requeued job by two minutes, and does so anew if the job was still completing when it was told to start.
+restart_now() {
+    is_pending() { [[ $(squeue --noheader --jobs "$1" --format=%T) == PENDING ]]; }
+    eventually is_pending "$1"
+    scontrol update "job=$1" StartTime=now
+}
+
 has_report() { eventually has "$1" '^Energy ' "${2:-1}"; }
 
 pid_of() { if [[ $1 == hub ]]; then cat "$CLUSTER_DIR/hub.pid"; else cat "$CLUSTER_DIR/$1/sjouled.pid"; fi; }

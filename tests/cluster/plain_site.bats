@@ -36,13 +36,14 @@ load cluster
     scancel "$array"
 }
 
-@test "--energy-interval samples one job more finely" {
-    fine=$(submit --energy-interval=1 --wrap 'sleep 6')
+@test "--energy-interval samples one job more finely, and not the jobs that it submits" {
+    fine=$(submit --energy-interval=1 --wrap 'sbatch --parsable --wrap "srun sleep 6" >child; sleep 6')
     usual=$(submit --wrap 'sleep 6')
-    for job in "$fine" "$usual"; do eventually job_has "$job" '.job.end != null'; done
+    eventually test -s child
+    for job in "$fine" "$usual" "$(<child)"; do eventually job_has "$job" '.job.end != null'; done
     points='map(select(.metric == "cpu_joules")) | length'
     sjoule report "$fine" --series --format json | holds "$points >= 5"
-    sjoule report "$usual" --series --format json | holds "$points | . == 1 or . == 2"
+    for job in "$usual" "$(<child)"; do sjoule report "$job" --series --format json | holds "$points | . == 1 or . == 2"; done
 }
 
 @test "a heterogeneous job is whole in its report before the hub has asked Slurm" {

@@ -92,7 +92,7 @@ load cluster
     eventually has "$job.out" cpu_seconds
     scontrol requeue "$job"
     has_report "$job.out"
-    eventually scontrol update "job=$job" StartTime=now
+    restart_now "$job"
     has_report "$job.out" 2
     has "$job.out" '^Job .*\(restart 1\)'
     eventually job_has "$job" '.job.attempt == 1 and .job.state == "COMPLETED" and (.cpu.seconds | numbers) < 0.5'
@@ -216,15 +216,4 @@ load cluster
     run -0 sjoule nodes
     [[ $output == *n1* && $output != *'no node'* ]]
     [[ $(sjoule nodes --since 9d --until 8d --format json 2>&1 | jq -c .) == '[]' ]]
-}
-
-@test "a site can make the report the default, and a job can decline it" {
-    sed -i 's/$/ report=text/' /etc/slurm/plugstack.conf
-    asked=$(submit --wrap 'srun true')
-    declined=$(submit --energy-report=none --wrap 'srun true')
-    finish "$asked"
-    finish "$declined"
-    sed -i 's/ report=text//' /etc/slurm/plugstack.conf
-    has "$asked.out" '^Energy '
-    [[ $(wc -c <"$declined.out") == 0 ]]
 }

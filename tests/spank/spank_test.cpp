@@ -25,6 +25,16 @@ TEST(PluginOptions, AUserCanDeclineTheSitesDefault) {
     EXPECT_EQ(options.report_formats, "");
 }
 
+TEST(PluginOptions, ASitesDefaultIsNoRequestButCountersAre) {
+    Options options;
+    ASSERT_TRUE(options.take_site_argument("report=text"));
+    EXPECT_FALSE(options.report_was_asked_for());
+    ASSERT_TRUE(options.take_counters("none"));
+    EXPECT_FALSE(options.report_was_asked_for());
+    ASSERT_TRUE(options.take_counters("papi"));
+    EXPECT_TRUE(options.report_was_asked_for());
+}
+
 TEST(PluginOptions, ABadValueIsNamedAndChangesNothing) {
     Options options;
     EXPECT_TRUE(

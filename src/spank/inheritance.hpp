@@ -1,0 +1,30 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+// Slurm carries a plugin's options in the environment, so whatever a job starts would inherit them. A job's steps
+// must inherit its counters and its interval. Another job must inherit nothing.
+namespace sjoule::spank {
+
+// The counters of the job, for its steps. A batch step never reads it, so it cannot reach another batch job.
+constexpr const char* counters_variable = "SLURM_SJOULE_COUNTERS";
+// Set in a job that asked for a report. It only spares `srun --energy-report` a needless hint there.
+constexpr const char* has_report_variable = "SLURM_SJOULE_HAS_REPORT";
+// Set for a step that ends only when all its processes have, which the counters' helper never would.
+constexpr const char* no_helper_variable = "SLURM_SJOULE_NO_HELPER";
+
+constexpr std::string_view report_name = "energy_report";
+constexpr std::string_view counters_name = "energy_counters";
+constexpr std::string_view interval_name = "energy_interval";
+constexpr std::string_view delay_name = "carbon_delay";
+
+// slurmstepd takes an option from this variable. Before Slurm 23.11, most forms of `sbatch --export` drop it.
+inline std::string node_variable(std::string_view option) {
+    return "_SLURM_SPANK_OPTION_sjoule_" + std::string{option};
+}
+
+// srun, salloc and sbatch take an option from this variable. sbatch sets it with every form of --export.
+inline std::string client_variable(std::string_view option) { return "SLURM_SPANK_" + node_variable(option); }
+
+}  // namespace sjoule::spank
