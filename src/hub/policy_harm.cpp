@@ -58,7 +58,7 @@ Result<> PolicyKeeper::harm(const std::vector<Decision>& decisions, const std::v
         const auto refusals = slurm_.signal(kind.first, ids, kind.second == PolicyAction::signal ? policy_.signal : "");
         for (std::size_t i = 0; i < targets.size(); ++i) all.emplace_back(std::move(targets[i])).refusal = refusals[i];
     }
-    return check_harm(all).and_then([&] { return recorded; });
+    return check_harm(all, queue_time).and_then([&] { return recorded; });
 }
 
 // Accounting takes the comment as the job ends. Jobs for which there is no time are left for the next round.
@@ -105,8 +105,9 @@ Result<> PolicyKeeper::record_harm(std::vector<Target>& targets) {
 }
 
 // scancel says nothing of a job that was just suspended, and its refusal of one that has ended is no failure.
-Result<> PolicyKeeper::check_harm(const std::vector<Target>& targets) {
+Result<> PolicyKeeper::check_harm(const std::vector<Target>& targets, MonoTime queue_time) {
     if (targets.empty()) return {};
+    const auto took = std::chrono::ceil<std::chrono::milliseconds>(clock_.mono() - queue_time);
     const auto queue = slurm_.queue(squeue_timeout);
     std::map<RawJobId, const SlurmJob*> by_id = queue ? by_raw_id(*queue) : std::map<RawJobId, const SlurmJob*>{};
     for (const Target& target : targets) {
@@ -116,6 +117,13 @@ Result<> PolicyKeeper::check_harm(const std::vector<Target>& targets) {
             is_same_run(*target.in_queue, now) && (now->state == "RUNNING" || now->state == "SUSPENDED");
         const bool was_missed = goes_on && (now->state == "SUSPENDED" || !is_signal);
         const bool was_refused = target.refusal && (goes_on || !queue);
+        Case& kept = target.decision.its_case().kept;
+        if (is_signal && queue && !was_missed && !target.refusal) {
+            kept.phase = Phase::signalled;
+            // The job is owed its whole wait, however slow scancel was.
+            kept.counted_from += took;
+            unsaved_.cases.emplace_back(Docket::key_of(*target.in_queue), kept);
+        }
         if (!was_missed && !was_refused) continue;
         PolicyRecord record = target.record;
         record.action = PolicyAction::failed;
@@ -124,8 +132,9 @@ Result<> PolicyKeeper::check_harm(const std::vector<Target>& targets) {
         if (target.refusal)
             faults_.push_back(*target.refusal + ". hub.user must be a Slurm operator, and slurmdbd must answer");
         for_webhook_.push_back(unsaved_.records.emplace_back(record));
+        // An scancel that timed out may have worked, and the job's owner is then owed a letter.
+        if (!queue) continue;
         // Back to where it stood, so that it is owed what it missed, and Slurm is left alone for another wait.
-        Case& kept = target.decision.its_case().kept;
         kept.phase = is_signal || policy_.signal.empty() ? Phase::warned : Phase::signalled;
         unsaved_.cases.emplace_back(Docket::key_of(*target.in_queue), kept);
     }

@@ -43,15 +43,28 @@ private:
         Text refusal{};
     };
 
+    // One user's letter, and what is to be recorded once sendmail has taken it.
+    struct Digest {
+        std::uint32_t uid = 0;
+        std::string login;
+        std::function<Letter()> write;
+        std::function<void()> note_sent;
+    };
+
     Result<> run_round(unsigned round);
+    void time_next_round(const JobCases& job);
+    bool readings_are_fresh(const std::vector<Decision>& decisions, bool is_timed);
+    void note_harmless(const std::vector<Decision>& decisions, const std::vector<SlurmJob>& queue);
     Result<Decisions> hear_nodes();
     Result<> commit();
     void note(const Decision& decision, const PolicyRecord& record);
     Result<> warn(const std::vector<Decision>& decisions);
+    Result<> tell_owners();
+    Result<> send(std::vector<Digest> digests, const std::string& consequence);
     Result<> harm(const std::vector<Decision>& decisions, const std::vector<SlurmJob>& queue, MonoTime queue_time);
     void add_comments(std::vector<Target>& targets, MonoTime deadline);
     Result<> record_harm(std::vector<Target>& targets);
-    Result<> check_harm(const std::vector<Target>& targets);
+    Result<> check_harm(const std::vector<Target>& targets, MonoTime queue_time);
     void tell_admins();
     [[nodiscard]] WallTime steady_now() const;
 
@@ -71,6 +84,8 @@ private:
     std::optional<std::chrono::milliseconds> steady_less_mono_;
     std::map<std::uint32_t, MonoTime> next_try_;
     MonoTime next_look_;
+    // How much later than this round the next should begin, to hear some job's nodes just after their next reading.
+    std::optional<Duration> next_reading_in_;
     MonoTime next_try_for_admins_;
     std::vector<PolicyRecord> for_webhook_;
     Names faults_;

@@ -1,1 +1,1 @@
-layer(policy policy cases letters readings replay rules scope watch wording USES timeline)
+layer(policy policy cases letters readings replay resumption rules scope watch wording USES timeline)

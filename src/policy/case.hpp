@@ -12,11 +12,15 @@ enum class Phase : std::uint8_t {
     warned = 2,
     signalled = 3,
     cancelled = 4,
-    spared = 5,  // It would have been cancelled.
+    spared = 5,      // It would have been cancelled.
+    signalling = 6,  // The signal is on record, and is not known to have reached the job.
 };
 
-constexpr std::array<std::string_view, 6> phase_names{"clear",     "warned",    "warned",
-                                                      "signalled", "cancelled", "would_cancel"};
+constexpr bool has_signal(Phase phase) { return phase == Phase::signalling || phase == Phase::signalled; }
+constexpr bool is_harmed(Phase phase) { return has_signal(phase) || phase == Phase::cancelled; }
+
+constexpr std::array<std::string_view, 7> phase_names{"clear",     "warned",       "warned",   "signalled",
+                                                      "cancelled", "would_cancel", "signalled"};
 
 // One attempt under one rule. This is all that must outlast a restart, since the ticks can be made again.
 struct Case {
@@ -33,7 +37,7 @@ struct Case {
 };
 
 // The numbers are stored.
-enum class Contact : std::uint8_t { mailed = 0, mailed_in_observe = 1, cancelled = 2 };
+enum class Contact : std::uint8_t { mailed = 0, mailed_in_observe = 1, cancelled = 2, mailed_of_cancellation = 3 };
 
 // What the policy has lately done to whom. Times are by the hub's steady clock.
 struct Desk {

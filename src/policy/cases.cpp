@@ -14,12 +14,12 @@ PolicyMode mode_now(const PolicyRule& rule, const Desk& desk) {
     return desk.paused ? std::min(rule.mode, PolicyMode::noop) : rule.mode;
 }
 
-// What is due if the last tick is current.
-std::optional<PolicyAction> action_due(const JobCases& job, std::size_t index, const Desk& desk, const Policy& policy,
-                                       WallTime now) {
+// What is due if the job is low, with that much of its grace or its signal's wait counted.
+std::optional<PolicyAction> action_due(const JobCases& job, std::size_t index, Duration counted, const Desk& desk,
+                                       const Policy& policy, WallTime now) {
     const PolicyRule& rule = job.watch.rules()[index];
     const Case& kept = job.cases[index].kept;
-    if (job.cases[index].last.standing != Standing::low || job.job.slurm.state != "RUNNING") return std::nullopt;
+    if (job.job.slurm.state != "RUNNING") return std::nullopt;
     const PolicyMode mode = mode_now(rule, desk);
     // Whoever was told that nothing would happen is warned anew before anything does.
     if (kept.phase == Phase::clear || kept.mode < mode) {
@@ -29,14 +29,15 @@ std::optional<PolicyAction> action_due(const JobCases& job, std::size_t index, c
     }
     if (kept.phase == Phase::told || kept.phase == Phase::spared) return std::nullopt;
     // By two clocks, so that neither a step of one nor a backlog of readings can shorten the grace.
-    if (kept.counted < (kept.phase == Phase::signalled ? policy.signal_wait : rule.grace) ||
-        now - kept.told_at < rule.grace)
+    if (counted < (has_signal(kept.phase) ? policy.signal_wait : rule.grace) || now - kept.told_at < rule.grace)
         return std::nullopt;
     if (mode != PolicyMode::enforce) return PolicyAction::would_cancel;
-    if (kept.phase != Phase::warned || policy.signal.empty()) return PolicyAction::cancel;
+    if (policy.signal.empty() || kept.phase == Phase::signalled || kept.phase == Phase::cancelled)
+        return PolicyAction::cancel;
+    if (kept.phase == Phase::signalling) return PolicyAction::signal;
     // A second signal could end the checkpoint that the first began.
     const bool was_signalled = std::any_of(job.cases.begin(), job.cases.end(),
-                                           [](const OpenCase& other) { return other.kept.phase == Phase::signalled; });
+                                           [](const OpenCase& other) { return has_signal(other.phase_on_record()); });
     return was_signalled ? std::nullopt : std::optional{PolicyAction::signal};
 }
 
@@ -67,17 +68,19 @@ void OpenCase::follow(const Tick& tick, Duration length) {
     last = tick;
     if (tick.end <= kept.judged_until) return;
     kept.judged_until = tick.end;
-    if (kept.phase == Phase::clear) return;
     if (kept.phase == Phase::cancelled && tick.standing == Standing::unknown) {
         // Its readings fail as it dies. If the hub died before its scancel, the next waits a whole grace.
         kept.counted = {};
     } else if (tick.standing <= Standing::unknown) {
-        kept.phase = Phase::clear;
+        counted_when_low.reset();
+        if (kept.phase == Phase::clear) return;
+        cleared_from = std::exchange(kept.phase, Phase::clear);
         cleared_by = tick;
-    } else if (tick.standing >= Standing::stirring && kept.phase != Phase::told &&
+    } else if (tick.standing >= Standing::stirring && kept.phase > Phase::told &&
                tick.end - length >= kept.counted_from) {
         kept.counted += length;
     }
+    if (tick.standing == Standing::low) counted_when_low = kept.counted;
 }
 
 JobCases::JobCases(PolicyJob facts, std::vector<PolicyRule> rules, std::chrono::seconds tick)
@@ -86,6 +89,7 @@ JobCases::JobCases(PolicyJob facts, std::vector<PolicyRule> rules, std::chrono::
 }
 
 void JobCases::advance(const std::vector<HeldNode>& nodes, const ReadSeries& read, WallTime until) {
+    read_until = std::max(read_until, until);
     watch.advance(job, nodes, read, until,
                   [&](std::size_t rule, const Tick& tick) { cases[rule].follow(tick, watch.tick()); });
 }
@@ -101,7 +105,21 @@ void JobCases::set_clock(WallTime time) {
 
 bool needs_clock(const JobCases& job, const Desk& desk, const Policy& policy, WallTime now) {
     for (std::size_t rule = 0; rule < job.cases.size(); ++rule) {
-        if (job.cases[rule].kept.phase == Phase::told || action_due(job, rule, desk, policy, now)) return true;
+        const OpenCase& open = job.cases[rule];
+        if (open.kept.phase == Phase::told || open.may_be_cleared_by_its_end()) return true;
+        // One that stirred in its last batch may be low by now.
+        if (open.last.standing >= Standing::stirring && action_due(job, rule, open.kept.counted, desk, policy, now))
+            return true;
+    }
+    return false;
+}
+
+bool was_missed(const JobCases& job, const Desk& desk, const Policy& policy, WallTime now) {
+    for (std::size_t rule = 0; rule < job.cases.size(); ++rule) {
+        const OpenCase& open = job.cases[rule];
+        if (open.last.standing == Standing::stirring && open.counted_when_low &&
+            action_due(job, rule, *open.counted_when_low, desk, policy, now))
+            return true;
     }
     return false;
 }
@@ -109,15 +127,16 @@ bool needs_clock(const JobCases& job, const Desk& desk, const Policy& policy, Wa
 Decisions decide(const std::vector<JobCases*>& jobs, const Desk& desk, const Policy& policy, WallTime now) {
     Decisions decisions;
     for (JobCases* job : jobs) {
-        bool is_harmed = false;
+        bool is_taken = false;
         for (std::size_t rule = 0; rule < job->cases.size(); ++rule) {
             const OpenCase& open = job->cases[rule];
-            if (open.cleared_by) decisions.all.push_back({job, rule, PolicyAction::clear, open.kept.mode});
-            const auto action =
-                is_current(*job, open) && !open.cleared_by ? action_due(*job, rule, desk, policy, now) : std::nullopt;
+            if (open.cleared_by && (job->clock || !open.may_be_cleared_by_its_end()))
+                decisions.all.push_back({job, rule, PolicyAction::clear, open.kept.mode});
+            if (open.cleared_by || open.last.standing != Standing::low || !is_current(*job, open)) continue;
+            const auto action = action_due(*job, rule, open.kept.counted, desk, policy, now);
             if (!action) continue;
             const Decision decision{job, rule, *action, mode_now(job->watch.rules()[rule], desk)};
-            if (!decision.harms() || !std::exchange(is_harmed, true)) decisions.all.push_back(decision);
+            if (!decision.harms() || !std::exchange(is_taken, true)) decisions.all.push_back(decision);
         }
     }
     keep_within_limit(decisions, desk, policy, now);
@@ -136,6 +155,7 @@ void note_done(const Decision& decision, Desk& desk, WallTime now) {
         open.cleared_by.reset();
         return;
     }
+    open.counted_when_low.reset();
     kept.mode = decision.mode;
     kept.counted = {};
     kept.counted_from = decision.job->clock.value_or(kept.judged_until);

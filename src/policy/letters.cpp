@@ -97,9 +97,7 @@ std::string header_text(std::string_view text) {
     return encoded + "?=";
 }
 
-}  // namespace
-
-Letter warning_letter(const std::vector<Warning>& warnings, const MailSettings& mail, const std::string& cluster) {
+std::string details_of(const std::vector<Warning>& warnings, const std::string& job_template) {
     // Those that will end a job come first, or "only a warning" above them would put the reader at ease.
     std::map<std::tuple<bool, Text, Text>, std::vector<const Warning*>> alike;
     for (const Warning& warning : warnings)
@@ -109,17 +107,40 @@ Letter warning_letter(const std::vector<Warning>& warnings, const MailSettings& 
         Names others;
         for (std::size_t i = 0; i < group.size(); ++i) {
             if (i < most_in_full) {
-                (details += filled(mail.warning.job, job_values(*group[i])).value_or("")) += '\n';
+                (details += filled(job_template, job_values(*group[i])).value_or("")) += '\n';
             } else {
                 others.push_back(group[i]->record.job.value_or(""));
             }
         }
         if (!others.empty()) details += fmt::format("The same goes for these: {}\n\n", fmt::join(others, " "));
     }
+    return details.substr(0, details.find_last_not_of('\n') + 1) + '\n';
+}
+
+}  // namespace
+
+Letter warning_letter(const std::vector<Warning>& warnings, const MailSettings& mail, const std::string& cluster) {
     Values values = letter_values(warnings, mail, cluster);
     const std::string subject = filled(mail.warning.subject, values).value_or("");
-    values["details"] = details.substr(0, details.find_last_not_of('\n') + 1) + '\n';
+    values["details"] = details_of(warnings, mail.warning.job);
     return {subject, filled(mail.warning.body, values).value_or("")};
+}
+
+Letter cancellation_letter(const std::vector<Cancellation>& cancellations, const MailSettings& mail,
+                           const std::string& cluster) {
+    std::vector<Warning> jobs;
+    bool all_cancelled = true;
+    for (const auto& [warning, state] : cancellations) {
+        PolicyRecord& record = jobs.emplace_back(warning).record;
+        if (record.action == PolicyAction::cancel) continue;
+        all_cancelled = false;
+        record.outcome = fmt::format("{} The job then ended, with the state {}.", record.outcome.value_or(""), state);
+    }
+    Values values = letter_values(jobs, mail, cluster);
+    return {fmt::format("[{}] The site's policy has {} {} for poor use of the hardware", values["cluster"],
+                        all_cancelled ? "cancelled" : "stopped", values["jobs"]),
+            fmt::format("Hello {},\n\n{}\nTo see what a job did: sjoule report JOB\nQuestions go to {}.\n",
+                        values["user"], details_of(jobs, MailTemplates{}.job), mail.contact)};
 }
 
 Letter pause_letter(const PolicyRecord& pause, const std::string& cluster) {

@@ -18,6 +18,16 @@ struct Warning {
 // One user's digest. It names every job, and gives the first few of each rule in full.
 Letter warning_letter(const std::vector<Warning>& warnings, const MailSettings& mail, const std::string& cluster);
 
+// A job that has ended by the policy's doing. The record is of its cancellation, or of the signal that it ended on.
+struct Cancellation {
+    Warning warning;
+    std::string state;  // Slurm's.
+};
+
+// For one user. Like a warning, it names every job and gives the first few in full.
+Letter cancellation_letter(const std::vector<Cancellation>& cancellations, const MailSettings& mail,
+                           const std::string& cluster);
+
 // For the admins, when the limit on users has paused the policy.
 Letter pause_letter(const PolicyRecord& pause, const std::string& cluster);
 

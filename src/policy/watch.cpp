@@ -8,6 +8,8 @@ namespace sjoule {
 namespace {
 
 constexpr std::int64_t most_ticks_at_once = 50'000;
+// A node dates its rows by its monotonic clock, so one may end a moment before its tick does.
+constexpr std::chrono::milliseconds edge_jitter{10};
 
 // Whether every node and GPU that Slurm gave the job is there, and was followed from its start.
 bool is_seen_whole(const PolicyJob& job, const std::vector<HeldNode>& nodes, std::int64_t gpus) {
@@ -27,10 +29,12 @@ struct JobWatch::Figures {
     double now = 0;
     double threshold = 0;
     std::int32_t member = -1;
+    bool has_resumed = false;
+    Duration longest_under{};  // Of the GPUs that have not resumed.
     bool all_read = true;
     bool can_be_judged = true;
 
-    [[nodiscard]] auto rank() const { return std::tuple{doubted >= threshold, now >= threshold, measured - threshold}; }
+    [[nodiscard]] auto rank() const { return std::tuple{doubted >= threshold, has_resumed, measured - threshold}; }
 };
 
 void JobWatch::Average::add(Real value, double kept) {
@@ -54,8 +58,20 @@ void JobWatch::advance(const PolicyJob& job, const std::vector<HeldNode>& nodes,
             std::max_element(nodes.begin(), nodes.end(), [](auto& a, auto& b) { return a.from < b.from; });
         judged_until_ = floor(last->from) + tick_;
     }
-    while (*judged_until_ < floor(until))
-        judge_until(job, nodes, read, std::min(floor(until), *judged_until_ + most_ticks_at_once * tick_), take);
+    follow_gpus(nodes);
+    const WallTime last_end = floor(until + edge_jitter);
+    while (*judged_until_ < last_end)
+        judge_until(job, nodes, read, std::min(last_end, *judged_until_ + most_ticks_at_once * tick_), take);
+}
+
+// A node may find that the job has another GPU than it thought. What was read before was then of someone else's.
+void JobWatch::follow_gpus(const std::vector<HeldNode>& nodes) {
+    Names uuids;
+    for (const HeldNode& node : nodes) {
+        for (const GpuUsage& gpu : node.gpus) uuids.push_back(gpu.uuid);
+    }
+    if (uuids != gpu_uuids_) states_.assign(rules_.size(), {});
+    gpu_uuids_ = std::move(uuids);
 }
 
 void JobWatch::add_member(std::size_t rule, const MemberReadings& member, const NodeReadings& node,
@@ -83,6 +99,10 @@ void JobWatch::add_member(std::size_t rule, const MemberReadings& member, const 
         own.all_read = all.all_read = all.all_read && value;
         own.can_be_judged = all.can_be_judged = all.can_be_judged && member.threshold;
         if (rules_[rule].any_gpu) {
+            own.has_resumed = state.resumption.holds_after(own.now, own.doubted, own.threshold);
+            state.under_for = own.doubted < own.threshold ? state.under_for + tick_ : Duration{};
+            own.longest_under = all.longest_under =
+                std::max(all.longest_under, own.has_resumed ? Duration{} : state.under_for);
             if (all.weight == 0 || own.rank() < all.rank()) all = own;
             continue;
         }
@@ -92,18 +112,28 @@ void JobWatch::add_member(std::size_t rule, const MemberReadings& member, const 
     }
 }
 
+bool JobWatch::has_resumed(std::size_t rule, const Figures& figures) {
+    RuleState& state = states_[rule];
+    if (!rules_[rule].any_gpu) return state.resumption.holds_after(figures.now, figures.doubted, figures.threshold);
+    // A GPU that has recovered while another kept the warning alive is owed a grace of its own.
+    state.under_for = figures.doubted < figures.threshold ? state.under_for + tick_ : Duration{};
+    return figures.longest_under < std::min<Duration>(state.under_for, std::max(rules_[rule].grace, tick_));
+}
+
 Standing JobWatch::standing_of(std::size_t rule, const Figures& figures) {
     Duration& read_for = states_[rule].read_for;
     if (!figures.can_be_judged || figures.weight == 0) {
         read_for = {};
+        states_[rule].resumption = {};
         return Standing::unknown;
     }
+    const bool stirs = has_resumed(rule, figures);
     if (figures.all_read) read_for += tick_;
     if (read_for < rules_[rule].window) return Standing::unknown;
     if (figures.measured >= figures.threshold) return figures.all_read ? Standing::fine : Standing::unknown;
     if (figures.doubted >= figures.threshold) return Standing::unknown;
     if (!figures.all_read) return Standing::unread;
-    return figures.now < figures.threshold ? Standing::low : Standing::stirring;
+    return stirs ? Standing::stirring : Standing::low;
 }
 
 void JobWatch::judge_until(const PolicyJob& job, const std::vector<HeldNode>& nodes, const ReadSeries& read,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "policy/readings.hpp"
+#include "policy/resumption.hpp"
 #include "policy/scope.hpp"
 #include "timeline/job_timeline.hpp"
 
@@ -13,8 +14,8 @@ enum class Standing : std::uint8_t {
     unknown,  // Too little was read to say.
     suspended,
     unread,    // Its average is under the threshold, and this tick was not read.
-    stirring,  // Its average is under it, and this tick is not.
-    low,       // Both are under it.
+    stirring,  // Its average is under it, and its mean since it resumed is not.
+    low,       // Its average is under it, and so is its mean since any moment at which it may have resumed.
 };
 
 constexpr std::array<std::string_view, 7> standing_names{"exempt", "fine",     "unknown", "suspended",
@@ -58,20 +59,27 @@ private:
         std::int32_t number = 0;
         Average read;
         Average doubted;
+        // Under a rule about any one GPU:
+        Resumption resumption;
+        Duration under_for{};  // Since its average was last at the threshold.
     };
 
     struct RuleState {
         std::map<std::string, Member> members;
         std::map<std::string, StuckWatch> stuck;
+        Resumption resumption;  // Under a rule about the job's mean.
         Duration read_for{};
+        Duration under_for{};
     };
 
     struct Figures;
 
+    void follow_gpus(const std::vector<HeldNode>& nodes);
     void add_member(std::size_t rule, const MemberReadings& member, const NodeReadings& node,
                     std::vector<Figures>& ticks);
     void judge_until(const PolicyJob& job, const std::vector<HeldNode>& nodes, const ReadSeries& read, WallTime until,
                      const TakeTick& take);
+    bool has_resumed(std::size_t rule, const Figures& figures);
     Standing standing_of(std::size_t rule, const Figures& figures);
     // Without figures, the job was suspended.
     Tick tick_of(const PolicyJob& job, std::size_t rule, WallTime end, const Figures* figures, std::int64_t gpus);
@@ -82,6 +90,7 @@ private:
     Duration run_for_{};  // Less the time suspended.
     std::vector<RuleState> states_;
     Names labels_;
+    Names gpu_uuids_;
 };
 
 }  // namespace sjoule

@@ -11,12 +11,17 @@ void advance(JobCases& job, const AttemptSeries& series) {
     job.advance(series.nodes(), series.reader(job.watch.judged_until()), series.read_until());
 }
 
-Case closed(Case kept) {
-    kept.phase = Phase::clear;
-    return kept;
+// While a job completes, Slurm takes its nodes and CPUs from its record, and rules would seem no longer to apply.
+bool is_over(const SlurmJob& job) {
+    return is_final_state(job.state) || job.state == "COMPLETING" || job.state == "STAGE_OUT";
 }
 
 }  // namespace
+
+void Docket::Changes::close(const Key& key, Case kept) {
+    kept.phase = Phase::clear;
+    cases.emplace_back(key, std::move(kept));
+}
 
 void Docket::Changes::write(StoreWriter& store) const {
     for (const PolicyRecord& record : records) store.add(record);
@@ -48,7 +53,7 @@ JobCases* Docket::take_up(const SlurmJob& slurm, std::vector<PolicyRule> rules, 
         record.rule = old.kept.rule;
         record.mode = old.kept.mode;
         record.outcome = "The rule has changed or no longer applies, and the warning is withdrawn.";
-        changes.cases.emplace_back(key, closed(old.kept));
+        changes.close(key, old.kept);
     }
     return fresh.cases.empty() ? nullptr : &jobs_.emplace(key, std::move(fresh)).first->second;
 }
@@ -65,7 +70,7 @@ void Docket::follow_store(const StoreReader& store, const Policy& policy, const 
     for (const RawJobId raw_id : store.unended_jobs()) {
         for (const Attempt& attempt : started_attempts(store, raw_id)) {
             const SlurmJob& slurm = *attempt.slurm;
-            if (is_final_state(slurm.state)) continue;
+            if (is_over(slurm)) continue;
             running.insert(key_of(slurm));
             JobCases* job = take_up(slurm, rules_for(slurm, policy, partitions), now, changes);
             if (job == nullptr) continue;
@@ -74,12 +79,15 @@ void Docket::follow_store(const StoreReader& store, const Policy& policy, const 
             advance(*job, AttemptSeries{store, attempt});
         }
     }
-    for (const auto& [key, kept] : std::exchange(*before_restart_, {})) changes.cases.emplace_back(key, closed(kept));
+    // The cases of jobs that were signalled or cancelled are left for stopped_jobs().
+    for (const auto& [key, kept] : std::exchange(*before_restart_, {})) {
+        if (!is_harmed(kept.phase)) changes.close(key, kept);
+    }
     std::erase_if(jobs_, [&](const auto& entry) {
         if (running.contains(entry.first)) return false;
         for (const OpenCase& open : entry.second.cases) {
-            if (open.kept.phase != Phase::clear || open.cleared_by)
-                changes.cases.emplace_back(entry.first, closed(open.kept));
+            const Phase phase = open.phase_on_record();
+            if (phase != Phase::clear && !is_harmed(phase)) changes.close(entry.first, open.kept);
         }
         return true;
     });

@@ -18,6 +18,7 @@ public:
         std::vector<std::tuple<std::uint32_t, Contact, WallTime>> contacts;
 
         [[nodiscard]] bool empty() const { return records.empty() && cases.empty() && contacts.empty(); }
+        void close(const Key& key, Case kept);
         void write(StoreWriter& store) const;
     };
 

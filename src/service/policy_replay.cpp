@@ -70,8 +70,11 @@ public:
             all_rules.insert(all_rules.end(), rules.begin(), rules.end());
         }
         const AttemptSeries series{store, attempt};
+        WallTime until = std::min(series.read_until(), question_.until);
+        // Readings go on until the epilog, and those of a job that is being killed must withdraw no warning.
+        if (is_final_state(job.slurm.state)) until = std::min(until, job.slurm.end.value_or(until));
         JobWatch{all_rules, question_.tick}.advance(
-            job, series.nodes(), series.reader({}), std::min(series.read_until(), question_.until),
+            job, series.nodes(), series.reader({}), until,
             [&](std::size_t rule, const Tick& tick) { owners[rule].first->add(owners[rule].second, tick); });
         for (Trial& trial : trials_) {
             ++trial.totals.jobs_judged;

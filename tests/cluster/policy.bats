@@ -18,6 +18,7 @@ load policy
     for words in 'To: alice@example.invalid' "Job $idle " 'Its power per GPU was' 'The threshold is 200 W' 'will be cancelled at about 20' scancel help@example.invalid; do
         [[ $(mail_text) == *"$words"* ]]
     done
+    eventually was_told "has cancelled job $idle for poor use"
     run -1 grep -r '^Bcc\|bob' mail
     prints_nothing find . -ignore_readdir_race -name owned
     has_report "$idle.out"
@@ -28,6 +29,24 @@ load policy
     decisions='map({job, rule, action}) | if any(.action == "clear") then .[-2:] else . end'
     sjoule policy log --format json | jq "$decisions" >live.json
     sjoule policy replay --rules "$POLICY_FILE" --since 1h --format json | holds "($decisions) == \$live[0]" --slurpfile live live.json
+}
+
+@test "a job that resumes with checkpoints is spared while its average is still low, and is cancelled once it stops" {
+    # Its average needs over half a minute of this work to reach 200 W, and the grace ends long before.
+    WINDOW=30s set_policy enforce 8s
+    job=$(gpu_job alice n1)
+    eventually did "$job" warn
+    rm -f stop-working
+    until [[ -e stop-working ]]; do
+        draw n1 gpu0 280 && sleep 8 && draw n1 gpu0 50 && sleep 2
+    done 3>&- &
+    worker=$!
+    elapsed=$(elapsed_of "$job")
+    eventually has_run_for "$job" $((elapsed + 22))
+    touch stop-working
+    never_harmed "$job"
+    wait "$worker"
+    cancelled_after "$job" 8
 }
 
 @test "noop warns, observe only records, neither cancels, and a recovery is a false alarm in the replay" {
@@ -70,7 +89,7 @@ load policy
     grep -q checkpoint "${array}_2.out"
     never_harmed "${array}_1"
     run -1 grep -q checkpoint "${array}_1.out"
-    scontrol show job "${array}_2" | mentions 'AdminComment=theirs sjoule policy idle-3: Its power'
+    scontrol show job "${array}_2" | mentions "AdminComment=theirs sjoule policy idle-$BATS_TEST_NUMBER: Its power"
     has_posted() { jq -s '[.[].records[]?.action] | unique - ["clear"]' webhook.jsonl | holds '. == ["cancel", "signal", "warn"]'; }
     eventually has_posted
     kill "$webhook"

@@ -30,7 +30,7 @@ load policy
     (($(SLURM_TIME_FORMAT=%s sacct -nXP -j "$job" -o End) - warned >= 20))
     log_has "$job" '(.[-1].time | fromdate) > now + 80000 and ([.[] | select(.action == "warn")] | length) == 1 + ([.[] | select(.action == "clear")] | length)'
     log_has "$job" 'every(.outcome | test("rule has changed") | not)'
-    [[ $(mails) == $(sjoule policy log "$job" --format json | jq 'map(select(.action == "warn")) | length') ]]
+    [[ $(warning_mails) == $(sjoule policy log "$job" --format json | jq 'map(select(.action == "warn")) | length') ]]
     signal_daemon TERM hub
     sqlite3 hub/sjoule.db 'DELETE FROM policy_contacts'
 }

@@ -134,6 +134,7 @@ Result<PartitionSizes> FakeSlurm::partition_sizes() {
 
 // scancel says nothing about a job that its filters leave out. An array's number names all of its tasks.
 std::vector<Text> FakeSlurm::signal(std::uint32_t uid, const std::vector<JobId>& ids, const std::string& signal) {
+    before_scancel();
     scancels.push_back({clock_.true_time(), uid, ids, signal});
     std::vector<Text> refusals(ids.size());
     for (std::size_t i = 0; i < ids.size(); ++i) {

@@ -67,6 +67,7 @@ public:
     Period slurmdbd_outage{};
     std::function<void()> before_squeue = [] {};
     std::function<void()> before_comment = [] {};
+    std::function<void()> before_scancel = [] {};
 
     int squeue_calls = 0;
     int scontrol_calls = 0;

@@ -35,11 +35,33 @@ protected:
     }
 
     void expect_one_scancel_a_grace_after_the_mail() {
-        ASSERT_EQ(mails.size(), 1U);
+        ASSERT_EQ(mails.size(), 2U);
         ASSERT_EQ(slurm.scancels.size(), 1U);
         EXPECT_GE((slurm.scancels[0].time - mails[0].time) / 1s, 30min / 1s);
         EXPECT_LE((slurm.scancels[0].time - mails[0].time) / 1s, 33min / 1s);
         EXPECT_EQ(slurm.job(7).state, "CANCELLED");
+        EXPECT_EQ(mails[1].letter.subject, "[test] The site's policy has cancelled job " +
+                                               to_string(id_of(slurm.job(7))) + " for poor use of the hardware");
+    }
+
+    void end_job(const std::string& state) {
+        slurm.job(7).state = state;
+        slurm.job(7).end = clock.true_time();
+    }
+
+    // The hub dies after it has recorded its next scancel, and before it makes that call.
+    void run_until_killed() {
+        slurm.before_scancel = [] { throw std::runtime_error{"killed"}; };
+        EXPECT_THROW(run_until(100min), std::runtime_error);
+        slurm.before_scancel = [] {};
+        restart();
+    }
+
+    [[nodiscard]] std::string signals_sent() const {
+        std::string all;
+        for (const FakeSlurm::Scancel& scancel : slurm.scancels)
+            all += (all.empty() ? "" : " ") + (scancel.signal.empty() ? "cancel" : scancel.signal);
+        return all;
     }
 
     // The change comes when the policy has decided to cancel, just before its last look at the queue.
@@ -274,6 +296,134 @@ TEST_F(HubPolicy, TheSignalComesOnceAndFiveMinutesBeforeTheCancellation) {
     EXPECT_GE(slurm.scancels[1].time, slurm.scancels[0].time + 5min);
     EXPECT_TRUE(contains(slurm.job(7).admin_comment, "sjoule policy idle-gpu: "));
     EXPECT_EQ(slurm.scontrol_calls, 1);
+}
+
+TEST_F(HubPolicy, AHubThatDiesBeforeItSendsTheSignalSendsItLater) {
+    policy.signal = "USR1";
+    run_until_killed();
+    run_until(2h);
+    ASSERT_EQ(signals_sent(), "USR1 cancel");
+    EXPECT_GE(slurm.scancels[1].time, slurm.scancels[0].time + 5min);
+}
+
+TEST_F(HubPolicy, ASignalThatMayHaveMissedASuspendedJobIsSentAgain) {
+    policy.signal = "USR1";
+    slurm.before_scancel = [&] { slurm.squeue_fails = slurm.scancels.empty(); };
+    run_until(93min);
+    slurm.squeue_fails = false;
+    run_until(2h);
+    EXPECT_EQ(signals_sent(), "USR1 USR1 cancel");
+}
+
+TEST_F(HubPolicy, ARefusedSignalIsSentAgainBeforeTheCancellation) {
+    policy.signal = "USR1";
+    slurm.denies_changes = true;
+    run_until(100min);
+    slurm.denies_changes = false;
+    restart();
+    run_until(140min);
+    EXPECT_EQ(logged(), "warn signal failed signal cancel");
+    EXPECT_EQ(signals_sent(), "USR1 USR1 cancel");
+}
+
+TEST_F(HubPolicy, ASlowScancelDoesNotShortenTheWaitAfterTheSignal) {
+    policy.signal = "USR1";
+    policy.signal_wait = 20s;
+    slurm.before_scancel = [&] { clock.elapsed += slurm.scancels.empty() ? 14s : 0s; };
+    settings.slurm.refresh = settings.sampling.batch = 10s;
+    run_until(93min);
+    ASSERT_EQ(signals_sent(), "USR1 cancel");
+    EXPECT_GE(slurm.scancels[1].time, slurm.scancels[0].time + 20s);
+}
+
+TEST_F(HubPolicy, AJobThatAPauseSparedAfterItsSignalIsWarnedAndSignalledAgain) {
+    policy.signal = "USR1";
+    run_until(93min);
+    as_admin(PolicyAction::pause);
+    run_until(100min);
+    as_admin(PolicyAction::resume);
+    run_until(3h);
+    EXPECT_EQ(logged(), "warn signal pause would_cancel resume warn signal cancel");
+}
+
+TEST_F(HubPolicy, TheOwnerIsToldOfACancellationOnceThoughMailFailsAndTheHubRestarts) {
+    run_until_warned();
+    sendmail_fails = true;
+    run_until(100min);
+    EXPECT_TRUE(contains(problems(), "cannot mail alice"));
+    restart();
+    sendmail_fails = false;
+    run_until(105min);
+    restart();
+    run_until(4h);
+    ASSERT_NO_FATAL_FAILURE(expect_one_scancel_a_grace_after_the_mail());
+    EXPECT_EQ(mails[1].recipient, "alice");
+    for (const char* words : {"Job 7 (md-run)", "was 50 W", "cancelled it", "ask for fewer GPUs"})
+        EXPECT_TRUE(contains(mails[1].letter.body, words));
+    in_store([](StoreWriter& store) { EXPECT_TRUE(store.policy_cases().empty()); });
+}
+
+TEST_F(HubPolicy, AnArraysCancellationsShareALetterAndLaterOnesWaitForTheDigest) {
+    for (RawJobId task = 8; task < 20; ++task)
+        slurm.submit(task, alice, 48h).identity.alias = JobId{8, JobId::Kind::array_task, task};
+    gpu_watts = [](RawJobId job, WallTime time) {
+        return job == 7 && time > noon + 88min && time < noon + 91min ? 300 : 50;
+    };
+    run_until(110min);
+    ASSERT_EQ(slurm.scancels.size(), 2U);
+    ASSERT_EQ(mails.size(), 2U);
+    for (RawJobId task = 8; task < 20; ++task) EXPECT_TRUE(contains(mails[1].letter.body, "8_" + std::to_string(task)));
+    run_until(160min);
+    ASSERT_EQ(mails.size(), 3U);
+    EXPECT_GE(mails[2].time, mails[1].time + 1h);
+    EXPECT_TRUE(contains(mails[2].letter.subject, "cancelled job 7 for"));
+}
+
+TEST_F(HubPolicy, NoLetterFollowsARefusedScancelEvenIfTheOwnerThenCancelsTheJob) {
+    slurm.denies_changes = true;
+    run_until(92min + 10s);
+    end_job("CANCELLED");
+    run_until(100min);
+    EXPECT_EQ(logged(), "warn cancel failed");
+    EXPECT_EQ(mails.size(), 1U);
+}
+
+TEST_F(HubPolicy, NorOneThatTheHubDiedBeforeMaking) {
+    run_until_killed();
+    run_until(100min);
+    end_job("CANCELLED");
+    run_until(110min);
+    EXPECT_EQ(logged(), "warn cancel");
+    EXPECT_EQ(mails.size(), 1U);
+    in_store([](StoreWriter& store) { EXPECT_TRUE(store.policy_cases().empty()); });
+}
+
+TEST_F(HubPolicy, TheOwnerOfAJobThatEndsOnItsSignalIsToldSo) {
+    policy.signal = "TERM";
+    run_until(93min);
+    end_job("FAILED");
+    run_until(110min);
+    EXPECT_EQ(logged(), "warn signal");
+    ASSERT_EQ(mails.size(), 2U);
+    EXPECT_TRUE(contains(mails[1].letter.subject, "has stopped job 7"));
+    EXPECT_TRUE(contains(mails[1].letter.body, "SIGTERM"));
+    EXPECT_TRUE(contains(mails[1].letter.body, "The job then ended, with the state FAILED."));
+}
+
+TEST_F(HubPolicy, ReadingsThatFailWithdrawAWarningOnlyIfTheJobGoesOn) {
+    policy.rules = {default_rules().at(3)};
+    slurm.submit(8, bob, 48h);
+    read_row = [](RawJobId, WallTime, WallTime to) { return LoadRow{500, to < noon + 70min ? Count{0} : Count{}}; };
+    run_until(70min);
+    ASSERT_EQ(logged(), "warn warn");
+    // The hub's own record of the queue lags behind the readings.
+    slurm.before_squeue = [&] { slurm.squeue_fails = serving == Role::queue && clock.elapsed < 75min; };
+    end_job("COMPLETING");
+    run_until(73min);
+    slurm.job(7).state = "COMPLETED";
+    run_until(80min);
+    ASSERT_EQ(logged(), "warn warn clear");
+    EXPECT_EQ(webhook_records.back().job, "8");
 }
 
 TEST_F(HubPolicy, SixUsersInAnHourPauseThePolicyAndTheAdminsAreToldOnce) {

@@ -121,12 +121,15 @@ void SimulatedHub::sample(NodeJob& job) const {
         if (series.empty()) {
             series = {{Metric::gpu_joules, "GPU-0", job.last_row, {}},
                       {Metric::cpu_milliseconds, "", job.last_row, {}},
-                      {Metric::outside_cpu_percent, "", job.last_row, {}}};
+                      {Metric::outside_cpu_percent, "", job.last_row, {}},
+                      {Metric::gpu_busy_percent, "GPU-0", job.last_row, {}}};
         }
         const WallTime end = job.last_row + interval;
-        series[0].points.push_back({end, gpu_watts(job.unsent.usage.identity.raw_id, end) * interval.count()});
-        series[1].points.push_back({end, 0});
+        const LoadRow row = read_row(job.unsent.usage.identity.raw_id, job.last_row, end);
+        series[0].points.push_back({end, row.gpu_joules});
+        series[1].points.push_back({end, row.cpu_milliseconds});
         series[2].points.push_back({end, 0});
+        series[3].points.push_back({end, row.busy_percent});
     }
 }
 
@@ -141,6 +144,8 @@ Duration SimulatedHub::send_batches() {
             usage.gpu_count = 1;
             GpuUsage& gpu = usage.gpus.emplace_back();
             gpu.uuid = gpu.meter = "GPU-0";
+            gpu.idle_watts = 50;
+            gpu.limit_watts = 400;
             node_jobs_[key] = {{usage, {}, {}}, *record.start};
         }
         const auto job = node_jobs_.find(key);

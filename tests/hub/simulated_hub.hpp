@@ -5,6 +5,7 @@
 #include "hub/writer.hpp"
 #include "model/finding.hpp"
 #include "policy/letters.hpp"
+#include "policy/loads.hpp"
 #include "service/job_query.hpp"
 #include "support/scratch.hpp"
 
@@ -47,6 +48,8 @@ protected:
     std::optional<Role> serving;  // Whose round is in progress.
 
     std::function<std::int64_t(RawJobId, WallTime)> gpu_watts = [](RawJobId, WallTime) { return 50; };
+    std::function<LoadRow(RawJobId, WallTime from, WallTime to)> read_row =
+        [this](RawJobId job, WallTime from, WallTime to) { return LoadRow{gpu_watts(job, to) * ((to - from) / 1s)}; };
     bool nodes_answer = true;
 
     bool sendmail_fails = false;

@@ -35,7 +35,7 @@ TEST(PolicyDecision, AJobThatRecoversIsClearedAndOneThatIsBusyJustNowIsLeftAlone
     EXPECT_EQ(deeds_of(idle_gpu(), [](int, int at) { return at < 20 ? Shown{} : busy; }),
               (Deeds{{13, 1, warn}, {22, 1, clear}}));
     EXPECT_EQ(deeds_of(idle_gpu(), [](int, int at) { return at == 30 ? Shown{200, 50} : Shown{}; }),
-              (Deeds{{13, 1, warn}, {32, 1, cancel}}));
+              (Deeds{{13, 1, warn}, {34, 1, cancel}}));
 }
 
 TEST(PolicyDecision, AWaitingKernelDoesNotSaveAJobFromARuleOnPower) {
@@ -93,6 +93,65 @@ TEST(PolicyDecision, AJobIsNotJudgedByOnlySomeOfItsNodes) {
     ScriptedSite site{policy_of(idle_gpu())};
     site.add(idle, 100, 2).parts.pop_back();
     EXPECT_EQ(site.run(), Deeds{});
+}
+
+TEST(PolicyDecision, NothingIsJudgedWhileOneNodeLacksItsGpuOrThatGpusReadings) {
+    const auto lose_readings_from = [](std::size_t kept) {
+        return [kept](ScriptedJob& job) {
+            for (Series& series : job.series["n2"]) {
+                for (std::size_t i = kept; !series.device.empty() && i < series.points.size(); ++i)
+                    series.points[i].value.reset();
+            }
+        };
+    };
+    const std::vector<std::function<void(ScriptedJob&)>> losses{
+        [](ScriptedJob& job) { job.parts[1].gpus.clear(); },
+        [](ScriptedJob& job) {
+            job.parts[1].gpus.clear();
+            job.slurm.gpus.reset();
+        },
+        [](ScriptedJob& job) {
+            job.parts[1].gpus.clear();
+            job.parts[1].gpu_count = 0;
+        },
+        [](ScriptedJob& job) { std::erase_if(job.series["n2"], [](auto& each) { return !each.device.empty(); }); },
+        lose_readings_from(0),
+        lose_readings_from(25)};
+    for (PolicyRule rule : {idle_gpu(), with(Yardstick::gpu_range, 0.2), with(Yardstick::gpu_utilization, 0.1),
+                            with(Yardstick::cpu_use, 0.1)}) {
+        for (std::size_t i = 0; i < 2 * losses.size(); ++i) {
+            rule.any_gpu = rule.is_about_gpus() && i % 2 == 1;
+            ScriptedSite site{policy_of(rule)};
+            losses[i / 2](site.add(idle, 100, 2));
+            for (const Deed& deed : site.run()) EXPECT_TRUE(i / 2 == 5 && deed.action != cancel) << i << " " << deed;
+        }
+        EXPECT_EQ(deeds_of(rule, idle, 2), warned_and_cancelled);
+    }
+}
+
+TEST(PolicyDecision, WhatWasReadOfAGpuThatProvesToBeANeighboursCountsForNothing) {
+    ScriptedSite site{policy_of(idle_gpu())};
+    site.policy.mail.digest_interval = 1min;
+    ScriptedJob& job = site.add(idle);
+    const Deeds deeds = site.run([&](int now) {
+        if (now != 30) return Mishap{};
+        job.parts[0].gpus[0].uuid = job.parts[0].gpus[0].meter = "GPU-1";
+        for (Series& series : job.series["n1"]) series.device = series.device.empty() ? "" : "GPU-1";
+        return Mishap{};
+    });
+    EXPECT_EQ(deeds, (Deeds{{13, 1, warn}, {30, 1, clear}, {35, 1, warn}, {53, 1, cancel}}));
+}
+
+TEST(PolicyDecision, AUtilisationPointIsTheMeanOfTheSpanThatEndsAtIt) {
+    const ScriptedJob job{1, alice, 1, 2, [](int, int) { return busy; }};
+    std::vector<Series> series = job.series.at("n1");
+    series[1].points = {{noon + 2s, 100}, {noon + 15s, 10}, {noon + 20s, 50}};
+    const Grid grid{noon, noon + 20s, tick, 1};
+    const auto nodes = job.nodes();
+    std::map<std::string, StuckWatch> stuck;
+    const auto members = NodeReadings{nodes[0], series, grid}.members(with(Yardstick::gpu_utilization, 0.1), stuck);
+    EXPECT_NEAR(*members.at(0).values.at(0), 0.28, 1e-9);
+    EXPECT_NEAR(*members.at(0).values.at(1), 0.30, 1e-9);
 }
 
 TEST(PolicyDecision, SuspendedAndSilentTimeLengthenTheGrace) {

@@ -101,6 +101,27 @@ TEST_F(PolicyInStore, ARequeuedJobStartsWithNoWarning) {
     write([](StoreWriter& writer) { EXPECT_TRUE(writer.policy_cases().empty()); });
 }
 
+TEST_F(PolicyInStore, AJobThatGivesUpItsCpusAsItCompletesKeepsItsWarning) {
+    policy.rules[0].min_cpus = 4;
+    warn_it();
+    job.slurm.state = "COMPLETING";
+    job.slurm.identity.cpus = 0;
+    record(job.slurm);
+    EXPECT_EQ(round(20), Actions{});
+}
+
+TEST_F(PolicyInStore, TheReplayWithdrawsNoWarningForReadingsAfterTheJobsEnd) {
+    policy.rules[0].grace = 1h;
+    send_until(100);
+    job.slurm.state = "TIMEOUT";
+    job.slurm.end = at_tick(60);
+    record(job.slurm);
+    const ReplayQuestion question{policy, {}, noon, at_tick(200), tick, {}, {}};
+    const ReplayReport report = replay_history(question, [&](const auto& work) { return store.read(work); }).value();
+    ASSERT_EQ(report.decisions.size(), 1U);
+    EXPECT_EQ(report.decisions[0].record.action, warn);
+}
+
 TEST_F(PolicyInStore, OtherTermsNeedANewWarningAndAnotherRuleDoesNot) {
     warn_it();
     policy.rules.push_back(idle_gpu());

@@ -177,8 +177,11 @@ private:
         if (now > job.ticks || cases.job.slurm.state != "RUNNING") return false;
         if (mishap.restarts) {
             JobCases fresh = cases_of(job);
-            for (std::size_t rule = 0; rule < fresh.cases.size(); ++rule)
+            for (std::size_t rule = 0; rule < fresh.cases.size(); ++rule) {
                 fresh.cases[rule].kept = cases.cases[rule].kept;
+                // The hub would find a withdrawal that it had yet to record again, from the case in its store.
+                fresh.cases[rule].cleared_by = cases.cases[rule].cleared_by;
+            }
             cases = std::move(fresh);
         }
         const std::int64_t to = std::max(now - mishap.late_ticks, 0);
