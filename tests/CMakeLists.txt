@@ -16,7 +16,7 @@ target_include_directories(tested INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(tested SYSTEM INTERFACE ${SLURM_INCLUDE_DIR})
 target_link_libraries(tested INTERFACE archive counters doctor hub node plugin_options GTest::gtest_main ${RAPIDCHECK})
 foreach(folder advice doctor grid history hub inside ledger model node planner policy render sacct sensors service settings
-               slurm spank store support timeline wire)
+               slurm spank store support system timeline wire)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   list(FILTER sources EXCLUDE REGEX "/support/workload.cpp$")
   add_library(${folder}-tests OBJECT ${sources})

@@ -25,9 +25,18 @@ bool is_on_path(const std::string& name) {
            });
 }
 
+std::vector<int> inheritable_descriptors() {
+    std::vector<int> all;
+    for (const std::string& name : list_folder("/proc/self/fd")) {
+        const int fd = parse_integer<int>(name).value_or(-1);
+        if (fcntl(fd, F_GETFD) == 0) all.push_back(fd);
+    }
+    return all;
+}
+
 }  // namespace
 
-ChildProcess::ChildProcess() {
+ChildProcess::ChildProcess() : callers_descriptors_{inheritable_descriptors()} {
     sigemptyset(&watched_);
     for (const int signal : {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM}) {
         sigaddset(&watched_, signal);
@@ -42,6 +51,10 @@ ChildProcess::ChildProcess() {
 
 Result<> ChildProcess::start(std::vector<std::string> arguments, const std::function<void()>& before_exec) {
     const auto argv = c_strings(arguments);
+    // The meters' libraries open devices and sockets that would survive the exec.
+    for (const int fd : inheritable_descriptors()) {
+        if (std::ranges::count(callers_descriptors_, fd) == 0) fcntl(fd, F_SETFD, FD_CLOEXEC);
+    }
     std::array<int, 2> ends{-1, -1};
     // fork, since after vfork the command's peak memory would start from ours.
     pid_ = pipe2(ends.data(), O_CLOEXEC) == 0 ? fork() : -1;

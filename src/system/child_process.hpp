@@ -12,6 +12,7 @@ namespace sjoule {
 
 // A command in the foreground, whose orphans come back to us so that they are counted.
 // Make it before any thread, since it takes over signals by blocking them.
+// The command inherits only the descriptors that were open then, which are those that our caller gave us.
 class ChildProcess {
 public:
     ChildProcess();
@@ -26,6 +27,7 @@ private:
     sigset_t watched_{};
     sigset_t original_mask_{};
     struct sigaction original_child_action_{};
+    std::vector<int> callers_descriptors_;
     int pid_ = 0;
     std::optional<int> wait_status_;
 };

@@ -1,7 +1,6 @@
 #include "system/command.hpp"
 
 #include <fcntl.h>
-#include <spawn.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -21,22 +20,48 @@ std::string failure_of(const std::string& name, std::string_view complaint) {
     return name + " failed" + (first_line.empty() ? "" : ": ") + std::string{first_line};
 }
 
+// Where the child says why it could not start. A successful exec closes it.
+constexpr int start_failure_fd = 3;
+
+[[noreturn]] void fail_to_start(int pipe_end) {
+    const int code = errno;
+    _exit(write(pipe_end, &code, sizeof code) > 0 ? 126 : 127);
+}
+
+// `kept` become descriptors 0 to 3. It is async-signal-safe.
+[[noreturn]] void exec_with_only(std::array<int, start_failure_fd + 1> kept, char* const* argv, char* const* envp) {
+    // Each moves out of the way first, since it may have the number that another is to get.
+    for (int& fd : kept) {
+        if (fd <= start_failure_fd) fd = fcntl(fd, F_DUPFD, start_failure_fd + 1);
+    }
+    for (std::size_t fd = 0; fd < kept.size(); ++fd) {
+        if (dup2(kept[fd], static_cast<int>(fd)) < 0) fail_to_start(kept.back());
+    }
+    fcntl(start_failure_fd, F_SETFD, FD_CLOEXEC);
+    close_from(start_failure_fd + 1);
+    execvpe(argv[0], argv, envp);
+    fail_to_start(start_failure_fd);
+}
+
+// Libraries open descriptors that survive an exec, and other threads may do so at any moment. So the child closes all
+// but its own, which posix_spawn can do only since glibc 2.34.
 Result<pid_t> spawn(Command& command, const Descriptor& output, const Descriptor& errors) {
     const Descriptor input = memory_file("input");
     if (!input || pwrite(input.get(), command.input.data(), command.input.size(), 0) != std::ssize(command.input))
         return fail(system_error("cannot run " + command.arguments[0]));
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, input.get(), STDIN_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, output.get(), STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, errors.get(), STDERR_FILENO);
-    const auto arguments = c_strings(command.arguments);
-    pid_t pid = 0;
-    const int code =
-        posix_spawnp(&pid, arguments[0], &actions, nullptr, arguments.data(), c_strings(command.environment).data());
-    posix_spawn_file_actions_destroy(&actions);
-    if (code != 0) return fail(system_error("cannot run " + command.arguments[0], code));
-    return pid;
+    const auto argv = c_strings(command.arguments);
+    const auto envp = c_strings(command.environment);
+    std::array<int, 2> ends{-1, -1};
+    const pid_t pid = pipe2(ends.data(), O_CLOEXEC) == 0 ? fork() : -1;
+    if (pid == 0) exec_with_only({input.get(), output.get(), errors.get(), ends[1]}, argv.data(), envp.data());
+    int code = errno;
+    const Descriptor failure{ends[0]};
+    close(ends[1]);
+    if (pid > 0) {
+        if (TEMP_FAILURE_RETRY(read(failure.get(), &code, sizeof code)) <= 0) return pid;
+        TEMP_FAILURE_RETRY(waitpid(pid, nullptr, 0));
+    }
+    return fail(system_error("cannot run " + command.arguments[0], code));
 }
 
 }  // namespace

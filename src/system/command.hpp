@@ -14,6 +14,7 @@ namespace sjoule {
 // For exec: pointers into `words`, then a null.
 std::vector<char*> c_strings(std::vector<std::string>& words);
 
+// It gets three standard streams of its own, and no other descriptor of ours.
 struct Command {
     std::vector<std::string> arguments;  // No shell sees them.
     std::vector<std::string> environment;

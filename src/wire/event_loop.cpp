@@ -30,6 +30,9 @@ using IoHandler = std::function<void(std::error_code, std::size_t)>;
 
 constexpr auto most_unsent_bytes = static_cast<std::size_t>(64 * bytes_per_mib);
 
+// Asio does not, and a library such as NVML may start a program without our knowing.
+void close_on_exec(int socket) { fcntl(socket, F_SETFD, FD_CLOEXEC); }
+
 class AsioTimer final : public Timer {
 public:
     explicit AsioTimer(const asio::any_io_executor& executor) : timer_{executor} {}
@@ -56,6 +59,7 @@ private:
 class AsioStream final : public Stream, public std::enable_shared_from_this<AsioStream> {
 public:
     explicit AsioStream(Socket socket) : socket_{std::move(socket)}, deadline_{socket_.get_executor()} {
+        close_on_exec(socket_.native_handle());
         std::error_code only_for_tcp;
         std::ignore = socket_.set_option(tcp::no_delay{true}, only_for_tcp);
         std::ignore = socket_.set_option(asio::socket_base::keep_alive{true}, only_for_tcp);
@@ -185,6 +189,7 @@ struct EventLoop::Parts {
     asio::thread_pool workers;
 
     void listen(Acceptor acceptor, OnStream on_stream) {
+        close_on_exec(acceptor.native_handle());
         acceptor.listen();
         listeners.emplace_back(std::move(acceptor), std::move(on_stream)).accept_next();
     }
@@ -229,7 +234,6 @@ std::unique_ptr<Timer> EventLoop::make_timer() { return std::make_unique<AsioTim
 Result<int> EventLoop::listen_tcp(const std::string& address, int port, OnStream on_stream) {
     try {
         tcp::acceptor bound{parts_->context, {asio::ip::make_address(address), static_cast<std::uint16_t>(port)}};
-        fcntl(bound.native_handle(), F_SETFD, FD_CLOEXEC);
         const tcp::endpoint endpoint = bound.local_endpoint();
         parts_->listen(Acceptor{std::move(bound)}, std::move(on_stream));
         return endpoint.port();
