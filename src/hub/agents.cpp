@@ -150,6 +150,7 @@ void Agents::take_batch(const std::shared_ptr<Session>& session, std::string byt
     // It waits encoded, which is a fifth of the size.
     const auto delivery = std::make_shared<Delivery>();
     auto apply = [session, delivery, bytes = std::move(bytes)](StoreWriter& store) {
+        *delivery = {};
         if (session->spoiled) return;
         auto batch = decode_batch(bytes);
         session->spoiled = !batch;

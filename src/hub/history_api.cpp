@@ -63,6 +63,8 @@ HttpReply accept_import(const HttpRequest& http, Writer& writer, const Settings&
     ImportCounts counts;
     std::int64_t of_other_clusters = 0;
     const auto written = writer.submit_and_wait([&](StoreWriter& store) {
+        counts = {};
+        of_other_clusters = 0;
         for (const AccountedJob& job : history.jobs) {
             if (!cluster.empty() && !job.cluster.empty() && job.cluster.view() != cluster) {
                 ++of_other_clusters;

@@ -112,12 +112,13 @@ Result<> HistoryKeeper::import_period(WallTime since, WallTime until) {
         if (slurm_.abandoned()) return fail("the hub is stopping");
         const auto last = next + std::min<std::ptrdiff_t>(most_jobs_in_a_commit, history->jobs.end() - next);
         auto written = writer_.submit_and_wait([&](StoreWriter& store) {
-            for (; next != last; ++next) {
-                if (is_importable(*next)) import_job(store, *next, *history, Origin::slurm, counts);
+            for (auto job = next; job != last; ++job) {
+                if (is_importable(*job)) import_job(store, *job, *history, Origin::slurm, counts);
             }
             settle_summaries(store, settings_, clock_.wall(), most_jobs_in_a_commit);
         });
         if (!written) return written;
+        next = last;
     }
     return {};
 }

@@ -25,11 +25,11 @@ RetentionKeeper::RetentionKeeper(const Settings& settings, Writer& writer)
 
 // The writer logs a failure, and what is left waits for the next round.
 void RetentionKeeper::serve() {
-    std::optional<WallTime> now;
-    for (bool more = true; more && !stopping_;) {
+    WallTime now;
+    for (bool first = true, more = true; more && !stopping_; first = false) {
         const auto written = writer_.submit_and_wait([&](StoreWriter& store) {
-            if (!now) now = advance_retention_clock(store, wall_now(), 4 * settings_.slurm.refresh);
-            more = age_series(store, settings_.retention, *now);
+            if (first) now = advance_retention_clock(store, wall_now(), 4 * settings_.slurm.refresh);
+            more = age_series(store, settings_.retention, now);
         });
         if (!written) return;
     }

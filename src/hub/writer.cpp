@@ -33,6 +33,27 @@ Result<> Writer::submit_and_wait(std::function<void(StoreWriter&)> apply) {
     return future.get();
 }
 
+// Not by savepoints, since SQLite gives up the whole transaction once a statement has met a corrupt page.
+Result<> Writer::commit(std::span<const Change> group) {
+    Result<> outcome;
+    while (!group.empty()) {
+        std::optional<std::size_t> failing;
+        const auto result = store_.write([&](StoreWriter& writer) {
+            for (failing = 0; *failing < group.size(); ++*failing) group[*failing].apply(writer);
+            failing.reset();
+        });
+        if (!result) outcome = result;
+        if (!failing) {
+            for (const Change& change : group) change.done(result);
+            break;
+        }
+        std::ignore = commit(group.first(*failing));
+        group[*failing].done(result);
+        group = group.subspan(*failing + 1);
+    }
+    return outcome;
+}
+
 void Writer::serve() {
     while (true) {
         std::vector<Change> group;
@@ -44,15 +65,11 @@ void Writer::serve() {
                 group.push_back(std::move(waiting_.front()));
             }
         }
-        const auto result = store_.write([&](StoreWriter& writer) {
-            for (const Change& change : group) change.apply(writer);
-        });
-        if (result) {
+        if (const auto result = commit(group)) {
             fault_.recovered("the store can be written again");
         } else {
             fault_.fault(result.error().message + ". Agents keep their batches meanwhile.");
         }
-        for (const Change& change : group) change.done(result);
     }
 }
 

@@ -3,6 +3,7 @@
 #include <condition_variable>
 #include <deque>
 #include <mutex>
+#include <span>
 #include <thread>
 
 #include "store/store.hpp"
@@ -11,9 +12,11 @@
 namespace sjoule {
 
 // The one thread that writes to the store. Whatever waits is committed together, in order.
+// A change that fails does not fail the others.
 class Writer {
 public:
     struct Change {
+        // If a later change fails, this one is rolled back and applied again. So it must start afresh each time.
         std::function<void(StoreWriter&)> apply;
         std::function<void(const Result<>&)> done;  // On the writer's thread, after the commit.
     };
@@ -29,6 +32,8 @@ public:
 
 private:
     void serve();
+    // Gives the last failure.
+    Result<> commit(std::span<const Change> group);
 
     Store store_;
     FaultLog fault_;
