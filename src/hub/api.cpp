@@ -106,7 +106,7 @@ Answered<HttpReply> Api::route(const HttpRequest& request, const Viewer& viewer)
     if (path == nodes_route) return nodes(request, viewer);
     if (path == intensity_route || path == forecast_route)
         return answer_intensities(request, settings_.carbon, lookup_);
-    if (path == health_route) return as_json(findings_table(lookup_.health()));
+    if (path == health_route) return as_json(findings_table(lookup_.examine(viewer)));
     if (path == schema_route) return HttpReply{ok, std::string{assets::job_json_schema}, "application/schema+json"};
     return refused(not_found, "the hub has no such route. It may be older than this command.");
 }

@@ -17,6 +17,8 @@ constexpr int most_readers = 8;
 constexpr Duration patience_at_job_end = 400ms;
 constexpr Duration usual_patience = 1500ms;
 constexpr Duration longest_wait_for_a_turn = 30s;
+// `sjoule doctor` waits 5 s for the hub.
+constexpr Duration patience_with_a_check = 3s;
 
 tl::unexpected<Refusal> unknown_job(const JobRequest& request) {
     const std::string attempt = request.attempt ? "attempt " + std::to_string(*request.attempt) + " of " : "";
@@ -43,8 +45,12 @@ tl::unexpected<Refusal> not_running(const JobId& asked, const JobFacts& job) {
 
 }  // namespace
 
-Lookup::Lookup(const Settings& settings, Agents& agents, SlurmKnowledge slurm)
-    : settings_{settings}, agents_{agents}, slurm_{std::move(slurm)} {}
+Lookup::Lookup(const Settings& settings, Agents& agents, Writer& writer, SlurmKnowledge slurm)
+    : settings_{settings},
+      agents_{agents},
+      writer_{writer},
+      slurm_{std::move(slurm)},
+      checker_{settings.hub.store, writer} {}
 
 Viewer Lookup::viewer_of(std::uint32_t uid) const {
     Viewer viewer{uid, uid == 0, {}};
@@ -59,12 +65,22 @@ Viewer Lookup::viewer_of(std::uint32_t uid) const {
     return viewer;
 }
 
-Findings Lookup::health() const {
+Findings Lookup::examine(const Viewer& viewer) {
+    if (viewer.admin) checker_.check_again(patience_with_a_check);
+    return health_for(viewer);
+}
+
+Findings Lookup::health_for(const Viewer& viewer) {
     Findings findings = slurm_.health();
     const std::size_t agents = agents_.connected();
     findings.push_back(agents > 0 ? Finding::ok("hub's agents", std::to_string(agents) + " connected")
                                   : Finding::problem("hub's agents", "no agent is connected to the hub",
                                                      "Start sjouled on the nodes, and run sjoule doctor on one."));
+    Result<Damages> damage;
+    if (const auto done = read([&](const StoreReader& store) { damage = store.damage_set_aside(); }); !done)
+        damage = fail(done.error());
+    for (Finding& finding : judge_store(checker_.last_check(), damage, viewer.admin, wall_now()))
+        findings.push_back(std::move(finding));
     return findings;
 }
 
@@ -83,7 +99,16 @@ Answered<T> Lookup::about_job(const JobRequest& request, const Viewer& viewer, T
     Answered<T> answer = unknown_job(request);
     const auto find = [&](const StoreReader& store) {
         const JobQuery query{store, request, viewer, std::move(live)};
-        if (query.found()) answer = read(query);
+        if (query.found()) {
+            answer = read(query);
+        } else if (viewer.admin && !request.attempt) {
+            // Nothing whole is left to say whose job it was.
+            Damages damage;
+            for (const RawJobId raw_id : by_raw_id.components) damage.merge(store.damage_of(raw_id));
+            if (!damage.empty())
+                answer = refused(not_found, "the hub's store has only damaged records of " + list_damage(damage) +
+                                                ". Run: sjoule doctor");
+        }
     };
     return from_store(find, turns).and_then([&] { return std::move(answer); });
 }
@@ -175,6 +200,10 @@ Answered<void> Lookup::from_store(const Read& read, Turns* turns) {
     lock.unlock();
 
     const auto result = store.and_then([&](Store& open) { return open.read(read); });
+    if (Damages found = store ? store->take_damage() : Damages{}; !found.empty()) {
+        writer_.submit(
+            {[found = std::move(found)](StoreWriter& writer) { writer.set_aside(found); }, [](const Result<>&) {}});
+    }
 
     lock.lock();
     --readers_in_use_;

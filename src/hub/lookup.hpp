@@ -4,6 +4,7 @@
 
 #include "hub/agents.hpp"
 #include "hub/refusal.hpp"
+#include "hub/store_checker.hpp"
 #include "model/finding.hpp"
 #include "service/job_source.hpp"
 #include "service/running_jobs.hpp"
@@ -21,10 +22,13 @@ struct SlurmKnowledge {
 // alike. It is called from many threads, each of which borrows a connection to the store.
 class Lookup {
 public:
-    Lookup(const Settings& settings, Agents& agents, SlurmKnowledge slurm);
+    Lookup(const Settings& settings, Agents& agents, Writer& writer, SlurmKnowledge slurm);
 
     [[nodiscard]] Viewer viewer_of(std::uint32_t uid) const;
-    [[nodiscard]] Findings health() const;
+    // As it was last found. It names no job.
+    Findings health() { return health_for({}); }
+    // For `sjoule doctor`. An admin's call has the store checked again, and is told which jobs are damaged.
+    Findings examine(const Viewer& viewer);
     [[nodiscard]] Site site() const { return slurm_.site(); }
 
     Answered<Job> job(const JobRequest& request, const Viewer& viewer);
@@ -50,6 +54,7 @@ private:
     using Turns = std::counting_semaphore<>;
     using Read = std::function<void(const StoreReader&)>;
 
+    Findings health_for(const Viewer& viewer);
     template <class T>
     Answered<T> about_job(const JobRequest& request, const Viewer& viewer, Turns* turns,
                           const std::function<T(const JobQuery&)>& read);
@@ -58,6 +63,7 @@ private:
 
     const Settings& settings_;
     Agents& agents_;
+    Writer& writer_;
     SlurmKnowledge slurm_;
     Turns scans_{4};
     Turns drawings_{2};
@@ -65,6 +71,7 @@ private:
     std::condition_variable reader_returned_;
     std::vector<Store> idle_readers_;
     int readers_in_use_ = 0;
+    StoreChecker checker_;
 };
 
 // Each running job, with its figures as of its last batch.

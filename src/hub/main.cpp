@@ -118,6 +118,7 @@ Result<> serve(const Settings& settings) {
     };
     Lookup lookup{settings,
                   agents,
+                  writer,
                   {[&](const std::string& login) { return slurm.accounts_coordinated_by(login); }, health,
                    [&] { return history.site(); }}};
     PolicyApi policy_api{settings, rules, lookup, writer};

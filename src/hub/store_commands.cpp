@@ -23,6 +23,11 @@ void hold_back_policy(StoreWriter& store) {
     store.add(record);
 }
 
+void warn_of_damage(const Damages& damage) {
+    if (!damage.empty())
+        log_line("warning: the store has damaged records, and so has this backup: " + list_damage(damage));
+}
+
 }  // namespace
 
 Result<> run_as_hub_user(const HubSettings& hub, const std::string& own_folder) {
@@ -34,7 +39,10 @@ Result<> run_as_hub_user(const HubSettings& hub, const std::string& own_folder) 
 }
 
 Result<> back_up(const Settings& settings, const std::string& file) {
-    return back_up_store(settings.hub.store, file).map([&] { log_line("backed up the store to " + file); });
+    return back_up_store(settings.hub.store, file).map([&](const Damages& damage) {
+        log_line("backed up the store to " + file);
+        warn_of_damage(damage);
+    });
 }
 
 Result<> restore(const Settings& settings, const std::string& file) {
@@ -46,8 +54,15 @@ Result<> restore(const Settings& settings, const std::string& file) {
     if (auto changed = run_as_hub_user(settings.hub, parent_of(store)); !changed) return changed;
     const auto lock = lock_file(store + ".lock");
     if (!lock) return fail(lock.error().message + ". Stop the hub first.");
-    return restore_store(*backup, store, settings.slurm.cluster, hold_back_policy).map([&](const Text& aside) {
+    return restore_store(*backup, store, settings.slurm.cluster, hold_back_policy).map([&](const Restored& restored) {
+        const Text& aside = restored.aside;
         log_line("restored " + store + (aside ? ". The store that was there is now " + *aside : ""));
+        if (!restored.had_checksum) {
+            log_line(
+                "warning: this backup has no checksum, as none from an earlier release has. Its structure and "
+                "every record were checked, but a number that was changed in it may not show.");
+        }
+        warn_of_damage(restored.damage);
         log_line("the policy is paused. Start the hub, give any later exemptions again, and run: sjoule policy resume");
     });
 }

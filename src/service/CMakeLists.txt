@@ -5,5 +5,5 @@ if(SJOULE_CLIENT_ONLY)
   return()
 endif()
 
-layer(service_store service docket import job_query judged_attempt policy_replay policy_status running_jobs stopped_jobs store_source
-      stored_carbon USES policy service store)
+layer(service_store service damaged_jobs docket import job_query judged_attempt policy_replay policy_status running_jobs
+      stopped_jobs store_source stored_carbon USES policy service store)

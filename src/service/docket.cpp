@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "service/damaged_jobs.hpp"
 #include "service/judged_attempt.hpp"
 
 namespace sjoule {
@@ -105,6 +106,7 @@ void Docket::follow_nodes(const StoreReader& store, const std::vector<UsageUpdat
             const auto clock = series.add_live(by_job);
             if (!clock) continue;
             advance(job, series);
+            if (!damage_to(store, attempt).empty()) continue;
             job.set_clock(*clock);
             for (const OpenCase& open : job.cases) {
                 if (open.kept.phase == Phase::warned && open.kept.counted_from == clock)

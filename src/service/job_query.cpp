@@ -4,6 +4,7 @@
 
 #include "model/hostlist.hpp"
 #include "model/known_notes.hpp"
+#include "service/damaged_jobs.hpp"
 #include "service/judged_attempt.hpp"
 #include "service/stored_carbon.hpp"
 #include "service/summaries.hpp"
@@ -104,6 +105,7 @@ JobGraph JobQuery::graph(const Site& site, WallTime now) const {
     } else {
         graph.timeline = timeline_of(graph.job, nodes, read, site.settings.site.gpu_threshold_watts);
     }
+    for (const Attempt& attempt : attempts_) mark_damage(graph.job, damage_to(store_, attempt));
     return graph;
 }
 
@@ -134,6 +136,7 @@ Job JobQuery::describe(const Site& site, WallTime now, std::vector<NodeSeries> s
     job.carbon = stored_carbon(store_, components, summarise(job, site.settings.site), site.settings,
                                [this](const NodeUsage& part) { return series_of(part); });
     job.policy = policy_notices(store_, attempts_, job.job.end.has_value());
+    for (const Attempt& attempt : attempts_) mark_damage(job, damage_to(store_, attempt));
     if (Text note = note_on_aged_series(store_.series_horizons(), parts())) job.notes.push_back(std::move(*note));
     const bool by_number = request_.id.kind == JobId::Kind::plain && !request_.ending;
     if (const auto task = by_number ? store_.any_task_of(request_.id.number) : std::nullopt) {

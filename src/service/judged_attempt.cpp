@@ -4,6 +4,7 @@
 
 #include "model/hostlist.hpp"
 #include "policy/wording.hpp"
+#include "service/damaged_jobs.hpp"
 #include "system/identity.hpp"
 
 namespace sjoule {
@@ -26,7 +27,10 @@ SlurmJob with_login(SlurmJob job) {
 std::vector<Attempt> started_attempts(const StoreReader& store, RawJobId raw_id) {
     std::vector<Attempt> attempts = bind_attempts(store.slurm_jobs(raw_id), store.usages(raw_id, false));
     std::erase_if(attempts, [](const Attempt& attempt) { return !attempt.slurm || !attempt.slurm->start; });
-    for (Attempt& attempt : attempts) attempt.slurm = with_login(*attempt.slurm);
+    for (Attempt& attempt : attempts) {
+        attempt.slurm = with_login(*attempt.slurm);
+        if (!damage_to(store, attempt).empty()) attempt.parts.clear();
+    }
     return attempts;
 }
 

@@ -10,7 +10,8 @@ namespace sjoule {
 // Slurm's record, with its owner's login even where squeue left that out.
 SlurmJob with_login(SlurmJob job);
 
-// Those of that raw id that Slurm has said have started, without their steps.
+// Those of that raw id that Slurm has said have started, without their steps. One with a damaged record has no
+// parts, so that nothing is judged from it.
 std::vector<Attempt> started_attempts(const StoreReader& store, RawJobId raw_id);
 
 // Those that the id names and that lack Slurm's verdict, without their steps.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "service/damaged_jobs.hpp"
 #include "service/demand.hpp"
 #include "service/describe.hpp"
 #include "service/judged_attempt.hpp"
@@ -48,8 +49,11 @@ void summarise_attempts(const StoreReader& store, JobKey key, const StoredAttemp
     std::int64_t place = 0;
     for (const Attempt& attempt : stored.attempts) {
         const bool accounted = only_accounted(attempt);
-        const Job job = accounted ? Job{} : merge_job({attempt}, as_last_heard(attempt, settings, now));
+        Job job = accounted ? Job{} : merge_job({attempt}, as_last_heard(attempt, settings, now));
+        const Damages damage = accounted ? Damages{} : damage_to(store, attempt);
+        mark_damage(job, damage);
         JobSummary summary = accounted ? summarise(*attempt.accounted, settings) : summarise(job, settings.site);
+        if (std::ranges::find(damage, RecordKind::usage, &Damage::kind) != damage.end()) summary.partly_read = true;
         summary.handle = {key, place++};
         summary.demand = demand_of(attempt, job);
         summary.uid = attempt.identity.uid;
@@ -88,7 +92,12 @@ void StoreSource::scan(const JobFilter& filter, const Viewer* owner, const Visit
     } else if (filter.users.size() == 1) {
         wanted.user = filter.users.front();
     }
-    store_.scan_summaries(wanted, visit);
+    for (const JobHandle& damaged : store_.scan_summaries(wanted, visit)) {
+        summarise_attempts(store_, damaged.key, StoredAttempts{store_, {damaged.key}}, site().settings, now_,
+                           [&](const JobSummary& job) {
+                               if (job.handle == damaged) visit(job);
+                           });
+    }
     for (const JobKey key : store_.unsummarised_jobs()) {
         summarise_attempts(store_, key, StoredAttempts{store_, {key}}, site().settings, now_, visit);
     }
@@ -96,6 +105,8 @@ void StoreSource::scan(const JobFilter& filter, const Viewer* owner, const Visit
 
 std::vector<Job> StoreSource::whole_jobs(JobHandle handle) const {
     const StoredAttempts stored{store_, {handle.key}};
+    // Its only record has been damaged since its summary was made.
+    if (handle.attempt >= std::ssize(stored.attempts)) return {};
     const Attempt& attempt = stored.attempts.at(static_cast<std::size_t>(handle.attempt));
     const std::string waiting = attempt.slurm && !attempt.start() ? attempt.slurm->waiting_tasks : "";
     const std::uint32_t array = attempt.accounted != nullptr ? attempt.accounted->id.number : attempt.identity.raw_id;
@@ -103,6 +114,7 @@ std::vector<Job> StoreSource::whole_jobs(JobHandle handle) const {
     Job job = describe_job(attempts, as_last_heard(attempt, site().settings, now_), site());
     job.carbon = attempt_carbon(store_, attempt, summarise(job, site().settings.site), site().settings);
     job.policy = policy_notices(store_, attempts, job.job.end.has_value());
+    mark_damage(job, damage_to(store_, attempt));
     return each_task_of(std::move(job), array, waiting);
 }
 

@@ -1,6 +1,6 @@
 #include "store/columns.hpp"
+#include "store/records.hpp"
 #include "store/store.hpp"
-#include "wire/accounted_codec.hpp"
 
 namespace sjoule {
 
@@ -13,9 +13,13 @@ std::set<JobKey> StoreReader::accounted_keys(const JobId& id) const {
 }
 
 void StoreReader::add_accounted(JobKey key, AccountedHistory& history) const {
-    auto rows = database().query("SELECT record FROM accounted_jobs WHERE job_key = ? ORDER BY row_id", key);
+    auto rows = database().query(
+        "SELECT row_id, id, record, checksum FROM accounted_jobs WHERE job_key = ? ORDER BY row_id", key);
     while (rows.next()) {
-        if (const auto read = decode_accounted(rows.view(0), history); !read) throw sql::Failure{read.error().message};
+        if (!add_accounted_in({rows, 2}, rows.view(1), history)) {
+            note_damage({key, RecordKind::accounted, rows.integer(0), rows.text(1)});
+            continue;
+        }
         AccountedJob& job = history.jobs.back();
         if (key > 0 && !job.raw_id && job.id.kind == JobId::Kind::array_task) job.raw_id = static_cast<RawJobId>(key);
     }
@@ -23,19 +27,33 @@ void StoreReader::add_accounted(JobKey key, AccountedHistory& history) const {
 
 std::vector<AccountedRow> StoreReader::accounted_rows_like(const AccountedJob& job) const {
     std::vector<AccountedRow> found;
+    const std::string id = accounted_id(job);
     auto rows = database().query(
-        "SELECT row_id, job_key, record FROM accounted_jobs WHERE id = ?1 AND submit_seconds = ?2 UNION ALL "
-        "SELECT row_id, job_key, record FROM accounted_jobs WHERE id = ?1 AND submit_seconds IS NULL UNION ALL "
-        "SELECT row_id, job_key, record FROM accounted_jobs WHERE ?2 IS NULL AND id = ?1 AND submit_seconds IS NOT "
-        "NULL",
-        accounted_id(job), job.submit.unpacked());
-    while (rows.next()) found.push_back({rows.integer(0), rows.integer(1), rows.text(2)});
+        "SELECT row_id, job_key, record, checksum FROM accounted_jobs WHERE id = ?1 AND submit_seconds = ?2 UNION ALL "
+        "SELECT row_id, job_key, record, checksum FROM accounted_jobs WHERE id = ?1 AND submit_seconds IS NULL "
+        "UNION ALL SELECT row_id, job_key, record, checksum FROM accounted_jobs WHERE ?2 IS NULL AND id = ?1 "
+        "AND submit_seconds IS NOT NULL",
+        id, job.submit.unpacked());
+    while (rows.next()) {
+        const StoredRecord record{rows, 2};
+        if (AccountedHistory history;
+            record.checksum ? !record.fails_checksum() : add_accounted_in(record, id, history)) {
+            found.push_back({rows.integer(0), rows.integer(1), rows.text(2)});
+        } else {
+            note_damage({rows.integer(1), RecordKind::accounted, rows.integer(0), id});
+        }
+    }
     return found;
 }
 
 void StoreWriter::keep(const AccountedRow& row, const AccountedJob& job) {
-    database().run("INSERT OR REPLACE INTO accounted_jobs VALUES (?, ?, ?, ?, ?)", row.row_id, row.key,
-                   accounted_id(job), job.submit.unpacked(), row.record);
+    const std::string id = accounted_id(job);
+    // One that this import has just found must be set aside before it can count as replaced.
+    set_aside({new_damage().lower_bound({row.key}), new_damage().lower_bound({row.key + 1})});
+    note_replaced({row.key, RecordKind::accounted, 0, id, "",
+                   job.submit ? std::optional{from_unix_seconds(*job.submit)} : std::nullopt});
+    database().run("INSERT OR REPLACE INTO accounted_jobs VALUES (?, ?, ?, ?, ?, ?)", row.row_id, row.key, id,
+                   job.submit.unpacked(), row.record, checksum_of(row.record));
     mark_changed(row.key, false);
 }
 

@@ -9,7 +9,8 @@ namespace {
 IntensitySlot slot_in(const sql::Rows& row) { return {row.time(0), row.time(1), row.real(2), row.integer(3) != 0}; }
 
 CarbonPlan plan_in(const sql::Rows& row) {
-    return {static_cast<PlanState>(row.integer(2)),
+    const bool is_known = static_cast<std::size_t>(row.integer(2)) < plan_state_names.size();
+    return {is_known ? static_cast<PlanState>(row.integer(2)) : PlanState::not_planned,
             row.time(3),
             row.time(4),
             row.time(5),

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "model/result.hpp"
 #include "model/slurm_job.hpp"
 #include "store/sqlite.hpp"
 
@@ -24,12 +23,6 @@ inline std::pair<std::string, std::string> aliases_named_by(const JobId& id) {
     const std::string text = to_string(id);
     if (id.kind == JobId::Kind::plain) return {text + "+", text + ","};
     return {text, text};
-}
-
-template <class Record>
-Record intact(Result<Record> decoded) {
-    if (!decoded) throw sql::Failure{decoded.error().message};
-    return std::move(*decoded);
 }
 
 }  // namespace sjoule

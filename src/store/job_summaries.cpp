@@ -1,4 +1,5 @@
 #include "store/columns.hpp"
+#include "store/records.hpp"
 #include "store/store.hpp"
 #include "wire/summary_codec.hpp"
 
@@ -15,17 +16,21 @@ sql::Rows select(sql::Database& database, const SummaryScan& wanted) {
     const WallTime since = wanted.since.value_or(beginning);
     const WallTime until = wanted.until.value_or(forever);
     if (wanted.number)
-        return database.query("SELECT job_key, attempt, record FROM job_summaries WHERE id_number = ?", *wanted.number);
+        return database.query("SELECT job_key, attempt, record, checksum FROM job_summaries WHERE id_number = ?",
+                              *wanted.number);
     if (wanted.uid || wanted.user) {
         return database.query(
-            "SELECT job_key, attempt, record FROM job_summaries INDEXED BY job_summaries_by_uid WHERE uid = ?1 "
+            "SELECT job_key, attempt, record, checksum FROM job_summaries INDEXED BY job_summaries_by_uid WHERE uid = "
+            "?1 "
             "AND last_time >= ?3 AND first_time <= ?4 UNION ALL "
-            "SELECT job_key, attempt, record FROM job_summaries INDEXED BY job_summaries_by_user WHERE user = ?2 "
+            "SELECT job_key, attempt, record, checksum FROM job_summaries INDEXED BY job_summaries_by_user WHERE user "
+            "= ?2 "
             "AND last_time >= ?3 AND first_time <= ?4 AND NOT coalesce(uid = ?1, 0)",
             wanted.uid, wanted.user, since, until);
     }
-    return database.query("SELECT job_key, attempt, record FROM job_summaries WHERE last_time >= ? AND first_time <= ?",
-                          since, until);
+    return database.query(
+        "SELECT job_key, attempt, record, checksum FROM job_summaries WHERE last_time >= ? AND first_time <= ?", since,
+        until);
 }
 
 }  // namespace
@@ -37,15 +42,21 @@ std::set<JobKey> StoreReader::unsummarised_jobs() const {
     return keys;
 }
 
-void StoreReader::scan_summaries(const SummaryScan& wanted, const VisitSummary& visit) const {
+std::set<JobHandle> StoreReader::scan_summaries(const SummaryScan& wanted, const VisitSummary& visit) const {
     const std::set<JobKey> superseded = unsummarised_jobs();
+    std::set<JobHandle> damaged;
     JobSummary job;
     for (sql::Rows rows = select(database(), wanted); rows.next();) {
         job.handle = {rows.integer(0), rows.integer(1)};
         if (superseded.contains(job.handle.key)) continue;
-        if (!decode_summary(rows.view(2), job)) throw sql::Failure{"a job's summary is damaged"};
-        visit(job);
+        if (const StoredRecord record{rows, 2}; !record.fails_checksum() && decode_summary(record.bytes, job)) {
+            visit(job);
+            continue;
+        }
+        damaged.insert(job.handle);
+        note_damage({job.handle.key, RecordKind::summary, job.handle.key, rows.text(1)});
     }
+    return damaged;
 }
 
 void StoreWriter::mark_changed(JobKey key, bool running) {
@@ -55,6 +66,14 @@ void StoreWriter::mark_changed(JobKey key, bool running) {
 
 void StoreWriter::outdate_summaries() {
     database().run("INSERT OR IGNORE INTO unsummarised SELECT job_key, 2 FROM job_summaries");
+}
+
+void StoreWriter::outdate_all_jobs() {
+    database().run("UPDATE unsummarised SET need = 0 WHERE need <> 2");
+    outdate_summaries();
+    database().run(
+        "INSERT OR IGNORE INTO unsummarised SELECT raw_id, 0 FROM slurm_jobs UNION ALL SELECT raw_id, 0 FROM "
+        "node_usage UNION ALL SELECT job_key, 0 FROM accounted_jobs");
 }
 
 std::vector<JobKey> StoreWriter::jobs_to_summarise(int most) const {
@@ -73,9 +92,10 @@ void StoreWriter::forget_summaries(JobKey key, bool running) {
 void StoreWriter::keep(const JobSummary& job) {
     std::optional<WallTime> first = job.submit;
     for (const auto& time : {job.start, job.end}) lower_to(first, time);
-    database().run("INSERT INTO job_summaries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", job.end.value_or(forever),
-                   job.handle.key, job.handle.attempt, first.value_or(beginning), sql::Blob{encode(job)}, job.start,
-                   job.ran ? 1 : 0, job.id.number, job.uid, job.user);
+    const std::string record = encode(job);
+    database().run("INSERT INTO job_summaries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", job.end.value_or(forever),
+                   job.handle.key, job.handle.attempt, first.value_or(beginning), sql::Blob{record}, job.start,
+                   job.ran ? 1 : 0, job.id.number, job.uid, job.user, checksum_of(record));
 }
 
 }  // namespace sjoule

@@ -1,4 +1,5 @@
 #include "store/columns.hpp"
+#include "store/records.hpp"
 #include "store/store.hpp"
 #include "wire/messages.hpp"
 
@@ -19,12 +20,28 @@ std::optional<std::int64_t> StoreReader::usage_id(const NodeUsage& usage) const 
 
 std::vector<NodeUsage> StoreReader::usages(RawJobId raw_id, bool with_steps) const {
     std::vector<NodeUsage> found;
-    auto rows = database().query("SELECT id, record FROM node_usage WHERE raw_id = ?", raw_id);
+    auto rows =
+        database().query("SELECT id, node, first_seen, record, checksum FROM node_usage WHERE raw_id = ?", raw_id);
     while (rows.next()) {
-        NodeUsage& usage = found.emplace_back(intact(decode_usage(rows.text(1))));
+        const auto leave_out = [&](RecordKind kind, std::string item) {
+            note_damage({raw_id, kind, rows.integer(0), std::move(item), rows.text(1), rows.time(2)});
+        };
+        auto usage = usage_in({rows, 3}, raw_id, rows.view(1), rows.time(2));
+        if (!usage) {
+            leave_out(RecordKind::usage, "");
+            continue;
+        }
+        found.push_back(std::move(*usage));
         if (!with_steps) continue;
-        auto steps = database().query("SELECT record FROM step_usage WHERE usage_id = ?", rows.integer(0));
-        while (steps.next()) usage.steps.push_back(intact(decode_step(steps.text(0))));
+        auto steps =
+            database().query("SELECT step, record, checksum FROM step_usage WHERE usage_id = ?", rows.integer(0));
+        while (steps.next()) {
+            if (auto step = step_in({steps, 1}, steps.view(0))) {
+                found.back().steps.push_back(std::move(*step));
+            } else {
+                leave_out(RecordKind::step, steps.text(0));
+            }
+        }
     }
     return found;
 }
@@ -48,17 +65,22 @@ void StoreWriter::add_update(const UsageUpdate& update) {
     NodeUsage totals = update.usage;
     totals.steps.clear();
     const JobIdentity& job = totals.identity;
+    const std::string record = encode(totals);
     database().run(
-        "INSERT INTO node_usage VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (raw_id, node, first_seen) "
+        "INSERT INTO node_usage VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (raw_id, node, first_seen) "
         "DO UPDATE SET restart_count = excluded.restart_count, alias = excluded.alias, "
         "alias_number = excluded.alias_number, ended = excluded.ended, inquiries_left = excluded.inquiries_left, "
-        "record = excluded.record",
+        "record = excluded.record, checksum = excluded.checksum",
         job.raw_id, totals.node, totals.first_seen, job.restart_count, alias_text(job), alias_number(job),
-        totals.ended ? 1 : 0, totals.ended ? most_inquiries : 0, sql::Blob{encode(totals)});
+        totals.ended ? 1 : 0, totals.ended ? most_inquiries : 0, sql::Blob{record}, checksum_of(record));
+    note_replaced({job.raw_id, RecordKind::usage, 0, "", totals.node, totals.first_seen});
     note_change_of(job, !totals.ended);
     const auto id = usage_id(totals);
     for (const StepUsage& step : update.usage.steps) {
-        database().run("INSERT OR REPLACE INTO step_usage VALUES (?, ?, ?)", id, step.id, sql::Blob{encode(step)});
+        const std::string bytes = encode(step);
+        database().run("INSERT OR REPLACE INTO step_usage VALUES (?, ?, ?, ?)", id, step.id, sql::Blob{bytes},
+                       checksum_of(bytes));
+        note_replaced({job.raw_id, RecordKind::step, 0, step.id, totals.node, totals.first_seen});
     }
     for (const auto& [start, energy] : update.quarters) {
         database().run(
@@ -83,8 +105,8 @@ bool StoreWriter::add_batch(const Batch& batch, std::string_view encoded) {
     for (const Baseline& baseline : batch.baselines) keep(batch.node, baseline);
     if (batch.jobs.empty()) return true;
     for (const UsageUpdate& update : batch.jobs) add_update(update);
-    database().run("INSERT INTO journal VALUES (NULL, ?, ?, ?)", batch.node, sql::Blob{encoded},
-                   batch.jobs.front().usage.until);
+    database().run("INSERT INTO journal VALUES (NULL, ?, ?, ?, ?)", batch.node, sql::Blob{encoded},
+                   batch.jobs.front().usage.until, checksum_of(encoded));
     if (database().integer("SELECT count(*) FROM journal WHERE node = ?", batch.node) >=
         batches_in_a_block(batch.node)) {
         pack_journal(batch.node);

@@ -5,12 +5,10 @@
 namespace sjoule {
 namespace {
 
-PolicyRecord read_record(const sql::Rows& row) {
+PolicyRecord read_record(const sql::Rows& row, PolicyAction action) {
     const auto text = [&](int column) { return row.view(column).empty() ? Text{} : Text{row.text(column)}; };
-    const auto action = named<PolicyAction>(policy_action_names, row.view(2));
-    if (!action) throw sql::Failure{"the policy's log has an unknown action"};
     return {.time = row.time(1),
-            .action = *action,
+            .action = action,
             .job = text(3),
             .raw_id = row.maybe<std::int64_t>(4),
             .submit = row.maybe<WallTime>(5),
@@ -28,12 +26,6 @@ PolicyRecord read_record(const sql::Rows& row) {
             .by = text(17)};
 }
 
-std::vector<PolicyRecord> read_records(sql::Rows rows) {
-    std::vector<PolicyRecord> records;
-    while (rows.next()) records.push_back(read_record(rows));
-    return records;
-}
-
 template <class Enum>
 std::int64_t number_of(Enum value) {
     return static_cast<std::int64_t>(value);
@@ -41,33 +33,53 @@ std::int64_t number_of(Enum value) {
 
 }  // namespace
 
-std::vector<PolicyRecord> StoreReader::policy_records(AttemptKey attempt) const {
-    return read_records(database().query("SELECT * FROM policy_log WHERE raw_id = ? AND submit = ? ORDER BY id",
-                                         attempt.first, attempt.second));
+std::optional<PolicyRecord> StoreReader::policy_record_in(const sql::Rows& row) const {
+    if (const auto action = named<PolicyAction>(policy_action_names, row.view(2))) return read_record(row, *action);
+    note_damage({row.integer(4), RecordKind::policy_log, row.integer(0)});
+    return std::nullopt;
 }
 
+std::vector<PolicyRecord> StoreReader::policy_records(AttemptKey attempt) const {
+    std::vector<PolicyRecord> records;
+    auto rows = database().query("SELECT * FROM policy_log WHERE raw_id = ? AND submit = ? ORDER BY id", attempt.first,
+                                 attempt.second);
+    while (rows.next()) {
+        if (auto record = policy_record_in(rows)) records.push_back(std::move(*record));
+    }
+    return records;
+}
+
+// The index has found these rows by their action, so an exemption counts even if its row's own copy is damaged.
 std::vector<PolicyRecord> StoreReader::policy_records(PolicyAction action) const {
-    return read_records(database().query("SELECT * FROM policy_log WHERE action = ? ORDER BY id",
-                                         policy_action_names.at(index_of(action))));
+    std::vector<PolicyRecord> records;
+    auto rows = database().query("SELECT * FROM policy_log WHERE action = ? ORDER BY id",
+                                 policy_action_names.at(index_of(action)));
+    while (rows.next()) records.push_back(read_record(rows, action));
+    return records;
 }
 
 void StoreReader::scan_policy_log(std::int64_t before,
                                   const std::function<bool(std::int64_t, PolicyRecord)>& visit) const {
-    auto rows = database().query("SELECT * FROM policy_log WHERE id < ? ORDER BY id DESC", before);
-    while (rows.next() && visit(rows.integer(0), read_record(rows))) {
+    for (auto rows = database().query("SELECT * FROM policy_log WHERE id < ? ORDER BY id DESC", before); rows.next();) {
+        auto record = policy_record_in(rows);
+        if (record && !visit(rows.integer(0), std::move(*record))) return;
     }
 }
 
 std::optional<std::pair<std::int64_t, PolicyRecord>> StoreReader::policy_pause() const {
     auto last =
         database().query("SELECT * FROM policy_log WHERE action IN ('pause', 'resume') ORDER BY id DESC LIMIT 1");
-    if (!last.next() || last.view(2) != "pause") return std::nullopt;
-    return std::pair{last.integer(0), read_record(last)};
+    if (!last.next() || last.view(2) == "resume") return std::nullopt;
+    return std::pair{last.integer(0), read_record(last, PolicyAction::pause)};
 }
 
 std::multimap<StoreReader::AttemptKey, Case> StoreReader::policy_cases() const {
     std::multimap<AttemptKey, Case> cases;
     for (auto rows = database().query("SELECT * FROM policy_cases"); rows.next();) {
+        // Without its case a job is warned anew, and has a whole grace.
+        if (static_cast<std::size_t>(rows.integer(4)) >= phase_names.size() ||
+            static_cast<std::size_t>(rows.integer(5)) >= policy_mode_names.size())
+            continue;
         cases.emplace(AttemptKey{static_cast<RawJobId>(rows.integer(0)), rows.time(1)},
                       Case{rows.text(2), rows.text(3), static_cast<Phase>(rows.integer(4)),
                            static_cast<PolicyMode>(rows.integer(5)), rows.time(6), rows.time(7), rows.time(8),

@@ -12,6 +12,7 @@ constexpr std::int64_t application_id = 0x736a6c65;  // "sjle"
 // The schema's version is the number of these that have run. Add to the list; never edit a released one.
 // Times are Unix milliseconds and energy is microjoules. `record` and `batch` hold messages of wire/sjoule.proto,
 // but an accounted job is as wire/accounted_codec.hpp writes it. `job_summaries` can be made again from the rest.
+// A `checksum` is the CRC-32 of its row's record, and is null in the rows from before version 3.
 constexpr std::array migrations{R"sql(
 CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
 
@@ -308,7 +309,31 @@ CREATE INDEX job_summaries_by_user ON job_summaries (user);
 )sql",
                                 R"sql(
 ALTER TABLE slurm_jobs ADD COLUMN options TEXT NOT NULL DEFAULT '';
+
+ALTER TABLE node_usage ADD COLUMN checksum INTEGER;
+ALTER TABLE step_usage ADD COLUMN checksum INTEGER;
+ALTER TABLE journal ADD COLUMN checksum INTEGER;
+ALTER TABLE series_blocks ADD COLUMN checksum INTEGER;
+ALTER TABLE accounted_jobs ADD COLUMN checksum INTEGER;
+
+REPLACE INTO unsummarised SELECT DISTINCT job_key, 0 FROM job_summaries;
+DELETE FROM job_summaries;
+ALTER TABLE job_summaries ADD COLUMN checksum INTEGER;
+
+CREATE TABLE damaged_records (
+    job_key INTEGER NOT NULL,
+    kind INTEGER NOT NULL,
+    row_id INTEGER NOT NULL,
+    item TEXT NOT NULL,
+    node TEXT NOT NULL,
+    time INTEGER,
+    set_aside INTEGER NOT NULL,
+    is_replaced INTEGER NOT NULL,
+    record BLOB NOT NULL
+);
+CREATE INDEX damaged_records_by_key ON damaged_records (job_key);
 )sql"};
+static_assert(migrations.size() == latest_schema);
 
 void check_cluster(sql::Database& database, const std::string& cluster) {
     auto stored = database.query("SELECT value FROM facts WHERE name = 'cluster'");
@@ -335,13 +360,17 @@ std::size_t check_schema(sql::Database& database, const std::string& cluster) {
     return version;
 }
 
+void migrate(sql::Database& database, std::size_t from, std::size_t to) {
+    for (std::size_t next = from; next < to; ++next) database.run_script(migrations.at(next));
+}
+
 void prepare_schema(sql::Database& database, const std::string& cluster) {
     const std::size_t version = check_schema(database, cluster);
     // The cache holds the pages that each of 10,000 nodes keeps changing. A long backup makes the log grow for a while.
     database.run_script("PRAGMA cache_size = -65536; PRAGMA journal_size_limit = 67108864");
     // A receipt lets an agent delete its copy, so a commit must outlast a power cut.
     database.run_script("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; BEGIN IMMEDIATE");
-    for (std::size_t next = version; next < migrations.size(); ++next) database.run_script(migrations.at(next));
+    migrate(database, version, latest_schema);
     if (!cluster.empty()) database.run("INSERT OR IGNORE INTO facts VALUES ('cluster', ?)", cluster);
     database.run_script(
         fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}; COMMIT", application_id, migrations.size()));

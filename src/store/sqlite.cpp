@@ -5,8 +5,13 @@
 namespace sjoule::sql {
 namespace {
 
+[[noreturn]] void throw_failure(int code, const char* message) {
+    if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB) throw Corruption{message};
+    throw Failure{message};
+}
+
 void check(int code, sqlite3* database) {
-    if (code != SQLITE_OK && code != SQLITE_ROW && code != SQLITE_DONE) throw Failure{sqlite3_errmsg(database)};
+    if (code != SQLITE_OK && code != SQLITE_ROW && code != SQLITE_DONE) throw_failure(code, sqlite3_errmsg(database));
 }
 
 void rewind_statement(sqlite3_stmt* statement) {
@@ -76,11 +81,16 @@ void Database::copy_from(Database& source) {
     // In one step, since it would begin again after each of the hub's commits.
     const int code = sqlite3_backup_step(backup, -1);
     sqlite3_backup_finish(backup);
-    if (code != SQLITE_DONE) throw Failure{sqlite3_errstr(code)};
+    if (code != SQLITE_DONE) throw_failure(code, sqlite3_errstr(code));
 }
 
 void Database::roll_back_if_open() noexcept {
     if (sqlite3_get_autocommit(handle_.get()) == 0) sqlite3_exec(handle_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
+}
+
+void Database::abandon_when(std::atomic<bool>& flag) {
+    const auto is_set = [](void* address) { return static_cast<std::atomic<bool>*>(address)->load() ? 1 : 0; };
+    sqlite3_progress_handler(handle_.get(), 1000, is_set, &flag);
 }
 
 sqlite3_stmt* Database::prepared(const char* statement) {

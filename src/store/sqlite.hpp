@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <concepts>
 #include <map>
 #include <memory>
@@ -20,6 +21,12 @@ namespace sjoule::sql {
 class Failure : public std::runtime_error {
 public:
     using std::runtime_error::runtime_error;
+};
+
+// SQLite cannot make sense of the file.
+class Corruption : public Failure {
+public:
+    using Failure::Failure;
 };
 
 struct Blob {
@@ -101,6 +108,8 @@ public:
     // All of it, as of one moment.
     void copy_from(Database& source);
     void roll_back_if_open() noexcept;
+    // Any statement fails soon after the flag is set. The flag must outlive this.
+    void abandon_when(std::atomic<bool>& flag);
 
 private:
     sqlite3_stmt* prepared(const char* statement);

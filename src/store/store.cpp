@@ -1,8 +1,19 @@
 #include "store/store.hpp"
 
 #include "store/schema.hpp"
+#include "store/structure.hpp"
+#include "system/log.hpp"
 
 namespace sjoule {
+namespace {
+
+std::string explain_failure(const std::exception& failure) {
+    const bool is_corruption = dynamic_cast<const sql::Corruption*>(&failure) != nullptr;
+    return std::string{failure.what()} +
+           (is_corruption ? ". Check its disk, and restore a backup: sjoule-hub restore FILE" : "");
+}
+
+}  // namespace
 
 Store::Store(std::shared_ptr<sql::Database> database, std::string path)
     : database_{std::move(database)}, path_{std::move(path)} {}
@@ -13,7 +24,7 @@ Result<Store> Store::open_to_write(const std::string& path, const std::string& c
         prepare_schema(*database, cluster);
         return Store{std::move(database), path};
     } catch (const sql::Failure& failure) {
-        return fail("cannot open the store " + path + ": " + failure.what());
+        return fail("cannot open the store " + path + ": " + explain_failure(failure));
     }
 }
 
@@ -33,18 +44,36 @@ Result<> Store::transact(const char* begin, const std::function<void()>& work) {
         return {};
     } catch (const std::exception& failure) {
         database_->roll_back_if_open();
-        return fail("the store " + path_ + " failed: " + failure.what());
+        return fail("the store " + path_ + " failed: " + explain_failure(failure));
     }
 }
 
 Result<> Store::write(const std::function<void(StoreWriter&)>& work) {
     StoreWriter writer{*database_};
-    return transact("BEGIN IMMEDIATE", [&] { work(writer); });
+    auto result = transact("BEGIN IMMEDIATE", [&] { work(writer); });
+    if (writer.new_damage().empty()) return result;
+    // Apart from the work, so that neither can fail the other.
+    const auto kept = transact("BEGIN IMMEDIATE", [&] { StoreWriter{*database_}.set_aside(writer.new_damage()); });
+    if (!kept) log_line("cannot set aside " + list_damage(writer.new_damage()) + ": " + kept.error().message);
+    return result;
 }
 
 Result<> Store::read(const std::function<void(const StoreReader&)>& work) {
     const StoreReader reader{*database_};
-    return transact("BEGIN", [&] { work(reader); });
+    auto result = transact("BEGIN", [&] { work(reader); });
+    found_.insert(reader.new_damage().begin(), reader.new_damage().end());
+    return result;
 }
+
+// In no transaction of ours, since SQLite refuses to commit one that has met corruption.
+Result<Text> Store::check_structure() {
+    try {
+        return structural_fault(*database_);
+    } catch (const sql::Failure& failure) {
+        return fail("the store " + path_ + " failed: " + failure.what());
+    }
+}
+
+void Store::abandon_when(std::atomic<bool>& flag) { database_->abandon_when(flag); }
 
 }  // namespace sjoule

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <functional>
 #include <memory>
 #include <set>
@@ -12,15 +13,14 @@
 #include "model/result.hpp"
 #include "model/usage.hpp"
 #include "policy/case.hpp"
+#include "store/damage.hpp"
 
 namespace sjoule {
 
 namespace sql {
 class Database;
-}
-
-// What all of a job's attempts are kept under: its raw id, or a number below 0 if that is not known.
-using JobKey = std::int64_t;
+class Rows;
+}  // namespace sql
 
 struct AccountedRow {
     std::optional<std::int64_t> row_id;  // Empty for a new one.
@@ -44,6 +44,7 @@ struct SeriesHorizons {
 };
 
 // What can be read inside a transaction. Slurm's facts and our measurements are kept apart.
+// A damaged record is left out and noted, so whoever shows or judges a job must ask for its damage_of() afterwards.
 class StoreReader {
 public:
     using AttemptKey = std::pair<RawJobId, WallTime>;  // With the time of submission.
@@ -80,7 +81,8 @@ public:
 
     // Those that run, or have changed since their summaries were stored. A scan leaves them out.
     [[nodiscard]] std::set<JobKey> unsummarised_jobs() const;
-    void scan_summaries(const SummaryScan& wanted, const VisitSummary& visit) const;
+    // Gives the summaries that it left out because they are damaged.
+    std::set<JobHandle> scan_summaries(const SummaryScan& wanted, const VisitSummary& visit) const;
 
     // Oldest first, but for the scan, which starts before the row `before` and goes back until `visit` gives false.
     [[nodiscard]] std::vector<PolicyRecord> policy_records(AttemptKey attempt) const;
@@ -103,12 +105,27 @@ public:
     [[nodiscard]] Text fact(const std::string& name) const;
     [[nodiscard]] std::optional<WallTime> time_fact(const std::string& name) const;
 
+    // What is set aside and not replaced, and what this transaction has found.
+    [[nodiscard]] Damages damage_of(JobKey key) const;
+    [[nodiscard]] Damages damage_set_aside() const;
+    // What this transaction has found that is not set aside yet.
+    [[nodiscard]] const Damages& new_damage() const { return new_damage_; }
+    // Looks for damage in about `most` records, from that row on. Gives the row to go on from, if any is left.
+    [[nodiscard]] std::optional<std::int64_t> check_records(RecordKind kind, std::int64_t from, int most) const;
+
 protected:
     [[nodiscard]] sql::Database& database() const { return database_; }
     [[nodiscard]] std::optional<std::int64_t> usage_id(const NodeUsage& usage) const;
+    // The row is one of those that damage.cpp selects.
+    [[nodiscard]] bool is_whole(RecordKind kind, const sql::Rows& row) const;
+    [[nodiscard]] bool is_set_aside(const Damage& damage) const;
+    void note_damage(const Damage& damage) const;
 
 private:
+    [[nodiscard]] std::optional<PolicyRecord> policy_record_in(const sql::Rows& row) const;
+
     sql::Database& database_;
+    mutable Damages new_damage_;
 };
 
 class StoreWriter : public StoreReader {
@@ -136,6 +153,8 @@ public:
     void mark_changed(JobKey key, bool running);
     // Each still serves until it has been made again.
     void outdate_summaries();
+    // The same, and it trusts no earlier word on which jobs have summaries.
+    void outdate_all_jobs();
     [[nodiscard]] std::vector<JobKey> jobs_to_summarise(int most) const;
     void forget_summaries(JobKey key, bool running);
     void keep(const JobSummary& job);
@@ -156,7 +175,13 @@ public:
     // In whole seconds.
     void set_fact(const std::string& name, WallTime time);
 
+    // Copies those that are still damaged to `damaged_records`, logs them, and has their jobs summed up again.
+    void set_aside(const Damages& suspects);
+
 private:
+    void keep_damaged(const Damage& damage, std::string_view bytes);
+    // Its row is not compared.
+    void note_replaced(const Damage& damage);
     void note_change_of(const JobIdentity& job, bool running);
     void add_update(const UsageUpdate& update);
     void add_to_ledger(const std::string& node, const LedgerSpan& span);
@@ -169,9 +194,15 @@ public:
     static Result<Store> open_to_write(const std::string& path, const std::string& cluster);
     static Result<Store> open_to_read(const std::string& path);
 
-    // All of `work` is committed, or none.
+    // All of `work` is committed, or none. Any damage that it finds is then set aside.
     Result<> write(const std::function<void(StoreWriter&)>& work);
     Result<> read(const std::function<void(const StoreReader&)>& work);
+    // What the reads since the last call have found, for the writer to set aside.
+    Damages take_damage() { return std::exchange(found_, {}); }
+    // What is wrong with SQLite's own pages and indexes, if anything is. It reads the whole file.
+    Result<Text> check_structure();
+    // Any work fails soon after the flag is set. The flag must outlive the store.
+    void abandon_when(std::atomic<bool>& flag);
 
 private:
     Store(std::shared_ptr<sql::Database> database, std::string path);
@@ -179,6 +210,7 @@ private:
 
     std::shared_ptr<sql::Database> database_;
     std::string path_;
+    Damages found_;
 };
 
 }  // namespace sjoule

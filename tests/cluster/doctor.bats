@@ -79,3 +79,32 @@ finds() {
     scontrol reconfigure
     eventually doctor
 }
+
+@test "the hub's squeue has none of the hub's descriptors" {
+    install -d -m 777 wrapped
+    for program in sacct sacctmgr scancel scontrol sinfo; do ln -s "$(command -v "$program")" wrapped/; done
+    printf '#!/bin/bash\nls -l /proc/$$/fd >"$0.new"\nmv "$0.new" "$0.had"\nexec %s "$@"\n' "$(command -v squeue)" >wrapped/squeue
+    chmod 755 wrapped/squeue
+    signal_daemon TERM hub
+    echo "slurm.bin_dir = '$PWD/wrapped'" >wrapped.toml
+    cat /etc/sjoule/sjoule.toml >>wrapped.toml
+    SJOULE_CONFIG=$PWD/wrapped.toml cluster-ctl start hub 3>&-
+    eventually doctor_on n1 '.detail == "2 connected"'
+    # A call that began before the agents came may still leave its list.
+    for _ in 1 2; do
+        rm -f wrapped/squeue.had
+        eventually test -e wrapped/squeue.had
+    done
+    # 255 is the script itself.
+    [[ $(awk '/->/ { print $9 }' wrapped/squeue.had | xargs) == '0 1 2 255' ]]
+}
+
+@test "a damaged page of the store is a problem" {
+    eventually doctor_on n1 '.check == "hub'\''s store" and .status == "ok"'
+    signal_daemon TERM hub
+    page=$(as sjoule sqlite3 hub/sjoule.db "PRAGMA wal_checkpoint; SELECT rootpage FROM sqlite_master WHERE name = 'forecasts'" | tail -n 1)
+    cluster-ctl start hub 3>&-
+    eventually doctor
+    printf garbage | dd of=hub/sjoule.db bs=4096 seek=$((page - 1)) conv=notrunc
+    eventually finds "hub's store" 'failed its check' 'sjoule-hub restore'
+}

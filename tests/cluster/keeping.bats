@@ -63,6 +63,40 @@ says_still() {
     sjoule policy resume
 }
 
+@test "a damaged record is set aside and named, and no damaged copy replaces a good backup or is restored" {
+    job=$(submit --nodes 2 --wrap 'srun ./workload cpu 1')
+    finish "$job"
+    eventually job_has "$job" '.missing == []'
+    sjoule-hub backup roots/good.db
+    # The checksum is as the docs describe it, and SQLite reads the file all the same.
+    [[ $(tail -n 1 roots/good.db) == "sjoule backup sha256 $(head -c -87 roots/good.db | sha256sum | cut -c -64)" ]]
+    [[ $(sqlite3 -readonly roots/good.db 'PRAGMA integrity_check') == ok ]]
+    cp roots/good.db roots/kept.db
+    stored() { [[ $(as sjoule sqlite3 -cmd '.timeout 30000' hub/sjoule.db "$1") == "$2" ]]; }
+    eventually stored "SELECT sum(ended) FROM node_usage WHERE raw_id = $job" 2
+    stored "UPDATE node_usage SET record = x'ff' WHERE raw_id = $job AND node = 'n2'; SELECT changes()" 1
+
+    eventually doctor_on n1 '.status == "problem" and (.detail | contains($job))' --arg job "job $job (totals from n2)"
+    has log/hub.log "set aside: job $job .totals from n2"
+    job_has "$job" '.missing[0].node == "n2" and (.missing[0].reason | test("damaged")) and (.energy.coverage | numbers) < 0.7'
+    later=$(submit --wrap true)
+    finish "$later"
+    eventually stored "SELECT count(*) FROM job_summaries WHERE job_key IN ($job, $later)" 2
+
+    run -1 sjoule-hub backup roots/good.db
+    [[ $output == *"job $job (totals from n2)"*"saved as roots/good.db.damaged"* ]]
+    cmp roots/good.db roots/kept.db
+
+    signal_daemon TERM hub
+    printf X | dd of=roots/kept.db bs=1 seek=9000 conv=notrunc
+    run -1 sjoule-hub restore roots/kept.db
+    [[ $output == *"does not match its checksum"*"an earlier backup"* ]]
+    sjoule-hub restore roots/good.db
+    start_hub
+    job_has "$job" '.missing | all(.reason | test("damaged") | not)'
+    sjoule policy resume
+}
+
 @test "an old job's series are thinned and then dropped, and its totals stay" {
     job=$(submit --wrap 'sleep 8')
     finish "$job"

@@ -4,6 +4,7 @@
 
 #include "hub/api.hpp"
 #include "render/json.hpp"
+#include "store/sqlite.hpp"
 #include "support/examples.hpp"
 #include "support/munged.hpp"
 #include "system/clock.hpp"
@@ -100,6 +101,7 @@ protected:
     Agents strict{loop, signer, writer, getuid() + 1};
     Lookup lookup{settings,
                   agents,
+                  writer,
                   {[](const std::string&) { return std::set<std::string>{}; }, [] { return Findings{}; },
                    [this] { return site_of(settings); }}};
     RuleBook rules{{}, [] { return Policy{}; }};
@@ -201,6 +203,55 @@ TEST_F(Hub, ANodeWithAnUnreadMeterHasNoPowerAndTheClustersDayEndsWhereAllHaveSen
     EXPECT_EQ(nodes.at(0).watts(nodes.at(0).balance.meter), 0.5);
     EXPECT_EQ(nodes.at(1).watts(nodes.at(1).balance.meter), std::nullopt);
     EXPECT_EQ(nodes.at(1).heard, 1min);
+}
+
+TEST_F(Hub, ADamagedRecordStopsNoMetricsAndOnlyAnAdminIsToldWhoseItIs) {
+    ASSERT_TRUE(writer.submit_and_wait([&](StoreWriter& store) {
+        for (const RawJobId id : {7U, 8U}) {
+            SlurmJob job = slurm_job(id, "RUNNING", wall_now() - 1min);
+            job.end = wall_now() + 1h;
+            store.record(job);
+            NodeUsage usage = part("n1", id, *job.start);
+            usage.ended = false;
+            const Batch batch{"n1", 1, id, {{usage, {}, {}}}, {}, {}};
+            store.add_batch(batch, encode(batch));
+        }
+    }));
+    const auto store_rows = [&](const Viewer& viewer) {
+        std::string rows;
+        for (const Finding& finding : lookup.examine(viewer)) {
+            if (finding.check == "hub's store" && finding.verdict == Verdict::problem) rows += finding.detail;
+        }
+        return rows;
+    };
+    EXPECT_EQ(store_rows(Viewer::root()), "");
+    sql::Database(settings.hub.store, true).run_script("UPDATE node_usage SET record = x'ff' WHERE raw_id = 7");
+
+    EXPECT_EQ(send({"/metrics", {}}, "Bearer the token").status, 200U);
+    // What a reader finds is set aside after it has answered.
+    ASSERT_TRUE(writer.submit_and_wait([](StoreWriter&) {}));
+    EXPECT_TRUE(contains(send({"/metrics", {}}, "Bearer the token").body, "hub_check_ok{check=\"hub's store\"} 0"));
+    EXPECT_TRUE(contains(store_rows(Viewer::root()), "job 7 (totals from n1)"));
+    EXPECT_EQ(store_rows({bob, false, {}}),
+              "damaged records were set aside: 1 in all, which an admin's sjoule doctor names");
+}
+
+TEST_F(Hub, AJobWithNothingButADamagedRecordIsNotCalledUnknownToAnAdmin) {
+    const Batch batch{"n1", 1, 1, {{part("n1"), {}, {}}}, {}, {}};
+    ASSERT_TRUE(writer.submit_and_wait([&](StoreWriter& store) { store.add_batch(batch, encode(batch)); }));
+    sql::Database(settings.hub.store, true).run_script("UPDATE node_usage SET record = x'ff'");
+    const auto ask = [&](const Viewer& viewer) { return lookup.job({{7}, {}, {}}, viewer).error().message; };
+    EXPECT_TRUE(contains(ask(Viewer::root()), "only damaged records of job 7"));
+    EXPECT_TRUE(contains(ask({bob, false, {}}), "unknown, or not yours"));
+}
+
+TEST(StoreFindings, DamageIsAProblemForAWeekAndThenANote) {
+    const Damages damage{{7, RecordKind::usage, 1, "", "n1", noon, noon}};
+    const auto verdict_at = [&](WallTime now) {
+        return judge_store(StoreCheck{now, {}}, damage, true, now).at(1).verdict;
+    };
+    EXPECT_EQ(verdict_at(noon + 6 * 24h), Verdict::problem);
+    EXPECT_EQ(verdict_at(noon + 8 * 24h), Verdict::note);
 }
 
 TEST_F(Hub, TheMetricsTokenOpensNothingElse) {

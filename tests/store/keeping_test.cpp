@@ -3,6 +3,7 @@
 
 #include "hub/retention_keeper.hpp"
 #include "store/backup.hpp"
+#include "store/backup_checksum.hpp"
 #include "store/series_codec.hpp"
 #include "store/sqlite.hpp"
 #include "support/examples.hpp"
@@ -122,7 +123,7 @@ protected:
         return found;
     }
 
-    Result<Text> restore(const std::string& name) {
+    Result<Restored> restore(const std::string& name) {
         return open_backup(folder / name).and_then([&](const Descriptor& backup) {
             return restore_store(backup, path, "test", [](StoreWriter& writer) { writer.set_fact("restored", "yes"); });
         });
@@ -178,7 +179,7 @@ TEST_F(Kept, ABackupTakenAmidWritesIsOfOneMomentAndIsRestored) {
     ASSERT_TRUE(first && second);
     store.reset();
 
-    const Text aside = restore("copy.db").value();
+    const Text aside = restore("copy.db").value().aside;
     EXPECT_TRUE(Store::open_to_write(aside.value(), "test"));
     store = Store::open_to_write(path, "test").value();
     const std::int64_t in_series = series_at(noon).second;
@@ -202,6 +203,8 @@ TEST_F(Kept, ABadBackupIsRefusedAndTheStoreStays) {
     add_minutes(1, 100);
     for (const char* name : {"later.db", "other.db", "torn.db"}) ASSERT_TRUE(back_up_store(path, folder / name));
     store.reset();
+    // Without their checksums, which the changes would break.
+    for (const char* name : {"later.db", "other.db"}) ASSERT_TRUE(check_and_remove_checksum(folder / name));
     sql::Database(folder / "later.db", true).run_script("PRAGMA user_version = 99");
     sql::Database(folder / "other.db", true).run_script("UPDATE facts SET value = 'b' WHERE name = 'cluster'");
     folder.put("torn.db", read_file(folder / "torn.db")->substr(0, 100'000));
@@ -209,7 +212,7 @@ TEST_F(Kept, ABadBackupIsRefusedAndTheStoreStays) {
     const auto files = list_folder(folder.path());
     const std::string before = read_file(path).value();
     for (const auto& [name, reason] :
-         {std::pair{"later.db", "Upgrade"}, {"other.db", "cluster b"}, {"torn.db", "malformed"}, {"empty.db", "empty"}})
+         {std::pair{"later.db", "Upgrade"}, {"other.db", "cluster b"}, {"torn.db", "cut short"}, {"empty.db", "empty"}})
         EXPECT_TRUE(contains(restore(name).error().message, reason));
     EXPECT_EQ(read_file(path).value(), before);
     EXPECT_EQ(list_folder(folder.path()), files);
