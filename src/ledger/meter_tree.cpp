@@ -83,7 +83,7 @@ bool MeterTree::any_gpu_is_busy() const {
         const auto& reading = state.odometer.latest();
         if (!reading) continue;
         for (const auto& [uuid, gpu] : reading->gpus) {
-            if (std::max(gpu.utilization, gpu.sm_activity) > 0.02) return true;
+            if (std::max({gpu.utilization, gpu.momentary_utilization, gpu.sm_activity}) > 0.02) return true;
         }
     }
     return false;

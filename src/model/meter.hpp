@@ -32,11 +32,13 @@ struct MeterInfo {
 };
 
 struct GpuActivity {
+    // These two are means since the reading before, and are empty unless that time was watched.
     std::optional<double> utilization;  // The share of time in which any kernel ran.
     std::optional<double> sm_activity;  // The share of its multiprocessors that were busy.
     std::optional<double> celsius;
     std::optional<std::int64_t> memory_bytes;
     std::optional<std::vector<int>> pids;
+    std::optional<double> momentary_utilization{};
 };
 
 using GpuActivities = std::map<std::string, GpuActivity>;  // By UUID.

@@ -3,14 +3,10 @@
 namespace sjoule {
 namespace {
 
-void add_time(Duration span, std::optional<double> share, Duration& busy, Duration& watched) {
-    if (!share) return;
-    watched += span;
-    busy += std::chrono::duration_cast<Duration>(span * *share);
-}
-
-std::optional<std::int64_t> percent(std::optional<double> share) {
-    return share ? std::optional<std::int64_t>{std::llround(*share * 100)} : std::nullopt;
+// A mean over a small part of the span could be far from the mean over all of it.
+std::optional<std::int64_t> mean_percent(const BusyTime& time, Duration span) {
+    if (time.watched == Duration{} || time.watched * 10 < span * 9) return std::nullopt;
+    return std::llround(100 * to_seconds(time.busy) / to_seconds(time.watched));
 }
 
 // A mean over the run, as its energy is. A moment's overlap, as one job ends and the next begins, is no sharing.
@@ -41,6 +37,7 @@ void GpuWatch::hide_activity(bool hidden) {
     for (auto& [position, held] : held_) {
         held.usage.busy = held.usage.watched = held.usage.sm_busy = held.usage.sm_watched = {};
         held.usage.peak_memory_bytes.reset();
+        held.since_row = {};
     }
 }
 
@@ -66,12 +63,12 @@ std::set<std::size_t> GpuWatch::meters_of(const std::vector<int>& slurm_indices)
     return meters;
 }
 
-GpuActivity GpuWatch::activity_of(const Held& held, const GpuActivities& activities) const {
+std::optional<std::int64_t> GpuWatch::memory_of(const Held& held, const GpuActivities& activities) const {
     const auto found = activities.find(held.usage.uuid);
-    return found == activities.end() || activity_hidden_ ? GpuActivity{} : found->second;
+    return found == activities.end() || activity_hidden_ ? std::nullopt : found->second.memory_bytes;
 }
 
-std::vector<GpuUsage> GpuWatch::publish(Duration span, const MeterTree& tree, const GpuActivities& activities) {
+std::vector<GpuUsage> GpuWatch::publish(MonoTime from, MonoTime to, const MeterTree& tree, const GpuHistory& history) {
     std::vector<GpuUsage> all;
     for (auto& [position, held] : held_) {
         GpuUsage& gpu = held.usage;
@@ -89,11 +86,15 @@ std::vector<GpuUsage> GpuWatch::publish(Duration span, const MeterTree& tree, co
         if (of_board > 0.999) size *= own_part_of(line);
         gpu.idle_watts = tree.meters()[held.meter].idle_watts * size;
         if (const auto limit = hardware_.found.gpus[position].limit_watts) gpu.limit_watts = *limit * size;
-        if (of_board > 0) {
-            const GpuActivity activity = activity_of(held, activities);
-            raise_to(gpu.peak_memory_bytes, activity.memory_bytes);
-            add_time(span, activity.utilization, gpu.busy, gpu.watched);
-            add_time(span, activity.sm_activity, gpu.sm_busy, gpu.sm_watched);
+        if (of_board > 0 && !activity_hidden_) {
+            raise_to(gpu.peak_memory_bytes, memory_of(held, history.latest()));
+            const auto [kernels, multiprocessors] = history.between(gpu.uuid, from, to);
+            gpu.busy += kernels.busy;
+            gpu.watched += kernels.watched;
+            gpu.sm_busy += multiprocessors.busy;
+            gpu.sm_watched += multiprocessors.watched;
+            held.since_row.kernels += kernels;
+            held.since_row.multiprocessors += multiprocessors;
         }
         all.push_back(gpu);
         all.back().share = size;
@@ -101,14 +102,14 @@ std::vector<GpuUsage> GpuWatch::publish(Duration span, const MeterTree& tree, co
     return all;
 }
 
-void GpuWatch::write_levels(SeriesWriter& series, const GpuActivities& activities) const {
-    for (const auto& [position, held] : held_) {
-        const GpuActivity activity = activity_of(held, activities);
+void GpuWatch::write_row(SeriesWriter& series, Duration span, const GpuActivities& activities) {
+    for (auto& [position, held] : held_) {
+        const auto [kernels, multiprocessors] = std::exchange(held.since_row, {});
         const std::string& uuid = held.usage.uuid;
-        series.add_level(Metric::gpu_busy_percent, uuid, percent(activity.utilization));
-        series.add_level(Metric::gpu_memory_bytes, uuid, activity.memory_bytes);
+        series.add_level(Metric::gpu_busy_percent, uuid, mean_percent(kernels, span));
+        series.add_level(Metric::gpu_memory_bytes, uuid, memory_of(held, activities));
         if (held.usage.sm_watched > Duration{})
-            series.add_level(Metric::gpu_sm_percent, uuid, percent(activity.sm_activity));
+            series.add_level(Metric::gpu_sm_percent, uuid, mean_percent(multiprocessors, span));
     }
 }
 

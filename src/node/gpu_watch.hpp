@@ -2,6 +2,7 @@
 
 #include "ledger/ledger.hpp"
 #include "model/usage.hpp"
+#include "node/gpu_history.hpp"
 #include "node/hardware.hpp"
 #include "node/series_writer.hpp"
 
@@ -21,18 +22,20 @@ public:
 
     // After hold(), and with the account's lines as they were.
     void resume(const std::vector<GpuUsage>& earlier);
-    // Takes in what the ledger has charged in the last `span`.
-    std::vector<GpuUsage> publish(Duration span, const MeterTree& tree, const GpuActivities& activities);
-    void write_levels(SeriesWriter& series, const GpuActivities& activities) const;
+    // Takes in what the ledger has charged since the last call, and what the GPUs did in that period.
+    std::vector<GpuUsage> publish(MonoTime from, MonoTime to, const MeterTree& tree, const GpuHistory& history);
+    // The means over the `span` since the last row, and the memory now.
+    void write_row(SeriesWriter& series, Duration span, const GpuActivities& activities);
 
 private:
     struct Held {
         std::size_t meter = 0;
         GpuUsage usage;
         Microjoules board_energy;  // The job's, when last published.
+        GpuBusyTimes since_row;
     };
 
-    [[nodiscard]] GpuActivity activity_of(const Held& held, const GpuActivities& activities) const;
+    [[nodiscard]] std::optional<std::int64_t> memory_of(const Held& held, const GpuActivities& activities) const;
 
     JobAccount& account_;
     const Hardware& hardware_;

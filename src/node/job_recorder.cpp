@@ -168,7 +168,7 @@ void JobRecorder::read(MonoTime mark, MonoTime now) {
     pending_.push_back(pending);
 }
 
-void JobRecorder::publish(MonoTime mark, const MeterTree& tree, const GpuActivities& activities) {
+void JobRecorder::publish(MonoTime mark, const MeterTree& tree, const GpuHistory& history) {
     for (; !pending_.empty() && pending_.front().at <= mark; pending_.pop_front()) {
         const PendingMark& pending = pending_.front();
         const Microjoules before = usage_.energy.total().value_or(Microjoules{});
@@ -182,8 +182,8 @@ void JobRecorder::publish(MonoTime mark, const MeterTree& tree, const GpuActivit
         credit_meters(account_, hardware_.found, usage_);
         publish_steps(pending.at);
         const MonoTime watched_from = std::max(std::exchange(published_until_, pending.at), unwatched_until_);
-        usage_.gpus = gpus_.publish(std::max(pending.at - watched_from, Duration{}), tree, activities);
-        if (pending.is_point) write_row(pending, activities);
+        usage_.gpus = gpus_.publish(watched_from, pending.at, tree, history);
+        if (pending.is_point) write_row(pending, history.latest());
     }
 }
 
@@ -251,7 +251,7 @@ void JobRecorder::write_row(const PendingMark& mark, const GpuActivities& activi
     }
     const MonoTime row_start = std::exchange(last_row_, mark.at);
     const bool watched = unwatched_until_ <= row_start;
-    gpus_.write_levels(series_, watched ? activities : GpuActivities{});
+    gpus_.write_row(series_, mark.at - row_start, watched ? activities : GpuActivities{});
     traffic_.take(mark.traffic);
     traffic_.write_row(series_);
     usage_.traffic = traffic_.totals();

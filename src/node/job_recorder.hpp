@@ -48,7 +48,7 @@ public:
     [[nodiscard]] std::optional<MonoTime> next_early_reading() const;
     void read_memory_and_io(MonoTime now);
     void read(MonoTime mark, MonoTime now);
-    void publish(MonoTime mark, const MeterTree& tree, const GpuActivities& activities);
+    void publish(MonoTime mark, const MeterTree& tree, const GpuHistory& history);
 
     [[nodiscard]] const Tenure& tenure() const { return account_.tenure; }
     [[nodiscard]] bool suspended() const { return !account_.suspensions.empty() && !account_.suspensions.back().end; }

@@ -43,7 +43,7 @@ void MeterBank::record_gap(std::size_t meter, MonoTime at) {
     slot.recorded_until = std::max(at, slot.recorded_until);
     tree_.record_failure(meter, at);
     if (const auto latest = std::exchange(slot.latest, std::nullopt)) {
-        for (const auto& [uuid, activity] : latest->gpus) gpus_.erase(uuid);
+        for (const auto& [uuid, activity] : latest->gpus) gpus_.interrupt(uuid);
     }
 }
 
@@ -60,7 +60,7 @@ void MeterBank::take(std::size_t meter, MonoTime at, const Result<Reading>& read
     if (slot.polled() && at - slot.heard_at > longest_hold(slot.meter->info())) record_gap(meter, reading->at);
     slot.latest = *reading;
     slot.heard_at = at;
-    for (const auto& [uuid, activity] : reading->gpus) gpus_[uuid] = activity;
+    gpus_.add(reading->at, reading->gpus);
     record(meter, *reading);
 }
 
@@ -73,6 +73,7 @@ void MeterBank::hold_last_value(std::size_t meter, MonoTime now) {
     }
     Reading held = *slot.latest;
     held.at = now;
+    gpus_.hold(now, held.gpus);
     record(meter, std::move(held));
 }
 

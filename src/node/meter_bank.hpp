@@ -3,6 +3,7 @@
 #include <set>
 
 #include "ledger/meter_tree.hpp"
+#include "node/gpu_history.hpp"
 #include "node/meter_thread.hpp"
 
 namespace sjoule {
@@ -26,7 +27,8 @@ public:
     // Logs what is new among the faults, the ledger's own included.
     void review(MonoTime now);
 
-    [[nodiscard]] const GpuActivities& gpus() const { return gpus_; }
+    [[nodiscard]] const GpuActivities& gpus() const { return gpus_.latest(); }
+    GpuHistory& gpu_history() { return gpus_; }
     // Empty if it works.
     [[nodiscard]] std::string fault(std::size_t meter) const;
 
@@ -52,7 +54,7 @@ private:
 
     MeterTree& tree_;
     std::vector<Slot> slots_;
-    GpuActivities gpus_;
+    GpuHistory gpus_;
 };
 
 }  // namespace sjoule

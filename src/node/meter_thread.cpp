@@ -4,6 +4,7 @@
 #include <mutex>
 #include <thread>
 
+#include "sensors/polled_mean.hpp"
 #include "system/clock.hpp"
 
 namespace sjoule {
@@ -15,19 +16,37 @@ struct MeterThread::Shared {
     std::condition_variable changed;
     bool requested = false;
     bool reading = false;
+    bool polling = false;
     bool stopping = false;
+    bool follows_activity = true;
     std::vector<Outcome> outcomes;
     std::thread thread;
 
+    // Until a reading is due.
+    void wait(std::unique_lock<std::mutex>& lock) {
+        const Duration pace = meter->info().poll_every;
+        const MonoTime due = pace > Duration{} ? mono_now() + pace : MonoTime::max();
+        const auto called = [this] { return requested || stopping; };
+        while (follows_activity && meter->needs_activity_polls()) {
+            const MonoTime next_poll = mono_now() + PolledMean::pause();
+            if (next_poll >= due || changed.wait_until(lock, next_poll, called)) break;
+            polling = true;
+            lock.unlock();
+            meter->poll_activity();
+            lock.lock();
+            polling = false;
+        }
+        if (pace > Duration{}) {
+            changed.wait_until(lock, due, called);
+        } else {
+            changed.wait(lock, called);
+        }
+    }
+
     void serve() {
         std::unique_lock lock{mutex};
-        const auto called = [this] { return requested || stopping; };
         while (true) {
-            if (const Duration pace = meter->info().poll_every; pace > Duration{}) {
-                changed.wait_for(lock, pace, called);
-            } else {
-                changed.wait(lock, called);
-            }
+            wait(lock);
             if (stopping) return;
             requested = false;
             reading = true;
@@ -53,7 +72,7 @@ MeterThread::MeterThread(std::shared_ptr<Meter> meter, std::function<void()> on_
 MeterThread::~MeterThread() {
     std::unique_lock lock{shared_->mutex};
     shared_->stopping = true;
-    const bool idle = shared_->changed.wait_for(lock, 50ms, [this] { return !shared_->reading; });
+    const bool idle = shared_->changed.wait_for(lock, 50ms, [this] { return !shared_->reading && !shared_->polling; });
     lock.unlock();
     shared_->changed.notify_all();
     // A driver call that has hung may never return.
@@ -68,6 +87,11 @@ void MeterThread::request() {
     const std::scoped_lock lock{shared_->mutex};
     shared_->requested = true;
     shared_->changed.notify_all();
+}
+
+void MeterThread::follow_activity(bool wanted) {
+    const std::scoped_lock lock{shared_->mutex};
+    shared_->follows_activity = wanted;
 }
 
 void MeterThread::wait_until_idle(MonoTime deadline) {

@@ -23,6 +23,8 @@ public:
     ~MeterThread();
 
     void request();
+    // Whether a GPU that needs it is polled after the next reading. At first it is.
+    void follow_activity(bool wanted);
     void wait_until_idle(MonoTime deadline);
     std::vector<Outcome> take_outcomes();
 

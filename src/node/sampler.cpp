@@ -151,9 +151,10 @@ void Sampler::settle_first_mark() {
     const LedgerSpan span{calendar_.date(from), calendar_.date(mark), ledger_->settle(mark)};
     std::vector<JobKey> tenants;
     for (auto& [key, job] : jobs_) {
-        job.publish(mark, ledger_->meters(), meters_->gpus());
+        job.publish(mark, ledger_->meters(), meters_->gpu_history());
         if (job.tenure().start < mark && job.tenure().end.value_or(mark) > from) tenants.push_back(key);
     }
+    meters_->gpu_history().forget_before(mark);
     if (mark <= from) return;
     const bool continues = !spans_.empty() && spans_.back().to == span.from;
     // A flood of short jobs must not become a flood of rows.

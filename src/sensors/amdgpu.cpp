@@ -5,6 +5,7 @@
 #include <array>
 
 #include "model/text.hpp"
+#include "sensors/polled_mean.hpp"
 #include "sensors/power_model.hpp"
 #include "system/clock.hpp"
 #include "system/file.hpp"
@@ -31,6 +32,7 @@ struct Die {
     std::string hwmon;
     const Product* product = nullptr;
     GpuDevice gpu;
+    PolledMean busy{};
 
     // Reading a GPU that sleeps would wake it.
     [[nodiscard]] bool asleep() const { return read_line(folder + "/power/runtime_status") == "suspended"; }
@@ -58,12 +60,18 @@ struct Die {
         return joules(whole) + Microjoules{fraction};
     }
 
-    [[nodiscard]] GpuActivity activity() const {
+    std::optional<double> poll_utilization(MonoTime now) {
+        const auto percent = read_integer(folder + "/gpu_busy_percent").value_or(-1);
+        std::optional<double> share;
+        if (percent >= 0 && percent <= 100) share = static_cast<double>(percent) / 100;
+        busy.add(now, share);
+        return share;
+    }
+
+    GpuActivity activity(MonoTime now) {
         GpuActivity activity;
-        if (const auto percent = read_integer(folder + "/gpu_busy_percent");
-            percent && *percent >= 0 && *percent <= 100) {
-            activity.utilization = static_cast<double>(*percent) / 100;
-        }
+        activity.momentary_utilization = poll_utilization(now);
+        activity.utilization = busy.take();
         if (const auto bytes = read_integer(folder + "/mem_info_vram_used")) activity.memory_bytes = *bytes;
         return activity;
     }
@@ -72,22 +80,31 @@ struct Die {
 // Its first die has the meter for all.
 class AmdCard final : public Meter {
 public:
-    AmdCard(MeterInfo info, std::vector<Die> dies) : Meter{std::move(info)}, dies_{std::move(dies)} {}
+    AmdCard(MeterInfo info, std::vector<Die> dies, std::function<MonoTime()> clock)
+        : Meter{std::move(info)}, dies_{std::move(dies)}, clock_{std::move(clock)} {}
+
+    [[nodiscard]] bool needs_activity_polls() const override { return true; }
+
+    void poll_activity() override {
+        if (dies_.front().asleep()) return;
+        for (Die& die : dies_) die.poll_utilization(clock_());
+    }
 
     Result<Reading> read() override {
         const Die& first = dies_.front();
         if (first.asleep()) return fail(info().name + " is asleep, and is not woken to be read");
         Reading reading;
-        for (const Die& die : dies_) reading.gpus[die.gpu.uuid] = die.activity();
+        for (Die& die : dies_) reading.gpus[die.gpu.uuid] = die.activity(clock_());
         reading.watts = first.watts();
         if (info().poll_every == Duration{}) reading.counter = first.counter();
         if (!reading.watts && !reading.counter) return fail("cannot read the power of " + info().name);
-        reading.at = mono_now();
+        reading.at = clock_();
         return reading;
     }
 
 private:
     std::vector<Die> dies_;
+    std::function<MonoTime()> clock_;
 };
 
 Die describe_die(const std::string& folder, const std::string& card) {
@@ -167,7 +184,7 @@ void discover_amdgpu(const Surroundings& surroundings, Discovery& found) {
             describe_gpu_meter(gpu, "amdgpu", gpu_power_range(gpu, surroundings.power), surroundings.power);
         info.unproven = first.asleep();
         if (info.unproven || !first.counter()) info.poll_every = 1s;
-        found.meters.push_back(std::make_shared<AmdCard>(info, dies));
+        found.meters.push_back(std::make_shared<AmdCard>(info, dies, surroundings.gpu_clock));
         found.gpus_include_cpu = found.gpus_include_cpu || (first.product != nullptr && first.product->includes_cpu);
     }
     if (!found.gpus_include_cpu) return;

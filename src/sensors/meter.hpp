@@ -24,6 +24,9 @@ public:
     // For discovery, which knows where a meter belongs only when all have been found.
     MeterInfo& edit_info() { return info_; }
     [[nodiscard]] virtual Result<Reading> read() = 0;
+    // A GPU whose driver keeps no history of its utilisation must be polled between readings, on the same thread.
+    [[nodiscard]] virtual bool needs_activity_polls() const { return false; }
+    virtual void poll_activity() {}
     // Before its first reading, after a restart. A meter that keeps its own counter must go on from the earlier one.
     virtual void carry_on(const Reading& /*earlier*/, std::optional<Duration> /*node_cpu_time*/) {}
 
@@ -69,6 +72,8 @@ struct Surroundings {
     Duration patience_with_ipmi = 4s;
     // Tells an IPMI session for how long it has been idle.
     std::function<MonoTime()> ipmi_clock = mono_now;
+    // Dates the readings of GPUs.
+    std::function<MonoTime()> gpu_clock = mono_now;
     bool read_sm_activity = true;
     bool use_node_meters = true;
     bool use_bmc = false;  // A BMC is root's, and should have one poller.

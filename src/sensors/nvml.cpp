@@ -38,26 +38,37 @@ using Activities = std::map<std::string, NvmlActivity>;
 
 class NvmlGpu final : public Meter {
 public:
-    NvmlGpu(MeterInfo info, Board board, Method method, PowerRange range, Activities activities)
+    NvmlGpu(MeterInfo info, Board board, Method method, PowerRange range, Activities activities,
+            std::function<MonoTime()> clock)
         : Meter{std::move(info)},
           board_{std::move(board)},
           method_{method},
           range_{range},
-          activities_{std::move(activities)} {}
+          activities_{std::move(activities)},
+          clock_{std::move(clock)} {}
+
+    [[nodiscard]] bool needs_activity_polls() const override {
+        return std::ranges::any_of(activities_, [](const auto& entry) { return entry.second.needs_polls(); });
+    }
+
+    void poll_activity() override {
+        for (auto& [uuid, activity] : activities_) activity.poll(clock_());
+    }
 
     Result<Reading> read() override {
         if (failed_) reopen();
         Reading reading;
-        for (auto& [uuid, activity] : activities_) reading.gpus[uuid] = activity.read();
+        for (auto& [uuid, activity] : activities_) reading.gpus[uuid] = activity.read(clock_());
         const nvml::Status status = board_.read_power(reading);
         if (method_ == Method::counter) board_.read_counter(reading);
         if (method_ == Method::model && !reading.gpus.empty()) {
-            const auto busy = reading.gpus.begin()->second.utilization;
+            const GpuActivity& activity = reading.gpus.begin()->second;
+            const auto busy = activity.utilization ? activity.utilization : activity.momentary_utilization;
             if (busy) reading.watts = range_.idle_watts + (range_.peak_watts - range_.idle_watts) * *busy;
         }
         failed_ = !reading.counter && !reading.watts;
         if (failed_) return fail("cannot read " + info().name + ": " + nvml::describe(status));
-        reading.at = mono_now();
+        reading.at = clock_();
         return reading;
     }
 
@@ -75,6 +86,7 @@ private:
     Method method_;
     PowerRange range_;
     Activities activities_;
+    std::function<MonoTime()> clock_;
     bool failed_ = false;
 };
 
@@ -163,7 +175,7 @@ void add_board(const Board& board, std::optional<std::size_t> socket, const Surr
     info.modelled = method == Method::model;
     if (method == Method::power) info.poll_every = 1s;
     if (counts_module(whole)) info.socket = socket;
-    found.meters.push_back(std::make_shared<NvmlGpu>(info, board, method, range, std::move(activities)));
+    found.meters.push_back(std::make_shared<NvmlGpu>(info, board, method, range, std::move(activities), surroundings.gpu_clock));
     if (info.socket && trial.counter && trial.watts) {
         found.meters.push_back(
             std::make_shared<NvmlModule>(describe_module_meter("NVML", *info.socket, surroundings), board));

@@ -28,11 +28,9 @@ void NvmlActivity::reopen(nvml::Device board, nvml::Device device) {
     sampled_at_.reset();
 }
 
-GpuActivity NvmlActivity::read() {
+GpuActivity NvmlActivity::read(MonoTime now) {
     GpuActivity activity;
-    if (nvml::Utilization rates{}; api_.utilization(device_, &rates) == nvml::success && rates.gpu <= 100) {
-        activity.utilization = rates.gpu / 100.0;
-    }
+    utilization_.read(api_, device_, now, activity);
     if (nvml::MemoryV2 memory; api_.memory_v2(device_, &memory) == nvml::success) {
         activity.memory_bytes = static_cast<std::int64_t>(memory.used);
     } else if (nvml::Memory old{}; api_.memory(device_, &old) == nvml::success) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "sensors/meter.hpp"
-#include "sensors/nvml_api.hpp"
+#include "sensors/nvml_utilization.hpp"
 
 namespace sjoule {
 
@@ -11,7 +11,9 @@ public:
     // `device` is the board itself, or a slice of it.
     NvmlActivity(const nvml::Api& api, nvml::Device board, nvml::Device device, const Surroundings& surroundings);
 
-    GpuActivity read();
+    GpuActivity read(MonoTime now);
+    [[nodiscard]] bool needs_polls() const { return utilization_.needs_polls(); }
+    void poll(MonoTime now) { utilization_.poll(api_, device_, now); }
     void reopen(nvml::Device board, nvml::Device device);
 
 private:
@@ -25,6 +27,7 @@ private:
     nvml::Device board_;
     nvml::Device device_;
     bool list_pids_;
+    NvmlUtilization utilization_;
     Sample earlier_;
     Sample later_;
     std::optional<MonoTime> sampled_at_;

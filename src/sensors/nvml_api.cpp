@@ -30,6 +30,7 @@ Result<std::optional<Api>> load(const std::string& library) {
     find_symbol(shared, "nvmlDeviceGetTotalEnergyConsumption", api.energy_millijoules);
     find_symbol(shared, "nvmlDeviceGetPowerUsage", api.power_milliwatts);
     find_symbol(shared, "nvmlDeviceGetUtilizationRates", api.utilization);
+    find_symbol(shared, "nvmlDeviceGetSamples", api.samples);
     find_symbol(shared, "nvmlDeviceGetMemoryInfo", api.memory);
     find_symbol(shared, "nvmlDeviceGetMemoryInfo_v2", api.memory_v2);
     find_symbol(shared, "nvmlDeviceGetComputeRunningProcesses", api.processes);

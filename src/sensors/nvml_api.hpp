@@ -22,6 +22,14 @@ struct Utilization {
     unsigned memory;
 };
 
+constexpr int utilization_samples = 1;
+constexpr int unsigned_value = 1;
+
+struct Sample {
+    std::uint64_t microseconds;
+    unsigned value;  // The start of a union of 8 bytes.
+};
+
 struct Memory {
     std::uint64_t total;
     std::uint64_t free;
@@ -104,6 +112,7 @@ struct Api {
     Function<Device, std::uint64_t*> energy_millijoules;
     Function<Device, unsigned*> power_milliwatts;
     Function<Device, Utilization*> utilization;
+    Function<Device, int, std::uint64_t, int*, unsigned*, Sample*> samples;
     Function<Device, Memory*> memory;
     Function<Device, MemoryV2*> memory_v2;
     Function<Device, unsigned*, Process*> processes;

@@ -61,6 +61,10 @@ def joules_range($joules; $seconds): (50 * ($seconds - watched)) as $idle
 def cpu_joules_range($seconds): (.last.cpu_uj - .first.cpu_uj) as $rise
     | joules_range((if $rise < 0 then $rise + .range_uj else $rise end) / 1e6; $seconds);
 def gpu_joules_range($seconds): joules_range((.last.gpu_mj[.gpu] - .first.gpu_mj[.gpu]) / 1e3; $seconds);
+
+# The driver tells of each period of 0.2 s only once it has ended, for which 0.4 s is allowed. A report has two digits.
+def utilization_range($seconds): ((.last.gpu_busy_us[.gpu] - .first.gpu_busy_us[.gpu]) / 1e6) as $busy
+    | [($busy - 0.4) / $seconds - 0.005, ($busy + 0.4) / $seconds + 0.005];
 '
 
 # agrees NAME FILE FIGURE RANGE: the figure from the report in FILE lies in the range, which is made from the job's truth.
@@ -93,6 +97,7 @@ cpu_job_agrees() {
 gpu_job_agrees() {
     usage_agrees "$@"
     agrees "$@" .energy.gpu_joules '.nodes[0] | gpu_joules_range($seconds)'
+    agrees "$@" '.gpus[0].utilization' '.nodes[0] | utilization_range($seconds)'
     agrees "$@" .energy.cpu_joules '.nodes[0] | [1, cpu_joules_range($seconds)[1]]'
     holds_in "$2" '(.gpus | map(.uuid)) == ($truth[0].nodes | map("GPU-simulated-\(.node)-\(.gpu)"))' --slurpfile truth "$1.truth.json"
 }

@@ -5,7 +5,7 @@
 load defaults
 
 CPU_JOBS=(short long wide)
-GPU_JOBS=(hot-gpu warm-gpu)
+GPU_JOBS=(hot-gpu warm-gpu burst-4 burst-9)
 
 setup_file() {
     setup
@@ -17,6 +17,11 @@ setup_file() {
     start long -w n1 "$all_cores" --wrap './witness.sh 200 50 ./workload mixed 2 100 35 long.data'
     start hot-gpu -w n2 --gres gpu:1 --mem 300 --wrap './witness.sh 50 380 ./workload mixed 0.5 40 25 hot.data'
     start warm-gpu -w n2 --gres gpu:1 --mem 300 --wrap './witness.sh 50 150 ./workload mixed 0.5 50 15 warm.data'
+    # One is idle at every sample, and the other is busy at every sample.
+    for second in 4 9; do
+        start "burst-$second" -w n2 --gres gpu:1 --mem 300 \
+            --wrap "BURST_AT=$second ./witness.sh 50 400 ./workload mixed 0.5 40 32 burst-$second.data"
+    done
     start wide --nodes 2 "$all_cores" --wrap 'srun sh -c "./witness.sh \$((150 + 100 * SLURM_NODEID)) 50 \
         ./workload mixed \$((1 + SLURM_NODEID)) 60 13 wide-\$SLURM_NODEID.data"'
     eventually all_have_left
@@ -92,6 +97,13 @@ keys_in() { grep -oP '^[\w.]+(?= ?=)' "$1" | LC_ALL=C sort -u | xargs; }
     done
 }
 
+@test "a GPU that is busy for 2 s in every 10 reads about 20% in each interval, whatever its phase" {
+    for name in burst-4 burst-9; do
+        sjoule report "$(<"$name.id")" --series --format json |
+            holds 'map(select(.metric == "gpu_busy_percent" and .seconds > 9.9).value)[:2] | length == 2 and every(near(20; 0.25))'
+    done
+}
+
 @test "the report at a job's end already has its true figures, and its text gives that energy" {
     for name in "${CPU_JOBS[@]}"; do cpu_job_agrees "$name" "sjoule-$(<"$name.id").json"; done
     for name in "${GPU_JOBS[@]}"; do gpu_job_agrees "$name" "sjoule-$(<"$name.id").json"; done
@@ -117,12 +129,12 @@ keys_in() { grep -oP '^[\w.]+(?= ?=)' "$1" | LC_ALL=C sort -u | xargs; }
     as alice sjoule usage --format json | holds '$jobs[0] as $jobs | length == 1 and (.[0] | .account == "chem" and .jobs == ($jobs | length)
         and .joules == ($jobs | map(.energy.joules) | add) and .estimated_kwh == 0
         and (.core_hours | near($jobs | map(.job.cpus * .job.elapsed_seconds) | add / 3600; 0.001)))' --slurpfile jobs jobs.json
-    holds_in jobs.json 'map(.job.cpus) | add == 4 * $cores + 2' --argjson cores "$(sinfo -h -n n1 -o %c)"
+    holds_in jobs.json 'map(.job.cpus) | add == 4 * $cores + 4' --argjson cores "$(sinfo -h -n n1 -o %c)"
 }
 
 @test "a finished job keeps its count of GPUs, and usage has its GPU-hours" {
     holds_in jobs.json 'sort_by(.job.name) | map([.job.name, .job.gpus]) ==
-        [["hot-gpu", 1], ["long", 0], ["short", 0], ["warm-gpu", 1], ["wide", 0]]'
+        [["burst-4", 1], ["burst-9", 1], ["hot-gpu", 1], ["long", 0], ["short", 0], ["warm-gpu", 1], ["wide", 0]]'
     as alice sjoule usage --format json |
         holds '.[0].gpu_hours | near($jobs[0] | map(.job.gpus * .job.elapsed_seconds) | add / 3600; 0.001)' --slurpfile jobs jobs.json
 }

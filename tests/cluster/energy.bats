@@ -69,7 +69,7 @@ TEXT
     for job in "$first" "$second"; do
         finish "$job"
         holds '.job.gpus == 1 and (.gpus | length == 1) and (.gpus[0] | .index == $gpu and .uuid == "GPU-simulated-n1-\($gpu)"
-               and (.mean_watts | near([400, 120][$gpu]; 0.03)) and .utilization == [1, 0.2][$gpu] and .memory_peak_bytes > 0)' \
+               and (.mean_watts | near([400, 120][$gpu]; 0.03)) and (.utilization | near([1, 0.2][$gpu]; 0.06)) and .memory_peak_bytes > 0)' \
             --argjson gpu "$(<"$job.out")" <"$job.json"
     done
     [[ $(<"$first.out") != "$(<"$second.out")" ]]

@@ -62,7 +62,7 @@ TEST_F(Gpus, NvmlPrefersTheCounterThenPowerThenAModel) {
     discover();
     const Reading counted = read(0).value();
     EXPECT_EQ(counted.counter, joules(7));
-    EXPECT_EQ(counted.gpus.at("GPU-0").utilization, 0.4);
+    EXPECT_EQ(counted.gpus.at("GPU-0").momentary_utilization, 0.4);
     EXPECT_EQ(counted.gpus.at("GPU-0").memory_bytes, 4096);
     EXPECT_FALSE(counted.gpus.at("GPU-0").sm_activity);
     gpu(0, 0, "energy_mj 207000\npower_mw 90000\n");
@@ -190,7 +190,9 @@ TEST_F(Gpus, AMigSliceHasItsOwnMemoryAndActivityAndItsShareOfTheBoard) {
     watch.hold(1, 1, 2);
     gpu(0, 0, "energy_mj 270000\nmig 1\ngpm 1\n");
     pass(1s);
-    const auto usage = watch.publish(1s, ledger->meters(), {{"MIG-0.1", with_sm_activity("MIG-0.1")}});
+    GpuHistory history;
+    for (const Duration time : {0s, 1s}) history.add(at(time), {{"MIG-0.1", with_sm_activity("MIG-0.1")}});
+    const auto usage = watch.publish(at(0s), at(1s), ledger->meters(), history);
     EXPECT_EQ(usage.at(0).energy, joules(30 + 150));
     EXPECT_EQ(usage.at(1).energy, joules(10 + 50));
     EXPECT_EQ(usage.at(1).peak_memory_bytes, 4096);
@@ -205,18 +207,18 @@ TEST_F(Gpus, JobsThatEachSeemToHoldAGpuShareItAndAreRememberedToHave) {
     GpuWatch first{ledger->open(1, at(now)), hardware};
     first.hold(0, 1, 0);
     pass(10s);
-    EXPECT_EQ(first.publish(10s, ledger->meters(), {}).at(0).share, 1);
+    EXPECT_EQ(first.publish(at(0s), at(10s), ledger->meters(), {}).at(0).share, 1);
 
     JobAccount& other = ledger->open(2, at(now));
     GpuWatch second{other, hardware};
     second.hold(0, 1, 0);
     pass(10s);
-    EXPECT_EQ(first.publish(10s, ledger->meters(), {}).at(0).share, 15.0 / 20);
-    EXPECT_EQ(second.publish(10s, ledger->meters(), {}).at(0).energy, joules(500));
+    EXPECT_EQ(first.publish(at(10s), at(20s), ledger->meters(), {}).at(0).share, 15.0 / 20);
+    EXPECT_EQ(second.publish(at(10s), at(20s), ledger->meters(), {}).at(0).energy, joules(500));
 
     other.holding.gpus.clear();
     pass(20s);
-    EXPECT_EQ(first.publish(20s, ledger->meters(), {}).at(0).share, 35.0 / 40);
+    EXPECT_EQ(first.publish(at(20s), at(40s), ledger->meters(), {}).at(0).share, 35.0 / 40);
 }
 
 TEST_F(Gpus, AnMi250xHasOneMeterForTwoDies) {
@@ -228,7 +230,7 @@ TEST_F(Gpus, AnMi250xHasOneMeterForTwoDies) {
     discover();
     EXPECT_EQ(names(), (Names{"GPU-c1", "GPU-c9", "cpu-model"}));
     EXPECT_EQ(allotted({1, 2}, "AutoDetect=rsmi"), "GPU-c6 GPU-c9 ");
-    EXPECT_EQ(read(1).value().gpus.at("GPU-ce").utilization, 0.3);
+    EXPECT_EQ(read(1).value().gpus.at("GPU-ce").momentary_utilization, 0.3);
 
     here.power.gpu_idle_watts = 89;
     discover();

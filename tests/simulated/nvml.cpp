@@ -4,6 +4,7 @@
 #include <cstdio>
 #include <thread>
 
+#include "model/text.hpp"
 #include "sensors/nvml_api.hpp"
 #include "system/clock.hpp"
 #include "system/file.hpp"
@@ -19,6 +20,7 @@ using namespace sjoule;
 using nvml::Device;
 using nvml::Status;
 
+constexpr Status invalid_argument = 2;
 constexpr Status not_found = 6;
 constexpr Status version_mismatch = 25;
 constexpr unsigned most_gpus = 16;
@@ -87,6 +89,25 @@ Status nvmlDeviceGetTotalEnergyConsumption(Device device, std::uint64_t* energy)
 
 Status nvmlDeviceGetUtilizationRates(Device device, nvml::Utilization* rates) {
     return get(device, "busy_percent", &rates->gpu);
+}
+
+// Its samples of utilisation are in a file of their own, N.samples, of "MICROSECONDS PERCENT" lines.
+Status nvmlDeviceGetSamples(Device device, int kind, std::uint64_t last_seen, int* type, unsigned* count,
+                            nvml::Sample* samples) {
+    if (const auto status = keyed_integer(state_of(device), "status")) return static_cast<Status>(*status);
+    if (count == nullptr || (samples != nullptr && *count == 0)) return invalid_argument;
+    const auto file = read_file(path_of(position_of(device)) + ".samples");
+    if (kind != 1 || !file) return nvml::not_supported;
+    *type = 1;
+    const unsigned room = std::exchange(*count, 0);
+    for (const auto line : split(*file, '\n')) {
+        const auto fields = words(line);
+        const std::uint64_t stamp = fields.size() == 2 ? parse_integer<std::uint64_t>(fields[0]).value_or(0) : 0;
+        if (stamp <= last_seen || (samples != nullptr && *count == room)) continue;
+        if (samples != nullptr) samples[*count] = {stamp, parse_integer<unsigned>(fields[1]).value_or(0)};
+        ++*count;
+    }
+    return *count == 0 ? not_found : nvml::success;
 }
 
 Status nvmlDeviceGetMemoryInfo_v2(Device device, nvml::MemoryV2* memory) {
