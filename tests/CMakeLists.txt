@@ -72,6 +72,7 @@ suite(cluster.energy cluster/energy.bats CLUSTER --simulate)
 suite(cluster.plain-site cluster/plain_site.bats
       CLUSTER --config cluster/plain_site.toml --slurm-conf cluster/plain_site.conf)
 suite(cluster.meters cluster/meters.bats CLUSTER --simulate --config cluster/meters.toml --slurm-conf cluster/meters.conf)
+suite(cluster.gpu-identity cluster/gpu_identity.bats CLUSTER --simulate)
 suite(cluster.doctor cluster/doctor.bats CLUSTER --simulate)
 suite(cluster.site cluster/site.bats CLUSTER --simulate --slurm-conf cluster/site.conf)
 suite(cluster.history cluster/history.bats CLUSTER --config cluster/history.toml)

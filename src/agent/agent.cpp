@@ -154,6 +154,8 @@ void Agent::on_timer() {
 
 void Agent::proceed() {
     const MonoTime now = mono_now();
+    sampler_.collect();
+    node_.observe_gpu_processes();
     sampler_.settle(now, !waiters_.empty());
     while (!waiters_.empty()) {
         const MonoTime asked_at = waiters_.front().asked_at;

@@ -154,6 +154,24 @@ NodeBalance balance_of(const std::vector<MeterInfo>& meters, const Interval& int
 
 }  // namespace
 
+Refund withdraw_gpu_energy(EnergyShare& share, double held_part, Quality quality) {
+    const Microjoules energy =
+        std::exchange(share.by_part.at(index_of(Part::gpu)), std::nullopt).value_or(Microjoules{});
+    Microjoules left = energy;
+    for (const Quality each : {quality, Quality::apportioned, Quality::measured, Quality::estimated}) {
+        auto& amount = share.by_quality.at(index_of(each));
+        if (!amount || left == Microjoules{}) continue;
+        const Microjoules taken = std::min(*amount, left);
+        left = left - taken;
+        amount = taken == *amount ? std::nullopt : std::optional{*amount - taken};
+    }
+    const Microjoules baseline{std::llround(static_cast<double>(energy.value) * held_part)};
+    const Microjoules held = std::clamp(share.held - baseline, Microjoules{}, share.total().value_or(Microjoules{}));
+    const Microjoules held_refund = std::exchange(share.held, held) - held;
+    share.covered = share.covered_whole = {};
+    return {held_refund, energy - held_refund};
+}
+
 Ledger::Ledger(std::vector<MeterInfo> meters, Topology topology, MonoTime start, Duration learning_window)
     : meters_{std::move(meters)},
       topology_{std::move(topology)},
@@ -213,7 +231,24 @@ NodeBalance Ledger::settle(MonoTime until) {
         balance += settle_interval(settled_, edge);
         settled_ = edge;
     }
+    post_refunds(balance);
     return balance;
+}
+
+// Earlier periods have been sent, so a refund goes from jobs to idle in later ones, as far as that leaves none
+// negative.
+void Ledger::post_refunds(NodeBalance& balance) {
+    for (auto& [id, account] : accounts_) {
+        const Refund refund = std::exchange(account.refund, {});
+        unposted_.held += refund.held;
+        unposted_.used += refund.used;
+    }
+    const Microjoules held = std::min(unposted_.held, balance.held);
+    const Microjoules used = std::min(unposted_.used, balance.jobs - balance.held);
+    unposted_ = {unposted_.held - held, unposted_.used - used};
+    balance.held = balance.held - held;
+    balance.jobs = balance.jobs - held - used;
+    balance.idle += held + used;
 }
 
 NodeBalance Ledger::settle_interval(MonoTime from, MonoTime to) {

@@ -29,6 +29,15 @@ struct StepAccount {
     Duration suspended{};
 };
 
+// Energy that was charged to a job and was not its own.
+struct Refund {
+    Microjoules held;
+    Microjoules used;
+};
+
+// Takes all GPU energy out of a share, and leaves none of its time covered. `held_part` of that energy was baseline.
+Refund withdraw_gpu_energy(EnergyShare& share, double held_part, Quality quality);
+
 // The ledger's user fills in who held what and when; settling fills in the rest.
 struct JobAccount {
     Tenure tenure;
@@ -42,6 +51,7 @@ struct JobAccount {
     Duration without_cores{};
     Duration suspended{};
     Duration outside_cpu_time{};  // The node's meanwhile, outside every job.
+    Refund refund;                // That the node's books have yet to take in.
 };
 
 // One node's books. It has no clock: readings and edges carry their own times.
@@ -73,6 +83,7 @@ public:
 private:
     [[nodiscard]] MonoTime next_edge(MonoTime until) const;
     NodeBalance settle_interval(MonoTime from, MonoTime to);
+    void post_refunds(NodeBalance& balance);
 
     MeterTree meters_;
     Topology topology_;
@@ -80,6 +91,7 @@ private:
     Track node_cpu_;
     std::map<AccountId, JobAccount> accounts_;
     MonoTime settled_;
+    Refund unposted_;
 };
 
 }  // namespace sjoule

@@ -35,6 +35,8 @@ struct HookEvent {
     std::optional<int> wait_status;
     Reaped reaped;
     std::string counters;  // From a process of the job's user.
+    // The GPUs' device files that the kernel denies to the whole job, such as "nvidia0,renderD128".
+    std::string denied_devices{};
 
     bool operator==(const HookEvent&) const = default;
 };

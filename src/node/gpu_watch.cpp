@@ -31,6 +31,11 @@ void GpuWatch::hold(std::size_t gpu, double fraction, std::optional<int> slurm_i
     for (const auto& [position, other] : held_) of_board += other.meter == held.meter ? other.usage.share : 0;
 }
 
+void GpuWatch::drop_all() {
+    held_.clear();
+    account_.holding.gpus.clear();
+}
+
 void GpuWatch::hide_activity(bool hidden) {
     activity_hidden_ = hidden;
     if (!hidden) return;

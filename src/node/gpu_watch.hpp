@@ -15,6 +15,8 @@ public:
 
     // `gpu` is a position among the hardware's GPUs.
     void hold(std::size_t gpu, double fraction, std::optional<int> slurm_index);
+    // Holds none from now on.
+    void drop_all();
     // For a GPU held in shards, whose activity is not this job's alone.
     void hide_activity(bool hidden);
     [[nodiscard]] bool holds(std::size_t gpu) const { return held_.contains(gpu); }

@@ -56,6 +56,7 @@ Hardware find_hardware(const Surroundings& surroundings, const NodeCpuTime& cpu_
 Hardware find_node_hardware(const Settings& settings) {
     Surroundings surroundings = local_surroundings(settings);
     surroundings.use_bmc = true;
+    surroundings.list_gpu_pids = true;
     const auto mounts = read_cgroup_mounts();
     Hardware hardware = find_hardware(surroundings, root_cgroup_cpu_time(mounts, machine_cpu_time("/proc/stat")));
     if (settings.agent.cores > 0) hardware.topology = with_core_count(hardware.topology, settings.agent.cores);

@@ -60,6 +60,42 @@ void JobRecorder::begin_step(const std::string& id, int cores, std::unique_ptr<S
     steps_.try_emplace(id, step, std::move(probe), slurm_gpus);
 }
 
+void JobRecorder::withdraw_gpus() {
+    const auto gpu_energy = [&] { return usage_.energy.by_part.at(index_of(Part::gpu)).value_or(Microjoules{}); };
+    Microjoules baseline;
+    for (const GpuUsage& gpu : usage_.gpus) baseline += energy_at(gpu.idle_watts, gpu.metered);
+    const double held_part = baseline < gpu_energy() ? to_joules(baseline) / to_joules(gpu_energy()) : 1;
+    const Quality quality = usage_.gpus.empty() ? Quality::measured : usage_.gpus.front().quality();
+
+    const Refund refund = withdraw_gpu_energy(account_.energy, held_part, quality);
+    account_.refund = {account_.refund.held + refund.held, account_.refund.used + refund.used};
+    for (auto& [id, step] : account_.steps) withdraw_gpu_energy(step.energy, held_part, quality);
+    for (StepUsage& step : usage_.steps) withdraw_gpu_energy(step.energy, held_part, quality);
+    for (StepUsage& step : ended_steps_) withdraw_gpu_energy(step.energy, held_part, quality);
+    ended_steps_unsent_ = ended_steps_.size();
+
+    // A checkpoint does not keep the quarter hours, so what is older than this agent comes off the present one.
+    Microjoules undated = gpu_energy();
+    for (const auto& [quarter, energy] : std::exchange(gpu_quarters_, {})) {
+        quarters_[quarter] = quarters_[quarter] - energy;
+        undated = undated - energy;
+    }
+    if (undated > Microjoules{}) quarters_[quarter_of(usage_.until)] += Microjoules{} - undated;
+
+    for (const auto& [meter, share] : account_.holding.gpus) {
+        account_.by_meter[meter] = at_last_row_[meter] = {};
+        account_.sources.erase(meter);
+        series_.reset_total(Metric::gpu_joules, hardware_.found.meters[meter]->info().name);
+    }
+    gpus_.drop_all();
+    usage_.gpus.clear();
+    usage_.energy = account_.energy;
+}
+
+void JobRecorder::match_steps_to_gpus() {
+    for (const auto& [id, step] : steps_) account_.steps.at(id).gpu_meters = gpus_.meters_of(step.save().slurm_gpus);
+}
+
 void JobRecorder::note_reaped(const std::string& id, const Reaped& reaped, std::optional<int> wait_status) {
     if (const auto step = steps_.find(id); step != steps_.end()) step->second.note_reaped(reaped, wait_status);
 }
@@ -172,7 +208,10 @@ void JobRecorder::publish(MonoTime mark, const MeterTree& tree, const GpuHistory
     for (; !pending_.empty() && pending_.front().at <= mark; pending_.pop_front()) {
         const PendingMark& pending = pending_.front();
         const Microjoules before = usage_.energy.total().value_or(Microjoules{});
+        const auto gpu_before = usage_.energy.by_part.at(index_of(Part::gpu));
         usage_.energy = account_.energy;
+        if (const auto gpu = usage_.energy.by_part.at(index_of(Part::gpu)))
+            gpu_quarters_[quarter_of(usage_.until)] += *gpu - gpu_before.value_or(Microjoules{});
         if (const auto total = usage_.energy.total()) quarters_[quarter_of(usage_.until)] += *total - before;
         usage_.until = calendar_.date(pending.at);
         usage_.ended = account_.tenure.end && pending.at >= *account_.tenure.end;
@@ -246,7 +285,11 @@ void JobRecorder::write_row(const PendingMark& mark, const GpuActivities& activi
         const MeterAccount before = std::exchange(at_last_row_[meter], now);
         if (now.involved == Duration{}) continue;
         const MeterInfo& info = hardware_.found.meters[meter]->info();
-        const bool complete = now.known - before.known >= now.involved - before.involved;
+        const Duration involved = now.involved - before.involved;
+        // A GPU may have been found to be the job's in the course of the row.
+        const bool joined_late =
+            account_.holding.reserved && info.part == Part::gpu && involved * 10 < (mark.at - last_row_) * 9;
+        const bool complete = now.known - before.known >= involved && !joined_late;
         series_.add_total(energy_metric_by_part.at(index_of(info.part)), info.name, whole_joules(now.energy), complete);
     }
     const MonoTime row_start = std::exchange(last_row_, mark.at);

@@ -22,6 +22,10 @@ public:
     Holding& holding() { return account_.holding; }
     [[nodiscard]] const Holding& holding() const { return account_.holding; }
     GpuWatch& gpus() { return gpus_; }
+    // For GPUs that prove not to be the job's: it gives them up, with all that it and its steps were charged for them.
+    void withdraw_gpus();
+    // After it has come to hold other GPUs.
+    void match_steps_to_gpus();
     void set_interval(Duration interval);
     // The next reading is a point, however soon.
     void close_span(MonoTime now) { next_point_ = now; }
@@ -109,6 +113,7 @@ private:
     Duration outside_at_last_row_{};
     Duration suspended_at_last_row_{};
     std::map<WallTime, Microjoules> quarters_;
+    std::map<WallTime, Microjoules> gpu_quarters_;  // Also those that have been sent.
 };
 
 }  // namespace sjoule

@@ -45,6 +45,8 @@ public:
     void tick(MonoTime now);
     void sample(MonoTime now) { read_all(now, now); }
 
+    // Takes in the readings that threads have made, as settle() does first.
+    void collect() { meters_->collect(); }
     void wait_for_slow_meters(MonoTime deadline) { meters_->wait_for_slow_meters(deadline); }
 
     // Charges jobs up to the last sample that every meter has reached, or is too late for.

@@ -19,6 +19,9 @@ public:
     // Writes the growth of `total`, or a gap if that is not the whole story.
     void add_total(Metric metric, const std::string& device, std::optional<std::int64_t> total, bool complete = true);
 
+    // That total begins again at zero.
+    void reset_total(Metric metric, const std::string& device) { totals_.erase({metric, device}); }
+
     [[nodiscard]] const SeriesTotals& totals() const { return totals_; }
     void resume(WallTime last_row, SeriesTotals totals) {
         row_start_ = row_end_ = last_row;

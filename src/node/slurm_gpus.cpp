@@ -2,7 +2,7 @@
 
 #include "model/text.hpp"
 #include "slurm/conf_text.hpp"
-#include "slurm/gres.hpp"
+#include "slurm/gpu_order.hpp"
 
 namespace sjoule {
 namespace {
@@ -14,7 +14,7 @@ Result<std::optional<std::string>> read_gres_conf(const GpuAllotment& allotment)
     return read_conf(path).map([](const std::string& text) { return std::optional{text}; });
 }
 
-GpuAddress address_of(const GpuDevice& gpu) { return {gpu.files, gpu.pci_address}; }
+GpuAddress address_of(const GpuDevice& gpu) { return {gpu.files, gpu.pci_address, gpu.model}; }
 
 using Order = Result<std::vector<std::optional<std::size_t>>>;
 
@@ -23,7 +23,8 @@ Order slurms_order(const Discovery& found, const GpuAllotment& allotment) {
     addresses.reserve(found.gpus.size());
     for (const GpuDevice& gpu : found.gpus) addresses.push_back(address_of(gpu));
     return read_gres_conf(allotment).and_then([&](const auto& gres_conf) {
-        return slurm_gpu_order(gres_conf, allotment.node, addresses, found.gpu_fault.empty());
+        return slurm_gpu_order({gres_conf, read_slurm_conf(allotment)}, allotment.node, addresses,
+                               found.gpu_fault.empty());
     });
 }
 
@@ -36,6 +37,10 @@ Result<std::size_t> find_by_index(const Discovery& found, const Order& order, in
 }
 
 }  // namespace
+
+std::string read_slurm_conf(const GpuAllotment& allotment) {
+    return read_conf(allotment.slurm_conf.empty() ? find_conf("slurm.conf", "") : allotment.slurm_conf).value_or("");
+}
 
 Result<std::vector<std::size_t>> find_allotted_gpus(const Discovery& found, const GpuAllotment& allotment) {
     if (found.gpus.empty()) return fail(found.gpu_fault.empty() ? "no NVIDIA or AMD GPU was found" : found.gpu_fault);
@@ -60,9 +65,8 @@ Result<std::vector<std::size_t>> find_allotted_gpus(const Discovery& found, cons
 
 double fraction_in_shards(const Discovery& found, const GpuAllotment& allotment, std::size_t gpu, int shards) {
     if (shards <= 0) return 1;
-    const std::string slurm_conf = allotment.slurm_conf.empty() ? find_conf("slurm.conf", "") : allotment.slurm_conf;
     const auto all =
-        shards_of_gpu(read_gres_conf(allotment).value_or(std::nullopt).value_or(""), read_conf(slurm_conf).value_or(""),
+        shards_of_gpu(read_gres_conf(allotment).value_or(std::nullopt).value_or(""), read_slurm_conf(allotment),
                       allotment.node, address_of(found.gpus.at(gpu)), found.gpus.size());
     return all ? std::min(1.0, shards / static_cast<double>(allotment.indices.size()) / *all) : 1;
 }

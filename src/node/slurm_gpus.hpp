@@ -13,6 +13,9 @@ struct GpuAllotment {
     std::string gres_conf;  // Empty to look beside slurm.conf, or in a configless node's cache.
 };
 
+// Empty if it cannot be read.
+std::string read_slurm_conf(const GpuAllotment& allotment);
+
 // The position in `found.gpus` of each, or why that cannot be told.
 Result<std::vector<std::size_t>> find_allotted_gpus(const Discovery& found, const GpuAllotment& allotment);
 

@@ -3,9 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <numeric>
 
-#include "model/hostlist.hpp"
 #include "model/text.hpp"
 
 namespace sjoule {
@@ -74,6 +72,7 @@ void SlurmNode::take(const HookEvent& event, int sender_pid, MonoTime at) {
         if (event.kind == Kind::step_end) end_step(*job, event.step, at);
         if (event.kind == Kind::epilog) job->recorder->end(at);
     }
+    if (event.kind == Kind::prolog || event.kind == Kind::epilog) decide_gpus();
 }
 
 void SlurmNode::take_prolog(Job& job, const HookEvent& event) {
@@ -86,55 +85,56 @@ void SlurmNode::take_prolog(Job& job, const HookEvent& event) {
                         "Set agent.node = \"{0}\".",
                         event.node, node_));
     }
-    take_gpus(job, event);
+    job.usage().gpu_count = static_cast<int>(indices(event.gpus).size());
+    if (job.usage().gpu_count == 0) return;
+    job.gpus.emplace(*job.recorder, sampler_.hardware().found, event, gres_conf_);
+    job.gpus->note_denied_devices(event.denied_devices);
 }
 
-void SlurmNode::take_gpus(Job& job, const HookEvent& prolog) {
-    job.allotment = {indices(prolog.gpus), prolog.gpu_ids, prolog.node, prolog.slurm_conf, gres_conf_};
-    job.usage().gpu_count = static_cast<int>(job.allotment.indices.size());
-    if (job.allotment.indices.empty()) return;
-    const Discovery& found = sampler_.hardware().found;
-    auto gpus = find_allotted_gpus(found, job.allotment);
-    // A job with all of them has each, though which is which stays unknown.
-    if (!gpus && found.gpu_fault.empty() && job.allotment.indices.size() == found.gpus.size()) {
-        gpus = std::vector<std::size_t>(found.gpus.size());
-        std::iota(gpus->begin(), gpus->end(), 0);
-        job.gpus_in_order = false;
+void SlurmNode::decide_gpus() {
+    std::vector<JobGpus*> all;
+    std::vector<GpuEvidence> evidence;
+    for (Job& job : jobs_) {
+        if (!job.running() || !job.gpus) continue;
+        all.push_back(&*job.gpus);
+        evidence.push_back(job.gpus->evidence());
     }
-    // A prolog that a step sets off has that step's nodes, and the GPUs of the job's node in the same position.
-    const auto listed = expand_hostlist(prolog.job.hostlist).value_or(std::vector<std::string>{});
-    if (!listed.empty() && std::ssize(listed) < prolog.node_count.value_or(0)) {
-        gpus = fail("Slurm may have named another node's, as it does without PrologFlags=Contain");
+    const auto verdicts = identify_gpus(evidence);
+    std::string fault;
+    for (std::size_t i = 0; i < all.size(); ++i) {
+        all[i]->hold(verdicts[i]);
+        if (!verdicts[i]) fault = all[i]->fault();
     }
-    if (!gpus) {
-        Holding& holding = job.recorder->holding();
-        const bool in_rest = found.gpus.empty() && found.has_meter_of(Part::rest);
-        holding.unmetered_gpus = in_rest ? job.usage().gpu_count : 0;
-        holding.has_unmatched_gpus = !in_rest;
-        job.usage().notes.push_back(fmt::format(
-            "GPU energy is {}: {}.", in_rest ? "in the rest of the node" : "left out", gpus.error().message));
-        gpu_fault_.fault(job.usage().notes.back());
-        return;
+    if (!fault.empty()) {
+        gpu_fault_.fault(fault);
+    } else if (!all.empty()) {
+        gpu_fault_ = {};
     }
-    gpu_fault_ = {};
-    job.gpus = std::move(*gpus);
-    hold_gpus(job, 0);
 }
 
-void SlurmNode::hold_gpus(Job& job, int shards) {
-    const std::string note =
-        "The job holds shards of a GPU. Its watts are the job's share, and its activity is unknown.";
+void SlurmNode::observe_gpu_processes() {
+    const GpuActivities& activities = sampler_.meters().gpus();
+    const std::vector<GpuDevice>& gpus = sampler_.hardware().found.gpus;
+    std::set<std::pair<std::size_t, int>> present;
+    for (std::size_t gpu = 0; gpu < gpus.size(); ++gpu) {
+        const auto activity = activities.find(gpus[gpu].uuid);
+        if (activity == activities.end()) continue;
+        for (const int pid : activity->second.pids.value_or(std::vector<int>{})) present.emplace(gpu, pid);
+    }
+    if (present == gpu_processes_) return;
+    for (const auto& [gpu, pid] : present) {
+        const std::string cgroup = gpu_processes_.contains({gpu, pid}) ? "" : access_.job_cgroup_of(pid);
+        for (Job& job : jobs_) {
+            if (job.running() && job.gpus && !cgroup.empty() && job.cgroup == cgroup) job.gpus->note_use(gpu);
+        }
+    }
+    gpu_processes_ = std::move(present);
+    decide_gpus();
+}
+
+void SlurmNode::hold_shards(Job& job, int shards) {
     job.shards = shards;
-    bool shared = false;
-    for (std::size_t i = 0; i < job.gpus.size(); ++i) {
-        const double fraction = fraction_in_shards(sampler_.hardware().found, job.allotment, job.gpus[i], shards);
-        job.recorder->gpus().hold(job.gpus[i], fraction,
-                                  job.gpus_in_order ? std::optional{job.allotment.indices[i]} : std::nullopt);
-        shared = shared || fraction < 1;
-    }
-    job.recorder->gpus().hide_activity(shared);
-    std::erase(job.usage().notes, note);
-    if (shared) job.usage().notes.push_back(note);
+    if (job.gpus) job.gpus->set_shards(shards);
 }
 
 void SlurmNode::take_step_start(Job& job, const HookEvent& event, int stepd_pid, MonoTime at) {
@@ -142,7 +142,13 @@ void SlurmNode::take_step_start(Job& job, const HookEvent& event, int stepd_pid,
     if (event.job_memory_mib.value_or(0) > 0)
         job.usage().allocated_memory_bytes = *event.job_memory_mib * bytes_per_mib;
     // No prolog has the count. A step's may be fewer than the job's, or forged, so it serves until the hub has Slurm's.
-    if (!job.hub_told_shards && event.shards > job.shards) hold_gpus(job, *event.shards);
+    if (!job.hub_told_shards && event.shards > job.shards) hold_shards(job, *event.shards);
+    if (job.prolog && job.gpus && !event.denied_devices.empty()) {
+        // The prolog is what a checkpoint keeps.
+        job.prolog->denied_devices = event.denied_devices;
+        job.gpus->note_denied_devices(event.denied_devices);
+        decide_gpus();
+    }
     const auto cores = static_cast<int>(indices(event.step_cores).size());
     job.recorder->begin_step(event.step, cores, watch_step(job, event, stepd_pid), at,
                              is_numbered_step(event.step) ? indices(event.step_gpus) : std::vector<int>{});
@@ -150,6 +156,9 @@ void SlurmNode::take_step_start(Job& job, const HookEvent& event, int stepd_pid,
 
 std::unique_ptr<StepProbe> SlurmNode::watch_step(Job& job, const HookEvent& start, int stepd_pid) {
     job.steps[start.step] = {stepd_pid, start.task_pid};
+    for (const int pid : {stepd_pid, start.task_pid.value_or(0)}) {
+        if (job.gpus && job.cgroup.empty() && stepd_pid != 0) job.cgroup = access_.job_cgroup_of(pid);
+    }
     auto probe = access_.open_probe(start, stepd_pid);
     files_.begin_step(job.usage(), start.step, probe->cgroup());
     return probe;
@@ -192,7 +201,7 @@ void SlurmNode::hear(const JobNews& news, MonoTime now) {
     if (job == nullptr || job->usage().first_seen != news.first_seen) return;
     if (news.time_limit_at) job->limit_anchor = job->recorder->calendar().mono(*news.time_limit_at);
     if (news.ended && !job->winding_down_since) job->winding_down_since = now;
-    if (!news.ended && !std::exchange(job->hub_told_shards, true)) hold_gpus(*job, news.shards);
+    if (!news.ended && !std::exchange(job->hub_told_shards, true)) hold_shards(*job, news.shards);
 }
 
 bool SlurmNode::awaited_epilog_in_vain(const Job& job, MonoTime now) {
@@ -216,7 +225,9 @@ void SlurmNode::sweep(MonoTime now) {
             changed = true;
         }
     }
-    if (changed) sampler_.sample(now);
+    if (!changed) return;
+    decide_gpus();
+    sampler_.sample(now);
 }
 
 HookReply SlurmNode::reply_about(RawJobId raw_id) const {

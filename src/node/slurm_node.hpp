@@ -7,8 +7,8 @@
 #include "model/hook_event.hpp"
 #include "model/job_request.hpp"
 #include "node/job_files.hpp"
+#include "node/job_gpus.hpp"
 #include "node/sampler.hpp"
-#include "node/slurm_gpus.hpp"
 #include "system/log.hpp"
 
 namespace sjoule {
@@ -19,6 +19,8 @@ struct StepAccess {
     std::function<bool(int pid)> alive;
     // Whether the process that has this pid now had it then.
     std::function<bool(int pid, MonoTime then)> was_there{};
+    // The cgroup of the Slurm job that a process is in; empty if it is in none.
+    std::function<std::string(int pid)> job_cgroup_of = [](int) { return std::string{}; };
 };
 
 StepAccess local_step_access();
@@ -34,6 +36,8 @@ public:
     void hear(const JobNews& news, MonoTime now);
     // Ends steps and jobs whose last event was lost.
     void sweep(MonoTime now);
+    // Checks each job's GPUs against those on which the latest readings found its processes.
+    void observe_gpu_processes();
 
     void save(const std::function<void(const SavedJob&)>& on_job) const;
     // Before any event, with a sampler that was made from the checkpoint's books.
@@ -69,9 +73,8 @@ private:
         std::optional<std::int64_t> final_sequence;
         bool had_last_look = false;
         bool had_company = false;
-        GpuAllotment allotment;
-        std::vector<std::size_t> gpus;  // Positions among the hardware's, in the order of the allotment.
-        bool gpus_in_order = true;
+        std::string cgroup;
+        std::optional<JobGpus> gpus;  // Empty if Slurm gave it none here.
         int shards = 0;
         bool hub_told_shards = false;
 
@@ -85,8 +88,8 @@ private:
     void take_prolog(Job& job, const HookEvent& event);
     void take_step_start(Job& job, const HookEvent& event, int stepd_pid, MonoTime at);
     std::unique_ptr<StepProbe> watch_step(Job& job, const HookEvent& start, int stepd_pid);
-    void take_gpus(Job& job, const HookEvent& prolog);
-    void hold_gpus(Job& job, int shards);
+    void decide_gpus();
+    static void hold_shards(Job& job, int shards);
     void hold_cores(Job& job, const std::vector<int>& cores);
     void end_step(Job& job, const std::string& step, MonoTime at);
     static bool awaited_epilog_in_vain(const Job& job, MonoTime now);
@@ -102,6 +105,7 @@ private:
     StepAccess access_;
     std::list<Job> jobs_;
     JobFileKeeper files_;
+    std::set<std::pair<std::size_t, int>> gpu_processes_;  // Positions and pids, as last seen.
     FaultLog name_fault_;
     FaultLog core_fault_;
     FaultLog gpu_fault_;

@@ -43,7 +43,11 @@ void SlurmNode::resume_job(const SavedJob& saved, MonoTime settled) {
     job.winding_down_since = saved.winding_down_since;
     if (saved.prolog) take_prolog(job, *saved.prolog);
     if (!saved.cores.empty()) hold_cores(job, saved.cores);
-    hold_gpus(job, saved.shards);
+    if (job.gpus) {
+        job.gpus->note_earlier(saved.usage.gpus);
+        job.gpus->hold(identify_gpus({job.gpus->evidence()}).front());
+    }
+    hold_shards(job, saved.shards);
     job.recorder->resume(saved, settled);
     files_.resume(job.usage());
     for (const SavedStep& step : saved.steps) {
@@ -98,6 +102,7 @@ void SlurmNode::resume(const Checkpoint& checkpoint, const MissedEvents& missed,
         if (job.recorder->is_frozen_now() != job.recorder->suspended()) unchanged = false;
     }
     if (end_the_vanished(settled, now)) unchanged = false;
+    decide_gpus();
     sampler_.bridge_gap(checkpoint.books, now, unchanged);
 }
 

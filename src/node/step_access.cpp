@@ -24,6 +24,10 @@ StepFolders locate_step(const CgroupMounts& mounts, const std::string& step, std
     return child ? folders_of(mounts, *child, step) : StepFolders{};
 }
 
+std::string job_cgroup_of(int pid) {
+    return find_job_cgroup(read_file("/proc/" + std::to_string(pid) + "/cgroup").value_or(""));
+}
+
 bool was_there(int pid, MonoTime then) {
     const auto process = read_process(pid);
     return process && process->age + 100ms >= mono_now() - then;
@@ -40,7 +44,7 @@ StepAccess local_step_access() {
             return locate_step(mounts, step, task, stepd);
         });
     };
-    return {open_probe, [](int pid) { return getpgid(pid) >= 0; }, was_there};
+    return {open_probe, [](int pid) { return getpgid(pid) >= 0; }, was_there, job_cgroup_of};
 }
 
 }  // namespace sjoule

@@ -77,4 +77,12 @@ StepFolders find_step_folders(const CgroupMounts& mounts, std::string_view proc_
     return folders;
 }
 
+std::string find_job_cgroup(std::string_view proc_cgroup) {
+    for (const auto path : {path_of(proc_cgroup, ""), path_of(proc_cgroup, "freezer")}) {
+        if (const auto step = path.find("/step_"); step != std::string_view::npos)
+            return std::string{path.substr(0, step)};
+    }
+    return {};
+}
+
 }  // namespace sjoule

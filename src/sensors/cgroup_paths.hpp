@@ -33,4 +33,7 @@ struct StepFolders {
 // step_ID, whatever its name: it has held the node's name, the job id and the SLUID.
 StepFolders find_step_folders(const CgroupMounts& mounts, std::string_view proc_cgroup, std::string_view step_id);
 
+// From a process's /proc/PID/cgroup, the cgroup of its Slurm job; empty if it is in no step.
+std::string find_job_cgroup(std::string_view proc_cgroup);
+
 }  // namespace sjoule

@@ -175,7 +175,8 @@ void add_board(const Board& board, std::optional<std::size_t> socket, const Surr
     info.modelled = method == Method::model;
     if (method == Method::power) info.poll_every = 1s;
     if (counts_module(whole)) info.socket = socket;
-    found.meters.push_back(std::make_shared<NvmlGpu>(info, board, method, range, std::move(activities), surroundings.gpu_clock));
+    found.meters.push_back(
+        std::make_shared<NvmlGpu>(info, board, method, range, std::move(activities), surroundings.gpu_clock));
     if (info.socket && trial.counter && trial.watts) {
         found.meters.push_back(
             std::make_shared<NvmlModule>(describe_module_meter("NVML", *info.socket, surroundings), board));

@@ -8,7 +8,8 @@ namespace {
 // NVIDIA documents periods from 1/6 s to 1 s. Samples that are further apart have a hole between them.
 constexpr Duration longest_sample_period = 1100ms;
 
-// All that the driver has, oldest first. NVIDIA does not say which clock dates them, so only their differences are used.
+// All that the driver has, oldest first. NVIDIA does not say which clock dates them, so only their differences are
+// used.
 std::vector<nvml::Sample> kept_samples(const nvml::Api& api, nvml::Device device) {
     std::vector<nvml::Sample> samples(512);
     auto count = static_cast<unsigned>(samples.size());

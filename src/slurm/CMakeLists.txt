@@ -1,4 +1,4 @@
-layer(slurm_files slurm conf_text gres show_config USES system fmt::fmt)
+layer(slurm_files slurm conf_text gpu_order gres show_config USES system fmt::fmt)
 layer(slurm_commands slurm ask_sacct invoke USES sacct system)
 
 if(SJOULE_CLIENT_ONLY)

@@ -12,16 +12,16 @@ namespace sjoule {
 struct GpuAddress {
     std::vector<std::string> files;  // Without their folder: "nvidia0", "renderD128". A MIG slice has none.
     std::string pci;
+    std::string model{};
+
+    [[nodiscard]] bool has_any(const std::vector<std::string>& paths) const;
 };
 
-// For each of Slurm's GPU numbers on this node, the position of that GPU in `gpus`; empty for one that is not
-// among them. Slurm numbers the GPUs that gres.conf lists by their Links, else by PCI address if it detects them
-// itself, else by device file. MIG slices come last, and are not given. It fails rather than guess, as it would
-// have to without gres.conf if those orders differ, or without a list in it if `gpus` is not `complete`.
-Result<std::vector<std::optional<std::size_t>>> slurm_gpu_order(const std::optional<std::string>& gres_conf,
-                                                                const std::string& node,
-                                                                const std::vector<GpuAddress>& gpus,
-                                                                bool complete = true);
+// The paths in a value such as "/dev/nvidia[0-3]".
+std::vector<std::string> files_in(const std::string& list);
+
+// The node's Gres in slurm.conf; empty if it has none.
+std::string gres_of_node(std::string_view slurm_conf, const std::string& node);
 
 // Into how many shards Slurm divides that GPU, of the node's `gpu_count`; empty if it does not.
 std::optional<double> shards_of_gpu(std::string_view gres_conf, std::string_view slurm_conf, const std::string& node,

@@ -7,6 +7,7 @@
 
 #include "model/text.hpp"
 #include "spank/components.hpp"
+#include "spank/denied_devices.hpp"
 #include "spank/inheritance.hpp"
 #include "spank/time_limit.hpp"
 #include "system/clock.hpp"
@@ -148,6 +149,8 @@ void StepHooks::task_forked(spank_t spank, const Options& options) {
     }
     if (const auto pid = item<pid_t>(spank, S_TASK_PID); pid && *pid > 0) event.task_pid = pid;
     if (event.step != "extern") event.job.name = job_variable(spank, "SLURM_JOB_NAME");
+    // A numbered step may be confined to only some of the job's GPUs.
+    if (!is_numbered_step(event.step)) event.denied_devices = denied_gpu_devices();
     event.step_gpus = job_variable(spank, "SLURM_STEP_GPUS");
     event.shards = parse_integer<int>(job_variable(spank, "SLURM_SHARDS_ON_NODE"));
     if (event.step == "batch") event.job.alias = array_task_of(spank);

@@ -93,6 +93,7 @@ constexpr auto event_fields = [](auto& event, auto field) {
     field("reaped_read_bytes", event.reaped.read_bytes);
     field("reaped_write_bytes", event.reaped.write_bytes);
     field("counters", event.counters);
+    field("denied_devices", event.denied_devices);
 };
 
 constexpr auto note_fields = [](auto& note, auto field) {

@@ -8,55 +8,6 @@
 namespace sjoule::test {
 namespace {
 
-using Order = std::vector<std::optional<std::size_t>>;
-
-// In NVML's order, which is by PCI address.
-Result<Order> order_for(const std::optional<std::string>& gres_conf) {
-    return slurm_gpu_order(gres_conf, "gpu03",
-                           {{{"nvidia2"}, "0000:07"}, {{"nvidia0"}, "0000:0f"}, {{"nvidia1"}, "0000:47"}});
-}
-
-TEST(GpuOrder, FollowsDeviceFilesWhenTheyAreListed) {
-    EXPECT_EQ(order_for("Name=gpu File=/dev/nvidia[0-2]"), (Order{1, 2, 0}));
-}
-
-TEST(GpuOrder, FollowsPciWhenSlurmDetectsThemWithNvml) {
-    EXPECT_EQ(order_for("AutoDetect=nvml"), (Order{0, 1, 2}));
-    EXPECT_EQ(order_for("AutoDetect=nvml\nName=gpu File=/dev/nvidia[1-2]"), (Order{0, 2}));
-    EXPECT_EQ(order_for("AutoDetect=nvidia"), (Order{1, 2, 0}));
-}
-
-TEST(GpuOrder, FollowsLinks) {
-    EXPECT_EQ(order_for("Name=gpu File=/dev/nvidia0 Links=2,-1\nName=gpu File=/dev/nvidia1 Links=-1,2"), (Order{2, 1}));
-}
-
-TEST(GpuOrder, ReadsOnlyThisNodesLinesHoweverTheyAreTyped) {
-    EXPECT_EQ(order_for("\xef\xbb\xbf"
-                        "AutoDetect=nvml # all nodes\r\n"
-                        "NodeName=gpu[01-02] Name=gpu File=/dev/nvidia0\r\n"
-                        "nodename = gpu[03-04] AUTODETECT=off name=GPU \\\r\n\tType=\"a100\" File=/dev/nvidia[1,2]\r\n"
-                        "NodeName=gpu03 Name=shard Count=8 File=/dev/nvidia0\r\n"),
-              (Order{2, 0}));
-}
-
-TEST(GpuOrder, IsNotGuessedWithoutGresConf) {
-    EXPECT_TRUE(contains(order_for(std::nullopt).error().message, "slurm.gres_conf"));
-    EXPECT_EQ(slurm_gpu_order(std::nullopt, "n", {{{"nvidia0"}, "a"}, {{"nvidia1"}, "b"}}), (Order{0, 1}));
-}
-
-TEST(GpuOrder, PutsWholeGpusBeforeSlicesAndPassesOverAnotherMakersDisplay) {
-    const std::vector<GpuAddress> gpus{{{}, "07"}, {{}, "07"}, {{"nvidia1"}, "0f"}, {{"renderD128", "card0"}, "01"}};
-    EXPECT_EQ(slurm_gpu_order("AutoDetect=nvml", "n", gpus), (Order{2}));
-    EXPECT_FALSE(slurm_gpu_order("", "n", gpus));
-}
-
-TEST(GpuOrder, KnowsAnAmdGpuByEitherOfItsFiles) {
-    const std::vector<GpuAddress> gpus{{{"renderD129", "card1"}, "c1"}, {{"renderD128", "card0"}, "c6"}};
-    EXPECT_EQ(slurm_gpu_order("Name=gpu File=/dev/dri/renderD[128-129]", "n", gpus), (Order{1, 0}));
-    EXPECT_EQ(slurm_gpu_order("Name=gpu MultipleFiles=/dev/dri/card1,/dev/dri/renderD129", "n", gpus), (Order{0}));
-    EXPECT_FALSE(slurm_gpu_order("AutoDetect=rsmi", "n", gpus));
-}
-
 std::string options_in_queue(const std::string& fields) {
     const std::string job = R"({"jobs": [{"job_id": 1, "submit_time": 5, "job_state": "RUNNING", )" + fields + "}]}";
     return parse_squeue_json(job).value().at(0).options;

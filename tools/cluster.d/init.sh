@@ -43,6 +43,7 @@ start_simulated_hardware() {
         daemon simulator nice -n -10 "$CLUSTER_STATE/simulated/simulate-hardware" "$CLUSTER_DIR/$node" \
             "/run/hardware-$node" "${SJOULE_CLUSTER_RAPL_RANGE_JOULES:-65532}"
         await simulator test -e "/run/hardware-$node/ready"
+        cp -a /run/gpus "/run/hardware-$node/dev"
         ln -s "/run/hardware-$node" "$CLUSTER_DIR/$node/sysroot"
     done
     # /run/node is each node's own folder, so a job finds the hardware that it runs on.
