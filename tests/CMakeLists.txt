@@ -73,6 +73,7 @@ suite(cluster.plain-site cluster/plain_site.bats
       CLUSTER --config cluster/plain_site.toml --slurm-conf cluster/plain_site.conf)
 suite(cluster.meters cluster/meters.bats CLUSTER --simulate --config cluster/meters.toml --slurm-conf cluster/meters.conf)
 suite(cluster.gpu-identity cluster/gpu_identity.bats CLUSTER --simulate)
+suite(cluster.gpu-release cluster/gpu_release.bats CLUSTER --simulate)
 suite(cluster.doctor cluster/doctor.bats CLUSTER --simulate)
 suite(cluster.site cluster/site.bats CLUSTER --simulate --slurm-conf cluster/site.conf)
 suite(cluster.history cluster/history.bats CLUSTER --config cluster/history.toml)
@@ -97,9 +98,10 @@ set_tests_properties(cluster.energy PROPERTIES PROCESSORS 2 ENVIRONMENT
 
 if(CMAKE_HOST_SYSTEM_PROCESSOR STREQUAL x86_64)
   suite(vm.core cluster/vm.bats cluster/vm_inside.bats CLUSTER --vm --simulate)
+  suite(vm.gpus cluster/vm_gpus.bats CLUSTER --vm --simulate)
   suite(vm.tool cluster/vm_tool.bats)
   # The emulator keeps a core busy for longer than any other suite runs, so it starts first and beside no other emulator.
   # Inside it, asking often slows what is waited for.
-  set_tests_properties(vm.tool vm.core PROPERTIES PROCESSORS 2 RESOURCE_LOCK emulator COST 1000 TIMEOUT 1800 ENVIRONMENT
+  set_tests_properties(vm.tool vm.gpus vm.core PROPERTIES PROCESSORS 2 RESOURCE_LOCK emulator COST 1000 TIMEOUT 1800 ENVIRONMENT
                        "SJOULE_BUILD_DIR=${CMAKE_BINARY_DIR};PAUSE_SECONDS=1;PATIENCE_SECONDS=180")
 endif()

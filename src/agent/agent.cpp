@@ -4,6 +4,8 @@
 #include <malloc.h>
 
 #include "node/findings.hpp"
+#include "node/site_epilog.hpp"
+#include "sensors/nvml_driver.hpp"
 #include "system/clock.hpp"
 #include "system/identity.hpp"
 #include "wire/hook_codec.hpp"
@@ -36,8 +38,9 @@ Agent::Agent(EventLoop& loop, const Settings& settings, Hardware hardware)
                handover_.resumable() != nullptr ? &handover_.resumable()->books : nullptr},
       node_{sampler_, settings.agent.node, settings.slurm.gres_conf, local_step_access(),
             files_ ? files_->get() : nullptr},
-      search_{[&settings] { return find_node_hardware(settings); }, batches_between_searches * settings.sampling.batch,
-              mono_now()},
+      release_{sampler_, node_, site_epilog_is_running},
+      search_{[this] { return find_node_hardware(settings_, sampler_.hardware().found.nvml); },
+              batches_between_searches * settings.sampling.batch, mono_now()},
       timer_{loop.make_timer()},
       epoch_{std::chrono::system_clock::now().time_since_epoch() / 1us},
       next_batch_{mono_now()} {}
@@ -111,7 +114,12 @@ void Agent::take_hook(const std::shared_ptr<Stream>& stream) {
         sampler_.follow_wall_clock(now, wall_now());
         add_hook_note(settings_.agent.run_dir, *event, pid);
         if (!node_.handle(*event, pid, now)) catch_up_at_ = now + catch_up_time;
-        stream->send(encode_hook_reply(node_.reply_about(event->job.raw_id)));
+        if (event->kind == HookEvent::Kind::epilog && !event->gpus.empty() && site_has_epilog(event->slurm_conf)) {
+            release_.expect_epilog(now);
+            waiting_epilogs_.push_back(stream);
+        } else {
+            stream->send(encode_hook_reply(node_.reply_about(event->job.raw_id)));
+        }
         proceed();
     });
 }
@@ -152,10 +160,25 @@ void Agent::on_timer() {
     proceed();
 }
 
-void Agent::proceed() {
-    const MonoTime now = mono_now();
+void Agent::attend_to_gpus(MonoTime now) {
     sampler_.collect();
     node_.observe_gpu_processes();
+    release_.attend(now);
+    if (!release_.is_closing()) {
+        for (const auto& stream : std::exchange(waiting_epilogs_, {})) stream->send(encode_hook_reply({}));
+    }
+    const auto& nvml = sampler_.hardware().found.nvml;
+    if (!nvml || !nvml->is_outdated() || sampler_.meters().gpu_use() != GpuUse::reading) return;
+    log_line("the node's GPUs have changed");
+    outdated_ = true;
+    flush();
+    loop_.stop();
+}
+
+void Agent::proceed() {
+    const MonoTime now = mono_now();
+    attend_to_gpus(now);
+    if (outdated_) return;
     sampler_.settle(now, !waiters_.empty());
     while (!waiters_.empty()) {
         const MonoTime asked_at = waiters_.front().asked_at;
@@ -178,6 +201,7 @@ void Agent::proceed() {
     announce_holdings();
 
     due_ = catch_up_at_.value_or(std::min(sampler_.next_due(), next_batch_));
+    due_ = std::min(due_, release_.next_due());
     if (!waiters_.empty()) due_ = std::min(due_, waiters_.front().asked_at + longest_wait_for_meters);
     timer_->set(due_, [this] { on_timer(); });
 }

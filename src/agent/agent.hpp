@@ -4,8 +4,8 @@
 
 #include "agent/handover.hpp"
 #include "agent/query_limits.hpp"
+#include "node/gpu_release.hpp"
 #include "node/hardware_search.hpp"
-#include "node/slurm_node.hpp"
 #include "store/spool.hpp"
 #include "wire/uplink.hpp"
 
@@ -19,6 +19,8 @@ public:
     Result<> start();
     // Puts what has been measured since the last batch in the spool.
     void flush();
+    // It has stopped the loop because the GPUs have changed. A new agent must take over from its checkpoint.
+    [[nodiscard]] bool is_outdated() const { return outdated_; }
 
 private:
     using OnSnapshots = std::function<void(std::vector<UsageUpdate>)>;
@@ -40,6 +42,7 @@ private:
     void on_timer();
     // What follows every event: settle, answer, send, and set the timer.
     void proceed();
+    void attend_to_gpus(MonoTime now);
     void take_over();
     [[nodiscard]] std::int64_t settled_period() const;
     void send_batch();
@@ -52,6 +55,9 @@ private:
     Handover handover_;
     Sampler sampler_;
     SlurmNode node_;
+    GpuRelease release_;
+    std::vector<std::shared_ptr<Stream>> waiting_epilogs_;
+    bool outdated_ = false;
     HardwareSearch search_;
     std::unique_ptr<Timer> timer_;
     std::optional<Spool> spool_;

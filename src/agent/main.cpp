@@ -24,16 +24,19 @@ Result<> serve(const Settings& settings) {
     // Left to itself glibc raises this, and the buffers of each batch and checkpoint then leave holes in the heap.
     mallopt(M_MMAP_THRESHOLD, smallest_mapped_block_bytes);
 
-    EventLoop loop{1};
-    Hardware hardware = find_node_hardware(settings);
-    log_hardware(hardware);
-    Agent agent{loop, settings, std::move(hardware)};
-    if (auto started = agent.start(); !started) return started;
-    loop.on_termination([&] {
-        agent.flush();
-        loop.stop();
-    });
-    loop.run();
+    for (bool again = true; again;) {
+        EventLoop loop{1};
+        Hardware hardware = find_node_hardware(settings);
+        log_hardware(hardware);
+        Agent agent{loop, settings, std::move(hardware)};
+        if (auto started = agent.start(); !started) return started;
+        loop.on_termination([&] {
+            agent.flush();
+            loop.stop();
+        });
+        loop.run();
+        again = agent.is_outdated();
+    }
     return {};
 }
 

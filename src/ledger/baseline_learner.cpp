@@ -7,7 +7,7 @@ namespace sjoule {
 constexpr std::size_t windows_kept = 9;
 
 BaselineLearner::BaselineLearner(std::size_t meters, int cores, Duration window)
-    : cores_{cores}, window_length_{window}, watts_(meters) {
+    : cores_{cores}, window_length_{window}, watts_(meters), free_gpus_(meters) {
     start_window();
 }
 
@@ -31,7 +31,7 @@ void BaselineLearner::note_vacancy(Duration length, Duration node_cpu_time, cons
     window_.gpu_was_busy = window_.gpu_was_busy || tree.any_gpu_is_busy();
     for (std::size_t meter = 0; meter < parts.size(); ++meter) {
         window_.energy[meter] += parts[meter].with_inner;
-        window_.known[meter] += parts[meter].known;
+        if (!parts[meter].modelled) window_.known[meter] += parts[meter].known;
     }
     if (window_.length < window_length_) return;
     const double busy_cores = to_seconds(window_.cpu_time) / to_seconds(window_.length);
@@ -41,17 +41,33 @@ void BaselineLearner::note_vacancy(Duration length, Duration node_cpu_time, cons
     start_window();
 }
 
+void BaselineLearner::note_gpu(std::size_t meter, bool is_free, Duration length, const PartEnergy& part,
+                               MeterTree& tree) {
+    FreeGpu& gpu = free_gpus_.at(meter);
+    if (!is_free || part.modelled || part.known < length || tree.is_busy(meter)) {
+        gpu = {};
+        return;
+    }
+    gpu.length += length;
+    gpu.energy += part.energy;
+    if (gpu.length < window_length_) return;
+    if (gpu.cooled) learn(meter, gpu.energy, gpu.length, tree);
+    gpu = {{}, {}, true};
+}
+
 void BaselineLearner::learn_from_window(MeterTree& tree) {
     for (std::size_t meter = 0; meter < watts_.size(); ++meter) {
-        if (window_.known[meter] < window_.length) continue;
-        auto& recent = watts_[meter];
-        recent.push_back(static_cast<double>(window_.energy[meter].value) /
-                         static_cast<double>(window_.length.count()));
-        if (recent.size() > windows_kept) recent.pop_front();
-        std::vector<double> sorted{recent.begin(), recent.end()};
-        std::sort(sorted.begin(), sorted.end());
-        tree.offer_baseline(meter, sorted[(sorted.size() - 1) / 2], BaselineOrigin::learned);
+        if (window_.known[meter] >= window_.length) learn(meter, window_.energy[meter], window_.length, tree);
     }
+}
+
+void BaselineLearner::learn(std::size_t meter, Microjoules energy, Duration length, MeterTree& tree) {
+    auto& recent = watts_[meter];
+    recent.push_back(static_cast<double>(energy.value) / static_cast<double>(length.count()));
+    if (recent.size() > windows_kept) recent.pop_front();
+    std::vector<double> sorted{recent.begin(), recent.end()};
+    std::sort(sorted.begin(), sorted.end());
+    tree.offer_baseline(meter, sorted[(sorted.size() - 1) / 2], BaselineOrigin::learned);
 }
 
 }  // namespace sjoule

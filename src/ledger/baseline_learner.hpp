@@ -15,8 +15,16 @@ public:
     void remember(std::size_t meter, double watts);
     void note_tenancy();
     void note_vacancy(Duration length, Duration node_cpu_time, const std::vector<PartEnergy>& parts, MeterTree& tree);
+    // For a GPU that is not read on an empty node. It is learned while it is free and a job holds another.
+    void note_gpu(std::size_t meter, bool is_free, Duration length, const PartEnergy& part, MeterTree& tree);
 
 private:
+    struct FreeGpu {
+        Duration length{};
+        Microjoules energy;
+        bool cooled = false;
+    };
+
     struct Window {
         Duration length{};
         Duration cpu_time{};
@@ -27,12 +35,14 @@ private:
 
     void start_window();
     void learn_from_window(MeterTree& tree);
+    void learn(std::size_t meter, Microjoules energy, Duration length, MeterTree& tree);
 
     int cores_;
     Duration window_length_;
     Window window_;
     bool cooled_ = false;
     std::vector<std::deque<double>> watts_;
+    std::vector<FreeGpu> free_gpus_;  // By meter.
 };
 
 }  // namespace sjoule

@@ -25,10 +25,12 @@ public:
         if (value != value_) {
             *this = {};
             value_ = value;
+        } else {
+            steady_for_ += span;
         }
-        // The load may have been on its way when the value moved, so the next one counts as the same.
-        if (load && loads_since_change_ < 2) {
-            ++loads_since_change_;
+        // The load may have been on its way when the value moved, so all count as the same until one is a second later.
+        if (load && !has_late_load_) {
+            has_late_load_ = lowest_load_ && steady_for_ >= 1s;
             lower_to(lowest_load_, load);
             raise_to(highest_load_, load);
         }
@@ -41,7 +43,8 @@ public:
 
 private:
     std::optional<double> value_;
-    int loads_since_change_ = 0;
+    Duration steady_for_{};
+    bool has_late_load_ = false;
     std::optional<double> lowest_load_;
     std::optional<double> highest_load_;
     Duration ignored_for_{};

@@ -138,7 +138,7 @@ NodeBalance balance_of(const std::vector<MeterInfo>& meters, const Interval& int
         if (part.known == Duration{}) continue;
         balance.meter += part.energy;
         add_known(balance.by_part.at(index_of(meters[meter].part)), std::optional{part.energy});
-        if (meters[meter].modelled) balance.estimated += part.energy;
+        if (part.modelled) balance.estimated += part.energy;
     }
     if (has_node_meter(meters, interval)) balance.covered_whole = balance.covered;
     balance.idle = split.idle;
@@ -270,7 +270,7 @@ NodeBalance Ledger::settle_interval(MonoTime from, MonoTime to) {
     std::optional<Microjoules> metered;
     for (std::size_t meter = 0; meter < meters.size(); ++meter) {
         const PartEnergy& part = interval.parts[meter];
-        if (!meters[meter].modelled && part.known > Duration{}) add_known(metered, std::optional{part.energy});
+        if (!part.modelled && part.known > Duration{}) add_known(metered, std::optional{part.energy});
     }
     const Split split = split_interval(meters_, topology_, interval);
     for (std::size_t i = 0; i < tenants.size(); ++i)
@@ -280,6 +280,13 @@ NodeBalance Ledger::settle_interval(MonoTime from, MonoTime to) {
         learner_.note_vacancy(interval.length, interval.node_cpu_time, interval.parts, meters_);
     } else {
         learner_.note_tenancy();
+        for (std::size_t meter = 0; meter < meters.size(); ++meter) {
+            if (meters[meter].part != Part::gpu || !meters_.was_ever_released(meter)) continue;
+            const bool may_be_held = std::ranges::any_of(interval.claims, [&](const Claim& claim) {
+                return claim.holding->has_unmatched_gpus || claim.holding->gpus.contains(meter);
+            });
+            learner_.note_gpu(meter, !may_be_held, interval.length, interval.parts[meter], meters_);
+        }
     }
     return balance_of(meters, interval, split);
 }

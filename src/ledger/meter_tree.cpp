@@ -73,18 +73,32 @@ void MeterTree::resume(std::size_t meter, const Reading& earlier, Duration gap) 
     if (!info.wraps_at || energy_at(most_watts, gap) < *info.wraps_at) states_[meter].track.trust_next_span(gap);
 }
 
+void MeterTree::release(std::size_t meter, MonoTime from) {
+    states_.at(meter).released_from = from;
+    states_[meter].released_until = MonoTime::max();
+}
+
+bool MeterTree::is_released_at(std::size_t meter, MonoTime time) const {
+    const State& state = states_.at(meter);
+    return state.released_from && time > *state.released_from && time <= state.released_until;
+}
+
 std::string_view MeterTree::fault(std::size_t meter) const {
     const State& state = states_.at(meter);
     return state.reading_fault.empty() ? state.comparison_fault : state.reading_fault;
 }
 
+bool MeterTree::is_busy(std::size_t meter) const {
+    const auto& reading = states_.at(meter).odometer.latest();
+    return reading && !states_[meter].released && std::ranges::any_of(reading->gpus, [](const auto& entry) {
+               const GpuActivity& gpu = entry.second;
+               return std::max({gpu.utilization, gpu.momentary_utilization, gpu.sm_activity}) > 0.02;
+           });
+}
+
 bool MeterTree::any_gpu_is_busy() const {
-    for (const State& state : states_) {
-        const auto& reading = state.odometer.latest();
-        if (!reading) continue;
-        for (const auto& [uuid, gpu] : reading->gpus) {
-            if (std::max({gpu.utilization, gpu.momentary_utilization, gpu.sm_activity}) > 0.02) return true;
-        }
+    for (std::size_t meter = 0; meter < states_.size(); ++meter) {
+        if (is_busy(meter)) return true;
     }
     return false;
 }
@@ -129,7 +143,7 @@ PartEnergy MeterTree::outer_part(std::size_t meter, const std::vector<Track::Amo
     // Stand-ins are judged while they wait too, so that a bad one is known before it is needed.
     for (const std::size_t source : states_[meter].sources) {
         const auto remainder = remainder_of(source, read[source], inside, length);
-        part.expected = part.expected || proven(source);
+        part.expected = part.expected || (proven(source) && !states_[source].released);
         if (!remainder || part.known == length) continue;
         part.energy = *remainder;
         part.known = length;
@@ -160,12 +174,14 @@ PartEnergy MeterTree::lone_part(std::size_t meter, Track::Amount read, Duration 
     part.source = meter;
     part.expected = proven(meter);
     if (!part.expected) return part;
+    part.modelled = info.modelled || states_[meter].released;
+    if (states_[meter].released) read = {energy_at(info.idle_watts, length).value, length};
     part.energy = part.with_inner = {read.value};
     part.known = read.known;
     part.baseline = std::min(part.energy, energy_at(info.idle_watts, read.known));
 
     guess_unseen(meter, info.idle_watts, length, part);
-    if (info.modelled) {
+    if (part.modelled) {
         part.unseen += part.energy;
         part.unseen_baseline += part.baseline;
     }
@@ -181,7 +197,7 @@ void MeterTree::cover_from_outside(std::vector<PartEnergy>& parts) const {
         part.covered = std::max(part.known, from_outside);
         if (from_outside == Duration{}) {
             part.unseen = part.unseen_baseline = {};
-        } else if (meters_[meter].modelled) {
+        } else if (part.modelled) {
             part.energy = part.baseline = part.with_inner = {};
             part.known = {};
             part.expected = false;
@@ -193,6 +209,7 @@ std::vector<PartEnergy> MeterTree::take_parts(MonoTime from, MonoTime to) {
     std::vector<Track::Amount> read;
     read.reserve(states_.size());
     for (State& state : states_) {
+        state.released = is_released_at(read.size(), to);
         read.push_back(state.track.between(from, to));
         state.track.forget_before(to);
     }
@@ -210,8 +227,8 @@ std::vector<PartEnergy> MeterTree::take_parts(MonoTime from, MonoTime to) {
 
         if (!alone && part.known > Duration{}) all.unseen = all.unseen_idle = {};
         Inside& outer = insides[*info.parent];
-        outer.metered += all.metered + (info.modelled ? Microjoules{} : part.energy);
-        outer.metered_idle += all.metered_idle + (info.modelled ? Microjoules{} : part.baseline);
+        outer.metered += all.metered + (part.modelled ? Microjoules{} : part.energy);
+        outer.metered_idle += all.metered_idle + (part.modelled ? Microjoules{} : part.baseline);
         outer.unseen += all.unseen + part.unseen;
         outer.unseen_idle += all.unseen_idle + part.unseen_baseline;
     }

@@ -25,10 +25,21 @@ public:
     [[nodiscard]] std::optional<Reading> counter_at(std::size_t meter, MonoTime time) const;
     // Takes such a reading as its first, and believes the next one within `gap`, unless it may have wrapped twice.
     void resume(std::size_t meter, const Reading& earlier, Duration gap);
+    // The next reading is believed across so long a gap.
+    void trust_next_span(std::size_t meter, Duration gap) { states_.at(meter).track.trust_next_span(gap); }
+    // From then on no job holds its GPU, and it is not read. A GPU is meanwhile taken to draw its baseline.
+    void release(std::size_t meter, MonoTime from);
+    void reclaim(std::size_t meter, MonoTime at) { states_.at(meter).released_until = at; }
+    // Just before that time.
+    [[nodiscard]] bool is_released_at(std::size_t meter, MonoTime time) const;
+    [[nodiscard]] bool was_ever_released(std::size_t meter) const {
+        return states_.at(meter).released_from.has_value();
+    }
     // Whether it has ever given a good reading, or is sure to exist.
     [[nodiscard]] bool proven(std::size_t meter) const { return !meters_.at(meter).unproven; }
     // What is wrong with its latest readings, to follow its name; empty if nothing.
     [[nodiscard]] std::string_view fault(std::size_t meter) const;
+    [[nodiscard]] bool is_busy(std::size_t meter) const;
     [[nodiscard]] bool any_gpu_is_busy() const;
 
     // Periods must follow one another, and are then forgotten.
@@ -45,6 +56,9 @@ private:
         FreezeWatch against_inner;
         std::string_view reading_fault;
         std::string_view comparison_fault;
+        std::optional<MonoTime> released_from;
+        MonoTime released_until;
+        bool released = false;  // In the period that was last taken.
     };
 
     // All that lies within a meter.

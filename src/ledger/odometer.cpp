@@ -56,8 +56,9 @@ Odometer::Advance Odometer::by_power(const Reading& before, const Reading& after
     const Duration span = after.at - before.at;
     // A GPU cools for minutes at its idle power, so only warming tells.
     constexpr double never = std::numeric_limits<double>::infinity();
-    const bool ignores_work =
-        against_utilization_.frozen(*after.watts, mean_of(after.gpus, &GpuActivity::utilization), {0.5, 0.5}, span);
+    // The watts are of this moment, and need not follow a mean over the span.
+    const auto work = mean_of(after.gpus, &GpuActivity::momentary_utilization);
+    const bool ignores_work = against_utilization_.frozen(*after.watts, work, {0.5, 0.5}, span);
     const bool ignores_heat =
         against_heat_.frozen(*after.watts, mean_of(after.gpus, &GpuActivity::celsius), {8, never}, span);
     if (!meter.modelled && (ignores_work || ignores_heat)) return {{}, FreezeWatch::fault};

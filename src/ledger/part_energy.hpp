@@ -15,6 +15,7 @@ struct PartEnergy {
     Microjoules with_inner;  // All that the source read.
     // False for what is no part now: a stand-in, a meter that has never worked, or a model that a meter covers.
     bool expected = true;
+    bool modelled = false;
 
     // What it probably drew while only a meter around it saw it. This guides how that one is divided, and
     // is never charged.

@@ -187,7 +187,7 @@ private:
             charge = {holders[i] > 0 || users[i] > 0, Quality::apportioned, held[i], used[i]};
             const bool can_own = info.part == Part::gpu || interval_.claims[i].holding->reserved;
             if (can_own && holders[i] == all_holders && users[i] == all_users) charge.quality = Quality::measured;
-            if (info.modelled) charge.quality = Quality::estimated;
+            if (info.modelled || part.modelled) charge.quality = Quality::estimated;
         }
         split_.idle += held[idle_] + used[idle_];
         split_.system += held[system_] + used[system_];

@@ -25,8 +25,10 @@ Findings meter_findings(const Sampler& sampler) {
         const std::string watts = known || meter.part != Part::rest ? fmt::format("{:.0f} W", meter.idle_watts) : "all";
         const std::string detail =
             fmt::format("{}: {}, {}", meter.name, watts, baseline_origin_names.at(index_of(meter.idle_origin)));
-        findings.push_back(known ? Finding::ok("baseline", detail)
-                                 : Finding::note("baseline", detail + " until the node has been empty for a while"));
+        const char* until = meter.part == Part::gpu && tree.was_ever_released(index)
+                                ? " until it has been free for a while beside a job on another GPU"
+                                : " until the node has been empty for a while";
+        findings.push_back(known ? Finding::ok("baseline", detail) : Finding::note("baseline", detail + until));
     }
     return findings;
 }

@@ -53,8 +53,9 @@ Hardware find_hardware(const Surroundings& surroundings, const NodeCpuTime& cpu_
             surroundings.power.learning_window, std::move(traffic)};
 }
 
-Hardware find_node_hardware(const Settings& settings) {
+Hardware find_node_hardware(const Settings& settings, std::shared_ptr<NvmlDriver> nvml) {
     Surroundings surroundings = local_surroundings(settings);
+    surroundings.nvml = std::move(nvml);
     surroundings.use_bmc = true;
     surroundings.list_gpu_pids = true;
     const auto mounts = read_cgroup_mounts();

@@ -24,6 +24,6 @@ struct Hardware {
 Hardware find_hardware(const Surroundings& surroundings, const NodeCpuTime& cpu_time);
 
 // As the agent sees it: with the BMC, and with Slurm's count of cores.
-Hardware find_node_hardware(const Settings& settings);
+Hardware find_node_hardware(const Settings& settings, std::shared_ptr<NvmlDriver> nvml = {});
 
 }  // namespace sjoule

@@ -6,7 +6,7 @@
 
 namespace sjoule {
 
-// A driver may load after the agent starts, and an admin may slice a GPU anew. So whenever the node is empty,
+// A driver may load after the agent starts. So whenever the node is empty,
 // this looks for meters now and then, on a thread, and has the sampler take up any that are new.
 class HardwareSearch {
 public:

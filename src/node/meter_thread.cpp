@@ -94,6 +94,11 @@ void MeterThread::follow_activity(bool wanted) {
     shared_->follows_activity = wanted;
 }
 
+bool MeterThread::has_pending() const {
+    const std::scoped_lock lock{shared_->mutex};
+    return shared_->requested || shared_->reading || !shared_->outcomes.empty();
+}
+
 void MeterThread::wait_until_idle(MonoTime deadline) {
     std::unique_lock lock{shared_->mutex};
     shared_->changed.wait_until(lock, deadline, [this] { return !shared_->requested && !shared_->reading; });

@@ -25,6 +25,8 @@ public:
     void request();
     // Whether a GPU that needs it is polled after the next reading. At first it is.
     void follow_activity(bool wanted);
+    // It has been asked for a reading, or has one, that take_outcomes() has not yet given.
+    [[nodiscard]] bool has_pending() const;
     void wait_until_idle(MonoTime deadline);
     std::vector<Outcome> take_outcomes();
 

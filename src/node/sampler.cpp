@@ -70,9 +70,11 @@ void Sampler::replace_hardware(Hardware hardware, MonoTime now) {
     sample(now);
     settle_without_waiting();
     const auto baselines = ledger_->baselines();
+    const GpuUse gpu_use = meters_->gpu_use();
     meters_.reset();
     hardware_ = std::move(hardware);
     open_books(now, now);
+    meters_->set_gpu_use(gpu_use, now, now);
     sample(now);
     for (const Baseline& baseline : baselines) offer(baseline);
 }
@@ -103,7 +105,8 @@ MonoTime Sampler::next_due() const {
     for (const auto& [key, job] : jobs_) {
         if (!job.tenure().end) due = std::min({due, job.next_point(), job.next_early_reading().value_or(due)});
     }
-    if (!marks_.empty()) due = std::min(due, marks_.front() + MeterBank::patience);
+    if (!marks_.empty())
+        due = std::min(due, meters_->deadline_for(marks_.front()).value_or(marks_.front() + MeterBank::patience));
     return due;
 }
 
@@ -171,7 +174,7 @@ void Sampler::settle(MonoTime now, bool urgent) {
     meters_->collect();
     while (!marks_.empty()) {
         const MonoTime mark = marks_.front();
-        if (!meters_->all_reach(mark) && mark + MeterBank::patience > now) break;
+        if (meters_->deadline_for(mark) > now) break;
         if (!urgent && awaits_cores(mark, now)) break;
         meters_->give_up_on_late_meters(mark, now);
         settle_first_mark();

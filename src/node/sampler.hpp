@@ -23,6 +23,7 @@ public:
     [[nodiscard]] const Hardware& hardware() const { return hardware_; }
     [[nodiscard]] bool has_jobs() const { return !jobs_.empty(); }
     [[nodiscard]] const MeterBank& meters() const { return *meters_; }
+    MeterBank& meters() { return *meters_; }
     [[nodiscard]] const Ledger& ledger() const { return *ledger_; }
     [[nodiscard]] WallTime settled_date() const { return calendar_.date(ledger_->settled_until()); }
     void offer(const Baseline& baseline) { ledger_->offer(baseline); }

@@ -238,6 +238,16 @@ HookReply SlurmNode::reply_about(RawJobId raw_id) const {
     return {};
 }
 
+GpuDemand SlurmNode::gpu_demand() const {
+    GpuDemand demand;
+    for (const Job& job : jobs_) {
+        if (!job.running() || !job.gpus) continue;
+        lower_to(demand.since, std::optional{job.recorder->tenure().start});
+        demand.has_started = demand.has_started || !job.cores.empty() || !job.steps.empty();
+    }
+    return demand;
+}
+
 Findings SlurmNode::disagreements() const {
     Findings findings;
     for (const auto& [check, log, remedy] :

@@ -25,6 +25,12 @@ struct StepAccess {
 
 StepAccess local_step_access();
 
+// Of the running jobs that Slurm gave GPUs.
+struct GpuDemand {
+    std::optional<MonoTime> since;  // When the oldest began.
+    bool has_started = false;       // One has had a step, so the site's Prolog has ended.
+};
+
 // The Slurm jobs on one node, as root's hooks tell of them.
 class SlurmNode {
 public:
@@ -44,6 +50,8 @@ public:
     void resume(const Checkpoint& checkpoint, const MissedEvents& missed, MonoTime now);
 
     [[nodiscard]] HookReply reply_about(RawJobId raw_id) const;
+
+    [[nodiscard]] GpuDemand gpu_demand() const;
 
     // Where Slurm's idea of this node has differed from ours.
     [[nodiscard]] Findings disagreements() const;

@@ -28,7 +28,10 @@ void SlurmNode::refresh(const JobRequest& request, MonoTime now) {
         if (!last_look && job.refreshed_at && now - *job.refreshed_at < 1s) continue;
         job.refreshed_at = now;
         // So that the series in a report file reach as far as its totals.
-        if (last_look) job.recorder->close_span(now);
+        if (last_look) {
+            job.recorder->close_span(now);
+            sampler_.meters().hurry(now);
+        }
         job.recorder->read_memory_and_io(now);
         read.push_back(&job.usage());
     }

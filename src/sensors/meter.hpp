@@ -13,6 +13,8 @@
 
 namespace sjoule {
 
+class NvmlDriver;
+
 class Meter {
 public:
     explicit Meter(MeterInfo info) : info_{std::move(info)} {}
@@ -24,6 +26,8 @@ public:
     // For discovery, which knows where a meter belongs only when all have been found.
     MeterInfo& edit_info() { return info_; }
     [[nodiscard]] virtual Result<Reading> read() = 0;
+    // It cannot be read while NVML is closed.
+    [[nodiscard]] virtual bool needs_nvml() const { return false; }
     // A GPU whose driver keeps no history of its utilisation must be polled between readings, on the same thread.
     [[nodiscard]] virtual bool needs_activity_polls() const { return false; }
     virtual void poll_activity() {}
@@ -63,6 +67,7 @@ struct CpuType {
 struct Surroundings {
     std::string sysroot;
     std::string nvml_library = "libnvidia-ml.so.1";
+    std::shared_ptr<NvmlDriver> nvml;  // Of an earlier search. Its GPUs are then taken as they were, and not opened.
     Topology topology;
     CpuType cpu;
     PowerSettings power;
@@ -98,6 +103,7 @@ struct Discovery {
     std::vector<std::string> model_notes;  // For those in which the CPU's energy is estimated: why, and how.
     bool gpus_include_cpu = false;
     std::string gpu_fault;  // Why `gpus` may be incomplete.
+    std::shared_ptr<NvmlDriver> nvml;
 
     [[nodiscard]] bool has_meter_of(Part part) const {
         return std::any_of(meters.begin(), meters.end(), [&](const auto& meter) { return meter->info().part == part; });

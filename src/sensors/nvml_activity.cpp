@@ -7,29 +7,25 @@ namespace sjoule {
 // GPM refreshes its counters no more often than this.
 constexpr Duration shortest_gpm_span = 100ms;
 
-NvmlActivity::NvmlActivity(const nvml::Api& api, nvml::Device board, nvml::Device device,
-                           const Surroundings& surroundings)
-    : api_{api}, board_{board}, device_{device}, list_pids_{surroundings.list_gpu_pids} {
-    nvml::GpmSupport gpm;
-    if (!surroundings.read_sm_activity || api.gpm_support(board, &gpm) != nvml::success || gpm.supported == 0) return;
-    earlier_ = allocate_sample();
-    later_ = allocate_sample();
+void NvmlActivity::begin_session(nvml::Session& session) {
+    api_ = session.api();
+    board_ = device_ = nullptr;
+    earlier_ = later_ = nullptr;
 }
 
-NvmlActivity::Sample NvmlActivity::allocate_sample() const {
-    nvml::GpmSample sample = nullptr;
-    if (api_.gpm_allocate(&sample) != nvml::success) return nullptr;
-    return {sample, api_.gpm_free};
-}
-
-void NvmlActivity::reopen(nvml::Device board, nvml::Device device) {
+void NvmlActivity::set_handles(nvml::Session& session, nvml::Device board, nvml::Device device) {
     board_ = board;
     device_ = device;
     sampled_at_.reset();
+    nvml::GpmSupport gpm;
+    if (!read_sm_activity_ || api_.gpm_support(board, &gpm) != nvml::success || gpm.supported == 0) return;
+    if (earlier_ == nullptr) earlier_ = session.allocate_sample();
+    if (later_ == nullptr) later_ = session.allocate_sample();
 }
 
 GpuActivity NvmlActivity::read(MonoTime now) {
     GpuActivity activity;
+    if (device_ == nullptr) return activity;
     utilization_.read(api_, device_, now, activity);
     if (nvml::MemoryV2 memory; api_.memory_v2(device_, &memory) == nvml::success) {
         activity.memory_bytes = static_cast<std::int64_t>(memory.used);
@@ -38,7 +34,7 @@ GpuActivity NvmlActivity::read(MonoTime now) {
     }
     constexpr unsigned die_sensor = 0;
     if (unsigned degrees = 0; api_.celsius(board_, die_sensor, &degrees) == nvml::success) activity.celsius = degrees;
-    if (earlier_ && later_) activity.sm_activity = sm_activity();
+    if (earlier_ != nullptr && later_ != nullptr) activity.sm_activity = sm_activity();
     if (list_pids_) activity.pids = pids();
     return activity;
 }
@@ -48,12 +44,12 @@ std::optional<double> NvmlActivity::sm_activity() {
     const MonoTime now = mono_now();
     if (sampled_at_ && now - *sampled_at_ <= shortest_gpm_span) return sm_activity_;
     unsigned instance = 0;
-    const bool sampled = device_ == board_ ? api_.gpm_sample(board_, later_.get()) == nvml::success
+    const bool sampled = device_ == board_ ? api_.gpm_sample(board_, later_) == nvml::success
                                            : api_.gpu_instance(device_, &instance) == nvml::success &&
-                                                 api_.gpm_sample_slice(board_, instance, later_.get()) == nvml::success;
+                                                 api_.gpm_sample_slice(board_, instance, later_) == nvml::success;
     sm_activity_.reset();
     if (sampled && sampled_at_) {
-        nvml::GpmRequest request{.count = 1, .before = earlier_.get(), .after = later_.get()};
+        nvml::GpmRequest request{.count = 1, .before = earlier_, .after = later_};
         nvml::GpmMetric& metric = request.metrics[0];
         metric.id = nvml::gpm_sm_activity;
         const bool good = api_.gpm_compare(&request) == nvml::success && metric.status == nvml::success;

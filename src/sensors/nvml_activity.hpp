@@ -8,28 +8,32 @@ namespace sjoule {
 // What one GPU or MIG slice is doing. Whatever its driver cannot tell stays empty.
 class NvmlActivity {
 public:
+    explicit NvmlActivity(const Surroundings& surroundings)
+        : list_pids_{surroundings.list_gpu_pids}, read_sm_activity_{surroundings.read_sm_activity} {}
+
+    // In each new session, before all else. It then has no handles.
+    void begin_session(nvml::Session& session);
     // `device` is the board itself, or a slice of it.
-    NvmlActivity(const nvml::Api& api, nvml::Device board, nvml::Device device, const Surroundings& surroundings);
+    void set_handles(nvml::Session& session, nvml::Device board, nvml::Device device);
 
     GpuActivity read(MonoTime now);
-    [[nodiscard]] bool needs_polls() const { return utilization_.needs_polls(); }
-    void poll(MonoTime now) { utilization_.poll(api_, device_, now); }
-    void reopen(nvml::Device board, nvml::Device device);
+    [[nodiscard]] bool needs_polls() const { return device_ != nullptr && utilization_.needs_polls(); }
+    void poll(MonoTime now) {
+        if (device_ != nullptr) utilization_.poll(api_, device_, now);
+    }
 
 private:
-    using Sample = std::shared_ptr<nvml::OpaqueGpmSample>;
-
-    [[nodiscard]] Sample allocate_sample() const;
     [[nodiscard]] std::optional<std::vector<int>> pids() const;
     std::optional<double> sm_activity();
 
-    nvml::Api api_;
-    nvml::Device board_;
-    nvml::Device device_;
     bool list_pids_;
+    bool read_sm_activity_;
+    nvml::Api api_;
+    nvml::Device board_ = nullptr;
+    nvml::Device device_ = nullptr;
     NvmlUtilization utilization_;
-    Sample earlier_;
-    Sample later_;
+    nvml::GpmSample earlier_ = nullptr;
+    nvml::GpmSample later_ = nullptr;
     std::optional<MonoTime> sampled_at_;
     std::optional<double> sm_activity_;
 };

@@ -1,23 +1,16 @@
 #include "sensors/nvml_api.hpp"
 
-#include "system/shared_library.hpp"
+#include <dlfcn.h>
 
 namespace sjoule::nvml {
 namespace {
 
 template <class... Arguments>
-void find_symbol(SharedLibrary& library, const char* name, Function<Arguments...>& function) {
-    function.address = library.find<Status (*)(Arguments...)>(name);
+void find_symbol(void* library, const char* name, Function<Arguments...>& function) {
+    function.address = reinterpret_cast<Status (*)(Arguments...)>(dlsym(library, name));
 }
 
-}  // namespace
-
-Result<std::optional<Api>> load(const std::string& library) {
-    SharedLibrary shared{library.c_str()};
-    if (!shared.complete()) return std::optional<Api>{};
-    Function<> init;
-    find_symbol(shared, "nvmlInit_v2", init);
-    if (const Status status = init(); status != success) return fail(describe(status));
+Api find_functions(void* shared) {
     Api api;
     find_symbol(shared, "nvmlDeviceGetCount_v2", api.count);
     find_symbol(shared, "nvmlDeviceGetHandleByIndex_v2", api.handle);
@@ -46,7 +39,35 @@ Result<std::optional<Api>> load(const std::string& library) {
     find_symbol(shared, "nvmlGpmSampleGet", api.gpm_sample);
     find_symbol(shared, "nvmlGpmMigSampleGet", api.gpm_sample_slice);
     find_symbol(shared, "nvmlGpmMetricsGet", api.gpm_compare);
-    return std::optional{api};
+    return api;
+}
+
+}  // namespace
+
+Result<std::unique_ptr<Session>> Session::open(const std::string& library) {
+    void* shared = dlopen(library.c_str(), RTLD_NOW | RTLD_LOCAL);
+    if (shared == nullptr) return nullptr;
+    auto session = std::make_unique<Session>(shared);
+    Function<> init;
+    find_symbol(shared, "nvmlInit_v2", init);
+    if (const Status status = init(); status != success) return fail(describe(status));
+    find_symbol(shared, "nvmlShutdown", session->shut_down_);
+    session->api_ = find_functions(shared);
+    return session;
+}
+
+Session::~Session() {
+    for (GpmSample sample : samples_) api_.gpm_free(sample);
+    shut_down_();
+    // After an upgrade of the driver, only the new library works.
+    dlclose(library_);
+}
+
+GpmSample Session::allocate_sample() {
+    GpmSample sample = nullptr;
+    if (api_.gpm_allocate(&sample) != success) return nullptr;
+    const std::scoped_lock lock{mutex_};
+    return samples_.emplace_back(sample);
 }
 
 std::string describe(Status status) {
@@ -55,6 +76,8 @@ std::string describe(Status status) {
             return "not supported";
         case 4:
             return "no permission";
+        case 6:
+            return "the driver no longer lists it";
         case 9:
             return "the driver is not loaded";
         case 15:

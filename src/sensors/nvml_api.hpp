@@ -2,8 +2,10 @@
 
 #include <array>
 #include <cstdint>
-#include <optional>
+#include <memory>
+#include <mutex>
 #include <string>
+#include <vector>
 
 #include "model/result.hpp"
 
@@ -130,9 +132,27 @@ struct Api {
     Function<GpmRequest*> gpm_compare;
 };
 
-// Empty when the library is not installed. It is never unloaded or shut down: the energy
-// counter may restart when the driver's last client leaves.
-Result<std::optional<Api>> load(const std::string& library);
+// The library, loaded and initialised. It holds every GPU open for as long as it exists.
+class Session {
+public:
+    // Null when the library is not installed.
+    static Result<std::unique_ptr<Session>> open(const std::string& library);
+    explicit Session(void* library) : library_{library} {}
+    Session(const Session&) = delete;
+    Session& operator=(const Session&) = delete;
+    ~Session();
+
+    [[nodiscard]] const Api& api() const { return api_; }
+    // It lasts as long as the session. Null if there is none to be had.
+    GpmSample allocate_sample();
+
+private:
+    void* library_;
+    Api api_;
+    Function<> shut_down_;
+    std::mutex mutex_;
+    std::vector<GpmSample> samples_;
+};
 
 std::string describe(Status status);
 

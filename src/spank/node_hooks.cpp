@@ -81,6 +81,8 @@ bool is_batch_step(spank_t spank) { return item<std::uint32_t>(spank, S_JOB_STEP
 void announce_job_edge(spank_t spank, Kind kind, const Options& options) {
     const auto variable = [](const char* name) { return environment(name).value_or(""); };
     HookEvent event = event_of(spank, kind, options);
+    event.slurm_conf = variable("SLURM_CONF");
+    event.gpus = variable("SLURM_JOB_GPUS");
     if (kind == Kind::prolog) {
         event.job.restart_count = parse_integer<int>(variable("SLURM_JOB_RESTART_COUNT"));
         event.job.user = variable("SLURM_JOB_USER");
@@ -91,13 +93,13 @@ void announce_job_edge(spank_t spank, Kind kind, const Options& options) {
         if (event.job.hostlist.size() > largest_hook_event / 2) event.job.hostlist.clear();
         event.node_count = parse_integer<int>(variable("SLURM_JOB_NUM_NODES"));
         event.node = variable("SLURMD_NODENAME");
-        event.slurm_conf = variable("SLURM_CONF");
-        event.gpus = variable("SLURM_JOB_GPUS");
         event.gpu_ids = variable("CUDA_VISIBLE_DEVICES");
     }
-    // No answer is waited for, so an agent that is dying may take the connection and never read it.
+    // Mostly no answer is waited for, so an agent that is dying may take the connection and never read it.
     add_hook_note(options.run_dir, event, getpid());
-    static_cast<void>(send_local(options.run_dir + hook_socket_name, encode_hook_event(event)));
+    const auto agent = send_local(options.run_dir + hook_socket_name, encode_hook_event(event));
+    // The site's Epilog comes next, and may reset the job's GPUs. The agent answers once it holds none open.
+    if (agent && kind == Kind::epilog && !event.gpus.empty()) static_cast<void>(receive_frame(*agent, event.at + 5s));
 }
 
 void StepHooks::note_working_folder() {

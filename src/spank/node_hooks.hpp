@@ -11,7 +11,7 @@ namespace sjoule::spank {
 
 bool is_batch_step(spank_t spank);
 
-// In a prolog or epilog, each a process of its own. Neither waits for the agent.
+// In a prolog or epilog, each a process of its own. Only the epilog of a job with GPUs waits for the agent.
 void announce_job_edge(spank_t spank, HookEvent::Kind kind, const Options& options);
 
 // One step on one node, inside its slurmstepd.

@@ -54,10 +54,11 @@ TEXT
         --argjson cores "$cores" <"$asleep.json"
     holds '.job.elapsed_seconds as $t | .energy | (.gpu_joules | near(300 * $t; 0.01))
            and (.cpu_joules | near((50 / $cores + 200) * $t; 0.05))' --argjson cores "$cores" <"$busy.json"
+    # While no job holds a GPU, both are taken to draw their idle 50 W.
     ledger | holds '$before[0] as $b | (.jobs_joules - $b.jobs_joules) as $jobs | (.meter_joules - $b.meter_joules) as $meter
            | ($jobs - ($busy[0].energy.joules + $asleep[0].energy.joules) | fabs) <= 2
            and $jobs + (.idle_joules - $b.idle_joules) + (.system_joules - $b.system_joules) == $meter
-           and ($meter - 670 * (.covered_seconds - $b.covered_seconds) | fabs) < 700' \
+           and ($meter - 350 * (.covered_seconds - $b.covered_seconds) - 320 * $busy[0].job.elapsed_seconds | fabs) < 700' \
         --slurpfile before before.json --slurpfile busy "$busy.json" --slurpfile asleep "$asleep.json"
 }
 

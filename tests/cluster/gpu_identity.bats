@@ -7,32 +7,11 @@ WATTS=(120 300)
 
 setup_file() {
     setup
-    # With no driver behind the files, opening one always fails, but with EPERM only if the job's cgroup denies it.
-    # Where NVIDIA's driver is loaded, the kernel is asked without opening, since that would reach a real GPU.
-    cat >can-open <<'TEXT'
-#!/bin/bash
-for minor in 0 1; do
-    if grep -qE '^ *195 ' /proc/devices; then
-        [[ ! -r /run/gpus/nvidia$minor ]] || echo $minor
-    else
-        (: </run/gpus/nvidia$minor) 2>&1 | grep -q 'Operation not permitted' || echo $minor
-    fi
-done
-TEXT
-    chmod 755 can-open
+    write_can_open
     for minor in 0 1; do draw n1 "gpu$minor" "${WATTS[minor]}"; done
 }
 
 teardown() { rm -f n1/sysroot/gpus/*.pids /etc/slurm/fake_gpus.conf; }
-
-# layout CONSTRAIN_DEVICES GRES GRES_CONF_LINE...
-layout() {
-    sed -i '/^ConstrainDevices/d' /etc/slurm/cgroup.conf
-    echo "ConstrainDevices=$1" >>/etc/slurm/cgroup.conf
-    sed -i -E "s/ Gres=.*/ Gres=$2/" /etc/slurm/slurm.conf
-    printf '%s\n' "${@:3}" >/etc/slurm/gres.conf
-    restart_slurm
-}
 
 # was_charged NAME MINOR
 was_charged() {
@@ -73,18 +52,20 @@ both_ways() {
     both_ways 1 gpu:v100:1,gpu:a100:1 'Name=gpu Type=a100 File=/run/gpus/nvidia0' 'Name=gpu Type=v100 File=/run/gpus/nvidia1'
 }
 
+# detect_gpus LINKS_OF_NVIDIA1 LINKS_OF_NVIDIA0
 # Debian's Slurm is built without NVML. This file stands in for what it would detect, and the rest is Slurm's own code.
 detect_gpus() {
-    printf 'simulated|%s|0|%s|/run/gpus/nvidia%s\n' "$(nproc)" -1,0 1 "$(nproc)" 0,-1 0 >/etc/slurm/fake_gpus.conf
+    printf 'simulated|%s|0|%s|/run/gpus/nvidia%s\n' "$(nproc)" "$1" 1 "$(nproc)" "$2" 0 >/etc/slurm/fake_gpus.conf
 }
 
 @test "AutoDetect, where the PCI addresses are not in the order of the devices" {
-    detect_gpus
+    detect_gpus -1,0 0,-1
     both_ways 1 gpu:simulated:2 AutoDetect=nvml
 }
 
 @test "AutoDetect, with a GPU that slurm.conf does not count and that every job can therefore open" {
-    detect_gpus
+    # slurmctld refuses links to a GPU that it does not count.
+    detect_gpus '(null)' '(null)'
     layout yes gpu:1 AutoDetect=nvml
     as alice srun -w n1 ./can-open >uncounted
     [[ $(<uncounted) == 1 ]]

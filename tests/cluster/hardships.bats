@@ -75,8 +75,13 @@ restart() { cluster-ctl start "$1" 3>&-; }
     job=$(submit --nodelist n1 --exclusive --gres gpu:2 --wrap './workload cpu 1; until [ -e $SLURM_JOB_ID.go ]; do sleep 0.2; done')
     eventually has "$job.out" cpu_seconds
     restart n1
-    ends_whole
-    job_has "$job" '(.gpus | length == 2) and .cpu.seconds >= 1'
+    eventually job_has "$job" '(.energy.gpu_joules | numbers) > 1000'
+    touch "$job.go"
+    finish "$job"
+    # NVML was closed when the agent died, so no GPU's counter tells of the time before the next agent.
+    eventually job_has "$job" '.job.elapsed_seconds as $t | .missing == [] and (.gpus | length == 2) and .cpu.seconds >= 1
+        and (.energy.cpu_joules | near(200 * $t; 0.04)) and (.gpus | map(.mean_watts) | max | near(300; 0.04))
+        and (.energy.coverage | numbers) < 1 and any(.notes[]; test("A GPU meter .NVML. gave no usable readings"))'
     eventually books_agree
 }
 

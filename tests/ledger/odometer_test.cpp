@@ -87,13 +87,19 @@ TEST_F(Odometers, DoNotTakeACounterThatStandsStillForZeroWattsNorItsLeapForWork)
 }
 
 TEST_F(Odometers, BelieveASteadyPowerUntilItIgnoresTheLoad) {
-    const auto busy = [](double share) { return GpuActivity{share, {}, {}, {}, {}}; };
+    const auto busy = [](double share) { return GpuActivity{{}, {}, {}, {}, {}, share}; };
     read({}, 55, busy(0));
     for (int i = 0; i < 100; ++i) ASSERT_EQ(read({}, 55, busy(i % 3 == 2 ? 1 : 0)), joules(550));
     for (int i = 0; i < 3; ++i) read({}, 55, busy(1));
     EXPECT_FALSE(read({}, 55, busy(0)));
     EXPECT_EQ(last.fault, "reading is frozen, though the load changed");
     EXPECT_EQ(read({}, 57, busy(0)), joules(560));
+}
+
+TEST_F(Odometers, DoNotExpectThePowerOfAMomentToFollowTheMeanUtilization) {
+    const auto idle_after = [](double mean) { return GpuActivity{mean, {}, {}, {}, {}, 0.0}; };
+    read({}, 55, idle_after(0));
+    for (int i = 0; i < 10; ++i) ASSERT_EQ(read({}, 55, idle_after(i < 2 ? 0 : 0.8)), joules(550));
 }
 
 }  // namespace

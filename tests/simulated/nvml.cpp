@@ -1,7 +1,10 @@
 // A stand-in for libnvidia-ml.so.1. GPU N is the file $SJOULE_SYSROOT/gpus/N, of "key value" lines.
 // A value that the file lacks is "not supported", and `status` makes every reading fail with that code.
 // Its MIG slice K is the file N.K.
+// Like the real one, it holds all the GPUs from the first nvmlInit to the last nvmlShutdown: here, that folder is open.
+#include <atomic>
 #include <cstdio>
+#include <mutex>
 #include <thread>
 
 #include "model/text.hpp"
@@ -20,12 +23,17 @@ using namespace sjoule;
 using nvml::Device;
 using nvml::Status;
 
+constexpr Status uninitialized = 1;
 constexpr Status invalid_argument = 2;
 constexpr Status not_found = 6;
 constexpr Status version_mismatch = 25;
 constexpr unsigned most_gpus = 16;
 constexpr unsigned most_slices = 7;
 std::array<char, std::size_t{most_gpus} * (most_slices + 1)> handles;
+
+std::mutex init_mutex;
+std::atomic<int> inits = 0;
+Descriptor held_gpus;
 
 std::ptrdiff_t position_of(Device device) { return reinterpret_cast<char*>(device) - handles.data(); }
 Device device_at(std::size_t position) { return reinterpret_cast<Device>(&handles.at(position)); }
@@ -36,6 +44,7 @@ std::string path_of(std::ptrdiff_t index) {
 }
 
 std::string state_of(Device device) {
+    if (inits == 0) return "status 1\n";
     const std::string path = path_of(position_of(device));
     while (exists(path + ".hung")) std::this_thread::sleep_for(5ms);
     return read_file(path).value_or("");
@@ -63,9 +72,24 @@ Status get_text(Device device, const std::string& key, char* into, unsigned size
 
 extern "C" {
 
-Status nvmlInit_v2() { return static_cast<Status>(read_integer(parent_of(path_of(0)) + "/init").value_or(0)); }
+Status nvmlInit_v2() {
+    const std::string folder = parent_of(path_of(0));
+    if (const auto status = read_integer(folder + "/init").value_or(0); status != 0) return static_cast<Status>(status);
+    const std::scoped_lock lock{init_mutex};
+    if (inits++ == 0) held_gpus = open_to_read(folder);
+    return nvml::success;
+}
+
+// It takes the milliseconds in the file `shutdown_ms`, as the real one takes time without persistence mode.
+Status nvmlShutdown() {
+    std::this_thread::sleep_for(1ms * read_integer(parent_of(path_of(0)) + "/shutdown_ms").value_or(0));
+    const std::scoped_lock lock{init_mutex};
+    if (inits > 0 && --inits == 0) held_gpus = {};
+    return nvml::success;
+}
 
 Status nvmlDeviceGetCount_v2(unsigned* count) {
+    if (inits == 0) return uninitialized;
     for (*count = 0; *count < most_gpus && exists(path_of(*count));) ++*count;
     return nvml::success;
 }
@@ -118,6 +142,7 @@ Status nvmlDeviceGetMemoryInfo_v2(Device device, nvml::MemoryV2* memory) {
 Status nvmlDeviceGetTemperature(Device device, unsigned, unsigned* degrees) { return get(device, "celsius", degrees); }
 
 Status nvmlDeviceGetHandleByUUID(const char* uuid, Device* device) {
+    if (inits == 0) return uninitialized;
     for (std::size_t position = 0; position < handles.size(); ++position) {
         const std::string state = read_file(path_of(position_of(device_at(position)))).value_or("");
         if (!state.starts_with(std::string{"uuid "} + uuid + "\n")) continue;
