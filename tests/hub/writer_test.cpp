@@ -1,5 +1,6 @@
 #include "hub/writer.hpp"
 
+#include <algorithm>
 #include <future>
 
 #include "store/sqlite.hpp"
