@@ -21,7 +21,7 @@ start() { as "${2:-alice}" sbatch --parsable --job-name "$1" --output "$1.out" "
 # script's own.
 follow() {
     local option
-    for option in $(grep -oP 'Remove \K[^.]*' <<<"$2" | grep -oP -- '--[\w=-]+'); do
+    for option in $(grep -oP 'Remove \K[^.]*' <<<"$2" | grep -oP -- '--[\w=-]+' | xargs); do
         sed -i -E "/^#SBATCH $option([=:]|\$)/d" "$1"
     done
     for option in $(grep -oP 'Try:  #SBATCH \K.*' <<<"$2" | xargs); do
