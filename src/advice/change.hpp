@@ -23,6 +23,9 @@ struct Edit {
     unsigned about = 0;       // The parts that it sets, or that follow from what it sets.
 };
 
+// The instruction of advice whose edit would clash with another.
+constexpr const char* after_other_advice = "Follow the other advice first, since it changes this too.";
+
 // Slurm derives one part of a request from another, such as memory from CPUs. The edit also sets each such part that
 // would otherwise become too small. It is empty if the change cannot be written safely.
 std::optional<Edit> edit_for(const JobShape& job, const Change& change);

@@ -138,7 +138,7 @@ MaybeFault half_of_cpus(const JobView& view, const SiteRule& rule) {
                                          view.subject(), format_count(*view.cpus)),
                              fmt::format("If not, {} went unused.",
                                          unit_hours((as_real(*view.cpus) - *view.busy_cpus) * view.seconds, "core")),
-                             "Only then ask for half as many."},
+                             "In that case, ask for half as many."},
                  .loss = 0.05,
                  .change = with_cores(view.held, *view.cpus / 2)};
 }

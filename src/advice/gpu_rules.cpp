@@ -155,7 +155,9 @@ MaybeFault all_gpus_idle(const JobView& view, const SiteRule&) {
                 0.99,
                 about::partition,
                 view.facts.heterogeneous ? std::nullopt : without_gpus(view.held)};
-    if (view.gpu_utilization >= 0.5) {
+    if (view.held.option("--exclusive") && view.held.options.find("gpu") == std::string::npos) {
+        fault.message.remedy = "It asked for no GPU, but a whole node comes with them. Use nodes that have none.";
+    } else if (view.gpu_utilization >= 0.5) {
         fault.message.remedy = "Check whether the program hangs. If it needs no GPU, run it without.";
         fault.change.reset();
     } else if (!without_gpus(view.held)) {

@@ -51,7 +51,7 @@ MaybePattern many_short_jobs(UserRecord& user, const SiteRule& rule, Window wind
     if (packs >= flood.jobs) return std::nullopt;
     const std::int64_t pack_seconds = round_up_seconds(packed_seconds / as_real(packs));
     const std::string each = rough_duration(flood.seconds / as_real(flood.jobs));
-    return Pattern{
+    Pattern pattern{
         {fmt::format("{} ran for {} on average{}.", counted(flood.jobs, "short job"), each,
                      flood.jobs < user.short_jobs.all().jobs ? ", all within " + in_words(window) : ""),
          flood_cost(level),
@@ -59,10 +59,15 @@ MaybePattern many_short_jobs(UserRecord& user, const SiteRule& rule, Window wind
                      counted(flood.jobs, "task"), each, counted(packs, "job"), rough_duration(as_real(pack_seconds))),
          fmt::format("#SBATCH {}--time={}", packs > 1 ? fmt::format("--array=1-{} ", packs) : "",
                      time_value(seconds_to_ask(packed_seconds / as_real(packs)))),
-         "In the script that packs them, replace these options, or add them."},
+         "Put the line below in the script that packs them, to replace any options of the same names."},
         level,
         flood,
         flood_weight + as_real(flood.jobs)};
+    if (user.short_jobs_differ) {
+        pattern.message.line.clear();
+        pattern.message.instruction = "They differ in size, so pack only those of the same size together.";
+    }
+    return pattern;
 }
 
 MaybePattern many_steps_across_jobs(UserRecord& user, const SiteRule& rule, Window window) {
@@ -83,12 +88,12 @@ MaybePattern many_steps_across_jobs(UserRecord& user, const SiteRule& rule, Wind
 
 std::string failure_remedy(const Failures& failures) {
     if (2 * failures.out_of_memory > failures.group.jobs) {
-        return "Give one of them 1.5 times the memory, and see it through before submitting the rest.";
+        return "Give one of them 1.5 times the memory, and wait until it completes before you submit the rest.";
     }
     if (2 * failures.timed_out > failures.group.jobs) {
         return "Unless they carry on from checkpoints, time one whole run and ask for 1.5 times that.";
     }
-    return "Read the output of one, and see a single job through before submitting the rest.";
+    return "Read the output of one, and wait until one job completes before you submit the rest.";
 }
 
 MaybePattern repeated_failures(UserRecord& user, const SiteRule& rule, Window) {

@@ -21,25 +21,30 @@ class Changes {
 public:
     explicit Changes(JobView& view) : view_{view} {}
 
-    // Writes the fault's change into its message if that is safe, and gives the parts of the request that it touches.
-    unsigned write(Fault& fault, unsigned already_advised) {
-        if (!fault.change) return 0;
+    // Writes the fault's change into its message, if that is safe.
+    void write(Fault& fault, unsigned already_advised) {
+        if (!fault.change) return;
         if (fault.basis == Basis::use && !view_.shows_what_it_needs()) {
             if (view_.is_array_task() && !std::exchange(told_of_array_, true))
                 add_sentence(fault.message.remedy,
                              "Other tasks may need more, so use sjoule advise to size the array.");
-            return 0;
+            return;
         }
         const auto edit = edit_for(view_.held, *fault.change);
-        if (!edit || (edit->about & already_advised) != 0) return 0;
+        if (!edit) return;
+        if ((edit->about & (already_advised | edited_)) != 0) {
+            fault.message.instruction = after_other_advice;
+            return;
+        }
         fault.message.instruction = edit->instruction;
         fault.message.line = edit->line;
         view_.held.seconds *= fault.change->slowdown;
-        return edit->about;
+        edited_ |= edit->about;
     }
 
 private:
     JobView& view_;
+    unsigned edited_ = 0;
     bool told_of_array_ = false;
 };
 
@@ -106,7 +111,8 @@ std::vector<Advice> advise_on_job(const Job& job, const AdviceFacts& facts, cons
         if (!long_enough && rule.length != Length::any) continue;
         MaybeFault fault = rule.check(view, site);
         if (!fault) continue;
-        advised |= rule.about | fault->also_about | changes.write(*fault, advised);
+        changes.write(*fault, advised);
+        advised |= rule.about | fault->also_about;
         found.emplace_back(fault->loss, Advice{std::string{rule.spec.id},
                                                compose(fault->message, site.settings(), job.job.user.value_or(""),
                                                        job.job.account.value_or(""))});

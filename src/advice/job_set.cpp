@@ -30,7 +30,8 @@ JobShape shape_of(const JobSummary& job) {
     if (job.limit_seconds > 0) shape.limit_seconds = job.limit_seconds;
     shape.seconds = job.elapsed_seconds.value_or(0);
     shape.steps = job.numbered_steps;
-    shape.steps_may_overlap = job.numbered_steps > 1 && job.cpus != 1 && !job.demand.step_tasks;
+    shape.steps_may_overlap =
+        job.demand.steps_overlap.value_or(job.numbered_steps > 1 && job.cpus != 1 && !job.demand.step_tasks);
 
     const bool gpus_unlisted = !job.gpus && job.partition.find("gpu") != std::string_view::npos;
     // Slurm does not see what is started on other nodes without srun.

@@ -5,6 +5,7 @@
 #include "advice/phrases.hpp"
 #include "advice/requests.hpp"
 #include "model/text.hpp"
+#include "model/usage.hpp"
 
 namespace sjoule::rules {
 namespace {
@@ -24,7 +25,8 @@ bool has_one_thread_a_task(const JobShape& job, std::int64_t tasks, double least
 // A task that srun started is never dropped, since an MPI program may need just that many.
 Count tasks_on_cores(const JobShape& job, std::int64_t cores) {
     if (job.steps > 0) return job.tasks;
-    if (job.tasks == 1) return 1;
+    // On a whole node, mpirun has a slot for each CPU, however many tasks the job asked for.
+    if (job.tasks == 1 && !job.option("--exclusive")) return 1;
     // Without srun, mpirun may have started ranks. They keep their CPUs busy, even while they wait.
     const bool has_single_threads = job.tasks && *job.cpus <= *job.tasks * job.threads_per_core;
     if (*job.busy_cpus < 0.75 || (cores > 1 && !has_single_threads)) return std::nullopt;
@@ -48,6 +50,27 @@ std::optional<std::string_view> JobShape::option(std::string_view name) const {
         if (word.substr(0, word.find('=')) == name) return word.substr(std::min(name.size() + 1, word.size()));
     }
     return std::nullopt;
+}
+
+bool steps_may_overlap(const Job& job) {
+    std::int64_t timed = 0;
+    std::vector<std::pair<double, double>> spans;
+    double total_seconds = 0;
+    for (const StepFigures& step : job.steps) {
+        if (!is_numbered_step(step.id) || !step.elapsed_seconds) continue;
+        ++timed;
+        // Its edges are whole seconds.
+        const double surely_seconds = *step.elapsed_seconds - 2;
+        total_seconds += surely_seconds;
+        if (!step.start) continue;
+        const double start = to_seconds(step.start->time_since_epoch());
+        spans.emplace_back(start, start + surely_seconds);
+    }
+    if (job.job.numbered_steps > std::max<std::int64_t>(timed, 1)) return true;
+    std::ranges::sort(spans);
+    const auto overlap = [](const auto& earlier, const auto& later) { return later.first < earlier.second; };
+    return std::ranges::adjacent_find(spans, overlap) != spans.end() ||
+           total_seconds > 1.05 * job.job.elapsed_seconds.value_or(0);
 }
 
 Real cpus_with_bursts(const JobShape& job) {

@@ -35,6 +35,8 @@ struct JobShape {
     [[nodiscard]] std::optional<std::string_view> option(std::string_view name) const;
 };
 
+bool steps_may_overlap(const Job& job);
+
 // What to ask for next time. Whatever is empty stays as it was.
 struct Change {
     std::string partition{};

@@ -46,27 +46,6 @@ bool is_fully_seen(const JobView& view, double min_coverage) {
     return job.used.energy.coverage.value_or(1) >= min_coverage && view.facts.nodes <= std::ssize(job.nodes);
 }
 
-bool steps_may_overlap(const Job& job) {
-    std::int64_t timed = 0;
-    std::vector<std::pair<double, double>> spans;
-    double total_seconds = 0;
-    for (const StepFigures& step : job.steps) {
-        if (!is_numbered_step(step.id) || !step.elapsed_seconds) continue;
-        ++timed;
-        // Its edges are whole seconds.
-        const double surely_seconds = *step.elapsed_seconds - 2;
-        total_seconds += surely_seconds;
-        if (!step.start) continue;
-        const double start = to_seconds(step.start->time_since_epoch());
-        spans.emplace_back(start, start + surely_seconds);
-    }
-    if (job.job.numbered_steps > std::max<std::int64_t>(timed, 1)) return true;
-    std::ranges::sort(spans);
-    const auto overlap = [](const auto& earlier, const auto& later) { return later.first < earlier.second; };
-    return std::ranges::adjacent_find(spans, overlap) != spans.end() ||
-           total_seconds > 1.05 * job.job.elapsed_seconds.value_or(0);
-}
-
 void read_cpus(JobView& view) {
     const JobFacts& facts = view.job.job;
     if (!view.fully_seen || !view.cpus || view.seconds <= 0) return;

@@ -44,6 +44,14 @@ void advise_more_memory(const JobView& view, std::int64_t had_bytes, Fault& faul
     }
 }
 
+// With memory by the CPU or GPU, a step's limit follows from the job's option, and raising that does help.
+bool met_only_a_steps_limit(const JobView& view) {
+    const Demand& demand = view.facts.demand;
+    return !demand.is_sampled && demand.node_bytes && view.node_asked_bytes &&
+           as_real(*demand.node_bytes) < 0.8 * as_real(*view.node_asked_bytes) &&
+           (view.held.option("--mem") || view.held.option("DefMemPerNode"));
+}
+
 std::string unused_cost(const JobView& view) {
     const double spare_gib = as_real(*view.node_asked_bytes - *view.node_needed_bytes) / bytes_per_gib;
     return fmt::format("That kept {}{} from other jobs.", view.nodes > 1 ? "at least " : "",
@@ -53,7 +61,7 @@ std::string unused_cost(const JobView& view) {
 }  // namespace
 
 std::string memory_needed(const JobView& view) {
-    return fmt::format("needed {} {}{}", view.facts.demand.is_sampled ? "about" : "at most",
+    return fmt::format("needed {} {}{}", view.facts.demand.is_sampled ? "up to about" : "at most",
                        format_bytes(*view.node_needed_bytes), view.nodes > 1 ? " on its fullest node" : "");
 }
 
@@ -68,7 +76,14 @@ MaybeFault out_of_memory(const JobView& view, const SiteRule&) {
                 // Fewer CPUs or nodes can mean less memory.
                 about::partition | about::nodes | about::cpus | (view.nodes > 1 ? about::gpus : 0)};
     fault.basis = Basis::request;
-    if (had_bytes) advise_more_memory(view, *had_bytes, fault);
+    if (met_only_a_steps_limit(view)) {
+        fault.message.evidence =
+            fmt::format("A process ran out of memory, though the job used at most {} of its {}{}.",
+                        format_bytes(*view.facts.demand.node_bytes), format_bytes(*had_bytes), view.a_node());
+        fault.message.remedy = "A step may have a lower limit of its own, so raise any --mem on its srun lines.";
+    } else if (had_bytes) {
+        advise_more_memory(view, *had_bytes, fault);
+    }
     return fault;
 }
 
@@ -105,11 +120,16 @@ MaybeFault unused_memory(const JobView& view, const SiteRule& rule) {
     const std::int64_t bytes = bytes_to_ask(*view.node_needed_bytes);
     const double saved_gib = as_real(*view.node_asked_bytes - bytes) / bytes_per_gib;
     if (used_share >= rule["below"] || saved_gib <= 0 || saved_gib < rule["least_gib"]) return std::nullopt;
-    return Fault{.message = {fmt::format("The job {} and held {}{}.", memory_needed(view),
-                                         format_bytes(*view.node_asked_bytes), view.a_node()),
-                             unused_cost(view), sampling_caveat(view.facts.demand.is_sampled)},
-                 .loss = memory_loss_weight * (1 - used_share),
-                 .change = Change{.node_bytes = bytes}};
+    const bool steps_divide_it = view.held.steps_may_overlap && view.held.option("--mem");
+    return Fault{
+        .message = {fmt::format("The job {} and held {}{}.", memory_needed(view), format_bytes(*view.node_asked_bytes),
+                                view.a_node()),
+                    unused_cost(view),
+                    steps_divide_it
+                        ? "Its steps ran side by side. Lower --mem on each srun line, and then ask for their sum."
+                        : sampling_caveat(view.facts.demand.is_sampled)},
+        .loss = memory_loss_weight * (1 - used_share),
+        .change = Change{.node_bytes = bytes}};
 }
 
 }  // namespace sjoule::rules

@@ -68,9 +68,10 @@ Pattern over_asked(const OverAsking& asking, Message message, const std::optiona
         message.instruction = whom_it_is_for(*offer);
         add_sentence(message.instruction, offer->edit.instruction);
         message.line = offer->edit.line;
-    } else {
-        add_sentence(message.remedy,
-                     "No single change is known to be safe for them all, so size each kind of job apart.");
+    } else if (message.instruction.empty()) {
+        add_sentence(
+            message.remedy,
+            "No single change is known to be safe for them all, so look at each kind of job with sjoule report.");
     }
     return {std::move(message), Level::attention, asking.group, weight * (1 - asking.used_sum / asking.asked_sum)};
 }
@@ -81,10 +82,12 @@ MaybePattern over_asked_memory(UserRecord& user, const SiteRule& rule, std::chro
     const OverAsking& memory = user.memory;
     if (!is_habitual(memory, rule)) return std::nullopt;
     std::optional<Offer> offer = best_offer(user, Resource::memory);
+    bool waits_for_other = false;
     for (const Offer& other : offers_of_hardware(user)) {
         // Memory that is sized for each of many CPUs would be too little on fewer.
-        if (offer && share_jobs(*offer, other) && (other.edit.about & about::memory) != 0) offer.reset();
+        waits_for_other |= offer && share_jobs(*offer, other) && (other.edit.about & about::memory) != 0;
     }
+    if (waits_for_other) offer.reset();
     Message message{
         fmt::format("{} held far more memory than they needed: on average they held {}{} and needed {}.",
                     how_many(memory), format_bytes(std::llround(mean(memory.asked_sum, memory))),
@@ -96,6 +99,7 @@ MaybePattern over_asked_memory(UserRecord& user, const SiteRule& rule, std::chro
                                                  format_bytes(*offer->jobs->shape().needed_bytes)));
         add_sentence(message.remedy, sampling_caveat(offer->jobs->is_sampled()));
     }
+    if (waits_for_other) message.instruction = after_other_advice;
     return over_asked(memory, std::move(message), offer, memory_loss_weight);
 }
 
@@ -109,7 +113,7 @@ MaybePattern over_asked_time(UserRecord& user, const SiteRule& rule, std::chrono
         fmt::format("{} asked for far more time than they needed: on average they asked for {} and took {}.",
                     how_many(time), rough_duration(mean(time.asked_sum, time)),
                     rough_duration(mean(time.used_sum, time))),
-        "A long limit waits longer in the queue, since it fits fewer gaps.", "Ask for 1.5 times the run time."};
+        "A job with a long limit waits longer in the queue.", "Ask for 1.5 times the run time."};
     if (offer) {
         add_sentence(message.remedy, fmt::format("The longest job that this change is for took {}.",
                                                  rough_duration(offer->jobs->shape().seconds)));

@@ -40,7 +40,10 @@ std::int64_t round_up_seconds(double seconds) {
     return round_up(seconds, seconds <= day ? hour : 6 * hour);
 }
 
-std::int64_t seconds_to_ask(double elapsed_seconds) { return round_up_seconds(1.5 * elapsed_seconds); }
+std::int64_t seconds_to_ask(double elapsed_seconds) {
+    // Many scripts have --signal sent up to 15 minutes before the limit, and Slurm may send it a minute early.
+    return round_up_seconds(std::max(1.5 * elapsed_seconds, elapsed_seconds + 16 * minute));
+}
 
 std::int64_t units_to_ask(double busy) { return round_up(1.25 * busy, 1); }
 

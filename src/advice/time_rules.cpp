@@ -61,7 +61,7 @@ MaybeFault unused_time(const JobView& view, const SiteRule& rule) {
     const bool allows_for_others = seconds > seconds_to_ask(view.seconds);
     return Fault{.message = {fmt::format("The job asked for {} and took {}.", format_duration(as_real(*limit_seconds)),
                                          format_duration(view.seconds)),
-                             "A long limit waits longer in the queue, since it fits fewer gaps.",
+                             "A job with a long limit waits longer in the queue.",
                              allows_for_others ? "The new limit is also enough if you follow the other advice." : ""},
                  .loss = weight * (1 - used_share),
                  .change = Change{.seconds = seconds}};

@@ -216,7 +216,12 @@ void UserRecord::add(const JobSummary& job, const JobCriteria& criteria) {
     }
     // A job that crashed at once needs mending, and packing would not help it.
     const bool completed = job.state == "COMPLETED";
-    if ((completed || job.state.empty()) && *job.elapsed_seconds < criteria.short_job_seconds) short_jobs.add(job);
+    if ((completed || job.state.empty()) && *job.elapsed_seconds < criteria.short_job_seconds) {
+        short_jobs.add(job);
+        const std::tuple size{job.nodes, job.cpus, job.gpus};
+        if (!short_job_size) short_job_size = size;
+        short_jobs_differ = short_jobs_differ || short_job_size != size;
+    }
 }
 
 }  // namespace sjoule::rules

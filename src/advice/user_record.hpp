@@ -1,5 +1,7 @@
 #pragma once
 
+#include <tuple>
+
 #include "advice/advice_settings.hpp"
 #include "advice/job_set.hpp"
 
@@ -94,6 +96,8 @@ struct JobCriteria {
 struct UserRecord {
     Stream all_jobs;
     Stream short_jobs;
+    std::optional<std::tuple<Count, Count, Count>> short_job_size;  // The first one's nodes, CPUs and GPUs.
+    bool short_jobs_differ = false;
     Stream step_heavy_jobs;
     Failures failures;
     OverAsking memory;

@@ -94,7 +94,9 @@ Result<Text> StoreChecker::check() {
 Findings judge_store(const std::optional<StoreCheck>& check, const Result<Damages>& set_aside, bool names_jobs,
                      WallTime now) {
     Findings findings;
-    if (const Text fault = check && check->fault ? check->fault : set_aside ? Text{} : set_aside.error().message) {
+    Text fault = check ? check->fault : Text{};
+    if (!fault && !set_aside) fault = set_aside.error().message;
+    if (fault) {
         findings.push_back(Finding::problem(store_check_name, "it failed its check: " + *fault,
                                             "Check its disk. Then stop the hub, and run: sjoule-hub restore FILE"));
     } else if (check) {

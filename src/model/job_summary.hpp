@@ -26,7 +26,8 @@ struct JobHandle {
 struct Demand {
     std::string_view options;  // As in SlurmJob.
     std::optional<bool> is_batch;
-    Count step_tasks;         // From accounting, which does not have the job's own number of tasks.
+    Count step_tasks;  // From accounting, which does not have the job's own number of tasks.
+    std::optional<bool> steps_overlap;
     Count threads_per_core;   // How many of Slurm's CPUs make a core.
     Real rms_cpus;            // The root mean square of its busy CPUs, as if each node were like its busiest.
     Count node_bytes;         // The most memory that it can have needed on any node.

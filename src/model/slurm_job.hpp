@@ -63,7 +63,8 @@ struct SlurmJob {
     std::string reservation{};
     bool uses_mps = false;
     // How it asked for its resources: "--ntasks=2 --gpus=a100:2 --mem-per-cpu=100M". Memory that it got by default has
-    // slurm.conf's name, as in "DefMemPerCPU=100M". An option whose value the queue does not show has none.
+    // slurm.conf's name, as in "DefMemPerCPU=100M". An option whose value the queue does not show has none,
+    // and one that the job may or may not have used has "?".
     std::string options{};
     // These are not stored.
     std::string admin_comment{};

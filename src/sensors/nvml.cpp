@@ -29,9 +29,6 @@ public:
     }
 
 protected:
-    virtual nvml::Status fill(const nvml::Api& api, nvml::Device board, Reading& reading) = 0;
-    virtual void take_handle(nvml::Session& /*session*/, nvml::Device /*board*/, bool /*new_session*/) {}
-
     Result<NvmlDriver::Access> open() {
         auto access = driver_->access();
         if (!access || (access->opening == opening_ && !failed_)) return access;
@@ -53,6 +50,9 @@ protected:
     }
 
 private:
+    virtual nvml::Status fill(const nvml::Api& api, nvml::Device board, Reading& reading) = 0;
+    virtual void take_handle(nvml::Session& /*session*/, nvml::Device /*board*/, bool /*new_session*/) {}
+
     std::string uuid_;
     std::shared_ptr<NvmlDriver> driver_;
     std::function<MonoTime()> clock_;

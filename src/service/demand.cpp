@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "advice/job_shape.hpp"
 #include "service/conversions.hpp"
 
 namespace sjoule {
@@ -72,6 +73,7 @@ Demand demand_of(const Attempt& attempt, const Job& job) {
     if (!is_accounted) {
         add_memory_demand(attempt, job, demand);
         add_cpu_demand(attempt, job, demand);
+        demand.steps_overlap = rules::steps_may_overlap(job);
         for (const GpuFigures& gpu : job.gpus) raise_to(demand.gpu_bytes, gpu.memory_peak_bytes);
         if (!job.steps.empty())
             demand.is_batch = std::ranges::find(job.steps, "batch", &StepFigures::id) != job.steps.end();

@@ -17,10 +17,15 @@ struct MergedStep {
     bool ended = true;
     bool lost = false;  // A node stopped telling of it before its end.
 
-    void add(const StepUsage& part, double cpus_per_core) {
+    void add(const StepUsage& part, const NodeUsage& node, double cpus_per_core) {
         const Duration length = part.until - part.start;
         tally.energy += part.energy;
-        tally.consumption.add_alongside(part.consumption);
+        // A step's own bound is looser than its job's, since its cgroup is read less often.
+        Consumption used = part.consumption;
+        for (const Count most : {node.consumption.memory_bound_bytes, node.allocated_memory_bytes}) {
+            if (used.memory_bound_bytes) lower_to(used.memory_bound_bytes, most);
+        }
+        tally.consumption.add_alongside(used);
         tally.held += length;
         add_known(tally.cpu_seconds_held, Real{to_seconds(length - part.suspended) * part.cores * cpus_per_core});
         lower_to(start, std::optional{part.start});
@@ -43,7 +48,7 @@ std::vector<StepFigures> merge_steps(const std::vector<Attempt>& attempts, doubl
                 [&](const NodeUsage& other) { return other.first_seen > part.first_seen && other.node == part.node; });
             const bool current = !superseded && answered.contains(part.node);
             for (const StepUsage& step : part.steps) {
-                by_id[step.id].add(step, cpus_per_core);
+                by_id[step.id].add(step, part, cpus_per_core);
                 by_id[step.id].lost |= !step.ended && !current;
             }
         }

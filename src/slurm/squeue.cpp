@@ -117,8 +117,13 @@ std::string options_of(const json& job) {
         if (value > 0 && value != 0xfffe && value != 0xffff) options += option + std::to_string(*value);
     }
     // Slurm 22.05 does not print the number.
-    if (has_word(job, "flags", "JOB_CPUS_SET") || has_word(job, "flags", "EXACT_CPU_COUNT_REQUESTED"))
+    if (has_word(job, "flags", "JOB_CPUS_SET") || has_word(job, "flags", "EXACT_CPU_COUNT_REQUESTED")) {
         options += " --cpus-per-task";
+    } else if (number(job, "minimum_cpus_per_node") >
+               std::max<std::int64_t>(number(job, "tasks_per_node").value_or(1), 1)) {
+        options += " --mincpus";
+    }
+    if (!text(job, "required_nodes").empty()) options += " --nodelist";
     // --gpus-per-node is recorded as --gres.
     if (const std::string gres = gres_in(job, "tres_per_node"); !gres.empty()) options += " --gres=" + gres;
     for (const auto& [key, option] :
@@ -126,6 +131,7 @@ std::string options_of(const json& job) {
           std::pair{"tres_per_socket", " --gpus-per-socket="}, std::pair{"cpus_per_tres", " --cpus-per-gpu="}}) {
         if (const std::string gres = gres_in(job, key); gres.starts_with("gpu:")) options += option + gres.substr(4);
     }
+    if (!job.contains("tasks_per_tres") && options.find("gpu") != std::string::npos) options += " --ntasks-per-gpu=?";
     if (has_word(job, "shared", "none")) options += " --exclusive";
     return options;
 }

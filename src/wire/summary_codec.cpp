@@ -18,8 +18,9 @@ void visit_fields(auto& job, auto&& field) {
     each(job.intensity, job.intensity_at_submit, job.by_forecast);
     for (auto& amount : job.burdens) field(amount);
     auto& demand = job.demand;
-    each(demand.options, demand.is_batch, demand.step_tasks, demand.threads_per_core, demand.rms_cpus,
-         demand.node_bytes, demand.memory_share, demand.is_sampled, demand.ran_out_of_memory, demand.gpu_bytes);
+    each(demand.options, demand.is_batch, demand.step_tasks, demand.steps_overlap, demand.threads_per_core,
+         demand.rms_cpus, demand.node_bytes, demand.memory_share, demand.is_sampled, demand.ran_out_of_memory,
+         demand.gpu_bytes);
 }
 
 class FieldWriter {

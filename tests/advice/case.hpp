@@ -116,14 +116,14 @@ struct Case {
         return all;
     }
 
-    // What its advice says to change: "Remove --gpus from the script. | --mem=2G".
+    // What its advice says to change: "Remove --gpus. | --mem=2G".
     [[nodiscard]] std::string changes() const {
         std::string all;
         for (const Advice& each : advice()) {
             const std::string& text = each.text;
             std::string change;
             if (const auto at = text.find("Remove "); at != std::string::npos)
-                change = text.substr(at, text.find('.', at) + 1 - at);
+                change = text.substr(at, text.find(" from the ", at) - at) + ".";
             if (const auto at = text.find("#SBATCH "); at != std::string::npos)
                 add_sentence(change, text.substr(at + 8));
             if (!change.empty()) (all += all.empty() ? "" : " | ") += change;

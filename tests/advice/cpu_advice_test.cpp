@@ -4,27 +4,26 @@ namespace sjoule::test {
 namespace {
 
 TEST(CpuAdvice, ASerialProgramIsToldToAskForOneCpu) {
-    EXPECT_EQ(
-        Case{}.cpus(16, 1.0 / 16).said(),
-        "serial-code: The job kept about one of its 16 CPUs busy, as a serial program does. The idle ones cost "
-        "30 core-hours and about 375 Wh. Turn on the program's threads or MPI, or ask for one CPU. In the script, "
-        "replace --cpus-per-task. Check its srun lines too. Try:  #SBATCH --cpus-per-task=1");
+    EXPECT_EQ(Case{}.cpus(16, 1.0 / 16).said(),
+              "serial-code: The job kept about one of its 16 CPUs busy, as a serial program does. The idle ones cost "
+              "30 core-hours and about 375 Wh. Turn on the program's threads or MPI, or ask for one CPU. In the "
+              "script, replace --cpus-per-task with the line below. Do the same on any srun line that has such an "
+              "option. Try:  #SBATCH --cpus-per-task=1");
     EXPECT_EQ(Case{}.cpus(16, 1.5 / 16).ids(), Ids{"cpu-low"});
 }
 
 TEST(CpuAdvice, LowUseAsksForAQuarterMoreThanWasBusy) {
-    EXPECT_EQ(
-        Case{}.cpus(32, 0.25).limit(5 * 3600).said(),
-        "cpu-low: The job used 25% of its 32 CPUs. The idle ones cost 48 core-hours and about 300 Wh. Check its "
-        "number of threads or tasks, or ask for fewer CPUs. In the script, replace --cpus-per-task. Check its srun "
-        "lines too. Try:  #SBATCH --cpus-per-task=10");
+    EXPECT_EQ(Case{}.cpus(32, 0.25).limit(18000).said(),
+              "cpu-low: The job used 25% of its 32 CPUs. The idle ones cost 48 core-hours and about 300 Wh. Check its "
+              "number of threads or tasks, or ask for fewer CPUs. In the script, replace --cpus-per-task with the line "
+              "below. Do the same on any srun line that has such an option. Try:  #SBATCH --cpus-per-task=10");
     EXPECT_EQ(Case{}.cpus(32, 0.59).ids(), Ids{"cpu-low"});
     EXPECT_EQ(Case{}.cpus(32, 0.6).ids(), Ids{});
     EXPECT_EQ(Case{}.cpus(1, 0.1).ids(), Ids{});
 }
 
 TEST(CpuAdvice, WorkThatCameInBurstsKeepsMoreCpus) {
-    Case job = Case{}.cpus(32, 0.25).limit(5 * 3600);
+    Case job = Case{}.cpus(32, 0.25).limit(18000);
     job.facts.demand.rms_cpus = 16;
     EXPECT_EQ(job.changes(), "--cpus-per-task=20");
     // Accounting cannot tell it from steady work.
@@ -36,7 +35,7 @@ TEST(CpuAdvice, TheTimeLimitAllowsForFewerCpus) {
     Case job = Case{}.cpus(32, 0.25);
     EXPECT_EQ(job.changes(), "--cpus-per-task=10 --time=04:00:00");
     EXPECT_EQ(job.limit(86400).changes(), "--cpus-per-task=10 | --time=05:00:00");
-    job.limit(3 * 3600).partitions["main"].time_limit_seconds = 3 * 3600;
+    job.limit(10800).partitions["main"].time_limit_seconds = 10800;
     EXPECT_EQ(job.changes(), "");
 }
 
@@ -62,13 +61,20 @@ TEST(CpuAdvice, MemoryByTheCpuRisesAsTheCpusFall) {
 TEST(CpuAdvice, AJobThatHeldWholeNodesMustGiveThatUp) {
     EXPECT_EQ(Case{}.cpus(16, 1.0 / 16).asked("--mem=1M --ntasks=1 --exclusive").changes(),
               "Remove any --exclusive. --cpus-per-task=1");
+    Case job = Case{}.cpus(16, 1.0 / 16).memory(256, 2).asked("--mem=0M --ntasks=1 --exclusive");
+    EXPECT_EQ(job.changes(), "Remove any --exclusive. --cpus-per-task=1 --mem=3G");
+    // With no srun, these may be mpirun's ranks.
+    job.cpus(16, 0.01).job.job.numbered_steps = 0;
+    EXPECT_FALSE(contains(job.changes(), "--cpus-per-task"));
+    EXPECT_EQ(Case{}.cpus(16, 1.0 / 16).asked("--mem=1M --ntasks=1 --mincpus").changes(),
+              "Remove any --mincpus. --cpus-per-task=1");
 }
 
 TEST(CpuAdvice, HalfOfTheCpusMayBeOneThreadOnEachCore) {
-    Case half = Case{}.cpus(64, 0.495).limit(5 * 3600);
+    Case half = Case{}.cpus(64, 0.495).limit(18000);
     EXPECT_TRUE(half.said().starts_with(
-        "cpu-half: The job kept about half of its 64 CPUs busy. That is healthy if Slurm counts two hardware "
-        "threads to a core here. If not, 65 core-hours went unused. Only then ask for half as many."));
+        "cpu-half: The job kept about half of its 64 CPUs busy. That is healthy if Slurm counts two hardware threads "
+        "to a core here. If not, 65 core-hours went unused. In that case, ask for half as many."));
     EXPECT_EQ(half.changes(), "--cpus-per-task=32");
     half.facts.demand.threads_per_core = 1;
     EXPECT_EQ(half.ids(), Ids{"cpu-low"});
@@ -118,8 +124,8 @@ Case with_idle_nodes() {
 TEST(IdleNodes, AreNamedAndAreNotAlsoLowCpuUse) {
     EXPECT_EQ(with_idle_nodes().said(),
               "idle-nodes: The job did no work on 3 of its 4 nodes (n[2-4]). They cost 600 Wh. Start the work on every "
-              "node with srun, or ask for 1 node and its share of the tasks. In the script, replace --nodes. Check its "
-              "srun lines too. Try:  #SBATCH --nodes=1");
+              "node with srun, or ask for 1 node and its share of the tasks. Remove any --nodelist from the script. In the script, replace --nodes with the "
+              "line below. Do the same on any srun line that has such an option. Try:  #SBATCH --nodes=1");
 }
 
 TEST(IdleNodes, TheirTasksAndGpusGoWithThem) {
@@ -159,11 +165,11 @@ Case without_srun() {
 }
 
 TEST(IdleNodes, WithoutSrunTheyMayHaveRunWorkThatSlurmDidNotSee) {
-    EXPECT_EQ(without_srun().said(),
-              "idle-nodes: The job has no srun step, so 19 of its 20 nodes were idle or ran work that Slurm did not "
-              "see. If idle, they cost 152 core-hours. If they were idle, start the work on every node with srun, or "
-              "ask for 1 node and "
-              "its share of the tasks. In the script, replace --nodes. Try:  #SBATCH --nodes=1");
+    EXPECT_EQ(
+        without_srun().said(),
+        "idle-nodes: The job has no srun step, so 19 of its 20 nodes were idle or ran work that Slurm did not see. If "
+        "idle, they cost 152 core-hours. If they were idle, start the work on every node with srun, or ask for 1 node "
+        "and its share of the tasks. Remove any --nodelist from the script. In the script, replace --nodes with the line below. Try:  #SBATCH --nodes=1");
     EXPECT_EQ(without_srun().cpus(4, 0.2).ids(), Ids{});
     Case unlisted = without_srun();
     unlisted.job.job.numbered_steps.reset();

@@ -9,8 +9,8 @@ TEST(GpuAdvice, GpusThatDidNothingAreGivenUp) {
     Case job = Case{}.gpus({0, 0}).asked("--mem=1M --ntasks=1 --cpus-per-task --gpus=2");
     EXPECT_EQ(job.said(),
               "gpu-idle: The job did no work on its 2 GPUs. That cost 4 GPU-hours and 200 Wh. Check that the program "
-              "is built for GPUs and told to use them, or run it without. Remove --gpus from the script. Check its "
-              "srun lines too.");
+              "is built for GPUs and told to use them, or run it without. Remove --gpus from the script. Do the same "
+              "on any srun line that has such an option.");
     job.partition("main", 64, 4, 512).partition("cpu", 64, 0, 256).job.used.energy.quality = "estimated";
     EXPECT_TRUE(contains(job.said(), "and an estimated 200 Wh."));
     EXPECT_EQ(job.changes(), "Remove --gpus. --partition=cpu --time=03:00:00");
@@ -24,9 +24,17 @@ TEST(GpuAdvice, WhatWasAskedForByTheGpuOutlivesTheGpus) {
         "Remove any --cpus-per-gpu, --mem-per-gpu or --gpus-per-node. --cpus-per-task=8 --gres=scratch:50 --mem=32G");
 }
 
+TEST(GpuAdvice, GpusThatCameWithAWholeNodeGoOnlyWithThePartition) {
+    Case job = Case{}.gpus({0, 0}).asked("--mem=1M --ntasks=1 --exclusive");
+    EXPECT_TRUE(
+        job.said().ends_with("It asked for no GPU, but a whole node comes with them. Use nodes that have none."));
+    EXPECT_EQ(job.partition("main", 64, 4, 512).partition("cpu", 64, 0, 256).changes(),
+              "--partition=cpu --time=03:00:00");
+}
+
 TEST(GpuAdvice, AGpuThatTheProgramOpenedIsNotTakenAway) {
     Case job = Case{}.gpus({0}).asked(by_gres);
-    EXPECT_EQ(job.changes(), "Remove any --gres=gpu or --gpus-per-node from the script.");
+    EXPECT_EQ(job.changes(), "Remove any --gres=gpu or --gpus-per-node.");
     job.facts.demand.gpu_bytes = gib / 2;
     EXPECT_EQ(job.changes(), "");
     EXPECT_TRUE(contains(job.said(), "may not start without a GPU"));
@@ -37,8 +45,8 @@ TEST(GpuAdvice, AGpuAtItsIdleWattsIsIdleThoughItReadsAsBusy) {
     GpuFigures& gpu = job.job.gpus.front();
     gpu.mean_watts = 54;
     EXPECT_TRUE(contains(job.said(),
-                         "gpu-idle: The job did next to no work on its GPU. The power shows it: 54 W a GPU, where "
-                         "idle is 50 W (a waiting kernel reads as busy)."));
+                         "gpu-idle: The job did next to no work on its GPU. The power shows it: 54 W a GPU, where idle "
+                         "is 50 W (a waiting kernel reads as busy)."));
     gpu.mean_watts = 56;
     EXPECT_EQ(job.ids(), Ids{});
     gpu.mean_watts = 0;
@@ -63,13 +71,11 @@ TEST(GpuAdvice, ASlicesWattsProveNothing) {
 }
 
 TEST(GpuAdvice, SomeIdleGpusAreNamed) {
-    EXPECT_TRUE(
-        Case{}
-            .gpus({0.9, 0.9, 0, 0})
-            .said()
-            .starts_with(
-                "some-gpus-idle: The job did no work on 2 of its 4 GPUs (n1: 2, 3). That cost 4 GPU-hours and 200 Wh. "
-                "Start a task for each GPU, or ask for fewer."));
+    EXPECT_TRUE(Case{}
+                    .gpus({0.9, 0.9, 0, 0})
+                    .said()
+                    .starts_with("some-gpus-idle: The job did no work on 2 of its 4 GPUs (n1: 2, 3). That cost 4 "
+                                 "GPU-hours and 200 Wh. Start a task for each GPU, or ask for fewer."));
     EXPECT_TRUE(contains(Case{}.gpus({0, 0.9}).said(), "have the program use the first ones"));
     EXPECT_EQ(Case{}.gpus({0.9, 0.9, 0.05, 0.05}).ids(), Ids{});
 }
@@ -150,8 +156,8 @@ TEST(GpuAdvice, GpusWithoutReadingsAreNotIdle) {
 TEST(GpuAdvice, GpusOnMoreNodesThanTheyNeedArePacked) {
     Case job = Case{4}.gpus({0.9}).partition("main", 64, 4, 512).asked("--mem=1M --ntasks=4 --gpus-per-task=1");
     EXPECT_TRUE(job.said().starts_with(
-        "gpus-spread: The job spread 4 GPUs over 4 nodes that have 4 each. That slows its communication, and "
-        "keeps jobs that need whole nodes waiting. The same tasks would fit on 1 node, if each of them chooses a GPU"));
+        "gpus-spread: The job spread 4 GPUs over 4 nodes that have 4 each. That slows its communication, and keeps "
+        "jobs that need whole nodes waiting. The same tasks would fit on 1 node, if each of them chooses a GPU"));
     EXPECT_EQ(job.changes(), "--nodes=1 --ntasks=4 --gpus-per-task=1 --mem=116G");
     EXPECT_EQ(Case{2}.gpus({0.9, 0.9, 0.9}).partition("main", 64, 4, 512).ids(), Ids{});
     EXPECT_EQ(Case{2}.gpus({0.9}).cpus(64, 0.95).partition("main", 64, 4, 512).ids(), Ids{});
@@ -162,8 +168,8 @@ TEST(GpuAdvice, CpusBeyondAGpusShareStrandTheOthers) {
     EXPECT_EQ(Case{}.cpus(48, 0.05).gpus({0.9}).partition("main", 80, 4, 512).said(),
               "cpus-per-gpu: The job held 48 CPUs for each GPU, which can leave the node's other GPUs without any. It "
               "took 56 core-hours more than a GPU's share. Ask for at most 20 CPUs for each GPU. In the script, "
-              "replace --cpus-per-task. Check its srun lines too. "
-              "Try:  #SBATCH --cpus-per-task=20");
+              "replace --cpus-per-task with the line below. Do the same on any srun line that has such an option. Try: "
+              " #SBATCH --cpus-per-task=20");
     EXPECT_EQ(Case{}.cpus(48, 0.9).gpus({0.9}).partition("main", 80, 4, 512).ids(), Ids{});
     EXPECT_EQ(Case{}.cpus(72, 0.05).gpus({0.9}).partition("main", 288, 4, 512).ids(), Ids{});
     EXPECT_EQ(Case{}.cpus(72, 0.05).gpus({0.9}).partition("main", 72, 1, 512).ids(), Ids{});
@@ -179,9 +185,8 @@ TEST(GpuAdvice, WithoutTheNodesShapeOnlyASitesOwnLimitOnCpusApplies) {
 TEST(GpuAdvice, MemoryBeyondAGpusShareIsOnePieceOfAdvice) {
     EXPECT_EQ(Case{}.memory(400, 20).gpus({0.9}).partition("main", 64, 4, 512).said(),
               "memory-per-gpu: The job held 400 GiB of host memory for each GPU, and needed at most 20 GiB. That can "
-              "leave the "
-              "node's other GPUs without memory, and their jobs waiting. In the script, replace --mem. Check its srun "
-              "lines too. Try:  #SBATCH --mem=24G");
+              "leave the node's other GPUs without memory, and their jobs waiting. In the script, replace --mem with "
+              "the line below. Do the same on any srun line that has such an option. Try:  #SBATCH --mem=24G");
     EXPECT_EQ(Case{}.memory(400, 300).gpus({0.9}).partition("main", 64, 4, 512).ids(), Ids{});
     EXPECT_EQ(Case{}.memory(128, 20).gpus({0.9}).partition("main", 64, 4, 512).ids(), Ids{"memory-unused"});
 }

@@ -78,9 +78,11 @@ TEST(Habits, AFloodOfShortJobsIsPackedWithNumbersThatAddUp) {
     EXPECT_EQ(said({{short_job(), 4000}}),
               "many-short-jobs: 4,000 short jobs ran for 20 s on average. Slurm schedules and records each one, and so "
               "many slow it for everyone. Instead, pack these 4,000 tasks of 20 s into 6 jobs of 4 h, with a loop, GNU "
-              "Parallel or HyperQueue. In the script that packs them, replace these options, or add them. Try:  "
-              "#SBATCH --array=1-6 --time=06:00:00");
+              "Parallel or HyperQueue. Put the line below in the script that packs them, to replace any options of the "
+              "same names. Try:  #SBATCH --array=1-6 --time=06:00:00");
     EXPECT_TRUE(contains(said({{short_job(), 150}}), "150 tasks of 20 s into 1 job of 1 h,"));
+    EXPECT_TRUE(
+        said({{short_job(), 150}, {with(&JobSummary::nodes, 4, short_job()), 1}}).ends_with("same size together."));
 }
 
 TEST(Habits, FloodsAreGradedAndTheWorstComesFirst) {
@@ -125,7 +127,7 @@ TEST(Habits, RepeatedFailuresAreNotAFloodToPack) {
     const JobSummary crash = with(&JobSummary::state, "FAILED", short_job());
     EXPECT_EQ(said({{crash, 450}, {fine_job(), 50}}),
               "repeated-failures: 450 of 500 jobs failed: all with an error. They took 20 core-hours. Read the output "
-              "of one, and see a single job through before submitting the rest.");
+              "of one, and wait until one job completes before you submit the rest.");
     EXPECT_TRUE(contains(said({{with(&JobSummary::state, "OUT_OF_MEMORY"), 9}, {crash, 1}}),
                          "1 with an error, 9 out of memory. They took 72 core-hours. Give one of them 1.5 times"));
     EXPECT_EQ(rows(habits_of({{crash, 20}, {fine_job(), 80}})), Ids{});
@@ -134,13 +136,12 @@ TEST(Habits, RepeatedFailuresAreNotAFloodToPack) {
 
 TEST(Habits, OverAskingMemoryIsSizedForTheLargestJobEvenIfThatAskedWell) {
     const JobSummary job = with(&JobSummary::allocated_bytes, 100 * gib);
-    EXPECT_EQ(
-        said({{job, 9}, {needing(50 * gib, job), 1}, {with(&JobSummary::name, "plot"), 2}}),
-        "over-asked-memory: 9 of 12 completed jobs held far more memory than they needed: on average they held 100 GiB "
-        "and needed 12 GiB. That kept 792 GiB-hours from other jobs. Ask for 1.2 times what a job needs. The largest "
-        "job "
-        "that this change is for needed 50 GiB. This change is only for the jobs named \"align\", and suits all 10 "
-        "completed ones. In the script, replace --mem. Check its srun lines too. Try:  #SBATCH --mem=60G");
+    EXPECT_EQ(said({{job, 9}, {needing(50 * gib, job), 1}, {with(&JobSummary::name, "plot"), 2}}),
+              "over-asked-memory: 9 of 12 completed jobs held far more memory than they needed: on average they held "
+              "100 GiB and needed 12 GiB. That kept 792 GiB-hours from other jobs. Ask for 1.2 times what a job needs. "
+              "The largest job that this change is for needed 50 GiB. This change is only for the jobs named "
+              "\"align\", and suits all 10 completed ones. In the script, replace --mem with the line below. Do the "
+              "same on any srun line that has such an option. Try:  #SBATCH --mem=60G");
     EXPECT_EQ(rows(habits_of({{job, 4}})), Ids{});
     EXPECT_EQ(rows(habits_of({{job, 10}, {fine_job(), 11}})), Ids{});
     EXPECT_EQ(rows(habits_of({{needing(std::nullopt, job), 10}})), Ids{});
@@ -153,7 +154,8 @@ TEST(Habits, NoLineIsGivenWhereOneJobOfTheNameMayNeedWhatItHad) {
          {needing(90 * gib, job), needing(std::nullopt, job),
           needing(90 * gib, with(&JobSummary::elapsed_seconds, 9, job)), with(&JobSummary::state, "OUT_OF_MEMORY", job),
           with(&JobSummary::state, "RUNNING", longer)}) {
-        EXPECT_TRUE(said({{job, 9}, {other, 1}}).ends_with("so size each kind of job apart.")) << other.state;
+        EXPECT_TRUE(said({{job, 9}, {other, 1}}).ends_with("so look at each kind of job with sjoule report."))
+            << other.state;
     }
     EXPECT_TRUE(said({{job, 9}, {with(&JobSummary::state, "FAILED", longer), 1}}).ends_with("--mem=15G"));
 }

@@ -4,11 +4,10 @@ namespace sjoule::test {
 namespace {
 
 TEST(MemoryAdvice, MemoryFarAboveUseIsCutToAFifthOverThePeak) {
-    EXPECT_EQ(
-        Case{2}.memory(240, 29).asked("--mem=245760M").said(),
-        "memory-unused: The job needed at most 29 GiB on its fullest node and held 240 GiB a node. That kept at least "
-        "844 GiB-hours from other jobs. In the script, replace --mem. Check its srun lines too. Try:  #SBATCH "
-        "--mem=36G");
+    EXPECT_EQ(Case{2}.memory(240, 29).asked("--mem=245760M").said(),
+              "memory-unused: The job needed at most 29 GiB on its fullest node and held 240 GiB a node. That kept at "
+              "least 844 GiB-hours from other jobs. In the script, replace --mem with the line below. Do the same on "
+              "any srun line that has such an option. Try:  #SBATCH --mem=36G");
     EXPECT_EQ(Case{}.memory(100, 34).ids(), Ids{"memory-unused"});
     EXPECT_EQ(Case{}.memory(100, 35).ids(), Ids{});
     EXPECT_EQ(Case{}.memory(3, 1).ids(), Ids{});
@@ -25,7 +24,7 @@ TEST(MemoryAdvice, ItRestsOnTheBoundAndNeverOnThePeak) {
 TEST(MemoryAdvice, ItSpeaksInTheOptionThatTheJobUsed) {
     Case job = Case{}.memory(64, 5);
     EXPECT_EQ(job.asked("--mem-per-cpu=8192M --ntasks=8").changes(), "--mem-per-cpu=800M");
-    EXPECT_TRUE(contains(job.asked("DefMemPerCPU=8192M --ntasks=8").said(), "Add this to the script."));
+    EXPECT_TRUE(contains(job.asked("DefMemPerCPU=8192M --ntasks=8").said(), "Add the line below to the script."));
     EXPECT_EQ(job.asked("").changes(), "Remove any --mem-per-cpu. --mem=6G");
     EXPECT_EQ(job.gpus({0.9, 0.9}).asked("--mem-per-gpu=32768M --ntasks=8 --gpus=2").changes(), "--mem-per-gpu=3100M");
 }
@@ -38,10 +37,25 @@ TEST(MemoryAdvice, MemoryByTheCpuIsEnoughForAStepThatHadFewOfThem) {
     EXPECT_EQ(job.changes(), "");
 }
 
+TEST(MemoryAdvice, StepsThatShareTheJobsMemoryMustEachBeLoweredFirst) {
+    Case job = Case{}.memory(64, 5);
+    job.job.job.numbered_steps = 2;
+    job.job.steps = {{"0", noon, 3000, {}, {}, {}}, {"1", noon, 3000, {}, {}, {}}};
+    EXPECT_TRUE(job.said().ends_with("Lower --mem on each srun line, and then ask for their sum."));
+}
+
+TEST(MemoryAdvice, MoreForTheJobDoesNotHelpAStepThatMetItsOwnLimit) {
+    Case job = Case{}.memory(16, 1).state("OUT_OF_MEMORY");
+    EXPECT_TRUE(contains(job.said(), "A process ran out of memory, though the job used at most 1 GiB of its 16 GiB."));
+    EXPECT_EQ(job.changes(), "");
+    EXPECT_EQ(job.asked("--mem-per-cpu=2048M --ntasks=8").changes(), "--mem-per-cpu=3100M");
+}
+
 TEST(MemoryAdvice, ASessionHasNoScript) {
     Case job = Case{}.memory(64, 5);
     job.facts.demand.is_batch = false;
-    EXPECT_TRUE(job.said().ends_with("In the salloc or srun command, replace --mem. Try:  --mem=6G"));
+    EXPECT_TRUE(
+        job.said().ends_with("In the salloc or srun command, replace --mem with the options below. Try:  --mem=6G"));
 }
 
 TEST(MemoryAdvice, SlurmsPeakIsHedgedAndZeroIsAMissedSample) {
@@ -63,15 +77,15 @@ TEST(MemoryAdvice, AnArrayTaskDoesNotSpeakForTheOthers) {
     Case job = Case{}.memory(100, 10);
     job.job.job.id = "7_3";
     EXPECT_TRUE(job.said().ends_with("Other tasks may need more, so use sjoule advise to size the array."));
-    EXPECT_EQ(job.state("OUT_OF_MEMORY").changes(), "--mem=152G");
+    EXPECT_EQ(job.memory(100, 100).state("OUT_OF_MEMORY").changes(), "--mem=152G");
 }
 
 TEST(MemoryAdvice, RunningOutAsksForHalfAsMuchAgain) {
-    EXPECT_EQ(Case{}.memory(32, 4).state("OUT_OF_MEMORY").said(),
+    EXPECT_EQ(Case{}.memory(32, 32).state("OUT_OF_MEMORY").said(),
               "out-of-memory: The job ran out of memory, with 32 GiB. The run took 16 core-hours and 1 kWh. How much "
-              "it needs is unknown, so raise the request in steps. In the script, replace --mem. Check its srun lines "
-              "too. Try:  #SBATCH --mem=48G");
-    Case survivor = Case{}.memory(32, 4).limit(86400);
+              "it needs is unknown, so raise the request in steps. In the script, replace --mem with the line below. "
+              "Do the same on any srun line that has such an option. Try:  #SBATCH --mem=48G");
+    Case survivor = Case{}.memory(32, 32).limit(86400);
     survivor.job.used.memory.oom_kills = 1;
     EXPECT_TRUE(contains(survivor.said(), "out-of-memory: Part of the job ran out of memory"));
 }
@@ -84,7 +98,7 @@ TEST(MemoryAdvice, MoreMemoryIsSoughtWhereNodesHaveIt) {
     job.facts.asked_all_memory = true;
     job.partitions.clear();
     EXPECT_TRUE(job.said().ends_with("or a smaller problem."));
-    Case all = Case{2}.state("OUT_OF_MEMORY");
+    Case all = Case{2}.memory(32, 32).state("OUT_OF_MEMORY");
     all.facts.asked_all_memory = true;
     EXPECT_EQ(all.asked("--mem=0M --ntasks=16 --ntasks-per-node=8").changes(),
               "--nodes=4 --ntasks=16 --ntasks-per-node=4");
@@ -97,10 +111,11 @@ Case mem_zero(std::int64_t peak_gib) {
 }
 
 TEST(MemZero, IsNotAlsoMemoryFarAboveUse) {
-    EXPECT_EQ(mem_zero(10).said(),
-              "mem-zero: --mem=0 takes all of a node's memory, so that no other job can use its free CPUs. This job "
-              "needed at most 10 GiB and held 256 GiB. That kept 492 GiB-hours from other jobs. In the script, replace "
-              "--mem. Check its srun lines too. Try:  #SBATCH --mem=12G");
+    EXPECT_EQ(
+        mem_zero(10).said(),
+        "mem-zero: --mem=0 takes all of a node's memory, so that no other job can use its free CPUs. This job needed "
+        "at most 10 GiB and held 256 GiB. That kept 492 GiB-hours from other jobs. In the script, replace --mem with "
+        "the line below. Do the same on any srun line that has such an option. Try:  #SBATCH --mem=12G");
     EXPECT_TRUE(mem_zero(0).said().ends_with("Find out how much it needs, and ask for that."));
     EXPECT_TRUE(contains(mem_zero(10).asked("DefMemPerNode=0M").said(), "Here, a job with no --mem takes all"));
 }
@@ -114,18 +129,18 @@ TEST(MemZero, IsFineForAJobThatFillsTheMemoryOrTheNode) {
 
 TEST(TimeAdvice, ALimitFarAboveUseIsCut) {
     EXPECT_EQ(Case{}.limit(86400).said(),
-              "time-unused: The job asked for 24h and took 2h. A long limit waits longer in the queue, since it fits "
-              "fewer gaps. In the script, replace --time. Try:  #SBATCH --time=03:00:00");
+              "time-unused: The job asked for 24h and took 2h. A job with a long limit waits longer in the queue. In "
+              "the script, replace --time with the line below. Try:  #SBATCH --time=03:00:00");
     EXPECT_EQ(Case{}.limit(86400).asked("--mem=1M --time-min=600").changes(), "Remove --time-min. --time=03:00:00");
     EXPECT_EQ(Case{}.limit(36000).ids(), Ids{});
 }
 
 TEST(TimeAdvice, ATimeoutDoublesTheLimitAsFarAsThePartitionAllows) {
     Case job = Case{}.limit(7200).state("TIMEOUT");
-    EXPECT_EQ(
-        job.said(),
-        "timeout: The job was stopped at its time limit of 2h. The run took 16 core-hours and 1 kWh. Unless it "
-        "carries on from a checkpoint, give it longer. In the script, replace --time. Try:  #SBATCH --time=04:00:00");
+    EXPECT_EQ(job.said(),
+              "timeout: The job was stopped at its time limit of 2h. The run took 16 core-hours and 1 kWh. Unless it "
+              "carries on from a checkpoint, give it longer. In the script, replace --time with the line below. Try:  "
+              "#SBATCH --time=04:00:00");
     job.partitions["main"].time_limit_seconds = 9000;
     EXPECT_TRUE(job.said().ends_with("--time=02:30:00"));
     job.partitions["main"].time_limit_seconds = 7200;
@@ -175,20 +190,19 @@ TEST(PlacementAdvice, AJobWithNoGpuLeavesTheGpuPartitionIfThereIsAnother) {
     EXPECT_EQ(job.partition("debug", 64, 0, 256).partition("tiny", 4, 0, 256).partition("a;b", 64, 0, 64).ids(), Ids{});
     EXPECT_EQ(job.partition("cpu", 64, 0, 256).said(),
               "gpu-partition: The job asked for no GPU on main, a partition for GPU jobs. It took 16 core-hours there, "
-              "which can leave GPUs with no CPUs to drive them. In the script, replace these options, or add them. "
-              "Try:  #SBATCH --partition=cpu --time=03:00:00");
+              "which can leave GPUs with no CPUs to drive them. Put the line below in the script, to replace any "
+              "options of the same names. Try:  #SBATCH --partition=cpu --time=03:00:00");
     job.job.job.gpus.reset();
     EXPECT_EQ(job.ids(), Ids{});
 }
 
 TEST(PlacementAdvice, ASmallJobLeavesTheLargeMemoryPartition) {
     Case job = Case{}.memory(1000, 50).partition("main", 64, 0, 2000).partition("cpu", 64, 0, 256);
-    EXPECT_EQ(
-        job.said(),
-        "memory-partition: The job ran on main, a partition for large memory, and needed at most 50 GiB. It took 16 "
-        "core-hours from jobs that fit nowhere else. The nodes of cpu would hold it. In the script, replace these "
-        "options, or add them. Check its srun lines too. Try:  #SBATCH "
-        "--partition=cpu --mem=60G --time=03:00:00");
+    EXPECT_EQ(job.said(),
+              "memory-partition: The job ran on main, a partition for large memory, and needed at most 50 GiB. It took "
+              "16 core-hours from jobs that fit nowhere else. The nodes of cpu would hold it. Put the line below in "
+              "the script, to replace any options of the same names. Do the same on any srun line that has such an "
+              "option. Try:  #SBATCH --partition=cpu --mem=60G --time=03:00:00");
     job.partitions["cpu"].time_limit_seconds = 3600;
     EXPECT_EQ(job.ids(), Ids{"memory-unused"});
     EXPECT_EQ(Case{}.memory(1000, 500).partition("main", 64, 0, 2000).partition("cpu", 64, 0, 256).ids(), Ids{});

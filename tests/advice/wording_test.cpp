@@ -29,12 +29,12 @@ TEST(AdviceSettings, ASiteCanMoveAThresholdOrSwitchARuleOff) {
 }
 
 TEST(AdviceSettings, ASitesWordingTakesPlaceholdersAndItsLinkFollows) {
-    EXPECT_EQ(at_a_site("[advice.memory-unused]\ntext = \"Hej {user} ({account})! {evidence} {remedy} {line} Tack.\"\n"
-                        "link = \"https://hpc.example/mem\"")
+    EXPECT_EQ(at_a_site("[advice.memory-unused]\ntext = \"Hej {user} ({account})! {evidence} {remedy} {line} "
+                        "Tack.\"\nlink = \"https://hpc.example/mem\"")
                   .said(),
               "memory-unused: Hej alice (chem)! The job needed at most 10 GiB and held 100 GiB. In the script, replace "
-              "--mem. Check its srun lines too. Try:  #SBATCH --mem=12G  Tack."
-              "  https://hpc.example/mem");
+              "--mem with the line below. Do the same on any srun line that has such an option. Try:  #SBATCH "
+              "--mem=12G  Tack.  https://hpc.example/mem");
 }
 
 TEST(AdviceSettings, AUsersTextIsNotExpandedAgain) {
@@ -87,9 +87,9 @@ TEST(HabitsText, UnknownsAreNullInTheTable) {
 TEST(HabitsText, HabitsComeBeforeTheRankingWhateverTheOrderOfColumns) {
     const Table table = habits_table({{"many-steps", "Fewer.", "harmful", "bob", "chem", 1, 5000},
                                       {"slurm-load", "Ran 1 job.", "harmful", "bob", "chem", 1, 5000}});
-    EXPECT_EQ(render_habits(only_columns(table, {"text", "account", "user", "level", "id"}), {}),
-              "bob / chem   many-steps   harmful\nFewer.\n\nWho loads Slurm most\n"
-              "bob             harmful    Ran 1 job.\n");
+    EXPECT_EQ(
+        render_habits(only_columns(table, {"text", "account", "user", "level", "id"}), {}),
+        "bob / chem   many-steps   harmful\nFewer.\n\nWho loads Slurm most\nbob             harmful    Ran 1 job.\n");
     EXPECT_EQ(render_habits(habits_table({}), {}), "No advice: these jobs show no habit that needs changing.\n");
 }
 

@@ -128,7 +128,7 @@ usage() { sjoule usage --sacct month.txt --format json "$@"; }
     report 1 | holds '.advice == []'
     report 2 | holds '[.advice[].id] == ["serial-code", "memory-unused"]'
     sjoule report 2 --sacct month.txt >text
-    has text '#SBATCH --mem=3[0-9]G$'
+    has text '#SBATCH --ntasks=1 --cpus-per-task=1 --mem=3[0-9]G$'
     has text '^.{81}' 0
 }
 
@@ -152,7 +152,7 @@ usage() { sjoule usage --sacct month.txt --format json "$@"; }
         '141.0||COMPLETED|10:00:00||32|cpu=64,mem=64G,node=1|13-06:59:59|1500M' \
         '115|ann|OUT_OF_MEMORY|04:00:00|08:00:00||cpu=16,mem=100G,node=1|1-11:00:00|' \
         '115.batch||OUT_OF_MEMORY|04:00:00||1|cpu=16,mem=100G,node=1|1-11:00:00|470G' >two.txt
-    sjoule report 141 --sacct two.txt | mentions '#SBATCH --ntasks=32 --cpus-per-task=1 --mem=60G$'
+    sjoule report 141 --sacct two.txt | mentions '#SBATCH --ntasks=32 --cpus-per-task=1 --mem=64G$'
     sjoule report 115 --sacct two.txt | mentions '#SBATCH --mem=152G$'
 }
 

@@ -15,6 +15,8 @@ write_memory_jobs() {
     script uneven '--nodes=2 --mem=5G' 'srun sh -c "./workload private \$((20 + 1100 * SLURM_NODEID)) 1; ./workload cpu 1"'
     script steps '--nodes=1 --ntasks=2 --mem-per-cpu=4G' 'srun -n1 --exact ./workload private 20 3 &
         srun -n1 --exact ./workload private 1100 2; wait'
+    script spare '--nodes=2 --nodelist=n1,n2 --mem=100M' './workload cpu 2; sleep 8'
+    script signal '--time=4:00:00 --signal=B:USR1@900 --mem=100M' 'sleep 35'
     script all '--mem=0' './workload private 1100 1'
     script threads '--cpus-per-task=2 --mem-per-cpu=700M --time=10:00:00' './workload private 1100 8'
     # Their files are in the page cache before they start, so their cgroups are not charged with them.
@@ -28,6 +30,7 @@ write_gpu_jobs() {
     script gres '--gres=gpu:2 --mem-per-gpu=600M' "./workload private 1100 0; $use"
     script node '--gpus-per-node=2 --mem=100M' "$use"
     script task '--ntasks=1 --gpus-per-task=2 --mem=100M' "$use"
+    script ranks '--nodes=1 --gpus=2 --ntasks-per-gpu=1 --mem=100M' "$use; srun echo rank"
     script none '--gpus=1 --cpus-per-gpu=1 --mem-per-gpu=1500M' './workload private 1100 11'
 }
 
@@ -66,19 +69,19 @@ advised() { holds_in "$1.json" 'any(.advice[].text; test($pattern))' --arg patte
 
 @test "a spike before a large write is in the peak, and the advice leaves room for it" {
     holds_in spike.json '.memory.peak_bytes | near(1100 | mib; 0.05)'
-    advised spike 'replace --mem\. Try:  #SBATCH --mem=[2-4]G$'
+    advised spike 'replace --mem with the line below\. Try:  #SBATCH --mem=[2-4]G$'
     was_safe spike
 }
 
 @test "a spike across many processes is in the peak, and the advice keeps --mem-per-cpu" {
     holds_in swarm.json '.memory.peak_bytes | near(6 * 190 | mib; 0.05)'
-    advised swarm 'replace --mem-per-cpu\. Try:  #SBATCH --mem-per-cpu=2[0-9]+M$'
+    advised swarm 'replace --mem-per-cpu with the line below\. Try:  #SBATCH --mem-per-cpu=2[0-9]+M$'
     was_safe swarm
 }
 
 @test "a file that is mapped or read again and again still fits, so it comes from the disk only once" {
     holds_in mapped.json '.memory | .peak_bytes < (100 | mib) and .upper_bound_bytes > (1100 | mib)'
-    sjoule report "$(<mapped.id)" | mentions 'it may need up to 1.[0-9]* GiB'
+    sjoule report "$(<mapped.id)" | mentions 'It may need up to 1.[0-9]* GiB'
     for name in mapped reread; do
         was_safe "$name"
         (($(disk_mib "$name-all") > 1000 && $(disk_mib "$name-all") < 1500))
@@ -95,9 +98,13 @@ advised() { holds_in "$1.json" 'any(.advice[].text; test($pattern))' --arg patte
 @test "a job on two nodes is sized for the fuller one" { was_safe uneven; }
 
 @test "memory by the CPU is enough for the largest of the steps that share the job" {
-    advised steps 'Check its srun lines too. Try:  #SBATCH --mem-per-cpu='
+    advised steps 'Do the same on any srun line that has such an option. Try:  #SBATCH --mem-per-cpu='
     was_safe steps
 }
+
+@test "an idle node goes, with the list of nodes that named it" { was_safe spare; }
+
+@test "a shorter limit leaves room for a signal that comes before it" { was_safe signal; }
 
 @test "--mem=0 is replaced by a size" { was_safe all; }
 
@@ -110,9 +117,10 @@ advised() { holds_in "$1.json" 'any(.advice[].text; test($pattern))' --arg patte
 @test "fewer GPUs are asked for in the job's own option, on the same node and with the same memory" {
     advised gpus '#SBATCH --gpus=1$'
     advised gres '#SBATCH --gres=gpu:1 --mem-per-gpu=1200M$'
-    advised node 'Remove any --gpus-per-node\. Try:  #SBATCH --gres=gpu:1$'
+    advised node 'Remove any --gpus-per-node from the script\..* Try:  #SBATCH --gres=gpu:1$'
     advised task '#SBATCH --gpus-per-task=1$'
-    for name in gpus gres node task; do was_safe "$name"; done
+    for name in gpus gres node task ranks; do was_safe "$name"; done
+    has ranks-all.out '^rank$' 2
 }
 
 @test "an idle GPU goes, with the options that depend on it" {
@@ -129,5 +137,5 @@ advised() { holds_in "$1.json" 'any(.advice[].text; test($pattern))' --arg patte
 @test "an salloc session gets options for its command, and no line for a script" {
     job=$(as alice salloc --mem=5G sh -c 'srun ./workload private 50 3; echo $SLURM_JOB_ID')
     finish "$job"
-    advised "$job" 'In the salloc or srun command, replace --mem\. Try:  --mem=1G$'
+    advised "$job" 'In the salloc or srun command, replace --mem with the options below\. Try:  --mem=1G$'
 }

@@ -15,6 +15,8 @@ says_still() {
            | length > 20 and all' --slurpfile kept "$1"
 }
 
+spooled_job_is_whole() { sjoule report 3 --format json | says_still spooled.json; }
+
 # First, while Slurm has no jobs with the fixtures' ids.
 @test "the store and spool of every format open whole" {
     for fixture in "$BATS_TEST_DIRNAME"/../fixtures/*/; do
@@ -31,7 +33,8 @@ says_still() {
         sjoule usage --by account --since 2020-01-01 --until 2040-01-01 --format json | says_still "$fixture/usage.json"
         cp "$fixture"/spool/* n1/spool/
         cluster-ctl start n1 3>&-
-        eventually job_has 3 "[.energy, .cpu.seconds, .steps] == $(jq -c '[.energy, .cpu.seconds, .steps]' "$fixture/spooled.json")"
+        jq '{energy, cpu: {seconds: .cpu.seconds}, steps}' "$fixture/spooled.json" >spooled.json
+        eventually spooled_job_is_whole
     done
     signal_daemon TERM hub
     rm hub/*

@@ -33,6 +33,7 @@ protected:
     std::vector<Load> loads;
 };
 
+// NOLINTNEXTLINE(misc-multiple-inheritance): GoogleTest adds parameters to a fixture in this way.
 class HubPolicyRules : public HubPolicyLoads, public testing::WithParamInterface<unsigned> {};
 
 TEST_P(HubPolicyRules, NoJobThatHasResumedIsCancelledAndEveryIdleOneIs) {
@@ -61,6 +62,7 @@ INSTANTIATE_TEST_SUITE_P(Defaults, HubPolicyRules, testing::Range(0U, 5U),
                          [](const auto& each) { return default_rules().at(each.param).name; });
 
 // Each is alone, since a round that is brought forward for one job sees the others too.
+// NOLINTNEXTLINE(misc-multiple-inheritance): GoogleTest adds parameters to a fixture in this way.
 class HubPolicyBlips : public HubPolicyLoads, public testing::WithParamInterface<int> {};
 
 TEST_P(HubPolicyBlips, BlipsInStepWithTheRoundsAndTheBatchesDoNotSaveAJob) {

@@ -84,7 +84,8 @@ Status nvmlInit_v2() {
 Status nvmlShutdown() {
     std::this_thread::sleep_for(1ms * read_integer(parent_of(path_of(0)) + "/shutdown_ms").value_or(0));
     const std::scoped_lock lock{init_mutex};
-    if (inits > 0 && --inits == 0) held_gpus = {};
+    if (inits > 0) --inits;
+    if (inits == 0) held_gpus = {};
     return nvml::success;
 }
 

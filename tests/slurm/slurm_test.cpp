@@ -17,10 +17,12 @@ TEST(QueueOptions, AreReadAsSlurm2205PrintsThem) {
     EXPECT_EQ(
         options_in_queue(R"("flags": ["JOB_CPUS_SET", "JOB_MEM_SET"], "memory_per_cpu": 100, "memory_per_node": null,
                                   "tasks": 1, "tasks_per_node": 0, "tres_per_job": "gres:gpu:2", "shared": "none")"),
-        "--mem-per-cpu=100M --ntasks=1 --cpus-per-task --gpus=2 --exclusive");
+        "--mem-per-cpu=100M --ntasks=1 --cpus-per-task --gpus=2 --ntasks-per-gpu=? --exclusive");
     EXPECT_EQ(
         options_in_queue(R"("memory_per_tres": "gres:gpu:100", "tres_per_node": "gres:gpu:a100:1,gres:scratch:9")"),
-        "--mem-per-gpu=100M --gres=gpu:a100:1,scratch:9");
+        "--mem-per-gpu=100M --gres=gpu:a100:1,scratch:9 --ntasks-per-gpu=?");
+    EXPECT_EQ(options_in_queue(R"("minimum_cpus_per_node": 8, "tasks_per_node": 0, "required_nodes": "n[1-2]")"),
+              "DefMemPerNode=0M --mincpus --nodelist");
 }
 
 TEST(QueueOptions, AreReadAsLaterReleasesPrintThem) {

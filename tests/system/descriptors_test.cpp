@@ -94,6 +94,7 @@ TEST_F(Descriptors, AMeasuredCommandKeepsItsCallersAndGetsNoneOfOurs) {
 
 TEST_F(Descriptors, AProgramThatALibraryStartsHasNoneOfOurSockets) {
     const auto inherited_sockets = [] {
+        // NOLINTNEXTLINE(bugprone-command-processor): a library would start its program in this way.
         const std::unique_ptr<FILE, int (*)(FILE*)> child{popen("ls -l /proc/self/fd | grep -c socket:", "r"), pclose};
         std::array<char, 16> count{};
         return std::string{std::fgets(count.data(), count.size(), child.get())};
