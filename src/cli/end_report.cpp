@@ -11,6 +11,7 @@
 #include "cli/report_output.hpp"
 #include "model/text.hpp"
 #include "settings/report_formats.hpp"
+#include "system/clock.hpp"
 #include "system/guarded_main.hpp"
 #include "system/local_zone.hpp"
 #include "web/job_page.hpp"
@@ -46,8 +47,11 @@ Result<std::string> file_of(const Job& job, const std::string& format, const Job
     });
 }
 
+// A job that is known only from accounting has no coverage.
+bool has_every_node(const Job& job) { return job.missing.empty() && job.used.energy.coverage; }
+
 bool is_complete(const FetchedJob& fetched) {
-    return fetched.from_hub && fetched.job.missing.empty() && fetched.job.used.energy.coverage == 1;
+    return fetched.from_hub && has_every_node(fetched.job) && fetched.job.used.energy.coverage == 1;
 }
 
 class EndReport {
@@ -67,11 +71,12 @@ public:
         const bool printed = deliver(text);
         const int status = exit_status(write_files(quick->job));
         if (!output_.release(call_.awaited_fd) && printed) keep(text);
-        const bool has_files = call_.formats_at_job_end != std::vector<std::string>{"text"};
-        return status == 0 && has_files && !is_complete(*quick) ? improve(std::move(quick)) : status;
+        return status == 0 && has_files() && !is_complete(*quick) ? improve(std::move(quick)) : status;
     }
 
 private:
+    [[nodiscard]] bool has_files() const { return call_.formats_at_job_end != std::vector<std::string>{"text"}; }
+
     [[nodiscard]] bool wants(std::string_view format) const {
         return std::ranges::find(call_.formats_at_job_end, format) != call_.formats_at_job_end.end();
     }
@@ -122,24 +127,29 @@ private:
         return {};
     }
 
-    // Nobody waits for this, so a slow hub or node gets longer.
+    // Nobody waits for this, so a slow hub or node gets longer. A hub that has just come back answers before its agents
+    // have reconnected, and the text can be written only once. So the text waits for every node, or for the last try.
     int improve(Result<FetchedJob> best) {
         request_.ending = false;
-        for (const Duration pause : {500ms, 1000ms, 2000ms, 4000ms}) {
+        bool owes_text = !best;
+        bool has_written = true;
+        const MonoTime deadline = mono_now() + (owes_text ? 60s : 7s);
+        for (Duration pause = 500ms; mono_now() < deadline; pause = std::min<Duration>(2 * pause, 8s)) {
             std::this_thread::sleep_for(pause);
             auto later = fetch(usual_timeout, usual_agent_timeout);
             if (!later || !later->job.job.end) continue;
             if (best && later->job.used.energy.coverage <= best->job.used.energy.coverage) continue;
-            if (!best) deliver(text_of(later->job));
-            if (!write_files(later->job)) return exit_failure;
             best = std::move(later);
-            if (is_complete(*best)) break;
+            if (has_every_node(best->job) && std::exchange(owes_text, false)) deliver(text_of(best->job));
+            has_written = write_files(best->job).has_value();
+            if (!has_written || is_complete(*best) || (!owes_text && !has_files())) break;
         }
+        if (best && owes_text) deliver(text_of(best->job));
         if (!best && !was_announced_ && wants("text")) {
             keep("\nThere is no energy report: " + printable(sentence_of(best.error())) + " Try later: sjoule report " +
                  call_.job + "\n");
         }
-        return best ? 0 : exit_failure;
+        return best && has_written ? 0 : exit_failure;
     }
 
     const ReportCall& call_;

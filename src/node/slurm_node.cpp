@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "model/text.hpp"
+#include "node/meter_notes.hpp"
 
 namespace sjoule {
 namespace {
@@ -69,6 +70,11 @@ void SlurmNode::take(const HookEvent& event, int sender_pid, MonoTime at) {
     } else if (Job* job = running_job(event.job.raw_id)) {
         job->recorder->note_reaped(event.step, event.reaped, event.wait_status);
         job->recorder->note_counters(event.step, event.counters);
+        const bool ends_work = event.kind == Kind::epilog || (event.kind == Kind::step_end && event.step == "batch");
+        if (ends_work && job->gpus && !job->cores.empty() && sampler_.meters().gpu_use() == GpuUse::paused) {
+            add_note(job->usage(),
+                     "The job ended while the GPUs were closed for another job's Epilog, so they were not read then.");
+        }
         if (event.kind == Kind::step_end) end_step(*job, event.step, at);
         if (event.kind == Kind::epilog) job->recorder->end(at);
     }

@@ -30,7 +30,7 @@ std::string evidence_of(const PolicyRule& rule, const PolicyRecord& record, cons
 std::string why_cleared(Standing standing) {
     if (standing == Standing::fine) return "It has recovered, and the warning is withdrawn.";
     return standing == Standing::exempt ? "It is exempt, and the warning is withdrawn."
-                                        : "The readings no longer show it, and the warning is withdrawn.";
+                                        : "Too many of its readings are missing, so the warning is withdrawn.";
 }
 
 std::string outcome_of(const Decision& decision, const Policy& policy, const std::string& deadline) {
@@ -44,8 +44,8 @@ std::string outcome_of(const Decision& decision, const Policy& policy, const std
             return fmt::format("Unless that changes, it will be sent SIG{} at about {}, and cancelled {} later.",
                                policy.signal, deadline, format_span(policy.signal_wait));
         case PolicyAction::signal:
-            return fmt::format("The site's policy sent it SIG{}, to cancel it {} later.", policy.signal,
-                               format_span(policy.signal_wait));
+            return fmt::format("The site's policy sent it SIG{}, which gives it {} to end before it is cancelled.",
+                               policy.signal, format_span(policy.signal_wait));
         case PolicyAction::cancel:
             return "The site's policy cancelled it, after a warning.";
         case PolicyAction::would_cancel:
@@ -98,14 +98,14 @@ PolicyRecord pause_record(std::size_t users, const Policy& policy, WallTime now)
     return record;
 }
 
-std::string remedy_of(const PolicyRule& rule) {
+std::string remedy_of(const PolicyRule& rule, bool job_has_ended) {
     if (!rule.remedy.empty()) return rule.remedy;
     if (rule.yardstick == Yardstick::no_gpu) return "Ask for a GPU with --gpus, or use a partition without GPUs.";
-    if (!rule.is_about_gpus())
-        return "Check that the program is running and uses all of its CPUs, or ask for fewer. If it is stuck, end it "
-               "with scancel.";
-    return "Check that the program uses each GPU and is not waiting for data, or ask for fewer GPUs. If it is stuck, "
-           "end it with scancel.";
+    const std::string remedy =
+        rule.is_about_gpus()
+            ? "Check that the program uses each GPU and is not waiting for data, or ask for fewer GPUs."
+            : "Check that the program is running and uses all of its CPUs, or ask for fewer.";
+    return job_has_ended ? remedy : remedy + " If it is stuck, end it with scancel.";
 }
 
 std::vector<PolicyNotice> notices_in(const std::vector<PolicyRecord>& records, bool job_has_ended) {

@@ -12,7 +12,7 @@ PolicyRecord record_of(const Decision& decision, const Policy& policy, WallTime 
 PolicyRecord pause_record(std::size_t users, const Policy& policy, WallTime now);
 
 // What a user can do about it.
-std::string remedy_of(const PolicyRule& rule);
+std::string remedy_of(const PolicyRule& rule, bool job_has_ended = false);
 
 // What a job's owner is shown of its rows, which come oldest first: each rule's last word, unless that cleared it.
 std::vector<PolicyNotice> notices_in(const std::vector<PolicyRecord>& records, bool job_has_ended);

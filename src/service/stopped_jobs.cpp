@@ -31,7 +31,8 @@ std::optional<Cancellation> cancellation_of(const StoreReader& store, const Slur
     if (record == records.rend() || !record->uid || !record->user) return std::nullopt;
     const auto rule = std::find_if(policy.rules.begin(), policy.rules.end(),
                                    [&](const PolicyRule& each) { return each.name == kept.rule; });
-    return Cancellation{{*record, job.identity.name, rule != policy.rules.end() ? remedy_of(*rule) : ""}, job.state};
+    return Cancellation{{*record, job.identity.name, rule != policy.rules.end() ? remedy_of(*rule, true) : ""},
+                        job.state};
 }
 
 }  // namespace

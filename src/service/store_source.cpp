@@ -50,7 +50,7 @@ void summarise_attempts(const StoreReader& store, JobKey key, const StoredAttemp
     for (const Attempt& attempt : stored.attempts) {
         const bool accounted = only_accounted(attempt);
         Job job = accounted ? Job{} : merge_job({attempt}, as_last_heard(attempt, settings, now));
-        const Damages damage = accounted ? Damages{} : damage_to(store, attempt);
+        const Damages damage = damage_to(store, attempt);
         mark_damage(job, damage);
         JobSummary summary = accounted ? summarise(*attempt.accounted, settings) : summarise(job, settings.site);
         if (std::ranges::find(damage, RecordKind::usage, &Damage::kind) != damage.end()) summary.partly_read = true;

@@ -51,6 +51,18 @@ while text := os.read(ours, 65536):
     has_report "sjoule-$job.txt"
 }
 
+@test "a late report waits for the node, when the hub comes back before the agent has reconnected" {
+    signal_daemon TERM hub
+    signal_daemon STOP n1
+    job=$(as alice srun --nodelist n1 --energy-report sh -c 'sleep 1; echo $SLURM_JOB_ID' 2> >(cat >/dev/null))
+    cluster-ctl start hub 3>&-
+    eventually job_has "$job" '.job.state == "COMPLETED"'
+    eventually report_is_running "$job"
+    signal_daemon CONT n1
+    has_report "sjoule-$job.txt"
+    has "sjoule-$job.txt" 'sent no readings|^Energy +unknown' 0
+}
+
 @test "a late report is added to a log file, unless something else has written there since" {
     signal_daemon STOP hub
     for name in kept reused; do

@@ -66,12 +66,12 @@ INSTANTIATE_TEST_SUITE_P(Defaults, HubPolicyRules, testing::Range(0U, 5U),
 class HubPolicyBlips : public HubPolicyLoads, public testing::WithParamInterface<int> {};
 
 TEST_P(HubPolicyBlips, BlipsInStepWithTheRoundsAndTheBatchesDoNotSaveAJob) {
-    submit(Load{10.0 * GetParam(), 170, 10, 30});
+    submit(Load{4.0 * GetParam(), 170, 10, 30});
     run_until(95min);
     EXPECT_EQ(slurm.job(1).state, "CANCELLED");
 }
 
-INSTANTIATE_TEST_SUITE_P(EachPhase, HubPolicyBlips, testing::Range(1, 7));
+INSTANTIATE_TEST_SUITE_P(EachPhase, HubPolicyBlips, testing::Range(1, 16));
 
 TEST_F(HubPolicyLoads, AJobThatIsDueWaitsForItsNextReading) {
     submit(Load{Load::seconds, 50, 1, 10});

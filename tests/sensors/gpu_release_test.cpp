@@ -124,6 +124,20 @@ TEST_F(Release, AJobThatEndsDuringAnothersEpilogGetsItsReportAtOnce) {
     EXPECT_EQ(usage_of(2).shortfall, "");
 }
 
+TEST_F(Release, AGpuJobThatEndsDuringAnothersEpilogSaysWhyItHasAGap) {
+    start_job(1, "0");
+    start_job(2, "2");
+    run(20s);
+    end_job_with_epilog(1);
+    run(3s);
+    end_job_with_epilog(2);
+    const auto blames_epilog = [&](RawJobId job) {
+        return contains(testing::PrintToString(usage_of(job).notes), "Epilog");
+    };
+    EXPECT_FALSE(blames_epilog(1));
+    EXPECT_TRUE(blames_epilog(2));
+}
+
 TEST_F(Release, AFreeGpusBaselineIsLearnedBesideAJobAndNeverFromItsOwnEstimate) {
     // The fixture's baselines are configured.
     here.power.gpu_idle_watts.reset();
