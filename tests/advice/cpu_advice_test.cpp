@@ -124,7 +124,8 @@ Case with_idle_nodes() {
 TEST(IdleNodes, AreNamedAndAreNotAlsoLowCpuUse) {
     EXPECT_EQ(with_idle_nodes().said(),
               "idle-nodes: The job did no work on 3 of its 4 nodes (n[2-4]). They cost 600 Wh. Start the work on every "
-              "node with srun, or ask for 1 node and its share of the tasks. Remove any --nodelist from the script. In the script, replace --nodes with the "
+              "node with srun, or ask for 1 node and its share of the tasks. Remove any --nodelist from the script. In "
+              "the script, replace --nodes with the "
               "line below. Do the same on any srun line that has such an option. Try:  #SBATCH --nodes=1");
 }
 
@@ -169,7 +170,8 @@ TEST(IdleNodes, WithoutSrunTheyMayHaveRunWorkThatSlurmDidNotSee) {
         without_srun().said(),
         "idle-nodes: The job has no srun step, so 19 of its 20 nodes were idle or ran work that Slurm did not see. If "
         "idle, they cost 152 core-hours. If they were idle, start the work on every node with srun, or ask for 1 node "
-        "and its share of the tasks. Remove any --nodelist from the script. In the script, replace --nodes with the line below. Try:  #SBATCH --nodes=1");
+        "and its share of the tasks. Remove any --nodelist from the script. In the script, replace --nodes with the "
+        "line below. Try:  #SBATCH --nodes=1");
     EXPECT_EQ(without_srun().cpus(4, 0.2).ids(), Ids{});
     Case unlisted = without_srun();
     unlisted.job.job.numbered_steps.reset();
