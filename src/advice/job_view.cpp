@@ -120,7 +120,7 @@ void read_gpus(JobView& view, const SiteRule& idle_rule) {
     view.all_gpus_idle = view.idle_gpus.size() == job.gpus.size();
 }
 
-JobShape shape_of(const JobView& view) {
+JobShape shape_of_view(const JobView& view) {
     JobShape held;
     held.take(view.facts.demand);
     held.nodes = view.nodes;
@@ -162,7 +162,7 @@ JobView::JobView(const Job& whole, const AdviceFacts& more, const Partitions& al
     read_cpus(*this);
     read_memory(*this);
     read_gpus(*this, SiteRule{"gpu-idle", settings});
-    held = shape_of(*this);
+    held = shape_of_view(*this);
 }
 
 bool JobView::is_array_task() const { return job.job.id.value_or("").find('_') != std::string::npos; }

@@ -2,7 +2,12 @@
 # Runs jobs, and edits their scripts as a user would who follows the advice.
 load cluster
 
-# script NAME OPTIONS COMMANDS: writes NAME.sh, with one option on each line. It ends by printing what it read from disk.
+# For a job's script: the most that the kernel has charged to the job's cgroup, in bytes, on either version of cgroups.
+# shellcheck disable=SC2016,SC2034 # The job's shell expands it, and the suite uses it.
+PRINT_KERNEL_PEAK='job=$(grep -m 1 -oP "^\d+:memory:\K.*/job_\d+" /proc/self/cgroup || grep -oP "^0::\K.*/job_\d+" /proc/self/cgroup)
+    cat "/sys/fs/cgroup/memory$job/memory.max_usage_in_bytes" 2>/dev/null || cat "/sys/fs/cgroup$job/memory.peak"'
+
+# script NAME OPTIONS COMMANDS: writes NAME.sh, with one option on each line.
 script() {
     local option
     {
@@ -10,7 +15,6 @@ script() {
         for option in $2; do echo "#SBATCH $option"; done
         echo 'set -e'
         echo "$3"
-        echo 'grep ^read_bytes /proc/$$/io'
     } >"$1.sh"
 }
 
@@ -54,8 +58,6 @@ held() {
 }
 
 has_completed() { held "$1" | holds 'every(.state == "COMPLETED")'; }
-
-disk_mib() { awk '$1 == "read_bytes:" { print int($2 / 1048576) }' "$1.out"; }
 
 # was_safe NAME: each rerun completed, held no more of anything, and held less of something.
 was_safe() {

@@ -6,7 +6,7 @@ load advice
 # Most jobs do their work after the agent's early readings, and need over 1 GiB, the least that the advice asks for.
 write_memory_jobs() {
     script spike '--mem=5G' 'sleep 5; ./workload private 1100 0
-        dd if=/dev/zero of=$SLURM_JOB_ID.data bs=1M count=1150 status=none; sleep 6; rm $SLURM_JOB_ID.data'
+        for part in {1..10}; do ./workload mixed 0 115 0 $SLURM_JOB_ID.$part.data; done; sleep 6; rm $SLURM_JOB_ID.*.data'
     script swarm '--mem-per-cpu=5G' 'sleep 5; for _ in 1 2 3 4 5 6; do ./workload private 190 3 & pids+=($!); done
         for pid in "${pids[@]}"; do wait $pid; done'
     script shm '--mem=5G' 'srun fallocate -l 600M /dev/shm/$SLURM_JOB_ID; srun ./workload private 550 1; rm /dev/shm/$SLURM_JOB_ID'
@@ -19,9 +19,9 @@ write_memory_jobs() {
     script signal '--time=4:00:00 --signal=B:USR1@900 --mem=100M' 'sleep 35'
     script all '--mem=0' './workload private 1100 1'
     script threads '--cpus-per-task=2 --mem-per-cpu=700M --time=10:00:00' './workload private 1100 8'
-    # Their files are in the page cache before they start, so their cgroups are not charged with them.
-    script mapped '--mem=5G' 'sleep 5; ./workload scan mapped.data 4'
-    script reread '--mem=10G' 'for _ in 1 2 3; do cat reread.data >/dev/null; done; sleep 1'
+    # Their files may still be in the page cache when they start, and their cgroups are then not charged with them.
+    script mapped '--mem=6G' "sleep 5; ./workload scan mapped.data 4; $PRINT_KERNEL_PEAK"
+    script reread '--mem=10G' "cat reread.data reread.data >/dev/null; sleep 1; $PRINT_KERNEL_PEAK"
 }
 
 write_gpu_jobs() {
@@ -79,12 +79,11 @@ advised() { holds_in "$1.json" 'any(.advice[].text; test($pattern))' --arg patte
     was_safe swarm
 }
 
-@test "a file that is mapped or read again and again still fits, so it comes from the disk only once" {
-    holds_in mapped.json '.memory | .peak_bytes < (100 | mib) and .upper_bound_bytes > (1100 | mib)'
-    sjoule report "$(<mapped.id)" | mentions 'It may need up to 1.[0-9]* GiB'
+@test "a file that is mapped or read again still fits, so the job's limit evicts none of it" {
+    holds_in mapped.json '.memory.upper_bound_bytes > (1100 | mib)'
     for name in mapped reread; do
         was_safe "$name"
-        (($(disk_mib "$name-all") > 1000 && $(disk_mib "$name-all") < 1500))
+        held "$name-all" | holds '$peak < (.[0].sizes[3] | mib) * 0.9' --argjson peak "$(<"$name-all.out")"
     done
 }
 

@@ -139,5 +139,14 @@ TEST(Quantities, HaveThreeDigitsAndAFittingUnit) {
     EXPECT_EQ(format_coverage(0.998), "99%");
 }
 
+TEST(Report, SaysWhenAJobMayNeedFarMoreThanItsPeak) {
+    Job job;
+    job.used.memory.peak_bytes = gib;
+    job.used.memory.upper_bound_bytes = gib + gib / 10;
+    EXPECT_FALSE(contains(render_report(job, {}, {}), "may need"));
+    job.used.memory.upper_bound_bytes = 3 * gib;
+    EXPECT_TRUE(contains(render_report(job, {}, {}), "It may need up to 3 GiB"));
+}
+
 }  // namespace
 }  // namespace sjoule::test
