@@ -118,7 +118,7 @@ void write_memory(TextPage& page, const Job& job) {
     }
     write_gauge(page, "Memory", memory.efficiency, text + " at its peak");
     // Someone who sized the next request by the peak alone would starve the job.
-    constexpr std::int64_t least_told_bytes = 256 * bytes_per_mib;
+    constexpr std::int64_t least_told_bytes = 1024 * bytes_per_mib;
     if (memory.upper_bound_bytes > *memory.peak_bytes + std::max(*memory.peak_bytes / 5, least_told_bytes)) {
         page.row("", fmt::format("It may need up to {}, if the data that it reads must stay in memory.",
                                  format_bytes(*memory.upper_bound_bytes)));
