@@ -155,7 +155,7 @@ teardown() {
 @test "the BMC is read in-band once its sensor has a value, and doctor finds no problem" {
     doctor_finds() { cluster-ctl on n1 sjoule doctor --format json >doctor.json && holds "any(.[]; $1)" <doctor.json; }
     # The simulated hardware hides the machine's own.
-    ln -s /dev n1/sysroot/dev
+    ln -s /dev/ipmi0 n1/sysroot/dev/
     eventually doctor_finds '.check == "IPMI" and .status == "note" and (.detail | test("Pwr Consumption.*gives no value"))'
     holds 'any(.[]; .check == "plugin" and (.detail | test("built for Slurm 24.11")))' <doctor.json
     cluster-ctl bmc 420
