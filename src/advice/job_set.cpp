@@ -28,6 +28,8 @@ JobShape shape_of(const JobSummary& job) {
     shape.gpus = std::max(job.gpus.value_or(0), job.metered_gpus);
     if (shape.nodes && job.allocated_bytes > 0) shape.node_bytes = *job.allocated_bytes / *shape.nodes;
     if (job.limit_seconds > 0) shape.limit_seconds = job.limit_seconds;
+    // A summary lacks its partition's limit, and a job that asks for more than that never starts.
+    shape.longest_limit_seconds = shape.limit_seconds;
     shape.seconds = job.elapsed_seconds.value_or(0);
     shape.steps = job.numbered_steps;
     shape.steps_may_overlap =
@@ -35,11 +37,12 @@ JobShape shape_of(const JobSummary& job) {
 
     const bool gpus_unlisted = !job.gpus && job.partition.find("gpu") != std::string_view::npos;
     // Slurm does not see what is started on other nodes without srun.
-    const bool is_unseen = job.nodes > 1 && job.numbered_steps == 0;
+    const bool is_unseen = job.partly_read || (job.nodes > 1 && job.numbered_steps == 0);
     if (shape.gpus == 0 && !gpus_unlisted && !is_unseen && shape.cpus && job.cpu_efficiency)
         shape.busy_cpus = *job.cpu_efficiency * as_real(*shape.cpus);
     shape.rms_cpus = cpus_with_bursts(shape);
-    if (job.gpus > 0 && job.gpu_utilization) shape.busy_gpus = *job.gpu_utilization * as_real(*job.gpus);
+    if (job.gpus > 0 && job.gpu_utilization && !job.partly_read)
+        shape.busy_gpus = *job.gpu_utilization * as_real(*job.gpus);
     // Slurm's peak is that of one step, which is too low if several ran side by side.
     if (job.demand.ran_out_of_memory || (job.demand.is_sampled && shape.steps_may_overlap)) return shape;
     shape.needed_bytes = job.demand.node_bytes;
@@ -78,6 +81,7 @@ void JobSet::add_completed(const JobShape& job) {
     if (!are_alike_) all.options.clear();
     lower_to(all.node_bytes, job.node_bytes);
     lower_to(all.limit_seconds, job.limit_seconds);
+    lower_to(all.longest_limit_seconds, job.longest_limit_seconds);
     all.gpus = std::max(all.gpus, job.gpus);
     all.seconds = std::max(all.seconds, seconds);
     all.steps = std::max(all.steps, job.steps);

@@ -19,7 +19,7 @@ public:
     void note_mapped_files(std::int64_t bytes);
     void note_largest_process(std::int64_t resident_bytes);
 
-    // Sets the peak to what the cgroup surely held, and the bound to what it can have needed, unless they are higher.
+    // Sets the peak to what the cgroup held, and the bound to what it can have needed, unless they are higher.
     void raise(Consumption& consumption) const;
     [[nodiscard]] std::optional<std::int64_t> kernel_peak_bytes() const;
 

@@ -188,6 +188,21 @@ TEST(Habits, OverAskingTimeCpusAndGpus) {
     EXPECT_TRUE(text.ends_with("--gres=gpu:2"));
 }
 
+TEST(Habits, NoLineAsksForFewerCpusOrGpusThanAPartlyReadJobMayHaveUsed) {
+    const JobSummary quiet = with(&JobSummary::cpu_efficiency, 0.125);
+    EXPECT_TRUE(contains(said({{quiet, 6}}), "--cpus-per-task=1"));
+    EXPECT_FALSE(contains(said({{quiet, 6}, {with(&JobSummary::partly_read, true, quiet), 1}}), "--cpus-per-task"));
+    const JobSummary idle = with(&JobSummary::gpu_utilization, 0, with(&JobSummary::gpus, 4));
+    EXPECT_TRUE(contains(said({{idle, 6}}), "Remove"));
+    EXPECT_FALSE(contains(said({{idle, 6}, {with(&JobSummary::partly_read, true, idle), 1}}), "Remove"));
+}
+
+TEST(Habits, NoLineAsksForMoreTimeThanTheJobsAreKnownToBeAllowed) {
+    const JobSummary quiet = with(&JobSummary::cpu_efficiency, 0.25);
+    EXPECT_TRUE(said({{quiet, 5}}).ends_with("#SBATCH --cpus-per-task=5"));
+    EXPECT_FALSE(contains(said({{with(&JobSummary::limit_seconds, 3700, quiet), 5}}), "#SBATCH"));
+}
+
 TEST(Habits, AnOperatorSeesWhoLoadsSlurmMostAfterTheHabits) {
     const std::vector<Repeated> runs{{fine_job("ann"), 50}, {short_job("bob"), 150}};
     const auto habits = habits_of(runs, true);
