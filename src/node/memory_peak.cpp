@@ -63,7 +63,10 @@ void MemoryPeak::note_largest_process(std::int64_t resident_bytes) {
 }
 
 void MemoryPeak::raise(Consumption& consumption) const {
-    if (held_bytes_ > 0) raise_to(consumption.peak_memory_bytes, held_bytes_);
+    // Libraries and read-ahead that were evicted within the interval look like a small spike.
+    constexpr std::int64_t least_spike_bytes = 32 * bytes_per_mib;
+    if (held_bytes_ > consumption.peak_memory_bytes.value_or(0) + least_spike_bytes)
+        consumption.peak_memory_bytes = held_bytes_;
     if (needed_bytes_) raise_to(consumption.memory_bound_bytes, std::optional{*needed_bytes_ + uncharged_bytes_});
 }
 

@@ -28,7 +28,13 @@ slurm_says() { [[ $(sacct -nXP -j "$1" -o State,ExitCode | tail -n 1) == "$2" ]]
 restart_now() {
     is_pending() { [[ $(squeue --noheader --jobs "$1" --format=%T) == PENDING ]]; }
     eventually is_pending "$1"
-    scontrol update "job=$1" StartTime=now
+    has_started() {
+        scontrol update "job=$1" StartTime=now
+        sleep 2
+        local states
+        states=$(squeue --noheader --states=all --jobs "$1" --format=%T) && [[ $states != PENDING ]]
+    }
+    eventually has_started "$1"
 }
 
 has_report() { eventually has "$1" '^Energy ' "${2:-1}"; }
