@@ -252,14 +252,10 @@ private:
     }
 
     bool set_time() {
-        Count seconds = change_.seconds;
-        const double longest_seconds = 1.1 * job_.seconds * change_.slowdown;
-        if (change_.slowdown > 1 && job_.limit_seconds && longest_seconds > as_real(*job_.limit_seconds)) {
-            seconds = round_up_seconds(longest_seconds);
-            if (job_.longest_limit_seconds && seconds > job_.longest_limit_seconds) return false;
-        } else if (change_.slowdown > 1.1 && !job_.limit_seconds && !options_are_known()) {
+        if (!fits_time_limit(job_, change_)) return false;
+        if (change_.slowdown > 1.1 && !job_.limit_seconds && !options_are_known())
             add_sentence(afterword_, fmt::format("Allow it {} times its run time.", amount(1.1 * change_.slowdown)));
-        }
+        Count seconds = change_.seconds;
         // Each partition has its own default.
         if (!seconds && !change_.partition.empty()) seconds = job_.limit_seconds;
         if (!seconds) return true;

@@ -30,6 +30,10 @@ public:
                              "Other tasks may need more, so use sjoule advise to size the array.");
             return;
         }
+        if (!fits_time_limit(view_.held, *fault.change)) {
+            add_sentence(fault.message.remedy, "With less hardware it may be slower, and need a longer time limit.");
+            return;
+        }
         const auto edit = edit_for(view_.held, *fault.change);
         if (!edit) return;
         if ((edit->about & (already_advised | edited_)) != 0) {

@@ -28,8 +28,6 @@ JobShape shape_of(const JobSummary& job) {
     shape.gpus = std::max(job.gpus.value_or(0), job.metered_gpus);
     if (shape.nodes && job.allocated_bytes > 0) shape.node_bytes = *job.allocated_bytes / *shape.nodes;
     if (job.limit_seconds > 0) shape.limit_seconds = job.limit_seconds;
-    // A summary lacks its partition's limit, and a job that asks for more than that never starts.
-    shape.longest_limit_seconds = shape.limit_seconds;
     shape.seconds = job.elapsed_seconds.value_or(0);
     shape.steps = job.numbered_steps;
     shape.steps_may_overlap =
@@ -81,7 +79,6 @@ void JobSet::add_completed(const JobShape& job) {
     if (!are_alike_) all.options.clear();
     lower_to(all.node_bytes, job.node_bytes);
     lower_to(all.limit_seconds, job.limit_seconds);
-    lower_to(all.longest_limit_seconds, job.longest_limit_seconds);
     all.gpus = std::max(all.gpus, job.gpus);
     all.seconds = std::max(all.seconds, seconds);
     all.steps = std::max(all.steps, job.steps);

@@ -81,6 +81,11 @@ Real cpus_with_bursts(const JobShape& job) {
     return std::sqrt(*job.busy_cpus * as_real(*job.cpus));
 }
 
+bool fits_time_limit(const JobShape& job, const Change& change) {
+    if (change.slowdown <= 1 || !job.limit_seconds) return true;
+    return 1.1 * job.seconds * change.slowdown <= as_real(*job.limit_seconds);
+}
+
 std::optional<Change> with_cores(const JobShape& job, std::int64_t cores) {
     const Count tasks = job.busy_cpus && job.cpus && job.nodes ? tasks_on_cores(job, cores) : std::nullopt;
     if (!tasks) return std::nullopt;
@@ -104,7 +109,11 @@ std::optional<Change> with_fewer_cpus(const JobShape& job) {
     const Real busy = cpus_with_bursts(job);
     if (!busy) return std::nullopt;
     const std::int64_t tasks = started_tasks(job);
-    return with_cores(job, *busy <= 1.05 * as_real(tasks) ? tasks : units_to_ask(*busy));
+    const std::int64_t fewest = *busy <= 1.05 * as_real(tasks) ? tasks : units_to_ask(*busy);
+    for (std::int64_t cores = fewest; auto change = with_cores(job, cores); cores += divide_up(cores, 2)) {
+        if (fits_time_limit(job, *change)) return change;
+    }
+    return with_cores(job, fewest);
 }
 
 std::optional<Change> with_fewer_gpus(const JobShape& job) {

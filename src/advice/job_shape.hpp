@@ -17,7 +17,6 @@ struct JobShape {
     std::string gpu_type;
     Count node_bytes;
     Count limit_seconds;
-    Count longest_limit_seconds;  // Its partition's.
 
     double seconds = 0;
     Count steps;
@@ -50,11 +49,15 @@ struct Change {
     double slowdown = 1;  // How many times longer the job may then take, at worst.
 };
 
+// A slower job must still end within the limit that it had. A longer one may be over what its partition, QOS or account
+// allows, and Slurm would then never start the job.
+bool fits_time_limit(const JobShape& job, const Change& change);
+
 // Each of these is empty where no change is known to be safe.
 
 // The same tasks on that many cores, or on the next number that the tasks can share.
 std::optional<Change> with_cores(const JobShape& job, std::int64_t cores);
-// As few CPUs as will slow the job only a little.
+// As few CPUs as will slow the job only a little, or more if it then fits its time limit.
 std::optional<Change> with_fewer_cpus(const JobShape& job);
 // Half of the GPUs, or more if they were busy enough.
 std::optional<Change> with_fewer_gpus(const JobShape& job);

@@ -129,7 +129,6 @@ JobShape shape_of_view(const JobView& view) {
     held.gpu_type = view.facts.gpu_type;
     held.node_bytes = view.node_asked_bytes;
     held.limit_seconds = positive(view.job.time.limit_seconds);
-    held.longest_limit_seconds = view.shape.time_limit_seconds;
     held.seconds = view.seconds;
     held.steps = view.job.job.numbered_steps;
     held.steps_may_overlap = steps_may_overlap(view.job);

@@ -31,12 +31,18 @@ TEST(CpuAdvice, WorkThatCameInBurstsKeepsMoreCpus) {
     EXPECT_EQ(job.changes(), "Remove any --ntasks-per-node or --mem-per-cpu. --ntasks=1 --cpus-per-task=20 --mem=32G");
 }
 
-TEST(CpuAdvice, TheTimeLimitAllowsForFewerCpus) {
+TEST(CpuAdvice, AShorterTimeLimitAllowsForFewerCpus) {
+    EXPECT_EQ(Case{}.cpus(32, 0.25).limit(86400).changes(), "--cpus-per-task=10 | --time=05:00:00");
+}
+
+TEST(CpuAdvice, AJobKeepsEnoughCpusToEndWithinTheLimitThatItHad) {
+    // At worst it has all 32 busy for 30 of its 120 minutes, and then takes 186 minutes on 10 CPUs and 154 on 15.
     Case job = Case{}.cpus(32, 0.25);
-    EXPECT_EQ(job.changes(), "--cpus-per-task=10 --time=04:00:00");
-    EXPECT_EQ(job.limit(86400).changes(), "--cpus-per-task=10 | --time=05:00:00");
-    job.limit(10800).partitions["main"].time_limit_seconds = 10800;
-    EXPECT_EQ(job.changes(), "");
+    job.partitions["main"].time_limit_seconds = 86400;
+    EXPECT_EQ(job.limit(10800).changes(), "--cpus-per-task=15");
+    EXPECT_EQ(job.limit(7500).changes(), "");
+    EXPECT_TRUE(job.said().ends_with("With less hardware it may be slower, and need a longer time limit."));
+    EXPECT_EQ(job.cpus(32, 1.0 / 32).changes(), "--cpus-per-task=1");
 }
 
 TEST(CpuAdvice, TasksThatSrunStartedAreKept) {

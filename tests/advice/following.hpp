@@ -77,6 +77,8 @@ struct TrueJob {
         EXPECT_FALSE(changed.is_refused()) << advice;
         EXPECT_EQ(changed.of("--ntasks"), script.of("--ntasks")) << advice;
         EXPECT_GE(changed.mib(), needed_mib) << advice;
+        // The script's own limit may be the most that its QOS allows.
+        EXPECT_LE(changed.of("--time"), script.of("--time")) << advice;
         EXPECT_LE(minutes_on(changed.cpus()), static_cast<double>(changed.of("--time"))) << advice;
         EXPECT_LE(minutes_on(changed.cpus()), 1.2 * minutes()) << advice;
         EXPECT_TRUE(changed.cpus() < script.cpus() || changed.mib() < script.mib() ||
