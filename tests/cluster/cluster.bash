@@ -3,6 +3,9 @@
 load ../support/checks
 load ../support/slurm
 
+# The report at a job's end races with the hub's look at Slurm, so it may or may not have Slurm's verdict.
+export ENDED_WELL='(exit 0|COMPLETED)'
+
 setup() {
     cd "$CLUSTER_DIR" || return
     [[ -e workload ]] || install -m 755 "$SJOULE_BUILD_DIR/tests/workload" workload

@@ -108,7 +108,7 @@ keys_in() { grep -oP '^[\w.]+(?= ?=)' "$1" | LC_ALL=C sort -u | xargs; }
     for name in "${CPU_JOBS[@]}"; do cpu_job_agrees "$name" "sjoule-$(<"$name.id").json"; done
     for name in "${GPU_JOBS[@]}"; do gpu_job_agrees "$name" "sjoule-$(<"$name.id").json"; done
     for name in "${CPU_JOBS[@]}" "${GPU_JOBS[@]}"; do
-        has "$name.out" "^Job $(<"$name.id") $name +alice / chem +exit 0 in "
+        has "$name.out" "^Job $(<"$name.id") $name +alice / chem +$ENDED_WELL in "
         has "$name.out" '^Energy +[0-9.]+ (J|Wh) .*100% of the run'
         # The text has at least three digits.
         awk '$1 == "Energy" { print $2 * ($3 == "Wh" ? 3600 : 1) }' "$name.out" |

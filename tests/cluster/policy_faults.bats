@@ -67,7 +67,7 @@ load policy
     job=$(gpu_job alice n1)
     eventually did "$job" warn
     scontrol requeue "$job"
-    eventually scontrol update "JobId=$job" StartTime=now
+    restart_now "$job"
     cancelled_after "$job" 8
     log_has "$job" '.[0].submit != .[-1].submit and .[-2].submit == .[-1].submit'
     job_has "$job" '.job.attempt == 1 and .job.elapsed_seconds > 12'

@@ -6,7 +6,7 @@ load cluster
     job=$(submit -N2 -J melt --energy-report --wrap 'srun true; srun -n1 -N1 true; echo last line')
     finish "$job"
     has "$job.out" '^Energy .* estimated'
-    has "$job.out" "^Job $job melt +alice / chem +exit 0 in .* on n\[1-2\]"
+    has "$job.out" "^Job $job melt +alice / chem +$ENDED_WELL in .* on n\[1-2\]"
     has "$job.out" 'No RAPL power meter was found|RAPL is unusable'
     [[ $(head -n 1 "$job.out") == 'last line' ]]
     has "$job.out" '^.{81}|[^ -~]' 0
@@ -25,8 +25,8 @@ load cluster
     finish "$job"
     prints_nothing cat "my folder/$job.out"
     [[ $(stat -c %U "my folder/sjoule-$job.json") == alice ]]
-    holds '.schema == 1 and .job.outcome == "exit 3" and .job.state == null and .job.nodes == ["n1", "n2"]' \
-        <"my folder/sjoule-$job.json"
+    holds '.schema == 1 and .job.outcome == "exit 3" and (.job.state | IN(null, "FAILED"))
+           and .job.nodes == ["n1", "n2"]' <"my folder/sjoule-$job.json"
     has "my folder/sjoule-$job.csv" '^job.id,.*,energy.joules,'
     has "my folder/sjoule-$job.csv" "^$job,"
     holds '.job.state == "FAILED"' <"$job.json"
@@ -37,11 +37,11 @@ load cluster
     [[ $output == $'out\nout' ]]
     echo "${stderr:?}" >srun.err
     has srun.err '^Energy '
-    has srun.err '^Job .* exit 3 .* on n\[1-2\]'
+    has srun.err '^Job .* (exit 3|FAILED \(exit 3\)) after .* on n\[1-2\]'
     run -4 as alice salloc -N2 --energy-report sh -c 'srun true; srun true; exit 4'
     echo "$output" >salloc.err
     has salloc.err '^Energy '
-    has salloc.err '^Job .* exit ' 0
+    has salloc.err '^Job .*[ (]exit ' 0
     eventually job_has "$(grep -oP '^Job \K[0-9]+' salloc.err)" '.job.state == "FAILED" and .job.outcome == null'
 }
 
@@ -113,7 +113,7 @@ load cluster
 @test "a job that runs out of memory says so" {
     job=$(submit --mem=100M --energy-report --wrap './workload private 400 0')
     finish "$job"
-    has "$job.out" '^Job .* out of memory'
+    has "$job.out" '^Job .* (out of memory|OUT_OF_MEMORY) after '
     holds '.job.state == "OUT_OF_MEMORY" and .memory.oom_kills >= 1 and .memory.efficiency > 0.9' <"$job.json"
 }
 

@@ -100,7 +100,7 @@ teardown() {
     eventually has "$job.out" cpu_seconds
     scontrol requeue "$job"
     has_report "$job.out"
-    eventually scontrol update "job=$job" StartTime=now
+    restart_now "$job"
     has_report "$job.out" 2
     has "$job.out" '^Job .*\(restart 1\)'
     eventually job_has "$job" '.job.attempt == 1 and .job.state == "COMPLETED" and (.cpu.seconds | numbers) < 2'
