@@ -25,6 +25,8 @@ struct Berth {
     Duration seen{};
     Duration suspended{};
     int cores = 0;
+    int gpus = 0;  // By its prolog.
+    bool lacks_gpus = false;
     Text problem;
 };
 
@@ -46,6 +48,14 @@ Text problem_with(const Berth& berth, const MergeContext& context) {
     return std::nullopt;
 }
 
+// Slurm counts a job's GPUs only if the site has it account for them. Otherwise the job's options show that it has
+// some.
+bool has_more_gpus_than(const Attempt& attempt, int known) {
+    if (!attempt.slurm) return false;
+    const SlurmJob& slurm = *attempt.slurm;
+    return slurm.gpus ? *slurm.gpus > known : slurm.options.find("gpu") != std::string::npos;
+}
+
 std::vector<Berth> berths_of(const std::vector<Attempt>& attempts, const MergeContext& context) {
     std::vector<Berth> berths;
     for (const Attempt& attempt : attempts) {
@@ -59,9 +69,16 @@ std::vector<Berth> berths_of(const std::vector<Attempt>& attempts, const MergeCo
             berth.seen += part.until - part.first_seen;
             berth.suspended += part.suspended;
             berth.cores = std::max(berth.cores, part.cores);
+            berth.gpus = std::max(berth.gpus, part.gpu_count);
         }
+        int known_gpus = 0;
+        for (const auto& [node, berth] : by_node) known_gpus += berth.gpus;
         for (auto& [node, berth] : by_node) {
             berth.node = node;
+            // Only a prolog tells the agent which GPUs a job has.
+            const auto prologs = std::ranges::count_if(berth.parts, &NodeUsage::saw_prolog);
+            berth.lacks_gpus = prologs < std::ssize(berth.parts) &&
+                               (prologs > 0 ? berth.gpus > 0 : has_more_gpus_than(attempt, known_gpus));
             berth.problem = problem_with(berth, context);
             berths.push_back(std::move(berth));
         }
@@ -205,7 +222,9 @@ private:
     [[nodiscard]] RawFigures tally_of(const Berth& berth) const {
         RawFigures tally;
         for (const NodeUsage* part : berth.parts) {
-            tally.energy += part->energy;
+            EnergyShare energy = part->energy;
+            if (berth.lacks_gpus && !part->saw_prolog) energy.covered = energy.covered_whole = {};
+            tally.energy += energy;
             tally.consumption.add_in_turn(part->consumption);
             raise_to(tally.allocated_memory_bytes, part->allocated_memory_bytes);
         }
@@ -308,6 +327,8 @@ private:
             for (const auto& source : part.sources) add_once(job_.sources, source);
             for (const auto& note : part.notes) add_once(job_.notes, note);
         });
+        if (std::ranges::any_of(berths_, &Berth::lacks_gpus))
+            job_.notes.emplace_back("GPU energy is left out where the agent has no record of the job's prolog.");
     }
 
     const std::vector<Attempt>& attempts_;

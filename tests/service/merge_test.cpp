@@ -47,6 +47,35 @@ TEST(Merge, CountsTheGpusThatTheNodesSawWhereSlurmListsNone) {
     EXPECT_EQ(merged({facts}, {}).job.gpus, 0);
 }
 
+TEST(Merge, TimeWithoutAPrologIsNotCoveredIfTheJobHasGpusThere) {
+    std::vector parts{part("n1"), part("n2")};
+    parts[1].saw_prolog = false;
+    SlurmJob facts = slurm_job();
+    const auto coverage = [&] { return merged({facts}, parts).used.energy.coverage; };
+    facts.gpus = 0;
+    EXPECT_EQ(coverage(), 1);
+    EXPECT_TRUE(merged({facts}, parts).notes.empty());
+    facts.gpus = parts[0].gpu_count = 1;
+    EXPECT_EQ(coverage(), 1);
+    facts.gpus = 2;
+    EXPECT_EQ(coverage(), 0.5);
+    EXPECT_TRUE(merged({facts}, parts).notes.at(0).starts_with("GPU energy is left out"));
+    facts.gpus.reset();
+    EXPECT_EQ(coverage(), 1);
+    facts.options = "--ntasks=2 --gres=gpu:1";
+    EXPECT_EQ(coverage(), 0.5);
+}
+
+TEST(Merge, AnAgentThatLostItsCheckpointNoLongerCoversAJobWithGpus) {
+    std::vector parts{part("n1"), part("n1"), part("n2")};
+    parts[0].until = parts[1].first_seen = parts[0].first_seen + 50s;
+    parts[0].energy.covered = parts[1].energy.covered = 50s;
+    parts[1].saw_prolog = false;
+    EXPECT_EQ(merged({slurm_job()}, parts).used.energy.coverage, 1);
+    parts[0].gpu_count = 1;
+    EXPECT_EQ(merged({slurm_job()}, parts).used.energy.coverage, 0.75);
+}
+
 TEST(Merge, AddsUpTheNodes) {
     const Job job = merged({slurm_job()}, {part("n2"), part("n1")});
     EXPECT_EQ(job.job.nodes, (std::vector<std::string>{"n1", "n2"}));
