@@ -27,17 +27,17 @@ finish() {
 
 slurm_says() { [[ $(sacct -nXP -j "$1" -o State,ExitCode | tail -n 1) == "$2" ]]; }
 
-# Slurm delays a requeued job by two minutes, and does so anew if the job was still completing when it was told to start.
+# Slurm delays a requeued job by two minutes, so that its node forgets the last attempt. The slurmd of Slurm 22.05 forgets
+# at most once in 2 s, and skips the prolog and the extern step of a job that it still knows.
 restart_now() {
-    is_pending() { [[ $(squeue --noheader --jobs "$1" --format=%T) == PENDING ]]; }
-    eventually is_pending "$1"
-    has_started() {
-        scontrol update "job=$1" StartTime=now
-        sleep 2
-        local states
-        states=$(squeue --noheader --states=all --jobs "$1" --format=%T) && [[ $states != PENDING ]]
+    has_restarted() {
+        local row state requeued restarts
+        row=$(SLURM_TIME_FORMAT=%s squeue --noheader --states=all --jobs "$1" --Format=State,SubmitTime,RestartCnt) || return
+        read -r state requeued restarts <<<"$row"
+        if [[ $state == PENDING ]] && ((EPOCHSECONDS >= requeued + 2)); then scontrol update "job=$1" StartTime=now; fi
+        [[ $state == RUNNING || $state == COMPLETED ]] && ((restarts > 0))
     }
-    eventually has_started "$1"
+    eventually has_restarted "$1"
 }
 
 has_report() { eventually has "$1" '^Energy ' "${2:-1}"; }
