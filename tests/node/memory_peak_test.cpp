@@ -23,15 +23,16 @@ public:
         settle();
     }
     void delete_files() { cache_ = 0; }
+    void read_from_another_jobs_cache(std::int64_t bytes) { read_ += bytes; }
 
-    Consumption sample() {
+    Consumption sample(Duration after = 10s) {
         Consumption totals{.cpu_time = 1s,
                            .peak_memory_bytes = held_,
                            .peak_cache_bytes = {},
                            .oom_kills = 0,
-                           .read_bytes = 0,
+                           .read_bytes = read_,
                            .write_bytes = written_};
-        peak.take({held_, cache_, 0, cache_}, {held_ + cache_, kernel_peak_}, totals);
+        peak.take({held_, cache_, 0, cache_}, {held_ + cache_, kernel_peak_}, totals, now_ += after);
         peak.raise(totals);
         return totals;
     }
@@ -48,6 +49,8 @@ private:
     std::int64_t limit_bytes_;
     std::int64_t held_ = 0;
     std::int64_t cache_ = 0;
+    MonoTime now_{1h};
+    std::int64_t read_ = 0;
     std::int64_t written_ = 0;
     std::int64_t kernel_peak_ = 0;
 };
@@ -83,6 +86,28 @@ TEST(MemoryPeak, FilesThatAnotherJobIsChargedWithAreInTheBound) {
     EXPECT_EQ(job.sample().memory_bound_bytes, 4 * gib);
     job.peak.note_mapped_files(10 * gib);
     EXPECT_EQ(job.sample().memory_bound_bytes, 11 * gib);
+}
+
+TEST(MemoryPeak, FrequentSamplesDoNotShrinkAFileThatIsReadFromAnotherJobsCache) {
+    ChargedCgroup job{100 * gib};
+    job.hold(gib);
+    for (const Duration after : {250ms, 250ms, 500ms, 1000ms, 2000ms}) {
+        job.read_from_another_jobs_cache(gib);
+        job.sample(after);
+    }
+    EXPECT_EQ(job.sample(6s).memory_bound_bytes, 6 * gib);
+}
+
+TEST(MemoryPeak, SteadyReadingAddsOnlyAboutTenSecondsOfItToTheBound) {
+    for (const auto& [interval, gib_added] : {std::pair{1s, 9}, {10s, 10}}) {
+        ChargedCgroup job{100 * gib};
+        job.hold(gib);
+        for (int sample = 0; sample < 100; ++sample) {
+            job.read_from_another_jobs_cache(interval.count() * gib);
+            job.sample(interval);
+        }
+        EXPECT_EQ(job.sample().memory_bound_bytes, (1 + gib_added) * gib);
+    }
 }
 
 TEST(MemoryPeak, WorkAfterTheLastReadingMayHaveTakenMemory) {
