@@ -41,6 +41,10 @@ std::string step_name(spank_t spank) {
     return id == extern_step ? "extern" : std::to_string(id);
 }
 
+std::optional<int> restart_count_variable(spank_t spank) {
+    return parse_integer<std::uint16_t>(job_variable(spank, "SLURM_RESTART_COUNT"));
+}
+
 HookEvent event_of(spank_t spank, Kind kind, const Options& options) {
     HookEvent event;
     event.kind = kind;
@@ -144,6 +148,8 @@ void StepHooks::task_forked(spank_t spank, const Options& options) {
     tally_.emplace();
     HookEvent event = event_of(spank, Kind::step_start, options);
     start_ = event.at;
+    // slurmstepd adds the job's own count to this environment only when a task has exited.
+    inherited_restart_count_ = restart_count_variable(spank);
     event.job_cores = text_item(spank, S_JOB_ALLOC_CORES);
     event.step_cores = text_item(spank, S_STEP_ALLOC_CORES);
     if (const auto mib = item<std::uint64_t>(spank, S_JOB_ALLOC_MEM); mib && *mib < no_value) {
@@ -185,8 +191,10 @@ ReportOrder StepHooks::order_report(spank_t spank) const {
     order.components = components_of(order.raw_id, [&](const std::string& name) { return job_variable(spank, name); });
     // S_SLURM_RESTART_COUNT is always 0 in Slurm 22.05. The prolog's count is right, and the agent has it.
     order.restart_count = from_agent_.restart_count;
-    if (!order.restart_count)
-        order.restart_count = parse_integer<std::uint16_t>(job_variable(spank, "SLURM_RESTART_COUNT"));
+    // Slurm sets the variable only if the count is over 0, so it may still hold that of the job that submitted this
+    // one.
+    if (const auto count = restart_count_variable(spank); !order.restart_count && count != inherited_restart_count_)
+        order.restart_count = count;
     order.folder = folder_;
     if (const auto task = array_task_of(spank)) order.array = task->number;
     if (may_wait_for_report(mono_now(), *start_, from_agent_.limit_anchor)) order.wait = longest_wait_for_report;

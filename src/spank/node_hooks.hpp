@@ -32,6 +32,7 @@ private:
     Duration wait_left_ = 200ms;
     std::optional<MonoTime> start_;
     HookReply from_agent_;
+    std::optional<int> inherited_restart_count_;
     std::optional<ChildTally> tally_;
     std::uint32_t tasks_exited_ = 0;
     bool ended_ = false;
