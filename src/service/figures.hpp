@@ -15,6 +15,12 @@ struct RawFigures {
     std::optional<std::int64_t> allocated_memory_bytes;
 };
 
+// The same energy, for a time in which a part of the job's hardware was not counted.
+inline EnergyShare without_coverage(EnergyShare energy) {
+    energy.covered = energy.covered_whole = {};
+    return energy;
+}
+
 Resources publish(const RawFigures& tally);
 GpuFigures publish(const GpuUsage& gpu, const std::string& node);
 

@@ -26,7 +26,7 @@ struct Berth {
     Duration suspended{};
     int cores = 0;
     int gpus = 0;  // By its prolog.
-    bool lacks_gpus = false;
+    std::set<const NodeUsage*> without_gpus;
     Text problem;
 };
 
@@ -77,8 +77,10 @@ std::vector<Berth> berths_of(const std::vector<Attempt>& attempts, const MergeCo
             berth.node = node;
             // Only a prolog tells the agent which GPUs a job has.
             const auto prologs = std::ranges::count_if(berth.parts, &NodeUsage::saw_prolog);
-            berth.lacks_gpus = prologs < std::ssize(berth.parts) &&
-                               (prologs > 0 ? berth.gpus > 0 : has_more_gpus_than(attempt, known_gpus));
+            const bool has_gpus = prologs > 0 ? berth.gpus > 0 : has_more_gpus_than(attempt, known_gpus);
+            for (const NodeUsage* part : berth.parts) {
+                if (has_gpus && !part->saw_prolog) berth.without_gpus.insert(part);
+            }
             berth.problem = problem_with(berth, context);
             berths.push_back(std::move(berth));
         }
@@ -97,7 +99,7 @@ public:
         describe_allocation();
         describe_time();
         add_up_nodes();
-        job_.steps = merge_steps(attempts_, cpus_per_core_, context_.answered);
+        job_.steps = merge_steps(attempts_, cpus_per_core_, context_.answered, parts_without_gpus());
         count_steps();
         describe_end();
         collect_gpus_and_notes();
@@ -115,6 +117,12 @@ private:
         for (const Berth& berth : berths_) {
             for (const NodeUsage* part : berth.parts) visit(*part);
         }
+    }
+
+    [[nodiscard]] std::set<const NodeUsage*> parts_without_gpus() const {
+        std::set<const NodeUsage*> parts;
+        for (const Berth& berth : berths_) parts.insert(berth.without_gpus.begin(), berth.without_gpus.end());
+        return parts;
     }
 
     void describe_identity() {
@@ -222,9 +230,7 @@ private:
     [[nodiscard]] RawFigures tally_of(const Berth& berth) const {
         RawFigures tally;
         for (const NodeUsage* part : berth.parts) {
-            EnergyShare energy = part->energy;
-            if (berth.lacks_gpus && !part->saw_prolog) energy.covered = energy.covered_whole = {};
-            tally.energy += energy;
+            tally.energy += berth.without_gpus.contains(part) ? without_coverage(part->energy) : part->energy;
             tally.consumption.add_in_turn(part->consumption);
             raise_to(tally.allocated_memory_bytes, part->allocated_memory_bytes);
         }
@@ -327,7 +333,7 @@ private:
             for (const auto& source : part.sources) add_once(job_.sources, source);
             for (const auto& note : part.notes) add_once(job_.notes, note);
         });
-        if (std::ranges::any_of(berths_, &Berth::lacks_gpus))
+        if (!parts_without_gpus().empty())
             job_.notes.emplace_back("GPU energy is left out where the agent has no record of the job's prolog.");
     }
 

@@ -17,9 +17,9 @@ struct MergedStep {
     bool ended = true;
     bool lost = false;  // A node stopped telling of it before its end.
 
-    void add(const StepUsage& part, const NodeUsage& node, double cpus_per_core) {
+    void add(const StepUsage& part, const NodeUsage& node, double cpus_per_core, bool lacks_gpus) {
         const Duration length = part.until - part.start;
-        tally.energy += part.energy;
+        tally.energy += lacks_gpus ? without_coverage(part.energy) : part.energy;
         // A step's own bound is looser than its job's, since its cgroup is read less often.
         Consumption used = part.consumption;
         for (const Count most : {node.consumption.memory_bound_bytes, node.allocated_memory_bytes}) {
@@ -39,7 +39,8 @@ struct MergedStep {
 }  // namespace
 
 std::vector<StepFigures> merge_steps(const std::vector<Attempt>& attempts, double cpus_per_core,
-                                     const std::set<std::string>& answered) {
+                                     const std::set<std::string>& answered,
+                                     const std::set<const NodeUsage*>& without_gpus) {
     std::map<std::string, MergedStep> by_id;
     for (const Attempt& attempt : attempts) {
         for (const NodeUsage& part : attempt.parts) {
@@ -48,7 +49,7 @@ std::vector<StepFigures> merge_steps(const std::vector<Attempt>& attempts, doubl
                 [&](const NodeUsage& other) { return other.first_seen > part.first_seen && other.node == part.node; });
             const bool current = !superseded && answered.contains(part.node);
             for (const StepUsage& step : part.steps) {
-                by_id[step.id].add(step, part, cpus_per_core);
+                by_id[step.id].add(step, part, cpus_per_core, without_gpus.contains(&part));
                 by_id[step.id].lost |= !step.ended && !current;
             }
         }

@@ -59,6 +59,7 @@ TEST(Merge, TimeWithoutAPrologIsNotCoveredIfTheJobHasGpusThere) {
     EXPECT_EQ(coverage(), 1);
     facts.gpus = 2;
     EXPECT_EQ(coverage(), 0.5);
+    EXPECT_EQ(merged({facts}, parts).steps.at(0).used.energy.coverage, 0.5);
     EXPECT_TRUE(merged({facts}, parts).notes.at(0).starts_with("GPU energy is left out"));
     facts.gpus.reset();
     EXPECT_EQ(coverage(), 1);
