@@ -27,6 +27,6 @@ awk -v what="$1" '{ sum += $1 } END { printf "%s takes %.3f s without sjoule\n",
 added "Added by sjoule" rounds
 # Each side must have been what it says. The hub hears of the unmeasured jobs only at its next call of squeue.
 has_both_sides() {
-    sjoule jobs --all-users --format json | jq -e 'any(.cpu.seconds != null and .missing == []) and any(.nodes[0].cpu.seconds == null)'
+    sjoule jobs --all-users --format json | jq -e 'any(.cpu.seconds != null and .missing == [] and .energy.coverage != null) and any(.nodes[0].cpu.seconds == null)'
 }
 until_true has_both_sides

@@ -75,7 +75,7 @@ suite(cluster.meters cluster/meters.bats CLUSTER --simulate --config cluster/met
 suite(cluster.gpu-identity cluster/gpu_identity.bats CLUSTER --simulate)
 suite(cluster.gpu-release cluster/gpu_release.bats CLUSTER --simulate)
 suite(cluster.doctor cluster/doctor.bats CLUSTER --simulate)
-suite(cluster.site cluster/site.bats CLUSTER --simulate --slurm-conf cluster/site.conf)
+suite(cluster.site cluster/site.bats CLUSTER --simulate --config cluster/site.toml --slurm-conf cluster/site.conf)
 suite(cluster.history cluster/history.bats CLUSTER --config cluster/history.toml)
 suite(cluster.views cluster/views.bats CLUSTER --simulate --config cluster/views.toml)
 suite(cluster.portal cluster/portal.bats CLUSTER --simulate --config cluster/views.toml)

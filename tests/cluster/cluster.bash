@@ -55,7 +55,7 @@ signal_daemon() {
 node_is_heard() {
     local job
     job=$(submit --nodelist "$1" --wrap true) && eventually left_queue "$job" &&
-        PATIENCE_SECONDS=3 eventually job_has "$job" '.missing == [] and .energy.joules != null'
+        PATIENCE_SECONDS=3 eventually job_has "$job" '.missing == [] and .energy.joules != null and .energy.coverage != null'
 }
 
 # Brings back whichever of hub, n1 and n2 are stopped or dead.
@@ -66,6 +66,16 @@ restore_daemons() {
     done
     eventually node_is_heard n1
     eventually node_is_heard n2
+}
+
+hub_is_up() { sjoule nodes && curl -s --noproxy '*' http://127.0.0.1:6842/; }
+
+# restart_hub_with LINE...: those settings, in place of any from an earlier call.
+restart_hub_with() {
+    signal_daemon TERM hub
+    printf '%s\n' "$@" >/etc/sjoule/sjoule.toml.d/test.toml
+    cluster-ctl start hub
+    eventually hub_is_up
 }
 
 # draw NODE PART WATTS, under --simulate.

@@ -23,7 +23,7 @@ all_have_left() {
 hub_has_caught_up() {
     local ids=(*.id)
     sjoule jobs --format json >jobs.json &&
-        holds_in jobs.json "length == ${#ids[@]} and every(.job.state == \"COMPLETED\" and .missing == [])"
+        holds_in jobs.json "length == ${#ids[@]} and every(.job.state == \"COMPLETED\" and .missing == [] and .energy.coverage != null)"
 }
 
 # Joins the witnesses' files into NAME.truth.json.

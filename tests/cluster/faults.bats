@@ -38,13 +38,24 @@ spool_is_empty() { prints_nothing find n1/spool n2/spool -type f; }
     holds '(.energy.coverage | . > 0.2 and . <= 0.5) and .nodes[1].energy.joules == null and .nodes[0].energy.joules != null' <"$job.json"
 }
 
-@test "with both agents killed, jobs run and nothing is made up" {
+@test "with both agents killed, jobs run, and their energy is unknown until accounting gives an estimate" {
+    restart_hub_with 'accounting.catch_up = false'
     signal_daemon KILL n1
     signal_daemon KILL n2
     jobs_run_as_usual
     eventually grep -qE '^Energy   unknown|^sjoule: no energy report yet' "$job.out"
     finish "$job"
     holds '.energy.joules == null and .cpu.seconds == null and (.missing | length) == 2' <"$job.json"
+    restart_hub_with
+    eventually job_has "$job" '.energy.quality == "estimated" and .energy.coverage == null and .sources == ["model"] and .cpu.seconds > 0.9'
+}
+
+@test "with its first node's agent killed, a job that inherited a restart count still gets its report" {
+    signal_daemon KILL n1
+    job=$(SLURM_RESTART_COUNT=1 submit -N2 --energy-report --wrap 'echo "count $SLURM_RESTART_COUNT"; srun true')
+    has_report "$job.out"
+    has "$job.out" '^Missing  n1 '
+    has "$job.out" '^count 1$'
 }
 
 @test "with both agents stopped, jobs run, and appear when the agents go on" {
@@ -52,7 +63,7 @@ spool_is_empty() { prints_nothing find n1/spool n2/spool -type f; }
     signal_daemon STOP n2
     jobs_run_as_usual
     restore_daemons
-    eventually job_has "$job" '.job.outcome == "exit 7" and .energy.joules != null and (.cpu.seconds | near(1; 0.2))'
+    eventually job_has "$job" '.job.outcome == "exit 7" and .energy.joules != null and .energy.coverage != null and (.cpu.seconds | near(1; 0.2))'
 }
 
 @test "an agent that stops answering in mid-job is named" {
@@ -103,7 +114,7 @@ spool_is_empty() { prints_nothing find n1/spool n2/spool -type f; }
     cluster-ctl start n2
     eventually spool_is_empty
 
-    eventually job_has "$job" '.job.state == "FAILED" and .missing == [] and (.cpu.seconds | near(1; 0.2))'
+    eventually job_has "$job" '.job.state == "FAILED" and .missing == [] and .energy.coverage != null and (.cpu.seconds | near(1; 0.2))'
     eventually job_has "$second" '.job.state == "COMPLETED" and (.cpu.seconds | near(1; 0.05))'
     sjoule nodes --format json | holds '$before > 0 and .[1].jobs_joules == $before' --argjson before "$(<jobs-joules)"
     [[ $(as sjoule sqlite3 -readonly hub/sjoule.db "SELECT count(*) FROM node_usage WHERE raw_id IN ($job, $second)") == 3 ]]

@@ -133,7 +133,7 @@ restart() { cluster-ctl start "$1" 3>&-; }
     rm hub/filler
     cluster-ctl on n1 rm /run/node/spool/filler
     ends_whole
-    eventually job_has "$second" '.job.state == "FAILED" and .energy.joules != null'
+    eventually job_has "$second" '.job.state == "FAILED" and .energy.joules != null and .energy.coverage != null'
     eventually books_agree
 }
 

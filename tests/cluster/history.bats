@@ -30,7 +30,7 @@ setup_file() {
     as bob sbatch --parsable --output=/dev/null --mem 100 --wrap 'sleep 1' >bobs.id
     for name in spin wide bobs; do eventually accounted "$(<"$name.id")"; done
     eventually accounted "$(<array.id)" 3
-    eventually hub_lists 'length == 6 and all(.job.end != null and .job.state != null and .missing == [])'
+    eventually hub_lists 'length == 6 and all(.job.end != null and .job.state != null and .missing == [] and .energy.coverage != null)'
 }
 
 @test "the same jobs agree through -P, fixed width, --json, sacct itself and our own records" {

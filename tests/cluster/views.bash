@@ -13,15 +13,6 @@ start_busy_job() {
 }
 
 load_has() { jobload --format json -j "$1" | holds "$2"; }
-hub_is_up() { sjoule nodes && curl -s --noproxy '*' http://127.0.0.1:6842/; }
-
-# restart_hub_with LINE...: those settings, in place of any from an earlier call.
-restart_hub_with() {
-    signal_daemon TERM hub
-    printf '%s\n' "$@" >/etc/sjoule/sjoule.toml.d/test.toml
-    cluster-ctl start hub
-    eventually hub_is_up
-}
 
 # status_of CURL_ARGUMENT...: the reply is left in reply.txt.
 status_of() { curl -s --noproxy '*' -o reply.txt -w '%{http_code}' "$@"; }

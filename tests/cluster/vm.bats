@@ -132,7 +132,7 @@ teardown() {
     has "$job.out" '^ran$'
     no_node_is_drained
     signal_daemon CONT n1
-    eventually job_has "$job" '.job.outcome == "exit 7" and .energy.joules != null'
+    eventually job_has "$job" '.job.outcome == "exit 7" and .energy.joules != null and .energy.coverage != null'
 }
 
 @test "a suspension is seen through cgroup v2's freezer" {
