@@ -18,6 +18,9 @@ submit() { as alice sbatch --parsable --output=%j.out "$@"; }
 
 job_has() { sjoule report "$1" --format json "${@:3}" | holds "$2"; }
 
+# A report asks the agents, but a list has only what their batches have brought to the store.
+each_node_has_sent() { sjoule jobs "$1" --format json | holds 'every(.[].nodes[]; .energy.joules > 0)'; }
+
 # Waits until Slurm has its verdict and the hub has that, and leaves the report in ID.json.
 finish() {
     eventually left_queue "$1"

@@ -69,6 +69,7 @@ spool_is_empty() { prints_nothing find n1/spool n2/spool -type f; }
 @test "an agent that stops answering in mid-job is named" {
     job=$(submit -N2 --energy-report --wrap 'until [ -e stopped ]; do sleep 0.2; done')
     eventually job_has "$job" '.job.elapsed_seconds > 2 and .missing == []'
+    eventually each_node_has_sent "$job"
     signal_daemon STOP n2
     touch stopped
     has_report "$job.out"

@@ -184,6 +184,7 @@ restart() { cluster-ctl start "$1" 3>&-; }
 # Last, since the node stays down.
 @test "a node that dies for good in mid-job leaves one job, with what it had sent" {
     whole_job n1,n2 'srun true'
+    eventually each_node_has_sent "$job"
     signal_daemon KILL n2
     kill -KILL "$(</run/slurmd-n2.pid)"
     scontrol update NodeName=n2 State=DOWN Reason=dead
