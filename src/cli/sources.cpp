@@ -35,6 +35,8 @@ Result<FetchedJob> fetch_job(const Settings& settings, const JobRequest& request
                              Duration agent_timeout) {
     const auto reply = fetch_reply(settings, job_route(request), hub_timeout);
     auto job = reply.and_then([](const HttpReply& answer) { return parse_job_json(answer.body); });
+    if (job && request.ending && !job->job.start)
+        job = fail("the hub has not yet heard that job " + to_string(request.id) + " started");
     // A hub that has only just come back may not have heard from this node yet.
     const auto lacks_this_node = [&](const MissingNode& missing) { return missing.node == settings.agent.node; };
     const bool knows_nothing =

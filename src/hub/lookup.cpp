@@ -22,7 +22,10 @@ constexpr Duration patience_with_a_check = 3s;
 
 tl::unexpected<Refusal> unknown_job(const JobRequest& request) {
     const std::string attempt = request.attempt ? "attempt " + std::to_string(*request.attempt) + " of " : "";
-    if (request.ending) return refused(not_found, "the hub has not heard of job " + to_string(request.id) + " yet.");
+    if (request.ending) {
+        const std::string restart = request.attempt > 0 ? attempt : "";
+        return refused(not_found, "the hub has not heard of " + restart + "job " + to_string(request.id) + " yet.");
+    }
     const bool is_task = request.id.kind == JobId::Kind::array_task;
     return refused(not_found,
                    attempt + "job " + to_string(request.id) + " is unknown, or not yours to see. " +

@@ -37,6 +37,7 @@ struct HookEvent {
     std::string counters;  // From a process of the job's user.
     // The GPUs' device files that the kernel denies to the whole job, such as "nvidia0,renderD128".
     std::string denied_devices{};
+    std::optional<int> gpus_on_node{};  // From a step's environment.
 
     bool operator==(const HookEvent&) const = default;
 };

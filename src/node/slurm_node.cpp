@@ -68,6 +68,8 @@ void SlurmNode::take(const HookEvent& event, int sender_pid, MonoTime at) {
     } else if (event.kind == Kind::step_start) {
         take_step_start(admit(event, at), event, sender_pid, at);
     } else if (Job* job = running_job(event.job.raw_id)) {
+        // If Slurm skipped the prolog, the batch step's end is the first to say which attempt this is.
+        job->usage().identity.fill_unknowns_from(event.job);
         job->recorder->note_reaped(event.step, event.reaped, event.wait_status);
         job->recorder->note_counters(event.step, event.counters);
         const bool ends_work = event.kind == Kind::epilog || (event.kind == Kind::step_end && event.step == "batch");
@@ -149,6 +151,9 @@ void SlurmNode::take_step_start(Job& job, const HookEvent& event, int stepd_pid,
         job.usage().allocated_memory_bytes = *event.job_memory_mib * bytes_per_mib;
     // No prolog has the count. A step's may be fewer than the job's, or forged, so it serves until the hub has Slurm's.
     if (!job.hub_told_shards && event.shards > job.shards) hold_shards(job, *event.shards);
+    // Without a prolog its GPUs cannot be measured, but the report must know that it has some.
+    if (!job.usage().saw_prolog)
+        job.usage().gpu_count = std::max(job.usage().gpu_count, event.gpus_on_node.value_or(0));
     if (job.prolog && job.gpus && !event.denied_devices.empty()) {
         // The prolog is what a checkpoint keeps.
         job.prolog->denied_devices = event.denied_devices;

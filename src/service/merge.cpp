@@ -25,7 +25,7 @@ struct Berth {
     Duration seen{};
     Duration suspended{};
     int cores = 0;
-    int gpus = 0;  // By its prolog.
+    int gpus = 0;
     std::set<const NodeUsage*> without_gpus;
     Text problem;
 };
@@ -76,8 +76,8 @@ std::vector<Berth> berths_of(const std::vector<Attempt>& attempts, const MergeCo
         for (auto& [node, berth] : by_node) {
             berth.node = node;
             // Only a prolog tells the agent which GPUs a job has.
-            const auto prologs = std::ranges::count_if(berth.parts, &NodeUsage::saw_prolog);
-            const bool has_gpus = prologs > 0 ? berth.gpus > 0 : has_more_gpus_than(attempt, known_gpus);
+            const bool saw_a_prolog = std::ranges::any_of(berth.parts, &NodeUsage::saw_prolog);
+            const bool has_gpus = berth.gpus > 0 || (!saw_a_prolog && has_more_gpus_than(attempt, known_gpus));
             for (const NodeUsage* part : berth.parts) {
                 if (has_gpus && !part->saw_prolog) berth.without_gpus.insert(part);
             }
@@ -321,6 +321,9 @@ private:
             if (step.outcome && step.outcome != partly_seen) facts.outcome = step.outcome;
             if (step.id == "batch") return;
         }
+        // A node that sent no readings may have run the batch script, or a task that failed.
+        const auto is_silent = [](const Berth& berth) { return berth.parts.empty(); };
+        if (unnamed_nodes_ > 0 || std::ranges::any_of(berths_, is_silent)) facts.outcome.reset();
         // salloc's command runs where no hook sees it, so its last step may have ended otherwise.
         if ((state == "FAILED" && facts.outcome == "exit 0") || (state == "COMPLETED" && facts.outcome != "exit 0")) {
             facts.outcome.reset();

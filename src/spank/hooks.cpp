@@ -106,6 +106,7 @@ void options_taken(spank_t spank) {
         if (!counters.empty()) take_option(counters_option, counters.c_str(), 1);
         return;
     }
+    plugin().step.hide_inherited_restart_count(spank);
     take_batch_option(spank, report_name, report_option, options.report_was_chosen);
     take_batch_option(spank, counters_name, counters_option, options.counters.has_value());
     if (options.counters.value_or("").empty()) {
@@ -153,7 +154,10 @@ int slurm_spank_user_init(spank_t spank, int, char**) {
 }
 
 int slurm_spank_task_init(spank_t spank, int, char**) {
-    return never_fail("task_init", [&] { plugin().step.count_task(spank, plugin().options); });
+    return never_fail("task_init", [&] {
+        plugin().step.restore_inherited_restart_count(spank);
+        plugin().step.count_task(spank, plugin().options);
+    });
 }
 
 int slurm_spank_task_post_fork(spank_t spank, int, char**) {

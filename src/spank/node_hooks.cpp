@@ -27,6 +27,8 @@ constexpr std::uint32_t batch_step = 0xfffffffb;
 constexpr std::uint32_t extern_step = 0xfffffffc;
 constexpr std::uint32_t no_value = 0xfffffffe;
 
+constexpr const char* restart_count_variable = "SLURM_RESTART_COUNT";
+
 std::optional<JobId> array_task_of(spank_t spank) {
     const auto array = item<std::uint32_t>(spank, S_JOB_ARRAY_ID).value_or(0);
     const auto task = item<std::uint32_t>(spank, S_JOB_ARRAY_TASK_ID).value_or(no_value);
@@ -39,10 +41,6 @@ std::string step_name(spank_t spank) {
     if (id == interactive_step) return "interactive";
     if (id == batch_step) return "batch";
     return id == extern_step ? "extern" : std::to_string(id);
-}
-
-std::optional<int> restart_count_variable(spank_t spank) {
-    return parse_integer<std::uint16_t>(job_variable(spank, "SLURM_RESTART_COUNT"));
 }
 
 HookEvent event_of(spank_t spank, Kind kind, const Options& options) {
@@ -106,6 +104,19 @@ void announce_job_edge(spank_t spank, Kind kind, const Options& options) {
     if (agent && kind == Kind::epilog && !event.gpus.empty()) static_cast<void>(receive_frame(*agent, event.at + 5s));
 }
 
+// S_SLURM_RESTART_COUNT is always 0 in Slurm 22.05, so the count has to come from this variable. Slurm sets it only if
+// it is over 0, which leaves the count of a requeued parent job in place.
+void StepHooks::hide_inherited_restart_count(spank_t spank) {
+    inherited_restart_count_ = find_job_variable(spank, restart_count_variable);
+    if (inherited_restart_count_) spank_unsetenv(spank, restart_count_variable);
+}
+
+void StepHooks::restore_inherited_restart_count(spank_t spank) const {
+    constexpr int overwrite = 0;
+    if (inherited_restart_count_)
+        spank_setenv(spank, restart_count_variable, inherited_restart_count_->c_str(), overwrite);
+}
+
 void StepHooks::note_working_folder() {
     std::string path(PATH_MAX, '\0');
     if (getcwd(path.data(), path.size()) != nullptr) folder_ = path.substr(0, path.find('\0'));
@@ -148,8 +159,6 @@ void StepHooks::task_forked(spank_t spank, const Options& options) {
     tally_.emplace();
     HookEvent event = event_of(spank, Kind::step_start, options);
     start_ = event.at;
-    // slurmstepd adds the job's own count to this environment only when a task has exited.
-    inherited_restart_count_ = restart_count_variable(spank);
     event.job_cores = text_item(spank, S_JOB_ALLOC_CORES);
     event.step_cores = text_item(spank, S_STEP_ALLOC_CORES);
     if (const auto mib = item<std::uint64_t>(spank, S_JOB_ALLOC_MEM); mib && *mib < no_value) {
@@ -160,6 +169,7 @@ void StepHooks::task_forked(spank_t spank, const Options& options) {
     // A numbered step may be confined to only some of the job's GPUs.
     if (!is_numbered_step(event.step)) event.denied_devices = denied_gpu_devices();
     event.step_gpus = job_variable(spank, "SLURM_STEP_GPUS");
+    event.gpus_on_node = parse_integer<std::uint8_t>(job_variable(spank, "SLURM_GPUS_ON_NODE"));
     event.shards = parse_integer<int>(job_variable(spank, "SLURM_SHARDS_ON_NODE"));
     if (event.step == "batch") event.job.alias = array_task_of(spank);
     tell_and_wait(event, options, wait_left_ / 2);
@@ -178,6 +188,11 @@ void StepHooks::task_exited(spank_t spank, const Options& options) {
     event.counters = std::move(counted);
     event.wait_status = item<int>(spank, S_TASK_EXIT_STATUS);
     event.reaped = tally_->read();
+    if (event.step == "batch") {
+        // slurmstepd puts the count in its own copy of the environment only when the task has exited.
+        restart_count_ = parse_integer<std::uint16_t>(job_variable(spank, restart_count_variable)).value_or(0);
+        event.job.restart_count = restart_count_;
+    }
     if (ended_) {
         tell_and_wait(event, options, wait_left_);
     } else {
@@ -189,12 +204,7 @@ ReportOrder StepHooks::order_report(spank_t spank) const {
     ReportOrder order;
     order.raw_id = item<std::uint32_t>(spank, S_JOB_ID).value_or(0);
     order.components = components_of(order.raw_id, [&](const std::string& name) { return job_variable(spank, name); });
-    // S_SLURM_RESTART_COUNT is always 0 in Slurm 22.05. The prolog's count is right, and the agent has it.
-    order.restart_count = from_agent_.restart_count;
-    // Slurm sets the variable only if the count is over 0, so it may still hold that of the job that submitted this
-    // one.
-    if (const auto count = restart_count_variable(spank); !order.restart_count && count != inherited_restart_count_)
-        order.restart_count = count;
+    order.restart_count = from_agent_.restart_count ? from_agent_.restart_count : restart_count_;
     order.folder = folder_;
     if (const auto task = array_task_of(spank)) order.array = task->number;
     if (may_wait_for_report(mono_now(), *start_, from_agent_.limit_anchor)) order.wait = longest_wait_for_report;

@@ -17,9 +17,11 @@ void announce_job_edge(spank_t spank, HookEvent::Kind kind, const Options& optio
 // One step on one node, inside its slurmstepd.
 class StepHooks {
 public:
+    void hide_inherited_restart_count(spank_t spank);
     void note_working_folder();
     void prepare_counters(spank_t spank, const Options& options);
-    // In each task's own process, which is the user's by now.
+    // These two run in each task's own process, which is the user's by now.
+    void restore_inherited_restart_count(spank_t spank) const;
     void count_task(spank_t spank, const Options& options);
     void task_forked(spank_t spank, const Options& options);
     void task_exited(spank_t spank, const Options& options);
@@ -32,7 +34,8 @@ private:
     Duration wait_left_ = 200ms;
     std::optional<MonoTime> start_;
     HookReply from_agent_;
-    std::optional<int> inherited_restart_count_;
+    std::optional<std::string> inherited_restart_count_;
+    std::optional<int> restart_count_;
     std::optional<ChildTally> tally_;
     std::uint32_t tasks_exited_ = 0;
     bool ended_ = false;

@@ -94,6 +94,7 @@ constexpr auto event_fields = [](auto& event, auto field) {
     field("reaped_write_bytes", event.reaped.write_bytes);
     field("counters", event.counters);
     field("denied_devices", event.denied_devices);
+    field("gpus_on_node", event.gpus_on_node);
 };
 
 constexpr auto note_fields = [](auto& note, auto field) {

@@ -38,7 +38,7 @@ restart_now() {
         row=$(SLURM_TIME_FORMAT=%s squeue --noheader --states=all --jobs "$1" --Format=State,SubmitTime,RestartCnt) || return
         read -r state requeued restarts <<<"$row"
         if [[ $state == PENDING ]] && ((EPOCHSECONDS >= requeued + 2)); then scontrol update "job=$1" StartTime=now; fi
-        [[ $state == RUNNING || $state == COMPLETED ]] && ((restarts > 0))
+        [[ $state == @(RUNNING|COMPLETED|FAILED) ]] && ((restarts > 0))
     }
     eventually has_restarted "$1"
 }

@@ -2,7 +2,10 @@
 # shellcheck disable=SC2016 # Single quotes hold jq's and jobs' variables.
 load cluster
 
-teardown() { restore_daemons; }
+teardown() {
+    [[ ! -e /etc/sjoule/sjoule.toml.d/test.toml ]] || { restart_hub_with && rm /etc/sjoule/sjoule.toml.d/test.toml; }
+    restore_daemons
+}
 
 # Leaves the batch job's id in $job.
 jobs_run_as_usual() {
@@ -56,6 +59,31 @@ spool_is_empty() { prints_nothing find n1/spool n2/spool -type f; }
     has_report "$job.out"
     has "$job.out" '^Missing  n1 '
     has "$job.out" '^count 1$'
+    # Only the step on n2 was seen, and the script may have failed after it.
+    has "$job.out" '^Job .*exit 0' 0
+}
+
+@test "with its agent killed and the hub behind, a job is not told of its last attempt, nor that it has not started" {
+    # Its first restart has the count that it inherited.
+    requeued=$(SLURM_RESTART_COUNT=1 submit -w n1 --mem 100 --requeue --open-mode append --energy-report --wrap \
+        'echo started; [ -e again ] || sleep 300; exit 7')
+    held=$(submit -w n1 --mem 100 --hold --energy-report --wrap 'exit 7')
+    eventually has "$requeued.out" started
+    eventually job_has "$held" '.job.state == "PENDING"'
+    restart_hub_with 'slurm.refresh = "1h"'
+    eventually node_is_heard n1
+    scontrol requeue "$requeued"
+    has_report "$requeued.out"
+    eventually job_has "$requeued" '.job.end != null and .missing == []' --attempt 0
+    signal_daemon KILL n1
+    touch again
+    restart_now "$requeued"
+    scontrol release "$held"
+    for job in "$requeued" "$held"; do eventually grep -q 'no energy report yet' "$job.out"; done
+    cluster-ctl start n1
+    PATIENCE_SECONDS=150 eventually has "$requeued.out" '^Job .*\(restart 1\).* exit 7'
+    PATIENCE_SECONDS=150 eventually has "$held.out" '^Job .* exit 7'
+    has "$requeued.out" '^Job ' 2
 }
 
 @test "with both agents stopped, jobs run, and appear when the agents go on" {

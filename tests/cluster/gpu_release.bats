@@ -78,3 +78,27 @@ holds_none() { ! ./holds-gpus; }
     sjoule nodes --format json | holds '(.[0].jobs_joules - ($jobs[0] | map(.energy.joules) | add) | fabs) <= 5' --slurpfile jobs jobs.json
     no_node_is_drained
 }
+
+# Slurm 22.05 can skip the prolog of a requeued job. Here the plugin is left out until the site's Prolog runs.
+@test "an attempt whose prolog no agent saw has a report of its own, which says that its GPU is left out" {
+    job=$(submit -w n1 --gres gpu:1 --mem 100 --requeue --wrap \
+        'echo started; [ -n "$SLURM_RESTART_COUNT" ] || sleep 300; sleep 1; exit 7')
+    eventually has "$job.out" started
+    # The agent then keeps both attempts, and has to tell them apart by itself.
+    signal_daemon TERM hub
+    scontrol requeue "$job"
+    is_pending() { [[ $(squeue --noheader --jobs "$job" --format %T) == PENDING ]]; }
+    eventually is_pending
+    cp /etc/slurm/plugstack.conf .
+    : >/etc/slurm/plugstack.conf
+    rm "prolog_slurmd.$job"
+    touch linger
+    restart_now "$job"
+    eventually test -e "prolog_slurmd.$job"
+    cp plugstack.conf /etc/slurm/
+    rm linger
+    eventually left_queue "$job"
+    eventually cluster-ctl on n1 sjoule report "$job" --format json --output agents.json
+    holds_in agents.json '.job.attempt == 1 and .job.outcome == "exit 7" and .energy.gpu_joules == null and .energy.coverage == 0
+        and every(.steps[]; .energy.coverage != 1) and any(.notes[]; startswith("GPU energy is left out"))'
+}

@@ -67,6 +67,25 @@ TEST(Merge, TimeWithoutAPrologIsNotCoveredIfTheJobHasGpusThere) {
     EXPECT_EQ(coverage(), 0.5);
 }
 
+TEST(Merge, ANodeThatSawNoPrologCanStillShowThatTheJobHasGpus) {
+    NodeUsage usage = part("n1");
+    usage.identity.hostlist = "n1";
+    usage.saw_prolog = false;
+    EXPECT_EQ(merged({}, {usage}).used.energy.coverage, 1);
+    usage.gpu_count = 1;
+    EXPECT_EQ(merged({}, {usage}).used.energy.coverage, 0);
+}
+
+TEST(Merge, AStepsExitIsNotTheJobsWhileANodeIsSilent) {
+    MergeContext context = at(noon + 100s);
+    context.ending = true;
+    EXPECT_EQ(merged({}, {part("n1"), part("n2")}, context).job.outcome, "exit 0");
+    EXPECT_EQ(merged({}, {part("n2")}, context).job.outcome, std::nullopt);
+    NodeUsage with_script = part("n1");
+    with_script.steps[0].id = "batch";
+    EXPECT_EQ(merged({}, {with_script}, context).job.outcome, "exit 0");
+}
+
 TEST(Merge, AnAgentThatLostItsCheckpointNoLongerCoversAJobWithGpus) {
     std::vector parts{part("n1"), part("n1"), part("n2")};
     parts[0].until = parts[1].first_seen = parts[0].first_seen + 50s;
