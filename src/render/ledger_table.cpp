@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 
 #include "render/table.hpp"
 
@@ -49,7 +50,7 @@ struct Line {
                 if_read(quality_names.at(index_of(estimated ? Quality::estimated : Quality::measured))),
                 if_read(whole_nodes ? "node" : "components"),
                 std::round(coverage * 1e4) / 1e4,
-                static_cast<std::int64_t>(covered_seconds),
+                std::int64_t{std::llround(covered_seconds)},
                 cell_if_known(held),
                 cell_if_known(jobs ? Count{*jobs - *held} : Count{}),
                 cell_if_known(by_part[0]),

@@ -70,9 +70,10 @@ holds_none() { ! ./holds-gpus; }
 @test "the books of both nodes close, and only the one with no node meter has to estimate its idle GPUs" {
     since=$(date -u +%FT%TZ)
     books() { sjoule nodes "${@:2}" --format json | holds "$1"; }
-    eventually books 'length == 2 and every(.covered_seconds > 3)' --since "$since"
+    eventually books 'length == 2 and every(.covered_seconds >= 20)' --since "$since"
+    # The seconds are rounded, which can change a mean over 20 s by 2.5%.
     books 'map([.node, .quality]) == [["n1", "measured"], ["n2", "estimated"]]
-        and (.[0] | .meter_joules / .covered_seconds | near(570; 0.05)) and (.[1] | .gpu_joules / .covered_seconds | near(100; 0.02))' --since "$since"
+        and (.[0] | .meter_joules / .covered_seconds | near(570; 0.05)) and (.[1] | .gpu_joules / .covered_seconds | near(100; 0.026))' --since "$since"
     books 'every(.jobs_joules + .idle_joules + .system_joules == .meter_joules)'
     as alice sjoule jobs --format json >jobs.json
     sjoule nodes --format json | holds '(.[0].jobs_joules - ($jobs[0] | map(.energy.joules) | add) | fabs) <= 5' --slurpfile jobs jobs.json

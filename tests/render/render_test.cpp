@@ -124,6 +124,12 @@ TEST(LedgerTable, ClosesInWholeJoulesAndSaysUnknownWithNoReadings) {
               "n1,2,1,0,1,measured,components,0.5,10,0,1,2,,,\nn2,,,,,,,0,0,,,,,,\n");
 }
 
+TEST(LedgerTable, RoundsCoveredTimeToTheNearestSecond) {
+    constexpr std::size_t covered_seconds = 8;
+    const NodeBalance balance{{1'500'000}, {500'000}, {500'000}, {500'000}, {}, 5990ms, {}, {Microjoules{1'500'000}}};
+    EXPECT_EQ(ledger_table({{"n1", balance}}, 20s).rows.at(0).at(covered_seconds), Cell{std::int64_t{6}});
+}
+
 TEST(LedgerTable, AYearOfALargeClusterDoesNotOverflow) {
     const std::vector<NodeLedger> nodes(10'000, {"n", minute_of_books(noon, 500'000'000).balance});
     EXPECT_EQ(ledger_total_table(nodes, 8760h).rows.at(0).at(1), Cell{150'000'000'000'000});
