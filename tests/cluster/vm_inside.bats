@@ -13,9 +13,18 @@ setup_file() {
 
 doctor_says() { doctor_on n1 '.check == "files" and (.detail | test($text))' --arg text "$1"; }
 
+# The plugin holds a step for only 0.1 s, and the emulated agent can take longer to start counting. So a step begins with
+# $AWAIT_AGENT, and `once_watched JOB STEP` lets it go on.
+AWAIT_AGENT='until [ -e watched-$SLURM_JOB_ID.${SLURM_STEP_ID:-batch} ]; do sleep 1; done'
+once_watched() { eventually job_has "$1" "any(.steps[]; .id == \"$2\")" && touch "watched-$1.$2"; }
+
 @test "a job's opens and distinct files are counted, and its neighbour shows none of them" {
-    neighbour=$(submit --mem 100 --wrap 'mkdir /dev/shm/own; ./workload files /dev/shm/own 3000; touch waits; until [ -e opened ]; do sleep 2; done')
-    job=$(submit --mem 200 --wrap 'until [ -e waits ]; do sleep 1; done; ./workload files /scratch 20000; srun ./workload files /scratch 20000; touch opened')
+    neighbour=$(submit --mem 100 --wrap "$AWAIT_AGENT"'; mkdir /dev/shm/own; ./workload files /dev/shm/own 3000; touch waits; until [ -e opened ]; do sleep 2; done')
+    job=$(submit --mem 200 --wrap "$AWAIT_AGENT; until [ -e waits ]; do sleep 1; done; ./workload files /scratch 20000
+        srun sh -c '$AWAIT_AGENT; ./workload files /scratch 20000'; touch opened")
+    once_watched "$neighbour" batch
+    once_watched "$job" batch
+    once_watched "$job" 0
     finish "$job"
     finish "$neighbour"
     eventually job_has "$job" '.missing == []'
@@ -33,9 +42,10 @@ doctor_says() { doctor_on n1 '.check == "files" and (.detail | test($text))' --a
     signal_daemon TERM hub
     cluster-ctl start hub
     cluster-ctl on n1 sh -c 'mkdir -p /scratch/env/site-packages/a; touch /scratch/env/site-packages/a/b.py /scratch/own.py'
-    job=$(submit --wrap 'for i in 1 2 3 4 5 6 7 8; do squeue; done; sinfo
+    job=$(submit --wrap "$AWAIT_AGENT"'; for i in 1 2 3 4 5 6 7 8; do squeue; done; sinfo
         dd if=/dev/zero of=/scratch/data bs=100 count=30; dd if=/scratch/data of=/dev/null bs=1000; flock /scratch/data true
         cat /scratch/env/site-packages/a/b.py /scratch/own.py /scratch/absent; test -e /scratch/absent; test -e /scratch/data')
+    once_watched "$job" batch
     finish "$job"
     eventually job_has "$job" '.missing == [] and .io.slurm_queries == 9 and any(.advice[]; .id == "slurm-polling")'
     job_has "$job" '.files[0] | .writes == 30 and .small_transfers == 30 and .write_bytes == 3000 and .reads == 3 and .read_bytes == 3000
