@@ -56,12 +56,12 @@ std::optional<MemoryLevel> JobMemory::glance(StepWatches& steps) {
     return sum;
 }
 
-void JobMemory::follow_peak(const MemoryLevel& level, StepWatches& steps, const Consumption& totals, MonoTime now) {
+void JobMemory::follow_peak(const MemoryLevel& level, StepWatches& steps, const Consumption& totals) {
     std::optional<MemoryCharge> charge;
     for (auto& [id, step] : steps) {
         if (step.running() && !charge) charge = step.read_job_charge();
     }
-    if (charge) peak_.take(level, *charge, totals, now);
+    if (charge) peak_.take(level, *charge, totals);
 }
 
 void JobMemory::note_mapped_files(const StepWatches& steps) {

@@ -17,7 +17,7 @@ public:
     // Glances at each running step.
     std::optional<MemoryLevel> glance(StepWatches& steps);
     // After either of those, with the level that it gave.
-    void follow_peak(const MemoryLevel& level, StepWatches& steps, const Consumption& totals, MonoTime now);
+    void follow_peak(const MemoryLevel& level, StepWatches& steps, const Consumption& totals);
     // After each running step has been read, and the peak followed.
     void note_mapped_files(const StepWatches& steps);
     void resume(const Consumption& totals) { peak_.resume(totals); }

@@ -137,13 +137,13 @@ void JobRecorder::read_memory_and_io(MonoTime now) {
     for (auto& [id, step] : steps_) {
         if (step.running()) step.read_rest(now);
     }
-    note_memory(memory_.read_whole(steps_), now);
+    note_memory(memory_.read_whole(steps_));
     memory_.note_mapped_files(steps_);
 }
 
-void JobRecorder::note_memory(const std::optional<MemoryLevel>& level, MonoTime now) {
+void JobRecorder::note_memory(const std::optional<MemoryLevel>& level) {
     if (!level) return;
-    memory_.follow_peak(*level, steps_, totals(), now);
+    memory_.follow_peak(*level, steps_, totals());
     raise_to(ended_steps_and_peaks_.peak_memory_bytes, std::optional{level->bytes});
     raise_to(ended_steps_and_peaks_.peak_cache_bytes, level->cache_bytes);
     if (!highest_since_point_ || level->bytes >= highest_since_point_->bytes) highest_since_point_ = level;
@@ -193,7 +193,7 @@ void JobRecorder::read(MonoTime mark, MonoTime now) {
         if (now >= next_full_reading_) {
             read_memory_and_io(now);
         } else {
-            note_memory(memory_.glance(steps_), now);
+            note_memory(memory_.glance(steps_));
         }
         pending.memory = std::exchange(highest_since_point_, std::nullopt);
         pending.traffic = hardware_.traffic(now);

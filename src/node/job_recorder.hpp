@@ -75,7 +75,7 @@ private:
     };
 
     [[nodiscard]] Consumption totals() const;
-    void note_memory(const std::optional<MemoryLevel>& level, MonoTime now);
+    void note_memory(const std::optional<MemoryLevel>& level);
     void add_squared_cpu_time(MonoTime until);
     void publish_steps(MonoTime until);
     void follow_suspension(MonoTime mark);

@@ -20,25 +20,21 @@ std::int64_t kernel_bytes(const MemoryLevel& level, const MemoryCharge& charge) 
 
 // What the cgroup held then is not saved, so the highest figures that it had reached stand in.
 void MemoryPeak::resume(const Consumption& totals) {
-    totals_ = totals;
-    read_totals_ = {{MonoTime{}, totals.read_bytes.value_or(0)}};
+    totals_ = at_resume_ = totals;
     needed_bytes_ = totals.memory_bound_bytes;
     level_.cache_bytes = totals.peak_cache_bytes;
     level_.bytes = charge_.bytes = needed_bytes_.value_or(0);
 }
 
-// Samples can come much closer together than usual, as in a step's first seconds. One pass over a file must not look
-// like several small ones because of that.
-std::int64_t MemoryPeak::bytes_read_lately(const Consumption& totals, MonoTime now) {
-    // This is just under the default interval, so that two usual intervals are never joined.
-    constexpr Duration shortest_span = 9s;
-    while (read_totals_.size() > 1 && now - read_totals_[1].at >= shortest_span)
-        read_totals_.erase(read_totals_.begin());
-    read_totals_.push_back({now, totals.read_bytes.value_or(0)});
-    return bytes_since(read_totals_.front().bytes, totals.read_bytes);
+// Any read that did not add to the job's own cache may have been of a file that another job is charged with. The job
+// may read that file again at any later time, so the whole run counts and not one interval.
+std::int64_t MemoryPeak::bytes_read_uncharged(const MemoryLevel& level, const Consumption& totals) const {
+    const std::int64_t cache_from_reads = bytes_since(at_resume_.peak_cache_bytes, level.cache_bytes) -
+                                          level.mapped_bytes - bytes_since(at_resume_.write_bytes, totals.write_bytes);
+    return bytes_since(at_resume_.read_bytes, totals.read_bytes) - std::max<std::int64_t>(cache_from_reads, 0);
 }
 
-void MemoryPeak::take(const MemoryLevel& level, const MemoryCharge& charge, const Consumption& totals, MonoTime now) {
+void MemoryPeak::take(const MemoryLevel& level, const MemoryCharge& charge, const Consumption& totals) {
     const std::int64_t read_bytes = bytes_since(totals_.read_bytes, totals.read_bytes);
     const std::int64_t moved_bytes = read_bytes + bytes_since(totals_.write_bytes, totals.write_bytes);
     const std::int64_t cache_bytes = level.cache_bytes.value_or(0);
@@ -47,7 +43,7 @@ void MemoryPeak::take(const MemoryLevel& level, const MemoryCharge& charge, cons
     const std::int64_t least_cold_bytes =
         std::clamp<std::int64_t>(level.cold_cache_bytes - moved_bytes, 0, level_.cold_cache_bytes);
     raise_to(needed_bytes_, std::optional{charge.peak_bytes - least_cold_bytes});
-    uncharged_bytes_ = std::max(uncharged_bytes_, bytes_read_lately(totals, now) - cache_bytes);
+    uncharged_bytes_ = std::max(uncharged_bytes_, bytes_read_uncharged(level, totals));
 
     if (charge.peak_bytes > charge_.peak_bytes) {
         const std::int64_t most_cache_bytes = std::max(cache_bytes, level_.cache_bytes.value_or(0) + moved_bytes);

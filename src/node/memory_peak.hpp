@@ -1,7 +1,5 @@
 #pragma once
 
-#include <vector>
-
 #include "sensors/probe.hpp"
 
 namespace sjoule {
@@ -13,7 +11,7 @@ public:
     // Goes on from what an earlier agent last knew.
     void resume(const Consumption& totals);
     // `totals` has the CPU time and the bytes read and written so far. The level must be read before the charge.
-    void take(const MemoryLevel& level, const MemoryCharge& charge, const Consumption& totals, MonoTime now);
+    void take(const MemoryLevel& level, const MemoryCharge& charge, const Consumption& totals);
     // At the end, if the cgroup has gone before it could be read.
     void take_unread_end(const Consumption& totals);
     // A file's pages are charged to whoever first read them, which may be an earlier job. On another node, this job
@@ -26,17 +24,12 @@ public:
     [[nodiscard]] std::optional<std::int64_t> kernel_peak_bytes() const;
 
 private:
-    struct ReadTotal {
-        MonoTime at;
-        std::int64_t bytes = 0;
-    };
+    [[nodiscard]] std::int64_t bytes_read_uncharged(const MemoryLevel& level, const Consumption& totals) const;
 
-    std::int64_t bytes_read_lately(const Consumption& totals, MonoTime now);
-
+    Consumption at_resume_;  // An earlier agent's bound already covers this much.
     MemoryLevel level_;
     MemoryCharge charge_;
     Consumption totals_;
-    std::vector<ReadTotal> read_totals_ = std::vector<ReadTotal>(1);  // The oldest is first.
     std::optional<std::int64_t> held_bytes_;
     std::optional<std::int64_t> needed_bytes_;  // Of what it was charged with.
     std::int64_t uncharged_bytes_ = 0;

@@ -47,7 +47,7 @@ void StepWatch::read_rest(MonoTime now) {
     const StepReading reading = probe_->read(reaped_);
     take(reading);
     mapped_file_bytes_ = reading.mapped_files.total_bytes;
-    if (reading.memory && reading.charge) peak_.take(*reading.memory, *reading.charge, consumption_, now);
+    if (reading.memory && reading.charge) peak_.take(*reading.memory, *reading.charge, consumption_);
     peak_.note_mapped_files(mapped_file_bytes_);
     peak_.raise(consumption_);
     while (early_age_ <= last_early_age && account_.tenure.start + early_age_ <= now) early_age_ *= 2;

@@ -22,6 +22,8 @@ write_memory_jobs() {
     # Their files may still be in the page cache when they start, and their cgroups are then not charged with them.
     script mapped '--mem=6G' "sleep 5; ./workload scan mapped.data 4; $PRINT_KERNEL_PEAK"
     script reread '--mem=10G' "cat reread.data reread.data >/dev/null; sleep 1; $PRINT_KERNEL_PEAK"
+    script slow '--mem=10G' "for part in 0 1 2 0 1 2; do
+        dd if=slow.data of=/dev/null bs=1M skip=\$((part * 367)) count=367 status=none; sleep 5; done; $PRINT_KERNEL_PEAK"
 }
 
 write_gpu_jobs() {
@@ -44,7 +46,7 @@ setup_file() {
     setup
     local file name
     chmod a+w n?/gpu?.watts
-    for name in mapped reread; do dd if=/dev/zero of="$name.data" bs=1M count=1100 conv=fsync status=none; done
+    for name in mapped reread slow; do dd if=/dev/zero of="$name.data" bs=1M count=1100 conv=fsync status=none; done
     script array '--array=1-7 --mem=4G' './workload private $((SLURM_ARRAY_TASK_ID == 7 ? 1500 : 54)) 1'
     start array bob
     write_memory_jobs
@@ -61,7 +63,7 @@ setup_file() {
     as bob sjoule advise --format json >habits.json
     changes_in <habits.json | follow_each array
     # As on another node, where no earlier job has read the files.
-    for name in mapped reread; do dd if="$name.data" iflag=nocache count=0 status=none; done
+    for name in mapped reread slow; do dd if="$name.data" iflag=nocache count=0 status=none; done
     run_scripts ./*-*.sh
 }
 
@@ -80,8 +82,8 @@ advised() { holds_in "$1.json" 'any(.advice[].text; test($pattern))' --arg patte
 }
 
 @test "a file that is mapped or read again still fits, so the job's limit evicts none of it" {
-    holds_in mapped.json '.memory.upper_bound_bytes > (1100 | mib)'
-    for name in mapped reread; do
+    for name in mapped slow; do holds_in "$name.json" '.memory.upper_bound_bytes > (1100 | mib)'; done
+    for name in mapped reread slow; do
         was_safe "$name"
         held "$name-all" | holds '$peak < (.[0].sizes[3] | mib) * 0.9' --argjson peak "$(<"$name-all.out")"
     done

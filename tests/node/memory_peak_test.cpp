@@ -22,17 +22,22 @@ public:
         written_ += bytes;
         settle();
     }
+    void read_from_disk(std::int64_t bytes) {
+        cache_ += bytes;
+        read_ += bytes;
+        settle();
+    }
     void delete_files() { cache_ = 0; }
     void read_from_another_jobs_cache(std::int64_t bytes) { read_ += bytes; }
 
-    Consumption sample(Duration after = 10s) {
+    Consumption sample() {
         Consumption totals{.cpu_time = 1s,
                            .peak_memory_bytes = held_,
                            .peak_cache_bytes = {},
                            .oom_kills = 0,
                            .read_bytes = read_,
                            .write_bytes = written_};
-        peak.take({held_, cache_, 0, cache_}, {held_ + cache_, kernel_peak_}, totals, now_ += after);
+        peak.take({held_, cache_, 0, cache_}, {held_ + cache_, kernel_peak_}, totals);
         peak.raise(totals);
         return totals;
     }
@@ -49,7 +54,6 @@ private:
     std::int64_t limit_bytes_;
     std::int64_t held_ = 0;
     std::int64_t cache_ = 0;
-    MonoTime now_{1h};
     std::int64_t read_ = 0;
     std::int64_t written_ = 0;
     std::int64_t kernel_peak_ = 0;
@@ -88,26 +92,36 @@ TEST(MemoryPeak, FilesThatAnotherJobIsChargedWithAreInTheBound) {
     EXPECT_EQ(job.sample().memory_bound_bytes, 11 * gib);
 }
 
-TEST(MemoryPeak, FrequentSamplesDoNotShrinkAFileThatIsReadFromAnotherJobsCache) {
-    ChargedCgroup job{100 * gib};
-    job.hold(gib);
-    for (const Duration after : {250ms, 250ms, 500ms, 1000ms, 2000ms}) {
-        job.read_from_another_jobs_cache(gib);
-        job.sample(after);
-    }
-    EXPECT_EQ(job.sample(6s).memory_bound_bytes, 6 * gib);
-}
-
-TEST(MemoryPeak, SteadyReadingAddsOnlyAboutTenSecondsOfItToTheBound) {
-    for (const auto& [interval, gib_added] : {std::pair{1s, 9}, {10s, 10}}) {
+TEST(MemoryPeak, AFileInAnotherJobsCacheIsInTheBoundHoweverManySamplesOnePassTakes) {
+    for (const int samples : {1, 5, 100}) {
         ChargedCgroup job{100 * gib};
         job.hold(gib);
-        for (int sample = 0; sample < 100; ++sample) {
-            job.read_from_another_jobs_cache(interval.count() * gib);
-            job.sample(interval);
+        for (int sample = 0; sample < samples; ++sample) {
+            job.read_from_another_jobs_cache(25 * gib / samples);
+            job.sample();
         }
-        EXPECT_EQ(job.sample().memory_bound_bytes, (1 + gib_added) * gib);
+        EXPECT_EQ(job.sample().memory_bound_bytes, 26 * gib) << samples;
     }
+}
+
+TEST(MemoryPeak, TheCacheOfAJobsOutputDoesNotHideAFileInAnotherJobsCache) {
+    ChargedCgroup job{100 * gib};
+    for (int sample = 0; sample < 20; ++sample) {
+        job.write(gib);
+        job.read_from_another_jobs_cache(gib);
+        job.sample();
+    }
+    EXPECT_GE(job.sample().memory_bound_bytes, 20 * gib);
+}
+
+TEST(MemoryPeak, ReadingNewDataFromDiskAddsOnlyOneIntervalOfItToTheBound) {
+    ChargedCgroup job{100 * gib};
+    job.hold(gib);
+    for (int sample = 0; sample < 50; ++sample) {
+        job.read_from_disk(gib);
+        job.sample();
+    }
+    EXPECT_LE(job.sample().memory_bound_bytes, 3 * gib);
 }
 
 TEST(MemoryPeak, WorkAfterTheLastReadingMayHaveTakenMemory) {
