@@ -137,7 +137,7 @@ package package-plugin:
 	    { echo "Slurm's headers are not in $(SLURM_PREFIX)/include. Say where it is with SLURM_PREFIX=." >&2; exit 1; }
 	@cmake --preset package -DSLURM_INCLUDE_DIR=$(abspath $(SLURM_PREFIX))/include --log-level=WARNING >/dev/null
 	@rm -rf build-package/staged
-	@find build-package/src/spank -name '*.o' -delete
+	@find build-package/src/programs/spank -name '*.o' -delete
 	@ninja -C build-package -j$(JOBS) $(TARGETS)
 	@cd build-package && umask 022 && cpack -D CPACK_COMPONENTS_ALL='$(COMPONENTS)' -D CPACK_DEBIAN_PACKAGE_RELEASE=$(REVISION) >/dev/null
 	@mkdir -p build/packages

@@ -1,5 +1,5 @@
 add_executable(hub-load hub_load.cpp)
-target_link_libraries(hub-load PRIVATE wire wire_client render settings)
+target_link_libraries(hub-load PRIVATE link http json settings)
 set_target_properties(hub-load PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 # The figures are for `make bench`. This only keeps the benchmark working, and checks that nothing is lost.
@@ -46,7 +46,7 @@ add_executable(series-size series_size.cpp ../tests/support/scratch.cpp)
 target_include_directories(series-size PRIVATE ../tests)
 target_link_libraries(series-size PRIVATE store)
 add_executable(fill-store fill_store.cpp)
-target_link_libraries(fill-store PRIVATE service_store)
+target_link_libraries(fill-store PRIVATE store_queries)
 find_library(SLURM_LIBRARY slurm REQUIRED)
 add_executable(submit-held submit_held.c)
 target_include_directories(submit-held SYSTEM PRIVATE ${SLURM_INCLUDE_DIR})

@@ -1,8 +1,8 @@
 // How far four ways of dividing a shared node are from what each job truly cost. docs/ledger.md has the method.
 #include <fmt/core.h>
 
+#include "core/system/guarded_main.hpp"
 #include "simulated_node.hpp"
-#include "system/guarded_main.hpp"
 
 namespace sjoule::bench {
 namespace {

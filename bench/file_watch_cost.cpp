@@ -6,11 +6,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "model/text.hpp"
-#include "sensors/file_watch.hpp"
-#include "system/clock.hpp"
-#include "system/file.hpp"
-#include "system/guarded_main.hpp"
+#include "core/model/text.hpp"
+#include "core/system/clock.hpp"
+#include "core/system/file.hpp"
+#include "core/system/guarded_main.hpp"
+#include "measure/sensors/file_watch.hpp"
 
 namespace sjoule {
 namespace {

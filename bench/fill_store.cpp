@@ -4,10 +4,10 @@
 
 #include <random>
 
-#include "service/store_source.hpp"
-#include "system/clock.hpp"
-#include "system/guarded_main.hpp"
-#include "wire/messages.hpp"
+#include "core/system/clock.hpp"
+#include "core/system/guarded_main.hpp"
+#include "link/protocol/messages.hpp"
+#include "store/queries/store_source.hpp"
 
 namespace sjoule::bench {
 namespace {

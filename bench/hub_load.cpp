@@ -7,13 +7,13 @@
 #include <future>
 #include <thread>
 
-#include "model/timestamp.hpp"
-#include "render/json.hpp"
+#include "api/http/http_client.hpp"
+#include "api/json/json.hpp"
+#include "core/model/timestamp.hpp"
+#include "core/system/descriptor.hpp"
+#include "core/system/guarded_main.hpp"
+#include "core/system/identity.hpp"
 #include "simulated_agent.hpp"
-#include "system/descriptor.hpp"
-#include "system/guarded_main.hpp"
-#include "system/identity.hpp"
-#include "wire/http_client.hpp"
 
 namespace sjoule::bench {
 namespace {

@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <random>
 
-#include "planner/shifts.hpp"
-#include "system/clock.hpp"
-#include "system/guarded_main.hpp"
+#include "carbon/planner/shifts.hpp"
+#include "core/system/clock.hpp"
+#include "core/system/guarded_main.hpp"
 
 namespace sjoule {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <stdexcept>
 
-#include "model/job.hpp"
-#include "model/text.hpp"
-#include "system/file.hpp"
+#include "core/model/job.hpp"
+#include "core/model/text.hpp"
+#include "core/system/file.hpp"
 
 namespace sjoule::bench {
 

@@ -4,13 +4,13 @@
 
 #include <random>
 
-#include "model/hostlist.hpp"
+#include "core/model/hostlist.hpp"
+#include "core/system/clock.hpp"
+#include "core/system/guarded_main.hpp"
+#include "link/protocol/messages.hpp"
 #include "power_log.hpp"
 #include "settings/settings.hpp"
-#include "store/store.hpp"
-#include "system/clock.hpp"
-#include "system/guarded_main.hpp"
-#include "wire/messages.hpp"
+#include "store/database/store.hpp"
 
 namespace sjoule::bench {
 namespace {

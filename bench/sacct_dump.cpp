@@ -6,8 +6,8 @@
 #include <random>
 #include <vector>
 
-#include "model/text.hpp"
-#include "model/timestamp.hpp"
+#include "core/model/text.hpp"
+#include "core/model/timestamp.hpp"
 
 namespace sjoule {
 namespace {

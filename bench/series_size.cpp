@@ -5,12 +5,12 @@
 
 #include <algorithm>
 
+#include "core/system/guarded_main.hpp"
+#include "link/protocol/messages.hpp"
 #include "power_log.hpp"
-#include "store/sqlite.hpp"
-#include "store/store.hpp"
+#include "store/database/sqlite.hpp"
+#include "store/database/store.hpp"
 #include "support/scratch.hpp"
-#include "system/guarded_main.hpp"
-#include "wire/messages.hpp"
 
 namespace sjoule::bench {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <random>
 
-#include "system/clock.hpp"
-#include "wire/uplink.hpp"
+#include "core/system/clock.hpp"
+#include "link/protocol/uplink.hpp"
 
 namespace sjoule::bench {
 

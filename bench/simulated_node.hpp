@@ -4,7 +4,7 @@
 #include <list>
 #include <random>
 
-#include "ledger/ledger.hpp"
+#include "measure/ledger/ledger.hpp"
 
 // A two-socket node whose jobs each have a known cost, read through its meters by the real ledger.
 namespace sjoule::bench {

@@ -1,13 +1,13 @@
 // The parsers of single cells, checked against the project's plainer ones where it has both.
 #include <algorithm>
 
-#include "model/accounted_job.hpp"
-#include "model/hostlist.hpp"
-#include "model/text.hpp"
-#include "model/timestamp.hpp"
+#include "core/model/accounted_job.hpp"
+#include "core/model/hostlist.hpp"
+#include "core/model/text.hpp"
+#include "core/model/timestamp.hpp"
 #include "require.hpp"
-#include "sacct/realign.hpp"
-#include "sacct/records.hpp"
+#include "slurm/sacct/realign.hpp"
+#include "slurm/sacct/records.hpp"
 
 namespace sjoule::sacct {
 namespace {

@@ -1,9 +1,9 @@
 // Whole dumps, in any form. The length of the input picks the options.
 #include <algorithm>
 
-#include "model/text.hpp"
+#include "core/model/text.hpp"
 #include "require.hpp"
-#include "sacct/reader.hpp"
+#include "slurm/sacct/reader.hpp"
 
 namespace sjoule {
 namespace {

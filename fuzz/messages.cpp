@@ -1,13 +1,13 @@
 // Every decoder of what crosses a socket, or lies in the spool, the run folder or the store. The first byte picks one.
-#include "wire/messages.hpp"
+#include "link/protocol/messages.hpp"
 
+#include "link/hooks/hook_codec.hpp"
+#include "link/hooks/hook_notes.hpp"
+#include "measure/spool/checkpoint_codec.hpp"
+#include "measure/spool/sealed_file.hpp"
 #include "require.hpp"
-#include "store/sealed_file.hpp"
-#include "store/series_codec.hpp"
-#include "wire/checkpoint_codec.hpp"
-#include "wire/hook_codec.hpp"
-#include "wire/hook_notes.hpp"
-#include "wire/summary_codec.hpp"
+#include "store/database/series_codec.hpp"
+#include "store/database/summary_codec.hpp"
 
 namespace sjoule {
 namespace {

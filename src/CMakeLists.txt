@@ -4,12 +4,11 @@ find_package(CLI11 REQUIRED)
 find_package(CURL REQUIRED)
 find_package(PkgConfig REQUIRED)
 
-# layer(NAME FOLDER file... USES target...): a static library that links only what it lists. Its files are
+# layer(NAME file... USES target...): a static library that links only what it lists. Its files are
 # compiled in batches, and a program that uses one file of a batch loads the shared libraries of them all. So what the
 # agent or the plugin uses is in other libraries than what needs SQLite, libcurl or the like.
-function(layer name folder)
-  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" USES)
-  list(TRANSFORM arg_UNPARSED_ARGUMENTS PREPEND ${PROJECT_SOURCE_DIR}/src/${folder}/)
+function(layer name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" USES)
   list(TRANSFORM arg_UNPARSED_ARGUMENTS APPEND .cpp)
   add_library(${name} STATIC ${arg_UNPARSED_ARGUMENTS})
   target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
@@ -34,10 +33,51 @@ function(optional_headers target name)
   target_compile_definitions(${target} PRIVATE SJOULE_WITH_${name})
 endfunction()
 
-set(folders model ledger advice history timeline planner system policy settings sacct sensors counters slurm wire render
-            archive graph grid node service web doctor cli)
-if(NOT SJOULE_CLIENT_ONLY)
-  list(APPEND folders store spank agent hub)
+# A folder may include headers only from the folders above it in this list. tools/lint checks that.
+set(folders
+    core/model
+    core/system
+    measure/ledger
+    jobs/advice
+    jobs/totals
+    jobs/timeline
+    carbon/planner
+    policy/decision
+    settings
+    jobs/merge
+    slurm/sacct
+    slurm/conf
+    slurm/commands
+    measure/sensors
+    measure/counters
+    measure/node
+    link/hooks
+    link/protocol
+    measure/spool
+    output/text
+    output/picture
+    api/json
+    api/http
+    output/hdf5
+    output/html
+    measure/agent
+    carbon/sources
+    store/database
+    policy/records
+    store/queries
+    store/upkeep
+    link/server
+    policy/worker
+    carbon/worker
+    api/server
+    output/mail
+    doctor
+    programs/spank
+    programs/agent
+    programs/hub
+    programs/cli)
+if(SJOULE_CLIENT_ONLY)
+  list(FILTER folders EXCLUDE REGEX "^store/|/(agent|hub|mail|records|server|spank|spool|worker)$")
 endif()
 foreach(folder ${folders})
   add_subdirectory(${folder})

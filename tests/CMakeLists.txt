@@ -8,20 +8,23 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 # The tests' own code takes a third of the time to compile this way; what they test stays optimised.
 add_compile_options(-O0 -U_FORTIFY_SOURCE)
 
-# Every .cpp file in these folders is a part of unit-tests. Each folder is a target, so that it is compiled in batches
-# of its own.
+# The unit tests are in folders with the same names as those of src/. Each folder is a target, so that it is compiled
+# in batches of its own.
 add_executable(unit-tests)
 add_library(tested INTERFACE)
 target_include_directories(tested INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(tested SYSTEM INTERFACE ${SLURM_INCLUDE_DIR})
-target_link_libraries(tested INTERFACE archive counters doctor hub node plugin_options GTest::gtest_main ${RAPIDCHECK})
-foreach(folder advice doctor grid history hub inside ledger model node planner policy render sacct sensors service settings
-               slurm spank store support system timeline wire)
+target_link_libraries(tested INTERFACE counters doctor hdf5_output mail node plugin_options GTest::gtest_main ${RAPIDCHECK})
+get_directory_property(folders DIRECTORY ${PROJECT_SOURCE_DIR}/src DEFINITION folders)
+foreach(folder ${folders} support)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
   list(FILTER sources EXCLUDE REGEX "/support/workload.cpp$")
-  add_library(${folder}-tests OBJECT ${sources})
-  target_link_libraries(${folder}-tests PUBLIC tested)
-  target_link_libraries(unit-tests PRIVATE ${folder}-tests)
+  if(sources)
+    string(REPLACE / - target ${folder}-tests)
+    add_library(${target} OBJECT ${sources})
+    target_link_libraries(${target} PUBLIC tested)
+    target_link_libraries(unit-tests PRIVATE ${target})
+  endif()
 endforeach()
 add_dependencies(unit-tests dcmi nvidia-ml spank_sjoule)
 target_compile_definitions(support-tests PRIVATE SJOULE_MUNGED="${MUNGED}")

@@ -5,16 +5,16 @@
 
 #include <future>
 
+#include "core/model/text.hpp"
+#include "core/system/file.hpp"
+#include "core/system/identity.hpp"
 #include "doctor/meter_checks.hpp"
 #include "doctor/plugin_checks.hpp"
 #include "doctor/slurm_checks.hpp"
-#include "model/text.hpp"
-#include "node/hardware.hpp"
-#include "slurm/conf_text.hpp"
-#include "slurm/invoke.hpp"
-#include "system/file.hpp"
-#include "system/identity.hpp"
-#include "wire/signer.hpp"
+#include "link/protocol/signer.hpp"
+#include "measure/node/hardware.hpp"
+#include "slurm/commands/invoke.hpp"
+#include "slurm/conf/conf_text.hpp"
 
 namespace sjoule {
 namespace {

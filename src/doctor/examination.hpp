@@ -2,8 +2,8 @@
 
 #include <functional>
 
-#include "model/finding.hpp"
-#include "model/result.hpp"
+#include "core/model/finding.hpp"
+#include "core/model/result.hpp"
 #include "settings/settings.hpp"
 
 namespace sjoule {

@@ -5,9 +5,9 @@
 #include <list>
 #include <thread>
 
-#include "ledger/odometer.hpp"
-#include "node/meter_thread.hpp"
-#include "system/clock.hpp"
+#include "core/system/clock.hpp"
+#include "measure/ledger/odometer.hpp"
+#include "measure/node/meter_thread.hpp"
 
 namespace sjoule {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "model/finding.hpp"
-#include "sensors/meter.hpp"
+#include "core/model/finding.hpp"
+#include "measure/sensors/meter.hpp"
 
 namespace sjoule {
 

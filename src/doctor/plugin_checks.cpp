@@ -8,12 +8,12 @@
 
 #include <memory>
 
-#include "model/text.hpp"
+#include "core/model/text.hpp"
+#include "core/system/file.hpp"
 #include "settings/default_paths.hpp"
 #include "settings/install_paths.hpp"
 #include "settings/plugin_options.hpp"
-#include "slurm/conf_text.hpp"
-#include "system/file.hpp"
+#include "slurm/conf/conf_text.hpp"
 
 namespace sjoule {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "model/finding.hpp"
+#include "core/model/finding.hpp"
 
 namespace sjoule {
 

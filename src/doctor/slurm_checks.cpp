@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "model/text.hpp"
+#include "core/model/text.hpp"
 
 namespace sjoule {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "model/finding.hpp"
-#include "slurm/show_config.hpp"
+#include "core/model/finding.hpp"
+#include "slurm/conf/show_config.hpp"
 
 namespace sjoule {
 

@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "advice/rule.hpp"
-#include "advice/wording.hpp"
-#include "model/text.hpp"
+#include "core/model/text.hpp"
+#include "jobs/advice/rule.hpp"
+#include "jobs/advice/wording.hpp"
 
 namespace sjoule {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "advice/advice_settings.hpp"
+#include "jobs/advice/advice_settings.hpp"
 #include "settings/keys.hpp"
 
 namespace sjoule {

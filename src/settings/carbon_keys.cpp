@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "model/text.hpp"
+#include "core/model/text.hpp"
 #include "settings/grid_providers.hpp"
 
 namespace sjoule {

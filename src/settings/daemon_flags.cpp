@@ -2,7 +2,7 @@
 
 #include <CLI/CLI.hpp>
 
-#include "system/guarded_main.hpp"
+#include "core/system/guarded_main.hpp"
 
 namespace sjoule {
 

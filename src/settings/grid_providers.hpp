@@ -7,7 +7,7 @@
 
 namespace sjoule {
 
-// A service of intensities, as the settings know it. How it is asked is in grid/services.cpp.
+// A service of intensities, as the settings know it. How it is asked is in carbon/sources/services.cpp.
 struct GridProvider {
     std::string_view name;           // In carbon.provider and --provider.
     std::string_view title;          // For people.

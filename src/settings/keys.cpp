@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "model/duration.hpp"
+#include "core/model/duration.hpp"
 
 namespace sjoule {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "model/counters.hpp"
-#include "model/duration.hpp"
-#include "model/text.hpp"
+#include "core/model/counters.hpp"
+#include "core/model/duration.hpp"
+#include "core/model/text.hpp"
 #include "settings/report_formats.hpp"
 
 namespace sjoule::spank {

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "model/result.hpp"
+#include "core/model/result.hpp"
 #include "settings/default_paths.hpp"
 #include "settings/install_paths.hpp"
 

@@ -5,13 +5,13 @@
 #include <algorithm>
 #include <set>
 
-#include "model/text.hpp"
-#include "model/timestamp.hpp"
-#include "policy/letters.hpp"
+#include "core/model/text.hpp"
+#include "core/model/timestamp.hpp"
+#include "core/system/file.hpp"
+#include "core/system/local_zone.hpp"
+#include "policy/decision/letters.hpp"
 #include "settings/settings.hpp"
 #include "settings/toml_table.hpp"
-#include "system/file.hpp"
-#include "system/local_zone.hpp"
 
 namespace sjoule {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "model/result.hpp"
-#include "policy/rules.hpp"
+#include "core/model/result.hpp"
+#include "policy/decision/rules.hpp"
 
 // The tables [policy] and [mail]. Only the hub reads them, so a slip in one stops no agent and no user's command.
 namespace sjoule {

@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
+#include "core/system/file.hpp"
+#include "core/system/identity.hpp"
 #include "settings/advice_keys.hpp"
 #include "settings/carbon_keys.hpp"
 #include "settings/toml_table.hpp"
-#include "system/file.hpp"
-#include "system/identity.hpp"
 
 namespace sjoule {
 namespace {

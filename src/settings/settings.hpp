@@ -4,11 +4,11 @@
 #include <string>
 #include <vector>
 
-#include "advice/advice_settings.hpp"
-#include "model/partition.hpp"
-#include "model/result.hpp"
-#include "model/site.hpp"
-#include "model/units.hpp"
+#include "core/model/partition.hpp"
+#include "core/model/result.hpp"
+#include "core/model/site.hpp"
+#include "core/model/units.hpp"
+#include "jobs/advice/advice_settings.hpp"
 #include "settings/default_paths.hpp"
 
 // Every setting and its default. docs/settings.md says what each means.

@@ -6,8 +6,8 @@
 #include <numeric>
 #include <sstream>
 
+#include "core/system/file.hpp"
 #include "settings/default_paths.hpp"
-#include "system/file.hpp"
 
 namespace sjoule {
 namespace {

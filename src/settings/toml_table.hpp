@@ -2,7 +2,7 @@
 
 #include <toml++/toml.h>
 
-#include "model/result.hpp"
+#include "core/model/result.hpp"
 #include "settings/keys.hpp"
 
 // What all readers of settings files share. An error reads "FILE:LINE: KEY: what is wrong".

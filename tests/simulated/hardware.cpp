@@ -11,9 +11,9 @@
 #include <stdexcept>
 #include <thread>
 
-#include "system/clock.hpp"
-#include "system/file.hpp"
-#include "system/guarded_main.hpp"
+#include "core/system/clock.hpp"
+#include "core/system/file.hpp"
+#include "core/system/guarded_main.hpp"
 
 namespace {
 

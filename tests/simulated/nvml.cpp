@@ -7,10 +7,10 @@
 #include <mutex>
 #include <thread>
 
-#include "model/text.hpp"
-#include "sensors/nvml_api.hpp"
-#include "system/clock.hpp"
-#include "system/file.hpp"
+#include "core/model/text.hpp"
+#include "core/system/clock.hpp"
+#include "core/system/file.hpp"
+#include "measure/sensors/nvml_api.hpp"
 
 struct sjoule::nvml::OpaqueGpmSample {
     MonoTime at;

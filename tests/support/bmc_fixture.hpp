@@ -5,10 +5,10 @@
 
 #include <thread>
 
-#include "sensors/meter.hpp"
+#include "core/system/clock.hpp"
+#include "measure/sensors/meter.hpp"
 #include "support/examples.hpp"
 #include "support/scratch.hpp"
-#include "system/clock.hpp"
 
 namespace sjoule::test {
 

@@ -2,7 +2,7 @@
 
 #include <gtest/gtest.h>
 
-#include "model/usage.hpp"
+#include "core/model/usage.hpp"
 
 namespace sjoule::test {
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "model/intensity.hpp"
-#include "model/timestamp.hpp"
+#include "core/model/intensity.hpp"
+#include "core/model/timestamp.hpp"
 
 namespace sjoule::test {
 

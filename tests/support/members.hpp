@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "model/compact.hpp"
-#include "model/units.hpp"
+#include "core/model/compact.hpp"
+#include "core/model/units.hpp"
 
 // Fills and prints every member of a struct without naming any. A round-trip test that uses these fails when a member
 // is added to the struct and not to its codec.

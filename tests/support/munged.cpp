@@ -10,9 +10,9 @@
 #include <stdexcept>
 #include <thread>
 
-#include "system/clock.hpp"
-#include "system/command.hpp"
-#include "wire/signer.hpp"
+#include "core/system/clock.hpp"
+#include "core/system/command.hpp"
+#include "link/protocol/signer.hpp"
 
 namespace sjoule::test {
 

@@ -8,8 +8,8 @@
 #include <mutex>
 #include <stdexcept>
 
-#include "system/command.hpp"
-#include "system/file.hpp"
+#include "core/system/command.hpp"
+#include "core/system/file.hpp"
 
 namespace sjoule::test {
 namespace {

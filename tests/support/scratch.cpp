@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <fstream>
 
-#include "system/file.hpp"
+#include "core/system/file.hpp"
 
 namespace sjoule::test {
 

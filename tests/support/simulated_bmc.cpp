@@ -10,10 +10,10 @@
 #include <stdexcept>
 #include <thread>
 
+#include "core/system/clock.hpp"
+#include "core/system/command.hpp"
+#include "core/system/file.hpp"
 #include "support/paths.hpp"
-#include "system/clock.hpp"
-#include "system/command.hpp"
-#include "system/file.hpp"
 
 namespace sjoule::test {
 namespace {

@@ -1,0 +1,79 @@
+#include "api/json/policy_json.hpp"
+
+#include <fmt/core.h>
+
+#include "api/json/json_tree.hpp"
+#include "api/json/policy_fields.hpp"
+#include "output/text/policy_text.hpp"
+#include "output/text/table.hpp"
+
+namespace sjoule {
+namespace {
+
+template <class T>
+Result<T> parse_whole(std::string_view text, const char* list) {
+    return json::parse<T>(text, [&](const json::Json& tree) -> Result<T> {
+        if (!tree.at(list).is_array()) return fail("the hub's answer has no list.");
+        T whole;
+        json::from_tree(tree, whole);
+        return whole;
+    });
+}
+
+Cell json_cell(const json::Json& value) {
+    if (value.is_null()) return {};
+    if (value.is_number_integer()) return value.get<std::int64_t>();
+    if (value.is_number()) return value.get<double>();
+    return value.is_string() ? value.get<std::string>() : value.dump();
+}
+
+template <class Row>
+std::string rows_as(const std::vector<Row>& rows, std::string_view format) {
+    const json::Json list = json::to_tree(rows);
+    if (format == "json") return json::dump(list, 2) + "\n";
+    Table table;
+    const Row blank{};
+    visit_fields(blank, [&](std::string_view name, const auto&) { table.columns.emplace_back(name); });
+    for (const json::Json& row : list)
+        std::transform(row.begin(), row.end(), std::back_inserter(table.rows.emplace_back()), json_cell);
+    return render_csv(table);
+}
+
+}  // namespace
+
+std::string render_json(const PolicyStatus& status) { return json::dump(json::to_tree(status), -1) + "\n"; }
+std::string render_json(const PolicyLogPage& page) { return json::dump(json::to_tree(page), -1) + "\n"; }
+std::string render_json(const ReplayReport& report) { return json::dump(json::to_tree(report), -1) + "\n"; }
+
+std::string render_webhook_json(const std::string& cluster, const std::vector<PolicyRecord>& records) {
+    constexpr std::size_t most_lines = 10;
+    std::string text = "sjoule on " + cluster;
+    for (std::size_t i = 0; i < std::min(records.size(), most_lines); ++i) {
+        const PolicyRecord& record = records[i];
+        text += fmt::format("\n{}{}: {}", policy_action_names.at(index_of(record.action)),
+                            record.job ? " job " + *record.job : "", format_record(record));
+    }
+    if (records.size() > most_lines) text += fmt::format("\nand {} more", records.size() - most_lines);
+    return json::dump({{"text", text}, {"cluster", cluster}, {"records", json::to_tree(records)}}, -1);
+}
+
+Result<PolicyStatus> parse_policy_status_json(std::string_view text) { return parse_whole<PolicyStatus>(text, "jobs"); }
+Result<PolicyLogPage> parse_policy_log_json(std::string_view text) {
+    return parse_whole<PolicyLogPage>(text, "records");
+}
+Result<ReplayReport> parse_replay_json(std::string_view text) { return parse_whole<ReplayReport>(text, "totals"); }
+
+std::string render_rows(const std::vector<PolicyStanding>& rows, std::string_view format) {
+    return rows_as(rows, format);
+}
+std::string render_rows(const std::vector<PolicyRecord>& rows, std::string_view format) {
+    return rows_as(rows, format);
+}
+std::string render_rows(const std::vector<ReplayedDecision>& rows, std::string_view format) {
+    return rows_as(rows, format);
+}
+std::string render_rows(const std::vector<ReplayTotals>& rows, std::string_view format) {
+    return rows_as(rows, format);
+}
+
+}  // namespace sjoule

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "core/model/result.hpp"
+#include "policy/decision/reports.hpp"
+
+namespace sjoule {
+
+// What the hub sends.
+std::string render_json(const PolicyStatus& status);
+std::string render_json(const PolicyLogPage& page);
+std::string render_json(const ReplayReport& report);
+// With a `text` that chat services show. No user's own text is in it.
+std::string render_webhook_json(const std::string& cluster, const std::vector<PolicyRecord>& records);
+
+Result<PolicyStatus> parse_policy_status_json(std::string_view text);
+Result<PolicyLogPage> parse_policy_log_json(std::string_view text);
+Result<ReplayReport> parse_replay_json(std::string_view text);
+
+// What scripts get: "json" or "csv".
+std::string render_rows(const std::vector<PolicyStanding>& rows, std::string_view format);
+std::string render_rows(const std::vector<PolicyRecord>& rows, std::string_view format);
+std::string render_rows(const std::vector<ReplayedDecision>& rows, std::string_view format);
+std::string render_rows(const std::vector<ReplayTotals>& rows, std::string_view format);
+
+}  // namespace sjoule

@@ -1,0 +1,231 @@
+#include "api/server/lookup.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/model/hostlist.hpp"
+#include "core/system/clock.hpp"
+#include "core/system/identity.hpp"
+#include "store/queries/store_source.hpp"
+
+namespace sjoule {
+namespace {
+
+constexpr int most_readers = 8;
+// The report at a job's end has one second in all.
+constexpr Duration patience_at_job_end = 400ms;
+constexpr Duration usual_patience = 1500ms;
+constexpr Duration longest_wait_for_a_turn = 30s;
+// `sjoule doctor` waits 5 s for the hub.
+constexpr Duration patience_with_a_check = 3s;
+
+tl::unexpected<Refusal> unknown_job(const JobRequest& request) {
+    const std::string attempt = request.attempt ? "attempt " + std::to_string(*request.attempt) + " of " : "";
+    if (request.ending) {
+        const std::string restart = request.attempt > 0 ? attempt : "";
+        return refused(not_found, "the hub has not heard of " + restart + "job " + to_string(request.id) + " yet.");
+    }
+    const bool is_task = request.id.kind == JobId::Kind::array_task;
+    return refused(not_found,
+                   attempt + "job " + to_string(request.id) + " is unknown, or not yours to see. " +
+                       (is_task ? "An array's task is known once it starts." : "Check the id with squeue or sacct."));
+}
+
+tl::unexpected<Refusal> not_running(const JobId& asked, const JobFacts& job) {
+    const std::string id = to_string(asked);
+    const bool waits = job.state == "REQUEUED" || (!job.start && !is_final_state(job.state.value_or("")));
+    const unsigned status = waits ? not_yet : not_found;
+    if (asked.kind == JobId::Kind::plain &&
+        parse_job_id(job.id.value_or("")).value_or(asked).kind == JobId::Kind::array_task)
+        return refused(status, fmt::format("no task of array {0} is running. They are listed by: sjoule jobs {0}", id));
+    if (waits)
+        return refused(status,
+                       "job " + id + (job.start ? " was requeued, and has not started again." : " has not started."));
+    if (!job.start) return refused(status, "job " + id + " never started.");
+    return refused(status, fmt::format("job {0} has ended{1}. For its figures: sjoule report {0}, or jobgraph -j {0}",
+                                       id, job.state ? " (" + *job.state + ")" : ""));
+}
+
+}  // namespace
+
+Lookup::Lookup(const Settings& settings, Agents& agents, Writer& writer, SlurmKnowledge slurm)
+    : settings_{settings},
+      agents_{agents},
+      writer_{writer},
+      slurm_{std::move(slurm)},
+      checker_{settings.hub.store, writer} {}
+
+Viewer Lookup::viewer_of(std::uint32_t uid) const {
+    Viewer viewer{uid, uid == 0, {}};
+    if (const auto login = login_of(uid)) {
+        const auto is_in = [&](const auto& list) { return std::find(list.begin(), list.end(), *login) != list.end(); };
+        viewer.admin = viewer.admin || is_in(settings_.hub.admins);
+        viewer.reader = is_in(settings_.hub.readers);
+        viewer.login = *login;
+        for (const std::string& account : slurm_.accounts_coordinated_by(*login))
+            viewer.coordinated_accounts.insert(account);
+    }
+    return viewer;
+}
+
+Findings Lookup::examine(const Viewer& viewer) {
+    if (viewer.admin) checker_.check_again(patience_with_a_check);
+    return health_for(viewer);
+}
+
+Findings Lookup::health_for(const Viewer& viewer) {
+    Findings findings = slurm_.health();
+    const std::size_t agents = agents_.connected();
+    findings.push_back(agents > 0 ? Finding::ok("hub's agents", std::to_string(agents) + " connected")
+                                  : Finding::problem("hub's agents", "no agent is connected to the hub",
+                                                     "Start sjouled on the nodes, and run sjoule doctor on one."));
+    Result<Damages> damage;
+    if (const auto done = read([&](const StoreReader& store) { damage = store.damage_set_aside(); }); !done)
+        damage = fail(done.error());
+    for (Finding& finding : judge_store(checker_.last_check(), damage, viewer.admin, wall_now()))
+        findings.push_back(std::move(finding));
+    return findings;
+}
+
+template <class T>
+Answered<T> Lookup::about_job(const JobRequest& request, const Viewer& viewer, Turns* turns,
+                              const std::function<T(const JobQuery&)>& read) {
+    // Most nodes know a job only by its raw id.
+    JobRequest by_raw_id = request;
+    const auto named = from_store([&](const StoreReader& store) {
+        const auto raw_ids = store.raw_ids(request);
+        by_raw_id.components.assign(raw_ids.begin(), raw_ids.end());
+    });
+    if (!named) return tl::unexpected{named.error()};
+    // The nodes before the figures in the store: one forgets a job only once the store has all of it.
+    LiveParts live = agents_.ask_nodes(by_raw_id, viewer, request.ending ? patience_at_job_end : usual_patience);
+    Answered<T> answer = unknown_job(request);
+    const auto find = [&](const StoreReader& store) {
+        const JobQuery query{store, request, viewer, std::move(live)};
+        if (query.found()) {
+            answer = read(query);
+        } else if (viewer.admin && !request.attempt) {
+            // Nothing whole is left to say whose job it was.
+            Damages damage;
+            for (const RawJobId raw_id : by_raw_id.components) damage.merge(store.damage_of(raw_id));
+            if (!damage.empty())
+                answer = refused(not_found, "the hub's store has only damaged records of " + list_damage(damage) +
+                                                ". Run: sjoule doctor");
+        }
+    };
+    return from_store(find, turns).and_then([&] { return std::move(answer); });
+}
+
+Answered<Job> Lookup::job(const JobRequest& request, const Viewer& viewer) {
+    return about_job<Job>(request, viewer, nullptr,
+                          [&](const JobQuery& query) { return query.job(slurm_.site(), wall_now()); });
+}
+
+Answered<JobGraph> Lookup::graph(const JobRequest& request, const Viewer& viewer) {
+    return about_job<JobGraph>(request, viewer, &drawings_,
+                               [&](const JobQuery& query) { return query.graph(slurm_.site(), wall_now()); });
+}
+
+Answered<PageOfSeries> Lookup::series(const JobRequest& request, const Viewer& viewer, const NodePage& page) {
+    return about_job<std::optional<PageOfSeries>>(request, viewer, &drawings_,
+                                                  [&](const JobQuery& query) { return query.series(page); })
+        .and_then([](std::optional<PageOfSeries> found) -> Answered<PageOfSeries> {
+            if (found) return std::move(*found);
+            return refused(bad_request,
+                           "this job's series are too large to send at once: over 1,000 node-hours. "
+                           "jobgraph --format csv thins them, and the API gives them by pages.");
+        });
+}
+
+Answered<PageOfLoads> Lookup::loads(const LoadQuery& query, const Viewer& viewer) {
+    // A new job is known to its nodes first, and one on silent nodes only to Slurm.
+    std::set<RawJobId> running = wanted_of(agents_.holdings(usual_patience), query, viewer);
+    std::vector<JobRequest> wanted;
+    PageOfLoads page;
+    const auto listed = from_store(
+        [&](const StoreReader& store) { wanted = jobs_on_page(store, query, viewer, std::move(running), page.next); });
+    if (!listed) return tl::unexpected{listed.error()};
+
+    std::vector<RawJobId> all;
+    for (const JobRequest& job : wanted) all.insert(all.end(), job.components.begin(), job.components.end());
+    const LiveParts live = agents_.ask_about(all, viewer, usual_patience);
+    bool any_seen = false;
+    const auto found = from_store([&](const StoreReader& store) {
+        const Site site = slurm_.site();
+        for (const JobRequest& request : wanted) {
+            const JobQuery job{store, {request.id, {}, {}, false}, viewer, parts_of(live, request)};
+            any_seen = any_seen || job.found();
+            if (auto load = job.found() ? job.load(site, wall_now()) : std::nullopt)
+                page.jobs.push_back(std::move(*load));
+        }
+    });
+    if (!found) return tl::unexpected{found.error()};
+    if (!query.id || !page.jobs.empty() || (any_seen && (page.next || query.after > 0))) return page;
+    return job({*query.id, {}, {}, false}, viewer).and_then([&](const Job& whole) -> Answered<PageOfLoads> {
+        return not_running(*query.id, whole.job);
+    });
+}
+
+Answered<std::vector<NodeLedger>> Lookup::ledgers(WallTime since, WallTime until) {
+    std::vector<NodeLedger> found;
+    return from_store([&](const StoreReader& store) { found = store.node_ledgers(since, until); }).map([&] {
+        std::sort(found.begin(), found.end(), [](const auto& a, const auto& b) { return host_order(a.node, b.node); });
+        return std::move(found);
+    });
+}
+
+Answered<std::vector<NodeLedger>> Lookup::latest_ledgers() {
+    return ledgers(settled_until() - settings_.sampling.batch, wall_now());
+}
+
+WallTime Lookup::settled_until() const {
+    return wall_now() - settings_.sampling.batch - settings_.sampling.interval - 5s;
+}
+
+Answered<void> Lookup::scan(const Scan& read) {
+    return from_store([&](const StoreReader& store) { read(StoreSource{store, slurm_.site(), wall_now()}, store); },
+                      &scans_);
+}
+
+Result<> Lookup::read(const Read& work) {
+    return from_store(work).map_error([](const Refusal& refusal) { return Error{refusal.message}; });
+}
+
+Answered<void> Lookup::from_store(const Read& read, Turns* turns) {
+    if (turns != nullptr && !turns->try_acquire_for(longest_wait_for_a_turn))
+        return refused(unavailable, "the hub is busy with other totals and graphs. Try again in a minute.");
+    const std::unique_ptr<Turns, void (*)(Turns*)> turn{turns, [](Turns* taken) { taken->release(); }};
+    std::unique_lock lock{mutex_};
+    reader_returned_.wait(lock, [this] { return readers_in_use_ < most_readers; });
+    auto store = idle_readers_.empty() ? Store::open_to_read(settings_.hub.store) : std::move(idle_readers_.back());
+    if (!idle_readers_.empty()) idle_readers_.pop_back();
+    ++readers_in_use_;
+    lock.unlock();
+
+    const auto result = store.and_then([&](Store& open) { return open.read(read); });
+    if (Damages found = store ? store->take_damage() : Damages{}; !found.empty()) {
+        writer_.submit(
+            {[found = std::move(found)](StoreWriter& writer) { writer.set_aside(found); }, [](const Result<>&) {}});
+    }
+
+    lock.lock();
+    --readers_in_use_;
+    reader_returned_.notify_one();
+    if (!result) {
+        log_line(result.error().message);
+        return refused(unavailable, "the hub cannot read its store. Its log says why.");
+    }
+    idle_readers_.push_back(std::move(*store));
+    return {};
+}
+
+void scan_running(const JobSource& source, const VisitSummary& visit) {
+    JobFilter unended;
+    unended.period.since = wall_now();
+    source.scan(unended, nullptr, [&](const JobSummary& job) {
+        if (job.state == "RUNNING") visit(job);
+    });
+}
+
+}  // namespace sjoule

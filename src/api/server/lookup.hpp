@@ -1,0 +1,80 @@
+#pragma once
+
+#include <semaphore>
+
+#include "api/server/refusal.hpp"
+#include "core/model/finding.hpp"
+#include "jobs/merge/job_source.hpp"
+#include "link/server/agents.hpp"
+#include "store/queries/running_jobs.hpp"
+#include "store/upkeep/store_checker.hpp"
+
+namespace sjoule {
+
+// What the hub's other threads have learned.
+struct SlurmKnowledge {
+    std::function<std::set<std::string>(const std::string& login)> accounts_coordinated_by;
+    std::function<Findings()> health;
+    std::function<Site()> site;
+};
+
+// Answers from the store and the nodes, as far as a viewer may know them, for the API, the portal and the metrics
+// alike. It is called from many threads, each of which borrows a connection to the store.
+class Lookup {
+public:
+    Lookup(const Settings& settings, Agents& agents, Writer& writer, SlurmKnowledge slurm);
+
+    [[nodiscard]] Viewer viewer_of(std::uint32_t uid) const;
+    // As it was last found. It names no job.
+    Findings health() { return health_for({}); }
+    // For `sjoule doctor`. An admin's call has the store checked again, and is told which jobs are damaged.
+    Findings examine(const Viewer& viewer);
+    [[nodiscard]] Site site() const { return slurm_.site(); }
+
+    Answered<Job> job(const JobRequest& request, const Viewer& viewer);
+    Answered<JobGraph> graph(const JobRequest& request, const Viewer& viewer);
+    Answered<PageOfSeries> series(const JobRequest& request, const Viewer& viewer, const NodePage& page);
+    Answered<PageOfLoads> loads(const LoadQuery& query, const Viewer& viewer);
+
+    // In the order of their names.
+    Answered<std::vector<NodeLedger>> ledgers(WallTime since, WallTime until);
+    // Over the last batch or two.
+    Answered<std::vector<NodeLedger>> latest_ledgers();
+
+    // Up to then, every node that is well has sent its books.
+    [[nodiscard]] WallTime settled_until() const;
+
+    // For a question about many jobs, which must itself check what the viewer may see.
+    using Scan = std::function<void(const JobSource&, const StoreReader&)>;
+    Answered<void> scan(const Scan& read);
+    // For the hub's own work, which waits for no turn.
+    Result<> read(const std::function<void(const StoreReader&)>& work);
+
+private:
+    using Turns = std::counting_semaphore<>;
+    using Read = std::function<void(const StoreReader&)>;
+
+    Findings health_for(const Viewer& viewer);
+    template <class T>
+    Answered<T> about_job(const JobRequest& request, const Viewer& viewer, Turns* turns,
+                          const std::function<T(const JobQuery&)>& read);
+    // Long reads take `turns`, to leave connections free for the reports at jobs' ends.
+    Answered<void> from_store(const Read& read, Turns* turns = nullptr);
+
+    const Settings& settings_;
+    Agents& agents_;
+    Writer& writer_;
+    SlurmKnowledge slurm_;
+    Turns scans_{4};
+    Turns drawings_{2};
+    std::mutex mutex_;
+    std::condition_variable reader_returned_;
+    std::vector<Store> idle_readers_;
+    int readers_in_use_ = 0;
+    StoreChecker checker_;
+};
+
+// Each running job, with its figures as of its last batch.
+void scan_running(const JobSource& source, const VisitSummary& visit);
+
+}  // namespace sjoule

@@ -1,0 +1,147 @@
+#include "api/server/metrics.hpp"
+
+#include <sys/stat.h>
+
+#include "core/system/clock.hpp"
+#include "jobs/merge/conversions.hpp"
+#include "jobs/totals/tally.hpp"
+#include "output/text/prometheus.hpp"
+
+namespace sjoule {
+namespace {
+
+std::string_view name_of(Quality quality) { return quality_names.at(index_of(quality)); }
+
+Real whole(Real joules) { return joules ? Real{std::round(*joules)} : std::nullopt; }
+
+void add_nodes(Exposition& out, const std::vector<NodeLedger>& lately, const EnergyCounters::Totals& counted) {
+    for (const NodeLedger& ledger : lately) {
+        const auto& [node, balance, heard] = ledger;
+        out.add("node_reporting", "Whether the node has sent its books lately.", {{"node", node}}, heard > 0s ? 1 : 0);
+        const auto quality = name_of(balance.quality());
+        for (const auto& [use, energy] :
+             {std::pair{"jobs", balance.jobs}, {"idle", balance.idle}, {"system", balance.system}}) {
+            const Real watts = ledger.watts(energy);
+            out.add("node_power_watts", "Mean power over the last two batches. The uses add up to the node's meters.",
+                    {{"node", node}, {"use", use}, {"quality", quality}},
+                    watts ? Real{std::round(*watts * 10) / 10} : Real{});
+        }
+    }
+    for (const auto& [key, joules] : counted.by_node) {
+        for (const auto& [use, amount] :
+             {std::pair{"jobs", joules.jobs}, {"idle", joules.idle}, {"system", joules.system}}) {
+            out.add("node_energy_joules_total", "Energy since the hub started. The uses add up to the node's meters.",
+                    {{"node", key.first}, {"use", use}, {"quality", name_of(key.second)}}, whole(amount));
+        }
+    }
+}
+
+struct AccountNow {
+    double jobs = 0;
+    Real cpus;
+    Real gpus;
+    Tally so_far;
+};
+
+void add_accounts(Exposition& out, const std::map<std::string, AccountNow>& running,
+                  const EnergyCounters::Totals& counted) {
+    for (const auto& [account, now] : running) {
+        const Exposition::Labels labels{{"account", account}};
+        out.add("account_running_jobs", "Jobs that are running.", labels, now.jobs);
+        out.add("account_held_cpus", "CPUs that running jobs hold.", labels, now.cpus);
+        out.add("account_held_gpus", "GPUs that running jobs hold.", labels, now.gpus);
+        out.add("account_cpu_efficiency_ratio", "CPU time over the time held, of running jobs so far.", labels,
+                now.so_far.cpu_efficiency.value());
+        out.add("account_gpu_utilization_ratio", "Mean use of the GPUs of running jobs so far.", labels,
+                now.so_far.gpu_utilization.value());
+    }
+    for (const auto& [key, joules] : counted.by_account) {
+        out.add("account_energy_joules_total", "Energy of the account's jobs since the hub started.",
+                {{"account", key.first}, {"quality", name_of(key.second)}}, whole(joules));
+    }
+}
+
+void add_job(Exposition& out, const JobSummary& job, const std::string& id) {
+    const Exposition::Labels labels{{"job_id", id}};
+    out.add("job_info", "A running job's names.",
+            {{"job_id", id},
+             {"name", job.name},
+             {"user", job.user},
+             {"account", job.account},
+             {"partition", job.partition}},
+            1);
+    for (std::size_t i = 0; i < quality_names.size(); ++i) {
+        if (job.joules_by_quality.at(i) <= 0) continue;
+        out.add("job_energy_joules_total", "A running job's energy.",
+                {{"job_id", id}, {"quality", quality_names.at(i)}}, job.joules_by_quality.at(i));
+    }
+    out.add("job_estimated_waste_joules", "An estimate of what a running job has wasted.", labels,
+            whole(job.wasted_joules));
+    out.add("job_cpu_efficiency_ratio", "CPU time over the time held, so far.", labels, job.cpu_efficiency);
+    out.add("job_memory_peak_bytes", "The most memory that it has used.", labels, real(job.peak_bytes));
+    out.add("job_gpu_utilization_ratio", "Mean use of its GPUs so far.", labels, job.gpu_utilization);
+    out.add("job_gpu_mean_watts", "Mean power of each of its GPUs so far, for a whole board.", labels,
+            job.gpu_mean_watts);
+}
+
+void add_checks(Exposition& out, const Findings& findings) {
+    std::map<std::string, bool> faulty;
+    for (const Finding& finding : findings) faulty[finding.check] |= finding.verdict == Verdict::problem;
+    for (const auto& [check, has_problem] : faulty) {
+        out.add("hub_check_ok", "Whether one of sjoule doctor's checks of the hub passes.", {{"check", check}},
+                has_problem ? 0 : 1);
+    }
+}
+
+}  // namespace
+
+Metrics::Metrics(const Settings& settings, Lookup& lookup, const Agents& agents)
+    : settings_{settings}, lookup_{lookup}, agents_{agents}, started_{wall_now()} {}
+
+void Metrics::count_reply(unsigned status) {
+    const std::scoped_lock lock{mutex_};
+    ++replies_by_status_[status];
+}
+
+Answered<std::string> Metrics::text() {
+    Exposition out;
+    std::map<std::string, AccountNow> accounts;
+    std::set<std::string> ids;
+    const auto add_running = [&](const JobSummary& job) {
+        // An attempt whose end was never heard of still reads as running, and a series may be given only once.
+        const auto [id, is_new] = ids.insert(to_string(job.id));
+        if (!is_new) return;
+        AccountNow& account = accounts[std::string{job.account}];
+        account.jobs += 1;
+        add_known(account.cpus, real(job.cpus));
+        add_known(account.gpus, real(job.gpus));
+        account.so_far.add(job);
+        if (settings_.metrics.per_job) add_job(out, job, *id);
+    };
+    const auto lately =
+        lookup_.scan([&](const JobSource& source, const StoreReader&) { scan_running(source, add_running); })
+            .and_then([&] { return lookup_.latest_ledgers(); });
+    if (!lately) return tl::unexpected{lately.error()};
+    const EnergyCounters::Totals counted = agents_.counters().totals();
+    add_nodes(out, *lately, counted);
+    add_accounts(out, accounts, counted);
+
+    add_checks(out, lookup_.health());
+    out.add("hub_build_info", "The hub's release.", {{"version", SJOULE_VERSION}}, 1);
+    out.add("hub_start_time_seconds", "When the hub started, in Unix time.", {},
+            std::floor(to_seconds(started_.time_since_epoch())));
+    out.add("hub_agents_connected", "Agents that are connected.", {}, static_cast<double>(agents_.connected()));
+    out.add("hub_batches_total", "Batches stored since the hub started.", {}, static_cast<double>(counted.batches));
+    if (struct stat status{}; stat(settings_.hub.store.c_str(), &status) == 0) {
+        out.add("hub_store_size_bytes", "The size of the store, without its log.", {},
+                static_cast<double>(status.st_size));
+    }
+    const std::scoped_lock lock{mutex_};
+    for (const auto& [status, count] : replies_by_status_) {
+        out.add("hub_http_requests_total", "Requests to hub.http_port, by the reply's status.",
+                {{"code", std::to_string(status)}}, static_cast<double>(count));
+    }
+    return out.text();
+}
+
+}  // namespace sjoule

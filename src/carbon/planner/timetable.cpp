@@ -1,0 +1,93 @@
+#include "carbon/planner/timetable.hpp"
+
+#include <algorithm>
+
+namespace sjoule {
+namespace {
+
+constexpr auto longest_cell = 15min;
+constexpr std::size_t most_cells = 1000;
+constexpr double rounding = 1e-9;
+
+// They hang on the slots and not on now, so that a planned start is still an edge in the next round.
+std::vector<WallTime> edges_of(const IntensitySeries& forecast, WallTime now, WallTime end) {
+    std::vector edges{now};
+    for (const IntensitySlot& slot : forecast.during(now, end)) {
+        WallTime edge = slot.from + std::max(now - slot.from, 0ms) / longest_cell * longest_cell;
+        for (; edge < std::min(slot.to, end); edge += longest_cell) {
+            if (edge > now) edges.push_back(edge);
+        }
+    }
+    for (auto step = 60s; edges.size() > most_cells; step *= 2) {
+        const auto in_one_step = [&](WallTime a, WallTime b) {
+            return a.time_since_epoch() / step == b.time_since_epoch() / step;
+        };
+        edges.erase(std::unique(edges.begin(), edges.end(), in_one_step), edges.end());
+    }
+    edges.push_back(end);
+    return edges;
+}
+
+}  // namespace
+
+Timetable::Timetable(const IntensitySeries& forecast, WallTime now, WallTime horizon, double capacity)
+    : capacity_{capacity}, integral_(1) {
+    const WallTime known = forecast.known_until(now);
+    horizon = std::max(horizon, now + 1s);
+    times_ = edges_of(forecast, now, std::min(known, horizon));
+    for (std::size_t cell = 0; cell + 1 < times_.size(); ++cell) {
+        intensities_.push_back(forecast.over(times_[cell], times_[cell + 1]).mean);
+    }
+    times_.push_back(horizon + 1s);
+    intensities_.push_back(forecast.over(std::max(now, known - 24h), known).mean);
+    for (const WallTime time : times_) edges_.push_back(offset(time));
+    for (std::size_t cell = 0; cell < intensities_.size(); ++cell) {
+        integral_.push_back(integral_.back() + intensities_[cell] * length(cell));
+    }
+    taken_.resize(intensities_.size());
+}
+
+const std::vector<Timetable::Start>& Timetable::starts(WallTime latest, Duration run, double share) {
+    starts_.clear();
+    const double seconds = to_seconds(run);
+    const double most_taken = capacity_ - std::min(share, capacity_) + rounding;
+    const std::size_t cells = taken_.size();
+    std::size_t last = 0;  // The cell in which the run ends.
+    std::size_t full = 0;  // The first from its start on that lacks room.
+    for (std::size_t first = 0; first + 1 < cells && (first == 0 || times_[first] <= latest); ++first) {
+        const double end = edges_[first] + seconds;
+        while (last + 1 < cells && edges_[last + 1] < end) ++last;
+        last = std::max(last, first);
+        for (full = std::max(full, first); full < last && taken_[full] <= most_taken;) ++full;
+        const double in_last = end - edges_[last];
+        const bool fits_last =
+            taken_[last] + std::min(share, capacity_) * in_last / length(last) <= capacity_ + rounding;
+        starts_.push_back({times_[first], (integral_[last] - integral_[first] + intensities_[last] * in_last) / seconds,
+                           full >= last && fits_last, first == last ? fits_last : full > first});
+    }
+    return starts_;
+}
+
+void Timetable::reserve(WallTime start, Duration run, double share) {
+    const double from = offset(start);
+    const double to = from + to_seconds(run);
+    const auto after = std::upper_bound(edges_.begin() + 1, edges_.end(), from);
+    for (auto cell = static_cast<std::size_t>(after - edges_.begin()) - 1; cell < taken_.size() && edges_[cell] < to;
+         ++cell) {
+        taken_[cell] += share * (std::min(to, edges_[cell + 1]) - std::max(from, edges_[cell])) / length(cell);
+    }
+}
+
+void Timetable::keep_at_least(double share) {
+    for (double& taken : taken_) taken = std::max(taken, share);
+}
+
+void Timetable::pour(double share_seconds) {
+    for (std::size_t cell = 0; cell < taken_.size() && share_seconds > 0; ++cell) {
+        const double poured = std::clamp((capacity_ - taken_[cell]) * length(cell), 0.0, share_seconds);
+        taken_[cell] += poured / length(cell);
+        share_seconds -= poured;
+    }
+}
+
+}  // namespace sjoule

@@ -1,0 +1,176 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <span>
+
+#include "carbon/sources/csv.hpp"
+#include "carbon/sources/readings.hpp"
+#include "core/model/text.hpp"
+
+namespace sjoule::grid {
+namespace {
+
+using Column = std::optional<std::size_t>;
+using Columns = std::vector<std::size_t>;
+
+constexpr std::size_t most_title_rows = 50;
+
+bool has_time(const CsvRow& row) { return std::any_of(row.cells.begin(), row.cells.end(), looks_like_time); }
+
+bool is_data(const CsvRow& row) {
+    const auto is_value = [](const std::string& cell) { return looks_like_number(cell) && !looks_like_time(cell); };
+    return has_time(row) && std::any_of(row.cells.begin(), row.cells.end(), is_value);
+}
+
+bool is_time_of_day(std::string_view cell) { return cell.find(':') == 1 || cell.find(':') == 2; }
+
+struct Sheet {
+    CsvRow header;      // It may have no cells.
+    std::string units;  // Whatever the other rows above the data say, the nearest first.
+    std::vector<CsvRow> rows;
+    CsvRow sample;  // The first with a value.
+
+    [[nodiscard]] Columns columns_where(auto&& wanted) const {
+        Columns found;
+        for (std::size_t i = 0; i < std::max(header.cells.size(), sample.cells.size()); ++i) {
+            if (wanted(i)) found.push_back(i);
+        }
+        return found;
+    }
+};
+
+// Of the rows above the data, the header is the widest. The others are titles, or give units.
+std::optional<Sheet> sheet_in(std::vector<CsvRow> rows) {
+    const auto sample = std::find_if(rows.begin(), rows.end(), is_data);
+    if (sample == rows.end()) return std::nullopt;
+    auto first = sample;
+    // The first rows may have a bad value, or a bad time.
+    const auto is_meant_as_data = [](const CsvRow& row) {
+        const bool has_number = std::any_of(row.cells.begin() + 1, row.cells.end(), looks_like_number);
+        return looks_like_time(row[0]) || (has_number && row[0].find_first_of("0123456789") == 0);
+    };
+    while (first != rows.begin() && is_meant_as_data(*std::prev(first))) --first;
+    if (first - rows.begin() > std::ptrdiff_t{most_title_rows}) return std::nullopt;
+    Sheet sheet{{}, {}, {first, rows.end()}, *sample};
+    const auto width = [](const CsvRow& row) {
+        return std::count_if(row.cells.begin(), row.cells.end(), [](const std::string& cell) { return !cell.empty(); });
+    };
+    for (const CsvRow& row : std::span{rows.begin(), first}) {
+        if (width(row) >= std::max<std::ptrdiff_t>(width(sheet.header), 2) && !has_time(row)) {
+            sheet.units.insert(0, fmt::format(" {}", fmt::join(std::exchange(sheet.header, row).cells, " ")));
+        } else {
+            sheet.units.insert(0, fmt::format(" {}", fmt::join(row.cells, " ")));
+        }
+    }
+    return sheet;
+}
+
+struct Layout {
+    std::size_t from = 0;
+    Column clock;  // Beside a date alone.
+    Column to;
+    Column actual;
+    Column forecast;
+    Column zone;
+};
+
+Layout times_in(const Sheet& sheet) {
+    Layout layout;
+    const Columns times = sheet.columns_where([&](std::size_t i) { return looks_like_time(sheet.sample[i]); });
+    const auto rank = [&](std::size_t i) {
+        return std::tuple{names_an_end(sheet.header[i]), looks_like_number(sheet.sample[i]),
+                          !mentions(sheet.header[i], "utc")};
+    };
+    layout.from = *std::min_element(times.begin(), times.end(), [&](auto a, auto b) { return rank(a) < rank(b); });
+    for (const std::size_t i : times) {
+        if (i != layout.from && !layout.to && names_an_end(sheet.header[i])) layout.to = i;
+    }
+    if (sheet.sample[layout.from].find(':') == std::string_view::npos && is_time_of_day(sheet.sample[layout.from + 1]))
+        layout.clock = layout.from + 1;
+    return layout;
+}
+
+// Only those that pass, unless none does.
+void prefer(Columns& columns, auto&& wanted) {
+    if (std::any_of(columns.begin(), columns.end(), wanted)) std::erase_if(columns, std::not_fn(wanted));
+}
+
+Result<> find_values(const Sheet& sheet, const SeriesChoice& choice, Layout& layout) {
+    const CsvRow& header = sheet.header;
+    Columns values = sheet.columns_where([&](std::size_t i) {
+        const auto is_value = [&](const CsvRow& row) { return looks_like_number(row[i]) && !looks_like_time(row[i]); };
+        return std::any_of(sheet.rows.begin(), sheet.rows.end(), is_value);
+    });
+    const auto names = [&] {
+        std::vector<std::string> all;
+        for (const std::size_t i : values)
+            all.push_back(header[i].empty() ? fmt::format("column {}", i + 1) : std::string{header[i]});
+        return fmt::format("{}", fmt::join(all, ", "));
+    };
+    const std::string region = lower_case(choice.region);
+    const auto is_region = [&](std::string_view cell) { return lower_case(cell) == region; };
+    if (!region.empty() && std::any_of(header.cells.begin(), header.cells.end(), is_region)) {
+        values = sheet.columns_where([&](std::size_t i) { return is_region(header[i]); });
+    } else if (!region.empty()) {
+        const Columns zones = sheet.columns_where([&](std::size_t i) {
+            return std::any_of(sheet.rows.begin(), sheet.rows.end(),
+                               [&](const CsvRow& row) { return is_region(row[i]); });
+        });
+        if (zones.empty() || looks_like_number(region))
+            return fail(fmt::format("no column or row is for the region '{}'. Its numbers are under: {}.",
+                                    choice.region, names()));
+        layout.zone = zones.front();
+    }
+    prefer(values, [&](std::size_t i) { return names_intensity(header[i]); });
+    prefer(values, [&](std::size_t i) { return mentions(header[i], "direct") == (choice.emissions == "direct"); });
+    for (const std::size_t i : values) {
+        Column& column = mentions(header[i], "forecast") ? layout.forecast : layout.actual;
+        if (!std::exchange(column, i)) continue;
+        return fail(fmt::format("several columns could be the intensity: {}. {}", names(),
+                                header.cells.empty() ? "Add a header that calls one 'intensity'."
+                                                     : "Name one with --region, or carbon.region."));
+    }
+    return {};
+}
+
+Result<Readings> readings_of(const Sheet& sheet, const Layout& layout) {
+    Readings readings{{}, std::string{sheet.header[layout.from]}};
+    readings.value_heading = sheet.header[layout.actual.value_or(layout.forecast.value_or(0))];
+    for (const std::size_t i :
+         sheet.columns_where([&](std::size_t each) { return mentions(sheet.header[each], "unit"); }))
+        (readings.value_heading += ' ') += sheet.sample[i];
+    readings.value_heading += sheet.units;
+    // What follows the last time is a total, or a line of credits.
+    const auto last = std::find_if(sheet.rows.rbegin(), sheet.rows.rend(), [&](const CsvRow& row) {
+        return has_time(row) || row[layout.from].find_first_of("0123456789") == 0;
+    });
+    for (const CsvRow& row : std::span{sheet.rows.begin(), last.base()}) {
+        if (row.cells == sheet.header.cells) continue;
+        const std::string place = fmt::format("line {}", row.line);
+        if (!sheet.header.cells.empty() && row.cells.size() > sheet.header.cells.size())
+            return fail(place + ": it has more cells than the header. If its numbers have decimal commas, quote them.");
+        const auto cell = [&](Column column) { return column ? std::string{row[*column]} : std::string{}; };
+        readings.rows.push_back({place, cell(layout.from) + (layout.clock ? " " + cell(layout.clock) : ""),
+                                 cell(layout.to), cell(layout.actual), cell(layout.forecast)});
+    }
+    return readings;
+}
+
+}  // namespace
+
+Result<Readings> readings_in_csv(std::string_view text, const SeriesChoice& choice) {
+    std::optional<Sheet> sheet;
+    for (const char delimiter : {';', '\t', ',', '|', ' '}) {
+        if (!sheet) sheet = sheet_in(csv_rows(text, delimiter));
+    }
+    if (!sheet) return fail("no row has both a time and a number. A row should read like: 2026-01-31T14:00Z,230");
+    Layout layout = times_in(*sheet);
+    if (const auto found = find_values(*sheet, choice, layout); !found) return fail(found.error());
+    if (layout.zone) {
+        std::erase_if(sheet->rows,
+                      [&](const CsvRow& row) { return lower_case(row[*layout.zone]) != lower_case(choice.region); });
+    }
+    return readings_of(*sheet, layout);
+}
+
+}  // namespace sjoule::grid

@@ -1,0 +1,136 @@
+#include <fmt/format.h>
+
+#include <nlohmann/json.hpp>
+
+#include "carbon/sources/readings.hpp"
+#include "core/model/text.hpp"
+
+namespace sjoule::grid {
+namespace {
+
+using nlohmann::json;
+
+const json& member(const json& object, const char* key) {
+    static const json nothing;
+    const auto found = object.find(key);
+    return found == object.end() ? nothing : *found;
+}
+
+// With four decimals, a number's point cannot be taken for a mark between thousands.
+std::string text_of(const json& value) {
+    if (value.is_number_float()) return fmt::format("{:.4f}", value.get<double>());
+    if (value.is_structured()) return "[...]";
+    return value.is_string() ? value.get<std::string>() : value.dump();
+}
+
+std::string unit_in(const json& object) {
+    std::string text;
+    for (const char* key : {"unit", "units"}) {
+        if (member(object, key).is_string()) (text += ' ') += text_of(member(object, key));
+    }
+    return text;
+}
+
+// Energy-Charts has a list for each quantity.
+Readings from_parallel_lists(const json& root) {
+    Readings readings{.rows = {}, .longest_slot = 1h};
+    for (const json& time : member(root, "unix_seconds")) {
+        const std::size_t i = readings.rows.size();
+        const auto at = [&](const char* key) {
+            const json& list = member(root, key);
+            return list.is_array() && i < list.size() ? text_of(list[i]) : "";
+        };
+        readings.rows.push_back({fmt::format("slot {}", i + 1), text_of(time), "", at("co2eq"), at("co2eq_forecast")});
+    }
+    return readings;
+}
+
+// NESO lists every region in each slot unless it is asked for one.
+Result<const json*> chosen_region(const json& slot, const SeriesChoice& choice) {
+    if (!slot.contains("regions")) return &slot;
+    std::vector<std::string> names;
+    for (const json& region : member(slot, "regions")) {
+        names.push_back(text_of(member(region, "shortname")));
+        if (lower_case(names.back()) == lower_case(choice.region) ||
+            text_of(member(region, "regionid")) == choice.region)
+            return &region;
+    }
+    return fail(
+        fmt::format("it has several regions: {}. Name one with --region, or carbon.region.", fmt::join(names, ", ")));
+}
+
+Result<> take_value(const json& slot, bool is_forecast, Reading& reading, Readings& readings) {
+    const json& pair = member(slot, "intensity");
+    const json* holder = pair.is_object() ? &pair : &slot;
+    is_forecast = is_forecast || member(slot, "isEstimated") == true || member(slot, "basis") == "forecast";
+    bool found = false;
+    for (const auto& [key, value] : holder->items()) {
+        if (!names_intensity(key) || value.is_structured() || value.is_boolean()) continue;
+        std::string& into = is_forecast || mentions(key, "forecast") ? reading.forecast : reading.actual;
+        if (!into.empty()) return fail(reading.place + ": several keys could be the intensity. Keep one of them.");
+        into = text_of(value);
+        found = true;
+        if (readings.rows.empty()) readings.value_heading += " " + key + unit_in(slot);
+    }
+    return found ? Result<>{} : fail(reading.place + R"(: it has no key such as "intensity".)");
+}
+
+Result<> add_slot(const json& slot, bool is_forecast, const SeriesChoice& choice, Readings& readings) {
+    Reading reading{fmt::format("slot {}", readings.rows.size() + 1), ""};
+    if (slot.is_array() && slot.size() == 2) {
+        readings.rows.push_back({reading.place, text_of(slot[0]), "", text_of(slot[1])});
+        return {};
+    }
+    for (const char* key : {"from", "start", "datetime", "time", "timestamp", "point_time", "date"}) {
+        if (reading.from.empty() && slot.contains(key)) reading.from = text_of(slot[key]);
+    }
+    if (reading.from.empty()) return fail(reading.place + R"(: it has no key such as "time" or "from".)");
+    for (const char* key : {"to", "end"}) {
+        if (!member(slot, key).is_null()) reading.to = text_of(slot[key]);
+    }
+    return chosen_region(slot, choice)
+        .and_then([&](const json* values) { return take_value(*values, is_forecast, reading, readings); })
+        .map([&] { readings.rows.push_back(reading); });
+}
+
+Result<Readings> from_slots(const json& root, const SeriesChoice& choice) {
+    Readings readings;
+    readings.value_heading = unit_in(root) + unit_in(member(root, "meta"));
+    if (root.contains("zone")) readings.longest_slot = 1h;
+    const json* list = &root;
+    bool is_forecast = false;
+    // One region of NESO's is an object inside "data", or a list of one such.
+    while (list->is_object() || (list->is_array() && list->size() == 1 && list->front().contains("data"))) {
+        const json& parent = list->is_array() ? list->front() : *list;
+        for (const char* key : {"shortname", "zone", "postcode", "regionid"}) {
+            if (parent.contains(key)) readings.region_names.push_back(text_of(parent[key]));
+        }
+        is_forecast = parent.contains("forecast");
+        list = &member(parent, parent.contains("history") ? "history" : "data");
+        if (is_forecast) list = &member(parent, "forecast");
+    }
+    if (!list->is_array())
+        return fail(
+            R"(it has no list of slots. One should read like: [{"time": "2026-01-31T14:00Z", "intensity": 230}])");
+    for (const json& slot : *list) {
+        if (auto added = add_slot(slot, is_forecast, choice, readings); !added) return fail(added.error());
+    }
+    return readings;
+}
+
+}  // namespace
+
+Result<Readings> readings_in_json(std::string_view text, const SeriesChoice& choice) {
+    json root;
+    try {
+        root = json::parse(text, nullptr, true, true);
+    } catch (const json::exception& error) {
+        const std::string_view what = error.what();
+        return fail(fmt::format("it is not whole JSON: {}", what.substr(what.find(' ') + 1, 160)));
+    }
+    if (const json& error = member(root, "error"); !error.is_null())
+        return fail("it is an error: " + text_of(error.is_object() ? member(error, "message") : error).substr(0, 200));
+    return root.contains("unix_seconds") ? from_parallel_lists(root) : from_slots(root, choice);
+}
+
+}  // namespace sjoule::grid

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "carbon/sources/intensity_file.hpp"
+
+// What the readers of CSV and JSON have in common.
+namespace sjoule::grid {
+
+// One slot as it is written. Any text but `from` may be empty.
+struct Reading {
+    std::string place;  // "line 7"
+    std::string from;
+    std::string to{};
+    std::string actual{};
+    std::string forecast{};
+};
+
+struct Readings {
+    std::vector<Reading> rows;
+    std::string time_heading{};
+    std::string value_heading{};  // It may name the unit.
+    // For a service, whose missing slots are gaps. A file's slot lasts until the next.
+    std::optional<std::chrono::seconds> longest_slot{};
+    bool is_from_service = false;             // Nobody can mend it, so a value out of range is a gap.
+    std::vector<std::string> region_names{};  // If it says of itself which one region it is for.
+};
+
+Result<Readings> readings_in_csv(std::string_view text, const SeriesChoice& choice);
+Result<Readings> readings_in_json(std::string_view text, const SeriesChoice& choice);
+
+Result<IntensityFile> slots_of(const Readings& readings);
+
+bool looks_like_time(std::string_view text);
+bool looks_like_number(std::string_view text);
+
+// What a column or key holds, going by its name.
+bool names_an_end(std::string_view name);
+bool names_intensity(std::string_view name);
+
+bool mentions(std::string_view text, std::string_view lower_case_word);
+
+}  // namespace sjoule::grid

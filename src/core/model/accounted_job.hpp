@@ -1,0 +1,118 @@
+#pragma once
+
+#include <deque>
+#include <vector>
+
+#include "core/model/compact.hpp"
+#include "core/model/job_id.hpp"
+
+// What Slurm's accounting says of jobs, whichever form it came in. Unknown is empty. Times are Unix seconds.
+namespace sjoule {
+
+struct AccountedStep {
+    Word id;     // "batch", "0", "0+1".
+    Word state;  // One word, as for a job.
+    Packed<std::uint32_t> start;
+    Packed<std::uint32_t> elapsed_seconds;
+    Packed<std::uint32_t> cpus;
+    Packed<std::uint8_t> exit_status;
+    Packed<std::uint8_t> signal;
+    Packed<std::int64_t> cpu_milliseconds;
+    Packed<std::int64_t> peak_bytes;  // Of its tasks together.
+    Packed<std::int64_t> joules;      // Of its whole nodes.
+
+    bool operator==(const AccountedStep&) const = default;
+};
+
+// Whether other jobs ran on its nodes while it did.
+enum class Sharing : std::uint8_t {
+    untold = 0,     // The records lack its nodes or its times.
+    none_seen = 1,  // None did among these records, which may not be all of the cluster's.
+    exclusive = 2,  // Slurm says that none could.
+    shared = 3
+};
+
+// One attempt, with its steps summed up.
+struct AccountedJob {
+    Word task_list;  // "2-10%3", for an array's tasks that share one record. Then `id` is the array's number.
+    Word cluster;
+    Word name;
+    Word user;
+    Word account;
+    Word partition;
+    Word state;     // One whole word: "CANCELLED", without "by 1234".
+    Word hostlist;  // Empty if it was given no nodes.
+    Word gpu_type;  // Of most of its GPUs: "a100", "h200_4g.71gb".
+
+    Packed<std::int64_t> cpu_milliseconds;  // Unknown, not 0, where the steps that would tell are absent or running.
+    Packed<std::int64_t> allocated_bytes;   // On all of its nodes.
+    Packed<std::int64_t> peak_bytes;        // The highest of its steps'.
+    Packed<std::int64_t> joules;            // ConsumedEnergy, if it is believable.
+    Packed<std::int64_t> read_bytes;
+    Packed<std::int64_t> write_bytes;
+
+    JobId id;
+    Packed<RawJobId> raw_id;
+    Packed<std::uint32_t> uid;
+    std::uint32_t tasks = 1;  // How many `task_list` names; at least, if Slurm cut it short.
+    Packed<std::uint32_t> submit;
+    Packed<std::uint32_t> start;  // Unknown if it never ran.
+    Packed<std::uint32_t> end;
+    Packed<std::uint32_t> elapsed_seconds;
+    Packed<std::uint32_t> suspended_seconds;
+    Packed<std::uint32_t> limit_seconds;
+    Packed<std::uint32_t> cpus;
+    Packed<std::uint32_t> nodes;
+    Packed<std::uint32_t> gpus;            // 0 only where the records show that Slurm accounts for GPUs.
+    Packed<float> gpu_boards;              // `gpus`, with MIG slices as fractions.
+    Packed<float> gpu_peak_utilization;    // Slurm's high-water mark, from 0 to 1, as a mean over its GPUs.
+    Packed<std::uint32_t> gpu_peak_mib;    // Of one GPU, at most.
+    Packed<std::uint32_t> node_peak_mib;   // An upper estimate of the peak on its fullest node.
+    Packed<std::uint32_t> numbered_steps;  // Unknown if the records list none of its steps.
+    Packed<std::uint32_t> step_tasks;      // Of each numbered step, if they are alike and ran one at a time.
+    Packed<std::uint32_t> step_list;       // Its place in AccountedHistory::step_lists.
+    Packed<std::uint16_t> restarts;
+    Packed<std::uint8_t> exit_status;
+    Packed<std::uint8_t> signal;
+    Sharing sharing = Sharing::untold;
+    bool ran = true;                // False if it is known to be waiting, or never to have started.
+    bool asked_all_memory = false;  // --mem=0
+    bool is_interactive = false;    // Its steps are listed, and none is a batch script.
+    bool energy_rejected = false;   // Slurm gave a figure that cannot be true.
+
+    // Slurm has it running long past its limit, and has lost track of it.
+    [[nodiscard]] bool is_runaway() const {
+        constexpr std::uint64_t day = 86400;
+        return elapsed_seconds && !end && *elapsed_seconds > limit_seconds.value_or(365 * day) + day &&
+               state.view() == "RUNNING";
+    }
+
+    bool operator==(const AccountedJob&) const = default;
+};
+
+struct AccountedHistory {
+    WordPool words;
+    std::deque<AccountedJob> jobs;  // Each attempt once, in the order of the records.
+    std::deque<std::vector<AccountedStep>> step_lists;
+    std::int64_t skipped_rows = 0;
+
+    [[nodiscard]] const std::vector<AccountedStep>* steps_of(const AccountedJob& job) const {
+        return job.step_list ? &step_lists.at(*job.step_list) : nullptr;
+    }
+};
+
+// As sacct writes it: "123_4", "123_[5-9%2]".
+std::string accounted_id(const AccountedJob& job);
+
+// The hub learns of waiting jobs from the queue, and cannot tell a job with no times from another of the same id.
+inline bool is_importable(const AccountedJob& job) {
+    return job.state.view() != "PENDING" && (job.submit || job.start);
+}
+
+// Slurm's own limit.
+constexpr std::size_t most_array_tasks = 4'000'001;
+
+// "1,3,8-10%2" is 1, 3, 8, 9 and 10. Empty if it is malformed, cut short, or names more than `most`.
+std::optional<std::vector<std::uint32_t>> expand_task_list(std::string_view list, std::size_t most);
+
+}  // namespace sjoule

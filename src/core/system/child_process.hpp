@@ -1,0 +1,38 @@
+#pragma once
+
+#include <csignal>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "core/model/result.hpp"
+#include "core/model/units.hpp"
+
+namespace sjoule {
+
+// A command in the foreground, whose orphans come back to us so that they are counted.
+// Make it before any thread, since it takes over signals by blocking them.
+// The command inherits only the descriptors that were open then, which are those that our caller gave us.
+class ChildProcess {
+public:
+    ChildProcess();
+
+    // On failure it has ended with a shell's 126 or 127. `before_exec` runs in the child, and must be
+    // async-signal-safe.
+    Result<> start(std::vector<std::string> arguments, const std::function<void()>& before_exec);
+    // Passes on signals and reaps until the deadline. Its wait status, once it has ended.
+    std::optional<int> wait_until(MonoTime deadline);
+
+private:
+    sigset_t watched_{};
+    sigset_t original_mask_{};
+    struct sigaction original_child_action_{};
+    std::vector<int> callers_descriptors_;
+    int pid_ = 0;
+    std::optional<int> wait_status_;
+};
+
+// Ends this process the way that a wait status says the command ended.
+[[noreturn]] void exit_like(int wait_status);
+
+}  // namespace sjoule

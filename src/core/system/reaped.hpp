@@ -1,0 +1,17 @@
+#pragma once
+
+#include "core/model/usage.hpp"
+
+namespace sjoule {
+
+// What this process's children have used since the tally was made, once it has waited for them.
+class ChildTally {
+public:
+    ChildTally();
+    [[nodiscard]] Reaped read() const;
+
+private:
+    Reaped before_;
+};
+
+}  // namespace sjoule

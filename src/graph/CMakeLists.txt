@@ -1,4 +1,0 @@
-# Cairo is loaded only to write a PNG, so the build takes just its header.
-find_path(CAIRO_INCLUDE_DIR cairo/cairo.h REQUIRED)
-layer(graph graph drawing png_writer svg_writer terminal_chart time_axis timeline_table USES render system ${CMAKE_DL_LIBS})
-target_include_directories(graph SYSTEM PRIVATE ${CAIRO_INCLUDE_DIR})

@@ -1,2 +1,0 @@
-layer(history history array_summary calendar job_filter job_order listing period project_report tally tally_divider usage
-      USES model)

@@ -1,0 +1,39 @@
+#pragma once
+
+#include "jobs/advice/rule.hpp"
+#include "jobs/advice/user_record.hpp"
+#include "jobs/advice/wording.hpp"
+
+namespace sjoule::rules {
+
+enum class Level : std::uint8_t { fine, attention, harmful };
+
+constexpr std::array<std::string_view, 3> level_names{"fine", "attention", "harmful"};
+
+struct Pattern {
+    Message message;
+    Level level = Level::attention;
+    JobGroup group;
+    double weight = 0;  // Orders one level's habits.
+};
+
+using MaybePattern = std::optional<Pattern>;
+
+struct HabitRule {
+    RuleSpec spec;
+    MaybePattern (*check)(UserRecord&, const SiteRule&, std::chrono::seconds window);
+};
+
+const std::vector<HabitRule>& habit_rules();
+
+MaybePattern over_asked_memory(UserRecord& user, const SiteRule& rule, std::chrono::seconds window);
+MaybePattern over_asked_time(UserRecord& user, const SiteRule& rule, std::chrono::seconds window);
+MaybePattern over_asked_cpus(UserRecord& user, const SiteRule& rule, std::chrono::seconds window);
+MaybePattern over_asked_gpus(UserRecord& user, const SiteRule& rule, std::chrono::seconds window);
+
+RuleSpec slurm_load_spec();
+// A user's jobs and steps together.
+std::int64_t load_of(const UserRecord& user);
+Pattern slurm_load(UserRecord& user, const SiteRule& rule, std::chrono::seconds window, std::int64_t load_of_all);
+
+}  // namespace sjoule::rules

@@ -1,0 +1,126 @@
+#include "jobs/merge/accounted_attempts.hpp"
+
+#include <algorithm>
+
+#include "jobs/merge/conversions.hpp"
+
+namespace sjoule {
+namespace {
+
+SlurmJob as_slurm_job(const AccountedJob& record) {
+    SlurmJob job;
+    JobIdentity& who = job.identity;
+    // Slurm numbers a job's components in a row. An array's tasks have no such rule.
+    const RawJobId likely = record.id.kind == JobId::Kind::array_task ? 0 : record.id.number + record.id.index;
+    who.raw_id = record.raw_id.value_or(likely);
+    who.restart_count = record.restarts.unpacked<int>();
+    if (record.id.kind != JobId::Kind::plain) who.alias = record.id;
+    who.uid = record.uid.unpacked();
+    who.user = record.user.view();
+    who.account = record.account.view();
+    who.partition = record.partition.view();
+    who.name = record.name.view();
+    who.hostlist = record.hostlist.view();
+    who.cpus = record.cpus.unpacked<int>();
+    job.submit = from_unix_seconds(record.submit.value_or(record.start.value_or(record.end.value_or(0))));
+    job.start = moment(record.start);
+    job.end = moment(record.end);
+    job.state = record.state.view();
+    if (record.limit_seconds) job.time_limit = std::chrono::seconds{*record.limit_seconds};
+    job.gpus = record.gpus.unpacked<int>();
+    job.memory_bytes = record.allocated_bytes.unpacked();
+    job.asked_all_memory = record.asked_all_memory;
+    job.waiting_tasks = record.task_list.view();
+    return job;
+}
+
+// The queue's word stands, unless the hub missed the job's end.
+void join(Attempt& attempt, const Attempt& accounted) {
+    SlurmJob& queued = *attempt.slurm;
+    const SlurmJob& later = *accounted.slurm;
+    attempt.identity.fill_unknowns_from(accounted.identity);
+    queued.asked_all_memory = queued.asked_all_memory || later.asked_all_memory;
+    if (!has_ended(*accounted.accounted)) return;
+    if (!is_final_state(queued.state) && is_final_state(later.state)) {
+        const std::string options = queued.options;
+        (queued = later).options = options;
+    }
+    attempt.accounted = accounted.accounted;
+    attempt.accounted_steps = accounted.accounted_steps;
+}
+
+// When a job is resized, accounting begins a new record there and then. The queue and our nodes see one run.
+bool is_sequel(const Attempt& record, const Attempt& whole) {
+    if (!record.parts.empty() || !record.slurm || record.slurm->start != record.slurm->submit) return false;
+    if (whole.identity.raw_id != record.identity.raw_id || !whole.start()) return false;
+    // Then accounting has each piece.
+    if (whole.parts.empty() && whole.accounted != nullptr) return false;
+    const auto end = whole.end();
+    return record.start() > whole.start() && end && *record.start() + 1s < *end;
+}
+
+void drop_sequels(std::vector<Attempt>& attempts) {
+    for (std::size_t i = 1; i < attempts.size(); ++i) {
+        Attempt& whole = attempts[i - 1];
+        if (!is_sequel(attempts[i], whole)) continue;
+        if (whole.slurm && !is_final_state(whole.slurm->state) && is_final_state(attempts[i].slurm->state)) {
+            whole.slurm->state = attempts[i].slurm->state;
+            whole.slurm->end = attempts[i].slurm->end;
+        }
+        attempts.erase(attempts.begin() + static_cast<std::ptrdiff_t>(i--));
+    }
+}
+
+// Accounting has restart counts only from Slurm 24.11.
+void count_restarts(std::vector<Attempt>& attempts) {
+    for (auto attempt = attempts.begin(); attempt != attempts.end(); ++attempt) {
+        const auto next = std::find_if(attempt + 1, attempts.end(), [&](const Attempt& other) {
+            return other.identity.raw_id == attempt->identity.raw_id && other.identity.alias == attempt->identity.alias;
+        });
+        if (next == attempts.end() || next->identity.restart_count || !attempt->slurm) continue;
+        const std::string& state = attempt->slurm->state;
+        if (state != "REQUEUED" && state != "PREEMPTED" && state != "NODE_FAIL") continue;
+        attempt->identity.restart_count = attempt->identity.restart_count.value_or(0);
+        next->identity.restart_count = *attempt->identity.restart_count + 1;
+    }
+}
+
+}  // namespace
+
+bool is_same_run(std::optional<WallTime> submit, std::optional<WallTime> start, const AccountedJob& record) {
+    if (submit && record.submit) return submit == moment(record.submit);
+    return start && start == moment(record.start);
+}
+
+bool has_ended(const AccountedJob& record) {
+    return is_final_state(record.state.view()) || record.state.view() == "RESIZING";
+}
+
+Attempt attempt_of(const AccountedJob& record, const AccountedHistory& history) {
+    SlurmJob job = as_slurm_job(record);
+    return {job.identity, std::move(job), {}, &record, history.steps_of(record)};
+}
+
+std::vector<Attempt> gather_attempts(const std::vector<SlurmJob>& slurm_jobs, std::vector<NodeUsage> parts,
+                                     const std::vector<const AccountedJob*>& records, const AccountedHistory& history) {
+    std::vector<Attempt> attempts = attempts_in(slurm_jobs);
+    for (const AccountedJob* record : records) {
+        Attempt accounted = attempt_of(*record, history);
+        const auto end = attempts.begin() + std::ssize(slurm_jobs);
+        const auto queued = std::find_if(attempts.begin(), end, [&](const Attempt& attempt) {
+            return attempt.identity.raw_id == accounted.identity.raw_id && attempt.accounted == nullptr &&
+                   is_same_run(attempt.slurm->submit, attempt.slurm->start, *record);
+        });
+        if (queued != end) {
+            join(*queued, accounted);
+        } else {
+            attempts.push_back(std::move(accounted));
+        }
+    }
+    attempts = bind_parts(std::move(attempts), std::move(parts));
+    drop_sequels(attempts);
+    count_restarts(attempts);
+    return attempts;
+}
+
+}  // namespace sjoule

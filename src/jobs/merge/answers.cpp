@@ -1,0 +1,103 @@
+#include "jobs/merge/answers.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace sjoule {
+namespace {
+
+bool may_see(const Viewer& viewer, const JobSummary& job) { return viewer.may_see(job.uid, job.user, job.account); }
+
+template <class Totals>
+auto add_up(Totals totals, const JobSource& source, const JobFilter& filter, const Viewer& viewer) {
+    source.scan(filter, viewer.sees_others() ? nullptr : &viewer, [&](const JobSummary& job) {
+        if (may_see(viewer, job) && filter.matches(job)) totals.add(job);
+    });
+    return totals;
+}
+
+// Totals that no filter or grouping ties to a person, or to a job.
+bool may_total_everyone(const HistoryQuery& query, const Viewer& viewer, bool of_projects) {
+    const JobFilter& filter = query.filter;
+    if (viewer.admin) return true;
+    if (!filter.users.empty() || !filter.ids.empty() || (query.by == Grouping::user && !of_projects)) return false;
+    if (viewer.reader) return true;
+    return query.all_users && !of_projects && query.by != Grouping::account && filter.accounts.empty() &&
+           filter.states.empty() && filter.bounds.empty();
+}
+
+// A sentence on whose jobs the totals are of; empty if they leave nobody's out.
+std::string limit_of_totals(const HistoryQuery& query, const Viewer& viewer, bool of_projects) {
+    const JobFilter& filter = query.filter;
+    const auto coordinates = [&](const std::string& account) { return viewer.coordinated_accounts.contains(account); };
+    const bool asked_for_own = filter.users == std::vector{viewer.login};
+    const bool asked_for_coordinated =
+        !filter.accounts.empty() && std::all_of(filter.accounts.begin(), filter.accounts.end(), coordinates);
+    if (asked_for_own || asked_for_coordinated || may_total_everyone(query, viewer, of_projects)) return {};
+    const std::string owner = viewer.name();
+    if (viewer.coordinated_accounts.empty()) return fmt::format("Only the jobs of {} are counted.", owner);
+    return fmt::format("Only the jobs of {}, and all of account {}, are counted.", owner,
+                       fmt::join(viewer.coordinated_accounts, ", "));
+}
+
+SiteSettings site_for(const JobSource& source, const HistoryQuery& query) {
+    SiteSettings site = source.site().settings.site;
+    if (query.price_per_kwh) site.price_per_kwh = query.price_per_kwh;
+    return site;
+}
+
+}  // namespace
+
+JobList list_jobs(const JobSource& source, const HistoryQuery& query, const Viewer& viewer) {
+    return add_up(JobListing{query.order, query.most_jobs, query.fold_arrays}, source, query.filter, viewer).finish();
+}
+
+JobPage page_of_jobs(const JobSource& source, const HistoryQuery& query, const Viewer& viewer) {
+    return add_up(JobPager{query.order, query.most_jobs, query.after}, source, query.filter, viewer).finish();
+}
+
+std::vector<Job> jobs_at(const JobSource& source, JobHandle handle, const JobFilter& filter) {
+    std::vector<Job> jobs = source.whole_jobs(handle);
+    if (jobs.size() < 2 || filter.ids.empty()) return jobs;
+    std::erase_if(jobs, [&](const Job& task) {
+        const JobId id = parse_job_id(task.job.id.value_or("")).value_or(JobId{});
+        return std::none_of(filter.ids.begin(), filter.ids.end(),
+                            [&](const JobId& wanted) { return wanted == id || wanted == JobId{id.number}; });
+    });
+    return jobs;
+}
+
+UsageReport total_usage(const JobSource& source, const HistoryQuery& query, const Viewer& viewer) {
+    UsageReport report =
+        add_up(UsageTotals{query.by, query.filter.period, query.zone, site_for(source, query), source.intensities()},
+               source, query.filter, may_total_everyone(query, viewer, false) ? Viewer::root() : viewer)
+            .finish();
+    report.selection = limit_of_totals(query, viewer, false);
+    return report;
+}
+
+ProjectReports report_on_projects(const JobSource& source, const HistoryQuery& query, const Viewer& viewer) {
+    const bool everyone = may_total_everyone(query, viewer, true);
+    JobFilter cluster;
+    cluster.period = query.filter.period;
+    ProjectTotals totals{cluster.period, query.zone, site_for(source, query), source.intensities()};
+    source.scan(cluster, nullptr, [&](const JobSummary& job) {
+        if (!cluster.matches(job)) return;
+        if (query.all_users) totals.add_to_cluster(job);
+        const bool visible = may_see(viewer, job);
+        if ((visible || everyone) && query.filter.matches(job)) totals.add(job, visible);
+    });
+    ProjectReports reports = std::move(totals).finish();
+    reports.cluster = source.site().settings.slurm.cluster;
+    reports.selection = limit_of_totals(query, viewer, true);
+    return reports;
+}
+
+std::vector<Habit> find_habits(const JobSource& source, const HistoryQuery& query, const Viewer& viewer,
+                               bool may_rank_users) {
+    return add_up(HabitFinder{source.site().settings.advice}, source, query.filter, viewer)
+        .finish(may_rank_users && viewer.admin && query.filter.users.empty());
+}
+
+}  // namespace sjoule

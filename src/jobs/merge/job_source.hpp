@@ -1,0 +1,31 @@
+#pragma once
+
+#include "core/model/intensity.hpp"
+#include "jobs/merge/access.hpp"
+#include "jobs/merge/site.hpp"
+#include "jobs/totals/job_filter.hpp"
+
+namespace sjoule {
+
+// Many jobs: the hub's store, or what sacct printed.
+class JobSource {
+public:
+    explicit JobSource(Site site) : site_{std::move(site)} {}
+    JobSource(const JobSource&) = delete;
+    JobSource& operator=(const JobSource&) = delete;
+    virtual ~JobSource() = default;
+
+    // Visits at least the jobs that match, and with an `owner` at least those of them that are his or hers.
+    virtual void scan(const JobFilter& filter, const Viewer* owner, const VisitSummary& visit) const = 0;
+    // More than one for the waiting tasks of an array.
+    [[nodiscard]] virtual std::vector<Job> whole_jobs(JobHandle handle) const = 0;
+    // Those by which its jobs' carbon was counted.
+    [[nodiscard]] virtual IntensitySeries intensities() const = 0;
+
+    [[nodiscard]] const Site& site() const { return site_; }
+
+private:
+    Site site_;
+};
+
+}  // namespace sjoule

@@ -1,0 +1,2 @@
+layer(timeline cluster_timeline crowd grid held_node job_timeline load power_stack step_lanes timeline verdict
+      USES model quantities)

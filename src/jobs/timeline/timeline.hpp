@@ -1,0 +1,94 @@
+#pragma once
+
+#include "core/model/job.hpp"
+
+// Figures over time, thinned and scaled for drawing. Every form of graph is made from this alone.
+namespace sjoule {
+
+enum class TraceKind : std::uint8_t {
+    peak,    // The highest that the layers reached together within each slice.
+    layer,   // Stacked on the layers before it.
+    unread,  // The top layer: what the meters that gave no reading last gave. It is no measurement.
+    band,    // Many nodes or GPUs: their median, lowest and highest.
+    line,
+};
+
+constexpr std::array<std::string_view, 5> trace_kind_names{"peak", "layer", "unread", "band", "line"};
+
+// Colours are places in the renderers' palette.
+constexpr int colour_count = 8;
+constexpr int grey = 7;
+
+// One value for each slice, and none for a gap.
+struct Trace {
+    std::string label;
+    TraceKind kind = TraceKind::line;
+    int colour = 0;
+    std::vector<Real> values;
+    // The extremes within each slice. Both are empty if they would only repeat the values.
+    std::vector<Real> lows{};
+    std::vector<Real> highs{};
+
+    [[nodiscard]] bool is_stacked() const { return kind == TraceKind::layer || kind == TraceKind::unread; }
+    [[nodiscard]] Real low(std::size_t slice) const { return (lows.empty() ? values : lows)[slice]; }
+    [[nodiscard]] Real high(std::size_t slice) const { return (highs.empty() ? values : highs)[slice]; }
+};
+
+// A limit or a threshold.
+struct Level {
+    std::string label;
+    double value = 0;
+};
+
+// How far a panel's axis reaches past its highest value or level.
+constexpr double headroom = 1.06;
+
+struct Panel {
+    std::string id;
+    std::string title;
+    std::string unit;
+    std::vector<Trace> traces{};
+    std::vector<Level> levels{};
+    std::string note{};
+    double top = 0;  // Of its axis, which starts at 0.
+    double tick = 0;
+
+    [[nodiscard]] bool is_gap(std::size_t slice) const;
+    // With the layers stacked.
+    [[nodiscard]] Real highest(std::size_t slice) const;
+};
+
+struct StepBar {
+    std::string label;
+    double from_seconds = 0;
+    double to_seconds = 0;
+    int lane = 0;
+    bool failed = false;
+};
+
+struct Timeline {
+    WallTime start;
+    std::vector<double> edges;  // Of the slices, in seconds from the start. Empty if there are no readings.
+    std::vector<Panel> panels;
+    std::vector<StepBar> steps;
+
+    [[nodiscard]] std::size_t slices() const { return edges.empty() ? 0 : edges.size() - 1; }
+    [[nodiscard]] double seconds() const { return edges.empty() ? 0 : edges.back(); }
+    // Whether its lists fit one another, as the renderers assume.
+    [[nodiscard]] bool is_consistent() const;
+};
+
+struct JobGraph {
+    Job job;
+    Timeline timeline;
+};
+
+enum class Measure : std::uint8_t { watts, percent, bytes, bytes_per_second };
+
+// 1, 2 or 5 times a power of ten, so that at most that many of them reach `highest`.
+double tick_for(double highest, double most_ticks);
+
+// Scales a panel from the measure's plain unit to a fitting one, keeps four digits, and chooses its axis.
+void fit_to_axis(Panel& panel, Measure measure);
+
+}  // namespace sjoule

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "jobs/totals/period.hpp"
+
+namespace sjoule {
+
+enum class Efficiency : std::uint8_t { cpu, memory, gpu, time };
+
+constexpr std::array<std::string_view, 4> efficiency_names{"cpu", "memory", "gpu", "time"};
+
+// A job whose efficiency is unknown is neither below nor above.
+struct EfficiencyBound {
+    Efficiency of = Efficiency::cpu;
+    bool below = true;  // Else at least.
+    double ratio = 0;
+
+    bool operator==(const EfficiencyBound&) const = default;
+};
+
+// A job must match one entry of each list that has any, and every bound.
+struct JobFilter {
+    std::vector<JobId> ids;  // A plain number also names an array's tasks and a job's components.
+    std::vector<std::string> users;
+    std::vector<std::string> accounts;
+    std::vector<std::string> partitions;
+    std::vector<std::string> states;
+    std::vector<EfficiencyBound> bounds;
+    Period period;
+
+    [[nodiscard]] bool matches(const JobSummary& job) const;
+    bool operator==(const JobFilter&) const = default;
+};
+
+}  // namespace sjoule

@@ -1,0 +1,98 @@
+#include "jobs/totals/listing.hpp"
+
+namespace sjoule {
+namespace {
+
+void take_energy(JobRow& row, const Tally& tally) {
+    row.joules = tally.joules.value();
+    row.quality = tally.weakest_quality();
+    row.maybe_shared = tally.joules_maybe_shared > 0;
+    row.maybe_without_gpus = tally.joules_maybe_without_gpus > 0;
+    row.partly_read = tally.joules_partly_read > 0;
+    row.wasted_joules = tally.wasted_joules.value();
+}
+
+JobRow row_of(const JobSummary& job) {
+    JobRow row;
+    row.id = job.task_list.empty() ? to_string(job.id)
+                                   : std::to_string(job.id.number) + "_[" + std::string{job.task_list} + ']';
+    row.name = known_text(job.name);
+    row.user = known_text(job.user);
+    row.state = known_text(job.state);
+    if (!job.ran) return row;
+    row.start = job.start;
+    row.elapsed_seconds = if_finite(job.elapsed_seconds);
+    row.cpu_efficiency = if_finite(job.cpu_efficiency);
+    row.memory_efficiency = if_finite(job.memory_efficiency);
+    row.gpu_utilization = if_finite(job.gpu_utilization);
+    Tally tally;
+    tally.add(job);
+    take_energy(row, tally);
+    return row;
+}
+
+JobRow row_of(std::string id, const ArraySummary& array) {
+    JobRow row;
+    row.id = std::move(id);
+    row.name = array.name;
+    row.user = array.user;
+    row.state = array.states.size() == 1 ? array.states.front().state : "mixed";
+    row.start = array.start;
+    row.elapsed_seconds = array.elapsed_seconds;
+    row.cpu_efficiency = array.tally.cpu_efficiency.value();
+    row.memory_efficiency = array.tally.memory_efficiency.value();
+    row.gpu_utilization = array.tally.gpu_utilization.value();
+    take_energy(row, array.tally);
+    return row;
+}
+
+}  // namespace
+
+JobListing::JobListing(JobOrder order, std::size_t most_rows, bool fold_arrays)
+    : order_{order},
+      fold_arrays_{fold_arrays},
+      rows_{order == JobOrder::time ? Shortlist<Candidate>::Keep::last : Shortlist<Candidate>::Keep::first, most_rows} {
+}
+
+ArrayTasks& JobListing::array_of(const JobSummary& job) {
+    std::string owner = job.user.empty() && job.uid ? std::to_string(*job.uid) : std::string{job.user};
+    return arrays_[{job.id.number, std::move(owner)}];
+}
+
+void JobListing::add(const JobSummary& job) {
+    ArrayTasks* array = nullptr;
+    if (job.id.kind == JobId::Kind::array_task || !job.task_list.empty()) {
+        array = &array_of(job);
+        array->add(job);
+        if (fold_arrays_) return;
+    }
+    rows_.offer(sort_key(order_, job), [&] { return Candidate{row_of(job), array}; });
+}
+
+JobList JobListing::finish() && {
+    if (fold_arrays_) {
+        for (auto& entry : arrays_) {
+            ArrayTasks& array = entry.second;
+            const Tally& tally = array.sums().tally;
+            const std::int64_t rank = rank_in(order_, array.time(), tally.joules.value(), tally.wasted_joules.value());
+            rows_.offer({rank, array.sums().number, 0, array.first_handle()}, [&] { return Candidate{{}, &array}; });
+        }
+    }
+    JobList list{order_, fold_arrays_, {}, rows_.left_out(), {}};
+    std::map<const ArrayTasks*, std::int64_t> places;
+    auto entries = rows_.take_in_order();
+    list.rows.reserve(entries.size());
+    for (auto& entry : entries) {
+        auto& [row, array] = entry.value;
+        if (array != nullptr) {
+            const auto [place, is_new] = places.emplace(array, std::ssize(list.arrays));
+            if (is_new) list.arrays.push_back(array->summarise());
+            if (fold_arrays_) row = row_of(array->id(), list.arrays.back());
+            row.array = place->second;
+        }
+        list.rows.push_back(std::move(row));
+    }
+    return list;
+}
+
+}  // namespace sjoule

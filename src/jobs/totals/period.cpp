@@ -1,0 +1,68 @@
+#include "jobs/totals/period.hpp"
+
+#include <algorithm>
+
+namespace sjoule {
+namespace {
+
+std::chrono::milliseconds elapsed(const JobSummary& job) {
+    constexpr double longest_seconds = 0x1p32;
+    const double seconds = job.elapsed_seconds.value_or(0);
+    return std::chrono::milliseconds{seconds > 0 && seconds < longest_seconds ? std::llround(seconds * 1000) : 0};
+}
+
+bool holds(const Period& period, WallTime time) {
+    return (!period.since || *period.since <= time) && (!period.until || time < *period.until);
+}
+
+}  // namespace
+
+std::optional<TimeSpan> span_of(const JobSummary& job) {
+    if (!job.start && !job.end) return std::nullopt;
+    if (!job.ran) {
+        const WallTime left = job.end ? *job.end : *job.start;
+        return TimeSpan{left, left};
+    }
+    if (!job.end) return TimeSpan{*job.start, *job.start + elapsed(job)};
+    if (!job.start) return TimeSpan{*job.end - elapsed(job), *job.end};
+    return TimeSpan{*job.start, std::max(*job.start, *job.end)};
+}
+
+// An attempt that was requeued can bear the state of the next one, and what it used still counts.
+bool is_waiting(const JobSummary& job) {
+    return job.state == "PENDING" && (!job.ran || job.elapsed_seconds.value_or(0) == 0);
+}
+
+std::optional<Portion> portion_in(const Period& period, const JobSummary& job) {
+    if (is_waiting(job)) return std::nullopt;
+    const auto whole = span_of(job);
+    if (!whole || whole->from == whole->to) {
+        const std::optional<WallTime> time = whole ? whole->from : job.submit;
+        if (time && !holds(period, *time)) return std::nullopt;
+        return Portion{1, whole};
+    }
+    const TimeSpan inside{std::max(whole->from, period.since.value_or(whole->from)),
+                          std::min(whole->to, period.until.value_or(whole->to))};
+    if (inside.to <= inside.from) return std::nullopt;
+    const auto length = [](const TimeSpan& span) { return static_cast<double>((span.to - span.from).count()); };
+    return Portion{length(inside) / length(*whole), inside};
+}
+
+void extend(Period& period, const TimeSpan& span) {
+    lower_to(period.since, {span.from});
+    raise_to(period.until, {std::max(span.to, span.from + 1ms)});
+}
+
+ReportPeriod report_period(const Period& asked, const Period& seen, const TimeZone& zone) {
+    ReportPeriod report{{asked.since ? asked.since : seen.since, asked.until ? asked.until : seen.until}, {}};
+    const auto [since, until] = report.period;
+    if (!since && !until) return report;
+    const std::int64_t first = to_unix_seconds(since ? *since : *until);
+    const std::int64_t last = to_unix_seconds(until ? *until : *since);
+    report.zone.first_offset = zone.offset_at(first);
+    std::copy_if(zone.changes.begin(), zone.changes.end(), std::back_inserter(report.zone.changes),
+                 [&](const TimeZone::Change& change) { return first < change.at_unix && change.at_unix <= last; });
+    return report;
+}
+
+}  // namespace sjoule

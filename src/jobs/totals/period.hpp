@@ -1,0 +1,48 @@
+#pragma once
+
+#include "core/model/job_summary.hpp"
+#include "core/model/time_zone.hpp"
+
+namespace sjoule {
+
+// From `since` up to, and without, `until`. Either end may be open.
+struct Period {
+    std::optional<WallTime> since;
+    std::optional<WallTime> until;
+
+    bool operator==(const Period&) const = default;
+};
+
+// An instant if both are the same.
+struct TimeSpan {
+    WallTime from;
+    WallTime to;
+};
+
+// When a job ran, or when one that never ran left the queue. Its elapsed time stands in for one missing end.
+std::optional<TimeSpan> span_of(const JobSummary& job);
+
+bool is_waiting(const JobSummary& job);
+
+// What of a job falls in a period.
+struct Portion {
+    double share = 1;
+    std::optional<TimeSpan> span;
+};
+
+// Empty for a job that waits or lies outside. The shares of adjoining periods add up to 1.
+std::optional<Portion> portion_in(const Period& period, const JobSummary& job);
+
+// Widens the period until it holds the span.
+void extend(Period& period, const TimeSpan& span);
+
+// The time that a report covers, with as much of the zone as applies to it.
+struct ReportPeriod {
+    Period period;
+    TimeZone zone;
+};
+
+// An end that was left open is where the jobs that were seen end.
+ReportPeriod report_period(const Period& asked, const Period& seen, const TimeZone& zone);
+
+}  // namespace sjoule

@@ -1,0 +1,114 @@
+#include "jobs/totals/tally.hpp"
+
+namespace sjoule {
+namespace {
+
+void merge(Sum& into, const Sum& other, double share) {
+    into.amount += other.amount * share;
+    into.jobs += other.jobs;
+}
+
+void merge(WeightedMean& into, const WeightedMean& other, double share) {
+    into.weighted_sum += other.weighted_sum * share;
+    into.weight += other.weight * share;
+    into.jobs += other.jobs;
+}
+
+template <std::size_t size>
+void merge(std::array<double, size>& into, const std::array<double, size>& other, double share) {
+    for (std::size_t i = 0; i < size; ++i) into[i] += other[i] * share;
+}
+
+bool is_known(const Real& value) { return value && std::isfinite(*value); }
+
+void add_hours(Tally& tally, const JobSummary& job, double hours) {
+    const auto count = [&](Sum& sum, std::int64_t held) { merge(sum, {static_cast<double>(held), job.tasks}, hours); };
+    const auto weigh = [&](WeightedMean& mean, const Real& value, std::int64_t held) {
+        const auto size = static_cast<double>(held);
+        if (held > 0 && is_known(value)) merge(mean, {*value * size, size, job.tasks}, hours);
+    };
+    if (job.cpus) count(tally.core_hours, *job.cpus);
+    if (job.gpus) count(tally.gpu_hours, *job.gpus);
+    weigh(tally.cpu_efficiency, job.cpu_efficiency, job.cpus.value_or(0));
+    weigh(tally.memory_efficiency, job.memory_efficiency, job.allocated_bytes.value_or(0));
+    weigh(tally.gpu_utilization, job.gpu_utilization, job.gpus.value_or(job.metered_gpus));
+    if (job.metered_gpus <= 0) return;
+    weigh(tally.gpu_watts, job.gpu_mean_watts, job.metered_gpus);
+    merge(tally.gpu_under_threshold,
+          {static_cast<double>(job.gpus_under_threshold), static_cast<double>(job.metered_gpus), job.tasks}, hours);
+}
+
+void add_carbon(Tally& tally, const JobSummary& job, double share, double carbon_share) {
+    const double kwh = *job.joules / joules_per_kwh;
+    merge(tally.intensity, {kwh * *job.intensity * carbon_share, kwh * share, job.tasks}, 1);
+    if (job.by_forecast) tally.kwh_by_forecast += kwh * share;
+    if (job.intensity_at_submit)
+        merge(tally.saved_grams, {kwh * (*job.intensity_at_submit - *job.intensity), job.tasks}, share);
+}
+
+}  // namespace
+
+void Tally::add(const JobSummary& job, double share, Real carbon_share) {
+    jobs += job.tasks;
+    if (!job.ran) return;
+    jobs_that_ran += job.tasks;
+    if (is_known(job.elapsed_seconds)) add_hours(*this, job, *job.elapsed_seconds * share / 3600);
+    if (is_known(job.joules)) {
+        merge(joules, {*job.joules, job.tasks}, share);
+        merge(joules_by_quality, job.joules_by_quality, share);
+        joules_by_scope.at(index_of(job.scope)) += *job.joules * share;
+        if (job.gpus > 0 && job.scope != Scope::node) {
+            joules_maybe_without_gpus += job.joules_by_quality[index_of(Quality::accounting)] * share;
+        }
+        if (is_known(job.intensity)) add_carbon(*this, job, share, carbon_share.value_or(share));
+        if (job.partly_read) joules_partly_read += *job.joules * share;
+        if (job.maybe_shared) joules_maybe_shared += job.joules_by_quality[index_of(Quality::accounting)] * share;
+    }
+    if (is_known(job.wasted_joules)) {
+        merge(wasted_joules, {*job.wasted_joules, job.tasks}, share);
+        wasted_joules_by_cause.at(index_of(job.waste_cause)) += *job.wasted_joules * share;
+    }
+}
+
+void Tally::add(const Tally& other, double share, Real carbon_share) {
+    jobs += other.jobs;
+    jobs_that_ran += other.jobs_that_ran;
+    merge(core_hours, other.core_hours, share);
+    merge(gpu_hours, other.gpu_hours, share);
+    merge(joules, other.joules, share);
+    merge(joules_by_quality, other.joules_by_quality, share);
+    merge(joules_by_scope, other.joules_by_scope, share);
+    joules_partly_read += other.joules_partly_read * share;
+    joules_maybe_shared += other.joules_maybe_shared * share;
+    joules_maybe_without_gpus += other.joules_maybe_without_gpus * share;
+    merge(wasted_joules, other.wasted_joules, share);
+    merge(wasted_joules_by_cause, other.wasted_joules_by_cause, share);
+    merge(cpu_efficiency, other.cpu_efficiency, share);
+    merge(memory_efficiency, other.memory_efficiency, share);
+    merge(gpu_utilization, other.gpu_utilization, share);
+    merge(gpu_watts, other.gpu_watts, share);
+    merge(gpu_under_threshold, other.gpu_under_threshold, share);
+    const auto& [grams, kwh, jobs_with_carbon] = other.intensity;
+    merge(intensity, {grams * carbon_share.value_or(share), kwh * share, jobs_with_carbon}, 1);
+    kwh_by_forecast += other.kwh_by_forecast * share;
+    merge(saved_grams, other.saved_grams, share);
+}
+
+Real Tally::kwh() const { return joules.value() ? Real{joules.amount / joules_per_kwh} : std::nullopt; }
+
+Real Tally::metered_gpu_hours() const {
+    return gpu_hours.jobs > 0 || gpu_under_threshold.jobs > 0 ? Real{gpu_under_threshold.weight} : std::nullopt;
+}
+
+Real Tally::wasted_share() const {
+    return wasted_joules.value() && joules.amount > 0 ? Real{wasted_joules.amount / joules.amount} : std::nullopt;
+}
+
+std::optional<Quality> Tally::weakest_quality() const {
+    for (std::size_t i = joules_by_quality.size(); i-- > 0;) {
+        if (joules_by_quality.at(i) > 0) return static_cast<Quality>(i);
+    }
+    return std::nullopt;
+}
+
+}  // namespace sjoule

@@ -1,0 +1,34 @@
+#include "jobs/totals/tally_divider.hpp"
+
+#include <algorithm>
+
+namespace sjoule {
+
+// In both, time with no intensity has the mean of the rest.
+double TallyDivider::carbon_share(const JobSummary& job, const Portion& portion) const {
+    if (!job.intensity || !portion.span || portion.share == 1) return portion.share;
+    const TimeSpan run = span_of(job).value_or(*portion.span);
+    const double usual = grid_.over(run.from, run.to).mean;
+    const auto inside = grid_.over(portion.span->from, portion.span->to);
+    return portion.share * (usual > 0 ? 1 + inside.known_share * (inside.mean / usual - 1) : 1);
+}
+
+const std::vector<TallyDivider::Slice>& TallyDivider::divide(const JobSummary& job, const TimeSpan& span,
+                                                             CalendarUnit unit) {
+    slices_.clear();
+    for (const auto& [key, share] : calendar_.divide(span, unit)) slices_.push_back({key, share, share});
+    const double usual = job.intensity && slices_.size() > 1 ? grid_.over(span.from, span.to).mean : 0;
+    if (usual <= 0) return slices_;
+    for (const IntensitySlot& slot : grid_.during(span.from, span.to)) {
+        const TimeSpan piece{std::max(slot.from, span.from), std::min(slot.to, span.to)};
+        const double excess =
+            (slot.intensity / usual - 1) * to_seconds(piece.to - piece.from) / to_seconds(span.to - span.from);
+        for (const auto& [key, share] : calendar_.divide(piece, unit)) {
+            const auto slice = std::ranges::find(slices_, key, &Slice::key);
+            if (slice != slices_.end()) slice->carbon_share += excess * share;
+        }
+    }
+    return slices_;
+}
+
+}  // namespace sjoule

@@ -1,1 +1,0 @@
-layer(ledger ledger baseline_learner ledger meter_tree odometer split track USES model)

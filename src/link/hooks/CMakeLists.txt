@@ -1,0 +1,1 @@
+layer(hooks hook_codec hook_notes USES system)

@@ -1,0 +1,21 @@
+# libmunge is loaded only to sign or verify, so the build takes just its header.
+find_path(MUNGE_INCLUDE_DIR munge.h REQUIRED)
+pkg_check_modules(nettle REQUIRED IMPORTED_TARGET nettle)
+layer(signer signer USES system fmt::fmt PkgConfig::nettle ${CMAKE_DL_LIBS})
+target_include_directories(signer SYSTEM PRIVATE ${MUNGE_INCLUDE_DIR})
+
+if(SJOULE_CLIENT_ONLY)
+  return()
+endif()
+
+find_package(Protobuf REQUIRED)
+find_path(ASIO_INCLUDE_DIR asio/io_context.hpp REQUIRED)
+protobuf_generate_cpp(protocol_source protocol_header sjoule.proto checkpoint.proto)
+add_custom_target(protocol_headers DEPENDS ${protocol_header})
+add_library(protocol STATIC ${protocol_source})
+add_dependencies(protocol protocol_headers)
+target_include_directories(protocol SYSTEM PUBLIC ${CMAKE_CURRENT_BINARY_DIR})
+target_link_libraries(protocol PUBLIC protobuf::libprotobuf-lite)
+target_compile_options(protocol PRIVATE -w)
+layer(link event_loop link messages records uplink USES hooks protocol signer Threads::Threads)
+target_include_directories(link SYSTEM PRIVATE ${ASIO_INCLUDE_DIR})

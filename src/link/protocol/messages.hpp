@@ -1,0 +1,80 @@
+#pragma once
+
+#include <variant>
+
+#include "core/model/job_request.hpp"
+#include "core/model/result.hpp"
+#include "core/model/usage.hpp"
+
+// The messages of sjoule.proto as plain records, so that nothing else includes Protocol Buffers.
+namespace sjoule {
+
+constexpr unsigned protocol_version = 1;
+// An agent sends no more batches than this ahead of their receipts.
+constexpr std::size_t batch_window = 8;
+
+struct Hello {
+    std::string node;
+    unsigned protocol = protocol_version;
+};
+
+// The jobs that an agent can answer for, so that the hub knows whom to ask.
+struct Holdings {
+    std::vector<JobIdentity> jobs;
+};
+
+struct EncodedBatch {
+    std::string bytes;
+};
+
+struct Answer {
+    std::uint64_t question = 0;
+    std::vector<UsageUpdate> jobs;
+};
+
+struct Welcome {
+    unsigned protocol = protocol_version;
+};
+
+// The batch is committed.
+struct Receipt {
+    std::int64_t epoch = 0;
+    std::int64_t sequence = 0;
+    std::vector<JobNews> news;
+    std::vector<Baseline> baselines;  // Better ones than the batch had.
+    bool is_busy = false;             // Until a receipt says otherwise, batches are sent one at a time.
+};
+
+struct Question {
+    std::uint64_t number = 0;
+    JobRequest request;
+};
+
+// monostate is a kind of message from a later release, which is passed over.
+using FromAgent = std::variant<std::monostate, Hello, Holdings, EncodedBatch, Answer>;
+using FromHub = std::variant<std::monostate, Welcome, Receipt, Question>;
+
+struct Envelope {
+    std::string credential;
+    std::string content;
+};
+
+std::string encode(const FromAgent& message);
+std::string encode(const FromHub& message);
+std::string encode(const Envelope& envelope);
+std::string encode(const Batch& batch);
+std::string encode(const NodeUsage& usage);
+std::string encode(const StepUsage& step);
+std::string encode(const std::vector<Series>& series);
+// As if it had been the last of the batch's jobs, so that a node's jobs need not all be copied at once.
+void add_to_batch(std::string& encoded_batch, const UsageUpdate& job);
+
+Result<FromAgent> decode_from_agent(std::string_view bytes);
+Result<FromHub> decode_from_hub(std::string_view bytes);
+Result<Envelope> decode_envelope(std::string_view bytes);
+Result<Batch> decode_batch(std::string_view bytes);
+Result<NodeUsage> decode_usage(std::string_view bytes);
+Result<StepUsage> decode_step(std::string_view bytes);
+Result<std::vector<Series>> decode_series(std::string_view bytes);
+
+}  // namespace sjoule

@@ -1,0 +1,1 @@
+layer(link_server agents energy_counters USES link store_queries)

@@ -1,0 +1,249 @@
+#include "link/server/agents.hpp"
+
+#include <algorithm>
+#include <atomic>
+#include <future>
+
+#include "core/system/clock.hpp"
+
+namespace sjoule {
+namespace {
+
+struct Delivery {
+    Receipt receipt;
+    std::optional<Batch> fresh;
+    bool stored = false;
+};
+
+void add_news(Receipt& receipt, const StoreWriter& store, const Batch& batch) {
+    for (const UsageUpdate& update : batch.jobs) {
+        const auto news = update.usage.ended ? std::nullopt : store.news_of(update.usage);
+        if (news) receipt.news.push_back(*news);
+    }
+    for (const Baseline& baseline : batch.baselines) {
+        if (const auto better = store.better_than(batch.node, baseline)) receipt.baselines.push_back(*better);
+    }
+}
+
+}  // namespace
+
+// Past this, agents are asked for one batch at a time, which bounds the hub's memory when all have a backlog.
+constexpr std::size_t batches_of_a_busy_hub = 1024;
+
+struct Agents::Session {
+    std::weak_ptr<Link> link;  // It lives for as long as it is reading or verifying a frame.
+    std::string address;
+    Lobby::Ticket ticket = 0;
+    std::string node;
+    std::vector<JobIdentity> holdings;
+    std::size_t batches_in_hand = 0;
+    // Once a batch has failed, those behind it must not be stored, or its repeat would look old.
+    std::atomic<bool> spoiled = false;
+};
+
+struct Agents::Inquiry {
+    std::mutex mutex;
+    std::condition_variable changed;
+    std::optional<std::size_t> asked;
+    LiveParts parts;
+};
+
+Agents::Agents(EventLoop& loop, Signer signer, Writer& writer, std::uint32_t agent_uid)
+    : loop_{loop},
+      signer_{std::move(signer)},
+      writer_{writer},
+      agent_uid_{agent_uid},
+      receipts_timer_{loop.make_timer()} {}
+
+void Agents::accept(const std::shared_ptr<Stream>& stream) {
+    const auto session = std::make_shared<Session>();
+    session->address = stream->peer().address;
+    const auto ticket = strangers_.enter(session->address, mono_now(), [session] {
+        if (const auto link = session->link.lock()) link->close({"it did not say who it is, and others were waiting"});
+    });
+    // An agent tries again later.
+    if (!ticket) return;
+    session->ticket = *ticket;
+    const auto link = std::make_shared<Link>(loop_, stream, signer_, Link::Side::hub, agent_uid_);
+    session->link = link;
+    link->start({[this, session](const std::string& bytes) { take(session, bytes); },
+                 [this, session](const Error& reason) { closed(session, reason); }});
+}
+
+void Agents::closed(const std::shared_ptr<Session>& session, const Error& reason) {
+    if (session->node.empty()) {
+        strangers_.leave(session->ticket);
+        // A flood must not fill the log.
+        if (mono_now() < next_refusal_to_log_) return;
+        next_refusal_to_log_ = mono_now() + 1s;
+        refusals_.fault("refused a connection from " + session->address + ": " + reason.message);
+        return;
+    }
+    log_line("lost " + session->node + ": " + reason.message);
+    take_holdings(*session, {});
+    by_node_.erase(session->node);
+    connected_ = by_node_.size();
+}
+
+void Agents::take(const std::shared_ptr<Session>& session, const std::string& bytes) {
+    auto message = decode_from_agent(bytes);
+    const auto link = session->link.lock();
+    if (!message) {
+        link->close(message.error());
+    } else if (std::holds_alternative<Hello>(*message) != session->node.empty()) {
+        link->close({"it did not begin with one hello"});
+    } else if (const auto* hello = std::get_if<Hello>(&*message)) {
+        take_hello(session, *hello);
+    } else if (auto* holdings = std::get_if<Holdings>(&*message)) {
+        take_holdings(*session, std::move(holdings->jobs));
+    } else if (auto* batch = std::get_if<EncodedBatch>(&*message)) {
+        take_batch(session, std::move(batch->bytes));
+    } else if (auto* answer = std::get_if<Answer>(&*message)) {
+        take_answer(session->node, std::move(*answer));
+    }
+}
+
+void Agents::take_hello(const std::shared_ptr<Session>& session, const Hello& hello) {
+    const auto link = session->link.lock();
+    if (hello.node.empty() || hello.protocol > protocol_version) {
+        link->close({"it has no name, or is from a later release. Upgrade the hub before the agents."});
+        return;
+    }
+    if (const auto old = by_node_.find(hello.node); old != by_node_.end()) {
+        old->second->link.lock()->close({"an agent of that name has connected from " + session->address});
+    }
+    strangers_.leave(session->ticket);
+    session->node = hello.node;
+    by_node_[hello.node] = session;
+    connected_ = by_node_.size();
+    link->send(encode(FromHub{Welcome{}}));
+}
+
+void Agents::take_holdings(Session& session, std::vector<JobIdentity> jobs) {
+    for (const JobIdentity& job : std::exchange(session.holdings, std::move(jobs))) {
+        by_job_.erase({job.raw_id, &session});
+        if (job.alias) by_job_.erase({job.alias->number, &session});
+    }
+    for (const JobIdentity& job : session.holdings) {
+        by_job_.emplace(job.raw_id, &session);
+        if (job.alias) by_job_.emplace(job.alias->number, &session);
+    }
+}
+
+std::set<const Agents::Session*> Agents::holders_of(const JobRequest& request) const {
+    std::set<const Session*> holders;
+    const auto add = [&](std::uint32_t number) {
+        for (auto held = by_job_.lower_bound({number, nullptr}); held != by_job_.end() && held->first == number; ++held)
+            holders.insert(held->second);
+    };
+    add(request.id.number);
+    for (const RawJobId raw_id : request.components) add(raw_id);
+    return holders;
+}
+
+void Agents::take_batch(const std::shared_ptr<Session>& session, std::string bytes) {
+    if (++session->batches_in_hand > batch_window) {
+        session->link.lock()->close({"it sent too many batches at once"});
+        return;
+    }
+    ++batches_in_hand_;
+    // It waits encoded, which is a fifth of the size.
+    const auto delivery = std::make_shared<Delivery>();
+    auto apply = [session, delivery, bytes = std::move(bytes)](StoreWriter& store) {
+        *delivery = {};
+        if (session->spoiled) return;
+        auto batch = decode_batch(bytes);
+        session->spoiled = !batch;
+        if (!batch) return;
+        delivery->receipt = {batch->epoch, batch->sequence, {}, {}};
+        const bool is_fresh = store.add_batch(*batch, bytes);
+        add_news(delivery->receipt, store, *batch);
+        if (is_fresh) delivery->fresh = std::move(*batch);
+        delivery->stored = true;
+    };
+    // The writer outlives this object, and finishes its queue when the hub stops. The loop then runs nothing more.
+    auto done = [&loop = loop_, counters = counters_, this, session, delivery](const Result<>& result) {
+        if (const auto fresh = std::exchange(delivery->fresh, {}); result && fresh) counters->add(*fresh);
+        if (!result) session->spoiled = true;
+        loop.post([this, session, delivery, stored = result && delivery->stored] {
+            if (stored) {
+                receipts_.emplace_back(session, std::move(delivery->receipt));
+                if (receipts_.size() == 1) send_receipts();
+                return;
+            }
+            --batches_in_hand_;
+            if (const auto link = session->link.lock()) link->close({"its batch could not be stored"});
+        });
+    };
+    writer_.submit({std::move(apply), std::move(done)});
+}
+
+// Each receipt brings its agent's next batch. Held back here, a backlog leaves MUNGE and the links free for questions.
+void Agents::send_receipts() {
+    constexpr std::size_t most_munge_calls = 16;
+    for (; !receipts_.empty() && loop_.work_off_loop() < most_munge_calls; receipts_.pop_front()) {
+        auto& [session, receipt] = receipts_.front();
+        --session->batches_in_hand;
+        receipt.is_busy = --batches_in_hand_ > batches_of_a_busy_hub;
+        if (const auto link = session->link.lock()) link->send(encode(FromHub{std::move(receipt)}));
+    }
+    if (!receipts_.empty()) receipts_timer_->set(mono_now() + 1ms, [this] { send_receipts(); });
+}
+
+void Agents::take_answer(const std::string& node, Answer answer) {
+    const auto found = inquiries_.find(answer.question);
+    const auto inquiry = found == inquiries_.end() ? nullptr : found->second.lock();
+    if (!inquiry) return;
+    const std::scoped_lock lock{inquiry->mutex};
+    inquiry->parts.answered.insert(node);
+    for (UsageUpdate& update : answer.jobs) inquiry->parts.updates.push_back(std::move(update));
+    inquiry->changed.notify_one();
+}
+
+void Agents::send_questions(const std::shared_ptr<Inquiry>& inquiry, JobRequest request, const Viewer& viewer) {
+    std::erase_if(inquiries_, [](const auto& entry) { return entry.second.expired(); });
+    const std::uint64_t number = next_question_++;
+    inquiries_[number] = inquiry;
+    // Until the hub has asked Slurm, only an array task's batch node knows its alias.
+    for (const Session* session : holders_of(request)) {
+        for (const JobIdentity& job : session->holdings) {
+            if (job.alias == request.id) request.components.push_back(job.raw_id);
+        }
+    }
+    const std::string question = encode(FromHub{Question{number, request}});
+    // Nodes may not know a job's account, so a coordinator is checked only against the answer.
+    const auto wanted = [&](const JobIdentity& job) {
+        return request.names(job) && (viewer.sees_others() || job.uid == viewer.uid);
+    };
+    std::size_t asked = 0;
+    for (const Session* session : holders_of(request)) {
+        if (std::none_of(session->holdings.begin(), session->holdings.end(), wanted)) continue;
+        session->link.lock()->send_ahead(question);
+        ++asked;
+    }
+    const std::scoped_lock lock{inquiry->mutex};
+    inquiry->asked = asked;
+    inquiry->changed.notify_one();
+}
+
+std::vector<JobIdentity> Agents::holdings(Duration timeout) {
+    const auto promise = std::make_shared<std::promise<std::vector<JobIdentity>>>();
+    auto answer = promise->get_future();
+    loop_.post([this, promise] {
+        std::vector<JobIdentity> all;
+        for (const auto& [node, session] : by_node_)
+            all.insert(all.end(), session->holdings.begin(), session->holdings.end());
+        promise->set_value(std::move(all));
+    });
+    return answer.wait_for(timeout) == std::future_status::ready ? answer.get() : std::vector<JobIdentity>{};
+}
+
+LiveParts Agents::ask_nodes(const JobRequest& request, const Viewer& viewer, Duration timeout) {
+    const auto inquiry = std::make_shared<Inquiry>();
+    loop_.post([this, inquiry, request, viewer] { send_questions(inquiry, request, viewer); });
+    std::unique_lock lock{inquiry->mutex};
+    inquiry->changed.wait_for(lock, timeout, [&] { return inquiry->asked == inquiry->parts.answered.size(); });
+    return std::exchange(inquiry->parts, {});
+}
+
+}  // namespace sjoule

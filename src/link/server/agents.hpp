@@ -1,0 +1,66 @@
+#pragma once
+
+#include <atomic>
+#include <map>
+
+#include "core/system/lobby.hpp"
+#include "link/protocol/link.hpp"
+#include "link/protocol/messages.hpp"
+#include "link/server/energy_counters.hpp"
+#include "store/database/writer.hpp"
+#include "store/queries/job_query.hpp"
+
+namespace sjoule {
+
+// The hub's side of its agents' connections. accept() and all that is private happen on the loop.
+class Agents {
+public:
+    Agents(EventLoop& loop, Signer signer, Writer& writer, std::uint32_t agent_uid = 0);
+
+    void accept(const std::shared_ptr<Stream>& stream);
+
+    // Asks the nodes that hold a job for its figures now, and blocks until they have answered
+    // or the time is up. Nodes are not troubled for a viewer who could not be shown the answer.
+    LiveParts ask_nodes(const JobRequest& request, const Viewer& viewer, Duration timeout);
+    LiveParts ask_about(const std::vector<RawJobId>& raw_ids, const Viewer& viewer, Duration timeout) {
+        return raw_ids.empty() ? LiveParts{} : ask_nodes({{raw_ids.front()}, {}, raw_ids, false}, viewer, timeout);
+    }
+    // The jobs that connected nodes hold: raw id, alias and owner. None if the loop does not answer in time.
+    std::vector<JobIdentity> holdings(Duration timeout);
+    [[nodiscard]] const EnergyCounters& counters() const { return *counters_; }
+    [[nodiscard]] std::size_t connected() const { return connected_; }
+
+private:
+    struct Session;
+    struct Inquiry;
+
+    void take(const std::shared_ptr<Session>& session, const std::string& bytes);
+    void take_hello(const std::shared_ptr<Session>& session, const Hello& hello);
+    void take_holdings(Session& session, std::vector<JobIdentity> jobs);
+    void take_batch(const std::shared_ptr<Session>& session, std::string bytes);
+    void send_receipts();
+    void take_answer(const std::string& node, Answer answer);
+    void closed(const std::shared_ptr<Session>& session, const Error& reason);
+    [[nodiscard]] std::set<const Session*> holders_of(const JobRequest& request) const;
+    void send_questions(const std::shared_ptr<Inquiry>& inquiry, JobRequest request, const Viewer& viewer);
+
+    EventLoop& loop_;
+    Signer signer_;
+    Writer& writer_;
+    std::uint32_t agent_uid_;
+    std::map<std::string, std::shared_ptr<Session>> by_node_;
+    std::map<std::uint64_t, std::weak_ptr<Inquiry>> inquiries_;
+    std::uint64_t next_question_ = 1;
+    // Under the raw id of each job that it holds, and the number of its array or heterogeneous job.
+    std::set<std::pair<std::uint32_t, const Session*>> by_job_;
+    Lobby strangers_{{.from_an_address = 64, .in_all = 4096, .grace = 2s}};
+    std::size_t batches_in_hand_ = 0;
+    std::deque<std::pair<std::shared_ptr<Session>, Receipt>> receipts_;
+    std::unique_ptr<Timer> receipts_timer_;
+    MonoTime next_refusal_to_log_;
+    std::atomic<std::size_t> connected_ = 0;
+    FaultLog refusals_;
+    std::shared_ptr<EnergyCounters> counters_ = std::make_shared<EnergyCounters>();
+};
+
+}  // namespace sjoule

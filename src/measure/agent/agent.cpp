@@ -1,0 +1,245 @@
+#include "measure/agent/agent.hpp"
+
+#include <fmt/core.h>
+#include <malloc.h>
+
+#include "core/system/clock.hpp"
+#include "core/system/identity.hpp"
+#include "link/hooks/hook_codec.hpp"
+#include "link/hooks/hook_notes.hpp"
+#include "measure/node/findings.hpp"
+#include "measure/node/site_epilog.hpp"
+#include "measure/sensors/nvml_driver.hpp"
+
+namespace sjoule {
+namespace {
+
+constexpr Duration longest_wait_for_meters = 200ms;
+// After a stall, the events that queued up are taken in before the books move on.
+constexpr Duration stall = 500ms;
+constexpr Duration catch_up_time = 100ms;
+constexpr Duration between_checkpoints = 10s;
+constexpr int batches_between_searches = 5;
+// The first batch has them, so that the hub's receipt brings back what it knows.
+constexpr int batches_between_baselines = 5;
+
+}  // namespace
+
+Agent::Agent(EventLoop& loop, const Settings& settings, Hardware hardware)
+    : loop_{loop},
+      settings_{settings},
+      files_{start_file_watch(settings.files)},
+      handover_{settings.agent},
+      sampler_{std::move(hardware),
+               settings.sampling.interval,
+               mono_now(),
+               wall_now(),
+               [this] { loop_.post([this] { proceed(); }); },
+               handover_.resumable() != nullptr ? &handover_.resumable()->books : nullptr},
+      node_{sampler_, settings.agent.node, settings.slurm.gres_conf, local_step_access(),
+            files_ ? files_->get() : nullptr},
+      release_{sampler_, node_, site_epilog_is_running},
+      search_{[this] { return find_node_hardware(settings_, sampler_.hardware().found.nvml); },
+              batches_between_searches * settings.sampling.batch, mono_now()},
+      timer_{loop.make_timer()},
+      epoch_{std::chrono::system_clock::now().time_since_epoch() / 1us},
+      next_batch_{mono_now()} {}
+
+Result<> Agent::start() {
+    log_line(files_finding(files_).detail);
+    const std::string& folder = settings_.agent.run_dir;
+    auto started = settings_.hub.address.host.empty() ? Result<>{} : connect_to_hub();
+    // Users have a socket of their own, so that they cannot fill the queue of the hooks'.
+    if (started) started = loop_.listen_local(folder + hook_socket_name, 0600, [this](auto& peer) { take_hook(peer); });
+    if (started)
+        started = loop_.listen_local(folder + query_socket_name, 0666, [this](auto& peer) { take_query(peer); });
+    if (!started) return started;
+    take_over();
+    proceed();
+    log_line("listening in " + folder);
+    return {};
+}
+
+void Agent::take_over() {
+    if (auto batch = handover_.last_batch(); batch && spool_) spool_->push(std::move(*batch));
+    const Checkpoint* checkpoint = handover_.resumable();
+    if (checkpoint == nullptr) return;
+    const MonoTime now = mono_now();
+    node_.resume(*checkpoint, handover_.missed_events(), now);
+    log_line(fmt::format("going on from {:.1f} s ago, with {} jobs", to_seconds(now - checkpoint->books.until),
+                         node_.identities().size()));
+}
+
+Result<> Agent::connect_to_hub() {
+    const HubSettings& hub = settings_.hub;
+    const auto hub_uid = uid_of_user(hub.user);
+    if (!hub_uid) return fail("there is no login " + hub.user + " here. Make it, or set hub.user to the hub's uid.");
+    auto spool =
+        Spool::open(settings_.agent.spool, static_cast<std::size_t>(settings_.agent.spool_mib * bytes_per_mib));
+    if (!spool) return fail(spool.error());
+    spool_.emplace(std::move(*spool));
+
+    const std::string where = fmt::format("the hub at {}:{}", hub.address.host, hub.agent_port);
+    const auto on_connected = [this, where] {
+        hub_fault_ = {};
+        connected_ = true;
+        log_line("connected to " + where);
+        announced_.reset();
+        announce_holdings();
+    };
+    const auto on_lost = [this, where](const Error& reason) {
+        connected_ = false;
+        hub_fault_.fault(fmt::format("cannot use {}: {}. Batches wait in the spool.", where, reason.message));
+    };
+    uplink_.emplace(loop_,
+                    Uplink::Route{settings_.agent.node, hub.address.host, hub.agent_port, settings_.munge_socket,
+                                  *hub_uid, std::min<Duration>(settings_.sampling.batch, 15s)},
+                    *spool_,
+                    Uplink::Handlers{on_connected, on_lost, [this](const Receipt& receipt) { take_receipt(receipt); },
+                                     [this](const Question& question) { take_question(question); }});
+    return {};
+}
+
+void Agent::take_hook(const std::shared_ptr<Stream>& stream) {
+    const Stream::Peer peer = stream->peer();
+    if (peer.uid != 0) return;
+    stream->close_after(10s);
+    stream->receive(largest_hook_event, [this, stream, pid = peer.pid](const Result<std::string>& frame) {
+        const auto event = frame.and_then(decode_hook_event);
+        if (!event) {
+            log_line("a hook's message was lost: " + event.error().message);
+            return;
+        }
+        const MonoTime now = mono_now();
+        sampler_.follow_wall_clock(now, wall_now());
+        add_hook_note(settings_.agent.run_dir, *event, pid);
+        if (!node_.handle(*event, pid, now)) catch_up_at_ = now + catch_up_time;
+        if (event->kind == HookEvent::Kind::epilog && !event->gpus.empty() && site_has_epilog(event->slurm_conf)) {
+            release_.expect_epilog(now);
+            waiting_epilogs_.push_back(stream);
+        } else {
+            stream->send(encode_hook_reply(node_.reply_about(event->job.raw_id)));
+        }
+        proceed();
+    });
+}
+
+void Agent::take_question(const Question& question) {
+    when_current(question.request, [this, number = question.number](std::vector<UsageUpdate> snapshots) {
+        uplink_->send_now(Answer{number, std::move(snapshots)});
+    });
+}
+
+void Agent::when_current(const JobRequest& request, OnSnapshots answer) {
+    const MonoTime now = mono_now();
+    if (!catch_up_at_ && now - due_ < stall) node_.refresh(request, now);
+    waiters_.push_back({now, request, std::move(answer)});
+    proceed();
+}
+
+void Agent::take_receipt(const Receipt& receipt) {
+    if (receipt.epoch == epoch_) acknowledged_ = receipt.sequence;
+    for (const JobNews& news : receipt.news) node_.hear(news, mono_now());
+    for (const Baseline& baseline : receipt.baselines) sampler_.offer(baseline);
+    proceed();
+}
+
+void Agent::on_timer() {
+    const MonoTime now = mono_now();
+    if (!catch_up_at_ && now - due_ > stall) catch_up_at_ = now + catch_up_time;
+    if (catch_up_at_ && now >= *catch_up_at_) {
+        catch_up_at_.reset();
+        sampler_.sample(now);
+    }
+    if (!catch_up_at_) {
+        sampler_.follow_wall_clock(now, wall_now());
+        sampler_.tick(now);
+        node_.sweep(now);
+        search_.attend(sampler_, now);
+    }
+    proceed();
+}
+
+void Agent::attend_to_gpus(MonoTime now) {
+    sampler_.collect();
+    node_.observe_gpu_processes();
+    release_.attend(now);
+    if (!release_.is_closing()) {
+        for (const auto& stream : std::exchange(waiting_epilogs_, {})) stream->send(encode_hook_reply({}));
+    }
+    const auto& nvml = sampler_.hardware().found.nvml;
+    if (!nvml || !nvml->is_outdated() || sampler_.meters().gpu_use() != GpuUse::reading) return;
+    log_line("the node's GPUs have changed");
+    outdated_ = true;
+    flush();
+    loop_.stop();
+}
+
+void Agent::proceed() {
+    const MonoTime now = mono_now();
+    attend_to_gpus(now);
+    if (outdated_) return;
+    sampler_.settle(now, !waiters_.empty());
+    while (!waiters_.empty()) {
+        const MonoTime asked_at = waiters_.front().asked_at;
+        if (!sampler_.settled(asked_at) && now < asked_at + longest_wait_for_meters) break;
+        waiters_.front().answer(node_.snapshots(waiters_.front().request, asked_at));
+        waiters_.pop_front();
+    }
+    if (now >= next_batch_ || node_.has_final_update()) {
+        send_batch();
+        // The points that were sent, and the copies of their batch, would otherwise stay resident.
+        malloc_trim(0);
+    }
+    if (settled_period() != kept_period_) {
+        std::string unsent =
+            encode(Batch{settings_.agent.node, epoch_, sequence_ + 1, {}, sampler_.unsent_ledger(), {}});
+        node_.show_unsent_updates([&](const UsageUpdate& job) { add_to_batch(unsent, job); });
+        keep_checkpoint(std::move(unsent));
+    }
+    node_.forget_delivered(acknowledged_, now);
+    announce_holdings();
+
+    due_ = catch_up_at_.value_or(std::min(sampler_.next_due(), next_batch_));
+    due_ = std::min(due_, release_.next_due());
+    if (!waiters_.empty()) due_ = std::min(due_, waiters_.front().asked_at + longest_wait_for_meters);
+    timer_->set(due_, [this] { on_timer(); });
+}
+
+// By the date, as the samples are, so that each of the default interval is followed by a checkpoint.
+std::int64_t Agent::settled_period() const { return sampler_.settled_date().time_since_epoch() / between_checkpoints; }
+
+void Agent::send_batch() {
+    next_batch_ = mono_now() + settings_.sampling.batch;
+    ++sequence_;
+    Batch batch{settings_.agent.node, epoch_, sequence_, {}, sampler_.take_ledger(), {}};
+    if (sequence_ % batches_between_baselines == 1) batch.baselines = sampler_.ledger().baselines();
+    std::string encoded = encode(batch);
+    node_.take_updates(sequence_, [&](const UsageUpdate& job) { add_to_batch(encoded, job); });
+    // In this order, a death between the two loses nothing and counts nothing twice.
+    keep_checkpoint(encoded);
+    if (!uplink_) return;
+    spool_->push(std::move(encoded));
+    uplink_->send_batches();
+}
+
+void Agent::keep_checkpoint(std::string batch) {
+    kept_period_ = settled_period();
+    handover_.keep(std::move(batch), sampler_.save(), node_);
+}
+
+void Agent::announce_holdings() {
+    auto holdings = node_.identities();
+    if (!uplink_ || holdings == announced_) return;
+    uplink_->send_now(Holdings{holdings});
+    announced_ = std::move(holdings);
+}
+
+void Agent::flush() {
+    sampler_.sample(mono_now());
+    sampler_.wait_for_slow_meters(mono_now() + longest_wait_for_meters);
+    sampler_.settle_without_waiting();
+    send_batch();
+}
+
+}  // namespace sjoule

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <list>
+
+#include "link/protocol/uplink.hpp"
+#include "measure/agent/handover.hpp"
+#include "measure/agent/query_limits.hpp"
+#include "measure/node/gpu_release.hpp"
+#include "measure/node/hardware_search.hpp"
+#include "measure/spool/spool.hpp"
+
+namespace sjoule {
+
+// Ties the sampler to the hooks' socket, users' queries, the timer and the hub.
+class Agent {
+public:
+    Agent(EventLoop& loop, const Settings& settings, Hardware hardware);
+
+    Result<> start();
+    // Puts what has been measured since the last batch in the spool.
+    void flush();
+    // It has stopped the loop because the GPUs have changed. A new agent must take over from its checkpoint.
+    [[nodiscard]] bool is_outdated() const { return outdated_; }
+
+private:
+    using OnSnapshots = std::function<void(std::vector<UsageUpdate>)>;
+
+    struct Waiter {
+        MonoTime asked_at;
+        JobRequest request;
+        OnSnapshots answer;
+    };
+
+    Result<> connect_to_hub();
+    void take_hook(const std::shared_ptr<Stream>& stream);
+    void take_query(const std::shared_ptr<Stream>& stream);
+    void take_question(const Question& question);
+    void take_receipt(const Receipt& receipt);
+    [[nodiscard]] Findings health() const;
+    void when_current(const JobRequest& request, OnSnapshots answer);
+
+    void on_timer();
+    // What follows every event: settle, answer, send, and set the timer.
+    void proceed();
+    void attend_to_gpus(MonoTime now);
+    void take_over();
+    [[nodiscard]] std::int64_t settled_period() const;
+    void send_batch();
+    void keep_checkpoint(std::string batch);
+    void announce_holdings();
+
+    EventLoop& loop_;
+    const Settings& settings_;
+    Result<std::unique_ptr<FileWatch>> files_;
+    Handover handover_;
+    Sampler sampler_;
+    SlurmNode node_;
+    GpuRelease release_;
+    std::vector<std::shared_ptr<Stream>> waiting_epilogs_;
+    bool outdated_ = false;
+    HardwareSearch search_;
+    std::unique_ptr<Timer> timer_;
+    std::optional<Spool> spool_;
+    std::optional<Uplink> uplink_;
+    FaultLog hub_fault_;
+    bool connected_ = false;
+    std::list<Waiter> waiters_;
+    std::optional<std::vector<JobIdentity>> announced_;
+    std::int64_t epoch_;
+    std::int64_t sequence_ = 0;
+    std::int64_t acknowledged_ = 0;
+    MonoTime next_batch_;
+    std::int64_t kept_period_ = 0;
+    std::optional<MonoTime> catch_up_at_;
+    MonoTime due_;
+    QueryLimits query_limits_;
+};
+
+}  // namespace sjoule

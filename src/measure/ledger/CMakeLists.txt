@@ -1,0 +1,1 @@
+layer(ledger baseline_learner ledger meter_tree odometer split track USES model)

@@ -1,0 +1,62 @@
+#include "measure/node/gpu_release.hpp"
+
+#include "measure/sensors/nvml_driver.hpp"
+
+namespace sjoule {
+namespace {
+
+// There is a moment with no process before each of the Epilog's scripts.
+constexpr Duration epilog_quiet_time = 1s;
+constexpr Duration between_looks_for_epilog = 250ms;
+// An Epilog that hangs must not cost the other jobs their figures for ever.
+constexpr Duration longest_epilog = 10min;
+constexpr Duration longest_wait_for_last_reading = 1s;
+constexpr Duration between_looks_while_closing = 10ms;
+
+}  // namespace
+
+void GpuRelease::expect_epilog(MonoTime now) {
+    const auto& driver = sampler_.hardware().found.nvml;
+    if (driver && driver->inventory().installed) epilog_ = {now, now, now};
+}
+
+bool GpuRelease::waits_for_epilog(MonoTime now) {
+    if (!epilog_) return false;
+    if (now >= epilog_->next_look) {
+        epilog_->next_look = now + between_looks_for_epilog;
+        if (epilog_is_running_()) epilog_->seen_at = now;
+        if (now - epilog_->seen_at >= epilog_quiet_time || now - epilog_->expected_at >= longest_epilog) {
+            epilog_.reset();
+            return false;
+        }
+    }
+    next_due_ = epilog_->next_look;
+    return true;
+}
+
+bool GpuRelease::is_closing() const {
+    const auto& driver = sampler_.hardware().found.nvml;
+    return driver && sampler_.meters().gpu_use() != GpuUse::reading && !driver->is_closed();
+}
+
+void GpuRelease::attend(MonoTime now) {
+    next_due_ = MonoTime::max();
+    const GpuDemand demand = node_.gpu_demand();
+    GpuUse use = demand.since ? GpuUse::paused : GpuUse::resting;
+    if (demand.has_started && !waits_for_epilog(now)) use = GpuUse::reading;
+
+    MeterBank& meters = sampler_.meters();
+    const auto& driver = sampler_.hardware().found.nvml;
+    if (meters.gpu_use() == GpuUse::reading) closing_since_ = now;
+    if (driver && use == GpuUse::reading) driver->allow(true);
+    meters.set_gpu_use(use, demand.since.value_or(now), now);
+    // With no meter of its own to answer, nothing else tells that NVML has found GPUs.
+    if (driver && use == GpuUse::reading && driver->inventory().boards.empty() && driver->is_changing())
+        next_due_ = now + between_looks_for_epilog;
+    if (!is_closing()) return;
+    meters.collect();
+    if (!meters.awaits_nvml() || now - closing_since_ >= longest_wait_for_last_reading) driver->allow(false);
+    if (now - closing_since_ < MeterBank::patience) next_due_ = std::min(next_due_, now + between_looks_while_closing);
+}
+
+}  // namespace sjoule

@@ -1,0 +1,67 @@
+#include "measure/node/hardware.hpp"
+
+#include <algorithm>
+#include <set>
+
+#include "measure/sensors/cgroup.hpp"
+#include "measure/sensors/discover.hpp"
+#include "measure/sensors/traffic.hpp"
+
+namespace sjoule {
+namespace {
+
+std::set<std::string> names_in(const Discovery& found) {
+    std::set<std::string> names;
+    for (const auto& meter : found.meters) {
+        if (!meter->info().modelled) names.insert("meter " + meter->info().name);
+    }
+    for (const GpuDevice& gpu : found.gpus) names.insert(gpu.uuid);
+    return names;
+}
+
+}  // namespace
+
+std::vector<MeterInfo> Hardware::meter_infos() const {
+    std::vector<MeterInfo> infos;
+    infos.reserve(found.meters.size());
+    for (const auto& meter : found.meters) infos.push_back(meter->info());
+    return infos;
+}
+
+std::size_t Hardware::meter_of(const GpuDevice& gpu) const {
+    const auto is_its = [&](const auto& meter) { return meter->info().name == gpu.meter; };
+    return static_cast<std::size_t>(std::find_if(found.meters.begin(), found.meters.end(), is_its) -
+                                    found.meters.begin());
+}
+
+bool Hardware::adds_to(const Hardware& other) const {
+    const auto ours = names_in(found);
+    const auto theirs = names_in(other.found);
+    return !std::includes(theirs.begin(), theirs.end(), ours.begin(), ours.end());
+}
+
+Hardware find_hardware(const Surroundings& surroundings, const NodeCpuTime& cpu_time) {
+    auto traffic = [sysroot = surroundings.sysroot, last = std::vector<Traffic>{},
+                    last_time = MonoTime::min()](MonoTime now) mutable {
+        // A node that has none of these is searched for them only now and then.
+        if (now == last_time || (last.empty() && now < last_time + 10s)) return last;
+        last_time = now;
+        last = read_traffic(sysroot);
+        return last;
+    };
+    return {discover_meters(surroundings, cpu_time), surroundings.topology, cpu_time,
+            surroundings.power.learning_window, std::move(traffic)};
+}
+
+Hardware find_node_hardware(const Settings& settings, std::shared_ptr<NvmlDriver> nvml) {
+    Surroundings surroundings = local_surroundings(settings);
+    surroundings.nvml = std::move(nvml);
+    surroundings.use_bmc = true;
+    surroundings.list_gpu_pids = true;
+    const auto mounts = read_cgroup_mounts();
+    Hardware hardware = find_hardware(surroundings, root_cgroup_cpu_time(mounts, machine_cpu_time("/proc/stat")));
+    if (settings.agent.cores > 0) hardware.topology = with_core_count(hardware.topology, settings.agent.cores);
+    return hardware;
+}
+
+}  // namespace sjoule

@@ -1,0 +1,338 @@
+#include "measure/node/job_recorder.hpp"
+
+#include <algorithm>
+
+#include "core/model/counters.hpp"
+#include "measure/node/meter_notes.hpp"
+
+namespace sjoule {
+namespace {
+
+constexpr std::size_t steps_in_snapshot = 1000;
+constexpr Duration between_full_readings = 60s;
+// Finer RAPL readings leak what a processor computes.
+constexpr Duration finest_series = 1s;
+constexpr std::array energy_metric_by_part{Metric::cpu_joules, Metric::dram_joules, Metric::gpu_joules,
+                                           Metric::rest_joules};
+
+// The job's own bound is closer than a step's, since its cgroup is read more often.
+Consumption without_bound(Consumption step) {
+    step.memory_bound_bytes.reset();
+    return step;
+}
+
+}  // namespace
+
+JobRecorder::JobRecorder(JobAccount& account, const Hardware& hardware, ClockPair calendar, Duration interval)
+    : account_{account},
+      hardware_{hardware},
+      calendar_{calendar},
+      interval_{interval},
+      last_point_{account.tenure.start},
+      published_until_{account.tenure.start},
+      last_mark_{account.tenure.start},
+      squared_until_{account.tenure.start},
+      gpus_{account, hardware},
+      series_{calendar.date(account.tenure.start)},
+      at_last_row_(account.by_meter.size()),
+      last_row_{account.tenure.start} {
+    set_interval(interval);
+    usage_.first_seen = usage_.until = calendar_.date(account.tenure.start);
+    usage_.threads_per_core = hardware.topology.threads_per_core;
+    usage_.notes = hardware.found.notes;
+    ended_steps_and_peaks_.cpu_time = Duration{};
+    usage_.squared_cpu_seconds = 0;
+    traffic_.take(hardware.traffic(account.tenure.start));
+}
+
+void JobRecorder::set_interval(Duration interval) {
+    interval_ = std::max(interval, finest_series);
+    next_point_ = calendar_.next_multiple(last_point_ + finest_series - 1us, interval_);
+}
+
+void JobRecorder::begin_step(const std::string& id, int cores, std::unique_ptr<StepProbe> probe, MonoTime at,
+                             const std::vector<int>& slurm_gpus) {
+    if (account_.tenure.end || steps_.contains(id)) return;
+    StepAccount& step = account_.steps[id];
+    step.tenure.start = std::max(at, account_.tenure.start);
+    step.cores = cores;
+    step.gpu_meters = gpus_.meters_of(slurm_gpus);
+    steps_.try_emplace(id, step, std::move(probe), slurm_gpus);
+}
+
+void JobRecorder::withdraw_gpus() {
+    const auto gpu_energy = [&] { return usage_.energy.by_part.at(index_of(Part::gpu)).value_or(Microjoules{}); };
+    Microjoules baseline;
+    for (const GpuUsage& gpu : usage_.gpus) baseline += energy_at(gpu.idle_watts, gpu.metered);
+    const double held_part = baseline < gpu_energy() ? to_joules(baseline) / to_joules(gpu_energy()) : 1;
+    const Quality quality = usage_.gpus.empty() ? Quality::measured : usage_.gpus.front().quality();
+
+    const Refund refund = withdraw_gpu_energy(account_.energy, held_part, quality);
+    account_.refund = {account_.refund.held + refund.held, account_.refund.used + refund.used};
+    for (auto& [id, step] : account_.steps) withdraw_gpu_energy(step.energy, held_part, quality);
+    for (StepUsage& step : usage_.steps) withdraw_gpu_energy(step.energy, held_part, quality);
+    for (StepUsage& step : ended_steps_) withdraw_gpu_energy(step.energy, held_part, quality);
+    ended_steps_unsent_ = ended_steps_.size();
+
+    // A checkpoint does not keep the quarter hours, so what is older than this agent comes off the present one.
+    Microjoules undated = gpu_energy();
+    for (const auto& [quarter, energy] : std::exchange(gpu_quarters_, {})) {
+        quarters_[quarter] = quarters_[quarter] - energy;
+        undated = undated - energy;
+    }
+    if (undated > Microjoules{}) quarters_[quarter_of(usage_.until)] += Microjoules{} - undated;
+
+    for (const auto& [meter, share] : account_.holding.gpus) {
+        account_.by_meter[meter] = at_last_row_[meter] = {};
+        account_.sources.erase(meter);
+        series_.reset_total(Metric::gpu_joules, hardware_.found.meters[meter]->info().name);
+    }
+    gpus_.drop_all();
+    usage_.gpus.clear();
+    usage_.energy = account_.energy;
+}
+
+void JobRecorder::match_steps_to_gpus() {
+    for (const auto& [id, step] : steps_) account_.steps.at(id).gpu_meters = gpus_.meters_of(step.save().slurm_gpus);
+}
+
+void JobRecorder::note_reaped(const std::string& id, const Reaped& reaped, std::optional<int> wait_status) {
+    if (const auto step = steps_.find(id); step != steps_.end()) step->second.note_reaped(reaped, wait_status);
+}
+
+void JobRecorder::note_counters(const std::string& id, const std::string& counters) {
+    const auto step = steps_.find(id);
+    if (step != steps_.end() && !counters.empty())
+        step->second.note_counters(counters.substr(0, largest_step_counters));
+}
+
+void JobRecorder::end_step(const std::string& id, MonoTime at) {
+    const auto step = steps_.find(id);
+    if (step == steps_.end() || !step->second.running()) return;
+    at = std::max(at, account_.steps.at(id).tenure.start);
+    step->second.read_cpu(at);
+    read_memory_and_io(at);
+    memory_.end_step(step->second, totals());
+    step->second.finish(at);
+    next_full_reading_ = {};
+    last_step_end_ = std::max(last_step_end_, at);
+    ended_steps_and_peaks_.add_in_turn(without_bound(step->second.consumption()));
+    memory_.peak().raise(ended_steps_and_peaks_);
+}
+
+void JobRecorder::end(MonoTime at) {
+    if (account_.tenure.end) return;
+    for (const auto& [id, step] : steps_) end_step(id, at);
+    account_.tenure.end = std::max(at, published_until_);
+}
+
+std::optional<MonoTime> JobRecorder::next_early_reading() const {
+    std::optional<MonoTime> earliest;
+    for (const auto& [id, step] : steps_) lower_to(earliest, step.next_early_reading());
+    return earliest;
+}
+
+void JobRecorder::read_memory_and_io(MonoTime now) {
+    next_full_reading_ = now + between_full_readings;
+    for (auto& [id, step] : steps_) {
+        if (step.running()) step.read_rest(now);
+    }
+    note_memory(memory_.read_whole(steps_));
+    memory_.note_mapped_files(steps_);
+}
+
+void JobRecorder::note_memory(const std::optional<MemoryLevel>& level) {
+    if (!level) return;
+    memory_.follow_peak(*level, steps_, totals());
+    raise_to(ended_steps_and_peaks_.peak_memory_bytes, std::optional{level->bytes});
+    raise_to(ended_steps_and_peaks_.peak_cache_bytes, level->cache_bytes);
+    if (!highest_since_point_ || level->bytes >= highest_since_point_->bytes) highest_since_point_ = level;
+}
+
+Consumption JobRecorder::totals() const {
+    Consumption total = ended_steps_and_peaks_;
+    for (const auto& [id, step] : steps_) {
+        if (step.running()) total.add_in_turn(without_bound(step.consumption()));
+    }
+    memory_.peak().raise(total);
+    return total;
+}
+
+bool JobRecorder::is_frozen_now() {
+    bool frozen = false;
+    for (auto& [id, step] : steps_) {
+        if (!step.running()) continue;
+        frozen = step.frozen();
+        if (!frozen) break;
+    }
+    return frozen;
+}
+
+// No hook tells of a suspension, so each of its ends is put half-way between the readings around it.
+void JobRecorder::follow_suspension(MonoTime mark) {
+    const MonoTime before = std::exchange(last_mark_, mark);
+    const bool frozen = is_frozen_now();
+    if (frozen == suspended()) return;
+    const MonoTime edge = before + (mark - before) / 2;
+    if (frozen) {
+        account_.suspensions.push_back({edge, std::nullopt});
+    } else {
+        account_.suspensions.back().end = edge;
+    }
+}
+
+void JobRecorder::read(MonoTime mark, MonoTime now) {
+    if (usage_.ended || mark < account_.tenure.start) return;
+    for (auto& [id, step] : steps_) {
+        if (step.running()) step.read_cpu(now);
+    }
+    follow_suspension(mark);
+    const bool ended = account_.tenure.end && mark >= *account_.tenure.end;
+    PendingMark pending{ended ? *account_.tenure.end : mark, {}, ended || mark >= next_point_, {}};
+    if (pending.is_point) {
+        if (now >= next_full_reading_) {
+            read_memory_and_io(now);
+        } else {
+            note_memory(memory_.glance(steps_));
+        }
+        pending.memory = std::exchange(highest_since_point_, std::nullopt);
+        pending.traffic = hardware_.traffic(now);
+        last_point_ = mark;
+        set_interval(interval_);
+    }
+    pending.consumption = totals();
+    pending_.push_back(pending);
+}
+
+void JobRecorder::publish(MonoTime mark, const MeterTree& tree, const GpuHistory& history) {
+    for (; !pending_.empty() && pending_.front().at <= mark; pending_.pop_front()) {
+        const PendingMark& pending = pending_.front();
+        const Microjoules before = usage_.energy.total().value_or(Microjoules{});
+        const auto gpu_before = usage_.energy.by_part.at(index_of(Part::gpu));
+        usage_.energy = account_.energy;
+        if (const auto gpu = usage_.energy.by_part.at(index_of(Part::gpu)))
+            gpu_quarters_[quarter_of(usage_.until)] += *gpu - gpu_before.value_or(Microjoules{});
+        if (const auto total = usage_.energy.total()) quarters_[quarter_of(usage_.until)] += *total - before;
+        usage_.until = calendar_.date(pending.at);
+        usage_.ended = account_.tenure.end && pending.at >= *account_.tenure.end;
+        usage_.consumption = pending.consumption;
+        add_squared_cpu_time(pending.at);
+        usage_.suspended = account_.suspended;
+        credit_meters(account_, hardware_.found, usage_);
+        publish_steps(pending.at);
+        const MonoTime watched_from = std::max(std::exchange(published_until_, pending.at), unwatched_until_);
+        usage_.gpus = gpus_.publish(watched_from, pending.at, tree, history);
+        if (pending.is_point) write_row(pending, history.latest());
+    }
+}
+
+// A step's CPU time can arrive all at once as it ends, so a very short span would look like a burst.
+void JobRecorder::add_squared_cpu_time(MonoTime until) {
+    const Duration span = until - squared_until_;
+    if (!usage_.squared_cpu_seconds || (span < finest_series && !usage_.ended)) return;
+    const Duration total = usage_.consumption.cpu_time.value_or(Duration{});
+    const double cpu_seconds = to_seconds(total - std::exchange(squared_cpu_time_, total));
+    *usage_.squared_cpu_seconds += cpu_seconds * cpu_seconds / to_seconds(std::max(span, finest_series));
+    squared_until_ = until;
+}
+
+void JobRecorder::publish_steps(MonoTime until) {
+    usage_.steps.clear();
+    for (auto watch = steps_.begin(); watch != steps_.end();) {
+        const auto& [id, watched] = *watch;
+        const StepAccount& account = account_.steps.at(id);
+        const bool ended = account.tenure.end && (usage_.ended || *account.tenure.end <= until);
+        const MonoTime last = ended ? *account.tenure.end : std::max(until, account.tenure.start);
+        if (id != "extern" && watched.unwatched(last))
+            usage_.shortfall = "could not watch every step, so some use is left out";
+        StepUsage step{id,
+                       calendar_.date(account.tenure.start),
+                       calendar_.date(last),
+                       ended,
+                       account.cores,
+                       watched.wait_status(),
+                       watched.consumption(),
+                       account.energy,
+                       account.suspended,
+                       watched.counters()};
+        if (ended) {
+            ended_steps_.push_back(std::move(step));
+            ++ended_steps_unsent_;
+            account_.steps.erase(id);
+            watch = steps_.erase(watch);
+        } else {
+            usage_.steps.push_back(std::move(step));
+            ++watch;
+        }
+    }
+}
+
+// What the policy must know before it takes a job's quiet for idleness.
+void JobRecorder::write_surroundings(Duration span, bool watched) {
+    const auto percent_since = [&](Duration total, Duration& before) {
+        const double share = to_seconds(total - std::exchange(before, total)) / to_seconds(span);
+        return watched ? std::optional{static_cast<std::int64_t>(std::ceil(100 * share))} : std::nullopt;
+    };
+    series_.add_level(Metric::outside_cpu_percent, "", percent_since(account_.outside_cpu_time, outside_at_last_row_));
+    if (account_.suspended > Duration{})
+        series_.add_level(Metric::suspended_percent, "", percent_since(account_.suspended, suspended_at_last_row_));
+}
+
+void JobRecorder::write_row(const PendingMark& mark, const GpuActivities& activities) {
+    if (!series_.begin_row(calendar_.date(mark.at))) return;
+    for (std::size_t meter = 0; meter < account_.by_meter.size(); ++meter) {
+        const MeterAccount& now = account_.by_meter[meter];
+        const MeterAccount before = std::exchange(at_last_row_[meter], now);
+        if (now.involved == Duration{}) continue;
+        const MeterInfo& info = hardware_.found.meters[meter]->info();
+        const Duration involved = now.involved - before.involved;
+        // A GPU may have been found to be the job's in the course of the row.
+        const bool joined_late =
+            account_.holding.reserved && info.part == Part::gpu && involved * 10 < (mark.at - last_row_) * 9;
+        const bool complete = now.known - before.known >= involved && !joined_late;
+        series_.add_total(energy_metric_by_part.at(index_of(info.part)), info.name, whole_joules(now.energy), complete);
+    }
+    const MonoTime row_start = std::exchange(last_row_, mark.at);
+    const bool watched = unwatched_until_ <= row_start;
+    gpus_.write_row(series_, mark.at - row_start, watched ? activities : GpuActivities{});
+    traffic_.take(mark.traffic);
+    traffic_.write_row(series_);
+    usage_.traffic = traffic_.totals();
+    if (account_.holding.reserved) write_surroundings(mark.at - row_start, watched);
+    const Consumption& total = mark.consumption;
+    series_.add_total(Metric::cpu_milliseconds, "", total.cpu_time.value_or(Duration{}) / 1ms);
+    series_.add_total(Metric::read_bytes, "", total.read_bytes);
+    series_.add_total(Metric::write_bytes, "", total.write_bytes);
+    const auto memory = watched ? mark.memory : std::nullopt;
+    series_.add_level(Metric::memory_bytes, "", memory ? std::optional{memory->bytes} : std::nullopt);
+    series_.add_level(Metric::cache_bytes, "", memory ? memory->cache_bytes : std::nullopt);
+}
+
+UsageUpdate JobRecorder::snapshot() const {
+    UsageUpdate update{usage_, series_.unsent(), {}};
+    const auto recent = static_cast<std::ptrdiff_t>(std::min(ended_steps_.size(), steps_in_snapshot));
+    update.usage.steps.insert(update.usage.steps.end(), ended_steps_.end() - recent, ended_steps_.end());
+    return update;
+}
+
+UsageUpdate JobRecorder::unsent() const {
+    UsageUpdate update{usage_, series_.unsent(), quarters_};
+    const auto count = static_cast<std::ptrdiff_t>(ended_steps_unsent_);
+    update.usage.steps.insert(update.usage.steps.end(), ended_steps_.end() - count, ended_steps_.end());
+    return update;
+}
+
+void JobRecorder::mark_sent() {
+    series_.mark_sent();
+    quarters_.clear();
+    ended_steps_unsent_ = 0;
+    while (ended_steps_.size() > steps_in_snapshot) ended_steps_.pop_front();
+}
+
+UsageUpdate JobRecorder::take_update() {
+    UsageUpdate update = unsent();
+    mark_sent();
+    return update;
+}
+
+}  // namespace sjoule

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "core/model/usage.hpp"
+#include "measure/ledger/ledger.hpp"
+#include "measure/sensors/meter.hpp"
+
+namespace sjoule {
+
+void add_note(NodeUsage& usage, const std::string& note);
+
+// Lists the sources of a job's energy so far, and says where one failed or a model stood in.
+void credit_meters(const JobAccount& account, const Discovery& found, NodeUsage& usage);
+
+}  // namespace sjoule

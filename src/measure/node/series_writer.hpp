@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <utility>
+
+#include "core/model/checkpoint.hpp"
+#include "measure/node/packed_series.hpp"
+
+namespace sjoule {
+
+// Turns a job's running totals and levels into points, one row of them at a time.
+class SeriesWriter {
+public:
+    explicit SeriesWriter(WallTime start) : row_start_{start}, row_end_{start} {}
+
+    // False if no time has passed since the last row.
+    bool begin_row(WallTime end);
+    void add_level(Metric metric, const std::string& device, std::optional<std::int64_t> level);
+    // Writes the growth of `total`, or a gap if that is not the whole story.
+    void add_total(Metric metric, const std::string& device, std::optional<std::int64_t> total, bool complete = true);
+
+    // That total begins again at zero.
+    void reset_total(Metric metric, const std::string& device) { totals_.erase({metric, device}); }
+
+    [[nodiscard]] const SeriesTotals& totals() const { return totals_; }
+    void resume(WallTime last_row, SeriesTotals totals) {
+        row_start_ = row_end_ = last_row;
+        totals_ = std::move(totals);
+    }
+
+    [[nodiscard]] std::vector<Series> unsent() const;
+    void mark_sent() { unsent_.clear(); }
+
+private:
+    WallTime row_start_;
+    WallTime row_end_;
+    std::vector<PackedSeries> unsent_;
+    SeriesTotals totals_;
+};
+
+}  // namespace sjoule

@@ -1,0 +1,74 @@
+#include "measure/node/slurm_gpus.hpp"
+
+#include "core/model/text.hpp"
+#include "slurm/conf/conf_text.hpp"
+#include "slurm/conf/gpu_order.hpp"
+
+namespace sjoule {
+namespace {
+
+Result<std::optional<std::string>> read_gres_conf(const GpuAllotment& allotment) {
+    const std::string path =
+        allotment.gres_conf.empty() ? find_conf("gres.conf", allotment.slurm_conf) : allotment.gres_conf;
+    if (path.empty()) return std::optional<std::string>{};
+    return read_conf(path).map([](const std::string& text) { return std::optional{text}; });
+}
+
+GpuAddress address_of(const GpuDevice& gpu) { return {gpu.files, gpu.pci_address, gpu.model}; }
+
+using Order = Result<std::vector<std::optional<std::size_t>>>;
+
+Order slurms_order(const Discovery& found, const GpuAllotment& allotment) {
+    std::vector<GpuAddress> addresses;
+    addresses.reserve(found.gpus.size());
+    for (const GpuDevice& gpu : found.gpus) addresses.push_back(address_of(gpu));
+    return read_gres_conf(allotment).and_then([&](const auto& gres_conf) {
+        return slurm_gpu_order({gres_conf, read_slurm_conf(allotment)}, allotment.node, addresses,
+                               found.gpu_fault.empty());
+    });
+}
+
+Result<std::size_t> find_by_index(const Discovery& found, const Order& order, int index) {
+    const auto position = static_cast<std::size_t>(index);
+    if (order && position < order->size() && (*order)[position]) return *(*order)[position];
+    if (!found.gpu_fault.empty()) return fail(found.gpu_fault);
+    if (!order) return fail(order.error());
+    return fail("Slurm's GPU " + std::to_string(index) + " is not one that the driver knows");
+}
+
+}  // namespace
+
+std::string read_slurm_conf(const GpuAllotment& allotment) {
+    return read_conf(allotment.slurm_conf.empty() ? find_conf("slurm.conf", "") : allotment.slurm_conf).value_or("");
+}
+
+Result<std::vector<std::size_t>> find_allotted_gpus(const Discovery& found, const GpuAllotment& allotment) {
+    if (found.gpus.empty()) return fail(found.gpu_fault.empty() ? "no NVIDIA or AMD GPU was found" : found.gpu_fault);
+    const auto ids = split(allotment.ids, ',');
+    const Order order = slurms_order(found, allotment);
+    std::vector<std::size_t> positions;
+    for (std::size_t i = 0; i < allotment.indices.size(); ++i) {
+        const std::string_view id = ids.size() == allotment.indices.size() ? ids[i] : "";
+        const auto named =
+            std::find_if(found.gpus.begin(), found.gpus.end(), [&](const GpuDevice& gpu) { return gpu.uuid == id; });
+        if (named != found.gpus.end()) {
+            positions.push_back(static_cast<std::size_t>(named - found.gpus.begin()));
+            continue;
+        }
+        if (id.starts_with("MIG-")) return fail("its MIG slice is newer than sjoule's last look at the node");
+        const auto position = find_by_index(found, order, allotment.indices[i]);
+        if (!position) return fail(position.error());
+        positions.push_back(*position);
+    }
+    return positions;
+}
+
+double fraction_in_shards(const Discovery& found, const GpuAllotment& allotment, std::size_t gpu, int shards) {
+    if (shards <= 0) return 1;
+    const auto all =
+        shards_of_gpu(read_gres_conf(allotment).value_or(std::nullopt).value_or(""), read_slurm_conf(allotment),
+                      allotment.node, address_of(found.gpus.at(gpu)), found.gpus.size());
+    return all ? std::min(1.0, shards / static_cast<double>(allotment.indices.size()) / *all) : 1;
+}
+
+}  // namespace sjoule

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "measure/sensors/meter.hpp"
+
+namespace sjoule {
+
+// What Slurm says of a job's GPUs on one node.
+struct GpuAllotment {
+    std::vector<int> indices;
+    std::string ids;  // As in CUDA_VISIBLE_DEVICES, which alone names a MIG slice.
+    std::string node;
+    std::string slurm_conf;
+    std::string gres_conf;  // Empty to look beside slurm.conf, or in a configless node's cache.
+};
+
+// Empty if it cannot be read.
+std::string read_slurm_conf(const GpuAllotment& allotment);
+
+// The position in `found.gpus` of each, or why that cannot be told.
+Result<std::vector<std::size_t>> find_allotted_gpus(const Discovery& found, const GpuAllotment& allotment);
+
+// The part of `gpu` that a job holds if it has that many shards over all of its GPUs; 1 if Slurm has no shards of it.
+double fraction_in_shards(const Discovery& found, const GpuAllotment& allotment, std::size_t gpu, int shards);
+
+}  // namespace sjoule

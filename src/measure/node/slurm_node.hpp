@@ -1,0 +1,122 @@
+#pragma once
+
+#include <functional>
+#include <list>
+
+#include "core/model/finding.hpp"
+#include "core/model/hook_event.hpp"
+#include "core/model/job_request.hpp"
+#include "core/system/log.hpp"
+#include "measure/node/job_files.hpp"
+#include "measure/node/job_gpus.hpp"
+#include "measure/node/sampler.hpp"
+
+namespace sjoule {
+
+// How the processes of a step are reached; tests stand in for it.
+struct StepAccess {
+    std::function<std::unique_ptr<StepProbe>(const HookEvent& start, int stepd_pid)> open_probe;
+    std::function<bool(int pid)> alive;
+    // Whether the process that has this pid now had it then.
+    std::function<bool(int pid, MonoTime then)> was_there{};
+    // The cgroup of the Slurm job that a process is in; empty if it is in none.
+    std::function<std::string(int pid)> job_cgroup_of = [](int) { return std::string{}; };
+};
+
+StepAccess local_step_access();
+
+// Of the running jobs that Slurm gave GPUs.
+struct GpuDemand {
+    std::optional<MonoTime> since;  // When the oldest began.
+    bool has_started = false;       // One has had a step, so the site's Prolog has ended.
+};
+
+// The Slurm jobs on one node, as root's hooks tell of them.
+class SlurmNode {
+public:
+    SlurmNode(Sampler& sampler, std::string node, std::string gres_conf, StepAccess access, FileWatch* files = nullptr);
+
+    // False for an event that waited for a stalled agent. That keeps its own time, and its reading
+    // is left to the caller, who should first let the events behind it into the books.
+    bool handle(const HookEvent& event, int sender_pid, MonoTime now);
+    void hear(const JobNews& news, MonoTime now);
+    // Ends steps and jobs whose last event was lost.
+    void sweep(MonoTime now);
+    // Checks each job's GPUs against those on which the latest readings found its processes.
+    void observe_gpu_processes();
+
+    void save(const std::function<void(const SavedJob&)>& on_job) const;
+    // Before any event, with a sampler that was made from the checkpoint's books.
+    void resume(const Checkpoint& checkpoint, const MissedEvents& missed, MonoTime now);
+
+    [[nodiscard]] HookReply reply_about(RawJobId raw_id) const;
+
+    [[nodiscard]] GpuDemand gpu_demand() const;
+
+    // Where Slurm's idea of this node has differed from ours.
+    [[nodiscard]] Findings disagreements() const;
+
+    [[nodiscard]] std::vector<JobIdentity> identities() const;
+    // Reads these jobs afresh, but no more than once a second: a user must not time RAPL finely.
+    void refresh(const JobRequest& request, MonoTime now);
+    [[nodiscard]] std::vector<UsageUpdate> snapshots(const JobRequest& request, MonoTime asked_at) const;
+
+    [[nodiscard]] bool has_final_update() const;
+    using OnUpdate = std::function<void(const UsageUpdate&)>;
+    void show_unsent_updates(const OnUpdate& on_update) const;
+    void take_updates(std::int64_t sequence, const OnUpdate& on_update);
+    // An ended job is kept until the hub has its last batch, or for an hour.
+    void forget_delivered(std::int64_t acknowledged_sequence, MonoTime now);
+
+private:
+    struct Job {
+        Sampler::JobKey key = 0;
+        JobRecorder* recorder = nullptr;
+        std::map<std::string, StepProcesses> steps;  // Those that run.
+        std::optional<HookEvent> prolog;
+        std::vector<int> cores;
+        std::optional<MonoTime> winding_down_since;
+        std::optional<MonoTime> limit_anchor;
+        std::optional<MonoTime> refreshed_at;
+        std::optional<std::int64_t> final_sequence;
+        bool had_last_look = false;
+        bool had_company = false;
+        std::string cgroup;
+        std::optional<JobGpus> gpus;  // Empty if Slurm gave it none here.
+        int shards = 0;
+        bool hub_told_shards = false;
+
+        [[nodiscard]] NodeUsage& usage() const { return recorder->usage(); }
+        [[nodiscard]] bool running() const { return !recorder->tenure().end; }
+    };
+
+    Job* running_job(RawJobId raw_id);
+    Job& admit(const HookEvent& event, MonoTime at);
+    void take(const HookEvent& event, int sender_pid, MonoTime at);
+    void take_prolog(Job& job, const HookEvent& event);
+    void take_step_start(Job& job, const HookEvent& event, int stepd_pid, MonoTime at);
+    std::unique_ptr<StepProbe> watch_step(Job& job, const HookEvent& start, int stepd_pid);
+    void decide_gpus();
+    static void hold_shards(Job& job, int shards);
+    void hold_cores(Job& job, const std::vector<int>& cores);
+    void end_step(Job& job, const std::string& step, MonoTime at);
+    static bool awaited_epilog_in_vain(const Job& job, MonoTime now);
+
+    [[nodiscard]] int pid_if_unchanged(int pid, MonoTime known_at) const;
+    void resume_job(const SavedJob& saved, MonoTime settled);
+    void take_missed(const HookNote& note);
+    bool end_the_vanished(MonoTime settled, MonoTime now);
+
+    Sampler& sampler_;
+    std::string node_;
+    std::string gres_conf_;
+    StepAccess access_;
+    std::list<Job> jobs_;
+    JobFileKeeper files_;
+    std::set<std::pair<std::size_t, int>> gpu_processes_;  // Positions and pids, as last seen.
+    FaultLog name_fault_;
+    FaultLog core_fault_;
+    FaultLog gpu_fault_;
+};
+
+}  // namespace sjoule

@@ -1,0 +1,196 @@
+#include "measure/sensors/amdgpu.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "core/model/text.hpp"
+#include "core/system/clock.hpp"
+#include "core/system/file.hpp"
+#include "measure/sensors/polled_mean.hpp"
+#include "measure/sensors/power_model.hpp"
+
+namespace sjoule {
+namespace {
+
+struct Product {
+    std::string_view pci_device;
+    std::string_view name;
+    bool two_dies = false;
+    bool includes_cpu = false;
+};
+
+// Other cards have the accumulator too, in units that are not documented.
+constexpr std::array instinct{
+    Product{"0x7408", "AMD Instinct MI250X", true}, Product{"0x740c", "AMD Instinct MI250X", true},
+    Product{"0x740f", "AMD Instinct MI210"},        Product{"0x74a0", "AMD Instinct MI300A", false, true},
+    Product{"0x74a1", "AMD Instinct MI300X"},       Product{"0x74a5", "AMD Instinct MI325X"}};
+
+// One PCI device, which is one GPU to Slurm.
+struct Die {
+    std::string folder;
+    std::string hwmon;
+    const Product* product = nullptr;
+    GpuDevice gpu;
+    PolledMean busy{};
+
+    // Reading a GPU that sleeps would wake it.
+    [[nodiscard]] bool asleep() const { return read_line(folder + "/power/runtime_status") == "suspended"; }
+
+    // MI200 has the average, and MI300 the momentary value.
+    [[nodiscard]] std::optional<double> watts() const {
+        const auto microwatts = read_integer(hwmon + "/power1_average").or_else([&](const Error&) {
+            return read_integer(hwmon + "/power1_input");
+        });
+        return microwatts ? std::optional{static_cast<double>(*microwatts) / 1e6} : std::nullopt;
+    }
+
+    // gpu_metrics is a C struct of the kernel's, whose third and fourth bytes say which.
+    [[nodiscard]] std::optional<Microjoules> counter() const {
+        const std::string table = product != nullptr ? read_file(folder + "/gpu_metrics").value_or("") : "";
+        if (table.size() < 96 || table[2] != 1 || table[3] < 1 || table[3] > 5) return std::nullopt;
+        const std::size_t offset = table[3] == 5 ? 88 : 24;
+        std::uint64_t units = 0;
+        for (std::size_t byte = 8; byte-- > 0;) units = units << 8U | static_cast<unsigned char>(table[offset + byte]);
+        // All ones is how the driver says that it has no value.
+        if (units == 0 || units >> 58U != 0) return std::nullopt;
+        constexpr std::uint64_t units_per_joule = 65536;
+        const auto whole = static_cast<std::int64_t>(units / units_per_joule);
+        const auto fraction = static_cast<std::int64_t>(units % units_per_joule * 1'000'000 / units_per_joule);
+        return joules(whole) + Microjoules{fraction};
+    }
+
+    std::optional<double> poll_utilization(MonoTime now) {
+        const auto percent = read_integer(folder + "/gpu_busy_percent").value_or(-1);
+        std::optional<double> share;
+        if (percent >= 0 && percent <= 100) share = static_cast<double>(percent) / 100;
+        busy.add(now, share);
+        return share;
+    }
+
+    GpuActivity activity(MonoTime now) {
+        GpuActivity activity;
+        activity.momentary_utilization = poll_utilization(now);
+        activity.utilization = busy.take();
+        if (const auto bytes = read_integer(folder + "/mem_info_vram_used")) activity.memory_bytes = *bytes;
+        return activity;
+    }
+};
+
+// Its first die has the meter for all.
+class AmdCard final : public Meter {
+public:
+    AmdCard(MeterInfo info, std::vector<Die> dies, std::function<MonoTime()> clock)
+        : Meter{std::move(info)}, dies_{std::move(dies)}, clock_{std::move(clock)} {}
+
+    [[nodiscard]] bool needs_activity_polls() const override { return true; }
+
+    void poll_activity() override {
+        if (dies_.front().asleep()) return;
+        for (Die& die : dies_) die.poll_utilization(clock_());
+    }
+
+    Result<Reading> read() override {
+        const Die& first = dies_.front();
+        if (first.asleep()) return fail(info().name + " is asleep, and is not woken to be read");
+        Reading reading;
+        for (Die& die : dies_) reading.gpus[die.gpu.uuid] = die.activity(clock_());
+        reading.watts = first.watts();
+        if (info().poll_every == Duration{}) reading.counter = first.counter();
+        if (!reading.watts && !reading.counter) return fail("cannot read the power of " + info().name);
+        reading.at = clock_();
+        return reading;
+    }
+
+private:
+    std::vector<Die> dies_;
+    std::function<MonoTime()> clock_;
+};
+
+Die describe_die(const std::string& folder, const std::string& card) {
+    Die die{folder, "", nullptr, {}};
+    for (const auto& name : list_folder(folder + "/hwmon")) die.hwmon = fmt::format("{}/hwmon/{}", folder, name);
+    const std::string pci_device = read_line(folder + "/device");
+    for (const Product& product : instinct) {
+        if (product.pci_device == pci_device) die.product = &product;
+    }
+    GpuDevice& gpu = die.gpu;
+    gpu.pci_address = card;
+    const std::string uevent = read_file(folder + "/uevent").value_or("");
+    for (const auto line : split(uevent, '\n')) {
+        if (line.starts_with("PCI_SLOT_NAME=")) gpu.pci_address = trim(line.substr(line.find('=') + 1));
+    }
+    const std::string serial = read_line(folder + "/unique_id");
+    gpu.uuid = "GPU-" + (serial.empty() ? gpu.pci_address : serial);
+    gpu.model = die.product != nullptr ? std::string{die.product->name} : "AMD GPU " + pci_device;
+    for (const auto& name : list_folder(folder + "/drm")) {
+        if (name.starts_with("renderD")) gpu.files.push_back(name);
+    }
+    gpu.files.push_back(card);
+    if (const auto microwatts = read_integer(die.hwmon + "/power1_cap").value_or(0); microwatts > 0) {
+        gpu.limit_watts = static_cast<double>(microwatts) / 1e6;
+    }
+    return die;
+}
+
+std::vector<Die> list_dies(const std::string& drm, Discovery& found) {
+    std::vector<Die> dies;
+    for (const auto& card : list_folder(drm)) {
+        const std::string folder = drm + card + "/device";
+        const bool is_card = card.starts_with("card") && parse_integer<int>(card.substr(4));
+        if (!is_card || read_line(folder + "/vendor") != "0x1002") continue;
+        Die die = describe_die(folder, card);
+        // Graphics built into a CPU, which alone have this rail, are within RAPL's package.
+        if (die.hwmon.empty() || (die.product == nullptr && exists(die.hwmon + "/in1_input"))) continue;
+        if (const auto mode = read_line(folder + "/current_compute_partition"); !mode.empty() && mode != "SPX") {
+            found.gpu_fault = "the AMD GPUs are partitioned, and sjoule cannot tell their partitions apart";
+        }
+        const auto same_id = [&](const Die& other) { return other.gpu.uuid == die.gpu.uuid; };
+        if (std::any_of(dies.begin(), dies.end(), same_id)) die.gpu.uuid += "-" + die.gpu.pci_address;
+        dies.push_back(std::move(die));
+    }
+    std::sort(dies.begin(), dies.end(),
+              [](const Die& a, const Die& b) { return a.gpu.pci_address < b.gpu.pci_address; });
+    return dies;
+}
+
+// A card's second die follows its first on the bus, and shows no power or 0 W.
+std::vector<std::vector<Die>> group_into_cards(std::vector<Die> dies) {
+    std::vector<std::vector<Die>> cards;
+    for (Die& die : dies) {
+        const bool may_pair = die.product != nullptr && die.product->two_dies && !cards.empty() &&
+                              cards.back().size() == 1 && cards.back().front().product == die.product;
+        if (!may_pair || (!die.asleep() && die.watts().value_or(0) > 0)) cards.emplace_back();
+        cards.back().push_back(std::move(die));
+    }
+    return cards;
+}
+
+}  // namespace
+
+void discover_amdgpu(const Surroundings& surroundings, Discovery& found) {
+    const auto cards = group_into_cards(list_dies(surroundings.sysroot + "/sys/class/drm/", found));
+    if (cards.empty()) found.absent.push_back({"amdgpu", "/sys/class/drm has no AMD GPU", ""});
+    for (const std::vector<Die>& dies : cards) {
+        const Die& first = dies.front();
+        for (const Die& die : dies) {
+            GpuDevice& gpu = found.gpus.emplace_back(die.gpu);
+            gpu.meter = first.gpu.uuid;
+            gpu.share = 1.0 / static_cast<double>(dies.size());
+            gpu.limit_watts = first.gpu.limit_watts;
+        }
+        const GpuDevice& gpu = found.gpus.back();
+        MeterInfo info =
+            describe_gpu_meter(gpu, "amdgpu", gpu_power_range(gpu, surroundings.power), surroundings.power);
+        info.unproven = first.asleep();
+        if (info.unproven || !first.counter()) info.poll_every = 1s;
+        found.meters.push_back(std::make_shared<AmdCard>(info, dies, surroundings.gpu_clock));
+        found.gpus_include_cpu = found.gpus_include_cpu || (first.product != nullptr && first.product->includes_cpu);
+    }
+    if (!found.gpus_include_cpu) return;
+    std::erase_if(found.meters, [](const auto& meter) { return meter->info().part == Part::cpu; });
+    found.notes.emplace_back(
+        "An MI300A has one meter for its CPU, GPU and memory, and all of it counts as GPU energy.");
+}
+
+}  // namespace sjoule

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "measure/sensors/meter.hpp"
+
+namespace sjoule {
+
+void discover_cray_node(const Surroundings& surroundings, Discovery& found);
+// Its CPU and memory counters, for whichever of those has no meter yet. Its accelerator counters are not
+// used, since nothing says which GPU each is.
+void discover_cray_parts(const Surroundings& surroundings, Discovery& found);
+
+}  // namespace sjoule

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "measure/sensors/meter.hpp"
+
+// The firmware's ACPI power meters, which hwmon shows.
+namespace sjoule {
+
+void discover_acpi_node(const Surroundings& surroundings, Discovery& found);
+// NVIDIA Grace has one for each rail, and they nest. It needs the GPUs to have been found.
+void discover_grace(const Surroundings& surroundings, Discovery& found);
+
+}  // namespace sjoule

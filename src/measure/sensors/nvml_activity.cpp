@@ -1,0 +1,73 @@
+#include "measure/sensors/nvml_activity.hpp"
+
+#include "core/system/clock.hpp"
+
+namespace sjoule {
+
+// GPM refreshes its counters no more often than this.
+constexpr Duration shortest_gpm_span = 100ms;
+
+void NvmlActivity::begin_session(nvml::Session& session) {
+    api_ = session.api();
+    board_ = device_ = nullptr;
+    earlier_ = later_ = nullptr;
+}
+
+void NvmlActivity::set_handles(nvml::Session& session, nvml::Device board, nvml::Device device) {
+    board_ = board;
+    device_ = device;
+    sampled_at_.reset();
+    nvml::GpmSupport gpm;
+    if (!read_sm_activity_ || api_.gpm_support(board, &gpm) != nvml::success || gpm.supported == 0) return;
+    if (earlier_ == nullptr) earlier_ = session.allocate_sample();
+    if (later_ == nullptr) later_ = session.allocate_sample();
+}
+
+GpuActivity NvmlActivity::read(MonoTime now) {
+    GpuActivity activity;
+    if (device_ == nullptr) return activity;
+    utilization_.read(api_, device_, now, activity);
+    if (nvml::MemoryV2 memory; api_.memory_v2(device_, &memory) == nvml::success) {
+        activity.memory_bytes = static_cast<std::int64_t>(memory.used);
+    } else if (nvml::Memory old{}; api_.memory(device_, &old) == nvml::success) {
+        activity.memory_bytes = static_cast<std::int64_t>(old.used);
+    }
+    constexpr unsigned die_sensor = 0;
+    if (unsigned degrees = 0; api_.celsius(board_, die_sensor, &degrees) == nvml::success) activity.celsius = degrees;
+    if (earlier_ != nullptr && later_ != nullptr) activity.sm_activity = sm_activity();
+    if (list_pids_) activity.pids = pids();
+    return activity;
+}
+
+// The mean since the last reading.
+std::optional<double> NvmlActivity::sm_activity() {
+    const MonoTime now = mono_now();
+    if (sampled_at_ && now - *sampled_at_ <= shortest_gpm_span) return sm_activity_;
+    unsigned instance = 0;
+    const bool sampled = device_ == board_ ? api_.gpm_sample(board_, later_) == nvml::success
+                                           : api_.gpu_instance(device_, &instance) == nvml::success &&
+                                                 api_.gpm_sample_slice(board_, instance, later_) == nvml::success;
+    sm_activity_.reset();
+    if (sampled && sampled_at_) {
+        nvml::GpmRequest request{.count = 1, .before = earlier_, .after = later_};
+        nvml::GpmMetric& metric = request.metrics[0];
+        metric.id = nvml::gpm_sm_activity;
+        const bool good = api_.gpm_compare(&request) == nvml::success && metric.status == nvml::success;
+        if (good && metric.value >= 0 && metric.value <= 100) sm_activity_ = metric.value / 100;
+    }
+    sampled_at_ = sampled ? std::optional{now} : std::nullopt;
+    std::swap(earlier_, later_);
+    return sm_activity_;
+}
+
+std::optional<std::vector<int>> NvmlActivity::pids() const {
+    std::vector<nvml::Process> processes(1024);
+    // Half the room is kept back, in case a driver writes longer entries than it should.
+    auto count = static_cast<unsigned>(processes.size() / 2);
+    if (api_.processes(device_, &count, processes.data()) != nvml::success) return std::nullopt;
+    std::vector<int> pids;
+    for (std::size_t i = 0; i < count && i < processes.size(); ++i) pids.push_back(static_cast<int>(processes[i].pid));
+    return pids;
+}
+
+}  // namespace sjoule

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "measure/sensors/meter.hpp"
+#include "measure/sensors/nvml_utilization.hpp"
+
+namespace sjoule {
+
+// What one GPU or MIG slice is doing. Whatever its driver cannot tell stays empty.
+class NvmlActivity {
+public:
+    explicit NvmlActivity(const Surroundings& surroundings)
+        : list_pids_{surroundings.list_gpu_pids}, read_sm_activity_{surroundings.read_sm_activity} {}
+
+    // In each new session, before all else. It then has no handles.
+    void begin_session(nvml::Session& session);
+    // `device` is the board itself, or a slice of it.
+    void set_handles(nvml::Session& session, nvml::Device board, nvml::Device device);
+
+    GpuActivity read(MonoTime now);
+    [[nodiscard]] bool needs_polls() const { return device_ != nullptr && utilization_.needs_polls(); }
+    void poll(MonoTime now) {
+        if (device_ != nullptr) utilization_.poll(api_, device_, now);
+    }
+
+private:
+    [[nodiscard]] std::optional<std::vector<int>> pids() const;
+    std::optional<double> sm_activity();
+
+    bool list_pids_;
+    bool read_sm_activity_;
+    nvml::Api api_;
+    nvml::Device board_ = nullptr;
+    nvml::Device device_ = nullptr;
+    NvmlUtilization utilization_;
+    nvml::GpmSample earlier_ = nullptr;
+    nvml::GpmSample later_ = nullptr;
+    std::optional<MonoTime> sampled_at_;
+    std::optional<double> sm_activity_;
+};
+
+}  // namespace sjoule

@@ -1,0 +1,1 @@
+layer(spool checkpoint_codec sealed_file spool USES link)

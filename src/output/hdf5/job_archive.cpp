@@ -1,0 +1,200 @@
+#include "output/hdf5/job_archive.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "api/json/json.hpp"
+#include "core/model/counters.hpp"
+#include "core/model/text.hpp"
+#include "core/model/timestamp.hpp"
+#include "output/hdf5/hdf5_file.hpp"
+#include "output/hdf5/node_table.hpp"
+
+namespace sjoule {
+namespace {
+
+using Attributes = Hdf5File::Attributes;
+
+// Files outlive releases: add to the layout, and never rename or reinterpret anything in it.
+constexpr std::int64_t layout_version = 1;
+
+struct Dataset {
+    std::string_view name;
+    std::string_view unit;
+    std::string_view source;  // Empty for the job's meters, or its GPUs' driver.
+    double factor = 1;
+};
+
+constexpr std::array<Dataset, metric_names.size()> datasets{{
+    {"cpu_power", "W", ""},
+    {"dram_power", "W", ""},
+    {"gpu_power", "W", ""},
+    {"rest_power", "W", ""},
+    {"cpu_use", "CPUs", "kernel", 0.001},
+    {"read", "B/s", "kernel"},
+    {"write", "B/s", "kernel"},
+    {"memory", "B", "kernel"},
+    {"cache", "B", "kernel"},
+    {"gpu_use", "%", "GPU driver"},
+    {"gpu_memory", "B", "GPU driver"},
+    {"gpu_sm_use", "%", "GPU driver"},
+    {"outside_cpu_use", "%", "kernel"},
+    {"suspended", "%", "kernel"},
+    {"traffic_in", "B/s", "kernel"},
+    {"traffic_out", "B/s", "kernel"},
+    {"traffic_opens", "1/s", "kernel"},
+    {"traffic_stats", "1/s", "kernel"},
+}};
+
+// Users and drivers choose these names, and a slash or a lone point would be a path.
+std::string link_name(std::string_view text) {
+    std::string name;
+    for (const char letter : printable(text)) {
+        name += letter == '/' || letter == '%' || text == "." ? fmt::format("%{:02X}", letter) : std::string{letter};
+    }
+    return name.empty() ? "%" : name;
+}
+
+void add_known_text(Attributes& attributes, const char* name, const Text& text) {
+    if (text) attributes.emplace_back(name, printable(*text));
+}
+
+Attributes about_job(const Job& job) {
+    Attributes attributes{{"sjoule_layout", layout_version}};
+    const JobFacts& facts = job.job;
+    const EnergyFigures& energy = job.used.energy;
+    const auto stamp = [](std::optional<WallTime> time) { return time ? Text{format_timestamp(*time)} : Text{}; };
+    for (const auto& [name, text] : {std::pair{"id", facts.id},
+                                     {"cluster", facts.cluster},
+                                     {"name", facts.name},
+                                     {"user", facts.user},
+                                     {"start", stamp(facts.start)},
+                                     {"end", stamp(facts.end)},
+                                     {"quality", energy.quality},
+                                     {"scope", energy.scope}})
+        add_known_text(attributes, name, text);
+    attributes.emplace_back("joules", energy.joules ? static_cast<double>(*energy.joules) : NAN);
+    attributes.emplace_back("coverage", energy.coverage.value_or(NAN));
+    return attributes;
+}
+
+class NodeWriter {
+public:
+    NodeWriter(Hdf5File& file, const Job& job, const std::string& node)
+        : file_{file}, job_{job}, node_{node}, path_{"/nodes/" + link_name(node) + "/"} {
+        const auto figures = std::ranges::find(job.nodes, node, &NodeFigures::name);
+        if (figures != job.nodes.end()) energy_ = figures->used.energy;
+    }
+
+    void write(NodeTable table) {
+        file_.add_numbers(path_ + "time", table.end_unix_seconds, {{"unit", "s since 1970-01-01T00:00:00Z"}});
+        file_.add_numbers(path_ + "seconds", table.seconds, {{"unit", "s"}});
+        Attributes total = about(Metric::rest_joules, "");
+        add_known_text(total, "scope", energy_.scope);
+        file_.add_numbers(path_ + "power", table.watts, total);
+        for (auto& [key, values] : table.columns) {
+            const auto& [metric, device] = key;
+            const Dataset& dataset = datasets.at(index_of(metric));
+            for (double& value : values) value *= dataset.factor;
+            const bool has_devices = is_energy(metric) || !device.empty();
+            file_.add_numbers(path_ + std::string{dataset.name} + (has_devices ? "/" + link_name(device) : ""), values,
+                              about(metric, device));
+        }
+    }
+
+private:
+    [[nodiscard]] Attributes about(Metric metric, const std::string& device) const {
+        const Dataset& dataset = datasets.at(index_of(metric));
+        Attributes attributes{{"unit", std::string{dataset.unit}}};
+        const std::string meters = job_.sources.empty() ? "unknown" : fmt::format("{}", fmt::join(job_.sources, ", "));
+        attributes.emplace_back("source", is_energy(metric) ? meters : std::string{dataset.source});
+        Text quality = is_energy(metric) ? energy_.quality : "measured";
+        for (const GpuFigures& gpu : job_.gpus) {
+            if (metric == Metric::gpu_joules && gpu.node == node_ && gpu.uuid == device) quality = gpu.quality;
+        }
+        attributes.emplace_back("quality", quality.value_or("unknown"));
+        if (is_traffic(metric)) {
+            const auto is_the_jobs = [&](const TrafficFigures& each) {
+                return each.network + ":" + each.device == device && each.scope == "job";
+            };
+            attributes.emplace_back("scope", std::ranges::any_of(job_.traffic, is_the_jobs) ? "job" : "node");
+        }
+        return attributes;
+    }
+
+    Hdf5File& file_;
+    const Job& job_;
+    const std::string& node_;
+    std::string path_;
+    EnergyFigures energy_;
+};
+
+// "DP [MFLOP/s]"
+std::string unit_in(const std::string& metric) {
+    const auto open = metric.rfind('[');
+    return open != std::string::npos && metric.ends_with(']') ? metric.substr(open + 1, metric.size() - open - 2) : "1";
+}
+
+void write_counters(Hdf5File& file, const Job& job) {
+    for (const EventFigures& event : job.counters.events) {
+        std::vector<double> by_step;
+        for (const StepFigures& step : job.steps) {
+            const auto count = step.counters.find(event.name);
+            by_step.push_back(count != step.counters.end() ? static_cast<double>(count->second) : NAN);
+        }
+        if (job.steps.empty()) by_step.push_back(static_cast<double>(event.total));
+        file.add_numbers("/counters/" + link_name(event.name), by_step,
+                         {{"unit", is_clock_event(event.name) ? "ns" : "events"},
+                          {"source", "PAPI"},
+                          {"quality", event.multiplexed ? "estimated" : "measured"},
+                          {"complete", std::int64_t{event.complete ? 1 : 0}},
+                          {"total", event.total}});
+    }
+    for (const MetricFigures& metric : job.counters.metrics) {
+        file.add_numbers("/likwid/" + link_name(metric.name), {metric.value},
+                         {{"unit", unit_in(metric.name)},
+                          {"source", "LIKWID " + job.counters.group.value_or("")},
+                          {"quality", "measured"}});
+    }
+    if (job.steps.empty()) return;
+    std::string ids;
+    std::vector<double> starts;
+    std::vector<double> seconds;
+    for (const StepFigures& step : job.steps) {
+        (ids += ids.empty() ? "" : " ") += step.id;
+        starts.push_back(step.start ? to_seconds(step.start->time_since_epoch()) : NAN);
+        seconds.push_back(step.elapsed_seconds.value_or(NAN));
+    }
+    file.add_text("/steps/ids", printable(ids));
+    file.add_numbers("/steps/start", starts, {{"unit", "s since 1970-01-01T00:00:00Z"}});
+    file.add_numbers("/steps/seconds", seconds, {{"unit", "s"}});
+}
+
+}  // namespace
+
+Result<std::string> render_hdf5(const Job& job, const ReadSeriesPage& read) {
+    const auto made = Hdf5File::create();
+    if (!made) return fail(made.error());
+    Hdf5File& file = **made;
+    file.add_group("/", about_job(job));
+    file.add_group("/nodes", {});
+    file.add_text("/report", render_json_line(job));
+    write_counters(file, job);
+    std::string after;
+    do {
+        auto page = read(after);
+        if (!page) return fail(page.error());
+        std::map<std::string, std::vector<Series>> by_node;
+        for (NodeSeries& each : page->series) by_node[each.node].push_back(std::move(each.series));
+        for (const auto& [node, series] : by_node) NodeWriter{file, job, node}.write(table_of(series));
+        after = page->next;
+    } while (!after.empty());
+    return file.image();
+}
+
+Result<> check_hdf5() {
+    return Hdf5File::create().map([](const auto&) {});
+}
+
+}  // namespace sjoule

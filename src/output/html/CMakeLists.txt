@@ -1,0 +1,16 @@
+find_file(SJOULE_DYGRAPHS dygraph.min.js PATHS /usr/share/javascript/dygraphs DOC "dygraphs 2, for the HTML graphs" REQUIRED)
+
+# Each asset becomes a raw string in the program, so that no page needs a file or another host.
+foreach(asset style=${CMAKE_CURRENT_SOURCE_DIR}/style.css charts=${CMAKE_CURRENT_SOURCE_DIR}/charts.js
+              dygraphs=${SJOULE_DYGRAPHS} schema=${PROJECT_SOURCE_DIR}/docs/job.schema.json)
+  string(REGEX MATCH "^([a-z]+)=(.*)" asset ${asset})
+  set(name ${CMAKE_MATCH_1})
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${CMAKE_MATCH_2})
+  file(READ ${CMAKE_MATCH_2} ${name})
+endforeach()
+string(REGEX REPLACE "//# sourceMappingURL=[^\n]*" "" dygraphs "${dygraphs}")
+configure_file(assets.cpp.in assets.cpp @ONLY)
+
+layer(html job_page page project_findings project_html project_tables project_trends svg_chart USES json picture)
+target_sources(html PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/assets.cpp)
+layer(portal_pages cluster_page jobs_page policy_page portal_page project_pages USES html http)

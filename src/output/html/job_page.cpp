@@ -1,0 +1,157 @@
+#include "output/html/job_page.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/model/hostlist.hpp"
+#include "core/model/quantities.hpp"
+#include "output/html/assets.hpp"
+#include "output/html/page.hpp"
+#include "output/text/advice_text.hpp"
+#include "output/text/figures.hpp"
+#include "output/text/inside_text.hpp"
+#include "output/text/load_text.hpp"
+
+namespace sjoule {
+namespace {
+
+using Rows = std::vector<std::vector<std::string>>;
+
+constexpr std::size_t most_rows = 128;
+constexpr std::size_t most_rows_open = 8;
+// For a cell whose column does not apply to its row. An empty one is unknown.
+constexpr const char* no_figure = " ";
+
+std::string energy_cell(const EnergyFigures& energy) {
+    if (!energy.joules) return "";
+    return (energy.quality == "estimated" ? "~" : "") + format_energy(static_cast<double>(*energy.joules));
+}
+
+std::string bytes_cell(Count bytes) { return format_memory(bytes, std::nullopt); }
+
+std::string advice_html(const std::vector<Advice>& advice) {
+    std::string items;
+    for (const Advice& each : advice) {
+        std::string item;
+        for (const auto& [sentences, line] : pieces_of_advice(each.text)) {
+            item += escape_html(sentences);
+            item += line.empty() ? " " : " Try: " + element("code", "", escape_html(line));
+        }
+        items += element("li", "", item);
+    }
+    return items.empty() ? "" : element("ul", "advice", items);
+}
+
+template <class Item>
+std::string listing(std::string_view title, const std::vector<Item>& items, const std::vector<HtmlColumn>& columns,
+                    auto&& row_of) {
+    if (items.empty()) return "";
+    Rows rows;
+    for (std::size_t i = 0; i < std::min(items.size(), most_rows); ++i) rows.push_back(row_of(items[i]));
+    const std::string rest =
+        items.size() > most_rows ? fmt::format("The first {}. The report in JSON has all.", most_rows) : "";
+    return fmt::format("<details{}><summary>{} ({})</summary>\n{}{}</details>\n",
+                       items.size() <= most_rows_open ? " open" : "", title, format_count(std::ssize(items)),
+                       wide_table(title, columns, rows), note(rest));
+}
+
+std::string tables(const Job& job) {
+    const auto node_row = [](const NodeFigures& node) {
+        const Resources& used = node.used;
+        return std::vector{
+            escape_html(node.name),         energy_cell(used.energy),
+            share_bar(used.cpu.efficiency), format_memory(used.memory.peak_bytes, used.memory.allocated_bytes),
+            bytes_cell(used.io.read_bytes), bytes_cell(used.io.write_bytes)};
+    };
+    const auto gpu_row = [](const GpuFigures& gpu) {
+        return std::vector{escape_html(gpu.node),
+                           gpu.index ? std::to_string(*gpu.index) : "",
+                           escape_html(gpu.model.value_or("")),
+                           format_watts(gpu.mean_watts, gpu.quality),
+                           share_bar(gpu.utilization),
+                           bytes_cell(gpu.memory_peak_bytes)};
+    };
+    const auto step_row = [](const StepFigures& step) {
+        return std::vector{escape_html(step.id),
+                           escape_html(step.outcome.value_or("")),
+                           format_elapsed(step.elapsed_seconds),
+                           energy_cell(step.used.energy),
+                           share_bar(step.used.cpu.efficiency),
+                           bytes_cell(step.used.memory.peak_bytes)};
+    };
+    const auto remark_row = [](const Remark& remark) { return std::vector{remark.label, escape_html(remark.text)}; };
+    std::vector<GpuFigures> gpus = job.gpus;
+    std::stable_sort(gpus.begin(), gpus.end(), [](const GpuFigures& a, const GpuFigures& b) {
+        return a.node != b.node ? host_order(a.node, b.node) : a.index < b.index;
+    });
+    return listing("Nodes", job.nodes,
+                   {{"Node", false}, {"Energy"}, {"CPU use"}, {"Peak memory"}, {"Read"}, {"Written"}}, node_row) +
+           listing("GPUs", gpus,
+                   {{"Node", false}, {"GPU", false}, {"Model", false}, {"Mean power"}, {"Use"}, {"Peak memory"}},
+                   gpu_row) +
+           listing("Steps", job.steps,
+                   {{"Step", false}, {"End", false}, {"Time"}, {"Energy"}, {"CPU use"}, {"Peak memory"}}, step_row) +
+           listing("Files and traffic", remarks_on_files(job), {{"Kind", false}, {"Total", false}}, remark_row) +
+           listing("Counters", remarks_on_counters(job), {{"Kind", false}, {"Total", false}}, remark_row);
+}
+
+std::string caveats_html(const Job& job) {
+    std::string items;
+    for (const std::string& caveat : caveats_of(job)) items += element("li", "", escape_html(caveat));
+    return section("How the figures are known", items.empty() ? "" : element("ul", "note", items));
+}
+
+}  // namespace
+
+std::string job_page_body(const JobGraph& graph, const TimeZone& zone, std::string_view aside) {
+    const auto& [job, timeline] = graph;
+    const std::string owner = escape_html(owner_of(job.job));
+    std::string subtitle = (owner.empty() ? "" : owner + " &middot; ") + escape_html(ending_of(job.job));
+    if (job.job.start) subtitle += " &middot; started " + format_zoned_time(*job.job.start, zone);
+    const std::string charts = timeline.panels.empty() ? note("No readings over time could be drawn.")
+                                                       : charts_html(timeline, zone, TimeLabels::since_start);
+    return fmt::format("{}{}{}{}{}{}{}", page_heading(escape_html(title_of(job.job)), subtitle),
+                       tiles_html(tiles_of(job)), advice_html(counsel_of(job, zone)), aside, charts,
+                       section("Totals", tables(job)), caveats_html(job));
+}
+
+std::string load_html(const JobLoad& load) {
+    Rows rows;
+    const auto nodes = nodes_to_show(load, most_rows_open);
+    for (const NodeLoad* node : nodes) {
+        rows.push_back({escape_html(node->name), format_watts(node->watts, node->quality),
+                        node->gpus.empty() ? "" : no_figure, share_bar(node->cpu_utilization),
+                        format_memory(node->memory_bytes, node->memory_limit_bytes),
+                        format_rate(node->read_bytes_per_second), format_rate(node->write_bytes_per_second)});
+        for (const GpuLoad& gpu : node->gpus) {
+            const bool has_range = gpu.idle_watts && gpu.limit_watts;
+            rows.push_back({element("span", "within", escape_html(gpu.name)), format_watts(gpu.watts, gpu.quality),
+                            has_range ? fmt::format("{:.0f} to {:.0f} W", *gpu.idle_watts, *gpu.limit_watts) : "",
+                            share_bar(gpu.utilization), bytes_cell(gpu.memory_bytes), no_figure, no_figure});
+        }
+    }
+    const std::string rest = fmt::format("The {} least busy of its {} nodes.", nodes.size(), load.nodes.size());
+    return section(
+        "Now",
+        element("p", load.verdict.id == "busy" ? "verdict" : "verdict poor", escape_html(load.verdict.text)) +
+            wide_table("Now",
+                       {{"Node", false}, {"Power"}, {"Idle to limit"}, {"Busy"}, {"Memory"}, {"Read"}, {"Written"}},
+                       rows) +
+            note(nodes.size() < load.nodes.size() ? rest : ""));
+}
+
+std::string render_job_html(const JobGraph& graph, const TimeZone& zone) {
+    const std::string head = fmt::format(
+        "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'; "
+        "script-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'\">\n<style>{}</style>\n",
+        assets::style_sheet);
+    std::string body = element("main", "", job_page_body(graph, zone) + element("footer", "", "Made by sjoule"));
+    if (!graph.timeline.panels.empty()) {
+        body += fmt::format("<script>{}</script>\n<script type=\"module\">{}</script>\n", assets::dygraphs,
+                            assets::chart_script);
+    }
+    return web_document(escape_html(title_of(graph.job.job)), head, body);
+}
+
+}  // namespace sjoule

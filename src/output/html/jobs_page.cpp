@@ -1,0 +1,147 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/model/quantities.hpp"
+#include "core/model/text.hpp"
+#include "output/html/job_page.hpp"
+#include "output/html/page.hpp"
+#include "output/html/portal_page.hpp"
+#include "output/text/carbon_text.hpp"
+#include "output/text/figures.hpp"
+#include "output/text/load_text.hpp"
+
+namespace sjoule {
+namespace {
+
+std::string name_cell(const Text& name) { return escape_html(clipped(name.value_or(""), 40)); }
+
+// An array's row leads to its tasks, and the record of those that wait leads nowhere.
+std::string id_cell(const Visit& visit, const std::string& id) {
+    std::string text = escape_html(clipped(id, 24));
+    if (parse_job_id(id)) return visit.link(text, "/jobs/" + id);
+    if (!id.ends_with("_*")) return text;
+    return visit.link(text, "/jobs", {{"job", id.substr(0, id.size() - 2)}, {"user", ""}, {"period", "all"}});
+}
+
+std::string state_cell(const Text& state) {
+    if (!state) return "";
+    const bool failed = is_final_state(*state) && state != "COMPLETED" && state != "CANCELLED";
+    const char* calm = state == "RUNNING" ? "state running" : "state";
+    return element("span", failed ? "state failed" : calm, escape_html(lower_case(*state)));
+}
+
+std::string running_table(const Visit& visit, const PageOfLoads& running) {
+    std::vector<std::vector<std::string>> rows;
+    rows.reserve(running.jobs.size());
+    for (const JobLoad& load : running.jobs) {
+        rows.push_back({id_cell(visit, load.job.id.value_or("")), name_cell(load.job.name),
+                        element("span", load.verdict.id == "busy" ? "verdict" : "verdict poor",
+                                escape_html((load.policy.empty() ? "" : "Warned. ") + load.verdict.text)),
+                        format_elapsed(load.job.elapsed_seconds), format_watts(load.watts, load.quality)});
+    }
+    return wide_table("Running now", {{"Job", false}, {"Name", false}, {"Now", false}, {"Time"}, {"Power"}}, rows) +
+           note(running.next ? "More are running. jobload lists all." : "");
+}
+
+}  // namespace
+
+std::string job_rows_table(const Visit& visit, std::string_view name, const std::vector<JobRow>& rows,
+                           bool with_users) {
+    std::vector<std::vector<std::string>> cells;
+    cells.reserve(rows.size());
+    for (const JobRow& row : rows) {
+        cells.push_back({id_cell(visit, row.id), name_cell(row.name), with_users ? name_cell(row.user) : "",
+                         state_cell(row.state), row.start ? format_local_time(*row.start, visit.zone) : "",
+                         format_elapsed(row.elapsed_seconds),
+                         (row.partly_read ? "&gt;" : "") + format_marked_energy(row.joules, row.quality),
+                         row.wasted_joules ? '~' + format_energy(row.wasted_joules) : "", share_bar(row.cpu_efficiency),
+                         share_bar(row.memory_efficiency), share_bar(row.gpu_utilization)});
+    }
+    return wide_table(name,
+                      {{"Job", false},
+                       {"Name", false},
+                       {"User", false},
+                       {"State", false},
+                       {"Start"},
+                       {"Time"},
+                       {"Energy"},
+                       {"Waste"},
+                       {"CPU"},
+                       {"Memory"},
+                       {"GPU"}},
+                      cells);
+}
+
+std::string totals_tiles(const Tally& total, const SiteSettings& site) {
+    const auto quality = total.weakest_quality();
+    const bool mixed = quality && total.joules_by_quality.at(index_of(*quality)) < total.joules.amount * (1 - 1e-6);
+    std::vector<Tile> tiles{
+        {"Jobs", format_count(total.jobs), ""},
+        {"Energy", format_marked_energy(total.joules.value(), quality),
+         quality ? (mixed ? "partly " : "") + std::string{quality_names.at(index_of(*quality))} : ""},
+        {"Waste", format_percent(total.wasted_share()), "of the energy, estimated"},
+        {"CPU use", format_percent(total.cpu_efficiency.value()),
+         format_amount(total.core_hours.value()) + " core-hours"}};
+    if (const Real intensity = total.intensity.value()) {
+        const std::int64_t lacking = total.jobs_without(total.intensity);
+        tiles.insert(
+            tiles.begin() + 2,
+            {"Carbon", (quality == Quality::estimated ? "~" : "") + format_grams(*carbon_grams(total, site)),
+             lacking > 0 ? "CO2e, without " + counted(lacking, "job") : "CO2e at " + format_intensity(*intensity)});
+    }
+    if (total.gpu_hours.amount > 0) {
+        tiles.push_back({"GPU use", format_percent(total.gpu_utilization.value()),
+                         format_amount(total.gpu_hours.value()) + " GPU-hours"});
+    }
+    return total.jobs_that_ran > 0 ? tiles_html(tiles) : "";
+}
+
+std::string jobs_page(const Visit& visit, const JobsView& view) {
+    std::vector<JobRow> rows = view.list.rows;
+    if (view.list.order == JobOrder::time) std::reverse(rows.begin(), rows.end());
+    rows.erase(rows.begin(),
+               rows.begin() + static_cast<std::ptrdiff_t>(std::min(rows.size(), (view.page - 1) * jobs_on_a_page)));
+
+    const bool own = !visit.sees_others || visit.argument("user", visit.login) == visit.login;
+    const std::string form = filter_form(
+        visit,
+        period_field(visit) + (visit.sees_others ? text_field(visit, "User", "user", visit.login) : "") +
+            text_field(visit, "Project", "account") + text_field(visit, "Job", "job") +
+            choice_field(visit, "State", "state",
+                         {{"", "any"},
+                          {"RUNNING", "running"},
+                          {"PENDING", "pending"},
+                          {"COMPLETED", "completed"},
+                          {"FAILED,OUT_OF_MEMORY,NODE_FAIL,TIMEOUT", "failed or timed out"},
+                          {"CANCELLED", "cancelled"}}) +
+            choice_field(visit, "Order", "sort",
+                         {{"time", "latest first"}, {"energy", "most energy"}, {"waste", "most waste"}}, "time"));
+    const std::string list =
+        rows.empty() ? element("p", "", "No job that you may see matches. Try a longer period or fewer filters.")
+                     : job_rows_table(visit, "Jobs", rows, !own) +
+                           note(
+                               "~ is an estimate, in whole or in part, &gt; lacks some of the run, and * is Slurm's "
+                               "figure. An array's row is the sum of its tasks.");
+    const std::string title = own ? "My jobs" : "Jobs";
+    return portal_page(visit, title,
+                       page_heading(title, "What each cost in energy, and how much of its hardware it used.") +
+                           section("Running now", running_table(visit, view.running)) +
+                           section("History", form + totals_tiles(view.total, view.site) + list +
+                                                  pager(visit, view.page, view.list.more_rows > 0)));
+}
+
+std::string job_page(const Visit& visit, const JobGraph& graph, const JobLoad* load) {
+    const JobFacts& job = graph.job.job;
+    const Arguments attempt{{"attempt", visit.argument("attempt")}};
+    std::string links = visit.link("Download this page", visit.path + ".html", attempt) +
+                        visit.link("SVG", visit.path + ".svg", attempt) +
+                        visit.link("JSON", "/api/v1" + visit.path, attempt);
+    if (job.account) links += visit.link("Project " + name_cell(job.account), "/projects/" + *job.account);
+    if (job.attempt > 0)
+        links += visit.link("The attempt before", visit.path, {{"attempt", std::to_string(*job.attempt - 1)}});
+    const std::string body = job_page_body(graph, visit.zone, load != nullptr ? load_html(*load) : "");
+    return portal_page(visit, title_of(job), body + element("p", "links", links), !graph.timeline.panels.empty());
+}
+
+}  // namespace sjoule

@@ -1,0 +1,111 @@
+#include "output/html/portal_page.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "api/http/http.hpp"
+#include "output/html/page.hpp"
+
+namespace sjoule {
+namespace {
+
+std::string navigation(const Visit& visit) {
+    std::string bar = element("b", "brand", "sjoule") + element("span", "place", escape_html(visit.place));
+    if (visit.login.empty()) return element("nav", "", bar);
+    const auto add = [&](std::string_view label, const std::string& path) {
+        bar += fmt::format(R"(<a href="{}"{}>{}</a>)", visit.address(path),
+                           visit.path.starts_with(path) ? R"( aria-current="page")" : "", label);
+    };
+    add("My jobs", "/jobs");
+    add("Projects", "/projects");
+    if (visit.admin) add("Cluster", "/cluster");
+    if (visit.admin) add("Policy", "/policy");
+    bar += element("span", "who", escape_html(visit.login));
+    if (visit.can_sign_out) {
+        bar +=
+            fmt::format(R"(<form method="post" action="{}"><button name="sign" value="out">Sign out</button></form>)",
+                        visit.address("/sign-out"));
+    }
+    return R"(<a class="skip" href="#main">Skip to the content</a>)" + element("nav", "", bar);
+}
+
+}  // namespace
+
+std::string Visit::address(const std::string& to, Arguments with) const {
+    // An empty user is everyone, and none is the viewer.
+    std::erase_if(with, [](const auto& entry) { return entry.second.empty() && entry.first != "user"; });
+    return escape_html(base + HttpRequest{to, std::move(with)}.target());
+}
+
+std::string Visit::link(std::string_view html, const std::string& to, Arguments with) const {
+    return fmt::format(R"(<a href="{}">{}</a>)", address(to, std::move(with)), html);
+}
+
+std::string Visit::argument(const std::string& name, std::string_view otherwise) const {
+    const auto found = arguments.find(name);
+    return found != arguments.end() ? found->second : std::string{otherwise};
+}
+
+std::string portal_page(const Visit& visit, std::string_view title, std::string_view body, bool has_charts) {
+    std::string head = fmt::format("<link rel=\"stylesheet\" href=\"{}\">\n", visit.address("/assets/style.css"));
+    if (has_charts) {
+        head += fmt::format("<script defer src=\"{}\"></script>\n<script type=\"module\" src=\"{}\"></script>\n",
+                            visit.address("/assets/dygraph.js"), visit.address("/assets/charts.js"));
+    }
+    return web_document(escape_html(title) + " &middot; sjoule", head,
+                        fmt::format("{}<main id=\"main\">\n{}</main>\n", navigation(visit), body));
+}
+
+std::string message_page(const Visit& visit, std::string_view title, std::string_view message) {
+    return portal_page(visit, title, page_heading(escape_html(title), escape_html(message)));
+}
+
+std::string choice_field(const Visit& visit, std::string_view label, const std::string& name, const Choices& choices,
+                         std::string_view usual) {
+    const std::string chosen = visit.argument(name, usual);
+    std::string options;
+    const auto add = [&](std::string_view value, std::string_view text) {
+        options += fmt::format(R"(<option value="{}"{}>{}</option>)", escape_html(value),
+                               value == chosen ? " selected" : "", escape_html(text));
+    };
+    for (const auto& [value, text] : choices) add(value, text);
+    if (std::none_of(choices.begin(), choices.end(), [&](const auto& choice) { return choice.first == chosen; }))
+        add(chosen, chosen);
+    return fmt::format("<label>{}<select name=\"{}\">{}</select></label>\n", label, name, options);
+}
+
+std::string text_field(const Visit& visit, std::string_view label, const std::string& name, std::string_view usual) {
+    return fmt::format("<label>{}<input name=\"{}\" value=\"{}\" size=\"10\" placeholder=\"any\"></label>\n", label,
+                       name, escape_html(visit.argument(name, usual)));
+}
+
+std::string period_field(const Visit& visit) {
+    return choice_field(visit, "Period", "period",
+                        {{"24h", "24 hours"},
+                         {"7d", "7 days"},
+                         {"30d", "30 days"},
+                         {"90d", "90 days"},
+                         {"365d", "A year"},
+                         {"all", "All time"}},
+                        usual_period);
+}
+
+std::string filter_form(const Visit& visit, std::string_view fields) {
+    return fmt::format("<form class=\"filters\" action=\"{}\">\n{}<button>Show</button></form>\n",
+                       visit.address(visit.path), fields);
+}
+
+std::string pager(const Visit& visit, std::size_t page, bool has_more) {
+    const auto to = [&](std::size_t number, std::string_view label) {
+        Arguments arguments = visit.arguments;
+        arguments["page"] = std::to_string(number);
+        return visit.link(label, visit.path, arguments);
+    };
+    if (page == 1 && !has_more) return "";
+    return element("p", "pager",
+                   fmt::format("{}<span>Page {}</span>{}", page > 1 ? to(page - 1, "Previous") : "", page,
+                               has_more ? to(page + 1, "Next") : ""));
+}
+
+}  // namespace sjoule

@@ -1,0 +1,154 @@
+#include "output/html/project_html.hpp"
+
+#include <fmt/core.h>
+
+#include "core/model/quantities.hpp"
+#include "core/model/text.hpp"
+#include "output/html/project_sections.hpp"
+#include "output/text/carbon_text.hpp"
+#include "output/text/figures.hpp"
+#include "output/text/html.hpp"
+#include "output/text/provenance.hpp"
+#include "output/text/text_page.hpp"
+
+namespace sjoule {
+namespace {
+
+std::string name_of(const ProjectReport& project) {
+    constexpr std::size_t longest = 80;
+    return project.account.empty() ? "Jobs of unknown account" : escape_html(clipped(project.account, longest));
+}
+
+std::string marked(const Tally& tally, const std::string& figure) {
+    return (!figure.empty() && tally.weakest_quality() == Quality::estimated ? "~" : "") + figure;
+}
+
+std::string header(const ProjectReports& reports, std::string kicker, const std::string& title) {
+    for (const std::string& place : {reports.site.name, reports.cluster}) {
+        if (!place.empty()) (kicker += " &middot; ") += escape_html(place);
+    }
+    const std::string period = format_period(reports.covers);
+    std::string content = element("p", "kicker", kicker) + element("h1", "", title) +
+                          element("p", "", period.empty() ? "The records do not say when these jobs ran." : period);
+    if (!reports.selection.empty()) content += element("p", "", escape_html(reports.selection));
+    return element("header", "", content);
+}
+
+std::string footer(const ProjectReports& reports, const std::string& subject) {
+    const std::string made = format_local_time(reports.made, {});
+    return element("footer", "", fmt::format("{} &middot; Made by sjoule on {} UTC", subject, made));
+}
+
+std::string energy_remark(const Tally& total) {
+    constexpr std::array<const char*, quality_names.size()> remarks{"measured", "apportioned", "Slurm's figure",
+                                                                    "estimated"};
+    const auto quality = total.weakest_quality();
+    if (!quality) return "";
+    const double share = total.joules_by_quality.at(index_of(*quality)) / total.joules.amount;
+    return (share < 1 - 1e-6 ? format_percent(share) + ' ' : "") + remarks.at(index_of(*quality));
+}
+
+std::string headline(const Tally& total, const SiteSettings& site) {
+    std::vector<Tile> tiles;
+    const auto gap = [&](const Sum& sum) {
+        return sum.jobs > 0 && total.jobs_without(sum) > 0 ? "without " + counted(total.jobs_without(sum), "job") : "";
+    };
+    const std::int64_t unstarted = total.jobs - total.jobs_that_ran;
+    tiles.push_back(
+        {"Jobs", format_count(total.jobs), unstarted > 0 ? format_count(unstarted) + " never started" : ""});
+    tiles.push_back({"Core-hours", format_amount(total.core_hours.value()), gap(total.core_hours)});
+    tiles.push_back({"GPU-hours", format_amount(total.gpu_hours.value()), gap(total.gpu_hours)});
+    tiles.push_back({"Energy, kWh", marked(total, format_amount(total.kwh())), energy_remark(total)});
+    if (const Real grams = carbon_grams(total, site); grams && total.intensity.value()) {
+        tiles.push_back({"Carbon, kg CO2e", marked(total, format_amount(*grams / 1000)),
+                         "at " + format_intensity(*total.intensity.value())});
+    }
+    if (site.price_per_kwh) {
+        tiles.push_back({site.currency.empty() ? "Cost" : "Cost, " + clipped(site.currency, 12),
+                         marked(total, format_money(cost_of(total, site))),
+                         fmt::format("at {:g} a kWh", *site.price_per_kwh)});
+    }
+    return tiles_html(tiles);
+}
+
+std::string method_section(const ProjectReports& reports, const ProjectReport& project) {
+    const Tally& total = project.total;
+    std::string entries;
+    const auto add = [&](std::string_view term, const std::string& text) {
+        if (!text.empty()) entries += element("dt", "", term) + element("dd", "", escape_html(text));
+    };
+    add("Energy", describe_quality(total));
+    add("Carbon", describe_carbon(total, reports.site));
+    add("Scope", describe_scope(total));
+    add("GPUs", describe_gpu_meters(total, reports.site));
+    add("Missing", describe_gaps(total));
+    if (const auto& cluster = reports.cluster_total) {
+        add("The cluster", std::string{trim(describe_quality(*cluster) + ' ' + describe_gaps(*cluster))});
+    }
+    if (total.cpu_efficiency.value() || total.memory_efficiency.value()) {
+        add("Efficiency",
+            "CPU time over the core-hours held, and peak memory over the memory held. Larger and longer jobs weigh "
+            "more. A job that works on its GPUs can rightly leave its cores quiet.");
+    }
+    if (total.wasted_joules.value()) {
+        add("Waste",
+            "Always an estimate: all the energy of a job that failed, and otherwise the idle power of the hardware "
+            "that a job held, times the share of it left unused.");
+    }
+    add("Counting",
+        "Each attempt and array task is a job. One that crosses an edge of the period counts in proportion to its "
+        "time inside. Cooling counts only in carbon, by the PUE. ~ marks an estimate, in whole or in part.");
+    return section("How the figures are known", element("dl", "", entries));
+}
+
+std::string contents(const ProjectReports& reports) {
+    std::vector<std::vector<std::string>> rows;
+    const auto add = [&](std::string label, const Tally& tally) {
+        const std::string wasted = escape_html(format_percent(tally.wasted_share()));
+        rows.push_back({std::move(label), format_count(tally.jobs),
+                        escape_html(format_amount(tally.core_hours.value())),
+                        escape_html(format_amount(tally.gpu_hours.value())),
+                        escape_html(marked(tally, format_amount(tally.kwh()))),
+                        escape_html(format_percent(tally.cpu_efficiency.value())),
+                        escape_html(format_percent(tally.memory_efficiency.value())), wasted});
+    };
+    for (const ProjectReport& project : reports.projects) {
+        add(fmt::format(R"(<a class="name" href="#project-{}">{}</a>)", rows.size() + 1, name_of(project)),
+            project.total);
+    }
+    if (reports.cluster_total) add(element("b", "", "The whole cluster"), *reports.cluster_total);
+    const std::string table = html_table(
+        {{"Project", false}, {"Jobs"}, {"Core-hours"}, {"GPU-hours"}, {"kWh"}, {"CPU"}, {"Memory"}, {"Waste"}}, rows);
+    const std::string note = element("p", "note",
+                                     "CPU and memory are how much was used of what was held. Waste is an estimated "
+                                     "share of the energy. ~ marks an estimate, in whole or in part.");
+    return element("article", "",
+                   header(reports, "Project reports", counted(std::ssize(reports.projects), "project")) +
+                       element("h2", "", "Contents") + table + note + footer(reports, "Contents"));
+}
+
+}  // namespace
+
+std::string project_sections(const ProjectReports& reports, const ProjectReport& project) {
+    return headline(project.total, reports.site) + findings_section(reports, project) +
+           trends_section(reports, project) + comparison_section(reports, project) + waste_section(project) +
+           method_section(reports, project);
+}
+
+std::string render_project_html(const ProjectReports& reports) {
+    const auto& projects = reports.projects;
+    std::string body = projects.size() > 1 ? contents(reports) : "";
+    if (projects.empty()) {
+        body = element("article", "", header(reports, "Project reports", "No job ran that matches"));
+    }
+    for (std::size_t i = 0; i < projects.size(); ++i) {
+        const ProjectReport& project = projects[i];
+        body += fmt::format("<article id=\"project-{}\">\n{}{}{}</article>\n", i + 1,
+                            header(reports, "Project report", name_of(project)), project_sections(reports, project),
+                            footer(reports, name_of(project)));
+    }
+    return html_document(projects.size() == 1 ? "Project report: " + name_of(projects.front()) : "Project reports",
+                         body);
+}
+
+}  // namespace sjoule

@@ -1,0 +1,152 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/model/quantities.hpp"
+#include "core/model/text.hpp"
+#include "output/html/project_sections.hpp"
+#include "output/html/svg_chart.hpp"
+#include "output/text/html.hpp"
+
+namespace sjoule {
+namespace {
+
+// "2026-01" is "Jan 2026" or, among months of one year, "Jan". "2026-01-31" is "31 Jan".
+std::vector<std::string> short_labels(const std::vector<std::string>& labels) {
+    constexpr std::array months{"Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"};
+    const bool one_year = labels.front().substr(0, 4) == labels.back().substr(0, 4);
+    std::vector<std::string> shorter = labels;
+    for (std::string& label : shorter) {
+        const auto parts = split(label, '-');
+        const std::size_t month = parts.size() < 2 ? 0 : parse_integer<std::size_t>(parts[1]).value_or(0);
+        if (month < 1 || month > months.size()) continue;
+        if (parts.size() > 2) {
+            label = fmt::format("{} {}", parse_integer<int>(parts[2]).value_or(0), months.at(month - 1));
+        } else {
+            label = one_year ? months.at(month - 1) : fmt::format("{} {}", months.at(month - 1), parts[0]);
+        }
+    }
+    return shorter;
+}
+
+// Where nothing ran, an amount is 0 and not unknown.
+std::vector<Real> amounts(const std::vector<Tally>& trend, Sum Tally::* sum, auto&& amount_of) {
+    std::vector<Real> values;
+    values.reserve(trend.size());
+    for (const Tally& tally : trend) {
+        values.push_back(tally.jobs_that_ran == 0 || (tally.*sum).value() ? Real{amount_of(tally)} : std::nullopt);
+    }
+    return values;
+}
+
+std::vector<Real> means(const std::vector<Tally>& trend, WeightedMean Tally::* mean, double scale) {
+    std::vector<Real> values;
+    values.reserve(trend.size());
+    for (const Tally& tally : trend) {
+        const Real value = (tally.*mean).value();
+        values.push_back(value ? Real{*value * scale} : std::nullopt);
+    }
+    return values;
+}
+
+class Trends {
+public:
+    Trends(const ProjectReports& reports, const ProjectReport& project)
+        : own_{project.trend}, cluster_{reports.cluster_trend}, labels_{short_labels(reports.trend_labels)} {
+        for (const Tally& tally : own_) dated_.add(tally);
+        add_hours("Core-hours", &Tally::core_hours);
+        add_hours("GPU-hours", &Tally::gpu_hours);
+        add_energy();
+        add_mean("CPU efficiency", &Tally::cpu_efficiency, true);
+        add_mean("Memory efficiency", &Tally::memory_efficiency, true);
+        add_mean("Watts per GPU", &Tally::gpu_watts, false);
+    }
+
+    [[nodiscard]] const std::vector<Chart>& charts() const { return charts_; }
+
+    [[nodiscard]] std::string key() const {
+        constexpr std::array<std::string_view, quality_names.size()> qualities{"measured", "apportioned",
+                                                                               "Slurm's accounting", "estimated"};
+        std::string key;
+        for (std::size_t i = 0; i < qualities.size(); ++i) {
+            if (dated_.joules_by_quality.at(i) > 0) key += bar_key(quality_names.at(i), qualities.at(i));
+        }
+        if (!key.empty()) key = element("span", "", "Energy:") + key;
+        if (!charts_.back().line.empty()) key += line_key("line", "this project");
+        if (!charts_.back().reference.empty()) key += line_key("reference", "the cluster");
+        const auto has_gap = [](const Chart& chart) {
+            return !chart.bars.empty() && std::ranges::count(chart.bars.front().values, Real{}) > 0;
+        };
+        if (std::any_of(charts_.begin(), charts_.end(), has_gap)) key += element("span", "", "? unknown");
+        return key;
+    }
+
+private:
+    Chart& new_chart(std::string title) {
+        Chart& chart = charts_.emplace_back();
+        chart.title = std::move(title);
+        chart.labels = labels_;
+        return chart;
+    }
+
+    void add_hours(const char* title, Sum Tally::* sum) {
+        if ((dated_.*sum).amount <= 0) return;
+        new_chart(title).bars = {
+            {"plain", amounts(own_, sum, [&](const Tally& tally) { return (tally.*sum).amount; })}};
+    }
+
+    void add_energy() {
+        if (dated_.joules.amount <= 0) return;
+        double highest = 0;
+        for (const Tally& tally : own_) highest = std::max(highest, tally.joules.amount);
+        const Unit unit = energy_unit(highest);
+        Chart& chart = new_chart(fmt::format("Energy, {}", unit.name));
+        for (std::size_t i = 0; i < quality_names.size(); ++i) {
+            const auto amount_of = [&](const Tally& tally) { return tally.joules_by_quality.at(i) / unit.size; };
+            chart.bars.push_back({quality_names.at(i), amounts(own_, &Tally::joules, amount_of)});
+        }
+    }
+
+    void add_mean(const char* title, WeightedMean Tally::* mean, bool is_ratio) {
+        if (!(dated_.*mean).value()) return;
+        Chart& chart = new_chart(title);
+        chart.line = means(own_, mean, is_ratio ? 100 : 1);
+        chart.reference = means(cluster_, mean, is_ratio ? 100 : 1);
+        chart.suffix = is_ratio ? "%" : "";
+        chart.least_top = is_ratio ? 100 : 0;
+    }
+
+    const std::vector<Tally>& own_;
+    const std::vector<Tally>& cluster_;
+    std::vector<std::string> labels_;
+    Tally dated_;
+    std::vector<Chart> charts_;
+};
+
+std::string no_trends(std::string_view reason) { return section("Trends", element("p", "note", reason)); }
+
+}  // namespace
+
+std::string trends_section(const ProjectReports& reports, const ProjectReport& project) {
+    const auto has_jobs = [](const Tally& tally) { return tally.jobs > 0; };
+    if (std::none_of(project.trend.begin(), project.trend.end(), has_jobs)) {
+        return no_trends("Unknown: the records do not say when its jobs ran.");
+    }
+    const Trends trends{reports, project};
+    const auto& charts = trends.charts();
+    if (charts.empty()) return no_trends("There are no hours, energy or efficiencies to draw.");
+
+    const bool three_across = charts.size() > 4 || charts.size() == 3;
+    std::string figures;
+    for (const Chart& chart : charts) figures += render_chart(chart, three_across ? 218 : 328);
+    const std::string_view unit = calendar_unit_names.at(index_of(reports.trend_unit));
+    std::string note = charts.front().labels.size() > 1
+                           ? fmt::format("The records may cover only part of the first and the last {}.", unit)
+                           : "";
+    if (project.undated_jobs > 0) note += fmt::format(" Jobs without times are left out: {}.", project.undated_jobs);
+    return section(fmt::format("Trends, by {}", unit), element("div", three_across ? "grid three" : "grid", figures) +
+                                                           element("p", "key", trends.key()) +
+                                                           element("p", "note", note));
+}
+
+}  // namespace sjoule

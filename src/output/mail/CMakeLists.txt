@@ -1,0 +1,1 @@
+layer(mail weekly_advice USES api_server)

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "api/server/lookup.hpp"
+#include "core/system/periodic.hpp"
+#include "policy/records/rule_book.hpp"
+
+namespace sjoule {
+
+// Mails each user what `sjoule advise` says of their last week, if the site wants that and there is anything to say.
+class WeeklyAdvice {
+public:
+    WeeklyAdvice(const Settings& settings, const RuleBook& rules, Lookup& lookup, Writer& writer);
+    WeeklyAdvice(const WeeklyAdvice&) = delete;
+    WeeklyAdvice& operator=(const WeeklyAdvice&) = delete;
+    ~WeeklyAdvice() { stopping_ = true; }
+
+private:
+    void serve();
+
+    const Settings& settings_;
+    const RuleBook& rules_;
+    Lookup& lookup_;
+    Writer& writer_;
+    std::atomic<bool> stopping_ = false;
+    Periodic rounds_;
+};
+
+}  // namespace sjoule

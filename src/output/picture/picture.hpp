@@ -1,0 +1,58 @@
+#pragma once
+
+#include <variant>
+
+#include "core/model/result.hpp"
+#include "core/model/time_zone.hpp"
+#include "jobs/timeline/timeline.hpp"
+
+// A job's graph as shapes, laid out once for both SVG and PNG.
+namespace sjoule {
+
+using Rgb = std::uint32_t;
+
+struct Spot {
+    double x = 0;
+    double y = 0;
+};
+
+using Outline = std::vector<Spot>;
+
+struct Area {
+    std::vector<Outline> outlines;
+    Rgb colour = 0;
+    double opacity = 1;
+};
+
+struct Stroke {
+    std::vector<Outline> lines;
+    Rgb colour = 0;
+    double width = 1;
+    bool dashed = false;
+};
+
+enum class Anchor : std::uint8_t { start, middle, end };
+
+struct Lettering {
+    Spot baseline;
+    std::string text;  // Printable.
+    double size = 12;
+    Rgb colour = 0;
+    Anchor anchor = Anchor::start;
+    bool bold = false;
+};
+
+struct Picture {
+    std::string title;
+    double width = 0;
+    double height = 0;
+    std::vector<std::variant<Area, Stroke, Lettering>> shapes;  // On white, back to front.
+};
+
+Picture draw_graph(const JobGraph& graph, const TimeZone& zone);
+
+std::string render_svg(const Picture& picture);
+// Fails where Cairo is not installed.
+Result<std::string> render_png(const Picture& picture);
+
+}  // namespace sjoule

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "core/model/site.hpp"
+#include "core/model/time_zone.hpp"
+#include "jobs/totals/tally.hpp"
+
+// Carbon in words, for text and HTML alike. Each is empty if there is nothing to say.
+namespace sjoule {
+
+std::string format_grams(double grams);
+// "4.2 g/kWh", "130 g/kWh"
+std::string format_intensity(double intensity);
+
+// "at 130 g/kWh as the job ran (NESO), PUE 1.1"
+std::string how_carbon_is_known(const Job& job);
+std::string describe_embodied(const Job& job);
+// What was done with its leave to wait, and what that saved.
+std::string describe_delay(const Job& job, const TimeZone& zone);
+
+Real carbon_grams(const Tally& tally, const SiteSettings& site);
+Real saved_grams(const Tally& tally, const SiteSettings& site);
+Real embodied_grams(const Tally& tally, const SiteSettings& site);
+std::string describe_carbon(const Tally& tally, const SiteSettings& site);
+
+}  // namespace sjoule

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "core/model/job.hpp"
+#include "core/model/time_zone.hpp"
+
+// What is said of a job above all else, alike in its report, its graph and its page.
+namespace sjoule {
+
+// These three are printable.
+std::string title_of(const JobFacts& facts);
+std::string owner_of(const JobFacts& facts);
+// "COMPLETED in 2h 14m on gpu[03-04]"
+std::string ending_of(const JobFacts& facts);
+
+// "measured (whole nodes: IPMI, RAPL; 100% of the run)"
+std::string how_known(const Job& job);
+std::vector<std::string> describe_missing(const Job& job);
+// How its energy is known, what is missing, and its notes.
+std::vector<std::string> caveats_of(const Job& job);
+
+// "185 W" for each of them, or "~185 W" if a model gave any. Empty is unknown.
+std::string mean_gpu_watts(const std::vector<GpuFigures>& gpus);
+Real mean_of(const std::vector<GpuFigures>& gpus, Real GpuFigures::* field);
+
+// What the policy says of it, and then its advice.
+std::vector<Advice> counsel_of(const Job& job, const TimeZone& zone);
+
+struct Tile {
+    std::string label;
+    std::string figure;  // Empty is unknown.
+    std::string remark;
+};
+
+std::vector<Tile> tiles_of(const Job& job);
+
+}  // namespace sjoule

@@ -1,0 +1,194 @@
+#include <fmt/format.h>
+
+#include "core/model/text.hpp"
+#include "core/model/timestamp.hpp"
+#include "output/text/carbon_text.hpp"
+#include "output/text/job_list.hpp"
+#include "output/text/provenance.hpp"
+#include "output/text/usage.hpp"
+
+namespace sjoule {
+namespace {
+
+// Takes a table's headings from the same statements as its cells, so that the two cannot part.
+class RowWriter {
+public:
+    void cell(std::string heading, Cell value) {
+        headings_.push_back(std::move(heading));
+        cells_.push_back(std::move(value));
+    }
+
+    void text(std::string heading, const Text& value) { cell(std::move(heading), cell_if_known(value)); }
+
+    // The digits beyond these depend on the order in which jobs were added.
+    void real(std::string heading, Real value) {
+        const auto rounded = [&] { return std::strtod(fmt::format("{:.11e}", *value).c_str(), nullptr); };
+        cell(std::move(heading), value ? Cell{rounded()} : Cell{});
+    }
+
+    void whole(std::string heading, Real value) {
+        cell(std::move(heading), value ? Cell{static_cast<std::int64_t>(std::llround(*value))} : Cell{});
+    }
+
+    // With no rows, a blank one still gives the headings.
+    template <class Item>
+    static Table table(const std::vector<Item>& items, auto&& write) {
+        RowWriter blank;
+        write(blank, Item{});
+        Table table{std::move(blank.headings_), {}};
+        for (const Item& item : items) {
+            RowWriter row;
+            write(row, item);
+            table.rows.push_back(std::move(row.cells_));
+        }
+        return table;
+    }
+
+private:
+    std::vector<std::string> headings_;
+    std::vector<Cell> cells_;
+};
+
+Text quality_of(const Tally& tally) {
+    const auto quality = tally.weakest_quality();
+    return quality ? Text{quality_names.at(index_of(*quality))} : std::nullopt;
+}
+
+Text waste_quality_of(const Tally& tally) {
+    return tally.wasted_joules.value() ? Text{quality_names[index_of(Quality::estimated)]} : std::nullopt;
+}
+
+Real kwh_of(double joules, const Sum& part_of) {
+    return part_of.value() ? Real{joules / joules_per_kwh} : std::nullopt;
+}
+
+void write_energy_parts(RowWriter& row, const Tally& tally) {
+    for (std::size_t i = 0; i < quality_names.size(); ++i) {
+        row.real(fmt::format("{}_kwh", quality_names.at(i)), kwh_of(tally.joules_by_quality.at(i), tally.joules));
+    }
+    constexpr std::array<const char*, scope_names.size()> scopes{"node_kwh", "components_kwh", "unknown_scope_kwh"};
+    for (std::size_t i = 0; i < scopes.size(); ++i) {
+        row.real(scopes.at(i), kwh_of(tally.joules_by_scope.at(i), tally.joules));
+    }
+}
+
+void write_completeness(RowWriter& row, const Tally& tally) {
+    row.text("quality", quality_of(tally));
+    row.text("wasted_quality", waste_quality_of(tally));
+    row.real("maybe_shared_kwh", kwh_of(tally.joules_maybe_shared, tally.joules));
+    row.real("maybe_without_gpus_kwh", kwh_of(tally.joules_maybe_without_gpus, tally.joules));
+    row.real("metered_gpu_hours", tally.metered_gpu_hours());
+    row.cell("jobs_that_ran", tally.jobs_that_ran);
+    row.cell("jobs_without_core_hours", tally.jobs_without(tally.core_hours));
+    row.cell("jobs_without_gpu_hours", tally.jobs_without(tally.gpu_hours));
+    row.cell("jobs_without_energy", tally.jobs_without(tally.joules));
+    row.cell("jobs_without_cpu_efficiency", tally.jobs_without(tally.cpu_efficiency));
+    row.cell("jobs_without_memory_efficiency", tally.jobs_without(tally.memory_efficiency));
+    row.cell("jobs_without_waste", tally.jobs_without(tally.wasted_joules));
+}
+
+void write_carbon_cells(RowWriter& row, const Tally& tally, const SiteSettings& site) {
+    row.real("carbon_grams", carbon_grams(tally, site));
+    row.real("mean_intensity", tally.intensity.value());
+    row.real("forecast_kwh", tally.intensity.jobs > 0 ? Real{tally.kwh_by_forecast} : std::nullopt);
+    row.real("saved_grams", saved_grams(tally, site));
+    row.real("embodied_grams", embodied_grams(tally, site));
+    row.cell("jobs_without_carbon", tally.jobs_without(tally.intensity));
+}
+
+Cell group_cell(const UsageGroup& group, Grouping grouping) {
+    if (!group.name) return {};
+    const auto hour = grouping == Grouping::hour ? parse_integer<std::int64_t>(*group.name) : std::nullopt;
+    return hour ? Cell{*hour} : Cell{*group.name};
+}
+
+void write_spreads(RowWriter& row, const ArraySummary& array) {
+    constexpr std::array parts{std::pair{"least", &Spread::least}, std::pair{"median", &Spread::median},
+                               std::pair{"most", &Spread::most}};
+    for (std::size_t i = 0; i < array.spreads.size(); ++i) {
+        const auto& spread = array.spreads.at(i);
+        const bool is_whole = i == index_of(TaskFigure::joules) || i == index_of(TaskFigure::peak_bytes);
+        for (const auto& [prefix, part] : parts) {
+            (row.*(is_whole ? &RowWriter::whole : &RowWriter::real))(
+                fmt::format("{}_{}", prefix, task_figure_names.at(i)), spread ? Real{(*spread).*part} : std::nullopt);
+        }
+    }
+}
+
+void write_tasks(RowWriter& row, const ArraySummary& array) {
+    std::vector<std::string> states;
+    states.reserve(array.states.size());
+    for (const auto& [state, tasks] : array.states) {
+        states.push_back(fmt::format("{}={}", state.value_or("unknown"), tasks));
+    }
+    row.cell("tasks", array.tasks);
+    row.cell("states", fmt::format("{}", fmt::join(states, " ")));
+    row.cell("ended_tasks", array.ended_tasks);
+    row.cell("failed_tasks", array.failed_count);
+    row.cell("outlier_tasks", array.outlier_count);
+    row.cell("earlier_attempts", array.earlier_attempts);
+}
+
+void write_array(RowWriter& row, const ArraySummary& array) {
+    const Tally& tally = array.tally;
+    row.cell("array", std::to_string(array.number));
+    row.text("name", array.name);
+    row.text("user", array.user);
+    row.text("account", array.account);
+    row.text("start", array.start ? Text{format_timestamp(*array.start)} : std::nullopt);
+    write_tasks(row, array);
+    row.real("elapsed_seconds", array.elapsed_seconds);
+    row.real("core_hours", tally.core_hours.value());
+    row.real("gpu_hours", tally.gpu_hours.value());
+    row.whole("joules", tally.joules.value());
+    row.text("quality", quality_of(tally));
+    row.cell("attempts_without_energy", tally.jobs_without(tally.joules));
+    row.whole("wasted_joules", tally.wasted_joules.value());
+    row.text("wasted_quality", waste_quality_of(tally));
+    row.real("cpu_efficiency", tally.cpu_efficiency.value());
+    row.real("memory_efficiency", tally.memory_efficiency.value());
+    row.real("gpu_utilization", tally.gpu_utilization.value());
+    write_spreads(row, array);
+    std::vector<std::string> outliers;
+    outliers.reserve(array.outliers.size());
+    for (const Outlier& outlier : array.outliers) outliers.push_back(outlier.id);
+    row.cell("outliers", fmt::format("{}", fmt::join(outliers, " ")));
+    row.cell("failed", fmt::format("{}", fmt::join(array.failed, " ")));
+}
+
+}  // namespace
+
+Table usage_table(const UsageReport& report) {
+    // Carrying each row's fraction of a joule to the next makes every grouping add up to the same whole number.
+    double carried_joules = 0;
+    return RowWriter::table(report.groups, [&](RowWriter& row, const UsageGroup& group) {
+        const Tally& tally = group.tally;
+        Real joules = tally.joules.value();
+        if (joules) {
+            carried_joules += *joules;
+            joules = std::floor(carried_joules + 0.5);
+            carried_joules -= *joules;
+        }
+        const Real cost = cost_of(tally, report.site);
+        row.cell(std::string{grouping_names.at(index_of(report.grouping))}, group_cell(group, report.grouping));
+        row.cell("jobs", tally.jobs);
+        row.real("core_hours", tally.core_hours.value());
+        row.real("gpu_hours", tally.gpu_hours.value());
+        row.whole("joules", joules);
+        row.real("kwh", tally.kwh());
+        write_energy_parts(row, tally);
+        row.real("cost", cost);
+        row.text("currency", report.site.price_per_kwh ? known_text(report.site.currency) : std::nullopt);
+        row.real("gpu_mean_watts", tally.gpu_watts.value());
+        row.real("gpu_under_threshold_share", tally.gpu_under_threshold.value());
+        row.real("cpu_efficiency", tally.cpu_efficiency.value());
+        row.real("memory_efficiency", tally.memory_efficiency.value());
+        row.real("wasted_kwh", kwh_of(tally.wasted_joules.amount, tally.wasted_joules));
+        write_completeness(row, tally);
+        write_carbon_cells(row, tally, report.site);
+    });
+}
+
+Table arrays_table(const JobList& list) { return RowWriter::table(list.arrays, write_array); }
+
+}  // namespace sjoule

@@ -1,0 +1,143 @@
+#include "output/text/job_list.hpp"
+
+#include <fmt/format.h>
+
+#include "core/model/quantities.hpp"
+#include "output/text/array_text.hpp"
+#include "output/text/figures.hpp"
+#include "output/text/text_table.hpp"
+
+namespace sjoule {
+namespace {
+
+constexpr std::size_t longest_text = 24;
+
+std::string shown(const Text& text) { return clipped(text.value_or(""), longest_text); }
+
+// The year, if the rows share one, and the offsets that their times are shown in.
+struct Clock {
+    std::string year;
+    TimeZone zone;
+};
+
+Clock clock_of(const JobList& list, const TimeZone& zone) {
+    Period starts;
+    for (const JobRow& row : list.rows) {
+        if (row.start) extend(starts, {*row.start, *row.start});
+    }
+    if (!starts.since) return {};
+    const auto year = [&](WallTime time) { return format_local_time(time, zone).substr(0, 4); };
+    return {year(*starts.since) == year(*starts.until - 1ms) ? year(*starts.since) : "",
+            report_period({}, starts, zone).zone};
+}
+
+std::vector<TextColumn> job_columns(const JobList& list, const Clock& clock) {
+    std::vector<TextColumn> columns;
+    const auto add = [&](const char* heading, bool numeric, auto&& cell_of) {
+        TextColumn& column = columns.emplace_back(TextColumn{heading, numeric, {}});
+        for (const JobRow& row : list.rows) column.cells.push_back(cell_of(row));
+    };
+    add("job", false, [](const JobRow& row) { return clipped(row.id, longest_text); });
+    add("name", false, [](const JobRow& row) { return shown(row.name); });
+    add("user", false, [](const JobRow& row) { return shown(row.user); });
+    add("state", false, [](const JobRow& row) { return shown(row.state); });
+    add("start", false, [&](const JobRow& row) {
+        return row.start ? format_local_time(*row.start, clock.zone).substr(clock.year.empty() ? 0 : 5) : "";
+    });
+    add("elapsed", true, [](const JobRow& row) { return format_elapsed(row.elapsed_seconds); });
+    add("energy", true,
+        [](const JobRow& row) { return (row.partly_read ? ">" : "") + format_marked_energy(row.joules, row.quality); });
+    add("waste", true,
+        [](const JobRow& row) { return row.wasted_joules ? '~' + format_energy(row.wasted_joules) : ""; });
+    add("CPU", true, [](const JobRow& row) { return format_percent(row.cpu_efficiency); });
+    add("mem", true, [](const JobRow& row) { return format_percent(row.memory_efficiency); });
+    add("GPU", true, [](const JobRow& row) { return format_percent(row.gpu_utilization); });
+    return columns;
+}
+
+// Gives what the columns that it removes had to say.
+std::vector<std::string> make_fit(TextTable& table) {
+    std::vector<std::string> shared;
+    for (const char* heading : {"user", "name", "state"}) {
+        if (table.fits()) break;
+        if (const Text same = table.remove_if_same(heading)) shared.push_back(fmt::format("{} {}", heading, *same));
+    }
+    table.narrow("name", 10);
+    table.drop_last_word_to_fit("start");
+    return shared;
+}
+
+std::string job_key(const JobList& list, const Clock& clock, const TextTable& table) {
+    const auto any = [&](auto&& holds) { return std::any_of(list.rows.begin(), list.rows.end(), holds); };
+    const auto is_shown = [&](Quality quality) {
+        return any([&](const JobRow& row) { return row.quality == quality; }) ||
+               std::any_of(list.arrays.begin(), list.arrays.end(),
+                           [&](const ArraySummary& array) { return array.tally.weakest_quality() == quality; });
+    };
+    std::vector<std::string> pieces;
+    if (table.has("waste") || is_shown(Quality::estimated)) {
+        pieces.emplace_back("~ is an estimate, in whole or in part.");
+    }
+    if (any([](const JobRow& row) { return row.partly_read; })) pieces.emplace_back("> lacks some of the run.");
+    if (is_shown(Quality::accounting)) {
+        const bool doubt = any([](const JobRow& row) { return row.maybe_without_gpus; });
+        pieces.push_back(fmt::format("* is Slurm's figure{}.", doubt ? ", from which GPUs may be missing" : ""));
+        if (any([](const JobRow& row) { return row.maybe_shared; })) {
+            pieces.emplace_back("It is that of whole nodes, which other jobs may have shared.");
+        }
+    }
+    if (any([](const JobRow& row) { return row.id.ends_with('*'); })) {
+        pieces.emplace_back("An array's row is the sum of its tasks.");
+    }
+    if (table.has("start")) {
+        pieces.push_back(
+            fmt::format("Times are {}{}.", format_offsets(clock.zone), clock.year.empty() ? "" : ", in " + clock.year));
+    }
+    return fmt::format("{}", fmt::join(pieces, " "));
+}
+
+std::string describe_rest(const JobList& list) {
+    constexpr std::array<std::string_view, order_names.size()> which{"earlier", "smaller in energy, or unknown",
+                                                                     "smaller in waste, or unknown"};
+    return fmt::format("{} not shown: {}.", counted(list.more_rows, "row"), which.at(index_of(list.order)));
+}
+
+// The row of a lone task says all there is.
+bool has_details(const ArraySummary& array) { return array.tasks + array.earlier_attempts > 1; }
+
+void describe_arrays(TextPage& page, const JobList& list) {
+    for (const ArraySummary& array : list.arrays) {
+        if (!has_details(array)) continue;
+        page.new_section();
+        page.heading({fmt::format("Array {}", array.number), shown(array.name), shown(array.user)});
+        describe_array(page, array);
+    }
+}
+
+}  // namespace
+
+std::string render_job_list(const JobList& list, TextStyle style, const TimeZone& zone) {
+    if (list.rows.empty()) return "No job that you may see matches. Try a longer period or fewer filters.\n";
+    const Clock clock = clock_of(list, zone);
+    TextTable table{job_columns(list, clock)};
+    const auto shared = make_fit(table);
+
+    TextPage page{style};
+    page.heading({table.heading_line()});
+    for (std::size_t row = 0; row < list.rows.size(); ++row) {
+        page.line(table.line(row));
+        const Count place = list.rows[row].array;
+        if (!list.arrays_folded || !place) continue;
+        const ArraySummary& array = list.arrays.at(static_cast<std::size_t>(*place));
+        if (has_details(array)) describe_array(page, array);
+    }
+    if (!list.arrays_folded) describe_arrays(page, list);
+
+    page.new_section();
+    if (list.more_rows > 0) page.row("More", describe_rest(list));
+    if (!shared.empty()) page.row("Each row", fmt::format("{}", fmt::join(shared, ", ")));
+    if (const std::string key = job_key(list, clock, table); !key.empty()) page.row("Key", key);
+    return page.text();
+}
+
+}  // namespace sjoule

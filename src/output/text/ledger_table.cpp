@@ -1,0 +1,86 @@
+#include <algorithm>
+#include <cmath>
+
+#include "output/text/table.hpp"
+
+namespace sjoule {
+namespace {
+
+// In whole joules, since a large cluster's microjoules overflow within a month.
+struct Line {
+    Count meter;
+    Count jobs;
+    Count idle;
+    Count system;
+    Count held;
+    std::array<Count, 4> by_part;
+    bool estimated = false;
+    double covered_by_parts_seconds = 0;
+    double covered_whole_seconds = 0;
+    double period_seconds = 0;
+
+    void add(const NodeBalance& balance, Duration period) {
+        covered_by_parts_seconds += to_seconds(balance.covered);
+        covered_whole_seconds += to_seconds(balance.covered_whole);
+        period_seconds += to_seconds(period);
+        if (balance.meter == Microjoules{}) return;
+        estimated = estimated || balance.quality() == Quality::estimated;
+        add_known(meter, Count{whole_joules(balance.meter)});
+        add_known(held, Count{whole_joules(balance.held)});
+        JouleRounder round;
+        add_known(jobs, Count{round(balance.jobs)});
+        add_known(idle, Count{round(balance.idle)});
+        add_known(system, Count{round(balance.system)});
+        JouleRounder round_part;
+        for (std::size_t i = 0; i < by_part.size(); ++i) {
+            if (const auto part = balance.by_part.at(i)) add_known(by_part.at(i), Count{round_part(*part)});
+        }
+    }
+
+    [[nodiscard]] std::vector<Cell> row(const std::string& node) const {
+        const auto if_read = [&](std::string_view text) { return meter ? Cell{std::string{text}} : Cell{}; };
+        const bool whole_nodes = by_part.at(index_of(Part::rest)).has_value();
+        const double covered_seconds = whole_nodes ? covered_whole_seconds : covered_by_parts_seconds;
+        const double coverage = period_seconds > 0 ? std::min(1.0, covered_seconds / period_seconds) : 0;
+        return {node,
+                cell_if_known(meter),
+                cell_if_known(jobs),
+                cell_if_known(idle),
+                cell_if_known(system),
+                if_read(quality_names.at(index_of(estimated ? Quality::estimated : Quality::measured))),
+                if_read(whole_nodes ? "node" : "components"),
+                std::round(coverage * 1e4) / 1e4,
+                std::int64_t{std::llround(covered_seconds)},
+                cell_if_known(held),
+                cell_if_known(jobs ? Count{*jobs - *held} : Count{}),
+                cell_if_known(by_part[0]),
+                cell_if_known(by_part[1]),
+                cell_if_known(by_part[2]),
+                cell_if_known(by_part[3])};
+    }
+};
+
+}  // namespace
+
+Table ledger_table(const std::vector<NodeLedger>& ledgers, Duration period) {
+    Table table{
+        {"node", "meter_joules", "jobs_joules", "idle_joules", "system_joules", "quality", "scope", "coverage",
+         "covered_seconds", "held_joules", "used_joules", "cpu_joules", "dram_joules", "gpu_joules", "rest_joules"},
+        {}};
+    for (const auto& [node, balance, heard] : ledgers) {
+        Line line;
+        line.add(balance, period);
+        table.rows.push_back(line.row(node));
+    }
+    return table;
+}
+
+Table ledger_total_table(const std::vector<NodeLedger>& ledgers, Duration period) {
+    Table table = ledger_table({}, period);
+    Line total;
+    for (const NodeLedger& ledger : ledgers) total.add(ledger.balance, period);
+    if (!ledgers.empty()) table.rows.push_back(total.row("all"));
+    return table;
+}
+
+}  // namespace sjoule

@@ -1,0 +1,215 @@
+#include "output/text/report.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/model/quantities.hpp"
+#include "core/model/slurm_job.hpp"
+#include "output/text/advice_text.hpp"
+#include "output/text/carbon_text.hpp"
+#include "output/text/headline.hpp"
+#include "output/text/inside_text.hpp"
+
+namespace sjoule {
+namespace {
+
+constexpr std::size_t most_listed = 6;
+
+double as_double(std::int64_t count) { return static_cast<double>(count); }
+
+void write_energy(TextPage& page, const Job& job) {
+    const EnergyFigures& energy = job.used.energy;
+    if (!energy.joules) {
+        const char* no_start = is_final_state(job.job.state.value_or("")) ? "none: the job never started"
+                                                                          : "none yet: the job has not started";
+        const bool unstarted = !job.job.start && job.job.elapsed_seconds.value_or(0) == 0 && job.notes.empty();
+        const char* unknown = energy.coverage ? "unknown: there are no readings" : "unknown";
+        page.row("Energy", unstarted || job.job.state == "PENDING" ? no_start : unknown);
+        return;
+    }
+    const Unit unit = energy_unit(as_double(*energy.joules));
+    page.row("Energy", fmt::format("{}   {}", *energy.joules > 0 ? unit(as_double(*energy.joules)) : "under 1 J",
+                                   how_known(job)));
+    if (*energy.joules == 0 || !energy.held_joules) return;
+    std::vector<std::string> parts;
+    for (const auto& [name, amount] :
+         {std::pair{"GPU", energy.gpu_joules}, std::pair{"CPU", energy.cpu_joules},
+          std::pair{"memory", energy.dram_joules}, std::pair{"rest of the nodes", energy.rest_joules}}) {
+        if (amount) parts.push_back(fmt::format("{} {}", name, unit.number(as_double(*amount))));
+    }
+    if (parts.size() == 1) parts = {parts.front().substr(0, parts.front().rfind(' ')) + " only"};
+    const std::string purpose =
+        fmt::format("{} to hold the hardware, {} for the work", unit.number(as_double(energy.held_joules.value_or(0))),
+                    unit.number(as_double(energy.used_joules.value_or(0))));
+    if (parts.size() == 1) {
+        page.row("", parts.front() + ": " + purpose);
+    } else {
+        page.row("", fmt::format("{}", fmt::join(parts, "   ")));
+        page.row("", purpose);
+    }
+}
+
+void write_power(TextPage& page, const PowerFigures& power) {
+    if (power.mean_watts.value_or(0) == 0) return;
+    const Unit unit = power_unit(*power.mean_watts);
+    std::string text = unit(*power.mean_watts) + " mean";
+    if (power.profile_watts.size() > 2) {
+        if (power.peak_watts) text += ", " + unit(*power.peak_watts) + " peak";
+        text += "   " + page.sparkline(power.profile_watts);
+    }
+    page.row("Power", text);
+}
+
+void write_carbon(TextPage& page, const Job& job, const TimeZone& zone) {
+    const std::string how = how_carbon_is_known(job);
+    if (const Real grams = job.carbon.grams) {
+        page.row("Carbon", fmt::format("{}{} CO2e   {}", job.used.energy.quality == "estimated" ? "~" : "",
+                                       format_grams(*grams), how));
+    } else if (!how.empty()) {
+        page.row("Carbon", how);
+    }
+    if (job.carbon.embodied_grams) page.row("Embodied", describe_embodied(job));
+    if (const std::string delay = describe_delay(job, zone); !delay.empty()) page.row("Delay", delay);
+}
+
+void write_gauge(TextPage& page, std::string_view label, Real ratio, const std::string& text) {
+    if (ratio) {
+        page.gauge(label, *ratio, text);
+    } else {
+        page.row(label, text);
+    }
+}
+
+void write_gpus(TextPage& page, const std::vector<GpuFigures>& gpus) {
+    const std::string watts = mean_gpu_watts(gpus);
+    if (watts.empty()) return;
+    std::string model = gpus.front().model.value_or("GPU");
+    if (std::any_of(gpus.begin(), gpus.end(), [&](const auto& gpu) { return gpu.model != gpus.front().model; }))
+        model = "GPUs";
+    // "NVIDIA A100-SXM4-80GB" is an A100.
+    for (const std::string_view maker : {"NVIDIA ", "Tesla ", "AMD Instinct "}) {
+        if (model.starts_with(maker)) model.erase(0, maker.size());
+    }
+    const bool sliced = model.find(" MIG ") != std::string::npos;
+    model.erase(std::min({model.find('-'), model.find(" MIG "), model.size()}));
+    std::string text = fmt::format("{} mean on {} {}{}", watts, gpus.size(), model, sliced ? " MIG" : "");
+    if (const Real limit = mean_of(gpus, &GpuFigures::limit_watts)) {
+        text += fmt::format(" (idle {:.0f}, limit {:.0f})", mean_of(gpus, &GpuFigures::idle_watts).value_or(0), *limit);
+    }
+    const Real utilization = mean_of(gpus, &GpuFigures::utilization);
+    const Real sm_activity = mean_of(gpus, &GpuFigures::sm_activity);
+    write_gauge(page, "GPU", utilization, text);
+    if (sm_activity) page.gauge("", *sm_activity, "of their multiprocessors were busy");
+}
+
+// Efficiencies are those of the nodes that reported, so the whole allocation is named only where it agrees.
+bool agrees(Real efficiency, double used, double allocated) {
+    return efficiency && std::abs(*efficiency * allocated - used) <= 0.05 * used + 0.001 * allocated;
+}
+
+void write_memory(TextPage& page, const Job& job) {
+    const MemoryFigures& memory = job.used.memory;
+    if (!memory.peak_bytes) return;
+    std::string text = format_bytes(*memory.peak_bytes);
+    if (job.missing.empty() && memory.allocated_bytes &&
+        agrees(memory.efficiency, as_double(*memory.peak_bytes), as_double(*memory.allocated_bytes))) {
+        text += " of " + format_bytes(*memory.allocated_bytes);
+    }
+    write_gauge(page, "Memory", memory.efficiency, text + " at its peak");
+    // Someone who sized the next request by the peak alone would starve the job.
+    constexpr std::int64_t least_told_bytes = 1024 * bytes_per_mib;
+    if (memory.upper_bound_bytes > *memory.peak_bytes + std::max(*memory.peak_bytes / 5, least_told_bytes)) {
+        page.row("", fmt::format("It may need up to {}, if the data that it reads must stay in memory.",
+                                 format_bytes(*memory.upper_bound_bytes)));
+    }
+    if (memory.oom_kills.value_or(0) > 0) {
+        page.row("",
+                 fmt::format("It ran out of memory, and the kernel killed {} of its processes.", *memory.oom_kills));
+    }
+}
+
+void write_use(TextPage& page, const Job& job) {
+    write_gpus(page, job.gpus);
+    if (const auto seconds = job.used.cpu.seconds) {
+        const double allocated = as_double(job.job.cpus.value_or(0)) * job.job.elapsed_seconds.value_or(0);
+        const bool whole = job.missing.empty() && job.job.cpus && agrees(job.used.cpu.efficiency, *seconds, allocated);
+        const std::string of = whole ? "of " + counted(*job.job.cpus, "CPU") + ", " : "";
+        write_gauge(page, "CPU", job.used.cpu.efficiency, of + format_duration(*seconds) + " of CPU time");
+    }
+    write_memory(page, job);
+    if (job.time.efficiency && job.time.limit_seconds) {
+        page.gauge("Time", *job.time.efficiency, "of " + format_duration(as_double(*job.time.limit_seconds)));
+    }
+    if (const IoFigures& io = job.used.io; io.read_bytes && io.write_bytes) {
+        page.row("I/O", fmt::format("{} read, {} written (files, pipes and sockets)", format_bytes(*io.read_bytes),
+                                    format_bytes(*io.write_bytes)));
+    }
+}
+
+void write_remarks(TextPage& page, const std::vector<Remark>& remarks) {
+    std::string_view last;
+    for (const auto& [label, text] : remarks) page.row(std::exchange(last, label) == label ? "" : label, text);
+}
+
+// One numbered step would only repeat the job's own figures.
+void write_steps(TextPage& page, const Job& job) {
+    std::vector<const StepFigures*> steps;
+    for (const StepFigures& step : job.steps) {
+        if (step.id != "extern" && step.id != "interactive") steps.push_back(&step);
+    }
+    if (std::count_if(steps.begin(), steps.end(), [](const auto* step) { return step->id != "batch"; }) < 2) return;
+    const std::size_t all = steps.size();
+    if (all > most_listed) {
+        const auto interest = [](const StepFigures* step) {
+            return std::pair{step->outcome.value_or("exit 0") != "exit 0", step->used.energy.joules};
+        };
+        std::stable_sort(steps.begin(), steps.end(), [&](auto* a, auto* b) { return interest(a) > interest(b); });
+        steps.resize(most_listed - 1);
+    }
+    const Unit unit = energy_unit(as_double(job.used.energy.joules.value_or(0)));
+    std::string_view label = "Steps";
+    for (const StepFigures* step : steps) {
+        const Resources& used = step->used;
+        page.row(std::exchange(label, ""),
+                 fmt::format("{:<6} {:>7} {:>9}   CPU {:>4} {:>10}   {}", clipped(step->id, 10),
+                             format_duration(step->elapsed_seconds.value_or(0)),
+                             used.energy.joules ? unit(as_double(*used.energy.joules)) : "-",
+                             used.cpu.efficiency ? fmt::format("{:.0f}%", *used.cpu.efficiency * 100) : "-",
+                             used.memory.peak_bytes ? format_bytes(*used.memory.peak_bytes) : "-",
+                             step->outcome.value_or("")));
+    }
+    const auto unlisted = job.job.numbered_steps.value_or(0) > std::ssize(job.steps);
+    if (unlisted) {
+        page.row("", fmt::format("and others, of {} in all", *job.job.numbered_steps));
+    } else if (all > steps.size()) {
+        page.row("", fmt::format("and {} more, which --format json lists", all - steps.size()));
+    }
+}
+
+}  // namespace
+
+std::string render_report(const Job& job, TextStyle style, const TimeZone& zone) {
+    TextPage page{style};
+    page.heading({title_of(job.job), owner_of(job.job), ending_of(job.job)});
+    page.new_section();
+    for (const PolicyNotice& notice : job.policy) page.row("Policy", notice.text);
+    page.new_section();
+    write_energy(page, job);
+    write_power(page, job.power);
+    write_carbon(page, job, zone);
+    page.new_section();
+    write_use(page, job);
+    write_remarks(page, remarks_on_files(job));
+    page.new_section();
+    write_remarks(page, remarks_on_counters(job));
+    page.new_section();
+    write_steps(page, job);
+    write_advice(page, job.advice);
+    page.new_section();
+    page.rows("Missing", describe_missing(job));
+    page.rows("Note", job.notes);
+    return page.text();
+}
+
+}  // namespace sjoule

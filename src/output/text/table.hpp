@@ -1,0 +1,44 @@
+#pragma once
+
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "core/model/finding.hpp"
+#include "core/model/job.hpp"
+
+namespace sjoule {
+
+// monostate is unknown.
+using Cell = std::variant<std::monostate, std::int64_t, double, std::string>;
+
+template <class T>
+Cell cell_if_known(const std::optional<T>& value) {
+    return value ? Cell{*value} : Cell{};
+}
+
+// To six decimals.
+Cell rounded_cell(Real value);
+
+struct Table {
+    std::vector<std::string> columns;
+    std::vector<std::vector<Cell>> rows;
+};
+
+// One row, with columns named as in JSON: "energy.joules".
+Table job_table(const Job& job);
+Table series_table(const std::vector<NodeSeries>& series);
+// A row for each node, or one for all, over a period of that length.
+Table ledger_table(const std::vector<NodeLedger>& ledgers, Duration period);
+Table ledger_total_table(const std::vector<NodeLedger>& ledgers, Duration period);
+Table findings_table(const Findings& findings);
+Findings findings_in(const Table& table);
+
+// Those of the columns that it has, in that order.
+Table only_columns(const Table& table, const std::vector<std::string>& columns);
+
+// Text cells cannot become formulas in a spreadsheet, or steer a terminal.
+std::string render_csv(const Table& table);
+std::string render_columns(const Table& table);
+
+}  // namespace sjoule

@@ -1,0 +1,112 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/model/hostlist.hpp"
+#include "core/model/job_fields.hpp"
+#include "core/model/timestamp.hpp"
+#include "output/text/table.hpp"
+
+namespace sjoule {
+namespace {
+
+template <class T>
+Cell cell_of(const T& value) {
+    if constexpr (is_optional<T>) {
+        return value ? cell_of(*value) : Cell{};
+    } else if constexpr (std::is_same_v<T, WallTime>) {
+        return format_timestamp(value);
+    } else {
+        return value;
+    }
+}
+
+void add_column(Table& table, std::string name, Cell cell) {
+    table.columns.push_back(std::move(name));
+    table.rows.front().push_back(std::move(cell));
+}
+
+// Lists do not fit in one row, and job_table() adds the few that matter.
+template <Record T>
+void flatten(const T& record, const std::string& prefix, Table& table) {
+    visit_fields(record, [&]<class Field>(std::string_view name, const Field& value) {
+        if constexpr (Record<Field>) {
+            flatten(value, prefix + std::string{name} + ".", table);
+        } else if constexpr (!is_list<Field>) {
+            add_column(table, prefix + std::string{name}, cell_of(value));
+        }
+    });
+}
+
+}  // namespace
+
+Table job_table(const Job& job) {
+    Table table{{}, {{}}};
+    flatten(job, "", table);
+    std::vector<std::string> missing;
+    missing.reserve(job.missing.size());
+    for (const auto& each : job.missing) missing.push_back(each.node);
+    add_column(table, "job.nodes", compress_hostlist(job.job.nodes));
+    add_column(table, "missing", compress_hostlist(missing));
+    std::string advice;
+    for (const Advice& each : job.advice) (advice += advice.empty() ? "" : " ") += each.id;
+    add_column(table, "advice", advice);
+    add_column(table, "notes", fmt::format("{}", fmt::join(job.notes, " ")));
+    std::string policy;
+    for (const PolicyNotice& each : job.policy)
+        policy += fmt::format("{}{}:{}", policy.empty() ? "" : " ", each.rule, each.action);
+    add_column(table, "policy", policy);
+    return table;
+}
+
+Table series_table(const std::vector<NodeSeries>& series) {
+    Table table{{"node", "metric", "device", "time", "seconds", "value"}, {}};
+    for (const auto& [node, each] : series) {
+        WallTime start = each.start;
+        for (const Point& point : each.points) {
+            table.rows.push_back({node, std::string{metric_names.at(index_of(each.metric))}, each.device,
+                                  format_timestamp(point.end), to_seconds(point.end - start), cell_of(point.value)});
+            start = point.end;
+        }
+    }
+    return table;
+}
+
+Table findings_table(const Findings& findings) {
+    Table table{{"check", "status", "detail", "remedy"}, {}};
+    for (const Finding& finding : findings) {
+        table.rows.push_back({finding.check, std::string{verdict_names.at(index_of(finding.verdict))}, finding.detail,
+                              finding.remedy.empty() ? Cell{} : Cell{finding.remedy}});
+    }
+    return table;
+}
+
+Findings findings_in(const Table& table) {
+    Findings findings;
+    for (const auto& row : only_columns(table, findings_table({}).columns).rows) {
+        const auto text = [&](std::size_t column) {
+            const auto* value = column < row.size() ? std::get_if<std::string>(&row[column]) : nullptr;
+            return value != nullptr ? *value : "";
+        };
+        Finding& finding = findings.emplace_back(Finding{text(0), Verdict::note, text(2), text(3)});
+        for (const Verdict verdict : {Verdict::ok, Verdict::problem}) {
+            if (text(1) == verdict_names.at(index_of(verdict))) finding.verdict = verdict;
+        }
+    }
+    return findings;
+}
+
+Table only_columns(const Table& table, const std::vector<std::string>& columns) {
+    Table narrow{{}, std::vector<std::vector<Cell>>(table.rows.size())};
+    for (const std::string& name : columns) {
+        const auto found = std::find(table.columns.begin(), table.columns.end(), name);
+        if (found == table.columns.end()) continue;
+        narrow.columns.push_back(name);
+        for (std::size_t row = 0; row < table.rows.size(); ++row) {
+            narrow.rows[row].push_back(table.rows[row].at(static_cast<std::size_t>(found - table.columns.begin())));
+        }
+    }
+    return narrow;
+}
+
+}  // namespace sjoule

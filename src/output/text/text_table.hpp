@@ -1,0 +1,65 @@
+#pragma once
+
+#include "output/text/text_page.hpp"
+
+namespace sjoule {
+
+struct TextColumn {
+    std::string heading;
+    bool numeric = true;
+    std::vector<std::string> cells;  // Printable. Empty is unknown.
+};
+
+// A table for people, without the columns that are unknown throughout. It is as narrow as its cells allow.
+class TextTable {
+public:
+    explicit TextTable(std::vector<TextColumn> columns);
+
+    [[nodiscard]] bool fits() const { return width(roomy_gap) <= TextPage::width; }
+    [[nodiscard]] bool has(std::string_view heading) const;
+    // Removes a column whose cells are all the same, and gives that cell.
+    Text remove_if_same(std::string_view heading);
+    // Cuts a column's cells until the table fits, but not below `least` characters.
+    void narrow(std::string_view heading, std::size_t least);
+    // Leaves the dates of a column of times, if the table is too wide with their hours.
+    void drop_last_word_to_fit(std::string_view heading);
+
+    [[nodiscard]] std::string heading_line() const;
+    [[nodiscard]] std::string line(std::size_t row) const;
+
+private:
+    static constexpr std::size_t roomy_gap = 2;
+
+    [[nodiscard]] std::size_t find(std::string_view heading) const;
+    [[nodiscard]] std::size_t width(std::size_t gap) const;
+    [[nodiscard]] std::string join(auto&& cell_of) const;
+
+    std::vector<TextColumn> columns_;
+    std::vector<std::size_t> widths_;
+};
+
+// Makes a TextTable column by column, and writes it as a section of a page.
+template <class Row>
+class Columns {
+public:
+    explicit Columns(const std::vector<Row>& rows) : rows_{rows} {}
+
+    void add(const char* heading, bool numeric, auto&& cell_of) {
+        TextColumn& column = columns_.emplace_back(TextColumn{heading, numeric, {}});
+        for (const Row& row : rows_) column.cells.push_back(cell_of(row));
+    }
+
+    void write(TextPage& page) {
+        TextTable table{std::move(columns_)};
+        table.narrow("node", 8);
+        page.new_section();
+        page.heading({table.heading_line()});
+        for (std::size_t row = 0; row < rows_.size(); ++row) page.line(table.line(row));
+    }
+
+private:
+    const std::vector<Row>& rows_;
+    std::vector<TextColumn> columns_;
+};
+
+}  // namespace sjoule

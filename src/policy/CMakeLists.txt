@@ -1,1 +1,0 @@
-layer(policy policy cases letters readings replay resumption rules scope watch wording USES timeline)

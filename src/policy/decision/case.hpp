@@ -1,0 +1,48 @@
+#pragma once
+
+#include "policy/decision/record.hpp"
+
+// What the policy remembers.
+namespace sjoule {
+
+// The numbers are stored.
+enum class Phase : std::uint8_t {
+    clear = 0,
+    told = 1,  // The warning was handed over, and the job's clock has yet to be read.
+    warned = 2,
+    signalled = 3,
+    cancelled = 4,
+    spared = 5,      // It would have been cancelled.
+    signalling = 6,  // The signal is on record, and is not known to have reached the job.
+};
+
+constexpr bool has_signal(Phase phase) { return phase == Phase::signalling || phase == Phase::signalled; }
+constexpr bool is_harmed(Phase phase) { return has_signal(phase) || phase == Phase::cancelled; }
+
+constexpr std::array<std::string_view, 7> phase_names{"clear",     "warned",       "warned",   "signalled",
+                                                      "cancelled", "would_cancel", "signalled"};
+
+// One attempt under one rule. This is all that must outlast a restart, since the ticks can be made again.
+struct Case {
+    std::string rule;
+    std::string terms;
+    Phase phase = Phase::clear;
+    PolicyMode mode = PolicyMode::observe;  // That of its warning.
+    WallTime told_at{};                     // By the hub's steady clock.
+    WallTime counted_from{};                // By the job's clock, as is the next.
+    WallTime judged_until{};
+    Duration counted{};  // Of the grace: the time since then that was read, and under the threshold.
+
+    bool operator==(const Case&) const = default;
+};
+
+// The numbers are stored.
+enum class Contact : std::uint8_t { mailed = 0, mailed_in_observe = 1, cancelled = 2, mailed_of_cancellation = 3 };
+
+// What the policy has lately done to whom. Times are by the hub's steady clock.
+struct Desk {
+    std::map<std::pair<std::uint32_t, Contact>, WallTime> latest;
+    bool paused = false;
+};
+
+}  // namespace sjoule

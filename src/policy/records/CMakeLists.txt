@@ -1,0 +1,1 @@
+layer(policy_records docket judged_attempt policy_replay policy_status rule_book stopped_jobs USES policy store)

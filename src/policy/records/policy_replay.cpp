@@ -1,0 +1,227 @@
+#include "policy/records/policy_replay.hpp"
+
+#include <algorithm>
+#include <list>
+
+#include "jobs/merge/figures.hpp"
+#include "policy/decision/replay.hpp"
+#include "policy/decision/wording.hpp"
+#include "policy/records/docket.hpp"
+#include "policy/records/judged_attempt.hpp"
+
+namespace sjoule {
+namespace {
+
+constexpr std::size_t jobs_in_a_transaction = 200;
+
+// One policy that is tried.
+struct Trial {
+    Policy policy;
+    ReplayTotals totals;
+    std::list<PastJob> jobs{};
+    std::vector<PastDecision> decisions{};
+    std::vector<ReplayedDecision> rows{};  // One for each decision.
+};
+
+bool ends_job(const PastDecision& past) {
+    return past.job != nullptr && (past.decision.harms() || past.decision.action == PolicyAction::would_cancel);
+}
+
+double joules_between(const AttemptSeries& series, WallTime from, WallTime until) {
+    double joules = 0;
+    for (const HeldNode& node : series.nodes()) {
+        for (const Series& each : series.reader(from)(node)) {
+            for (const Point& point : each.points) {
+                if (is_energy(each.metric) && point.end > from && point.end <= until)
+                    joules += static_cast<double>(point.value.value_or(0));
+            }
+        }
+    }
+    return joules;
+}
+
+class Replayer {
+public:
+    explicit Replayer(const ReplayQuestion& question) : question_{question} {
+        if (question.thresholds.empty()) trials_.push_back({question.policy, {}});
+        for (const double threshold : question.thresholds) {
+            PolicyRule& rule = trials_.emplace_back(Trial{question.policy, {threshold}}).policy.rules.at(0);
+            rule.threshold = threshold;
+            rule.watts_by_model.clear();
+        }
+    }
+
+    std::vector<RawJobId> begin(const StoreReader& store) {
+        exemptions_ = exemptions_in(store.policy_records(PolicyAction::exempt));
+        for (const PolicyRecord& record : store.policy_records(PolicyAction::resume)) resumes_.push_back(record.time);
+        return store.jobs_that_ran(question_.since, question_.until);
+    }
+
+    // Its series are read once for all of the trials.
+    void judge(const StoreReader& store, const Attempt& attempt) {
+        const PolicyJob job = policy_job(*attempt.slurm, question_.policy.exempt, exemptions_);
+        std::vector<PolicyRule> all_rules;
+        std::vector<std::pair<PastJob*, std::size_t>> owners;
+        for (Trial& trial : trials_) {
+            const std::vector<PolicyRule> rules = rules_for(job.slurm, trial.policy, question_.partitions);
+            if (rules.empty() || attempt.parts.empty() || attempt.end() < question_.since) return;
+            PastJob& past = trial.jobs.emplace_back(job, rules, question_.tick);
+            for (std::size_t rule = 0; rule < rules.size(); ++rule) owners.emplace_back(&past, rule);
+            all_rules.insert(all_rules.end(), rules.begin(), rules.end());
+        }
+        const AttemptSeries series{store, attempt};
+        WallTime until = std::min(series.read_until(), question_.until);
+        // Readings go on until the epilog, and those of a job that is being killed must withdraw no warning.
+        if (is_final_state(job.slurm.state)) until = std::min(until, job.slurm.end.value_or(until));
+        JobWatch{all_rules, question_.tick}.advance(
+            job, series.nodes(), series.reader({}), until,
+            [&](std::size_t rule, const Tick& tick) { owners[rule].first->add(owners[rule].second, tick); });
+        for (Trial& trial : trials_) {
+            ++trial.totals.jobs_judged;
+            if (!trial.jobs.back().was_ever_low()) trial.jobs.pop_back();
+        }
+    }
+
+    // Gives the jobs about which something was decided.
+    std::vector<RawJobId> decide() {
+        std::set<RawJobId> ids;
+        for (Trial& trial : trials_) {
+            std::vector<PastJob*> jobs;
+            jobs.reserve(trial.jobs.size());
+            for (PastJob& job : trial.jobs) jobs.push_back(&job);
+            trial.decisions = replay(jobs, trial.policy, question_.since, resumes_);
+            trial.rows.resize(trial.decisions.size());
+            for (std::size_t i = 0; i < trial.decisions.size(); ++i) {
+                const PastDecision& past = trial.decisions[i];
+                if (past.job == nullptr) {
+                    trial.rows[i].record = pause_record(past.users_over_limit, trial.policy, past.time);
+                    continue;
+                }
+                const Docket::Key key = Docket::key_of(past.decision.job->job.slurm);
+                decided_[key][&trial].push_back(i);
+                ids.insert(key.first);
+            }
+        }
+        return {ids.begin(), ids.end()};
+    }
+
+    // The evidence and what was freed take a second reading, since keeping every tick of every job would take too much
+    // memory.
+    void explain(const StoreReader& store, const Attempt& attempt) {
+        const AttemptSeries series{store, attempt};
+        for (const auto& [trial, places] : decided_[Docket::key_of(*attempt.slurm)]) {
+            const auto ending = std::find_if(places.begin(), places.end(),
+                                             [&, its = trial](std::size_t i) { return ends_job(its->decisions[i]); });
+            if (ending != places.end()) add_freed(trial->rows[*ending], trial->decisions[*ending], series);
+            if (question_.thresholds.empty()) add_records(*trial, places, series);
+        }
+    }
+
+    ReplayReport finish() && {
+        ReplayReport report;
+        for (Trial& trial : trials_) report.totals.push_back(add_up(trial));
+        if (question_.thresholds.empty()) report.decisions = std::move(trials_.front().rows);
+        return report;
+    }
+
+private:
+    static void add_freed(ReplayedDecision& row, const PastDecision& past, const AttemptSeries& series) {
+        double gpus = 0;
+        Quality weakest = Quality::measured;
+        for (const HeldNode& node : series.nodes()) {
+            for (const GpuUsage& gpu : node.gpus) gpus += gpu.share;
+            for (const Quality quality : {Quality::apportioned, Quality::estimated}) {
+                if (node.parts.back()->energy.by_quality.at(index_of(quality))) weakest = std::max(weakest, quality);
+            }
+        }
+        row.freed_gpu_hours = rounded(gpus * to_seconds(past.job->run_time_after(past.time)) / 3600, 6);
+        row.freed_kwh = rounded(joules_between(series, past.time, past.job->end()) / joules_per_kwh, 7);
+        row.quality = quality_names.at(index_of(weakest));
+        row.later_busy = past.job->was_fine_after(past.decision.rule, past.time);
+    }
+
+    void add_records(Trial& trial, const std::vector<std::size_t>& places, const AttemptSeries& series) const {
+        JobCases& job = *trial.decisions[places.front()].decision.job;
+        auto next = places.begin();
+        job.watch.advance(
+            job.job, series.nodes(), series.reader({}), trial.decisions[places.back()].time,
+            [&](std::size_t rule, const Tick& tick) {
+                job.cases[rule].cleared_by = job.cases[rule].last = tick;
+                for (; rule + 1 == job.cases.size() && next != places.end() && trial.decisions[*next].time <= tick.end;
+                     ++next)
+                    trial.rows[*next].record =
+                        record_of(trial.decisions[*next].decision, trial.policy, tick.end, question_.zone);
+            });
+    }
+
+    static ReplayTotals add_up(const Trial& trial) {
+        ReplayTotals totals = trial.totals;
+        std::set<const PastJob*> warned;
+        std::set<std::uint32_t> users_warned;
+        std::set<std::uint32_t> users_cancelled;
+        std::map<std::uint32_t, WallTime> in_last_hour;
+        for (std::size_t i = 0; i < trial.rows.size(); ++i) {
+            const PastDecision& past = trial.decisions[i];
+            const ReplayedDecision& row = trial.rows[i];
+            if (past.job != nullptr && past.decision.action == PolicyAction::warn && warned.insert(past.job).second) {
+                users_warned.insert(past.decision.job->uid());
+                if (past.job->was_fine_after(past.decision.rule, past.time)) ++totals.warned_later_busy;
+            }
+            if (!row.later_busy) continue;
+            ++totals.jobs_cancelled;
+            // As if every rule were enforced, and each pause ended at once.
+            std::erase_if(in_last_hour, [&](const auto& entry) { return past.time - entry.second >= 1h; });
+            in_last_hour[past.decision.job->uid()] = past.time;
+            if (std::ssize(in_last_hour) > trial.policy.max_users_per_hour) {
+                ++totals.pauses;
+                in_last_hour.clear();
+            }
+            users_cancelled.insert(past.decision.job->uid());
+            totals.freed_gpu_hours = rounded(totals.freed_gpu_hours + row.freed_gpu_hours.value_or(0), 6);
+            totals.freed_kwh = rounded(totals.freed_kwh + row.freed_kwh.value_or(0), 7);
+            if (totals.quality != "estimated" && (!totals.quality || row.quality != "measured"))
+                totals.quality = row.quality;
+            if (*row.later_busy) ++totals.cancelled_later_busy;
+        }
+        totals.jobs_warned = std::ssize(warned);
+        totals.users_warned = std::ssize(users_warned);
+        totals.users_cancelled = std::ssize(users_cancelled);
+        return totals;
+    }
+
+    const ReplayQuestion& question_;
+    std::list<Trial> trials_;
+    std::vector<Exemption> exemptions_;
+    std::vector<WallTime> resumes_;
+    std::map<Docket::Key, std::map<Trial*, std::vector<std::size_t>>> decided_;
+};
+
+Result<> for_each_attempt(const std::vector<RawJobId>& ids, const ReadStore& read, auto&& visit) {
+    Result<> result;
+    for (std::size_t first = 0; result && first < ids.size(); first += jobs_in_a_transaction) {
+        result = read([&](const StoreReader& store) {
+            for (std::size_t i = first; i < std::min(ids.size(), first + jobs_in_a_transaction); ++i) {
+                for (const Attempt& attempt : started_attempts(store, ids[i])) visit(store, attempt);
+            }
+        });
+    }
+    return result;
+}
+
+}  // namespace
+
+Result<ReplayReport> replay_history(const ReplayQuestion& question, const ReadStore& read) {
+    Replayer replayer{question};
+    std::vector<RawJobId> ids;
+    return read([&](const StoreReader& store) { ids = replayer.begin(store); })
+        .and_then([&] {
+            return for_each_attempt(ids, read, [&](auto& store, auto& attempt) { replayer.judge(store, attempt); });
+        })
+        .and_then([&] {
+            return for_each_attempt(replayer.decide(), read,
+                                    [&](auto& store, auto& attempt) { replayer.explain(store, attempt); });
+        })
+        .map([&] { return std::move(replayer).finish(); });
+}
+
+}  // namespace sjoule

@@ -1,0 +1,128 @@
+#include "policy/records/policy_status.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/model/quantities.hpp"
+#include "jobs/merge/figures.hpp"
+#include "policy/records/judged_attempt.hpp"
+
+namespace sjoule {
+
+PolicyStanding standing_of(const JobCases& job) {
+    const auto progress = [](const OpenCase& open) {
+        return std::tuple{open.kept.phase != Phase::clear, open.kept.mode, open.last.standing};
+    };
+    const auto furthest = std::max_element(job.cases.begin(), job.cases.end(),
+                                           [&](auto& a, auto& b) { return progress(a) < progress(b); });
+    const Case& kept = furthest->kept;
+    PolicyStanding standing;
+    standing.rule = kept.rule;
+    standing.standing = kept.phase != Phase::clear ? phase_names.at(index_of(kept.phase))
+                                                   : standing_names.at(index_of(furthest->last.standing));
+    if (kept.phase != Phase::clear) standing.mode = kept.mode;
+    if (kept.phase == Phase::told || kept.phase == Phase::warned) {
+        const PolicyRule& rule = job.watch.rules().at(static_cast<std::size_t>(furthest - job.cases.begin()));
+        standing.grace_left_seconds = std::max(0.0, to_seconds(rule.grace - kept.counted));
+    }
+    return standing;
+}
+
+PolicyStanding figures_of(const Attempt& attempt, const SiteSettings& site) {
+    PolicyStanding row;
+    row.job = to_string(id_of(*attempt.slurm));
+    row.user = attempt.slurm->identity.user;
+    if (!attempt.identity.account.empty()) row.account = attempt.identity.account;
+    Duration metered{};
+    Duration watched{};
+    Duration busy{};
+    double joules = 0;
+    Count gpus;
+    for (const NodeUsage& part : attempt.parts) {
+        raise_to(row.elapsed_seconds, Real{rounded(to_seconds(part.until - part.first_seen - part.suspended), 0)});
+        add_known(gpus, Count{part.gpus.size()});
+        for (const GpuUsage& gpu : part.gpus) {
+            const bool has_watts = gpu.energy && gpu.metered > Duration{} && gpu.quality() == Quality::measured;
+            const double own_joules = has_watts ? static_cast<double>(whole_joules(*gpu.energy)) : 0;
+            const bool is_under = has_watts && own_joules < site.gpu_threshold_watts * to_seconds(gpu.metered);
+            if (is_under || gpu.watched > Duration{})
+                add_known(row.wasted_gpu_hours,
+                          Real{gpu.share * to_seconds(is_under ? gpu.metered : gpu.watched - gpu.busy) / 3600});
+            joules += own_joules;
+            metered += has_watts ? gpu.metered : Duration{};
+            watched += gpu.watched;
+            busy += gpu.busy;
+        }
+    }
+    row.gpus = attempt.slurm->gpus > 0 ? Count{attempt.slurm->gpus} : gpus;
+    if (metered > Duration{}) row.gpu_mean_watts = rounded(joules / to_seconds(metered), 1);
+    row.gpu_utilization = ratio(to_seconds(busy), to_seconds(watched));
+    if (row.wasted_gpu_hours) row.wasted_gpu_hours = rounded(*row.wasted_gpu_hours, 5);
+    return row;
+}
+
+std::string evidence_by_hand(const PolicyStanding& figures, const Attempt& attempt, const SiteSettings& site) {
+    std::string text = fmt::format("An admin asks you to look at this job, which has run for {}.",
+                                   format_duration(figures.elapsed_seconds.value_or(0)));
+    if (figures.gpu_mean_watts)
+        text += fmt::format(" Its power per GPU has been {:g} W on average. The threshold is {:g} W.",
+                            *figures.gpu_mean_watts, site.gpu_threshold_watts);
+    Duration cpu_time{};
+    for (const NodeUsage& part : attempt.parts) cpu_time += part.consumption.cpu_time.value_or(Duration{});
+    const double held = figures.elapsed_seconds.value_or(0) * attempt.identity.cpus.value_or(0);
+    if (held > 0 && figures.gpus.value_or(0) == 0)
+        text += fmt::format(" Its CPU use has been {:.0f}%.", 100 * to_seconds(cpu_time) / held);
+    return text;
+}
+
+std::vector<PolicyStanding> running_standings(const StoreReader& store,
+                                              const std::map<StoreReader::AttemptKey, PolicyStanding>& judged,
+                                              const SiteSettings& site) {
+    std::vector<PolicyStanding> rows;
+    for (const RawJobId raw_id : store.unended_jobs()) {
+        for (const Attempt& attempt : started_attempts(store, raw_id)) {
+            const SlurmJob& slurm = *attempt.slurm;
+            if (slurm.state != "RUNNING" && slurm.state != "SUSPENDED") continue;
+            PolicyStanding row = figures_of(attempt, site);
+            if (const auto found = judged.find({raw_id, slurm.submit}); found != judged.end()) {
+                row.rule = found->second.rule;
+                row.standing = found->second.standing;
+                row.mode = found->second.mode;
+                row.grace_left_seconds = found->second.grace_left_seconds;
+            }
+            if (row.rule || row.gpus > 0) rows.push_back(std::move(row));
+        }
+    }
+    std::stable_sort(rows.begin(), rows.end(),
+                     [](auto& a, auto& b) { return a.wasted_gpu_hours > b.wasted_gpu_hours; });
+    return rows;
+}
+
+PolicyLogPage read_policy_log(const StoreReader& store, const LogQuestion& question, const Viewer& viewer) {
+    const auto is_wanted = [&](const PolicyRecord& record) {
+        const auto id = parse_job_id(record.job.value_or(""));
+        const bool is_named =
+            !question.id || (id && question.id->covers(static_cast<RawJobId>(record.raw_id.value_or(id->number)), id));
+        const bool may_see =
+            viewer.admin || (record.uid && record.mode != PolicyMode::observe &&
+                             viewer.may_see(static_cast<std::uint32_t>(*record.uid), "", record.account.value_or("")));
+        return is_named && may_see && (!question.user || record.user == question.user) &&
+               record.time >= question.since && record.time <= question.until.value_or(record.time);
+    };
+    PolicyLogPage page;
+    std::int64_t last = 0;
+    store.scan_policy_log(question.before, [&](std::int64_t number, PolicyRecord record) {
+        if (!is_wanted(record)) return true;
+        if (page.records.size() == question.most) {
+            page.next = std::to_string(last);
+            return false;
+        }
+        page.records.push_back(std::move(record));
+        last = number;
+        return true;
+    });
+    return page;
+}
+
+}  // namespace sjoule

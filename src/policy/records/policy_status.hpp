@@ -1,0 +1,37 @@
+#pragma once
+
+#include "core/model/site.hpp"
+#include "jobs/merge/attempts.hpp"
+#include "policy/decision/cases.hpp"
+#include "policy/decision/reports.hpp"
+#include "store/database/store.hpp"
+
+namespace sjoule {
+
+// Only the members about rules are set.
+PolicyStanding standing_of(const JobCases& job);
+
+// The figures of a running attempt so far.
+PolicyStanding figures_of(const Attempt& attempt, const SiteSettings& site);
+
+// Those figures in words, for an admin's own warning.
+std::string evidence_by_hand(const PolicyStanding& figures, const Attempt& attempt, const SiteSettings& site);
+
+// Those that hold GPUs or that a rule is for, by the GPU-hours that they have wasted.
+std::vector<PolicyStanding> running_standings(const StoreReader& store,
+                                              const std::map<StoreReader::AttemptKey, PolicyStanding>& judged,
+                                              const SiteSettings& site);
+
+struct LogQuestion {
+    std::optional<JobId> id;
+    Text user;
+    std::optional<WallTime> since;
+    std::optional<WallTime> until;
+    std::int64_t before = std::numeric_limits<std::int64_t>::max();
+    std::size_t most = 0;
+};
+
+// Others than admins see the rows of the jobs that they may see, but none that were only observed.
+PolicyLogPage read_policy_log(const StoreReader& store, const LogQuestion& question, const Viewer& viewer);
+
+}  // namespace sjoule

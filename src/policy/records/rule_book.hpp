@@ -1,0 +1,44 @@
+#pragma once
+
+#include <mutex>
+
+#include "core/model/finding.hpp"
+#include "core/system/log.hpp"
+#include "policy/decision/reports.hpp"
+#include "store/database/store.hpp"
+
+namespace sjoule {
+
+// The policy in force, and how it is faring. Any thread may read it.
+class RuleBook {
+public:
+    using Standings = std::map<StoreReader::AttemptKey, PolicyStanding>;
+    using Load = std::function<Result<Policy>()>;
+
+    RuleBook(Policy first, Load load) : load_{std::move(load)}, policy_{std::move(first)} {}
+
+    // A change counts once it has been read twice running, since a file may be caught half written.
+    void reload();
+    // False while a change waits for its second reading.
+    [[nodiscard]] bool is_settled() const { return !candidate_; }
+    // At the end of each round.
+    void publish(Standings standings, Names faults, bool paused);
+
+    [[nodiscard]] Policy policy() const;
+    [[nodiscard]] Standings standings() const;
+    [[nodiscard]] Findings health() const;
+
+private:
+    Load load_;
+    std::optional<Policy> candidate_;
+    FaultLog round_log_;
+
+    mutable std::mutex mutex_;
+    Policy policy_;
+    FaultLog file_log_;
+    Standings standings_;
+    Names faults_;
+    bool paused_ = false;
+};
+
+}  // namespace sjoule

@@ -1,0 +1,285 @@
+#include "policy/worker/policy_keeper.hpp"
+
+#include <algorithm>
+
+#include "core/system/local_zone.hpp"
+#include "policy/decision/wording.hpp"
+#include "policy/records/judged_attempt.hpp"
+#include "policy/records/policy_status.hpp"
+#include "policy/records/stopped_jobs.hpp"
+
+namespace sjoule {
+namespace {
+
+constexpr Duration patience_with_nodes = 1500ms;
+constexpr Duration longest_mailing = 20s;
+// A round that waits for a reading asks this long after it is due, and one that asks up to `fresh` after it is in time.
+constexpr Duration after_a_reading = 1s;
+constexpr Duration fresh = 3s;
+constexpr const char* told_fact = "policy_pause_told";
+
+// A sendmail that had to be killed may have sent its letter all the same, and that must not become a flood.
+MonoTime next_try_after(MonoTime start, MonoTime end, const MailSettings& mail) {
+    return end - start > longest_mailing ? start + mail.digest_interval : start;
+}
+
+}  // namespace
+
+PolicyKeeper::PolicyKeeper(const Settings& settings, RuleBook& rules, Writer& writer, Slurm& slurm, const Clock& clock,
+                           PolicyServices services)
+    : settings_{settings},
+      rules_{rules},
+      writer_{writer},
+      slurm_{slurm},
+      clock_{clock},
+      services_{std::move(services)},
+      zone_{local_time_zone()},
+      docket_{settings.sampling.interval} {}
+
+WallTime PolicyKeeper::steady_now() const {
+    return WallTime{std::chrono::floor<std::chrono::milliseconds>(clock_.mono().time_since_epoch()) +
+                    *steady_less_mono_};
+}
+
+Duration PolicyKeeper::serve(unsigned round) {
+    const MonoTime start = clock_.mono();
+    rules_.reload();
+    policy_ = rules_.policy();
+    if (const auto done = run_round(round); !done && !slurm_.abandoned()) faults_.push_back(done.error().message);
+    if (const auto called =
+            services_.call_webhook(policy_.mail, settings_.slurm.cluster, std::exchange(for_webhook_, {}));
+        !called)
+        faults_.push_back(called.error().message);
+    std::map<Docket::Key, PolicyStanding> standings;
+    for (const JobCases* job : docket_.jobs()) standings[Docket::key_of(job->job.slurm)] = standing_of(*job);
+    rules_.publish(std::move(standings), std::exchange(faults_, {}), desk_.paused);
+    if (!next_reading_in_) return settings_.slurm.refresh;
+    Duration pause = start + *next_reading_in_ - clock_.mono();
+    while (pause <= Duration{}) pause += settings_.sampling.interval;
+    return pause;
+}
+
+void PolicyKeeper::time_next_round(const JobCases& job) {
+    const Duration tick = job.watch.tick();
+    const Duration age = std::max<Duration>(*job.clock - job.read_until, {}) % tick;
+    lower_to(next_reading_in_, std::optional{tick - age + std::min(after_a_reading, tick / 4)});
+}
+
+// Work that began after a job's last reading cannot be seen. So a job that is due waits for its next reading.
+bool PolicyKeeper::readings_are_fresh(const std::vector<Decision>& decisions, bool is_timed) {
+    bool are_fresh = true;
+    for (const Decision& decision : decisions) {
+        if (is_timed || !decision.harms() || *decision.job->clock - decision.job->read_until <= fresh) continue;
+        time_next_round(*decision.job);
+        are_fresh = false;
+    }
+    return are_fresh;
+}
+
+Result<> PolicyKeeper::commit() {
+    if (unsaved_.empty()) return {};
+    return writer_.submit_and_wait([&](StoreWriter& store) { unsaved_.write(store); }).map([&] { unsaved_ = {}; });
+}
+
+Result<Decisions> PolicyKeeper::hear_nodes() {
+    std::vector<RawJobId> wanted;
+    for (const JobCases* job : docket_.jobs()) {
+        if (needs_clock(*job, desk_, policy_, steady_now())) wanted.push_back(job->job.slurm.identity.raw_id);
+    }
+    // The nodes before the store: what they have sent meanwhile is then in one or the other.
+    const LiveParts live = services_.ask_nodes(wanted, patience_with_nodes);
+    return services_.read_store([&](const StoreReader& store) { docket_.follow_nodes(store, live.updates, unsaved_); })
+        .map([&] { return decide(docket_.jobs(), desk_, policy_, steady_now()); });
+}
+
+Result<> PolicyKeeper::run_round(unsigned round) {
+    const bool is_timed = std::exchange(next_reading_in_, std::nullopt).has_value();
+    const Partitions partitions = services_.partitions();
+    const auto needs_partitions = [](const PolicyRule& rule) {
+        return rule.yardstick == Yardstick::no_gpu && rule.partitions.empty();
+    };
+    // Its warnings would be withdrawn, and then given again.
+    if (partitions.empty() && std::any_of(policy_.rules.begin(), policy_.rules.end(), needs_partitions))
+        return round == 0 ? Result<>{} : fail("the policy waits until sinfo has said which partitions have GPUs");
+    // Nothing more is done while what was done is not on record.
+    auto read = commit().and_then([&] {
+        return services_.read_store([&](const StoreReader& store) {
+            desk_ = store.policy_desk();
+            docket_.follow_store(store, policy_, partitions, clock_.wall(), unsaved_);
+        });
+    });
+    if (!read) return read;
+    if (!steady_less_mono_) {
+        WallTime start = clock_.wall();
+        for (const auto& [who, time] : desk_.latest) start = std::max(start, time);
+        steady_less_mono_ =
+            start.time_since_epoch() - std::chrono::floor<std::chrono::milliseconds>(clock_.mono().time_since_epoch());
+    }
+    auto decisions = hear_nodes();
+    if (!decisions) return fail(decisions.error());
+    for (const JobCases* job : docket_.jobs()) {
+        if (job->clock && was_missed(*job, desk_, policy_, steady_now())) time_next_round(*job);
+    }
+    Result<std::vector<SlurmJob>> queue;
+    MonoTime queue_time;
+    if (std::any_of(decisions->all.begin(), decisions->all.end(), std::mem_fn(&Decision::needs_queue)) &&
+        rules_.is_settled() && clock_.mono() >= next_look_ && readings_are_fresh(decisions->all, is_timed)) {
+        const MonoTime asked = clock_.mono();
+        queue = slurm_.queue(squeue_timeout);
+        queue_time = clock_.mono();
+        next_look_ = queue_time + pause_after_look({}, queue ? queue->size() : 0, queue_time - asked);
+        if (!queue) faults_.push_back(queue.error().message + ". No job is cancelled meanwhile");
+        // Slurm may have been slow to answer.
+        if (decisions = hear_nodes(); !decisions) return fail(decisions.error());
+    }
+    if (decisions->users_over_limit > 0) {
+        desk_.paused = true;
+        for_webhook_.push_back(
+            unsaved_.records.emplace_back(pause_record(decisions->users_over_limit, policy_, clock_.wall())));
+    }
+    if (!queue) queue = std::vector<SlurmJob>{};
+    note_harmless(decisions->all, *queue);
+    return commit()
+        .and_then([&] { return harm(decisions->all, *queue, queue_time); })
+        .map([&] { tell_admins(); })
+        .and_then([&] { return warn(decisions->all); })
+        .and_then([&] { return tell_owners(); });
+}
+
+void PolicyKeeper::note_harmless(const std::vector<Decision>& decisions, const std::vector<SlurmJob>& queue) {
+    for (const Decision& decision : decisions) {
+        if (decision.action != PolicyAction::clear && decision.action != PolicyAction::would_cancel) continue;
+        const auto goes_on = [key = Docket::key_of(decision.job->job.slurm)](const SlurmJob& job) {
+            return Docket::key_of(job) == key && (job.state == "RUNNING" || job.state == "SUSPENDED");
+        };
+        if (!decision.needs_queue() || std::any_of(queue.begin(), queue.end(), goes_on))
+            note(decision, record_of(decision, policy_, clock_.wall(), zone_));
+    }
+}
+
+void PolicyKeeper::note(const Decision& decision, const PolicyRecord& record) {
+    note_done(decision, desk_, steady_now());
+    // The record comes before the signal, and the hub may die between the two.
+    if (decision.action == PolicyAction::signal) decision.its_case().kept.phase = Phase::signalling;
+    unsaved_.records.push_back(record);
+    unsaved_.cases.emplace_back(Docket::key_of(decision.job->job.slurm), decision.its_case().kept);
+    for (const Contact kind : {Contact::mailed, Contact::mailed_in_observe, Contact::cancelled}) {
+        if (const auto time = desk_.latest.find({decision.job->uid(), kind});
+            time != desk_.latest.end() && (kind == Contact::cancelled) == decision.harms())
+            unsaved_.contacts.emplace_back(decision.job->uid(), kind, time->second);
+    }
+    if (decision.mode != PolicyMode::observe) for_webhook_.push_back(record);
+}
+
+Result<> PolicyKeeper::warn(const std::vector<Decision>& decisions) {
+    std::map<std::uint32_t, std::vector<Decision>> by_user;
+    for (const Decision& decision : decisions) {
+        if (decision.action != PolicyAction::warn) continue;
+        if (decision.mode == PolicyMode::observe) {
+            note(decision, record_of(decision, policy_, clock_.wall(), zone_));
+        } else {
+            by_user[decision.job->uid()].push_back(decision);
+        }
+    }
+    std::vector<Warning> warnings;  // Of the letter that is being sent.
+    std::vector<Digest> digests;
+    for (const auto& [uid, own] : by_user) {
+        const auto write = [&, &own = own] {
+            warnings.clear();
+            for (const Decision& decision : own)
+                warnings.push_back({record_of(decision, policy_, clock_.wall(), zone_),
+                                    decision.job->job.slurm.identity.name, remedy_of(decision.its_rule())});
+            return warning_letter(warnings, policy_.mail, settings_.slurm.cluster);
+        };
+        const auto note_sent = [&, &own = own] {
+            for (std::size_t i = 0; i < own.size(); ++i) {
+                warnings[i].record.time = clock_.wall();
+                note(own[i], warnings[i].record);
+            }
+        };
+        digests.push_back({uid, own.front().job->job.slurm.identity.user, write, note_sent});
+    }
+    return send(std::move(digests), "A job is not cancelled until its warning has gone");
+}
+
+// These letters have a digest of their own, so that they neither wait for a warning nor hold one up.
+Result<> PolicyKeeper::tell_owners() {
+    std::vector<StoppedJob> stopped;
+    auto read =
+        services_.read_store([&](const StoreReader& store) { stopped = stopped_jobs(store, policy_, clock_.wall()); });
+    if (!read) return read;
+    std::map<std::uint32_t, std::vector<StoppedJob>> by_user;
+    for (StoppedJob& job : stopped) {
+        if (job.cancellation) {
+            by_user[static_cast<std::uint32_t>(*job.cancellation->warning.record.uid)].push_back(std::move(job));
+        } else {
+            unsaved_.close(job.key, job.kept);
+        }
+    }
+    std::vector<Digest> digests;
+    for (const auto& [uid, own] : by_user) {
+        const auto mailed = desk_.latest.find({uid, Contact::mailed_of_cancellation});
+        if (mailed != desk_.latest.end() && steady_now() - mailed->second < policy_.mail.digest_interval) continue;
+        const auto write = [&, &own = own] {
+            std::vector<Cancellation> cancellations;
+            cancellations.reserve(own.size());
+            for (const StoppedJob& job : own) cancellations.push_back(*job.cancellation);
+            return cancellation_letter(cancellations, policy_.mail, settings_.slurm.cluster);
+        };
+        const auto note_sent = [&, uid = uid, &own = own] {
+            for (const StoppedJob& job : own) unsaved_.close(job.key, job.kept);
+            unsaved_.contacts.emplace_back(uid, Contact::mailed_of_cancellation, steady_now());
+        };
+        digests.push_back({uid, *own.front().cancellation->warning.record.user, write, note_sent});
+    }
+    return send(std::move(digests), "The letter about the cancelled jobs will be tried again");
+}
+
+Result<> PolicyKeeper::send(std::vector<Digest> digests, const std::string& consequence) {
+    // Those who were tried longest ago come first, so that an address that hangs keeps no one else waiting.
+    std::stable_sort(digests.begin(), digests.end(),
+                     [&](const Digest& a, const Digest& b) { return next_try_[a.uid] < next_try_[b.uid]; });
+    const MonoTime deadline = clock_.mono() + longest_mailing;
+    for (const Digest& digest : digests) {
+        const MonoTime start = clock_.mono();
+        if (start > deadline || slurm_.abandoned()) break;
+        if (start < next_try_[digest.uid]) {
+            faults_.push_back("sendmail hung on a letter to " + digest.login + ", which waits for the next digest");
+            continue;
+        }
+        const auto sent = services_.send_letter(policy_.mail, digest.login, digest.write(), false);
+        next_try_[digest.uid] = sent ? start : next_try_after(start, clock_.mono(), policy_.mail);
+        if (sent) {
+            digest.note_sent();
+        } else {
+            faults_.push_back(sent.error().message + ". " + consequence);
+        }
+        if (auto saved = commit(); !saved) return saved;
+    }
+    return commit();
+}
+
+void PolicyKeeper::tell_admins() {
+    const MonoTime start = clock_.mono();
+    if (!desk_.paused || start < next_try_for_admins_) return;
+    std::optional<std::pair<std::int64_t, PolicyRecord>> pause;
+    const auto read = services_.read_store([&](const StoreReader& store) {
+        pause = store.policy_pause();
+        if (pause && (pause->second.by || store.fact(told_fact) == std::to_string(pause->first))) pause.reset();
+    });
+    if (!read || !pause) return;
+    const Letter letter = pause_letter(pause->second, settings_.slurm.cluster);
+    bool is_told = false;
+    for (const std::string& admin : policy_.mail.admins) {
+        const auto sent = services_.send_letter(policy_.mail, admin, letter, true);
+        if (!sent) faults_.push_back(sent.error().message);
+        is_told = is_told || sent;
+    }
+    if (!is_told) next_try_for_admins_ = next_try_after(start, clock_.mono(), policy_.mail);
+    if (is_told)
+        writer_.submit(
+            {[number = pause->first](StoreWriter& store) { store.set_fact(told_fact, std::to_string(number)); },
+             [](const Result<>&) {}});
+}
+
+}  // namespace sjoule

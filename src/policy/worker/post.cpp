@@ -1,0 +1,54 @@
+#include "policy/worker/post.hpp"
+
+#include <fmt/core.h>
+
+#include "api/http/http_client.hpp"
+#include "api/json/policy_json.hpp"
+#include "core/model/text.hpp"
+#include "core/system/command.hpp"
+#include "core/system/file.hpp"
+
+namespace sjoule {
+namespace {
+
+Command command_of(Names arguments, Duration timeout, std::string input = {}) {
+    return {std::move(arguments), {"PATH=" + environment("PATH").value_or("/usr/bin:/bin")}, timeout, std::move(input)};
+}
+
+Result<std::string> address_of(const MailSettings& mail, const std::string& login) {
+    if (login.empty() || login.starts_with('-')) return fail("that is no login");
+    if (mail.lookup.empty()) {
+        return mail.domain.empty() ? Result<std::string>{fail("neither mail.domain nor mail.lookup is set")}
+                                   : login + "@" + mail.domain;
+    }
+    Names arguments = mail.lookup;
+    arguments.push_back(login);
+    return run_command(command_of(std::move(arguments), 10s), false).map([](const std::string& printed) {
+        return std::string{trim(printed)};
+    });
+}
+
+}  // namespace
+
+Result<> send_letter(const MailSettings& mail, const std::string& recipient, const Letter& letter,
+                     bool may_be_address) {
+    const auto address = may_be_address && is_plain_address(recipient) ? recipient : address_of(mail, recipient);
+    const auto sent = address.and_then([&](const std::string& to) -> Result<> {
+        if (!is_plain_address(to)) return fail(fmt::format("'{}' is not one plain address", to.substr(0, 80)));
+        Names arguments{mail.sendmail, "-i"};
+        if (!mail.from.empty()) arguments.insert(arguments.end(), {"-f", mail.from});
+        arguments.push_back(to);
+        return feed_command(command_of(std::move(arguments), 30s, as_message(letter, mail.from, to)));
+    });
+    return sent ? sent : fail(fmt::format("cannot mail {}: {}", recipient, sent.error().message));
+}
+
+Result<> call_webhook(const MailSettings& mail, const std::string& cluster, const std::vector<PolicyRecord>& records) {
+    if (mail.webhook.empty() || records.empty()) return {};
+    // Its address is often its secret, so no message repeats it.
+    return post_json(mail.webhook, render_webhook_json(cluster, records), 5s).map_error([](const Error& error) {
+        return Error{"mail.webhook failed: " + error.message};
+    });
+}
+
+}  // namespace sjoule

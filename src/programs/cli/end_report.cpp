@@ -1,0 +1,178 @@
+#include "programs/cli/end_report.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <thread>
+
+#include "core/model/text.hpp"
+#include "core/system/clock.hpp"
+#include "core/system/guarded_main.hpp"
+#include "core/system/local_zone.hpp"
+#include "output/hdf5/job_archive.hpp"
+#include "output/html/job_page.hpp"
+#include "programs/cli/output.hpp"
+#include "programs/cli/report_files.hpp"
+#include "programs/cli/report_output.hpp"
+#include "settings/report_formats.hpp"
+
+namespace sjoule {
+namespace {
+
+// Together they fit the second that the plugin waits.
+constexpr Duration hub_timeout_at_job_end = 650ms;
+constexpr Duration agent_timeout_at_job_end = 250ms;
+
+// Without the hub there are no readings over time, and the page has only the totals.
+std::string page_of(Job job, JobRequest request, const Settings& settings) {
+    request.ending = false;
+    auto graph = fetch_graph(settings, request);
+    if (!graph)
+        job.notes.push_back("The charts are missing: " + graph.error().message +
+                            " To draw them later: jobgraph --format html -j " + job.job.id.value_or(""));
+    return render_job_html({std::move(job), graph ? std::move(graph->timeline) : Timeline{}}, local_time_zone());
+}
+
+Result<std::string> file_of(const Job& job, const std::string& format, const JobRequest& request,
+                            const Settings& settings) {
+    if (format == "html") return page_of(job, request, settings);
+    if (format != "hdf5") return render_job(job, format, -1);
+    return archive_of(job, request, settings).or_else([&](const Error& error) {
+        Job bare = job;
+        bare.notes.push_back("The series are missing: " + error.message +
+                             ". For them, run later: sjoule report --format hdf5 " + job.job.id.value_or(""));
+        auto file = render_hdf5(bare, no_series);
+        if (file) log_line(bare.notes.back());
+        return file;
+    });
+}
+
+// A job that is known only from accounting has no coverage.
+bool has_every_node(const Job& job) { return job.missing.empty() && job.used.energy.coverage; }
+
+bool is_complete(const FetchedJob& fetched) {
+    return fetched.from_hub && has_every_node(fetched.job) && fetched.job.used.energy.coverage == 1;
+}
+
+class EndReport {
+public:
+    EndReport(const ReportCall& call, JobRequest request, const Settings& settings)
+        : call_{call}, request_{std::move(request)}, settings_{settings}, files_{call} {}
+
+    int run() {
+        auto quick = fetch(hub_timeout_at_job_end, agent_timeout_at_job_end);
+        if (!quick) {
+            const bool is_seen = !output_.is_nowhere();
+            announce_delay(quick.error());
+            was_announced_ = output_.release(call_.awaited_fd) && is_seen;
+            return improve(std::move(quick));
+        }
+        const std::string text = text_of(quick->job);
+        const bool printed = deliver(text);
+        const int status = exit_status(write_files(quick->job));
+        if (!output_.release(call_.awaited_fd) && printed) keep(text);
+        return status == 0 && has_files() && !is_complete(*quick) ? improve(std::move(quick)) : status;
+    }
+
+private:
+    [[nodiscard]] bool has_files() const { return call_.formats_at_job_end != std::vector<std::string>{"text"}; }
+
+    [[nodiscard]] bool wants(std::string_view format) const {
+        return std::ranges::find(call_.formats_at_job_end, format) != call_.formats_at_job_end.end();
+    }
+
+    [[nodiscard]] Result<FetchedJob> fetch(Duration hub_timeout, Duration agent_timeout) const {
+        auto fetched = fetch_job(settings_, request_, hub_timeout, agent_timeout);
+        if (fetched && call_.by_salloc) fetched->job.job.outcome.reset();
+        return fetched;
+    }
+
+    static std::string text_of(const Job& job) { return "\n" + render_job(job, "text", STDOUT_FILENO); }
+
+    static std::string sentence_of(const Error& error) {
+        return error.message + (error.message.ends_with('.') ? "" : ".");
+    }
+
+    void keep(const std::string& text) const {
+        if (const auto added = files_.add_text(text); !added) log_line(added.error().message);
+    }
+
+    // True if it went to the output, and not to the text file.
+    bool deliver(const std::string& text) {
+        if (!wants("text")) return false;
+        const bool printed = output_.print(text);
+        if (!printed) keep(text);
+        return printed;
+    }
+
+    void announce_delay(const Error& error) const {
+        const std::string where = wants("text") && !output_.takes_late_text()
+                                      ? " If it comes soon, it will be in " + files_.text_name() + ".txt."
+                                      : "";
+        log_line("no energy report yet: " + sentence_of(error) + where + " Try later: sjoule report " + call_.job);
+    }
+
+    Result<> write_files(const Job& job) {
+        // The id is the hub's text, and must not become a path.
+        const auto id = parse_job_id(job.job.id.value_or(""));
+        const std::string stem = "sjoule-" + (id ? to_string(*id) : call_.job);
+        for (const std::string_view name : end_report_formats) {
+            if (name == "text" || !wants(name)) continue;
+            const std::string format{name};
+            auto written = file_of(job, format, request_, settings_).and_then([&](const std::string& content) {
+                return files_.write(stem, format == "hdf5" ? "h5" : format, content);
+            });
+            if (!written) return written;
+        }
+        return {};
+    }
+
+    // Nobody waits for this, so a slow hub or node gets longer. A hub that has just come back answers before its agents
+    // have reconnected, and the text can be written only once. So the text waits for every node, or for the last try.
+    int improve(Result<FetchedJob> best) {
+        request_.ending = false;
+        bool owes_text = !best;
+        bool has_written = true;
+        const MonoTime deadline = mono_now() + (owes_text ? 60s : 7s);
+        for (Duration pause = 500ms; mono_now() < deadline; pause = std::min<Duration>(2 * pause, 8s)) {
+            std::this_thread::sleep_for(pause);
+            auto later = fetch(usual_timeout, usual_agent_timeout);
+            if (!later || !later->job.job.end) continue;
+            if (best && later->job.used.energy.coverage <= best->job.used.energy.coverage) continue;
+            best = std::move(later);
+            if (has_every_node(best->job) && std::exchange(owes_text, false)) deliver(text_of(best->job));
+            has_written = write_files(best->job).has_value();
+            if (!has_written || is_complete(*best) || (!owes_text && !has_files())) break;
+        }
+        if (best && owes_text) deliver(text_of(best->job));
+        if (!best && !was_announced_ && wants("text")) {
+            keep("\nThere is no energy report: " + printable(sentence_of(best.error())) + " Try later: sjoule report " +
+                 call_.job + "\n");
+        }
+        return best && has_written ? 0 : exit_failure;
+    }
+
+    const ReportCall& call_;
+    JobRequest request_;
+    const Settings& settings_;
+    ReportFiles files_;
+    ReportOutput output_;
+    bool was_announced_ = false;
+};
+
+}  // namespace
+
+Result<PageOfSeries> no_series(const std::string&) { return PageOfSeries{}; }
+
+// The attempt is named, so that all pages are of one run though the job be requeued meanwhile.
+Result<std::string> archive_of(const Job& job, JobRequest request, const Settings& settings) {
+    request.ending = false;
+    if (job.job.attempt) request.attempt = static_cast<int>(*job.job.attempt);
+    return render_hdf5(job, [&](const std::string& after) { return fetch_series(settings, request, after); });
+}
+
+int report_at_job_end(const ReportCall& call, const JobRequest& request, const Settings& settings) {
+    return EndReport{call, request, settings}.run();
+}
+
+}  // namespace sjoule

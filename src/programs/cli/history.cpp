@@ -1,0 +1,193 @@
+#include "programs/cli/history.hpp"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "api/http/history_routes.hpp"
+#include "api/json/json.hpp"
+#include "core/model/text.hpp"
+#include "core/system/clock.hpp"
+#include "core/system/identity.hpp"
+#include "core/system/log.hpp"
+#include "jobs/merge/dump_source.hpp"
+#include "jobs/merge/summaries.hpp"
+#include "output/text/advice_text.hpp"
+#include "programs/cli/accounting.hpp"
+#include "programs/cli/intensities.hpp"
+#include "programs/cli/sources.hpp"
+
+namespace sjoule {
+namespace {
+
+// slurmdbd is slow, and everyone's.
+constexpr std::chrono::days usual_reach_of_sacct{30};
+
+SacctQuestion question_for(const Selection& selection, const HistoryQuery& query) {
+    const JobFilter& filter = query.filter;
+    SacctQuestion question;
+    question.cluster = selection.dump.cluster;
+    question.ids = filter.ids;
+    question.since = filter.period.since;
+    // sacct's own end is now, and leaves out a job of this very second.
+    question.until = filter.period.until;
+    if (question.since && !question.until) question.until = std::max(*question.since, wall_now()) + 1min;
+    question.all_users = query.all_users || getuid() == 0;
+    // Only everyone's jobs show who shared a node, and what the cluster did.
+    if (query.all_users) return question;
+    question.users = filter.users;
+    question.accounts = filter.accounts;
+    return question;
+}
+
+// A sentence, if sacct may have left out jobs that the totals seem to hold.
+std::string whose_jobs(const SacctQuestion& question, const AccountedHistory& history) {
+    const std::string login = login_of(getuid()).value_or("this user");
+    if (getuid() == 0 || !question.ids.empty() || question.users == std::vector{login}) return {};
+    if (!question.all_users && question.users.empty() && question.accounts.empty()) {
+        return fmt::format("Only the jobs of {} are counted; --all-users or --account asks for more.", login);
+    }
+    const auto is_own = [&](const AccountedJob& job) { return job.user.view() == login; };
+    if (!std::all_of(history.jobs.begin(), history.jobs.end(), is_own)) return {};
+    return fmt::format(
+        "Slurm showed no jobs but those of {}. If it hides other users' jobs here, they are not counted.", login);
+}
+
+void warn_of_jobs_without_times(const AccountedHistory& history) {
+    const auto count = std::count_if(history.jobs.begin(), history.jobs.end(),
+                                     [](const AccountedJob& job) { return !job.submit && !job.start && !job.end; });
+    if (count == 0) return;
+    log_line(
+        fmt::format("{} of the jobs have no times, so no period holds them. Add Start and End to the dump.", count));
+}
+
+// "Only partition gpu and state FAILED."
+std::string filters_in_words(const JobFilter& filter) {
+    std::vector<std::string> parts;
+    for (const auto& [kind, list] : {std::pair{"user", &filter.users}, std::pair{"partition", &filter.partitions},
+                                     std::pair{"state", &filter.states}}) {
+        if (!list->empty()) parts.push_back(fmt::format("{} {}", kind, fmt::join(*list, " or ")));
+    }
+    for (const auto& [of, below, ratio] : filter.bounds) {
+        parts.push_back(fmt::format("{} efficiency {} {:g}%", efficiency_names.at(index_of(of)),
+                                    below ? "below" : "at least", ratio * 100));
+    }
+    return parts.empty() ? "" : fmt::format("Only jobs with {}.", fmt::join(parts, " and "));
+}
+
+}  // namespace
+
+Result<History> History::open(const Selection& selection, HistoryQuery query, Detail detail, const Settings& settings) {
+    const bool from_file = !selection.dump.file.empty();
+    if (!from_file && !settings.hub.address.host.empty()) return History{settings, std::move(query)};
+
+    Period& period = query.filter.period;
+    if (!from_file && !period.since && query.filter.ids.empty()) {
+        period.since =
+            period.until.value_or(std::chrono::floor<std::chrono::seconds>(wall_now())) - usual_reach_of_sacct;
+    }
+    const SacctQuestion question = question_for(selection, query);
+    DumpOptions options;
+    options.keep_names = detail != Detail::totals;
+    options.most_steps_kept = detail == Detail::whole_jobs ? most_listed_steps : 0;
+    auto accounting = load_accounting(selection.dump, question, options, settings);
+    if (!accounting) return fail(accounting.error());
+    if (from_file && (period.since || period.until)) warn_of_jobs_without_times(*accounting);
+
+    auto grid = grid_for_dump(selection.dump, *accounting, settings.carbon);
+    if (!grid) return fail(grid.error());
+
+    History history{settings, std::move(query)};
+    const auto& jobs = accounting->jobs;
+    history.has_other_projects_ = std::any_of(jobs.begin(), jobs.end(), [&](const AccountedJob& job) {
+        return job.account != jobs.front().account && (from_file || job.user != jobs.front().user);
+    });
+    if (!from_file) history.whose_ = whose_jobs(question, *accounting);
+    Partitions partitions = detail == Detail::whole_jobs ? partitions_shown_by(*accounting) : Partitions{};
+    history.local_ =
+        std::make_unique<DumpSource>(std::move(*accounting), settings, std::move(partitions), std::move(*grid));
+    return history;
+}
+
+Result<std::string> History::ask(std::string_view route, const HistoryQuery& query) const {
+    return fetch_json(*settings_, history_route(route, query), 20 * usual_timeout);
+}
+
+Progress History::waiting() const { return Progress{local_ ? "going through the jobs" : "waiting for the hub"}; }
+
+Result<JobList> History::list() const {
+    const Progress progress = waiting();
+    if (local_) return list_jobs(*local_, query_, Viewer::root());
+    return ask(job_list_route, query_).and_then(parse_job_list_json);
+}
+
+Result<> History::each_job(const std::function<Result<>(const std::vector<Job>&)>& take) const {
+    std::int64_t done = 0;
+    if (local_) {
+        const auto handles = page_of_jobs(*local_, query_, Viewer::root()).jobs;
+        Progress progress{"going through the jobs", std::ssize(handles)};
+        for (const JobHandle handle : handles) {
+            if (auto taken = take(jobs_at(*local_, handle, query_.filter)); !taken) return taken;
+            progress.set_done(++done);
+        }
+        return {};
+    }
+    Progress progress{"reading from the hub", 0, "jobs"};
+    HistoryQuery query = query_;
+    while (true) {
+        const auto page = ask(job_pages_route, query).and_then(parse_page_of_jobs_json);
+        if (!page) return fail(page.error());
+        if (auto taken = take(page->jobs); !taken) return taken;
+        progress.set_done(done += std::ssize(page->jobs));
+        if (page->next.empty() || (query.most_jobs > 0 && page->jobs.size() >= query.most_jobs)) return {};
+        if (query.most_jobs > 0) query.most_jobs -= page->jobs.size();
+        query.after = page->next;
+    }
+}
+
+Result<> History::each_summary(const VisitSummary& visit) const {
+    if (local_) {
+        const Progress progress = waiting();
+        local_->scan(query_.filter, nullptr, [&](const JobSummary& job) {
+            if (query_.filter.matches(job)) visit(job);
+        });
+        return {};
+    }
+    return each_job([&](const std::vector<Job>& jobs) {
+        for (const Job& job : jobs) visit(summarise(job, settings_->site));
+        return Result<>{};
+    });
+}
+
+Result<UsageReport> History::usage() const {
+    const Progress progress = waiting();
+    auto report =
+        local_ ? total_usage(*local_, query_, Viewer::root()) : ask(usage_route, query_).and_then(parse_usage_json);
+    if (report) add_sentence(report->selection, whose_);
+    return report;
+}
+
+Result<ProjectReports> History::projects() const {
+    const Progress progress = waiting();
+    HistoryQuery query = query_;
+    query.all_users = !local_ || has_other_projects_;
+    auto reports = local_ ? report_on_projects(*local_, query, Viewer::root())
+                          : ask(projects_route, query).and_then(parse_project_reports_json);
+    if (!reports) return reports;
+    reports->made = wall_now();
+    add_sentence(reports->selection, whose_);
+    add_sentence(reports->selection, filters_in_words(query.filter));
+    if (local_ && query.all_users) {
+        add_sentence(reports->selection, "The cluster's figures are those of all jobs in the accounting records read.");
+    }
+    return reports;
+}
+
+Result<Table> History::habits() const {
+    const Progress progress = waiting();
+    if (local_) return habits_table(find_habits(*local_, query_, Viewer::root()));
+    return fetch_table(*settings_, history_route(habits_route, query_), habits_table({}), 20 * usual_timeout);
+}
+
+}  // namespace sjoule

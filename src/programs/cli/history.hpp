@@ -1,0 +1,45 @@
+#pragma once
+
+#include <memory>
+
+#include "jobs/merge/answers.hpp"
+#include "output/text/table.hpp"
+#include "programs/cli/commands.hpp"
+#include "programs/cli/progress.hpp"
+
+namespace sjoule {
+
+// How much of each job a command needs. Less is quicker to read.
+enum class Detail : std::uint8_t { totals, names, whole_jobs };
+
+// The question in a command's options. An error is a wrong call.
+Result<HistoryQuery> query_of(const Selection& selection);
+
+// Answers questions about many jobs from a dump if one is named, else from the hub if one is set, else from sacct.
+class History {
+public:
+    // It may narrow `query` to what it has fetched.
+    static Result<History> open(const Selection& selection, HistoryQuery query, Detail detail,
+                                const Settings& settings);
+
+    [[nodiscard]] Result<JobList> list() const;
+    // A page at a time, until `take` fails.
+    [[nodiscard]] Result<> each_job(const std::function<Result<>(const std::vector<Job>&)>& take) const;
+    [[nodiscard]] Result<> each_summary(const VisitSummary& visit) const;
+    [[nodiscard]] Result<UsageReport> usage() const;
+    [[nodiscard]] Result<ProjectReports> projects() const;
+    [[nodiscard]] Result<Table> habits() const;
+
+private:
+    History(const Settings& settings, HistoryQuery query) : settings_{&settings}, query_{std::move(query)} {}
+    [[nodiscard]] Progress waiting() const;
+    [[nodiscard]] Result<std::string> ask(std::string_view route, const HistoryQuery& query) const;
+
+    const Settings* settings_;
+    HistoryQuery query_;
+    std::unique_ptr<JobSource> local_;
+    std::string whose_;  // A sentence, if the local jobs are only some of those that the query names.
+    bool has_other_projects_ = false;
+};
+
+}  // namespace sjoule

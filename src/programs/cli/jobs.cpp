@@ -1,0 +1,58 @@
+#include <unistd.h>
+
+#include "api/json/json.hpp"
+#include "core/model/text.hpp"
+#include "core/system/guarded_main.hpp"
+#include "output/text/job_list.hpp"
+#include "programs/cli/history.hpp"
+#include "programs/cli/output.hpp"
+
+namespace sjoule {
+namespace {
+
+constexpr std::size_t usual_rows_of_text = 50;
+
+// As they come, so that a million jobs are never in memory as text.
+Result<> write_whole_jobs(const History& history, bool as_json, const Output& output) {
+    constexpr std::size_t piece_bytes = 65536;
+    const std::string heading = render_csv({job_table({}).columns, {}});
+    std::string text = as_json ? "[" : heading;
+    const char* separator = "\n";
+    auto written = history.each_job([&](const std::vector<Job>& jobs) {
+        for (const Job& job : jobs) {
+            if (as_json) {
+                (text += std::exchange(separator, ",\n")) += render_json_line(job);
+            } else {
+                text.append(render_csv(job_table(job)), heading.size());
+            }
+        }
+        return text.size() < piece_bytes ? Result<>{} : output.write_text(std::exchange(text, {}));
+    });
+    if (!written) return written;
+    return output.write_text(as_json ? text + "\n]\n" : text);
+}
+
+}  // namespace
+
+int jobs_command(const JobsCall& call, const Settings& settings) {
+    auto query = query_of(call.selection);
+    if (!query) return report_failure(query.error(), exit_wrong_call);
+    const bool as_text = call.output.format == "text";
+    const bool whole = !as_text && !call.arrays;
+    query->order = named<JobOrder>(order_names, call.sort).value_or(JobOrder::time);
+    query->most_jobs = call.limit.value_or(as_text && !call.arrays ? usual_rows_of_text : 0);
+    query->fold_arrays = call.arrays || (!call.tasks && query->filter.ids.empty());
+
+    const auto output = Output::open(call.output, STDOUT_FILENO);
+    if (!output) return report_failure(output.error());
+    const auto history = History::open(call.selection, *query, whole ? Detail::whole_jobs : Detail::names, settings);
+    if (!history) return report_failure(history.error());
+    if (whole) return exit_status(write_whole_jobs(*history, call.output.format == "json", *output));
+    return exit_status(history->list().and_then([&](JobList list) {
+        if (!as_text) return output->write(arrays_table(list));
+        if (call.arrays) std::erase_if(list.rows, [](const JobRow& row) { return !row.array; });
+        return output->write_text(render_job_list(list, output->style(), query->zone));
+    }));
+}
+
+}  // namespace sjoule

@@ -1,0 +1,94 @@
+#include "programs/cli/sources.hpp"
+
+#include <algorithm>
+
+#include "api/http/http_client.hpp"
+#include "api/json/json.hpp"
+#include "core/model/timestamp.hpp"
+#include "core/system/clock.hpp"
+#include "core/system/local_socket.hpp"
+#include "link/hooks/hook_codec.hpp"
+
+namespace sjoule {
+namespace {
+
+Result<std::string> ask_agent(const Settings& settings, std::string_view query, Duration timeout) {
+    if (settings.agent.run_dir.empty()) return fail("the job is on another cluster");
+    const MonoTime deadline = mono_now() + timeout;
+    return send_local(settings.agent.run_dir + query_socket_name, query).and_then([&](const Descriptor& agent) {
+        return receive_frame(agent, deadline);
+    });
+}
+
+}  // namespace
+
+Result<HttpReply> fetch_reply(const Settings& settings, const HttpRequest& request, Duration timeout) {
+    if (settings.hub.address.host.empty()) {
+        return fail(
+            "no hub is set. Put its host under [hub] in /etc/sjoule/sjoule.toml, or measure a command here "
+            "with sjoule run");
+    }
+    return ask_hub(settings.hub.address, Signer{settings.munge_socket}, request, timeout);
+}
+
+Result<FetchedJob> fetch_job(const Settings& settings, const JobRequest& request, Duration hub_timeout,
+                             Duration agent_timeout) {
+    const auto reply = fetch_reply(settings, job_route(request), hub_timeout);
+    auto job = reply.and_then([](const HttpReply& answer) { return parse_job_json(answer.body); });
+    if (job && request.ending && !job->job.start)
+        job = fail("the hub has not yet heard that job " + to_string(request.id) + " started");
+    // A hub that has only just come back may not have heard from this node yet.
+    const auto lacks_this_node = [&](const MissingNode& missing) { return missing.node == settings.agent.node; };
+    const bool knows_nothing =
+        job && !job->used.energy.joules && std::any_of(job->missing.begin(), job->missing.end(), lacks_this_node);
+    if (job && !knows_nothing) return FetchedJob{std::move(*job)};
+
+    auto local = ask_agent(settings, encode_job_request(request), agent_timeout).and_then(parse_job_json);
+    if (!local) return job.map([](const Job& from_hub) { return FetchedJob{from_hub}; });
+    if (!settings.hub.address.host.empty()) {
+        const std::string why = reply ? "the hub has not heard from it" : reply.error().message;
+        local->notes.push_back("These are the figures of this node's agent alone, since " + why +
+                               ". For all of them, run later: sjoule report " + local->job.id.value_or(""));
+    }
+    return FetchedJob{std::move(*local), false};
+}
+
+Result<std::string> fetch_json(const Settings& settings, const HttpRequest& request, Duration timeout) {
+    return fetch_reply(settings, request, timeout).map([](HttpReply reply) { return std::move(reply.body); });
+}
+
+Result<JobGraph> fetch_graph(const Settings& settings, const JobRequest& request) {
+    HttpRequest http = job_route(request);
+    http.path += graph_suffix;
+    return fetch_json(settings, http, 6 * usual_timeout).and_then(parse_graph_json);
+}
+
+Result<PageOfSeries> fetch_series(const Settings& settings, const JobRequest& request, const std::string& after) {
+    HttpRequest http = job_route(request);
+    http.path += series_suffix;
+    http.query.insert({{"form", "columns"}, {"limit", "64"}, {"after", after}});
+    return fetch_json(settings, http, 4 * usual_timeout).and_then(parse_series_json);
+}
+
+void set_period(HttpRequest& request, const Period& period) {
+    if (period.since) request.query["since"] = format_timestamp(*period.since);
+    if (period.until) request.query["until"] = format_timestamp(*period.until);
+}
+
+Result<JobId> job_id_in(const std::string& text) {
+    if (const auto id = parse_job_id(text)) return *id;
+    return fail("'" + text +
+                "' is not a job id. Give one such as 123, 123_4 or 123+1; steps are in their job's report.");
+}
+
+Result<Table> fetch_table(const Settings& settings, const HttpRequest& request, Table empty, Duration timeout) {
+    auto table = fetch_json(settings, request, timeout).and_then(parse_table_json);
+    if (table && table->rows.empty()) return empty;
+    return table;
+}
+
+Result<Table> fetch_agent_health(const Settings& settings) {
+    return ask_agent(settings, health_query, 3s).and_then(parse_table_json);
+}
+
+}  // namespace sjoule

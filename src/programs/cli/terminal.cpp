@@ -1,0 +1,27 @@
+#include "programs/cli/terminal.hpp"
+
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include "core/system/file.hpp"
+
+namespace sjoule {
+
+TextStyle style_for(int fd) {
+    if (isatty(fd) == 0) return {};
+    const auto locale =
+        environment("LC_ALL").value_or(environment("LC_CTYPE").value_or(environment("LANG").value_or("")));
+    const bool utf8 = locale.find("UTF-8") != std::string::npos || locale.find("utf8") != std::string::npos;
+    return {.unicode = utf8, .colour = !environment("NO_COLOR") && environment("TERM").value_or("dumb") != "dumb"};
+}
+
+Window window_of(int fd) {
+    winsize size{};
+    Window window;
+    if (ioctl(fd, TIOCGWINSZ, &size) != 0) return window;
+    if (size.ws_row > 0) window.rows = size.ws_row;
+    if (size.ws_col > 0) window.columns = size.ws_col;
+    return window;
+}
+
+}  // namespace sjoule

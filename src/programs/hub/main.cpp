@@ -1,0 +1,162 @@
+#include <fmt/core.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <csignal>
+
+#include "api/http/http_server.hpp"
+#include "api/server/portal.hpp"
+#include "carbon/worker/shift_keeper.hpp"
+#include "core/system/file.hpp"
+#include "core/system/guarded_main.hpp"
+#include "core/system/log.hpp"
+#include "output/mail/weekly_advice.hpp"
+#include "policy/worker/policy_keeper.hpp"
+#include "policy/worker/post.hpp"
+#include "settings/carbon_keys.hpp"
+#include "settings/daemon_flags.hpp"
+#include "settings/policy_settings.hpp"
+#include "slurm/commands/client.hpp"
+#include "store/upkeep/history_keeper.hpp"
+#include "store/upkeep/retention_keeper.hpp"
+#include "store/upkeep/slurm_watch.hpp"
+#include "store/upkeep/store_commands.hpp"
+
+namespace sjoule {
+namespace {
+
+constexpr std::size_t munge_workers = 4;
+
+struct Secrets {
+    Secret metrics_token;
+    Secret proxy;
+    std::string carbon_token;
+};
+
+// Each file may be root's or hub.user's, so one that root cannot use is tried again as hub.user.
+Result<Secrets> read_secrets_and_leave_root(const Settings& settings, const std::string& own_folder) {
+    auto token = Secret::from_file(settings.metrics.token_file);
+    auto proxy = Secret::from_file(settings.portal.proxy_secret_file);
+    auto carbon = read_carbon_token(settings.carbon);
+    if (const auto changed = run_as_hub_user(settings.hub, own_folder); !changed) return fail(changed.error());
+    if (!token) token = Secret::from_file(settings.metrics.token_file);
+    if (!token) return fail(token.error());
+    if (!proxy) proxy = Secret::from_file(settings.portal.proxy_secret_file);
+    if (!proxy) return fail(proxy.error());
+    if (!carbon) carbon = read_carbon_token(settings.carbon);
+    if (!carbon) return fail(carbon.error());
+    return Secrets{*token, *proxy, *carbon};
+}
+
+Result<> check_together(const Settings& settings) {
+    if (settings.retention.drop_after < settings.retention.thin_after)
+        return fail("retention.drop_after must be at least retention.thin_after, which is 30d unless it is set.");
+    return check_portal(settings.portal).and_then([&] { return check_carbon(settings.carbon); });
+}
+
+Result<> check(const Settings& settings) {
+    if (auto checked = check_together(settings); !checked) return checked;
+    if (geteuid() == 0) {
+        // Only a warning, since settings are often checked on another host than the hub's.
+        if (const auto secrets = read_secrets_and_leave_root(settings, ""); !secrets)
+            log_line("warning: a hub that was started here would stop, since " + secrets.error().message);
+    }
+    return load_policy(settings.slurm.cluster).map([](const Policy&) {});
+}
+
+PolicyServices policy_services(Lookup& lookup, Agents& agents) {
+    return {.partitions = [&lookup] { return lookup.site().partitions; },
+            .read_store = [&lookup](const auto& work) { return lookup.read(work); },
+            .ask_nodes = [&agents](const auto& raw_ids,
+                                   Duration timeout) { return agents.ask_about(raw_ids, Viewer::root(), timeout); },
+            .send_letter = send_letter,
+            .call_webhook = call_webhook};
+}
+
+Result<> serve(const Settings& settings) {
+    const HubSettings& hub = settings.hub;
+    raise_open_file_limit();
+    std::signal(SIGPIPE, SIG_IGN);
+    umask(0077);
+    if (auto checked = check_together(settings); !checked) return checked;
+    const auto secrets = read_secrets_and_leave_root(settings, parent_of(hub.store));
+    if (!secrets) return fail(secrets.error());
+    // As hub.user, who must be able to read it again later.
+    const auto load = [&] { return load_policy(settings.slurm.cluster); };
+    auto policy = load();
+    if (!policy) return fail(policy.error());
+    const auto lock = lock_file(hub.store + ".lock");
+    if (!lock) return fail(lock.error());
+    auto store = Store::open_to_write(hub.store, settings.slurm.cluster);
+    if (!store) return fail(store.error());
+
+    EventLoop loop{munge_workers};
+    Writer writer{std::move(*store)};
+    const Clock clock;
+    GridKeeper grid{settings, writer, clock, [&](const GridQuestion& question, const std::atomic<bool>& abandon) {
+                        return ask_service(settings.carbon, secrets->carbon_token, question, abandon);
+                    }};
+    std::optional<WorkerThread> grid_thread;
+    if (!settings.carbon.provider.empty()) grid_thread.emplace(grid);
+    ShiftKeeper shifts{settings, grid, writer, clock};
+    // Each worker has its own client, since stopping a worker abandons the client's calls.
+    SlurmClient watch_client{settings.slurm};
+    SlurmWatch slurm{settings.slurm, writer, watch_client, clock,
+                     [&](const Queue& queue, Slurm& client) { shifts.serve(queue, client); }};
+    const WorkerThread watch_thread{slurm};
+    Agents agents{loop, Signer{settings.munge_socket}, writer};
+    SlurmClient history_client{settings.slurm};
+    HistoryKeeper history{settings, writer, history_client, clock};
+    const WorkerThread history_thread{history};
+    const RetentionKeeper retention{settings, writer};
+    RuleBook rules{std::move(*policy), load};
+    const auto health = [&] {
+        Findings findings = slurm.health();
+        for (const Findings& more : {rules.health(), grid.health(), shifts.health()})
+            findings.insert(findings.end(), more.begin(), more.end());
+        return findings;
+    };
+    Lookup lookup{settings,
+                  agents,
+                  writer,
+                  {[&](const std::string& login) { return slurm.accounts_coordinated_by(login); }, health,
+                   [&] { return history.site(); }}};
+    PolicyApi policy_api{settings, rules, lookup, writer};
+    SignIns sign_ins{settings.portal};
+    Metrics metrics{settings, lookup, agents};
+    Api api{settings, lookup, writer, policy_api, sign_ins, metrics, secrets->metrics_token};
+    Portal portal{settings, lookup, api, policy_api, sign_ins, secrets->proxy};
+    HttpServer http{[&](const HttpRequest& request) { return api.handle(request); }};
+    HttpServer browsers{[&](const HttpRequest& request) { return portal.handle(request); }};
+
+    const auto listening =
+        loop.listen_tcp(hub.listen, hub.agent_port, [&](const auto& stream) { agents.accept(stream); })
+            .and_then([&](int) { return http.listen(hub.listen, hub.address.http_port); });
+    if (!listening) return fail(listening.error());
+    if (settings.portal.enabled) {
+        const auto open = browsers.listen(settings.portal.listen, settings.portal.port);
+        if (!open) return fail(open.error().message + ". Check portal.listen and portal.port.");
+        log_line("the portal is at " + portal_address(settings.portal));
+    }
+    log_line(fmt::format("listening on {}: port {} for agents, {} for HTTP", hub.listen, hub.agent_port, *listening));
+    SlurmClient policy_client{settings.slurm};
+    PolicyKeeper keeper{settings, rules, writer, policy_client, clock, policy_services(lookup, agents)};
+    const WorkerThread policy_thread{keeper};
+    const WeeklyAdvice advice{settings, rules, lookup, writer};
+    loop.on_termination([&] { loop.stop(); });
+    loop.run();
+    policy_api.stop();
+    return {};
+}
+
+}  // namespace
+}  // namespace sjoule
+
+int main(int argc, char** argv) {
+    return sjoule::guarded_main([&] {
+        return sjoule::run_daemon(
+            argc, argv, "sjoule-hub", "Keeps a cluster's jobs and answers for them.", sjoule::serve, sjoule::check,
+            {{"backup", "Copy the store to FILE, while the hub runs or not", sjoule::back_up},
+             {"restore", "Put the backup FILE in the store's place, with the hub stopped", sjoule::restore}});
+    });
+}

@@ -1,0 +1,108 @@
+#include "programs/spank/client_hooks.hpp"
+
+#include <algorithm>
+#include <cerrno>
+#include <cstdlib>
+
+#include "core/system/file.hpp"
+#include "programs/spank/components.hpp"
+#include "programs/spank/inheritance.hpp"
+#include "programs/spank/report_process.hpp"
+
+namespace sjoule::spank {
+namespace {
+
+// The allocation has been given back by now, so this is the user's time and not the job's.
+constexpr Duration longest_wait = 3s;
+
+std::string variable(const std::string& name) { return environment(name.c_str()).value_or(""); }
+
+std::optional<RawJobId> current_job() { return parse_integer<RawJobId>(variable("SLURM_JOB_ID")); }
+
+// Slurm takes any beginning of an option's name that is no other's, down to `shortest`.
+bool was_given(std::string_view option, std::size_t shortest = std::string_view::npos) {
+    const std::string command_line = read_file("/proc/self/cmdline").value_or("");
+    const auto arguments = split(command_line, '\0');
+    return std::any_of(arguments.begin(), arguments.end(), [&](std::string_view argument) {
+        const std::string_view name = argument.substr(0, argument.find('='));
+        return option.starts_with(name) && name.size() >= std::min(shortest, option.size());
+    });
+}
+
+void set_or_unset(const char* name, const std::string& value) {
+    if (value.empty()) {
+        unsetenv(name);
+    } else {
+        setenv(name, value.c_str(), 1);
+    }
+}
+
+// The batch step does the same for sbatch, which needs these variables to reach it.
+void keep_requests_from_the_shell(spank_t spank) {
+    for (const std::string_view option : {report_name, counters_name}) {
+        spank_job_control_unsetenv(spank, node_variable(option).c_str());
+        unsetenv(node_variable(option).c_str());
+        unsetenv(client_variable(option).c_str());
+    }
+}
+
+}  // namespace
+
+void ClientHooks::init() {
+    job_at_start_ = current_job();
+    const bool is_step = spank_context() == S_CTX_LOCAL && job_at_start_;
+    // A script removes the job's id to make srun start a new job. Outside a job, a variable is the user's own.
+    const bool is_inside_job = job_at_start_ || environment("SLURM_SUBMIT_HOST");
+    for (const std::string_view option : {report_name, counters_name, interval_name, delay_name}) {
+        // Slurm sets this one again for each option that is given.
+        unsetenv(node_variable(option).c_str());
+        const bool is_for_steps = option == counters_name || option == interval_name;
+        if (is_inside_job && !(is_step && is_for_steps)) unsetenv(client_variable(option).c_str());
+    }
+    if (is_step) return;
+    unsetenv(counters_variable);
+    unsetenv(has_report_variable);
+}
+
+void ClientHooks::options_taken(spank_t spank, const Options& options) {
+    // For packaging/carbon.lua, to which Slurm does not show a job's deadline.
+    if (options.delay_seconds)
+        spank_job_control_setenv(spank, "SJOULE_DELAY", std::to_string(*options.delay_seconds).c_str(), 1);
+    if (was_given("--deadline", 5)) spank_job_control_setenv(spank, "SJOULE_DEADLINE", "1", 1);
+    unsetenv(no_helper_variable);
+    if (was_given("--wait-for-children", 8) &&
+        (!options.counters.value_or("").empty() || environment(counters_variable))) {
+        setenv(no_helper_variable, "1", 1);
+        slurm_info("sjoule: a step with --wait-for-children cannot have counters, and runs without them");
+    }
+    if (spank_context() != S_CTX_ALLOCATOR) return;
+    set_or_unset(has_report_variable, options.report_was_asked_for() && !options.report_formats.empty() ? "1" : "");
+    set_or_unset(counters_variable, options.counters.value_or(""));
+    if (std::string_view{program_invocation_short_name}.starts_with("salloc")) keep_requests_from_the_shell(spank);
+}
+
+void ClientHooks::exit(const Options& options) const {
+    const auto job = current_job();
+    if (options.report_formats.empty() || !job) return;
+    const bool is_srun = spank_context() == S_CTX_LOCAL;
+    // srun cannot make an allocation from inside one, though it may move to another component of it.
+    if (job == job_at_start_ || (is_srun && (job_at_start_ || was_given("--jobid")))) {
+        if (is_srun && !environment(has_report_variable) && was_given("--energy-report")) {
+            slurm_info(
+                "sjoule: --energy-report belongs on the job's sbatch or salloc. For its figures, this step's "
+                "included, run: sjoule report %u",
+                *job);
+        } else if (is_srun && !environment(counters_variable) && !options.counters.value_or("").empty()) {
+            slurm_info("sjoule: for this step's counters, run: sjoule report %u", *job);
+        }
+        return;
+    }
+    ReportOrder order;
+    order.raw_id = *job;
+    order.components = components_of(*job, variable);
+    order.wait = longest_wait;
+    order.by_salloc = !is_srun;
+    run_report(options, order);
+}
+
+}  // namespace sjoule::spank

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "core/model/job_id.hpp"
+#include "programs/spank/slurm_api.hpp"
+#include "settings/plugin_options.hpp"
+
+namespace sjoule::spank {
+
+// Inside srun, salloc or sbatch. Of a job's many sruns, only the one that made it reports on it.
+class ClientHooks {
+public:
+    void init();
+    static void options_taken(spank_t spank, const Options& options);
+    void exit(const Options& options) const;
+
+private:
+    std::optional<RawJobId> job_at_start_;
+};
+
+}  // namespace sjoule::spank

@@ -1,0 +1,231 @@
+#include "programs/spank/node_hooks.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <climits>
+
+#include "core/model/text.hpp"
+#include "core/system/clock.hpp"
+#include "core/system/file.hpp"
+#include "core/system/local_socket.hpp"
+#include "link/hooks/hook_codec.hpp"
+#include "link/hooks/hook_notes.hpp"
+#include "programs/spank/components.hpp"
+#include "programs/spank/denied_devices.hpp"
+#include "programs/spank/inheritance.hpp"
+#include "programs/spank/time_limit.hpp"
+
+namespace sjoule::spank {
+namespace {
+
+using Kind = HookEvent::Kind;
+
+// As in slurm.h, which a SPANK plugin need not include.
+constexpr std::uint32_t interactive_step = 0xfffffffa;
+constexpr std::uint32_t batch_step = 0xfffffffb;
+constexpr std::uint32_t extern_step = 0xfffffffc;
+constexpr std::uint32_t no_value = 0xfffffffe;
+
+constexpr const char* restart_count_variable = "SLURM_RESTART_COUNT";
+
+std::optional<JobId> array_task_of(spank_t spank) {
+    const auto array = item<std::uint32_t>(spank, S_JOB_ARRAY_ID).value_or(0);
+    const auto task = item<std::uint32_t>(spank, S_JOB_ARRAY_TASK_ID).value_or(no_value);
+    if (array == 0 || task >= no_value) return std::nullopt;
+    return JobId{array, JobId::Kind::array_task, task};
+}
+
+std::string step_name(spank_t spank) {
+    const auto id = item<std::uint32_t>(spank, S_JOB_STEPID).value_or(no_value);
+    if (id == interactive_step) return "interactive";
+    if (id == batch_step) return "batch";
+    return id == extern_step ? "extern" : std::to_string(id);
+}
+
+HookEvent event_of(spank_t spank, Kind kind, const Options& options) {
+    HookEvent event;
+    event.kind = kind;
+    event.at = mono_now();
+    event.job.raw_id = item<std::uint32_t>(spank, S_JOB_ID).value_or(0);
+    event.job.uid = item<uid_t>(spank, S_JOB_UID);
+    event.interval_seconds = options.interval_seconds;
+    if (kind != Kind::prolog && kind != Kind::epilog) event.step = step_name(spank);
+    return event;
+}
+
+// An agent that is dead or stalled is no business of the job's, so failure is silent here.
+// The report and the hub name the node as missing, and the next agent reads the note.
+Descriptor tell(const HookEvent& event, const Options& options) {
+    auto sent = send_local(options.run_dir + hook_socket_name, encode_hook_event(event));
+    if (!sent) add_hook_note(options.run_dir, event, getpid());
+    return sent ? std::move(*sent) : Descriptor{};
+}
+
+// "4(x2),3" is 11.
+std::optional<int> total_cpus(std::string_view per_node) {
+    std::optional<int> total;
+    for (const auto group : split(per_node, ',')) {
+        const auto times = group.find("(x");
+        const auto cpus = parse_integer<std::uint16_t>(group.substr(0, times));
+        const auto nodes =
+            times == std::string_view::npos ? 1 : parse_integer<int>(group.substr(times + 2, group.size() - times - 3));
+        if (!cpus || !nodes) return std::nullopt;
+        total = total.value_or(0) + *cpus * *nodes;
+    }
+    return total;
+}
+
+}  // namespace
+
+bool is_batch_step(spank_t spank) { return item<std::uint32_t>(spank, S_JOB_STEPID) == batch_step; }
+
+void announce_job_edge(spank_t spank, Kind kind, const Options& options) {
+    const auto variable = [](const char* name) { return environment(name).value_or(""); };
+    HookEvent event = event_of(spank, kind, options);
+    event.slurm_conf = variable("SLURM_CONF");
+    event.gpus = variable("SLURM_JOB_GPUS");
+    if (kind == Kind::prolog) {
+        event.job.restart_count = parse_integer<int>(variable("SLURM_JOB_RESTART_COUNT"));
+        event.job.user = variable("SLURM_JOB_USER");
+        event.job.account = variable("SLURM_JOB_ACCOUNT");
+        event.job.partition = variable("SLURM_JOB_PARTITION");
+        event.job.cpus = total_cpus(variable("SLURM_JOB_CPUS_PER_NODE"));
+        event.job.hostlist = variable("SLURM_NODELIST");
+        if (event.job.hostlist.size() > largest_hook_event / 2) event.job.hostlist.clear();
+        event.node_count = parse_integer<int>(variable("SLURM_JOB_NUM_NODES"));
+        event.node = variable("SLURMD_NODENAME");
+        event.gpu_ids = variable("CUDA_VISIBLE_DEVICES");
+    }
+    // Mostly no answer is waited for, so an agent that is dying may take the connection and never read it.
+    add_hook_note(options.run_dir, event, getpid());
+    const auto agent = send_local(options.run_dir + hook_socket_name, encode_hook_event(event));
+    // The site's Epilog comes next, and may reset the job's GPUs. The agent answers once it holds none open.
+    if (agent && kind == Kind::epilog && !event.gpus.empty()) static_cast<void>(receive_frame(*agent, event.at + 5s));
+}
+
+// S_SLURM_RESTART_COUNT is always 0 in Slurm 22.05, so the count has to come from this variable. Slurm sets it only if
+// it is over 0, which leaves the count of a requeued parent job in place.
+void StepHooks::hide_inherited_restart_count(spank_t spank) {
+    inherited_restart_count_ = find_job_variable(spank, restart_count_variable);
+    if (inherited_restart_count_) spank_unsetenv(spank, restart_count_variable);
+}
+
+void StepHooks::restore_inherited_restart_count(spank_t spank) const {
+    constexpr int overwrite = 0;
+    if (inherited_restart_count_)
+        spank_setenv(spank, restart_count_variable, inherited_restart_count_->c_str(), overwrite);
+}
+
+void StepHooks::note_working_folder() {
+    std::string path(PATH_MAX, '\0');
+    if (getcwd(path.data(), path.size()) != nullptr) folder_ = path.substr(0, path.find('\0'));
+}
+
+void StepHooks::tell_and_wait(const HookEvent& event, const Options& options, Duration longest) {
+    const MonoTime began = mono_now();
+    const Descriptor agent = tell(event, options);
+    if (!agent) return;
+    const auto reply = receive_frame(agent, began + std::min(longest, wait_left_)).and_then(decode_hook_reply);
+    wait_left_ -= std::min(wait_left_, mono_now() - began);
+    if (reply) {
+        from_agent_ = *reply;
+    } else {
+        add_hook_note(options.run_dir, event, getpid());
+    }
+}
+
+void StepHooks::prepare_counters(spank_t spank, const Options& options) {
+    if (options.counters.value_or("").empty() || step_name(spank) == "extern") return;
+    if (job_variable(spank, no_helper_variable).empty()) counters_.emplace();
+}
+
+void StepHooks::count_task(spank_t spank, const Options& options) {
+    if (!counters_) return;
+    if (item<int>(spank, S_TASK_ID) == 0) {
+        const auto cores = parse_index_list(text_item(spank, S_JOB_ALLOC_CORES)).value_or(std::vector<int>{});
+        counters_->start_helper(
+            {options.program, *options.counters, std::to_string(item<std::uint32_t>(spank, S_JOB_ID).value_or(0)),
+             std::max(static_cast<int>(cores.size()), 1), job_variable(spank, "LD_LIBRARY_PATH", 32768),
+             job_variable(spank, "HOME"), !is_numbered_step(step_name(spank))});
+    }
+    counters_->count_this_task();
+}
+
+// Tasks are held until every one has been through this hook, so the first is sure to be there.
+void StepHooks::task_forked(spank_t spank, const Options& options) {
+    if (start_) return;
+    if (counters_) counters_->leave_helpers_end();
+    tally_.emplace();
+    HookEvent event = event_of(spank, Kind::step_start, options);
+    start_ = event.at;
+    event.job_cores = text_item(spank, S_JOB_ALLOC_CORES);
+    event.step_cores = text_item(spank, S_STEP_ALLOC_CORES);
+    if (const auto mib = item<std::uint64_t>(spank, S_JOB_ALLOC_MEM); mib && *mib < no_value) {
+        event.job_memory_mib = static_cast<std::int64_t>(*mib);
+    }
+    if (const auto pid = item<pid_t>(spank, S_TASK_PID); pid && *pid > 0) event.task_pid = pid;
+    if (event.step != "extern") event.job.name = job_variable(spank, "SLURM_JOB_NAME");
+    // A numbered step may be confined to only some of the job's GPUs.
+    if (!is_numbered_step(event.step)) event.denied_devices = denied_gpu_devices();
+    event.step_gpus = job_variable(spank, "SLURM_STEP_GPUS");
+    event.gpus_on_node = parse_integer<std::uint8_t>(job_variable(spank, "SLURM_GPUS_ON_NODE"));
+    event.shards = parse_integer<int>(job_variable(spank, "SLURM_SHARDS_ON_NODE"));
+    if (event.step == "batch") event.job.alias = array_task_of(spank);
+    tell_and_wait(event, options, wait_left_ / 2);
+}
+
+// The step's cgroup is still there in this hook and gone by the next, so the last one waits.
+void StepHooks::task_exited(spank_t spank, const Options& options) {
+    if (!tally_) return;
+    ended_ = ++tasks_exited_ >= item<std::uint32_t>(spank, S_JOB_LOCAL_TASK_COUNT).value_or(1);
+    std::string counted;
+    if (ended_ && counters_) {
+        const bool has_time = may_wait_for_report(mono_now(), *start_, from_agent_.limit_anchor);
+        counted = counters_->finish(tasks_exited_, has_time ? longest_wait_for_report : 100ms);
+    }
+    HookEvent event = event_of(spank, ended_ ? Kind::step_end : Kind::task_exit, options);
+    event.counters = std::move(counted);
+    event.wait_status = item<int>(spank, S_TASK_EXIT_STATUS);
+    event.reaped = tally_->read();
+    if (event.step == "batch") {
+        // slurmstepd puts the count in its own copy of the environment only when the task has exited.
+        restart_count_ = parse_integer<std::uint16_t>(job_variable(spank, restart_count_variable)).value_or(0);
+        event.job.restart_count = restart_count_;
+    }
+    if (ended_) {
+        tell_and_wait(event, options, wait_left_);
+    } else {
+        tell(event, options);
+    }
+}
+
+ReportOrder StepHooks::order_report(spank_t spank) const {
+    ReportOrder order;
+    order.raw_id = item<std::uint32_t>(spank, S_JOB_ID).value_or(0);
+    order.components = components_of(order.raw_id, [&](const std::string& name) { return job_variable(spank, name); });
+    order.restart_count = from_agent_.restart_count ? from_agent_.restart_count : restart_count_;
+    order.folder = folder_;
+    if (const auto task = array_task_of(spank)) order.array = task->number;
+    if (may_wait_for_report(mono_now(), *start_, from_agent_.limit_anchor)) order.wait = longest_wait_for_report;
+    const auto uid = item<uid_t>(spank, S_JOB_UID);
+    const auto gid = item<gid_t>(spank, S_JOB_GID);
+    if (!uid || !gid) return order;
+    order.owner = {*uid, *gid, {}};
+    gid_t* groups = nullptr;
+    int count = 0;
+    if (spank_get_item(spank, S_JOB_SUPPLEMENTARY_GIDS, &groups, &count) == ESPANK_SUCCESS && groups != nullptr) {
+        order.owner->groups.assign(groups, groups + count);
+    }
+    return order;
+}
+
+void StepHooks::exit(spank_t spank, const Options& options) {
+    // With no task forked, our standard error may still be slurmd's log and not the job's file.
+    if (!start_) return;
+    if (!ended_) tell(event_of(spank, Kind::step_end, options), options);
+    if (options.report_formats.empty() || !is_batch_step(spank)) return;
+    if (const ReportOrder order = order_report(spank); order.owner) run_report(options, order);
+}
+
+}  // namespace sjoule::spank

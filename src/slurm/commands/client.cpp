@@ -1,0 +1,106 @@
+#include "slurm/commands/client.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/model/text.hpp"
+#include "core/model/timestamp.hpp"
+#include "core/system/log.hpp"
+#include "slurm/commands/ask_sacct.hpp"
+#include "slurm/commands/invoke.hpp"
+#include "slurm/commands/scancel.hpp"
+
+namespace sjoule {
+
+Duration pause_after_look(Duration refresh, std::size_t jobs, Duration took) {
+    constexpr Duration longest_pause = 15min;
+    const Duration for_size = static_cast<std::int64_t>(jobs) * 6ms;
+    const Duration for_slowness = 10 * (took - 10s);
+    return std::max(refresh, std::min(std::max(for_size, for_slowness), longest_pause));
+}
+
+Result<std::string> SlurmClient::run(std::vector<std::string> arguments) const {
+    return invoke_slurm(settings_, std::move(arguments), 60s, abandoned());
+}
+
+Result<std::vector<SlurmJob>> SlurmClient::queue(Duration timeout) {
+    Result<std::vector<SlurmJob>> jobs;
+    return stream_command(slurm_command(settings_, {"squeue", "--json", "--all", "--local", "--states=all"}, timeout),
+                          abandoned(), [&](const ReadOutput& read) { jobs = parse_squeue_json(read); })
+        .and_then([&](const std::string&) { return std::move(jobs); });
+}
+
+Result<std::vector<SlurmJob>> SlurmClient::history(const std::vector<RawJobId>& raw_ids) {
+    return run({"sacct", "--allusers", "--allocations", "--duplicates", "--parsable2", "--noheader", "--noconvert",
+                fmt::format("--format={}", sacct_columns), fmt::format("--jobs={}", fmt::join(raw_ids, ","))})
+        .map(parse_sacct_rows);
+}
+
+Result<Partitions> SlurmClient::partitions() {
+    return run({"sinfo", "--noheader", "--exact", "--local", fmt::format("--format={}", sinfo_format)})
+        .map(parse_partitions);
+}
+
+Result<PartitionSizes> SlurmClient::partition_sizes() {
+    return run({"sinfo", "--noheader", "--exact", "--all", "--local", fmt::format("--format={}", sinfo_sizes_format)})
+        .map(parse_partition_sizes);
+}
+
+Result<AccountedHistory> SlurmClient::accounting(WallTime since, WallTime until) {
+    SacctQuestion question;
+    question.all_users = true;
+    question.since = since;
+    question.until = until;
+    DumpOptions options;
+    options.most_steps_kept = most_listed_steps;
+    int complaints = 0;
+    return ask_sacct(
+        settings_, question, options,
+        [&](std::int64_t line, const std::string& cause) {
+            if (++complaints <= 3) log_line(fmt::format("sacct's output: line {}: {}", line, cause));
+        },
+        abandoned());
+}
+
+std::vector<Text> SlurmClient::signal(std::uint32_t uid, const std::vector<JobId>& ids, const std::string& signal) {
+    std::vector<std::string> arguments{"scancel", "--clusters=" + settings_.cluster, "--state=RUNNING",
+                                       fmt::format("--user={}", uid)};
+    if (!signal.empty()) arguments.insert(arguments.end(), {"--full", "--signal=" + signal});
+    for (const JobId& id : ids) arguments.push_back(to_string(id));
+    const auto end = await_command(slurm_command(settings_, std::move(arguments), 15s));
+    return end ? refusals_in(end->said, end->succeeded, ids) : std::vector<Text>(ids.size(), end.error().message);
+}
+
+// Slurm cannot append to it, and other tools keep data there.
+Result<> SlurmClient::add_admin_comment(const SlurmJob& job, const std::string& text) {
+    const std::string comment = job.admin_comment + (job.admin_comment.empty() ? "" : " ") + text;
+    return feed_command(slurm_command(settings_,
+                                      {"scontrol", "--clusters=" + settings_.cluster, "update",
+                                       "JobId=" + to_string(id_of(job)), "AdminComment=" + comment},
+                                      15s));
+}
+
+Result<> SlurmClient::set_start(const std::vector<std::uint32_t>& numbers, std::optional<WallTime> start,
+                                Duration timeout) {
+    // Slurm's commands run in UTC here, and take no Z.
+    const std::string time = start ? format_timestamp(*start).substr(0, 19) : "now";
+    const auto end = await_command(slurm_command(
+        settings_, {"scontrol", "update", fmt::format("JobId={}", fmt::join(numbers, ",")), "StartTime=" + time},
+        timeout));
+    if (!end) return fail(end.error());
+    if (end->succeeded) return {};
+    // It goes on past a job that has just been cancelled.
+    for (const std::string_view line : split(trim(end->said), '\n')) {
+        const auto says = [&](std::string_view words) { return line.find(words) != std::string_view::npos; };
+        if (!says("already finished") && !says("no longer pending") && !says("Invalid job id"))
+            return fail("scontrol failed: " + std::string{line});
+    }
+    return trim(end->said).empty() ? fail("scontrol failed") : Result<>{};
+}
+
+Result<Coordinators> SlurmClient::coordinators() {
+    return run({"sacctmgr", "-nP", "show", "user", "withcoord", "format=user,coord"}).map(parse_coordinators);
+}
+
+}  // namespace sjoule

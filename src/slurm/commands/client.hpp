@@ -1,0 +1,30 @@
+#pragma once
+
+#include "settings/settings.hpp"
+#include "slurm/commands/slurm.hpp"
+
+namespace sjoule {
+
+// Runs Slurm's own commands, so that sjoule is tied to no release of its library.
+class SlurmClient final : public Slurm {
+public:
+    explicit SlurmClient(SlurmSettings settings) : settings_{std::move(settings)} {}
+
+    Result<std::vector<SlurmJob>> queue(Duration timeout) override;
+    Result<std::vector<SlurmJob>> history(const std::vector<RawJobId>& raw_ids) override;
+    Result<Coordinators> coordinators() override;
+    Result<Partitions> partitions() override;
+    Result<PartitionSizes> partition_sizes() override;
+    Result<AccountedHistory> accounting(WallTime since, WallTime until) override;
+    std::vector<Text> signal(std::uint32_t uid, const std::vector<JobId>& ids, const std::string& signal) override;
+    Result<> add_admin_comment(const SlurmJob& job, const std::string& text) override;
+    Result<> set_start(const std::vector<std::uint32_t>& numbers, std::optional<WallTime> start,
+                       Duration timeout) override;
+
+private:
+    [[nodiscard]] Result<std::string> run(std::vector<std::string> arguments) const;
+
+    SlurmSettings settings_;
+};
+
+}  // namespace sjoule

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "core/model/partition.hpp"
+#include "core/model/result.hpp"
+#include "core/model/slurm_job.hpp"
+#include "core/system/command.hpp"
+
+// What Slurm's commands print, as records.
+namespace sjoule {
+
+// `squeue --json`, in the shapes of Slurm 21.08 and later.
+Result<std::vector<SlurmJob>> parse_squeue_json(const ReadOutput& read);
+Result<std::vector<SlurmJob>> parse_squeue_json(std::string_view reply);
+
+// The hub's own call of `sacct -P -n -X -D` with these columns. The name is left out: it can forge lines.
+constexpr std::string_view sacct_columns =
+    "JobIDRaw,JobID,UID,User,Account,Partition,NodeList,Submit,Start,End,State,TimelimitRaw,AllocTRES";
+std::vector<SlurmJob> parse_sacct_rows(std::string_view text);
+
+// `sacctmgr -nP show user withcoord format=user,coord`: the accounts that each login coordinates.
+using Coordinators = std::map<std::string, std::set<std::string>>;
+Coordinators parse_coordinators(std::string_view text);
+
+// `sinfo` with this format, and a line for each kind of node: the least that each partition's nodes have.
+constexpr std::string_view sinfo_format = "%R|%c|%m|%l|%G";
+Partitions parse_partitions(std::string_view text);
+
+// The same, for what each partition's working nodes have together.
+constexpr std::string_view sinfo_sizes_format = "%R|%F|%C|%m|%h|%G";
+PartitionSizes parse_partition_sizes(std::string_view text);
+
+// Sets CPUs, GPUs and memory from "cpu=4,mem=250G,gres/gpu=2".
+void apply_tres(std::string_view tres, SlurmJob& job);
+void apply_time_limit(std::int64_t minutes, SlurmJob& job);
+
+}  // namespace sjoule

@@ -1,0 +1,47 @@
+#include "core/model/duration.hpp"
+#include "core/model/text.hpp"
+#include "slurm/commands/replies.hpp"
+#include "slurm/conf/gres.hpp"
+
+namespace sjoule {
+
+Partitions parse_partitions(std::string_view text) {
+    Partitions partitions;
+    for (const auto line : split(text, '\n')) {
+        const auto cells = split(line, '|');
+        if (cells.size() != 5) continue;
+        PartitionShape& shape = partitions[std::string{cells[0]}];
+        const Count mib = parse_integer<std::uint32_t>(cells[2]);
+        lower_to(shape.cpus_per_node, Count{parse_integer<std::uint32_t>(cells[1])});
+        // A node's memory is 1 MiB unless slurm.conf says otherwise.
+        if (mib > 1) lower_to(shape.memory_bytes_per_node, Count{*mib * bytes_per_mib});
+        if (const auto limit = parse_duration(cells[3])) shape.time_limit_seconds = limit->count();
+        // A job that holds shards has no GPU of its own, and is not out of place for that.
+        lower_to(shape.gpus_per_node, Count{count_shards(cells[4]) > 0 ? 0 : count_gres(cells[4], "gpu")});
+    }
+    return partitions;
+}
+
+PartitionSizes parse_partition_sizes(std::string_view text) {
+    PartitionSizes sizes;
+    for (const auto line : split(text, '\n')) {
+        const auto cells = split(line, '|');
+        if (cells.size() != 6) continue;
+        // Both are allocated/idle/other/total.
+        const auto nodes = split(cells[1], '/');
+        const auto cpus = split(cells[2], '/');
+        if (nodes.size() != 4 || cpus.size() != 4) continue;
+        const auto count = [](std::string_view cell) { return parse_integer<std::int64_t>(cell).value_or(0); };
+        const std::int64_t working = count(nodes[0]) + count(nodes[1]);
+        PartitionSize& size = sizes[std::string{cells[0]}];
+        size.nodes += working;
+        size.cpus += count(cpus[0]) + count(cpus[1]);
+        size.busy_cpus += count(cpus[0]);
+        if (count(cells[3]) > 1) size.memory_bytes += working * count(cells[3]) * bytes_per_mib;
+        size.whole_nodes = cells[4] == "EXCLUSIVE";
+        size.gpus += working * count_gres(cells[5], "gpu");
+    }
+    return sizes;
+}
+
+}  // namespace sjoule

@@ -1,0 +1,1 @@
+layer(slurm_conf conf_text gpu_order gres show_config USES system fmt::fmt)

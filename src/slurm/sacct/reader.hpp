@@ -1,0 +1,31 @@
+#pragma once
+
+#include <functional>
+#include <span>
+
+#include "core/model/accounted_job.hpp"
+#include "core/model/result.hpp"
+#include "core/model/time_zone.hpp"
+
+namespace sjoule {
+
+struct DumpOptions {
+    TimeZone zone;  // That of the times which are written without one.
+    bool keep_names = true;
+    std::size_t most_steps_kept = 0;   // Of each job. All are summed up, whatever this is.
+    std::string delimiter;             // Found from the header, if empty.
+    std::vector<std::string> columns;  // For a dump that has no header.
+};
+
+// Fills some of the buffer and says how much; 0 is the end.
+using ReadBytes = std::function<Result<std::size_t>(std::span<char>)>;
+
+// Tells of a row that was skipped, or of a value in it that was left unknown. Lines count from 1.
+using Complain = std::function<void(std::int64_t line, const std::string& cause)>;
+
+// Reads sacct's output in any of its forms. It fails only if none of the input can be used.
+Result<AccountedHistory> read_sacct(const ReadBytes& read, const DumpOptions& options, const Complain& complain);
+
+Result<AccountedHistory> read_sacct(std::string_view text, const DumpOptions& options, const Complain& complain);
+
+}  // namespace sjoule

@@ -1,7 +1,0 @@
-find_package(SQLite3 3.26 REQUIRED)
-find_package(ZLIB REQUIRED)
-pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
-layer(spool store sealed_file spool USES wire)
-layer(store store accounted_jobs backup backup_checksum baselines carbon damage facts job_summaries measurements node_ledger
-      policy records retention schema series_blocks series_codec slurm_jobs sqlite store structure
-      USES spool wire_client SQLite::SQLite3 PkgConfig::zstd ZLIB::ZLIB)

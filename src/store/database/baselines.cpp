@@ -1,0 +1,34 @@
+#include <algorithm>
+
+#include "store/database/sqlite.hpp"
+#include "store/database/store.hpp"
+
+namespace sjoule {
+namespace {
+
+double watts_of(std::int64_t milliwatts) { return static_cast<double>(milliwatts) / 1000; }
+
+}  // namespace
+
+void StoreWriter::keep(const std::string& node, const Baseline& baseline) {
+    if (baseline.origin != BaselineOrigin::learned) return;
+    database().run("INSERT OR REPLACE INTO baselines VALUES (?, ?, ?, ?)", node, baseline.meter, baseline.kind,
+                   std::int64_t{std::llround(baseline.watts * 1000)});
+}
+
+std::optional<Baseline> StoreReader::better_than(const std::string& node, const Baseline& baseline) const {
+    if (baseline.origin >= BaselineOrigin::learned) return std::nullopt;
+    if (const auto own =
+            database().integer("SELECT milliwatts FROM baselines WHERE node = ? AND meter = ? AND kind = ?", node,
+                               baseline.meter, baseline.kind)) {
+        return Baseline{baseline.meter, baseline.kind, watts_of(*own), BaselineOrigin::learned};
+    }
+    std::vector<std::int64_t> alike;
+    auto rows = database().query("SELECT milliwatts FROM baselines WHERE kind = ? LIMIT 51", baseline.kind);
+    while (rows.next()) alike.push_back(rows.integer(0));
+    if (alike.empty()) return std::nullopt;
+    std::sort(alike.begin(), alike.end());
+    return Baseline{baseline.meter, baseline.kind, watts_of(alike[(alike.size() - 1) / 2]), BaselineOrigin::like_nodes};
+}
+
+}  // namespace sjoule

@@ -1,0 +1,106 @@
+#include <algorithm>
+
+#include "store/database/sqlite.hpp"
+#include "store/database/store.hpp"
+
+namespace sjoule {
+namespace {
+
+IntensitySlot slot_in(const sql::Rows& row) { return {row.time(0), row.time(1), row.real(2), row.integer(3) != 0}; }
+
+CarbonPlan plan_in(const sql::Rows& row) {
+    const bool is_known = static_cast<std::size_t>(row.integer(2)) < plan_state_names.size();
+    return {is_known ? static_cast<PlanState>(row.integer(2)) : PlanState::not_planned,
+            row.time(3),
+            row.time(4),
+            row.time(5),
+            row.maybe<double>(6),
+            row.maybe<double>(7),
+            row.maybe<double>(8)};
+}
+
+}  // namespace
+
+IntensitySlots StoreReader::intensities(const std::string& source, WallTime since, WallTime until) const {
+    IntensitySlots slots;
+    auto rows = database().query(
+        "SELECT from_time, to_time, grams_per_kwh, is_forecast FROM intensities WHERE source = ? AND to_time > ? "
+        "ORDER BY to_time",
+        source, since);
+    while (rows.next() && rows.time(0) < until) slots.push_back(slot_in(rows));
+    return slots;
+}
+
+std::pair<WallTime, IntensitySlots> StoreReader::forecast(const std::string& source, WallTime by) const {
+    std::pair<WallTime, IntensitySlots> found;
+    auto rows = database().query(
+        "SELECT from_time, to_time, grams_per_kwh, 1, issued FROM forecasts WHERE source = ?1 AND issued = "
+        "(SELECT max(issued) FROM forecasts WHERE source = ?1 AND issued <= ?2) ORDER BY to_time",
+        source, by);
+    while (rows.next()) {
+        found.first = rows.time(4);
+        found.second.push_back(slot_in(rows));
+    }
+    return found;
+}
+
+// Only their ends have an index, and the first to start is among the first to end.
+std::optional<WallTime> StoreReader::earliest_job_time() const {
+    auto rows = database().query(
+        "SELECT min(start_time) FROM (SELECT start_time FROM job_summaries ORDER BY last_time LIMIT 10000)");
+    return rows.next() ? rows.maybe<WallTime>(0) : std::nullopt;
+}
+
+std::optional<CarbonPlan> StoreReader::carbon_plan(AttemptKey job) const {
+    auto rows = database().query("SELECT * FROM carbon_plans WHERE number = ? AND submit = ?", job.first, job.second);
+    return rows.next() ? std::optional{plan_in(rows)} : std::nullopt;
+}
+
+std::map<StoreReader::AttemptKey, CarbonPlan> StoreReader::open_carbon_plans() const {
+    std::map<AttemptKey, CarbonPlan> plans;
+    auto rows = database().query("SELECT * FROM carbon_plans WHERE state < 2");
+    while (rows.next()) plans[{static_cast<RawJobId>(rows.integer(0)), rows.time(1)}] = plan_in(rows);
+    return plans;
+}
+
+void StoreWriter::add_intensities(const std::string& source, const IntensitySlots& slots) {
+    if (slots.empty()) return;
+    const IntensitySlots old = intensities(source, slots.front().from, slots.back().to);
+    const IntensitySlots all = overlaid(old, slots);
+    if (all == old) return;
+    const auto first = std::mismatch(all.begin(), all.end(), old.begin(), old.end()).first;
+    const auto last = std::mismatch(all.rbegin(), all.rend(), old.rbegin(), old.rend()).first.base();
+    const WallTime from = first->from;
+    const WallTime to = std::prev(last)->to;
+    database().run("DELETE FROM intensities WHERE source = ? AND to_time > ? AND to_time <= ?", source, from, to);
+    for (const IntensitySlot& slot : std::span{first, last}) {
+        database().run("INSERT INTO intensities VALUES (?, ?, ?, ?, ?)", source, slot.to, slot.from, slot.intensity,
+                       slot.is_forecast ? 1 : 0);
+    }
+    // From its submission, since a saving is reckoned against that time.
+    database().run(
+        "INSERT OR IGNORE INTO unsummarised SELECT job_key, 2 FROM job_summaries "
+        "WHERE last_time >= ? AND first_time <= ? AND ran",
+        from, to);
+}
+
+void StoreWriter::add_forecast(const std::string& source, WallTime issued, const IntensitySlots& slots) {
+    const IntensitySlots before = forecast(source, issued).second;
+    const auto same = [](const IntensitySlot& a, const IntensitySlot& b) {
+        return a.from == b.from && a.to == b.to && a.intensity == b.intensity;
+    };
+    if (std::mismatch(slots.rbegin(), slots.rend(), before.rbegin(), before.rend(), same).first == slots.rend()) return;
+    database().run("DELETE FROM forecasts WHERE source = ? AND issued = ?", source, issued);
+    for (const IntensitySlot& slot : slots) {
+        database().run("INSERT INTO forecasts VALUES (?, ?, ?, ?, ?)", source, issued, slot.to, slot.from,
+                       slot.intensity);
+    }
+}
+
+void StoreWriter::keep(AttemptKey job, const CarbonPlan& plan) {
+    database().run("INSERT OR REPLACE INTO carbon_plans VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", job.first, job.second,
+                   static_cast<std::int64_t>(plan.state), plan.allowed_until, plan.start, plan.earlier_start,
+                   plan.intensity, plan.intensity_at_submit, plan.joules);
+}
+
+}  // namespace sjoule

@@ -1,0 +1,81 @@
+#include "store/database/damaged_jobs.hpp"
+
+#include <algorithm>
+
+#include "core/model/text.hpp"
+
+namespace sjoule {
+namespace {
+
+// Other attempts, and jobs of long ago, have the same raw id.
+bool belongs_to_attempt(const Damage& damage, const Attempt& attempt) {
+    constexpr Duration clocks_differ_by = 10min;
+    if (damage.kind == RecordKind::summary) return false;
+    if (damage.node.empty() || !damage.time) return true;
+    bool has_another_part = false;
+    for (const NodeUsage& part : attempt.parts) {
+        if (part.node != damage.node) continue;
+        if (part.first_seen == damage.time) return true;
+        has_another_part = has_another_part || part.saw_prolog;
+    }
+    const auto start = attempt.start();
+    if (damage.kind != RecordKind::usage || has_another_part || !start) return false;
+    const bool has_ended = attempt.slurm && is_final_state(attempt.slurm->state);
+    return *damage.time >= *start - clocks_differ_by &&
+           (!has_ended || *damage.time <= attempt.end().value_or(*damage.time) + clocks_differ_by);
+}
+
+void mark_node_missing(Job& job, const std::string& node, const char* reason) {
+    const auto listed = std::ranges::find(job.missing, node, &MissingNode::node);
+    (listed != job.missing.end() ? *listed : job.missing.emplace_back()) = {node, reason};
+    job.job.numbered_steps.reset();
+    job.advice.clear();
+}
+
+}  // namespace
+
+Damages damage_to(const StoreReader& store, const Attempt& attempt) {
+    if (attempt.identity.raw_id == 0) return {};
+    Damages all = store.damage_of(attempt.identity.raw_id);
+    std::erase_if(all, [&](const Damage& damage) { return !belongs_to_attempt(damage, attempt); });
+    return all;
+}
+
+void mark_damage(Job& job, const Damages& damage) {
+    for (const Damage& each : damage) {
+        switch (each.kind) {
+            case RecordKind::usage:
+                mark_node_missing(job, each.node,
+                                  "had a record damaged in the hub's store, so the job's figures are incomplete");
+                break;
+            case RecordKind::step:
+                mark_node_missing(job, each.node,
+                                  "had a step's record damaged in the hub's store, so the steps are incomplete");
+                job.job.outcome.reset();
+                break;
+            case RecordKind::series:
+            case RecordKind::journal:
+                job.power.peak_watts.reset();
+                job.power.profile_watts.clear();
+                add_once(
+                    job.notes,
+                    "Some readings from " + each.node +
+                        " are damaged in the hub's store, so graphs may have a gap and the peak power is unknown.");
+                break;
+            case RecordKind::accounted:
+                add_once(job.notes, std::string{"Its accounting record is damaged in the hub's store, and is left out. "
+                                                "An admin can import it again."});
+                break;
+            case RecordKind::policy_log:
+                add_once(
+                    job.notes,
+                    std::string{"A row of the policy's log about it is damaged in the hub's store, and is left out."});
+                break;
+            case RecordKind::summary:
+            case RecordKind::books:
+                break;
+        }
+    }
+}
+
+}  // namespace sjoule

@@ -1,0 +1,101 @@
+#include "store/database/columns.hpp"
+#include "store/database/records.hpp"
+#include "store/database/store.hpp"
+#include "store/database/summary_codec.hpp"
+
+namespace sjoule {
+namespace {
+
+// Why a job is in `unsummarised`. The statements below have these numbers.
+enum class Need : std::uint8_t { changed = 0, running = 1, outdated = 2 };
+
+constexpr WallTime beginning = WallTime::min();
+constexpr WallTime forever = WallTime::max();
+
+sql::Rows select(sql::Database& database, const SummaryScan& wanted) {
+    const WallTime since = wanted.since.value_or(beginning);
+    const WallTime until = wanted.until.value_or(forever);
+    if (wanted.number)
+        return database.query("SELECT job_key, attempt, record, checksum FROM job_summaries WHERE id_number = ?",
+                              *wanted.number);
+    if (wanted.uid || wanted.user) {
+        return database.query(
+            "SELECT job_key, attempt, record, checksum FROM job_summaries INDEXED BY job_summaries_by_uid WHERE uid = "
+            "?1 "
+            "AND last_time >= ?3 AND first_time <= ?4 UNION ALL "
+            "SELECT job_key, attempt, record, checksum FROM job_summaries INDEXED BY job_summaries_by_user WHERE user "
+            "= ?2 "
+            "AND last_time >= ?3 AND first_time <= ?4 AND NOT coalesce(uid = ?1, 0)",
+            wanted.uid, wanted.user, since, until);
+    }
+    return database.query(
+        "SELECT job_key, attempt, record, checksum FROM job_summaries WHERE last_time >= ? AND first_time <= ?", since,
+        until);
+}
+
+}  // namespace
+
+std::set<JobKey> StoreReader::unsummarised_jobs() const {
+    std::set<JobKey> keys;
+    auto rows = database().query("SELECT job_key FROM unsummarised WHERE need < 2");
+    while (rows.next()) keys.insert(rows.integer(0));
+    return keys;
+}
+
+std::set<JobHandle> StoreReader::scan_summaries(const SummaryScan& wanted, const VisitSummary& visit) const {
+    const std::set<JobKey> superseded = unsummarised_jobs();
+    std::set<JobHandle> damaged;
+    JobSummary job;
+    for (sql::Rows rows = select(database(), wanted); rows.next();) {
+        job.handle = {rows.integer(0), rows.integer(1)};
+        if (superseded.contains(job.handle.key)) continue;
+        if (const StoredRecord record{rows, 2}; !record.fails_checksum() && decode_summary(record.bytes, job)) {
+            visit(job);
+            continue;
+        }
+        damaged.insert(job.handle);
+        note_damage({job.handle.key, RecordKind::summary, job.handle.key, rows.text(1)});
+    }
+    return damaged;
+}
+
+void StoreWriter::mark_changed(JobKey key, bool running) {
+    database().run("INSERT OR REPLACE INTO unsummarised VALUES (?, ?)", key,
+                   static_cast<std::int64_t>(running ? Need::running : Need::changed));
+}
+
+void StoreWriter::outdate_summaries() {
+    database().run("INSERT OR IGNORE INTO unsummarised SELECT job_key, 2 FROM job_summaries");
+}
+
+void StoreWriter::outdate_all_jobs() {
+    database().run("UPDATE unsummarised SET need = 0 WHERE need <> 2");
+    outdate_summaries();
+    database().run(
+        "INSERT OR IGNORE INTO unsummarised SELECT raw_id, 0 FROM slurm_jobs UNION ALL SELECT raw_id, 0 FROM "
+        "node_usage UNION ALL SELECT job_key, 0 FROM accounted_jobs");
+}
+
+std::vector<JobKey> StoreWriter::jobs_to_summarise(int most) const {
+    std::vector<JobKey> keys;
+    auto rows = database().query("SELECT job_key FROM unsummarised WHERE need IN (0, 2) ORDER BY need LIMIT ?", most);
+    while (rows.next()) keys.push_back(rows.integer(0));
+    return keys;
+}
+
+void StoreWriter::forget_summaries(JobKey key, bool running) {
+    database().run("DELETE FROM job_summaries WHERE job_key = ?", key);
+    database().run("DELETE FROM unsummarised WHERE job_key = ?", key);
+    if (running) mark_changed(key, true);
+}
+
+void StoreWriter::keep(const JobSummary& job) {
+    std::optional<WallTime> first = job.submit;
+    for (const auto& time : {job.start, job.end}) lower_to(first, time);
+    const std::string record = encode(job);
+    database().run("INSERT INTO job_summaries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", job.end.value_or(forever),
+                   job.handle.key, job.handle.attempt, first.value_or(beginning), sql::Blob{record}, job.start,
+                   job.ran ? 1 : 0, job.id.number, job.uid, job.user, checksum_of(record));
+}
+
+}  // namespace sjoule

@@ -1,0 +1,90 @@
+#include "store/database/columns.hpp"
+#include "store/database/records.hpp"
+#include "store/database/series_codec.hpp"
+#include "store/database/store.hpp"
+
+namespace sjoule {
+namespace {
+
+// A block's names, row and learning of odds cost some 100 bytes, so a small one is continued, for a few hours.
+void add_block(sql::Database& database, std::int64_t usage_id, std::vector<Series> all) {
+    constexpr std::int64_t small_bytes = 2000;
+    std::optional<std::int64_t> continued;
+    if (auto last =
+            database.query("SELECT id, format, series, checksum FROM series_blocks WHERE id = (SELECT max(id) FROM "
+                           "series_blocks WHERE usage_id = ?) AND length(series) < ? AND NOT is_thinned",
+                           usage_id, small_bytes);
+        last.next()) {
+        auto earlier = series_in({last, 2}, last.integer(1));
+        if (earlier && !earlier->empty() && all.front().start - earlier->front().start < 5h) {
+            for (const Series& series : all) append_series(*earlier, series);
+            all = std::move(*earlier);
+            continued = last.integer(0);
+        }
+    }
+    WallTime end;
+    for (const Series& series : all) end = std::max(end, series.end());
+    const std::string block = pack_series(all);
+    database.run("REPLACE INTO series_blocks VALUES (?, ?, ?, ?, ?, 0, ?)", continued, usage_id, end, sql::Blob{block},
+                 static_cast<std::int64_t>(BlockFormat::range_coded), checksum_of(block));
+}
+
+}  // namespace
+
+std::vector<Series> StoreReader::series(const NodeUsage& usage, WallTime since) const {
+    std::vector<Series> all;
+    const auto leave_out = [&](RecordKind kind, std::int64_t row) {
+        note_damage({usage.identity.raw_id, kind, row, "", usage.node, usage.first_seen});
+    };
+    auto blocks = database().query(
+        "SELECT id, format, series, checksum FROM series_blocks WHERE usage_id = ? AND end_time >= ? ORDER BY id",
+        usage_id(usage), since);
+    while (blocks.next()) {
+        if (const auto block = series_in({blocks, 2}, blocks.integer(1))) {
+            for (const Series& series : *block) append_series(all, series);
+        } else {
+            leave_out(RecordKind::series, blocks.integer(0));
+        }
+    }
+    std::vector<UsageUpdate> latest_first;
+    auto rows =
+        database().query("SELECT id, until, batch, checksum FROM journal WHERE node = ? ORDER BY id DESC", usage.node);
+    while ((latest_first.empty() || latest_first.back().usage.until >= since) && rows.next()) {
+        auto batch = batch_in({rows, 2}, usage.node);
+        if (!batch) {
+            if (may_be_in_batch(usage, rows.time(1))) leave_out(RecordKind::journal, rows.integer(0));
+            continue;
+        }
+        for (UsageUpdate& update : batch->jobs) {
+            if (update.usage.identity.raw_id == usage.identity.raw_id && update.usage.first_seen == usage.first_seen)
+                latest_first.push_back(std::move(update));
+        }
+    }
+    for (; !latest_first.empty(); latest_first.pop_back()) {
+        for (const Series& series : latest_first.back().series) append_series(all, series);
+    }
+    return all;
+}
+
+void StoreWriter::pack_journal(const std::string& node) {
+    std::map<std::int64_t, std::vector<Series>> by_usage;
+    Damages damaged;
+    for (auto rows = database().query("SELECT id, batch, checksum FROM journal WHERE node = ? ORDER BY id", node);
+         rows.next();) {
+        const Batch batch = batch_in({rows, 1}, node).value_or(Batch{});
+        if (batch.jobs.empty()) damaged.insert({0, RecordKind::journal, rows.integer(0)});
+        for (const UsageUpdate& update : batch.jobs) {
+            const auto id = usage_id(update.usage);
+            if (!id) {
+                damaged.insert({0, RecordKind::journal, rows.integer(0)});
+                continue;
+            }
+            for (const Series& series : update.series) append_series(by_usage[*id], series);
+        }
+    }
+    set_aside(damaged);
+    for (auto& [id, series] : by_usage) add_block(database(), id, std::move(series));
+    database().run("DELETE FROM journal WHERE node = ?", node);
+}
+
+}  // namespace sjoule

@@ -1,0 +1,181 @@
+#include <fmt/format.h>
+
+#include "core/model/hostlist.hpp"
+#include "core/model/text.hpp"
+#include "store/database/columns.hpp"
+#include "store/database/store.hpp"
+
+namespace sjoule {
+namespace {
+
+std::vector<int> parse_counts(std::string_view list) {
+    std::vector<int> counts;
+    for (const auto count : split(list, ',')) counts.push_back(parse_integer<int>(count).value_or(0));
+    return counts;
+}
+
+int count_on(const std::string& node, const std::vector<int>& counts, const std::string& hostlist) {
+    if (counts.empty()) return 0;
+    const auto hosts = expand_hostlist(hostlist).value_or(std::vector<std::string>{});
+    const auto position = static_cast<std::size_t>(std::find(hosts.begin(), hosts.end(), node) - hosts.begin());
+    return counts[position < counts.size() ? position : 0];
+}
+
+}  // namespace
+
+std::set<RawJobId> StoreReader::raw_ids(const JobRequest& request) const {
+    std::set<RawJobId> ids{request.components.begin(), request.components.end()};
+    if (request.id.kind == JobId::Kind::plain) ids.insert(request.id.number);
+    const auto [first, last] = aliases_named_by(request.id);
+    auto rows = database().query(
+        "SELECT raw_id FROM slurm_jobs WHERE alias_number = ?1 AND alias BETWEEN ?2 AND ?3 UNION "
+        "SELECT raw_id FROM node_usage WHERE alias_number = ?1 AND alias BETWEEN ?2 AND ?3",
+        request.id.number, first, last);
+    while (rows.next()) ids.insert(static_cast<RawJobId>(rows.integer(0)));
+    return ids;
+}
+
+std::optional<JobId> StoreReader::any_task_of(std::uint32_t number) const {
+    auto rows = database().query(
+        "SELECT alias FROM slurm_jobs WHERE alias_number = ?1 AND instr(alias, '_') UNION ALL "
+        "SELECT alias FROM node_usage WHERE alias_number = ?1 AND instr(alias, '_') UNION ALL "
+        "SELECT id FROM accounted_jobs WHERE id BETWEEN ?1 || '_0' AND ?1 || '_:' LIMIT 1",
+        number);
+    return rows.next() ? parse_job_id(rows.text(0)) : std::nullopt;
+}
+
+std::set<RawJobId> StoreReader::running_jobs(std::optional<std::uint32_t> number, std::uint32_t uid) const {
+    auto rows = database().query(
+        "SELECT raw_id FROM slurm_jobs WHERE inquiries_left > 0 AND state IN ('RUNNING', 'SUSPENDED') "
+        "AND (?1 IN (raw_id, alias_number) OR (?1 IS NULL AND uid = ?2))",
+        number, uid);
+    std::set<RawJobId> ids;
+    while (rows.next()) ids.insert(static_cast<RawJobId>(rows.integer(0)));
+    return ids;
+}
+
+std::vector<RawJobId> StoreReader::jobs_that_ran(WallTime since, WallTime until) const {
+    auto rows = database().query(
+        "SELECT DISTINCT raw_id FROM slurm_jobs WHERE start_time <= ?2 AND coalesce(end_time, ?1) >= ?1", since, until);
+    std::vector<RawJobId> ids;
+    while (rows.next()) ids.push_back(static_cast<RawJobId>(rows.integer(0)));
+    return ids;
+}
+
+std::set<RawJobId> StoreReader::unended_jobs() const {
+    auto rows = database().query("SELECT raw_id FROM slurm_jobs WHERE inquiries_left > 0 AND start_time IS NOT NULL");
+    std::set<RawJobId> ids;
+    while (rows.next()) ids.insert(static_cast<RawJobId>(rows.integer(0)));
+    return ids;
+}
+
+std::vector<SlurmJob> StoreReader::slurm_jobs(RawJobId raw_id) const {
+    std::vector<SlurmJob> jobs;
+    auto rows = database().query(
+        "SELECT restart_count, alias, uid, user, account, partition_name, name, hostlist, cpus, submit, start_time, "
+        "end_time, state, limit_seconds, gpus, memory_bytes, shards_by_node, asked_all_memory, waiting_tasks, "
+        "is_batch, qos, reservation, uses_mps, options "
+        "FROM slurm_jobs WHERE raw_id = ? ORDER BY submit",
+        raw_id);
+    while (rows.next()) {
+        jobs.push_back({.identity = {.raw_id = raw_id,
+                                     .restart_count = rows.maybe<int>(0),
+                                     .alias = parse_job_id(rows.text(1)),
+                                     .uid = rows.maybe<std::uint32_t>(2),
+                                     .user = rows.text(3),
+                                     .account = rows.text(4),
+                                     .partition = rows.text(5),
+                                     .name = rows.text(6),
+                                     .hostlist = rows.text(7),
+                                     .cpus = rows.maybe<int>(8)},
+                        .submit = rows.time(9),
+                        .start = rows.maybe<WallTime>(10),
+                        .end = rows.maybe<WallTime>(11),
+                        .state = rows.text(12),
+                        .time_limit = rows.maybe<std::chrono::seconds>(13),
+                        .gpus = rows.maybe<int>(14),
+                        .memory_bytes = rows.maybe<std::int64_t>(15),
+                        .shards_by_node = parse_counts(rows.text(16)),
+                        .asked_all_memory = rows.integer(17) != 0,
+                        .waiting_tasks = rows.text(18),
+                        .is_batch = rows.maybe<bool>(19),
+                        .qos = rows.text(20),
+                        .reservation = rows.text(21),
+                        .uses_mps = rows.integer(22) != 0,
+                        .options = rows.text(23)});
+    }
+    return jobs;
+}
+
+// Accounting gives no restart count or name, so what the queue said of those is kept.
+void StoreWriter::record(const SlurmJob& job) {
+    const JobIdentity& who = job.identity;
+    const bool is_final = is_final_state(job.state);
+    database().run(
+        "INSERT INTO slurm_jobs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
+        "?, ?) ON CONFLICT (raw_id, submit) DO UPDATE SET "
+        "restart_count = coalesce(excluded.restart_count, restart_count), "
+        "alias = excluded.alias, alias_number = excluded.alias_number, uid = excluded.uid, user = excluded.user, "
+        "account = excluded.account, partition_name = excluded.partition_name, "
+        "name = coalesce(nullif(excluded.name, ''), name), hostlist = excluded.hostlist, cpus = excluded.cpus, "
+        "gpus = coalesce(excluded.gpus, gpus), memory_bytes = excluded.memory_bytes, "
+        "start_time = coalesce(excluded.start_time, start_time), "
+        "end_time = excluded.end_time, limit_seconds = excluded.limit_seconds, state = excluded.state, "
+        "shards_by_node = coalesce(nullif(excluded.shards_by_node, ''), shards_by_node), "
+        "asked_all_memory = max(asked_all_memory, excluded.asked_all_memory), waiting_tasks = excluded.waiting_tasks, "
+        "is_batch = coalesce(excluded.is_batch, is_batch), qos = coalesce(nullif(excluded.qos, ''), qos), "
+        "reservation = coalesce(nullif(excluded.reservation, ''), reservation), "
+        "uses_mps = max(uses_mps, excluded.uses_mps), options = coalesce(nullif(excluded.options, ''), options), "
+        "is_final = excluded.is_final, inquiries_left = CASE WHEN state = excluded.state THEN inquiries_left "
+        "ELSE excluded.inquiries_left END WHERE excluded.is_final OR NOT is_final",
+        who.raw_id, job.submit, who.restart_count, alias_text(who), alias_number(who), who.uid, who.user, who.account,
+        who.partition, who.name, who.hostlist, who.cpus, job.gpus, job.memory_bytes, job.start, job.end, job.time_limit,
+        job.state, is_final ? 1 : 0, is_final ? 0 : most_inquiries,
+        fmt::format("{}", fmt::join(job.shards_by_node, ",")), job.asked_all_memory ? 1 : 0, job.waiting_tasks,
+        job.is_batch ? Count{*job.is_batch ? 1 : 0} : Count{}, job.qos, job.reservation, job.uses_mps ? 1 : 0,
+        job.options);
+    note_change_of(who, job.start && !is_final);
+}
+
+std::optional<JobNews> StoreWriter::news_of(const NodeUsage& usage) const {
+    auto latest = database().query(
+        "SELECT is_final, end_time, shards_by_node, hostlist FROM slurm_jobs WHERE raw_id = ?1 AND start_time IS NOT "
+        "NULL AND uid IS ?2 "
+        "AND restart_count = coalesce(?3, restart_count) ORDER BY submit DESC LIMIT 1",
+        usage.identity.raw_id, usage.identity.uid, usage.identity.restart_count);
+    if (!latest.next()) return std::nullopt;
+    const bool ended = latest.integer(0) != 0;
+    const auto end = latest.maybe<WallTime>(1);
+    // An id can come round again, and the job that had it before says nothing of this one.
+    if (!end || *end + 1s < usage.first_seen) return std::nullopt;
+    return JobNews{usage.identity.raw_id, usage.first_seen, ended, ended ? std::nullopt : end,
+                   count_on(usage.node, parse_counts(latest.text(2)), latest.text(3))};
+}
+
+std::vector<RawJobId> StoreWriter::jobs_to_ask_about(const std::function<bool(const AttemptKey&)>& in_queue) {
+    constexpr std::size_t most_at_once = 1000;
+    database().run(
+        "UPDATE node_usage SET inquiries_left = 0 WHERE inquiries_left > 0 AND EXISTS (SELECT 1 FROM slurm_jobs AS s "
+        "WHERE s.raw_id = node_usage.raw_id AND coalesce(s.restart_count = node_usage.restart_count, 1) "
+        "AND node_usage.first_seen BETWEEN s.start_time - 600000 AND coalesce(s.end_time, node_usage.first_seen) + "
+        "600000)");
+    std::set<RawJobId> ids;
+    auto rows = database().query(
+        "SELECT raw_id, submit FROM slurm_jobs WHERE inquiries_left > 0 UNION ALL "
+        "SELECT raw_id, NULL FROM node_usage WHERE inquiries_left > 0");
+    while (ids.size() < most_at_once && rows.next()) {
+        const auto raw_id = static_cast<RawJobId>(rows.integer(0));
+        const auto submit = rows.maybe<WallTime>(1);
+        if (!submit || !in_queue({raw_id, *submit})) ids.insert(raw_id);
+    }
+    return {ids.begin(), ids.end()};
+}
+
+void StoreWriter::count_inquiry(RawJobId raw_id) {
+    database().run("UPDATE slurm_jobs SET inquiries_left = inquiries_left - 1 WHERE raw_id = ? AND inquiries_left > 0",
+                   raw_id);
+    database().run("UPDATE node_usage SET inquiries_left = inquiries_left - 1 WHERE raw_id = ? AND inquiries_left > 0",
+                   raw_id);
+}
+
+}  // namespace sjoule

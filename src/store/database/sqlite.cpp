@@ -1,0 +1,106 @@
+#include "store/database/sqlite.hpp"
+
+#include <sqlite3.h>
+
+namespace sjoule::sql {
+namespace {
+
+[[noreturn]] void throw_failure(int code, const char* message) {
+    if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB) throw Corruption{message};
+    throw Failure{message};
+}
+
+void check(int code, sqlite3* database) {
+    if (code != SQLITE_OK && code != SQLITE_ROW && code != SQLITE_DONE) throw_failure(code, sqlite3_errmsg(database));
+}
+
+void rewind_statement(sqlite3_stmt* statement) {
+    sqlite3_reset(statement);
+    sqlite3_clear_bindings(statement);
+}
+
+// SQLite takes a null pointer for NULL, whatever the length.
+const char* never_null(std::string_view bytes) { return bytes.empty() ? "" : bytes.data(); }
+
+}  // namespace
+
+Rows::Rows(sqlite3_stmt* statement) : statement_{statement, rewind_statement} {}
+
+bool Rows::next() {
+    const int code = sqlite3_step(statement_.get());
+    check(code, sqlite3_db_handle(statement_.get()));
+    return code == SQLITE_ROW;
+}
+
+bool Rows::is_null(int column) const { return sqlite3_column_type(statement_.get(), column) == SQLITE_NULL; }
+
+std::int64_t Rows::integer(int column) const { return sqlite3_column_int64(statement_.get(), column); }
+
+double Rows::real(int column) const { return sqlite3_column_double(statement_.get(), column); }
+
+std::string_view Rows::view(int column) const {
+    const auto* bytes = static_cast<const char*>(sqlite3_column_blob(statement_.get(), column));
+    if (bytes == nullptr) return {};
+    return {bytes, static_cast<std::size_t>(sqlite3_column_bytes(statement_.get(), column))};
+}
+
+void Rows::bind(int index, std::int64_t value) {
+    check(sqlite3_bind_int64(statement_.get(), index, value), sqlite3_db_handle(statement_.get()));
+}
+
+void Rows::bind(int index, std::string_view value) {
+    check(sqlite3_bind_text64(statement_.get(), index, never_null(value), value.size(), SQLITE_TRANSIENT, SQLITE_UTF8),
+          sqlite3_db_handle(statement_.get()));
+}
+
+void Rows::bind_real(int index, double value) {
+    check(sqlite3_bind_double(statement_.get(), index, value), sqlite3_db_handle(statement_.get()));
+}
+
+void Rows::bind(int index, Blob value) {
+    check(sqlite3_bind_blob64(statement_.get(), index, never_null(value.bytes), value.bytes.size(), SQLITE_TRANSIENT),
+          sqlite3_db_handle(statement_.get()));
+}
+
+Database::Database(const std::string& path, bool writable) : handle_{nullptr, sqlite3_close_v2} {
+    sqlite3* handle = nullptr;
+    const int access = writable ? SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE : SQLITE_OPEN_READONLY;
+    const int code = sqlite3_open_v2(path.c_str(), &handle, access | SQLITE_OPEN_NOMUTEX, nullptr);
+    handle_.reset(handle);
+    check(code, handle);
+    sqlite3_busy_timeout(handle, 5000);
+}
+
+void Database::run_script(const std::string& statements) {
+    check(sqlite3_exec(handle_.get(), statements.c_str(), nullptr, nullptr, nullptr), handle_.get());
+}
+
+void Database::copy_from(Database& source) {
+    sqlite3_backup* backup = sqlite3_backup_init(handle_.get(), "main", source.handle_.get(), "main");
+    if (backup == nullptr) throw Failure{sqlite3_errmsg(handle_.get())};
+    // In one step, since it would begin again after each of the hub's commits.
+    const int code = sqlite3_backup_step(backup, -1);
+    sqlite3_backup_finish(backup);
+    if (code != SQLITE_DONE) throw_failure(code, sqlite3_errstr(code));
+}
+
+void Database::roll_back_if_open() noexcept {
+    if (sqlite3_get_autocommit(handle_.get()) == 0) sqlite3_exec(handle_.get(), "ROLLBACK", nullptr, nullptr, nullptr);
+}
+
+void Database::abandon_when(std::atomic<bool>& flag) {
+    const auto is_set = [](void* address) { return static_cast<std::atomic<bool>*>(address)->load() ? 1 : 0; };
+    sqlite3_progress_handler(handle_.get(), 1000, is_set, &flag);
+}
+
+sqlite3_stmt* Database::prepared(const char* statement) {
+    auto found = statements_.find(statement);
+    if (found == statements_.end()) {
+        sqlite3_stmt* compiled = nullptr;
+        check(sqlite3_prepare_v2(handle_.get(), statement, -1, &compiled, nullptr), handle_.get());
+        found = statements_.try_emplace(statement, compiled, sqlite3_finalize).first;
+    }
+    return found->second.get();
+}
+
+}  // namespace sjoule::sql

@@ -1,0 +1,216 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <set>
+
+#include "core/model/accounted_job.hpp"
+#include "core/model/carbon_plan.hpp"
+#include "core/model/intensity.hpp"
+#include "core/model/job_request.hpp"
+#include "core/model/job_summary.hpp"
+#include "core/model/result.hpp"
+#include "core/model/usage.hpp"
+#include "policy/decision/case.hpp"
+#include "store/database/damage.hpp"
+
+namespace sjoule {
+
+namespace sql {
+class Database;
+class Rows;
+}  // namespace sql
+
+struct AccountedRow {
+    std::optional<std::int64_t> row_id;  // Empty for a new one.
+    JobKey key = 0;
+    std::string record;
+};
+
+// Lets an index narrow a scan, which may still give more.
+struct SummaryScan {
+    std::optional<WallTime> since;
+    std::optional<WallTime> until;
+    std::optional<std::uint32_t> number;
+    std::optional<std::uint32_t> uid;  // A job with either this or that user is wanted.
+    Text user;
+};
+
+// Series from before these times may have been thinned, or dropped.
+struct SeriesHorizons {
+    WallTime thinned_until;
+    WallTime dropped_until;
+};
+
+// What can be read inside a transaction. Slurm's facts and our measurements are kept apart.
+// A damaged record is left out and noted, so whoever shows or judges a job must ask for its damage_of() afterwards.
+class StoreReader {
+public:
+    using AttemptKey = std::pair<RawJobId, WallTime>;  // With the time of submission.
+
+    explicit StoreReader(sql::Database& database) : database_{database} {}
+
+    // Of every attempt that the request may name, whoever's it is.
+    [[nodiscard]] std::set<RawJobId> raw_ids(const JobRequest& request) const;
+    // One of its tasks, if the number is an array's.
+    [[nodiscard]] std::optional<JobId> any_task_of(std::uint32_t number) const;
+    [[nodiscard]] std::vector<SlurmJob> slurm_jobs(RawJobId raw_id) const;
+    [[nodiscard]] std::vector<NodeUsage> usages(RawJobId raw_id, bool with_steps = true) const;
+    // Those that have started, as far as Slurm has said, and have no verdict.
+    [[nodiscard]] std::set<RawJobId> unended_jobs() const;
+    [[nodiscard]] std::vector<RawJobId> jobs_that_ran(WallTime since, WallTime until) const;
+    [[nodiscard]] bool was_measured(JobKey key, WallTime start) const;
+    // Those that Slurm last said were running: an array's or a job's of that number, or else that user's.
+    [[nodiscard]] std::set<RawJobId> running_jobs(std::optional<std::uint32_t> number, std::uint32_t uid) const;
+    // With at least the points from `since` on.
+    [[nodiscard]] std::vector<Series> series(const NodeUsage& usage, WallTime since = {}) const;
+    [[nodiscard]] SeriesHorizons series_horizons() const;
+    [[nodiscard]] std::map<WallTime, Microjoules> quarters(const NodeUsage& usage) const;
+    // A span or quarter hour that the period cuts counts in proportion.
+    [[nodiscard]] std::vector<NodeLedger> node_ledgers(WallTime since, WallTime until) const;
+    // The books of all nodes together, for each quarter hour that has any. The last is cut at `until`.
+    [[nodiscard]] std::vector<LedgerSpan> cluster_quarters(WallTime since, WallTime until) const;
+    // What that meter learned before, else the median of its kind on other nodes.
+    [[nodiscard]] std::optional<Baseline> better_than(const std::string& node, const Baseline& baseline) const;
+
+    [[nodiscard]] std::set<JobKey> accounted_keys(const JobId& id) const;
+    void add_accounted(JobKey key, AccountedHistory& history) const;
+    // Those of its id that are not known to have been submitted at another time.
+    [[nodiscard]] std::vector<AccountedRow> accounted_rows_like(const AccountedJob& job) const;
+
+    // Those that run, or have changed since their summaries were stored. A scan leaves them out.
+    [[nodiscard]] std::set<JobKey> unsummarised_jobs() const;
+    // Gives the summaries that it left out because they are damaged.
+    std::set<JobHandle> scan_summaries(const SummaryScan& wanted, const VisitSummary& visit) const;
+
+    // Oldest first, but for the scan, which starts before the row `before` and goes back until `visit` gives false.
+    [[nodiscard]] std::vector<PolicyRecord> policy_records(AttemptKey attempt) const;
+    [[nodiscard]] std::vector<PolicyRecord> policy_records(PolicyAction action) const;
+    void scan_policy_log(std::int64_t before, const std::function<bool(std::int64_t, PolicyRecord)>& visit) const;
+    // The row that paused the policy, with its number, unless it has been resumed since.
+    [[nodiscard]] std::optional<std::pair<std::int64_t, PolicyRecord>> policy_pause() const;
+    [[nodiscard]] std::multimap<AttemptKey, Case> policy_cases() const;
+    [[nodiscard]] Desk policy_desk() const;
+
+    // The best that is known of the slots that reach into the period. `source` keeps providers and regions apart.
+    [[nodiscard]] IntensitySlots intensities(const std::string& source, WallTime since, WallTime until) const;
+    // The last forecast issued by then, with the time of its issue.
+    [[nodiscard]] std::pair<WallTime, IntensitySlots> forecast(const std::string& source, WallTime by) const;
+    [[nodiscard]] std::optional<WallTime> earliest_job_time() const;
+    // By the job's or its array's number.
+    [[nodiscard]] std::optional<CarbonPlan> carbon_plan(AttemptKey job) const;
+    [[nodiscard]] std::map<AttemptKey, CarbonPlan> open_carbon_plans() const;
+
+    [[nodiscard]] Text fact(const std::string& name) const;
+    [[nodiscard]] std::optional<WallTime> time_fact(const std::string& name) const;
+
+    // What is set aside and not replaced, and what this transaction has found.
+    [[nodiscard]] Damages damage_of(JobKey key) const;
+    [[nodiscard]] Damages damage_set_aside() const;
+    // What this transaction has found that is not set aside yet.
+    [[nodiscard]] const Damages& new_damage() const { return new_damage_; }
+    // Looks for damage in about `most` records, from that row on. Gives the row to go on from, if any is left.
+    [[nodiscard]] std::optional<std::int64_t> check_records(RecordKind kind, std::int64_t from, int most) const;
+
+protected:
+    [[nodiscard]] sql::Database& database() const { return database_; }
+    [[nodiscard]] std::optional<std::int64_t> usage_id(const NodeUsage& usage) const;
+    // The row is one of those that damage.cpp selects.
+    [[nodiscard]] bool is_whole(RecordKind kind, const sql::Rows& row) const;
+    [[nodiscard]] bool is_set_aside(const Damage& damage) const;
+    void note_damage(const Damage& damage) const;
+
+private:
+    [[nodiscard]] std::optional<PolicyRecord> policy_record_in(const sql::Rows& row) const;
+
+    sql::Database& database_;
+    mutable Damages new_damage_;
+};
+
+class StoreWriter : public StoreReader {
+public:
+    using StoreReader::StoreReader;
+
+    // A batch that has been stored before changes nothing, and gives false.
+    bool add_batch(const Batch& batch, std::string_view encoded);
+    void pack_journal(const std::string& node);
+    // Each does a little of what ended before then, and gives false once there is none. Only thinned series are
+    // dropped.
+    bool pack_quiet_journals(WallTime before);
+    bool thin_series(WallTime before, std::chrono::seconds interval);
+    bool drop_series(WallTime before);
+
+    void record(const SlurmJob& job);
+    [[nodiscard]] std::optional<JobNews> news_of(const NodeUsage& usage) const;
+    // The jobs that lack Slurm's verdict and have left its queue.
+    std::vector<RawJobId> jobs_to_ask_about(const std::function<bool(const AttemptKey&)>& in_queue);
+    // Accounting may never know of a job, so each is asked about only so often.
+    void count_inquiry(RawJobId raw_id);
+
+    void keep(const AccountedRow& row, const AccountedJob& job);
+
+    void mark_changed(JobKey key, bool running);
+    // Each still serves until it has been made again.
+    void outdate_summaries();
+    // The same, and it trusts no earlier word on which jobs have summaries.
+    void outdate_all_jobs();
+    [[nodiscard]] std::vector<JobKey> jobs_to_summarise(int most) const;
+    void forget_summaries(JobKey key, bool running);
+    void keep(const JobSummary& job);
+
+    void add(const PolicyRecord& record);
+    // A case that is clear needs no row.
+    void keep(AttemptKey attempt, const Case& kept);
+    void keep_contact(std::uint32_t uid, Contact kind, WallTime time);
+    void forget_contacts(Contact kind);
+
+    // The summaries of the jobs that ran in slots which this changes are made again.
+    void add_intensities(const std::string& source, const IntensitySlots& slots);
+    // Unless it says nothing that the one before did not.
+    void add_forecast(const std::string& source, WallTime issued, const IntensitySlots& slots);
+    void keep(AttemptKey job, const CarbonPlan& plan);
+
+    void set_fact(const std::string& name, const std::string& value);
+    // In whole seconds.
+    void set_fact(const std::string& name, WallTime time);
+
+    // Copies those that are still damaged to `damaged_records`, logs them, and has their jobs summed up again.
+    void set_aside(const Damages& suspects);
+
+private:
+    void keep_damaged(const Damage& damage, std::string_view bytes);
+    // Its row is not compared.
+    void note_replaced(const Damage& damage);
+    void note_change_of(const JobIdentity& job, bool running);
+    void add_update(const UsageUpdate& update);
+    void add_to_ledger(const std::string& node, const LedgerSpan& span);
+    void keep(const std::string& node, const Baseline& baseline);
+};
+
+// One connection to the hub's SQLite file, for one thread at a time.
+class Store {
+public:
+    static Result<Store> open_to_write(const std::string& path, const std::string& cluster);
+    static Result<Store> open_to_read(const std::string& path);
+
+    // All of `work` is committed, or none. Any damage that it finds is then set aside.
+    Result<> write(const std::function<void(StoreWriter&)>& work);
+    Result<> read(const std::function<void(const StoreReader&)>& work);
+    // What the reads since the last call have found, for the writer to set aside.
+    Damages take_damage() { return std::exchange(found_, {}); }
+    // What is wrong with SQLite's own pages and indexes, if anything is. It reads the whole file.
+    Result<Text> check_structure();
+    // Any work fails soon after the flag is set. The flag must outlive the store.
+    void abandon_when(std::atomic<bool>& flag);
+
+private:
+    Store(std::shared_ptr<sql::Database> database, std::string path);
+    Result<> transact(const char* begin, const std::function<void()>& work);
+
+    std::shared_ptr<sql::Database> database_;
+    std::string path_;
+    Damages found_;
+};
+
+}  // namespace sjoule

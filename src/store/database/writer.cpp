@@ -1,0 +1,76 @@
+#include "store/database/writer.hpp"
+
+#include <future>
+
+namespace sjoule {
+
+// Bounds how long the first of a group waits for its receipt when every node returns at once.
+constexpr std::size_t largest_group = 512;
+
+Writer::Writer(Store store) : store_{std::move(store)}, thread_{[this] { serve(); }} {}
+
+Writer::~Writer() {
+    {
+        const std::scoped_lock lock{mutex_};
+        stopping_ = true;
+    }
+    changed_.notify_one();
+    thread_.join();
+}
+
+void Writer::submit(Change change) {
+    {
+        const std::scoped_lock lock{mutex_};
+        waiting_.push_back(std::move(change));
+    }
+    changed_.notify_one();
+}
+
+Result<> Writer::submit_and_wait(std::function<void(StoreWriter&)> apply) {
+    const auto outcome = std::make_shared<std::promise<Result<>>>();
+    auto future = outcome->get_future();
+    submit({std::move(apply), [outcome](const Result<>& result) { outcome->set_value(result); }});
+    return future.get();
+}
+
+// Not by savepoints, since SQLite gives up the whole transaction once a statement has met a corrupt page.
+Result<> Writer::commit(std::span<const Change> group) {
+    Result<> outcome;
+    while (!group.empty()) {
+        std::optional<std::size_t> failing;
+        const auto result = store_.write([&](StoreWriter& writer) {
+            for (failing = 0; *failing < group.size(); ++*failing) group[*failing].apply(writer);
+            failing.reset();
+        });
+        if (!result) outcome = result;
+        if (!failing) {
+            for (const Change& change : group) change.done(result);
+            break;
+        }
+        std::ignore = commit(group.first(*failing));
+        group[*failing].done(result);
+        group = group.subspan(*failing + 1);
+    }
+    return outcome;
+}
+
+void Writer::serve() {
+    while (true) {
+        std::vector<Change> group;
+        {
+            std::unique_lock lock{mutex_};
+            changed_.wait(lock, [this] { return stopping_ || !waiting_.empty(); });
+            if (waiting_.empty()) return;
+            for (; !waiting_.empty() && group.size() < largest_group; waiting_.pop_front()) {
+                group.push_back(std::move(waiting_.front()));
+            }
+        }
+        if (const auto result = commit(group)) {
+            fault_.recovered("the store can be written again");
+        } else {
+            fault_.fault(result.error().message + ". Agents keep their batches meanwhile.");
+        }
+    }
+}
+
+}  // namespace sjoule

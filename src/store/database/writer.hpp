@@ -1,0 +1,47 @@
+#pragma once
+
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <span>
+#include <thread>
+
+#include "core/system/log.hpp"
+#include "store/database/store.hpp"
+
+namespace sjoule {
+
+// The one thread that writes to the store. Whatever waits is committed together, in order.
+// A change that fails does not fail the others.
+class Writer {
+public:
+    struct Change {
+        // If a later change fails, this one is rolled back and applied again. So it must start afresh each time.
+        std::function<void(StoreWriter&)> apply;
+        std::function<void(const Result<>&)> done;  // On the writer's thread, after the commit.
+    };
+
+    explicit Writer(Store store);
+    Writer(const Writer&) = delete;
+    Writer& operator=(const Writer&) = delete;
+    // Finishes what has been submitted.
+    ~Writer();
+
+    void submit(Change change);
+    Result<> submit_and_wait(std::function<void(StoreWriter&)> apply);
+
+private:
+    void serve();
+    // Gives the last failure.
+    Result<> commit(std::span<const Change> group);
+
+    Store store_;
+    FaultLog fault_;
+    std::mutex mutex_;
+    std::condition_variable changed_;
+    std::deque<Change> waiting_;
+    bool stopping_ = false;
+    std::thread thread_;
+};
+
+}  // namespace sjoule

@@ -1,0 +1,123 @@
+#include "store/queries/import.hpp"
+
+#include <algorithm>
+
+#include "core/model/accounted_fields.hpp"
+#include "jobs/merge/conversions.hpp"
+#include "slurm/sacct/accounted_codec.hpp"
+#include "store/queries/stored_attempts.hpp"
+
+namespace sjoule {
+namespace {
+
+// An array's task whose raw id nobody knows gets a key below 0, where no raw id is.
+JobKey key_for(const StoreReader& store, const AccountedJob& job) {
+    if (job.raw_id) return *job.raw_id;
+    if (job.id.kind != JobId::Kind::array_task) return JobKey{job.id.number} + job.id.index;
+    for (const RawJobId raw_id : store.raw_ids({job.id, {}, {}})) {
+        for (const SlurmJob& queued : store.slurm_jobs(raw_id)) {
+            if (is_same_run(queued.submit, queued.start, job)) return raw_id;
+        }
+        for (const NodeUsage& part : store.usages(raw_id)) {
+            if (job.start && std::chrono::abs(part.first_seen - *moment(job.start)) < 10min) return raw_id;
+        }
+    }
+    return -(JobKey{job.id.number} * static_cast<JobKey>(most_array_tasks) + job.id.index);
+}
+
+AccountedJob merged(AccountedJob winner, const AccountedJob& other) {
+    // A running job's figures say nothing of how it ended.
+    const bool comparable = has_ended(other) || other.state.empty() || winner.state == other.state;
+    const Sharing sharing = std::max(winner.sharing, other.sharing);
+    // sacct -T clips a job to each dump's period.
+    if (winner.start && other.start && *other.start < *winner.start) {
+        if (winner.elapsed_seconds) winner.elapsed_seconds = *winner.elapsed_seconds + (*winner.start - *other.start);
+        winner.start = other.start;
+    }
+    if (comparable) {
+        for_each_job_field([&](const char*, auto member) {
+            if (winner.*member == AccountedJob{}.*member) winner.*member = other.*member;
+        });
+    }
+    winner.sharing = sharing;
+    return winner;
+}
+
+bool replaces(const AccountedJob& fresh, const AccountedJob& stored, Origin origin) {
+    if (has_ended(stored)) return has_ended(fresh) && origin == Origin::slurm;
+    const auto reach = [](const AccountedJob& job) {
+        return std::int64_t{job.start.value_or(0)} + job.elapsed_seconds.value_or(0);
+    };
+    return has_ended(fresh) || reach(fresh) > reach(stored);
+}
+
+bool is_same_record(const AccountedJob& stored, const AccountedJob& job) {
+    if ((stored.submit && job.submit) || (stored.start && job.start))
+        return is_same_run(moment(stored.submit), moment(stored.start), job);
+    // One has only its submission, and the other only its start.
+    const std::int64_t wait = std::int64_t{stored.start.value_or(*job.start)} - stored.submit.value_or(*job.submit);
+    return wait >= 0 && wait < std::chrono::years{1} / 1s && could_be_equal(stored.user, job.user) &&
+           could_be_equal(stored.state, job.state) && could_be_equal(stored.elapsed_seconds, job.elapsed_seconds);
+}
+
+// Its record is left as the last job of `earlier`.
+std::optional<AccountedRow> find_stored(const StoreReader& store, const AccountedJob& job, AccountedHistory& earlier) {
+    for (AccountedRow& row : store.accounted_rows_like(job)) {
+        if (decode_accounted(row.record, earlier) && is_same_record(earlier.jobs.back(), job)) return std::move(row);
+    }
+    return std::nullopt;
+}
+
+// Whether the hub has the job's one run a whole number of quarter hours away, as time zones are.
+bool is_in_another_zone(const StoreReader& store, JobKey key, const AccountedJob& job) {
+    constexpr Duration slack = 3s;
+    const StoredAttempts stored{store, {key}};
+    if (stored.attempts.size() != 1 || !job.start || !job.end) return false;
+    const Attempt& known = stored.attempts.front();
+    if (!known.start() || !known.end() || !could_be_equal(std::string_view{known.identity.user}, job.user.view()))
+        return false;
+    const Duration shift = *moment(job.start) - *known.start();
+    const Duration size = std::chrono::abs(shift) + slack;
+    return size > 2 * slack && size < 27h && size % quarter_hour <= 2 * slack &&
+           std::chrono::abs(*moment(job.end) - *known.end() - shift) <= slack;
+}
+
+}  // namespace
+
+void import_job(StoreWriter& store, const AccountedJob& job, const AccountedHistory& history, Origin origin,
+                ImportCounts& counts) {
+    AccountedHistory earlier;
+    const std::optional<AccountedRow> same = find_stored(store, job, earlier);
+    AccountedJob best = job;
+    const std::vector<AccountedStep>* steps = history.steps_of(job);
+    if (same) {
+        const AccountedJob& stored = earlier.jobs.back();
+        const bool fresh_wins = replaces(job, stored, origin);
+        best = fresh_wins ? merged(job, stored) : merged(stored, job);
+        if (earlier.steps_of(stored) != nullptr && (!fresh_wins || steps == nullptr)) steps = earlier.steps_of(stored);
+    }
+    const JobKey key = key_for(store, best);
+
+    // A job that requeues itself by the clock has runs that look like shifted copies of each other.
+    const auto has_its_id = [&](const AccountedJob& other) { return other.id == job.id; };
+    if (!same && origin == Origin::dump && std::count_if(history.jobs.begin(), history.jobs.end(), has_its_id) == 1 &&
+        is_in_another_zone(store, key, job)) {
+        ++counts.other_time_zone;
+        return;
+    }
+    const bool measured = best.start && store.was_measured(key, *moment(best.start));
+    const AccountedRow row{same ? same->row_id : std::nullopt, key, encode_accounted(best, measured ? nullptr : steps)};
+    const bool changed = !same || same->record != row.record || same->key != key;
+    if (changed) store.keep(row, best);
+    if (same && same->key != key) store.mark_changed(same->key, false);
+
+    if (measured) {
+        ++counts.measured;
+    } else if (same) {
+        ++(changed ? counts.updated : counts.unchanged);
+    } else {
+        ++counts.added;
+    }
+}
+
+}  // namespace sjoule

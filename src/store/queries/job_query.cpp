@@ -1,0 +1,156 @@
+#include "store/queries/job_query.hpp"
+
+#include <algorithm>
+
+#include "core/model/hostlist.hpp"
+#include "core/model/known_notes.hpp"
+#include "jobs/merge/summaries.hpp"
+#include "policy/records/judged_attempt.hpp"
+#include "store/database/damaged_jobs.hpp"
+#include "store/queries/stored_carbon.hpp"
+
+namespace sjoule {
+
+namespace {
+
+std::set<JobKey> keys_for(const StoreReader& store, const JobRequest& request, const LiveParts& live) {
+    std::set<JobKey> keys = store.accounted_keys(request.id);
+    for (const RawJobId raw_id : store.raw_ids(request)) keys.insert(raw_id);
+    for (const UsageUpdate& update : live.updates) keys.insert(update.usage.identity.raw_id);
+    return keys;
+}
+
+Text note_on_aged_series(const SeriesHorizons& horizons, const std::vector<const NodeUsage*>& parts) {
+    const auto began_before = [&](WallTime time) {
+        return std::ranges::any_of(parts, [&](const NodeUsage* part) { return part->first_seen < time; });
+    };
+    if (began_before(horizons.dropped_until)) return readings_dropped_note;
+    if (began_before(horizons.thinned_until))
+        return "The hub has thinned readings this old, so its peak power is that of longer means. Its totals are "
+               "whole.";
+    return std::nullopt;
+}
+
+}  // namespace
+
+JobQuery::JobQuery(const StoreReader& store, const JobRequest& request, const Viewer& viewer, LiveParts live)
+    : store_{store},
+      request_{request},
+      live_{std::move(live)},
+      stored_{store, keys_for(store, request, live_), live_.updates},
+      attempts_{select_attempts(std::move(stored_.attempts), request, viewer)} {}
+
+std::vector<const NodeUsage*> JobQuery::parts() const {
+    std::vector<const NodeUsage*> all;
+    for (const Attempt& attempt : attempts_) {
+        for (const NodeUsage& part : attempt.parts) all.push_back(&part);
+    }
+    return all;
+}
+
+std::vector<Series> JobQuery::series_of(const NodeUsage& part, WallTime since) const {
+    std::vector<Series> all = store_.series(part, since);
+    for (const UsageUpdate& update : live_.updates) {
+        const NodeUsage& live = update.usage;
+        if (live.first_seen != part.first_seen || live.node != part.node) continue;
+        if (live.identity.raw_id != part.identity.raw_id) continue;
+        for (const Series& series : update.series) append_series(all, series);
+    }
+    // Points may have been sent of a GPU that then proved not to be the job's.
+    std::erase_if(all, [&](const Series& series) {
+        const bool of_gpu = series.metric == Metric::gpu_joules ||
+                            (series.metric >= Metric::gpu_busy_percent && series.metric <= Metric::gpu_sm_percent);
+        return of_gpu && part.gpu_count > 0 && std::ranges::none_of(part.gpus, [&](const GpuUsage& gpu) {
+                   return series.device == gpu.uuid || series.device == gpu.meter;
+               });
+    });
+    return all;
+}
+
+std::optional<PageOfSeries> JobQuery::series(const NodePage& page) const {
+    std::vector<const NodeUsage*> wanted = parts();
+    std::erase_if(wanted, [&](auto* part) { return !page.after.empty() && !host_order(page.after, part->node); });
+    std::stable_sort(wanted.begin(), wanted.end(), [](auto* a, auto* b) { return host_order(a->node, b->node); });
+
+    PageOfSeries found;
+    Duration node_time{};
+    std::size_t nodes = 0;
+    for (std::size_t i = 0; i < wanted.size(); ++i) {
+        node_time += cost_of_reading(*wanted[i]);
+        if (i > 0 && wanted[i]->node == wanted[i - 1]->node) continue;
+        if (page.most == 0 && node_time > most_node_time) return std::nullopt;
+        if (page.most > 0 && nodes > 0 && (nodes == page.most || node_time > most_node_time)) {
+            found.next = wanted[i - 1]->node;
+            wanted.resize(i);
+        }
+        ++nodes;
+    }
+    for (const NodeUsage* part : wanted) {
+        for (Series& series : series_of(*part)) found.series.push_back({part->node, std::move(series)});
+    }
+    return found;
+}
+
+Job JobQuery::job(const Site& site, WallTime now) const {
+    return describe(site, now, series({}).value_or(PageOfSeries{}).series);
+}
+
+JobGraph JobQuery::graph(const Site& site, WallTime now) const {
+    const auto read = [&](const HeldNode& node) {
+        std::vector<Series> all = series_of(*node.parts.front());
+        for (std::size_t i = 1; i < node.parts.size(); ++i) {
+            for (const Series& series : series_of(*node.parts[i])) append_series(all, series);
+        }
+        return all;
+    };
+    JobGraph graph{job(site, now), {}};
+    const std::vector<HeldNode> nodes = held_nodes(parts(), graph.job.job);
+    Duration node_time{};
+    for (const HeldNode& node : nodes) node_time += node.until - node.from;
+    // One drawing must not keep all others waiting for minutes.
+    if (node_time > 50'000h) {
+        graph.job.notes.emplace_back(too_large_to_draw_note);
+    } else {
+        graph.timeline = timeline_of(graph.job, nodes, read, site.settings.site.gpu_threshold_watts);
+    }
+    for (const Attempt& attempt : attempts_) mark_damage(graph.job, damage_to(store_, attempt));
+    return graph;
+}
+
+std::optional<JobLoad> JobQuery::load(const Site& site, WallTime now) const {
+    const Job job = describe(site, now, {});
+    if (!job.job.start || job.job.end || is_final_state(job.job.state.value_or(""))) return std::nullopt;
+    const std::chrono::seconds interval = site.settings.sampling.interval;
+    const auto read = [&](const HeldNode& node) {
+        return series_of(*node.parts.back(),
+                         node.until - 3 * interval - std::chrono::ceil<std::chrono::seconds>(load_window));
+    };
+    return load_of(job, held_nodes(parts(), job.job), {live_.answered, read, interval},
+                   site.settings.site.gpu_threshold_watts);
+}
+
+Job JobQuery::describe(const Site& site, WallTime now, std::vector<NodeSeries> series) const {
+    MergeContext context;
+    context.cluster = site.settings.slurm.cluster;
+    context.now = now;
+    context.ending = request_.ending;
+    context.components = request_.components;
+    context.answered = live_.answered;
+    context.series = std::move(series);
+    Job job = describe_job(attempts_, context, site);
+    std::vector<const Attempt*> components;
+    components.reserve(attempts_.size());
+    for (const Attempt& attempt : attempts_) components.push_back(&attempt);
+    job.carbon = stored_carbon(store_, components, summarise(job, site.settings.site), site.settings,
+                               [this](const NodeUsage& part) { return series_of(part); });
+    job.policy = policy_notices(store_, attempts_, job.job.end.has_value());
+    for (const Attempt& attempt : attempts_) mark_damage(job, damage_to(store_, attempt));
+    if (Text note = note_on_aged_series(store_.series_horizons(), parts())) job.notes.push_back(std::move(*note));
+    const bool by_number = request_.id.kind == JobId::Kind::plain && !request_.ending;
+    if (const auto task = by_number ? store_.any_task_of(request_.id.number) : std::nullopt) {
+        job.notes.insert(job.notes.begin(), array_note(*task));
+    }
+    return job;
+}
+
+}  // namespace sjoule

@@ -1,0 +1,46 @@
+#pragma once
+
+#include "jobs/merge/describe.hpp"
+#include "jobs/timeline/load.hpp"
+#include "store/queries/stored_attempts.hpp"
+
+namespace sjoule {
+
+// What the nodes of a job have just said of it.
+struct LiveParts {
+    std::set<std::string> answered;
+    std::vector<UsageUpdate> updates;
+};
+
+// The nodes whose names come after that one.
+struct NodePage {
+    std::string after;
+    std::size_t most = 0;  // 0 is all.
+};
+
+// One job as a viewer may see it, from the store and its nodes together.
+class JobQuery {
+public:
+    JobQuery(const StoreReader& store, const JobRequest& request, const Viewer& viewer, LiveParts live);
+
+    [[nodiscard]] bool found() const { return !attempts_.empty(); }
+    [[nodiscard]] Job job(const Site& site, WallTime now) const;
+    // Empty if they would be too many to send at once.
+    [[nodiscard]] std::optional<PageOfSeries> series(const NodePage& page) const;
+    [[nodiscard]] JobGraph graph(const Site& site, WallTime now) const;
+    // Empty unless it is running.
+    [[nodiscard]] std::optional<JobLoad> load(const Site& site, WallTime now) const;
+
+private:
+    [[nodiscard]] std::vector<const NodeUsage*> parts() const;
+    [[nodiscard]] std::vector<Series> series_of(const NodeUsage& part, WallTime since = {}) const;
+    [[nodiscard]] Job describe(const Site& site, WallTime now, std::vector<NodeSeries> series) const;
+
+    const StoreReader& store_;
+    JobRequest request_;
+    LiveParts live_;
+    StoredAttempts stored_;
+    std::vector<Attempt> attempts_;
+};
+
+}  // namespace sjoule

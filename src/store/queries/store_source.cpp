@@ -1,0 +1,150 @@
+#include "store/queries/store_source.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "jobs/merge/demand.hpp"
+#include "jobs/merge/describe.hpp"
+#include "jobs/merge/summaries.hpp"
+#include "policy/records/judged_attempt.hpp"
+#include "settings/carbon_keys.hpp"
+#include "store/database/damaged_jobs.hpp"
+#include "store/queries/stored_attempts.hpp"
+#include "store/queries/stored_carbon.hpp"
+
+namespace sjoule {
+namespace {
+
+MergeContext as_last_heard(const Attempt& attempt, const Settings& settings, WallTime now) {
+    MergeContext context;
+    context.cluster = settings.slurm.cluster;
+    std::optional<WallTime> last_reading;
+    for (const NodeUsage& part : attempt.parts) {
+        raise_to(last_reading, std::optional{part.until});
+        if (now - part.until <= 2 * settings.sampling.batch + 30s) context.answered.insert(part.node);
+    }
+    // With no word of its end, a job is taken to have run until its limit at most.
+    const auto limit = attempt.slurm ? attempt.slurm->end : std::nullopt;
+    context.now = last_reading.value_or(std::min(now, limit.value_or(now)));
+    return context;
+}
+
+bool still_runs(const Attempt& attempt) {
+    if (only_accounted(attempt) || !attempt.start() || (attempt.slurm && is_final_state(attempt.slurm->state)))
+        return false;
+    return attempt.parts.empty() ||
+           std::any_of(attempt.parts.begin(), attempt.parts.end(), [](const NodeUsage& part) { return !part.ended; });
+}
+
+// A running job is summed up afresh for each question, which its series would slow.
+CarbonFigures attempt_carbon(const StoreReader& store, const Attempt& attempt, const JobSummary& job,
+                             const Settings& settings) {
+    const ReadSeriesOfPart series_of = [&](const NodeUsage& part) { return store.series(part); };
+    return stored_carbon(store, {&attempt}, job, settings, still_runs(attempt) ? ReadSeriesOfPart{} : series_of);
+}
+
+void summarise_attempts(const StoreReader& store, JobKey key, const StoredAttempts& stored, const Settings& settings,
+                        WallTime now, const VisitSummary& visit) {
+    std::int64_t place = 0;
+    for (const Attempt& attempt : stored.attempts) {
+        const bool accounted = only_accounted(attempt);
+        Job job = accounted ? Job{} : merge_job({attempt}, as_last_heard(attempt, settings, now));
+        const Damages damage = damage_to(store, attempt);
+        mark_damage(job, damage);
+        JobSummary summary = accounted ? summarise(*attempt.accounted, settings) : summarise(job, settings.site);
+        if (std::ranges::find(damage, RecordKind::usage, &Damage::kind) != damage.end()) summary.partly_read = true;
+        summary.handle = {key, place++};
+        summary.demand = demand_of(attempt, job);
+        summary.uid = attempt.identity.uid;
+        summary.name = attempt.identity.name;
+        summary.user = attempt.identity.user;
+        summary.account = attempt.identity.account;
+        summary.partition = attempt.identity.partition;
+        if (!accounted && !summary.ran && attempt.slurm) {
+            summary.task_list = attempt.slurm->waiting_tasks;
+            if (const auto tasks = expand_task_list(summary.task_list, most_array_tasks))
+                summary.tasks = std::ssize(*tasks);
+            if (is_final_state(summary.state)) summary.end = attempt.slurm->end;
+        }
+        if (summary.joules && !settings.carbon.provider.empty()) {
+            const CarbonFigures carbon = attempt_carbon(store, attempt, summary, settings);
+            summary.intensity = carbon.mean_intensity;
+            summary.intensity_at_submit = carbon.intensity_at_submit;
+            summary.by_forecast = carbon.basis == "forecast";
+        }
+        visit(summary);
+    }
+}
+
+}  // namespace
+
+StoreSource::StoreSource(const StoreReader& store, Site site, WallTime now)
+    : JobSource{std::move(site)}, store_{store}, now_{now} {}
+
+void StoreSource::scan(const JobFilter& filter, const Viewer* owner, const VisitSummary& visit) const {
+    SummaryScan wanted{filter.period.since, filter.period.until, {}, {}, {}};
+    if (filter.ids.size() == 1) {
+        wanted.number = filter.ids.front().number;
+    } else if (owner != nullptr) {
+        wanted.uid = owner->uid;
+        wanted.user = owner->login;
+    } else if (filter.users.size() == 1) {
+        wanted.user = filter.users.front();
+    }
+    for (const JobHandle& damaged : store_.scan_summaries(wanted, visit)) {
+        summarise_attempts(store_, damaged.key, StoredAttempts{store_, {damaged.key}}, site().settings, now_,
+                           [&](const JobSummary& job) {
+                               if (job.handle == damaged) visit(job);
+                           });
+    }
+    for (const JobKey key : store_.unsummarised_jobs()) {
+        summarise_attempts(store_, key, StoredAttempts{store_, {key}}, site().settings, now_, visit);
+    }
+}
+
+std::vector<Job> StoreSource::whole_jobs(JobHandle handle) const {
+    const StoredAttempts stored{store_, {handle.key}};
+    // Its only record has been damaged since its summary was made.
+    if (handle.attempt >= std::ssize(stored.attempts)) return {};
+    const Attempt& attempt = stored.attempts.at(static_cast<std::size_t>(handle.attempt));
+    const std::string waiting = attempt.slurm && !attempt.start() ? attempt.slurm->waiting_tasks : "";
+    const std::uint32_t array = attempt.accounted != nullptr ? attempt.accounted->id.number : attempt.identity.raw_id;
+    const std::vector attempts{attempt};
+    Job job = describe_job(attempts, as_last_heard(attempt, site().settings, now_), site());
+    job.carbon = attempt_carbon(store_, attempt, summarise(job, site().settings.site), site().settings);
+    job.policy = policy_notices(store_, attempts, job.job.end.has_value());
+    mark_damage(job, damage_to(store_, attempt));
+    return each_task_of(std::move(job), array, waiting);
+}
+
+IntensitySeries StoreSource::intensities() const {
+    return IntensitySeries{store_.intensities(source_key(site().settings.carbon), WallTime{}, now_)};
+}
+
+bool settle_summaries(StoreWriter& store, const Settings& settings, WallTime now, int most) {
+    const std::vector<JobKey> keys = store.jobs_to_summarise(most);
+    for (const JobKey key : keys) {
+        const StoredAttempts stored{store, {key}};
+        const bool runs = std::any_of(stored.attempts.begin(), stored.attempts.end(), still_runs);
+        store.forget_summaries(key, runs);
+        if (!runs)
+            summarise_attempts(store, key, stored, settings, now, [&](const JobSummary& job) { store.keep(job); });
+    }
+    return std::ssize(keys) == most;
+}
+
+void outdate_summaries_if_needed(StoreWriter& store, const Settings& settings) {
+    // Raise it with any change to how a summary is worked out.
+    constexpr int method = 3;
+    const AccountingSettings& accounting = settings.accounting;
+    const std::string basis =
+        fmt::format("{} {} {} {} {} {} {} {}", method, source_key(settings.carbon), settings.site.gpu_threshold_watts,
+                    accounting.scope, accounting.idle_watts_per_cpu, accounting.busy_watts_per_cpu,
+                    settings.power.gpu_idle_watts.value_or(-1), settings.power.gpu_peak_watts.value_or(-1));
+    if (store.fact("summary_basis") == basis) return;
+    store.outdate_summaries();
+    store.set_fact("summary_basis", basis);
+}
+
+}  // namespace sjoule

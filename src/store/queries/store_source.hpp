@@ -1,0 +1,29 @@
+#pragma once
+
+#include "jobs/merge/job_source.hpp"
+#include "store/database/store.hpp"
+
+namespace sjoule {
+
+// The hub's jobs: stored summaries, and fresh ones of the jobs that run or have just changed. It asks no node, so a
+// running job's figures are those of its last batch.
+class StoreSource final : public JobSource {
+public:
+    StoreSource(const StoreReader& store, Site site, WallTime now);
+
+    void scan(const JobFilter& filter, const Viewer* owner, const VisitSummary& visit) const override;
+    [[nodiscard]] std::vector<Job> whole_jobs(JobHandle handle) const override;
+    [[nodiscard]] IntensitySeries intensities() const override;
+
+private:
+    const StoreReader& store_;
+    WallTime now_;
+};
+
+// Stores the summaries of up to `most` jobs that have changed and no longer run. False if none is left to do.
+bool settle_summaries(StoreWriter& store, const Settings& settings, WallTime now, int most);
+
+// Has every summary made again if the settings that decide them are not those that they were made with.
+void outdate_summaries_if_needed(StoreWriter& store, const Settings& settings);
+
+}  // namespace sjoule

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <atomic>
+
+#include "core/system/periodic.hpp"
+#include "settings/settings.hpp"
+#include "store/database/writer.hpp"
+
+namespace sjoule {
+
+// The date by which series are aged. It follows the clock, but by no more than `most_advance` at a time, so that a
+// clock that is set years ahead for a while costs little that cannot be had back.
+WallTime advance_retention_clock(StoreWriter& store, WallTime now, Duration most_advance);
+
+// Does some of what is due, and says whether there may be more.
+bool age_series(StoreWriter& store, const RetentionSettings& retention, WallTime now);
+
+// Thins and drops old series, on a thread of its own.
+class RetentionKeeper {
+public:
+    RetentionKeeper(const Settings& settings, Writer& writer);
+    RetentionKeeper(const RetentionKeeper&) = delete;
+    RetentionKeeper& operator=(const RetentionKeeper&) = delete;
+    ~RetentionKeeper() { stopping_ = true; }
+
+private:
+    void serve();
+
+    const Settings& settings_;
+    Writer& writer_;
+    std::atomic<bool> stopping_ = false;
+    Periodic rounds_;
+};
+
+}  // namespace sjoule

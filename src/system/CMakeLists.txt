@@ -1,2 +1,0 @@
-layer(system system child_process command descriptor file identity local_socket local_zone log password_file reaped
-      USES model)

@@ -1,2 +1,0 @@
-layer(timeline timeline cluster_timeline crowd grid held_node job_timeline load power_stack step_lanes timeline verdict
-      USES model quantities)

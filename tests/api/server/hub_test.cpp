@@ -1,0 +1,289 @@
+#include <arpa/inet.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "api/json/json.hpp"
+#include "api/server/api.hpp"
+#include "core/system/clock.hpp"
+#include "core/system/local_socket.hpp"
+#include "store/database/sqlite.hpp"
+#include "support/examples.hpp"
+#include "support/munged.hpp"
+
+namespace sjoule::test {
+namespace {
+
+// An agent that speaks the protocol frame by frame, so that a test can get it wrong.
+class HandAgent {
+public:
+    HandAgent(int port, const std::string& munge_socket)
+        : socket_{socket(AF_INET, SOCK_STREAM, 0)}, signer_{munge_socket} {
+        const sockaddr_in address{AF_INET, htons(static_cast<std::uint16_t>(port)), {htonl(INADDR_LOOPBACK)}, {}};
+        EXPECT_EQ(connect(socket_.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address), 0);
+        send_frame("sjoule" + nonces_);
+        nonces_ += receive_frame(socket_, mono_now() + 30s).value().substr(6);
+    }
+
+    std::string seal(const FromAgent& message) {
+        const std::string content = encode(message);
+        return encode(
+            Envelope{signer_.sign("agent frame " + nonces_ + std::to_string(sent_++), content).value(), content});
+    }
+
+    void send_bytes(const std::string& bytes) const { ::send(socket_.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL); }
+    void send_frame(const std::string& frame) const { send_bytes(framed(frame)); }
+    void send(const FromAgent& message) { send_frame(seal(message)); }
+
+    [[nodiscard]] Result<FromHub> receive() const {
+        return receive_frame(socket_, mono_now() + 20s)
+            .and_then(decode_envelope)
+            .and_then([](const Envelope& envelope) { return decode_from_hub(envelope.content); });
+    }
+
+    void greet() {
+        send(Hello{"n1"});
+        ASSERT_TRUE(std::holds_alternative<Welcome>(receive().value()));
+    }
+
+    [[nodiscard]] testing::AssertionResult was_dropped() const {
+        const auto reply = receive();
+        return contains(reply ? "an answer" : reply.error().message, "closed");
+    }
+
+private:
+    Descriptor socket_;
+    Signer signer_;
+    std::string nonces_ = std::string(16, 'a');
+    int sent_ = 0;
+};
+
+EncodedBatch batch_of(NodeUsage usage) {
+    usage.identity.uid = getuid();
+    return {encode(Batch{usage.node, 1, 1, {{usage, {}, {}}}, {}, {}})};
+}
+
+class Hub : public testing::Test {
+protected:
+    Hub() {
+        port = loop.listen_tcp("127.0.0.1", 0, [this](const auto& stream) { agents.accept(stream); }).value();
+        strict_port = loop.listen_tcp("127.0.0.1", 0, [this](const auto& stream) { strict.accept(stream); }).value();
+        thread = std::thread{[this] { loop.run(); }};
+    }
+
+    ~Hub() override {
+        loop.stop();
+        thread.join();
+    }
+
+    [[nodiscard]] std::string credential_for(const HttpRequest& request) const {
+        return std::string{authorization_scheme} + signer.sign(http_purpose, request.target()).value();
+    }
+
+    HttpReply send(HttpRequest request, const std::string& authorization) {
+        request.headers["authorization"] = authorization;
+        return api.handle(request);
+    }
+
+    HttpReply get(const HttpRequest& request) { return send(request, credential_for(request)); }
+
+    Munged munged;
+    Scratch folder;
+    Settings settings = [this] {
+        Settings made;
+        made.hub.store = folder / "hub.db";
+        made.munge_socket = munged.socket();
+        return made;
+    }();
+    Signer signer{munged.socket()};
+    EventLoop loop{2};
+    Writer writer{Store::open_to_write(folder / "hub.db", "").value()};
+    Agents agents{loop, signer, writer, getuid()};
+    Agents strict{loop, signer, writer, getuid() + 1};
+    Lookup lookup{settings,
+                  agents,
+                  writer,
+                  {[](const std::string&) { return std::set<std::string>{}; }, [] { return Findings{}; },
+                   [this] { return site_of(settings); }}};
+    RuleBook rules{{}, [] { return Policy{}; }};
+    PolicyApi policy{settings, rules, lookup, writer};
+    SignIns sign_ins{settings.portal};
+    Metrics metrics{settings, lookup, agents};
+    Api api{settings, lookup, writer, policy, sign_ins, metrics, Secret{"the token"}};
+    const HttpRequest job_seven{"/api/v1/jobs/7", {}};
+    int port = 0;
+    int strict_port = 0;
+    std::thread thread;
+};
+
+TEST_F(Hub, AReceiptMeansThatTheBatchCanBeRead) {
+    HandAgent agent{port, munged.socket()};
+    agent.greet();
+    agent.send(batch_of(part("n1")));
+    EXPECT_EQ(std::get<Receipt>(agent.receive().value()).sequence, 1);
+    EXPECT_EQ(parse_job_json(get(job_seven).body).value().used.energy.joules, 15'000);
+}
+
+TEST_F(Hub, RefusesAnAgentThatIsNotTheRightUser) {
+    HandAgent agent{strict_port, munged.socket()};
+    agent.send(Hello{"n1"});
+    EXPECT_TRUE(agent.was_dropped());
+}
+
+TEST_F(Hub, RefusesAnotherClustersKey) {
+    const Munged other;
+    HandAgent agent{port, other.socket()};
+    agent.send(Hello{"n1"});
+    EXPECT_TRUE(agent.was_dropped());
+}
+
+TEST_F(Hub, RefusesAFrameThatWasChanged) {
+    HandAgent agent{port, munged.socket()};
+    agent.greet();
+    Envelope envelope = decode_envelope(agent.seal(batch_of(part("n1", 8)))).value();
+    envelope.content = encode(FromAgent{batch_of(part("n1"))});
+    agent.send_frame(encode(envelope));
+    EXPECT_TRUE(agent.was_dropped());
+    EXPECT_EQ(get(job_seven).status, 404U);
+}
+
+TEST_F(Hub, RefusesAFrameFromAnotherConnectionOrOutOfTurn) {
+    HandAgent first{port, munged.socket()};
+    const HandAgent second{port, munged.socket()};
+    second.send_frame(first.seal(Hello{"n1"}));
+    EXPECT_TRUE(second.was_dropped());
+    first.send(Hello{"n1"});
+    EXPECT_TRUE(first.was_dropped());
+}
+
+TEST_F(Hub, RefusesALargeFrameFromAStrangerAtOnce) {
+    const HandAgent agent{port, munged.socket()};
+    agent.send_bytes(framed(std::string(5000, 'x')).substr(0, frame_header_bytes));
+    EXPECT_TRUE(agent.was_dropped());
+}
+
+TEST_F(Hub, RefusesALaterProtocolAndABatchBeforeHello) {
+    for (const FromAgent& first : {FromAgent{Hello{"n1", protocol_version + 1}}, FromAgent{batch_of(part("n1"))}}) {
+        HandAgent agent{port, munged.socket()};
+        agent.send(first);
+        EXPECT_TRUE(agent.was_dropped());
+    }
+}
+
+TEST_F(Hub, ARequestsCredentialServesOnceAndForThatRequestAlone) {
+    EXPECT_EQ(send(job_seven, "").status, 401U);
+    EXPECT_EQ(send(job_seven, credential_for({"/api/v1/jobs/8", {}})).status, 401U);
+    const std::string credential = credential_for(job_seven);
+    EXPECT_EQ(send(job_seven, credential).status, 404U);
+    EXPECT_EQ(send(job_seven, credential).status, 401U);
+}
+
+TEST_F(Hub, ABatchThatIsSentTwiceCountsOnceInTheMetrics) {
+    HandAgent agent{port, munged.socket()};
+    agent.greet();
+    const EncodedBatch batch{encode(Batch{"n1", 1, 1, {}, {minute_of_books(noon)}, {}})};
+    for (int sent = 0; sent < 2; ++sent) {
+        agent.send(batch);
+        ASSERT_TRUE(agent.receive());
+    }
+    EXPECT_TRUE(contains(send({"/metrics", {}}, "Bearer the token").body,
+                         "sjoule_node_energy_joules_total{node=\"n1\",use=\"idle\",quality=\"measured\"} 15\n"));
+}
+
+TEST_F(Hub, ANodeWithAnUnreadMeterHasNoPowerAndTheClustersDayEndsWhereAllHaveSent) {
+    LedgerSpan patchy = minute_of_books(noon);
+    patchy.balance.covered = 6s;
+    ASSERT_TRUE(writer.submit_and_wait([&](StoreWriter& store) {
+        store.add_batch({"n1", 1, 1, {}, {minute_of_books(noon), minute_of_books(noon + 1min)}, {}}, "");
+        store.add_batch({"n2", 1, 1, {}, {patchy}, {}}, "");
+        const LedgerSpan all = store.cluster_quarters(noon, noon + 1min).at(0);
+        EXPECT_EQ(all.to, noon + 1min);
+        EXPECT_EQ(all.balance.meter, joules(60));
+    }));
+    const auto nodes = lookup.ledgers(noon, noon + 3min).value();
+    EXPECT_EQ(nodes.at(0).watts(nodes.at(0).balance.meter), 0.5);
+    EXPECT_EQ(nodes.at(1).watts(nodes.at(1).balance.meter), std::nullopt);
+    EXPECT_EQ(nodes.at(1).heard, 1min);
+}
+
+TEST_F(Hub, ADamagedRecordStopsNoMetricsAndOnlyAnAdminIsToldWhoseItIs) {
+    ASSERT_TRUE(writer.submit_and_wait([&](StoreWriter& store) {
+        for (const RawJobId id : {7U, 8U}) {
+            SlurmJob job = slurm_job(id, "RUNNING", wall_now() - 1min);
+            job.end = wall_now() + 1h;
+            store.record(job);
+            NodeUsage usage = part("n1", id, *job.start);
+            usage.ended = false;
+            const Batch batch{"n1", 1, id, {{usage, {}, {}}}, {}, {}};
+            store.add_batch(batch, encode(batch));
+        }
+    }));
+    const auto store_rows = [&](const Viewer& viewer) {
+        std::string rows;
+        for (const Finding& finding : lookup.examine(viewer)) {
+            if (finding.check == "hub's store" && finding.verdict == Verdict::problem) rows += finding.detail;
+        }
+        return rows;
+    };
+    EXPECT_EQ(store_rows(Viewer::root()), "");
+    sql::Database(settings.hub.store, true).run_script("UPDATE node_usage SET record = x'ff' WHERE raw_id = 7");
+
+    EXPECT_EQ(send({"/metrics", {}}, "Bearer the token").status, 200U);
+    // What a reader finds is set aside after it has answered.
+    ASSERT_TRUE(writer.submit_and_wait([](StoreWriter&) {}));
+    EXPECT_TRUE(contains(send({"/metrics", {}}, "Bearer the token").body, "hub_check_ok{check=\"hub's store\"} 0"));
+    EXPECT_TRUE(contains(store_rows(Viewer::root()), "job 7 (totals from n1)"));
+    EXPECT_EQ(store_rows({bob, false, {}}),
+              "damaged records were set aside: 1 in all, which an admin's sjoule doctor names");
+}
+
+TEST_F(Hub, AJobWithNothingButADamagedRecordIsNotCalledUnknownToAnAdmin) {
+    const Batch batch{"n1", 1, 1, {{part("n1"), {}, {}}}, {}, {}};
+    ASSERT_TRUE(writer.submit_and_wait([&](StoreWriter& store) { store.add_batch(batch, encode(batch)); }));
+    sql::Database(settings.hub.store, true).run_script("UPDATE node_usage SET record = x'ff'");
+    const auto ask = [&](const Viewer& viewer) { return lookup.job({{7}, {}, {}}, viewer).error().message; };
+    EXPECT_TRUE(contains(ask(Viewer::root()), "only damaged records of job 7"));
+    EXPECT_TRUE(contains(ask({bob, false, {}}), "unknown, or not yours"));
+}
+
+TEST(StoreFindings, DamageIsAProblemForAWeekAndThenANote) {
+    const Damages damage{{7, RecordKind::usage, 1, "", "n1", noon, noon}};
+    const auto verdict_at = [&](WallTime now) {
+        return judge_store(StoreCheck{now, {}}, damage, true, now).at(1).verdict;
+    };
+    EXPECT_EQ(verdict_at(noon + 6 * 24h), Verdict::problem);
+    EXPECT_EQ(verdict_at(noon + 8 * 24h), Verdict::note);
+}
+
+TEST_F(Hub, TheMetricsTokenOpensNothingElse) {
+    EXPECT_EQ(send(job_seven, "Bearer the token").status, 401U);
+    EXPECT_EQ(send({"/metrics", {}}, "Bearer the toke").status, 401U);
+    EXPECT_EQ(get({"/metrics", {}}).status, 401U);
+}
+
+TEST_F(Hub, AsksARunningJobsNodeAndNamesItIfItIsSilent) {
+    NodeUsage usage = part("n1");
+    usage.identity.hostlist = "n1";
+    usage.identity.uid = getuid();
+    usage.ended = false;
+    HandAgent agent{port, munged.socket()};
+    agent.greet();
+    agent.send(Holdings{{usage.identity}});
+    agent.send(batch_of(usage));
+    ASSERT_TRUE(agent.receive());
+
+    std::thread node{[&] {
+        usage.consumption.cpu_time = 999s;
+        agent.send(Answer{std::get<Question>(agent.receive().value()).number, {{usage, {}, {}}}});
+    }};
+    const Job current = parse_job_json(get(job_seven).body).value();
+    node.join();
+    EXPECT_EQ(current.used.cpu.seconds, 999);
+    EXPECT_TRUE(current.missing.empty());
+
+    const Job stale = parse_job_json(get({job_seven.path, {{"ending", "1"}}}).body).value();
+    EXPECT_EQ(stale.used.cpu.seconds, 200);
+    EXPECT_TRUE(contains(stale.missing.at(0).reason, "did not answer"));
+}
+
+}  // namespace
+}  // namespace sjoule::test

@@ -1,0 +1,295 @@
+#include "jobs/merge/merge.hpp"
+
+#include <sys/wait.h>
+
+#include "support/examples.hpp"
+
+namespace sjoule::test {
+namespace {
+
+const Viewer& as_alice() {
+    static const Viewer viewer{alice, false, {}};
+    return viewer;
+}
+
+JobRequest asking_for(const char* id, std::optional<int> attempt = {}) {
+    return {*parse_job_id(id), attempt, {}, false};
+}
+
+MergeContext at(WallTime now) {
+    MergeContext context;
+    context.now = now;
+    return context;
+}
+
+Job merged(const std::vector<SlurmJob>& facts, std::vector<NodeUsage> parts,
+           const MergeContext& context = at(noon + 1h), const JobRequest& request = asking_for("7")) {
+    const auto attempts = select_attempts(bind_attempts(facts, std::move(parts)), request, as_alice());
+    if (attempts.empty()) throw std::runtime_error{"no such job"};
+    return merge_job(attempts, context);
+}
+
+NodeUsage running(NodeUsage usage) {
+    usage.ended = usage.steps[0].ended = false;
+    return usage;
+}
+
+TEST(Merge, CountsTheGpusThatTheNodesSawWhereSlurmListsNone) {
+    std::vector parts{part("n1"), part("n2")};
+    parts[0].gpu_count = parts[1].gpu_count = 2;
+    SlurmJob facts = slurm_job();
+    for (const std::optional<int> listed : {std::optional<int>{}, {0}, {4}}) {
+        facts.gpus = listed;
+        EXPECT_EQ(merged({facts}, parts).job.gpus, 4);
+    }
+    EXPECT_EQ(merged({facts}, {parts[0]}).job.gpus, 4);
+    facts.gpus = 0;
+    EXPECT_EQ(merged({facts}, {}).job.gpus, 0);
+}
+
+TEST(Merge, TimeWithoutAPrologIsNotCoveredIfTheJobHasGpusThere) {
+    std::vector parts{part("n1"), part("n2")};
+    parts[1].saw_prolog = false;
+    SlurmJob facts = slurm_job();
+    const auto coverage = [&] { return merged({facts}, parts).used.energy.coverage; };
+    facts.gpus = 0;
+    EXPECT_EQ(coverage(), 1);
+    EXPECT_TRUE(merged({facts}, parts).notes.empty());
+    facts.gpus = parts[0].gpu_count = 1;
+    EXPECT_EQ(coverage(), 1);
+    facts.gpus = 2;
+    EXPECT_EQ(coverage(), 0.5);
+    EXPECT_EQ(merged({facts}, parts).steps.at(0).used.energy.coverage, 0.5);
+    EXPECT_TRUE(merged({facts}, parts).notes.at(0).starts_with("GPU energy is left out"));
+    facts.gpus.reset();
+    EXPECT_EQ(coverage(), 1);
+    facts.options = "--ntasks=2 --gres=gpu:1";
+    EXPECT_EQ(coverage(), 0.5);
+}
+
+TEST(Merge, ANodeThatSawNoPrologCanStillShowThatTheJobHasGpus) {
+    NodeUsage usage = part("n1");
+    usage.identity.hostlist = "n1";
+    usage.saw_prolog = false;
+    EXPECT_EQ(merged({}, {usage}).used.energy.coverage, 1);
+    usage.gpu_count = 1;
+    EXPECT_EQ(merged({}, {usage}).used.energy.coverage, 0);
+}
+
+TEST(Merge, AStepsExitIsNotTheJobsWhileANodeIsSilent) {
+    MergeContext context = at(noon + 100s);
+    context.ending = true;
+    EXPECT_EQ(merged({}, {part("n1"), part("n2")}, context).job.outcome, "exit 0");
+    EXPECT_EQ(merged({}, {part("n2")}, context).job.outcome, std::nullopt);
+    NodeUsage with_script = part("n1");
+    with_script.steps[0].id = "batch";
+    EXPECT_EQ(merged({}, {with_script}, context).job.outcome, "exit 0");
+}
+
+TEST(Merge, AnAgentThatLostItsCheckpointNoLongerCoversAJobWithGpus) {
+    std::vector parts{part("n1"), part("n1"), part("n2")};
+    parts[0].until = parts[1].first_seen = parts[0].first_seen + 50s;
+    parts[0].energy.covered = parts[1].energy.covered = 50s;
+    parts[1].saw_prolog = false;
+    EXPECT_EQ(merged({slurm_job()}, parts).used.energy.coverage, 1);
+    parts[0].gpu_count = 1;
+    EXPECT_EQ(merged({slurm_job()}, parts).used.energy.coverage, 0.75);
+}
+
+TEST(Merge, AddsUpTheNodes) {
+    const Job job = merged({slurm_job()}, {part("n2"), part("n1")});
+    EXPECT_EQ(job.job.nodes, (std::vector<std::string>{"n1", "n2"}));
+    EXPECT_EQ(job.job.state, "COMPLETED");
+    EXPECT_EQ(job.used.energy.joules, 30'000);
+    EXPECT_EQ(job.used.energy.held_joules, 10'000);
+    EXPECT_EQ(job.used.energy.meter_joules, 60'000);
+    EXPECT_EQ(job.used.energy.coverage, 1);
+    EXPECT_FALSE(job.used.energy.dram_joules);
+    EXPECT_EQ(job.power.mean_watts, 300);
+    EXPECT_EQ(job.used.cpu.efficiency, 0.5);
+    EXPECT_EQ(job.used.memory.efficiency, 0.25);
+    EXPECT_EQ(job.time.efficiency, 0.1);
+    EXPECT_EQ(job.steps.at(0).used.cpu.seconds, 400);
+    EXPECT_TRUE(job.missing.empty());
+}
+
+TEST(Merge, ANodeWithoutItsNodeMeterLowersTheCoverageOfAJobThatHasThem) {
+    NodeUsage whole = part("n2");
+    whole.energy.charge(Part::rest, Quality::measured, joules(900), {});
+    whole.energy.covered_whole = 100s;
+    const Job job = merged({slurm_job()}, {part("n1"), whole});
+    EXPECT_EQ(job.used.energy.scope, "node");
+    EXPECT_EQ(job.used.energy.coverage, 0.5);
+    EXPECT_EQ(job.nodes.at(0).used.energy.coverage, 1);
+    EXPECT_TRUE(contains(job.notes.at(0), "had no node meter"));
+}
+
+TEST(Merge, QualityIsTheWeakestOfTheParts) {
+    NodeUsage modelled = part("n2");
+    modelled.energy = {};
+    modelled.energy.charge(Part::cpu, Quality::estimated, joules(1), {});
+    const Job job = merged({slurm_job()}, {part("n1"), modelled});
+    EXPECT_EQ(job.used.energy.quality, "estimated");
+    EXPECT_EQ(job.used.energy.by_quality.joules, (std::array<Count, 4>{0, 15'000, 0, 1}));
+    EXPECT_EQ(job.used.energy.meter_joules, 30'000);
+}
+
+TEST(Merge, AMissingNodeIsNamedAndIsNotTakenForAnIdleOne) {
+    NodeUsage only = part("n1");
+    only.energy.covered += 50ms;
+    const Job job = merged({slurm_job()}, {only});
+    EXPECT_EQ(job.missing.at(0).node, "n2");
+    EXPECT_EQ(job.used.energy.coverage, 0.5);
+    EXPECT_EQ(job.used.cpu.efficiency, 0.5);
+    EXPECT_FALSE(job.nodes.at(1).used.energy.joules);
+}
+
+TEST(Merge, ANodeOrComponentThatIsKnownOnlyByItsAbsenceLowersCoverage) {
+    NodeUsage only = part("n1");
+    only.identity.hostlist = "n1";
+    only.job_node_count = 3;
+    MergeContext context = at(noon + 1h);
+    context.components = {8};
+    const Job job = merged({}, {only}, context);
+    EXPECT_EQ(job.used.energy.coverage, 0.25);
+    EXPECT_EQ(job.used.cpu.efficiency, 0.5);
+    EXPECT_EQ(job.notes, (std::vector<std::string>{"2 more of the job's nodes sent no readings.",
+                                                   "The job's component 8 sent no readings."}));
+}
+
+TEST(Merge, WithNoMeasurementsEveryFigureIsUnknown) {
+    const Job job = merged({slurm_job()}, {});
+    EXPECT_FALSE(job.used.energy.joules || job.used.energy.quality || job.used.cpu.seconds ||
+                 job.used.memory.peak_bytes);
+    EXPECT_EQ(job.used.energy.coverage, 0);
+    EXPECT_EQ(job.job.elapsed_seconds, 100);
+}
+
+TEST(Merge, ANodeThatFellSilentLowersCoverage) {
+    SlurmJob facts = slurm_job();
+    facts.end = noon + 400s;
+    const Job job = merged({facts}, {running(part("n1")), running(part("n2"))});
+    EXPECT_EQ(job.job.elapsed_seconds, 400);
+    EXPECT_EQ(job.used.energy.coverage, 0.25);
+    EXPECT_EQ(job.missing.size(), 2U);
+    EXPECT_EQ(job.steps.at(0).outcome, "seen only in part");
+    EXPECT_FALSE(job.job.outcome);
+}
+
+TEST(Merge, ANodeThatWasAnnouncedLateLowersCoverageButNotItsCpuCount) {
+    NodeUsage late = part("n2", 7, noon + 50s);
+    late.until = noon + 100s;
+    late.energy.covered = 50s;
+    const Job job = merged({slurm_job()}, {part("n1"), late});
+    EXPECT_EQ(job.used.energy.coverage, 0.75);
+    EXPECT_EQ(job.used.cpu.efficiency, 0.5);
+}
+
+TEST(Merge, BeforeSlurmsVerdictItSaysWhatWasSeen) {
+    NodeUsage head = running(part("n1"));
+    head.steps.push_back({"batch", noon, noon + 100s, true, 4, W_EXITCODE(3, 0), {}, {}});
+    MergeContext context = at(noon + 100s);
+    context.answered = {"n1", "n2"};
+    Job job = merged({slurm_job(7, "RUNNING")}, {head, running(part("n2"))}, context);
+    EXPECT_FALSE(job.job.state);
+    EXPECT_EQ(job.job.outcome, "exit 3");
+    EXPECT_TRUE(job.missing.empty());
+
+    head.steps.back().consumption.oom_kills = 1;
+    EXPECT_EQ(merged({}, {head}, context).job.outcome, "out of memory");
+
+    job = merged({}, {running(part("n1"))}, context);
+    EXPECT_EQ(job.job.state, "RUNNING");
+    EXPECT_FALSE(job.job.end || job.job.outcome);
+}
+
+TEST(Merge, ThePeakIsThatOfAllNodesAtOnce) {
+    MergeContext context = at(noon + 1h);
+    context.series = {{"n1", {Metric::cpu_joules, "p", noon, {{noon + 50s, 10'000}, {noon + 100s, 5000}}}},
+                      {"n2", {Metric::cpu_joules, "p", noon, {{noon + 50s, 6000}, {noon + 100s, 9000}}}}};
+    Job job = merged({slurm_job()}, {part("n1"), part("n2")}, context);
+    EXPECT_EQ(job.power.peak_watts, 320);
+    EXPECT_EQ(job.power.profile_watts, (std::vector<Real>{320, 280}));
+
+    context.series[1].series.points[1].value.reset();
+    job = merged({slurm_job()}, {part("n1"), part("n2")}, context);
+    EXPECT_EQ(job.power.profile_watts, (std::vector<Real>{320, std::nullopt}));
+}
+
+TEST(Attempts, EachRunOfARequeuedJobIsItsOwn) {
+    SlurmJob second = slurm_job(7, "COMPLETED", noon + 120s);
+    second.identity.restart_count = 1;
+    NodeUsage again = part("n1", 7, noon + 120s);
+    again.identity.restart_count = 1;
+    const std::vector facts{slurm_job(7, "RUNNING"), second};
+    const std::vector parts{part("n1"), part("n2"), again};
+    EXPECT_EQ(merged(facts, parts).job.attempt, 1);
+    EXPECT_EQ(merged(facts, parts).used.energy.joules, 15'000);
+    const Job first = merged(facts, parts, at(noon + 1h), asking_for("7", 0));
+    EXPECT_EQ(first.job.state, "REQUEUED");
+    EXPECT_EQ(first.used.energy.joules, 30'000);
+}
+
+TEST(Attempts, AccountingsRowsAreBoundByTime) {
+    std::vector facts{slurm_job(7, "NODE_FAIL"), slurm_job(7, "COMPLETED", noon + 120s)};
+    for (SlurmJob& job : facts) job.identity.restart_count.reset();
+    NodeUsage again = part("n1", 7, noon + 121s);
+    again.identity.restart_count = 1;
+    EXPECT_EQ(merged(facts, {part("n1"), again}, at(noon + 1h), asking_for("7", 0)).job.state, "NODE_FAIL");
+    EXPECT_EQ(merged(facts, {part("n1"), again}, at(noon + 1h), asking_for("7", 1)).job.state, "COMPLETED");
+}
+
+TEST(Attempts, AJobThatTheHubLastSawWaitingIsTheSameJob) {
+    SlurmJob waiting = slurm_job(7, "PENDING", noon - 24h);
+    waiting.start = waiting.end = std::nullopt;
+    const auto attempts = bind_attempts({waiting}, {part("n1"), part("n2")});
+    ASSERT_EQ(attempts.size(), 1U);
+    EXPECT_EQ(attempts[0].parts.size(), 2U);
+}
+
+TEST(Attempts, AnIdThatComesRoundAgainIsAnotherJob) {
+    NodeUsage bobs = part("n1", 7, noon + 50s);
+    bobs.identity.uid = bob;
+    EXPECT_EQ(bind_attempts({slurm_job()}, {part("n1"), part("n1", 7, noon + 2400h), bobs}).size(), 3U);
+    EXPECT_EQ(merged({slurm_job()}, {part("n1"), bobs}).used.energy.joules, 15'000);
+}
+
+TEST(Attempts, OnlyTheOwnerTheCoordinatorAndAnAdminSeeAJob) {
+    const auto sees = [](const Viewer& viewer) {
+        return !select_attempts(bind_attempts({slurm_job()}, {part("n1")}), asking_for("7"), viewer).empty();
+    };
+    EXPECT_TRUE(sees(as_alice()));
+    EXPECT_FALSE(sees({bob, false, {"phys"}}));
+    EXPECT_TRUE(sees({bob, false, {"chem"}}));
+    EXPECT_TRUE(sees({bob, true, {}}));
+}
+
+TEST(Attempts, AHeterogeneousJobIsOneJobOrItsComponents) {
+    std::vector facts{slurm_job(7), slurm_job(8)};
+    for (std::uint32_t offset = 0; offset < 2; ++offset) {
+        facts[offset].identity.alias = JobId{7, JobId::Kind::component, offset};
+        facts[offset].identity.hostlist = "n1";
+    }
+    const std::vector parts{part("n1", 7), part("n1", 8)};
+    const Job whole = merged(facts, parts);
+    EXPECT_EQ(whole.job.id, "7");
+    EXPECT_EQ(whole.job.cpus, 16);
+    EXPECT_EQ(whole.used.energy.joules, 30'000);
+    EXPECT_EQ(whole.used.energy.meter_joules, 30'000);
+    EXPECT_EQ(merged(facts, parts, at(noon + 1h), asking_for("7+1")).job.raw_id, 8);
+    EXPECT_EQ(merged(facts, parts, at(noon + 1h), asking_for("8")).job.id, "7+1");
+}
+
+TEST(Attempts, ANodesFreshFiguresKeepTheStepsThatItHasForgotten) {
+    std::vector parts{running(part("n1"))};
+    NodeUsage fresh = parts[0];
+    fresh.until += 5s;
+    fresh.steps[0].id = "1";
+    overlay_part(parts, fresh);
+    ASSERT_EQ(parts.size(), 1U);
+    EXPECT_EQ(parts[0].until, fresh.until);
+    EXPECT_EQ(parts[0].steps.size(), 2U);
+}
+
+}  // namespace
+}  // namespace sjoule::test

@@ -1,0 +1,195 @@
+#include <gtest/gtest.h>
+
+#include <algorithm>
+
+#include "api/json/json.hpp"
+#include "api/json/policy_json.hpp"
+#include "core/model/counters.hpp"
+#include "jobs/timeline/load.hpp"
+#include "jobs/timeline/timeline.hpp"
+#include "jobs/totals/listing.hpp"
+#include "jobs/totals/project_report.hpp"
+#include "jobs/totals/usage.hpp"
+#include "link/hooks/hook_codec.hpp"
+#include "link/protocol/messages.hpp"
+#include "measure/spool/checkpoint_codec.hpp"
+#include "slurm/sacct/accounted_codec.hpp"
+#include "store/database/store.hpp"
+#include "store/database/summary_codec.hpp"
+#include "support/members.hpp"
+#include "support/scratch.hpp"
+
+// Every member of each record comes back from its codec. A member that is left out on purpose is named in its test.
+namespace sjoule::test {
+namespace {
+
+// The line of `text` in which it first differs from `other`.
+std::string first_difference(const std::string& text, const std::string& other) {
+    const std::string same{text.begin(), std::ranges::mismatch(text, other).in1};
+    const std::size_t start = same.rfind('\n') + 1;
+    return text.substr(start, text.find('\n', start) - start);
+}
+
+class RoundTrip : public testing::TestWithParam<Filler::Optionals> {
+protected:
+    template <class T>
+    static void expect_same(const T& received, const T& sent) {
+        const std::string before = dump_members(sent);
+        const std::string after = dump_members(received);
+        EXPECT_TRUE(before == after) << "A member changed on its way through the codec. If it is new, add it there. "
+                                     << "Type#N is the Nth member of that struct.\n  sent:     "
+                                     << first_difference(before, after)
+                                     << "\n  received: " << first_difference(after, before);
+    }
+
+    template <class T>
+    void expect_kept(std::string (*encoder)(const T&), Result<T> (*decoder)(std::string_view)) {
+        const T sent = filler.make<T>();
+        const Result<T> received = decoder(encoder(sent));
+        ASSERT_TRUE(received) << received.error().message;
+        expect_same(*received, sent);
+    }
+
+    // A kind that is added to the variant is tested too.
+    template <class... Kinds>
+    void expect_each_kind_kept(Result<std::variant<std::monostate, Kinds...>> (*decoder)(std::string_view)) {
+        const auto check = [&]<class Kind>(const Kind& sent) {
+            expect_same(std::get<Kind>(decoder(encode(std::variant<std::monostate, Kinds...>{sent})).value()), sent);
+        };
+        (check(filler.make<Kinds>()), ...);
+    }
+
+    static void in_new_store(const std::function<void(StoreWriter&)>& work) {
+        const Scratch folder{Scratch::in_memory()};
+        const auto written = Store::open_to_write(folder / "hub.db", "test").value().write(work);
+        ASSERT_TRUE(written) << written.error().message;
+    }
+
+    Filler filler{GetParam()};
+};
+
+std::string name_of_filling(const testing::TestParamInfo<Filler::Optionals>& filling) {
+    return std::array{"Known", "Unknown", "Zero"}.at(filling.index);
+}
+
+INSTANTIATE_TEST_SUITE_P(Optionals, RoundTrip,
+                         testing::Values(Filler::Optionals::known, Filler::Optionals::unknown, Filler::Optionals::zero),
+                         name_of_filling);
+
+TEST_P(RoundTrip, ABatchKeepsEveryFieldAndEveryUnknown) {
+    auto batch = filler.make<Batch>();
+    // The meter is not sent, since it is the sum of the other three.
+    for (LedgerSpan& span : batch.ledger)
+        span.balance.meter = span.balance.jobs + span.balance.idle + span.balance.system;
+    expect_same(decode_batch(encode(batch)).value(), batch);
+}
+
+TEST_P(RoundTrip, MessagesBetweenAgentAndHubKeepEveryField) {
+    expect_each_kind_kept(decode_from_agent);
+    expect_each_kind_kept(decode_from_hub);
+    expect_kept<Envelope>(encode, decode_envelope);
+}
+
+TEST_P(RoundTrip, TheHooksMessagesKeepEveryField) {
+    expect_kept(encode_hook_event, decode_hook_event);
+    expect_kept(encode_hook_note, decode_hook_note);
+    expect_kept(encode_hook_reply, decode_hook_reply);
+    expect_kept(encode_job_request, decode_job_request);
+}
+
+TEST_P(RoundTrip, ACheckpointKeepsEveryField) { expect_kept<Checkpoint>(encode, decode_checkpoint); }
+
+TEST_P(RoundTrip, AStepsCountersKeepEveryField) {
+    auto counters = filler.make<StepCounters>();
+    // The decoder passes over a share that is above 1.
+    for (EventCount& event : counters.events) event.running_share = 0.25;
+    expect_same(decode_counters(encode_counters(counters)), counters);
+}
+
+TEST_P(RoundTrip, ASummaryKeepsEveryFieldButItsHandle) {
+    const auto sent = filler.make<JobSummary>();
+    // A scan decodes each summary over the one before.
+    Filler other{Filler::Optionals::known};
+    auto received = other.make<std::array<JobSummary, 2>>().back();
+    ASSERT_TRUE(decode_summary(encode(sent), received));
+    received.handle = sent.handle;
+    expect_same(received, sent);
+}
+
+TEST_P(RoundTrip, AnAccountedJobAndItsStepsKeepEveryField) {
+    auto job = filler.make<AccountedJob>();
+    const auto steps = filler.make<std::vector<AccountedStep>>();
+    // This is a place in the receiver's own list.
+    job.step_list = 0U;
+    AccountedHistory received;
+    ASSERT_TRUE(decode_accounted(encode_accounted(job, &steps), received));
+    expect_same(received.jobs.at(0), job);
+    expect_same(received.step_lists.at(0), steps);
+}
+
+TEST_P(RoundTrip, JsonKeepsEveryFieldOfAJob) { expect_kept<Job>(render_json, parse_job_json); }
+
+TEST_P(RoundTrip, JsonKeepsEveryFieldOfALoad) { expect_kept<PageOfLoads>(render_json, parse_loads_json); }
+
+TEST_P(RoundTrip, JsonKeepsEveryFieldOfAGraph) {
+    auto graph = filler.make<JobGraph>();
+    // The parser wants one more edge than there are values, and colours and lanes that exist.
+    graph.timeline.edges.push_back(1e6);
+    for (StepBar& step : graph.timeline.steps) step.lane = 2;
+    for (Panel& panel : graph.timeline.panels) {
+        for (Trace& trace : panel.traces) trace.colour = 3;
+    }
+    expect_same(parse_graph_json(render_json(graph)).value(), graph);
+}
+
+TEST_P(RoundTrip, JsonKeepsEveryFieldOfTheReportsOnManyJobs) {
+    expect_kept<UsageReport>(render_json, parse_usage_json);
+    expect_kept<ProjectReports>(render_json, parse_project_reports_json);
+    auto list = filler.make<JobList>();
+    // This is a place in `arrays`.
+    for (JobRow& row : list.rows) row.array = 1;
+    expect_same(parse_job_list_json(render_json(list)).value(), list);
+}
+
+TEST_P(RoundTrip, JsonKeepsEveryFieldOfThePolicysReports) {
+    expect_kept<PolicyStatus>(render_json, parse_policy_status_json);
+    // The uid serves only to decide who may see a record, and is not published.
+    auto page = filler.make<PolicyLogPage>();
+    for (PolicyRecord& record : page.records) record.uid.reset();
+    expect_same(parse_policy_log_json(render_json(page)).value(), page);
+    auto replay = filler.make<ReplayReport>();
+    for (ReplayedDecision& decision : replay.decisions) decision.record.uid.reset();
+    expect_same(parse_replay_json(render_json(replay)).value(), replay);
+}
+
+TEST_P(RoundTrip, TheStoreKeepsEveryFieldOfItsRecords) {
+    in_new_store([&](StoreWriter& store) {
+        auto job = filler.make<SlurmJob>();
+        store.record(job);
+        // Only the queue's latest answer is used for these two.
+        job.admin_comment.clear();
+        job.place = {};
+        expect_same(store.slurm_jobs(job.identity.raw_id).at(0), job);
+
+        const auto record = filler.make<PolicyRecord>();
+        store.add(record);
+        expect_same(store.policy_records(record.action).at(0), record);
+
+        const auto key = filler.make<StoreReader::AttemptKey>();
+        const auto kept = filler.make<Case>();
+        store.keep(key, kept);
+        expect_same(store.policy_cases(), {{key, kept}});
+
+        const auto plan = filler.make<CarbonPlan>();
+        store.keep(key, plan);
+        expect_same(store.carbon_plan(key).value(), plan);
+
+        const auto usage = filler.make<NodeUsage>();
+        const Batch batch{usage.node, 1, 1, {{usage, {}, {}}}, {}, {}};
+        store.add_batch(batch, encode(batch));
+        expect_same(store.usages(usage.identity.raw_id).at(0), usage);
+    });
+}
+
+}  // namespace
+}  // namespace sjoule::test

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <deque>
+
+#include "core/system/clock.hpp"
+#include "slurm/commands/slurm.hpp"
+#include "support/examples.hpp"
+
+namespace sjoule::test {
+
+// The hub's clocks. Slurm and the nodes go by true_time(), which a wrong date on the hub's host does not change.
+class ManualClock final : public Clock {
+public:
+    [[nodiscard]] MonoTime mono() const override { return MonoTime{100h + elapsed}; }
+    [[nodiscard]] WallTime wall() const override { return true_time() + date_error; }
+    [[nodiscard]] WallTime true_time() const { return noon + elapsed; }
+
+    std::chrono::seconds elapsed{};
+    std::chrono::seconds date_error{};
+};
+
+// A controller and slurmdbd for one partition, "main", which always has room: a job starts when it is eligible.
+class FakeSlurm final : public Slurm {
+public:
+    struct Job {
+        SlurmJob record;
+        std::chrono::seconds run_time;
+    };
+    struct Scancel {
+        WallTime time;
+        std::uint32_t uid = 0;
+        std::vector<JobId> ids;
+        std::string signal;
+    };
+    struct Period {
+        WallTime since;
+        WallTime until;
+    };
+
+    explicit FakeSlurm(const ManualClock& clock) : clock_{clock} {}
+
+    // A batch job for one node and one GPU. It is submitted now, unless a time is given.
+    SlurmJob& submit(RawJobId raw_id, std::uint32_t uid, std::chrono::seconds run_time,
+                     std::optional<WallTime> time = {});
+    // The running attempt ends, and the next keeps its id. The controller forgets the first.
+    SlurmJob& requeue(RawJobId raw_id);
+    // Every attempt as it stands now, including those that have left the queue or are yet to be submitted.
+    std::deque<Job>& jobs();
+    // The latest attempt.
+    SlurmJob& job(RawJobId raw_id);
+
+    Result<std::vector<SlurmJob>> queue(Duration timeout) override;
+    Result<std::vector<SlurmJob>> history(const std::vector<RawJobId>& raw_ids) override;
+    Result<Coordinators> coordinators() override { return Coordinators{}; }
+    Result<Partitions> partitions() override;
+    Result<PartitionSizes> partition_sizes() override;
+    Result<AccountedHistory> accounting(WallTime since, WallTime until) override;
+    std::vector<Text> signal(std::uint32_t uid, const std::vector<JobId>& ids, const std::string& signal) override;
+    Result<> add_admin_comment(const SlurmJob& job, const std::string& text) override;
+    Result<> set_start(const std::vector<std::uint32_t>& numbers, std::optional<WallTime> start,
+                       Duration timeout) override;
+
+    bool squeue_fails = false;
+    bool denies_changes = false;      // As it does when hub.user is no operator.
+    bool scontrol_times_out = false;  // The change is made all the same.
+    // sacct fails in this period. What happened meanwhile reaches slurmdbd five minutes after its end.
+    Period slurmdbd_outage{};
+    std::function<void()> before_squeue = [] {};
+    std::function<void()> before_comment = [] {};
+    std::function<void()> before_scancel = [] {};
+
+    int squeue_calls = 0;
+    int scontrol_calls = 0;
+    std::vector<Scancel> scancels;
+    std::vector<Period> sacct_periods;
+
+private:
+    [[nodiscard]] bool is_slurmdbd_down() const;
+    std::vector<SlurmJob> accounted_jobs();
+
+    const ManualClock& clock_;
+    std::deque<Job> jobs_;
+};
+
+}  // namespace sjoule::test
