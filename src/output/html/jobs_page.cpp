@@ -14,7 +14,7 @@
 namespace sjoule {
 namespace {
 
-std::string name_cell(const Text& name) { return escape_html(clipped(name.value_or(""), 40)); }
+std::string job_name_cell(const Text& name) { return escape_html(clipped(name.value_or(""), 40)); }
 
 // An array's row leads to its tasks, and the record of those that wait leads nowhere.
 std::string id_cell(const Visit& visit, const std::string& id) {
@@ -35,7 +35,7 @@ std::string running_table(const Visit& visit, const PageOfLoads& running) {
     std::vector<std::vector<std::string>> rows;
     rows.reserve(running.jobs.size());
     for (const JobLoad& load : running.jobs) {
-        rows.push_back({id_cell(visit, load.job.id.value_or("")), name_cell(load.job.name),
+        rows.push_back({id_cell(visit, load.job.id.value_or("")), job_name_cell(load.job.name),
                         element("span", load.verdict.id == "busy" ? "verdict" : "verdict poor",
                                 escape_html((load.policy.empty() ? "" : "Warned. ") + load.verdict.text)),
                         format_elapsed(load.job.elapsed_seconds), format_watts(load.watts, load.quality)});
@@ -51,7 +51,7 @@ std::string job_rows_table(const Visit& visit, std::string_view name, const std:
     std::vector<std::vector<std::string>> cells;
     cells.reserve(rows.size());
     for (const JobRow& row : rows) {
-        cells.push_back({id_cell(visit, row.id), name_cell(row.name), with_users ? name_cell(row.user) : "",
+        cells.push_back({id_cell(visit, row.id), job_name_cell(row.name), with_users ? job_name_cell(row.user) : "",
                          state_cell(row.state), row.start ? format_local_time(*row.start, visit.zone) : "",
                          format_elapsed(row.elapsed_seconds),
                          (row.partly_read ? "&gt;" : "") + format_marked_energy(row.joules, row.quality),
@@ -137,7 +137,7 @@ std::string job_page(const Visit& visit, const JobGraph& graph, const JobLoad* l
     std::string links = visit.link("Download this page", visit.path + ".html", attempt) +
                         visit.link("SVG", visit.path + ".svg", attempt) +
                         visit.link("JSON", "/api/v1" + visit.path, attempt);
-    if (job.account) links += visit.link("Project " + name_cell(job.account), "/projects/" + *job.account);
+    if (job.account) links += visit.link("Project " + job_name_cell(job.account), "/projects/" + *job.account);
     if (job.attempt > 0)
         links += visit.link("The attempt before", visit.path, {{"attempt", std::to_string(*job.attempt - 1)}});
     const std::string body = job_page_body(graph, visit.zone, load != nullptr ? load_html(*load) : "");
