@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "core/system/file.hpp"
+#include "core/system/text_reader.hpp"
 #include "settings/default_paths.hpp"
 
 namespace sjoule {
@@ -57,15 +58,14 @@ std::string_view line_of(std::string_view text, std::size_t number) {
 
 }  // namespace
 
-Result<toml::table> parse_toml(std::string_view text, const std::string& file) {
-    if (text.find('\0') != std::string_view::npos) {
-        return fail(file + ":1: this is not UTF-8 text, and may be UTF-16. Save it as UTF-8.");
-    }
+Result<toml::table> parse_toml(std::string_view bytes, const std::string& file) {
+    const auto text = decode_text(bytes);
+    if (!text) return fail(file + ":1: " + text.error().message);
     try {
-        return toml::parse(text);
+        return toml::parse(*text);
     } catch (const toml::parse_error& error) {
         const auto line = error.source().begin.line;
-        auto key = line_of(text, line);
+        auto key = line_of(*text, line);
         key = key.substr(0, key.find_last_not_of(" \t") + 1);
         return fail(fmt::format("{}:{}: {}: not valid TOML. {}", file, line, key, error.description()));
     }

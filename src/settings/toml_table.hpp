@@ -8,7 +8,7 @@
 // What all readers of settings files share. An error reads "FILE:LINE: KEY: what is wrong".
 namespace sjoule {
 
-Result<toml::table> parse_toml(std::string_view text, const std::string& file);
+Result<toml::table> parse_toml(std::string_view bytes, const std::string& file);
 
 // Gives each value to its key, whose name starts with `prefix`.
 Result<> apply_table(const toml::table& root, const std::vector<Key>& keys, const std::string& file,

@@ -22,7 +22,7 @@ TEST(Settings, AnErrorNamesTheFileTheLineAndTheKey) {
     EXPECT_TRUE(contains(refusal("[sampling]\ninterval = 5s\n"), "site.toml:2: interval: not valid TOML"));
     EXPECT_TRUE(
         contains(refusal("[power]\ncpu_idle_watts = 90\ncpu_peak_watts = 80\n"), "power.cpu_peak_watts: must be"));
-    EXPECT_TRUE(contains(refusal(std::string_view{"\xff\xfe[\0h\0", 6}), "Save it as UTF-8"));
+    EXPECT_TRUE(contains(refusal(std::string_view{"[\0h\0", 4}), "Save it as UTF-8"));
 }
 
 TEST(Settings, ADurationNeedsItsUnitAndIsAtLeastASecond) {

@@ -1,2 +1,2 @@
 layer(carbon_sources cached_forecast csv errands intensity_csv intensity_file intensity_json readings services
-      USES sacct settings http quantities)
+      USES settings http quantities)

@@ -5,14 +5,16 @@
 #include "carbon/sources/readings.hpp"
 #include "core/model/text.hpp"
 #include "core/system/file.hpp"
-#include "slurm/sacct/input.hpp"
+#include "core/system/text_reader.hpp"
 
 namespace sjoule {
 
 Result<IntensityFile> parse_intensities(std::string_view bytes, const SeriesChoice& choice) {
     if (bytes.starts_with("PK\x03\x04") || bytes.starts_with("\x1f\x8b") || bytes.starts_with("\xd0\xcf\x11\xe0"))
         return fail("it is a workbook or an archive. Save or unpack it as CSV.");
-    const std::string text = sacct::decoded(bytes);
+    const auto decoded = decode_text(bytes);
+    if (!decoded) return fail(decoded.error());
+    const std::string& text = *decoded;
     const auto first = text.find_first_not_of(" \t\r\n");
     if (first == std::string::npos) return fail("it is empty.");
     const bool is_json = text[first] == '{' || text[first] == '[';

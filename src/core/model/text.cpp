@@ -1,36 +1,17 @@
 #include "core/model/text.hpp"
 
 #include <algorithm>
-#include <array>
 #include <cstdint>
+#include <locale>
 
 #include "core/model/number_range.hpp"
 
 namespace sjoule {
 namespace {
 
-struct Character {
-    std::uint32_t code = 0;
-    std::size_t length = 0;
-};
-
-std::optional<Character> decode_utf8(std::string_view text) {
-    const auto lead = static_cast<unsigned char>(text.front());
-    if (lead < 0x80) return Character{lead, 1};
-    if (lead < 0xc2 || lead > 0xf4) return std::nullopt;
-    const std::size_t length = 2U + (lead >= 0xe0 ? 1U : 0U) + (lead >= 0xf0 ? 1U : 0U);
-    if (text.size() < length) return std::nullopt;
-    std::uint32_t code = lead & (0x7fU >> length);
-    for (const char next : text.substr(1, length - 1)) {
-        const auto byte = static_cast<unsigned char>(next);
-        if ((byte & 0xc0U) != 0x80) return std::nullopt;
-        code = (code << 6U) | (byte & 0x3fU);
-    }
-    constexpr std::array<std::uint32_t, 5> smallest{0, 0, 0x80, 0x800, 0x10000};
-    const bool surrogate = code >= 0xd800 && code <= 0xdfff;
-    if (code < smallest.at(length) || code > 0x10ffff || surrogate) return std::nullopt;
-    return Character{code, length};
-}
+// The C++ library's decoder needs no locale and no other library, so the plugin can use it too.
+// The base class cannot be used directly, because its destructor is protected.
+struct Utf8Decoder : std::codecvt<char32_t, char, std::mbstate_t> {};
 
 bool steers_display(std::uint32_t code) {
     return code < 0x20 || (code >= 0x7f && code <= 0x9f) || (code >= 0x2028 && code <= 0x202e) ||
@@ -100,21 +81,42 @@ std::optional<std::vector<int>> parse_index_list(std::string_view text) {
     return indices;
 }
 
+Character first_character(std::string_view text) {
+    char32_t code = static_cast<unsigned char>(text.front());
+    if (code < 0x80) return {code, 1};
+    std::mbstate_t state{};
+    const char* stop = nullptr;
+    char32_t* decoded = nullptr;
+    Utf8Decoder{}.in(state, text.data(), text.data() + text.size(), stop, &code, &code + 1, decoded);
+    // GCC 12's library lets surrogates through.
+    if (decoded == &code || (code >= 0xd800 && code <= 0xdfff)) return {std::nullopt, 1};
+    return {code, static_cast<std::size_t>(stop - text.data())};
+}
+
 std::string printable(std::string_view text) {
     std::string result;
     while (!text.empty()) {
-        const auto character = decode_utf8(text);
-        const std::size_t length = character ? character->length : 1;
-        if (character && !steers_display(character->code)) {
+        const auto [code, length] = first_character(text);
+        if (code && !steers_display(*code)) {
             result += text.substr(0, length);
         } else if (length == 1) {
             result += "\\x" + hexadecimal(static_cast<unsigned char>(text.front()), 2);
         } else {
-            result += "\\u" + hexadecimal(character->code, 4);
+            result += "\\u" + hexadecimal(code.value_or(0), 4);
         }
         text.remove_prefix(length);
     }
     return result;
+}
+
+std::string json_with_valid_utf8(std::string_view json) {
+    std::string valid;
+    while (!json.empty()) {
+        const auto [code, length] = first_character(json);
+        valid += code ? json.substr(0, length) : '\\' + printable(json.substr(0, 1));
+        json.remove_prefix(length);
+    }
+    return valid;
 }
 
 }  // namespace sjoule

@@ -49,8 +49,20 @@ std::optional<Enum> named(const std::array<std::string_view, size>& names, std::
 // "0-2,5" is 0, 1, 2 and 5, as Slurm and the kernel write sets of cores and GPUs.
 std::optional<std::vector<int>> parse_index_list(std::string_view text);
 
+struct Character {
+    std::optional<char32_t> code;  // Empty for a byte that is not UTF-8.
+    std::size_t bytes = 0;
+};
+
+// The text must not be empty.
+Character first_character(std::string_view text);
+
 // Spells out control characters, direction overrides and bytes that are not UTF-8, so that
 // a user's text can neither steer a terminal nor forge a line.
 std::string printable(std::string_view text);
+
+// Slurm copies users' texts into its JSON byte for byte, and one stray byte makes a parser refuse all of it.
+// This escapes such a byte, so that the parsed string has "\xff", as `printable` writes it.
+std::string json_with_valid_utf8(std::string_view json);
 
 }  // namespace sjoule

@@ -1,2 +1,2 @@
 layer(system child_process command descriptor file identity lobby local_socket local_zone log password_file reaped
-      USES model)
+      text_reader USES model)

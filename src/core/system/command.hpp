@@ -8,6 +8,7 @@
 
 #include "core/model/result.hpp"
 #include "core/model/units.hpp"
+#include "core/system/text_reader.hpp"
 
 namespace sjoule {
 
@@ -36,7 +37,7 @@ Result<CommandEnd> await_command(Command command);
 Result<> feed_command(Command command);
 
 // Fills some of the buffer and says how much; 0 is the end.
-using ReadOutput = std::function<Result<std::size_t>(std::span<char>)>;
+using ReadOutput = ReadBytes;
 
 // The same, with its output read as it comes. It is killed if `consume` stops early. Gives its standard error.
 Result<std::string> stream_command(Command command, const std::atomic<bool>& abandon,

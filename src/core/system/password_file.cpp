@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "core/system/file.hpp"
+#include "core/system/text_reader.hpp"
 
 namespace sjoule {
 
@@ -17,18 +18,14 @@ Result<std::string> read_password_file(const std::string& path) {
     if (!S_ISREG(status.st_mode)) return fail(subject + " is not a plain file");
     if (status.st_uid != 0 && status.st_uid != geteuid()) return fail(subject + " does not belong to root");
     if ((status.st_mode & (S_IRWXG | S_IRWXO)) != 0) return fail(subject + " is open to its group or to others");
-    const auto text = reread(file);
-    if (!text) return fail(system_error("cannot read " + subject));
-
-    std::string_view password = *text;
-    constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-    if (password.starts_with(byte_order_mark)) password.remove_prefix(byte_order_mark.size());
-    password = password.substr(0, password.find_last_not_of("\r\n") + 1);
-    if (password.empty()) return fail(subject + " is empty");
-    if (password.find_first_of(std::string_view{"\r\n\0", 3}) != std::string_view::npos) {
-        return fail(subject + " is not one line of UTF-8 text");
-    }
-    return std::string{password};
+    const auto bytes = reread(file);
+    if (!bytes) return fail(system_error("cannot read " + subject));
+    auto password = decode_text(*bytes);
+    if (!password) return fail(subject + ": " + password.error().message);
+    password->erase(password->find_last_not_of("\r\n") + 1);
+    if (password->empty()) return fail(subject + " is empty");
+    if (password->find_first_of("\r\n") != std::string::npos) return fail(subject + " is not one line of UTF-8 text");
+    return password;
 }
 
 }  // namespace sjoule

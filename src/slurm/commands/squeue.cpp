@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "core/model/text.hpp"
+#include "core/system/text_reader.hpp"
 #include "slurm/commands/replies.hpp"
 #include "slurm/conf/gres.hpp"
 
@@ -207,12 +208,6 @@ std::optional<SlurmJob> parse_job(const json& entry) {
     return job;
 }
 
-// Slurm copies a job's name into its JSON byte for byte, and one stray byte must not hide every job.
-std::string with_valid_utf8(std::string_view bytes) {
-    const auto quoted = json(bytes).dump(-1, ' ', false, json::error_handler_t::replace);
-    return json::parse(quoted).get<std::string>();
-}
-
 // The reply as it comes, a piece at a time, and made valid.
 class ReplyBuffer final : public std::streambuf {
 public:
@@ -233,7 +228,7 @@ protected:
             piece_.assign(rest_.begin(), end);
             rest_.erase(rest_.begin(), end);
         }
-        if (!std::ranges::all_of(piece_, is_ascii)) piece_ = with_valid_utf8(piece_);
+        if (!std::ranges::all_of(piece_, is_ascii)) piece_ = json_with_valid_utf8(piece_);
         setg(piece_.data(), piece_.data(), piece_.data() + piece_.size());
         return piece_.empty() ? traits_type::eof() : traits_type::to_int_type(piece_.front());
     }
@@ -246,13 +241,7 @@ private:
 
 }  // namespace
 
-Result<std::vector<SlurmJob>> parse_squeue_json(std::string_view reply) {
-    return parse_squeue_json([&](std::span<char> buffer) -> Result<std::size_t> {
-        const std::size_t count = reply.copy(buffer.data(), buffer.size());
-        reply.remove_prefix(count);
-        return count;
-    });
-}
+Result<std::vector<SlurmJob>> parse_squeue_json(std::string_view reply) { return parse_squeue_json(reader_of(reply)); }
 
 Result<std::vector<SlurmJob>> parse_squeue_json(const ReadOutput& read) {
     std::vector<SlurmJob> jobs;

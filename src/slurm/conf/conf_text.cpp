@@ -5,6 +5,7 @@
 #include "core/model/hostlist.hpp"
 #include "core/model/text.hpp"
 #include "core/system/file.hpp"
+#include "core/system/text_reader.hpp"
 
 namespace sjoule {
 namespace {
@@ -24,7 +25,6 @@ ConfFields parse_fields(std::string line) {
 }  // namespace
 
 std::vector<std::string> logical_lines(std::string_view text) {
-    if (text.starts_with("\xef\xbb\xbf")) text.remove_prefix(3);
     std::vector<std::string> lines(1);
     for (auto line : split(text, '\n')) {
         line = trim(line.substr(0, line.find('#')));
@@ -59,7 +59,7 @@ std::string find_conf(const std::string& name, const std::string& slurm_conf) {
 }
 
 Result<std::string> read_conf(const std::string& path) {
-    auto text = read_file(path);
+    auto text = read_text_file(path);
     if (!text) return text;
     auto lines = logical_lines(*text);
     int includes_left = 100;
@@ -71,7 +71,8 @@ Result<std::string> read_conf(const std::string& path) {
             continue;
         }
         if (--includes_left < 0) return fail(path + " includes over 100 files, or itself");
-        auto included = read_file((tokens[1].starts_with('/') ? "" : parent_of(path) + "/") + std::string{tokens[1]});
+        auto included =
+            read_text_file((tokens[1].starts_with('/') ? "" : parent_of(path) + "/") + std::string{tokens[1]});
         if (!included) return included;
         const auto more = logical_lines(*included);
         lines.insert(lines.begin() + static_cast<std::ptrdiff_t>(next) + 1, more.begin(), more.end());

@@ -45,8 +45,6 @@ public:
     void discard_line();
 
 private:
-    enum class Encoding : std::uint8_t { bytes, utf16_little, utf16_big };
-
     [[nodiscard]] Line line_of(std::size_t offset, std::size_t length, std::size_t ending) const {
         const char* first = buffer_.data() + begin_ + offset;
         const std::size_t next = offset + length + ending;
@@ -56,25 +54,16 @@ private:
 
     std::optional<Line> line_beyond_window(std::size_t offset);
     std::size_t fill(std::span<char> room);
-    void make_room(std::size_t bytes);
-    void decode_utf16();
 
-    const ReadBytes& read_;
+    TextReader text_;
     std::vector<char> buffer_;
     std::size_t begin_ = 0;
     std::size_t end_ = 0;
     std::int64_t line_number_ = 1;
-    std::string undecoded_;
-    Encoding encoding_ = Encoding::bytes;
-    bool returns_end_lines_ = false;
     bool ended_ = false;
     std::optional<Error> failure_;
 };
 
-// It gives the text a piece at a time, and must not outlive it.
-ReadBytes reader_of(std::string_view text);
-
-// All of a small file, as Input gives it.
-std::string decoded(std::string_view bytes);
+inline std::string decoded(std::string_view bytes) { return decode_text(bytes).value_or(""); }
 
 }  // namespace sjoule::sacct

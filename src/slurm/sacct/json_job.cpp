@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "core/model/text.hpp"
+
 namespace sjoule::sacct {
 namespace {
 
@@ -48,25 +50,6 @@ private:
 
     std::optional<simdjson::dom::element> element_;
 };
-
-// Slurm passes on the bytes of users' texts as they are. Those that are not UTF-8 are spelled out.
-std::string with_valid_utf8(std::string_view text) {
-    const auto is_ascii = [](char letter) { return static_cast<unsigned char>(letter) < 0x80; };
-    std::string valid;
-    while (!text.empty()) {
-        const bool ascii = is_ascii(text.front());
-        const auto* end =
-            std::find_if(text.begin(), text.end(), [&](char letter) { return is_ascii(letter) != ascii; });
-        const std::string_view run{text.begin(), end};
-        text.remove_prefix(run.size());
-        if (ascii) {
-            valid += run;
-            continue;
-        }
-        for (const char letter : printable(run)) valid.append(letter == '\\' ? 2 : 1, letter);
-    }
-    return valid;
-}
 
 // From v0.0.40 it is a list of the base state and its flags, of which sacct prints a flag if it knows one.
 State state_of(Json json) {
@@ -237,7 +220,7 @@ struct JsonJobs::Parser {
     Json parse(std::string_view text) {
         auto parsed = parser.parse(text.data(), text.size());
         if (parsed.error() == simdjson::UTF8_ERROR) {
-            const std::string valid = with_valid_utf8(text);
+            const std::string valid = json_with_valid_utf8(text);
             parsed = parser.parse(valid.data(), valid.size());
         }
         return parsed.error() == simdjson::SUCCESS ? Json{parsed.value_unsafe()} : Json{};

@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "core/model/text.hpp"
+#include "core/system/text_reader.hpp"
 #include "slurm/sacct/values.hpp"
 
 namespace sjoule::sacct {
@@ -152,7 +153,8 @@ bool mentions_job_id(std::string_view line) {
 
 std::optional<Layout> layout_from_header(std::string_view header, std::string_view next_line,
                                          std::string_view delimiter) {
-    if (header.starts_with("\xef\xbb\xbf")) header.remove_prefix(3);
+    // Files that were joined with cat have a mark before each header.
+    header = without_byte_order_mark(header);
     BestLayout choice;
     for (const char wrapper : spreadsheet_separators) {
         std::string line;

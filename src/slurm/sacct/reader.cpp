@@ -77,8 +77,11 @@ private:
         const std::int64_t number = input_.line_number();
         const auto line = input_.line_at(0);
         const bool has_begun = table_ || has_json_;
-        if (!has_begun && line->text.find('\0') != std::string_view::npos) {
-            return fail("the dump is not text. Unpack it if it is compressed, or save it as CSV if it is a workbook.");
+        if ((!has_begun || number == 1) && line->text.find('\0') != std::string_view::npos) {
+            return fail(
+                "the dump is not text. Unpack it if it is compressed, save it as CSV if it is a workbook, or save it "
+                "as "
+                "UTF-8 if it is UTF-16 without a byte-order mark.");
         }
         if (line->too_long) {
             const auto cause = fmt::format("line {} is longer than the limit of {} MiB. {}", number,
@@ -165,7 +168,7 @@ Result<AccountedHistory> read_sacct(const ReadBytes& read, const DumpOptions& op
 }
 
 Result<AccountedHistory> read_sacct(std::string_view text, const DumpOptions& options, const Complain& complain) {
-    return read_sacct(sacct::reader_of(text), options, complain);
+    return read_sacct(reader_of(text), options, complain);
 }
 
 }  // namespace sjoule

@@ -6,6 +6,7 @@
 #include "core/model/accounted_job.hpp"
 #include "core/model/result.hpp"
 #include "core/model/time_zone.hpp"
+#include "core/system/text_reader.hpp"
 
 namespace sjoule {
 
@@ -16,9 +17,6 @@ struct DumpOptions {
     std::string delimiter;             // Found from the header, if empty.
     std::vector<std::string> columns;  // For a dump that has no header.
 };
-
-// Fills some of the buffer and says how much; 0 is the end.
-using ReadBytes = std::function<Result<std::size_t>(std::span<char>)>;
 
 // Tells of a row that was skipped, or of a value in it that was left unknown. Lines count from 1.
 using Complain = std::function<void(std::int64_t line, const std::string& cause)>;

@@ -31,7 +31,7 @@ TEST(PasswordFile, AnEditorsLineEndAndByteOrderMarkAreNoPartOfThePassword) {
 TEST(PasswordFile, MustHoldOneLine) {
     EXPECT_TRUE(contains(password_in("\n"), "is empty"));
     EXPECT_TRUE(contains(password_in("user\nword\n"), "is not one line"));
-    EXPECT_TRUE(contains(password_in({"a\0b\0", 4}), "is not one line"));
+    EXPECT_TRUE(contains(password_in({"a\0b\0", 4}), "Save it as UTF-8"));
 }
 
 TEST(PasswordFile, MustBeClosedToItsGroupAndToOthers) {

@@ -71,7 +71,7 @@ TEST(Squeue, IsReadAsItComesWhereverACharacterIsCut) {
             reply.remove_prefix(count);
             return count;
         });
-        EXPECT_EQ(jobs.value().at(0).identity.name, "é€😀\uFFFD!");
+        EXPECT_EQ(jobs.value().at(0).identity.name, "é€😀\\xff!");
     }
 }
 
@@ -117,8 +117,15 @@ TEST(Squeue, AnAttemptThatIsBeingRequeuedIsNotTakenForTheNext) {
     }
 }
 
+TEST(SlurmConf, AByteOrderMarkIsNoPartOfTheFirstLine) {
+    const Scratch folder;
+    folder.put("gres.conf", "\xef\xbb\xbfinclude more.conf\n");
+    folder.put("more.conf", "\xef\xbb\xbfName=gpu\n");
+    EXPECT_EQ(lines_for_node(read_conf(folder / "gres.conf").value(), "n1").at(0).at("name"), "gpu");
+}
+
 TEST(Squeue, ANameThatIsNotUtf8HidesNoJob) {
-    EXPECT_EQ(only_job("\"job_id\": 9, \"submit_time\": 100, \"name\": \"a\xff\"").identity.name, "a\xef\xbf\xbd");
+    EXPECT_EQ(only_job("\"job_id\": 9, \"submit_time\": 100, \"name\": \"a\xff\"").identity.name, "a\\xff");
 }
 
 TEST(Squeue, AFailureIsNotAnEmptyQueue) {

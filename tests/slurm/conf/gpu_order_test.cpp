@@ -60,8 +60,7 @@ TEST(GpuOrder, LeavesOutADetectedGpuThatSlurmConfDoesNotCount) {
 
 TEST(GpuOrder, ReadsOnlyThisNodesLinesHoweverTheyAreTyped) {
     EXPECT_EQ(
-        files_in_order("\xef\xbb\xbf"
-                       "AutoDetect=nvml # all nodes\r\n"
+        files_in_order("AutoDetect=nvml # all nodes\r\n"
                        "NodeName=gpu[01-02] Name=gpu File=/dev/nvidia0\r\n"
                        "nodename = gpu[03-04] AUTODETECT=off name=GPU \\\r\n\tType=\"a100\" File=/dev/nvidia[1,2]\r\n"
                        "NodeName=gpu03 Name=shard Count=8 File=/dev/nvidia0\r\n",

@@ -144,6 +144,18 @@ TEST(SacctForms, Utf16IsDecoded) {
     }
     expect_same_records(little);
     expect_same_records(big);
+    DumpOptions with_columns;
+    with_columns.columns = {"JobID", "JobName"};
+    for (const std::string& unmarked : {little.substr(2), big.substr(2)}) {
+        EXPECT_TRUE(Dump{unmarked}.fails_with("save it as UTF-8 if it is UTF-16"));
+        EXPECT_TRUE(Dump(unmarked, with_columns).fails_with("save it as UTF-8 if it is UTF-16"));
+    }
+}
+
+TEST(SacctForms, JoinedFilesMayEachHaveAByteOrderMark) {
+    const Dump dump{"\xef\xbb\xbfUser|JobID\nann|1\n\xef\xbb\xbfUser|JobID\nbob|2\n"};
+    ASSERT_EQ(dump.ids(), "1 2");
+    EXPECT_EQ(dump.jobs[1].user.view(), "bob");
 }
 
 TEST(SacctForms, ValuesThatASpreadsheetRespelledAreTheSame) {
