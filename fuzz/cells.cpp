@@ -15,16 +15,17 @@ namespace {
 void compare_hosts(std::string_view text) {
     HostRanges hosts;
     if (!hosts.parse(text) || hosts.count() > 1000) return;
-    const auto expected = expand_hostlist(text);
-    if (!expected) return;
-    std::vector<std::string> names;
+    const auto names = expand_hostlist(text).value();
+    auto name = names.begin();
     for (const HostRange& range : hosts.ranges()) {
         for (std::uint32_t number = range.first; number <= range.last; ++number) {
-            const std::string digits = std::to_string(std::uint64_t{10'000'000'000} + number);
-            names.emplace_back(range.stem).append(digits, digits.size() - range.digits);
+            HostRanges alone;
+            require(alone.parse(*name++) && alone.count() == 1, "each name of a list is a list of one host");
+            const HostRange& host = alone.ranges().front();
+            require(host.stem == range.stem && host.digits == range.digits && host.first == number,
+                    "a host is the same alone and in a range");
         }
     }
-    require(names == *expected, "ranges name the hosts that the list spells out");
 }
 
 void compare_tasks(std::string_view text) {

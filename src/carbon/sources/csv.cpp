@@ -1,7 +1,9 @@
 #include "carbon/sources/csv.hpp"
 
+#include <algorithm>
 #include <utility>
 
+#include "core/model/csv_cell.hpp"
 #include "core/model/text.hpp"
 
 namespace sjoule::grid {
@@ -20,32 +22,21 @@ std::string tidied(std::string cell) {
 
 std::vector<CsvRow> csv_rows(std::string_view text, char delimiter) {
     std::vector<CsvRow> rows;
-    CsvRow row{1, {}};
-    std::string cell;
-    int line = 1;
-    bool quoted = false;
-    const auto end_row = [&] {
-        row.cells.push_back(tidied(std::exchange(cell, {})));
-        while (!row.cells.empty() && row.cells.back().empty()) row.cells.pop_back();
-        if (!row.cells.empty() && !row[0].starts_with('#')) rows.push_back(row);
-        row = {line, {}};
-    };
-    for (std::size_t at = 0; at < text.size(); ++at) {
-        const char letter = text[at];
-        if (letter == '\n') ++line;
-        if (quoted && text.substr(at, 2) == "\"\"") {
-            cell += text[at++];
-        } else if (letter == '"' && (quoted || trim(cell).empty())) {
-            quoted = !quoted;
-        } else if (quoted || (letter != '\n' && letter != delimiter)) {
-            cell += letter;
-        } else if (letter == '\n') {
-            end_row();
-        } else if (delimiter != ' ' || !cell.empty()) {
-            row.cells.push_back(tidied(std::exchange(cell, {})));
+    const std::string separators{delimiter, '\n'};
+    for (int line = 1; !text.empty();) {
+        CsvRow row{line, {}};
+        for (bool has_more = true; has_more;) {
+            std::string cell;
+            // A cell with bad quotes is kept, so that the error about its value can show it.
+            take_csv_cell(text, separators, cell);
+            has_more = text.starts_with(delimiter);
+            text = text.substr(text.empty() ? 0 : 1);
+            line += static_cast<int>(std::ranges::count(cell, '\n')) + (has_more ? 0 : 1);
+            if (delimiter != ' ' || !cell.empty()) row.cells.push_back(tidied(std::move(cell)));
         }
+        while (!row.cells.empty() && row.cells.back().empty()) row.cells.pop_back();
+        if (!row.cells.empty() && !row[0].starts_with('#')) rows.push_back(std::move(row));
     }
-    end_row();
     return rows;
 }
 

@@ -1,16 +1,20 @@
 #include "core/model/hostlist.hpp"
 
 #include <algorithm>
-#include <cstdint>
+#include <array>
 #include <tuple>
 
-#include "core/model/number_range.hpp"
 #include "core/model/text.hpp"
 
 namespace sjoule {
 namespace {
 
-constexpr std::size_t most_names = 100'000;
+constexpr std::int64_t most_hosts = 100'000;
+// Spelling out a list takes memory in proportion to the length of its names.
+constexpr std::size_t longest_host_name = 255;
+constexpr std::uint32_t most_digits = 9;
+constexpr std::array<std::uint32_t, most_digits + 1> powers_of_ten{
+    1, 10, 100, 1000, 10'000, 100'000, 1'000'000, 10'000'000, 100'000'000, 1'000'000'000};
 using Names = std::vector<std::string>;
 
 std::string padded(std::uint64_t number, std::size_t width) {
@@ -18,39 +22,38 @@ std::string padded(std::uint64_t number, std::size_t width) {
     return std::string(width - std::min(width, digits.size()), '0') + digits;
 }
 
-std::optional<Names> expand_ranges(std::string_view ranges) {
-    Names numbers;
-    for (const auto entry : split(ranges, ',')) {
-        const auto range = parse_number_range<std::uint32_t>(entry);
-        if (!range || numbers.size() + (range->last - range->first) > most_names) return std::nullopt;
-        const std::size_t width = std::min(entry.find('-'), entry.size());
-        for (std::uint64_t number = range->first; number <= range->last; ++number)
-            numbers.push_back(padded(number, width));
-    }
-    if (numbers.empty()) return std::nullopt;
-    return numbers;
+bool take_mark(std::string_view& text, char mark) {
+    if (!text.starts_with(mark)) return false;
+    text.remove_prefix(1);
+    return true;
 }
 
-// Consumes one pattern and the comma after it.
-std::optional<Names> expand_pattern(std::string_view& text) {
-    Names names{""};
-    while (true) {
-        const auto stop = std::min(text.find_first_of("[],"), text.size());
-        for (auto& name : names) name += text.substr(0, stop);
-        const char mark = stop < text.size() ? text[stop] : ',';
-        text.remove_prefix(std::min(stop + 1, text.size()));
-        if (mark == ',') return names;
-        const auto close = text.find(']');
-        if (mark == ']' || close == std::string_view::npos) return std::nullopt;
-        const auto numbers = expand_ranges(text.substr(0, close));
-        if (!numbers || names.size() * numbers->size() > most_names) return std::nullopt;
-        text.remove_prefix(close + 1);
-        Names longer;
-        for (const auto& name : names) {
-            for (const auto& number : *numbers) longer.push_back(name + number);
-        }
-        names = std::move(longer);
+std::string_view take_literal(std::string_view& text) {
+    const auto is_mark = [](char letter) { return letter == ',' || letter == '[' || letter == ']'; };
+    const std::string_view literal{text.begin(), std::ranges::find_if(text, is_mark)};
+    text.remove_prefix(literal.size());
+    return literal;
+}
+
+bool take_host_number(std::string_view& text, std::uint32_t& number) {
+    const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+    text = {stop, text.end()};
+    return error == std::errc{};
+}
+
+HostRange one_host(std::string_view name) {
+    HostRange host{name};
+    for (; host.digits < most_digits && !host.stem.empty(); host.stem.remove_suffix(1)) {
+        const auto digit = static_cast<std::uint32_t>(host.stem.back() - '0');
+        if (digit > 9) break;
+        host.last = host.first += digit * powers_of_ten.at(host.digits++);
     }
+    return host;
+}
+
+void spell_out(std::string_view prefix, const HostRange& range, std::string_view suffix, Names& names) {
+    for (std::uint64_t number = range.first; number <= range.last; ++number)
+        names.emplace_back(prefix).append(range.digits > 0 ? padded(number, range.digits) : "").append(suffix);
 }
 
 struct NumberedName {
@@ -68,14 +71,92 @@ struct NumberedName {
 
 }  // namespace
 
-std::optional<Names> expand_hostlist(std::string_view text) {
-    Names all;
-    while (!text.empty()) {
-        const auto names = expand_pattern(text);
-        if (!names || all.size() + names->size() > most_names) return std::nullopt;
-        if (!names->front().empty()) all.insert(all.end(), names->begin(), names->end());
+void HostRanges::add(const HostRange& range) {
+    ranges_.push_back(range);
+    count_ += std::int64_t{range.last} - range.first + 1;
+}
+
+bool HostRanges::take_brackets(std::string_view& text) {
+    brackets_.clear();
+    do {
+        HostRange& entry = brackets_.emplace_back();
+        const std::size_t before = text.size();
+        if (!take_host_number(text, entry.first)) return false;
+        entry.digits = static_cast<std::uint32_t>(before - text.size());
+        entry.last = entry.first;
+        if (take_mark(text, '-') && (!take_host_number(text, entry.last) || entry.last < entry.first)) return false;
+    } while (take_mark(text, ','));
+    return take_mark(text, ']');
+}
+
+// Adds nothing and returns false if a number has too many digits for a range.
+bool HostRanges::add_ranges(std::string_view prefix) {
+    const HostRange lead = one_host(prefix);
+    const std::uint32_t room = most_digits - lead.digits;
+    const auto fits = [&](const HostRange& entry) {
+        return entry.digits <= room && entry.last < powers_of_ten.at(room);
+    };
+    if (!std::ranges::all_of(brackets_, fits)) return false;
+    // n1[8-11] is the two ranges n[18-19] and n[110-111].
+    for (HostRange entry : brackets_) {
+        for (; entry.first <= entry.last; ++entry.digits) {
+            const std::uint32_t beyond = powers_of_ten.at(entry.digits);
+            const std::uint32_t base = lead.first * beyond;
+            add({lead.stem, lead.digits + entry.digits, base + entry.first, base + std::min(entry.last, beyond - 1)});
+            entry.first = beyond;
+        }
     }
-    return all;
+    return true;
+}
+
+// Takes the rest of a pattern such as r[1-2]n[1-4]-ib, whose first brackets have been read.
+bool HostRanges::take_spelled_out(std::string_view prefix, std::string_view& text) {
+    Names names{std::string{prefix}};
+    while (true) {
+        const std::string_view suffix = take_literal(text);
+        Names longer;
+        for (const std::string& name : names) {
+            for (const HostRange& entry : brackets_) {
+                if (name.size() + entry.digits + suffix.size() > longest_host_name ||
+                    count_ + std::ssize(longer) + (entry.last - entry.first) >= most_hosts)
+                    return false;
+                spell_out(name, entry, suffix, longer);
+            }
+        }
+        names = std::move(longer);
+        if (!take_mark(text, '[')) break;
+        if (!take_brackets(text)) return false;
+    }
+    for (std::string& name : names) add(one_host(names_.emplace_back(std::move(name))));
+    return true;
+}
+
+bool HostRanges::take_pattern(std::string_view& text) {
+    const std::string_view prefix = take_literal(text);
+    if (!take_mark(text, '[')) {
+        if (!prefix.empty()) add(one_host(prefix));
+        return true;
+    }
+    if (prefix.size() > longest_host_name || !take_brackets(text)) return false;
+    return ((text.empty() || text.starts_with(',')) && add_ranges(prefix)) || take_spelled_out(prefix, text);
+}
+
+bool HostRanges::parse(std::string_view text) {
+    ranges_.clear();
+    if (!names_.empty()) names_.clear();
+    count_ = 0;
+    do {
+        if (!take_pattern(text) || count_ > most_hosts) return false;
+    } while (take_mark(text, ','));
+    return text.empty();
+}
+
+std::optional<Names> expand_hostlist(std::string_view text) {
+    HostRanges hosts;
+    if (!hosts.parse(text)) return std::nullopt;
+    Names names;
+    for (const HostRange& range : hosts.ranges()) spell_out(range.stem, range, "", names);
+    return names;
 }
 
 bool host_order(std::string_view a, std::string_view b) {

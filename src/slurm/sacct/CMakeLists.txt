@@ -1,6 +1,6 @@
 find_package(simdjson REQUIRED)
 
-layer(sacct assembly attempts cells columns hosts input json_job json_reader layout reader realign records row_id
+layer(sacct assembly attempts cells columns input json_job json_reader layout reader realign records row_id
       row_reader sharing stamps step_totals table_reader tres values USES system fmt::fmt)
 layer(accounted_codec accounted_codec USES model nlohmann_json::nlohmann_json)
 target_link_libraries(sacct PRIVATE simdjson::simdjson)

@@ -28,17 +28,6 @@ void for_each_cell(std::string_view text, std::string_view delimiter, Visit visi
     visit(std::string_view{bytes + begin, text.size() - begin});
 }
 
-bool take_quoted(std::string_view& text, std::string& content) {
-    while (true) {
-        const auto quote = text.find('"');
-        if (quote == std::string_view::npos) return false;
-        content += text.substr(0, quote);
-        text.remove_prefix(quote + 1);
-        if (!take(text, '"')) return true;
-        content += '"';
-    }
-}
-
 }  // namespace
 
 [[gnu::flatten]] bool split_exactly(std::string_view text, std::string_view delimiter,
@@ -61,17 +50,11 @@ Quoting split_quoted(std::string_view text, char separator, std::string& storage
     storage.reserve(text.size());
     do {
         const std::size_t begin = storage.size();
-        if (text.starts_with(" \"")) text.remove_prefix(1);
-        if (take(text, '"')) {
-            if (!take_quoted(text, storage)) return Quoting::unclosed;
-        } else {
-            const auto cell = text.substr(0, text.find(separator));
-            storage += cell;
-            text.remove_prefix(cell.size());
-        }
+        const Quoting quoting = take_csv_cell(text, {&separator, 1}, storage);
+        if (quoting != Quoting::good) return quoting;
         cells.push_back(std::string_view{storage}.substr(begin));
     } while (take(text, separator));
-    return text.empty() ? Quoting::good : Quoting::malformed;
+    return Quoting::good;
 }
 
 Quoting unwrap(std::string_view text, char separator, std::string& line) {

@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "core/model/csv_cell.hpp"
+
 // Cuts a record's text into cells.
 namespace sjoule::sacct {
 
@@ -21,9 +23,7 @@ bool split_exactly(std::string_view text, std::string_view delimiter, std::span<
 // An empty delimiter leaves the text whole.
 void split_all(std::string_view text, std::string_view delimiter, Cells& cells);
 
-enum class Quoting : std::uint8_t { good, unclosed, malformed };
-
-// As RFC 4180 has it. The cells lie in `storage`.
+// Reads one record of CSV. The cells point into `storage`.
 Quoting split_quoted(std::string_view text, char separator, std::string& storage, Cells& cells);
 
 // The line that a spreadsheet was given, from the row that it saved: without quotes, and the empty cells around it.

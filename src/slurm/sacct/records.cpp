@@ -87,7 +87,7 @@ bool asks_for_all_memory(std::string_view submit_line) {
 Value RecordMaker::nodes_of(const Row& row) {
     const Value nodes = first_positive(row.nodes, row.allocation.nodes);
     if (known(nodes)) return nodes;
-    if (!row.hostlist.empty() && hosts_.parse(row.hostlist)) return hosts_.count();
+    if (!row.hostlist.empty() && hosts_.parse(row.hostlist) && hosts_.count() > 0) return hosts_.count();
     return first_positive(row.cpus, row.allocation.cpus) == 1 ? 1 : absent;
 }
 

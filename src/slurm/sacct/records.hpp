@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/model/accounted_job.hpp"
-#include "slurm/sacct/hosts.hpp"
+#include "core/model/hostlist.hpp"
 #include "slurm/sacct/row.hpp"
 
 namespace sjoule::sacct {

@@ -5,7 +5,8 @@
 #include <unordered_map>
 #include <utility>
 
-#include "slurm/sacct/hosts.hpp"
+#include "core/model/hostlist.hpp"
+#include "slurm/sacct/values.hpp"
 
 namespace sjoule::sacct {
 namespace {
@@ -87,7 +88,7 @@ public:
 
     // In the order of their starts.
     void admit(const AccountedJob& job, std::uint32_t place) {
-        if (!hosts_.parse(job.hostlist.view())) return;
+        if (!hosts_.parse(job.hostlist.view()) || hosts_.count() == 0) return;
         verdicts[place] = Sharing::none_seen;
         const Node held{end_of(job), place};
         if (held.held_until <= *job.start) return;

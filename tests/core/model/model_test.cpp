@@ -44,6 +44,20 @@ TEST(Hostlist, KeepsPaddingAndCommasInsideBrackets) {
     EXPECT_EQ(expand_hostlist(""), Names{});
 }
 
+TEST(Hostlist, NumbersMayGrowLongerAndFollowOtherDigits) {
+    EXPECT_EQ(expand_hostlist("n1[9-10],[7],x"), (Names{"n19", "n110", "7", "x"}));
+    EXPECT_EQ(expand_hostlist("n12345678[9-10]"), (Names{"n123456789", "n1234567810"}));
+    EXPECT_EQ(expand_hostlist("n[4294967295]"), Names{"n4294967295"});
+}
+
+TEST(Hostlist, ALongRangeIsNotSpelledOut) {
+    HostRanges hosts;
+    ASSERT_TRUE(hosts.parse("nid[000001-100000]"));
+    EXPECT_EQ(hosts.count(), 100'000);
+    EXPECT_EQ(hosts.ranges().size(), 1U);
+    EXPECT_FALSE(hosts.parse("nid[000001-100000],a"));
+}
+
 TEST(Hostlist, RefusesMalformedAndEnormousLists) {
     for (const char* text : {"a[1", "a]", "a[]", "a[3-1]", "a[x]", "a[1-4000000000]", "a[1-999]b[1-999]"}) {
         EXPECT_FALSE(expand_hostlist(text)) << text;
