@@ -19,6 +19,10 @@ ln -sfn /usr/include/nettle "$work/nettle/include/nettle"
 ln -sf "$(pkg-config --variable=libdir nettle)/libnettle.a" "$work/nettle/lib/"
 printf 'Name: nettle\nDescription:\nVersion: 3\nCflags: -I%s/include\nLibs: -L%s/lib -lnettle\n' "$work/nettle"{,} >"$work/nettle/nettle.pc"
 
+# libunistring is linked statically for the same reason. Only its tables of widths are used.
+mkdir -p "$work/unistring"
+ln -sf /usr/include/{uniwidth,unitypes}.h /usr/include/unistring "$work/unistring/"
+
 compiler=$tools/bin/x86_64-conda-linux-gnu
 mkdir -p "$work/build/lib"
 cp -L "$libraries"/lib/lib{fmt.so.9,simdjson.so.23} "$tools"/lib/lib{stdc++.so.6,gcc_s.so.1} "$work/build/lib/"
@@ -28,6 +32,7 @@ PKG_CONFIG_LIBDIR=$work/nettle cmake --preset client -B "$work/build" --log-leve
     -DCMAKE_PREFIX_PATH="$libraries" -DCMAKE_IGNORE_PREFIX_PATH='/;/usr;/usr/local' -DCMAKE_MAKE_PROGRAM="$(command -v ninja)" \
     -DPKG_CONFIG_EXECUTABLE="$(command -v pkg-config)" -DPKG_CONFIG_USE_CMAKE_PREFIX_PATH=OFF \
     -DCMAKE_BUILD_WITH_INSTALL_RPATH=ON -DCMAKE_INSTALL_RPATH='$ORIGIN/../lib' \
+    -DUNISTRING_INCLUDE_DIR="$work/unistring" -DUNISTRING_LIBRARY="$(gcc -print-file-name=libunistring.a)" \
     -DSJOULE_DYGRAPHS=/usr/share/javascript/dygraphs/dygraph.min.js \
     -DCMAKE_EXE_LINKER_FLAGS=-Wl,--allow-shlib-undefined,--exclude-libs,ALL >/dev/null
 ninja -C "$work/build" -j"$(nproc)"
@@ -43,7 +48,7 @@ cp "$work"/build/lib/* "$root/lib/"
 # shellcheck disable=SC2016 # The loader expands it.
 patchelf --force-rpath --set-rpath '$ORIGIN/../lib' "$root/bin/sjoule"
 for package in nettle-dev libjs-dygraphs libfmt-dev libsimdjson-dev libcli11-dev libtomlplusplus-dev nlohmann-json3-dev \
-    libexpected-dev libstdc++6; do
+    libexpected-dev libunistring-dev libstdc++6; do
     cp "/usr/share/doc/$package/copyright" "$root/share/doc/sjoule/licenses/$package"
 done
 tar -C "$work" --owner=0 --group=0 --mode=go=u-w -czf "build/packages/$name.tar.gz" "$name"

@@ -1,3 +1,10 @@
 layer(text_output advice_text array_text carbon_text figures findings headline history_tables html inside_text job_list
       ledger_table load_text policy_text prometheus provenance report simulation_text table tables text_page text_table
       usage when_text USES totals planner timeline quantities fmt::fmt)
+find_path(UNISTRING_INCLUDE_DIR uniwidth.h REQUIRED)
+find_library(UNISTRING_LIBRARY unistring REQUIRED)
+target_include_directories(text_output SYSTEM PRIVATE ${UNISTRING_INCLUDE_DIR})
+# The agent lays out no text. The linker discards that code, but would still make the agent load the library. If the
+# agent ever needs a width, its link fails. The sanitizers keep code that is not used.
+set(is_plain_agent $<AND:$<STREQUAL:$<TARGET_PROPERTY:NAME>,sjouled>,$<NOT:$<BOOL:${SJOULE_SANITIZE}>>>)
+target_link_libraries(text_output INTERFACE $<$<NOT:${is_plain_agent}>:${UNISTRING_LIBRARY}>)

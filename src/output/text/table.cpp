@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "core/model/text.hpp"
+#include "output/text/text_table.hpp"
 
 namespace sjoule {
 namespace {
@@ -55,28 +56,19 @@ std::string render_csv(const Table& table) {
 }
 
 std::string render_columns(const Table& table) {
-    std::vector<std::vector<std::string>> lines{table.columns};
-    std::vector<bool> numeric(table.columns.size());
+    std::vector<TextColumn> columns;
+    columns.reserve(table.columns.size());
+    for (const std::string& heading : table.columns) columns.push_back({heading, false, {}});
     for (const auto& row : table.rows) {
-        auto& line = lines.emplace_back();
-        for (std::size_t i = 0; i < row.size(); ++i) {
-            line.push_back(row[i] == Cell{} ? "-" : plain(row[i]));
-            if (row[i] != Cell{} && !std::holds_alternative<std::string>(row[i])) numeric[i] = true;
+        for (std::size_t i = 0; i < columns.size(); ++i) {
+            const Cell& cell = row.at(i);
+            columns[i].cells.push_back(cell == Cell{} ? "-" : plain(cell));
+            if (cell != Cell{} && !std::holds_alternative<std::string>(cell)) columns[i].numeric = true;
         }
     }
-    std::vector<std::size_t> widths(table.columns.size());
-    for (const auto& line : lines) {
-        for (std::size_t i = 0; i < line.size(); ++i) widths[i] = std::max(widths[i], line[i].size());
-    }
-    std::string text;
-    for (const auto& line : lines) {
-        for (std::size_t i = 0; i < line.size(); ++i) {
-            text +=
-                numeric[i] ? fmt::format("{:>{}}  ", line[i], widths[i]) : fmt::format("{:<{}}  ", line[i], widths[i]);
-        }
-        text.erase(text.find_last_not_of(' ') + 1);
-        text += '\n';
-    }
+    const TextTable aligned{std::move(columns), TextTable::Layout::verbatim};
+    std::string text = aligned.heading_line() + '\n';
+    for (std::size_t row = 0; row < table.rows.size(); ++row) (text += aligned.line(row)) += '\n';
     return text;
 }
 

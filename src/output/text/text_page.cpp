@@ -1,6 +1,7 @@
 #include "output/text/text_page.hpp"
 
 #include <fmt/core.h>
+#include <uniwidth.h>
 
 #include <algorithm>
 #include <array>
@@ -12,13 +13,27 @@ namespace {
 
 constexpr long gauge_cells = 20;
 
-bool starts_character(char byte) { return (static_cast<unsigned char>(byte) & 0xc0U) != 0x80; }
+// libunistring has Unicode's tables of widths, so the result does not depend on the locale.
+std::size_t columns_of_character(const Character& character) {
+    // Everything below the first combining mark is narrow. A terminal shows a stray byte as one replacement character.
+    if (character.code.value_or(0) < 0x300) return 1;
+    return static_cast<std::size_t>(std::max(uc_width(*character.code, "UTF-8"), 0));
+}
 
-// How many bytes its first `count` characters take.
-std::size_t bytes_of(std::string_view text, std::size_t count) {
+// Returns how many bytes of the text fit in that many columns. A combining mark stays with its letter.
+std::size_t bytes_of(std::string_view text, std::size_t columns) {
     std::size_t end = 0;
-    while (end < text.size() && (!starts_character(text[end]) || count-- > 0)) ++end;
+    for (std::size_t used = 0; end < text.size();) {
+        const Character character = first_character(text.substr(end));
+        used += columns_of_character(character);
+        if (used > columns) break;
+        end += character.bytes;
+    }
     return end;
+}
+
+std::string left_aligned(std::string_view text, std::size_t columns) {
+    return std::string{text}.append(columns - std::min(columns, columns_of(text)), ' ');
 }
 
 }  // namespace
@@ -32,7 +47,13 @@ std::string text_bar(double ratio, long cells, TextStyle style) {
 }
 
 std::size_t columns_of(std::string_view text) {
-    return static_cast<std::size_t>(std::count_if(text.begin(), text.end(), starts_character));
+    std::size_t columns = 0;
+    while (!text.empty()) {
+        const Character character = first_character(text);
+        columns += columns_of_character(character);
+        text.remove_prefix(character.bytes);
+    }
+    return columns;
 }
 
 std::string clipped(std::string_view text, std::size_t most) {
@@ -76,7 +97,8 @@ void TextPage::wrapped(std::string lead, std::size_t indent, std::string_view te
         if (const auto space = text.rfind(' ', end); end < text.size() && space != std::string_view::npos) end = space;
         // A closing remark in brackets moves down whole.
         const auto remark = text.rfind(" (");
-        if (end < text.size() && remark < end && text.ends_with(')') && text.size() - remark <= width - indent)
+        if (end < text.size() && remark < end && text.ends_with(')') &&
+            columns_of(text.substr(remark)) <= width - indent)
             end = remark;
         line(std::exchange(lead, std::string(indent, ' ')) + std::string{text.substr(0, end)});
         text = trim(text.substr(end));
@@ -84,7 +106,7 @@ void TextPage::wrapped(std::string lead, std::size_t indent, std::string_view te
 }
 
 void TextPage::row(std::string_view label, const std::string& text, std::size_t indent) {
-    wrapped(bold(fmt::format("{:<{}}", label, indent)), indent, printable(text));
+    wrapped(bold(left_aligned(label, indent)), indent, printable(text));
 }
 
 void TextPage::rows(std::string_view label, const std::vector<std::string>& texts) {
@@ -92,7 +114,7 @@ void TextPage::rows(std::string_view label, const std::vector<std::string>& text
 }
 
 void TextPage::gauge(std::string_view label, double ratio, const std::string& text) {
-    const std::string lead = bold(fmt::format("{:<{}}", label, label_width)) + text_bar(ratio, gauge_cells, style_);
+    const std::string lead = bold(left_aligned(label, label_width)) + text_bar(ratio, gauge_cells, style_);
     const std::string percent = fmt::format(" {:3.0f}%   ", ratio * 100);
     wrapped(lead + percent, label_width + gauge_cells + percent.size(), printable(text));
 }

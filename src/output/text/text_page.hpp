@@ -48,10 +48,10 @@ private:
 // That many cells, filled from the left in proportion.
 std::string text_bar(double ratio, long cells, TextStyle style);
 
-// How many characters, which is taken for its width.
+// Returns its width in a terminal, where a CJK character or an emoji takes two columns and a combining mark none.
 std::size_t columns_of(std::string_view text);
 
-// A user's text made printable, and cut to at most that many characters.
+// Makes a user's text printable, and cuts it to at most that many columns.
 std::string clipped(std::string_view text, std::size_t most);
 
 }  // namespace sjoule

@@ -14,9 +14,9 @@ std::size_t width_of(const TextColumn& column) {
 
 }  // namespace
 
-TextTable::TextTable(std::vector<TextColumn> columns) : columns_{std::move(columns)} {
-    std::erase_if(columns_, [](const TextColumn& column) {
-        return std::all_of(column.cells.begin(), column.cells.end(), [](const auto& cell) { return cell.empty(); });
+TextTable::TextTable(std::vector<TextColumn> columns, Layout layout) : columns_{std::move(columns)}, layout_{layout} {
+    std::erase_if(columns_, [&](const TextColumn& column) {
+        return layout == Layout::page && std::ranges::all_of(column.cells, &std::string::empty);
     });
     std::transform(columns_.begin(), columns_.end(), std::back_inserter(widths_), width_of);
 }
@@ -60,11 +60,11 @@ void TextTable::drop_last_word_to_fit(std::string_view heading) {
 }
 
 std::string TextTable::join(auto&& cell_of) const {
-    const std::size_t gap = fits() ? roomy_gap : 1;
+    const std::size_t gap = layout_ == Layout::verbatim || fits() ? roomy_gap : 1;
     std::string text;
     for (std::size_t i = 0; i < columns_.size(); ++i) {
         const std::string_view known = cell_of(columns_[i]);
-        const std::string_view cell = known.empty() ? "-" : known;
+        const std::string_view cell = known.empty() && layout_ == Layout::page ? "-" : known;
         const std::size_t padding = widths_[i] - std::min(widths_[i], columns_of(cell));
         text.append(columns_[i].numeric ? padding : 0, ' ').append(cell);
         text.append(columns_[i].numeric ? gap : padding + gap, ' ');

@@ -10,16 +10,21 @@ struct TextColumn {
     std::vector<std::string> cells;  // Printable. Empty is unknown.
 };
 
-// A table for people, without the columns that are unknown throughout. It is as narrow as its cells allow.
+// Aligns columns of text. The table is as narrow as its cells allow.
 class TextTable {
 public:
-    explicit TextTable(std::vector<TextColumn> columns);
+    enum class Layout : std::uint8_t {
+        page,      // Leaves out the columns that are unknown throughout, and narrows the gaps to fit the page.
+        verbatim,  // Keeps every column and every cell as it is, however wide the table becomes.
+    };
+
+    explicit TextTable(std::vector<TextColumn> columns, Layout layout = Layout::page);
 
     [[nodiscard]] bool fits() const { return width(roomy_gap) <= TextPage::width; }
     [[nodiscard]] bool has(std::string_view heading) const;
     // Removes a column whose cells are all the same, and gives that cell.
     Text remove_if_same(std::string_view heading);
-    // Cuts a column's cells until the table fits, but not below `least` characters.
+    // Cuts a column's cells until the table fits, but not below `least` columns of the terminal.
     void narrow(std::string_view heading, std::size_t least);
     // Leaves the dates of a column of times, if the table is too wide with their hours.
     void drop_last_word_to_fit(std::string_view heading);
@@ -35,6 +40,7 @@ private:
     [[nodiscard]] std::string join(auto&& cell_of) const;
 
     std::vector<TextColumn> columns_;
+    Layout layout_;
     std::vector<std::size_t> widths_;
 };
 
