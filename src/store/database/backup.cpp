@@ -71,7 +71,7 @@ Examined examine_copy(sql::Database& database) {
     const std::size_t version = check_schema(database, "");
     if (version == 0) throw sql::Failure{"it is empty"};
     database.run("BEGIN");
-    migrate(database, version, latest_schema);
+    migrate(database, version);
     Examined examined{std::nullopt, lasting_damage(database)};
     database.run("ROLLBACK");
     return examined;

@@ -2,19 +2,17 @@
 
 #include <fmt/core.h>
 
-#include <array>
-
 namespace sjoule {
 namespace {
 
 constexpr std::int64_t application_id = 0x736a6c65;  // "sjle"
+constexpr std::size_t oldest_released_schema = 2;
 
-// The schema's version is the number of these that have run. Add to the list; never edit a released one.
 // Times are Unix milliseconds and energy is microjoules. `record` and `batch` hold messages of
 // link/protocol/sjoule.proto, but an accounted job is as slurm/sacct/accounted_codec.hpp writes it. `job_summaries` can
 // be made again from the rest. A `checksum` is the CRC-32 of its row's record, and is null in the rows from before
-// version 3.
-constexpr std::array migrations{R"sql(
+// version 3. Each change here needs the same change in the migration below.
+constexpr const char* tables_of_version_3 = R"sql(
 CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
 
 CREATE TABLE slurm_jobs (
@@ -45,6 +43,7 @@ CREATE TABLE slurm_jobs (
     qos TEXT NOT NULL,
     reservation TEXT NOT NULL,
     uses_mps INTEGER NOT NULL,
+    options TEXT NOT NULL DEFAULT '',
     PRIMARY KEY (raw_id, submit)
 ) WITHOUT ROWID;
 CREATE INDEX slurm_jobs_by_alias ON slurm_jobs (alias_number, alias) WHERE alias_number IS NOT NULL;
@@ -61,6 +60,7 @@ CREATE TABLE node_usage (
     ended INTEGER NOT NULL,
     inquiries_left INTEGER NOT NULL,
     record BLOB NOT NULL,
+    checksum INTEGER,
     UNIQUE (raw_id, node, first_seen)
 );
 CREATE INDEX node_usage_by_alias ON node_usage (alias_number, alias) WHERE alias_number IS NOT NULL;
@@ -70,6 +70,7 @@ CREATE TABLE step_usage (
     usage_id INTEGER NOT NULL REFERENCES node_usage,
     step TEXT NOT NULL,
     record BLOB NOT NULL,
+    checksum INTEGER,
     PRIMARY KEY (usage_id, step)
 ) WITHOUT ROWID;
 
@@ -82,16 +83,27 @@ CREATE TABLE agent_epochs (
     PRIMARY KEY (node, epoch)
 ) WITHOUT ROWID;
 
-CREATE TABLE journal (id INTEGER PRIMARY KEY, node TEXT NOT NULL, batch BLOB NOT NULL);
+CREATE TABLE journal (
+    id INTEGER PRIMARY KEY,
+    node TEXT NOT NULL,
+    batch BLOB NOT NULL,
+    until INTEGER NOT NULL DEFAULT 0,
+    checksum INTEGER
+);
 CREATE INDEX journal_by_node ON journal (node);
+CREATE INDEX journal_by_time ON journal (until);
 
 CREATE TABLE series_blocks (
     id INTEGER PRIMARY KEY,
     usage_id INTEGER NOT NULL REFERENCES node_usage,
     end_time INTEGER NOT NULL,
-    zstd_series BLOB NOT NULL
+    series BLOB NOT NULL,
+    format INTEGER NOT NULL DEFAULT 1,
+    is_thinned INTEGER NOT NULL DEFAULT 0,
+    checksum INTEGER
 );
 CREATE INDEX series_blocks_by_usage ON series_blocks (usage_id);
+CREATE INDEX series_blocks_by_age ON series_blocks (is_thinned, end_time);
 
 CREATE TABLE job_quarters (
     usage_id INTEGER NOT NULL REFERENCES node_usage,
@@ -134,68 +146,27 @@ CREATE TABLE accounted_jobs (
     job_key INTEGER NOT NULL,
     id TEXT NOT NULL,
     submit_seconds INTEGER,
-    record TEXT NOT NULL
+    record TEXT NOT NULL,
+    checksum INTEGER
 );
 CREATE INDEX accounted_jobs_by_key ON accounted_jobs (job_key);
 CREATE INDEX accounted_jobs_by_id ON accounted_jobs (id, submit_seconds);
 
 CREATE TABLE job_summaries (
+    last_time INTEGER NOT NULL,
     job_key INTEGER NOT NULL,
     attempt INTEGER NOT NULL,
     first_time INTEGER NOT NULL,
-    last_time INTEGER NOT NULL,
+    record BLOB NOT NULL,
+    start_time INTEGER,
+    ran INTEGER NOT NULL,
     id_number INTEGER NOT NULL,
-    id_kind INTEGER NOT NULL,
-    id_index INTEGER NOT NULL,
     uid INTEGER,
     user TEXT NOT NULL,
-    name TEXT NOT NULL,
-    account TEXT NOT NULL,
-    partition_name TEXT NOT NULL,
-    state TEXT NOT NULL,
-    task_list TEXT NOT NULL,
-    tasks INTEGER NOT NULL,
-    ran INTEGER NOT NULL,
-    submit INTEGER,
-    start_time INTEGER,
-    end_time INTEGER,
-    elapsed_seconds REAL,
-    limit_seconds INTEGER,
-    nodes INTEGER,
-    cpus INTEGER,
-    gpus INTEGER,
-    numbered_steps INTEGER,
-    cpu_efficiency REAL,
-    allocated_bytes INTEGER,
-    peak_bytes INTEGER,
-    node_peak_bytes INTEGER,
-    memory_efficiency REAL,
-    joules REAL,
-    measured_joules REAL NOT NULL,
-    apportioned_joules REAL NOT NULL,
-    accounting_joules REAL NOT NULL,
-    estimated_joules REAL NOT NULL,
-    scope INTEGER NOT NULL,
-    maybe_shared INTEGER NOT NULL,
-    partly_read INTEGER NOT NULL,
-    wasted_joules REAL,
-    waste_cause INTEGER NOT NULL,
-    metered_gpus INTEGER NOT NULL,
-    gpus_under_threshold INTEGER NOT NULL,
-    gpu_mean_watts REAL,
-    gpu_utilization REAL,
-    intensity REAL,
-    intensity_at_submit REAL,
-    by_forecast INTEGER NOT NULL,
-    shared_files INTEGER NOT NULL,
-    repeated_opens INTEGER NOT NULL,
-    small_transfers INTEGER NOT NULL,
-    locks INTEGER NOT NULL,
-    python_opens INTEGER NOT NULL,
-    slurm_queries INTEGER NOT NULL,
-    PRIMARY KEY (job_key, attempt)
-);
-CREATE INDEX job_summaries_by_time ON job_summaries (last_time);
+    checksum INTEGER,
+    PRIMARY KEY (last_time, job_key, attempt)
+) WITHOUT ROWID;
+CREATE INDEX job_summaries_by_key ON job_summaries (job_key);
 CREATE INDEX job_summaries_by_number ON job_summaries (id_number);
 CREATE INDEX job_summaries_by_uid ON job_summaries (uid);
 CREATE INDEX job_summaries_by_user ON job_summaries (user);
@@ -278,37 +249,22 @@ CREATE TABLE carbon_plans (
     PRIMARY KEY (number, submit)
 ) WITHOUT ROWID;
 CREATE INDEX carbon_plans_open ON carbon_plans (state) WHERE state < 2;
-)sql",
-                                R"sql(
-ALTER TABLE journal ADD COLUMN until INTEGER NOT NULL DEFAULT 0;
-CREATE INDEX journal_by_time ON journal (until);
 
-ALTER TABLE series_blocks RENAME COLUMN zstd_series TO series;
-ALTER TABLE series_blocks ADD COLUMN format INTEGER NOT NULL DEFAULT 1;
-ALTER TABLE series_blocks ADD COLUMN is_thinned INTEGER NOT NULL DEFAULT 0;
-CREATE INDEX series_blocks_by_age ON series_blocks (is_thinned, end_time);
-
-REPLACE INTO unsummarised SELECT DISTINCT job_key, 0 FROM job_summaries;
-DROP TABLE job_summaries;
-CREATE TABLE job_summaries (
-    last_time INTEGER NOT NULL,
+CREATE TABLE damaged_records (
     job_key INTEGER NOT NULL,
-    attempt INTEGER NOT NULL,
-    first_time INTEGER NOT NULL,
-    record BLOB NOT NULL,
-    start_time INTEGER,
-    ran INTEGER NOT NULL,
-    id_number INTEGER NOT NULL,
-    uid INTEGER,
-    user TEXT NOT NULL,
-    PRIMARY KEY (last_time, job_key, attempt)
-) WITHOUT ROWID;
-CREATE INDEX job_summaries_by_key ON job_summaries (job_key);
-CREATE INDEX job_summaries_by_number ON job_summaries (id_number);
-CREATE INDEX job_summaries_by_uid ON job_summaries (uid);
-CREATE INDEX job_summaries_by_user ON job_summaries (user);
-)sql",
-                                R"sql(
+    kind INTEGER NOT NULL,
+    row_id INTEGER NOT NULL,
+    item TEXT NOT NULL,
+    node TEXT NOT NULL,
+    time INTEGER,
+    set_aside INTEGER NOT NULL,
+    is_replaced INTEGER NOT NULL,
+    record BLOB NOT NULL
+);
+CREATE INDEX damaged_records_by_key ON damaged_records (job_key);
+)sql";
+
+constexpr const char* migration_from_2_to_3 = R"sql(
 ALTER TABLE slurm_jobs ADD COLUMN options TEXT NOT NULL DEFAULT '';
 
 ALTER TABLE node_usage ADD COLUMN checksum INTEGER;
@@ -333,8 +289,7 @@ CREATE TABLE damaged_records (
     record BLOB NOT NULL
 );
 CREATE INDEX damaged_records_by_key ON damaged_records (job_key);
-)sql"};
-static_assert(migrations.size() == latest_schema);
+)sql";
 
 void check_cluster(sql::Database& database, const std::string& cluster) {
     auto stored = database.query("SELECT value FROM facts WHERE name = 'cluster'");
@@ -352,29 +307,35 @@ std::size_t check_schema(sql::Database& database, const std::string& cluster) {
     if (!is_new && database.integer("PRAGMA application_id") != application_id) {
         throw sql::Failure{"it is another program's database. Set hub.store to a new file."};
     }
-    if (version > migrations.size()) {
+    if (version > latest_schema) {
         throw sql::Failure{
             fmt::format("its schema is version {} and this sjoule-hub knows up to {}. Upgrade sjoule-hub.", version,
-                        migrations.size())};
+                        latest_schema)};
+    }
+    if (!is_new && version < oldest_released_schema) {
+        throw sql::Failure{fmt::format(
+            "its schema is version {}, which only a build from before the first release wrote. Open it once with "
+            "that release to migrate it, or set hub.store to a new file.",
+            version)};
     }
     if (!is_new) check_cluster(database, cluster);
     return version;
 }
 
-void migrate(sql::Database& database, std::size_t from, std::size_t to) {
-    for (std::size_t next = from; next < to; ++next) database.run_script(migrations.at(next));
+void migrate(sql::Database& database, std::size_t from) {
+    if (from != latest_schema) database.run_script(from == 0 ? tables_of_version_3 : migration_from_2_to_3);
 }
 
 void prepare_schema(sql::Database& database, const std::string& cluster) {
     const std::size_t version = check_schema(database, cluster);
     // The cache holds the pages that each of 10,000 nodes keeps changing. A long backup makes the log grow for a while.
     database.run_script("PRAGMA cache_size = -65536; PRAGMA journal_size_limit = 67108864");
-    // A receipt lets an agent delete its copy, so a commit must outlast a power cut.
+    // An acknowledgement lets an agent delete its copy, so a commit must outlast a power cut.
     database.run_script("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; BEGIN IMMEDIATE");
-    migrate(database, version, latest_schema);
+    migrate(database, version);
     if (!cluster.empty()) database.run("INSERT OR IGNORE INTO facts VALUES ('cluster', ?)", cluster);
     database.run_script(
-        fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}; COMMIT", application_id, migrations.size()));
+        fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {}; COMMIT", application_id, latest_schema));
 }
 
 }  // namespace sjoule

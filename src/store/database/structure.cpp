@@ -17,6 +17,26 @@ std::set<std::string> layout_of(sql::Database& database) {
     return layout;
 }
 
+std::optional<std::string> missing_from_layout(sql::Database& database) {
+    const std::size_t version = check_schema(database, "");
+    if (version == 0) return std::nullopt;
+    database.run("BEGIN");
+    try {
+        migrate(database, version);
+    } catch (const sql::Failure& failure) {
+        database.roll_back_if_open();
+        return std::string{"it cannot be migrated: "} + failure.what();
+    }
+    const std::set<std::string> layout = layout_of(database);
+    database.run("ROLLBACK");
+    sql::Database expected{":memory:", true};
+    migrate(expected, 0);
+    for (const std::string& part : layout_of(expected)) {
+        if (!layout.contains(part)) return "it lacks " + part;
+    }
+    return std::nullopt;
+}
+
 }  // namespace
 
 std::optional<std::string> structural_fault(sql::Database& database) {
@@ -26,12 +46,7 @@ std::optional<std::string> structural_fault(sql::Database& database) {
             const std::string_view lines = verdict.view(0);
             return std::string{lines.substr(lines.rfind('\n') + 1)};
         }
-        sql::Database expected{":memory:", true};
-        migrate(expected, 0, check_schema(database, ""));
-        const std::set<std::string> layout = layout_of(database);
-        for (const std::string& part : layout_of(expected)) {
-            if (!layout.contains(part)) return "it lacks " + part;
-        }
+        if (auto missing = missing_from_layout(database)) return missing;
         if (auto orphan = database.query("PRAGMA foreign_key_check"); orphan.next())
             return "a row of " + orphan.text(0) + " belongs to no job";
         return std::nullopt;

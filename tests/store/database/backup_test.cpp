@@ -1,5 +1,6 @@
 #include <zlib.h>
 
+#include <map>
 #include <random>
 
 #include "core/system/file.hpp"
@@ -122,6 +123,7 @@ TEST_F(Backups, TheLastReleasesIsRefusedForAnyDamageThatShows) {
              {"UPDATE job_quarters SET usage_id = usage_id + 64", "job_quarters belongs to no job"},
              {"UPDATE node_ledger SET idle = idle + 2000000", "the books of n1"},
              {"ALTER TABLE node_ledger RENAME COLUMN idle TO idme", "lacks table node_ledger"},
+             {"ALTER TABLE journal RENAME TO joumal", "cannot be migrated: no such table: journal"},
          }) {
         put_released_backup(statements);
         EXPECT_TRUE(contains(restore("old.db").error().message, cause));
@@ -132,6 +134,24 @@ TEST_F(Backups, TheLastReleasesWithAFlippedBitIsRefusedOrCanStillBeRead) {
     put_released_backup();
     ASSERT_TRUE(restore("old.db"));
     EXPECT_GT(restore_with_flips(read_file(folder / "old.db").value()).refused, 0);
+}
+
+// Altering a table leaves other white space and quotes in its definition than creating it does.
+std::map<std::string, std::string> definitions_in(const std::string& path) {
+    sql::Database database{path, false};
+    std::map<std::string, std::string> definitions;
+    for (auto rows = database.query("SELECT name, sql FROM sqlite_master"); rows.next();) {
+        std::string& text = definitions[rows.text(0)] = rows.text(1);
+        std::erase_if(text, [](char letter) { return letter == ' ' || letter == '\n' || letter == '"'; });
+    }
+    return definitions;
+}
+
+TEST_F(Backups, TheLastReleasesStoreIsMigratedToTheSchemaOfANewOne) {
+    put_released_backup();
+    ASSERT_NE(definitions_in(folder / "old.db"), definitions_in(path));
+    ASSERT_TRUE(Store::open_to_write(folder / "old.db", ""));
+    EXPECT_EQ(definitions_in(folder / "old.db"), definitions_in(path));
 }
 
 TEST_F(Backups, OneOfTheLastReleasesStoreKeepsItsVersion) {

@@ -175,11 +175,14 @@ TEST_F(Stored, AnOldJobWithTheSameIdEndsNoNewOne) {
 
 TEST(StoreFile, OneThatIsNotOursIsRefusedUntouched) {
     const Scratch folder;
-    for (const char* name : {"later.db", "other-cluster.db"}) ASSERT_TRUE(Store::open_to_write(folder / name, "a"));
+    for (const char* name : {"later.db", "unreleased.db", "other-cluster.db"})
+        ASSERT_TRUE(Store::open_to_write(folder / name, "a"));
     sql::Database(folder / "later.db", true).run_script("PRAGMA user_version = 99");
+    sql::Database(folder / "unreleased.db", true).run_script("PRAGMA user_version = 1");
     sql::Database(folder / "foreign.db", true).run_script("CREATE TABLE recipes (name)");
     folder.put("text.db", std::string(200, 'x'));
     for (const auto& [name, reason] : {std::pair{"later.db", "Upgrade sjoule-hub"},
+                                       {"unreleased.db", "before the first release"},
                                        {"other-cluster.db", "cluster a, not b"},
                                        {"foreign.db", "another program's"},
                                        {"text.db", "not a database"}}) {
