@@ -52,8 +52,12 @@ void StoreWriter::keep(const AccountedRow& row, const AccountedJob& job) {
     set_aside({new_damage().lower_bound({row.key}), new_damage().lower_bound({row.key + 1})});
     note_replaced({row.key, RecordKind::accounted, 0, id, "",
                    job.submit ? std::optional{from_unix_seconds(*job.submit)} : std::nullopt});
-    database().run("INSERT OR REPLACE INTO accounted_jobs VALUES (?, ?, ?, ?, ?, ?)", row.row_id, row.key, id,
-                   job.submit.unpacked(), row.record, checksum_of(row.record));
+    database().insert("INSERT OR REPLACE INTO accounted_jobs", {{"row_id", row.row_id},
+                                                                {"job_key", row.key},
+                                                                {"id", id},
+                                                                {"submit_seconds", job.submit.unpacked()},
+                                                                {"record", row.record},
+                                                                {"checksum", checksum_of(row.record)}});
     mark_changed(row.key, false);
 }
 

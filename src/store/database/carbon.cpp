@@ -9,14 +9,14 @@ namespace {
 IntensitySlot slot_in(const sql::Rows& row) { return {row.time(0), row.time(1), row.real(2), row.integer(3) != 0}; }
 
 CarbonPlan plan_in(const sql::Rows& row) {
-    const bool is_known = static_cast<std::size_t>(row.integer(2)) < plan_state_names.size();
-    return {is_known ? static_cast<PlanState>(row.integer(2)) : PlanState::not_planned,
-            row.time(3),
-            row.time(4),
-            row.time(5),
-            row.maybe<double>(6),
-            row.maybe<double>(7),
-            row.maybe<double>(8)};
+    const bool is_known = static_cast<std::size_t>(row.integer("state")) < plan_state_names.size();
+    return {is_known ? static_cast<PlanState>(row.integer("state")) : PlanState::not_planned,
+            row.time("allowed_until"),
+            row.time("start_time"),
+            row.time("earlier_start"),
+            row.maybe<double>("intensity"),
+            row.maybe<double>("intensity_at_submit"),
+            row.maybe<double>("joules")};
 }
 
 }  // namespace
@@ -59,7 +59,7 @@ std::optional<CarbonPlan> StoreReader::carbon_plan(AttemptKey job) const {
 std::map<StoreReader::AttemptKey, CarbonPlan> StoreReader::open_carbon_plans() const {
     std::map<AttemptKey, CarbonPlan> plans;
     auto rows = database().query("SELECT * FROM carbon_plans WHERE state < 2");
-    while (rows.next()) plans[{static_cast<RawJobId>(rows.integer(0)), rows.time(1)}] = plan_in(rows);
+    while (rows.next()) plans[{static_cast<RawJobId>(rows.integer("number")), rows.time("submit")}] = plan_in(rows);
     return plans;
 }
 
@@ -74,8 +74,11 @@ void StoreWriter::add_intensities(const std::string& source, const IntensitySlot
     const WallTime to = std::prev(last)->to;
     database().run("DELETE FROM intensities WHERE source = ? AND to_time > ? AND to_time <= ?", source, from, to);
     for (const IntensitySlot& slot : std::span{first, last}) {
-        database().run("INSERT INTO intensities VALUES (?, ?, ?, ?, ?)", source, slot.to, slot.from, slot.intensity,
-                       slot.is_forecast ? 1 : 0);
+        database().insert("INSERT INTO intensities", {{"source", source},
+                                                      {"to_time", slot.to},
+                                                      {"from_time", slot.from},
+                                                      {"grams_per_kwh", slot.intensity},
+                                                      {"is_forecast", slot.is_forecast}});
     }
     // From its submission, since a saving is reckoned against that time.
     database().run(
@@ -92,15 +95,24 @@ void StoreWriter::add_forecast(const std::string& source, WallTime issued, const
     if (std::mismatch(slots.rbegin(), slots.rend(), before.rbegin(), before.rend(), same).first == slots.rend()) return;
     database().run("DELETE FROM forecasts WHERE source = ? AND issued = ?", source, issued);
     for (const IntensitySlot& slot : slots) {
-        database().run("INSERT INTO forecasts VALUES (?, ?, ?, ?, ?)", source, issued, slot.to, slot.from,
-                       slot.intensity);
+        database().insert("INSERT INTO forecasts", {{"source", source},
+                                                    {"issued", issued},
+                                                    {"to_time", slot.to},
+                                                    {"from_time", slot.from},
+                                                    {"grams_per_kwh", slot.intensity}});
     }
 }
 
 void StoreWriter::keep(AttemptKey job, const CarbonPlan& plan) {
-    database().run("INSERT OR REPLACE INTO carbon_plans VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", job.first, job.second,
-                   static_cast<std::int64_t>(plan.state), plan.allowed_until, plan.start, plan.earlier_start,
-                   plan.intensity, plan.intensity_at_submit, plan.joules);
+    database().insert("INSERT OR REPLACE INTO carbon_plans", {{"number", job.first},
+                                                              {"submit", job.second},
+                                                              {"state", static_cast<std::int64_t>(plan.state)},
+                                                              {"allowed_until", plan.allowed_until},
+                                                              {"start_time", plan.start},
+                                                              {"earlier_start", plan.earlier_start},
+                                                              {"intensity", plan.intensity},
+                                                              {"intensity_at_submit", plan.intensity_at_submit},
+                                                              {"joules", plan.joules}});
 }
 
 }  // namespace sjoule

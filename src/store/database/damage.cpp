@@ -225,9 +225,15 @@ void StoreWriter::set_aside(const Damages& suspects) {
 
 void StoreWriter::keep_damaged(const Damage& damage, std::string_view bytes) {
     const bool is_derived = damage.kind == RecordKind::summary;
-    database().run("INSERT INTO damaged_records VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", damage.job,
-                   static_cast<std::int64_t>(damage.kind), damage.row, damage.item, damage.node, damage.time,
-                   wall_now(), is_derived ? 1 : 0, sql::Blob{bytes});
+    database().insert("INSERT INTO damaged_records", {{"job_key", damage.job},
+                                                      {"kind", static_cast<std::int64_t>(damage.kind)},
+                                                      {"row_id", damage.row},
+                                                      {"item", damage.item},
+                                                      {"node", damage.node},
+                                                      {"time", damage.time},
+                                                      {"set_aside", wall_now()},
+                                                      {"is_replaced", is_derived},
+                                                      {"record", sql::Blob{bytes}}});
     if (damage.job != 0) mark_changed(damage.job, false);
     if (damage.kind == RecordKind::policy_log) pause_for_damage(*this);
     log_line(

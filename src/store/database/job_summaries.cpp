@@ -93,9 +93,17 @@ void StoreWriter::keep(const JobSummary& job) {
     std::optional<WallTime> first = job.submit;
     for (const auto& time : {job.start, job.end}) lower_to(first, time);
     const std::string record = encode(job);
-    database().run("INSERT INTO job_summaries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", job.end.value_or(forever),
-                   job.handle.key, job.handle.attempt, first.value_or(beginning), sql::Blob{record}, job.start,
-                   job.ran ? 1 : 0, job.id.number, job.uid, job.user, checksum_of(record));
+    database().insert("INSERT INTO job_summaries", {{"last_time", job.end.value_or(forever)},
+                                                    {"job_key", job.handle.key},
+                                                    {"attempt", job.handle.attempt},
+                                                    {"first_time", first.value_or(beginning)},
+                                                    {"record", sql::Blob{record}},
+                                                    {"start_time", job.start},
+                                                    {"ran", job.ran},
+                                                    {"id_number", job.id.number},
+                                                    {"uid", job.uid},
+                                                    {"user", job.user},
+                                                    {"checksum", checksum_of(record)}});
 }
 
 }  // namespace sjoule

@@ -66,13 +66,21 @@ void StoreWriter::add_update(const UsageUpdate& update) {
     totals.steps.clear();
     const JobIdentity& job = totals.identity;
     const std::string record = encode(totals);
-    database().run(
-        "INSERT INTO node_usage VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (raw_id, node, first_seen) "
-        "DO UPDATE SET restart_count = excluded.restart_count, alias = excluded.alias, "
-        "alias_number = excluded.alias_number, ended = excluded.ended, inquiries_left = excluded.inquiries_left, "
-        "record = excluded.record, checksum = excluded.checksum",
-        job.raw_id, totals.node, totals.first_seen, job.restart_count, alias_text(job), alias_number(job),
-        totals.ended ? 1 : 0, totals.ended ? most_inquiries : 0, sql::Blob{record}, checksum_of(record));
+    database().insert(
+        "INSERT INTO node_usage",
+        {{"raw_id", job.raw_id},
+         {"node", totals.node},
+         {"first_seen", totals.first_seen},
+         {"restart_count", job.restart_count},
+         {"alias", alias_text(job)},
+         {"alias_number", alias_number(job)},
+         {"ended", totals.ended},
+         {"inquiries_left", totals.ended ? most_inquiries : 0},
+         {"record", sql::Blob{record}},
+         {"checksum", checksum_of(record)}},
+        "ON CONFLICT (raw_id, node, first_seen) DO UPDATE SET restart_count = excluded.restart_count, "
+        "alias = excluded.alias, alias_number = excluded.alias_number, ended = excluded.ended, "
+        "inquiries_left = excluded.inquiries_left, record = excluded.record, checksum = excluded.checksum");
     note_replaced({job.raw_id, RecordKind::usage, 0, "", totals.node, totals.first_seen});
     note_change_of(job, !totals.ended);
     const auto id = usage_id(totals);

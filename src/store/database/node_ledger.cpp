@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 
 #include "store/database/sqlite.hpp"
 #include "store/database/store.hpp"
@@ -13,29 +14,31 @@ constexpr std::chrono::hours spans_kept_for{48};
 // A node that has been silent for longer is taken to have been retired.
 constexpr std::chrono::days missed_for{7};
 
-NodeBalance read_balance(const sql::Rows& row, int first) {
-    const auto energy = [&](int column) { return Microjoules{row.integer(first + column)}; };
-    NodeBalance balance{energy(0) + energy(1) + energy(2), energy(0), energy(1), energy(2), energy(3),
-                        Duration{row.integer(first + 4)},  energy(5), {}};
+NodeBalance read_balance(const sql::Rows& row) {
+    constexpr std::array part_columns{"cpu", "dram", "gpu", "rest"};
+    NodeBalance balance;
+    balance.jobs = {row.integer("jobs")};
+    balance.idle = {row.integer("idle")};
+    balance.system = {row.integer("system")};
+    balance.meter = balance.jobs + balance.idle + balance.system;
+    balance.estimated = {row.integer("estimated")};
+    balance.covered = Duration{row.integer("covered_microseconds")};
+    balance.held = {row.integer("held")};
     for (std::size_t part = 0; part < balance.by_part.size(); ++part) {
-        const auto amount = row.maybe<std::int64_t>(first + 6 + static_cast<int>(part));
-        if (amount) balance.by_part.at(part) = Microjoules{*amount};
+        if (const auto amount = row.maybe<std::int64_t>(part_columns.at(part)))
+            balance.by_part.at(part) = Microjoules{*amount};
     }
-    balance.covered_whole = Duration{row.integer(first + 10)};
+    balance.covered_whole = Duration{row.integer("whole_microseconds")};
     return balance;
 }
 
-LedgerSpan read_span(const sql::Rows& row, int first) {
-    return {row.time(first), row.time(first + 1), read_balance(row, first + 2)};
-}
+LedgerSpan read_span(const sql::Rows& row) { return {row.time("from_time"), row.time("to_time"), read_balance(row)}; }
 
 std::multimap<std::string, LedgerSpan> rows_of_quarter(sql::Database& database, int grain, WallTime quarter) {
     std::multimap<std::string, LedgerSpan> found;
-    auto rows = database.query(
-        "SELECT node, from_time, to_time, jobs, idle, system, estimated, covered_microseconds, held, cpu, dram, gpu, "
-        "rest, whole_microseconds FROM node_ledger WHERE grain = ? AND start_time >= ? AND start_time < ?",
-        grain, quarter, quarter + quarter_hour);
-    while (rows.next()) found.emplace(rows.text(0), read_span(rows, 1));
+    auto rows = database.query("SELECT * FROM node_ledger WHERE grain = ? AND start_time >= ? AND start_time < ?",
+                               grain, quarter, quarter + quarter_hour);
+    while (rows.next()) found.emplace(rows.text("node"), read_span(rows));
     return found;
 }
 
@@ -67,17 +70,33 @@ void add_row(sql::Database& database, int grain, WallTime start, const std::stri
         const auto amount = balance.by_part.at(index_of(which));
         return amount ? std::optional{amount->value} : std::nullopt;
     };
-    database.run(
-        "INSERT INTO node_ledger VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16) "
-        "ON CONFLICT (grain, start_time, node) DO UPDATE SET from_time = min(from_time, ?4), "
-        "to_time = max(to_time, ?5), jobs = jobs + ?6, idle = idle + ?7, system = system + ?8, "
-        "estimated = estimated + ?9, covered_microseconds = covered_microseconds + ?10, held = held + ?11, "
-        "cpu = coalesce(cpu + ?12, cpu, ?12), dram = coalesce(dram + ?13, dram, ?13), "
-        "gpu = coalesce(gpu + ?14, gpu, ?14), rest = coalesce(rest + ?15, rest, ?15), "
-        "whole_microseconds = whole_microseconds + ?16",
-        grain, start, node, span.from, span.to, balance.jobs.value, balance.idle.value, balance.system.value,
-        balance.estimated.value, balance.covered.count(), balance.held.value, part(Part::cpu), part(Part::dram),
-        part(Part::gpu), part(Part::rest), balance.covered_whole.count());
+    database.insert(
+        "INSERT INTO node_ledger",
+        {{"grain", grain},
+         {"start_time", start},
+         {"node", node},
+         {"from_time", span.from},
+         {"to_time", span.to},
+         {"jobs", balance.jobs.value},
+         {"idle", balance.idle.value},
+         {"system", balance.system.value},
+         {"estimated", balance.estimated.value},
+         {"covered_microseconds", balance.covered.count()},
+         {"held", balance.held.value},
+         {"cpu", part(Part::cpu)},
+         {"dram", part(Part::dram)},
+         {"gpu", part(Part::gpu)},
+         {"rest", part(Part::rest)},
+         {"whole_microseconds", balance.covered_whole.count()}},
+        "ON CONFLICT (grain, start_time, node) DO UPDATE SET from_time = min(from_time, excluded.from_time), "
+        "to_time = max(to_time, excluded.to_time), jobs = jobs + excluded.jobs, idle = idle + excluded.idle, "
+        "system = system + excluded.system, estimated = estimated + excluded.estimated, "
+        "covered_microseconds = covered_microseconds + excluded.covered_microseconds, held = held + excluded.held, "
+        "cpu = coalesce(cpu + excluded.cpu, cpu, excluded.cpu), "
+        "dram = coalesce(dram + excluded.dram, dram, excluded.dram), "
+        "gpu = coalesce(gpu + excluded.gpu, gpu, excluded.gpu), "
+        "rest = coalesce(rest + excluded.rest, rest, excluded.rest), "
+        "whole_microseconds = whole_microseconds + excluded.whole_microseconds");
 }
 
 }  // namespace
@@ -87,12 +106,13 @@ std::vector<NodeLedger> StoreReader::node_ledgers(WallTime since, WallTime until
     const WallTime first_whole = quarter_of(since + quarter_hour - 1ms);
     const WallTime last_cut = quarter_of(until);
     auto rows = database().query(
-        "SELECT node, sum(jobs), sum(idle), sum(system), sum(estimated), sum(covered_microseconds), sum(held), "
-        "sum(cpu), sum(dram), sum(gpu), sum(rest), sum(whole_microseconds), sum(to_time - from_time) FROM node_ledger "
-        "WHERE grain = ? AND start_time >= ? "
-        "AND start_time < ? GROUP BY node",
+        "SELECT node, sum(to_time - from_time) AS heard, "
+        "sum(jobs) AS jobs, sum(idle) AS idle, sum(system) AS system, sum(estimated) AS estimated, "
+        "sum(covered_microseconds) AS covered_microseconds, sum(held) AS held, sum(cpu) AS cpu, sum(dram) AS dram, "
+        "sum(gpu) AS gpu, sum(rest) AS rest, sum(whole_microseconds) AS whole_microseconds "
+        "FROM node_ledger WHERE grain = ? AND start_time >= ? AND start_time < ? GROUP BY node",
         by_quarter, first_whole, last_cut);
-    while (rows.next()) totals[rows.text(0)] = {"", read_balance(rows, 1), rows.integer(12) * 1ms};
+    while (rows.next()) totals[rows.text("node")] = {"", read_balance(rows), rows.integer("heard") * 1ms};
     std::set<WallTime> cut;
     if (since < first_whole) cut.insert(quarter_of(since));
     if (last_cut < until) cut.insert(last_cut);
@@ -110,13 +130,15 @@ std::vector<NodeLedger> StoreReader::node_ledgers(WallTime since, WallTime until
 
 std::vector<LedgerSpan> StoreReader::cluster_quarters(WallTime since, WallTime until) const {
     auto rows = database().query(
-        "SELECT min(from_time), max(to_time), sum(jobs), sum(idle), sum(system), sum(estimated), "
-        "sum(covered_microseconds), sum(held), sum(cpu), sum(dram), sum(gpu), sum(rest), sum(whole_microseconds) "
-        "FROM node_ledger WHERE grain = ? AND start_time >= ? AND start_time < ? GROUP BY start_time ORDER BY "
-        "start_time",
+        "SELECT min(from_time) AS from_time, max(to_time) AS to_time, "
+        "sum(jobs) AS jobs, sum(idle) AS idle, sum(system) AS system, sum(estimated) AS estimated, "
+        "sum(covered_microseconds) AS covered_microseconds, sum(held) AS held, sum(cpu) AS cpu, sum(dram) AS dram, "
+        "sum(gpu) AS gpu, sum(rest) AS rest, sum(whole_microseconds) AS whole_microseconds "
+        "FROM node_ledger WHERE grain = ? AND start_time >= ? AND start_time < ? "
+        "GROUP BY start_time ORDER BY start_time",
         by_quarter, since, until);
     std::vector<LedgerSpan> quarters;
-    while (rows.next()) quarters.push_back(read_span(rows, 0));
+    while (rows.next()) quarters.push_back(read_span(rows));
     if (quarters.empty() || quarters.back().to <= until) return quarters;
     LedgerSpan& last = quarters.back();
     last = {last.from, until, {}};

@@ -6,24 +6,24 @@ namespace sjoule {
 namespace {
 
 PolicyRecord read_record(const sql::Rows& row, PolicyAction action) {
-    const auto text = [&](int column) { return row.view(column).empty() ? Text{} : Text{row.text(column)}; };
-    return {.time = row.time(1),
+    const auto text = [&](const char* column) { return row.view(column).empty() ? Text{} : Text{row.text(column)}; };
+    return {.time = row.time("time"),
             .action = action,
-            .job = text(3),
-            .raw_id = row.maybe<std::int64_t>(4),
-            .submit = row.maybe<WallTime>(5),
-            .uid = row.maybe<std::int64_t>(6),
-            .user = text(7),
-            .account = text(8),
-            .rule = text(9),
-            .mode = named<PolicyMode>(policy_mode_names, row.view(10)),
-            .measured = row.maybe<double>(11),
-            .threshold = row.maybe<double>(12),
-            .unit = text(13),
-            .evidence = text(14),
-            .outcome = text(15),
-            .until = row.maybe<WallTime>(16),
-            .by = text(17)};
+            .job = text("job"),
+            .raw_id = row.maybe<std::int64_t>("raw_id"),
+            .submit = row.maybe<WallTime>("submit"),
+            .uid = row.maybe<std::int64_t>("uid"),
+            .user = text("user"),
+            .account = text("account"),
+            .rule = text("rule"),
+            .mode = named<PolicyMode>(policy_mode_names, row.view("mode")),
+            .measured = row.maybe<double>("measured"),
+            .threshold = row.maybe<double>("threshold"),
+            .unit = text("unit"),
+            .evidence = text("evidence"),
+            .outcome = text("outcome"),
+            .until = row.maybe<WallTime>("until"),
+            .by = text("by_admin")};
 }
 
 template <class Enum>
@@ -34,8 +34,9 @@ std::int64_t number_of(Enum value) {
 }  // namespace
 
 std::optional<PolicyRecord> StoreReader::policy_record_in(const sql::Rows& row) const {
-    if (const auto action = named<PolicyAction>(policy_action_names, row.view(2))) return read_record(row, *action);
-    note_damage({row.integer(4), RecordKind::policy_log, row.integer(0)});
+    if (const auto action = named<PolicyAction>(policy_action_names, row.view("action")))
+        return read_record(row, *action);
+    note_damage({row.integer("raw_id"), RecordKind::policy_log, row.integer("id")});
     return std::nullopt;
 }
 
@@ -62,28 +63,29 @@ void StoreReader::scan_policy_log(std::int64_t before,
                                   const std::function<bool(std::int64_t, PolicyRecord)>& visit) const {
     for (auto rows = database().query("SELECT * FROM policy_log WHERE id < ? ORDER BY id DESC", before); rows.next();) {
         auto record = policy_record_in(rows);
-        if (record && !visit(rows.integer(0), std::move(*record))) return;
+        if (record && !visit(rows.integer("id"), std::move(*record))) return;
     }
 }
 
 std::optional<std::pair<std::int64_t, PolicyRecord>> StoreReader::policy_pause() const {
     auto last =
         database().query("SELECT * FROM policy_log WHERE action IN ('pause', 'resume') ORDER BY id DESC LIMIT 1");
-    if (!last.next() || last.view(2) == "resume") return std::nullopt;
-    return std::pair{last.integer(0), read_record(last, PolicyAction::pause)};
+    if (!last.next() || last.view("action") == "resume") return std::nullopt;
+    return std::pair{last.integer("id"), read_record(last, PolicyAction::pause)};
 }
 
 std::multimap<StoreReader::AttemptKey, Case> StoreReader::policy_cases() const {
     std::multimap<AttemptKey, Case> cases;
     for (auto rows = database().query("SELECT * FROM policy_cases"); rows.next();) {
         // Without its case a job is warned anew, and has a whole grace.
-        if (static_cast<std::size_t>(rows.integer(4)) >= phase_names.size() ||
-            static_cast<std::size_t>(rows.integer(5)) >= policy_mode_names.size())
+        if (static_cast<std::size_t>(rows.integer("phase")) >= phase_names.size() ||
+            static_cast<std::size_t>(rows.integer("mode")) >= policy_mode_names.size())
             continue;
-        cases.emplace(AttemptKey{static_cast<RawJobId>(rows.integer(0)), rows.time(1)},
-                      Case{rows.text(2), rows.text(3), static_cast<Phase>(rows.integer(4)),
-                           static_cast<PolicyMode>(rows.integer(5)), rows.time(6), rows.time(7), rows.time(8),
-                           Duration{rows.integer(9)}});
+        cases.emplace(
+            AttemptKey{static_cast<RawJobId>(rows.integer("raw_id")), rows.time("submit")},
+            Case{rows.text("rule"), rows.text("terms"), static_cast<Phase>(rows.integer("phase")),
+                 static_cast<PolicyMode>(rows.integer("mode")), rows.time("told_at"), rows.time("counted_from"),
+                 rows.time("judged_until"), Duration{rows.integer("counted_microseconds")}});
     }
     return cases;
 }
@@ -99,10 +101,23 @@ Desk StoreReader::policy_desk() const {
 
 void StoreWriter::add(const PolicyRecord& record) {
     const Text mode = record.mode ? Text{policy_mode_names.at(index_of(*record.mode))} : std::nullopt;
-    database().run("INSERT INTO policy_log VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                   record.time, policy_action_names.at(index_of(record.action)), record.job, record.raw_id,
-                   record.submit, record.uid, record.user, record.account, record.rule, mode, record.measured,
-                   record.threshold, record.unit, record.evidence, record.outcome, record.until, record.by);
+    database().insert("INSERT INTO policy_log", {{"time", record.time},
+                                                 {"action", policy_action_names.at(index_of(record.action))},
+                                                 {"job", record.job},
+                                                 {"raw_id", record.raw_id},
+                                                 {"submit", record.submit},
+                                                 {"uid", record.uid},
+                                                 {"user", record.user},
+                                                 {"account", record.account},
+                                                 {"rule", record.rule},
+                                                 {"mode", mode},
+                                                 {"measured", record.measured},
+                                                 {"threshold", record.threshold},
+                                                 {"unit", record.unit},
+                                                 {"evidence", record.evidence},
+                                                 {"outcome", record.outcome},
+                                                 {"until", record.until},
+                                                 {"by_admin", record.by}});
 }
 
 void StoreWriter::keep(AttemptKey attempt, const Case& kept) {
@@ -111,9 +126,16 @@ void StoreWriter::keep(AttemptKey attempt, const Case& kept) {
                        attempt.second, kept.rule);
         return;
     }
-    database().run("INSERT OR REPLACE INTO policy_cases VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", attempt.first,
-                   attempt.second, kept.rule, kept.terms, number_of(kept.phase), number_of(kept.mode), kept.told_at,
-                   kept.counted_from, kept.judged_until, kept.counted.count());
+    database().insert("INSERT OR REPLACE INTO policy_cases", {{"raw_id", attempt.first},
+                                                              {"submit", attempt.second},
+                                                              {"rule", kept.rule},
+                                                              {"terms", kept.terms},
+                                                              {"phase", number_of(kept.phase)},
+                                                              {"mode", number_of(kept.mode)},
+                                                              {"told_at", kept.told_at},
+                                                              {"counted_from", kept.counted_from},
+                                                              {"judged_until", kept.judged_until},
+                                                              {"counted_microseconds", kept.counted.count()}});
 }
 
 void StoreWriter::keep_contact(std::uint32_t uid, Contact kind, WallTime time) {

@@ -71,38 +71,33 @@ std::set<RawJobId> StoreReader::unended_jobs() const {
 
 std::vector<SlurmJob> StoreReader::slurm_jobs(RawJobId raw_id) const {
     std::vector<SlurmJob> jobs;
-    auto rows = database().query(
-        "SELECT restart_count, alias, uid, user, account, partition_name, name, hostlist, cpus, submit, start_time, "
-        "end_time, state, limit_seconds, gpus, memory_bytes, shards_by_node, asked_all_memory, waiting_tasks, "
-        "is_batch, qos, reservation, uses_mps, options "
-        "FROM slurm_jobs WHERE raw_id = ? ORDER BY submit",
-        raw_id);
+    auto rows = database().query("SELECT * FROM slurm_jobs WHERE raw_id = ? ORDER BY submit", raw_id);
     while (rows.next()) {
         jobs.push_back({.identity = {.raw_id = raw_id,
-                                     .restart_count = rows.maybe<int>(0),
-                                     .alias = parse_job_id(rows.text(1)),
-                                     .uid = rows.maybe<std::uint32_t>(2),
-                                     .user = rows.text(3),
-                                     .account = rows.text(4),
-                                     .partition = rows.text(5),
-                                     .name = rows.text(6),
-                                     .hostlist = rows.text(7),
-                                     .cpus = rows.maybe<int>(8)},
-                        .submit = rows.time(9),
-                        .start = rows.maybe<WallTime>(10),
-                        .end = rows.maybe<WallTime>(11),
-                        .state = rows.text(12),
-                        .time_limit = rows.maybe<std::chrono::seconds>(13),
-                        .gpus = rows.maybe<int>(14),
-                        .memory_bytes = rows.maybe<std::int64_t>(15),
-                        .shards_by_node = parse_counts(rows.text(16)),
-                        .asked_all_memory = rows.integer(17) != 0,
-                        .waiting_tasks = rows.text(18),
-                        .is_batch = rows.maybe<bool>(19),
-                        .qos = rows.text(20),
-                        .reservation = rows.text(21),
-                        .uses_mps = rows.integer(22) != 0,
-                        .options = rows.text(23)});
+                                     .restart_count = rows.maybe<int>("restart_count"),
+                                     .alias = parse_job_id(rows.text("alias")),
+                                     .uid = rows.maybe<std::uint32_t>("uid"),
+                                     .user = rows.text("user"),
+                                     .account = rows.text("account"),
+                                     .partition = rows.text("partition_name"),
+                                     .name = rows.text("name"),
+                                     .hostlist = rows.text("hostlist"),
+                                     .cpus = rows.maybe<int>("cpus")},
+                        .submit = rows.time("submit"),
+                        .start = rows.maybe<WallTime>("start_time"),
+                        .end = rows.maybe<WallTime>("end_time"),
+                        .state = rows.text("state"),
+                        .time_limit = rows.maybe<std::chrono::seconds>("limit_seconds"),
+                        .gpus = rows.maybe<int>("gpus"),
+                        .memory_bytes = rows.maybe<std::int64_t>("memory_bytes"),
+                        .shards_by_node = parse_counts(rows.text("shards_by_node")),
+                        .asked_all_memory = rows.integer("asked_all_memory") != 0,
+                        .waiting_tasks = rows.text("waiting_tasks"),
+                        .is_batch = rows.maybe<bool>("is_batch"),
+                        .qos = rows.text("qos"),
+                        .reservation = rows.text("reservation"),
+                        .uses_mps = rows.integer("uses_mps") != 0,
+                        .options = rows.text("options")});
     }
     return jobs;
 }
@@ -111,29 +106,53 @@ std::vector<SlurmJob> StoreReader::slurm_jobs(RawJobId raw_id) const {
 void StoreWriter::record(const SlurmJob& job) {
     const JobIdentity& who = job.identity;
     const bool is_final = is_final_state(job.state);
-    database().run(
-        "INSERT INTO slurm_jobs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, "
-        "?, ?) ON CONFLICT (raw_id, submit) DO UPDATE SET "
-        "restart_count = coalesce(excluded.restart_count, restart_count), "
-        "alias = excluded.alias, alias_number = excluded.alias_number, uid = excluded.uid, user = excluded.user, "
+    database().insert(
+        "INSERT INTO slurm_jobs",
+        {{"raw_id", who.raw_id},
+         {"submit", job.submit},
+         {"restart_count", who.restart_count},
+         {"alias", alias_text(who)},
+         {"alias_number", alias_number(who)},
+         {"uid", who.uid},
+         {"user", who.user},
+         {"account", who.account},
+         {"partition_name", who.partition},
+         {"name", who.name},
+         {"hostlist", who.hostlist},
+         {"cpus", who.cpus},
+         {"gpus", job.gpus},
+         {"memory_bytes", job.memory_bytes},
+         {"start_time", job.start},
+         {"end_time", job.end},
+         {"limit_seconds", job.time_limit},
+         {"state", job.state},
+         {"is_final", is_final},
+         {"inquiries_left", is_final ? 0 : most_inquiries},
+         {"shards_by_node", fmt::format("{}", fmt::join(job.shards_by_node, ","))},
+         {"asked_all_memory", job.asked_all_memory},
+         {"waiting_tasks", job.waiting_tasks},
+         {"is_batch", job.is_batch},
+         {"qos", job.qos},
+         {"reservation", job.reservation},
+         {"uses_mps", job.uses_mps},
+         {"options", job.options}},
+        "ON CONFLICT (raw_id, submit) DO UPDATE SET "
+        "restart_count = coalesce(excluded.restart_count, restart_count), alias = excluded.alias, "
+        "alias_number = excluded.alias_number, uid = excluded.uid, user = excluded.user, "
         "account = excluded.account, partition_name = excluded.partition_name, "
         "name = coalesce(nullif(excluded.name, ''), name), hostlist = excluded.hostlist, cpus = excluded.cpus, "
         "gpus = coalesce(excluded.gpus, gpus), memory_bytes = excluded.memory_bytes, "
-        "start_time = coalesce(excluded.start_time, start_time), "
-        "end_time = excluded.end_time, limit_seconds = excluded.limit_seconds, state = excluded.state, "
+        "start_time = coalesce(excluded.start_time, start_time), end_time = excluded.end_time, "
+        "limit_seconds = excluded.limit_seconds, state = excluded.state, "
         "shards_by_node = coalesce(nullif(excluded.shards_by_node, ''), shards_by_node), "
-        "asked_all_memory = max(asked_all_memory, excluded.asked_all_memory), waiting_tasks = excluded.waiting_tasks, "
-        "is_batch = coalesce(excluded.is_batch, is_batch), qos = coalesce(nullif(excluded.qos, ''), qos), "
+        "asked_all_memory = max(asked_all_memory, excluded.asked_all_memory), "
+        "waiting_tasks = excluded.waiting_tasks, is_batch = coalesce(excluded.is_batch, is_batch), "
+        "qos = coalesce(nullif(excluded.qos, ''), qos), "
         "reservation = coalesce(nullif(excluded.reservation, ''), reservation), "
         "uses_mps = max(uses_mps, excluded.uses_mps), options = coalesce(nullif(excluded.options, ''), options), "
-        "is_final = excluded.is_final, inquiries_left = CASE WHEN state = excluded.state THEN inquiries_left "
-        "ELSE excluded.inquiries_left END WHERE excluded.is_final OR NOT is_final",
-        who.raw_id, job.submit, who.restart_count, alias_text(who), alias_number(who), who.uid, who.user, who.account,
-        who.partition, who.name, who.hostlist, who.cpus, job.gpus, job.memory_bytes, job.start, job.end, job.time_limit,
-        job.state, is_final ? 1 : 0, is_final ? 0 : most_inquiries,
-        fmt::format("{}", fmt::join(job.shards_by_node, ",")), job.asked_all_memory ? 1 : 0, job.waiting_tasks,
-        job.is_batch ? Count{*job.is_batch ? 1 : 0} : Count{}, job.qos, job.reservation, job.uses_mps ? 1 : 0,
-        job.options);
+        "is_final = excluded.is_final, "
+        "inquiries_left = CASE WHEN state = excluded.state THEN inquiries_left ELSE excluded.inquiries_left END "
+        "WHERE excluded.is_final OR NOT is_final");
     note_change_of(who, job.start && !is_final);
 }
 

@@ -2,6 +2,9 @@
 
 #include <sqlite3.h>
 
+#include <algorithm>
+#include <cstring>
+
 namespace sjoule::sql {
 namespace {
 
@@ -32,16 +35,29 @@ bool Rows::next() {
     return code == SQLITE_ROW;
 }
 
-bool Rows::is_null(int column) const { return sqlite3_column_type(statement_.get(), column) == SQLITE_NULL; }
+// The search begins at the last name that was found, because callers read the columns mostly in order.
+int Rows::position_of(Column column) const {
+    if (column.name == nullptr) return column.position;
+    const int count = sqlite3_column_count(statement_.get());
+    for (int tried = 0; tried < count; ++tried, last_named_ = (last_named_ + 1) % count) {
+        const char* name = sqlite3_column_name(statement_.get(), last_named_);
+        if (name != nullptr && std::strcmp(name, column.name) == 0) return last_named_;
+    }
+    throw Failure{std::string{"no such column: "} + column.name};
+}
 
-std::int64_t Rows::integer(int column) const { return sqlite3_column_int64(statement_.get(), column); }
+bool Rows::is_null(Column column) const {
+    return sqlite3_column_type(statement_.get(), position_of(column)) == SQLITE_NULL;
+}
 
-double Rows::real(int column) const { return sqlite3_column_double(statement_.get(), column); }
+std::int64_t Rows::integer(Column column) const { return sqlite3_column_int64(statement_.get(), position_of(column)); }
 
-std::string_view Rows::view(int column) const {
-    const auto* bytes = static_cast<const char*>(sqlite3_column_blob(statement_.get(), column));
+double Rows::real(Column column) const { return sqlite3_column_double(statement_.get(), position_of(column)); }
+
+std::string_view Rows::view(Column column) const {
+    const auto* bytes = static_cast<const char*>(sqlite3_column_blob(statement_.get(), position_of(column)));
     if (bytes == nullptr) return {};
-    return {bytes, static_cast<std::size_t>(sqlite3_column_bytes(statement_.get(), column))};
+    return {bytes, static_cast<std::size_t>(sqlite3_column_bytes(statement_.get(), position_of(column)))};
 }
 
 void Rows::bind(int index, std::int64_t value) {
@@ -73,6 +89,26 @@ Database::Database(const std::string& path, bool writable) : handle_{nullptr, sq
 
 void Database::run_script(const std::string& statements) {
     check(sqlite3_exec(handle_.get(), statements.c_str(), nullptr, nullptr, nullptr), handle_.get());
+}
+
+void Database::insert(const char* command, std::initializer_list<Field> fields, const char* on_conflict) {
+    std::vector<const char*> key(fields.size() + 2, command);
+    std::ranges::transform(fields, key.begin() + 1, &Field::column);
+    key.back() = on_conflict;
+    std::string& statement = inserts_[std::move(key)];
+    if (statement.empty()) {
+        std::string columns;
+        std::string values;
+        for (const Field& field : fields) {
+            (columns += columns.empty() ? " (" : ", ") += field.column;
+            values += values.empty() ? ") VALUES (?" : ", ?";
+        }
+        statement = command + columns + values + ") " + on_conflict;
+    }
+    Rows rows{prepared(statement.c_str())};
+    int index = 0;
+    for (const Field& field : fields) field.bind(rows, ++index, field.value);
+    rows.next();
 }
 
 void Database::copy_from(Database& source) {

@@ -9,6 +9,7 @@
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <vector>
 
 #include "core/model/units.hpp"
 
@@ -33,22 +34,31 @@ struct Blob {
     std::string_view bytes;
 };
 
+// A column of a result, given by its position or by its name.
+struct Column {
+    Column(int number) : position{number} {}
+    Column(const char* text) : name{text} {}
+
+    int position = 0;
+    const char* name = nullptr;
+};
+
 // One run of a prepared statement.
 class Rows {
 public:
     explicit Rows(sqlite3_stmt* statement);
 
     bool next();
-    [[nodiscard]] std::int64_t integer(int column) const;
-    [[nodiscard]] double real(int column) const;
-    [[nodiscard]] WallTime time(int column) const { return WallTime{WallTime::duration{integer(column)}}; }
+    [[nodiscard]] std::int64_t integer(Column column) const;
+    [[nodiscard]] double real(Column column) const;
+    [[nodiscard]] WallTime time(Column column) const { return WallTime{WallTime::duration{integer(column)}}; }
     // Valid until the next row.
-    [[nodiscard]] std::string_view view(int column) const;
-    [[nodiscard]] std::string text(int column) const { return std::string{view(column)}; }
+    [[nodiscard]] std::string_view view(Column column) const;
+    [[nodiscard]] std::string text(Column column) const { return std::string{view(column)}; }
 
     // T is a number, a duration or a time.
     template <class T>
-    [[nodiscard]] std::optional<T> maybe(int column) const {
+    [[nodiscard]] std::optional<T> maybe(Column column) const {
         if (is_null(column)) return std::nullopt;
         if constexpr (std::is_same_v<T, WallTime>) {
             return time(column);
@@ -73,9 +83,24 @@ public:
 
 private:
     void bind_real(int index, double value);
-    [[nodiscard]] bool is_null(int column) const;
+    [[nodiscard]] bool is_null(Column column) const;
+    [[nodiscard]] int position_of(Column column) const;
 
     std::unique_ptr<sqlite3_stmt, void (*)(sqlite3_stmt*)> statement_;
+    mutable int last_named_ = 0;
+};
+
+// The value of one column in a new row. It only refers to the value, so it must be made in the call of `insert`.
+struct Field {
+    template <class T>
+    Field(const char* name, const T& content)
+        : column{name},
+          value{&content},
+          bind{[](Rows& rows, int index, const void* address) { rows.bind(index, *static_cast<const T*>(address)); }} {}
+
+    const char* column;
+    const void* value;
+    void (*bind)(Rows&, int, const void*);
 };
 
 class Database {
@@ -98,6 +123,9 @@ public:
         query(statement, values...).next();
     }
 
+    // Runs `command`, such as "INSERT INTO facts", for one row. All three texts must be constants, as for `query`.
+    void insert(const char* command, std::initializer_list<Field> fields, const char* on_conflict = "");
+
     // The first column of the first row.
     template <class... Values>
     std::optional<std::int64_t> integer(const char* statement, const Values&... values) {
@@ -116,6 +144,7 @@ private:
 
     std::unique_ptr<sqlite3, int (*)(sqlite3*)> handle_;
     std::map<const char*, std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)>> statements_;
+    std::map<std::vector<const char*>, std::string> inserts_;  // Each statement, by the constants that it is made of.
 };
 
 }  // namespace sjoule::sql

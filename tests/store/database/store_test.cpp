@@ -173,6 +173,19 @@ TEST_F(Stored, AnOldJobWithTheSameIdEndsNoNewOne) {
     });
 }
 
+TEST(Sqlite, ValuesAreWrittenAndReadByTheNamesOfTheirColumnsInAnyOrder) {
+    sql::Database database{":memory:", true};
+    database.run_script("CREATE TABLE pairs (a, b)");
+    const char* const command = "INSERT INTO pairs";
+    database.insert(command, {{"a", 1}, {"b", 2}});
+    database.insert(command, {{"b", 10}, {"a", 20}});
+    auto sums = database.query("SELECT sum(a) AS a, sum(b) AS b FROM pairs");
+    ASSERT_TRUE(sums.next());
+    EXPECT_EQ(sums.integer("b"), 12);
+    EXPECT_EQ(sums.integer("a"), 21);
+    EXPECT_THROW(std::ignore = sums.integer("c"), sql::Failure);
+}
+
 TEST(StoreFile, OneThatIsNotOursIsRefusedUntouched) {
     const Scratch folder;
     for (const char* name : {"later.db", "unreleased.db", "other-cluster.db"})
