@@ -1,10 +1,8 @@
 #include "store/database/series_codec.hpp"
 
-#include <zstd.h>
-
 #include <numeric>
+#include <utility>
 
-#include "link/protocol/messages.hpp"
 #include "store/database/range_coder.hpp"
 
 // A block is the number of series, and for each: its metric; its device, or which earlier series has it; its times, as
@@ -144,7 +142,27 @@ void read_values(coding::Decoder& in, NumberOdds& counts, Series& series) {
     }
 }
 
-Result<std::vector<Series>> read_range_coded(std::string_view block) {
+}  // namespace
+
+std::string pack_series(const std::vector<Series>& all) {
+    coding::Encoder out;
+    NumberOdds counts;
+    out.number(counts, all.size());
+    const Series* before = nullptr;
+    for (const Series& series : all) {
+        out.digits(static_cast<std::uint64_t>(series.metric), 8);
+        write_device(out, counts, all, series);
+        const bool same_times = before != nullptr && has_times_of(series, *before);
+        if (before != nullptr) out.digits(same_times ? 1 : 0, 1);
+        if (!same_times) write_times(out, counts, series);
+        write_values(out, counts, series);
+        before = &series;
+    }
+    return std::move(out).finish();
+}
+
+Result<std::vector<Series>> unpack_series(BlockFormat format, std::string_view block) {
+    if (format != BlockFormat::range_coded) return fail(damaged);
     coding::Decoder in{block};
     NumberOdds counts;
     std::vector<Series> all;
@@ -167,37 +185,6 @@ Result<std::vector<Series>> read_range_coded(std::string_view block) {
     std::erase_if(all,
                   [](const Series& series) { return static_cast<std::size_t>(series.metric) >= metric_names.size(); });
     return all;
-}
-
-Result<std::vector<Series>> read_zstd_message(std::string_view block) {
-    const auto size = ZSTD_getFrameContentSize(block.data(), block.size());
-    if (size > 256 * bytes_per_mib) return fail(damaged);
-    std::string bytes(size, '\0');
-    if (ZSTD_decompress(bytes.data(), bytes.size(), block.data(), block.size()) != size) return fail(damaged);
-    return decode_series(bytes);
-}
-
-}  // namespace
-
-std::string pack_series(const std::vector<Series>& all) {
-    coding::Encoder out;
-    NumberOdds counts;
-    out.number(counts, all.size());
-    const Series* before = nullptr;
-    for (const Series& series : all) {
-        out.digits(static_cast<std::uint64_t>(series.metric), 8);
-        write_device(out, counts, all, series);
-        const bool same_times = before != nullptr && has_times_of(series, *before);
-        if (before != nullptr) out.digits(same_times ? 1 : 0, 1);
-        if (!same_times) write_times(out, counts, series);
-        write_values(out, counts, series);
-        before = &series;
-    }
-    return std::move(out).finish();
-}
-
-Result<std::vector<Series>> unpack_series(BlockFormat format, std::string_view block) {
-    return format == BlockFormat::zstd_message ? read_zstd_message(block) : read_range_coded(block);
 }
 
 }  // namespace sjoule

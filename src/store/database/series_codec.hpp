@@ -5,8 +5,8 @@
 
 namespace sjoule {
 
-// The numbers are stored.
-enum class BlockFormat : std::uint8_t { zstd_message = 1, range_coded = 2 };
+// The number is stored. No release wrote format 1.
+enum class BlockFormat : std::uint8_t { range_coded = 2 };
 
 // One job's series on one node for an hour or a few, range coded. Nothing is rounded.
 std::string pack_series(const std::vector<Series>& all);
