@@ -8,21 +8,21 @@
 #include <string>
 #include <string_view>
 
-// A binary range coder whose odds adapt as it goes, so that a short run of numbers needs no table before it.
-// What it writes is stored: change nothing here without a new format of block.
+// An adaptive binary range coder. Its probability models learn from the data, so a block needs no frequency table.
+// Released stores hold its output, so any change to the bytes needs a new block format.
 namespace sjoule::coding {
 
-// The chance of a 0, which is the share seen so far until 255 bits have been, and then a moving average.
-class Odds {
+// The probability of a 0 bit. It is the frequency so far for the first 255 bits, and a moving average after that.
+class BitModel {
 public:
-    [[nodiscard]] std::uint32_t share_of(std::uint32_t range) const { return (range >> 16U) * of_zero_; }
+    [[nodiscard]] std::uint32_t zero_range(std::uint32_t range) const { return (range >> 16U) * zero_probability_; }
 
-    void learn(bool bit) {
+    void update(bool bit) {
         const std::uint32_t weight = weights.at(seen_);
         if (seen_ < 255) ++seen_;
-        const std::uint32_t moved =
-            bit ? of_zero_ - ((of_zero_ * weight) >> 16U) : of_zero_ + (((0xffffU - of_zero_) * weight) >> 16U);
-        of_zero_ = static_cast<std::uint16_t>(std::clamp(moved, 32U, 0xffffU - 32U));
+        const std::uint32_t moved = bit ? zero_probability_ - ((zero_probability_ * weight) >> 16U)
+                                        : zero_probability_ + (((0xffffU - zero_probability_) * weight) >> 16U);
+        zero_probability_ = static_cast<std::uint16_t>(std::clamp(moved, 32U, 0xffffU - 32U));
     }
 
 private:
@@ -32,49 +32,50 @@ private:
         return all;
     }();
 
-    std::uint16_t of_zero_ = 0x8000;
+    std::uint16_t zero_probability_ = 0x8000;
     std::uint8_t seen_ = 0;
 };
 
-// A number is whether it is 0, how many digits it has, and its second digit, each by its odds; then the other digits.
-struct NumberOdds {
-    Odds is_zero;
-    std::array<Odds, 64> length;
-    std::array<Odds, 64> second_digit;
+// An integer is coded much as in Elias gamma coding. A zero flag, the bit length and the second bit each have a model.
+// The remaining bits are coded directly.
+struct IntegerModel {
+    BitModel is_zero;
+    std::array<BitModel, 64> length;
+    std::array<BitModel, 64> second_bit;
 };
 
-constexpr std::uint32_t least_range = 1U << 24U;
-constexpr unsigned most_digits_at_once = 12;
+constexpr std::uint32_t renormalise_below = 1U << 24U;
+constexpr unsigned max_direct_bits = 12;
 
 class Encoder {
 public:
-    void bit(Odds& odds, bool value) {
-        const std::uint32_t zero = odds.share_of(range_);
+    void bit(BitModel& model, bool value) {
+        const std::uint32_t zero = model.zero_range(range_);
         narrow(value ? zero : 0, value ? range_ - zero : zero);
-        odds.learn(value);
+        model.update(value);
     }
 
-    void digits(std::uint64_t value, unsigned count) {
+    void direct_bits(std::uint64_t value, unsigned count) {
         while (count > 0) {
-            const unsigned now = std::min(count, most_digits_at_once);
+            const unsigned now = std::min(count, max_direct_bits);
             count -= now;
             const std::uint32_t unit = range_ >> now;
             narrow(unit * static_cast<std::uint32_t>((value >> count) & ((1U << now) - 1)), unit);
         }
     }
 
-    void number(NumberOdds& odds, std::uint64_t value) {
-        bit(odds.is_zero, value == 0);
+    void integer(IntegerModel& model, std::uint64_t value) {
+        bit(model.is_zero, value == 0);
         if (value == 0) return;
-        const auto after_first = static_cast<unsigned>(std::bit_width(value)) - 1;
+        const auto exponent = static_cast<unsigned>(std::bit_width(value)) - 1;
         for (unsigned place = 6, node = 1; place-- > 0;) {
-            const bool digit = ((after_first >> place) & 1U) != 0;
-            bit(odds.length.at(node), digit);
-            node = 2 * node + (digit ? 1 : 0);
+            const bool length_bit = ((exponent >> place) & 1U) != 0;
+            bit(model.length.at(node), length_bit);
+            node = 2 * node + (length_bit ? 1 : 0);
         }
-        if (after_first == 0) return;
-        bit(odds.second_digit.at(after_first), ((value >> (after_first - 1)) & 1U) != 0);
-        digits(value, after_first - 1);
+        if (exponent == 0) return;
+        bit(model.second_bit.at(exponent), ((value >> (exponent - 1)) & 1U) != 0);
+        direct_bits(value, exponent - 1);
     }
 
     std::string finish() && {
@@ -91,7 +92,7 @@ private:
                 if (byte != 0) break;
             }
         }
-        for (range_ = range; range_ < least_range; range_ <<= 8U) shift_out();
+        for (range_ = range; range_ < renormalise_below; range_ <<= 8U) shift_out();
     }
 
     void shift_out() {
@@ -110,18 +111,18 @@ public:
         for (int i = 0; i < 4; ++i) shift_in();
     }
 
-    bool bit(Odds& odds) {
-        const std::uint32_t zero = odds.share_of(range_);
+    bool bit(BitModel& model) {
+        const std::uint32_t zero = model.zero_range(range_);
         const bool value = code_ >= zero;
         narrow(value ? zero : 0, value ? range_ - zero : zero);
-        odds.learn(value);
+        model.update(value);
         return value;
     }
 
-    std::uint64_t digits(unsigned count) {
+    std::uint64_t direct_bits(unsigned count) {
         std::uint64_t value = 0;
         while (count > 0) {
-            const unsigned now = std::min(count, most_digits_at_once);
+            const unsigned now = std::min(count, max_direct_bits);
             count -= now;
             const std::uint32_t unit = range_ >> now;
             const std::uint32_t piece = std::min(code_ / unit, (1U << now) - 1);
@@ -131,24 +132,24 @@ public:
         return value;
     }
 
-    std::uint64_t number(NumberOdds& odds) {
-        if (bit(odds.is_zero)) return 0;
+    std::uint64_t integer(IntegerModel& model) {
+        if (bit(model.is_zero)) return 0;
         unsigned node = 1;
-        while (node < 64) node = 2 * node + (bit(odds.length.at(node)) ? 1 : 0);
-        const unsigned after_first = node - 64;
-        if (after_first == 0) return 1;
-        const std::uint64_t leading = bit(odds.second_digit.at(after_first)) ? 3 : 2;
-        return (leading << (after_first - 1)) | digits(after_first - 1);
+        while (node < 64) node = 2 * node + (bit(model.length.at(node)) ? 1 : 0);
+        const unsigned exponent = node - 64;
+        if (exponent == 0) return 1;
+        const std::uint64_t leading = bit(model.second_bit.at(exponent)) ? 3 : 2;
+        return (leading << (exponent - 1)) | direct_bits(exponent - 1);
     }
 
     // A whole stream is read to its last byte and no further, which a damaged one seldom is.
-    [[nodiscard]] bool ran_over() const { return read_ > bytes_.size(); }
+    [[nodiscard]] bool overran() const { return read_ > bytes_.size(); }
     [[nodiscard]] bool ended_exactly() const { return read_ == bytes_.size() && code_ == 0; }
 
 private:
     void narrow(std::uint32_t skip, std::uint32_t range) {
         code_ -= skip;
-        for (range_ = range; range_ < least_range; range_ <<= 8U) shift_in();
+        for (range_ = range; range_ < renormalise_below; range_ <<= 8U) shift_in();
     }
 
     void shift_in() {

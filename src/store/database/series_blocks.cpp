@@ -6,7 +6,8 @@
 namespace sjoule {
 namespace {
 
-// A block's names, row and learning of odds cost some 100 bytes, so a small one is continued, for a few hours.
+// Each block costs about 100 bytes for its row, its names and the training of its models. So a small block is extended
+// for up to five hours.
 void add_block(sql::Database& database, std::int64_t usage_id, std::vector<Series> all) {
     constexpr std::int64_t small_bytes = 2000;
     std::optional<std::int64_t> continued;
