@@ -1,1 +1,1 @@
-layer(agent agent agent_queries handover USES file_watch json merge node spool)
+layer(agent agent handover USES file_watch json merge node spool)
