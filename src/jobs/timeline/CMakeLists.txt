@@ -1,2 +1,2 @@
-layer(timeline cluster_timeline crowd grid held_node job_timeline load power_stack step_lanes timeline verdict
+layer(timeline cluster_timeline trace_group grid held_node job_timeline load power_stack step_lanes timeline verdict
       USES model quantities)

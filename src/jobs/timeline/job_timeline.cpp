@@ -6,9 +6,9 @@
 #include <set>
 
 #include "core/model/quantities.hpp"
-#include "jobs/timeline/crowd.hpp"
 #include "jobs/timeline/power_stack.hpp"
 #include "jobs/timeline/step_lanes.hpp"
+#include "jobs/timeline/trace_group.hpp"
 
 namespace sjoule {
 namespace {

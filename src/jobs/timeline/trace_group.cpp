@@ -1,4 +1,4 @@
-#include "jobs/timeline/crowd.hpp"
+#include "jobs/timeline/trace_group.hpp"
 
 #include <fmt/core.h>
 
