@@ -78,14 +78,14 @@ bool SimulatedNode::start_a_job() {
     job.cores[1] = cores - job.cores[0];
 
     job.account = &ledger_.open(next_id_++, now_);
-    job.account->tenure.end = now_ + std::lround(load_.mean_seconds * (0.2 + 1.6 * uniform())) * 1s;
+    job.account->lifetime.end = now_ + std::lround(load_.mean_seconds * (0.2 + 1.6 * uniform())) * 1s;
     job.account->holding.cores_by_socket = job.cores;
     if (job.kind.gpu_share > 0) {
         job.gpu = static_cast<std::size_t>(gpu - free_gpus.begin());
         job.account->holding.gpus[first_gpu + job.gpu] = job.kind.gpu_share;
     }
     StepAccount& step = job.account->steps["0"];
-    step.tenure = job.account->tenure;
+    step.lifetime = job.account->lifetime;
     step.cpu_microseconds.add(now_, 0);
     jobs_.push_back(job);
     return true;
@@ -157,7 +157,7 @@ std::vector<Bill> SimulatedNode::run(Duration length) {
         now_ += 1s;
         const Duration age = now_.time_since_epoch();
         if (age % 2s == 0s) ledger_.meters().record(0, {now_, {}, std::round(recent_node_watts_.front()), {}});
-        const auto ends = [&](const Job& job) { return job.account->tenure.end == now_; };
+        const auto ends = [&](const Job& job) { return job.account->lifetime.end == now_; };
         const bool starts = age >= empty_at_first && uniform() < 20.0 / load_.mean_seconds && start_a_job();
         if (starts || age % 10s == 0s || std::any_of(jobs_.begin(), jobs_.end(), ends)) read_meters();
         jobs_.remove_if([&](Job& job) {

@@ -12,7 +12,7 @@
 
 namespace sjoule::test {
 
-template <void (*discover)(const Surroundings&, Discovery&)>
+template <void (*discover)(const DiscoveryContext&, Discovery&)>
 class BmcFixture : public testing::Test {
 protected:
     BmcFixture() {
@@ -57,7 +57,7 @@ protected:
     }
 
     Scratch folder;
-    Surroundings here;
+    DiscoveryContext here;
     Discovery found;
 };
 

@@ -12,8 +12,8 @@ struct SavedCounter {
     std::int64_t epoch = 0;
 };
 
-// The node's books, as far as they were settled.
-struct SavedBooks {
+// The node's ledger, as far as it was settled.
+struct SavedLedger {
     MonoTime until;
     std::chrono::milliseconds wall_less_mono{};
     std::optional<Duration> node_cpu_time;
@@ -35,7 +35,7 @@ struct SavedStep {
     StepProcesses processes{};
 };
 
-struct SavedLine {
+struct SavedMeter {
     std::string meter;
     MeterAccount now;
     MeterAccount at_last_row;
@@ -54,7 +54,7 @@ struct SavedJob {
     Consumption ended_steps_and_peaks;
     Duration without_cores{};
     bool is_suspended = false;
-    std::vector<SavedLine> lines;
+    std::vector<SavedMeter> lines;
     SeriesTotals series_totals;
     std::vector<SavedStep> steps;
 
@@ -63,7 +63,7 @@ struct SavedJob {
     std::vector<int> cores;
     int shards = 0;
     bool hub_told_shards = false;
-    bool had_company = false;
+    bool shared_node = false;
     std::optional<MonoTime> limit_anchor;
     std::optional<MonoTime> winding_down_since;
 };
@@ -72,9 +72,9 @@ struct Checkpoint {
     std::string boot_id;
     std::string node;
     MonoTime written;
-    // All up to the books' time that no earlier batch has, encoded. It may have been sent, and a repeat does no harm.
+    // All up to the ledger's time that no earlier batch has, encoded. It may have been sent, and a repeat does no harm.
     std::string batch;
-    SavedBooks books;
+    SavedLedger ledger;
     std::vector<SavedJob> jobs;
 };
 

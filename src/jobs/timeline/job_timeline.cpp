@@ -56,9 +56,9 @@ public:
 
     void add(const HeldNode& node, const std::vector<Series>& series) {
         const int colour = nodes_added_++;
-        const auto add_to = [&](Crowd& crowd, Metric metric, Real factor) {
+        const auto add_to = [&](TraceGroup& group, Metric metric, Real factor) {
             const Series* found = find_series(series, metric);
-            if (found != nullptr && factor) crowd.add(node.name, colour, grid_.thin(grid_.resample(*found), *factor));
+            if (found != nullptr && factor) group.add(node.name, colour, grid_.thin(grid_.resample(*found), *factor));
         };
         const Cells node_power = power_.add_node(series);
         if (node_count_ > 1) node_power_.add(node.name, colour, grid_.thin(node_power));
@@ -115,9 +115,9 @@ private:
         const GpuUsage& gpu = node.gpus[index];
         const std::string label = (node_count_ > 1 ? node.name + " " : "") + node.gpu_name(index);
         const int colour = gpus_added_++;
-        const auto add_to = [&](Crowd& crowd, Metric metric, const std::string& device, double factor) {
+        const auto add_to = [&](TraceGroup& group, Metric metric, const std::string& device, double factor) {
             if (const Series* found = find_series(series, metric, device))
-                crowd.add(label, colour, grid_.thin(grid_.resample(*found), factor));
+                group.add(label, colour, grid_.thin(grid_.resample(*found), factor));
         };
         add_to(gpu_power_, Metric::gpu_joules, gpu.meter, node.part_of_board(index));
         add_to(gpu_use_, Metric::gpu_busy_percent, gpu.uuid, 1);
@@ -152,12 +152,12 @@ private:
     int nodes_added_ = 0;
     int gpus_added_ = 0;
     PowerStack power_;
-    Crowd node_power_{"nodes", 5};
-    Crowd gpu_power_{"GPUs", 10};
-    Crowd gpu_use_{"GPUs", 15};
-    Crowd gpu_memory_{"GPUs", 512.0 * bytes_per_mib};
-    Crowd cpu_{"nodes", 10};
-    Crowd memory_{"nodes", 256.0 * bytes_per_mib};
+    TraceGroup node_power_{"nodes", 5};
+    TraceGroup gpu_power_{"GPUs", 10};
+    TraceGroup gpu_use_{"GPUs", 15};
+    TraceGroup gpu_memory_{"GPUs", 512.0 * bytes_per_mib};
+    TraceGroup cpu_{"nodes", 10};
+    TraceGroup memory_{"nodes", 256.0 * bytes_per_mib};
     Traffic read_;
     Traffic written_;
     Count memory_limit_;

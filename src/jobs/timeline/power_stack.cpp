@@ -65,12 +65,12 @@ void PowerStack::add_series(const Series& series, const Cells& cells, const Watc
         const double known = cells.known_seconds[cell];
         const double due = std::min(watch.to, grid_.edge(cell + 1)) - std::max(watch.from, grid_.edge(cell));
         const double unread = due - std::max(known, watch.by_node_meter[cell]);
-        const double trifle = jitter_share * grid_.length(cell);
-        if (known > trifle) {
+        const double tolerance = jitter_share * grid_.length(cell);
+        if (known > tolerance) {
             last_watts = cells.amounts[cell] / known;
             total_.known_seconds[cell] = grid_.length(cell);
         }
-        if (unread > trifle) {
+        if (unread > tolerance) {
             *unread_joules_[grid_.slice_of(cell)] += last_watts * unread;
             node.known_seconds[cell] = 0;
         }

@@ -26,12 +26,12 @@ Trace line_of(std::string label, int colour, const std::vector<Extent>& slices) 
     return trace;
 }
 
-void Crowd::add(std::string label, int colour, std::vector<Extent> slices) {
+void TraceGroup::add(std::string label, int colour, std::vector<Extent> slices) {
     if (std::none_of(slices.begin(), slices.end(), [](const Extent& extent) { return extent.known(); })) return;
     members_.push_back({std::move(label), colour % colour_count, std::move(slices)});
 }
 
-std::vector<Real> Crowd::medians() const {
+std::vector<Real> TraceGroup::medians() const {
     std::vector<Real> found(members_.front().slices.size());
     std::vector<float> means;
     for (std::size_t slice = 0; slice < found.size(); ++slice) {
@@ -47,36 +47,37 @@ std::vector<Real> Crowd::medians() const {
     return found;
 }
 
-std::vector<const Crowd::Member*> Crowd::stragglers(const std::vector<Real>& medians) const {
-    const double far = std::max(trifle_, far_share * std::max_element(medians.begin(), medians.end())->value_or(0));
-    struct Stray {
+std::vector<const TraceGroup::Member*> TraceGroup::stragglers(const std::vector<Real>& medians) const {
+    const double far = std::max(tolerance_, far_share * std::max_element(medians.begin(), medians.end())->value_or(0));
+    struct Deviation {
         const Member* member = nullptr;
         double slices = 0;
         double distance = 0;
     };
-    std::vector<Stray> strays;
+    std::vector<Deviation> deviations;
     for (const Member& member : members_) {
-        Stray& stray = strays.emplace_back(Stray{&member});
+        Deviation& deviation = deviations.emplace_back(Deviation{&member});
         for (std::size_t slice = 0; slice < medians.size(); ++slice) {
             if (!member.slices[slice].known()) continue;
             const double distance = std::abs(member.slices[slice].mean - *medians[slice]);
             if (distance <= far) continue;
-            stray.slices += 1;
-            stray.distance += distance;
+            deviation.slices += 1;
+            deviation.distance += distance;
         }
     }
-    std::stable_sort(strays.begin(), strays.end(), [](auto& a, auto& b) { return a.distance > b.distance; });
+    std::stable_sort(deviations.begin(), deviations.end(), [](auto& a, auto& b) { return a.distance > b.distance; });
     // Where all of them scatter, scattering singles out none.
-    const double usual_distance = strays[strays.size() / 2].distance;
+    const double usual_distance = deviations[deviations.size() / 2].distance;
     std::vector<const Member*> found;
-    for (const Stray& stray : strays) {
-        if (stray.slices >= long_share * static_cast<double>(medians.size()) && stray.distance > 2 * usual_distance)
-            found.push_back(stray.member);
+    for (const Deviation& deviation : deviations) {
+        if (deviation.slices >= long_share * static_cast<double>(medians.size()) &&
+            deviation.distance > 2 * usual_distance)
+            found.push_back(deviation.member);
     }
     return found;
 }
 
-void Crowd::draw(Panel& panel) const {
+void TraceGroup::draw(Panel& panel) const {
     if (members_.size() <= most_lines) {
         for (const Member& member : members_)
             panel.traces.push_back(line_of(member.label, member.colour, member.slices));

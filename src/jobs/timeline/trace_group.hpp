@@ -5,11 +5,12 @@
 
 namespace sjoule {
 
-// One figure of each of a job's nodes or GPUs. A few are a line each; more are a band, with those that stray named.
-class Crowd {
+// One measure on each of a job's nodes or GPUs. Up to eight members get a line each. More are drawn as a band, and
+// only the stragglers get lines.
+class TraceGroup {
 public:
-    // `noun` is a plural. A departure from the others of less than `trifle` is never straying.
-    Crowd(std::string noun, double trifle) : noun_{std::move(noun)}, trifle_{trifle} {}
+    // `noun` is a plural. A member that stays within `tolerance` of the median is never a straggler.
+    TraceGroup(std::string noun, double tolerance) : noun_{std::move(noun)}, tolerance_{tolerance} {}
 
     void add(std::string label, int colour, std::vector<Extent> slices);
     // It leaves the panel without traces if nothing is known.
@@ -27,7 +28,7 @@ private:
     [[nodiscard]] std::vector<const Member*> stragglers(const std::vector<Real>& medians) const;
 
     std::string noun_;
-    double trifle_;
+    double tolerance_;
     std::vector<Member> members_;
 };
 

@@ -17,7 +17,7 @@ namespace sjoule {
 namespace {
 
 constexpr Duration longest_wait_for_meters = 200ms;
-// After a stall, the events that queued up are taken in before the books move on.
+// After a stall, the events that queued up are taken in before the ledger moves on.
 constexpr Duration stall = 500ms;
 constexpr Duration catch_up_time = 100ms;
 constexpr Duration between_checkpoints = 10s;
@@ -38,7 +38,7 @@ Agent::Agent(EventLoop& loop, const Settings& settings, Hardware hardware)
                mono_now(),
                wall_now(),
                [this] { loop_.post([this] { proceed(); }); },
-               handover_.resumable() != nullptr ? &handover_.resumable()->books : nullptr},
+               handover_.resumable() != nullptr ? &handover_.resumable()->ledger : nullptr},
       node_{sampler_, settings.agent.node, settings.slurm.gres_conf, local_step_access(),
             files_ ? files_->get() : nullptr},
       release_{sampler_, node_, site_epilog_is_running},
@@ -69,7 +69,7 @@ void Agent::take_over() {
     if (checkpoint == nullptr) return;
     const MonoTime now = mono_now();
     node_.resume(*checkpoint, handover_.missed_events(), now);
-    log_line(fmt::format("going on from {:.1f} s ago, with {} jobs", to_seconds(now - checkpoint->books.until),
+    log_line(fmt::format("going on from {:.1f} s ago, with {} jobs", to_seconds(now - checkpoint->ledger.until),
                          node_.identities().size()));
 }
 

@@ -41,10 +41,10 @@ MissedEvents Handover::missed_events() const {
     return file && left_ ? parse_hook_notes(*file, left_->written) : MissedEvents{};
 }
 
-void Handover::keep(std::string batch, SavedBooks books, const SlurmNode& node) {
+void Handover::keep(std::string batch, SavedLedger ledger, const SlurmNode& node) {
     left_.reset();
     std::string encoded =
-        encode(Checkpoint{boot_id_, settings_.node, mono_now(), std::move(batch), std::move(books), {}});
+        encode(Checkpoint{boot_id_, settings_.node, mono_now(), std::move(batch), std::move(ledger), {}});
     node.save([&](const SavedJob& job) { add_to_checkpoint(encoded, job); });
     if (const auto written = replace_file(path_, checkpoint_format.seal(encoded), 0600)) {
         fault_.recovered("the checkpoint can be written again");

@@ -21,7 +21,7 @@ public:
     [[nodiscard]] MissedEvents missed_events() const;
 
     // Replaces all that was left.
-    void keep(std::string batch, SavedBooks books, const SlurmNode& node);
+    void keep(std::string batch, SavedLedger ledger, const SlurmNode& node);
 
 private:
     const AgentSettings& settings_;

@@ -19,7 +19,7 @@ namespace sjoule {
 namespace {
 
 // A task's message: its kind, then whether each event was opened, and beside them the descriptors of those that were.
-struct Parcel {
+struct MessageBuffer {
     std::array<char, 1 + most_native_events> bytes{};
     alignas(cmsghdr) std::array<char, CMSG_SPACE(most_native_events * sizeof(int))> control{};
     iovec piece{bytes.data(), bytes.size()};
@@ -32,14 +32,14 @@ void send_message(int socket, CounterMessage kind, std::string_view content) {
 }
 
 void hand_over(int socket, const std::array<Descriptor, most_native_events>& events) {
-    Parcel parcel;
-    parcel.bytes[0] = static_cast<char>(CounterMessage::task);
-    auto* rights = reinterpret_cast<cmsghdr*>(parcel.control.data());
+    MessageBuffer buffer;
+    buffer.bytes[0] = static_cast<char>(CounterMessage::task);
+    auto* rights = reinterpret_cast<cmsghdr*>(buffer.control.data());
     std::size_t size = 0;
     for (std::size_t i = 0; i < events.size(); ++i) {
         const int fd = events[i].get();
         if (fd < 0) continue;
-        parcel.bytes[1 + i] = 1;
+        buffer.bytes[1 + i] = 1;
         std::memcpy(CMSG_DATA(rights) + size, &fd, sizeof fd);
         size += sizeof fd;
     }
@@ -47,8 +47,8 @@ void hand_over(int socket, const std::array<Descriptor, most_native_events>& eve
     rights->cmsg_level = SOL_SOCKET;
     rights->cmsg_type = SCM_RIGHTS;
     rights->cmsg_len = CMSG_LEN(size);
-    parcel.header.msg_controllen = CMSG_SPACE(size);
-    sendmsg(socket, &parcel.header, MSG_NOSIGNAL);
+    buffer.header.msg_controllen = CMSG_SPACE(size);
+    sendmsg(socket, &buffer.header, MSG_NOSIGNAL);
 }
 
 // It must outlive the signals that end the job's own processes, and must keep none of their files open.
@@ -147,22 +147,22 @@ std::string CounterChannel::finish(std::int64_t tasks, Duration patience) {
     return encode_counters(counters).substr(0, largest_step_counters);
 }
 
-void CounterDesk::post_plan(const std::vector<perf_event_attr>& events) {
+void HelperEndpoint::post_plan(const std::vector<perf_event_attr>& events) {
     send_message(counter_helper_fd, CounterMessage::plan,
                  {reinterpret_cast<const char*>(events.data()), events.size() * sizeof(perf_event_attr)});
 }
 
-std::optional<CounterDesk::Message> CounterDesk::receive(MonoTime deadline) {
+std::optional<HelperEndpoint::Message> HelperEndpoint::receive(MonoTime deadline) {
     if (!wait_readable(counter_helper_fd, deadline)) return std::nullopt;
-    Parcel parcel;
+    MessageBuffer buffer;
     Message message;
-    if (recvmsg(counter_helper_fd, &parcel.header, MSG_CMSG_CLOEXEC) < 1) return message;
-    message.kind = static_cast<CounterMessage>(parcel.bytes[0]);
-    const cmsghdr* rights = CMSG_FIRSTHDR(&parcel.header);
+    if (recvmsg(counter_helper_fd, &buffer.header, MSG_CMSG_CLOEXEC) < 1) return message;
+    message.kind = static_cast<CounterMessage>(buffer.bytes[0]);
+    const cmsghdr* rights = CMSG_FIRSTHDR(&buffer.header);
     const std::size_t size = rights != nullptr ? rights->cmsg_len - CMSG_LEN(0) : 0;
     message.events.resize(most_native_events);
     for (std::size_t i = 0, taken = 0; i < most_native_events && taken < size; ++i) {
-        if (parcel.bytes.at(1 + i) == 0) continue;
+        if (buffer.bytes.at(1 + i) == 0) continue;
         int fd = -1;
         std::memcpy(&fd, CMSG_DATA(rights) + taken, sizeof fd);
         taken += sizeof fd;
@@ -171,7 +171,7 @@ std::optional<CounterDesk::Message> CounterDesk::receive(MonoTime deadline) {
     return message;
 }
 
-void CounterDesk::send_report(const std::string& text) {
+void HelperEndpoint::send_report(const std::string& text) {
     send_message(counter_helper_fd, CounterMessage::report, text);
 }
 

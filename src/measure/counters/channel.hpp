@@ -55,7 +55,7 @@ private:
 };
 
 // The helper's end.
-class CounterDesk {
+class HelperEndpoint {
 public:
     struct Message {
         CounterMessage kind = CounterMessage::finish;

@@ -22,10 +22,10 @@ constexpr Duration between_readings = 10s;
 
 StepCounters count_events(const CounterRequest& request, const CounterOrder& order) {
     const EventPlan plan = plan_with_papi(request.names, order.library_path);
-    CounterDesk::post_plan(plan.natives);
+    HelperEndpoint::post_plan(plan.natives);
     std::vector<std::vector<Descriptor>> tasks;
     while (!plan.events.empty()) {
-        auto message = CounterDesk::receive(mono_now() + 1h);
+        auto message = HelperEndpoint::receive(mono_now() + 1h);
         if (message && message->kind != CounterMessage::task) break;
         if (message) tasks.push_back(std::move(message->events));
     }
@@ -59,7 +59,7 @@ StepCounters measure_group(const std::string& group, const CounterOrder& order) 
     static const pid_t helper = getpid();
     // LIKWID forks its access daemon, and that copy of us may exit too.
     std::atexit([] {
-        if (getpid() == helper) CounterDesk::send_report(encode_counters(failure_of_likwid("")));
+        if (getpid() == helper) HelperEndpoint::send_report(encode_counters(failure_of_likwid("")));
     });
     const auto claim = claim_cpus(order);
     if (!claim) return failure_of_likwid(claim.error().message);
@@ -73,8 +73,8 @@ StepCounters measure_group(const std::string& group, const CounterOrder& order) 
     }
     bool has_begun = false;
     const auto reading = measure_with_likwid(group, claim->cpus, order.library_path, [&] {
-        if (!std::exchange(has_begun, true)) CounterDesk::post_plan({});
-        return !CounterDesk::receive(mono_now() + between_readings);
+        if (!std::exchange(has_begun, true)) HelperEndpoint::post_plan({});
+        return !HelperEndpoint::receive(mono_now() + between_readings);
     });
     if (!reading) return failure_of_likwid(reading.error().message);
     counters = metrics_of(*reading, claim->has_whole_sockets);
@@ -92,9 +92,9 @@ int run_counter_helper(std::span<char* const> arguments) {
         "",           arguments[0], arguments[1],      parse_integer<int>(arguments[2]).value_or(0),
         arguments[3], "",           *arguments[4] != 0};
     raise_open_file_limit();
-    CounterDesk::send_report(encode_counters(request->tool == CounterRequest::Tool::likwid
-                                                 ? measure_group(request->names.front(), order)
-                                                 : count_events(*request, order)));
+    HelperEndpoint::send_report(encode_counters(request->tool == CounterRequest::Tool::likwid
+                                                    ? measure_group(request->names.front(), order)
+                                                    : count_events(*request, order)));
     _exit(0);
 }
 

@@ -19,7 +19,7 @@ void BaselineLearner::remember(std::size_t meter, double watts) {
     if (watts_.at(meter).empty()) watts_[meter].assign(2, watts);
 }
 
-void BaselineLearner::note_tenancy() {
+void BaselineLearner::note_running_job() {
     cooled_ = false;
     if (window_.length > Duration{}) start_window();
 }

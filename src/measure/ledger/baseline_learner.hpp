@@ -13,7 +13,7 @@ public:
 
     // Starts from what was learned before a restart, so that one odd window cannot undo it.
     void remember(std::size_t meter, double watts);
-    void note_tenancy();
+    void note_running_job();
     void note_vacancy(Duration length, Duration node_cpu_time, const std::vector<PartEnergy>& parts, MeterTree& tree);
     // For a GPU that is not read on an empty node. It is learned while it is free and a job holds another.
     void note_gpu(std::size_t meter, bool is_free, Duration length, const PartEnergy& part, MeterTree& tree);

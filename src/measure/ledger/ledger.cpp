@@ -8,12 +8,12 @@ namespace sjoule {
 namespace {
 
 // A job that holds its node during one interval, with the steps that run in it.
-struct Tenant {
+struct ActiveJob {
     JobAccount* account = nullptr;
     std::vector<StepAccount*> steps;
     std::vector<double> step_cpu_time;
     std::vector<double> step_cores;
-    std::optional<std::size_t> caretaker;  // The step that answers for what no other holds.
+    std::optional<std::size_t> fallback_step;  // The step that answers for what no other holds.
     Duration cpu_time{};
     bool suspended = false;
 };
@@ -24,54 +24,54 @@ int precedence(const std::string& step_id) {
     return step_id == "extern" ? 0 : 1;
 }
 
-Tenant gather_tenant(JobAccount& account, MonoTime from, MonoTime to) {
-    Tenant tenant;
-    tenant.account = &account;
+ActiveJob gather_active_job(JobAccount& account, MonoTime from, MonoTime to) {
+    ActiveJob job;
+    job.account = &account;
     auto& suspensions = account.suspensions;
     while (!suspensions.empty() && suspensions.front().end.value_or(to) <= from) suspensions.pop_front();
-    tenant.suspended = !suspensions.empty() && suspensions.front().spans(from, to);
-    if (tenant.suspended) account.suspended += to - from;
+    job.suspended = !suspensions.empty() && suspensions.front().spans(from, to);
+    if (job.suspended) account.suspended += to - from;
     int highest = 0;
     for (const auto& [id, step] : account.steps) {
-        if (step.tenure.spans(from, to)) highest = std::max(highest, precedence(id));
+        if (step.lifetime.spans(from, to)) highest = std::max(highest, precedence(id));
     }
     for (auto& [id, step] : account.steps) {
-        if (!step.tenure.spans(from, to)) continue;
+        if (!step.lifetime.spans(from, to)) continue;
         const Duration cpu_time{step.cpu_microseconds.between(from, to).value};
         step.cpu_microseconds.forget_before(to);
-        if (tenant.suspended) step.suspended += to - from;
-        if (id == "batch" || (id == "extern" && !tenant.caretaker)) tenant.caretaker = tenant.steps.size();
-        tenant.cpu_time += cpu_time;
-        tenant.steps.push_back(&step);
-        tenant.step_cpu_time.push_back(to_seconds(cpu_time));
-        tenant.step_cores.push_back(precedence(id) == highest ? std::max(step.cores, 1) : 0);
+        if (job.suspended) step.suspended += to - from;
+        if (id == "batch" || (id == "extern" && !job.fallback_step)) job.fallback_step = job.steps.size();
+        job.cpu_time += cpu_time;
+        job.steps.push_back(&step);
+        job.step_cpu_time.push_back(to_seconds(cpu_time));
+        job.step_cores.push_back(precedence(id) == highest ? std::max(step.cores, 1) : 0);
     }
-    return tenant;
+    return job;
 }
 
-std::vector<double> steps_on_gpu(const Tenant& tenant, std::size_t meter) {
-    std::vector<double> weights(tenant.steps.size());
+std::vector<double> steps_on_gpu(const ActiveJob& job, std::size_t meter) {
+    std::vector<double> weights(job.steps.size());
     bool any_named = false;
     for (std::size_t i = 0; i < weights.size(); ++i) {
-        weights[i] = tenant.steps[i]->gpu_meters.contains(meter) ? 1 : 0;
-        any_named = any_named || !tenant.steps[i]->gpu_meters.empty();
+        weights[i] = job.steps[i]->gpu_meters.contains(meter) ? 1 : 0;
+        any_named = any_named || !job.steps[i]->gpu_meters.empty();
     }
     if (std::find(weights.begin(), weights.end(), 1) != weights.end()) return weights;
-    if (!any_named) return tenant.step_cores;
-    if (tenant.caretaker) weights[*tenant.caretaker] = 1;
+    if (!any_named) return job.step_cores;
+    if (job.fallback_step) weights[*job.fallback_step] = 1;
     return weights;
 }
 
-void charge_tenant(const Tenant& tenant, std::size_t meter, Part part, const Charge& charge) {
-    tenant.account->energy.charge(part, charge.quality, charge.held, charge.used);
-    const auto holders = part == Part::gpu ? steps_on_gpu(tenant, meter) : tenant.step_cores;
-    const bool by_cpu_time = part != Part::gpu && tenant.cpu_time > Duration{};
+void charge_job(const ActiveJob& job, std::size_t meter, Part part, const Charge& charge) {
+    job.account->energy.charge(part, charge.quality, charge.held, charge.used);
+    const auto holders = part == Part::gpu ? steps_on_gpu(job, meter) : job.step_cores;
+    const bool by_cpu_time = part != Part::gpu && job.cpu_time > Duration{};
     const auto held = apportion(charge.held, holders);
-    const auto used = apportion(charge.used, by_cpu_time ? tenant.step_cpu_time : holders);
-    for (std::size_t i = 0; i < tenant.steps.size(); ++i) {
+    const auto used = apportion(charge.used, by_cpu_time ? job.step_cpu_time : holders);
+    for (std::size_t i = 0; i < job.steps.size(); ++i) {
         const bool whole = held[i] == charge.held && used[i] == charge.used;
         const Quality quality = whole ? charge.quality : std::max(charge.quality, Quality::apportioned);
-        tenant.steps[i]->energy.charge(part, quality, held[i], used[i]);
+        job.steps[i]->energy.charge(part, quality, held[i], used[i]);
     }
 }
 
@@ -82,11 +82,11 @@ bool has_node_meter(const std::vector<MeterInfo>& meters, const Interval& interv
     return false;
 }
 
-void post_charges(const Tenant& tenant, const std::vector<Charge>& charges, const std::vector<MeterInfo>& meters,
+void post_charges(const ActiveJob& job, const std::vector<Charge>& charges, const std::vector<MeterInfo>& meters,
                   const Interval& interval, std::optional<Microjoules> metered) {
-    JobAccount& account = *tenant.account;
+    JobAccount& account = *job.account;
     // A suspended job may hold nothing, and then nothing about it is unknown.
-    auto covered = tenant.suspended ? std::optional{interval.length} : std::nullopt;
+    auto covered = job.suspended ? std::optional{interval.length} : std::nullopt;
     for (std::size_t meter = 0; meter < meters.size(); ++meter) {
         const Charge& charge = charges[meter];
         const PartEnergy& part = interval.parts[meter];
@@ -100,7 +100,7 @@ void post_charges(const Tenant& tenant, const std::vector<Charge>& charges, cons
         if (part.source != meter) line.replaced += part.known;
         line.energy += charge.held + charge.used;
         account.sources.insert(part.source);
-        charge_tenant(tenant, meter, meters[meter].part, charge);
+        charge_job(job, meter, meters[meter].part, charge);
     }
     EnergyShare context;
     context.meter = metered;
@@ -111,19 +111,19 @@ void post_charges(const Tenant& tenant, const std::vector<Charge>& charges, cons
     if (whole) context.covered_whole = context.covered;
     if (holding.cores_unknown()) account.without_cores += interval.length;
     account.energy += context;
-    for (StepAccount* step : tenant.steps) step->energy += context;
+    for (StepAccount* step : job.steps) step->energy += context;
 }
 
-void note_overbooking(const std::vector<Tenant>& tenants, Duration length) {
-    for (const Tenant& tenant : tenants) {
-        for (const auto& [meter, share] : tenant.account->holding.gpus) {
+void note_overbooking(const std::vector<ActiveJob>& active_jobs, Duration length) {
+    for (const ActiveJob& job : active_jobs) {
+        for (const auto& [meter, share] : job.account->holding.gpus) {
             double claimed = 0;
-            for (const Tenant& other : tenants) {
+            for (const ActiveJob& other : active_jobs) {
                 const auto& gpus = other.account->holding.gpus;
                 if (const auto held = gpus.find(meter); held != gpus.end()) claimed += held->second;
             }
             if (claimed > 1.001)
-                tenant.account->by_meter[meter].lost_to_others +=
+                job.account->by_meter[meter].lost_to_others +=
                     std::chrono::duration_cast<Duration>(length * (1 - 1 / claimed));
         }
     }
@@ -154,7 +154,7 @@ NodeBalance balance_of(const std::vector<MeterInfo>& meters, const Interval& int
 
 }  // namespace
 
-Refund withdraw_gpu_energy(EnergyShare& share, double held_part, Quality quality) {
+Overcharge withdraw_gpu_energy(EnergyShare& share, double held_part, Quality quality) {
     const Microjoules energy =
         std::exchange(share.by_part.at(index_of(Part::gpu)), std::nullopt).value_or(Microjoules{});
     Microjoules left = energy;
@@ -167,9 +167,9 @@ Refund withdraw_gpu_energy(EnergyShare& share, double held_part, Quality quality
     }
     const Microjoules baseline{std::llround(static_cast<double>(energy.value) * held_part)};
     const Microjoules held = std::clamp(share.held - baseline, Microjoules{}, share.total().value_or(Microjoules{}));
-    const Microjoules held_refund = std::exchange(share.held, held) - held;
+    const Microjoules held_overcharge = std::exchange(share.held, held) - held;
     share.covered = share.covered_whole = {};
-    return {held_refund, energy - held_refund};
+    return {held_overcharge, energy - held_overcharge};
 }
 
 Ledger::Ledger(std::vector<MeterInfo> meters, Topology topology, MonoTime start, Duration learning_window)
@@ -199,7 +199,7 @@ void Ledger::offer(const Baseline& baseline) {
 
 JobAccount& Ledger::open(AccountId id, MonoTime start) {
     JobAccount& account = accounts_[id];
-    account.tenure.start = start;
+    account.lifetime.start = start;
     account.by_meter.resize(meters_.meters().size());
     return account;
 }
@@ -212,14 +212,14 @@ void Ledger::trust_cpu_time_across(Duration gap) {
 }
 
 MonoTime Ledger::next_edge(MonoTime until) const {
-    const auto consider = [&](const Tenure& tenure) {
-        if (tenure.start > settled_) until = std::min(until, tenure.start);
-        if (tenure.end && *tenure.end > settled_) until = std::min(until, *tenure.end);
+    const auto consider = [&](const TimeRange& lifetime) {
+        if (lifetime.start > settled_) until = std::min(until, lifetime.start);
+        if (lifetime.end && *lifetime.end > settled_) until = std::min(until, *lifetime.end);
     };
     for (const auto& [id, account] : accounts_) {
-        consider(account.tenure);
-        for (const Tenure& suspension : account.suspensions) consider(suspension);
-        for (const auto& [step_id, step] : account.steps) consider(step.tenure);
+        consider(account.lifetime);
+        for (const TimeRange& suspension : account.suspensions) consider(suspension);
+        for (const auto& [step_id, step] : account.steps) consider(step.lifetime);
     }
     return until;
 }
@@ -231,17 +231,17 @@ NodeBalance Ledger::settle(MonoTime until) {
         balance += settle_interval(settled_, edge);
         settled_ = edge;
     }
-    post_refunds(balance);
+    post_overcharges(balance);
     return balance;
 }
 
-// Earlier periods have been sent, so a refund goes from jobs to idle in later ones, as far as that leaves none
+// Earlier periods have been sent, so an overcharge goes from jobs to idle in later ones, as far as that leaves none
 // negative.
-void Ledger::post_refunds(NodeBalance& balance) {
+void Ledger::post_overcharges(NodeBalance& balance) {
     for (auto& [id, account] : accounts_) {
-        const Refund refund = std::exchange(account.refund, {});
-        unposted_.held += refund.held;
-        unposted_.used += refund.used;
+        const Overcharge overcharge = std::exchange(account.overcharge, {});
+        unposted_.held += overcharge.held;
+        unposted_.used += overcharge.used;
     }
     const Microjoules held = std::min(unposted_.held, balance.held);
     const Microjoules used = std::min(unposted_.used, balance.jobs - balance.held);
@@ -255,17 +255,17 @@ NodeBalance Ledger::settle_interval(MonoTime from, MonoTime to) {
     const auto& meters = meters_.meters();
     Interval interval{to - from, Duration{node_cpu_.between(from, to).value}, meters_.take_parts(from, to), {}};
     node_cpu_.forget_before(to);
-    std::vector<Tenant> tenants;
+    std::vector<ActiveJob> active_jobs;
     for (auto& [id, account] : accounts_) {
-        if (!account.tenure.spans(from, to)) continue;
-        tenants.push_back(gather_tenant(account, from, to));
-        interval.claims.push_back({&account.holding, tenants.back().cpu_time, tenants.back().suspended});
+        if (!account.lifetime.spans(from, to)) continue;
+        active_jobs.push_back(gather_active_job(account, from, to));
+        interval.claims.push_back({&account.holding, active_jobs.back().cpu_time, active_jobs.back().suspended});
     }
 
-    note_overbooking(tenants, interval.length);
+    note_overbooking(active_jobs, interval.length);
     Duration outside = interval.node_cpu_time;
-    for (const Tenant& tenant : tenants) outside -= tenant.cpu_time;
-    for (const Tenant& tenant : tenants) tenant.account->outside_cpu_time += std::max(outside, Duration{});
+    for (const ActiveJob& job : active_jobs) outside -= job.cpu_time;
+    for (const ActiveJob& job : active_jobs) job.account->outside_cpu_time += std::max(outside, Duration{});
 
     std::optional<Microjoules> metered;
     for (std::size_t meter = 0; meter < meters.size(); ++meter) {
@@ -273,13 +273,13 @@ NodeBalance Ledger::settle_interval(MonoTime from, MonoTime to) {
         if (!part.modelled && part.known > Duration{}) add_known(metered, std::optional{part.energy});
     }
     const Split split = split_interval(meters_, topology_, interval);
-    for (std::size_t i = 0; i < tenants.size(); ++i)
-        post_charges(tenants[i], split.charges[i], meters, interval, metered);
+    for (std::size_t i = 0; i < active_jobs.size(); ++i)
+        post_charges(active_jobs[i], split.charges[i], meters, interval, metered);
 
-    if (tenants.empty()) {
+    if (active_jobs.empty()) {
         learner_.note_vacancy(interval.length, interval.node_cpu_time, interval.parts, meters_);
     } else {
-        learner_.note_tenancy();
+        learner_.note_running_job();
         for (std::size_t meter = 0; meter < meters.size(); ++meter) {
             if (meters[meter].part != Part::gpu || !meters_.was_ever_released(meter)) continue;
             const bool may_be_held = std::ranges::any_of(interval.claims, [&](const Claim& claim) {

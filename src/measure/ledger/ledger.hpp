@@ -12,7 +12,7 @@
 
 namespace sjoule {
 
-struct Tenure {
+struct TimeRange {
     MonoTime start;
     std::optional<MonoTime> end;
 
@@ -20,7 +20,7 @@ struct Tenure {
 };
 
 struct StepAccount {
-    Tenure tenure;
+    TimeRange lifetime;
     int cores = 0;
     std::set<std::size_t> gpu_meters;  // Those that Slurm gave this step.
     Track cpu_microseconds;
@@ -30,20 +30,20 @@ struct StepAccount {
 };
 
 // Energy that was charged to a job and was not its own.
-struct Refund {
+struct Overcharge {
     Microjoules held;
     Microjoules used;
 };
 
 // Takes all GPU energy out of a share, and leaves none of its time covered. `held_part` of that energy was baseline.
-Refund withdraw_gpu_energy(EnergyShare& share, double held_part, Quality quality);
+Overcharge withdraw_gpu_energy(EnergyShare& share, double held_part, Quality quality);
 
 // The ledger's user fills in who held what and when; settling fills in the rest.
 struct JobAccount {
-    Tenure tenure;
+    TimeRange lifetime;
     Holding holding;
     std::map<std::string, StepAccount> steps;
-    std::list<Tenure> suspensions;  // In order. Each is dropped once it is settled.
+    std::list<TimeRange> suspensions;  // In order. Each is dropped once it is settled.
 
     EnergyShare energy;
     std::vector<MeterAccount> by_meter;
@@ -51,10 +51,10 @@ struct JobAccount {
     Duration without_cores{};
     Duration suspended{};
     Duration outside_cpu_time{};  // The node's meanwhile, outside every job.
-    Refund refund;                // That the node's books have yet to take in.
+    Overcharge overcharge;        // The node's ledger has not posted it yet.
 };
 
-// One node's books. It has no clock: readings and edges carry their own times.
+// One node's ledger. It has no clock: readings and edges carry their own times.
 class Ledger {
 public:
     using AccountId = std::uint64_t;
@@ -83,7 +83,7 @@ public:
 private:
     [[nodiscard]] MonoTime next_edge(MonoTime until) const;
     NodeBalance settle_interval(MonoTime from, MonoTime to);
-    void post_refunds(NodeBalance& balance);
+    void post_overcharges(NodeBalance& balance);
 
     MeterTree meters_;
     Topology topology_;
@@ -91,7 +91,7 @@ private:
     Track node_cpu_;
     std::map<AccountId, JobAccount> accounts_;
     MonoTime settled_;
-    Refund unposted_;
+    Overcharge unposted_;
 };
 
 }  // namespace sjoule

@@ -96,7 +96,7 @@ private:
     }
 
     // The claim that holds every core, if it is the only one that holds any.
-    [[nodiscard]] std::optional<std::size_t> sole_tenant() const {
+    [[nodiscard]] std::optional<std::size_t> sole_job() const {
         const Weights cores = by_cores({});
         for (std::size_t i = 0; i < idle_; ++i) {
             if (interval_.claims[i].holding->reserved && cores[i] == sum(cores)) return i;
@@ -112,17 +112,17 @@ private:
             if (const auto held = holding.gpus.find(meter); held != holding.gpus.end()) shares[i] = held->second;
             all_reserved = all_reserved && holding.reserved;
         }
-        const Weights tenants = shares;
+        const Weights active_jobs = shares;
         // Seven sevenths may fall short of one by a rounding.
         if (const double free = 1 - sum(shares); free > 1e-9) shares[idle_] = free;
         // A free slice does no work. But `sjoule run` cannot tell a free one from another's.
-        post(meter, shares, all_reserved && sum(tenants) > 0 ? tenants : shares);
+        post(meter, shares, all_reserved && sum(active_jobs) > 0 ? active_jobs : shares);
     }
 
     void split_by_cpu_time(std::size_t meter) {
         const Weights cores = by_cores(meters_[meter].socket);
         const Weights time = by_cpu_time(meters_[meter].socket);
-        post(meter, cores, sole_tenant() || sum(time) == 0 ? cores : time);
+        post(meter, cores, sole_job() || sum(time) == 0 ? cores : time);
     }
 
     void split_by_inner_work(std::size_t meter) {
@@ -152,8 +152,7 @@ private:
         // Fans and supplies do not lose more than the work itself. The excess is a late meter's memory of
         // other work, which whoever is there now must not pay for.
         const bool all_seen = sum(inside.unseen_held) == 0 && unseen.value == 0;
-        const Microjoules excess =
-            all_seen && !sole_tenant() ? std::max(overhead - work, Microjoules{}) : Microjoules{};
+        const Microjoules excess = all_seen && !sole_job() ? std::max(overhead - work, Microjoules{}) : Microjoules{};
         if (overhead > excess) add_to(users, apportion(overhead - excess, work.value > 0 ? inside.work : cores));
         users[system_] += static_cast<double>(excess.value);
         return users;

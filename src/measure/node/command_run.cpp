@@ -108,16 +108,16 @@ std::optional<CounterChannel> start_counting(const std::string& request) {
 }  // namespace
 
 CommandRun measure_command(const std::vector<std::string>& arguments, const Settings& settings,
-                           const CommandWishes& wishes) {
-    std::optional<CounterChannel> counters = start_counting(wishes.counters);
+                           const CommandOptions& options) {
+    std::optional<CounterChannel> counters = start_counting(options.counters);
     ChildProcess child;
-    Surroundings surroundings = local_surroundings(settings);
+    DiscoveryContext context = local_surroundings(settings);
     // On a shared node, what a node meter reads of GPUs that are hidden from this job would pass for its work.
-    const Topology& topology = surroundings.topology;
-    surroundings.use_node_meters =
+    const Topology& topology = context.topology;
+    context.use_node_meters =
         !environment("SLURM_JOB_ID") || usable_cpus() >= topology.cores() * topology.threads_per_core;
-    surroundings.list_gpu_pids = true;
-    Hardware hardware = find_hardware(surroundings, machine_cpu_time("/proc/stat"));
+    context.list_gpu_pids = true;
+    Hardware hardware = find_hardware(context, machine_cpu_time("/proc/stat"));
     Sampler sampler{std::move(hardware), 1s, mono_now(), wall_now()};
     sampler.wait_for_slow_meters(mono_now() + 4 * patience_with_meters);
 
@@ -125,7 +125,7 @@ CommandRun measure_command(const std::vector<std::string>& arguments, const Sett
     const MonoTime start = mono_now();
     JobRecorder& job = sampler.job(sampler.begin_job(start));
     job.holding().reserved = false;
-    CommandGpus gpus{sampler, job, settings, wishes.claim_gpus};
+    CommandGpus gpus{sampler, job, settings, options.claim_gpus};
     Descendants descendants;
     job.begin_step(step_id, 1, std::make_unique<DescendantsProbe>(descendants), start);
     sampler.sample(start);
@@ -156,7 +156,7 @@ CommandRun measure_command(const std::vector<std::string>& arguments, const Sett
     }
     sampler.settle_without_waiting();
 
-    describe(job.usage(), arguments, surroundings.topology);
+    describe(job.usage(), arguments, context.topology);
     job.usage().gpu_count = static_cast<int>(job.usage().gpus.size());
     add_closing_notes(job.usage(), descendants);
     run.measured = job.take_update();

@@ -16,7 +16,7 @@ struct CommandRun {
     std::optional<Error> start_error;
 };
 
-struct CommandWishes {
+struct CommandOptions {
     // Charges it with every visible GPU instead of those that its processes are seen on.
     bool claim_gpus = false;
     std::string counters;  // A sound value of --energy-counters, or empty.
@@ -24,6 +24,6 @@ struct CommandWishes {
 
 // Runs a command and measures it with all of its descendants, passing signals on to it.
 CommandRun measure_command(const std::vector<std::string>& arguments, const Settings& settings,
-                           const CommandWishes& wishes);
+                           const CommandOptions& options);
 
 }  // namespace sjoule

@@ -6,13 +6,13 @@ namespace sjoule {
 namespace {
 
 // What one job's own evidence says.
-struct Opinion {
+struct GpuGuess {
     Result<GpuSet> gpus;
     bool certain = false;
     bool strays = false;  // Its processes contradict its numbers, or must stand in for them.
 };
 
-Opinion opinion_of(const GpuEvidence& job) {
+GpuGuess guess_for(const GpuEvidence& job) {
     if (job.by_uuid) return {job.by_number, true};
     if (job.permitted && job.permitted->size() == job.numbers.size()) return {*job.permitted, true};
     Result<GpuSet> numbered = job.by_number;
@@ -32,8 +32,8 @@ bool share_by_slurm(const GpuEvidence& a, const GpuEvidence& b) {
 }
 
 // Where Slurm confines no job, a user can run on any GPU. So a job's processes never win it one that another may hold.
-bool is_disputed(std::size_t gpu, const GpuEvidence& job, const Opinion& own, const GpuEvidence& other,
-                 const Opinion& others) {
+bool is_disputed(std::size_t gpu, const GpuEvidence& job, const GpuGuess& own, const GpuEvidence& other,
+                 const GpuGuess& others) {
     if (own.certain || share_by_slurm(job, other)) return false;
     const bool other_claims = others.gpus && others.gpus->contains(gpu);
     if (other_claims && others.certain) return true;
@@ -44,15 +44,15 @@ bool is_disputed(std::size_t gpu, const GpuEvidence& job, const Opinion& own, co
 }  // namespace
 
 std::vector<Result<GpuSet>> identify_gpus(const std::vector<GpuEvidence>& jobs) {
-    std::vector<Opinion> opinions;
-    opinions.reserve(jobs.size());
-    for (const GpuEvidence& job : jobs) opinions.push_back(opinion_of(job));
+    std::vector<GpuGuess> guesses;
+    guesses.reserve(jobs.size());
+    for (const GpuEvidence& job : jobs) guesses.push_back(guess_for(job));
     std::vector<Result<GpuSet>> verdicts;
     for (std::size_t i = 0; i < jobs.size(); ++i) {
-        Result<GpuSet>& verdict = verdicts.emplace_back(opinions[i].gpus);
-        for (const std::size_t gpu : opinions[i].gpus.value_or(GpuSet{})) {
+        Result<GpuSet>& verdict = verdicts.emplace_back(guesses[i].gpus);
+        for (const std::size_t gpu : guesses[i].gpus.value_or(GpuSet{})) {
             for (std::size_t other = 0; other < jobs.size(); ++other) {
-                if (other != i && is_disputed(gpu, jobs[i], opinions[i], jobs[other], opinions[other]))
+                if (other != i && is_disputed(gpu, jobs[i], guesses[i], jobs[other], guesses[other]))
                     verdict = fail("this job and another seem to have the same GPU");
             }
         }

@@ -40,8 +40,8 @@ bool Hardware::adds_to(const Hardware& other) const {
     return !std::includes(theirs.begin(), theirs.end(), ours.begin(), ours.end());
 }
 
-Hardware find_hardware(const Surroundings& surroundings, const NodeCpuTime& cpu_time) {
-    auto traffic = [sysroot = surroundings.sysroot, last = std::vector<Traffic>{},
+Hardware find_hardware(const DiscoveryContext& context, const NodeCpuTime& cpu_time) {
+    auto traffic = [sysroot = context.sysroot, last = std::vector<Traffic>{},
                     last_time = MonoTime::min()](MonoTime now) mutable {
         // A node that has none of these is searched for them only now and then.
         if (now == last_time || (last.empty() && now < last_time + 10s)) return last;
@@ -49,17 +49,17 @@ Hardware find_hardware(const Surroundings& surroundings, const NodeCpuTime& cpu_
         last = read_traffic(sysroot);
         return last;
     };
-    return {discover_meters(surroundings, cpu_time), surroundings.topology, cpu_time,
-            surroundings.power.learning_window, std::move(traffic)};
+    return {discover_meters(context, cpu_time), context.topology, cpu_time, context.power.learning_window,
+            std::move(traffic)};
 }
 
 Hardware find_node_hardware(const Settings& settings, std::shared_ptr<NvmlDriver> nvml) {
-    Surroundings surroundings = local_surroundings(settings);
-    surroundings.nvml = std::move(nvml);
-    surroundings.use_bmc = true;
-    surroundings.list_gpu_pids = true;
+    DiscoveryContext context = local_surroundings(settings);
+    context.nvml = std::move(nvml);
+    context.use_bmc = true;
+    context.list_gpu_pids = true;
     const auto mounts = read_cgroup_mounts();
-    Hardware hardware = find_hardware(surroundings, root_cgroup_cpu_time(mounts, machine_cpu_time("/proc/stat")));
+    Hardware hardware = find_hardware(context, root_cgroup_cpu_time(mounts, machine_cpu_time("/proc/stat")));
     if (settings.agent.cores > 0) hardware.topology = with_core_count(hardware.topology, settings.agent.cores);
     return hardware;
 }

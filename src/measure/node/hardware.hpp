@@ -21,7 +21,7 @@ struct Hardware {
     [[nodiscard]] bool adds_to(const Hardware& other) const;
 };
 
-Hardware find_hardware(const Surroundings& surroundings, const NodeCpuTime& cpu_time);
+Hardware find_hardware(const DiscoveryContext& context, const NodeCpuTime& cpu_time);
 
 // As the agent sees it: with the BMC, and with Slurm's count of cores.
 Hardware find_node_hardware(const Settings& settings, std::shared_ptr<NvmlDriver> nvml = {});

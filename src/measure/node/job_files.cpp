@@ -43,7 +43,7 @@ void publish(JobFiles files, const JobFiles& earlier, NodeUsage& usage) {
 
 }  // namespace
 
-void JobFileKeeper::begin_step(NodeUsage& usage, const std::string& step, std::optional<StepCgroup> cgroup) {
+void JobFileTracker::begin_step(NodeUsage& usage, const std::string& step, std::optional<StepCgroup> cgroup) {
     if (watch_ == nullptr) return;
     Followed& job = jobs_[&usage];
     if (job.number == 0) job.number = ++last_number_;
@@ -54,7 +54,7 @@ void JobFileKeeper::begin_step(NodeUsage& usage, const std::string& step, std::o
     }
 }
 
-void JobFileKeeper::resume(NodeUsage& usage) {
+void JobFileTracker::resume(NodeUsage& usage) {
     if (watch_ == nullptr) return;
     Followed& job = jobs_[&usage];
     job.number = ++last_number_;
@@ -62,13 +62,13 @@ void JobFileKeeper::resume(NodeUsage& usage) {
     job.earlier.systems = usage.files;
 }
 
-void JobFileKeeper::end_step(NodeUsage& usage, const std::string& step) {
+void JobFileTracker::end_step(NodeUsage& usage, const std::string& step) {
     const auto job = jobs_.find(&usage);
     if (job == jobs_.end()) return;
     if (const auto ended = job->second.steps.extract(step)) watch_->leave(ended.mapped());
 }
 
-void JobFileKeeper::update(const std::vector<NodeUsage*>& usages) {
+void JobFileTracker::update(const std::vector<NodeUsage*>& usages) {
     std::set<std::uint32_t> numbers;
     for (NodeUsage* usage : usages) {
         if (const auto job = jobs_.find(usage); job != jobs_.end()) numbers.insert(job->second.number);

@@ -5,9 +5,9 @@
 namespace sjoule {
 
 // Ties the node's one FileWatch to its jobs and their steps. Without a watch, it leaves their file operations unknown.
-class JobFileKeeper {
+class JobFileTracker {
 public:
-    explicit JobFileKeeper(FileWatch* watch) : watch_{watch} {}
+    explicit JobFileTracker(FileWatch* watch) : watch_{watch} {}
 
     // `usage` must stay where it is until it has been updated once after its end.
     void begin_step(NodeUsage& usage, const std::string& step, std::optional<StepCgroup> cgroup);

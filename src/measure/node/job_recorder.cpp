@@ -28,21 +28,21 @@ JobRecorder::JobRecorder(JobAccount& account, const Hardware& hardware, ClockPai
       hardware_{hardware},
       calendar_{calendar},
       interval_{interval},
-      last_point_{account.tenure.start},
-      published_until_{account.tenure.start},
-      last_mark_{account.tenure.start},
-      squared_until_{account.tenure.start},
+      last_point_{account.lifetime.start},
+      published_until_{account.lifetime.start},
+      last_mark_{account.lifetime.start},
+      squared_until_{account.lifetime.start},
       gpus_{account, hardware},
-      series_{calendar.date(account.tenure.start)},
+      series_{calendar.date(account.lifetime.start)},
       at_last_row_(account.by_meter.size()),
-      last_row_{account.tenure.start} {
+      last_row_{account.lifetime.start} {
     set_interval(interval);
-    usage_.first_seen = usage_.until = calendar_.date(account.tenure.start);
+    usage_.first_seen = usage_.until = calendar_.date(account.lifetime.start);
     usage_.threads_per_core = hardware.topology.threads_per_core;
     usage_.notes = hardware.found.notes;
     ended_steps_and_peaks_.cpu_time = Duration{};
     usage_.squared_cpu_seconds = 0;
-    traffic_.take(hardware.traffic(account.tenure.start));
+    traffic_.take(hardware.traffic(account.lifetime.start));
 }
 
 void JobRecorder::set_interval(Duration interval) {
@@ -52,9 +52,9 @@ void JobRecorder::set_interval(Duration interval) {
 
 void JobRecorder::begin_step(const std::string& id, int cores, std::unique_ptr<StepProbe> probe, MonoTime at,
                              const std::vector<int>& slurm_gpus) {
-    if (account_.tenure.end || steps_.contains(id)) return;
+    if (account_.lifetime.end || steps_.contains(id)) return;
     StepAccount& step = account_.steps[id];
-    step.tenure.start = std::max(at, account_.tenure.start);
+    step.lifetime.start = std::max(at, account_.lifetime.start);
     step.cores = cores;
     step.gpu_meters = gpus_.meters_of(slurm_gpus);
     steps_.try_emplace(id, step, std::move(probe), slurm_gpus);
@@ -67,8 +67,8 @@ void JobRecorder::withdraw_gpus() {
     const double held_part = baseline < gpu_energy() ? to_joules(baseline) / to_joules(gpu_energy()) : 1;
     const Quality quality = usage_.gpus.empty() ? Quality::measured : usage_.gpus.front().quality();
 
-    const Refund refund = withdraw_gpu_energy(account_.energy, held_part, quality);
-    account_.refund = {account_.refund.held + refund.held, account_.refund.used + refund.used};
+    const Overcharge overcharge = withdraw_gpu_energy(account_.energy, held_part, quality);
+    account_.overcharge = {account_.overcharge.held + overcharge.held, account_.overcharge.used + overcharge.used};
     for (auto& [id, step] : account_.steps) withdraw_gpu_energy(step.energy, held_part, quality);
     for (StepUsage& step : usage_.steps) withdraw_gpu_energy(step.energy, held_part, quality);
     for (StepUsage& step : ended_steps_) withdraw_gpu_energy(step.energy, held_part, quality);
@@ -109,7 +109,7 @@ void JobRecorder::note_counters(const std::string& id, const std::string& counte
 void JobRecorder::end_step(const std::string& id, MonoTime at) {
     const auto step = steps_.find(id);
     if (step == steps_.end() || !step->second.running()) return;
-    at = std::max(at, account_.steps.at(id).tenure.start);
+    at = std::max(at, account_.steps.at(id).lifetime.start);
     step->second.read_cpu(at);
     read_memory_and_io(at);
     memory_.end_step(step->second, totals());
@@ -121,9 +121,9 @@ void JobRecorder::end_step(const std::string& id, MonoTime at) {
 }
 
 void JobRecorder::end(MonoTime at) {
-    if (account_.tenure.end) return;
+    if (account_.lifetime.end) return;
     for (const auto& [id, step] : steps_) end_step(id, at);
-    account_.tenure.end = std::max(at, published_until_);
+    account_.lifetime.end = std::max(at, published_until_);
 }
 
 std::optional<MonoTime> JobRecorder::next_early_reading() const {
@@ -182,13 +182,13 @@ void JobRecorder::follow_suspension(MonoTime mark) {
 }
 
 void JobRecorder::read(MonoTime mark, MonoTime now) {
-    if (usage_.ended || mark < account_.tenure.start) return;
+    if (usage_.ended || mark < account_.lifetime.start) return;
     for (auto& [id, step] : steps_) {
         if (step.running()) step.read_cpu(now);
     }
     follow_suspension(mark);
-    const bool ended = account_.tenure.end && mark >= *account_.tenure.end;
-    PendingMark pending{ended ? *account_.tenure.end : mark, {}, ended || mark >= next_point_, {}};
+    const bool ended = account_.lifetime.end && mark >= *account_.lifetime.end;
+    PendingMark pending{ended ? *account_.lifetime.end : mark, {}, ended || mark >= next_point_, {}};
     if (pending.is_point) {
         if (now >= next_full_reading_) {
             read_memory_and_io(now);
@@ -214,7 +214,7 @@ void JobRecorder::publish(MonoTime mark, const MeterTree& tree, const GpuHistory
             gpu_quarters_[quarter_of(usage_.until)] += *gpu - gpu_before.value_or(Microjoules{});
         if (const auto total = usage_.energy.total()) quarters_[quarter_of(usage_.until)] += *total - before;
         usage_.until = calendar_.date(pending.at);
-        usage_.ended = account_.tenure.end && pending.at >= *account_.tenure.end;
+        usage_.ended = account_.lifetime.end && pending.at >= *account_.lifetime.end;
         usage_.consumption = pending.consumption;
         add_squared_cpu_time(pending.at);
         usage_.suspended = account_.suspended;
@@ -241,12 +241,12 @@ void JobRecorder::publish_steps(MonoTime until) {
     for (auto watch = steps_.begin(); watch != steps_.end();) {
         const auto& [id, watched] = *watch;
         const StepAccount& account = account_.steps.at(id);
-        const bool ended = account.tenure.end && (usage_.ended || *account.tenure.end <= until);
-        const MonoTime last = ended ? *account.tenure.end : std::max(until, account.tenure.start);
+        const bool ended = account.lifetime.end && (usage_.ended || *account.lifetime.end <= until);
+        const MonoTime last = ended ? *account.lifetime.end : std::max(until, account.lifetime.start);
         if (id != "extern" && watched.unwatched(last))
             usage_.shortfall = "could not watch every step, so some use is left out";
         StepUsage step{id,
-                       calendar_.date(account.tenure.start),
+                       calendar_.date(account.lifetime.start),
                        calendar_.date(last),
                        ended,
                        account.cores,
@@ -268,7 +268,7 @@ void JobRecorder::publish_steps(MonoTime until) {
 }
 
 // What the policy must know before it takes a job's quiet for idleness.
-void JobRecorder::write_surroundings(Duration span, bool watched) {
+void JobRecorder::write_outside_cpu_and_suspension(Duration span, bool watched) {
     const auto percent_since = [&](Duration total, Duration& before) {
         const double share = to_seconds(total - std::exchange(before, total)) / to_seconds(span);
         return watched ? std::optional{static_cast<std::int64_t>(std::ceil(100 * share))} : std::nullopt;
@@ -298,7 +298,7 @@ void JobRecorder::write_row(const PendingMark& mark, const GpuActivities& activi
     traffic_.take(mark.traffic);
     traffic_.write_row(series_);
     usage_.traffic = traffic_.totals();
-    if (account_.holding.reserved) write_surroundings(mark.at - row_start, watched);
+    if (account_.holding.reserved) write_outside_cpu_and_suspension(mark.at - row_start, watched);
     const Consumption& total = mark.consumption;
     series_.add_total(Metric::cpu_milliseconds, "", total.cpu_time.value_or(Duration{}) / 1ms);
     series_.add_total(Metric::read_bytes, "", total.read_bytes);
@@ -339,8 +339,8 @@ SavedJob JobRecorder::save() const {
     SavedJob saved;
     saved.usage = usage_;
     saved.usage.steps.clear();
-    saved.start = account_.tenure.start;
-    saved.end = account_.tenure.end;
+    saved.start = account_.lifetime.start;
+    saved.end = account_.lifetime.end;
     saved.wall_less_mono = calendar_.wall_less_mono;
     saved.interval = interval_;
     saved.last_row = last_row_;
@@ -370,7 +370,8 @@ void JobRecorder::resume(const SavedJob& saved, MonoTime settled) {
     ended_steps_and_peaks_ = saved.ended_steps_and_peaks;
     memory_.resume(usage_.consumption);
     for (std::size_t meter = 0; meter < account_.by_meter.size(); ++meter) {
-        const auto line = std::ranges::find(saved.lines, hardware_.found.meters[meter]->info().name, &SavedLine::meter);
+        const auto line =
+            std::ranges::find(saved.lines, hardware_.found.meters[meter]->info().name, &SavedMeter::meter);
         if (line == saved.lines.end()) continue;
         account_.by_meter[meter] = line->now;
         at_last_row_[meter] = line->at_last_row;

@@ -54,7 +54,7 @@ public:
     void read(MonoTime mark, MonoTime now);
     void publish(MonoTime mark, const MeterTree& tree, const GpuHistory& history);
 
-    [[nodiscard]] const Tenure& tenure() const { return account_.tenure; }
+    [[nodiscard]] const TimeRange& lifetime() const { return account_.lifetime; }
     [[nodiscard]] bool suspended() const { return !account_.suspensions.empty() && !account_.suspensions.back().end; }
     [[nodiscard]] bool is_frozen_now();
     [[nodiscard]] const ClockPair& calendar() const { return calendar_; }
@@ -79,7 +79,7 @@ private:
     void add_squared_cpu_time(MonoTime until);
     void publish_steps(MonoTime until);
     void follow_suspension(MonoTime mark);
-    void write_surroundings(Duration span, bool watched);
+    void write_outside_cpu_and_suspension(Duration span, bool watched);
     void write_row(const PendingMark& mark, const GpuActivities& activities);
 
     JobAccount& account_;

@@ -19,7 +19,7 @@ class MeterBank {
 public:
     // A meter that is asked and has not answered by then is not waited for again until it does.
     static constexpr Duration patience = 5s;
-    // The books wait this long for NVML to be opened again, since its counters then tell of the time between.
+    // The ledger waits this long for NVML to be opened again, since its counters then tell of the time between.
     static constexpr Duration longest_pause = 60s;
 
     // `on_slow_reading` is called from other threads when there is something to collect().

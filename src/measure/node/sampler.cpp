@@ -19,11 +19,11 @@ constexpr Duration punctual = 100ms;
 }  // namespace
 
 Sampler::Sampler(Hardware hardware, Duration interval, MonoTime now, WallTime date,
-                 std::function<void()> on_slow_reading, const SavedBooks* earlier)
+                 std::function<void()> on_slow_reading, const SavedLedger* earlier)
     : hardware_{std::move(hardware)}, interval_{interval}, on_slow_reading_{std::move(on_slow_reading)} {
     calendar_.wall_less_mono = date - calendar_.date(now);
     next_tick_ = calendar_.next_multiple(now, std::min(interval_, longest_between_readings));
-    open_books(earlier != nullptr ? earlier->until : now, now);
+    open_ledger(earlier != nullptr ? earlier->until : now, now);
     if (earlier == nullptr) {
         sample(now);
         return;
@@ -33,18 +33,18 @@ Sampler::Sampler(Hardware hardware, Duration interval, MonoTime now, WallTime da
     for (const Baseline& baseline : earlier->baselines) offer(baseline);
 }
 
-SavedBooks Sampler::save() const {
-    SavedBooks books{ledger_->settled_until(), calendar_.wall_less_mono, node_cpu_time_, {}, ledger_->baselines()};
+SavedLedger Sampler::save() const {
+    SavedLedger ledger{ledger_->settled_until(), calendar_.wall_less_mono, node_cpu_time_, {}, ledger_->baselines()};
     const MeterTree& tree = ledger_->meters();
     for (std::size_t meter = 0; meter < tree.meters().size(); ++meter) {
-        const auto reading = tree.counter_at(meter, books.until);
+        const auto reading = tree.counter_at(meter, ledger.until);
         if (reading && reading->counter && tree.meters()[meter].poll_every == Duration{})
-            books.counters.push_back({tree.meters()[meter].name, *reading->counter, reading->counter_epoch});
+            ledger.counters.push_back({tree.meters()[meter].name, *reading->counter, reading->counter_epoch});
     }
-    return books;
+    return ledger;
 }
 
-void Sampler::bridge_gap(const SavedBooks& earlier, MonoTime now, bool unchanged) {
+void Sampler::bridge_gap(const SavedLedger& earlier, MonoTime now, bool unchanged) {
     const Duration gap = now - earlier.until + MeterBank::patience;
     const Duration trusted = unchanged && gap <= longest_bridged_gap ? gap : Duration{};
     for (std::size_t index = 0; index < hardware_.found.meters.size(); ++index) {
@@ -61,7 +61,7 @@ void Sampler::bridge_gap(const SavedBooks& earlier, MonoTime now, bool unchanged
     sample(now);
 }
 
-void Sampler::open_books(MonoTime from, MonoTime now) {
+void Sampler::open_ledger(MonoTime from, MonoTime now) {
     ledger_ = std::make_unique<Ledger>(hardware_.meter_infos(), hardware_.topology, from, hardware_.learning_window);
     meters_ = std::make_unique<MeterBank>(hardware_.found.meters, ledger_->meters(), now, on_slow_reading_);
 }
@@ -73,7 +73,7 @@ void Sampler::replace_hardware(Hardware hardware, MonoTime now) {
     const GpuUse gpu_use = meters_->gpu_use();
     meters_.reset();
     hardware_ = std::move(hardware);
-    open_books(now, now);
+    open_ledger(now, now);
     meters_->set_gpu_use(gpu_use, now, now);
     sample(now);
     for (const Baseline& baseline : baselines) offer(baseline);
@@ -103,7 +103,7 @@ void Sampler::forget_job(JobKey key) {
 MonoTime Sampler::next_due() const {
     MonoTime due = next_tick_;
     for (const auto& [key, job] : jobs_) {
-        if (!job.tenure().end) due = std::min({due, job.next_point(), job.next_early_reading().value_or(due)});
+        if (!job.lifetime().end) due = std::min({due, job.next_point(), job.next_early_reading().value_or(due)});
     }
     if (!marks_.empty())
         due = std::min(due, meters_->deadline_for(marks_.front()).value_or(marks_.front() + MeterBank::patience));
@@ -117,7 +117,7 @@ void Sampler::tick(MonoTime now) {
         next_tick_ = calendar_.next_multiple(now, std::min(interval_, longest_between_readings));
     }
     for (auto& [key, job] : jobs_) {
-        if (job.tenure().end) continue;
+        if (job.lifetime().end) continue;
         if (job.next_point() <= now) raise_to(due, std::optional{job.next_point()});
         if (job.next_early_reading().value_or(MonoTime::max()) <= now) job.read_memory_and_io(now);
     }
@@ -140,9 +140,9 @@ void Sampler::read_all(MonoTime mark, MonoTime now) {
 
 bool Sampler::awaits_cores(MonoTime mark, MonoTime now) const {
     return std::any_of(jobs_.begin(), jobs_.end(), [&](const auto& entry) {
-        const Tenure& tenure = entry.second.tenure();
-        return entry.second.holding().cores_unknown() && !tenure.end && tenure.start < mark &&
-               now < tenure.start + longest_wait_for_cores;
+        const TimeRange& lifetime = entry.second.lifetime();
+        return entry.second.holding().cores_unknown() && !lifetime.end && lifetime.start < mark &&
+               now < lifetime.start + longest_wait_for_cores;
     });
 }
 
@@ -152,22 +152,22 @@ void Sampler::settle_first_mark() {
     const MonoTime mark = marks_.front();
     marks_.pop_front();
     const LedgerSpan span{calendar_.date(from), calendar_.date(mark), ledger_->settle(mark)};
-    std::vector<JobKey> tenants;
+    std::vector<JobKey> active_jobs;
     for (auto& [key, job] : jobs_) {
         job.publish(mark, ledger_->meters(), meters_->gpu_history());
-        if (job.tenure().start < mark && job.tenure().end.value_or(mark) > from) tenants.push_back(key);
+        if (job.lifetime().start < mark && job.lifetime().end.value_or(mark) > from) active_jobs.push_back(key);
     }
     meters_->gpu_history().forget_before(mark);
     if (mark <= from) return;
     const bool continues = !spans_.empty() && spans_.back().to == span.from;
     // A flood of short jobs must not become a flood of rows.
-    if (continues && (tenants == tenants_of_last_span_ || spans_.back().to - spans_.back().from < 1s)) {
+    if (continues && (active_jobs == jobs_of_last_span_ || spans_.back().to - spans_.back().from < 1s)) {
         spans_.back().to = span.to;
         spans_.back().balance += span.balance;
     } else {
         spans_.push_back(span);
     }
-    tenants_of_last_span_ = std::move(tenants);
+    jobs_of_last_span_ = std::move(active_jobs);
 }
 
 void Sampler::settle(MonoTime now, bool urgent) {

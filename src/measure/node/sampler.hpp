@@ -15,10 +15,10 @@ class Sampler {
 public:
     using JobKey = Ledger::AccountId;
 
-    // `on_slow_reading` is called from other threads when settle() has more to do. With `earlier` books, it goes on
-    // from their time, and reads nothing until bridge_gap().
+    // `on_slow_reading` is called from other threads when settle() has more to do. With an `earlier` ledger, it goes on
+    // from that time, and reads nothing until bridge_gap().
     Sampler(Hardware hardware, Duration interval, MonoTime now, WallTime date,
-            std::function<void()> on_slow_reading = {}, const SavedBooks* earlier = nullptr);
+            std::function<void()> on_slow_reading = {}, const SavedLedger* earlier = nullptr);
 
     [[nodiscard]] const Hardware& hardware() const { return hardware_; }
     [[nodiscard]] bool has_jobs() const { return !jobs_.empty(); }
@@ -30,16 +30,16 @@ public:
     // Only while it has no jobs. What was learned of the meters that remain is kept.
     void replace_hardware(Hardware hardware, MonoTime now);
 
-    [[nodiscard]] SavedBooks save() const;
+    [[nodiscard]] SavedLedger save() const;
     // Once the jobs are as they were during the gap. A gap is divided evenly over time, so counters fill a long one
     // only if the node's jobs and steps were `unchanged` in it.
-    void bridge_gap(const SavedBooks& earlier, MonoTime now, bool unchanged);
+    void bridge_gap(const SavedLedger& earlier, MonoTime now, bool unchanged);
 
     JobKey begin_job(MonoTime at, std::optional<ClockPair> calendar = {});
     JobRecorder& job(JobKey key) { return jobs_.at(key); }
     void forget_job(JobKey key);
 
-    // Later jobs and the node's books follow a wall clock that has been set; running jobs keep theirs.
+    // Later jobs and the node's ledger follow a wall clock that has been set; running jobs keep theirs.
     void follow_wall_clock(MonoTime now, WallTime date);
 
     [[nodiscard]] MonoTime next_due() const;
@@ -61,7 +61,7 @@ public:
 
 private:
     void read_all(MonoTime mark, MonoTime now);
-    void open_books(MonoTime from, MonoTime now);
+    void open_ledger(MonoTime from, MonoTime now);
     void settle_first_mark();
     [[nodiscard]] bool awaits_cores(MonoTime mark, MonoTime now) const;
 
@@ -77,7 +77,7 @@ private:
     std::deque<MonoTime> marks_;
     std::optional<Duration> node_cpu_time_;
     std::vector<LedgerSpan> spans_;
-    std::vector<JobKey> tenants_of_last_span_;
+    std::vector<JobKey> jobs_of_last_span_;
 };
 
 }  // namespace sjoule

@@ -49,7 +49,7 @@ SlurmNode::Job& SlurmNode::admit(const HookEvent& event, MonoTime at) {
         job->usage().node = node_;
         for (Job& other : jobs_) {
             if (&other == job || !other.running()) continue;
-            other.had_company = job->had_company = true;
+            other.shared_node = job->shared_node = true;
             other.usage().has_node_alone = false;
         }
     }
@@ -201,7 +201,7 @@ void SlurmNode::hold_cores(Job& job, const std::vector<int>& cores) {
     job.recorder->holding().cores_by_socket = by_socket;
     job.cores = cores;
     job.usage().cores = static_cast<int>(cores.size());
-    job.usage().has_node_alone = !job.had_company && job.usage().cores >= topology.cores();
+    job.usage().has_node_alone = !job.shared_node && job.usage().cores >= topology.cores();
 }
 
 void SlurmNode::end_step(Job& job, const std::string& step, MonoTime at) {
@@ -219,7 +219,7 @@ void SlurmNode::hear(const JobNews& news, MonoTime now) {
     if (!news.ended && !std::exchange(job->hub_told_shards, true)) hold_shards(*job, news.shards);
 }
 
-bool SlurmNode::awaited_epilog_in_vain(const Job& job, MonoTime now) {
+bool SlurmNode::epilog_timed_out(const Job& job, MonoTime now) {
     return job.steps.empty() && job.winding_down_since && now - *job.winding_down_since > epilog_patience;
 }
 
@@ -235,7 +235,7 @@ void SlurmNode::sweep(MonoTime now) {
             end_step(job, std::string{step}, now);
             changed = true;
         }
-        if (awaited_epilog_in_vain(job, now)) {
+        if (epilog_timed_out(job, now)) {
             job.recorder->end(now);
             changed = true;
         }
@@ -257,7 +257,7 @@ GpuDemand SlurmNode::gpu_demand() const {
     GpuDemand demand;
     for (const Job& job : jobs_) {
         if (!job.running() || !job.gpus) continue;
-        lower_to(demand.since, std::optional{job.recorder->tenure().start});
+        lower_to(demand.since, std::optional{job.recorder->lifetime().start});
         demand.has_started = demand.has_started || !job.cores.empty() || !job.steps.empty();
     }
     return demand;
@@ -346,7 +346,7 @@ void SlurmNode::forget_delivered(std::int64_t acknowledged_sequence, MonoTime no
     jobs_.remove_if([&](const Job& job) {
         if (!job.final_sequence) return false;
         const bool crowded = ended-- > most_undelivered_jobs;
-        if (!crowded && *job.final_sequence > acknowledged_sequence && now - *job.recorder->tenure().end < 1h)
+        if (!crowded && *job.final_sequence > acknowledged_sequence && now - *job.recorder->lifetime().end < 1h)
             return false;
         sampler_.forget_job(job.key);
         return true;
@@ -365,7 +365,7 @@ void SlurmNode::save(const std::function<void(const SavedJob&)>& on_job) const {
         saved.cores = job.cores;
         saved.shards = job.shards;
         saved.hub_told_shards = job.hub_told_shards;
-        saved.had_company = job.had_company;
+        saved.shared_node = job.shared_node;
         saved.limit_anchor = job.limit_anchor;
         saved.winding_down_since = job.winding_down_since;
         on_job(saved);
@@ -381,7 +381,7 @@ void SlurmNode::resume_job(const SavedJob& saved, MonoTime settled) {
     Job& job = jobs_.emplace_back();
     job.key = sampler_.begin_job(saved.start, ClockPair{saved.wall_less_mono});
     job.recorder = &sampler_.job(job.key);
-    job.had_company = saved.had_company;
+    job.shared_node = saved.shared_node;
     job.hub_told_shards = saved.hub_told_shards;
     job.limit_anchor = saved.limit_anchor;
     job.winding_down_since = saved.winding_down_since;
@@ -415,7 +415,7 @@ void SlurmNode::take_missed(const HookNote& note) {
 }
 
 // What ended with no word is charged up to when it was last known, and not for the gap.
-bool SlurmNode::end_the_vanished(MonoTime settled, MonoTime now) {
+bool SlurmNode::end_vanished_steps_and_jobs(MonoTime settled, MonoTime now) {
     bool any = false;
     for (Job& job : jobs_) {
         if (!job.running()) continue;
@@ -425,7 +425,7 @@ bool SlurmNode::end_the_vanished(MonoTime settled, MonoTime now) {
             if (step != "extern") job.usage().shortfall = missed_end;
             any = true;
         }
-        if (!awaited_epilog_in_vain(job, now)) continue;
+        if (!epilog_timed_out(job, now)) continue;
         job.recorder->end(std::max(job.winding_down_since.value_or(settled), job.recorder->last_step_end()));
         any = true;
     }
@@ -433,7 +433,7 @@ bool SlurmNode::end_the_vanished(MonoTime settled, MonoTime now) {
 }
 
 void SlurmNode::resume(const Checkpoint& checkpoint, const MissedEvents& missed, MonoTime now) {
-    const MonoTime settled = checkpoint.books.until;
+    const MonoTime settled = checkpoint.ledger.until;
     bool unchanged = missed.are_all && missed.notes.empty();
     for (const SavedJob& saved : checkpoint.jobs) {
         resume_job(saved, settled);
@@ -445,9 +445,9 @@ void SlurmNode::resume(const Checkpoint& checkpoint, const MissedEvents& missed,
         job.recorder->note_unwatched_until(now);
         if (job.recorder->is_frozen_now() != job.recorder->suspended()) unchanged = false;
     }
-    if (end_the_vanished(settled, now)) unchanged = false;
+    if (end_vanished_steps_and_jobs(settled, now)) unchanged = false;
     decide_gpus();
-    sampler_.bridge_gap(checkpoint.books, now, unchanged);
+    sampler_.bridge_gap(checkpoint.ledger, now, unchanged);
 }
 
 }  // namespace sjoule

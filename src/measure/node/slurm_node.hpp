@@ -37,7 +37,7 @@ public:
     SlurmNode(Sampler& sampler, std::string node, std::string gres_conf, StepAccess access, FileWatch* files = nullptr);
 
     // False for an event that waited for a stalled agent. That keeps its own time, and its reading
-    // is left to the caller, who should first let the events behind it into the books.
+    // is left to the caller, who should first let the events behind it into the ledger.
     bool handle(const HookEvent& event, int sender_pid, MonoTime now);
     void hear(const JobNews& news, MonoTime now);
     // Ends steps and jobs whose last event was lost.
@@ -46,7 +46,7 @@ public:
     void observe_gpu_processes();
 
     void save(const std::function<void(const SavedJob&)>& on_job) const;
-    // Before any event, with a sampler that was made from the checkpoint's books.
+    // Before any event, with a sampler that was made from the checkpoint's ledger.
     void resume(const Checkpoint& checkpoint, const MissedEvents& missed, MonoTime now);
 
     [[nodiscard]] HookReply reply_about(RawJobId raw_id) const;
@@ -80,14 +80,14 @@ private:
         std::optional<MonoTime> refreshed_at;
         std::optional<std::int64_t> final_sequence;
         bool had_last_look = false;
-        bool had_company = false;
+        bool shared_node = false;
         std::string cgroup;
         std::optional<JobGpus> gpus;  // Empty if Slurm gave it none here.
         int shards = 0;
         bool hub_told_shards = false;
 
         [[nodiscard]] NodeUsage& usage() const { return recorder->usage(); }
-        [[nodiscard]] bool running() const { return !recorder->tenure().end; }
+        [[nodiscard]] bool running() const { return !recorder->lifetime().end; }
     };
 
     Job* running_job(RawJobId raw_id);
@@ -100,19 +100,19 @@ private:
     static void hold_shards(Job& job, int shards);
     void hold_cores(Job& job, const std::vector<int>& cores);
     void end_step(Job& job, const std::string& step, MonoTime at);
-    static bool awaited_epilog_in_vain(const Job& job, MonoTime now);
+    static bool epilog_timed_out(const Job& job, MonoTime now);
 
     [[nodiscard]] int pid_if_unchanged(int pid, MonoTime known_at) const;
     void resume_job(const SavedJob& saved, MonoTime settled);
     void take_missed(const HookNote& note);
-    bool end_the_vanished(MonoTime settled, MonoTime now);
+    bool end_vanished_steps_and_jobs(MonoTime settled, MonoTime now);
 
     Sampler& sampler_;
     std::string node_;
     std::string gres_conf_;
     StepAccess access_;
     std::list<Job> jobs_;
-    JobFileKeeper files_;
+    JobFileTracker files_;
     std::set<std::pair<std::size_t, int>> gpu_processes_;  // Positions and pids, as last seen.
     FaultLog name_fault_;
     FaultLog core_fault_;

@@ -8,17 +8,17 @@ constexpr Duration last_early_age = 4s;
 
 StepWatch::StepWatch(StepAccount& account, std::unique_ptr<StepProbe> probe, std::vector<int> slurm_gpus)
     : account_{account}, probe_{std::move(probe)}, slurm_gpus_{std::move(slurm_gpus)} {
-    account_.cpu_microseconds.add(account_.tenure.start, std::nullopt);
+    account_.cpu_microseconds.add(account_.lifetime.start, std::nullopt);
 }
 
 SavedStep StepWatch::save() const {
     const StepUsage usage{
         {}, {}, {}, {}, account_.cores, wait_status_, consumption_, account_.energy, account_.suspended, counters_};
-    return {usage, account_.tenure.start, account_.tenure.end, reaped_, slurm_gpus_};
+    return {usage, account_.lifetime.start, account_.lifetime.end, reaped_, slurm_gpus_};
 }
 
 void StepWatch::resume(const SavedStep& saved, MonoTime settled) {
-    account_.tenure.end = saved.end;
+    account_.lifetime.end = saved.end;
     account_.energy = saved.usage.energy;
     account_.suspended = saved.usage.suspended;
     account_.cpu_microseconds.add(settled, std::nullopt);
@@ -50,7 +50,7 @@ void StepWatch::read_rest(MonoTime now) {
     if (reading.memory && reading.charge) peak_.take(*reading.memory, *reading.charge, consumption_);
     peak_.note_mapped_files(mapped_file_bytes_);
     peak_.raise(consumption_);
-    while (early_age_ <= last_early_age && account_.tenure.start + early_age_ <= now) early_age_ *= 2;
+    while (early_age_ <= last_early_age && account_.lifetime.start + early_age_ <= now) early_age_ *= 2;
 }
 
 bool StepWatch::glance() {
@@ -91,15 +91,15 @@ void StepWatch::finish(MonoTime at) {
     peak_.take_unread_end(consumption_);
     peak_.note_largest_process(reaped_.largest_resident_bytes);
     peak_.raise(consumption_);
-    account_.tenure.end = at;
+    account_.lifetime.end = at;
     probe_.reset();
 }
 
-bool StepWatch::unwatched(MonoTime until) const { return !found_ && until - account_.tenure.start > last_early_age; }
+bool StepWatch::unwatched(MonoTime until) const { return !found_ && until - account_.lifetime.start > last_early_age; }
 
 std::optional<MonoTime> StepWatch::next_early_reading() const {
     if (!running() || early_age_ > last_early_age) return std::nullopt;
-    return account_.tenure.start + early_age_;
+    return account_.lifetime.start + early_age_;
 }
 
 }  // namespace sjoule

@@ -168,8 +168,8 @@ std::vector<std::vector<Die>> group_into_cards(std::vector<Die> dies) {
 
 }  // namespace
 
-void discover_amdgpu(const Surroundings& surroundings, Discovery& found) {
-    const auto cards = group_into_cards(list_dies(surroundings.sysroot + "/sys/class/drm/", found));
+void discover_amdgpu(const DiscoveryContext& context, Discovery& found) {
+    const auto cards = group_into_cards(list_dies(context.sysroot + "/sys/class/drm/", found));
     if (cards.empty()) found.absent.push_back({"amdgpu", "/sys/class/drm has no AMD GPU", ""});
     for (const std::vector<Die>& dies : cards) {
         const Die& first = dies.front();
@@ -180,11 +180,10 @@ void discover_amdgpu(const Surroundings& surroundings, Discovery& found) {
             gpu.limit_watts = first.gpu.limit_watts;
         }
         const GpuDevice& gpu = found.gpus.back();
-        MeterInfo info =
-            describe_gpu_meter(gpu, "amdgpu", gpu_power_range(gpu, surroundings.power), surroundings.power);
+        MeterInfo info = describe_gpu_meter(gpu, "amdgpu", gpu_power_range(gpu, context.power), context.power);
         info.unproven = first.asleep();
         if (info.unproven || !first.counter()) info.poll_every = 1s;
-        found.meters.push_back(std::make_shared<AmdCard>(info, dies, surroundings.gpu_clock));
+        found.meters.push_back(std::make_shared<AmdCard>(info, dies, context.gpu_clock));
         found.gpus_include_cpu = found.gpus_include_cpu || (first.product != nullptr && first.product->includes_cpu);
     }
     if (!found.gpus_include_cpu) return;

@@ -5,6 +5,6 @@
 namespace sjoule {
 
 // AMD GPUs from the driver's own files: by their energy accumulator where its unit is known, else by their power.
-void discover_amdgpu(const Surroundings& surroundings, Discovery& found);
+void discover_amdgpu(const DiscoveryContext& context, Discovery& found);
 
 }  // namespace sjoule

@@ -8,9 +8,7 @@
 namespace sjoule {
 namespace {
 
-std::string counters_folder(const Surroundings& surroundings) {
-    return surroundings.sysroot + "/sys/cray/pm_counters/";
-}
+std::string counters_folder(const DiscoveryContext& context) { return context.sysroot + "/sys/cray/pm_counters/"; }
 
 // "1360621494 J 1734094386309238 us", or on an XC without the time.
 Result<Microjoules> read_joules(const std::string& path) {
@@ -45,8 +43,8 @@ private:
 
 }  // namespace
 
-void discover_cray_node(const Surroundings& surroundings, Discovery& found) {
-    const std::string folder = counters_folder(surroundings);
+void discover_cray_node(const DiscoveryContext& context, Discovery& found) {
+    const std::string folder = counters_folder(context);
     if (!exists(folder + "energy")) {
         found.absent.push_back({"Cray", "there is no /sys/cray/pm_counters/energy", ""});
         return;
@@ -54,10 +52,10 @@ void discover_cray_node(const Surroundings& surroundings, Discovery& found) {
     found.meters.push_back(std::make_shared<CrayCounter>(describe_node_meter("cray-node", "Cray"), folder, "energy"));
 }
 
-void discover_cray_parts(const Surroundings& surroundings, Discovery& found) {
-    const std::string folder = counters_folder(surroundings);
+void discover_cray_parts(const DiscoveryContext& context, Discovery& found) {
+    const std::string folder = counters_folder(context);
     const auto counts = [&](const char* file) { return read_joules(folder + file).value_or(Microjoules{}).value > 0; };
-    const auto sockets = static_cast<double>(surroundings.topology.cores_by_socket.size());
+    const auto sockets = static_cast<double>(context.topology.cores_by_socket.size());
     // A Grace socket, a GH200 module and an MI300A each include their memory.
     const bool memory_is_metered =
         found.gpus_include_cpu || std::any_of(found.meters.begin(), found.meters.end(), [](const auto& meter) {
@@ -65,12 +63,12 @@ void discover_cray_parts(const Surroundings& surroundings, Discovery& found) {
             return info.part == Part::dram || (info.part == Part::cpu && info.source != "RAPL");
         });
     if (!found.has_meter_of(Part::cpu) && !found.gpus_include_cpu && counts("cpu_energy")) {
-        found.meters.push_back(std::make_shared<CrayCounter>(
-            describe_cpu_meter("cray-cpu", "Cray", sockets, surroundings), folder, "cpu_energy"));
+        found.meters.push_back(std::make_shared<CrayCounter>(describe_cpu_meter("cray-cpu", "Cray", sockets, context),
+                                                             folder, "cpu_energy"));
     }
     if (!memory_is_metered && counts("memory_energy")) {
         found.meters.push_back(std::make_shared<CrayCounter>(
-            describe_dram_meter("cray-memory", "Cray", sockets, surroundings), folder, "memory_energy"));
+            describe_dram_meter("cray-memory", "Cray", sockets, context), folder, "memory_energy"));
     }
 }
 

@@ -20,18 +20,18 @@ namespace sjoule {
 namespace {
 
 // A call into a failing driver may never return, so it gets a thread, and no second one while that lasts.
-template <void (*discover)(const Surroundings&, Discovery&)>
-void in_time(const Surroundings& surroundings, Discovery& found) {
+template <void (*discover)(const DiscoveryContext&, Discovery&)>
+void in_time(const DiscoveryContext& context, Discovery& found) {
     static std::atomic<bool> stuck = false;
     if (!stuck.exchange(true)) {
-        std::packaged_task<Discovery()> search{[surroundings, found]() mutable {
-            discover(surroundings, found);
+        std::packaged_task<Discovery()> search{[context, found]() mutable {
+            discover(context, found);
             stuck = false;
             return std::move(found);
         }};
         auto result = search.get_future();
         std::thread thread{std::move(search)};
-        if (result.wait_for(surroundings.patience_with_drivers) == std::future_status::ready) {
+        if (result.wait_for(context.patience_with_drivers) == std::future_status::ready) {
             thread.join();
             found = result.get();
             return;
@@ -68,9 +68,9 @@ void nest(Discovery& found) {
     }
 }
 
-void complete_baselines(const Surroundings& surroundings, Discovery& found) {
+void complete_baselines(const DiscoveryContext& context, Discovery& found) {
     const std::string processors =
-        fmt::format("{} ({} cores)", surroundings.cpu.name, fmt::join(surroundings.topology.cores_by_socket, "+"));
+        fmt::format("{} ({} cores)", context.cpu.name, fmt::join(context.topology.cores_by_socket, "+"));
     std::string gpus;
     for (const auto& meter : found.meters) {
         const MeterInfo& info = meter->info();
@@ -84,7 +84,7 @@ void complete_baselines(const Surroundings& surroundings, Discovery& found) {
         MeterInfo& info = meter->edit_info();
         if (info.part == Part::rest) {
             info.kind = fmt::format("node with {}{}", processors, gpus);
-            const auto configured = surroundings.power.node_idle_watts;
+            const auto configured = context.power.node_idle_watts;
             assume_idle_watts(info, configured.value_or(0), configured.has_value());
         } else if (info.part != Part::gpu) {
             info.kind = fmt::format("{} of {}", info.name, processors);
@@ -94,28 +94,28 @@ void complete_baselines(const Surroundings& surroundings, Discovery& found) {
 
 }  // namespace
 
-Surroundings local_surroundings(const Settings& settings) {
-    Surroundings surroundings;
-    surroundings.sysroot = environment("SJOULE_SYSROOT").value_or("");
-    surroundings.topology = read_topology("/sys/devices/system/cpu");
-    surroundings.cpu = parse_cpu_type(read_file(surroundings.sysroot + "/proc/cpuinfo").value_or(""));
-    surroundings.power = settings.power;
-    surroundings.read_sm_activity = settings.sampling.sm_activity;
-    surroundings.node = settings.agent.node;
-    surroundings.ipmi = settings.ipmi;
-    surroundings.redfish = settings.redfish;
-    return surroundings;
+DiscoveryContext local_surroundings(const Settings& settings) {
+    DiscoveryContext context;
+    context.sysroot = environment("SJOULE_SYSROOT").value_or("");
+    context.topology = read_topology("/sys/devices/system/cpu");
+    context.cpu = parse_cpu_type(read_file(context.sysroot + "/proc/cpuinfo").value_or(""));
+    context.power = settings.power;
+    context.read_sm_activity = settings.sampling.sm_activity;
+    context.node = settings.agent.node;
+    context.ipmi = settings.ipmi;
+    context.redfish = settings.redfish;
+    return context;
 }
 
-Discovery discover_meters(const Surroundings& surroundings, const NodeCpuTime& cpu_time) {
+Discovery discover_meters(const DiscoveryContext& context, const NodeCpuTime& cpu_time) {
     Discovery found;
-    if (surroundings.use_node_meters) {
-        for (const auto discover : node_sources) discover(surroundings, found);
+    if (context.use_node_meters) {
+        for (const auto discover : node_sources) discover(context, found);
     }
-    for (const auto discover : part_sources) discover(surroundings, found);
-    model_unmetered_cpu(surroundings, cpu_time, found);
+    for (const auto discover : part_sources) discover(context, found);
+    model_unmetered_cpu(context, cpu_time, found);
     nest(found);
-    complete_baselines(surroundings, found);
+    complete_baselines(context, found);
     return found;
 }
 

@@ -46,9 +46,9 @@ PowerFile describe_power_file(const std::string& folder) {
 }
 
 // The files are in the hwmon folder on new kernels, and in its device's on older ones.
-std::vector<PowerFile> list_power_files(const Surroundings& surroundings) {
+std::vector<PowerFile> list_power_files(const DiscoveryContext& context) {
     std::vector<PowerFile> files;
-    const std::string hwmon = surroundings.sysroot + "/sys/class/hwmon/";
+    const std::string hwmon = context.sysroot + "/sys/class/hwmon/";
     for (const auto& name : list_folder(hwmon)) {
         const std::string own = hwmon + name;
         const std::string device = own + "/device";
@@ -66,7 +66,7 @@ void add_rail(MeterInfo info, const PowerFile& file, Discovery& found) {
     found.meters.push_back(std::make_shared<AcpiMeter>(std::move(info), file.path));
 }
 
-void add_socket(const std::map<std::string, PowerFile>& rails, std::size_t socket, const Surroundings& surroundings,
+void add_socket(const std::map<std::string, PowerFile>& rails, std::size_t socket, const DiscoveryContext& context,
                 Discovery& found) {
     // The module's meter is of use only if the GPU in it can be taken out.
     const bool gpu_is_metered = std::any_of(found.meters.begin(), found.meters.end(), [&](const auto& meter) {
@@ -74,21 +74,21 @@ void add_socket(const std::map<std::string, PowerFile>& rails, std::size_t socke
         return info.part == Part::gpu && info.socket == socket && !info.modelled;
     });
     if (rails.contains("module") && gpu_is_metered) {
-        add_rail(describe_module_meter("Grace", socket, surroundings), rails.at("module"), found);
+        add_rail(describe_module_meter("Grace", socket, context), rails.at("module"), found);
     }
     std::vector<std::pair<std::string, double>> chosen{{"grace", 1}};
     if (!rails.contains("grace")) chosen = {{"cpu", 1}, {"sysio", 0}};
     for (const auto& [rail, sockets] : chosen) {
         if (!rails.contains(rail)) continue;
-        add_rail(describe_cpu_meter(fmt::format("{}-{}", rail, socket), "Grace", sockets, surroundings), rails.at(rail),
+        add_rail(describe_cpu_meter(fmt::format("{}-{}", rail, socket), "Grace", sockets, context), rails.at(rail),
                  found);
     }
 }
 
 }  // namespace
 
-void discover_acpi_node(const Surroundings& surroundings, Discovery& found) {
-    auto files = list_power_files(surroundings);
+void discover_acpi_node(const DiscoveryContext& context, Discovery& found) {
+    auto files = list_power_files(context);
     std::erase_if(files, [](const PowerFile& file) { return !file.rail.empty(); });
     if (files.size() != 1) {
         found.absent.push_back({"ACPI",
@@ -105,12 +105,12 @@ void discover_acpi_node(const Surroundings& surroundings, Discovery& found) {
     found.meters.push_back(std::make_shared<AcpiMeter>(info, files.front().path));
 }
 
-void discover_grace(const Surroundings& surroundings, Discovery& found) {
+void discover_grace(const DiscoveryContext& context, Discovery& found) {
     std::map<std::size_t, std::map<std::string, PowerFile>> rails_by_socket;
-    for (const PowerFile& file : list_power_files(surroundings)) {
+    for (const PowerFile& file : list_power_files(context)) {
         if (file.socket) rails_by_socket[*file.socket][file.rail] = file;
     }
-    const std::size_t sockets = surroundings.topology.cores_by_socket.size();
+    const std::size_t sockets = context.topology.cores_by_socket.size();
     const bool has_rapl = std::any_of(found.meters.begin(), found.meters.end(),
                                       [](const auto& meter) { return meter->info().source == "RAPL"; });
     if (rails_by_socket.empty() || has_rapl) {
@@ -121,7 +121,7 @@ void discover_grace(const Surroundings& surroundings, Discovery& found) {
              fmt::format("hwmon has meters for {} sockets, and the node has {}", rails_by_socket.size(), sockets),
              "Boot with acpi_power_meter.force_cap_on=y, or update the firmware."});
     } else {
-        for (const auto& [socket, rails] : rails_by_socket) add_socket(rails, socket, surroundings, found);
+        for (const auto& [socket, rails] : rails_by_socket) add_socket(rails, socket, context, found);
     }
 }
 

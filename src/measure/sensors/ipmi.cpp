@@ -19,12 +19,12 @@ bool is_configured(const IpmiSettings& settings) {
     return !settings.host.empty() || !settings.sensor.empty() || settings.ignore_inactive;
 }
 
-tl::expected<IpmiTarget, Absence> find_target(const Surroundings& surroundings) {
-    IpmiTarget target{surroundings.ipmi, "", surroundings.patience_with_ipmi, surroundings.ipmi_clock};
+tl::expected<IpmiTarget, Absence> find_target(const DiscoveryContext& context) {
+    IpmiTarget target{context.ipmi, "", context.patience_with_ipmi, context.ipmi_clock};
     IpmiSettings& settings = target.settings;
     if (!settings.enabled) return absent("ipmi.enabled is false", "");
     if (!settings.host.empty()) {
-        settings.host = for_node(settings.host, surroundings.node);
+        settings.host = for_node(settings.host, context.node);
         if (auto problem = login_problem(ipmi_source, "ipmi", settings.user, settings.password_file)) {
             return tl::unexpected{std::move(*problem)};
         }
@@ -32,7 +32,7 @@ tl::expected<IpmiTarget, Absence> find_target(const Surroundings& surroundings) 
     }
     settings.password_file.clear();
     for (const char* name : {"/dev/ipmi0", "/dev/ipmi/0", "/dev/ipmidev/0"}) {
-        target.device = surroundings.sysroot + name;
+        target.device = context.sysroot + name;
         if (!exists(target.device)) continue;
         if (access(target.device.c_str(), R_OK | W_OK) == 0) return target;
         return absent(system_error("cannot open " + target.device).message, "Run as root");
@@ -41,14 +41,13 @@ tl::expected<IpmiTarget, Absence> find_target(const Surroundings& surroundings) 
                   is_configured(settings) ? "Load the kernel modules ipmi_si and ipmi_devintf, or set ipmi.host" : "");
 }
 
-tl::expected<std::shared_ptr<Meter>, Absence> make_meter([[maybe_unused]] const Surroundings& surroundings,
+tl::expected<std::shared_ptr<Meter>, Absence> make_meter([[maybe_unused]] const DiscoveryContext& context,
                                                          [[maybe_unused]] const IpmiTarget& target) {
 #ifdef SJOULE_WITH_FREEIPMI
     MeterInfo info = describe_bmc_meter("ipmi", ipmi_source, target.settings.interval);
     info.unproven = !is_configured(target.settings);
-    if (auto meter = make_ipmi_meter(std::move(info), target, surroundings.freeipmi_library)) return meter;
-    return absent("cannot load " + surroundings.freeipmi_library,
-                  "Install FreeIPMI's library, or set ipmi.enabled = false");
+    if (auto meter = make_ipmi_meter(std::move(info), target, context.freeipmi_library)) return meter;
+    return absent("cannot load " + context.freeipmi_library, "Install FreeIPMI's library, or set ipmi.enabled = false");
 #else
     return absent("sjoule was built without FreeIPMI",
                   "Build it again with FreeIPMI's headers installed, or set ipmi.enabled = false");
@@ -57,10 +56,10 @@ tl::expected<std::shared_ptr<Meter>, Absence> make_meter([[maybe_unused]] const 
 
 }  // namespace
 
-void discover_ipmi(const Surroundings& surroundings, Discovery& found) {
-    if (!surroundings.use_bmc) return;
+void discover_ipmi(const DiscoveryContext& context, Discovery& found) {
+    if (!context.use_bmc) return;
     const auto meter =
-        find_target(surroundings).and_then([&](const IpmiTarget& target) { return make_meter(surroundings, target); });
+        find_target(context).and_then([&](const IpmiTarget& target) { return make_meter(context, target); });
     if (meter) {
         found.meters.push_back(*meter);
     } else {

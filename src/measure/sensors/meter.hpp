@@ -64,7 +64,7 @@ struct CpuType {
 };
 
 // Where to look for meters, and what is known before looking.
-struct Surroundings {
+struct DiscoveryContext {
     std::string sysroot;
     std::string nvml_library = "libnvidia-ml.so.1";
     std::shared_ptr<NvmlDriver> nvml;  // Of an earlier search. Its GPUs are then taken as they were, and not opened.

@@ -12,8 +12,8 @@ enum class Method : std::uint8_t { counter, power, model };
 // A meter of one board. Its handle is another in each session, and may be another after the GPU has been reset.
 class NvmlMeter : public Meter {
 public:
-    NvmlMeter(MeterInfo info, std::string uuid, const Surroundings& surroundings)
-        : Meter{std::move(info)}, uuid_{std::move(uuid)}, driver_{surroundings.nvml}, clock_{surroundings.gpu_clock} {}
+    NvmlMeter(MeterInfo info, std::string uuid, const DiscoveryContext& context)
+        : Meter{std::move(info)}, uuid_{std::move(uuid)}, driver_{context.nvml}, clock_{context.gpu_clock} {}
 
     [[nodiscard]] bool needs_nvml() const final { return true; }
 
@@ -63,9 +63,9 @@ private:
 
 class NvmlGpu final : public NvmlMeter {
 public:
-    NvmlGpu(MeterInfo info, const NvmlBoard& board, Method method, PowerRange range, const Surroundings& surroundings)
-        : NvmlMeter{std::move(info), board.whole.uuid, surroundings}, method_{method}, range_{range} {
-        for (const GpuDevice& gpu : board.devices) activities_.try_emplace(gpu.uuid, surroundings);
+    NvmlGpu(MeterInfo info, const NvmlBoard& board, Method method, PowerRange range, const DiscoveryContext& context)
+        : NvmlMeter{std::move(info), board.whole.uuid, context}, method_{method}, range_{range} {
+        for (const GpuDevice& gpu : board.devices) activities_.try_emplace(gpu.uuid, context);
     }
 
     [[nodiscard]] bool needs_activity_polls() const override {
@@ -120,35 +120,34 @@ private:
 // A GH200's counter covers its whole module, CPU and memory too. Its power reading does not.
 bool counts_module(const GpuDevice& gpu) { return gpu.model.find("GH200") != std::string::npos; }
 
-void add_board(const NvmlBoard& board, std::optional<std::size_t> socket, const Surroundings& surroundings,
+void add_board(const NvmlBoard& board, std::optional<std::size_t> socket, const DiscoveryContext& context,
                Discovery& found) {
     const GpuDevice& whole = board.whole;
     found.gpus.insert(found.gpus.end(), board.devices.begin(), board.devices.end());
     Method method = board.has_power ? Method::power : Method::model;
     if (board.has_counter && !counts_module(whole)) method = Method::counter;
 
-    const PowerRange range = gpu_power_range(whole, surroundings.power);
-    MeterInfo info =
-        describe_gpu_meter(whole, method == Method::model ? "GPU model" : "NVML", range, surroundings.power);
+    const PowerRange range = gpu_power_range(whole, context.power);
+    MeterInfo info = describe_gpu_meter(whole, method == Method::model ? "GPU model" : "NVML", range, context.power);
     info.modelled = method == Method::model;
     if (method == Method::power) info.poll_every = 1s;
     if (counts_module(whole)) info.socket = socket;
-    found.meters.push_back(std::make_shared<NvmlGpu>(info, board, method, range, surroundings));
+    found.meters.push_back(std::make_shared<NvmlGpu>(info, board, method, range, context));
     if (info.socket && board.has_counter && board.has_power) {
-        found.meters.push_back(std::make_shared<NvmlModule>(describe_module_meter("NVML", *info.socket, surroundings),
-                                                            whole.uuid, surroundings));
+        found.meters.push_back(
+            std::make_shared<NvmlModule>(describe_module_meter("NVML", *info.socket, context), whole.uuid, context));
     }
 }
 
 }  // namespace
 
-void discover_nvml(const Surroundings& surroundings, Discovery& found) {
-    Surroundings with_driver = surroundings;
-    if (!with_driver.nvml) with_driver.nvml = std::make_shared<NvmlDriver>(surroundings.nvml_library);
+void discover_nvml(const DiscoveryContext& context, Discovery& found) {
+    DiscoveryContext with_driver = context;
+    if (!with_driver.nvml) with_driver.nvml = std::make_shared<NvmlDriver>(context.nvml_library);
     found.nvml = with_driver.nvml;
     const NvmlInventory& inventory = found.nvml->inventory();
     // NVML lists by PCI address, and each Grace socket has the next PCI domain. A job may see only some.
-    const bool one_for_each_socket = inventory.count == surroundings.topology.cores_by_socket.size();
+    const bool one_for_each_socket = inventory.count == context.topology.cores_by_socket.size();
     for (const NvmlBoard& board : inventory.boards) {
         add_board(board, one_for_each_socket ? std::optional<std::size_t>{board.index} : std::nullopt, with_driver,
                   found);

@@ -5,6 +5,6 @@
 namespace sjoule {
 
 // NVIDIA GPUs, by their energy counter, else their power, else a model of their utilisation.
-void discover_nvml(const Surroundings& surroundings, Discovery& found);
+void discover_nvml(const DiscoveryContext& context, Discovery& found);
 
 }  // namespace sjoule

@@ -8,8 +8,8 @@ namespace sjoule {
 // What one GPU or MIG slice is doing. Whatever its driver cannot tell stays empty.
 class NvmlActivity {
 public:
-    explicit NvmlActivity(const Surroundings& surroundings)
-        : list_pids_{surroundings.list_gpu_pids}, read_sm_activity_{surroundings.read_sm_activity} {}
+    explicit NvmlActivity(const DiscoveryContext& context)
+        : list_pids_{context.list_gpu_pids}, read_sm_activity_{context.read_sm_activity} {}
 
     // In each new session, before all else. It then has no handles.
     void begin_session(nvml::Session& session);

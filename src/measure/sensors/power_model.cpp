@@ -67,11 +67,11 @@ private:
 };
 
 // For all of the node's sockets together.
-PowerRange cpu_power_range(const Surroundings& surroundings) {
-    const auto sockets = static_cast<double>(surroundings.topology.cores_by_socket.size());
-    const double per_core = look_up(cpu_peak_watts_per_core, surroundings.cpu.name, unknown_cpu_peak_watts_per_core);
-    const PowerSettings& power = surroundings.power;
-    const double peak = power.cpu_peak_watts.value_or(per_core * surroundings.topology.cores() / sockets);
+PowerRange cpu_power_range(const DiscoveryContext& context) {
+    const auto sockets = static_cast<double>(context.topology.cores_by_socket.size());
+    const double per_core = look_up(cpu_peak_watts_per_core, context.cpu.name, unknown_cpu_peak_watts_per_core);
+    const PowerSettings& power = context.power;
+    const double peak = power.cpu_peak_watts.value_or(per_core * context.topology.cores() / sockets);
     const PowerRange socket =
         power_range_from(power.cpu_idle_watts, power.cpu_peak_watts, {peak * cpu_idle_fraction, peak});
     return {socket.idle_watts * sockets, socket.peak_watts * sockets};
@@ -99,29 +99,28 @@ MeterInfo describe_gpu_meter(const GpuDevice& gpu, std::string source, PowerRang
     return info;
 }
 
-MeterInfo describe_cpu_meter(std::string name, std::string source, double sockets, const Surroundings& surroundings) {
+MeterInfo describe_cpu_meter(std::string name, std::string source, double sockets, const DiscoveryContext& context) {
     MeterInfo info;
     info.name = std::move(name);
     info.source = std::move(source);
-    const double share = sockets / static_cast<double>(surroundings.topology.cores_by_socket.size());
-    assume_idle_watts(info, cpu_power_range(surroundings).idle_watts * share,
-                      surroundings.power.cpu_idle_watts.has_value());
+    const double share = sockets / static_cast<double>(context.topology.cores_by_socket.size());
+    assume_idle_watts(info, cpu_power_range(context).idle_watts * share, context.power.cpu_idle_watts.has_value());
     return info;
 }
 
-MeterInfo describe_dram_meter(std::string name, std::string source, double sockets, const Surroundings& surroundings) {
+MeterInfo describe_dram_meter(std::string name, std::string source, double sockets, const DiscoveryContext& context) {
     MeterInfo info;
     info.name = std::move(name);
     info.source = std::move(source);
     info.part = Part::dram;
-    const auto configured = surroundings.power.dram_idle_watts;
+    const auto configured = context.power.dram_idle_watts;
     assume_idle_watts(info, configured.value_or(dram_idle_watts_per_socket) * sockets, configured.has_value());
     return info;
 }
 
-MeterInfo describe_module_meter(std::string source, std::size_t socket, const Surroundings& surroundings) {
+MeterInfo describe_module_meter(std::string source, std::size_t socket, const DiscoveryContext& context) {
     const std::string name = fmt::format("module-{}-{}", socket, source);
-    MeterInfo info = describe_cpu_meter(name, std::move(source), 1, surroundings);
+    MeterInfo info = describe_cpu_meter(name, std::move(source), 1, context);
     info.socket = socket;
     info.is_module = true;
     info.can_block = true;
@@ -130,10 +129,10 @@ MeterInfo describe_module_meter(std::string source, std::size_t socket, const Su
     return info;
 }
 
-void model_unmetered_cpu(const Surroundings& surroundings, NodeCpuTime cpu_time, Discovery& found) {
+void model_unmetered_cpu(const DiscoveryContext& context, NodeCpuTime cpu_time, Discovery& found) {
     if (found.has_meter_of(Part::cpu) || found.gpus_include_cpu) return;
-    const PowerRange range = cpu_power_range(surroundings);
-    const int cores = surroundings.topology.cores();
+    const PowerRange range = cpu_power_range(context);
+    const int cores = context.topology.cores();
     MeterInfo info;
     info.name = "cpu-model";
     info.source = "model";
@@ -144,7 +143,7 @@ void model_unmetered_cpu(const Surroundings& surroundings, NodeCpuTime cpu_time,
         fmt::format("CPU energy is estimated, for want of a meter, from load and an assumed {:.1f} W idle to {:.1f} W "
                     "busy a core ({}).",
                     range.idle_watts / cores, range.peak_watts / cores,
-                    surroundings.cpu.name.empty() ? "CPU type unknown" : surroundings.cpu.name));
+                    context.cpu.name.empty() ? "CPU type unknown" : context.cpu.name));
 }
 
 }  // namespace sjoule

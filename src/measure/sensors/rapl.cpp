@@ -83,12 +83,12 @@ Absence unreadable(const std::string& path, const Error& error) {
 }
 
 MeterInfo describe_zone(const Zone& zone, const ZonesByPackage& packages, int package,
-                        const Surroundings& surroundings) {
+                        const DiscoveryContext& context) {
     double alike = 0;
     for (const Zone& other : packages.at(package)) alike += other.part == zone.part ? 1 : 0;
-    const std::size_t sockets = surroundings.topology.cores_by_socket.size();
+    const std::size_t sockets = context.topology.cores_by_socket.size();
     const bool is_dram = zone.part == Part::dram;
-    MeterInfo info = (is_dram ? describe_dram_meter : describe_cpu_meter)(zone.name, "RAPL", 1 / alike, surroundings);
+    MeterInfo info = (is_dram ? describe_dram_meter : describe_cpu_meter)(zone.name, "RAPL", 1 / alike, context);
     // Some boards have a DRAM zone and never count in it.
     info.unproven = is_dram;
     // A virtual machine's sockets need not be those that RAPL sees.
@@ -103,15 +103,15 @@ MeterInfo describe_zone(const Zone& zone, const ZonesByPackage& packages, int pa
 
 }  // namespace
 
-void discover_rapl(const Surroundings& surroundings, Discovery& found) {
-    const ZonesByPackage packages = list_zones(surroundings.sysroot + "/sys/class/powercap/", surroundings.cpu.amd);
+void discover_rapl(const DiscoveryContext& context, Discovery& found) {
+    const ZonesByPackage packages = list_zones(context.sysroot + "/sys/class/powercap/", context.cpu.amd);
     std::vector<std::shared_ptr<Meter>> meters;
     std::optional<Absence> complaint;
     bool any_package_reads = false;
     for (const auto& [package, zones] : packages) {
         for (const Zone& zone : zones) {
             const std::string path = zone.folder + "/energy_uj";
-            meters.push_back(std::make_shared<RaplZone>(describe_zone(zone, packages, package, surroundings), path));
+            meters.push_back(std::make_shared<RaplZone>(describe_zone(zone, packages, package, context), path));
             const auto reading = meters.back()->read();
             any_package_reads |= reading && zone.part == Part::cpu;
             if (!reading && !complaint) complaint = unreadable(path, reading.error());

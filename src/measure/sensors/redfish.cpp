@@ -58,10 +58,10 @@ private:
 
 }  // namespace
 
-void discover_redfish(const Surroundings& surroundings, Discovery& found) {
-    if (!surroundings.use_bmc) return;
-    const RedfishSettings& settings = surroundings.redfish;
-    const auto origin = redfish::origin_of(for_node(settings.url, surroundings.node));
+void discover_redfish(const DiscoveryContext& context, Discovery& found) {
+    if (!context.use_bmc) return;
+    const RedfishSettings& settings = context.redfish;
+    const auto origin = redfish::origin_of(for_node(settings.url, context.node));
     if (settings.url.empty()) {
         found.absent.push_back({redfish_source, "redfish.url is not set", ""});
     } else if (!origin) {
@@ -71,7 +71,7 @@ void discover_redfish(const Surroundings& surroundings, Discovery& found) {
         found.absent.push_back(std::move(*problem));
     } else if (auto client = redfish::Client::create(*origin, settings)) {
         found.meters.push_back(
-            std::make_shared<RedfishMeter>(settings, std::move(client), for_node(settings.chassis, surroundings.node)));
+            std::make_shared<RedfishMeter>(settings, std::move(client), for_node(settings.chassis, context.node)));
     } else {
         found.absent.push_back({redfish_source, "cannot load libcurl.so.4", "Install libcurl"});
     }

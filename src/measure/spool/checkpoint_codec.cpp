@@ -61,8 +61,8 @@ void write(const SavedJob& job, pb::SavedJob* out) {
     records::write(job.ended_steps_and_peaks, out->mutable_ended_steps_and_peaks());
     out->set_without_cores(job.without_cores.count());
     out->set_is_suspended(job.is_suspended);
-    for (const SavedLine& line : job.lines) {
-        pb::SavedLine* saved = out->add_lines();
+    for (const SavedMeter& line : job.lines) {
+        pb::SavedMeter* saved = out->add_lines();
         saved->set_meter(line.meter);
         write(line.now, saved->mutable_now());
         write(line.at_last_row, saved->mutable_at_last_row());
@@ -79,7 +79,7 @@ void write(const SavedJob& job, pb::SavedJob* out) {
     for (const int core : job.cores) out->add_cores(core);
     out->set_shards(job.shards);
     out->set_hub_told_shards(job.hub_told_shards);
-    out->set_had_company(job.had_company);
+    out->set_shared_node(job.shared_node);
     if (job.limit_anchor) out->set_limit_anchor(to_wire(*job.limit_anchor));
     if (job.winding_down_since) out->set_winding_down_since(to_wire(*job.winding_down_since));
 }
@@ -106,7 +106,7 @@ SavedJob read(const pb::SavedJob& in) {
     job.cores = {in.cores().begin(), in.cores().end()};
     job.shards = in.shards();
     job.hub_told_shards = in.hub_told_shards();
-    job.had_company = in.had_company();
+    job.shared_node = in.shared_node();
     job.limit_anchor = if_set(in.has_limit_anchor(), mono_of(in.limit_anchor()));
     job.winding_down_since = if_set(in.has_winding_down_since(), mono_of(in.winding_down_since()));
     return job;
@@ -115,22 +115,22 @@ SavedJob read(const pb::SavedJob& in) {
 }  // namespace
 
 std::string encode(const Checkpoint& checkpoint) {
-    const SavedBooks& books = checkpoint.books;
+    const SavedLedger& ledger = checkpoint.ledger;
     pb::Checkpoint out;
     out.set_boot_id(checkpoint.boot_id);
     out.set_node(checkpoint.node);
     out.set_written(to_wire(checkpoint.written));
     out.set_batch(checkpoint.batch);
-    out.set_until(to_wire(books.until));
-    out.set_wall_less_mono_milliseconds(books.wall_less_mono.count());
-    if (books.node_cpu_time) out.set_node_cpu_time(books.node_cpu_time->count());
-    for (const SavedCounter& counter : books.counters) {
+    out.set_until(to_wire(ledger.until));
+    out.set_wall_less_mono_milliseconds(ledger.wall_less_mono.count());
+    if (ledger.node_cpu_time) out.set_node_cpu_time(ledger.node_cpu_time->count());
+    for (const SavedCounter& counter : ledger.counters) {
         pb::SavedCounter* saved = out.add_counters();
         saved->set_meter(counter.meter);
         saved->set_microjoules(counter.counter.value);
         saved->set_epoch(counter.epoch);
     }
-    for (const Baseline& baseline : books.baselines) records::write(baseline, out.add_baselines());
+    for (const Baseline& baseline : ledger.baselines) records::write(baseline, out.add_baselines());
     std::string bytes = out.SerializeAsString();
     for (const SavedJob& job : checkpoint.jobs) add_to_checkpoint(bytes, job);
     return bytes;
@@ -145,13 +145,13 @@ void add_to_checkpoint(std::string& encoded, const SavedJob& job) {
 Result<Checkpoint> decode_checkpoint(std::string_view bytes) {
     return records::parse<pb::Checkpoint>(bytes).map([](const pb::Checkpoint& in) {
         Checkpoint checkpoint{in.boot_id(), in.node(), mono_of(in.written()), in.batch(), {}, {}};
-        SavedBooks& books = checkpoint.books;
-        books.until = mono_of(in.until());
-        books.wall_less_mono = milliseconds{in.wall_less_mono_milliseconds()};
-        books.node_cpu_time = if_set(in.has_node_cpu_time(), Duration{in.node_cpu_time()});
+        SavedLedger& ledger = checkpoint.ledger;
+        ledger.until = mono_of(in.until());
+        ledger.wall_less_mono = milliseconds{in.wall_less_mono_milliseconds()};
+        ledger.node_cpu_time = if_set(in.has_node_cpu_time(), Duration{in.node_cpu_time()});
         for (const auto& each : in.counters())
-            books.counters.push_back({each.meter(), {each.microjoules()}, each.epoch()});
-        for (const auto& baseline : in.baselines()) books.baselines.push_back(records::read(baseline));
+            ledger.counters.push_back({each.meter(), {each.microjoules()}, each.epoch()});
+        for (const auto& baseline : in.baselines()) ledger.baselines.push_back(records::read(baseline));
         for (const auto& job : in.jobs()) checkpoint.jobs.push_back(read(job));
         return checkpoint;
     });

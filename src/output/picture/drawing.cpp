@@ -150,7 +150,7 @@ public:
 
 private:
     void add(auto shape) { picture_.shapes.emplace_back(std::move(shape)); }
-    void write(Lettering lettering) { add(std::move(lettering)); }
+    void write(TextLabel text_label) { add(std::move(text_label)); }
 
     [[nodiscard]] double x_at(double seconds) const {
         return plot_left + seconds / timeline_.seconds() * (plot_right - plot_left);

@@ -11,12 +11,12 @@ namespace sjoule {
 
 using Rgb = std::uint32_t;
 
-struct Spot {
+struct Vertex {
     double x = 0;
     double y = 0;
 };
 
-using Outline = std::vector<Spot>;
+using Outline = std::vector<Vertex>;
 
 struct Area {
     std::vector<Outline> outlines;
@@ -33,8 +33,8 @@ struct Stroke {
 
 enum class Anchor : std::uint8_t { start, middle, end };
 
-struct Lettering {
-    Spot baseline;
+struct TextLabel {
+    Vertex baseline;
     std::string text;  // Printable.
     double size = 12;
     Rgb colour = 0;
@@ -46,7 +46,7 @@ struct Picture {
     std::string title;
     double width = 0;
     double height = 0;
-    std::vector<std::variant<Area, Stroke, Lettering>> shapes;  // On white, back to front.
+    std::vector<std::variant<Area, Stroke, TextLabel>> shapes;  // On white, back to front.
 };
 
 Picture draw_graph(const JobGraph& graph, const TimeZone& zone);

@@ -64,7 +64,7 @@ struct Painter {
         api.cairo_new_path(canvas);
         for (const Outline& outline : outlines) {
             api.cairo_new_sub_path(canvas);
-            for (const Spot& spot : outline) api.cairo_line_to(canvas, spot.x, spot.y);
+            for (const Vertex& vertex : outline) api.cairo_line_to(canvas, vertex.x, vertex.y);
         }
     }
 
@@ -83,16 +83,16 @@ struct Painter {
         api.cairo_stroke(canvas);
     }
 
-    void operator()(const Lettering& lettering) const {
-        const std::string text = without_noncharacters(lettering.text);
-        choose(lettering.colour);
+    void operator()(const TextLabel& text_label) const {
+        const std::string text = without_noncharacters(text_label.text);
+        choose(text_label.colour);
         api.cairo_select_font_face(canvas, "DejaVu Sans", CAIRO_FONT_SLANT_NORMAL,
-                                   lettering.bold ? CAIRO_FONT_WEIGHT_BOLD : CAIRO_FONT_WEIGHT_NORMAL);
-        api.cairo_set_font_size(canvas, lettering.size);
+                                   text_label.bold ? CAIRO_FONT_WEIGHT_BOLD : CAIRO_FONT_WEIGHT_NORMAL);
+        api.cairo_set_font_size(canvas, text_label.size);
         cairo_text_extents_t extents{};
         api.cairo_text_extents(canvas, text.c_str(), &extents);
-        const double shift = extents.x_advance * static_cast<double>(index_of(lettering.anchor)) / 2;
-        api.cairo_move_to(canvas, lettering.baseline.x - shift, lettering.baseline.y);
+        const double shift = extents.x_advance * static_cast<double>(index_of(text_label.anchor)) / 2;
+        api.cairo_move_to(canvas, text_label.baseline.x - shift, text_label.baseline.y);
         api.cairo_show_text(canvas, text.c_str());
     }
 };

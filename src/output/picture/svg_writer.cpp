@@ -9,16 +9,16 @@ namespace {
 std::string path_of(const std::vector<Outline>& outlines) {
     std::string path;
     for (const Outline& outline : outlines) {
-        const Spot* last = nullptr;
-        for (const Spot& spot : outline) {
-            if (last != nullptr && last->y == spot.y) {
-                path += fmt::format("H{:.1f}", spot.x);
-            } else if (last != nullptr && last->x == spot.x) {
-                path += fmt::format("V{:.1f}", spot.y);
+        const Vertex* last = nullptr;
+        for (const Vertex& vertex : outline) {
+            if (last != nullptr && last->y == vertex.y) {
+                path += fmt::format("H{:.1f}", vertex.x);
+            } else if (last != nullptr && last->x == vertex.x) {
+                path += fmt::format("V{:.1f}", vertex.y);
             } else {
-                path += fmt::format("{}{:.1f} {:.1f}", last != nullptr ? 'L' : 'M', spot.x, spot.y);
+                path += fmt::format("{}{:.1f} {:.1f}", last != nullptr ? 'L' : 'M', vertex.x, vertex.y);
             }
-            last = &spot;
+            last = &vertex;
         }
     }
     return path;
@@ -43,12 +43,12 @@ std::string markup(const Stroke& stroke) {
                        stroke.width, stroke.dashed ? R"( stroke-dasharray="5 3")" : "", path_of(stroke.lines));
 }
 
-std::string markup(const Lettering& lettering) {
+std::string markup(const TextLabel& text_label) {
     constexpr std::array anchors{"", R"( text-anchor="middle")", R"( text-anchor="end")"};
     return fmt::format(R"(<text x="{:.1f}" y="{:.1f}" font-size="{:g}" fill="#{:06x}"{}{}>{}</text>)",
-                       lettering.baseline.x, lettering.baseline.y, lettering.size, lettering.colour,
-                       anchors.at(index_of(lettering.anchor)), lettering.bold ? R"( font-weight="bold")" : "",
-                       xml_text(lettering.text));
+                       text_label.baseline.x, text_label.baseline.y, text_label.size, text_label.colour,
+                       anchors.at(index_of(text_label.anchor)), text_label.bold ? R"( font-weight="bold")" : "",
+                       xml_text(text_label.text));
 }
 
 }  // namespace

@@ -63,15 +63,15 @@ Microjoules read_meter(Ledger& ledger, std::size_t index, std::pair<int, int> wa
 
 JobAccount& add_job(Ledger& ledger, Ledger::AccountId id) {
     JobAccount& job = ledger.open(id, at(pick(0, 140'000) * 1ms));
-    job.tenure.end = job.tenure.start + pick(1, 90'000) * 1ms;
+    job.lifetime.end = job.lifetime.start + pick(1, 90'000) * 1ms;
     job.holding = {{1.0 * pick(0, 4), 1.0 * pick(0, 4)}, {}, pick(0, 5) > 0};
     const std::size_t last = ledger.meters().meters().size() - 1;
     if (ledger.meters().meters()[last].part == Part::gpu) job.holding.gpus[last] = pick(0, 7) / 7.0;
-    const MonoTime stopped = job.tenure.start + pick(0, 60'000) * 1ms;
+    const MonoTime stopped = job.lifetime.start + pick(0, 60'000) * 1ms;
     if (pick(0, 2) == 0) job.suspensions = {{stopped, stopped + pick(1, 30'000) * 1ms}};
     for (const char* name : {"batch", "0", "1"}) {
         StepAccount& step = job.steps[name];
-        step.tenure = {job.tenure.start + pick(0, 9000) * 1ms, job.tenure.end};
+        step.lifetime = {job.lifetime.start + pick(0, 9000) * 1ms, job.lifetime.end};
         step.cores = pick(0, 4);
         if (pick(0, 2) == 0) step.gpu_meters = {last};
         for (Duration now{}; now <= length; now += 15s)

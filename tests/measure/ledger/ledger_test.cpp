@@ -90,7 +90,7 @@ TEST(Ledger, OversubscribedCoresAreScaledDown) {
 TEST(Ledger, CutsAReadingAtAJobsEdges) {
     SteadyNode node{{meter(Part::cpu, 100)}, {1}};
     JobAccount& job = node.job({1}, 0);
-    job.tenure = {at(2500ms), at(4500ms)};
+    job.lifetime = {at(2500ms), at(4500ms)};
     EXPECT_EQ(node.run(10s, {100}).idle, joules(800));
     EXPECT_EQ(total(job.energy), 200);
     EXPECT_EQ(job.energy.covered, 2s);

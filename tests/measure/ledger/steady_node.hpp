@@ -43,7 +43,7 @@ public:
 
     StepAccount& step(JobAccount& job, const std::string& id, int cores, double busy_cores) {
         StepAccount& account = job.steps[id];
-        account.tenure.start = at(now_);
+        account.lifetime.start = at(now_);
         account.cores = cores;
         account.cpu_microseconds.add(at(now_), 0);
         busy_[&account] = busy_cores;

@@ -86,7 +86,7 @@ public:
         const bool resumes = !checkpoint_.empty();
         sampler_.emplace(two_cores({package_}), 10s, now,
                          noon + std::chrono::floor<std::chrono::milliseconds>(now - began), std::function<void()>{},
-                         resumes ? &left->books : nullptr);
+                         resumes ? &left->ledger : nullptr);
         const auto is_there = [this](int pid) { return pid > 0 && !steps_.at(static_cast<RawJobId>(pid)).ended; };
         const auto open_probe = [this](const HookEvent&, int pid) {
             return std::make_unique<Probe>(now, pid == 0 ? nullptr : &steps_.at(static_cast<RawJobId>(pid)));

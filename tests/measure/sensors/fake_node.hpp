@@ -74,7 +74,7 @@ protected:
 
     Scratch root;
     Variable sysroot{"SJOULE_SYSROOT", root.path()};
-    Surroundings here;
+    DiscoveryContext here;
     Hardware hardware;
     std::optional<Ledger> ledger;
     Duration now{};

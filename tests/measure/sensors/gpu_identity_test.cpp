@@ -115,9 +115,9 @@ TEST_F(GpuIdentity, WhatWasObservedSurvivesARestart) {
     run(10s);
     root.put("gpus/1.pids", "");
     Checkpoint checkpoint;
-    checkpoint.books = sampler->save();
+    checkpoint.ledger = sampler->save();
     node->save([&](const SavedJob& job) { checkpoint.jobs.push_back(job); });
-    start_agent(&checkpoint.books);
+    start_agent(&checkpoint.ledger);
     node->resume(checkpoint, {{}, true}, at(now));
     proceed();
     run(10s);

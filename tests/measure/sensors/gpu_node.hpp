@@ -30,7 +30,7 @@ protected:
     }
 
     // A job's pids begin with its id.
-    void start_agent(const SavedBooks* earlier) {
+    void start_agent(const SavedLedger* earlier) {
         node.reset();
         sampler.emplace(hardware, 10s, at(now), noon + std::chrono::duration_cast<std::chrono::seconds>(now),
                         std::function<void()>{}, earlier);

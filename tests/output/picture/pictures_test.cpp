@@ -49,8 +49,8 @@ TEST(Pictures, AUsersTextCannotAddAMetricOrALabel) {
 
 bool is_inside(const Picture& picture, const std::vector<Outline>& outlines) {
     return std::all_of(outlines.begin(), outlines.end(), [&](const Outline& outline) {
-        return std::all_of(outline.begin(), outline.end(), [&](Spot spot) {
-            return spot.x >= 0 && spot.x <= picture.width && spot.y >= 0 && spot.y <= picture.height;
+        return std::all_of(outline.begin(), outline.end(), [&](Vertex vertex) {
+            return vertex.x >= 0 && vertex.x <= picture.width && vertex.y >= 0 && vertex.y <= picture.height;
         });
     });
 }
