@@ -19,11 +19,9 @@ void append_series(std::vector<Series>& all, const Series& later) {
 }
 
 Series thinned(const Series& series, std::chrono::seconds interval) {
-    const Metric metric = series.metric;
-    const bool is_memory =
-        metric == Metric::memory_bytes || metric == Metric::cache_bytes || metric == Metric::gpu_memory_bytes;
+    const MeasureKind kind = measure_of(series.metric).kind;
     const auto slot = [&](const Point& point) { return (point.end - 1ms).time_since_epoch() / interval; };
-    Series result{metric, series.device, series.start, {}};
+    Series result{series.metric, series.device, series.start, {}};
     for (auto next = series.points.begin(); next != series.points.end();) {
         const Point& first = *next;
         Point merged{result.end(), std::nullopt};
@@ -31,9 +29,9 @@ Series thinned(const Series& series, std::chrono::seconds interval) {
         for (; next != series.points.end() && slot(*next) == slot(first) && !next->value == !first.value; ++next) {
             const Duration span = next->end - std::exchange(merged.end, next->end);
             value_seconds += static_cast<double>(next->value.value_or(0)) * to_seconds(span);
-            (is_amount(metric) ? add_known<std::int64_t> : raise_to<std::int64_t>)(merged.value, next->value);
+            (kind == MeasureKind::amount ? add_known<std::int64_t> : raise_to<std::int64_t>)(merged.value, next->value);
         }
-        if (merged.value && !is_amount(metric) && !is_memory && merged.end > result.end())
+        if (merged.value && kind == MeasureKind::mean && merged.end > result.end())
             merged.value = std::llround(value_seconds / to_seconds(merged.end - result.end()));
         result.points.push_back(merged);
     }

@@ -26,7 +26,7 @@ Timeline timeline_of(const std::vector<LedgerSpan>& books) {
         if (span.balance.quality() == Quality::estimated) panel.title = "Power, estimated in whole or in part";
     }
     if (timeline.slices() == 0) return {};
-    fit_to_axis(panel, Measure::watts);
+    fit_to_axis(panel, measure_of(Metric::rest_joules).unit);
     timeline.panels = {std::move(panel)};
     return timeline;
 }

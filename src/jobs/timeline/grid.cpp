@@ -26,13 +26,14 @@ std::vector<double> Grid::slice_edges() const {
 Cells Grid::resample(const Series& series) const {
     Cells found{cells()};
     // Its points are themselves peaks, which a mean would lower.
-    const bool is_peak = series.metric == Metric::memory_bytes || series.metric == Metric::gpu_memory_bytes;
+    const bool is_peak = measure_of(series.metric).kind == MeasureKind::peak;
+    const bool is_rate = is_amount(series.metric);
     std::size_t first = 0;
     double to = seconds_at(series.start);
     for (const Point& point : series.points) {
         const double from = std::exchange(to, seconds_at(point.end));
         if (!point.value || to <= from) continue;
-        const double value = static_cast<double>(*point.value) / (is_amount(series.metric) ? to - from : 1);
+        const double value = static_cast<double>(*point.value) / (is_rate ? to - from : 1);
         while (first < cells() && edges_[first + 1] <= from) ++first;
         for (std::size_t cell = first; cell < cells() && edges_[cell] < to; ++cell) {
             const double overlap = std::min(to, edges_[cell + 1]) - std::max(from, edges_[cell]);

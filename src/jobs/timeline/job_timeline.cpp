@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "core/model/quantities.hpp"
@@ -22,16 +23,18 @@ std::string remarked(const std::string& title, std::string_view remark) {
     return remark.empty() ? title : fmt::format("{}, {}", title, remark);
 }
 
+constexpr MeasureUnit watts_unit = measure_of(Metric::gpu_joules).unit;
+constexpr MeasureUnit percent_unit{"%", AxisScale::percent};
+
 // The sum over the nodes that were read.
-struct Traffic {
+struct NodeSum {
     Cells cells;
     std::vector<std::size_t> nodes_read;
 
-    explicit Traffic(const Grid& grid) : cells{grid.cells()}, nodes_read(grid.cells()) {}
+    explicit NodeSum(const Grid& grid) : cells{grid.cells()}, nodes_read(grid.cells()) {}
 
-    void add(const Grid& grid, const Series* series) {
-        if (series == nullptr) return;
-        const Cells node = grid.resample(*series);
+    void add(const Grid& grid, const Series& series) {
+        const Cells node = grid.resample(series);
         for (std::size_t cell = 0; cell < grid.cells(); ++cell) {
             if (!grid.is_read(node, cell)) continue;
             cells.amounts[cell] += node.amounts[cell];
@@ -44,73 +47,87 @@ struct Traffic {
 class JobPanels {
 public:
     JobPanels(const Grid& grid, const std::vector<HeldNode>& nodes)
-        : grid_{grid}, node_count_{nodes.size()}, power_{grid}, read_{grid}, written_{grid} {
+        : grid_{grid}, node_count_{nodes.size()}, power_{grid} {
         std::set<Count> limits;
         for (const HeldNode& node : nodes) {
             if (node.memory_limit_bytes) limits.insert(node.memory_limit_bytes);
         }
         memory_limit_ = if_all_same(limits);
         memory_as_share_ = limits.size() > 1;
-        if (memory_as_share_) memory_ = {"nodes", 5};
+        if (memory_as_share_) node_lines_.try_emplace(Metric::memory_bytes, "nodes", 5);
+        for (const Measure& measure : measures) {
+            if (measure.graph.style == GraphStyle::sum) sums_.try_emplace(measure.metric, grid);
+            if (measure.graph.style != GraphStyle::lines) continue;
+            const bool of_gpu = measure.of == MeasureOf::gpu;
+            (of_gpu ? gpu_lines_ : node_lines_)
+                .try_emplace(measure.metric, of_gpu ? "GPUs" : "nodes", measure.graph.tolerance);
+        }
     }
 
     void add(const HeldNode& node, const std::vector<Series>& series) {
         const int colour = nodes_added_++;
-        const auto add_to = [&](TraceGroup& group, Metric metric, Real factor) {
-            const Series* found = find_series(series, metric);
-            if (found != nullptr && factor) group.add(node.name, colour, grid_.thin(grid_.resample(*found), *factor));
-        };
         const Cells node_power = power_.add_node(series);
         if (node_count_ > 1) node_power_.add(node.name, colour, grid_.thin(node_power));
-        add_to(cpu_, Metric::cpu_milliseconds, node.cpus > 0 ? Real{0.1 / *node.cpus} : std::nullopt);
-        const Real percent_per_byte =
-            node.memory_limit_bytes > 0 ? Real{100 / static_cast<double>(*node.memory_limit_bytes)} : std::nullopt;
-        add_to(memory_, Metric::memory_bytes, memory_as_share_ ? percent_per_byte : 1);
-        read_.add(grid_, find_series(series, Metric::read_bytes));
-        written_.add(grid_, find_series(series, Metric::write_bytes));
+        for (auto& [metric, group] : node_lines_) {
+            const Series* found = find_series(series, metric);
+            if (const Real factor = factor_on(node, metric); found != nullptr && factor)
+                group.add(node.name, colour, grid_.thin(grid_.resample(*found), *factor));
+        }
+        for (auto& [metric, sum] : sums_) {
+            if (const Series* found = find_series(series, metric)) sum.add(grid_, *found);
+        }
         for (std::size_t gpu = 0; gpu < node.gpus.size(); ++gpu) add_gpu(node, gpu, series);
     }
 
     [[nodiscard]] std::vector<Panel> finish(const Job& job, double gpu_threshold_watts) const {
         std::vector<Panel> panels;
-        const auto add = [&](Panel panel, const auto& source, Measure measure) {
+        const auto add = [&](Panel panel, const auto& source, const MeasureUnit& unit) {
             source.draw(panel);
             if (panel.traces.empty()) return;
-            fit_to_axis(panel, measure);
+            fit_to_axis(panel, unit);
             panels.push_back(std::move(panel));
         };
         const std::string_view estimate = estimate_remark(job.used.energy);
-        add({"power", remarked("Power", estimate), {}}, power_, Measure::watts);
-        add({"node_power", remarked("Power per node", estimate), {}}, node_power_, Measure::watts);
-        add({"gpu_power",
-             remarked("Power per GPU", gpus_modelled_ ? "estimated" : ""),
-             {},
-             {},
-             gpu_levels(gpu_threshold_watts)},
-            gpu_power_, Measure::watts);
-        add({"gpu_use", "GPU use", {}}, gpu_use_, Measure::percent);
-        add({"gpu_memory", "GPU memory", {}}, gpu_memory_, Measure::bytes);
-        add({"cpu", "CPU use, of the CPUs held", {}}, cpu_, Measure::percent);
-        add(memory_panel(job), memory_, memory_as_share_ ? Measure::percent : Measure::bytes);
-        add({"io", "I/O of files, pipes and sockets", {}}, *this, Measure::bytes_per_second);
+        add({"power", remarked("Power", estimate), {}}, power_, watts_unit);
+        add({"node_power", remarked("Power per node", estimate), {}}, node_power_, watts_unit);
+        const std::string gpu_title = remarked("Power per GPU", gpus_modelled_ ? "estimated" : "");
+        add({"gpu_power", gpu_title, {}, {}, gpu_levels(gpu_threshold_watts)}, gpu_power_, watts_unit);
+        for (const auto* lines : {&gpu_lines_, &node_lines_}) {
+            for (const auto& [metric, group] : *lines)
+                add(empty_panel(metric, job), group, is_share(metric) ? percent_unit : measure_of(metric).unit);
+        }
+        add({"io", "I/O of files, pipes and sockets", {}}, *this, measure_of(Metric::read_bytes).unit);
         return panels;
     }
 
     void draw(Panel& io) const {
-        const auto add = [&](const char* label, int colour, const Traffic& traffic) {
-            const auto& counts = traffic.nodes_read;
-            if (std::all_of(counts.begin(), counts.end(), [](std::size_t count) { return count == 0; })) return;
-            io.traces.push_back(line_of(label, colour, grid_.thin(traffic.cells)));
+        for (int next_colour = 0; const auto& [metric, sum] : sums_) {
+            const int colour = next_colour++;
+            const auto& counts = sum.nodes_read;
+            if (std::ranges::all_of(counts, [](std::size_t count) { return count == 0; })) continue;
+            io.traces.push_back(line_of(std::string{measure_of(metric).graph.label}, colour, grid_.thin(sum.cells)));
             for (std::size_t cell = 2; cell + 2 < counts.size(); ++cell) {
                 if (counts[cell] > 0 && counts[cell] < node_count_)
                     io.note = "Of the nodes that were read at each time.";
             }
-        };
-        add("read", 0, read_);
-        add("written", 1, written_);
+        }
     }
 
 private:
+    // Such a metric is drawn as a percentage of what the job holds on each node.
+    [[nodiscard]] bool is_share(Metric metric) const {
+        return metric == Metric::cpu_milliseconds || (metric == Metric::memory_bytes && memory_as_share_);
+    }
+
+    [[nodiscard]] Real factor_on(const HeldNode& node, Metric metric) const {
+        const double factor = measure_of(metric).unit.factor;
+        if (!is_share(metric)) return factor;
+        const double held = metric == Metric::cpu_milliseconds
+                                ? node.cpus.value_or(0)
+                                : static_cast<double>(node.memory_limit_bytes.value_or(0));
+        return held > 0 ? Real{100 * factor / held} : std::nullopt;
+    }
+
     void add_gpu(const HeldNode& node, std::size_t index, const std::vector<Series>& series) {
         const GpuUsage& gpu = node.gpus[index];
         const std::string label = (node_count_ > 1 ? node.name + " " : "") + node.gpu_name(index);
@@ -120,8 +137,7 @@ private:
                 group.add(label, colour, grid_.thin(grid_.resample(*found), factor));
         };
         add_to(gpu_power_, Metric::gpu_joules, gpu.meter, node.part_of_board(index));
-        add_to(gpu_use_, Metric::gpu_busy_percent, gpu.uuid, 1);
-        add_to(gpu_memory_, Metric::gpu_memory_bytes, gpu.uuid, 1);
+        for (auto& [metric, group] : gpu_lines_) add_to(group, metric, gpu.uuid, measure_of(metric).unit.factor);
         gpu_shares_.emplace(gpu.share);
         gpu_limits_.insert(gpu.limit_watts);
         gpus_modelled_ = gpus_modelled_ || gpu.modelled;
@@ -138,8 +154,11 @@ private:
         return levels;
     }
 
-    [[nodiscard]] Panel memory_panel(const Job& job) const {
-        Panel panel{"memory", node_count_ > 1 ? "Memory per node" : "Memory", {}};
+    [[nodiscard]] Panel empty_panel(Metric metric, const Job& job) const {
+        const MeasureGraph& graph = measure_of(metric).graph;
+        Panel panel{std::string{graph.panel}, std::string{graph.label}, {}};
+        if (metric != Metric::memory_bytes) return panel;
+        if (node_count_ > 1) panel.title += " per node";
         if (job.used.memory.oom_kills > 0) panel.note = "It ran out of memory, which can happen between two readings.";
         if (memory_as_share_) panel.levels = {{"each node's limit", 100}};
         if (memory_limit_)
@@ -154,12 +173,9 @@ private:
     PowerStack power_;
     TraceGroup node_power_{"nodes", 5};
     TraceGroup gpu_power_{"GPUs", 10};
-    TraceGroup gpu_use_{"GPUs", 15};
-    TraceGroup gpu_memory_{"GPUs", 512.0 * bytes_per_mib};
-    TraceGroup cpu_{"nodes", 10};
-    TraceGroup memory_{"nodes", 256.0 * bytes_per_mib};
-    Traffic read_;
-    Traffic written_;
+    std::map<Metric, TraceGroup> gpu_lines_;
+    std::map<Metric, TraceGroup> node_lines_;
+    std::map<Metric, NodeSum> sums_;
     Count memory_limit_;
     bool memory_as_share_ = false;
     std::set<Real> gpu_shares_;

@@ -8,15 +8,15 @@ namespace {
 // Readings come a few milliseconds after the cells' edges.
 constexpr double jitter_share = 0.05;
 
-struct LayerStyle {
+struct Layer {
     Metric metric;
-    const char* label;
     int colour;
 };
 
-constexpr std::array layer_styles{LayerStyle{Metric::gpu_joules, "GPU", 2}, LayerStyle{Metric::cpu_joules, "CPU", 0},
-                                  LayerStyle{Metric::dram_joules, "memory", 1},
-                                  LayerStyle{Metric::rest_joules, "rest of the nodes", 3}};
+// They are listed from the bottom of the stack to its top.
+constexpr std::array layers{Layer{Metric::gpu_joules, 2}, Layer{Metric::cpu_joules, 0}, Layer{Metric::dram_joules, 1},
+                            Layer{Metric::rest_joules, 3}};
+static_assert(std::ssize(layers) == std::ranges::count_if(measures, is_energy, &Measure::metric));
 
 double first_watts(const Cells& cells) {
     for (std::size_t cell = 0; cell < cells.amounts.size(); ++cell) {
@@ -58,7 +58,7 @@ Cells PowerStack::add_node(const std::vector<Series>& series) {
 }
 
 void PowerStack::add_series(const Series& series, const Cells& cells, const Watch& watch, Cells& node) {
-    std::vector<Real>& part = joules_by_part_.at(index_of(series.metric));
+    std::vector<Real>& part = joules_by_metric_.at(index_of(series.metric));
     part.resize(grid_.slices());
     double last_watts = first_watts(cells);
     for (std::size_t cell = 0; cell < grid_.cells(); ++cell) {
@@ -98,8 +98,9 @@ void PowerStack::draw(Panel& panel) const {
         const bool any = std::any_of(trace.values.begin(), trace.values.end(), [](Real watts) { return watts > 0; });
         if (any || (trace.kind == TraceKind::layer && !joules.empty())) panel.traces.push_back(std::move(trace));
     };
-    for (const auto& [metric, label, colour] : layer_styles) {
-        add({label, TraceKind::layer, colour, {}}, joules_by_part_.at(index_of(metric)));
+    for (const auto& [metric, colour] : layers) {
+        add({std::string{measure_of(metric).graph.label}, TraceKind::layer, colour, {}},
+            joules_by_metric_.at(index_of(metric)));
     }
     add({"meters without a reading", TraceKind::unread, grey, {}}, unread_joules_);
 }

@@ -27,7 +27,7 @@ private:
     void add_series(const Series& series, const Cells& cells, const Watch& watch, Cells& node);
 
     const Grid& grid_;
-    std::array<std::vector<Real>, 4> joules_by_part_;  // By slice. Empty for a part without a meter.
+    std::array<std::vector<Real>, metric_count> joules_by_metric_;  // By slice. Empty for a part without a meter.
     std::vector<Real> unread_joules_;
     Cells total_;
 };

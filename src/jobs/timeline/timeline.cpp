@@ -21,9 +21,9 @@ double highest_of(const Panel& panel) {
     return highest;
 }
 
-Unit unit_for(Measure measure, double highest) {
-    if (measure == Measure::percent) return {"%", 1};
-    return measure == Measure::watts ? power_unit(highest / 2) : byte_unit(std::max(highest / 2, 1024.0));
+Unit unit_for(const MeasureUnit& base, double highest) {
+    if (base.axis == AxisScale::plain || base.axis == AxisScale::percent) return {base.symbol, 1};
+    return base.axis == AxisScale::watts ? power_unit(highest / 2) : byte_unit(std::max(highest / 2, 1024.0));
 }
 
 }  // namespace
@@ -64,9 +64,9 @@ double tick_for(double highest, double most_ticks) {
     return 10 * decade;
 }
 
-void fit_to_axis(Panel& panel, Measure measure) {
-    const Unit unit = unit_for(measure, highest_of(panel));
-    panel.unit = std::string{unit.name} + (measure == Measure::bytes_per_second ? "/s" : "");
+void fit_to_axis(Panel& panel, const MeasureUnit& base) {
+    const Unit unit = unit_for(base, highest_of(panel));
+    panel.unit = std::string{unit.name} + (base.axis == AxisScale::bytes_per_second ? "/s" : "");
     for (Level& level : panel.levels) level.value = four_digits(level.value / unit.size);
     for (Trace& trace : panel.traces) {
         for (std::vector<Real>* list : {&trace.values, &trace.lows, &trace.highs}) {
@@ -76,9 +76,9 @@ void fit_to_axis(Panel& panel, Measure measure) {
         }
         if (trace.lows == trace.highs) trace.lows = trace.highs = {};
     }
-    const double highest = std::max(highest_of(panel), measure == Measure::percent ? 100.0 : 1.0);
+    const double highest = std::max(highest_of(panel), base.axis == AxisScale::percent ? 100.0 : 1.0);
     // Readings of CPU time jitter past 100%, and that should not cost a whole tick.
-    panel.tick = measure == Measure::percent && highest < 150 ? 25 : tick_for(highest, 5);
+    panel.tick = base.axis == AxisScale::percent && highest < 150 ? 25 : tick_for(highest, 5);
     panel.top = four_digits(highest * headroom);
 }
 

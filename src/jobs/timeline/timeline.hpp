@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/model/job.hpp"
+#include "core/model/measures.hpp"
 
 // Figures over time, thinned and scaled for drawing. Every form of graph is made from this alone.
 namespace sjoule {
@@ -83,12 +84,10 @@ struct JobGraph {
     Timeline timeline;
 };
 
-enum class Measure : std::uint8_t { watts, percent, bytes, bytes_per_second };
-
 // 1, 2 or 5 times a power of ten, so that at most that many of them reach `highest`.
 double tick_for(double highest, double most_ticks);
 
-// Scales a panel from the measure's plain unit to a fitting one, keeps four digits, and chooses its axis.
-void fit_to_axis(Panel& panel, Measure measure);
+// Puts a fitting prefix before the unit of a panel's values, keeps four digits, and chooses its axis.
+void fit_to_axis(Panel& panel, const MeasureUnit& base);
 
 }  // namespace sjoule

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 
-#include "core/model/energy.hpp"
-
 namespace sjoule {
+
+constexpr std::array<Metric, std::tuple_size_v<TrafficCounts>> metric_by_traffic_count{
+    Metric::node_in_bytes, Metric::node_out_bytes, Metric::node_opens, Metric::node_stats};
 
 void TrafficWatch::take(const std::vector<Traffic>& reading) {
     for (const Traffic& each : reading)
@@ -32,7 +33,7 @@ void TrafficWatch::write_row(SeriesWriter& series) {
         for (std::size_t i = 0; i < followed.has_gap.size(); ++i) {
             const bool has_gap = std::exchange(followed.has_gap.at(i), false);
             if (const auto total = followed.total.counts.at(i))
-                series.add_total(static_cast<Metric>(index_of(Metric::node_in_bytes) + i), name, total, !has_gap);
+                series.add_total(metric_by_traffic_count.at(i), name, total, !has_gap);
         }
     }
 }

@@ -19,34 +19,6 @@ using Attributes = Hdf5File::Attributes;
 // Files outlive releases: add to the layout, and never rename or reinterpret anything in it.
 constexpr std::int64_t layout_version = 1;
 
-struct Dataset {
-    std::string_view name;
-    std::string_view unit;
-    std::string_view source;  // Empty for the job's meters, or its GPUs' driver.
-    double factor = 1;
-};
-
-constexpr std::array<Dataset, metric_names.size()> datasets{{
-    {"cpu_power", "W", ""},
-    {"dram_power", "W", ""},
-    {"gpu_power", "W", ""},
-    {"rest_power", "W", ""},
-    {"cpu_use", "CPUs", "kernel", 0.001},
-    {"read", "B/s", "kernel"},
-    {"write", "B/s", "kernel"},
-    {"memory", "B", "kernel"},
-    {"cache", "B", "kernel"},
-    {"gpu_use", "%", "GPU driver"},
-    {"gpu_memory", "B", "GPU driver"},
-    {"gpu_sm_use", "%", "GPU driver"},
-    {"outside_cpu_use", "%", "kernel"},
-    {"suspended", "%", "kernel"},
-    {"traffic_in", "B/s", "kernel"},
-    {"traffic_out", "B/s", "kernel"},
-    {"traffic_opens", "1/s", "kernel"},
-    {"traffic_stats", "1/s", "kernel"},
-}};
-
 // Users and drivers choose these names, and a slash or a lone point would be a path.
 std::string link_name(std::string_view text) {
     std::string name;
@@ -95,26 +67,27 @@ public:
         file_.add_numbers(path_ + "power", table.watts, total);
         for (auto& [key, values] : table.columns) {
             const auto& [metric, device] = key;
-            const Dataset& dataset = datasets.at(index_of(metric));
-            for (double& value : values) value *= dataset.factor;
+            const Measure& measure = measure_of(metric);
+            for (double& value : values) value *= measure.unit.factor;
             const bool has_devices = is_energy(metric) || !device.empty();
-            file_.add_numbers(path_ + std::string{dataset.name} + (has_devices ? "/" + link_name(device) : ""), values,
-                              about(metric, device));
+            file_.add_numbers(path_ + std::string{measure.dataset} + (has_devices ? "/" + link_name(device) : ""),
+                              values, about(metric, device));
         }
     }
 
 private:
     [[nodiscard]] Attributes about(Metric metric, const std::string& device) const {
-        const Dataset& dataset = datasets.at(index_of(metric));
-        Attributes attributes{{"unit", std::string{dataset.unit}}};
+        const Measure& measure = measure_of(metric);
+        Attributes attributes{{"unit", std::string{measure.unit.symbol}}};
         const std::string meters = job_.sources.empty() ? "unknown" : fmt::format("{}", fmt::join(job_.sources, ", "));
-        attributes.emplace_back("source", is_energy(metric) ? meters : std::string{dataset.source});
+        const std::string reader = measure.of == MeasureOf::gpu ? "GPU driver" : "kernel";
+        attributes.emplace_back("source", is_energy(metric) ? meters : reader);
         Text quality = is_energy(metric) ? energy_.quality : "measured";
         for (const GpuFigures& gpu : job_.gpus) {
             if (metric == Metric::gpu_joules && gpu.node == node_ && gpu.uuid == device) quality = gpu.quality;
         }
         attributes.emplace_back("quality", quality.value_or("unknown"));
-        if (is_traffic(metric)) {
+        if (measure.of == MeasureOf::traffic) {
             const auto is_the_jobs = [&](const TrafficFigures& each) {
                 return each.network + ":" + each.device == device && each.scope == "job";
             };
