@@ -29,6 +29,11 @@ void for_each_row(const Series& series, const std::vector<WallTime>& edges, auto
 
 void add_known_to(double& total, double term) { total = std::isnan(total) ? term : total + term; }
 
+// Each component has its own energy and use. But all of them record the same node, and may record the same GPU.
+bool adds_up_across_components(const Measure& measure) {
+    return is_energy(measure.metric) || (measure.of == MeasureOf::job && measure.kind != MeasureKind::mean);
+}
+
 }  // namespace
 
 NodeTable table_of(const std::vector<Series>& series) {
@@ -44,8 +49,10 @@ NodeTable table_of(const std::vector<Series>& series) {
     std::vector<bool> has_node_meter(rows);
     for (const Series& each : series) {
         std::vector<double>& column = table.columns.try_emplace({each.metric, each.device}, rows, NAN).first->second;
+        const bool is_part = adds_up_across_components(measure_of(each.metric));
         for_each_row(each, edges, [&](std::size_t row, std::optional<double> value) {
-            if (value) add_known_to(column[row], *value);
+            if (value && is_part) add_known_to(column[row], *value);
+            if (value && !is_part) column[row] = std::fmax(column[row], *value);
             if (!is_energy(each.metric)) return;
             if (value) add_known_to(table.watts[row], *value);
             lacks_a_part[row] = lacks_a_part[row] || !value;

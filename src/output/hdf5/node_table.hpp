@@ -14,7 +14,8 @@ struct NodeTable {
     std::map<std::pair<Metric, std::string>, std::vector<double>> columns;
 };
 
-// Series of one name, from two components of a job on the node, are added up.
+// Two components of a job on one node give series of the same name. Their own use is added up. Of what both observe,
+// such as the node's traffic, the higher value is kept.
 NodeTable table_of(const std::vector<Series>& series);
 
 }  // namespace sjoule
