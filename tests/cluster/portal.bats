@@ -105,6 +105,28 @@ api() {
     eventually gives sjoule_hub_agents_connected '.[0].value == 2'
 }
 
+# The simulator gives a GPU 30 degrees, plus one for each 10 W. Three GPUs draw 300 W, and n2's second draws 50 W.
+@test "each GPU's sensors reach the series, the graphs, HDF5 and the metrics" {
+    job=$(<busy.id)
+    sjoule report "$job" --series --format json >series.json
+    jobgraph -j "$job" --format json >graph.json
+    jobgraph -j "$job" --format text >graph.txt
+    jobgraph -j "$job" --output graph.svg
+    sjoule report "$job" --format hdf5 --output job.h5
+    [[ $(status_of -H "Authorization: Bearer $(<token)" http://127.0.0.1:6841/metrics) == 200 ]]
+    # reaches METRIC DATASET TITLE BUSY IDLE GAUGE GAUGE_OF_IDLE
+    reaches() {
+        holds_in series.json "map(select(.metric == \"$1\")) | group_by(.device) | map(last.value) == [$4, $4, $4, $5]"
+        holds_in graph.json "map(select(.panel == \"$2\")) | group_by(.trace) | map(map(.value) | max) == [$4, $4, $4, $5]"
+        grep -qF "$3" graph.txt
+        grep -qF "$3" graph.svg
+        h5dump -d "/nodes/n2/$2/GPU-simulated-n2-1" job.h5 | mentions " $5, $5,"
+        has reply.txt "^sjoule_$6[{]" 4
+        grep -qxF "sjoule_$6{job_id=\"$job\",node=\"n2\",uuid=\"GPU-simulated-n2-1\"} $7" reply.txt
+    }
+    reaches gpu_celsius gpu_temperature 'GPU temperature' 60 35 job_gpu_temperature_celsius 35
+}
+
 @test "an expired link is refused, and metrics are off with no token" {
     restart_hub_with 'portal.link_lifetime = "1s"'
     as alice sjoule web --format json >link.json

@@ -140,7 +140,10 @@ Status nvmlDeviceGetMemoryInfo_v2(Device device, nvml::MemoryV2* memory) {
     return get(device, "memory_bytes", &memory->used);
 }
 
-Status nvmlDeviceGetTemperature(Device device, unsigned, unsigned* degrees) { return get(device, "celsius", degrees); }
+// The numbers in these are those of NVIDIA's nvml.h, and are not taken from our own header.
+Status nvmlDeviceGetTemperature(Device device, unsigned sensor, unsigned* degrees) {
+    return sensor == 0 ? get(device, "celsius", degrees) : invalid_argument;
+}
 
 Status nvmlDeviceGetHandleByUUID(const char* uuid, Device* device) {
     if (inits == 0) return uninitialized;

@@ -84,6 +84,29 @@ void add_job(Exposition& out, const JobSummary& job, const std::string& id) {
             job.gpu_mean_watts);
 }
 
+// Each node's last batch gives the values. A node that has sent nothing since `heard_since` gives none.
+void add_gpu_gauges(Exposition& out, const StoreReader& store, RawJobId raw_id, const std::string& id,
+                    WallTime heard_since, std::chrono::seconds interval) {
+    std::set<std::string> nodes;
+    std::vector<NodeUsage> parts = store.usages(raw_id, false);
+    std::ranges::sort(parts, std::greater{}, &NodeUsage::first_seen);
+    for (const NodeUsage& part : parts) {
+        // A restarted agent leaves an earlier part behind, and a series may be given only once.
+        if (!nodes.insert(part.node).second || part.ended || part.gpus.empty() || part.until < heard_since) continue;
+        const WallTime since = part.until - 2 * interval;
+        for (const Series& series : store.series(part, since)) {
+            const Measure& measure = measure_of(series.metric);
+            const auto gpu = std::ranges::find(part.gpus, series.device, &GpuUsage::uuid);
+            if (measure.gauge.empty() || gpu == part.gpus.end() || series.points.empty() || series.end() < since)
+                continue;
+            const Real value = real(series.points.back().value);
+            out.add(measure.gauge, "The latest reading of one of a running job's GPUs.",
+                    {{"job_id", id}, {"node", part.node}, {"uuid", gpu->uuid}},
+                    value ? Real{*value * measure.unit.prometheus_factor} : Real{});
+        }
+    }
+}
+
 void add_checks(Exposition& out, const Findings& findings) {
     std::map<std::string, bool> faulty;
     for (const Finding& finding : findings) faulty[finding.check] |= finding.verdict == Verdict::problem;
@@ -107,6 +130,7 @@ Answered<std::string> Metrics::text() {
     Exposition out;
     std::map<std::string, AccountNow> accounts;
     std::set<std::string> ids;
+    std::map<std::string, RawJobId> gpu_jobs;
     const auto add_running = [&](const JobSummary& job) {
         // An attempt whose end was never heard of still reads as running, and a series may be given only once.
         const auto [id, is_new] = ids.insert(to_string(job.id));
@@ -116,11 +140,17 @@ Answered<std::string> Metrics::text() {
         add_known(account.cpus, real(job.cpus));
         add_known(account.gpus, real(job.gpus));
         account.so_far.add(job);
-        if (settings_.metrics.per_job) add_job(out, job, *id);
+        if (!settings_.metrics.per_job) return;
+        add_job(out, job, *id);
+        if (job.gpus > 0 && job.handle.key > 0) gpu_jobs.emplace(*id, static_cast<RawJobId>(job.handle.key));
     };
-    const auto lately =
-        lookup_.scan([&](const JobSource& source, const StoreReader&) { scan_running(source, add_running); })
-            .and_then([&] { return lookup_.latest_ledgers(); });
+    const auto read = [&](const JobSource& source, const StoreReader& store) {
+        scan_running(source, add_running);
+        const WallTime heard_since = lookup_.settled_until() - settings_.sampling.batch;
+        for (const auto& [id, raw_id] : gpu_jobs)
+            add_gpu_gauges(out, store, raw_id, id, heard_since, settings_.sampling.interval);
+    };
+    const auto lately = lookup_.scan(read).and_then([&] { return lookup_.latest_ledgers(); });
     if (!lately) return tl::unexpected{lately.error()};
     const EnergyCounters::Totals counted = agents_.counters().totals();
     add_nodes(out, *lately, counted);

@@ -28,6 +28,7 @@ enum class Metric : std::uint8_t {
     node_out_bytes,
     node_opens,
     node_stats,
+    gpu_celsius,
     count,  // This is no metric, and it stays last.
 };
 
@@ -44,6 +45,7 @@ inline constexpr auto measures = [] {
     constexpr MeasureUnit bytes_moved{"B/s", AxisScale::bytes_per_second};
     constexpr MeasureUnit percent{"%", AxisScale::percent, 1, 0.01};
     constexpr MeasureUnit operations{"1/s"};
+    constexpr MeasureUnit celsius{"degC"};
     // clang-format off
     return std::array<Measure, metric_count>{{
         // Stored number, metric, name, unit, kind, subject, HDF5 dataset, graph, Prometheus gauge
@@ -70,6 +72,8 @@ inline constexpr auto measures = [] {
         {15, Metric::node_out_bytes, "node_out_bytes", bytes_moved, amount, traffic, "traffic_out"},
         {16, Metric::node_opens, "node_opens", operations, amount, traffic, "traffic_opens"},
         {17, Metric::node_stats, "node_stats", operations, amount, traffic, "traffic_stats"},
+        {18, Metric::gpu_celsius, "gpu_celsius", celsius, peak, gpu, "gpu_temperature",
+         {lines, "gpu_temperature", "GPU temperature", 5}, "job_gpu_temperature_celsius"},
     }};
     // clang-format on
 }();

@@ -6,6 +6,7 @@
 
 #include "core/model/baseline.hpp"
 #include "core/model/energy.hpp"
+#include "core/model/measures.hpp"
 
 namespace sjoule {
 
@@ -35,10 +36,15 @@ struct GpuActivity {
     // These two are means since the reading before, and are empty unless that time was watched.
     std::optional<double> utilization;  // The share of time in which any kernel ran.
     std::optional<double> sm_activity;  // The share of its multiprocessors that were busy.
-    std::optional<double> celsius;
+    std::optional<double> celsius;      // Only for the check that the power reading is not frozen.
     std::optional<std::int64_t> memory_bytes;
     std::optional<std::vector<int>> pids;
     std::optional<double> momentary_utilization{};
+    // Values of this moment, by metric. Each one that a sensor gives becomes a series of the jobs on the GPU.
+    std::array<std::optional<std::int64_t>, metric_count> gauges{};
+    MonoTime read_at{};  // GpuHistory sets it.
+
+    std::optional<std::int64_t>& gauge(Metric metric) { return gauges.at(index_of(metric)); }
 };
 
 using GpuActivities = std::map<std::string, GpuActivity>;  // By UUID.

@@ -33,7 +33,7 @@ void GpuHistory::enter(MonoTime at, const GpuActivities& activities, bool held) 
 }
 
 void GpuHistory::add(MonoTime at, const GpuActivities& activities) {
-    for (const auto& [uuid, activity] : activities) latest_[uuid] = activity;
+    for (const auto& [uuid, activity] : activities) (latest_[uuid] = activity).read_at = at;
     enter(at, activities, false);
 }
 

@@ -3,6 +3,9 @@
 namespace sjoule {
 namespace {
 
+// While NVML is closed, the latest reading can be from long before or after a row's end.
+constexpr Duration gauge_valid_for = 5s;
+
 // A mean over a small part of the span could be far from the mean over all of it.
 std::optional<std::int64_t> mean_percent(const BusyTime& time, Duration span) {
     if (time.watched == Duration{} || time.watched * 10 < span * 9) return std::nullopt;
@@ -107,7 +110,20 @@ std::vector<GpuUsage> GpuWatch::publish(MonoTime from, MonoTime to, const MeterT
     return all;
 }
 
-void GpuWatch::write_row(SeriesWriter& series, Duration span, const GpuActivities& activities) {
+// A gauge describes the hardware and not a job's work, so a job with shards gets it too.
+void GpuWatch::write_gauges(SeriesWriter& series, Held& held, MonoTime at, const GpuActivities& activities) {
+    const auto found = activities.find(held.usage.uuid);
+    const bool is_current =
+        found != activities.end() && std::chrono::abs(found->second.read_at - at) <= gauge_valid_for;
+    for (const Measure& measure : measures) {
+        const auto value = is_current ? found->second.gauges.at(measure.number) : std::nullopt;
+        if (value) held.gauges.insert(measure.metric);
+        if (held.gauges.contains(measure.metric)) series.add_level(measure.metric, held.usage.uuid, value);
+    }
+}
+
+void GpuWatch::write_row(SeriesWriter& series, MonoTime from, MonoTime to, const GpuActivities& activities) {
+    const Duration span = to - from;
     for (auto& [position, held] : held_) {
         const auto [kernels, multiprocessors] = std::exchange(held.since_row, {});
         const std::string& uuid = held.usage.uuid;
@@ -115,6 +131,7 @@ void GpuWatch::write_row(SeriesWriter& series, Duration span, const GpuActivitie
         series.add_level(Metric::gpu_memory_bytes, uuid, memory_of(held, activities));
         if (held.usage.sm_watched > Duration{})
             series.add_level(Metric::gpu_sm_percent, uuid, mean_percent(multiprocessors, span));
+        write_gauges(series, held, to, activities);
     }
 }
 

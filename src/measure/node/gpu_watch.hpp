@@ -26,8 +26,8 @@ public:
     void resume(const std::vector<GpuUsage>& earlier);
     // Takes in what the ledger has charged since the last call, and what the GPUs did in that period.
     std::vector<GpuUsage> publish(MonoTime from, MonoTime to, const MeterTree& tree, const GpuHistory& history);
-    // The means over the `span` since the last row, and the memory now.
-    void write_row(SeriesWriter& series, Duration span, const GpuActivities& activities);
+    // Writes the means over the row, and the memory and the gauges at its end.
+    void write_row(SeriesWriter& series, MonoTime from, MonoTime to, const GpuActivities& activities);
 
 private:
     struct Held {
@@ -35,8 +35,10 @@ private:
         GpuUsage usage;
         Microjoules board_energy;  // The job's, when last published.
         GpuBusyTimes since_row;
+        std::set<Metric> gauges;  // Those that have had a value. The others have no series.
     };
 
+    static void write_gauges(SeriesWriter& series, Held& held, MonoTime at, const GpuActivities& activities);
     [[nodiscard]] std::optional<std::int64_t> memory_of(const Held& held, const GpuActivities& activities) const;
 
     JobAccount& account_;

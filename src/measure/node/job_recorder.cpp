@@ -294,7 +294,7 @@ void JobRecorder::write_row(const PendingMark& mark, const GpuActivities& activi
     }
     const MonoTime row_start = std::exchange(last_row_, mark.at);
     const bool watched = unwatched_until_ <= row_start;
-    gpus_.write_row(series_, mark.at - row_start, watched ? activities : GpuActivities{});
+    gpus_.write_row(series_, row_start, mark.at, watched ? activities : GpuActivities{});
     traffic_.take(mark.traffic);
     traffic_.write_row(series_);
     usage_.traffic = traffic_.totals();

@@ -33,6 +33,7 @@ struct Die {
     const Product* product = nullptr;
     GpuDevice gpu;
     PolledMean busy{};
+    const char* temperature_file = "/temp1_input";
 
     // Reading a GPU that sleeps would wake it.
     [[nodiscard]] bool asleep() const { return read_line(folder + "/power/runtime_status") == "suspended"; }
@@ -68,11 +69,18 @@ struct Die {
         return share;
     }
 
+    // Firmware gives 0 for a sensor that it lacks, so 0 is unknown too.
+    [[nodiscard]] std::optional<std::int64_t> sensor(const char* file, std::int64_t divisor) const {
+        const std::int64_t value = read_integer(hwmon + file).value_or(0);
+        return value > 0 ? std::optional{(value + divisor / 2) / divisor} : std::nullopt;
+    }
+
     GpuActivity activity(MonoTime now) {
         GpuActivity activity;
         activity.momentary_utilization = poll_utilization(now);
         activity.utilization = busy.take();
         if (const auto bytes = read_integer(folder + "/mem_info_vram_used")) activity.memory_bytes = *bytes;
+        activity.gauge(Metric::gpu_celsius) = sensor(temperature_file, 1000);
         return activity;
     }
 };
@@ -110,6 +118,8 @@ private:
 Die describe_die(const std::string& folder, const std::string& card) {
     Die die{folder, "", nullptr, {}};
     for (const auto& name : list_folder(folder + "/hwmon")) die.hwmon = fmt::format("{}/hwmon/{}", folder, name);
+    // An MI300 has no sensor at the edge of the die, so the one at its hottest point serves.
+    if (!exists(die.hwmon + die.temperature_file)) die.temperature_file = "/temp2_input";
     const std::string pci_device = read_line(folder + "/device");
     for (const Product& product : instinct) {
         if (product.pci_device == pci_device) die.product = &product;

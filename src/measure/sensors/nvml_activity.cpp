@@ -32,8 +32,11 @@ GpuActivity NvmlActivity::read(MonoTime now) {
     } else if (nvml::Memory old{}; api_.memory(device_, &old) == nvml::success) {
         activity.memory_bytes = static_cast<std::int64_t>(old.used);
     }
-    constexpr unsigned die_sensor = 0;
-    if (unsigned degrees = 0; api_.celsius(board_, die_sensor, &degrees) == nvml::success) activity.celsius = degrees;
+    // A MIG slice has no sensors of its own, so these are its board's.
+    if (unsigned degrees = 0; api_.celsius(board_, nvml::die_sensor, &degrees) == nvml::success) {
+        activity.celsius = degrees;
+        activity.gauge(Metric::gpu_celsius) = degrees;
+    }
     if (earlier_ != nullptr && later_ != nullptr) activity.sm_activity = sm_activity();
     if (list_pids_) activity.pids = pids();
     return activity;

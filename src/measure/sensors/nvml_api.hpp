@@ -24,6 +24,8 @@ struct Utilization {
     unsigned memory;
 };
 
+constexpr unsigned die_sensor = 0;  // NVML_TEMPERATURE_GPU
+
 constexpr int utilization_samples = 1;
 constexpr int unsigned_value = 1;
 

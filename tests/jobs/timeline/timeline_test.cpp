@@ -33,6 +33,18 @@ std::vector<std::string> labels_in(const Panel& panel) {
     return labels;
 }
 
+TEST(Timeline, OnlyAJobWithGpuTemperaturesHasTheirPanel) {
+    RecordedJob recorded{20};
+    recorded.add_node("n1");
+    recorded.add_gpu(0, 300, 100);
+    EXPECT_EQ(std::ranges::count(recorded.timeline().panels, "gpu_temperature", &Panel::id), 0);
+    recorded.add(Metric::gpu_celsius, [](int second) { return second == 7 ? Count{} : Count{64}; }, "GPU-0");
+    const Panel panel = panel_of(recorded.timeline(), "gpu_temperature");
+    EXPECT_EQ(panel.unit, "degC");
+    EXPECT_EQ(panel.traces.at(0).values.at(6), 64);
+    EXPECT_TRUE(panel.is_gap(7));
+}
+
 TEST(Timeline, TheAreaUnderThePowerIsTheEnergyThatWasRead) {
     std::seed_seq seed{5};
     std::mt19937 random{seed};
