@@ -70,7 +70,7 @@ async function hoverAndZoom(page) {
   const [from, to] = await viewOf(page);
   assert.ok(from > 0.35 * whole && to - from < 0.6 * whole, `${from} to ${to} of ${whole}`);
   const axes = await axesOf(page);
-  assert.equal(axes.length, 10);
+  assert.equal(axes.length, 11);
   assert.equal(new Set(axes).size, 1, 'every chart has zoomed alike');
   assert.notEqual(axes[0], before);
 

@@ -105,7 +105,8 @@ api() {
     eventually gives sjoule_hub_agents_connected '.[0].value == 2'
 }
 
-# The simulator gives a GPU 30 degrees, plus one for each 10 W. Three GPUs draw 300 W, and n2's second draws 50 W.
+# The simulator gives a GPU 30 degrees, plus one for each 10 W, and 200 MHz, plus 4 MHz for each watt.
+# Three GPUs draw 300 W, and n2's second draws 50 W.
 @test "each GPU's sensors reach the series, the graphs, HDF5 and the metrics" {
     job=$(<busy.id)
     sjoule report "$job" --series --format json >series.json
@@ -125,6 +126,7 @@ api() {
         grep -qxF "sjoule_$6{job_id=\"$job\",node=\"n2\",uuid=\"GPU-simulated-n2-1\"} $7" reply.txt
     }
     reaches gpu_celsius gpu_temperature 'GPU temperature' 60 35 job_gpu_temperature_celsius 35
+    reaches gpu_megahertz gpu_clock 'GPU clock' 1400 400 job_gpu_clock_hertz 400000000
 }
 
 @test "an expired link is refused, and metrics are off with no token" {

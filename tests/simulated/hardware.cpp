@@ -79,17 +79,18 @@ private:
 };
 
 // NVML lists the GPUs in the reverse of their device files' order, as it does on some real nodes.
-// A GPU's temperature is 30 degrees, plus one for each 10 W.
+// A GPU's temperature is 30 degrees, plus one for each 10 W. Its clock is 200 MHz, plus 4 MHz for each watt.
 // NVML has no call for busy_us, which is there for tests to compare with.
 void put_gpu(const std::string& sysroot, const std::string& node, int minor, const Load& load,
              UtilizationSamples& samples, MonoTime now) {
     const std::string path = fmt::format("{}/gpus/{}", sysroot, 1 - minor);
     if (samples.advance(now, load.busy)) put(path + ".samples", samples.text());
-    put(path,
-        fmt::format("uuid GPU-simulated-{}-{}\nname Simulated\nminor {}\nbus {}\nlimit_mw {:.0f}\nmig 0\nenergy_mj {}\n"
-                    "power_mw {:.0f}\nbusy_percent {}\nbusy_us {}\nmemory_bytes {:.0f}\ncelsius {:.0f}\n",
-                    node, minor, minor, 9 - minor, gpu_limit_watts * 1000, load.drawn.value / 1000, load.watts * 1000,
-                    samples.percent(), load.busy.count(), load.busy_share() * 0x1p35, 30 + load.watts / 10));
+    put(path, fmt::format(
+                  "uuid GPU-simulated-{}-{}\nname Simulated\nminor {}\nbus {}\nlimit_mw {:.0f}\nmig 0\nenergy_mj {}\n"
+                  "power_mw {:.0f}\nbusy_percent {}\nbusy_us {}\nmemory_bytes {:.0f}\ncelsius {:.0f}\nsm_mhz {:.0f}\n",
+                  node, minor, minor, 9 - minor, gpu_limit_watts * 1000, load.drawn.value / 1000, load.watts * 1000,
+                  samples.percent(), load.busy.count(), load.busy_share() * 0x1p35, 30 + load.watts / 10,
+                  200 + 4 * load.watts));
 }
 
 void put_node_meters(const std::string& controls, const std::string& sysroot, const std::array<Load, 4>& loads) {

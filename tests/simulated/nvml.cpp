@@ -145,6 +145,10 @@ Status nvmlDeviceGetTemperature(Device device, unsigned sensor, unsigned* degree
     return sensor == 0 ? get(device, "celsius", degrees) : invalid_argument;
 }
 
+Status nvmlDeviceGetClockInfo(Device device, unsigned domain, unsigned* megahertz) {
+    return domain == 1 ? get(device, "sm_mhz", megahertz) : nvml::not_supported;
+}
+
 Status nvmlDeviceGetHandleByUUID(const char* uuid, Device* device) {
     if (inits == 0) return uninitialized;
     for (std::size_t position = 0; position < handles.size(); ++position) {

@@ -29,6 +29,7 @@ enum class Metric : std::uint8_t {
     node_opens,
     node_stats,
     gpu_celsius,
+    gpu_megahertz,
     count,  // This is no metric, and it stays last.
 };
 
@@ -46,6 +47,7 @@ inline constexpr auto measures = [] {
     constexpr MeasureUnit percent{"%", AxisScale::percent, 1, 0.01};
     constexpr MeasureUnit operations{"1/s"};
     constexpr MeasureUnit celsius{"degC"};
+    constexpr MeasureUnit megahertz{.symbol = "MHz", .prometheus_factor = 1e6};
     // clang-format off
     return std::array<Measure, metric_count>{{
         // Stored number, metric, name, unit, kind, subject, HDF5 dataset, graph, Prometheus gauge
@@ -74,6 +76,8 @@ inline constexpr auto measures = [] {
         {17, Metric::node_stats, "node_stats", operations, amount, traffic, "traffic_stats"},
         {18, Metric::gpu_celsius, "gpu_celsius", celsius, peak, gpu, "gpu_temperature",
          {lines, "gpu_temperature", "GPU temperature", 5}, "job_gpu_temperature_celsius"},
+        {19, Metric::gpu_megahertz, "gpu_megahertz", megahertz, mean, gpu, "gpu_clock",
+         {lines, "gpu_clock", "GPU clock", 100}, "job_gpu_clock_hertz"},
     }};
     // clang-format on
 }();

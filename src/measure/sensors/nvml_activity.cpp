@@ -37,6 +37,8 @@ GpuActivity NvmlActivity::read(MonoTime now) {
         activity.celsius = degrees;
         activity.gauge(Metric::gpu_celsius) = degrees;
     }
+    if (unsigned megahertz = 0; api_.megahertz(board_, nvml::sm_clock, &megahertz) == nvml::success)
+        activity.gauge(Metric::gpu_megahertz) = megahertz;
     if (earlier_ != nullptr && later_ != nullptr) activity.sm_activity = sm_activity();
     if (list_pids_) activity.pids = pids();
     return activity;

@@ -29,6 +29,7 @@ Api find_functions(void* shared) {
     find_symbol(shared, "nvmlDeviceGetComputeRunningProcesses", api.processes);
     find_symbol(shared, "nvmlDeviceGetHandleByUUID", api.handle_by_uuid);
     find_symbol(shared, "nvmlDeviceGetTemperature", api.celsius);
+    find_symbol(shared, "nvmlDeviceGetClockInfo", api.megahertz);
     find_symbol(shared, "nvmlDeviceGetMaxMigDeviceCount", api.most_slices);
     find_symbol(shared, "nvmlDeviceGetMigDeviceHandleByIndex", api.slice);
     find_symbol(shared, "nvmlDeviceGetAttributes_v2", api.slice_attributes);

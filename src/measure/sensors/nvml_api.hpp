@@ -25,6 +25,7 @@ struct Utilization {
 };
 
 constexpr unsigned die_sensor = 0;  // NVML_TEMPERATURE_GPU
+constexpr unsigned sm_clock = 1;    // NVML_CLOCK_SM
 
 constexpr int utilization_samples = 1;
 constexpr int unsigned_value = 1;
@@ -122,6 +123,7 @@ struct Api {
     Function<Device, unsigned*, Process*> processes;
     Function<const char*, Device*> handle_by_uuid;
     Function<Device, unsigned, unsigned*> celsius;
+    Function<Device, unsigned, unsigned*> megahertz;
     Function<Device, unsigned*> most_slices;
     Function<Device, unsigned, Device*> slice;
     Function<Device, SliceAttributes*> slice_attributes;

@@ -112,6 +112,22 @@ TEST_F(GpuGauges, AmdGivesTheEdgeTemperatureOrElseTheHotspots) {
     EXPECT_EQ(read_gauge(Metric::gpu_celsius), std::nullopt);
 }
 
+TEST_F(GpuGauges, NvmlsClockFailsApartFromItsTemperature) {
+    tell_nvml("");
+    start_job();
+    for (const char* readings : {"sm_mhz 1410\ncelsius 61\n", "celsius 62\n", "sm_mhz 210\n"}) next_row(readings);
+    EXPECT_EQ(values_of(Metric::gpu_megahertz), (Values{1410, std::nullopt, 210}));
+    EXPECT_EQ(values_of(Metric::gpu_celsius), (Values{61, 62, std::nullopt}));
+}
+
+TEST_F(GpuGauges, AmdGivesItsClockInHertz) {
+    amd_card({{"freq2_input", "1600000000\n"}});
+    discover();
+    EXPECT_EQ(read_gauge(Metric::gpu_megahertz), std::nullopt);
+    amd_card({{"freq1_input", "2450000000\n"}});
+    EXPECT_EQ(read_gauge(Metric::gpu_megahertz), 2450);
+}
+
 // It reports whole watts, so its reading stands still at its power limit.
 TEST_F(GpuGauges, AnAmdCardThatWarmsAtASteadyPowerKeepsItsEnergy) {
     amd_card({{"temp1_input", "40000\n"}});
