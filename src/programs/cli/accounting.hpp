@@ -1,10 +1,18 @@
 #pragma once
 
-#include "programs/cli/commands.hpp"
+#include "programs/cli/intensities.hpp"
 #include "slurm/commands/ask_sacct.hpp"
 
 // Slurm's accounting for a command: from the file that it names, or from sacct. Bad rows go to standard error.
 namespace sjoule {
+
+struct DumpChoice {
+    std::string file;  // Empty to ask sacct.
+    std::string delimiter;
+    std::vector<std::string> columns;
+    std::string cluster;
+    SourceChoice source{};
+};
 
 // `options` says what to keep. With a cluster chosen, the other clusters' jobs are left out.
 Result<AccountedHistory> load_accounting(const DumpChoice& dump, const SacctQuestion& question, DumpOptions options,

@@ -1,13 +1,18 @@
 #include <unistd.h>
 
-#include "core/system/guarded_main.hpp"
 #include "output/text/advice_text.hpp"
 #include "programs/cli/history.hpp"
-#include "programs/cli/output.hpp"
+#include "programs/cli/options.hpp"
 
 namespace sjoule {
+namespace {
 
-int advise_command(const AdviseCall& call, const Settings& settings) {
+struct AdviseCall {
+    OutputChoice output;
+    Selection selection;
+};
+
+int run_advise(const AdviseCall& call, const Settings& settings) {
     Selection selection = call.selection;
     // The hub has years of jobs, and a habit that was given up needs no advice.
     if (selection.dump.file.empty() && selection.since.empty() && selection.until.empty()) selection.since = "30d";
@@ -15,12 +20,22 @@ int advise_command(const AdviseCall& call, const Settings& settings) {
     if (!query) return report_failure(query.error(), exit_wrong_call);
     const auto output = Output::open(call.output, STDOUT_FILENO);
     if (!output) return report_failure(output.error());
-    return exit_status(History::open(selection, *query, Detail::names, settings)
+    return exit_status(History::open(selection.dump, *query, Detail::names, settings)
                            .and_then([](const History& history) { return history.habits(); })
                            .and_then([&](const Table& habits) {
                                if (call.output.format != "text") return output->write(habits);
                                return output->write_text(render_habits(habits, output->style()));
                            }));
+}
+
+}  // namespace
+
+Action advise_command(CommandLine line) {
+    const auto call = std::make_shared<AdviseCall>();
+    add_output_options(line, call->output);
+    add_selection(line, call->selection, "30d, or all of a dump, by default");
+    line.footer("Example: sjoule advise --account chem");
+    return action_of(line, call, run_advise, &call->selection.dump);
 }
 
 }  // namespace sjoule

@@ -3,15 +3,16 @@
 #include <algorithm>
 #include <csignal>
 
-#include "core/system/guarded_main.hpp"
 #include "doctor/examination.hpp"
-#include "programs/cli/output.hpp"
+#include "programs/cli/options.hpp"
 #include "programs/cli/sources.hpp"
 
 namespace sjoule {
+namespace {
 
-int doctor_command(const DoctorCall& call, const Result<Settings>& settings) {
-    const auto output = Output::open(call.output, STDOUT_FILENO);
+// Bad settings are one more problem for it to report.
+int run_doctor(const OutputChoice& choice, const Result<Settings>& settings) {
+    const auto output = Output::open(choice, STDOUT_FILENO);
     if (!output) return report_failure(output.error());
     // A BMC may hang up in the middle of a request.
     std::signal(SIGPIPE, SIG_IGN);
@@ -29,6 +30,20 @@ int doctor_command(const DoctorCall& call, const Result<Settings>& settings) {
     if (const auto written = output->write(findings); !written) return report_failure(written.error());
     const auto is_problem = [](const Finding& finding) { return finding.verdict == Verdict::problem; };
     return std::any_of(findings.begin(), findings.end(), is_problem) ? exit_failure : 0;
+}
+
+}  // namespace
+
+Action doctor_command(CommandLine line) {
+    const auto call = std::make_shared<OutputChoice>();
+    add_output_options(line, *call);
+    line.footer("It exits 1 if it finds a problem. Only root can read every meter.\nExample: sudo sjoule doctor");
+    return [line, call] {
+        if (!line.shared().cluster.empty())
+            return report_failure({"doctor checks this host, and takes no -M."}, exit_wrong_call);
+        // The daemons do not read a user's own file.
+        return run_doctor(*call, load_site_settings());
+    };
 }
 
 }  // namespace sjoule

@@ -12,7 +12,6 @@
 #include "output/hdf5/job_archive.hpp"
 #include "output/html/job_page.hpp"
 #include "programs/cli/output.hpp"
-#include "programs/cli/report_files.hpp"
 #include "programs/cli/report_output.hpp"
 #include "settings/report_formats.hpp"
 
@@ -56,34 +55,34 @@ bool is_complete(const FetchedJob& fetched) {
 
 class EndReport {
 public:
-    EndReport(const ReportCall& call, JobRequest request, const Settings& settings)
-        : call_{call}, request_{std::move(request)}, settings_{settings}, files_{call} {}
+    EndReport(const EndReportOptions& options, JobRequest request, const Settings& settings)
+        : options_{options}, request_{std::move(request)}, settings_{settings}, files_{options} {}
 
     int run() {
         auto quick = fetch(hub_timeout_at_job_end, agent_timeout_at_job_end);
         if (!quick) {
             const bool is_seen = !output_.is_nowhere();
             announce_delay(quick.error());
-            was_announced_ = output_.release(call_.awaited_fd) && is_seen;
+            was_announced_ = output_.release(options_.awaited_fd) && is_seen;
             return improve(std::move(quick));
         }
         const std::string text = text_of(quick->job);
         const bool printed = deliver(text);
         const int status = exit_status(write_files(quick->job));
-        if (!output_.release(call_.awaited_fd) && printed) keep(text);
+        if (!output_.release(options_.awaited_fd) && printed) keep(text);
         return status == 0 && has_files() && !is_complete(*quick) ? improve(std::move(quick)) : status;
     }
 
 private:
-    [[nodiscard]] bool has_files() const { return call_.formats_at_job_end != std::vector<std::string>{"text"}; }
+    [[nodiscard]] bool has_files() const { return options_.formats != std::vector<std::string>{"text"}; }
 
     [[nodiscard]] bool wants(std::string_view format) const {
-        return std::ranges::find(call_.formats_at_job_end, format) != call_.formats_at_job_end.end();
+        return std::ranges::find(options_.formats, format) != options_.formats.end();
     }
 
     [[nodiscard]] Result<FetchedJob> fetch(Duration hub_timeout, Duration agent_timeout) const {
         auto fetched = fetch_job(settings_, request_, hub_timeout, agent_timeout);
-        if (fetched && call_.by_salloc) fetched->job.job.outcome.reset();
+        if (fetched && options_.by_salloc) fetched->job.job.outcome.reset();
         return fetched;
     }
 
@@ -109,13 +108,13 @@ private:
         const std::string where = wants("text") && !output_.takes_late_text()
                                       ? " If it comes soon, it will be in " + files_.text_name() + ".txt."
                                       : "";
-        log_line("no energy report yet: " + sentence_of(error) + where + " Try later: sjoule report " + call_.job);
+        log_line("no energy report yet: " + sentence_of(error) + where + " Try later: sjoule report " + options_.job);
     }
 
     Result<> write_files(const Job& job) {
         // The id is the hub's text, and must not become a path.
         const auto id = parse_job_id(job.job.id.value_or(""));
-        const std::string stem = "sjoule-" + (id ? to_string(*id) : call_.job);
+        const std::string stem = "sjoule-" + (id ? to_string(*id) : options_.job);
         for (const std::string_view name : end_report_formats) {
             if (name == "text" || !wants(name)) continue;
             const std::string format{name};
@@ -147,12 +146,12 @@ private:
         if (best && owes_text) deliver(text_of(best->job));
         if (!best && !was_announced_ && wants("text")) {
             keep("\nThere is no energy report: " + printable(sentence_of(best.error())) + " Try later: sjoule report " +
-                 call_.job + "\n");
+                 options_.job + "\n");
         }
         return best && has_written ? 0 : exit_failure;
     }
 
-    const ReportCall& call_;
+    const EndReportOptions& options_;
     JobRequest request_;
     const Settings& settings_;
     ReportFiles files_;
@@ -171,8 +170,8 @@ Result<std::string> archive_of(const Job& job, JobRequest request, const Setting
     return render_hdf5(job, [&](const std::string& after) { return fetch_series(settings, request, after); });
 }
 
-int report_at_job_end(const ReportCall& call, const JobRequest& request, const Settings& settings) {
-    return EndReport{call, request, settings}.run();
+int report_at_job_end(const EndReportOptions& options, const JobRequest& request, const Settings& settings) {
+    return EndReport{options, request, settings}.run();
 }
 
 }  // namespace sjoule

@@ -1,12 +1,12 @@
 #pragma once
 
-#include "programs/cli/commands.hpp"
+#include "programs/cli/report_files.hpp"
 #include "programs/cli/sources.hpp"
 
 namespace sjoule {
 
 // What the plugin runs at the end of a job. It gives the exit status.
-int report_at_job_end(const ReportCall& call, const JobRequest& request, const Settings& settings);
+int report_at_job_end(const EndReportOptions& options, const JobRequest& request, const Settings& settings);
 
 // The job's HDF5 file, with the hub's series.
 Result<std::string> archive_of(const Job& job, JobRequest request, const Settings& settings);

@@ -5,18 +5,23 @@
 #include "core/model/slurm_job.hpp"
 #include "core/model/text.hpp"
 #include "core/system/file.hpp"
-#include "core/system/guarded_main.hpp"
 #include "core/system/local_zone.hpp"
 #include "output/html/job_page.hpp"
 #include "output/picture/picture.hpp"
 #include "output/picture/terminal_chart.hpp"
 #include "output/picture/timeline_table.hpp"
-#include "programs/cli/output.hpp"
+#include "programs/cli/options.hpp"
 #include "programs/cli/progress.hpp"
 #include "programs/cli/sources.hpp"
 
 namespace sjoule {
 namespace {
+
+struct GraphCall {
+    OutputChoice output{"", ""};  // With no format, the file's name decides.
+    std::string job;
+    std::optional<int> attempt;
+};
 
 bool is_picture(std::string_view format) { return format == "png" || format == "svg" || format == "html"; }
 
@@ -65,9 +70,7 @@ Result<std::string> render_graph(const JobGraph& graph, const OutputChoice& choi
     return format == "svg" ? render_svg(picture) : render_png(picture);
 }
 
-}  // namespace
-
-int graph_command(const GraphCall& call, const Settings& settings) {
+int run_graph(const GraphCall& call, const Settings& settings) {
     const auto id = job_id_in(call.job);
     const auto format = id.and_then([&](const JobId&) { return format_of(call.output); });
     if (!format) return report_failure(format.error(), exit_wrong_call);
@@ -94,6 +97,21 @@ int graph_command(const GraphCall& call, const Settings& settings) {
     if (written && !choice.file.empty() && !is_standard_stream(choice.file))
         write_all(STDOUT_FILENO, printable(choice.file) + "\n");
     return exit_status(written);
+}
+
+}  // namespace
+
+Action graph_command(CommandLine line) {
+    const auto call = std::make_shared<GraphCall>();
+    add_job(line, call->job, "123, an array task 123_4, or a component 123+1").required();
+    add_output_options(line, call->output, {"png", "svg", "html", "text", "json", "csv"},
+                       "png by default; text draws in the terminal",
+                       "Write to this file, whose ending sets the format; - is standard output");
+    add_attempt(line, call->attempt);
+    line.footer(
+        "A picture goes to sjoule-JOB.png, .svg or .html, and its name is printed.\n"
+        "Example: jobgraph -j 48211 --format html");
+    return action_of(line, call, run_graph);
 }
 
 }  // namespace sjoule

@@ -14,8 +14,6 @@
 #include "jobs/merge/dump_source.hpp"
 #include "jobs/merge/summaries.hpp"
 #include "output/text/advice_text.hpp"
-#include "programs/cli/accounting.hpp"
-#include "programs/cli/intensities.hpp"
 #include "programs/cli/sources.hpp"
 
 namespace sjoule {
@@ -24,10 +22,10 @@ namespace {
 // slurmdbd is slow, and everyone's.
 constexpr std::chrono::days usual_reach_of_sacct{30};
 
-SacctQuestion question_for(const Selection& selection, const HistoryQuery& query) {
+SacctQuestion question_for(const DumpChoice& dump, const HistoryQuery& query) {
     const JobFilter& filter = query.filter;
     SacctQuestion question;
-    question.cluster = selection.dump.cluster;
+    question.cluster = dump.cluster;
     question.ids = filter.ids;
     question.since = filter.period.since;
     // sacct's own end is now, and leaves out a job of this very second.
@@ -76,10 +74,42 @@ std::string filters_in_words(const JobFilter& filter) {
     return parts.empty() ? "" : fmt::format("Only jobs with {}.", fmt::join(parts, " and "));
 }
 
+Result<Job> accounted_job(const JobRequest& request, const std::string& typed_id, const DumpChoice& dump,
+                          const Settings& settings) {
+    SacctQuestion question;
+    question.cluster = dump.cluster;
+    question.ids = {request.id};
+    question.every_column = true;
+    DumpOptions options;
+    options.most_steps_kept = most_listed_steps;
+    auto history = load_accounting(dump, question, options, settings);
+    if (!history) return fail(history.error());
+    if (has_several_clusters(*history, request.id.number))
+        return fail("several clusters have a job " + typed_id + ". Choose one with -M CLUSTER.");
+    auto grid = grid_for_dump(dump.source, *history, settings.carbon);
+    if (!grid) return fail(grid.error());
+    Partitions partitions = partitions_shown_by(*history);
+    auto job = DumpSource{std::move(*history), settings, std::move(partitions), std::move(*grid)}.find(request);
+    if (job) return std::move(*job);
+    const std::string attempt = request.attempt ? "attempt " + std::to_string(*request.attempt) + " of " : "";
+    return fail(attempt + "job " + typed_id +
+                (dump.file.empty() ? " is unknown to Slurm's accounting, or not yours to see. Check the id with sacct."
+                                   : " is not in the dump. Its jobs are listed by: sjoule jobs --sacct " + dump.file));
+}
+
 }  // namespace
 
-Result<History> History::open(const Selection& selection, HistoryQuery query, Detail detail, const Settings& settings) {
-    const bool from_file = !selection.dump.file.empty();
+// With no hub, this node's agent may have measured the job, and that is better than Slurm's record.
+Result<Job> find_job(const JobRequest& request, const std::string& typed_id, const DumpChoice& dump,
+                     const Settings& settings) {
+    if (!dump.file.empty()) return accounted_job(request, typed_id, dump, settings);
+    auto fetched = fetch_job(settings, request, usual_timeout, usual_agent_timeout);
+    if (fetched) return std::move(fetched->job);
+    return settings.hub.address.host.empty() ? accounted_job(request, typed_id, dump, settings) : fail(fetched.error());
+}
+
+Result<History> History::open(const DumpChoice& dump, HistoryQuery query, Detail detail, const Settings& settings) {
+    const bool from_file = !dump.file.empty();
     if (!from_file && !settings.hub.address.host.empty()) return History{settings, std::move(query)};
 
     Period& period = query.filter.period;
@@ -87,15 +117,15 @@ Result<History> History::open(const Selection& selection, HistoryQuery query, De
         period.since =
             period.until.value_or(std::chrono::floor<std::chrono::seconds>(wall_now())) - usual_reach_of_sacct;
     }
-    const SacctQuestion question = question_for(selection, query);
+    const SacctQuestion question = question_for(dump, query);
     DumpOptions options;
     options.keep_names = detail != Detail::totals;
     options.most_steps_kept = detail == Detail::whole_jobs ? most_listed_steps : 0;
-    auto accounting = load_accounting(selection.dump, question, options, settings);
+    auto accounting = load_accounting(dump, question, options, settings);
     if (!accounting) return fail(accounting.error());
     if (from_file && (period.since || period.until)) warn_of_jobs_without_times(*accounting);
 
-    auto grid = grid_for_dump(selection.dump, *accounting, settings.carbon);
+    auto grid = grid_for_dump(dump.source, *accounting, settings.carbon);
     if (!grid) return fail(grid.error());
 
     History history{settings, std::move(query)};

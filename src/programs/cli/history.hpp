@@ -2,9 +2,10 @@
 
 #include <memory>
 
+#include "core/model/job_request.hpp"
 #include "jobs/merge/answers.hpp"
 #include "output/text/table.hpp"
-#include "programs/cli/commands.hpp"
+#include "programs/cli/accounting.hpp"
 #include "programs/cli/progress.hpp"
 
 namespace sjoule {
@@ -12,15 +13,15 @@ namespace sjoule {
 // How much of each job a command needs. Less is quicker to read.
 enum class Detail : std::uint8_t { totals, names, whole_jobs };
 
-// The question in a command's options. An error is a wrong call.
-Result<HistoryQuery> query_of(const Selection& selection);
+// Finds one job in a dump if one is named, or else at the hub, this node's agent or sacct. Errors quote `typed_id`.
+Result<Job> find_job(const JobRequest& request, const std::string& typed_id, const DumpChoice& dump,
+                     const Settings& settings);
 
 // Answers questions about many jobs from a dump if one is named, else from the hub if one is set, else from sacct.
 class History {
 public:
     // It may narrow `query` to what it has fetched.
-    static Result<History> open(const Selection& selection, HistoryQuery query, Detail detail,
-                                const Settings& settings);
+    static Result<History> open(const DumpChoice& dump, HistoryQuery query, Detail detail, const Settings& settings);
 
     [[nodiscard]] Result<JobList> list() const;
     // A page at a time, until `take` fails.

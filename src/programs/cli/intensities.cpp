@@ -3,15 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
-#include "api/json/json.hpp"
 #include "carbon/sources/intensity_file.hpp"
 #include "core/model/text.hpp"
 #include "core/model/timestamp.hpp"
 #include "core/system/local_zone.hpp"
 #include "core/system/log.hpp"
 #include "jobs/merge/conversions.hpp"
-#include "programs/cli/sources.hpp"
 #include "settings/carbon_keys.hpp"
 
 namespace sjoule {
@@ -49,9 +48,9 @@ GridIntensity local_grid_if_any(const CarbonSettings& carbon) {
     return std::move(grid).value_or(GridIntensity{});
 }
 
-Result<GridIntensity> grid_for_dump(const DumpChoice& dump, const AccountedHistory& history,
+Result<GridIntensity> grid_for_dump(const SourceChoice& source, const AccountedHistory& history,
                                     const CarbonSettings& carbon) {
-    if (dump.source.intensity.empty()) return local_grid_if_any(carbon);
+    if (source.intensity.empty()) return local_grid_if_any(carbon);
     auto grid = local_grid(carbon);
     const auto is_covered = [&](const AccountedJob& job) {
         const auto start = moment(job.start);
@@ -63,20 +62,6 @@ Result<GridIntensity> grid_for_dump(const DumpChoice& dump, const AccountedHisto
             format_timestamp(grid->series.slots().front().from), format_timestamp(grid->series.slots().back().to)));
     }
     return grid;
-}
-
-Result<GridIntensity> hubs_grid(const Settings& settings, const CarbonSettings& carbon, WallTime since,
-                                WallTime until) {
-    HttpRequest request{std::string{intensity_route}, {}};
-    set_period(request, {since, until});
-    if (!carbon.provider.empty()) request.query["source"] = source_key(carbon);
-    const auto reply = fetch_reply(settings, request, 5s);
-    if (!reply) return fail(reply.error());
-    if (const auto table = parse_table_json(reply->body); !table) return fail(table.error());
-    return parse_intensities(reply->body, {}).map([&](IntensityFile file) {
-        return GridIntensity{carbon.provider.empty() ? "the hub" : source_name(carbon),
-                             IntensitySeries{std::move(file.slots)}};
-    });
 }
 
 }  // namespace sjoule

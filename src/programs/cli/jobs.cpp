@@ -2,13 +2,21 @@
 
 #include "api/json/json.hpp"
 #include "core/model/text.hpp"
-#include "core/system/guarded_main.hpp"
 #include "output/text/job_list.hpp"
 #include "programs/cli/history.hpp"
-#include "programs/cli/output.hpp"
+#include "programs/cli/options.hpp"
 
 namespace sjoule {
 namespace {
+
+struct JobsCall {
+    OutputChoice output;
+    Selection selection;
+    std::string sort = "time";
+    std::optional<std::size_t> limit;
+    bool tasks = false;
+    bool arrays = false;
+};
 
 constexpr std::size_t usual_rows_of_text = 50;
 
@@ -32,9 +40,7 @@ Result<> write_whole_jobs(const History& history, bool as_json, const Output& ou
     return output.write_text(as_json ? text + "\n]\n" : text);
 }
 
-}  // namespace
-
-int jobs_command(const JobsCall& call, const Settings& settings) {
+int run_jobs(const JobsCall& call, const Settings& settings) {
     auto query = query_of(call.selection);
     if (!query) return report_failure(query.error(), exit_wrong_call);
     const bool as_text = call.output.format == "text";
@@ -45,7 +51,8 @@ int jobs_command(const JobsCall& call, const Settings& settings) {
 
     const auto output = Output::open(call.output, STDOUT_FILENO);
     if (!output) return report_failure(output.error());
-    const auto history = History::open(call.selection, *query, whole ? Detail::whole_jobs : Detail::names, settings);
+    const auto history =
+        History::open(call.selection.dump, *query, whole ? Detail::whole_jobs : Detail::names, settings);
     if (!history) return report_failure(history.error());
     if (whole) return exit_status(write_whole_jobs(*history, call.output.format == "json", *output));
     return exit_status(history->list().and_then([&](JobList list) {
@@ -53,6 +60,23 @@ int jobs_command(const JobsCall& call, const Settings& settings) {
         if (call.arrays) std::erase_if(list.rows, [](const JobRow& row) { return !row.array; });
         return output->write_text(render_job_list(list, output->style(), query->zone));
     }));
+}
+
+}  // namespace
+
+Action jobs_command(CommandLine line) {
+    const auto call = std::make_shared<JobsCall>();
+    line.option("JOB", "", &call->selection.jobs, "Only these. An array's number lists its tasks").split_at_commas();
+    add_output_options(line, call->output);
+    add_selection(line, call->selection, "All, or with no hub 30d, by default");
+    line.choice("--sort", call->sort, {"time", "energy", "waste"}, "time by default");
+    line.option("--limit", "N", &call->limit, "At most this many; 0 is all. Text shows 50 by default")
+        .range(0, largest_count);
+    const Option tasks = line.flag("--tasks", call->tasks, "List arrays' tasks one by one, as JSON and CSV always do");
+    line.flag("--arrays", call->arrays, "Give a row for each array instead, with its spread and outliers")
+        .excludes(tasks);
+    line.footer("Example: sjoule jobs --since 7d --below cpu=50% --sort waste");
+    return action_of(line, call, run_jobs, &call->selection.dump);
 }
 
 }  // namespace sjoule

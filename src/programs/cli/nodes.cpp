@@ -3,15 +3,20 @@
 #include <algorithm>
 
 #include "core/system/clock.hpp"
-#include "core/system/guarded_main.hpp"
 #include "core/system/local_zone.hpp"
 #include "core/system/log.hpp"
 #include "programs/cli/moment.hpp"
-#include "programs/cli/output.hpp"
+#include "programs/cli/options.hpp"
 #include "programs/cli/sources.hpp"
 
 namespace sjoule {
 namespace {
+
+struct NodesCall {
+    OutputChoice output;
+    std::string since;
+    std::string until;
+};
 
 // A node that has fallen silent keeps a row, with no figures.
 bool has_readings(const Table& ledger) {
@@ -20,9 +25,7 @@ bool has_readings(const Table& ledger) {
     });
 }
 
-}  // namespace
-
-int nodes_command(const NodesCall& call, const Settings& settings) {
+int run_nodes(const NodesCall& call, const Settings& settings) {
     const auto period = parse_period(call.since, call.until, local_time_zone(), wall_now());
     if (!period) return report_failure(period.error(), exit_wrong_call);
     HttpRequest request{std::string{nodes_route}, {}};
@@ -37,6 +40,16 @@ int nodes_command(const NodesCall& call, const Settings& settings) {
     }
     return exit_status(
         Output::open(call.output, STDOUT_FILENO).and_then([&](const Output& output) { return output.write(*table); }));
+}
+
+}  // namespace
+
+Action nodes_command(CommandLine line) {
+    const auto call = std::make_shared<NodesCall>();
+    add_output_options(line, call->output);
+    add_period(line, call->since, call->until, "24h by default");
+    line.footer("JSON and CSV also give each part, and what jobs held and used.\nExample: sjoule nodes --since 7d");
+    return action_of(line, call, run_nodes);
 }
 
 }  // namespace sjoule

@@ -1,32 +1,61 @@
 #pragma once
 
-#include "programs/cli/commands.hpp"
+#include <memory>
 
-namespace CLI {
-class App;
-}
+#include "core/system/guarded_main.hpp"
+#include "jobs/totals/history_query.hpp"
+#include "programs/cli/accounting.hpp"
+#include "programs/cli/command_line.hpp"
+#include "programs/cli/output.hpp"
 
-// Each command's options and help.
+// The options that several commands share.
 namespace sjoule {
 
-struct Calls {
-    RunCall run;
-    ReportCall report;
-    LoadCall load;
-    GraphCall graph;
-    WebCall web;
-    JobsCall jobs;
-    UsageCall usage;
-    AdviseCall advise;
-    ImportCall import;
-    NodesCall nodes;
-    PolicyCall policy;
-    WhenCall when;
-    SimulateCall simulate;
-    DoctorCall doctor;
-    std::string cluster;
+constexpr int largest_count = 1'000'000'000;
+
+// Which jobs, as the options say it.
+struct Selection {
+    DumpChoice dump;
+    std::vector<std::string> jobs;
+    std::vector<std::string> users;
+    std::vector<std::string> accounts;
+    std::vector<std::string> partitions;
+    std::vector<std::string> states;
+    std::vector<std::string> below;
+    std::vector<std::string> at_least;
+    std::string since;
+    std::string until;
+    bool all_users = false;
 };
 
-void add_commands(CLI::App& app, Calls& calls);
+void add_output_options(CommandLine line, OutputChoice& choice,
+                        const CommandLine::Choices& formats = {"text", "json", "csv"},
+                        const std::string& format_help = "text by default",
+                        const std::string& file_help = "Write to this file, not to standard output");
+void add_period(CommandLine line, std::string& since, std::string& until, const std::string& usual_start);
+void add_attempt(CommandLine line, std::optional<int>& attempt);
+Option add_job(CommandLine line, std::string& job, const std::string& help);
+// These two return the option that names the file.
+Option add_source(CommandLine line, SourceChoice& source, const std::string& region_help);
+Option add_dump_options(CommandLine line, DumpChoice& dump, const std::string& names = "--sacct");
+void add_dump_with_source(CommandLine line, DumpChoice& dump);
+void add_selection(CommandLine line, Selection& selection, const std::string& usual_start);
+
+// An error from these two is a wrong call.
+Result<JobId> job_id_in(const std::string& text);
+Result<HistoryQuery> query_of(const Selection& selection);
+
+// Runs `body` with the user's settings, after -M and the dump's options have changed them.
+int with_settings(const std::string& cluster, DumpChoice* dump, const std::function<int(const Settings&)>& body);
+
+// The usual action of a command. If the command can read a dump, `dump` points to that member of `call`.
+template <class Call>
+Action action_of(CommandLine line, const std::shared_ptr<Call>& call, int (*run)(const Call&, const Settings&),
+                 DumpChoice* dump = nullptr) {
+    return [=] {
+        return with_settings(line.shared().cluster, dump,
+                             [&](const Settings& settings) { return run(*call, settings); });
+    };
+}
 
 }  // namespace sjoule

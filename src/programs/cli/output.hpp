@@ -1,11 +1,17 @@
 #pragma once
 
+#include "core/model/finding.hpp"
+#include "core/model/result.hpp"
 #include "core/system/descriptor.hpp"
 #include "output/text/table.hpp"
-#include "programs/cli/commands.hpp"
 #include "programs/cli/terminal.hpp"
 
 namespace sjoule {
+
+struct OutputChoice {
+    std::string format = "text";
+    std::string file;
+};
 
 // Where a command's result goes, and in what form.
 class Output {

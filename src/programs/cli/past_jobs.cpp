@@ -20,15 +20,14 @@ void note_count(PastJobs& past, std::int64_t jobs, std::string_view what) {
     if (jobs > 0) past.notes.push_back(fmt::format("For {}, {}.", counted(jobs, "job"), what));
 }
 
-Result<PastJobs> from_swf(const SimulateCall& call, const Period& period, const AccountingSettings& model) {
-    auto trace = read_file(call.swf == "-" ? "/dev/stdin" : call.swf)
-                     .and_then([&](const std::string& bytes) -> Result<SwfTrace> {
-                         if (bytes.starts_with("\x1f\x8b"))
-                             return fail(call.swf + " is compressed. Unpack it with gunzip.");
-                         return read_swf(sacct::decoded(bytes)).map_error([&](const Error& error) {
-                             return Error{call.swf + ": " + error.message};
-                         });
-                     });
+Result<PastJobs> from_swf(const std::string& file, const Period& period, const AccountingSettings& model) {
+    auto trace =
+        read_file(file == "-" ? "/dev/stdin" : file).and_then([&](const std::string& bytes) -> Result<SwfTrace> {
+            if (bytes.starts_with("\x1f\x8b")) return fail(file + " is compressed. Unpack it with gunzip.");
+            return read_swf(sacct::decoded(bytes)).map_error([&](const Error& error) {
+                return Error{file + ": " + error.message};
+            });
+        });
     if (!trace) return fail(trace.error());
     PastJobs past{std::move(trace->jobs), model.idle_watts_per_cpu, trace->processors, trace->is_dated, {}};
     std::erase_if(past.jobs, [&](const TraceJob& job) {
@@ -41,7 +40,7 @@ Result<PastJobs> from_swf(const SimulateCall& call, const Period& period, const 
     return past;
 }
 
-Result<PastJobs> from_history(const SimulateCall& call, const HistoryQuery& query, const Settings& settings) {
+Result<PastJobs> from_history(const PastJobSource& source, const Settings& settings) {
     const AccountingSettings& model = settings.accounting;
     const double gpu_idle_watts = settings.power.gpu_idle_watts.value_or(typical_gpu_power("", {}).idle_watts);
     PastJobs past;
@@ -51,14 +50,14 @@ Result<PastJobs> from_history(const SimulateCall& call, const HistoryQuery& quer
     double unit_seconds = 0;
     const auto add = [&](const JobSummary& job) {
         if (!job.ran || !is_final_state(job.state.empty() ? "COMPLETED" : job.state) || job.elapsed_seconds < 1) return;
-        Count size = call.unit == "node" ? job.nodes : job.cpus;
-        if (call.unit == "GPU") size = job.gpus;
+        Count size = source.unit == "node" ? job.nodes : job.cpus;
+        if (source.unit == "GPU") size = job.gpus;
         const auto submit = job.submit ? job.submit : job.start;
         if (size.value_or(0) <= 0 || !submit || !job.joules) {
             ++incomplete;
             return;
         }
-        if (*submit < query.filter.period.since) return;
+        if (*submit < source.query.filter.period.since) return;
         const double seconds = *job.elapsed_seconds;
         past.jobs.push_back({*submit, std::chrono::seconds{std::llround(seconds)},
                              std::chrono::seconds{job.limit_seconds.value_or(0)}, *size, *job.joules / seconds,
@@ -71,13 +70,13 @@ Result<PastJobs> from_history(const SimulateCall& call, const HistoryQuery& quer
         unit_seconds += static_cast<double>(*size) * seconds;
     };
     const auto read =
-        History::open(call.selection, query, Detail::names, settings).and_then([&](const History& history) {
+        History::open(source.dump, source.query, Detail::names, settings).and_then([&](const History& history) {
             return history.each_summary(add);
         });
     if (!read) return fail(read.error());
     past.idle_watts /= std::max(unit_seconds, 1.0);
     note_count(past, incomplete,
-               fmt::format("the records have no {}s, times or energy, and they are left out", call.unit));
+               fmt::format("the records have no {}s, times or energy, and they are left out", source.unit));
     note_count(past, unsubmitted, "the time of submission is unknown, and the start stands in");
     note_count(past, estimated, "the power is an estimate");
     return past;
@@ -85,15 +84,15 @@ Result<PastJobs> from_history(const SimulateCall& call, const HistoryQuery& quer
 
 }  // namespace
 
-Result<PastJobs> load_past_jobs(const SimulateCall& call, const HistoryQuery& query, const Settings& settings) {
-    auto past = call.swf.empty() ? from_history(call, query, settings)
-                                 : from_swf(call, query.filter.period, settings.accounting);
+Result<PastJobs> load_past_jobs(const PastJobSource& source, const Settings& settings) {
+    auto past = source.swf.empty() ? from_history(source, settings)
+                                   : from_swf(source.swf, source.query.filter.period, settings.accounting);
     if (!past) return past;
     if (past->jobs.empty()) {
         return fail(fmt::format(
             "there is no job to replay. Each needs a time of submission, a run time and its {}s. Try a longer "
             "period, or fewer filters.",
-            call.unit));
+            source.unit));
     }
     std::stable_sort(past->jobs.begin(), past->jobs.end(), [](auto& a, auto& b) { return a.submit < b.submit; });
     note_count(*past, std::count_if(past->jobs.begin(), past->jobs.end(), [](auto& job) { return job.limit == 0s; }),

@@ -2,9 +2,17 @@
 
 #include "carbon/planner/workload.hpp"
 #include "jobs/totals/history_query.hpp"
-#include "programs/cli/commands.hpp"
+#include "programs/cli/accounting.hpp"
 
 namespace sjoule {
+
+// Where the jobs come from: an SWF file if one is named, or else a dump, the hub or sacct.
+struct PastJobSource {
+    std::string swf;
+    DumpChoice dump;
+    HistoryQuery query;
+    std::string unit;  // Sizes are counted in this: "CPU", "node" or "GPU".
+};
 
 // The jobs that `sjoule simulate` replays.
 struct PastJobs {
@@ -15,7 +23,6 @@ struct PastJobs {
     std::vector<std::string> notes;
 };
 
-// From an SWF file, a dump, the hub or sacct. Their sizes are in `call.unit`.
-Result<PastJobs> load_past_jobs(const SimulateCall& call, const HistoryQuery& query, const Settings& settings);
+Result<PastJobs> load_past_jobs(const PastJobSource& source, const Settings& settings);
 
 }  // namespace sjoule

@@ -8,16 +8,31 @@
 #include "core/model/text.hpp"
 #include "core/system/clock.hpp"
 #include "core/system/file.hpp"
-#include "core/system/guarded_main.hpp"
 #include "core/system/local_zone.hpp"
 #include "output/text/policy_text.hpp"
 #include "programs/cli/moment.hpp"
-#include "programs/cli/output.hpp"
+#include "programs/cli/options.hpp"
 #include "programs/cli/progress.hpp"
 #include "programs/cli/sources.hpp"
 
 namespace sjoule {
 namespace {
+
+struct PolicyCall {
+    OutputChoice output;
+    std::string verb;
+    std::string job;
+    std::string user;
+    std::string since;
+    std::string until;
+    std::optional<std::size_t> limit;
+    std::string message;
+    std::string length;
+    std::string rules_file;
+    std::string rule;
+    std::string thresholds;
+    bool totals = false;
+};
 
 constexpr std::size_t rows_in_text = 30;
 
@@ -59,25 +74,16 @@ Result<HttpRequest> request_of(const PolicyCall& call) {
     return request;
 }
 
-Result<std::string> log_of(const PolicyCall& call, HttpRequest request, const Settings& settings, TextStyle style) {
+Result<std::string> log_of(const PolicyCall& call, const HttpRequest& request, const Settings& settings,
+                           TextStyle style) {
     const bool is_text = call.output.format == "text";
     const std::size_t most = call.limit.value_or(is_text && call.verb == "log" ? rows_in_text : 0);
-    std::vector<PolicyRecord> records;
-    Text next;
-    Progress progress{"reading from the hub", 0, "rows"};
-    do {
-        if (most > 0) request.query["limit"] = std::to_string(most - records.size());
-        if (next) request.query["after"] = *next;
-        auto page = fetch_json(settings, request, 4 * usual_timeout).and_then(parse_policy_log_json);
-        if (!page) return fail(page.error());
-        std::move(page->records.begin(), page->records.end(), std::back_inserter(records));
-        progress.set_done(std::ssize(records));
-        next = page->next;
-    } while (next && records.size() != most);
-    std::reverse(records.begin(), records.end());
-    if (!is_text) return render_rows(records, call.output.format);
-    return (next ? "There are earlier rows, which --limit 0 shows.\n" : "") +
-           render_policy_log(records, style, local_time_zone());
+    auto log = fetch_policy_log(settings, request, most);
+    if (!log) return fail(log.error());
+    std::reverse(log->records.begin(), log->records.end());
+    if (!is_text) return render_rows(log->records, call.output.format);
+    return (log->next ? "There are earlier rows, which --limit 0 shows.\n" : "") +
+           render_policy_log(log->records, style, local_time_zone());
 }
 
 Result<std::string> replay_of(const PolicyCall& call, HttpRequest request, const Settings& settings, TextStyle style) {
@@ -109,9 +115,7 @@ Result<std::string> answer(const PolicyCall& call, const HttpRequest& request, c
         });
 }
 
-}  // namespace
-
-int policy_command(const PolicyCall& call, const Settings& settings) {
+int run_policy(const PolicyCall& call, const Settings& settings) {
     const auto request = request_of(call);
     if (!request) return report_failure(request.error(), exit_wrong_call);
     const auto output = Output::open(call.output, STDOUT_FILENO);
@@ -119,6 +123,51 @@ int policy_command(const PolicyCall& call, const Settings& settings) {
     return exit_status(answer(call, *request, settings, output->style()).and_then([&](const std::string& text) {
         return output->write_text(text);
     }));
+}
+
+}  // namespace
+
+Action policy_command(CommandLine line) {
+    const auto call = std::make_shared<PolicyCall>();
+    line.footer("All but log are for root and hub.admins.\nExample: sjoule policy status");
+    const auto add_verb = [&](const std::string& verb, const std::string& help, const std::string& example) {
+        CommandLine command = line.subcommand(verb, help, [call, verb] { call->verb = verb; });
+        add_output_options(command, call->output);
+        add_cluster(command);
+        command.footer("Example: sjoule policy " + verb + example);
+        return command;
+    };
+    const auto add_message = [&](CommandLine command, const std::string& help) {
+        command.option("-m,--message", "TEXT", &call->message, help);
+        return command;
+    };
+    add_verb("status", "Rank the running jobs by the GPU-hours that they have wasted", "");
+
+    CommandLine log = add_verb("log", "List the decisions, each with its evidence", " --since 7d");
+    add_job(log, call->job, "Only this job's, or an array's");
+    log.option("-u,--user", "NAME", &call->user, "Only this user's");
+    add_period(log, call->since, call->until, "All by default");
+    log.option("--limit", "N", &call->limit, "The latest this many; 0 is all. Text shows 30 by default")
+        .range(0, largest_count);
+
+    CommandLine replay = add_verb("replay", "Show what rules would have done to past jobs",
+                                  " --rules new.toml --since 30d --thresholds 60:140:20");
+    replay.option("--rules", "FILE", &call->rules_file, "A file with [policy]. The rules in force by default");
+    replay.option("--rule", "NAME", &call->rule, "Only this one of them");
+    replay.option("--thresholds", "LIST", &call->thresholds, "Try each of 60,80,100 or FROM:TO:STEP in one rule");
+    replay.flag("--totals", call->totals, "In JSON and CSV, give the totals and not each decision");
+    add_period(replay, call->since, call->until, "30d by default");
+
+    const CommandLine notify = add_message(
+        add_verb("notify", "Mail a job's owner a warning now, which cancels nothing", " 48211"), "Add this to it");
+    add_job(notify, call->job, "A running job").required();
+    CommandLine exempt =
+        add_message(add_verb("exempt", "Keep every rule off a job for a time", " 48211 --for 4h"), "Why, for the log");
+    add_job(exempt, call->job, "A job, or all of an array").required();
+    exempt.option("--for", "DURATION", &call->length, "How long from now; 0s ends an exemption").required();
+    add_message(add_verb("pause", "Cancel nothing until it is resumed", " -m 'scratch is down'"), "Why, for the log");
+    add_message(add_verb("resume", "End a pause, whether by hand or by the hourly limit", ""), "Why, for the log");
+    return [line, call] { return call->verb.empty() ? line.show_help() : action_of(line, call, run_policy)(); };
 }
 
 }  // namespace sjoule

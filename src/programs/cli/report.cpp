@@ -1,52 +1,26 @@
 #include <unistd.h>
 
 #include "core/system/file.hpp"
-#include "core/system/guarded_main.hpp"
-#include "jobs/merge/dump_source.hpp"
 #include "output/hdf5/job_archive.hpp"
-#include "programs/cli/accounting.hpp"
 #include "programs/cli/end_report.hpp"
-#include "programs/cli/intensities.hpp"
-#include "programs/cli/output.hpp"
-#include "programs/cli/progress.hpp"
-#include "programs/cli/sources.hpp"
+#include "programs/cli/history.hpp"
+#include "programs/cli/options.hpp"
+#include "settings/report_formats.hpp"
 
 namespace sjoule {
 namespace {
 
-Result<Job> accounted_job(const ReportCall& call, const JobRequest& request, const Settings& settings) {
-    SacctQuestion question;
-    question.cluster = call.dump.cluster;
-    question.ids = {request.id};
-    question.every_column = true;
-    DumpOptions options;
-    options.most_steps_kept = most_listed_steps;
-    auto history = load_accounting(call.dump, question, options, settings);
-    if (!history) return fail(history.error());
-    if (has_several_clusters(*history, request.id.number))
-        return fail("several clusters have a job " + call.job + ". Choose one with -M CLUSTER.");
-    auto grid = grid_for_dump(call.dump, *history, settings.carbon);
-    if (!grid) return fail(grid.error());
-    Partitions partitions = partitions_shown_by(*history);
-    auto job = DumpSource{std::move(*history), settings, std::move(partitions), std::move(*grid)}.find(request);
-    if (job) return std::move(*job);
-    const std::string attempt = request.attempt ? "attempt " + std::to_string(*request.attempt) + " of " : "";
-    return fail(attempt + "job " + call.job +
-                (call.dump.file.empty()
-                     ? " is unknown to Slurm's accounting, or not yours to see. Check the id with sacct."
-                     : " is not in the dump. Its jobs are listed by: sjoule jobs --sacct " + call.dump.file));
-}
-
-// With no hub, this node's agent may have measured the job, and that is better than Slurm's record.
-Result<Job> any_job(const ReportCall& call, const JobRequest& request, const Settings& settings) {
-    if (!call.dump.file.empty()) return accounted_job(call, request, settings);
-    auto fetched = fetch_job(settings, request, usual_timeout, usual_agent_timeout);
-    if (fetched) return std::move(fetched->job);
-    return settings.hub.address.host.empty() ? accounted_job(call, request, settings) : fail(fetched.error());
-}
+struct ReportCall {
+    OutputChoice output;
+    std::optional<int> attempt;
+    bool series = false;
+    DumpChoice dump;
+    std::vector<RawJobId> components;
+    EndReportOptions at_end;  // Only its job is set, unless the plugin is the caller.
+};
 
 Result<> write_archive(const ReportCall& call, const JobRequest& request, const Settings& settings) {
-    const auto job = check_hdf5().and_then([&] { return any_job(call, request, settings); });
+    const auto job = check_hdf5().and_then([&] { return find_job(request, call.at_end.job, call.dump, settings); });
     if (!job) return fail(job.error());
     const bool has_series = call.dump.file.empty() && !settings.hub.address.host.empty() && !job->nodes.empty();
     const auto bytes = with_progress("gathering the series", [&] {
@@ -63,13 +37,11 @@ Result<> write_archive(const ReportCall& call, const JobRequest& request, const 
         });
 }
 
-}  // namespace
-
-int report_command(const ReportCall& call, const Settings& settings) {
-    const auto id = job_id_in(call.job);
+int run_report(const ReportCall& call, const Settings& settings) {
+    const auto id = job_id_in(call.at_end.job);
     if (!id) return report_failure(id.error(), exit_wrong_call);
-    const JobRequest request{*id, call.attempt, call.components, !call.formats_at_job_end.empty()};
-    if (request.ending) return report_at_job_end(call, request, settings);
+    const JobRequest request{*id, call.attempt, call.components, !call.at_end.formats.empty()};
+    if (request.ending) return report_at_job_end(call.at_end, request, settings);
     if (call.output.format == "hdf5") return exit_status(write_archive(call, request, settings));
 
     const auto print = [&](const auto& result) {
@@ -85,7 +57,29 @@ int report_command(const ReportCall& call, const Settings& settings) {
         http.path += series_suffix;
         return exit_status(fetch_table(settings, http, series_table({})).and_then(print));
     }
-    return exit_status(any_job(call, request, settings).and_then(print));
+    return exit_status(find_job(request, call.at_end.job, call.dump, settings).and_then(print));
+}
+
+}  // namespace
+
+Action report_command(CommandLine line) {
+    const auto call = std::make_shared<ReportCall>();
+    EndReportOptions& at_end = call->at_end;
+    line.option("JOB", "", &at_end.job, "123, an array task 123_4, or a component 123+1").required();
+    add_output_options(line, call->output, {"text", "json", "csv", "hdf5"},
+                       "text by default; hdf5 is a file with every series");
+    add_attempt(line, call->attempt);
+    line.flag("--series", call->series, "List the readings over time instead");
+    add_dump_with_source(line, call->dump);
+    line.hidden("--at-job-end", &at_end.formats, {end_report_formats.begin(), end_report_formats.end()}).list();
+    line.hidden("--awaited-fd", &at_end.awaited_fd);
+    line.flag("--by-salloc", at_end.by_salloc, "").hide();
+    line.flag("--by-site-default", at_end.by_site_default, "").hide();
+    line.hidden("--array", &at_end.array);
+    line.hidden("--job-folder", &at_end.job_folder);
+    line.hidden("--component", &call->components).one_word();
+    line.footer("Example: sjoule report 48211 --format json");
+    return action_of(line, call, run_report, &call->dump);
 }
 
 }  // namespace sjoule

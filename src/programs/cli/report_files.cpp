@@ -73,10 +73,10 @@ Result<std::string> write_here_or_at_home(const std::string& folder, const std::
 
 }  // namespace
 
-ReportFiles::ReportFiles(const ReportCall& call)
-    : folder_{call.job_folder},
-      submission_{call.array ? std::to_string(*call.array) : call.job},
-      by_site_default_{call.by_site_default} {}
+ReportFiles::ReportFiles(const EndReportOptions& options)
+    : folder_{options.job_folder},
+      submission_{options.array ? std::to_string(*options.array) : options.job},
+      by_site_default_{options.by_site_default} {}
 
 Result<> ReportFiles::write(const std::string& name, const std::string& extension, std::string_view content) {
     const std::string file = name + "." + extension;

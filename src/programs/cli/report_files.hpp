@@ -1,17 +1,31 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
+#include <vector>
 
-#include "programs/cli/commands.hpp"
+#include "core/model/job_id.hpp"
+#include "core/model/result.hpp"
 
 namespace sjoule {
+
+// What the plugin says about the report that it wants at a job's end.
+struct EndReportOptions {
+    std::string job;
+    std::vector<std::string> formats;
+    std::optional<int> awaited_fd;  // The plugin waits until this is closed.
+    std::string job_folder = ".";
+    std::optional<RawJobId> array;
+    bool by_salloc = false;        // In that case, the end of a step is not the end of the job.
+    bool by_site_default = false;  // The job did not ask for a report.
+};
 
 // The files of the report at a job's end. A file that the job did not ask for takes a name that is free, in the
 // working folder or else in the user's home, and only its owner can read it.
 class ReportFiles {
 public:
-    explicit ReportFiles(const ReportCall& call);
+    explicit ReportFiles(const EndReportOptions& options);
 
     // The same name and extension again replace what this wrote before.
     Result<> write(const std::string& name, const std::string& extension, std::string_view content);

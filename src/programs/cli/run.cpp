@@ -4,7 +4,6 @@
 
 #include "core/model/counters.hpp"
 #include "core/system/child_process.hpp"
-#include "core/system/guarded_main.hpp"
 #include "core/system/local_zone.hpp"
 #include "jobs/merge/carbon.hpp"
 #include "jobs/merge/merge.hpp"
@@ -12,17 +11,38 @@
 #include "output/hdf5/job_archive.hpp"
 #include "output/html/job_page.hpp"
 #include "programs/cli/intensities.hpp"
-#include "programs/cli/output.hpp"
+#include "programs/cli/options.hpp"
+#include "settings/report_formats.hpp"
 
 namespace sjoule {
-
 namespace {
+
+struct RunCall {
+    OutputChoice output;
+    bool all_gpus = false;
+    bool series = false;
+    std::string counters;
+    std::vector<std::string> command;
+};
 
 std::string measured_page(const Job& job, const UsageUpdate& measured, const Settings& settings) {
     const auto read = [&](const HeldNode&) { return measured.series; };
     return render_job_html(
         {job, timeline_of(job, held_nodes({&measured.usage}, job.job), read, settings.site.gpu_threshold_watts)},
         local_time_zone());
+}
+
+// Without "--" before it, the command starts at the first word that is not ours.
+Result<std::vector<std::string>> command_to_run(CommandLine line) {
+    std::vector<std::string> words = line.trailing_words();
+    if (!words.empty() && words.front().starts_with('-'))
+        return fail("run has no option " + words.front() + ". Try sjoule run --help.");
+    if (const auto& after = line.shared().after_dashes) {
+        if (!words.empty()) words.emplace_back("--");
+        words.insert(words.end(), after->begin(), after->end());
+    }
+    if (words.empty()) return fail("run needs a command: sjoule run -- COMMAND");
+    return words;
 }
 
 Result<> check_call(const RunCall& call) {
@@ -43,9 +63,7 @@ Result<> write_result(const Output& output, const RunCall& call, const Job& job,
     });
 }
 
-}  // namespace
-
-int run_command(const RunCall& call, const Settings& settings) {
+int run_measured(const RunCall& call, const Settings& settings) {
     if (const auto sound = check_call(call); !sound) return report_failure(sound.error(), exit_wrong_call);
     const bool as_hdf5 = call.output.format == "hdf5";
     OutputChoice choice = call.output;
@@ -76,6 +94,25 @@ int run_command(const RunCall& call, const Settings& settings) {
         log_line("wrote " + choice.file);
     }
     exit_like(run.wait_status);
+}
+
+}  // namespace
+
+Action run_command(CommandLine line) {
+    const auto call = std::make_shared<RunCall>();
+    add_output_options(line, call->output, {end_report_formats.begin(), end_report_formats.end()},
+                       "text by default; html is a page with charts", "Write to this file, not to standard error");
+    line.flag("--all-gpus", call->all_gpus, "Count every GPU, not only those that the command is seen on");
+    line.option("--energy-counters", "WHAT", &call->counters, "papi, papi:EVENT,... or likwid:GROUP");
+    line.flag("--series", call->series, "List the readings over time instead");
+    line.accept_trailing_words();
+    line.footer("The command follows --. sjoule exits as it did.\nExample: sjoule run -- python3 train.py");
+    return [line, call] {
+        const auto command = command_to_run(line);
+        if (!command) return report_failure(command.error(), exit_wrong_call);
+        call->command = *command;
+        return action_of(line, call, run_measured)();
+    };
 }
 
 }  // namespace sjoule

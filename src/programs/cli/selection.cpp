@@ -4,8 +4,8 @@
 #include "core/model/text.hpp"
 #include "core/system/clock.hpp"
 #include "core/system/local_zone.hpp"
-#include "programs/cli/history.hpp"
 #include "programs/cli/moment.hpp"
+#include "programs/cli/options.hpp"
 
 namespace sjoule {
 namespace {
@@ -50,6 +50,19 @@ Result<EfficiencyBound> bound_in(const std::string& option, const std::string& t
 }
 
 }  // namespace
+
+void add_selection(CommandLine line, Selection& selection, const std::string& usual_start) {
+    line.option("-u,--user", "NAMES", &selection.users, "Only these users' jobs").list();
+    line.option("-A,--account", "NAMES", &selection.accounts, "Only these accounts'").list();
+    line.option("-p,--partition", "NAMES", &selection.partitions, "Only those in these partitions").list();
+    line.option("-s,--state", "STATES", &selection.states, "Only those in these states, such as FAILED,TIMEOUT").list();
+    add_period(line, selection.since, selection.until, usual_start);
+    line.option("--below", "KIND=N%", &selection.below, "Only those with less efficiency of cpu, memory, gpu or time")
+        .list();
+    line.option("--at-least", "KIND=N%", &selection.at_least, "Only those with this much").list();
+    line.flag("-a,--all-users", selection.all_users, "The whole cluster, as far as you may see it");
+    add_dump_with_source(line, selection.dump);
+}
 
 Result<HistoryQuery> query_of(const Selection& selection) {
     HistoryQuery query;

@@ -4,10 +4,14 @@
 
 #include "api/http/http_client.hpp"
 #include "api/json/json.hpp"
+#include "api/json/policy_json.hpp"
+#include "carbon/sources/intensity_file.hpp"
 #include "core/model/timestamp.hpp"
 #include "core/system/clock.hpp"
 #include "core/system/local_socket.hpp"
 #include "link/hooks/hook_codec.hpp"
+#include "programs/cli/progress.hpp"
+#include "settings/carbon_keys.hpp"
 
 namespace sjoule {
 namespace {
@@ -75,12 +79,6 @@ void set_period(HttpRequest& request, const Period& period) {
     if (period.until) request.query["until"] = format_timestamp(*period.until);
 }
 
-Result<JobId> job_id_in(const std::string& text) {
-    if (const auto id = parse_job_id(text)) return *id;
-    return fail("'" + text +
-                "' is not a job id. Give one such as 123, 123_4 or 123+1; steps are in their job's report.");
-}
-
 Result<Table> fetch_table(const Settings& settings, const HttpRequest& request, Table empty, Duration timeout) {
     auto table = fetch_json(settings, request, timeout).and_then(parse_table_json);
     if (table && table->rows.empty()) return empty;
@@ -89,6 +87,49 @@ Result<Table> fetch_table(const Settings& settings, const HttpRequest& request, 
 
 Result<Table> fetch_agent_health(const Settings& settings) {
     return ask_agent(settings, health_query, 3s).and_then(parse_table_json);
+}
+
+tl::expected<std::vector<JobLoad>, LoadError> fetch_loads(const Settings& settings, const std::string& job) {
+    HttpRequest request{std::string{load_route}, {}};
+    if (!job.empty()) request.query["job"] = job;
+    std::vector<JobLoad> all;
+    while (true) {
+        const auto reply = fetch_reply(settings, request, usual_timeout);
+        auto page = reply.and_then([](const HttpReply& answer) { return parse_loads_json(answer.body); });
+        if (!page) return tl::unexpected{LoadError{page.error(), reply ? reply->status : 0}};
+        std::move(page->jobs.begin(), page->jobs.end(), std::back_inserter(all));
+        if (!page->next) return all;
+        request.query["after"] = *page->next;
+    }
+}
+
+Result<PolicyLogPage> fetch_policy_log(const Settings& settings, HttpRequest request, std::size_t most) {
+    PolicyLogPage log;
+    Progress progress{"reading from the hub", 0, "rows"};
+    do {
+        if (most > 0) request.query["limit"] = std::to_string(most - log.records.size());
+        if (log.next) request.query["after"] = *log.next;
+        auto page = fetch_json(settings, request, 4 * usual_timeout).and_then(parse_policy_log_json);
+        if (!page) return page;
+        std::move(page->records.begin(), page->records.end(), std::back_inserter(log.records));
+        progress.set_done(std::ssize(log.records));
+        log.next = page->next;
+    } while (log.next && log.records.size() != most);
+    return log;
+}
+
+Result<GridIntensity> hubs_grid(const Settings& settings, const CarbonSettings& carbon, WallTime since,
+                                WallTime until) {
+    HttpRequest request{std::string{intensity_route}, {}};
+    set_period(request, {since, until});
+    if (!carbon.provider.empty()) request.query["source"] = source_key(carbon);
+    const auto reply = fetch_reply(settings, request, 5s);
+    if (!reply) return fail(reply.error());
+    if (const auto table = parse_table_json(reply->body); !table) return fail(table.error());
+    return parse_intensities(reply->body, {}).map([&](IntensityFile file) {
+        return GridIntensity{carbon.provider.empty() ? "the hub" : source_name(carbon),
+                             IntensitySeries{std::move(file.slots)}};
+    });
 }
 
 }  // namespace sjoule

@@ -1,12 +1,15 @@
 #pragma once
 
 #include "api/http/http.hpp"
+#include "core/model/intensity.hpp"
+#include "jobs/timeline/load.hpp"
 #include "jobs/timeline/timeline.hpp"
 #include "jobs/totals/period.hpp"
 #include "output/text/table.hpp"
+#include "policy/decision/reports.hpp"
 #include "settings/settings.hpp"
 
-// Where the command line gets its figures.
+// The requests that the command line makes to the hub and to this node's agent.
 namespace sjoule {
 
 constexpr Duration usual_timeout = 15s;
@@ -32,9 +35,6 @@ Result<PageOfSeries> fetch_series(const Settings& settings, const JobRequest& re
 // As the arguments `since` and `until`. An open end is left out.
 void set_period(HttpRequest& request, const Period& period);
 
-// An error is a wrong call.
-Result<JobId> job_id_in(const std::string& text);
-
 // The hub's answer, or its refusal, as JSON.
 Result<std::string> fetch_json(const Settings& settings, const HttpRequest& request, Duration timeout);
 
@@ -44,5 +44,18 @@ Result<Table> fetch_table(const Settings& settings, const HttpRequest& request, 
 
 // The findings of this node's agent.
 Result<Table> fetch_agent_health(const Settings& settings);
+
+struct LoadError : Error {
+    unsigned status = 0;  // The HTTP status, or 0 if no reply came.
+};
+
+// With no job named, it gives all of the user's running jobs.
+tl::expected<std::vector<JobLoad>, LoadError> fetch_loads(const Settings& settings, const std::string& job);
+
+// Reads pages until it has `most` rows, or all rows if that is 0.
+Result<PolicyLogPage> fetch_policy_log(const Settings& settings, HttpRequest request, std::size_t most);
+
+// What the hub has of that period, if its source is that one or none is set here.
+Result<GridIntensity> hubs_grid(const Settings& settings, const CarbonSettings& carbon, WallTime since, WallTime until);
 
 }  // namespace sjoule

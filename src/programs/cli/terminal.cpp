@@ -3,6 +3,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "core/model/text.hpp"
 #include "core/system/file.hpp"
 
 namespace sjoule {
@@ -22,6 +23,20 @@ Window window_of(int fd) {
     if (size.ws_row > 0) window.rows = size.ws_row;
     if (size.ws_col > 0) window.columns = size.ws_col;
     return window;
+}
+
+std::string redrawn_in_place(const std::string& frame) {
+    const std::size_t height = window_of(STDOUT_FILENO).rows.value_or(0);
+    const std::size_t rows = height > 2 ? height : 24;
+    auto lines = split(frame, '\n');
+    if (!lines.empty()) lines.pop_back();
+    if (lines.size() >= rows) {
+        lines.resize(rows - 1);
+        lines.back() = "(The window is too short for the rest.)";
+    }
+    std::string text = "\x1b[H";
+    for (const std::string_view line : lines) (text += line) += "\x1b[K\n";
+    return text + "\x1b[J";
 }
 
 }  // namespace sjoule

@@ -18,4 +18,7 @@ struct Window {
 
 Window window_of(int fd);
 
+// Text that overwrites the previous frame line by line, so that nothing flickers and Ctrl-C leaves nothing to restore.
+std::string redrawn_in_place(const std::string& frame);
+
 }  // namespace sjoule

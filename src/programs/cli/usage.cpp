@@ -1,47 +1,28 @@
 #include "output/text/usage.hpp"
 
-#include <fmt/core.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <cctype>
-
 #include "core/model/text.hpp"
 #include "core/system/file.hpp"
-#include "core/system/guarded_main.hpp"
 #include "output/html/project_html.hpp"
 #include "programs/cli/history.hpp"
-#include "programs/cli/output.hpp"
+#include "programs/cli/options.hpp"
+#include "programs/cli/project_files.hpp"
 
 namespace sjoule {
 namespace {
 
+struct UsageCall {
+    OutputChoice output;
+    Selection selection;
+    std::string by = "account";
+    std::optional<double> price_per_kwh;
+};
+
 bool is_folder(const std::string& path) {
     struct stat status{};
     return stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
-}
-
-// A dump's account is anyone's text, and must not become a path. No two accounts get one name.
-std::string file_name_for(const std::string& account) {
-    std::string name;
-    for (const char letter : account.substr(0, 80)) {
-        const auto byte = static_cast<unsigned char>(letter);
-        const bool plain = (byte < 0x80 && std::isalnum(byte) != 0) ||
-                           (!name.empty() && std::string_view{"-_."}.find(letter) != std::string_view::npos);
-        name += plain ? std::string{letter} : fmt::format("%{:02X}", byte);
-    }
-    return (name.empty() ? "_unknown" : name) + ".html";
-}
-
-Result<> write_each_project(ProjectReports reports, const std::string& folder) {
-    if (reports.projects.empty()) write_all(STDERR_FILENO, "sjoule: no jobs match, so no report was written.\n");
-    for (ProjectReport& project : std::exchange(reports.projects, {})) {
-        const std::string path = folder + (folder.ends_with('/') ? "" : "/") + file_name_for(project.account);
-        reports.projects = {std::move(project)};
-        if (auto written = replace_file(path, render_project_html(reports), 0666); !written) return written;
-        write_all(STDOUT_FILENO, printable(path) + "\n");
-    }
-    return {};
 }
 
 Result<> write_projects(const UsageCall& call, HistoryQuery query, const Settings& settings) {
@@ -51,16 +32,14 @@ Result<> write_projects(const UsageCall& call, HistoryQuery query, const Setting
     if (auto made = one_each ? make_folders(file, 0777) : Result<>{}; !made) return made;
     const auto output = Output::open(one_each ? OutputChoice{} : call.output, STDOUT_FILENO);
     if (!output) return fail(output.error());
-    return History::open(call.selection, query, Detail::names, settings)
+    return History::open(call.selection.dump, query, Detail::names, settings)
         .and_then([](const History& history) { return history.projects(); })
         .and_then([&](const ProjectReports& reports) {
             return one_each ? write_each_project(reports, file) : output->write_text(render_project_html(reports));
         });
 }
 
-}  // namespace
-
-int usage_command(const UsageCall& call, const Settings& settings) {
+int run_usage(const UsageCall& call, const Settings& settings) {
     auto query = query_of(call.selection);
     if (!query) return report_failure(query.error(), exit_wrong_call);
     query->by = named<Grouping>(grouping_names, call.by).value_or(Grouping::account);
@@ -72,7 +51,7 @@ int usage_command(const UsageCall& call, const Settings& settings) {
     const auto output = Output::open(call.output, STDOUT_FILENO);
     if (!output) return report_failure(output.error());
     const auto report =
-        History::open(call.selection, *query, Detail::totals, settings).and_then([](const History& history) {
+        History::open(call.selection.dump, *query, Detail::totals, settings).and_then([](const History& history) {
             return history.usage();
         });
     if (!report) return report_failure(report.error());
@@ -80,6 +59,21 @@ int usage_command(const UsageCall& call, const Settings& settings) {
     // Part of a project's jobs must not pass for all of them.
     if (!report->selection.empty()) log_line(report->selection);
     return exit_status(output->write(usage_table(*report)));
+}
+
+}  // namespace
+
+Action usage_command(CommandLine line) {
+    const auto call = std::make_shared<UsageCall>();
+    line.choice("--by", call->by, {"account", "user", "partition", "month", "weekday", "hour"}, "account by default");
+    add_output_options(line, call->output, {"text", "json", "csv", "html"},
+                       "text by default; html is a report on each account",
+                       "Write to this file, or with html to a file for each account in this folder");
+    add_selection(line, call->selection, "All, or with no hub 30d, by default");
+    line.option("--price", "AMOUNT", &call->price_per_kwh, "Of a kWh, in place of the site's")
+        .range(0.0, 1e6, "give a number such as 0.25");
+    line.footer("Example: sjoule usage --account chem --since 2026-01 --format html -o chem.html");
+    return action_of(line, call, run_usage, &call->selection.dump);
 }
 
 }  // namespace sjoule

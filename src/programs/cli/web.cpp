@@ -2,12 +2,16 @@
 #include <unistd.h>
 
 #include "core/model/text.hpp"
-#include "core/system/guarded_main.hpp"
-#include "programs/cli/output.hpp"
+#include "programs/cli/options.hpp"
 #include "programs/cli/sources.hpp"
 
 namespace sjoule {
 namespace {
+
+struct WebCall {
+    OutputChoice output;
+    std::string job;
+};
 
 // "http://127.0.0.1:6842/..." is the hub's own loopback, which a browser elsewhere reaches only through a tunnel.
 void explain(std::string_view url, const Settings& settings) {
@@ -19,9 +23,7 @@ void explain(std::string_view url, const Settings& settings) {
                          settings.hub.address.host, place));
 }
 
-}  // namespace
-
-int web_command(const WebCall& call, const Settings& settings) {
+int run_web(const WebCall& call, const Settings& settings) {
     HttpRequest request{std::string{links_route}, {}, "{}"};
     if (!call.job.empty()) {
         if (const auto id = job_id_in(call.job); !id) return report_failure(id.error(), exit_wrong_call);
@@ -36,6 +38,16 @@ int web_command(const WebCall& call, const Settings& settings) {
     const auto written = output->write_text(printable(url) + "\n");
     if (written && isatty(STDERR_FILENO) != 0) explain(url, settings);
     return exit_status(written);
+}
+
+}  // namespace
+
+Action web_command(CommandLine line) {
+    const auto call = std::make_shared<WebCall>();
+    add_job(line, call->job, "Open this job's page, and not the list");
+    add_output_options(line, call->output);
+    line.footer("The link serves once, and soon expires.\nExample: sjoule web -j 48211");
+    return action_of(line, call, run_web);
 }
 
 }  // namespace sjoule

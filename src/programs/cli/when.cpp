@@ -1,50 +1,24 @@
 #include <unistd.h>
 
 #include "api/json/json.hpp"
-#include "carbon/planner/start_advice.hpp"
-#include "carbon/sources/cached_forecast.hpp"
 #include "core/system/clock.hpp"
-#include "core/system/file.hpp"
-#include "core/system/guarded_main.hpp"
 #include "core/system/local_zone.hpp"
 #include "output/text/when_text.hpp"
-#include "programs/cli/intensities.hpp"
+#include "programs/cli/forecast.hpp"
 #include "programs/cli/moment.hpp"
-#include "programs/cli/output.hpp"
-#include "programs/cli/progress.hpp"
-#include "settings/carbon_keys.hpp"
+#include "programs/cli/options.hpp"
+#include "settings/grid_providers.hpp"
 
 namespace sjoule {
 namespace {
 
-std::string cache_folder() {
-    if (const auto folder = environment("XDG_CACHE_HOME"); folder && folder->starts_with('/'))
-        return *folder + "/sjoule";
-    const auto home = environment("HOME");
-    return home ? *home + "/.cache/sjoule" : "";
-}
-
-// The hub is asked before a service, so that a site's users need no token and cause no requests.
-Result<> find_forecast(StartAdvice& advice, const CarbonSettings& carbon, const Settings& settings, bool is_sites) {
-    const bool is_here =
-        carbon.provider == "constant" || (carbon.provider == "file" && (!is_sites || exists(carbon.file)));
-    const auto take = [&](GridIntensity grid) { advice.grid = std::move(grid); };
-    if (!is_here && !settings.hub.address.host.empty()) {
-        auto hubs = hubs_grid(settings, carbon, advice.now, advice.latest + advice.run);
-        if (!is_service(carbon) || (hubs && !hubs->series.empty())) return std::move(hubs).map(take);
-    }
-    if (carbon.provider.empty()) {
-        return fail(
-            "no source of intensities is set. Give --provider neso --region POSTCODE, --provider energy-charts "
-            "--region de, or --intensity FILE.");
-    }
-    if (!is_service(carbon)) return local_grid(carbon).map(take);
-    const Progress progress{"waiting for the forecast"};
-    return cached_forecast(carbon, cache_folder(), wall_now()).map([&](CachedForecast forecast) {
-        take({source_name(carbon), IntensitySeries{std::move(forecast.slots)}});
-        if (!forecast.caveat.empty()) advice.notes.push_back(forecast.caveat);
-    });
-}
+struct WhenCall {
+    OutputChoice output;
+    SourceChoice source;
+    std::string time;
+    std::string delay = "24h";
+    std::string now;
+};
 
 Result<> print(const StartAdvice& advice, const OutputChoice& choice, const TimeZone& zone) {
     const auto output = Output::open(choice, STDOUT_FILENO);
@@ -56,9 +30,7 @@ Result<> print(const StartAdvice& advice, const OutputChoice& choice, const Time
     return choice.format == "json" ? output->write_text(render_json_object(table)) : output->write(table);
 }
 
-}  // namespace
-
-int when_command(const WhenCall& call, const Settings& settings) {
+int run_when(const WhenCall& call, const Settings& settings) {
     const TimeZone zone = local_time_zone();
     const auto carbon = chosen_source(settings.carbon, call.source);
     const auto run = duration_option("--time", call.time, 1s);
@@ -71,6 +43,22 @@ int when_command(const WhenCall& call, const Settings& settings) {
     return exit_status(find_forecast(advice, *carbon, settings, call.source.intensity.empty())
                            .and_then([&] { return choose_start(advice); })
                            .and_then([&] { return print(advice, call.output, zone); }));
+}
+
+}  // namespace
+
+Action when_command(CommandLine line) {
+    const auto call = std::make_shared<WhenCall>();
+    line.option("-t,--time", "DURATION", &call->time, "How long the job runs").required();
+    line.option("--delay", "DURATION", &call->delay, "How long it may wait; 24h by default");
+    const Option file =
+        add_source(line, call->source, "A postcode or region's number for NESO, else a zone, country or column");
+    line.choice("--provider", call->source.provider, grid_provider_names(), "The site's by default").excludes(file);
+    line.option("--now", "TIME", &call->now, "Answer as if it were this time");
+    add_output_options(line, call->output, {"text", "json", "csv", "begin"},
+                       "text by default; begin is just the value for sbatch --begin");
+    line.footer("Example: sjoule when --time 4h --delay 24h --provider neso --region OX1");
+    return action_of(line, call, run_when);
 }
 
 }  // namespace sjoule

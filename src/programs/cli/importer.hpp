@@ -1,0 +1,14 @@
+#pragma once
+
+#include "jobs/totals/period.hpp"
+#include "programs/cli/accounting.hpp"
+
+namespace sjoule {
+
+// The number of jobs with each outcome, such as "added" or "unchanged".
+using ImportCounts = std::map<std::string, std::int64_t>;
+
+// Sends the period's jobs from a dump, or from sacct, to the hub.
+Result<ImportCounts> import_jobs(const DumpChoice& dump, const Period& period, const Settings& settings);
+
+}  // namespace sjoule

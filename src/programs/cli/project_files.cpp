@@ -1,0 +1,40 @@
+#include "programs/cli/project_files.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <cctype>
+
+#include "core/model/text.hpp"
+#include "core/system/file.hpp"
+#include "output/html/project_html.hpp"
+
+namespace sjoule {
+namespace {
+
+// A dump's account is anyone's text, and must not become a path. No two accounts get one name.
+std::string file_name_for(const std::string& account) {
+    std::string name;
+    for (const char letter : account.substr(0, 80)) {
+        const auto byte = static_cast<unsigned char>(letter);
+        const bool plain = (byte < 0x80 && std::isalnum(byte) != 0) ||
+                           (!name.empty() && std::string_view{"-_."}.find(letter) != std::string_view::npos);
+        name += plain ? std::string{letter} : fmt::format("%{:02X}", byte);
+    }
+    return (name.empty() ? "_unknown" : name) + ".html";
+}
+
+}  // namespace
+
+Result<> write_each_project(ProjectReports reports, const std::string& folder) {
+    if (reports.projects.empty()) write_all(STDERR_FILENO, "sjoule: no jobs match, so no report was written.\n");
+    for (ProjectReport& project : std::exchange(reports.projects, {})) {
+        const std::string path = folder + (folder.ends_with('/') ? "" : "/") + file_name_for(project.account);
+        reports.projects = {std::move(project)};
+        if (auto written = replace_file(path, render_project_html(reports), 0666); !written) return written;
+        write_all(STDOUT_FILENO, printable(path) + "\n");
+    }
+    return {};
+}
+
+}  // namespace sjoule
