@@ -62,6 +62,10 @@ set(folders
     output/html
     measure/agent
     carbon/sources
+    output/terminal
+    api/client
+    carbon/client
+    output/delivery
     store/database
     policy/records
     store/queries

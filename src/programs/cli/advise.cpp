@@ -1,7 +1,7 @@
 #include <unistd.h>
 
+#include "api/client/history.hpp"
 #include "output/text/advice_text.hpp"
-#include "programs/cli/history.hpp"
 #include "programs/cli/options.hpp"
 
 namespace sjoule {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <csignal>
 
+#include "api/client/hub_client.hpp"
 #include "doctor/examination.hpp"
 #include "programs/cli/options.hpp"
-#include "programs/cli/sources.hpp"
 
 namespace sjoule {
 namespace {

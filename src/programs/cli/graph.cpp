@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include "api/client/hub_client.hpp"
 #include "api/json/json.hpp"
 #include "core/model/known_notes.hpp"
 #include "core/model/slurm_job.hpp"
@@ -10,9 +11,8 @@
 #include "output/picture/picture.hpp"
 #include "output/picture/terminal_chart.hpp"
 #include "output/picture/timeline_table.hpp"
+#include "output/terminal/progress.hpp"
 #include "programs/cli/options.hpp"
-#include "programs/cli/progress.hpp"
-#include "programs/cli/sources.hpp"
 
 namespace sjoule {
 namespace {

@@ -1,10 +1,10 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include "api/client/importer.hpp"
 #include "core/system/clock.hpp"
 #include "core/system/local_zone.hpp"
-#include "programs/cli/importer.hpp"
-#include "programs/cli/moment.hpp"
+#include "jobs/totals/time_options.hpp"
 #include "programs/cli/options.hpp"
 
 namespace sjoule {

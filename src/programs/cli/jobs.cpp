@@ -1,9 +1,9 @@
 #include <unistd.h>
 
+#include "api/client/history.hpp"
 #include "api/json/json.hpp"
 #include "core/model/text.hpp"
 #include "output/text/job_list.hpp"
-#include "programs/cli/history.hpp"
 #include "programs/cli/options.hpp"
 
 namespace sjoule {

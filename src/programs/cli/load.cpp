@@ -2,11 +2,11 @@
 
 #include <thread>
 
+#include "api/client/hub_client.hpp"
 #include "api/json/json.hpp"
 #include "core/model/text.hpp"
 #include "output/text/load_text.hpp"
 #include "programs/cli/options.hpp"
-#include "programs/cli/sources.hpp"
 
 namespace sjoule {
 namespace {

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
+#include "api/client/hub_client.hpp"
 #include "core/system/clock.hpp"
 #include "core/system/local_zone.hpp"
 #include "core/system/log.hpp"
-#include "programs/cli/moment.hpp"
+#include "jobs/totals/time_options.hpp"
 #include "programs/cli/options.hpp"
-#include "programs/cli/sources.hpp"
 
 namespace sjoule {
 namespace {

@@ -2,11 +2,11 @@
 
 #include <memory>
 
+#include "api/client/accounting.hpp"
 #include "core/system/guarded_main.hpp"
 #include "jobs/totals/history_query.hpp"
-#include "programs/cli/accounting.hpp"
+#include "output/terminal/output.hpp"
 #include "programs/cli/command_line.hpp"
-#include "programs/cli/output.hpp"
 
 // The options that several commands share.
 namespace sjoule {

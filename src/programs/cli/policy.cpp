@@ -3,17 +3,17 @@
 
 #include <algorithm>
 
+#include "api/client/hub_client.hpp"
 #include "api/json/policy_json.hpp"
 #include "core/model/duration.hpp"
 #include "core/model/text.hpp"
 #include "core/system/clock.hpp"
 #include "core/system/file.hpp"
 #include "core/system/local_zone.hpp"
+#include "jobs/totals/time_options.hpp"
+#include "output/terminal/progress.hpp"
 #include "output/text/policy_text.hpp"
-#include "programs/cli/moment.hpp"
 #include "programs/cli/options.hpp"
-#include "programs/cli/progress.hpp"
-#include "programs/cli/sources.hpp"
 
 namespace sjoule {
 namespace {

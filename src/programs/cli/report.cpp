@@ -1,9 +1,9 @@
 #include <unistd.h>
 
+#include "api/client/history.hpp"
 #include "core/system/file.hpp"
+#include "output/delivery/end_report.hpp"
 #include "output/hdf5/job_archive.hpp"
-#include "programs/cli/end_report.hpp"
-#include "programs/cli/history.hpp"
 #include "programs/cli/options.hpp"
 #include "settings/report_formats.hpp"
 

@@ -2,6 +2,7 @@
 
 #include <csignal>
 
+#include "carbon/sources/local_grid.hpp"
 #include "core/model/counters.hpp"
 #include "core/system/child_process.hpp"
 #include "core/system/local_zone.hpp"
@@ -10,7 +11,6 @@
 #include "measure/node/command_run.hpp"
 #include "output/hdf5/job_archive.hpp"
 #include "output/html/job_page.hpp"
-#include "programs/cli/intensities.hpp"
 #include "programs/cli/options.hpp"
 #include "settings/report_formats.hpp"
 

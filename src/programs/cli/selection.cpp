@@ -4,7 +4,7 @@
 #include "core/model/text.hpp"
 #include "core/system/clock.hpp"
 #include "core/system/local_zone.hpp"
-#include "programs/cli/moment.hpp"
+#include "jobs/totals/time_options.hpp"
 #include "programs/cli/options.hpp"
 
 namespace sjoule {

@@ -1,11 +1,11 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include "carbon/client/simulator.hpp"
 #include "core/model/text.hpp"
 #include "core/model/timestamp.hpp"
-#include "programs/cli/moment.hpp"
+#include "jobs/totals/time_options.hpp"
 #include "programs/cli/options.hpp"
-#include "programs/cli/simulator.hpp"
 
 namespace sjoule {
 namespace {

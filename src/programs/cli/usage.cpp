@@ -3,12 +3,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "api/client/history.hpp"
 #include "core/model/text.hpp"
 #include "core/system/file.hpp"
+#include "output/delivery/project_files.hpp"
 #include "output/html/project_html.hpp"
-#include "programs/cli/history.hpp"
 #include "programs/cli/options.hpp"
-#include "programs/cli/project_files.hpp"
 
 namespace sjoule {
 namespace {

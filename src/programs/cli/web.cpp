@@ -1,9 +1,9 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include "api/client/hub_client.hpp"
 #include "core/model/text.hpp"
 #include "programs/cli/options.hpp"
-#include "programs/cli/sources.hpp"
 
 namespace sjoule {
 namespace {

@@ -1,11 +1,11 @@
 #include <unistd.h>
 
 #include "api/json/json.hpp"
+#include "carbon/client/forecast.hpp"
 #include "core/system/clock.hpp"
 #include "core/system/local_zone.hpp"
+#include "jobs/totals/time_options.hpp"
 #include "output/text/when_text.hpp"
-#include "programs/cli/forecast.hpp"
-#include "programs/cli/moment.hpp"
 #include "programs/cli/options.hpp"
 #include "settings/grid_providers.hpp"
 

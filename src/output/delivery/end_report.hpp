@@ -1,7 +1,7 @@
 #pragma once
 
-#include "programs/cli/report_files.hpp"
-#include "programs/cli/sources.hpp"
+#include "api/client/hub_client.hpp"
+#include "output/delivery/report_files.hpp"
 
 namespace sjoule {
 

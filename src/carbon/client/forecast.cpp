@@ -1,11 +1,11 @@
-#include "programs/cli/forecast.hpp"
+#include "carbon/client/forecast.hpp"
 
+#include "api/client/hub_client.hpp"
 #include "carbon/sources/cached_forecast.hpp"
+#include "carbon/sources/local_grid.hpp"
 #include "core/system/clock.hpp"
 #include "core/system/file.hpp"
-#include "programs/cli/intensities.hpp"
-#include "programs/cli/progress.hpp"
-#include "programs/cli/sources.hpp"
+#include "output/terminal/progress.hpp"
 #include "settings/carbon_keys.hpp"
 
 namespace sjoule {

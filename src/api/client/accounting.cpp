@@ -1,4 +1,4 @@
-#include "programs/cli/accounting.hpp"
+#include "api/client/accounting.hpp"
 
 #include <fmt/core.h>
 #include <sys/stat.h>
@@ -10,7 +10,7 @@
 #include "core/system/file.hpp"
 #include "core/system/local_zone.hpp"
 #include "core/system/log.hpp"
-#include "programs/cli/progress.hpp"
+#include "output/terminal/progress.hpp"
 
 namespace sjoule {
 namespace {

@@ -1,4 +1,4 @@
-#include "programs/cli/intensities.hpp"
+#include "carbon/sources/local_grid.hpp"
 
 #include <fmt/core.h>
 

@@ -1,8 +1,8 @@
 #pragma once
 
+#include "api/client/accounting.hpp"
 #include "carbon/planner/workload.hpp"
 #include "jobs/totals/history_query.hpp"
-#include "programs/cli/accounting.hpp"
 
 namespace sjoule {
 

@@ -3,8 +3,8 @@
 #include "core/model/finding.hpp"
 #include "core/model/result.hpp"
 #include "core/system/descriptor.hpp"
+#include "output/terminal/terminal.hpp"
 #include "output/text/table.hpp"
-#include "programs/cli/terminal.hpp"
 
 namespace sjoule {
 

@@ -1,4 +1,4 @@
-#include "programs/cli/report_output.hpp"
+#include "output/delivery/report_output.hpp"
 
 #include <fcntl.h>
 #include <poll.h>

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "api/client/accounting.hpp"
 #include "jobs/totals/period.hpp"
-#include "programs/cli/accounting.hpp"
 
 namespace sjoule {
 

@@ -1,4 +1,4 @@
-#include "programs/cli/report_files.hpp"
+#include "output/delivery/report_files.hpp"
 
 #include <fcntl.h>
 #include <pwd.h>

@@ -2,11 +2,11 @@
 
 #include <memory>
 
+#include "api/client/accounting.hpp"
 #include "core/model/job_request.hpp"
 #include "jobs/merge/answers.hpp"
+#include "output/terminal/progress.hpp"
 #include "output/text/table.hpp"
-#include "programs/cli/accounting.hpp"
-#include "programs/cli/progress.hpp"
 
 namespace sjoule {
 

@@ -1,4 +1,4 @@
-#include "programs/cli/moment.hpp"
+#include "jobs/totals/time_options.hpp"
 
 #include <algorithm>
 

@@ -1,10 +1,11 @@
-#include "programs/cli/history.hpp"
+#include "api/client/history.hpp"
 
 #include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
 
+#include "api/client/hub_client.hpp"
 #include "api/http/history_routes.hpp"
 #include "api/json/json.hpp"
 #include "core/model/text.hpp"
@@ -14,7 +15,6 @@
 #include "jobs/merge/dump_source.hpp"
 #include "jobs/merge/summaries.hpp"
 #include "output/text/advice_text.hpp"
-#include "programs/cli/sources.hpp"
 
 namespace sjoule {
 namespace {

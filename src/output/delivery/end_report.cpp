@@ -1,4 +1,4 @@
-#include "programs/cli/end_report.hpp"
+#include "output/delivery/end_report.hpp"
 
 #include <unistd.h>
 
@@ -9,10 +9,10 @@
 #include "core/system/clock.hpp"
 #include "core/system/guarded_main.hpp"
 #include "core/system/local_zone.hpp"
+#include "output/delivery/report_output.hpp"
 #include "output/hdf5/job_archive.hpp"
 #include "output/html/job_page.hpp"
-#include "programs/cli/output.hpp"
-#include "programs/cli/report_output.hpp"
+#include "output/terminal/output.hpp"
 #include "settings/report_formats.hpp"
 
 namespace sjoule {

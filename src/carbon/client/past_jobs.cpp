@@ -1,16 +1,16 @@
-#include "programs/cli/past_jobs.hpp"
+#include "carbon/client/past_jobs.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
+#include "api/client/history.hpp"
 #include "carbon/planner/swf.hpp"
 #include "core/model/gpu_types.hpp"
 #include "core/model/quantities.hpp"
 #include "core/model/slurm_job.hpp"
 #include "core/system/file.hpp"
 #include "output/text/figures.hpp"
-#include "programs/cli/history.hpp"
 #include "slurm/sacct/input.hpp"
 
 namespace sjoule {

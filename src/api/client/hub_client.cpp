@@ -1,4 +1,4 @@
-#include "programs/cli/sources.hpp"
+#include "api/client/hub_client.hpp"
 
 #include <algorithm>
 
@@ -10,7 +10,7 @@
 #include "core/system/clock.hpp"
 #include "core/system/local_socket.hpp"
 #include "link/hooks/hook_codec.hpp"
-#include "programs/cli/progress.hpp"
+#include "output/terminal/progress.hpp"
 #include "settings/carbon_keys.hpp"
 
 namespace sjoule {

@@ -1,4 +1,4 @@
-#include "programs/cli/output.hpp"
+#include "output/terminal/output.hpp"
 
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -8,9 +8,9 @@
 #include "core/system/file.hpp"
 #include "core/system/guarded_main.hpp"
 #include "core/system/local_zone.hpp"
+#include "output/terminal/progress.hpp"
 #include "output/text/findings.hpp"
 #include "output/text/report.hpp"
-#include "programs/cli/progress.hpp"
 
 namespace sjoule {
 

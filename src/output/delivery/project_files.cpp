@@ -1,4 +1,4 @@
-#include "programs/cli/project_files.hpp"
+#include "output/delivery/project_files.hpp"
 
 #include <fmt/core.h>
 #include <unistd.h>

@@ -1,4 +1,4 @@
-#include "programs/cli/progress.hpp"
+#include "output/terminal/progress.hpp"
 
 #include <fmt/core.h>
 #include <unistd.h>
@@ -10,8 +10,8 @@
 #include "core/system/clock.hpp"
 #include "core/system/descriptor.hpp"
 #include "core/system/log.hpp"
+#include "output/terminal/terminal.hpp"
 #include "output/text/figures.hpp"
-#include "programs/cli/terminal.hpp"
 
 namespace sjoule {
 namespace {

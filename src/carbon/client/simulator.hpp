@@ -1,7 +1,7 @@
 #pragma once
 
+#include "carbon/client/past_jobs.hpp"
 #include "output/text/simulation_text.hpp"
-#include "programs/cli/past_jobs.hpp"
 
 namespace sjoule {
 

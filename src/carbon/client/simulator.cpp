@@ -1,13 +1,13 @@
-#include "programs/cli/simulator.hpp"
+#include "carbon/client/simulator.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 
+#include "api/client/hub_client.hpp"
 #include "core/model/quantities.hpp"
+#include "output/terminal/progress.hpp"
 #include "output/text/figures.hpp"
-#include "programs/cli/progress.hpp"
-#include "programs/cli/sources.hpp"
 
 namespace sjoule {
 namespace {

@@ -1,10 +1,10 @@
-#include "programs/cli/importer.hpp"
+#include "api/client/importer.hpp"
 
+#include "api/client/hub_client.hpp"
 #include "api/http/history_routes.hpp"
 #include "core/system/clock.hpp"
 #include "core/system/log.hpp"
-#include "programs/cli/progress.hpp"
-#include "programs/cli/sources.hpp"
+#include "output/terminal/progress.hpp"
 #include "slurm/sacct/accounted_codec.hpp"
 
 namespace sjoule {

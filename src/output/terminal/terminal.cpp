@@ -1,4 +1,4 @@
-#include "programs/cli/terminal.hpp"
+#include "output/terminal/terminal.hpp"
 
 #include <sys/ioctl.h>
 #include <unistd.h>

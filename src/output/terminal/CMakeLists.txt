@@ -1,0 +1,1 @@
+layer(terminal_output output progress terminal USES json system Threads::Threads)
