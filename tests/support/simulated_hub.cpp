@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "carbon/worker/shift_keeper.hpp"
+#include "carbon/worker/shift_worker.hpp"
 #include "link/protocol/messages.hpp"
-#include "policy/worker/policy_keeper.hpp"
+#include "policy/worker/policy_worker.hpp"
 #include "store/upkeep/history_keeper.hpp"
 #include "store/upkeep/slurm_watch.hpp"
 

@@ -1,1 +1,1 @@
-layer(carbon_worker grid_keeper shift_keeper USES carbon_sources planner slurm store)
+layer(carbon_worker grid_worker shift_worker USES carbon_sources planner slurm store)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "policy/decision/cases.hpp"
+#include "policy/decision/alerts.hpp"
 
 namespace sjoule {
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/model/time_zone.hpp"
-#include "policy/decision/cases.hpp"
+#include "policy/decision/alerts.hpp"
 
 namespace sjoule {
 

@@ -6,7 +6,7 @@
 #include "jobs/merge/figures.hpp"
 #include "policy/decision/replay.hpp"
 #include "policy/decision/wording.hpp"
-#include "policy/records/docket.hpp"
+#include "policy/records/job_tracker.hpp"
 #include "policy/records/judged_attempt.hpp"
 
 namespace sjoule {

@@ -2,7 +2,7 @@
 
 #include "core/model/site.hpp"
 #include "jobs/merge/attempts.hpp"
-#include "policy/decision/cases.hpp"
+#include "policy/decision/alerts.hpp"
 #include "policy/decision/reports.hpp"
 #include "store/database/store.hpp"
 

@@ -1,4 +1,4 @@
-#include "policy/decision/cases.hpp"
+#include "policy/decision/alerts.hpp"
 
 #include <algorithm>
 #include <set>

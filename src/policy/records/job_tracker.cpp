@@ -1,4 +1,4 @@
-#include "policy/records/docket.hpp"
+#include "policy/records/job_tracker.hpp"
 
 #include <algorithm>
 

@@ -1,4 +1,4 @@
-#include "carbon/worker/shift_keeper.hpp"
+#include "carbon/worker/shift_worker.hpp"
 
 #include <algorithm>
 

@@ -4,7 +4,7 @@
 #include "core/system/clock.hpp"
 #include "core/system/worker.hpp"
 #include "policy/decision/letters.hpp"
-#include "policy/records/docket.hpp"
+#include "policy/records/job_tracker.hpp"
 #include "policy/records/rule_book.hpp"
 #include "slurm/commands/slurm.hpp"
 #include "store/database/writer.hpp"
@@ -24,7 +24,7 @@ struct PolicyServices {
         call_webhook;
 };
 
-// Applies the policy to the running jobs. It only carries out what policy/decision/cases.hpp decides.
+// Applies the policy to the running jobs. It only carries out what policy/decision/alerts.hpp decides.
 class PolicyKeeper final : public Worker {
 public:
     PolicyKeeper(const Settings& settings, RuleBook& rules, Writer& writer, Slurm& slurm, const Clock& clock,

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/model/partition.hpp"
-#include "policy/decision/cases.hpp"
+#include "policy/decision/alerts.hpp"
 #include "store/database/store.hpp"
 
 namespace sjoule {

@@ -1,4 +1,4 @@
-#include "carbon/worker/grid_keeper.hpp"
+#include "carbon/worker/grid_worker.hpp"
 
 #include <fmt/core.h>
 #include <sys/stat.h>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "carbon/planner/shifts.hpp"
-#include "carbon/worker/grid_keeper.hpp"
+#include "carbon/worker/grid_worker.hpp"
 #include "slurm/commands/slurm.hpp"
 
 namespace sjoule {

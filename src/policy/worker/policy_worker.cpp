@@ -1,4 +1,4 @@
-#include "policy/worker/policy_keeper.hpp"
+#include "policy/worker/policy_worker.hpp"
 
 #include <algorithm>
 #include <tuple>
