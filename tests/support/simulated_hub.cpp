@@ -28,7 +28,7 @@ struct SimulatedHub::Daemon {
                 [this](const Queue& queue, Slurm& client) { shifts.serve(queue, client); }},
           history{hub.settings, *hub.writer_, hub.slurm, hub.clock},
           rules{hub.policy, [&hub] { return hub.policy; }},
-          keeper{hub.settings, rules, *hub.writer_, hub.slurm, hub.clock, services(hub)} {
+          policy_worker{hub.settings, rules, *hub.writer_, hub.slurm, hub.clock, services(hub)} {
         const auto start = [&](Role role, Worker& worker) {
             if (hub.roles_.contains(role))
                 threads.push_back({role, [&worker](unsigned round) { return worker.serve(round); }, hub.clock.mono()});
@@ -38,7 +38,7 @@ struct SimulatedHub::Daemon {
         start(Role::grid, grid);
         start(Role::queue, watch);
         start(Role::history, history);
-        start(Role::policy, keeper);
+        start(Role::policy, policy_worker);
     }
 
     PolicyServices services(SimulatedHub& hub) {
@@ -55,12 +55,12 @@ struct SimulatedHub::Daemon {
     }
 
     Store reader;
-    GridKeeper grid;
-    ShiftKeeper shifts;
+    GridWorker grid;
+    ShiftWorker shifts;
     SlurmWatch watch;
     HistoryKeeper history;
     RuleBook rules;
-    PolicyKeeper keeper;
+    PolicyWorker policy_worker;
     std::vector<Thread> threads;
 };
 

@@ -63,7 +63,7 @@ ExpectedDemand Expectations::demand(const JobKind& kind, double share, double wa
             presence * (watts == nullptr ? watts_if_unknown : watts->value() * units_of(kind))};
 }
 
-void UsualLevel::observe(double level, WallTime now) {
+void MovingAverage::observe(double level, WallTime now) {
     constexpr double memory_seconds = 3 * 86400;
     const double seconds = std::clamp(to_seconds(now - last_.value_or(now)), 1.0, memory_seconds);
     last_ = now;

@@ -49,7 +49,7 @@ private:
 };
 
 // A mean over about the last three days, or over all the time seen if that is less.
-class UsualLevel {
+class MovingAverage {
 public:
     void observe(double level, WallTime now);
     [[nodiscard]] double value() const { return value_; }

@@ -20,7 +20,7 @@ double normal(std::mt19937_64& random) {
 
 }  // namespace
 
-ErringForecaster::ErringForecaster(const IntensitySeries& truth, double error, std::uint64_t seed)
+NoisyForecaster::NoisyForecaster(const IntensitySeries& truth, double error, std::uint64_t seed)
     : truth_{truth}, deviation_{error * std::sqrt(std::numbers::pi / 2)} {
     std::mt19937_64 random{seed};
     double noise = normal(random);
@@ -31,7 +31,7 @@ ErringForecaster::ErringForecaster(const IntensitySeries& truth, double error, s
     }
 }
 
-const IntensitySeries& ErringForecaster::at(WallTime now) {
+const IntensitySeries& NoisyForecaster::at(WallTime now) {
     const WallTime issued = now - now.time_since_epoch() % between_issues;
     if (std::exchange(issued_, issued) == issued) return forecast_;
     IntensitySlots slots;

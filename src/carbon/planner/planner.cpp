@@ -31,7 +31,7 @@ Timetable timetable_for(const std::vector<FlexibleJob>& jobs, const PartitionLoa
     reserve(false);
     table.keep_at_least(load.usual_share);
     reserve(true);
-    table.pour(load.backlog_share_seconds);
+    table.add_backlog(load.backlog_share_seconds);
     return table;
 }
 
@@ -84,7 +84,7 @@ Placement place(const FlexibleJob& job, Timetable& table, WallTime now, double m
 }  // namespace
 
 std::vector<Placement> plan_starts(const std::vector<FlexibleJob>& jobs, const PartitionLoad& load,
-                                   const IntensitySeries& forecast, WallTime now, const PlannerTerms& terms) {
+                                   const IntensitySeries& forecast, WallTime now, const PlannerSettings& terms) {
     std::vector<Placement> placements(jobs.size(), {PlanState::no_forecast, now});
     if (jobs.empty() || forecast.known_until(now) <= now) return placements;
     Timetable table = timetable_for(jobs, load, forecast, now, terms.fill);

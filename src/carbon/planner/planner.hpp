@@ -6,7 +6,7 @@
 // Chooses the starts of one partition's flexible jobs together. Sizes are shares of the partition.
 namespace sjoule {
 
-struct PlannerTerms {
+struct PlannerSettings {
     double min_saving = 0.02;
     double fill = 1;
 };
@@ -47,6 +47,6 @@ struct Placement {
 
 // One for each job, in their order. No start is after its job's `latest`.
 std::vector<Placement> plan_starts(const std::vector<FlexibleJob>& jobs, const PartitionLoad& load,
-                                   const IntensitySeries& forecast, WallTime now, const PlannerTerms& terms);
+                                   const IntensitySeries& forecast, WallTime now, const PlannerSettings& terms);
 
 }  // namespace sjoule

@@ -36,8 +36,8 @@ struct Shift {
     std::optional<CarbonPlan> if_unmoved{};
 };
 
-struct ShiftTerms {
-    PlannerTerms planner;
+struct ShiftSettings {
+    PlannerSettings planner;
     Duration margin{};  // A job that is this close to its start is left to it, lest a move arrive too late.
     double watts_per_cpu = 0;
     double watts_per_gpu = 0;
@@ -45,7 +45,7 @@ struct ShiftTerms {
 
 class Shifter {
 public:
-    explicit Shifter(const ShiftTerms& terms) : terms_{terms} {}
+    explicit Shifter(const ShiftSettings& terms) : terms_{terms} {}
 
     void learn(Expectations expectations) { expectations_ = std::move(expectations); }
     // The queue is of the same moment.
@@ -59,8 +59,8 @@ private:
     struct Partition {
         PartitionSize size;
         double foreign_share = 0;  // Of other partitions' jobs on its nodes.
-        UsualLevel usual;
-        UsualLevel usually_busy;
+        MovingAverage usual;
+        MovingAverage usually_busy;
     };
     struct Candidate;
 
@@ -69,7 +69,7 @@ private:
     void plan(const std::vector<Candidate>& candidates, const Partition& partition, const PartitionLoad& load,
               const IntensitySeries& forecast, WallTime now, std::vector<Shift>& shifts) const;
 
-    ShiftTerms terms_;
+    ShiftSettings terms_;
     Expectations expectations_;
     std::map<std::string, Partition, std::less<>> partitions_;
 };

@@ -136,10 +136,10 @@ private:
     const std::vector<bool>& flexible_;
     const Scenario& scenario_;
     BackfillCluster cluster_;
-    ErringForecaster forecaster_;
+    NoisyForecaster forecaster_;
     Expectations expectations_;
-    UsualLevel usual_;
-    UsualLevel usually_busy_;
+    MovingAverage usual_;
+    MovingAverage usually_busy_;
     double watts_per_unit_ = 0;
     std::vector<std::size_t> waiting_;
     std::vector<FlexibleJob> wishes_;                 // Of those that wait.

@@ -21,7 +21,7 @@ struct Scenario {
     double flexible_share = 1;
     double forecast_error = 0.15;
     std::uint64_t seed = 1;
-    PlannerTerms terms;
+    PlannerSettings terms;
 };
 
 struct StrategyOutcome {

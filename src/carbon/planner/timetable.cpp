@@ -82,7 +82,7 @@ void Timetable::keep_at_least(double share) {
     for (double& taken : taken_) taken = std::max(taken, share);
 }
 
-void Timetable::pour(double share_seconds) {
+void Timetable::add_backlog(double share_seconds) {
     for (std::size_t cell = 0; cell < taken_.size() && share_seconds > 0; ++cell) {
         const double poured = std::clamp((capacity_ - taken_[cell]) * length(cell), 0.0, share_seconds);
         taken_[cell] += poured / length(cell);

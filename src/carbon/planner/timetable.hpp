@@ -24,7 +24,7 @@ public:
     // Raises every cell to at least this share.
     void keep_at_least(double share);
     // Work that will take whatever is free, from now on.
-    void pour(double share_seconds);
+    void add_backlog(double share_seconds);
 
 private:
     [[nodiscard]] double offset(WallTime time) const { return to_seconds(time - times_.front()); }

@@ -28,7 +28,7 @@ IntensitySlots ahead_of(const IntensitySlots& slots, WallTime from, WallTime to)
 
 }  // namespace
 
-GridKeeper::GridKeeper(const Settings& settings, Writer& writer, const Clock& clock, AskService ask)
+GridWorker::GridWorker(const Settings& settings, Writer& writer, const Clock& clock, AskService ask)
     : carbon_{settings.carbon},
       source_{source_key(carbon_)},
       service_{service_of(carbon_)},
@@ -47,19 +47,19 @@ GridKeeper::GridKeeper(const Settings& settings, Writer& writer, const Clock& cl
     if (service_ != nullptr) errands_.emplace(*service_, carbon_.refresh, fetched);
 }
 
-Duration GridKeeper::serve(unsigned) {
+Duration GridWorker::serve(unsigned) {
     service_ != nullptr ? run_errand() : read_file();
     return pause_;
 }
 
-IntensitySeries GridKeeper::forecast() {
+IntensitySeries GridWorker::forecast() {
     if (!carbon_.provider.empty() && service_ == nullptr) read_file();
     const WallTime now = clock_.wall();
     const std::scoped_lock lock{mutex_};
     return IntensitySeries{with_short_gaps_filled(ahead_of(forecast_, now - 6h, now + longest_forecast))};
 }
 
-Findings GridKeeper::health() const {
+Findings GridWorker::health() const {
     if (carbon_.provider.empty()) return {};
     const std::scoped_lock lock{mutex_};
     Findings findings;
@@ -80,7 +80,7 @@ Findings GridKeeper::health() const {
     return findings;
 }
 
-void GridKeeper::note(std::size_t kind, const Result<>& outcome, const std::string& consequence) {
+void GridWorker::note(std::size_t kind, const Result<>& outcome, const std::string& consequence) {
     const std::scoped_lock lock{mutex_};
     if (outcome) {
         faults_.at(kind).recovered("intensities come from " + source_name(carbon_) + " again");
@@ -90,7 +90,7 @@ void GridKeeper::note(std::size_t kind, const Result<>& outcome, const std::stri
     }
 }
 
-Result<> GridKeeper::store(const IntensitySlots& slots, bool has_forecast) {
+Result<> GridWorker::store(const IntensitySlots& slots, bool has_forecast) {
     const WallTime now = std::chrono::floor<std::chrono::seconds>(clock_.wall());
     auto written = writer_.submit_and_wait([&](StoreWriter& store) {
         store.add_intensities(source_, slots);
@@ -106,7 +106,7 @@ Result<> GridKeeper::store(const IntensitySlots& slots, bool has_forecast) {
     return {};
 }
 
-void GridKeeper::read_file() {
+void GridWorker::read_file() {
     const std::scoped_lock turn{reading_};
     const std::string version = version_of(carbon_.file);
     if (version == file_version_) return;
@@ -119,7 +119,7 @@ void GridKeeper::read_file() {
     note(0, stored, "What was read before stands meanwhile.");
 }
 
-void GridKeeper::run_errand() {
+void GridWorker::run_errand() {
     std::optional<WallTime> earliest_job;
     if (!errands_->next(clock_.wall(), WallTime{})) return;
     if (!writer_.submit_and_wait([&](StoreWriter& store) { earliest_job = store.earliest_job_time(); })) return;

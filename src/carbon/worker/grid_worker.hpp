@@ -10,12 +10,12 @@ namespace sjoule {
 
 // Keeps the grid's intensities in the store: forecasts, actual values as they come, and the past as far back as the
 // jobs go. It needs a thread of its own, since a service can be slow, and no rounds if there is no provider.
-class GridKeeper final : public Worker {
+class GridWorker final : public Worker {
 public:
     // One request to the grid's service, as ask_service() makes it.
     using AskService = std::function<GridAnswer(const GridQuestion&, const std::atomic<bool>& abandon)>;
 
-    GridKeeper(const Settings& settings, Writer& writer, const Clock& clock, AskService ask);
+    GridWorker(const Settings& settings, Writer& writer, const Clock& clock, AskService ask);
 
     Duration serve(unsigned round) override;
     void abandon() override { stopping_ = true; }

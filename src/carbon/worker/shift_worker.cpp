@@ -15,7 +15,7 @@ constexpr std::size_t most_moves_in_a_command = 100;
 // Slurm has no move that fails if the job has changed meanwhile, so none is made on an older look at the queue.
 constexpr Duration freshness = 5s;
 
-ShiftTerms terms_of(const Settings& settings, Duration margin) {
+ShiftSettings terms_of(const Settings& settings, Duration margin) {
     const PowerSettings& power = settings.power;
     const PowerRange gpu = power_range_from(power.gpu_idle_watts, power.gpu_peak_watts, typical_gpu_power("", {}));
     return {{settings.carbon.min_saving, settings.carbon.fill},
@@ -31,7 +31,7 @@ std::optional<WallTime> target_of(const Shift& shift) {
 
 }  // namespace
 
-ShiftKeeper::ShiftKeeper(const Settings& settings, GridKeeper& grid, Writer& writer, const Clock& clock)
+ShiftWorker::ShiftWorker(const Settings& settings, GridWorker& grid, Writer& writer, const Clock& clock)
     : settings_{settings},
       grid_{grid},
       writer_{writer},
@@ -39,14 +39,14 @@ ShiftKeeper::ShiftKeeper(const Settings& settings, GridKeeper& grid, Writer& wri
       margin_{std::clamp<Duration>(settings.slurm.refresh, 3s, 30s)},
       shifter_{terms_of(settings, margin_)} {}
 
-Findings ShiftKeeper::health() const {
+Findings ShiftWorker::health() const {
     const std::scoped_lock lock{mutex_};
     if (fault_.current().empty()) return {};
     return {
         Finding::problem("carbon", fault_.current(), "hub.user must be an Operator in Slurm to move a job's start.")};
 }
 
-void ShiftKeeper::serve(const Queue& queue, Slurm& slurm) {
+void ShiftWorker::serve(const Queue& queue, Slurm& slurm) {
     const MonoTime give_up = clock_.mono() + freshness;
     const unsigned round = round_++;
     // The writer logs its own failures.
@@ -79,7 +79,7 @@ void ShiftKeeper::serve(const Queue& queue, Slurm& slurm) {
     }
 }
 
-Result<> ShiftKeeper::recall_plans(const Queue& queue) {
+Result<> ShiftWorker::recall_plans(const Queue& queue) {
     std::set<PlanKey> queued;
     for (const SlurmJob* job : queue) {
         if (delay_mark_of(*job)) queued.insert(plan_key_of(*job));
@@ -98,7 +98,7 @@ Result<> ShiftKeeper::recall_plans(const Queue& queue) {
     return read;
 }
 
-Result<> ShiftKeeper::learn_from_history() {
+Result<> ShiftWorker::learn_from_history() {
     Expectations expectations;
     const auto learn = [&](const JobSummary& job) {
         if (!job.ran || !job.elapsed_seconds) return;
@@ -114,7 +114,7 @@ Result<> ShiftKeeper::learn_from_history() {
         .map([&] { shifter_.learn(std::move(expectations)); });
 }
 
-Result<> ShiftKeeper::keep(const CarbonPlans& changed) {
+Result<> ShiftWorker::keep(const CarbonPlans& changed) {
     if (changed.empty()) return {};
     const auto write = [&](StoreWriter& store) {
         for (const auto& [key, plan] : changed) store.keep(key, plan);
@@ -125,7 +125,7 @@ Result<> ShiftKeeper::keep(const CarbonPlans& changed) {
 }
 
 // A move is stored before it is made, so that after a crash either time is known to be the hub's own.
-Result<> ShiftKeeper::carry_out(std::vector<Shift> shifts, Slurm& slurm, MonoTime give_up) {
+Result<> ShiftWorker::carry_out(std::vector<Shift> shifts, Slurm& slurm, MonoTime give_up) {
     CarbonPlans changed;
     for (const Shift& shift : shifts) {
         if (!shift.if_unmoved) changed[shift.key] = shift.plan;

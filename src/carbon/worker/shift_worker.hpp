@@ -8,9 +8,9 @@ namespace sjoule {
 
 // Plans the flexible jobs and moves their starts. It works between one look at the queue and the next, so that no look
 // can show a move half made.
-class ShiftKeeper {
+class ShiftWorker {
 public:
-    ShiftKeeper(const Settings& settings, GridKeeper& grid, Writer& writer, const Clock& clock);
+    ShiftWorker(const Settings& settings, GridWorker& grid, Writer& writer, const Clock& clock);
 
     void serve(const Queue& queue, Slurm& slurm);
     [[nodiscard]] Findings health() const;
@@ -22,7 +22,7 @@ private:
     Result<> carry_out(std::vector<Shift> shifts, Slurm& slurm, MonoTime give_up);
 
     const Settings& settings_;
-    GridKeeper& grid_;
+    GridWorker& grid_;
     Writer& writer_;
     const Clock& clock_;
     Duration margin_;

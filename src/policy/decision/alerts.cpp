@@ -8,6 +8,14 @@ namespace {
 
 constexpr std::chrono::hours limit_period{1};
 
+bool withdraws_warning(RuleStatus status) {
+    return status == RuleStatus::exempt || status == RuleStatus::fine || status == RuleStatus::unknown;
+}
+
+bool counts_towards_grace(RuleStatus status) { return status == RuleStatus::stirring || status == RuleStatus::low; }
+
+bool grace_has_begun(Phase phase) { return phase != Phase::clear && phase != Phase::told; }
+
 Contact mail_in(PolicyMode mode) { return mode == PolicyMode::observe ? Contact::mailed_in_observe : Contact::mailed; }
 
 PolicyMode mode_now(const PolicyRule& rule, const Desk& desk) {
@@ -15,40 +23,40 @@ PolicyMode mode_now(const PolicyRule& rule, const Desk& desk) {
 }
 
 // What is due if the job is low, with that much of its grace or its signal's wait counted.
-std::optional<PolicyAction> action_due(const JobCases& job, std::size_t index, Duration counted, const Desk& desk,
+std::optional<PolicyAction> action_due(const TrackedJob& job, std::size_t index, Duration counted, const Desk& desk,
                                        const Policy& policy, WallTime now) {
     const PolicyRule& rule = job.watch.rules()[index];
-    const Case& kept = job.cases[index].kept;
+    const Case& state = job.alerts[index].state;
     if (job.job.slurm.state != "RUNNING") return std::nullopt;
     const PolicyMode mode = mode_now(rule, desk);
     // Whoever was told that nothing would happen is warned anew before anything does.
-    if (kept.phase == Phase::clear || kept.mode < mode) {
+    if (state.phase == Phase::clear || state.mode < mode) {
         const auto mailed = desk.latest.find({job.uid(), mail_in(mode)});
         if (mailed != desk.latest.end() && now - mailed->second < policy.mail.digest_interval) return std::nullopt;
         return PolicyAction::warn;
     }
-    if (kept.phase == Phase::told || kept.phase == Phase::spared) return std::nullopt;
+    if (state.phase == Phase::told || state.phase == Phase::spared) return std::nullopt;
     // By two clocks, so that neither a step of one nor a backlog of readings can shorten the grace.
-    if (counted < (has_signal(kept.phase) ? policy.signal_wait : rule.grace) || now - kept.told_at < rule.grace)
+    if (counted < (has_signal(state.phase) ? policy.signal_wait : rule.grace) || now - state.told_at < rule.grace)
         return std::nullopt;
     if (mode != PolicyMode::enforce) return PolicyAction::would_cancel;
-    if (policy.signal.empty() || kept.phase == Phase::signalled || kept.phase == Phase::cancelled)
+    if (policy.signal.empty() || state.phase == Phase::signalled || state.phase == Phase::cancelled)
         return PolicyAction::cancel;
-    if (kept.phase == Phase::signalling) return PolicyAction::signal;
+    if (state.phase == Phase::signalling) return PolicyAction::signal;
     // A second signal could end the checkpoint that the first began.
-    const bool was_signalled = std::any_of(job.cases.begin(), job.cases.end(),
-                                           [](const OpenCase& other) { return has_signal(other.phase_on_record()); });
+    const bool was_signalled = std::any_of(job.alerts.begin(), job.alerts.end(),
+                                           [](const Alert& other) { return has_signal(other.phase_on_record()); });
     return was_signalled ? std::nullopt : std::optional{PolicyAction::signal};
 }
 
-bool is_current(const JobCases& job, const OpenCase& open) {
-    return job.clock && *job.clock - open.last.end <= 2 * job.watch.tick() + 1s && !job.job.is_exempt_at(*job.clock);
+bool is_current(const TrackedJob& job, const Alert& alert) {
+    return job.clock && *job.clock - alert.last.end <= 2 * job.watch.tick() + 1s && !job.job.is_exempt_at(*job.clock);
 }
 
 void keep_within_limit(Decisions& decisions, const Desk& desk, const Policy& policy, WallTime now) {
     std::set<std::uint32_t> users;
     for (const Decision& decision : decisions.all) {
-        if (decision.harms()) users.insert(decision.job->uid());
+        if (decision.stops_job()) users.insert(decision.job->uid());
     }
     if (users.empty()) return;
     for (const auto& [who, time] : desk.latest) {
@@ -57,86 +65,86 @@ void keep_within_limit(Decisions& decisions, const Desk& desk, const Policy& pol
     if (std::ssize(users) <= policy.max_users_per_hour) return;
     decisions.users_over_limit = users.size();
     for (Decision& decision : decisions.all) {
-        if (decision.harms()) decision.action = PolicyAction::would_cancel;
+        if (decision.stops_job()) decision.action = PolicyAction::would_cancel;
         decision.mode = std::min(decision.mode, PolicyMode::noop);
     }
 }
 
 }  // namespace
 
-void OpenCase::follow(const Tick& tick, Duration length) {
+void Alert::follow(const Tick& tick, Duration length) {
     last = tick;
-    if (tick.end <= kept.judged_until) return;
-    kept.judged_until = tick.end;
-    if (kept.phase == Phase::cancelled && tick.standing == Standing::unknown) {
+    if (tick.end <= state.judged_until) return;
+    state.judged_until = tick.end;
+    if (state.phase == Phase::cancelled && tick.status == RuleStatus::unknown) {
         // Its readings fail as it dies. If the hub died before its scancel, the next waits a whole grace.
-        kept.counted = {};
-    } else if (tick.standing <= Standing::unknown) {
+        state.counted = {};
+    } else if (withdraws_warning(tick.status)) {
         counted_when_low.reset();
-        if (kept.phase == Phase::clear) return;
-        cleared_from = std::exchange(kept.phase, Phase::clear);
+        if (state.phase == Phase::clear) return;
+        cleared_from = std::exchange(state.phase, Phase::clear);
         cleared_by = tick;
-    } else if (tick.standing >= Standing::stirring && kept.phase > Phase::told &&
-               tick.end - length >= kept.counted_from) {
-        kept.counted += length;
+    } else if (counts_towards_grace(tick.status) && grace_has_begun(state.phase) &&
+               tick.end - length >= state.counted_from) {
+        state.counted += length;
     }
-    if (tick.standing == Standing::low) counted_when_low = kept.counted;
+    if (tick.status == RuleStatus::low) counted_when_low = state.counted;
 }
 
-JobCases::JobCases(PolicyJob facts, std::vector<PolicyRule> rules, std::chrono::seconds tick)
+TrackedJob::TrackedJob(PolicyJob facts, std::vector<PolicyRule> rules, std::chrono::seconds tick)
     : job{std::move(facts)}, watch{std::move(rules), tick} {
-    for (const PolicyRule& rule : watch.rules()) cases.push_back({{rule.name, rule.terms()}});
+    for (const PolicyRule& rule : watch.rules()) alerts.push_back({{rule.name, rule.terms()}});
 }
 
-void JobCases::advance(const std::vector<HeldNode>& nodes, const ReadSeries& read, WallTime until) {
+void TrackedJob::advance(const std::vector<HeldNode>& nodes, const ReadSeries& read, WallTime until) {
     read_until = std::max(read_until, until);
     watch.advance(job, nodes, read, until,
-                  [&](std::size_t rule, const Tick& tick) { cases[rule].follow(tick, watch.tick()); });
+                  [&](std::size_t rule, const Tick& tick) { alerts[rule].follow(tick, watch.tick()); });
 }
 
-void JobCases::set_clock(WallTime time) {
+void TrackedJob::set_clock(WallTime time) {
     clock = time;
-    for (OpenCase& each : cases) {
-        if (each.kept.phase != Phase::told) continue;
-        each.kept.phase = Phase::warned;
-        each.kept.counted_from = time;
+    for (Alert& each : alerts) {
+        if (each.state.phase != Phase::told) continue;
+        each.state.phase = Phase::warned;
+        each.state.counted_from = time;
     }
 }
 
-bool needs_clock(const JobCases& job, const Desk& desk, const Policy& policy, WallTime now) {
-    for (std::size_t rule = 0; rule < job.cases.size(); ++rule) {
-        const OpenCase& open = job.cases[rule];
-        if (open.kept.phase == Phase::told || open.may_be_cleared_by_its_end()) return true;
+bool needs_clock(const TrackedJob& job, const Desk& desk, const Policy& policy, WallTime now) {
+    for (std::size_t rule = 0; rule < job.alerts.size(); ++rule) {
+        const Alert& alert = job.alerts[rule];
+        if (alert.state.phase == Phase::told || alert.may_be_cleared_by_its_end()) return true;
         // One that stirred in its last batch may be low by now.
-        if (open.last.standing >= Standing::stirring && action_due(job, rule, open.kept.counted, desk, policy, now))
+        if (counts_towards_grace(alert.last.status) && action_due(job, rule, alert.state.counted, desk, policy, now))
             return true;
     }
     return false;
 }
 
-bool was_missed(const JobCases& job, const Desk& desk, const Policy& policy, WallTime now) {
-    for (std::size_t rule = 0; rule < job.cases.size(); ++rule) {
-        const OpenCase& open = job.cases[rule];
-        if (open.last.standing == Standing::stirring && open.counted_when_low &&
-            action_due(job, rule, *open.counted_when_low, desk, policy, now))
+bool was_missed(const TrackedJob& job, const Desk& desk, const Policy& policy, WallTime now) {
+    for (std::size_t rule = 0; rule < job.alerts.size(); ++rule) {
+        const Alert& alert = job.alerts[rule];
+        if (alert.last.status == RuleStatus::stirring && alert.counted_when_low &&
+            action_due(job, rule, *alert.counted_when_low, desk, policy, now))
             return true;
     }
     return false;
 }
 
-Decisions decide(const std::vector<JobCases*>& jobs, const Desk& desk, const Policy& policy, WallTime now) {
+Decisions decide(const std::vector<TrackedJob*>& jobs, const Desk& desk, const Policy& policy, WallTime now) {
     Decisions decisions;
-    for (JobCases* job : jobs) {
+    for (TrackedJob* job : jobs) {
         bool is_taken = false;
-        for (std::size_t rule = 0; rule < job->cases.size(); ++rule) {
-            const OpenCase& open = job->cases[rule];
-            if (open.cleared_by && (job->clock || !open.may_be_cleared_by_its_end()))
-                decisions.all.push_back({job, rule, PolicyAction::clear, open.kept.mode});
-            if (open.cleared_by || open.last.standing != Standing::low || !is_current(*job, open)) continue;
-            const auto action = action_due(*job, rule, open.kept.counted, desk, policy, now);
+        for (std::size_t rule = 0; rule < job->alerts.size(); ++rule) {
+            const Alert& alert = job->alerts[rule];
+            if (alert.cleared_by && (job->clock || !alert.may_be_cleared_by_its_end()))
+                decisions.all.push_back({job, rule, PolicyAction::clear, alert.state.mode});
+            if (alert.cleared_by || alert.last.status != RuleStatus::low || !is_current(*job, alert)) continue;
+            const auto action = action_due(*job, rule, alert.state.counted, desk, policy, now);
             if (!action) continue;
             const Decision decision{job, rule, *action, mode_now(job->watch.rules()[rule], desk)};
-            if (!decision.harms() || !std::exchange(is_taken, true)) decisions.all.push_back(decision);
+            if (!decision.stops_job() || !std::exchange(is_taken, true)) decisions.all.push_back(decision);
         }
     }
     keep_within_limit(decisions, desk, policy, now);
@@ -149,24 +157,24 @@ void resume(Desk& desk) {
 }
 
 void note_done(const Decision& decision, Desk& desk, WallTime now) {
-    OpenCase& open = decision.its_case();
-    Case& kept = open.kept;
+    Alert& alert = decision.its_alert();
+    Case& state = alert.state;
     if (decision.action == PolicyAction::clear) {
-        open.cleared_by.reset();
+        alert.cleared_by.reset();
         return;
     }
-    open.counted_when_low.reset();
-    kept.mode = decision.mode;
-    kept.counted = {};
-    kept.counted_from = decision.job->clock.value_or(kept.judged_until);
+    alert.counted_when_low.reset();
+    state.mode = decision.mode;
+    state.counted = {};
+    state.counted_from = decision.job->clock.value_or(state.judged_until);
     if (decision.action == PolicyAction::warn) {
-        kept.phase = Phase::told;
-        kept.told_at = desk.latest[{decision.job->uid(), mail_in(decision.mode)}] = now;
-    } else if (decision.harms()) {
-        kept.phase = decision.action == PolicyAction::signal ? Phase::signalled : Phase::cancelled;
+        state.phase = Phase::told;
+        state.told_at = desk.latest[{decision.job->uid(), mail_in(decision.mode)}] = now;
+    } else if (decision.stops_job()) {
+        state.phase = decision.action == PolicyAction::signal ? Phase::signalled : Phase::cancelled;
         desk.latest[{decision.job->uid(), Contact::cancelled}] = now;
     } else {
-        kept.phase = Phase::spared;
+        state.phase = Phase::spared;
     }
 }
 

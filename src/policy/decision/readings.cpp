@@ -59,7 +59,7 @@ Real watts_for_model(const std::map<std::string, double>& by_model, std::string_
     return found;
 }
 
-bool StuckWatch::is_stuck(double watts, Real busy_percent, double tolerance_watts) {
+bool StuckMeterDetector::is_stuck(double watts, Real busy_percent, double tolerance_watts) {
     constexpr double telling_percent = 10;
     // Utilisation may still be on its way in the tick in which the watts move, so that one's does not count.
     if (!watts_ || std::abs(watts - *watts_) > tolerance_watts) {
@@ -108,7 +108,7 @@ bool NodeReadings::gpus_were_busy(std::size_t tick) const {
 }
 
 MemberReadings NodeReadings::gpu_member(const PolicyRule& rule, std::size_t gpu,
-                                        std::map<std::string, StuckWatch>& stuck) const {
+                                        std::map<std::string, StuckMeterDetector>& stuck) const {
     const GpuUsage& usage = node_.gpus[gpu];
     MemberReadings member{node_.name + " " + node_.gpu_name(gpu), 1, rule.threshold, 1,
                           std::vector<Real>(grid_.cells())};
@@ -118,7 +118,7 @@ MemberReadings NodeReadings::gpu_member(const PolicyRule& rule, std::size_t gpu,
     }
     member.threshold = watts_threshold(rule, usage);
     member.best = std::max(usage.limit_watts.value_or(highest_gpu_watts), 2 * member.threshold.value_or(0));
-    StuckWatch& watch = stuck[member.label];
+    StuckMeterDetector& watch = stuck[member.label];
     for (std::size_t tick = 0; tick < grid_.cells(); ++tick) {
         const Real watts = gpus_[gpu].watts[tick];
         // A counter's mean over a time in which no agent watched could hide the work that would end a warning.
@@ -144,7 +144,7 @@ MemberReadings NodeReadings::cpu_member(const PolicyRule& rule) const {
 }
 
 std::vector<MemberReadings> NodeReadings::members(const PolicyRule& rule,
-                                                  std::map<std::string, StuckWatch>& stuck) const {
+                                                  std::map<std::string, StuckMeterDetector>& stuck) const {
     std::vector<MemberReadings> all;
     if (rule.yardstick == Yardstick::cpu_use) {
         all.push_back(cpu_member(rule));

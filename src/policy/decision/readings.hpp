@@ -8,7 +8,7 @@
 namespace sjoule {
 
 // Finds watts that stay the same while utilisation moves. The agent has found those that ignore heat.
-class StuckWatch {
+class StuckMeterDetector {
 public:
     bool is_stuck(double watts, Real busy_percent, double tolerance_watts);
 
@@ -38,7 +38,7 @@ public:
 
     // `stuck` is kept from call to call, by the members' labels.
     [[nodiscard]] std::vector<MemberReadings> members(const PolicyRule& rule,
-                                                      std::map<std::string, StuckWatch>& stuck) const;
+                                                      std::map<std::string, StuckMeterDetector>& stuck) const;
 
 private:
     struct Gpu {
@@ -49,7 +49,7 @@ private:
 
     [[nodiscard]] Real trusted_use(std::size_t gpu, std::size_t tick) const;
     [[nodiscard]] MemberReadings gpu_member(const PolicyRule& rule, std::size_t gpu,
-                                            std::map<std::string, StuckWatch>& stuck) const;
+                                            std::map<std::string, StuckMeterDetector>& stuck) const;
     [[nodiscard]] MemberReadings cpu_member(const PolicyRule& rule) const;
 
     const HeldNode& node_;

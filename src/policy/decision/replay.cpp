@@ -6,28 +6,30 @@
 namespace sjoule {
 
 PastJob::PastJob(PolicyJob job, std::vector<PolicyRule> rules, std::chrono::seconds tick)
-    : cases_{std::move(job), std::move(rules), tick}, runs_(cases_.cases.size()), next_run_(cases_.cases.size()) {
-    cases_.job.slurm.state = "RUNNING";
+    : tracked_{std::move(job), std::move(rules), tick},
+      runs_(tracked_.alerts.size()),
+      next_run_(tracked_.alerts.size()) {
+    tracked_.job.slurm.state = "RUNNING";
 }
 
 void PastJob::add(std::size_t rule, const Tick& tick) {
     std::vector<Run>& runs = runs_.at(rule);
-    if (runs.empty() || runs.back().standing != tick.standing) runs.push_back({tick.end, tick.standing});
+    if (runs.empty() || runs.back().status != tick.status) runs.push_back({tick.end, tick.status});
     runs.back().until = end_ = tick.end;
-    if (tick.standing == Standing::low && !first_low_) first_low_ = tick.end;
+    if (tick.status == RuleStatus::low && !first_low_) first_low_ = tick.end;
 }
 
 bool PastJob::was_fine_after(std::size_t rule, WallTime time) const {
     const std::vector<Run>& runs = runs_.at(rule);
     return std::any_of(runs.begin(), runs.end(),
-                       [&](const Run& run) { return run.until > time && run.standing == Standing::fine; });
+                       [&](const Run& run) { return run.until > time && run.status == RuleStatus::fine; });
 }
 
 Duration PastJob::run_time_after(WallTime time) const {
     Duration total{};
     for (const Run& run : runs_.at(0)) {
         if (run.until <= time) continue;
-        if (run.standing != Standing::suspended) total += run.until - time;
+        if (run.status != RuleStatus::suspended) total += run.until - time;
         time = run.until;
     }
     return total;
@@ -37,9 +39,9 @@ void PastJob::advance_to(WallTime time) {
     for (std::size_t rule = 0; rule < runs_.size(); ++rule) {
         std::size_t& next = next_run_[rule];
         while (runs_[rule].at(next).until < time) ++next;
-        cases_.cases[rule].follow({time, NAN, NAN, -1, runs_[rule][next].standing}, cases_.watch.tick());
+        tracked_.alerts[rule].follow({time, NAN, NAN, -1, runs_[rule][next].status}, tracked_.watch.tick());
     }
-    cases_.clock = time;
+    tracked_.clock = time;
 }
 
 std::vector<PastDecision> replay(std::vector<PastJob*> jobs, const Policy& policy, WallTime since,
@@ -48,21 +50,21 @@ std::vector<PastDecision> replay(std::vector<PastJob*> jobs, const Policy& polic
     std::stable_sort(jobs.begin(), jobs.end(), [](auto* a, auto* b) { return a->first_low() < b->first_low(); });
     std::vector<PastDecision> all;
     if (jobs.empty()) return all;
-    const std::chrono::seconds tick = jobs.front()->cases().watch.tick();
-    std::unordered_map<const JobCases*, PastJob*> owners;
-    std::vector<JobCases*> running;
+    const std::chrono::seconds tick = jobs.front()->tracked().watch.tick();
+    std::unordered_map<const TrackedJob*, PastJob*> owners;
+    std::vector<TrackedJob*> running;
     Desk desk;
     auto next = jobs.begin();
     for (WallTime now = since - since.time_since_epoch() % tick + tick; next != jobs.end() || !running.empty();
          now += tick) {
         if (running.empty()) now = std::max(now, (*next)->first_low());
         for (; next != jobs.end() && (*next)->first_low() <= now; ++next) {
-            running.push_back(&(*next)->cases());
+            running.push_back(&(*next)->tracked());
             owners[running.back()] = *next;
         }
-        std::erase_if(running, [&](const JobCases* job) { return owners[job]->end() < now; });
+        std::erase_if(running, [&](const TrackedJob* job) { return owners[job]->end() < now; });
         if (std::erase_if(resumes, [&](WallTime time) { return time <= now; }) > 0) resume(desk);
-        for (const JobCases* job : running) owners[job]->advance_to(now);
+        for (const TrackedJob* job : running) owners[job]->advance_to(now);
 
         const Decisions decisions = decide(running, desk, policy, now);
         if (decisions.users_over_limit > 0) {

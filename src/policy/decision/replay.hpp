@@ -4,7 +4,7 @@
 
 namespace sjoule {
 
-// One past attempt's standings under each of its rules, with runs of the same kept once.
+// One past attempt's statuses under each of its rules, with runs of the same kept once.
 class PastJob {
 public:
     PastJob(PolicyJob job, std::vector<PolicyRule> rules, std::chrono::seconds tick);
@@ -18,17 +18,17 @@ public:
 
     [[nodiscard]] Duration run_time_after(WallTime time) const;
 
-    JobCases& cases() { return cases_; }
+    TrackedJob& tracked() { return tracked_; }
     // As if its readings had come up to then, and its nodes had answered.
     void advance_to(WallTime time);
 
 private:
     struct Run {
         WallTime until;
-        Standing standing = Standing::unknown;
+        RuleStatus status = RuleStatus::unknown;
     };
 
-    JobCases cases_;
+    TrackedJob tracked_;
     std::vector<std::vector<Run>> runs_;
     std::vector<std::size_t> next_run_;
     std::optional<WallTime> first_low_;

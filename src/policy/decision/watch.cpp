@@ -120,20 +120,20 @@ bool JobWatch::has_resumed(std::size_t rule, const Figures& figures) {
     return figures.longest_under < std::min<Duration>(state.under_for, std::max(rules_[rule].grace, tick_));
 }
 
-Standing JobWatch::standing_of(std::size_t rule, const Figures& figures) {
+RuleStatus JobWatch::status_of(std::size_t rule, const Figures& figures) {
     Duration& read_for = states_[rule].read_for;
     if (!figures.can_be_judged || figures.weight == 0) {
         read_for = {};
         states_[rule].resumption = {};
-        return Standing::unknown;
+        return RuleStatus::unknown;
     }
     const bool stirs = has_resumed(rule, figures);
     if (figures.all_read) read_for += tick_;
-    if (read_for < rules_[rule].window) return Standing::unknown;
-    if (figures.measured >= figures.threshold) return figures.all_read ? Standing::fine : Standing::unknown;
-    if (figures.doubted >= figures.threshold) return Standing::unknown;
-    if (!figures.all_read) return Standing::unread;
-    return stirs ? Standing::stirring : Standing::low;
+    if (read_for < rules_[rule].window) return RuleStatus::unknown;
+    if (figures.measured >= figures.threshold) return figures.all_read ? RuleStatus::fine : RuleStatus::unknown;
+    if (figures.doubted >= figures.threshold) return RuleStatus::unknown;
+    if (!figures.all_read) return RuleStatus::unread;
+    return stirs ? RuleStatus::stirring : RuleStatus::low;
 }
 
 void JobWatch::judge_until(const PolicyJob& job, const std::vector<HeldNode>& nodes, const ReadSeries& read,
@@ -170,13 +170,13 @@ void JobWatch::judge_until(const PolicyJob& job, const std::vector<HeldNode>& no
 
 Tick JobWatch::tick_of(const PolicyJob& job, std::size_t rule, WallTime end, const Figures* figures,
                        std::int64_t gpus) {
-    if (figures == nullptr) return {end, NAN, NAN, -1, Standing::suspended};
+    if (figures == nullptr) return {end, NAN, NAN, -1, RuleStatus::suspended};
     const PolicyRule& terms = rules_[rule];
     Tick tick{end, static_cast<float>(figures->measured / figures->weight),
-              static_cast<float>(figures->threshold / figures->weight), figures->member, standing_of(rule, *figures)};
+              static_cast<float>(figures->threshold / figures->weight), figures->member, status_of(rule, *figures)};
     if (run_for_ < std::max<Duration>(terms.warmup, job.unjudged) || end < terms.starts || gpus < terms.min_gpus ||
         job.is_exempt_at(end))
-        tick.standing = Standing::exempt;
+        tick.status = RuleStatus::exempt;
     return tick;
 }
 

@@ -7,8 +7,8 @@
 
 namespace sjoule {
 
-// How a job stands with a rule in one tick.
-enum class Standing : std::uint8_t {
+// What a rule finds about a job in one tick. The status report prefers a later value to an earlier one.
+enum class RuleStatus : std::uint8_t {
     exempt,
     fine,     // Its average is at the threshold or above.
     unknown,  // Too little was read to say.
@@ -18,15 +18,15 @@ enum class Standing : std::uint8_t {
     low,       // Its average is under it, and so is its mean since any moment at which it may have resumed.
 };
 
-constexpr std::array<std::string_view, 7> standing_names{"exempt", "fine",     "unknown", "suspended",
-                                                         "unread", "stirring", "low"};
+constexpr std::array<std::string_view, 7> rule_status_names{"exempt", "fine",     "unknown", "suspended",
+                                                            "unread", "stirring", "low"};
 
 struct Tick {
     WallTime end;
     float measured = NAN;  // The moving average of what was read.
     float threshold = NAN;
     std::int32_t member = -1;  // The GPU that it is of, if a rule is about any one.
-    Standing standing = Standing::unknown;
+    RuleStatus status = RuleStatus::unknown;
 };
 
 // Follows one attempt's readings under some rules, tick by tick on its nodes' own clocks. The ticks are the same
@@ -66,7 +66,7 @@ private:
 
     struct RuleState {
         std::map<std::string, Member> members;
-        std::map<std::string, StuckWatch> stuck;
+        std::map<std::string, StuckMeterDetector> stuck;
         Resumption resumption;  // Under a rule about the job's mean.
         Duration read_for{};
         Duration under_for{};
@@ -80,7 +80,7 @@ private:
     void judge_until(const PolicyJob& job, const std::vector<HeldNode>& nodes, const ReadSeries& read, WallTime until,
                      const TakeTick& take);
     bool has_resumed(std::size_t rule, const Figures& figures);
-    Standing standing_of(std::size_t rule, const Figures& figures);
+    RuleStatus status_of(std::size_t rule, const Figures& figures);
     // Without figures, the job was suspended.
     Tick tick_of(const PolicyJob& job, std::size_t rule, WallTime end, const Figures* figures, std::int64_t gpus);
 

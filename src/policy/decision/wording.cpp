@@ -13,7 +13,7 @@ namespace {
 // Down, so that a figure that is under its threshold never reads as equal to it.
 double floored(double value, double scale) { return std::floor(value * scale + 1e-3) / scale; }
 
-std::string evidence_of(const PolicyRule& rule, const PolicyRecord& record, const JobCases& job, const Tick& tick) {
+std::string evidence_of(const PolicyRule& rule, const PolicyRecord& record, const TrackedJob& job, const Tick& tick) {
     if (rule.yardstick == Yardstick::no_gpu)
         return fmt::format("It holds no GPU, and partition {} is for GPU jobs.", job.job.slurm.identity.partition);
     const auto shown = [&](Real value) {
@@ -27,9 +27,9 @@ std::string evidence_of(const PolicyRule& rule, const PolicyRecord& record, cons
                        format_span(rule.window), shown(record.threshold));
 }
 
-std::string why_cleared(Standing standing) {
-    if (standing == Standing::fine) return "It has recovered, and the warning is withdrawn.";
-    return standing == Standing::exempt ? "It is exempt, and the warning is withdrawn."
+std::string why_cleared(RuleStatus status) {
+    if (status == RuleStatus::fine) return "It has recovered, and the warning is withdrawn.";
+    return status == RuleStatus::exempt ? "It is exempt, and the warning is withdrawn."
                                         : "Too many of its readings are missing, so the warning is withdrawn.";
 }
 
@@ -51,7 +51,7 @@ std::string outcome_of(const Decision& decision, const Policy& policy, const std
         case PolicyAction::would_cancel:
             return "It would have been cancelled, but the rule is not enforced.";
         default:
-            return why_cleared(decision.its_case().cleared_by->standing);
+            return why_cleared(decision.its_alert().cleared_by->status);
     }
 }
 
@@ -68,15 +68,15 @@ std::string format_deadline(WallTime time, const TimeZone& zone) {
 
 PolicyRecord record_of(const Decision& decision, const Policy& policy, WallTime now, const TimeZone& zone) {
     const PolicyRule& rule = decision.its_rule();
-    const OpenCase& open = decision.its_case();
-    const Tick& tick = decision.action == PolicyAction::clear ? *open.cleared_by : open.last;
+    const Alert& alert = decision.its_alert();
+    const Tick& tick = decision.action == PolicyAction::clear ? *alert.cleared_by : alert.last;
     PolicyRecord record{now, decision.action};
     record.name_job(decision.job->job.slurm);
     record.rule = rule.name;
     record.mode = decision.mode;
     if (decision.action == PolicyAction::warn) record.until = now + rule.grace;
     record.outcome = outcome_of(decision, policy, format_deadline(now + rule.grace, zone));
-    if (tick.standing == Standing::exempt || tick.standing == Standing::unknown) return record;
+    if (tick.status == RuleStatus::exempt || tick.status == RuleStatus::unknown) return record;
     if (rule.yardstick != Yardstick::no_gpu) {
         const double scale = rule.is_about_watts() ? 10 : 1000;
         record.measured = floored(tick.measured, scale);

@@ -6,38 +6,38 @@
 
 namespace sjoule {
 
-// The running jobs that some rule is for, with their cases, kept up with the store.
-class Docket {
+// The running jobs that some rule is for, with their alerts. It is updated from the store in each round.
+class JobTracker {
 public:
     using Key = StoreReader::AttemptKey;
 
     // What must be committed together.
     struct Changes {
         std::vector<PolicyRecord> records;
-        std::vector<std::pair<Key, Case>> cases;
+        std::vector<std::pair<Key, Case>> alerts;
         std::vector<std::tuple<std::uint32_t, Contact, WallTime>> contacts;
 
-        [[nodiscard]] bool empty() const { return records.empty() && cases.empty() && contacts.empty(); }
-        void close(const Key& key, Case kept);
+        [[nodiscard]] bool empty() const { return records.empty() && alerts.empty() && contacts.empty(); }
+        void close(const Key& key, Case state);
         void write(StoreWriter& store) const;
     };
 
-    explicit Docket(std::chrono::seconds tick) : tick_{tick} {}
+    explicit JobTracker(std::chrono::seconds tick) : tick_{tick} {}
 
-    // Takes up new jobs and rules, and judges the readings that have come. No job has a clock afterwards.
-    void follow_store(const StoreReader& store, const Policy& policy, const Partitions& partitions, WallTime now,
-                      Changes& changes);
+    // Starts to track new jobs and rules, and judges the readings that have come. No job has a clock afterwards.
+    void update_from_store(const StoreReader& store, const Policy& policy, const Partitions& partitions, WallTime now,
+                           Changes& changes);
     // Judges what the nodes have just said, and sets the clocks of the jobs for which all have.
-    void follow_nodes(const StoreReader& store, const std::vector<UsageUpdate>& answers, Changes& changes);
+    void update_from_nodes(const StoreReader& store, const std::vector<UsageUpdate>& answers, Changes& changes);
 
-    [[nodiscard]] std::vector<JobCases*> jobs();
+    [[nodiscard]] std::vector<TrackedJob*> jobs();
     static Key key_of(const SlurmJob& job) { return {job.identity.raw_id, job.submit}; }
 
 private:
-    JobCases* take_up(const SlurmJob& slurm, std::vector<PolicyRule> rules, WallTime now, Changes& changes);
+    TrackedJob* track(const SlurmJob& slurm, std::vector<PolicyRule> rules, WallTime now, Changes& changes);
 
     std::chrono::seconds tick_;
-    std::map<Key, JobCases> jobs_;
+    std::map<Key, TrackedJob> jobs_;
     std::optional<std::multimap<Key, Case>> before_restart_;
 };
 

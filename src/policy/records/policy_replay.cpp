@@ -24,7 +24,7 @@ struct Trial {
 };
 
 bool ends_job(const PastDecision& past) {
-    return past.job != nullptr && (past.decision.harms() || past.decision.action == PolicyAction::would_cancel);
+    return past.job != nullptr && (past.decision.stops_job() || past.decision.action == PolicyAction::would_cancel);
 }
 
 double joules_between(const AttemptSeries& series, WallTime from, WallTime until) {
@@ -97,7 +97,7 @@ public:
                     trial.rows[i].record = pause_record(past.users_over_limit, trial.policy, past.time);
                     continue;
                 }
-                const Docket::Key key = Docket::key_of(past.decision.job->job.slurm);
+                const JobTracker::Key key = JobTracker::key_of(past.decision.job->job.slurm);
                 decided_[key][&trial].push_back(i);
                 ids.insert(key.first);
             }
@@ -109,7 +109,7 @@ public:
     // memory.
     void explain(const StoreReader& store, const Attempt& attempt) {
         const AttemptSeries series{store, attempt};
-        for (const auto& [trial, places] : decided_[Docket::key_of(*attempt.slurm)]) {
+        for (const auto& [trial, places] : decided_[JobTracker::key_of(*attempt.slurm)]) {
             const auto ending = std::find_if(places.begin(), places.end(),
                                              [&, its = trial](std::size_t i) { return ends_job(its->decisions[i]); });
             if (ending != places.end()) add_freed(trial->rows[*ending], trial->decisions[*ending], series);
@@ -141,13 +141,13 @@ private:
     }
 
     void add_records(Trial& trial, const std::vector<std::size_t>& places, const AttemptSeries& series) const {
-        JobCases& job = *trial.decisions[places.front()].decision.job;
+        TrackedJob& job = *trial.decisions[places.front()].decision.job;
         auto next = places.begin();
         job.watch.advance(
             job.job, series.nodes(), series.reader({}), trial.decisions[places.back()].time,
             [&](std::size_t rule, const Tick& tick) {
-                job.cases[rule].cleared_by = job.cases[rule].last = tick;
-                for (; rule + 1 == job.cases.size() && next != places.end() && trial.decisions[*next].time <= tick.end;
+                job.alerts[rule].cleared_by = job.alerts[rule].last = tick;
+                for (; rule + 1 == job.alerts.size() && next != places.end() && trial.decisions[*next].time <= tick.end;
                      ++next)
                     trial.rows[*next].record =
                         record_of(trial.decisions[*next].decision, trial.policy, tick.end, question_.zone);
@@ -193,7 +193,7 @@ private:
     std::list<Trial> trials_;
     std::vector<Exemption> exemptions_;
     std::vector<WallTime> resumes_;
-    std::map<Docket::Key, std::map<Trial*, std::vector<std::size_t>>> decided_;
+    std::map<JobTracker::Key, std::map<Trial*, std::vector<std::size_t>>> decided_;
 };
 
 Result<> for_each_attempt(const std::vector<RawJobId>& ids, const ReadStore& read, auto&& visit) {

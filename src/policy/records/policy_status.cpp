@@ -10,21 +10,21 @@
 
 namespace sjoule {
 
-PolicyStanding standing_of(const JobCases& job) {
-    const auto progress = [](const OpenCase& open) {
-        return std::tuple{open.kept.phase != Phase::clear, open.kept.mode, open.last.standing};
+PolicyStanding policy_status_of(const TrackedJob& job) {
+    const auto progress = [](const Alert& alert) {
+        return std::tuple{alert.state.phase != Phase::clear, alert.state.mode, alert.last.status};
     };
-    const auto furthest = std::max_element(job.cases.begin(), job.cases.end(),
+    const auto furthest = std::max_element(job.alerts.begin(), job.alerts.end(),
                                            [&](auto& a, auto& b) { return progress(a) < progress(b); });
-    const Case& kept = furthest->kept;
+    const Case& state = furthest->state;
     PolicyStanding standing;
-    standing.rule = kept.rule;
-    standing.standing = kept.phase != Phase::clear ? phase_names.at(index_of(kept.phase))
-                                                   : standing_names.at(index_of(furthest->last.standing));
-    if (kept.phase != Phase::clear) standing.mode = kept.mode;
-    if (kept.phase == Phase::told || kept.phase == Phase::warned) {
-        const PolicyRule& rule = job.watch.rules().at(static_cast<std::size_t>(furthest - job.cases.begin()));
-        standing.grace_left_seconds = std::max(0.0, to_seconds(rule.grace - kept.counted));
+    standing.rule = state.rule;
+    standing.standing = state.phase != Phase::clear ? phase_names.at(index_of(state.phase))
+                                                    : rule_status_names.at(index_of(furthest->last.status));
+    if (state.phase != Phase::clear) standing.mode = state.mode;
+    if (state.phase == Phase::told || state.phase == Phase::warned) {
+        const PolicyRule& rule = job.watch.rules().at(static_cast<std::size_t>(furthest - job.alerts.begin()));
+        standing.grace_left_seconds = std::max(0.0, to_seconds(rule.grace - state.counted));
     }
     return standing;
 }

@@ -9,7 +9,7 @@
 namespace sjoule {
 
 // Only the members about rules are set.
-PolicyStanding standing_of(const JobCases& job);
+PolicyStanding policy_status_of(const TrackedJob& job);
 
 // The figures of a running attempt so far.
 PolicyStanding figures_of(const Attempt& attempt, const SiteSettings& site);

@@ -13,24 +13,24 @@ constexpr Duration longest_stopping = 2min;
 // An address that fails for so long is gone. The longest mail.digest_interval is half of it.
 constexpr Duration longest_owed = 14 * 24h;
 
-bool was_ended_by_policy(const SlurmJob& job, const Case& kept, const Policy& policy) {
-    const Duration wait = kept.phase == Phase::signalled ? policy.signal_wait : 0s;
-    if (!job.end || *job.end > kept.counted_from + wait + longest_stopping) return false;
+bool was_ended_by_policy(const SlurmJob& job, const Case& state, const Policy& policy) {
+    const Duration wait = state.phase == Phase::signalled ? policy.signal_wait : 0s;
+    if (!job.end || *job.end > state.counted_from + wait + longest_stopping) return false;
     // A job that catches its signal may exit in any way.
-    if (kept.phase == Phase::signalled) return true;
-    return job.state == "CANCELLED" || (kept.phase == Phase::signalling && job.state == "FAILED");
+    if (state.phase == Phase::signalled) return true;
+    return job.state == "CANCELLED" || (state.phase == Phase::signalling && job.state == "FAILED");
 }
 
-std::optional<Cancellation> cancellation_of(const StoreReader& store, const SlurmJob& job, const Case& kept,
+std::optional<Cancellation> cancellation_of(const StoreReader& store, const SlurmJob& job, const Case& state,
                                             const Policy& policy) {
-    const PolicyAction action = kept.phase == Phase::cancelled ? PolicyAction::cancel : PolicyAction::signal;
+    const PolicyAction action = state.phase == Phase::cancelled ? PolicyAction::cancel : PolicyAction::signal;
     const auto records = store.policy_records({job.identity.raw_id, job.submit});
     const auto record = std::find_if(records.rbegin(), records.rend(), [&](const PolicyRecord& each) {
-        return each.action == action && each.rule == kept.rule;
+        return each.action == action && each.rule == state.rule;
     });
     if (record == records.rend() || !record->uid || !record->user) return std::nullopt;
     const auto rule = std::find_if(policy.rules.begin(), policy.rules.end(),
-                                   [&](const PolicyRule& each) { return each.name == kept.rule; });
+                                   [&](const PolicyRule& each) { return each.name == state.rule; });
     return Cancellation{{*record, job.identity.name, rule != policy.rules.end() ? remedy_of(*rule, true) : ""},
                         job.state};
 }
@@ -40,17 +40,17 @@ std::optional<Cancellation> cancellation_of(const StoreReader& store, const Slur
 std::vector<StoppedJob> stopped_jobs(const StoreReader& store, const Policy& policy, WallTime now) {
     std::vector<StoppedJob> all;
     std::optional<std::set<RawJobId>> unended;
-    for (const auto& [key, kept] : store.policy_cases()) {
-        if (!is_harmed(kept.phase)) continue;
+    for (const auto& [key, state] : store.policy_cases()) {
+        if (!is_harmed(state.phase)) continue;
         std::optional<SlurmJob> ended;
         for (const Attempt& attempt : started_attempts(store, key.first)) {
             if (attempt.slurm->submit == key.second && is_final_state(attempt.slurm->state)) ended = attempt.slurm;
         }
         if (!ended && !unended) unended = store.unended_jobs();
         if (!ended && unended->contains(key.first)) continue;
-        StoppedJob& job = all.emplace_back(StoppedJob{key, kept, {}});
-        if (ended && was_ended_by_policy(*ended, kept, policy) && now - *ended->end < longest_owed)
-            job.cancellation = cancellation_of(store, *ended, kept, policy);
+        StoppedJob& job = all.emplace_back(StoppedJob{key, state, {}});
+        if (ended && was_ended_by_policy(*ended, state, policy) && now - *ended->end < longest_owed)
+            job.cancellation = cancellation_of(store, *ended, state, policy);
     }
     return all;
 }

@@ -5,11 +5,11 @@
 
 namespace sjoule {
 
-// The case of a job that was signalled or cancelled stays in the store after the job's end, until its owner has been
+// The alert of a job that was signalled or cancelled stays in the store after the job's end, until its owner has been
 // told. So neither a restart nor a fault of the mail loses the letter.
 struct StoppedJob {
     StoreReader::AttemptKey key;
-    Case kept;
+    Case state;
     std::optional<Cancellation> cancellation;  // Empty if the job ended in some other way, and no letter is owed.
 };
 

@@ -12,14 +12,14 @@
 namespace sjoule {
 namespace {
 
-constexpr Duration patience_with_nodes = 1500ms;
+constexpr Duration node_timeout = 1500ms;
 constexpr Duration longest_mailing = 20s;
 // A round that waits for a reading asks this long after it is due, and one that asks up to `fresh` after it is in time.
 constexpr Duration after_a_reading = 1s;
 constexpr Duration fresh = 3s;
 constexpr const char* told_fact = "policy_pause_told";
 // What Slurm and the nodes have said is acted on only while it is this fresh. The rest waits for the next round.
-constexpr Duration longest_harming = 10s;
+constexpr Duration longest_stop_delay = 10s;
 constexpr std::size_t most_jobs_in_a_call = 500;
 
 // An id comes round again, a requeue keeps it, and an admin may just have moved the job to where it is exempt.
@@ -45,7 +45,7 @@ MonoTime next_try_after(MonoTime start, MonoTime end, const MailSettings& mail) 
 
 }  // namespace
 
-PolicyKeeper::PolicyKeeper(const Settings& settings, RuleBook& rules, Writer& writer, Slurm& slurm, const Clock& clock,
+PolicyWorker::PolicyWorker(const Settings& settings, RuleBook& rules, Writer& writer, Slurm& slurm, const Clock& clock,
                            PolicyServices services)
     : settings_{settings},
       rules_{rules},
@@ -54,14 +54,14 @@ PolicyKeeper::PolicyKeeper(const Settings& settings, RuleBook& rules, Writer& wr
       clock_{clock},
       services_{std::move(services)},
       zone_{local_time_zone()},
-      docket_{settings.sampling.interval} {}
+      tracker_{settings.sampling.interval} {}
 
-WallTime PolicyKeeper::steady_now() const {
+WallTime PolicyWorker::steady_now() const {
     return WallTime{std::chrono::floor<std::chrono::milliseconds>(clock_.mono().time_since_epoch()) +
                     *steady_less_mono_};
 }
 
-Duration PolicyKeeper::serve(unsigned round) {
+Duration PolicyWorker::serve(unsigned round) {
     const MonoTime start = clock_.mono();
     rules_.reload();
     policy_ = rules_.policy();
@@ -70,8 +70,9 @@ Duration PolicyKeeper::serve(unsigned round) {
             services_.call_webhook(policy_.mail, settings_.slurm.cluster, std::exchange(for_webhook_, {}));
         !called)
         faults_.push_back(called.error().message);
-    std::map<Docket::Key, PolicyStanding> standings;
-    for (const JobCases* job : docket_.jobs()) standings[Docket::key_of(job->job.slurm)] = standing_of(*job);
+    std::map<JobTracker::Key, PolicyStanding> standings;
+    for (const TrackedJob* job : tracker_.jobs())
+        standings[JobTracker::key_of(job->job.slurm)] = policy_status_of(*job);
     rules_.publish(std::move(standings), std::exchange(faults_, {}), desk_.paused);
     if (!next_reading_in_) return settings_.slurm.refresh;
     Duration pause = start + *next_reading_in_ - clock_.mono();
@@ -79,40 +80,41 @@ Duration PolicyKeeper::serve(unsigned round) {
     return pause;
 }
 
-void PolicyKeeper::time_next_round(const JobCases& job) {
+void PolicyWorker::time_next_round(const TrackedJob& job) {
     const Duration tick = job.watch.tick();
     const Duration age = std::max<Duration>(*job.clock - job.read_until, {}) % tick;
     lower_to(next_reading_in_, std::optional{tick - age + std::min(after_a_reading, tick / 4)});
 }
 
 // Work that began after a job's last reading cannot be seen. So a job that is due waits for its next reading.
-bool PolicyKeeper::readings_are_fresh(const std::vector<Decision>& decisions, bool is_timed) {
+bool PolicyWorker::readings_are_fresh(const std::vector<Decision>& decisions, bool is_timed) {
     bool are_fresh = true;
     for (const Decision& decision : decisions) {
-        if (is_timed || !decision.harms() || *decision.job->clock - decision.job->read_until <= fresh) continue;
+        if (is_timed || !decision.stops_job() || *decision.job->clock - decision.job->read_until <= fresh) continue;
         time_next_round(*decision.job);
         are_fresh = false;
     }
     return are_fresh;
 }
 
-Result<> PolicyKeeper::commit() {
+Result<> PolicyWorker::commit() {
     if (unsaved_.empty()) return {};
     return writer_.submit_and_wait([&](StoreWriter& store) { unsaved_.write(store); }).map([&] { unsaved_ = {}; });
 }
 
-Result<Decisions> PolicyKeeper::hear_nodes() {
+Result<Decisions> PolicyWorker::query_nodes() {
     std::vector<RawJobId> wanted;
-    for (const JobCases* job : docket_.jobs()) {
+    for (const TrackedJob* job : tracker_.jobs()) {
         if (needs_clock(*job, desk_, policy_, steady_now())) wanted.push_back(job->job.slurm.identity.raw_id);
     }
     // The nodes before the store: what they have sent meanwhile is then in one or the other.
-    const LiveParts live = services_.ask_nodes(wanted, patience_with_nodes);
-    return services_.read_store([&](const StoreReader& store) { docket_.follow_nodes(store, live.updates, unsaved_); })
-        .map([&] { return decide(docket_.jobs(), desk_, policy_, steady_now()); });
+    const LiveParts live = services_.ask_nodes(wanted, node_timeout);
+    return services_
+        .read_store([&](const StoreReader& store) { tracker_.update_from_nodes(store, live.updates, unsaved_); })
+        .map([&] { return decide(tracker_.jobs(), desk_, policy_, steady_now()); });
 }
 
-Result<> PolicyKeeper::run_round(unsigned round) {
+Result<> PolicyWorker::run_round(unsigned round) {
     const bool is_timed = std::exchange(next_reading_in_, std::nullopt).has_value();
     const Partitions partitions = services_.partitions();
     const auto needs_partitions = [](const PolicyRule& rule) {
@@ -125,7 +127,7 @@ Result<> PolicyKeeper::run_round(unsigned round) {
     auto read = commit().and_then([&] {
         return services_.read_store([&](const StoreReader& store) {
             desk_ = store.policy_desk();
-            docket_.follow_store(store, policy_, partitions, clock_.wall(), unsaved_);
+            tracker_.update_from_store(store, policy_, partitions, clock_.wall(), unsaved_);
         });
     });
     if (!read) return read;
@@ -135,9 +137,9 @@ Result<> PolicyKeeper::run_round(unsigned round) {
         steady_less_mono_ =
             start.time_since_epoch() - std::chrono::floor<std::chrono::milliseconds>(clock_.mono().time_since_epoch());
     }
-    auto decisions = hear_nodes();
+    auto decisions = query_nodes();
     if (!decisions) return fail(decisions.error());
-    for (const JobCases* job : docket_.jobs()) {
+    for (const TrackedJob* job : tracker_.jobs()) {
         if (job->clock && was_missed(*job, desk_, policy_, steady_now())) time_next_round(*job);
     }
     Result<std::vector<SlurmJob>> queue;
@@ -150,7 +152,7 @@ Result<> PolicyKeeper::run_round(unsigned round) {
         next_look_ = queue_time + pause_after_look({}, queue ? queue->size() : 0, queue_time - asked);
         if (!queue) faults_.push_back(queue.error().message + ". No job is cancelled meanwhile");
         // Slurm may have been slow to answer.
-        if (decisions = hear_nodes(); !decisions) return fail(decisions.error());
+        if (decisions = query_nodes(); !decisions) return fail(decisions.error());
     }
     if (decisions->users_over_limit > 0) {
         desk_.paused = true;
@@ -158,60 +160,60 @@ Result<> PolicyKeeper::run_round(unsigned round) {
             unsaved_.records.emplace_back(pause_record(decisions->users_over_limit, policy_, clock_.wall())));
     }
     if (!queue) queue = std::vector<SlurmJob>{};
-    note_harmless(decisions->all, *queue);
+    record_other_decisions(decisions->all, *queue);
     return commit()
-        .and_then([&] { return harm(decisions->all, *queue, queue_time); })
-        .map([&] { tell_admins(); })
+        .and_then([&] { return stop_jobs(decisions->all, *queue, queue_time); })
+        .map([&] { notify_admins(); })
         .and_then([&] { return warn(decisions->all); })
-        .and_then([&] { return tell_owners(); });
+        .and_then([&] { return notify_owners(); });
 }
 
-void PolicyKeeper::note_harmless(const std::vector<Decision>& decisions, const std::vector<SlurmJob>& queue) {
+void PolicyWorker::record_other_decisions(const std::vector<Decision>& decisions, const std::vector<SlurmJob>& queue) {
     for (const Decision& decision : decisions) {
         if (decision.action != PolicyAction::clear && decision.action != PolicyAction::would_cancel) continue;
-        const auto goes_on = [key = Docket::key_of(decision.job->job.slurm)](const SlurmJob& job) {
-            return Docket::key_of(job) == key && (job.state == "RUNNING" || job.state == "SUSPENDED");
+        const auto goes_on = [key = JobTracker::key_of(decision.job->job.slurm)](const SlurmJob& job) {
+            return JobTracker::key_of(job) == key && (job.state == "RUNNING" || job.state == "SUSPENDED");
         };
         if (!decision.needs_queue() || std::any_of(queue.begin(), queue.end(), goes_on))
             note(decision, record_of(decision, policy_, clock_.wall(), zone_));
     }
 }
 
-void PolicyKeeper::note(const Decision& decision, const PolicyRecord& record) {
+void PolicyWorker::note(const Decision& decision, const PolicyRecord& record) {
     note_done(decision, desk_, steady_now());
     // The record comes before the signal, and the hub may die between the two.
-    if (decision.action == PolicyAction::signal) decision.its_case().kept.phase = Phase::signalling;
+    if (decision.action == PolicyAction::signal) decision.its_alert().state.phase = Phase::signalling;
     unsaved_.records.push_back(record);
-    unsaved_.cases.emplace_back(Docket::key_of(decision.job->job.slurm), decision.its_case().kept);
+    unsaved_.alerts.emplace_back(JobTracker::key_of(decision.job->job.slurm), decision.its_alert().state);
     for (const Contact kind : {Contact::mailed, Contact::mailed_in_observe, Contact::cancelled}) {
         if (const auto time = desk_.latest.find({decision.job->uid(), kind});
-            time != desk_.latest.end() && (kind == Contact::cancelled) == decision.harms())
+            time != desk_.latest.end() && (kind == Contact::cancelled) == decision.stops_job())
             unsaved_.contacts.emplace_back(decision.job->uid(), kind, time->second);
     }
     if (decision.mode != PolicyMode::observe) for_webhook_.push_back(record);
 }
 
 // One call for each user, since scancel fetches the whole queue each time.
-Result<> PolicyKeeper::harm(const std::vector<Decision>& decisions, const std::vector<SlurmJob>& queue,
-                            MonoTime queue_time) {
+Result<> PolicyWorker::stop_jobs(const std::vector<Decision>& decisions, const std::vector<SlurmJob>& queue,
+                                 MonoTime queue_time) {
     std::map<RawJobId, const SlurmJob*> by_id = by_raw_id(queue);
     std::map<std::pair<std::uint32_t, PolicyAction>, std::vector<Target>> calls;
     for (const Decision& decision : decisions) {
         const SlurmJob& judged = decision.job->job.slurm;
         const SlurmJob* in_queue = by_id[judged.identity.raw_id];
-        if (!decision.harms() || !is_same_run(judged, in_queue) || in_queue->state != "RUNNING") continue;
+        if (!decision.stops_job() || !is_same_run(judged, in_queue) || in_queue->state != "RUNNING") continue;
         std::vector<Target>& targets = calls[{decision.job->uid(), decision.action}];
         if (targets.size() < most_jobs_in_a_call) targets.push_back({decision, in_queue});
     }
     std::vector<Target> all;
     Result<> recorded;
     for (auto& [kind, targets] : calls) {
-        if (policy_.admin_comment) add_comments(targets, queue_time + longest_harming / 2);
-        if (clock_.mono() > queue_time + longest_harming || slurm_.abandoned()) {
+        if (policy_.admin_comment) add_comments(targets, queue_time + longest_stop_delay / 2);
+        if (clock_.mono() > queue_time + longest_stop_delay || slurm_.abandoned()) {
             faults_.emplace_back("Slurm answers slowly, so some jobs that are due wait for the next round");
             break;
         }
-        if (recorded = record_harm(targets); !recorded) break;
+        if (recorded = record_stops(targets); !recorded) break;
         if (targets.empty()) continue;
         std::vector<JobId> ids;
         ids.reserve(targets.size());
@@ -219,11 +221,11 @@ Result<> PolicyKeeper::harm(const std::vector<Decision>& decisions, const std::v
         const auto refusals = slurm_.signal(kind.first, ids, kind.second == PolicyAction::signal ? policy_.signal : "");
         for (std::size_t i = 0; i < targets.size(); ++i) all.emplace_back(std::move(targets[i])).refusal = refusals[i];
     }
-    return check_harm(all, queue_time).and_then([&] { return recorded; });
+    return verify_stops(all, queue_time).and_then([&] { return recorded; });
 }
 
 // Accounting takes the comment as the job ends. Jobs for which there is no time are left for the next round.
-void PolicyKeeper::add_comments(std::vector<Target>& targets, MonoTime deadline) {
+void PolicyWorker::add_comments(std::vector<Target>& targets, MonoTime deadline) {
     for (auto target = targets.begin(); target != targets.end(); ++target) {
         const PolicyRecord record = record_of(target->decision, policy_, clock_.wall(), zone_);
         const std::string lead = "sjoule policy " + *record.rule + ": ";
@@ -240,7 +242,7 @@ void PolicyKeeper::add_comments(std::vector<Target>& targets, MonoTime deadline)
 }
 
 // The record comes first, since the report at the job's end must find it.
-Result<> PolicyKeeper::record_harm(std::vector<Target>& targets) {
+Result<> PolicyWorker::record_stops(std::vector<Target>& targets) {
     // An admin may have stepped in during this round.
     auto written = services_.read_store([&](const StoreReader& store) {
         const auto exemptions = exemptions_in(store.policy_records(PolicyAction::exempt));
@@ -254,11 +256,11 @@ Result<> PolicyKeeper::record_harm(std::vector<Target>& targets) {
     if (!written) return written;
     std::vector<Case> before;
     for (Target& target : targets) {
-        before.push_back(target.decision.its_case().kept);
+        before.push_back(target.decision.its_alert().state);
         note(target.decision, target.record = record_of(target.decision, policy_, clock_.wall(), zone_));
     }
     if (written = commit(); !written) {
-        for (std::size_t i = 0; i < targets.size(); ++i) targets[i].decision.its_case().kept = before[i];
+        for (std::size_t i = 0; i < targets.size(); ++i) targets[i].decision.its_alert().state = before[i];
         unsaved_ = {};
         for_webhook_.resize(for_webhook_.size() - targets.size());
     }
@@ -266,7 +268,7 @@ Result<> PolicyKeeper::record_harm(std::vector<Target>& targets) {
 }
 
 // scancel says nothing of a job that was just suspended, and its refusal of one that has ended is no failure.
-Result<> PolicyKeeper::check_harm(const std::vector<Target>& targets, MonoTime queue_time) {
+Result<> PolicyWorker::verify_stops(const std::vector<Target>& targets, MonoTime queue_time) {
     if (targets.empty()) return {};
     const auto took = std::chrono::ceil<std::chrono::milliseconds>(clock_.mono() - queue_time);
     const auto queue = slurm_.queue(squeue_timeout);
@@ -278,12 +280,12 @@ Result<> PolicyKeeper::check_harm(const std::vector<Target>& targets, MonoTime q
             is_same_run(*target.in_queue, now) && (now->state == "RUNNING" || now->state == "SUSPENDED");
         const bool was_missed = goes_on && (now->state == "SUSPENDED" || !is_signal);
         const bool was_refused = target.refusal && (goes_on || !queue);
-        Case& kept = target.decision.its_case().kept;
+        Case& state = target.decision.its_alert().state;
         if (is_signal && queue && !was_missed && !target.refusal) {
-            kept.phase = Phase::signalled;
+            state.phase = Phase::signalled;
             // The job is owed its whole wait, however slow scancel was.
-            kept.counted_from += took;
-            unsaved_.cases.emplace_back(Docket::key_of(*target.in_queue), kept);
+            state.counted_from += took;
+            unsaved_.alerts.emplace_back(JobTracker::key_of(*target.in_queue), state);
         }
         if (!was_missed && !was_refused) continue;
         PolicyRecord record = target.record;
@@ -296,13 +298,13 @@ Result<> PolicyKeeper::check_harm(const std::vector<Target>& targets, MonoTime q
         // An scancel that timed out may have worked, and the job's owner is then owed a letter.
         if (!queue) continue;
         // Back to where it stood, so that it is owed what it missed, and Slurm is left alone for another wait.
-        kept.phase = is_signal || policy_.signal.empty() ? Phase::warned : Phase::signalled;
-        unsaved_.cases.emplace_back(Docket::key_of(*target.in_queue), kept);
+        state.phase = is_signal || policy_.signal.empty() ? Phase::warned : Phase::signalled;
+        unsaved_.alerts.emplace_back(JobTracker::key_of(*target.in_queue), state);
     }
     return commit();
 }
 
-Result<> PolicyKeeper::warn(const std::vector<Decision>& decisions) {
+Result<> PolicyWorker::warn(const std::vector<Decision>& decisions) {
     std::map<std::uint32_t, std::vector<Decision>> by_user;
     for (const Decision& decision : decisions) {
         if (decision.action != PolicyAction::warn) continue;
@@ -334,7 +336,7 @@ Result<> PolicyKeeper::warn(const std::vector<Decision>& decisions) {
 }
 
 // These letters have a digest of their own, so that they neither wait for a warning nor hold one up.
-Result<> PolicyKeeper::tell_owners() {
+Result<> PolicyWorker::notify_owners() {
     std::vector<StoppedJob> stopped;
     auto read =
         services_.read_store([&](const StoreReader& store) { stopped = stopped_jobs(store, policy_, clock_.wall()); });
@@ -344,7 +346,7 @@ Result<> PolicyKeeper::tell_owners() {
         if (job.cancellation) {
             by_user[static_cast<std::uint32_t>(*job.cancellation->warning.record.uid)].push_back(std::move(job));
         } else {
-            unsaved_.close(job.key, job.kept);
+            unsaved_.close(job.key, job.state);
         }
     }
     std::vector<Digest> digests;
@@ -358,7 +360,7 @@ Result<> PolicyKeeper::tell_owners() {
             return cancellation_letter(cancellations, policy_.mail, settings_.slurm.cluster);
         };
         const auto note_sent = [&, uid = uid, &own = own] {
-            for (const StoppedJob& job : own) unsaved_.close(job.key, job.kept);
+            for (const StoppedJob& job : own) unsaved_.close(job.key, job.state);
             unsaved_.contacts.emplace_back(uid, Contact::mailed_of_cancellation, steady_now());
         };
         digests.push_back({uid, *own.front().cancellation->warning.record.user, write, note_sent});
@@ -366,7 +368,7 @@ Result<> PolicyKeeper::tell_owners() {
     return send(std::move(digests), "The letter about the cancelled jobs will be tried again");
 }
 
-Result<> PolicyKeeper::send(std::vector<Digest> digests, const std::string& consequence) {
+Result<> PolicyWorker::send(std::vector<Digest> digests, const std::string& consequence) {
     // Those who were tried longest ago come first, so that an address that hangs keeps no one else waiting.
     std::stable_sort(digests.begin(), digests.end(),
                      [&](const Digest& a, const Digest& b) { return next_try_[a.uid] < next_try_[b.uid]; });
@@ -390,7 +392,7 @@ Result<> PolicyKeeper::send(std::vector<Digest> digests, const std::string& cons
     return commit();
 }
 
-void PolicyKeeper::tell_admins() {
+void PolicyWorker::notify_admins() {
     const MonoTime start = clock_.mono();
     if (!desk_.paused || start < next_try_for_admins_) return;
     std::optional<std::pair<std::int64_t, PolicyRecord>> pause;

@@ -25,9 +25,9 @@ struct PolicyServices {
 };
 
 // Applies the policy to the running jobs. It only carries out what policy/decision/alerts.hpp decides.
-class PolicyKeeper final : public Worker {
+class PolicyWorker final : public Worker {
 public:
-    PolicyKeeper(const Settings& settings, RuleBook& rules, Writer& writer, Slurm& slurm, const Clock& clock,
+    PolicyWorker(const Settings& settings, RuleBook& rules, Writer& writer, Slurm& slurm, const Clock& clock,
                  PolicyServices services);
 
     Duration serve(unsigned round) override;
@@ -53,20 +53,20 @@ private:
     };
 
     Result<> run_round(unsigned round);
-    void time_next_round(const JobCases& job);
+    void time_next_round(const TrackedJob& job);
     bool readings_are_fresh(const std::vector<Decision>& decisions, bool is_timed);
-    void note_harmless(const std::vector<Decision>& decisions, const std::vector<SlurmJob>& queue);
-    Result<Decisions> hear_nodes();
+    void record_other_decisions(const std::vector<Decision>& decisions, const std::vector<SlurmJob>& queue);
+    Result<Decisions> query_nodes();
     Result<> commit();
     void note(const Decision& decision, const PolicyRecord& record);
     Result<> warn(const std::vector<Decision>& decisions);
-    Result<> tell_owners();
+    Result<> notify_owners();
     Result<> send(std::vector<Digest> digests, const std::string& consequence);
-    Result<> harm(const std::vector<Decision>& decisions, const std::vector<SlurmJob>& queue, MonoTime queue_time);
+    Result<> stop_jobs(const std::vector<Decision>& decisions, const std::vector<SlurmJob>& queue, MonoTime queue_time);
     void add_comments(std::vector<Target>& targets, MonoTime deadline);
-    Result<> record_harm(std::vector<Target>& targets);
-    Result<> check_harm(const std::vector<Target>& targets, MonoTime queue_time);
-    void tell_admins();
+    Result<> record_stops(std::vector<Target>& targets);
+    Result<> verify_stops(const std::vector<Target>& targets, MonoTime queue_time);
+    void notify_admins();
     [[nodiscard]] WallTime steady_now() const;
 
     const Settings& settings_;
@@ -78,9 +78,9 @@ private:
     TimeZone zone_;
 
     Policy policy_;
-    Docket docket_;
+    JobTracker tracker_;
     Desk desk_;
-    Docket::Changes unsaved_;
+    JobTracker::Changes unsaved_;
     // The wall clock as it stood at the start, which setting the date does not move.
     std::optional<std::chrono::milliseconds> steady_less_mono_;
     std::map<std::uint32_t, MonoTime> next_try_;

@@ -93,12 +93,12 @@ Result<> serve(const Settings& settings) {
     EventLoop loop{munge_workers};
     Writer writer{std::move(*store)};
     const Clock clock;
-    GridKeeper grid{settings, writer, clock, [&](const GridQuestion& question, const std::atomic<bool>& abandon) {
+    GridWorker grid{settings, writer, clock, [&](const GridQuestion& question, const std::atomic<bool>& abandon) {
                         return ask_service(settings.carbon, secrets->carbon_token, question, abandon);
                     }};
     std::optional<WorkerThread> grid_thread;
     if (!settings.carbon.provider.empty()) grid_thread.emplace(grid);
-    ShiftKeeper shifts{settings, grid, writer, clock};
+    ShiftWorker shifts{settings, grid, writer, clock};
     // Each worker has its own client, since stopping a worker abandons the client's calls.
     SlurmClient watch_client{settings.slurm};
     SlurmWatch slurm{settings.slurm, writer, watch_client, clock,
@@ -140,8 +140,8 @@ Result<> serve(const Settings& settings) {
     }
     log_line(fmt::format("listening on {}: port {} for agents, {} for HTTP", hub.listen, hub.agent_port, *listening));
     SlurmClient policy_client{settings.slurm};
-    PolicyKeeper keeper{settings, rules, writer, policy_client, clock, policy_services(lookup, agents)};
-    const WorkerThread policy_thread{keeper};
+    PolicyWorker policy_worker{settings, rules, writer, policy_client, clock, policy_services(lookup, agents)};
+    const WorkerThread policy_thread{policy_worker};
     const WeeklyAdvice advice{settings, rules, lookup, writer};
     loop.on_termination([&] { loop.stop(); });
     loop.run();

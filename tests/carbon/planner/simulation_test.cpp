@@ -48,10 +48,10 @@ TEST(Backfill, StartsEveryJobAndNeverMoreThanFit) {
     for (const auto& [time, change] : changes) ASSERT_LE(busy += change, 30);
 }
 
-TEST(ErringForecaster, IsOffADayAheadByWhatWasAsked) {
+TEST(NoisyForecaster, IsOffADayAheadByWhatWasAsked) {
     constexpr int hours = 24 * 400;
     const IntensitySeries truth{hourly(std::vector<double>(hours + 48, 200))};
-    ErringForecaster forecaster{truth, 0.15, 1};
+    NoisyForecaster forecaster{truth, 0.15, 1};
     double error = 0;
     for (WallTime now = midnight; now < midnight + 1h * hours; now += 1h) {
         error += std::abs(forecaster.at(now).mean(now + 24h, now + 25h).value() / 200 - 1) / hours;

@@ -148,7 +148,7 @@ TEST(PolicyDecision, AUtilisationPointIsTheMeanOfTheSpanThatEndsAtIt) {
     series[1].points = {{noon + 2s, 100}, {noon + 15s, 10}, {noon + 20s, 50}};
     const Grid grid{noon, noon + 20s, tick, 1};
     const auto nodes = job.nodes();
-    std::map<std::string, StuckWatch> stuck;
+    std::map<std::string, StuckMeterDetector> stuck;
     const auto members = NodeReadings{nodes[0], series, grid}.members(with(Yardstick::gpu_utilization, 0.1), stuck);
     EXPECT_NEAR(*members.at(0).values.at(0), 0.28, 1e-9);
     EXPECT_NEAR(*members.at(0).values.at(1), 0.30, 1e-9);
@@ -233,13 +233,13 @@ TEST(PolicyDecision, TheSignalComesFirst) {
 }
 
 TEST(PolicyDecision, ACancellationIsNotWithdrawnWhenTheDyingJobsReadingsFail) {
-    OpenCase open{{.rule = "idle-gpu", .terms = "", .phase = Phase::cancelled, .counted = 1min}};
-    open.follow({at_tick(1), NAN, NAN, -1, Standing::unknown}, tick);
-    EXPECT_FALSE(open.cleared_by);
-    EXPECT_EQ(open.kept.phase, Phase::cancelled);
-    EXPECT_EQ(open.kept.counted, Duration{});
-    open.follow({at_tick(2), 300, 100, -1, Standing::fine}, tick);
-    EXPECT_EQ(open.kept.phase, Phase::clear);
+    Alert alert{{.rule = "idle-gpu", .terms = "", .phase = Phase::cancelled, .counted = 1min}};
+    alert.follow({at_tick(1), NAN, NAN, -1, RuleStatus::unknown}, tick);
+    EXPECT_FALSE(alert.cleared_by);
+    EXPECT_EQ(alert.state.phase, Phase::cancelled);
+    EXPECT_EQ(alert.state.counted, Duration{});
+    alert.follow({at_tick(2), 300, 100, -1, RuleStatus::fine}, tick);
+    EXPECT_EQ(alert.state.phase, Phase::clear);
 }
 
 TEST(PolicyDecision, TwoRulesSignalAJobOnce) {

@@ -65,7 +65,7 @@ public:
     [[nodiscard]] double percent(double from, double to) const { return (mean(from, to) - 50) / 5; }
 
     // Checks a job that was warned and then harmed, on readings that reached to `read_until`.
-    void check_harm(const PolicyRule& rule, double warned, double read_until) const {
+    void verify_stops(const PolicyRule& rule, double warned, double read_until) const {
         // Utilisation comes in whole percent, and half of one is 2.5 W here.
         const double most = threshold + (rule.yardstick == Yardstick::gpu_utilization ? 2.5 : 0.1);
         // Work in the last second of the last reading is lost in the idle GPU's noise.

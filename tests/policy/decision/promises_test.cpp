@@ -88,9 +88,9 @@ private:
     std::mt19937 random_;
 };
 
-bool harms(const Deed& deed) { return deed.action == PolicyAction::cancel || deed.action == PolicyAction::signal; }
+bool stops_job(const Deed& deed) { return deed.action == PolicyAction::cancel || deed.action == PolicyAction::signal; }
 
-void check_harm(const Deed& deed, int warned_at, const Truth& truth, const Mishap& mishap) {
+void verify_stops(const Deed& deed, int warned_at, const Truth& truth, const Mishap& mishap) {
     ASSERT_GT(warned_at, 0) << deed << " without a warning that stands";
     EXPECT_FALSE(mishap.nodes_unanswered) << deed;
     // A round that is late may still act on what an earlier one read, if that is within two ticks.
@@ -118,9 +118,9 @@ TEST(PolicyPromises, NoJobIsHarmedWithoutAWarningAFullGraceOfReadingsAndATrulyLo
                 EXPECT_EQ(std::exchange(warned_at[deed.job], deed.tick), 0) << deed << " repeats a warning";
             }
             if (deed.action == PolicyAction::clear) warned_at[deed.job] = 0;
-            if (!harms(deed)) continue;
+            if (!stops_job(deed)) continue;
             ++harmed;
-            check_harm(deed, warned_at[deed.job], world.truths[deed.job - 1], mishaps[deed.tick]);
+            verify_stops(deed, warned_at[deed.job], world.truths[deed.job - 1], mishaps[deed.tick]);
         }
     }
     EXPECT_GT(harmed, 100);
@@ -131,7 +131,7 @@ TEST(PolicyPromises, NoopAndObserveHarmNothing) {
     for (unsigned seed = 0; seed < seeds / 3; ++seed) {
         RandomSite world{seed, seed % 2 == 0 ? PolicyMode::noop : PolicyMode::observe};
         for (const Deed& deed : world.site.run([&](int) { return world.mishap(); })) {
-            EXPECT_FALSE(harms(deed)) << seed;
+            EXPECT_FALSE(stops_job(deed)) << seed;
             spared += deed.action == PolicyAction::would_cancel ? 1 : 0;
         }
     }
@@ -156,7 +156,7 @@ TEST(PolicyPromises, RestartsChangeNothingTheReplayAgreesAndTheLimitsHold) {
         for (const Deed& deed : live) {
             pauses += deed.action == PolicyAction::pause ? 1 : 0;
             const std::uint32_t uid = deed.job > 0 ? *world.site.jobs[deed.job - 1].slurm.identity.uid : 0;
-            if (harms(deed)) users_harmed.insert(uid);
+            if (stops_job(deed)) users_harmed.insert(uid);
             if (deed.action != PolicyAction::warn) continue;
             const int before = std::exchange(mailed_at[uid], deed.tick);
             EXPECT_TRUE(before == 0 || before == deed.tick || deed.tick - before >= 24) << deed;

@@ -35,7 +35,7 @@ TEST(PolicyResumption, NoJobIsCancelledWhileItsTrueMeanSinceItResumedIsOverTheTh
             const Load load{seed};
             const std::vector<Deed> deeds = replayed_with(rule, {load});
             if (ends_in_cancellation(deeds)) {
-                load.check_harm(rule, 10.0 * deeds.at(deeds.size() - 2).tick, 10.0 * deeds.back().tick);
+                load.verify_stops(rule, 10.0 * deeds.at(deeds.size() - 2).tick, 10.0 * deeds.back().tick);
             } else {
                 EXPECT_FALSE(load.must_be_cancelled());
                 ++spared;

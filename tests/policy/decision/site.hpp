@@ -133,7 +133,7 @@ public:
     }
 
     std::vector<Deed> run(const std::function<Mishap(int)>& mishap_at = [](int) { return Mishap{}; }) {
-        for (const ScriptedJob& job : jobs) cases_.push_back(cases_of(job));
+        for (const ScriptedJob& job : jobs) tracked_.push_back(cases_of(job));
         const int last =
             std::max_element(jobs.begin(), jobs.end(), [](auto& a, auto& b) { return a.ticks < b.ticks; })->ticks;
         for (int now = 1; now <= last; ++now) round(now, mishap_at(now));
@@ -144,7 +144,7 @@ public:
         std::deque<PastJob> past;
         std::vector<PastJob*> all;
         for (const ScriptedJob& job : jobs) {
-            JobCases fresh = cases_of(job);
+            TrackedJob fresh = cases_of(job);
             PastJob& one = *all.emplace_back(&past.emplace_back(fresh.job, fresh.watch.rules(), tick));
             fresh.watch.advance(
                 fresh.job, job.nodes(), [&](const HeldNode& node) { return job.series.at(node.name); },
@@ -167,37 +167,38 @@ public:
     Desk desk;
 
 private:
-    [[nodiscard]] JobCases cases_of(const ScriptedJob& job) const {
+    [[nodiscard]] TrackedJob cases_of(const ScriptedJob& job) const {
         return {policy_job(job.slurm, policy.exempt, exemptions), rules_for(job.slurm, policy, partitions), tick};
     }
 
     bool follow(std::size_t index, int now, const Mishap& mishap) {
         const ScriptedJob& job = jobs[index];
-        JobCases& cases = cases_[index];
-        if (now > job.ticks || cases.job.slurm.state != "RUNNING") return false;
+        TrackedJob& tracked = tracked_[index];
+        if (now > job.ticks || tracked.job.slurm.state != "RUNNING") return false;
         if (mishap.restarts) {
-            JobCases fresh = cases_of(job);
-            for (std::size_t rule = 0; rule < fresh.cases.size(); ++rule) {
-                fresh.cases[rule].kept = cases.cases[rule].kept;
+            TrackedJob fresh = cases_of(job);
+            for (std::size_t rule = 0; rule < fresh.alerts.size(); ++rule) {
+                fresh.alerts[rule].state = tracked.alerts[rule].state;
                 // The hub would find a withdrawal that it had yet to record again, from the case in its store.
-                fresh.cases[rule].cleared_by = cases.cases[rule].cleared_by;
+                fresh.alerts[rule].cleared_by = tracked.alerts[rule].cleared_by;
             }
-            cases = std::move(fresh);
+            tracked = std::move(fresh);
         }
         const std::int64_t to = std::max(now - mishap.late_ticks, 0);
-        const std::int64_t from = std::min(to, (cases.watch.judged_until().value_or(noon) - noon) / tick);
-        cases.advance(job.nodes(), [&](const HeldNode& node) { return job.between(node.name, from, to); }, at_tick(to));
-        cases.clock.reset();
-        if (!mishap.nodes_unanswered) cases.set_clock(at_tick(now));
+        const std::int64_t from = std::min(to, (tracked.watch.judged_until().value_or(noon) - noon) / tick);
+        tracked.advance(
+            job.nodes(), [&](const HeldNode& node) { return job.between(node.name, from, to); }, at_tick(to));
+        tracked.clock.reset();
+        if (!mishap.nodes_unanswered) tracked.set_clock(at_tick(now));
         return true;
     }
 
     void round(int now, const Mishap& mishap) {
         if (mishap.restarts) step_ += mishap.clock_step;
         const WallTime hub_time = at_tick(now) + step_;
-        std::vector<JobCases*> running;
+        std::vector<TrackedJob*> running;
         for (std::size_t index = 0; index < jobs.size(); ++index) {
-            if (follow(index, now, mishap)) running.push_back(&cases_[index]);
+            if (follow(index, now, mishap)) running.push_back(&tracked_[index]);
         }
         const Decisions decisions = decide(running, desk, policy, hub_time);
         if (decisions.users_over_limit > 0) {
@@ -213,7 +214,7 @@ private:
         }
     }
 
-    std::deque<JobCases> cases_;
+    std::deque<TrackedJob> tracked_;
     std::vector<Deed> deeds_;
     std::chrono::seconds step_{};
 };

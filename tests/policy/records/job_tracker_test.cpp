@@ -37,15 +37,15 @@ protected:
     Actions round(int now, std::optional<int> unsent_from = {}) {
         Actions actions;
         write([&](StoreWriter& writer) {
-            Docket::Changes changes;
+            JobTracker::Changes changes;
             Desk desk = writer.policy_desk();
-            docket.follow_store(writer, policy, {}, at_tick(now), changes);
-            docket.follow_nodes(writer, {update(unsent_from.value_or(sent), now)}, changes);
+            tracker.update_from_store(writer, policy, {}, at_tick(now), changes);
+            tracker.update_from_nodes(writer, {update(unsent_from.value_or(sent), now)}, changes);
             for (const PolicyRecord& withdrawn : changes.records) actions.push_back(withdrawn.action);
-            for (const Decision& decision : decide(docket.jobs(), desk, policy, at_tick(now)).all) {
+            for (const Decision& decision : decide(tracker.jobs(), desk, policy, at_tick(now)).all) {
                 actions.push_back(decision.action);
                 note_done(decision, desk, at_tick(now));
-                changes.cases.emplace_back(Docket::key_of(decision.job->job.slurm), decision.its_case().kept);
+                changes.alerts.emplace_back(JobTracker::key_of(decision.job->job.slurm), decision.its_alert().state);
             }
             changes.write(writer);
         });
@@ -63,7 +63,7 @@ protected:
     Store store = Store::open_to_write(folder / "hub.db", "").value();
     Policy policy = policy_of(idle_gpu());
     ScriptedJob job{7, alice, 1, 100, [](int, int at) { return at < 60 ? Shown{} : busy; }};
-    Docket docket{tick};
+    JobTracker tracker{tick};
     int sent = 0;
     int batches = 0;
 };
@@ -71,7 +71,7 @@ protected:
 TEST_F(PolicyInStore, AWarningAndItsGraceOutlastARestart) {
     warn_it();
     send_until(30);
-    docket = Docket{tick};
+    tracker = JobTracker{tick};
     EXPECT_EQ(round(32), Actions{});
     EXPECT_EQ(round(33), Actions{cancel});
 }

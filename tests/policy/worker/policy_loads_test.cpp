@@ -52,7 +52,7 @@ TEST_P(HubPolicyRules, NoJobThatHasResumedIsCancelledAndEveryIdleOneIs) {
         SCOPED_TRACE(job);
         const auto age = (scancel.time - noon) % 10s;
         EXPECT_LE(age, 3s);
-        loads.at(job - 1).check_harm(policy.rules[0], last_warned(job), to_seconds(scancel.time - age - noon));
+        loads.at(job - 1).verify_stops(policy.rules[0], last_warned(job), to_seconds(scancel.time - age - noon));
     }
     for (RawJobId job = 1; job <= loads.size(); ++job)
         EXPECT_TRUE(slurm.job(job).state == "CANCELLED" || !loads[job - 1].must_be_cancelled()) << job;
