@@ -26,6 +26,17 @@ setup() {
     done
 }
 
+@test "an unknown command lists the commands of the help, and each has help of its own" {
+    mapfile -t commands < <(sjoule --help | sed -n '/^Subcommands:/,/^$/s/^  \([a-z]*\).*/\1/p')
+    [[ ${commands[0]} == run ]]
+    run -2 sjoule reprot
+    [[ $(sed 's/.*The commands are //; s/[,.]//g; s/ and / /' <<<"$output") == "${commands[*]}" ]]
+    for command in "${commands[@]}"; do
+        run -0 sjoule "$command" --help
+        [[ $output == *"Usage: sjoule $command "*'Example: '* ]]
+    done
+}
+
 @test "with no hub and no sacct, report says what it needs" {
     echo "slurm.bin_dir = '$PWD'" >>sjoule.toml
     run -1 sjoule report 1
