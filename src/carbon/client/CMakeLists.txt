@@ -1,1 +1,1 @@
-layer(carbon_client forecast past_jobs simulator USES api_client planner)
+layer(carbon_client forecast simulator USES api_client planner)

@@ -1,12 +1,16 @@
 #pragma once
 
-#include "carbon/client/past_jobs.hpp"
+#include "api/client/accounting.hpp"
+#include "jobs/totals/history_query.hpp"
 #include "output/text/simulation_text.hpp"
 
 namespace sjoule {
 
 struct SimulationRequest {
-    PastJobSource jobs;
+    std::string swf;  // The jobs come from this file if it is named, or else from the dump, the hub or sacct.
+    DumpChoice dump;
+    HistoryQuery query;
+    std::string unit;   // Sizes are counted in this: "CPU", "node" or "GPU".
     Scenario scenario;  // Its size and idle power are set from the members below, or else from the jobs.
     CarbonSettings carbon;
     Count size;

@@ -1,4 +1,4 @@
-add_executable(sjoule command_line.cpp main.cpp options.cpp selection.cpp
+add_executable(sjoule command_line.cpp main.cpp options.cpp
                advise.cpp doctor.cpp graph.cpp import.cpp jobs.cpp load.cpp nodes.cpp policy.cpp report.cpp run.cpp
                simulate.cpp usage.cpp web.cpp when.cpp)
 set_property(SOURCE command_line.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)

@@ -42,6 +42,9 @@ Result<SimulationRequest> simulation_request_of(const SimulateCall& call, const 
     scenario.pue = settings.site.pue;
     scenario.seed = call.seed;
     scenario.terms = {settings.carbon.min_saving, settings.carbon.fill};
+    request.swf = call.swf;
+    request.dump = call.selection.dump;
+    request.unit = call.unit;
     request.size = call.size;
     request.idle_watts = call.idle_watts;
     request.start = parse_timestamp(call.start);
@@ -61,8 +64,8 @@ Result<SimulationRequest> simulation_request_of(const SimulateCall& call, const 
             return query_of(call.selection);
         })
         .map([&](const HistoryQuery& query) {
-            request.jobs = {call.swf, call.selection.dump, query, call.unit};
-            request.jobs.query.all_users = true;
+            request.query = query;
+            request.query.all_users = true;
             return request;
         });
 }
