@@ -8,14 +8,14 @@
 namespace sjoule {
 
 // Each is defined in the file with the command's name.
-DeclareCommand run_command, report_command, load_command, graph_command, web_command, jobs_command, usage_command,
+DeclareCommand run_local_command, report_command, load_command, graph_command, web_command, jobs_command, usage_command,
     advise_command, nodes_command, policy_command, when_command, simulate_command, import_command, doctor_command;
 
 namespace {
 
 // The help, the man pages and the shells' completions all follow from this table.
 constexpr std::array commands{
-    CommandRow{"run", run_command, "Measure a command here, with no Slurm and no daemon", false},
+    CommandRow{"run", run_local_command, "Measure a command here, with no Slurm and no daemon", false},
     CommandRow{"report", report_command, "Show one job's energy and efficiency, running or ended"},
     CommandRow{"load", load_command, "Show a running job now, by node and GPU. Also called jobload"},
     CommandRow{"graph", graph_command, "Draw a job's whole life, running or ended. Also called jobgraph"},

@@ -98,7 +98,7 @@ int run_measured(const RunCall& call, const Settings& settings) {
 
 }  // namespace
 
-Action run_command(CommandLine line) {
+Action run_local_command(CommandLine line) {
     const auto call = std::make_shared<RunCall>();
     add_output_options(line, call->output, {end_report_formats.begin(), end_report_formats.end()},
                        "text by default; html is a page with charts", "Write to this file, not to standard error");
