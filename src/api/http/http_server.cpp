@@ -11,7 +11,7 @@
 #include "core/model/text.hpp"
 #include "core/system/clock.hpp"
 #include "core/system/file.hpp"
-#include "core/system/lobby.hpp"
+#include "core/system/pending_connections.hpp"
 #include "core/system/log.hpp"
 
 namespace sjoule {

@@ -1,3 +1,4 @@
-layer(api_server allowances api carbon_api history_api lookup metrics policy_api portal portal_views sign_in
+layer(api_server api carbon_api history_api lookup metrics policy_api portal portal_views
+      request_limiter sign_in
       USES carbon_worker http_server link_server policy_worker portal_pages store_upkeep)
 target_compile_definitions(api_server PRIVATE SJOULE_VERSION="${PROJECT_VERSION}")

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "api/server/allowances.hpp"
+#include "api/server/request_limiter.hpp"
 #include "api/server/metrics.hpp"
 #include "api/server/policy_api.hpp"
 #include "api/server/sign_in.hpp"

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "api/http/history_routes.hpp"
-#include "api/server/refusal.hpp"
+#include "api/server/http_error.hpp"
 #include "core/system/clock.hpp"
 #include "jobs/merge/answers.hpp"
 #include "output/text/advice_text.hpp"

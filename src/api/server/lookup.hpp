@@ -2,7 +2,7 @@
 
 #include <semaphore>
 
-#include "api/server/refusal.hpp"
+#include "api/server/http_error.hpp"
 #include "core/model/finding.hpp"
 #include "jobs/merge/job_source.hpp"
 #include "link/server/agents.hpp"

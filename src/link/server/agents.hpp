@@ -3,7 +3,7 @@
 #include <atomic>
 #include <map>
 
-#include "core/system/lobby.hpp"
+#include "core/system/pending_connections.hpp"
 #include "link/protocol/link.hpp"
 #include "link/protocol/messages.hpp"
 #include "link/server/energy_counters.hpp"

@@ -1,7 +1,7 @@
 #include <future>
 
-#include "api/server/allowances.hpp"
-#include "core/system/lobby.hpp"
+#include "api/server/request_limiter.hpp"
+#include "core/system/pending_connections.hpp"
 #include "store/upkeep/slurm_watch.hpp"
 #include "support/examples.hpp"
 

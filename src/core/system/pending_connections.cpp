@@ -1,4 +1,4 @@
-#include "core/system/lobby.hpp"
+#include "core/system/pending_connections.hpp"
 
 namespace sjoule {
 

@@ -1,4 +1,4 @@
-#include "api/server/allowances.hpp"
+#include "api/server/request_limiter.hpp"
 
 namespace sjoule {
 

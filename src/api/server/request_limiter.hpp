@@ -5,7 +5,7 @@
 #include <memory>
 #include <mutex>
 
-#include "api/server/refusal.hpp"
+#include "api/server/http_error.hpp"
 
 namespace sjoule {
 
