@@ -2,23 +2,11 @@
 
 #include <fmt/format.h>
 
-#include <cctype>
-
+#include "core/model/percent.hpp"
 #include "core/model/text.hpp"
 #include "core/model/timestamp.hpp"
 
 namespace sjoule {
-
-std::string percent_encoded(std::string_view text) {
-    std::string encoded;
-    for (const char letter : text) {
-        const auto byte = static_cast<unsigned char>(letter);
-        const bool plain = (byte < 0x80 && std::isalnum(byte) != 0) ||
-                           std::string_view{"/-._~"}.find(letter) != std::string_view::npos;
-        encoded += plain ? std::string{letter} : fmt::format("%{:02X}", byte);
-    }
-    return encoded;
-}
 
 std::string host_and_port(const std::string& host, int port) {
     return fmt::format("{}:{}", host.find(':') == std::string::npos ? host : "[" + host + "]", port);
@@ -40,10 +28,11 @@ std::optional<WallTime> HttpRequest::time_argument(const std::string& name, Wall
 }
 
 std::string HttpRequest::target() const {
-    std::string text = percent_encoded(path);
+    const auto encoded = [](std::string_view part) { return percent_encoded(part, kept_in_urls); };
+    std::string text = encoded(path);
     char separator = '?';
     for (const auto& [key, value] : query) {
-        text += fmt::format("{}{}={}", std::exchange(separator, '&'), percent_encoded(key), percent_encoded(value));
+        text += fmt::format("{}{}={}", std::exchange(separator, '&'), encoded(key), encoded(value));
     }
     return text;
 }

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "core/model/job_request.hpp"
+#include "core/model/percent.hpp"
 #include "core/model/result.hpp"
 
 namespace sjoule {
@@ -42,16 +43,15 @@ constexpr std::string_view series_suffix = "/series";
 constexpr std::string_view graph_suffix = "/graph";
 constexpr std::string_view load_route = "/api/v1/load";
 constexpr std::string_view links_route = "/api/v1/sign-in-links";
-constexpr std::string_view schema_route = "/api/v1/job.schema.json";
-constexpr std::string_view metrics_route = "/metrics";
 constexpr std::string_view nodes_route = "/api/v1/nodes";
 constexpr std::string_view policy_routes = "/api/v1/policy/";
 constexpr std::string_view intensity_route = "/api/v1/carbon/intensity";
 constexpr std::string_view forecast_route = "/api/v1/carbon/forecast";
 constexpr std::string_view health_route = "/api/v1/health";
 
-// All but letters, digits and "/-._~".
-std::string percent_encoded(std::string_view text);
+// Request targets are signed, so the client and the hub must leave the same characters unencoded.
+constexpr std::string_view kept_in_urls = "/-._~";
+inline std::string percent_encoded(std::string_view text) { return percent_encoded(text, kept_in_urls); }
 
 // As in a URL, where an IPv6 address has brackets.
 std::string host_and_port(const std::string& host, int port);
