@@ -11,15 +11,15 @@
 #include "core/model/text.hpp"
 #include "core/system/clock.hpp"
 #include "core/system/file.hpp"
-#include "core/system/pending_connections.hpp"
 #include "core/system/log.hpp"
+#include "core/system/pending_connections.hpp"
 
 namespace sjoule {
 
 struct HttpServer::State {
     Handler handler;
     std::mutex mutex{};
-    Lobby lobby{{.from_an_address = 128, .in_all = 768, .grace = 250ms}};
+    PendingConnections pending{{.per_address = 128, .total = 768, .grace = 250ms}};
 };
 
 namespace {
@@ -29,38 +29,38 @@ constexpr unsigned most_connections_from_an_address = 256;
 constexpr unsigned idle_seconds = 5;
 
 // An int before libmicrohttpd 0.9.71, and an enum since.
-using Verdict = decltype(MHD_queue_response(nullptr, 0, nullptr));
+using MhdResult = decltype(MHD_queue_response(nullptr, 0, nullptr));
 
-// A connection is in the lobby whenever its next request is not yet whole, since the time-out lets one trickle.
-struct Caller {
+// A connection is pending until its next request is whole, since a slow sender never reaches the idle time-out.
+struct Client {
     HttpServer::State& server;
     Descriptor socket;  // A copy, which cannot come to mean another connection.
     std::string address;
-    std::optional<Lobby::Ticket> ticket{};
+    std::optional<PendingConnections::Id> pending_id{};
 
     void wait() {
         const std::scoped_lock lock{server.mutex};
         const auto hang_up = [this] { shutdown(socket.get(), SHUT_RDWR); };
-        if (ticket) return;
-        ticket = server.lobby.enter(address, mono_now(), hang_up);
-        if (!ticket) hang_up();
+        if (pending_id) return;
+        pending_id = server.pending.add(address, mono_now(), hang_up);
+        if (!pending_id) hang_up();
     }
 
     void stop_waiting() {
         const std::scoped_lock lock{server.mutex};
-        server.lobby.leave(std::exchange(ticket, {}).value_or(0));
+        server.pending.remove(std::exchange(pending_id, {}).value_or(0));
     }
 };
 
-Caller* caller_of(MHD_Connection* connection) {
-    return static_cast<Caller*>(
+Client* client_of(MHD_Connection* connection) {
+    return static_cast<Client*>(
         MHD_get_connection_info(connection, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context);
 }
 
 void note_connection(void* server, MHD_Connection* connection, void** context, MHD_ConnectionNotificationCode code) {
     if (code != MHD_CONNECTION_NOTIFY_STARTED) {
-        const std::unique_ptr<Caller> caller{static_cast<Caller*>(std::exchange(*context, nullptr))};
-        if (caller) caller->stop_waiting();
+        const std::unique_ptr<Client> client{static_cast<Client*>(std::exchange(*context, nullptr))};
+        if (client) client->stop_waiting();
         return;
     }
     const int socket = MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd;
@@ -68,19 +68,19 @@ void note_connection(void* server, MHD_Connection* connection, void** context, M
     std::array<char, NI_MAXHOST> host{};
     getnameinfo(peer, peer->sa_family == AF_INET6 ? sizeof(sockaddr_in6) : sizeof(sockaddr_in), host.data(),
                 host.size(), nullptr, 0, NI_NUMERICHOST);
-    auto* caller = new Caller{*static_cast<HttpServer::State*>(server), Descriptor{fcntl(socket, F_DUPFD_CLOEXEC, 0)},
+    auto* client = new Client{*static_cast<HttpServer::State*>(server), Descriptor{fcntl(socket, F_DUPFD_CLOEXEC, 0)},
                               host.data()};
-    *context = caller;
-    caller->wait();
+    *context = client;
+    client->wait();
 }
 
-Verdict collect_argument(void* request, MHD_ValueKind, const char* key, const char* value) {
+MhdResult collect_argument(void* request, MHD_ValueKind, const char* key, const char* value) {
     static_cast<HttpRequest*>(request)->query[key] = value != nullptr ? value : "";
     return MHD_YES;
 }
 
 // A repeated header becomes a list, so that a forged one cannot hide behind a proxy's own.
-Verdict collect_header(void* request, MHD_ValueKind, const char* name, const char* value) {
+MhdResult collect_header(void* request, MHD_ValueKind, const char* name, const char* value) {
     const auto [entry, is_first] = static_cast<HttpRequest*>(request)->headers.try_emplace(lower_case(name));
     if (!is_first) entry->second += entry->first == "cookie" ? "; " : ", ";
     entry->second += value != nullptr ? value : "";
@@ -103,13 +103,13 @@ HttpReply reply_to(const HttpServer::Handler& handler, MHD_Connection* connectio
 }
 
 void finish_request(void*, MHD_Connection* connection, void** state, MHD_RequestTerminationCode how) {
-    if (Caller* caller = caller_of(connection); caller != nullptr && how == MHD_REQUEST_TERMINATED_COMPLETED_OK)
-        caller->wait();
+    if (Client* client = client_of(connection); client != nullptr && how == MHD_REQUEST_TERMINATED_COMPLETED_OK)
+        client->wait();
     delete static_cast<std::string*>(std::exchange(*state, nullptr));
 }
 
-Verdict serve(void* handler, MHD_Connection* connection, const char* path, const char* method, const char*,
-              const char* data, std::size_t* data_size, void** state) {
+MhdResult serve(void* handler, MHD_Connection* connection, const char* path, const char* method, const char*,
+                const char* data, std::size_t* data_size, void** state) {
     // A POST comes in three stages: its headers, each piece of its body, and its end.
     auto* body = static_cast<std::string*>(*state);
     if (body == nullptr && std::string_view{method} == "POST") {
@@ -121,7 +121,7 @@ Verdict serve(void* handler, MHD_Connection* connection, const char* path, const
         body->append(data, std::exchange(*data_size, 0));
         return MHD_YES;
     }
-    if (Caller* caller = caller_of(connection)) caller->stop_waiting();
+    if (Client* client = client_of(connection)) client->stop_waiting();
     HttpReply reply = reply_to(*static_cast<const HttpServer::Handler*>(handler), connection, path, method,
                                body != nullptr ? std::move(*body) : "");
     MHD_Response* response =
@@ -131,9 +131,9 @@ Verdict serve(void* handler, MHD_Connection* connection, const char* path, const
     reply.headers.emplace("Cache-Control", "no-store");
     reply.headers.emplace("X-Content-Type-Options", "nosniff");
     for (const auto& [name, value] : reply.headers) MHD_add_response_header(response, name.c_str(), value.c_str());
-    const Verdict verdict = MHD_queue_response(connection, reply.status, response);
+    const MhdResult result = MHD_queue_response(connection, reply.status, response);
     MHD_destroy_response(response);
-    return verdict;
+    return result;
 }
 
 }  // namespace

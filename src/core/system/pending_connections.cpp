@@ -2,26 +2,27 @@
 
 namespace sjoule {
 
-std::optional<Lobby::Ticket> Lobby::enter(const std::string& address, MonoTime now, std::function<void()> turn_out) {
+std::optional<PendingConnections::Id> PendingConnections::add(const std::string& address, MonoTime now,
+                                                              std::function<void()> close) {
     const auto same = by_address_.find(address);
-    const bool address_is_full = same != by_address_.end() && same->second.size() >= limits_.from_an_address;
-    if (address_is_full || guests_.size() >= limits_.in_all) {
-        const auto oldest = address_is_full ? guests_.find(*same->second.begin()) : guests_.begin();
+    const bool address_is_full = same != by_address_.end() && same->second.size() >= limits_.per_address;
+    if (address_is_full || connections_.size() >= limits_.total) {
+        const auto oldest = address_is_full ? connections_.find(*same->second.begin()) : connections_.begin();
         if (now - oldest->second.since < limits_.grace) return std::nullopt;
-        const auto close = std::move(oldest->second.turn_out);
-        leave(oldest->first);
-        close();
+        const auto close_oldest = std::move(oldest->second.close);
+        remove(oldest->first);
+        close_oldest();
     }
-    guests_[next_ticket_] = {address, now, std::move(turn_out)};
-    by_address_[address].insert(next_ticket_);
-    return next_ticket_++;
+    connections_[next_id_] = {address, now, std::move(close)};
+    by_address_[address].insert(next_id_);
+    return next_id_++;
 }
 
-void Lobby::leave(Ticket ticket) {
-    const auto guest = guests_.extract(ticket);
-    if (!guest) return;
-    const auto same = by_address_.find(guest.mapped().address);
-    same->second.erase(ticket);
+void PendingConnections::remove(Id id) {
+    const auto connection = connections_.extract(id);
+    if (!connection) return;
+    const auto same = by_address_.find(connection.mapped().address);
+    same->second.erase(id);
     if (same->second.empty()) by_address_.erase(same);
 }
 

@@ -9,36 +9,36 @@
 
 namespace sjoule {
 
-// The connections that have yet to say what they want. When there are too many, from one address or from all, a
-// newcomer takes the place of the one that has waited longest, so that those who stall keep nobody out.
-class Lobby {
+// The connections that have not yet sent a whole request. When there are too many, from one address or in total, a new
+// one evicts the oldest, so that stalled connections cannot keep others out.
+class PendingConnections {
 public:
-    using Ticket = std::uint64_t;
+    using Id = std::uint64_t;
 
     struct Limits {
-        std::size_t from_an_address = 0;
-        std::size_t in_all = 0;
-        Duration grace{};  // None is turned out sooner, or a crowd would turn out itself.
+        std::size_t per_address = 0;
+        std::size_t total = 0;
+        Duration grace{};  // No connection is evicted sooner, or a burst of good connections would evict each other.
     };
 
-    explicit Lobby(Limits limits) : limits_{limits} {}
+    explicit PendingConnections(Limits limits) : limits_{limits} {}
 
-    // Empty if there is no room. `turn_out` closes the connection, which has then left.
-    std::optional<Ticket> enter(const std::string& address, MonoTime now, std::function<void()> turn_out);
-    // It may have left already.
-    void leave(Ticket ticket);
+    // The result is empty if there is no room. `close` is called if the connection is evicted.
+    std::optional<Id> add(const std::string& address, MonoTime now, std::function<void()> close);
+    // It does nothing if the connection was already removed or evicted.
+    void remove(Id id);
 
 private:
-    struct Guest {
+    struct Connection {
         std::string address;
         MonoTime since;
-        std::function<void()> turn_out;
+        std::function<void()> close;
     };
 
     Limits limits_;
-    Ticket next_ticket_ = 1;
-    std::map<Ticket, Guest> guests_;
-    std::map<std::string, std::set<Ticket>> by_address_;
+    Id next_id_ = 1;
+    std::map<Id, Connection> connections_;
+    std::map<std::string, std::set<Id>> by_address_;
 };
 
 }  // namespace sjoule

@@ -33,7 +33,7 @@ constexpr std::size_t batches_of_a_busy_hub = 1024;
 struct Agents::Session {
     std::weak_ptr<Link> link;  // It lives for as long as it is reading or verifying a frame.
     std::string address;
-    Lobby::Ticket ticket = 0;
+    PendingConnections::Id pending_id = 0;
     std::string node;
     std::vector<JobIdentity> holdings;
     std::size_t batches_in_hand = 0;
@@ -58,12 +58,12 @@ Agents::Agents(EventLoop& loop, Signer signer, Writer& writer, std::uint32_t age
 void Agents::accept(const std::shared_ptr<Stream>& stream) {
     const auto session = std::make_shared<Session>();
     session->address = stream->peer().address;
-    const auto ticket = strangers_.enter(session->address, mono_now(), [session] {
+    const auto pending_id = unauthenticated_.add(session->address, mono_now(), [session] {
         if (const auto link = session->link.lock()) link->close({"it did not say who it is, and others were waiting"});
     });
     // An agent tries again later.
-    if (!ticket) return;
-    session->ticket = *ticket;
+    if (!pending_id) return;
+    session->pending_id = *pending_id;
     const auto link = std::make_shared<Link>(loop_, stream, signer_, Link::Side::hub, agent_uid_);
     session->link = link;
     link->start({[this, session](const std::string& bytes) { take(session, bytes); },
@@ -72,7 +72,7 @@ void Agents::accept(const std::shared_ptr<Stream>& stream) {
 
 void Agents::closed(const std::shared_ptr<Session>& session, const Error& reason) {
     if (session->node.empty()) {
-        strangers_.leave(session->ticket);
+        unauthenticated_.remove(session->pending_id);
         // A flood must not fill the log.
         if (mono_now() < next_refusal_to_log_) return;
         next_refusal_to_log_ = mono_now() + 1s;
@@ -112,7 +112,7 @@ void Agents::take_hello(const std::shared_ptr<Session>& session, const Hello& he
     if (const auto old = by_node_.find(hello.node); old != by_node_.end()) {
         old->second->link.lock()->close({"an agent of that name has connected from " + session->address});
     }
-    strangers_.leave(session->ticket);
+    unauthenticated_.remove(session->pending_id);
     session->node = hello.node;
     by_node_[hello.node] = session;
     connected_ = by_node_.size();

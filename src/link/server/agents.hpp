@@ -53,7 +53,7 @@ private:
     std::uint64_t next_question_ = 1;
     // Under the raw id of each job that it holds, and the number of its array or heterogeneous job.
     std::set<std::pair<std::uint32_t, const Session*>> by_job_;
-    Lobby strangers_{{.from_an_address = 64, .in_all = 4096, .grace = 2s}};
+    PendingConnections unauthenticated_{{.per_address = 64, .total = 4096, .grace = 2s}};
     std::size_t batches_in_hand_ = 0;
     std::deque<std::pair<std::shared_ptr<Session>, Receipt>> receipts_;
     std::unique_ptr<Timer> receipts_timer_;
