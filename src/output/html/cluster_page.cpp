@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "core/model/quantities.hpp"
@@ -17,7 +15,7 @@ using Use = Microjoules NodeBalance::*;
 
 Text quality_of(const NodeBalance& balance) { return Text{quality_names.at(index_of(balance.quality()))}; }
 
-std::string tiles(const ClusterView& view) {
+Html tiles(const ClusterView& view) {
     Real all;
     Real jobs;
     Real idle;
@@ -46,10 +44,10 @@ std::string tiles(const ClusterView& view) {
                                               : ""}});
 }
 
-std::string ledger(const Visit& visit, const ClusterView& view) {
+Html ledger(const Visit& visit, const ClusterView& view) {
     std::map<std::string, const NodeLedger*> lately;
     for (const NodeLedger& node : view.lately) lately[node.node] = &node;
-    std::vector<std::vector<std::string>> rows;
+    HtmlRows rows;
     const std::size_t end = std::min(view.ledgers.size(), view.page * nodes_on_a_page);
     for (std::size_t i = (view.page - 1) * nodes_on_a_page; i < end; ++i) {
         const NodeBalance& day = view.ledgers[i].balance;
@@ -61,7 +59,7 @@ std::string ledger(const Visit& visit, const ClusterView& view) {
                        static_cast<double>(whole_joules(day.*use)));
         };
         const bool reports = now != nullptr && now->heard > Duration{};
-        rows.push_back({escape_html(view.ledgers[i].node),
+        rows.push_back({view.ledgers[i].node,
                         reports ? format_watts(now->watts(now->balance.meter), quality_of(now->balance))
                                 : element("span", "state failed", "silent"),
                         energy(&NodeBalance::meter), energy(&NodeBalance::jobs), energy(&NodeBalance::idle),
@@ -76,7 +74,7 @@ std::string ledger(const Visit& visit, const ClusterView& view) {
            pager(visit, view.page, end < view.ledgers.size());
 }
 
-std::string wasting(const Visit& visit, std::string_view title, const JobList& list) {
+Html wasting(const Visit& visit, std::string_view title, const JobList& list) {
     std::vector<JobRow> rows = list.rows;
     std::erase_if(rows, [](const JobRow& row) { return row.wasted_joules.value_or(0) < 1; });
     return section(title, rows.empty() ? element("p", "", "None.") : job_rows_table(visit, title, rows, true));

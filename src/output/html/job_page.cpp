@@ -16,8 +16,6 @@
 namespace sjoule {
 namespace {
 
-using Rows = std::vector<std::vector<std::string>>;
-
 constexpr std::size_t most_rows = 128;
 constexpr std::size_t most_rows_open = 8;
 // For a cell whose column does not apply to its row. An empty one is unknown.
@@ -30,13 +28,13 @@ std::string energy_cell(const EnergyFigures& energy) {
 
 std::string bytes_cell(Count bytes) { return format_memory(bytes, std::nullopt); }
 
-std::string advice_html(const std::vector<Advice>& advice) {
-    std::string items;
+Html advice_html(const std::vector<Advice>& advice) {
+    Html items;
     for (const Advice& each : advice) {
-        std::string item;
+        Html item;
         for (const auto& [sentences, line] : pieces_of_advice(each.text)) {
-            item += escape_html(sentences);
-            item += line.empty() ? " " : " Try: " + element("code", "", escape_html(line));
+            item += sentences;
+            item += line.empty() ? " " : " Try: " + element("code", "", line);
         }
         items += element("li", "", item);
     }
@@ -44,43 +42,45 @@ std::string advice_html(const std::vector<Advice>& advice) {
 }
 
 template <class Item>
-std::string listing(std::string_view title, const std::vector<Item>& items, const std::vector<HtmlColumn>& columns,
-                    auto&& row_of) {
+Html listing(std::string_view title, const std::vector<Item>& items, const std::vector<HtmlColumn>& columns,
+             auto&& row_of) {
     if (items.empty()) return "";
-    Rows rows;
+    HtmlRows rows;
     for (std::size_t i = 0; i < std::min(items.size(), most_rows); ++i) rows.push_back(row_of(items[i]));
     const std::string rest =
         items.size() > most_rows ? fmt::format("The first {}. The report in JSON has all.", most_rows) : "";
-    return fmt::format("<details{}><summary>{} ({})</summary>\n{}{}</details>\n",
+    return format_html("<details{}><summary>{} ({})</summary>\n{}{}</details>\n",
                        items.size() <= most_rows_open ? " open" : "", title, format_count(std::ssize(items)),
                        wide_table(title, columns, rows), note(rest));
 }
 
-std::string tables(const Job& job) {
+Html tables(const Job& job) {
     const auto node_row = [](const NodeFigures& node) {
         const Resources& used = node.used;
-        return std::vector{
-            escape_html(node.name),         energy_cell(used.energy),
-            share_bar(used.cpu.efficiency), format_memory(used.memory.peak_bytes, used.memory.allocated_bytes),
-            bytes_cell(used.io.read_bytes), bytes_cell(used.io.write_bytes)};
+        return HtmlRow{node.name,
+                       energy_cell(used.energy),
+                       share_bar(used.cpu.efficiency),
+                       format_memory(used.memory.peak_bytes, used.memory.allocated_bytes),
+                       bytes_cell(used.io.read_bytes),
+                       bytes_cell(used.io.write_bytes)};
     };
     const auto gpu_row = [](const GpuFigures& gpu) {
-        return std::vector{escape_html(gpu.node),
-                           gpu.index ? std::to_string(*gpu.index) : "",
-                           escape_html(gpu.model.value_or("")),
-                           format_watts(gpu.mean_watts, gpu.quality),
-                           share_bar(gpu.utilization),
-                           bytes_cell(gpu.memory_peak_bytes)};
+        return HtmlRow{gpu.node,
+                       gpu.index ? std::to_string(*gpu.index) : "",
+                       gpu.model.value_or(""),
+                       format_watts(gpu.mean_watts, gpu.quality),
+                       share_bar(gpu.utilization),
+                       bytes_cell(gpu.memory_peak_bytes)};
     };
     const auto step_row = [](const StepFigures& step) {
-        return std::vector{escape_html(step.id),
-                           escape_html(step.outcome.value_or("")),
-                           format_elapsed(step.elapsed_seconds),
-                           energy_cell(step.used.energy),
-                           share_bar(step.used.cpu.efficiency),
-                           bytes_cell(step.used.memory.peak_bytes)};
+        return HtmlRow{step.id,
+                       step.outcome.value_or(""),
+                       format_elapsed(step.elapsed_seconds),
+                       energy_cell(step.used.energy),
+                       share_bar(step.used.cpu.efficiency),
+                       bytes_cell(step.used.memory.peak_bytes)};
     };
-    const auto remark_row = [](const Remark& remark) { return std::vector{remark.label, escape_html(remark.text)}; };
+    const auto remark_row = [](const Remark& remark) { return HtmlRow{remark.label, remark.text}; };
     std::vector<GpuFigures> gpus = job.gpus;
     std::stable_sort(gpus.begin(), gpus.end(), [](const GpuFigures& a, const GpuFigures& b) {
         return a.node != b.node ? host_order(a.node, b.node) : a.index < b.index;
@@ -96,37 +96,35 @@ std::string tables(const Job& job) {
            listing("Counters", remarks_on_counters(job), {{"Kind", false}, {"Total", false}}, remark_row);
 }
 
-std::string caveats_html(const Job& job) {
-    std::string items;
-    for (const std::string& caveat : caveats_of(job)) items += element("li", "", escape_html(caveat));
+Html caveats_html(const Job& job) {
+    Html items;
+    for (const std::string& caveat : caveats_of(job)) items += element("li", "", caveat);
     return section("How the figures are known", items.empty() ? "" : element("ul", "note", items));
 }
 
 }  // namespace
 
-std::string job_page_body(const JobGraph& graph, const TimeZone& zone, std::string_view aside) {
+Html job_page_body(const JobGraph& graph, const TimeZone& zone, const Html& aside) {
     const auto& [job, timeline] = graph;
-    const std::string owner = escape_html(owner_of(job.job));
-    std::string subtitle = (owner.empty() ? "" : owner + " &middot; ") + escape_html(ending_of(job.job));
-    if (job.job.start) subtitle += " &middot; started " + format_zoned_time(*job.job.start, zone);
-    const std::string charts = timeline.panels.empty() ? note("No readings over time could be drawn.")
-                                                       : charts_html(timeline, zone, TimeLabels::since_start);
-    return fmt::format("{}{}{}{}{}{}{}", page_heading(escape_html(title_of(job.job)), subtitle),
-                       tiles_html(tiles_of(job)), advice_html(counsel_of(job, zone)), aside, charts,
-                       section("Totals", tables(job)), caveats_html(job));
+    const std::string owner = owner_of(job.job);
+    Html subtitle = (owner.empty() ? "" : owner + " · ") + ending_of(job.job);
+    if (job.job.start) subtitle += " · started " + format_zoned_time(*job.job.start, zone);
+    const Html charts = timeline.panels.empty() ? note("No readings over time could be drawn.")
+                                                : charts_html(timeline, zone, TimeLabels::since_start);
+    return page_heading(title_of(job.job), subtitle) + tiles_html(tiles_of(job)) + advice_html(counsel_of(job, zone)) +
+           aside + charts + section("Totals", tables(job)) + caveats_html(job);
 }
 
-std::string load_html(const JobLoad& load) {
-    Rows rows;
+Html load_html(const JobLoad& load) {
+    HtmlRows rows;
     const auto nodes = nodes_to_show(load, most_rows_open);
     for (const NodeLoad* node : nodes) {
-        rows.push_back({escape_html(node->name), format_watts(node->watts, node->quality),
-                        node->gpus.empty() ? "" : no_figure, share_bar(node->cpu_utilization),
-                        format_memory(node->memory_bytes, node->memory_limit_bytes),
+        rows.push_back({node->name, format_watts(node->watts, node->quality), node->gpus.empty() ? "" : no_figure,
+                        share_bar(node->cpu_utilization), format_memory(node->memory_bytes, node->memory_limit_bytes),
                         format_rate(node->read_bytes_per_second), format_rate(node->write_bytes_per_second)});
         for (const GpuLoad& gpu : node->gpus) {
             const bool has_range = gpu.idle_watts && gpu.limit_watts;
-            rows.push_back({element("span", "within", escape_html(gpu.name)), format_watts(gpu.watts, gpu.quality),
+            rows.push_back({element("span", "within", gpu.name), format_watts(gpu.watts, gpu.quality),
                             has_range ? fmt::format("{:.0f} to {:.0f} W", *gpu.idle_watts, *gpu.limit_watts) : "",
                             share_bar(gpu.utilization), bytes_cell(gpu.memory_bytes), no_figure, no_figure});
         }
@@ -134,7 +132,7 @@ std::string load_html(const JobLoad& load) {
     const std::string rest = fmt::format("The {} least busy of its {} nodes.", nodes.size(), load.nodes.size());
     return section(
         "Now",
-        element("p", load.verdict.id == "busy" ? "verdict" : "verdict poor", escape_html(load.verdict.text)) +
+        element("p", load.verdict.id == "busy" ? "verdict" : "verdict poor", load.verdict.text) +
             wide_table("Now",
                        {{"Node", false}, {"Power"}, {"Idle to limit"}, {"Busy"}, {"Memory"}, {"Read"}, {"Written"}},
                        rows) +
@@ -142,16 +140,13 @@ std::string load_html(const JobLoad& load) {
 }
 
 std::string render_job_html(const JobGraph& graph, const TimeZone& zone) {
-    const std::string head = fmt::format(
-        "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'; "
-        "script-src 'unsafe-inline'; img-src data:; base-uri 'none'; form-action 'none'\">\n<style>{}</style>\n",
-        assets::style_sheet);
-    std::string body = element("main", "", job_page_body(graph, zone) + element("footer", "", "Made by sjoule"));
+    Html body = element("main", "", job_page_body(graph, zone) + element("footer", "", "Made by sjoule"));
     if (!graph.timeline.panels.empty()) {
-        body += fmt::format("<script>{}</script>\n<script type=\"module\">{}</script>\n", assets::dygraphs,
-                            assets::chart_script);
+        body += format_html("<script>{}</script>\n<script type=\"module\">{}</script>\n",
+                            Html::unescaped(std::string{assets::dygraphs}),
+                            Html::unescaped(std::string{assets::chart_script}));
     }
-    return web_document(escape_html(title_of(graph.job.job)), head, body);
+    return offline_document(PageLayout::screen, title_of(graph.job.job), body);
 }
 
 }  // namespace sjoule

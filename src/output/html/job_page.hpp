@@ -2,14 +2,15 @@
 
 #include "core/model/time_zone.hpp"
 #include "jobs/timeline/load.hpp"
+#include "output/text/html.hpp"
 
 namespace sjoule {
 
-// The job's page without its frame. `aside` is HTML, and stands between its totals and its charts.
-std::string job_page_body(const JobGraph& graph, const TimeZone& zone, std::string_view aside = {});
+// The job's page without its frame. `aside` stands between its totals and its charts.
+Html job_page_body(const JobGraph& graph, const TimeZone& zone, const Html& aside = {});
 
 // A running job's verdict, nodes and GPUs.
-std::string load_html(const JobLoad& load);
+Html load_html(const JobLoad& load);
 
 // One file that needs no other and fetches nothing.
 std::string render_job_html(const JobGraph& graph, const TimeZone& zone);

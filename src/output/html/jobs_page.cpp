@@ -1,5 +1,3 @@
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "core/model/quantities.hpp"
@@ -14,30 +12,30 @@
 namespace sjoule {
 namespace {
 
-std::string job_name_cell(const Text& name) { return escape_html(clipped(name.value_or(""), 40)); }
+std::string short_name(const Text& name) { return clipped(name.value_or(""), 40); }
 
 // An array's row leads to its tasks, and the record of those that wait leads nowhere.
-std::string id_cell(const Visit& visit, const std::string& id) {
-    std::string text = escape_html(clipped(id, 24));
+Html id_cell(const Visit& visit, const std::string& id) {
+    std::string text = clipped(id, 24);
     if (parse_job_id(id)) return visit.link(text, "/jobs/" + id);
     if (!id.ends_with("_*")) return text;
     return visit.link(text, "/jobs", {{"job", id.substr(0, id.size() - 2)}, {"user", ""}, {"period", "all"}});
 }
 
-std::string state_cell(const Text& state) {
+Html state_cell(const Text& state) {
     if (!state) return "";
     const bool failed = is_final_state(*state) && state != "COMPLETED" && state != "CANCELLED";
     const char* calm = state == "RUNNING" ? "state running" : "state";
-    return element("span", failed ? "state failed" : calm, escape_html(lower_case(*state)));
+    return element("span", failed ? "state failed" : calm, lower_case(*state));
 }
 
-std::string running_table(const Visit& visit, const PageOfLoads& running) {
-    std::vector<std::vector<std::string>> rows;
+Html running_table(const Visit& visit, const PageOfLoads& running) {
+    HtmlRows rows;
     rows.reserve(running.jobs.size());
     for (const JobLoad& load : running.jobs) {
-        rows.push_back({id_cell(visit, load.job.id.value_or("")), job_name_cell(load.job.name),
+        rows.push_back({id_cell(visit, load.job.id.value_or("")), short_name(load.job.name),
                         element("span", load.verdict.id == "busy" ? "verdict" : "verdict poor",
-                                escape_html((load.policy.empty() ? "" : "Warned. ") + load.verdict.text)),
+                                (load.policy.empty() ? "" : "Warned. ") + load.verdict.text),
                         format_elapsed(load.job.elapsed_seconds), format_watts(load.watts, load.quality)});
     }
     return wide_table("Running now", {{"Job", false}, {"Name", false}, {"Now", false}, {"Time"}, {"Power"}}, rows) +
@@ -46,15 +44,14 @@ std::string running_table(const Visit& visit, const PageOfLoads& running) {
 
 }  // namespace
 
-std::string job_rows_table(const Visit& visit, std::string_view name, const std::vector<JobRow>& rows,
-                           bool with_users) {
-    std::vector<std::vector<std::string>> cells;
+Html job_rows_table(const Visit& visit, std::string_view name, const std::vector<JobRow>& rows, bool with_users) {
+    HtmlRows cells;
     cells.reserve(rows.size());
     for (const JobRow& row : rows) {
-        cells.push_back({id_cell(visit, row.id), job_name_cell(row.name), with_users ? job_name_cell(row.user) : "",
+        cells.push_back({id_cell(visit, row.id), short_name(row.name), with_users ? short_name(row.user) : "",
                          state_cell(row.state), row.start ? format_local_time(*row.start, visit.zone) : "",
                          format_elapsed(row.elapsed_seconds),
-                         (row.partly_read ? "&gt;" : "") + format_marked_energy(row.joules, row.quality),
+                         (row.partly_read ? ">" : "") + format_marked_energy(row.joules, row.quality),
                          row.wasted_joules ? '~' + format_energy(row.wasted_joules) : "", share_bar(row.cpu_efficiency),
                          share_bar(row.memory_efficiency), share_bar(row.gpu_utilization)});
     }
@@ -73,7 +70,7 @@ std::string job_rows_table(const Visit& visit, std::string_view name, const std:
                       cells);
 }
 
-std::string totals_tiles(const Tally& total, const SiteSettings& site) {
+Html totals_tiles(const Tally& total, const SiteSettings& site) {
     const auto quality = total.weakest_quality();
     const bool mixed = quality && total.joules_by_quality.at(index_of(*quality)) < total.joules.amount * (1 - 1e-6);
     std::vector<Tile> tiles{
@@ -104,7 +101,7 @@ std::string jobs_page(const Visit& visit, const JobsView& view) {
                rows.begin() + static_cast<std::ptrdiff_t>(std::min(rows.size(), (view.page - 1) * jobs_on_a_page)));
 
     const bool own = !visit.sees_others || visit.argument("user", visit.login) == visit.login;
-    const std::string form = filter_form(
+    const Html form = filter_form(
         visit,
         period_field(visit) + (visit.sees_others ? text_field(visit, "User", "user", visit.login) : "") +
             text_field(visit, "Project", "account") + text_field(visit, "Job", "job") +
@@ -117,12 +114,12 @@ std::string jobs_page(const Visit& visit, const JobsView& view) {
                           {"CANCELLED", "cancelled"}}) +
             choice_field(visit, "Order", "sort",
                          {{"time", "latest first"}, {"energy", "most energy"}, {"waste", "most waste"}}, "time"));
-    const std::string list =
-        rows.empty() ? element("p", "", "No job that you may see matches. Try a longer period or fewer filters.")
-                     : job_rows_table(visit, "Jobs", rows, !own) +
-                           note(
-                               "~ is an estimate, in whole or in part, &gt; lacks some of the run, and * is Slurm's "
-                               "figure. An array's row is the sum of its tasks.");
+    const Html list = rows.empty()
+                          ? element("p", "", "No job that you may see matches. Try a longer period or fewer filters.")
+                          : job_rows_table(visit, "Jobs", rows, !own) +
+                                note(
+                                    "~ is an estimate, in whole or in part, > lacks some of the run, and * is Slurm's "
+                                    "figure. An array's row is the sum of its tasks.");
     const std::string title = own ? "My jobs" : "Jobs";
     return portal_page(visit, title,
                        page_heading(title, "What each cost in energy, and how much of its hardware it used.") +
@@ -134,13 +131,12 @@ std::string jobs_page(const Visit& visit, const JobsView& view) {
 std::string job_page(const Visit& visit, const JobGraph& graph, const JobLoad* load) {
     const JobFacts& job = graph.job.job;
     const Arguments attempt{{"attempt", visit.argument("attempt")}};
-    std::string links = visit.link("Download this page", visit.path + ".html", attempt) +
-                        visit.link("SVG", visit.path + ".svg", attempt) +
-                        visit.link("JSON", "/api/v1" + visit.path, attempt);
-    if (job.account) links += visit.link("Project " + job_name_cell(job.account), "/projects/" + *job.account);
+    Html links = visit.link("Download this page", visit.path + ".html", attempt) +
+                 visit.link("SVG", visit.path + ".svg", attempt) + visit.link("JSON", "/api/v1" + visit.path, attempt);
+    if (job.account) links += visit.link("Project " + short_name(job.account), "/projects/" + *job.account);
     if (job.attempt > 0)
         links += visit.link("The attempt before", visit.path, {{"attempt", std::to_string(*job.attempt - 1)}});
-    const std::string body = job_page_body(graph, visit.zone, load != nullptr ? load_html(*load) : "");
+    const Html body = job_page_body(graph, visit.zone, load != nullptr ? load_html(*load) : "");
     return portal_page(visit, title_of(job), body + element("p", "links", links), !graph.timeline.panels.empty());
 }
 

@@ -1,17 +1,16 @@
 #include "output/html/page.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "api/json/json.hpp"
+#include "output/html/assets.hpp"
 #include "output/text/figures.hpp"
 
 namespace sjoule {
 namespace {
 
 constexpr std::string_view document = R"html(<!DOCTYPE html>
-<html lang="en">
+<html lang="en"{}>
 <head>
 <meta charset="utf-8">
 <meta name="viewport" content="width=device-width, initial-scale=1">
@@ -32,7 +31,7 @@ constexpr std::string_view charts =
 )html";
 
 // JSON has "<" only in strings, where the escape means the same and cannot end the element.
-std::string script_safe(std::string_view json) {
+Html script_safe(std::string_view json) {
     std::string safe;
     for (const char letter : json) {
         if (letter == '<') {
@@ -41,47 +40,90 @@ std::string script_safe(std::string_view json) {
             safe += letter;
         }
     }
-    return safe;
+    return Html::unescaped(std::move(safe));
 }
+
+Html or_unknown(const Html& figure) { return figure.empty() ? element("span", "unknown", "unknown") : figure; }
 
 }  // namespace
 
-std::string web_document(std::string_view title, std::string_view head, std::string_view body) {
-    return fmt::format(document, title, head, body);
+std::string html_document(PageLayout layout, const Html& title, const Html& head, const Html& body) {
+    const Html root_class = layout == PageLayout::paper ? format_html(R"( class="paper")") : "";
+    return format_html(document, root_class, title, head, body).str();
 }
 
-std::string page_heading(std::string_view title, std::string_view subtitle) {
+std::string offline_document(PageLayout layout, const Html& title, const Html& body) {
+    const bool on_paper = layout == PageLayout::paper;
+    // A class cannot select a page rule in every browser, so the paper's margins are not in the style sheet.
+    const Html head = format_html(
+        "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; style-src 'unsafe-inline'; "
+        "{}img-src data:; base-uri 'none'; form-action 'none'\">\n<style>{}{}</style>\n",
+        on_paper ? "" : format_html("script-src 'unsafe-inline'; "), Html::unescaped(std::string{assets::style_sheet}),
+        on_paper ? "@page { margin: 14mm 14mm 15mm }" : "");
+    return html_document(layout, title, head, body);
+}
+
+Html element(std::string_view tag, std::string_view style_class, const Html& content) {
+    const bool in_line = tag == "span" || tag == "b" || tag == "td" || tag == "th";
+    const Html attribute = style_class.empty() ? "" : format_html(R"( class="{}")", style_class);
+    return format_html("<{0}{1}>{2}</{0}>{3}", tag, attribute, content, in_line ? "" : format_html("\n"));
+}
+
+Html page_heading(const Html& title, const Html& subtitle) {
     return element("header", "", element("h1", "", title) + element("p", "", subtitle));
 }
 
-std::string wide_table(std::string_view name, const std::vector<HtmlColumn>& columns,
-                       const std::vector<std::vector<std::string>>& rows) {
+Html section(const Html& title, const Html& content) {
+    return content.empty() ? "" : element("section", "", element("h2", "", title) + content);
+}
+
+Html tiles_html(const std::vector<Tile>& tiles) {
+    Html all;
+    for (const auto& [label, figure, remark] : tiles)
+        all += element("div", "tile", label + element("b", "", or_unknown(figure)) + element("small", "", remark));
+    return element("div", "tiles", all);
+}
+
+Html html_table(const std::vector<HtmlColumn>& columns, const HtmlRows& rows) {
+    Html headings;
+    for (const auto& [heading, numeric] : columns) headings += element("th", numeric ? "number" : "", heading);
+    Html body;
+    for (const HtmlRow& row : rows) {
+        Html cells;
+        for (std::size_t i = 0; i < columns.size(); ++i)
+            cells += element("td", columns[i].numeric ? "number" : "", or_unknown(row.at(i)));
+        body += element("tr", "", cells);
+    }
+    return element("table", "", element("thead", "", element("tr", "", headings)) + element("tbody", "", body));
+}
+
+Html wide_table(std::string_view name, const std::vector<HtmlColumn>& columns, const HtmlRows& rows) {
     if (rows.empty()) return "";
+    const Html unknown = format_html(R"(<span class="none" title="unknown">&ndash;</span>)");
     std::vector<HtmlColumn> known;
-    std::vector<std::vector<std::string>> cells(rows.size());
+    HtmlRows cells(rows.size());
     for (std::size_t i = 0; i < columns.size(); ++i) {
         if (std::all_of(rows.begin(), rows.end(), [&](const auto& row) { return row.at(i).empty(); })) continue;
         known.push_back(columns[i]);
         for (std::size_t row = 0; row < rows.size(); ++row) {
-            cells[row].push_back(rows[row].at(i).empty() ? R"(<span class="none" title="unknown">&ndash;</span>)"
-                                                         : rows[row][i]);
+            cells[row].push_back(rows[row].at(i).empty() ? unknown : rows[row][i]);
         }
     }
-    return fmt::format("<div class=\"scroll\" role=\"region\" tabindex=\"0\" aria-label=\"{}\">\n{}</div>\n", name,
+    return format_html("<div class=\"scroll\" role=\"region\" tabindex=\"0\" aria-label=\"{}\">\n{}</div>\n", name,
                        html_table(known, cells));
 }
 
-std::string note(std::string_view text) { return text.empty() ? "" : element("p", "note", text); }
+Html note(const Html& content) { return content.empty() ? "" : element("p", "note", content); }
 
-std::string share_bar(Real ratio) {
+Html share_bar(Real ratio) {
     if (!ratio) return "";
-    return fmt::format(R"({} <span class="bar"><span style="width:{:.0f}%"></span></span>)",
-                       escape_html(format_percent(ratio)), std::clamp(*ratio, 0.0, 1.0) * 100);
+    return format_html(R"({} <span class="bar"><span style="width:{:.0f}%"></span></span>)", format_percent(ratio),
+                       std::clamp(*ratio, 0.0, 1.0) * 100);
 }
 
-std::string charts_html(const Timeline& timeline, const TimeZone& zone, TimeLabels labels) {
+Html charts_html(const Timeline& timeline, const TimeZone& zone, TimeLabels labels) {
     const std::int32_t offset = offset_of(zone, timeline.start);
-    return fmt::format(charts, labels == TimeLabels::clock ? "clock" : "since-start", offset,
+    return format_html(charts, labels == TimeLabels::clock ? "clock" : "since-start", offset,
                        format_offsets({offset, {}}), script_safe(render_json(timeline)));
 }
 

@@ -5,22 +5,41 @@
 #include "output/text/headline.hpp"
 #include "output/text/html.hpp"
 
-// The parts that the portal's pages and a job's own HTML file share. Every text is HTML already.
+// The shell and the parts that all pages share.
 namespace sjoule {
 
-std::string web_document(std::string_view title, std::string_view head, std::string_view body);
+// A report on paper is always light, and is laid out for A4.
+enum class PageLayout : std::uint8_t { screen, paper };
 
-std::string page_heading(std::string_view title, std::string_view subtitle);
-// It scrolls sideways on a narrow screen, by keyboard too.
-std::string wide_table(std::string_view name, const std::vector<HtmlColumn>& columns,
-                       const std::vector<std::vector<std::string>>& rows);
-std::string note(std::string_view text);
-// A percentage beside a bar. Empty if it is unknown.
-std::string share_bar(Real ratio);
+std::string html_document(PageLayout layout, const Html& title, const Html& head, const Html& body);
+// A file that holds its own style sheet, and that the browser lets fetch nothing. On paper it runs no script either.
+std::string offline_document(PageLayout layout, const Html& title, const Html& body);
+
+Html element(std::string_view tag, std::string_view style_class, const Html& content);
+Html page_heading(const Html& title, const Html& subtitle);
+// These two are empty if their content is.
+Html section(const Html& title, const Html& content);
+Html note(const Html& content);
+Html tiles_html(const std::vector<Tile>& tiles);
+// A percentage beside a bar. It is empty if the ratio is unknown.
+Html share_bar(Real ratio);
+
+struct HtmlColumn {
+    std::string heading;
+    bool numeric = true;
+};
+
+using HtmlRow = std::vector<Html>;
+using HtmlRows = std::vector<HtmlRow>;
+
+// An empty cell is shown as unknown.
+Html html_table(const std::vector<HtmlColumn>& columns, const HtmlRows& rows);
+// It leaves out empty columns, and scrolls sideways on a narrow screen, by keyboard too.
+Html wide_table(std::string_view name, const std::vector<HtmlColumn>& columns, const HtmlRows& rows);
 
 enum class TimeLabels : std::uint8_t { since_start, clock };
 
 // The place that charts.js fills, and its data.
-std::string charts_html(const Timeline& timeline, const TimeZone& zone, TimeLabels labels);
+Html charts_html(const Timeline& timeline, const TimeZone& zone, TimeLabels labels);
 
 }  // namespace sjoule

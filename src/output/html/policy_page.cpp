@@ -12,26 +12,20 @@
 namespace sjoule {
 namespace {
 
-using Rows = std::vector<std::vector<std::string>>;
-
 constexpr std::size_t most_jobs = 50;
 
-std::string text_cell(const Text& text) { return escape_html(text.value_or("")); }
+Html job_cell(const Visit& visit, const Text& job) { return job ? visit.link(*job, "/jobs/" + *job) : " "; }
 
-std::string job_cell(const Visit& visit, const Text& job) {
-    return job ? visit.link(escape_html(*job), "/jobs/" + *job) : " ";
-}
-
-std::string standings_table(const Visit& visit, const std::vector<PolicyStanding>& jobs) {
-    Rows rows;
+Html standings_table(const Visit& visit, const std::vector<PolicyStanding>& jobs) {
+    HtmlRows rows;
     for (std::size_t i = 0; i < std::min(jobs.size(), most_jobs); ++i) {
         const PolicyStanding& row = jobs[i];
-        rows.push_back({job_cell(visit, row.job), text_cell(row.user), text_cell(row.account),
+        rows.push_back({job_cell(visit, row.job), row.user.value_or(""), row.account.value_or(""),
                         row.gpus ? format_count(*row.gpus) : "", format_elapsed(row.elapsed_seconds),
                         format_watts(row.gpu_mean_watts, {}), share_bar(row.gpu_utilization),
-                        row.wasted_gpu_hours ? "~" + format_amount(row.wasted_gpu_hours) : "", text_cell(row.rule),
+                        row.wasted_gpu_hours ? "~" + format_amount(row.wasted_gpu_hours) : "", row.rule.value_or(""),
                         row.standing ? element("span", row.mode == PolicyMode::enforce ? "state failed" : "state",
-                                               escape_html(format_standing(row)))
+                                               format_standing(row))
                                      : ""});
     }
     if (rows.empty()) return element("p", "", "No running job holds a GPU or falls under a rule.");
@@ -50,8 +44,8 @@ std::string standings_table(const Visit& visit, const std::vector<PolicyStanding
            note(jobs.size() > most_jobs ? "More are running. sjoule policy status --format csv lists all." : "");
 }
 
-std::string log_table(const Visit& visit, const PolicyLogPage& log) {
-    Rows rows;
+Html log_table(const Visit& visit, const PolicyLogPage& log) {
+    HtmlRows rows;
     rows.reserve(log.records.size());
     for (const PolicyRecord& record : log.records) {
         const std::string under =
@@ -59,9 +53,8 @@ std::string log_table(const Visit& visit, const PolicyLogPage& log) {
                         : "";
         rows.push_back({format_local_time(record.time, visit.zone),
                         std::string{policy_action_names.at(index_of(record.action))}, job_cell(visit, record.job),
-                        record.user ? text_cell(record.user) : " ",
-                        escape_html(record.by ? "by " + *record.by : under) + " ",
-                        element("span", "prose", escape_html(format_record(record)))});
+                        record.user.value_or(" "), (record.by ? "by " + *record.by : under) + " ",
+                        element("span", "prose", format_record(record))});
     }
     if (rows.empty()) return element("p", "", "Nothing yet.");
     return wide_table("Decisions",
@@ -78,13 +71,12 @@ std::string log_table(const Visit& visit, const PolicyLogPage& log) {
 }  // namespace
 
 std::string policy_page(const Visit& visit, const PolicyStatus& status, const PolicyLogPage& log) {
-    std::string problems;
-    for (const std::string& problem : status.problems) problems += element("li", "", escape_html(problem));
+    Html problems;
+    for (const std::string& problem : status.problems) problems += element("li", "", problem);
     const std::string rules =
         status.rules.empty() ? "There are no rules." : fmt::format("Rules: {}", fmt::join(status.rules, ", "));
     return portal_page(visit, "The policy",
-                       page_heading("The policy", escape_html(rules)) +
-                           (problems.empty() ? "" : element("ul", "advice", problems)) +
+                       page_heading("The policy", rules) + (problems.empty() ? "" : element("ul", "advice", problems)) +
                            section("Running jobs, by GPU-hours wasted", standings_table(visit, status.jobs)) +
                            section("Decisions", log_table(visit, log)));
 }

@@ -1,7 +1,5 @@
 #include "output/html/portal_page.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 
 #include "api/http/http.hpp"
@@ -10,24 +8,24 @@
 namespace sjoule {
 namespace {
 
-std::string navigation(const Visit& visit) {
-    std::string bar = element("b", "brand", "sjoule") + element("span", "place", escape_html(visit.place));
+Html navigation(const Visit& visit) {
+    Html bar = element("b", "brand", "sjoule") + element("span", "place", visit.place);
     if (visit.login.empty()) return element("nav", "", bar);
     const auto add = [&](std::string_view label, const std::string& path) {
-        bar += fmt::format(R"(<a href="{}"{}>{}</a>)", visit.address(path),
-                           visit.path.starts_with(path) ? R"( aria-current="page")" : "", label);
+        bar += format_html(R"(<a href="{}"{}>{}</a>)", visit.address(path),
+                           visit.path.starts_with(path) ? format_html(R"( aria-current="page")") : "", label);
     };
     add("My jobs", "/jobs");
     add("Projects", "/projects");
     if (visit.admin) add("Cluster", "/cluster");
     if (visit.admin) add("Policy", "/policy");
-    bar += element("span", "who", escape_html(visit.login));
+    bar += element("span", "who", visit.login);
     if (visit.can_sign_out) {
         bar +=
-            fmt::format(R"(<form method="post" action="{}"><button name="sign" value="out">Sign out</button></form>)",
+            format_html(R"(<form method="post" action="{}"><button name="sign" value="out">Sign out</button></form>)",
                         visit.address("/sign-out"));
     }
-    return R"(<a class="skip" href="#main">Skip to the content</a>)" + element("nav", "", bar);
+    return format_html(R"(<a class="skip" href="#main">Skip to the content</a>)") + element("nav", "", bar);
 }
 
 }  // namespace
@@ -35,11 +33,11 @@ std::string navigation(const Visit& visit) {
 std::string Visit::address(const std::string& to, Arguments with) const {
     // An empty user is everyone, and none is the viewer.
     std::erase_if(with, [](const auto& entry) { return entry.second.empty() && entry.first != "user"; });
-    return escape_html(base + HttpRequest{to, std::move(with)}.target());
+    return base + HttpRequest{to, std::move(with)}.target();
 }
 
-std::string Visit::link(std::string_view html, const std::string& to, Arguments with) const {
-    return fmt::format(R"(<a href="{}">{}</a>)", address(to, std::move(with)), html);
+Html Visit::link(const Html& label, const std::string& to, Arguments with) const {
+    return format_html(R"(<a href="{}">{}</a>)", address(to, std::move(with)), label);
 }
 
 std::string Visit::argument(const std::string& name, std::string_view otherwise) const {
@@ -47,40 +45,39 @@ std::string Visit::argument(const std::string& name, std::string_view otherwise)
     return found != arguments.end() ? found->second : std::string{otherwise};
 }
 
-std::string portal_page(const Visit& visit, std::string_view title, std::string_view body, bool has_charts) {
-    std::string head = fmt::format("<link rel=\"stylesheet\" href=\"{}\">\n", visit.address("/assets/style.css"));
+std::string portal_page(const Visit& visit, std::string_view title, const Html& body, bool has_charts) {
+    Html head = format_html("<link rel=\"stylesheet\" href=\"{}\">\n", visit.address("/assets/style.css"));
     if (has_charts) {
-        head += fmt::format("<script defer src=\"{}\"></script>\n<script type=\"module\" src=\"{}\"></script>\n",
+        head += format_html("<script defer src=\"{}\"></script>\n<script type=\"module\" src=\"{}\"></script>\n",
                             visit.address("/assets/dygraph.js"), visit.address("/assets/charts.js"));
     }
-    return web_document(escape_html(title) + " &middot; sjoule", head,
-                        fmt::format("{}<main id=\"main\">\n{}</main>\n", navigation(visit), body));
+    return html_document(PageLayout::screen, format_html("{} · sjoule", title), head,
+                         format_html("{}<main id=\"main\">\n{}</main>\n", navigation(visit), body));
 }
 
 std::string message_page(const Visit& visit, std::string_view title, std::string_view message) {
-    return portal_page(visit, title, page_heading(escape_html(title), escape_html(message)));
+    return portal_page(visit, title, page_heading(title, message));
 }
 
-std::string choice_field(const Visit& visit, std::string_view label, const std::string& name, const Choices& choices,
-                         std::string_view usual) {
+Html choice_field(const Visit& visit, std::string_view label, const std::string& name, const Choices& choices,
+                  std::string_view usual) {
     const std::string chosen = visit.argument(name, usual);
-    std::string options;
+    Html options;
     const auto add = [&](std::string_view value, std::string_view text) {
-        options += fmt::format(R"(<option value="{}"{}>{}</option>)", escape_html(value),
-                               value == chosen ? " selected" : "", escape_html(text));
+        options += format_html(R"(<option value="{}"{}>{}</option>)", value, value == chosen ? " selected" : "", text);
     };
     for (const auto& [value, text] : choices) add(value, text);
     if (std::none_of(choices.begin(), choices.end(), [&](const auto& choice) { return choice.first == chosen; }))
         add(chosen, chosen);
-    return fmt::format("<label>{}<select name=\"{}\">{}</select></label>\n", label, name, options);
+    return format_html("<label>{}<select name=\"{}\">{}</select></label>\n", label, name, options);
 }
 
-std::string text_field(const Visit& visit, std::string_view label, const std::string& name, std::string_view usual) {
-    return fmt::format("<label>{}<input name=\"{}\" value=\"{}\" size=\"10\" placeholder=\"any\"></label>\n", label,
-                       name, escape_html(visit.argument(name, usual)));
+Html text_field(const Visit& visit, std::string_view label, const std::string& name, std::string_view usual) {
+    return format_html("<label>{}<input name=\"{}\" value=\"{}\" size=\"10\" placeholder=\"any\"></label>\n", label,
+                       name, visit.argument(name, usual));
 }
 
-std::string period_field(const Visit& visit) {
+Html period_field(const Visit& visit) {
     return choice_field(visit, "Period", "period",
                         {{"24h", "24 hours"},
                          {"7d", "7 days"},
@@ -91,12 +88,12 @@ std::string period_field(const Visit& visit) {
                         usual_period);
 }
 
-std::string filter_form(const Visit& visit, std::string_view fields) {
-    return fmt::format("<form class=\"filters\" action=\"{}\">\n{}<button>Show</button></form>\n",
+Html filter_form(const Visit& visit, const Html& fields) {
+    return format_html("<form class=\"filters\" action=\"{}\">\n{}<button>Show</button></form>\n",
                        visit.address(visit.path), fields);
 }
 
-std::string pager(const Visit& visit, std::size_t page, bool has_more) {
+Html pager(const Visit& visit, std::size_t page, bool has_more) {
     const auto to = [&](std::size_t number, std::string_view label) {
         Arguments arguments = visit.arguments;
         arguments["page"] = std::to_string(number);
@@ -104,7 +101,7 @@ std::string pager(const Visit& visit, std::size_t page, bool has_more) {
     };
     if (page == 1 && !has_more) return "";
     return element("p", "pager",
-                   fmt::format("{}<span>Page {}</span>{}", page > 1 ? to(page - 1, "Previous") : "", page,
+                   format_html("{}<span>Page {}</span>{}", page > 1 ? to(page - 1, "Previous") : "", page,
                                has_more ? to(page + 1, "Next") : ""));
 }
 

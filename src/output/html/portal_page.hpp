@@ -6,6 +6,7 @@
 #include "jobs/totals/listing.hpp"
 #include "jobs/totals/project_report.hpp"
 #include "jobs/totals/usage.hpp"
+#include "output/text/html.hpp"
 #include "policy/decision/reports.hpp"
 
 // The portal's pages, each made from figures that its viewer may see.
@@ -25,9 +26,9 @@ struct Visit {
     std::string path;
     Arguments arguments;
 
-    // Both give HTML, and leave out empty arguments.
+    // Both leave out empty arguments.
     [[nodiscard]] std::string address(const std::string& to, Arguments with = {}) const;
-    [[nodiscard]] std::string link(std::string_view html, const std::string& to, Arguments with = {}) const;
+    [[nodiscard]] Html link(const Html& label, const std::string& to, Arguments with = {}) const;
     [[nodiscard]] std::string argument(const std::string& name, std::string_view otherwise = {}) const;
 };
 
@@ -35,20 +36,19 @@ struct Visit {
 constexpr std::string_view usual_period = "30d";
 constexpr std::size_t jobs_on_a_page = 50;
 
-std::string portal_page(const Visit& visit, std::string_view title, std::string_view body, bool has_charts = false);
+std::string portal_page(const Visit& visit, std::string_view title, const Html& body, bool has_charts = false);
 std::string message_page(const Visit& visit, std::string_view title, std::string_view message);
 
 // The controls of a form that reloads the page with other arguments.
 using Choices = std::vector<std::pair<std::string_view, std::string_view>>;
-std::string choice_field(const Visit& visit, std::string_view label, const std::string& name, const Choices& choices,
-                         std::string_view usual = {});
-std::string text_field(const Visit& visit, std::string_view label, const std::string& name,
-                       std::string_view usual = {});
-std::string period_field(const Visit& visit);
-std::string filter_form(const Visit& visit, std::string_view fields);
+Html choice_field(const Visit& visit, std::string_view label, const std::string& name, const Choices& choices,
+                  std::string_view usual = {});
+Html text_field(const Visit& visit, std::string_view label, const std::string& name, std::string_view usual = {});
+Html period_field(const Visit& visit);
+Html filter_form(const Visit& visit, const Html& fields);
 
-std::string job_rows_table(const Visit& visit, std::string_view name, const std::vector<JobRow>& rows, bool with_users);
-std::string totals_tiles(const Tally& total, const SiteSettings& site);
+Html job_rows_table(const Visit& visit, std::string_view name, const std::vector<JobRow>& rows, bool with_users);
+Html totals_tiles(const Tally& total, const SiteSettings& site);
 
 struct JobsView {
     JobList list;  // The jobs of this page and all before it.
@@ -75,6 +75,6 @@ std::string project_page(const Visit& visit, const ProjectReports& reports);
 std::string cluster_page(const Visit& visit, const ClusterView& view);
 std::string policy_page(const Visit& visit, const PolicyStatus& status, const PolicyLogPage& log);
 
-std::string pager(const Visit& visit, std::size_t page, bool has_more);
+Html pager(const Visit& visit, std::size_t page, bool has_more);
 
 }  // namespace sjoule

@@ -5,7 +5,6 @@
 #include "core/model/quantities.hpp"
 #include "output/html/project_sections.hpp"
 #include "output/text/figures.hpp"
-#include "output/text/html.hpp"
 
 namespace sjoule {
 namespace {
@@ -92,14 +91,14 @@ std::string caveat(const Tally& own) {
 
 }  // namespace
 
-std::string findings_section(const ProjectReports& reports, const ProjectReport& project) {
+Html findings_section(const ProjectReports& reports, const ProjectReport& project) {
     const Tally& own = project.total;
     const Tally cluster = reports.cluster_total.value_or(Tally{});
-    std::string items;
+    Html items;
     for (const std::string& finding :
          {size_finding(own, cluster), efficiency_finding(own, cluster), gpu_finding(own, cluster, reports.site),
           waste_finding(own, cluster), failure_finding(project), caveat(own)}) {
-        if (!finding.empty()) items += element("li", "", escape_html(finding));
+        if (!finding.empty()) items += element("li", "", finding);
     }
     return items.empty() ? "" : section("Findings", element("ul", "", items));
 }

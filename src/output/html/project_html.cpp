@@ -5,9 +5,9 @@
 #include "core/model/quantities.hpp"
 #include "core/model/text.hpp"
 #include "output/html/project_sections.hpp"
+#include "output/html/svg_chart.hpp"
 #include "output/text/carbon_text.hpp"
 #include "output/text/figures.hpp"
-#include "output/text/html.hpp"
 #include "output/text/provenance.hpp"
 #include "output/text/text_page.hpp"
 
@@ -16,27 +16,27 @@ namespace {
 
 std::string name_of(const ProjectReport& project) {
     constexpr std::size_t longest = 80;
-    return project.account.empty() ? "Jobs of unknown account" : escape_html(clipped(project.account, longest));
+    return project.account.empty() ? "Jobs of unknown account" : clipped(project.account, longest);
 }
 
 std::string marked(const Tally& tally, const std::string& figure) {
     return (!figure.empty() && tally.weakest_quality() == Quality::estimated ? "~" : "") + figure;
 }
 
-std::string header(const ProjectReports& reports, std::string kicker, const std::string& title) {
+Html header(const ProjectReports& reports, std::string kicker, const std::string& title) {
     for (const std::string& place : {reports.site.name, reports.cluster}) {
-        if (!place.empty()) (kicker += " &middot; ") += escape_html(place);
+        if (!place.empty()) (kicker += " · ") += place;
     }
     const std::string period = format_period(reports.covers);
-    std::string content = element("p", "kicker", kicker) + element("h1", "", title) +
-                          element("p", "", period.empty() ? "The records do not say when these jobs ran." : period);
-    if (!reports.selection.empty()) content += element("p", "", escape_html(reports.selection));
+    Html content = element("p", "kicker", kicker) + element("h1", "", title) +
+                   element("p", "", period.empty() ? "The records do not say when these jobs ran." : period);
+    if (!reports.selection.empty()) content += element("p", "", reports.selection);
     return element("header", "", content);
 }
 
-std::string footer(const ProjectReports& reports, const std::string& subject) {
+Html footer(const ProjectReports& reports, const std::string& subject) {
     const std::string made = format_local_time(reports.made, {});
-    return element("footer", "", fmt::format("{} &middot; Made by sjoule on {} UTC", subject, made));
+    return element("footer", "", fmt::format("{} · Made by sjoule on {} UTC", subject, made));
 }
 
 std::string energy_remark(const Tally& total) {
@@ -48,7 +48,7 @@ std::string energy_remark(const Tally& total) {
     return (share < 1 - 1e-6 ? format_percent(share) + ' ' : "") + remarks.at(index_of(*quality));
 }
 
-std::string headline(const Tally& total, const SiteSettings& site) {
+Html headline(const Tally& total, const SiteSettings& site) {
     std::vector<Tile> tiles;
     const auto gap = [&](const Sum& sum) {
         return sum.jobs > 0 && total.jobs_without(sum) > 0 ? "without " + counted(total.jobs_without(sum), "job") : "";
@@ -71,11 +71,11 @@ std::string headline(const Tally& total, const SiteSettings& site) {
     return tiles_html(tiles);
 }
 
-std::string method_section(const ProjectReports& reports, const ProjectReport& project) {
+Html method_section(const ProjectReports& reports, const ProjectReport& project) {
     const Tally& total = project.total;
-    std::string entries;
+    Html entries;
     const auto add = [&](std::string_view term, const std::string& text) {
-        if (!text.empty()) entries += element("dt", "", term) + element("dd", "", escape_html(text));
+        if (!text.empty()) entries += element("dt", "", term) + element("dd", "", text);
     };
     add("Energy", describe_quality(total));
     add("Carbon", describe_carbon(total, reports.site));
@@ -101,35 +101,32 @@ std::string method_section(const ProjectReports& reports, const ProjectReport& p
     return section("How the figures are known", element("dl", "", entries));
 }
 
-std::string contents(const ProjectReports& reports) {
-    std::vector<std::vector<std::string>> rows;
-    const auto add = [&](std::string label, const Tally& tally) {
-        const std::string wasted = escape_html(format_percent(tally.wasted_share()));
-        rows.push_back({std::move(label), format_count(tally.jobs),
-                        escape_html(format_amount(tally.core_hours.value())),
-                        escape_html(format_amount(tally.gpu_hours.value())),
-                        escape_html(marked(tally, format_amount(tally.kwh()))),
-                        escape_html(format_percent(tally.cpu_efficiency.value())),
-                        escape_html(format_percent(tally.memory_efficiency.value())), wasted});
+Html contents(const ProjectReports& reports) {
+    HtmlRows rows;
+    const auto add = [&](Html label, const Tally& tally) {
+        rows.push_back({std::move(label), format_count(tally.jobs), format_amount(tally.core_hours.value()),
+                        format_amount(tally.gpu_hours.value()), marked(tally, format_amount(tally.kwh())),
+                        format_percent(tally.cpu_efficiency.value()), format_percent(tally.memory_efficiency.value()),
+                        format_percent(tally.wasted_share())});
     };
     for (const ProjectReport& project : reports.projects) {
-        add(fmt::format(R"(<a class="name" href="#project-{}">{}</a>)", rows.size() + 1, name_of(project)),
+        add(format_html(R"(<a class="name" href="#project-{}">{}</a>)", rows.size() + 1, name_of(project)),
             project.total);
     }
     if (reports.cluster_total) add(element("b", "", "The whole cluster"), *reports.cluster_total);
-    const std::string table = html_table(
+    const Html table = html_table(
         {{"Project", false}, {"Jobs"}, {"Core-hours"}, {"GPU-hours"}, {"kWh"}, {"CPU"}, {"Memory"}, {"Waste"}}, rows);
-    const std::string note = element("p", "note",
-                                     "CPU and memory are how much was used of what was held. Waste is an estimated "
-                                     "share of the energy. ~ marks an estimate, in whole or in part.");
+    const Html legend = note(
+        "CPU and memory are how much was used of what was held. Waste is an estimated share of the energy. "
+        "~ marks an estimate, in whole or in part.");
     return element("article", "",
                    header(reports, "Project reports", counted(std::ssize(reports.projects), "project")) +
-                       element("h2", "", "Contents") + table + note + footer(reports, "Contents"));
+                       element("h2", "", "Contents") + table + legend + footer(reports, "Contents"));
 }
 
 }  // namespace
 
-std::string project_sections(const ProjectReports& reports, const ProjectReport& project) {
+Html project_sections(const ProjectReports& reports, const ProjectReport& project) {
     return headline(project.total, reports.site) + findings_section(reports, project) +
            trends_section(reports, project) + comparison_section(reports, project) + waste_section(project) +
            method_section(reports, project);
@@ -137,18 +134,19 @@ std::string project_sections(const ProjectReports& reports, const ProjectReport&
 
 std::string render_project_html(const ProjectReports& reports) {
     const auto& projects = reports.projects;
-    std::string body = projects.size() > 1 ? contents(reports) : "";
+    Html body = projects.size() > 1 ? contents(reports) : "";
     if (projects.empty()) {
         body = element("article", "", header(reports, "Project reports", "No job ran that matches"));
     }
     for (std::size_t i = 0; i < projects.size(); ++i) {
         const ProjectReport& project = projects[i];
-        body += fmt::format("<article id=\"project-{}\">\n{}{}{}</article>\n", i + 1,
+        body += format_html("<article id=\"project-{}\">\n{}{}{}</article>\n", i + 1,
                             header(reports, "Project report", name_of(project)), project_sections(reports, project),
                             footer(reports, name_of(project)));
     }
-    return html_document(projects.size() == 1 ? "Project report: " + name_of(projects.front()) : "Project reports",
-                         body);
+    return offline_document(PageLayout::paper,
+                            projects.size() == 1 ? "Project report: " + name_of(projects.front()) : "Project reports",
+                            hatch_pattern() + body);
 }
 
 }  // namespace sjoule

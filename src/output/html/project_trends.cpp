@@ -6,7 +6,6 @@
 #include "core/model/text.hpp"
 #include "output/html/project_sections.hpp"
 #include "output/html/svg_chart.hpp"
-#include "output/text/html.hpp"
 
 namespace sjoule {
 namespace {
@@ -64,10 +63,10 @@ public:
 
     [[nodiscard]] const std::vector<Chart>& charts() const { return charts_; }
 
-    [[nodiscard]] std::string key() const {
+    [[nodiscard]] Html key() const {
         constexpr std::array<std::string_view, quality_names.size()> qualities{"measured", "apportioned",
                                                                                "Slurm's accounting", "estimated"};
-        std::string key;
+        Html key;
         for (std::size_t i = 0; i < qualities.size(); ++i) {
             if (dated_.joules_by_quality.at(i) > 0) key += bar_key(quality_names.at(i), qualities.at(i));
         }
@@ -123,11 +122,11 @@ private:
     std::vector<Chart> charts_;
 };
 
-std::string no_trends(std::string_view reason) { return section("Trends", element("p", "note", reason)); }
+Html no_trends(std::string_view reason) { return section("Trends", note(reason)); }
 
 }  // namespace
 
-std::string trends_section(const ProjectReports& reports, const ProjectReport& project) {
+Html trends_section(const ProjectReports& reports, const ProjectReport& project) {
     const auto has_jobs = [](const Tally& tally) { return tally.jobs > 0; };
     if (std::none_of(project.trend.begin(), project.trend.end(), has_jobs)) {
         return no_trends("Unknown: the records do not say when its jobs ran.");
@@ -137,16 +136,16 @@ std::string trends_section(const ProjectReports& reports, const ProjectReport& p
     if (charts.empty()) return no_trends("There are no hours, energy or efficiencies to draw.");
 
     const bool three_across = charts.size() > 4 || charts.size() == 3;
-    std::string figures;
+    Html figures;
     for (const Chart& chart : charts) figures += render_chart(chart, three_across ? 218 : 328);
     const std::string_view unit = calendar_unit_names.at(index_of(reports.trend_unit));
-    std::string note = charts.front().labels.size() > 1
-                           ? fmt::format("The records may cover only part of the first and the last {}.", unit)
-                           : "";
-    if (project.undated_jobs > 0) note += fmt::format(" Jobs without times are left out: {}.", project.undated_jobs);
+    std::string caveat = charts.front().labels.size() > 1
+                             ? fmt::format("The records may cover only part of the first and the last {}.", unit)
+                             : "";
+    if (project.undated_jobs > 0) caveat += fmt::format(" Jobs without times are left out: {}.", project.undated_jobs);
     return section(fmt::format("Trends, by {}", unit), element("div", three_across ? "grid three" : "grid", figures) +
                                                            element("p", "key", trends.key()) +
-                                                           element("p", "note", note));
+                                                           element("p", "note", caveat));
 }
 
 }  // namespace sjoule

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "jobs/timeline/timeline.hpp"
-#include "output/text/html.hpp"
+#include "output/html/page.hpp"
 
 namespace sjoule {
 namespace {
@@ -47,40 +47,40 @@ public:
         slot_ = (right_ - left_) / static_cast<double>(chart.labels.size());
     }
 
-    [[nodiscard]] std::string grid() const {
-        std::string svg;
+    [[nodiscard]] Html grid() const {
+        Html svg;
         for (int tick = 0; tick <= ticks_; ++tick) {
             const double level = y(tick * step_);
-            svg += fmt::format(R"(<path class="{}" d="M{:.1f} {:.1f}H{:.1f}"/>)", tick == 0 ? "axis" : "rule", left_,
+            svg += format_html(R"(<path class="{}" d="M{:.1f} {:.1f}H{:.1f}"/>)", tick == 0 ? "axis" : "rule", left_,
                                level, right_);
             svg += text(left_ - 4, level + 3, "end", label_of(tick));
         }
         return svg;
     }
 
-    [[nodiscard]] std::string time_axis() const {
+    [[nodiscard]] Html time_axis() const {
         std::size_t letters = 0;
         for (const std::string& label : chart_.labels) letters = std::max(letters, label.size());
         const double label_width = static_cast<double>(letters) * letter_width;
         const auto stride = static_cast<std::size_t>(std::ceil((label_width + 6) / slot_));
-        std::string svg;
+        Html svg;
         for (std::size_t i = 0; i < chart_.labels.size() && x(i) + label_width / 2 <= right_ + 4; i += stride) {
-            svg += fmt::format(R"(<path class="axis" d="M{:.1f} {}v3"/>)", x(i), baseline);
+            svg += format_html(R"(<path class="axis" d="M{:.1f} {}v3"/>)", x(i), baseline);
             svg += text(x(i), height - 3, "middle", chart_.labels[i]);
         }
         return svg;
     }
 
-    [[nodiscard]] std::string bars() const {
+    [[nodiscard]] Html bars() const {
         const double width = std::min(slot_ * 0.74, 34.0);
-        std::string svg;
+        Html svg;
         for (std::size_t i = 0; i < chart_.labels.size() && !chart_.bars.empty(); ++i) {
             if (!chart_.bars.front().values.at(i)) svg += text(x(i), baseline - 3, "middle", "?");
             double below = 0;
             for (const auto& [style_class, values] : chart_.bars) {
                 const double value = values.at(i).value_or(0);
                 if (value <= 0) continue;
-                svg += fmt::format(R"(<rect class="{}" x="{:.1f}" y="{:.2f}" width="{:.1f}" height="{:.2f}"/>)",
+                svg += format_html(R"(<rect class="{}" x="{:.1f}" y="{:.2f}" width="{:.1f}" height="{:.2f}"/>)",
                                    style_class, x(i) - width / 2, y(below + value), width, y(below) - y(below + value));
                 below += value;
             }
@@ -89,7 +89,7 @@ public:
     }
 
     // It breaks where a value is unknown. One with no neighbour is a short level stroke.
-    [[nodiscard]] std::string line(const std::vector<Real>& values, std::string_view style_class) const {
+    [[nodiscard]] Html line(const std::vector<Real>& values, std::string_view style_class) const {
         const double reach = std::min(slot_ * 0.4, 24.0);
         std::string path;
         for (std::size_t i = 0; i < values.size(); ++i) {
@@ -101,23 +101,22 @@ public:
                 path += fmt::format("M{:.1f} {:.1f}h{:.1f}", x(i) - reach, y(*values[i]), 2 * reach);
             }
         }
-        return path.empty() ? "" : fmt::format(R"(<path class="{}" d="{}"/>)", style_class, path);
+        return path.empty() ? "" : format_html(R"(<path class="{}" d="{}"/>)", style_class, path);
     }
 
-    [[nodiscard]] std::string dots(const std::vector<Real>& values) const {
-        std::string svg;
+    [[nodiscard]] Html dots(const std::vector<Real>& values) const {
+        Html svg;
         for (std::size_t i = 0; i < values.size(); ++i) {
             if (!values[i]) continue;
-            svg += fmt::format(R"(<circle class="dot" cx="{:.1f}" cy="{:.1f}" r="{:.1f}"/>)", x(i), y(*values[i]),
+            svg += format_html(R"(<circle class="dot" cx="{:.1f}" cy="{:.1f}" r="{:.1f}"/>)", x(i), y(*values[i]),
                                std::clamp(slot_ / 5, 1.0, 2.2));
         }
         return svg;
     }
 
 private:
-    static std::string text(double at_x, double at_y, std::string_view anchor, std::string_view words) {
-        return fmt::format(R"(<text x="{:.1f}" y="{:.1f}" text-anchor="{}">{}</text>)", at_x, at_y, anchor,
-                           escape_html(words));
+    static Html text(double at_x, double at_y, std::string_view anchor, std::string_view words) {
+        return format_html(R"(<text x="{:.1f}" y="{:.1f}" text-anchor="{}">{}</text>)", at_x, at_y, anchor, words);
     }
 
     [[nodiscard]] std::string label_of(int tick) const { return tick_label(tick * step_, step_, chart_.suffix); }
@@ -134,37 +133,45 @@ private:
 
 }  // namespace
 
-std::string render_chart(const Chart& chart, int width) {
+Html render_chart(const Chart& chart, int width) {
     const Plot plot{chart, width};
-    const std::string title = escape_html(chart.title);
-    const std::string svg =
-        fmt::format(R"(<svg viewBox="0 0 {} {}" role="img" aria-label="{}">{}{}{}{}{}{}</svg>)", width, height, title,
-                    plot.grid(), plot.bars(), plot.time_axis(), plot.line(chart.reference, "reference"),
+    const Html svg =
+        format_html(R"(<svg viewBox="0 0 {} {}" role="img" aria-label="{}">{}{}{}{}{}{}</svg>)", width, height,
+                    chart.title, plot.grid(), plot.bars(), plot.time_axis(), plot.line(chart.reference, "reference"),
                     plot.line(chart.line, "line"), plot.dots(chart.line));
-    return element("figure", "", element("figcaption", "", title) + svg);
+    return element("figure", "", element("figcaption", "", chart.title) + svg);
 }
 
-std::string render_gauge(Real ratio, Real mark) {
+Html render_gauge(Real ratio, Real mark) {
     constexpr double width = 56;
     const auto along = [&](Real value) { return std::clamp(*value, 0.0, 1.0) * width; };
-    std::string svg = fmt::format(R"(<svg width="{}" height="8" aria-hidden="true">)", width);
+    Html svg = format_html(R"(<svg width="{}" height="8" aria-hidden="true">)", width);
     if (ratio) {
         svg +=
-            fmt::format(R"(<rect class="track" width="{}" height="8"/><rect class="plain" width="{:.1f}" height="8"/>)",
+            format_html(R"(<rect class="track" width="{}" height="8"/><rect class="plain" width="{:.1f}" height="8"/>)",
                         width, along(ratio));
     }
-    if (ratio && mark) svg += fmt::format(R"(<path class="mark" d="M{:.1f} -3v14"/>)", along(mark));
-    return svg + "</svg>";
+    if (ratio && mark) svg += format_html(R"(<path class="mark" d="M{:.1f} -3v14"/>)", along(mark));
+    return svg + format_html("</svg>");
 }
 
-std::string bar_key(std::string_view style_class, std::string_view label) {
-    return fmt::format(R"(<span><svg width="10" height="10"><rect class="{}" width="10" height="10"/></svg> {}</span>)",
-                       style_class, escape_html(label));
+Html hatch_pattern() {
+    return format_html(R"html(<svg width="0" height="0" style="position: absolute" aria-hidden="true">
+<pattern id="hatch" width="4" height="4" patternUnits="userSpaceOnUse">
+<rect width="4" height="4" fill="#fff3dc"/><path d="M-1 1l2-2M0 4l4-4M3 5l2-2" stroke="#8a4500" stroke-width="1.1"/>
+</pattern>
+</svg>
+)html");
 }
 
-std::string line_key(std::string_view style_class, std::string_view label) {
-    return fmt::format(R"(<span><svg width="18" height="10"><path class="{}" d="M0 5h18"/></svg> {}</span>)",
-                       style_class, escape_html(label));
+Html bar_key(std::string_view style_class, std::string_view label) {
+    return format_html(R"(<span><svg width="10" height="10"><rect class="{}" width="10" height="10"/></svg> {}</span>)",
+                       style_class, label);
+}
+
+Html line_key(std::string_view style_class, std::string_view label) {
+    return format_html(R"(<span><svg width="18" height="10"><path class="{}" d="M0 5h18"/></svg> {}</span>)",
+                       style_class, label);
 }
 
 }  // namespace sjoule

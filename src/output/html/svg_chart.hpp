@@ -4,8 +4,9 @@
 #include <vector>
 
 #include "core/model/job.hpp"
+#include "output/text/html.hpp"
 
-// Small charts, styled by the classes of html_document().
+// Small charts, styled by the classes of style.css.
 namespace sjoule {
 
 struct BarLayer {
@@ -25,12 +26,15 @@ struct Chart {
 };
 
 // A figure with its caption, drawn for about that many pixels of width.
-std::string render_chart(const Chart& chart, int width);
+Html render_chart(const Chart& chart, int width);
 
 // A bar of a table's cell, from 0 to 1, with a mark for comparison.
-std::string render_gauge(Real ratio, Real mark);
+Html render_gauge(Real ratio, Real mark);
 
-std::string bar_key(std::string_view style_class, std::string_view label);
-std::string line_key(std::string_view style_class, std::string_view label);
+// The fill of estimates. A page that has these charts needs it once.
+Html hatch_pattern();
+
+Html bar_key(std::string_view style_class, std::string_view label);
+Html line_key(std::string_view style_class, std::string_view label);
 
 }  // namespace sjoule

@@ -1,42 +1,51 @@
 #pragma once
 
-#include <string>
-#include <vector>
+#include <fmt/core.h>
 
-#include "output/text/headline.hpp"
+#include <string>
+#include <type_traits>
 
 namespace sjoule {
 
-// Any text, made printable and safe in an element or a quoted attribute.
-std::string escape_html(std::string_view text);
+// A piece of HTML or SVG. Text that is converted to it is made printable and escaped, so it is safe in an element or a
+// quoted attribute. Tags come only from the pattern of format_html(), and from unescaped().
+class Html {
+public:
+    Html() = default;
+    Html(std::string_view text);
+    Html(const std::string& text) : Html{std::string_view{text}} {}
+    Html(const char* text) : Html{std::string_view{text}} {}
 
-// In the rest, every text is HTML already.
-std::string element(std::string_view tag, std::string_view style_class, std::string_view content);
-std::string or_unknown(const std::string& figure);
+    // Only for the program's own styles and scripts, and for text that is escaped by another language's rules.
+    static Html unescaped(std::string markup);
 
-// Empty if its content is.
-std::string section(std::string_view title, std::string_view content);
-// A tile's texts are not HTML.
-std::string tiles_html(const std::vector<Tile>& tiles);
+    [[nodiscard]] const std::string& str() const { return markup_; }
+    [[nodiscard]] bool empty() const { return markup_.empty(); }
 
-struct HtmlColumn {
-    std::string heading;
-    bool numeric = true;
+    Html& operator+=(const Html& more);
+    friend Html operator+(Html first, const Html& second) { return std::move(first += second); }
+
+private:
+    std::string markup_;
 };
 
-// An empty cell is shown as unknown.
-std::string html_table(const std::vector<HtmlColumn>& columns, const std::vector<std::vector<std::string>>& rows);
+// Numbers go to the pattern as they are, so that it can give their precision. A char is text, and does not compile.
+template <class T>
+auto html_argument(const T& value) {
+    if constexpr (std::is_arithmetic_v<T> && !std::is_same_v<T, char>) {
+        return value;
+    } else {
+        return Html(value).str();
+    }
+}
 
-// The fill of estimates. A page that has charts needs it once.
-constexpr std::string_view hatch_pattern =
-    R"html(<svg width="0" height="0" style="position: absolute" aria-hidden="true">
-<pattern id="hatch" width="4" height="4" patternUnits="userSpaceOnUse">
-<rect width="4" height="4" fill="#fff3dc"/><path d="M-1 1l2-2M0 4l4-4M3 5l2-2" stroke="#8a4500" stroke-width="1.1"/>
-</pattern>
-</svg>
-)html";
+// Like fmt::format, but it escapes every argument that is not Html. The pattern must be known at compile time.
+template <class... T>
+Html format_html(fmt::format_string<decltype(html_argument(std::declval<const T&>()))...> pattern,
+                 const T&... arguments) {
+    return Html::unescaped(fmt::format(pattern, html_argument(arguments)...));
+}
 
-// A whole file that prints well, runs nothing and fetches nothing.
-std::string html_document(std::string_view title, std::string_view body);
+inline std::string escape_html(std::string_view text) { return Html{text}.str(); }
 
 }  // namespace sjoule

@@ -129,7 +129,7 @@ TEST(SvgChart, StacksBarsToScaleAndMarksAnUnknownOne) {
     Chart chart;
     chart.labels = {"a", "b"};
     chart.bars = {{"measured", {3, std::nullopt}}, {"estimated", {1, std::nullopt}}};
-    const std::string svg = render_chart(chart, 200);
+    const std::string svg = render_chart(chart, 200).str();
     EXPECT_TRUE(contains(svg, R"(y="29.25" width="34.0" height="66.75")"));
     EXPECT_TRUE(contains(svg, R"(y="7.00" width="34.0" height="22.25")"));
     EXPECT_TRUE(contains(svg, ">?</text>"));

@@ -28,7 +28,7 @@ JobGraph graph_of(int seconds, const std::string& name) {
 
 TEST(Pictures, AUsersTextStaysTextInEveryForm) {
     const JobGraph graph = graph_of(200, hostile);
-    for (const std::string& markup : {render_svg(draw_graph(graph, {})), job_page_body(graph, {})}) {
+    for (const std::string& markup : {render_svg(draw_graph(graph, {})), job_page_body(graph, {}).str()}) {
         EXPECT_TRUE(contains(markup, "&#60;/script&#62;&#60;i&#62;"));
         for (const char* piece : {"<i>", "\x1b", "\xff"}) EXPECT_FALSE(contains(markup, piece));
     }
