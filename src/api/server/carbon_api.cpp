@@ -1,12 +1,13 @@
-#include "api/server/carbon_api.hpp"
-
+#include "api/server/handlers.hpp"
 #include "core/model/timestamp.hpp"
 #include "core/system/clock.hpp"
 #include "settings/carbon_keys.hpp"
 
 namespace sjoule {
 
-Answered<HttpReply> answer_intensities(const HttpRequest& http, const CarbonSettings& carbon, Lookup& lookup) {
+Answered<HttpReply> get_intensities(const RequestContext& request) {
+    const HttpRequest& http = request.http;
+    const CarbonSettings& carbon = request.hub.settings.carbon;
     if (carbon.provider.empty())
         return refused(not_found, "the hub has no source of intensities. Set carbon.provider.");
     const std::string source = source_key(carbon);
@@ -20,7 +21,7 @@ Answered<HttpReply> answer_intensities(const HttpRequest& http, const CarbonSett
 
     const bool as_issued = http.path == forecast_route;
     std::pair<WallTime, IntensitySlots> found;
-    const auto read = lookup.read([&](const StoreReader& store) {
+    const auto read = request.hub.lookup.read([&](const StoreReader& store) {
         found = as_issued ? store.forecast(source, *by) : std::pair{now, store.intensities(source, *since, *until)};
     });
     if (!read) return refused(unavailable, read.error().message);
@@ -30,7 +31,7 @@ Answered<HttpReply> answer_intensities(const HttpRequest& http, const CarbonSett
         table.rows.push_back({format_timestamp(slot.from), format_timestamp(slot.to), slot.intensity,
                               as_issued ? format_timestamp(found.first) : basis});
     }
-    return HttpReply{ok, render_json(table)};
+    return as_json(table);
 }
 
 }  // namespace sjoule

@@ -1,9 +1,7 @@
-#include "api/server/history_api.hpp"
-
 #include <algorithm>
 
 #include "api/http/history_routes.hpp"
-#include "api/server/http_error.hpp"
+#include "api/server/handlers.hpp"
 #include "core/system/clock.hpp"
 #include "jobs/merge/answers.hpp"
 #include "output/text/advice_text.hpp"
@@ -17,7 +15,7 @@ namespace {
 constexpr std::size_t most_jobs_on_a_page = 2000;
 constexpr std::size_t most_rows_in_a_list = 100'000;
 
-std::string render_job_page(const JobSource& source, HistoryQuery query, const Viewer& viewer) {
+PageOfJobs whole_jobs(const JobSource& source, HistoryQuery query, const Viewer& viewer) {
     query.most_jobs = at_most(query.most_jobs, most_jobs_on_a_page);
     const JobPage page = page_of_jobs(source, query, viewer);
     PageOfJobs whole{{}, page.next};
@@ -30,39 +28,57 @@ std::string render_job_page(const JobSource& source, HistoryQuery query, const V
         }
         for (Job& job : jobs_at(source, page.jobs[place], query.filter)) whole.jobs.push_back(std::move(job));
     }
-    return render_json(whole);
+    return whole;
+}
+
+// `answer` takes the jobs, the request's query and the viewer, and must itself check what the viewer may see.
+Answered<HttpReply> answer_query(const RequestContext& request, const auto& answer) {
+    const auto query = parse_history_query(request.http.query);
+    if (!query) return refused(bad_request, query.error().message);
+    HttpReply reply;
+    return request.hub.lookup
+        .scan([&](const JobSource& source, const StoreReader&) {
+            reply = as_json(answer(source, *query, request.viewer));
+        })
+        .map([&] { return std::move(reply); });
 }
 
 }  // namespace
 
-bool is_history_route(std::string_view path) {
-    constexpr std::array routes{job_pages_route, job_list_route, usage_route, projects_route, habits_route};
-    return std::find(routes.begin(), routes.end(), path) != routes.end();
+Answered<HttpReply> get_jobs(const RequestContext& request) { return answer_query(request, whole_jobs); }
+
+Answered<HttpReply> get_usage(const RequestContext& request) { return answer_query(request, total_usage); }
+
+Answered<HttpReply> get_job_list(const RequestContext& request) {
+    return answer_query(request, [](const JobSource& source, HistoryQuery query, const Viewer& viewer) {
+        query.most_jobs = at_most(query.most_jobs, most_rows_in_a_list);
+        return list_jobs(source, query, viewer);
+    });
 }
 
-HttpReply answer_history(const HttpRequest& http, const JobSource& source, const Viewer& viewer) {
-    auto query = parse_history_query(http.query);
-    if (!query) return refuse(bad_request, query.error().message);
-    if (http.path == job_pages_route) return {ok, render_job_page(source, *query, viewer)};
-    if (http.path == usage_route) return {ok, render_json(total_usage(source, *query, viewer))};
-    if (http.path == projects_route) {
-        ProjectReports reports = report_on_projects(source, *query, viewer);
+Answered<HttpReply> get_projects(const RequestContext& request) {
+    return answer_query(request, [](const JobSource& source, const HistoryQuery& query, const Viewer& viewer) {
+        ProjectReports reports = report_on_projects(source, query, viewer);
         reports.made = wall_now();
-        return {ok, render_json(reports)};
-    }
-    if (http.path == habits_route) return {ok, render_json(habits_table(find_habits(source, *query, viewer)))};
-    query->most_jobs = at_most(query->most_jobs, most_rows_in_a_list);
-    return {ok, render_json(list_jobs(source, *query, viewer))};
+        return reports;
+    });
 }
 
-HttpReply accept_import(const HttpRequest& http, Writer& writer, const Settings& settings, const Viewer& viewer) {
-    if (!viewer.admin) return refuse(forbidden, "only root and the logins in hub.admins may import jobs.");
+Answered<HttpReply> get_advice(const RequestContext& request) {
+    return answer_query(request, [](const JobSource& source, const HistoryQuery& query, const Viewer& viewer) {
+        return habits_table(find_habits(source, query, viewer));
+    });
+}
+
+Answered<HttpReply> post_import(const RequestContext& request) {
     AccountedHistory history;
-    if (const auto read = decode_accounted(http.body, history); !read) return refuse(bad_request, read.error().message);
+    if (const auto read = decode_accounted(request.http.body, history); !read)
+        return refused(bad_request, read.error().message);
+    const Settings& settings = request.hub.settings;
     const std::string& cluster = settings.slurm.cluster;
     ImportCounts counts;
     std::int64_t of_other_clusters = 0;
-    const auto written = writer.submit_and_wait([&](StoreWriter& store) {
+    const auto written = request.hub.writer.submit_and_wait([&](StoreWriter& store) {
         counts = {};
         of_other_clusters = 0;
         for (const AccountedJob& job : history.jobs) {
@@ -74,10 +90,10 @@ HttpReply accept_import(const HttpRequest& http, Writer& writer, const Settings&
         }
         settle_summaries(store, settings, wall_now(), static_cast<int>(history.jobs.size()));
     });
-    if (!written) return refuse(unavailable, cannot_write_store);
-    return {ok, render_json(Table{{"added", "updated", "unchanged", "measured", "other_time_zone", "other_clusters"},
-                                  {{counts.added, counts.updated, counts.unchanged, counts.measured,
-                                    counts.other_time_zone, of_other_clusters}}})};
+    if (!written) return refused(unavailable, cannot_write_store);
+    return as_json(Table{{"added", "updated", "unchanged", "measured", "other_time_zone", "other_clusters"},
+                         {{counts.added, counts.updated, counts.unchanged, counts.measured, counts.other_time_zone,
+                           of_other_clusters}}});
 }
 
 }  // namespace sjoule

@@ -35,7 +35,7 @@ tl::unexpected<Refusal> unknown_job(const JobRequest& request) {
 tl::unexpected<Refusal> not_running(const JobId& asked, const JobFacts& job) {
     const std::string id = to_string(asked);
     const bool waits = job.state == "REQUEUED" || (!job.start && !is_final_state(job.state.value_or("")));
-    const unsigned status = waits ? not_yet : not_found;
+    const unsigned status = waits ? conflict : not_found;
     if (asked.kind == JobId::Kind::plain &&
         parse_job_id(job.id.value_or("")).value_or(asked).kind == JobId::Kind::array_task)
         return refused(status, fmt::format("no task of array {0} is running. They are listed by: sjoule jobs {0}", id));

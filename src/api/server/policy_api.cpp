@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "api/json/policy_json.hpp"
+#include "api/server/handlers.hpp"
 #include "core/model/duration.hpp"
 #include "core/model/text.hpp"
 #include "core/model/timestamp.hpp"
@@ -21,11 +22,6 @@ namespace {
 
 constexpr std::size_t most_rows_on_a_page = 2000;
 constexpr std::size_t most_thresholds = 20;
-
-tl::unexpected<Refusal> only_for_admins() {
-    return refused(forbidden,
-                   "that is for root and the logins in hub.admins. Your own warnings are in: sjoule policy log");
-}
 
 // False if it is there and cannot be read.
 template <class T, class Parse>
@@ -54,8 +50,7 @@ Answered<std::vector<double>> thresholds_in(const std::string& list, const Polic
 
 }  // namespace
 
-Answered<PolicyStatus> PolicyApi::status(const Viewer& viewer) {
-    if (!viewer.admin) return only_for_admins();
+Answered<PolicyStatus> PolicyApi::status() {
     const Policy policy = rules_.policy();
     PolicyStatus status{policy.strictest_mode(), {}, {}, {}};
     for (const PolicyRule& rule : policy.rules) {
@@ -89,13 +84,6 @@ Answered<PolicyLogPage> PolicyApi::log(const HttpRequest& http, const Viewer& vi
     return lookup_
         .scan([&](const JobSource&, const StoreReader& store) { page = read_policy_log(store, question, viewer); })
         .map([&] { return std::move(page); });
-}
-
-Answered<HttpReply> PolicyApi::read(const HttpRequest& http, const Viewer& viewer) {
-    const std::string name = http.path.substr(policy_routes.size());
-    if (name == "status") return status(viewer).map(as_json);
-    if (name == "log") return log(http, viewer).map(as_json);
-    return refused(wrong_method, "of the policy's routes, only status and log take a GET.");
 }
 
 Answered<HttpReply> PolicyApi::replay(const HttpRequest& http) {
@@ -198,14 +186,8 @@ Answered<PolicyRecord> PolicyApi::exempt(const HttpRequest& http, PolicyRecord r
     });
 }
 
-Answered<HttpReply> PolicyApi::act(const HttpRequest& http, const Viewer& viewer) {
-    if (!viewer.admin) return only_for_admins();
-    const std::string name = http.path.substr(policy_routes.size());
-    if (name == "replay") return replay(http);
-    const auto action = name == "notify" ? PolicyAction::warn : named<PolicyAction>(policy_action_names, name);
-    if (name != "notify" && action < PolicyAction::exempt)
-        return refused(not_found, "the policy's routes that take a POST are replay, notify, exempt, pause and resume.");
-    Answered<PolicyRecord> record = PolicyRecord{wall_now(), *action};
+Answered<HttpReply> PolicyApi::act(PolicyAction action, const HttpRequest& http, const Viewer& viewer) {
+    Answered<PolicyRecord> record = PolicyRecord{wall_now(), action};
     record->by = viewer.name();
     if (const auto message = http.argument("message")) record->evidence = printable(*message);
     if (action == PolicyAction::pause) record->outcome = outcome_of_a_pause;
@@ -222,6 +204,18 @@ Answered<HttpReply> PolicyApi::act(const HttpRequest& http, const Viewer& viewer
     if (const auto called = call_webhook(rules_.policy().mail, settings_.slurm.cluster, {*record}); !called)
         log_line(called.error().message);
     return HttpReply{ok, render_json(PolicyLogPage{{*record}, {}})};
+}
+
+Answered<HttpReply> get_policy_status(const RequestContext& request) {
+    return request.hub.policy.status().map(as_json);
+}
+
+Answered<HttpReply> get_policy_log(const RequestContext& request) {
+    return request.hub.policy.log(request.http, request.viewer).map(as_json);
+}
+
+Answered<HttpReply> post_policy_replay(const RequestContext& request) {
+    return request.hub.policy.replay(request.http);
 }
 
 }  // namespace sjoule

@@ -12,18 +12,18 @@ public:
     PolicyApi(const Settings& settings, const RuleBook& rules, Lookup& lookup, Writer& writer)
         : settings_{settings}, rules_{rules}, lookup_{lookup}, writer_{writer} {}
 
-    Answered<HttpReply> read(const HttpRequest& http, const Viewer& viewer);
-    // A POST, which only a MUNGE credential can make.
-    Answered<HttpReply> act(const HttpRequest& http, const Viewer& viewer);
+    // Does what an admin asked for by hand, and records it. The action is warn, exempt, pause or resume.
+    Answered<HttpReply> act(PolicyAction action, const HttpRequest& http, const Viewer& viewer);
+    Answered<HttpReply> replay(const HttpRequest& http);
 
     // Ends a replay, for which the hub's end would otherwise wait.
     void stop() { stopping_ = true; }
 
-    Answered<PolicyStatus> status(const Viewer& viewer);
+    // It shows every user's jobs, so only a route for admins may call it.
+    Answered<PolicyStatus> status();
     Answered<PolicyLogPage> log(const HttpRequest& http, const Viewer& viewer);
 
 private:
-    Answered<HttpReply> replay(const HttpRequest& http);
     Answered<Attempt> unended_attempt(const HttpRequest& http, bool must_run);
     Answered<PolicyRecord> notify(const HttpRequest& http, PolicyRecord record);
     Answered<PolicyRecord> exempt(const HttpRequest& http, PolicyRecord record);

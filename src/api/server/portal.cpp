@@ -4,15 +4,26 @@
 
 #include <cctype>
 
+#include "api/http/history_routes.hpp"
+#include "core/model/duration.hpp"
 #include "core/model/text.hpp"
 #include "core/system/clock.hpp"
 #include "core/system/identity.hpp"
 #include "core/system/local_zone.hpp"
-#include "output/html/assets.hpp"
+#include "jobs/merge/answers.hpp"
+#include "jobs/timeline/cluster_timeline.hpp"
+#include "output/html/job_page.hpp"
+#include "output/html/portal_page.hpp"
+#include "output/html/project_html.hpp"
+#include "output/picture/picture.hpp"
 
 namespace sjoule {
 namespace {
 
+constexpr std::size_t most_pages = 2000;
+constexpr std::size_t most_running_shown = 20;
+constexpr std::size_t most_wasters_shown = 10;
+constexpr std::string_view html_type = "text/html; charset=utf-8";
 constexpr const char* secret_header = "X-Sjoule-Secret";
 constexpr const char* content_policy =
     "default-src 'none'; script-src 'self'; style-src 'self' 'unsafe-inline'; img-src data:; connect-src 'self'; "
@@ -35,37 +46,55 @@ std::string base_of(const PortalSettings& portal) {
     return address.substr(std::min(address.find('/', address.find("//") + 2), address.size()));
 }
 
-std::optional<HttpReply> asset_at(std::string_view path) {
-    const auto asset = [](std::string_view text, std::string_view type) {
-        return HttpReply{ok, std::string{text}, type, {{"Cache-Control", "max-age=600"}}};
-    };
-    if (path == "/assets/style.css") return asset(assets::style_sheet, "text/css; charset=utf-8");
-    if (path == "/assets/charts.js") return asset(assets::chart_script, "text/javascript; charset=utf-8");
-    if (path == "/assets/dygraph.js") return asset(assets::dygraphs, "text/javascript; charset=utf-8");
-    return std::nullopt;
+// It is Lax, since a link is followed from a terminal or another site, and Strict would then withhold the cookie.
+std::string session_cookie(const PortalSettings& portal, std::string_view session, std::chrono::seconds lifetime) {
+    return fmt::format("{}={}; Path={}/; Max-Age={}; HttpOnly; SameSite=Lax{}", cookie_name(portal), session,
+                       base_of(portal), lifetime.count(), portal.url.empty() ? "" : "; Secure");
 }
 
-HttpReply refusal_page(const Visit& visit, Refusal refusal) {
-    if (visit.path.starts_with("/api/")) return refuse(refusal);
+HttpReply error_page(const Visit& visit, Refusal error) {
+    if (visit.path.starts_with("/api/")) return refuse(error);
     const std::map<unsigned, const char*> titles{
         {unauthorized, "Sign in"}, {forbidden, "Not yours to see"}, {not_found, "Not found"}};
-    const auto title = titles.find(refusal.status);
-    refusal.message[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(refusal.message[0])));
-    return {refusal.status,
-            message_page(visit, title != titles.end() ? title->second : "That did not work", refusal.message),
-            html_type};
+    const auto title = titles.find(error.status);
+    error.message[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(error.message[0])));
+    return {error.status,
+            message_page(visit, title != titles.end() ? title->second : "That did not work", error.message), html_type};
 }
 
 HttpReply redirect(const std::string& to) { return {see_other, "", html_type, {{"Location", to}}}; }
 
+HttpReply page_reply(std::string page) { return {ok, std::move(page), html_type}; }
+
+Answered<std::size_t> page_number(const Visit& visit) {
+    const auto page = parse_integer<std::size_t>(visit.argument("page", "1"));
+    if (page < 1 || page > most_pages) return refused(bad_request, "page must be a number from 1 to 2000.");
+    return *page;
+}
+
+Answered<HistoryQuery> query_in(const Visit& visit, std::initializer_list<const char*> filters) {
+    Arguments arguments;
+    for (const char* name : filters) {
+        if (const std::string value{trim(visit.argument(name))}; !value.empty()) arguments[name] = value;
+    }
+    auto query = parse_history_query(arguments);
+    if (!query)
+        return refused(bad_request, "a job is an id such as 123 or 123_4, and the order is time, energy or waste.");
+    const std::string period = visit.argument("period", usual_period);
+    const auto length = parse_duration(period);
+    if (period != "all" && (!length || *length > std::chrono::years{50}))
+        return refused(bad_request, "the period must be a duration such as 30d, or all.");
+    if (period != "all") query->filter.period.since = std::chrono::floor<std::chrono::minutes>(wall_now()) - *length;
+    query->zone = visit.zone;
+    return *query;
+}
+
 }  // namespace
 
-Portal::Portal(const Settings& settings, Lookup& lookup, Api& api, PolicyApi& policy, SignIns& sign_ins,
-               Secret proxy_secret)
+Portal::Portal(const Settings& settings, Lookup& lookup, Api& api, PolicyApi&, SignIns& sign_ins, Secret proxy_secret)
     : settings_{settings},
       lookup_{lookup},
       api_{api},
-      policy_{policy},
       sign_ins_{sign_ins},
       proxy_secret_{std::move(proxy_secret)},
       base_{base_of(settings.portal)},
@@ -74,51 +103,25 @@ Portal::Portal(const Settings& settings, Lookup& lookup, Api& api, PolicyApi& po
 HttpReply Portal::handle(HttpRequest request) {
     // A proxy may pass on its prefix, or take it off.
     if (request.path == base_ || request.path.starts_with(base_ + "/")) request.path.erase(0, base_.size());
+    if (request.path.empty()) request.path = "/";
     Visit visit;
     visit.base = base_;
     visit.place = settings_.site.name.empty() ? settings_.slurm.cluster : settings_.site.name;
     visit.zone = zone_;
     visit.path = request.path;
     visit.arguments = request.query;
-    HttpReply reply = answer(request, visit);
+    auto answer = api_.dispatch(Port::portal, request, visit, [&] {
+        return identify(request, visit).map([&](std::uint32_t uid) {
+            Viewer viewer = lookup_.viewer_of(uid);
+            visit.login = viewer.name();
+            visit.admin = viewer.admin;
+            visit.sees_others = viewer.sees_others();
+            return viewer;
+        });
+    });
+    HttpReply reply = answer ? std::move(*answer) : error_page(visit, answer.error());
     reply.headers["Content-Security-Policy"] = content_policy;
     reply.headers["Referrer-Policy"] = "no-referrer";
-    return reply;
-}
-
-HttpReply Portal::answer(const HttpRequest& request, Visit& visit) {
-    if (request.path == "/sign-out" && !request.body.empty()) {
-        sign_ins_.end(session_in(request, settings_.portal));
-        return {ok,
-                message_page(visit, "Signed out", "To come back, run sjoule web again."),
-                html_type,
-                {{"Set-Cookie", cookie("", 0s)}}};
-    }
-    if (!request.body.empty()) return refusal_page(visit, {wrong_method, "the portal only reads."});
-    if (auto asset = asset_at(request.path)) return std::move(*asset);
-    if (request.path == "/sign-in") return sign_in(request, visit);
-
-    const auto uid = identify(request, visit);
-    if (!uid) return refusal_page(visit, uid.error());
-    const Viewer viewer = lookup_.viewer_of(*uid);
-    visit.login = viewer.name();
-    visit.admin = viewer.admin;
-    visit.sees_others = viewer.sees_others();
-    if (request.path.starts_with("/api/")) return api_.read(request, viewer);
-    if (request.path.size() <= 1) return redirect(base_ + "/jobs");
-    auto page = api_.allowances().admit(viewer.uid, Allowances::Kind::totals).and_then([&](const Allowances::Place&) {
-        return view_page(visit, viewer, lookup_, policy_);
-    });
-    return page ? std::move(*page) : refusal_page(visit, page.error());
-}
-
-HttpReply Portal::sign_in(const HttpRequest& request, const Visit& visit) {
-    const auto entry = sign_ins_.follow_link(request.argument("token").value_or(""), mono_now());
-    if (!entry)
-        return refusal_page(visit,
-                            {unauthorized, "this link has expired, or has been used. Run sjoule web for a new one."});
-    HttpReply reply = redirect(base_ + HttpRequest{entry->path, {}}.target());
-    reply.headers["Set-Cookie"] = cookie(entry->session, settings_.portal.session_lifetime);
     return reply;
 }
 
@@ -140,10 +143,146 @@ Answered<std::uint32_t> Portal::identify(const HttpRequest& request, Visit& visi
     return *uid;
 }
 
-// Lax, since a link is followed from a terminal or another site, and Strict would then withhold it.
-std::string Portal::cookie(std::string_view session, std::chrono::seconds lifetime) const {
-    return fmt::format("{}={}; Path={}/; Max-Age={}; HttpOnly; SameSite=Lax{}", cookie_name(settings_.portal), session,
-                       base_, lifetime.count(), settings_.portal.url.empty() ? "" : "; Secure");
+Answered<HttpReply> sign_in(const RequestContext& request) {
+    const PortalSettings& portal = request.hub.settings.portal;
+    const auto entry = request.hub.sign_ins.follow_link(request.http.argument("token").value_or(""), mono_now());
+    if (!entry) return refused(unauthorized, "this link has expired, or has been used. Run sjoule web for a new one.");
+    HttpReply reply = redirect(request.visit.base + HttpRequest{entry->path, {}}.target());
+    reply.headers["Set-Cookie"] = session_cookie(portal, entry->session, portal.session_lifetime);
+    return reply;
+}
+
+Answered<HttpReply> sign_out(const RequestContext& request) {
+    const PortalSettings& portal = request.hub.settings.portal;
+    request.hub.sign_ins.end(session_in(request.http, portal));
+    HttpReply reply = page_reply(message_page(request.visit, "Signed out", "To come back, run sjoule web again."));
+    reply.headers["Set-Cookie"] = session_cookie(portal, "", 0s);
+    return reply;
+}
+
+Answered<HttpReply> view_home(const RequestContext& request) { return redirect(request.visit.base + "/jobs"); }
+
+Answered<HttpReply> view_jobs(const RequestContext& request) {
+    const Visit& visit = request.visit;
+    const Viewer& viewer = request.viewer;
+    Lookup& lookup = request.hub.lookup;
+    auto query = query_in(visit, {"user", "account", "state", "job", "sort"});
+    const auto page = query.and_then([&](const HistoryQuery&) { return page_number(visit); });
+    if (!page) return tl::unexpected{page.error()};
+    if (visit.sees_others && !visit.arguments.contains("user")) query->filter.users = {viewer.login};
+    query->most_jobs = *page * jobs_on_a_page;
+    query->fold_arrays = query->filter.ids.empty();
+    JobsView view{{}, *page, {}, {}};
+    // A member of the committee may add up everyone's jobs, but this page is of those that it lists.
+    Viewer lister = viewer;
+    lister.reader = false;
+    const auto found = lookup.scan([&](const JobSource& source, const StoreReader&) {
+        view.list = list_jobs(source, *query, lister);
+        view.total = total_usage(source, *query, lister).total;
+        view.site = source.site().settings.site;
+    });
+    if (!found) return tl::unexpected{found.error()};
+    const bool own = !visit.sees_others || query->filter.users == std::vector{viewer.login};
+    if (own && *page == 1) view.running = lookup.loads({{}, 0, most_running_shown}, viewer).value_or(PageOfLoads{});
+    return page_reply(jobs_page(visit, view));
+}
+
+Answered<HttpReply> view_job(const RequestContext& request) {
+    const Visit& visit = request.visit;
+    const Viewer& viewer = request.viewer;
+    Lookup& lookup = request.hub.lookup;
+    const std::string_view name = request.parameter;
+    const std::size_t dot = std::min(name.find('.'), name.size());
+    const std::string_view form = name.substr(dot);
+    Arguments attempt;
+    if (visit.arguments.contains("attempt")) attempt["attempt"] = visit.argument("attempt");
+    const auto job = parse_job_route(name.substr(0, dot), attempt);
+    if (!job) return refused(bad_request, job.error().message);
+    if (!form.empty() && form != ".html" && form != ".svg")
+        return refused(not_found, "a job can be had as .html and .svg.");
+    return lookup.graph(*job, viewer).map([&](const JobGraph& graph) {
+        if (form.empty()) {
+            const auto now = graph.job.job.end
+                                 ? PageOfLoads{}
+                                 : lookup.loads({job->id, 0, most_running_shown}, viewer).value_or(PageOfLoads{});
+            const auto is_it = [&](const JobLoad& load) { return load.job.id == graph.job.job.id; };
+            const auto load = std::find_if(now.jobs.begin(), now.jobs.end(), is_it);
+            return page_reply(job_page(visit, graph, load != now.jobs.end() ? &*load : nullptr));
+        }
+        HttpReply file = form == ".html" ? page_reply(render_job_html(graph, visit.zone))
+                                         : HttpReply{ok, render_svg(draw_graph(graph, visit.zone)), "image/svg+xml"};
+        file.headers["Content-Disposition"] =
+            "attachment; filename=\"sjoule-" + to_string(job->id) + std::string{form} + '"';
+        return file;
+    });
+}
+
+Answered<HttpReply> view_projects(const RequestContext& request) {
+    const auto query = query_in(request.visit, {});
+    if (!query) return tl::unexpected{query.error()};
+    UsageReport usage;
+    return request.hub.lookup
+        .scan([&](const JobSource& source, const StoreReader&) { usage = total_usage(source, *query, request.viewer); })
+        .map([&] { return page_reply(projects_page(request.visit, usage)); });
+}
+
+Answered<HttpReply> view_project(const RequestContext& request) {
+    const Visit& visit = request.visit;
+    auto query = query_in(visit, {});
+    if (!query) return tl::unexpected{query.error()};
+    query->filter.accounts = {std::string{request.parameter}};
+    query->all_users = true;
+    ProjectReports reports;
+    const auto found = request.hub.lookup.scan([&](const JobSource& source, const StoreReader&) {
+        reports = report_on_projects(source, *query, request.viewer);
+    });
+    if (!found) return tl::unexpected{found.error()};
+    reports.made = wall_now();
+    return page_reply(visit.arguments.contains("print") ? render_project_html(reports) : project_page(visit, reports));
+}
+
+Answered<HttpReply> view_cluster(const RequestContext& request) {
+    const Visit& visit = request.visit;
+    const Viewer& viewer = request.viewer;
+    Lookup& lookup = request.hub.lookup;
+    const WallTime now = wall_now();
+    ClusterView view;
+    const auto gather = [&](const JobSource& source, const StoreReader& store) {
+        view.day = timeline_of(store.cluster_quarters(quarter_of(now - 24h), lookup.settled_until()));
+        JobListing running{JobOrder::waste, most_wasters_shown, false};
+        scan_running(source, [&](const JobSummary& job) {
+            running.add(job);
+            view.running.add(job);
+        });
+        view.wasting_now = std::move(running).finish();
+        HistoryQuery today;
+        today.filter.period.since = now - 24h;
+        today.order = JobOrder::waste;
+        today.most_jobs = most_wasters_shown;
+        view.wasting_today = list_jobs(source, today, viewer);
+    };
+    return page_number(visit)
+        .map([&](std::size_t page) { view.page = page; })
+        .and_then([&] { return lookup.scan(gather); })
+        .and_then([&] { return lookup.latest_ledgers(); })
+        .and_then([&](std::vector<NodeLedger> lately) {
+            view.lately = std::move(lately);
+            return lookup.ledgers(now - 24h, now);
+        })
+        .map([&](std::vector<NodeLedger> ledgers) {
+            view.ledgers = std::move(ledgers);
+            return page_reply(cluster_page(visit, view));
+        });
+}
+
+Answered<HttpReply> view_policy(const RequestContext& request) {
+    HttpRequest question{"", {{"limit", "50"}}};
+    if (const auto after = request.http.argument("after")) question.query["after"] = *after;
+    return request.hub.policy.status().and_then([&](const PolicyStatus& status) {
+        return request.hub.policy.log(question, request.viewer).map([&](const PolicyLogPage& log) {
+            return page_reply(policy_page(request.visit, status, log));
+        });
+    });
 }
 
 }  // namespace sjoule

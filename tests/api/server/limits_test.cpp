@@ -8,35 +8,33 @@
 namespace sjoule::test {
 namespace {
 
-using Kind = Allowances::Kind;
-
-TEST(Lobby, AStallerMakesRoomForANewcomerButACrowdDoesNotTurnOutItself) {
-    Lobby lobby{{2, 3, 1s}};
-    std::vector<int> turned_out;
-    const auto enter = [&](const char* address, Duration at, int name) {
-        return lobby.enter(address, MonoTime{at}, [&, name] { turned_out.push_back(name); });
+TEST(PendingConnections, ANewConnectionEvictsAStalledOneButNotARecentOne) {
+    PendingConnections pending{{2, 3, 1s}};
+    std::vector<int> evicted;
+    const auto add = [&](const char* address, Duration at, int name) {
+        return pending.add(address, MonoTime{at}, [&, name] { evicted.push_back(name); });
     };
-    EXPECT_TRUE(enter("b", 0s, 0) && enter("a", 0s, 1) && enter("a", 0s, 2));
-    EXPECT_FALSE(enter("a", 999ms, 3));
-    EXPECT_FALSE(enter("c", 999ms, 3));
-    const auto fourth = enter("a", 1s, 4);
-    EXPECT_TRUE(enter("c", 1s, 5));
-    EXPECT_EQ(turned_out, (std::vector{1, 0}));
-    lobby.leave(fourth.value());
-    lobby.leave(*fourth);
-    EXPECT_TRUE(enter("a", 1s, 6));
-    EXPECT_EQ(turned_out.size(), 2U);
+    EXPECT_TRUE(add("b", 0s, 0) && add("a", 0s, 1) && add("a", 0s, 2));
+    EXPECT_FALSE(add("a", 999ms, 3));
+    EXPECT_FALSE(add("c", 999ms, 3));
+    const auto fourth = add("a", 1s, 4);
+    EXPECT_TRUE(add("c", 1s, 5));
+    EXPECT_EQ(evicted, (std::vector{1, 0}));
+    pending.remove(fourth.value());
+    pending.remove(*fourth);
+    EXPECT_TRUE(add("a", 1s, 6));
+    EXPECT_EQ(evicted.size(), 2U);
 }
 
-TEST(Allowances, AUsersTotalsWaitForTheirOwnUpToSixteenAndNothingElseDoes) {
-    Allowances allowances;
-    std::vector places{allowances.admit(alice, Kind::totals).value(), allowances.admit(alice, Kind::totals).value()};
+TEST(RequestLimiter, AUsersTotalsWaitForTheirOwnUpToSixteenAndNothingElseDoes) {
+    RequestLimiter limiter;
+    std::vector permits{limiter.acquire(alice, Cost::totals).value(), limiter.acquire(alice, Cost::totals).value()};
     std::promise<void> refusal;
     std::atomic<int> answered = 0;
     std::vector<std::jthread> threads(15);
     for (auto& thread : threads) {
         thread = std::jthread{[&] {
-            if (allowances.admit(alice, Kind::totals)) {
+            if (limiter.acquire(alice, Cost::totals)) {
                 ++answered;
             } else {
                 refusal.set_value();
@@ -45,9 +43,9 @@ TEST(Allowances, AUsersTotalsWaitForTheirOwnUpToSixteenAndNothingElseDoes) {
     }
     refusal.get_future().wait();
     EXPECT_EQ(answered, 0);
-    EXPECT_TRUE(allowances.admit(bob, Kind::totals));
-    EXPECT_TRUE(allowances.admit(alice, Kind::brief) && allowances.admit(alice, Kind::graph));
-    places.clear();
+    EXPECT_TRUE(limiter.acquire(bob, Cost::totals));
+    EXPECT_TRUE(limiter.acquire(alice, Cost::brief) && limiter.acquire(alice, Cost::graph));
+    permits.clear();
     threads.clear();
     EXPECT_EQ(answered, 14);
 }

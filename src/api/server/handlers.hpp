@@ -1,0 +1,43 @@
+#pragma once
+
+#include "api/server/metrics.hpp"
+#include "api/server/policy_api.hpp"
+#include "api/server/sign_in.hpp"
+
+// The handlers of the routes in routes.cpp. Each is called only after its route's access has been checked.
+namespace sjoule {
+
+struct Visit;
+
+struct HubServices {
+    const Settings& settings;
+    Lookup& lookup;
+    Writer& writer;
+    PolicyApi& policy;
+    SignIns& sign_ins;
+    Metrics& metrics;
+};
+
+struct RequestContext {
+    const HubServices& hub;
+    const HttpRequest& http;
+    std::string_view parameter;  // The part of the path that the pattern's "ID" or "*" matched.
+    const Viewer& viewer;
+    const Visit& visit;  // It is empty on the API's port.
+};
+
+using RouteHandler = Answered<HttpReply>(const RequestContext& request);
+
+// api.cpp
+RouteHandler get_job, get_series, get_graph, get_load, get_nodes, get_health, get_job_schema, get_metrics,
+    post_sign_in_link;
+// history_api.cpp
+RouteHandler get_jobs, get_job_list, get_usage, get_projects, get_advice, post_import;
+// policy_api.cpp
+RouteHandler get_policy_status, get_policy_log, post_policy_replay;
+// carbon_api.cpp
+RouteHandler get_intensities;
+// portal.cpp
+RouteHandler sign_in, sign_out, view_home, view_jobs, view_job, view_projects, view_project, view_cluster, view_policy;
+
+}  // namespace sjoule
