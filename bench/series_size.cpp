@@ -1,7 +1,6 @@
 // series-size CSV...: the bytes that the store takes for each value of those logs of power, at 0.1 W.
 // A column is a node, and each cell becomes one point, of the joules in 10 s. It exits 1 if a value comes back changed.
 #include <fmt/core.h>
-#include <zstd.h>
 
 #include <algorithm>
 
@@ -16,7 +15,6 @@ namespace sjoule::bench {
 namespace {
 
 constexpr std::size_t points_in_a_batch = 6;
-constexpr std::size_t points_in_an_hour = 360;
 
 Series piece_of(const Series& whole, std::size_t first, std::size_t count) {
     const auto point = [&](std::size_t index) {
@@ -26,16 +24,6 @@ Series piece_of(const Series& whole, std::size_t first, std::size_t count) {
             whole.device,
             first == 0 ? whole.start : point(first - 1)->end,
             {point(first), point(first + count)}};
-}
-
-std::size_t bytes_with_zstd(const Series& whole) {
-    std::size_t total = 0;
-    for (std::size_t first = 0; first < whole.points.size(); first += points_in_an_hour) {
-        const std::string bytes = encode(std::vector{piece_of(whole, first, points_in_an_hour)});
-        std::string packed(ZSTD_compressBound(bytes.size()), '\0');
-        total += ZSTD_compress(packed.data(), packed.size(), bytes.data(), bytes.size(), 3);
-    }
-    return total;
 }
 
 bool comes_back_whole(StoreWriter& store, const NodeUsage& usage, const Series& whole) {
@@ -51,7 +39,6 @@ bool comes_back_whole(StoreWriter& store, const NodeUsage& usage, const Series& 
 int measure(const std::vector<std::string>& files, const std::string& path) {
     Store store = Store::open_to_write(path, "").value();
     double values = 0;
-    double with_zstd = 0;
     bool all_whole = true;
     NodeUsage usage;
     usage.first_seen = from_unix_seconds(1'800'000'000);
@@ -63,7 +50,6 @@ int measure(const std::vector<std::string>& files, const std::string& path) {
             for (const Real& watts : log)
                 whole.points.push_back({whole.end() + 10s, watts ? Count{std::llround(*watts * 10)} : Count{}});
             values += static_cast<double>(std::ranges::count_if(log, &Real::has_value));
-            with_zstd += static_cast<double>(bytes_with_zstd(whole));
             const auto written =
                 store.write([&](StoreWriter& writer) { all_whole &= comes_back_whole(writer, usage, whole); });
             if (!written) return report_failure(written.error());
@@ -78,7 +64,6 @@ int measure(const std::vector<std::string>& files, const std::string& path) {
                per_value("SELECT sum(length(series)) FROM series_blocks"));
     fmt::print("with SQLite's rows and indexes     {:.3f}\n",
                per_value("SELECT sum(pgsize) FROM dbstat WHERE name LIKE 'series_blocks%'"));
-    fmt::print("as hourly differences under zstd   {:.3f}\n", with_zstd / values);
     return all_whole ? 0 : report_failure({"a series came back changed"});
 }
 

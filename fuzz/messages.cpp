@@ -44,7 +44,7 @@ void read_batch(std::string_view bytes) {
 
 using Reader = void (*)(std::string_view);
 
-constexpr std::array<Reader, 13> readers{
+constexpr std::array<Reader, 12> readers{
     [](auto bytes) { settles(bytes, decode_envelope, as_message); },
     [](auto bytes) { settles(bytes, decode_from_agent, as_message); },
     [](auto bytes) { settles(bytes, decode_from_hub, as_message); },
@@ -58,7 +58,6 @@ constexpr std::array<Reader, 13> readers{
     [](auto bytes) {
         settles(bytes, [](const auto& block) { return unpack_series(BlockFormat::range_coded, block); }, pack_series);
     },
-    [](auto bytes) { settles(bytes, decode_series, as_message); },
     [](auto bytes) {
         if (JobSummary job; decode_summary(bytes, job))
             require(decode_summary(encode(job), job), "a summary can be written again");

@@ -10,6 +10,7 @@
 
 #include "core/model/text.hpp"
 #include "core/system/file.hpp"
+#include "core/system/text_reader.hpp"
 #include "settings/default_paths.hpp"
 #include "settings/install_paths.hpp"
 #include "settings/plugin_options.hpp"
@@ -38,7 +39,7 @@ std::vector<Listing> find_listings(const std::string& plugstack_conf) {
     std::vector<std::string> files{plugstack_conf};
     for (std::size_t next = 0; next < std::min(files.size(), most_files); ++next) {
         const std::string file = files[next];
-        for (const auto& line : logical_lines(read_file(file).value_or(""))) {
+        for (const auto& line : logical_lines(read_text_file(file).value_or(""))) {
             auto parts = words(line);
             if (parts.empty()) continue;
             if (parts[0].ends_with("spank_sjoule.so")) parts.insert(parts.begin(), "");

@@ -11,9 +11,9 @@
 #include "core/model/quantities.hpp"
 #include "core/model/slurm_job.hpp"
 #include "core/system/file.hpp"
+#include "core/system/text_reader.hpp"
 #include "output/terminal/progress.hpp"
 #include "output/text/figures.hpp"
-#include "slurm/sacct/input.hpp"
 
 namespace sjoule {
 namespace {
@@ -36,9 +36,8 @@ Result<PastJobs> from_swf(const std::string& file, const Period& period, const A
     auto trace =
         read_file(file == "-" ? "/dev/stdin" : file).and_then([&](const std::string& bytes) -> Result<SwfTrace> {
             if (bytes.starts_with("\x1f\x8b")) return fail(file + " is compressed. Unpack it with gunzip.");
-            return read_swf(sacct::decoded(bytes)).map_error([&](const Error& error) {
-                return Error{file + ": " + error.message};
-            });
+            return decode_text(bytes).and_then(read_swf).map_error(
+                [&](const Error& error) { return Error{file + ": " + error.message}; });
         });
     if (!trace) return fail(trace.error());
     PastJobs past{std::move(trace->jobs), model.idle_watts_per_cpu, trace->processors, trace->is_dated, {}};

@@ -109,16 +109,6 @@ Result<Envelope> decode_envelope(std::string_view bytes) {
         [](const pb::Envelope& in) { return Envelope{in.credential(), in.content()}; });
 }
 
-std::string encode(const std::vector<Series>& series) {
-    pb::SeriesList out;
-    for (const auto& each : series) records::write(each, out.add_series());
-    return out.SerializeAsString();
-}
-
-Result<std::vector<Series>> decode_series(std::string_view bytes) {
-    return parse<pb::SeriesList>(bytes).map([](const pb::SeriesList& in) { return records::read(in.series()); });
-}
-
 std::string encode(const Batch& batch) { return encode_record<pb::Batch>(batch); }
 std::string encode(const NodeUsage& usage) { return encode_record<pb::Usage>(usage); }
 std::string encode(const StepUsage& step) { return encode_record<pb::Step>(step); }

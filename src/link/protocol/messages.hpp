@@ -65,7 +65,6 @@ std::string encode(const Envelope& envelope);
 std::string encode(const Batch& batch);
 std::string encode(const NodeUsage& usage);
 std::string encode(const StepUsage& step);
-std::string encode(const std::vector<Series>& series);
 // As if it had been the last of the batch's jobs, so that a node's jobs need not all be copied at once.
 void add_to_batch(std::string& encoded_batch, const UsageUpdate& job);
 
@@ -75,6 +74,5 @@ Result<Envelope> decode_envelope(std::string_view bytes);
 Result<Batch> decode_batch(std::string_view bytes);
 Result<NodeUsage> decode_usage(std::string_view bytes);
 Result<StepUsage> decode_step(std::string_view bytes);
-Result<std::vector<Series>> decode_series(std::string_view bytes);
 
 }  // namespace sjoule

@@ -64,6 +64,4 @@ private:
     std::optional<Error> failure_;
 };
 
-inline std::string decoded(std::string_view bytes) { return decode_text(bytes).value_or(""); }
-
 }  // namespace sjoule::sacct

@@ -58,9 +58,8 @@ std::vector<Series> JobQuery::series_of(const NodeUsage& part, WallTime since) c
     }
     // Points may have been sent of a GPU that then proved not to be the job's.
     std::erase_if(all, [&](const Series& series) {
-        const bool of_gpu = series.metric == Metric::gpu_joules ||
-                            (series.metric >= Metric::gpu_busy_percent && series.metric <= Metric::gpu_sm_percent);
-        return of_gpu && part.gpu_count > 0 && std::ranges::none_of(part.gpus, [&](const GpuUsage& gpu) {
+        return is_of_gpu(series.metric) && part.gpu_count > 0 &&
+               std::ranges::none_of(part.gpus, [&](const GpuUsage& gpu) {
                    return series.device == gpu.uuid || series.device == gpu.meter;
                });
     });
