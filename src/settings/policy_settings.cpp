@@ -9,7 +9,7 @@
 #include "core/model/timestamp.hpp"
 #include "core/system/file.hpp"
 #include "core/system/local_zone.hpp"
-#include "policy/decision/letters.hpp"
+#include "policy/decision/emails.hpp"
 #include "settings/settings.hpp"
 #include "settings/toml_table.hpp"
 

@@ -5,8 +5,8 @@
 #include "carbon/worker/shift_worker.hpp"
 #include "link/protocol/messages.hpp"
 #include "policy/worker/policy_worker.hpp"
-#include "store/upkeep/history_keeper.hpp"
-#include "store/upkeep/slurm_watch.hpp"
+#include "store/upkeep/history_worker.hpp"
+#include "store/upkeep/queue_worker.hpp"
 
 namespace sjoule::test {
 

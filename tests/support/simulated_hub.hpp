@@ -2,9 +2,9 @@
 
 #include "carbon/sources/services.hpp"
 #include "core/model/finding.hpp"
-#include "policy/decision/letters.hpp"
+#include "policy/decision/emails.hpp"
 #include "policy/decision/loads.hpp"
-#include "store/database/writer.hpp"
+#include "store/database/write_queue.hpp"
 #include "store/queries/job_query.hpp"
 #include "support/fake_slurm.hpp"
 #include "support/scratch.hpp"

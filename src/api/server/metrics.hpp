@@ -1,6 +1,6 @@
 #pragma once
 
-#include "api/server/lookup.hpp"
+#include "api/server/query_service.hpp"
 
 namespace sjoule {
 

@@ -14,7 +14,7 @@
 #include "policy/decision/wording.hpp"
 #include "policy/records/judged_attempt.hpp"
 #include "policy/records/policy_replay.hpp"
-#include "policy/worker/post.hpp"
+#include "policy/worker/notifications.hpp"
 #include "settings/policy_settings.hpp"
 
 namespace sjoule {

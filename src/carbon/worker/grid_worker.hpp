@@ -1,10 +1,10 @@
 #pragma once
 
-#include "carbon/sources/errands.hpp"
+#include "carbon/sources/request_schedule.hpp"
 #include "core/model/finding.hpp"
 #include "core/system/clock.hpp"
 #include "core/system/worker.hpp"
-#include "store/database/writer.hpp"
+#include "store/database/write_queue.hpp"
 
 namespace sjoule {
 

@@ -7,7 +7,7 @@
 #include "link/protocol/link.hpp"
 #include "link/protocol/messages.hpp"
 #include "link/server/energy_counters.hpp"
-#include "store/database/writer.hpp"
+#include "store/database/write_queue.hpp"
 #include "store/queries/job_query.hpp"
 
 namespace sjoule {

@@ -5,7 +5,7 @@
 #include "core/system/clock.hpp"
 #include "jobs/merge/answers.hpp"
 #include "output/text/advice_text.hpp"
-#include "policy/worker/post.hpp"
+#include "policy/worker/notifications.hpp"
 
 namespace sjoule {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "api/server/lookup.hpp"
+#include "api/server/query_service.hpp"
 #include "core/system/periodic.hpp"
-#include "policy/records/rule_book.hpp"
+#include "policy/records/active_policy.hpp"
 
 namespace sjoule {
 

@@ -1,1 +1,1 @@
-layer(policy alerts letters readings replay resumption rules scope watch wording USES timeline)
+layer(policy alerts emails readings replay resumption rules scope watch wording USES timeline)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "policy/decision/case.hpp"
+#include "policy/decision/alert_state.hpp"
 #include "policy/decision/watch.hpp"
 
 // From a job's status to what is done about it. The live hub and the replay both decide here.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "policy/decision/letters.hpp"
+#include "policy/decision/emails.hpp"
 #include "store/database/store.hpp"
 
 namespace sjoule {

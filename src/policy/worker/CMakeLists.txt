@@ -1,1 +1,1 @@
-layer(policy_worker policy_worker post USES http json policy_settings slurm store_queries)
+layer(policy_worker policy_worker notifications USES http json policy_settings slurm store_queries)

@@ -3,17 +3,17 @@
 #include "core/model/time_zone.hpp"
 #include "core/system/clock.hpp"
 #include "core/system/worker.hpp"
-#include "policy/decision/letters.hpp"
+#include "policy/decision/emails.hpp"
+#include "policy/records/active_policy.hpp"
 #include "policy/records/job_tracker.hpp"
-#include "policy/records/rule_book.hpp"
 #include "slurm/commands/slurm.hpp"
-#include "store/database/writer.hpp"
+#include "store/database/write_queue.hpp"
 #include "store/queries/job_query.hpp"
 
 namespace sjoule {
 
-// What the policy needs from the rest of the hub, and how it reaches people. policy/worker/post.hpp describes the last
-// two.
+// What the policy needs from the rest of the hub, and how it reaches people. policy/worker/notifications.hpp describes
+// the last two.
 struct PolicyServices {
     std::function<Partitions()> partitions;
     std::function<Result<>(const std::function<void(const StoreReader&)>&)> read_store;

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "slurm/sacct/complaints.hpp"
+#include "slurm/sacct/diagnostics.hpp"
 #include "slurm/sacct/layout.hpp"
 #include "slurm/sacct/row.hpp"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "slurm/sacct/complaints.hpp"
+#include "slurm/sacct/diagnostics.hpp"
 #include "slurm/sacct/records.hpp"
 
 // What the steps of one attempt add to its record.

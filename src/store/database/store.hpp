@@ -12,7 +12,7 @@
 #include "core/model/job_summary.hpp"
 #include "core/model/result.hpp"
 #include "core/model/usage.hpp"
-#include "policy/decision/case.hpp"
+#include "policy/decision/alert_state.hpp"
 #include "store/database/damage.hpp"
 
 namespace sjoule {

@@ -3,7 +3,7 @@
 #include <atomic>
 
 #include "core/model/finding.hpp"
-#include "store/database/writer.hpp"
+#include "store/database/write_queue.hpp"
 
 namespace sjoule {
 

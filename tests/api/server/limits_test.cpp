@@ -2,7 +2,7 @@
 
 #include "api/server/request_limiter.hpp"
 #include "core/system/pending_connections.hpp"
-#include "store/upkeep/slurm_watch.hpp"
+#include "store/upkeep/queue_worker.hpp"
 #include "support/examples.hpp"
 
 namespace sjoule::test {

@@ -11,7 +11,7 @@
 #include "core/system/command.hpp"
 #include "core/system/file.hpp"
 #include "link/protocol/event_loop.hpp"
-#include "policy/worker/post.hpp"
+#include "policy/worker/notifications.hpp"
 #include "support/examples.hpp"
 #include "support/scratch.hpp"
 

@@ -2,8 +2,8 @@
 
 #include "link/protocol/messages.hpp"
 #include "policy/decision/site.hpp"
+#include "policy/records/active_policy.hpp"
 #include "policy/records/policy_replay.hpp"
-#include "policy/records/rule_book.hpp"
 #include "support/scratch.hpp"
 
 namespace sjoule::test {

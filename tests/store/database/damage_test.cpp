@@ -1,5 +1,5 @@
 #include "store/database/filled_store.hpp"
-#include "store/upkeep/retention_keeper.hpp"
+#include "store/upkeep/retention_worker.hpp"
 
 namespace sjoule::test {
 namespace {

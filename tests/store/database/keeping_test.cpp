@@ -8,7 +8,7 @@
 #include "store/database/series_codec.hpp"
 #include "store/database/sqlite.hpp"
 #include "store/database/summary_codec.hpp"
-#include "store/upkeep/retention_keeper.hpp"
+#include "store/upkeep/retention_worker.hpp"
 #include "support/examples.hpp"
 #include "support/scratch.hpp"
 

@@ -1,11 +1,11 @@
-#include "policy/decision/letters.hpp"
+#include "policy/decision/emails.hpp"
 
 #include <sys/stat.h>
 
 #include "core/model/text.hpp"
 #include "core/system/file.hpp"
 #include "policy/decision/wording.hpp"
-#include "policy/worker/post.hpp"
+#include "policy/worker/notifications.hpp"
 #include "support/examples.hpp"
 #include "support/scratch.hpp"
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/model/result.hpp"
-#include "policy/decision/letters.hpp"
+#include "policy/decision/emails.hpp"
 
 // What leaves the hub for people. No shell is involved.
 namespace sjoule {

@@ -1,4 +1,4 @@
-#include "api/server/lookup.hpp"
+#include "api/server/query_service.hpp"
 
 #include <fmt/core.h>
 

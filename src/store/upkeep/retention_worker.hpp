@@ -4,7 +4,7 @@
 
 #include "core/system/periodic.hpp"
 #include "settings/settings.hpp"
-#include "store/database/writer.hpp"
+#include "store/database/write_queue.hpp"
 
 namespace sjoule {
 

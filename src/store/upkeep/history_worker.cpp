@@ -1,4 +1,4 @@
-#include "store/upkeep/history_keeper.hpp"
+#include "store/upkeep/history_worker.hpp"
 
 #include "store/queries/import.hpp"
 #include "store/queries/store_source.hpp"

@@ -4,7 +4,7 @@
 #include "core/system/worker.hpp"
 #include "jobs/merge/site.hpp"
 #include "slurm/commands/slurm.hpp"
-#include "store/database/writer.hpp"
+#include "store/database/write_queue.hpp"
 
 namespace sjoule {
 

@@ -1,4 +1,4 @@
-#include "policy/worker/post.hpp"
+#include "policy/worker/notifications.hpp"
 
 #include <fmt/core.h>
 

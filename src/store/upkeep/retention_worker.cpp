@@ -1,4 +1,4 @@
-#include "store/upkeep/retention_keeper.hpp"
+#include "store/upkeep/retention_worker.hpp"
 
 #include "core/system/clock.hpp"
 

@@ -1,4 +1,4 @@
-#include "store/upkeep/slurm_watch.hpp"
+#include "store/upkeep/queue_worker.hpp"
 
 #include <fmt/core.h>
 

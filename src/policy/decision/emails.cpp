@@ -1,4 +1,4 @@
-#include "policy/decision/letters.hpp"
+#include "policy/decision/emails.hpp"
 
 #include <fmt/format.h>
 

@@ -5,7 +5,7 @@
 #include "core/system/worker.hpp"
 #include "settings/settings.hpp"
 #include "slurm/commands/slurm.hpp"
-#include "store/database/writer.hpp"
+#include "store/database/write_queue.hpp"
 
 namespace sjoule {
 

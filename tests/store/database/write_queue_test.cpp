@@ -1,4 +1,4 @@
-#include "store/database/writer.hpp"
+#include "store/database/write_queue.hpp"
 
 #include <algorithm>
 #include <future>

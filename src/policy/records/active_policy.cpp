@@ -1,4 +1,4 @@
-#include "policy/records/rule_book.hpp"
+#include "policy/records/active_policy.hpp"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "carbon/sources/errands.hpp"
+#include "carbon/sources/request_schedule.hpp"
 
 #include <algorithm>
 
