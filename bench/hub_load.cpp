@@ -38,7 +38,7 @@ public:
         for (std::size_t i = 0; i < agent_count; ++i) {
             const Uplink::Route route{fmt::format("sim{:05}", i), hub.address.host,         hub.agent_port,
                                       settings_.munge_socket,     uid_of(hub.user).value(), 1s};
-            agents_.emplace_back(loop_, route, next_job_++, receipt_times_);
+            agents_.emplace_back(loop_, route, next_job_++, ack_times_);
             for (std::size_t batch = 0; batch < backlog; ++batch) send(agents_.back(), false);
         }
         thread_ = std::thread{[this] { loop_.run(); }};
@@ -68,12 +68,12 @@ public:
 
         const MonoTime end = mono_now() + length;
         on_loop([&] {
-            receipt_times_.clear();
+            ack_times_.clear();
             send_in_turn(mono_now(), end, 0);
         });
         const auto report_times = end_jobs_while([&] { return mono_now() < end; });
         wait_for_all(acknowledged);
-        fmt::print("then, to a receipt   {}\n", percentiles(on_loop([&] { return receipt_times_; })));
+        fmt::print("then, to an ack      {}\n", percentiles(on_loop([&] { return ack_times_; })));
         print_reports(report_times);
         return nothing_was_lost();
     }
@@ -163,7 +163,7 @@ private:
     // Real agents have a munged each, so these must not queue for theirs more than the hub does.
     EventLoop loop_{8};
     std::unique_ptr<Timer> timer_ = loop_.make_timer();
-    std::vector<Duration> receipt_times_;
+    std::vector<Duration> ack_times_;
     std::deque<SimulatedAgent> agents_;
     RawJobId next_job_ = first_job;
     std::int64_t batches_ = 0;

@@ -14,16 +14,15 @@ public:
     static constexpr std::int64_t joules_per_batch = 18'000;
     static constexpr std::chrono::hours longest_run{48};
 
-    SimulatedAgent(EventLoop& loop, const Uplink::Route& route, RawJobId first_job,
-                   std::vector<Duration>& receipt_times)
+    SimulatedAgent(EventLoop& loop, const Uplink::Route& route, RawJobId first_job, std::vector<Duration>& ack_times)
         : node_{route.node},
-          receipt_times_{receipt_times},
+          ack_times_{ack_times},
           random_{first_job},
           uplink_{
               loop,
               route,
               *this,
-              {[this] { on_connected(); }, [this](const Error&) { connected_ = false; }, [](const Receipt&) {},
+              {[this] { on_connected(); }, [this](const Error&) { connected_ = false; }, [](const Ack&) {},
                [this](const Question& question) { uplink_.send_now(Answer{question.number, {{usage_, {}, {}}}}); }}} {
         begin_job(first_job);
     }
@@ -67,7 +66,7 @@ public:
                           {update},
                           {{from, books_until_, {energy, energy, {}, {}, energy, 1min, {}, {energy}}}},
                           {}};
-        waiting_.push_back({{static_cast<Ticket>(sequence_), encode(batch)}, mono_now()});
+        waiting_.push_back({{static_cast<BatchId>(sequence_), encode(batch)}, mono_now()});
         uplink_.send_batches();
     }
 
@@ -82,21 +81,21 @@ private:
         uplink_.send_now(Holdings{{usage_.identity}});
     }
 
-    std::optional<Item> after(Ticket ticket) override {
+    std::optional<Item> after(BatchId batch_id) override {
         for (const Waiting& each : waiting_) {
-            if (each.item.ticket > ticket) return each.item;
+            if (each.item.batch_id > batch_id) return each.item;
         }
         return std::nullopt;
     }
 
-    void remove_through(Ticket ticket) override {
-        for (; !waiting_.empty() && waiting_.front().item.ticket <= ticket; waiting_.pop_front()) {
-            receipt_times_.push_back(mono_now() - waiting_.front().made);
+    void remove_through(BatchId batch_id) override {
+        for (; !waiting_.empty() && waiting_.front().item.batch_id <= batch_id; waiting_.pop_front()) {
+            ack_times_.push_back(mono_now() - waiting_.front().made);
         }
     }
 
     std::string node_;
-    std::vector<Duration>& receipt_times_;
+    std::vector<Duration>& ack_times_;
     std::minstd_rand random_;
     WallTime books_until_ = wall_now() - longest_run;
     NodeUsage usage_;

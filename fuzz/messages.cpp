@@ -45,7 +45,7 @@ void read_batch(std::string_view bytes) {
 using Reader = void (*)(std::string_view);
 
 constexpr std::array<Reader, 12> readers{
-    [](auto bytes) { settles(bytes, decode_envelope, as_message); },
+    [](auto bytes) { settles(bytes, decode_signed_frame, as_message); },
     [](auto bytes) { settles(bytes, decode_from_agent, as_message); },
     [](auto bytes) { settles(bytes, decode_from_hub, as_message); },
     read_batch,

@@ -54,19 +54,19 @@ Key date_key(std::string name, std::optional<WallTime>& into) {
             }};
 }
 
-Key threshold_key(Yardstick yardstick, std::string name, Real& into, std::set<Yardstick>& given) {
-    const bool is_watts = yardstick == Yardstick::gpu_watts;
+Key threshold_key(Criterion criterion, std::string name, Real& into, std::set<Criterion>& given) {
+    const bool is_watts = criterion == Criterion::gpu_watts;
     return {std::move(name),
             is_watts ? "watts from 1 to 5000, or a table of them by model, such as { A100 = 100 }"
                      : "a share above 0 and up to 1, such as 0.1 for 10%",
-            [&into, &given, yardstick, is_watts](const SettingValue& value) {
-                given.insert(yardstick);
+            [&into, &given, criterion, is_watts](const SettingValue& value) {
+                given.insert(criterion);
                 into = value.number;
                 return is_watts ? into >= 1 && into <= 5000 : into > 0 && into <= 1;
             }};
 }
 
-std::vector<Key> rule_keys(DraftRule& draft, std::set<Yardstick>& given) {
+std::vector<Key> rule_keys(DraftRule& draft, std::set<Criterion>& given) {
     PolicyRule& rule = draft.rule;
     const std::string at = "policy.rule.";
     const auto is_name = [](const std::string& text) {
@@ -80,7 +80,7 @@ std::vector<Key> rule_keys(DraftRule& draft, std::set<Yardstick>& given) {
                          is_name),
         mode_key(at + "mode", draft.own_mode),
         {at + "no_gpu", "true",
-         [&given](const SettingValue& value) { return value.flag == true && given.insert(Yardstick::no_gpu).second; }},
+         [&given](const SettingValue& value) { return value.flag == true && given.insert(Criterion::no_gpu).second; }},
         switch_key(at + "any_gpu", rule.any_gpu),
         duration_key(at + "window", rule.window, longest),
         wait_key(at + "warmup", rule.warmup),
@@ -92,17 +92,17 @@ std::vector<Key> rule_keys(DraftRule& draft, std::set<Yardstick>& given) {
         integer_key(at + "min_gpus", rule.min_gpus, 1'000'000),
         date_key(at + "starts", rule.starts),
         text_key(at + "remedy", rule.remedy)};
-    for (const auto yardstick :
-         {Yardstick::gpu_watts, Yardstick::gpu_range, Yardstick::gpu_utilization, Yardstick::cpu_use})
+    for (const auto criterion :
+         {Criterion::gpu_watts, Criterion::gpu_range, Criterion::gpu_utilization, Criterion::cpu_use})
         keys.push_back(
-            threshold_key(yardstick, at + std::string{yardstick_names.at(index_of(yardstick))}, rule.threshold, given));
+            threshold_key(criterion, at + std::string{criterion_names.at(index_of(criterion))}, rule.threshold, given));
     return keys;
 }
 
 Result<DraftRule> parse_rule(const toml::table& table, const std::string& file) {
     DraftRule draft;
     PolicyRule& rule = draft.rule;
-    std::set<Yardstick> given;
+    std::set<Criterion> given;
     std::vector<Key> keys = rule_keys(draft, given);
     std::map<std::string, Real> by_model;
     if (const toml::table* models = table["gpu_watts_below"].as_table(); models != nullptr && !models->empty()) {
@@ -110,15 +110,15 @@ Result<DraftRule> parse_rule(const toml::table& table, const std::string& file) 
         std::erase_if(keys, [&](const Key& key) { return key.name == name; });
         for (const auto& [model, watts] : *models) {
             Real& into = model == "default" ? rule.threshold : by_model[std::string{model.str()}];
-            keys.push_back(threshold_key(Yardstick::gpu_watts, fmt::format("{}.{}", name, model.str()), into, given));
+            keys.push_back(threshold_key(Criterion::gpu_watts, fmt::format("{}.{}", name, model.str()), into, given));
         }
     }
     if (auto applied = apply_table(table, keys, file, "policy.rule."); !applied) return fail(applied.error());
     const std::string place = fmt::format("{}:{}: policy.rule: ", file, table.source().begin.line);
     if (rule.name.empty()) return fail(place + R"(it needs a name, such as name = "idle-gpu".)");
     if (given.size() != 1)
-        return fail(fmt::format("{}{} needs exactly one of {}.", place, rule.name, fmt::join(yardstick_names, ", ")));
-    rule.yardstick = *given.begin();
+        return fail(fmt::format("{}{} needs exactly one of {}.", place, rule.name, fmt::join(criterion_names, ", ")));
+    rule.criterion = *given.begin();
     if (rule.any_gpu && !rule.is_about_gpus())
         return fail(place + "any_gpu is only for a rule on GPUs' power or utilisation.");
     for (const auto& [model, watts] : by_model) rule.watts_by_model[model] = watts.value_or(0);

@@ -20,7 +20,7 @@ TEST(PolicyFile, BerzeliussReadsAlikeHoweverItWasSaved) {
     const std::string text = read_file(source_path("packaging/policy-berzelius.toml")).value();
     const Policy policy = parse_policy({{"", text}}).value();
     EXPECT_EQ(policy.rules.at(0).terms(), "noop gpu_watts_below 100 false 1800 1800");
-    EXPECT_EQ(policy.rules.at(1).yardstick, Yardstick::no_gpu);
+    EXPECT_EQ(policy.rules.at(1).criterion, Criterion::no_gpu);
     std::string windows = "\xef\xbb\xbf";
     for (const char letter : text) windows += letter == '\n' ? "\r\n" : std::string{letter};
     EXPECT_EQ(parse_policy({{"", windows}}).value(), policy);

@@ -45,8 +45,8 @@ struct SimulatedHub::Daemon {
         return {.partitions = [this] { return history.site().partitions; },
                 .read_store = [this](const auto& work) { return reader.read(work); },
                 .ask_nodes = [&hub](const auto& raw_ids, Duration) { return hub.ask_nodes(raw_ids); },
-                .send_letter = [&hub](const MailSettings&, const std::string& to, const Letter& letter,
-                                      bool) { return hub.send_letter(to, letter); },
+                .send_email = [&hub](const MailSettings&, const std::string& to, const Email& email,
+                                     bool) { return hub.send_email(to, email); },
                 .call_webhook =
                     [&hub](const MailSettings&, const std::string&, const auto& records) {
                         hub.webhook_records.insert(hub.webhook_records.end(), records.begin(), records.end());
@@ -57,9 +57,9 @@ struct SimulatedHub::Daemon {
     Store reader;
     GridWorker grid;
     ShiftWorker shifts;
-    SlurmWatch watch;
-    HistoryKeeper history;
-    RuleBook rules;
+    QueueWorker watch;
+    HistoryWorker history;
+    ActivePolicy rules;
     PolicyWorker policy_worker;
     std::vector<Thread> threads;
 };
@@ -172,10 +172,10 @@ LiveParts SimulatedHub::ask_nodes(const std::vector<RawJobId>& raw_ids) {
     return live;
 }
 
-Result<> SimulatedHub::send_letter(const std::string& recipient, const Letter& letter) {
+Result<> SimulatedHub::send_email(const std::string& recipient, const Email& email) {
     clock.elapsed += sendmail_takes;
     if (sendmail_fails) return fail("cannot mail " + recipient + ": sendmail failed");
-    mails.push_back({clock.true_time(), recipient, letter});
+    mails.push_back({clock.true_time(), recipient, email});
     return {};
 }
 

@@ -20,7 +20,7 @@ protected:
     struct Mail {
         WallTime time;  // When sendmail had taken it.
         std::string recipient;
-        Letter letter;
+        Email email;
     };
     struct GridRequest {
         WallTime time;
@@ -74,12 +74,12 @@ private:
     void sample(NodeJob& job) const;
     Duration send_batches();
     LiveParts ask_nodes(const std::vector<RawJobId>& raw_ids);
-    Result<> send_letter(const std::string& recipient, const Letter& letter);
+    Result<> send_email(const std::string& recipient, const Email& email);
     GridAnswer ask_grid(const GridQuestion& question);
 
     std::set<Role> roles_;
     Scratch folder_{Scratch::in_memory()};
-    std::optional<Writer> writer_;
+    std::optional<WriteQueue> writer_;
     std::map<StoreReader::AttemptKey, NodeJob> node_jobs_;
     std::int64_t batches_ = 0;
     std::unique_ptr<Daemon> daemon_;

@@ -31,7 +31,7 @@ void doubt_sharing(AccountedHistory& history) {
 }
 
 Result<AccountedHistory> read_dump(const DumpChoice& dump, const std::string& name, DumpOptions options,
-                                   const Complain& complain) {
+                                   const WarningHandler& complain) {
     const Descriptor file = dump.file == "-" ? Descriptor{dup(STDIN_FILENO)} : open_to_read(dump.file);
     if (!file) return fail(system_error("cannot read " + name));
     options.zone = local_time_zone();
@@ -59,7 +59,7 @@ Result<AccountedHistory> read_dump(const DumpChoice& dump, const std::string& na
 }
 
 Result<AccountedHistory> call_sacct(const SacctQuestion& question, const DumpOptions& options, const Settings& settings,
-                                    const Complain& complain) {
+                                    const WarningHandler& complain) {
     const auto day = [](WallTime time) { return format_timestamp(time).substr(0, 10); };
     std::string work = "waiting for sacct";
     if (question.since && question.until) work += fmt::format(", {} to {}", day(*question.since), day(*question.until));
@@ -96,7 +96,7 @@ Result<AccountedHistory> load_accounting(const DumpChoice& dump, const SacctQues
     if (name.empty()) name = "sacct's output";
     const bool terminal = isatty(STDERR_FILENO) != 0;
     std::int64_t complaints = 0;
-    const Complain complain = [&](std::int64_t line, const std::string& cause) {
+    const WarningHandler complain = [&](std::int64_t line, const std::string& cause) {
         if (++complaints <= most_on_a_terminal || !terminal)
             Progress::log(fmt::format("{}: line {}: {}", name, line, cause));
     };

@@ -4,7 +4,6 @@
 #include <string>
 
 #include "core/model/job_request.hpp"
-#include "core/model/percent.hpp"
 #include "core/model/result.hpp"
 
 namespace sjoule {
@@ -51,7 +50,6 @@ constexpr std::string_view health_route = "/api/v1/health";
 
 // Request targets are signed, so the client and the hub must leave the same characters unencoded.
 constexpr std::string_view kept_in_urls = "/-._~";
-inline std::string percent_encoded(std::string_view text) { return percent_encoded(text, kept_in_urls); }
 
 // As in a URL, where an IPv6 address has brackets.
 std::string host_and_port(const std::string& host, int port);

@@ -33,7 +33,7 @@ void visit_fields(Is<PolicyLogPage> auto& page, auto&& field) {
     field("next", page.next);
 }
 
-void visit_fields(Is<PolicyStanding> auto& row, auto&& field) {
+void visit_fields(Is<JobPolicyStatus> auto& row, auto&& field) {
     field("job", row.job);
     field("user", row.user);
     field("account", row.account);

@@ -63,7 +63,7 @@ Result<PolicyLogPage> parse_policy_log_json(std::string_view text) {
 }
 Result<ReplayReport> parse_replay_json(std::string_view text) { return parse_whole<ReplayReport>(text, "totals"); }
 
-std::string render_rows(const std::vector<PolicyStanding>& rows, std::string_view format) {
+std::string render_rows(const std::vector<JobPolicyStatus>& rows, std::string_view format) {
     return rows_as(rows, format);
 }
 std::string render_rows(const std::vector<PolicyRecord>& rows, std::string_view format) {

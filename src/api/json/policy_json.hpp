@@ -17,7 +17,7 @@ Result<PolicyLogPage> parse_policy_log_json(std::string_view text);
 Result<ReplayReport> parse_replay_json(std::string_view text);
 
 // What scripts get: "json" or "csv".
-std::string render_rows(const std::vector<PolicyStanding>& rows, std::string_view format);
+std::string render_rows(const std::vector<JobPolicyStatus>& rows, std::string_view format);
 std::string render_rows(const std::vector<PolicyRecord>& rows, std::string_view format);
 std::string render_rows(const std::vector<ReplayedDecision>& rows, std::string_view format);
 std::string render_rows(const std::vector<ReplayTotals>& rows, std::string_view format);

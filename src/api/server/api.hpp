@@ -7,7 +7,7 @@ namespace sjoule {
 // Serves the table of routes. It is called from many threads.
 class Api {
 public:
-    Api(const Settings& settings, Lookup& lookup, Writer& writer, PolicyApi& policy, SignIns& sign_ins,
+    Api(const Settings& settings, QueryService& queries, WriteQueue& writer, PolicyApi& policy, SignIns& sign_ins,
         Metrics& metrics, Secret metrics_token);
 
     // Answers a request that came to the API's port.
@@ -15,11 +15,11 @@ public:
 
     // Finds the route, checks its access and its limits, and calls its handler. Each port has its own way to
     // `authenticate` a user, which is called only if the route needs one.
-    Answered<HttpReply> dispatch(Port port, const HttpRequest& request, const Visit& visit,
-                                 const std::function<Answered<Viewer>()>& authenticate);
+    HttpResult<HttpReply> dispatch(Port port, const HttpRequest& request, const Visit& visit,
+                                   const std::function<HttpResult<Viewer>()>& authenticate);
 
 private:
-    [[nodiscard]] Answered<Viewer> munge_user(const HttpRequest& request) const;
+    [[nodiscard]] HttpResult<Viewer> munge_user(const HttpRequest& request) const;
     [[nodiscard]] std::optional<HttpReply> check_metrics_token(const HttpRequest& request) const;
 
     HubServices hub_;

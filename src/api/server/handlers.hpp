@@ -11,8 +11,8 @@ struct Visit;
 
 struct HubServices {
     const Settings& settings;
-    Lookup& lookup;
-    Writer& writer;
+    QueryService& queries;
+    WriteQueue& writer;
     PolicyApi& policy;
     SignIns& sign_ins;
     Metrics& metrics;
@@ -26,7 +26,7 @@ struct RequestContext {
     const Visit& visit;  // It is empty on the API's port.
 };
 
-using RouteHandler = Answered<HttpReply>(const RequestContext& request);
+using RouteHandler = HttpResult<HttpReply>(const RequestContext& request);
 
 // api.cpp
 RouteHandler get_job, get_series, get_graph, get_load, get_nodes, get_health, get_job_schema, get_metrics,

@@ -32,11 +32,11 @@ PageOfJobs whole_jobs(const JobSource& source, HistoryQuery query, const Viewer&
 }
 
 // `answer` takes the jobs, the request's query and the viewer, and must itself check what the viewer may see.
-Answered<HttpReply> answer_query(const RequestContext& request, const auto& answer) {
+HttpResult<HttpReply> answer_query(const RequestContext& request, const auto& answer) {
     const auto query = parse_history_query(request.http.query);
-    if (!query) return refused(bad_request, query.error().message);
+    if (!query) return http_error(bad_request, query.error().message);
     HttpReply reply;
-    return request.hub.lookup
+    return request.hub.queries
         .scan([&](const JobSource& source, const StoreReader&) {
             reply = as_json(answer(source, *query, request.viewer));
         })
@@ -45,18 +45,18 @@ Answered<HttpReply> answer_query(const RequestContext& request, const auto& answ
 
 }  // namespace
 
-Answered<HttpReply> get_jobs(const RequestContext& request) { return answer_query(request, whole_jobs); }
+HttpResult<HttpReply> get_jobs(const RequestContext& request) { return answer_query(request, whole_jobs); }
 
-Answered<HttpReply> get_usage(const RequestContext& request) { return answer_query(request, total_usage); }
+HttpResult<HttpReply> get_usage(const RequestContext& request) { return answer_query(request, total_usage); }
 
-Answered<HttpReply> get_job_list(const RequestContext& request) {
+HttpResult<HttpReply> get_job_list(const RequestContext& request) {
     return answer_query(request, [](const JobSource& source, HistoryQuery query, const Viewer& viewer) {
         query.most_jobs = at_most(query.most_jobs, most_rows_in_a_list);
         return list_jobs(source, query, viewer);
     });
 }
 
-Answered<HttpReply> get_projects(const RequestContext& request) {
+HttpResult<HttpReply> get_projects(const RequestContext& request) {
     return answer_query(request, [](const JobSource& source, const HistoryQuery& query, const Viewer& viewer) {
         ProjectReports reports = report_on_projects(source, query, viewer);
         reports.made = wall_now();
@@ -64,16 +64,16 @@ Answered<HttpReply> get_projects(const RequestContext& request) {
     });
 }
 
-Answered<HttpReply> get_advice(const RequestContext& request) {
+HttpResult<HttpReply> get_advice(const RequestContext& request) {
     return answer_query(request, [](const JobSource& source, const HistoryQuery& query, const Viewer& viewer) {
         return habits_table(find_habits(source, query, viewer));
     });
 }
 
-Answered<HttpReply> post_import(const RequestContext& request) {
+HttpResult<HttpReply> post_import(const RequestContext& request) {
     AccountedHistory history;
     if (const auto read = decode_accounted(request.http.body, history); !read)
-        return refused(bad_request, read.error().message);
+        return http_error(bad_request, read.error().message);
     const Settings& settings = request.hub.settings;
     const std::string& cluster = settings.slurm.cluster;
     ImportCounts counts;
@@ -90,7 +90,7 @@ Answered<HttpReply> post_import(const RequestContext& request) {
         }
         settle_summaries(store, settings, wall_now(), static_cast<int>(history.jobs.size()));
     });
-    if (!written) return refused(unavailable, cannot_write_store);
+    if (!written) return http_error(unavailable, cannot_write_store);
     return as_json(Table{{"added", "updated", "unchanged", "measured", "other_time_zone", "other_clusters"},
                          {{counts.added, counts.updated, counts.unchanged, counts.measured, counts.other_time_zone,
                            of_other_clusters}}});

@@ -19,19 +19,19 @@ constexpr unsigned too_many_requests = 429;
 constexpr unsigned unavailable = 503;
 
 // The API sends it as JSON, and the portal as a page.
-struct Refusal {
+struct HttpError {
     unsigned status = bad_request;
     std::string message;
 };
 
 template <class T>
-using Answered = tl::expected<T, Refusal>;
+using HttpResult = tl::expected<T, HttpError>;
 
-inline tl::unexpected<Refusal> refused(unsigned status, std::string message) {
-    return tl::unexpected{Refusal{status, std::move(message)}};
+inline tl::unexpected<HttpError> http_error(unsigned status, std::string message) {
+    return tl::unexpected{HttpError{status, std::move(message)}};
 }
 
-inline HttpReply refuse(const Refusal& error) { return {error.status, render_json(Error{error.message})}; }
+inline HttpReply error_reply(const HttpError& error) { return {error.status, render_json(Error{error.message})}; }
 
 constexpr auto as_json = [](const auto& answer) { return HttpReply{ok, render_json(answer)}; };
 

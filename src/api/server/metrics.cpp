@@ -118,15 +118,15 @@ void add_checks(Exposition& out, const Findings& findings) {
 
 }  // namespace
 
-Metrics::Metrics(const Settings& settings, Lookup& lookup, const Agents& agents)
-    : settings_{settings}, lookup_{lookup}, agents_{agents}, started_{wall_now()} {}
+Metrics::Metrics(const Settings& settings, QueryService& queries, const Agents& agents)
+    : settings_{settings}, queries_{queries}, agents_{agents}, started_{wall_now()} {}
 
 void Metrics::count_reply(unsigned status) {
     const std::scoped_lock lock{mutex_};
     ++replies_by_status_[status];
 }
 
-Answered<std::string> Metrics::text() {
+HttpResult<std::string> Metrics::text() {
     Exposition out;
     std::map<std::string, AccountNow> accounts;
     std::set<std::string> ids;
@@ -146,17 +146,17 @@ Answered<std::string> Metrics::text() {
     };
     const auto read = [&](const JobSource& source, const StoreReader& store) {
         scan_running(source, add_running);
-        const WallTime heard_since = lookup_.settled_until() - settings_.sampling.batch;
+        const WallTime heard_since = queries_.settled_until() - settings_.sampling.batch;
         for (const auto& [id, raw_id] : gpu_jobs)
             add_gpu_gauges(out, store, raw_id, id, heard_since, settings_.sampling.interval);
     };
-    const auto lately = lookup_.scan(read).and_then([&] { return lookup_.latest_ledgers(); });
+    const auto lately = queries_.scan(read).and_then([&] { return queries_.latest_ledgers(); });
     if (!lately) return tl::unexpected{lately.error()};
     const EnergyCounters::Totals counted = agents_.counters().totals();
     add_nodes(out, *lately, counted);
     add_accounts(out, accounts, counted);
 
-    add_checks(out, lookup_.health());
+    add_checks(out, queries_.health());
     out.add("hub_build_info", "The hub's release.", {{"version", SJOULE_VERSION}}, 1);
     out.add("hub_start_time_seconds", "When the hub started, in Unix time.", {},
             std::floor(to_seconds(started_.time_since_epoch())));

@@ -7,14 +7,14 @@ namespace sjoule {
 // Prometheus's view of the nodes, the accounts and the hub itself.
 class Metrics {
 public:
-    Metrics(const Settings& settings, Lookup& lookup, const Agents& agents);
+    Metrics(const Settings& settings, QueryService& queries, const Agents& agents);
 
     void count_reply(unsigned status);
-    Answered<std::string> text();
+    HttpResult<std::string> text();
 
 private:
     const Settings& settings_;
-    Lookup& lookup_;
+    QueryService& queries_;
     const Agents& agents_;
     WallTime started_;
     std::mutex mutex_;

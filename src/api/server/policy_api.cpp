@@ -32,25 +32,25 @@ bool take(const HttpRequest& http, const std::string& name, T& into, Parse parse
     return !text || value;
 }
 
-Answered<std::vector<double>> thresholds_in(const std::string& list, const Policy& policy) {
+HttpResult<std::vector<double>> thresholds_in(const std::string& list, const Policy& policy) {
     std::vector<double> thresholds;
     if (list.empty()) return thresholds;
-    if (policy.rules.size() != 1 || policy.rules[0].yardstick == Yardstick::no_gpu)
-        return refused(bad_request,
-                       "a range of thresholds is for one rule that has a threshold. Choose it with --rule NAME.");
-    const bool is_watts = policy.rules[0].yardstick == Yardstick::gpu_watts;
+    if (policy.rules.size() != 1 || policy.rules[0].criterion == Criterion::no_gpu)
+        return http_error(bad_request,
+                          "a range of thresholds is for one rule that has a threshold. Choose it with --rule NAME.");
+    const bool is_watts = policy.rules[0].criterion == Criterion::gpu_watts;
     for (const std::string_view text : split(list, ',')) {
         const double value = parse_integer<double>(text).value_or(0);
         if (is_watts ? value >= 1 && value <= 5000 : value > 0 && value <= 1) thresholds.push_back(value);
     }
     if (thresholds.size() == split(list, ',').size() && thresholds.size() <= most_thresholds) return thresholds;
-    return refused(bad_request, fmt::format("give up to {} thresholds, each {}.", most_thresholds,
-                                            is_watts ? "in watts" : "a share such as 0.1"));
+    return http_error(bad_request, fmt::format("give up to {} thresholds, each {}.", most_thresholds,
+                                               is_watts ? "in watts" : "a share such as 0.1"));
 }
 
 }  // namespace
 
-Answered<PolicyStatus> PolicyApi::status() {
+HttpResult<PolicyStatus> PolicyApi::status() {
     const Policy policy = rules_.policy();
     PolicyStatus status{policy.strictest_mode(), {}, {}, {}};
     for (const PolicyRule& rule : policy.rules) {
@@ -60,97 +60,97 @@ Answered<PolicyStatus> PolicyApi::status() {
     for (const Finding& finding : rules_.health()) {
         if (finding.verdict == Verdict::problem) status.problems.push_back(finding.detail + " " + finding.remedy);
     }
-    return lookup_
+    return queries_
         .scan([&](const JobSource&, const StoreReader& store) {
-            status.jobs = running_standings(store, rules_.standings(), settings_.site);
+            status.jobs = running_job_statuses(store, rules_.job_statuses(), settings_.site);
             if (store.policy_pause()) status.mode = std::min(status.mode, PolicyMode::noop);
         })
         .map([&] { return std::move(status); });
 }
 
-Answered<PolicyLogPage> PolicyApi::log(const HttpRequest& http, const Viewer& viewer) {
-    LogQuestion question;
+HttpResult<PolicyLogPage> PolicyApi::log(const HttpRequest& http, const Viewer& viewer) {
+    PolicyLogQuery question;
     question.user = http.argument("user");
     if (!take(http, "job", question.id, parse_job_id) || !take(http, "since", question.since, parse_timestamp) ||
         !take(http, "until", question.until, parse_timestamp) ||
         !take(http, "after", question.before, parse_integer<std::int64_t>) ||
         !take(http, "limit", question.most, parse_integer<std::size_t>)) {
-        return refused(
+        return http_error(
             bad_request,
             "job is an id, since and until are times such as 2026-01-31T14:00:00Z, and limit and after are numbers.");
     }
     question.most = at_most(question.most, most_rows_on_a_page);
     PolicyLogPage page;
-    return lookup_
+    return queries_
         .scan([&](const JobSource&, const StoreReader& store) { page = read_policy_log(store, question, viewer); })
         .map([&] { return std::move(page); });
 }
 
-Answered<HttpReply> PolicyApi::replay(const HttpRequest& http) {
+HttpResult<HttpReply> PolicyApi::replay(const HttpRequest& http) {
     const auto file = http.argument("file");
     auto policy = file ? parse_policy({{*file, http.body}}) : rules_.policy();
-    if (!policy) return refused(bad_request, policy.error().message);
+    if (!policy) return http_error(bad_request, policy.error().message);
     if (const auto name = http.argument("rule"))
         std::erase_if(policy->rules, [&](const PolicyRule& rule) { return rule.name != *name; });
     if (policy->rules.empty())
-        return refused(bad_request, http.argument("rule")
-                                        ? "no rule has that name."
-                                        : "there is no rule to replay. Give --rules a file with a [[policy.rule]].");
+        return http_error(bad_request, http.argument("rule")
+                                           ? "no rule has that name."
+                                           : "there is no rule to replay. Give --rules a file with a [[policy.rule]].");
     // A proposal is tried as if it had been in force.
     for (PolicyRule& rule : policy->rules) {
         if (rule.starts > wall_now()) rule.starts.reset();
     }
     const auto thresholds = thresholds_in(http.argument("thresholds").value_or(""), *policy);
     if (!thresholds) return tl::unexpected{thresholds.error()};
-    ReplayQuestion question{std::move(*policy),
-                            *thresholds,
-                            wall_now() - std::chrono::days{30},
-                            wall_now(),
-                            settings_.sampling.interval,
-                            lookup_.site().partitions,
-                            local_time_zone()};
+    ReplayQuery question{std::move(*policy),
+                         *thresholds,
+                         wall_now() - std::chrono::days{30},
+                         wall_now(),
+                         settings_.sampling.interval,
+                         queries_.site().partitions,
+                         local_time_zone()};
     WallTime whole_since;
     const auto read =
-        lookup_.read([&](const StoreReader& store) { whole_since = store.series_horizons().thinned_until; });
+        queries_.read([&](const StoreReader& store) { whole_since = store.series_horizons().thinned_until; });
     question.since = std::max(question.since, whole_since);
     if (!take(http, "since", question.since, parse_timestamp) || !take(http, "until", question.until, parse_timestamp))
-        return refused(bad_request, not_a_period);
+        return http_error(bad_request, not_a_period);
     if (read && question.since < whole_since) {
-        return refused(bad_request,
-                       fmt::format("a replay needs whole series, and the hub has thinned those from before "
-                                   "{0}. Give --since {0} or later.",
-                                   format_timestamp(whole_since)));
+        return http_error(bad_request,
+                          fmt::format("a replay needs whole series, and the hub has thinned those from before "
+                                      "{0}. Give --since {0} or later.",
+                                      format_timestamp(whole_since)));
     }
     const std::unique_lock turn{replaying_, std::try_to_lock};
-    if (!turn) return refused(unavailable, "the hub is busy with another replay. Try again when that is done.");
+    if (!turn) return http_error(unavailable, "the hub is busy with another replay. Try again when that is done.");
     const auto report = replay_history(
-        question, [&](const auto& work) { return stopping_ ? fail("the hub is stopping") : lookup_.read(work); });
-    if (!report) return refused(unavailable, report.error().message);
+        question, [&](const auto& work) { return stopping_ ? fail("the hub is stopping") : queries_.read(work); });
+    if (!report) return http_error(unavailable, report.error().message);
     return HttpReply{ok, render_json(*report)};
 }
 
 // One of those that the id names.
-Answered<Attempt> PolicyApi::unended_attempt(const HttpRequest& http, bool must_run) {
+HttpResult<Attempt> PolicyApi::unended_attempt(const HttpRequest& http, bool must_run) {
     const auto id = parse_job_id(http.argument("job").value_or(""));
-    if (!id) return refused(bad_request, not_a_job_id);
+    if (!id) return http_error(bad_request, not_a_job_id);
     std::vector<Attempt> found;
-    const auto read = lookup_.read([&](const StoreReader& store) { found = unended_attempts(store, *id, must_run); });
-    if (!read) return refused(unavailable, read.error().message);
+    const auto read = queries_.read([&](const StoreReader& store) { found = unended_attempts(store, *id, must_run); });
+    if (!read) return http_error(unavailable, read.error().message);
     if (found.empty())
-        return refused(not_found, fmt::format("job {} is not {}, as far as the hub has heard from Slurm.",
-                                              to_string(*id), must_run ? "running" : "running or waiting"));
+        return http_error(not_found, fmt::format("job {} is not {}, as far as the hub has heard from Slurm.",
+                                                 to_string(*id), must_run ? "running" : "running or waiting"));
     if (must_run && id->kind == JobId::Kind::plain && found.size() > 1 &&
         id_of(*found[0].slurm).kind == JobId::Kind::array_task)
-        return refused(bad_request, fmt::format("job {} is an array. Name one of its tasks, such as {}.", id->number,
-                                                to_string(id_of(*found[0].slurm))));
+        return http_error(bad_request, fmt::format("job {} is an array. Name one of its tasks, such as {}.", id->number,
+                                                   to_string(id_of(*found[0].slurm))));
     found[0].slurm = with_login(*found[0].slurm);
     return std::move(found[0]);
 }
 
-Answered<PolicyRecord> PolicyApi::notify(const HttpRequest& http, PolicyRecord record) {
+HttpResult<PolicyRecord> PolicyApi::notify(const HttpRequest& http, PolicyRecord record) {
     const auto attempt = unended_attempt(http, true);
     if (!attempt) return tl::unexpected{attempt.error()};
-    const PolicyStanding figures = figures_of(*attempt, settings_.site);
+    const JobPolicyStatus figures = figures_of(*attempt, settings_.site);
     record.name_job(*attempt->slurm);
     record.rule = "by-hand";
     record.evidence =
@@ -162,19 +162,19 @@ Answered<PolicyRecord> PolicyApi::notify(const HttpRequest& http, PolicyRecord r
         record.unit = "W";
     }
     PolicyRule kind;
-    kind.yardstick = figures.gpus > 0 ? Yardstick::gpu_watts : Yardstick::cpu_use;
+    kind.criterion = figures.gpus > 0 ? Criterion::gpu_watts : Criterion::cpu_use;
     const MailSettings mail = rules_.policy().mail;
     const auto sent =
-        send_letter(mail, record.user.value_or(""),
-                    warning_letter({{record, attempt->identity.name, remedy_of(kind)}}, mail, settings_.slurm.cluster));
-    if (!sent) return refused(unavailable, sent.error().message + ". Check [mail] on the hub's host.");
+        send_email(mail, record.user.value_or(""),
+                   warning_email({{record, attempt->identity.name, remedy_of(kind)}}, mail, settings_.slurm.cluster));
+    if (!sent) return http_error(unavailable, sent.error().message + ". Check [mail] on the hub's host.");
     return record;
 }
 
-Answered<PolicyRecord> PolicyApi::exempt(const HttpRequest& http, PolicyRecord record) {
+HttpResult<PolicyRecord> PolicyApi::exempt(const HttpRequest& http, PolicyRecord record) {
     const auto length = parse_duration(http.argument("for").value_or(""));
     if (!length || *length > std::chrono::days{366})
-        return refused(bad_request, "for must be a duration of up to 366d, such as 4h.");
+        return http_error(bad_request, "for must be a duration of up to 366d, such as 4h.");
     return unended_attempt(http, false).map([&](const Attempt& attempt) {
         record.name_job(*attempt.slurm);
         record.job = to_string(*parse_job_id(*http.argument("job")));
@@ -186,8 +186,8 @@ Answered<PolicyRecord> PolicyApi::exempt(const HttpRequest& http, PolicyRecord r
     });
 }
 
-Answered<HttpReply> PolicyApi::act(PolicyAction action, const HttpRequest& http, const Viewer& viewer) {
-    Answered<PolicyRecord> record = PolicyRecord{wall_now(), action};
+HttpResult<HttpReply> PolicyApi::act(PolicyAction action, const HttpRequest& http, const Viewer& viewer) {
+    HttpResult<PolicyRecord> record = PolicyRecord{wall_now(), action};
     record->by = viewer.name();
     if (const auto message = http.argument("message")) record->evidence = printable(*message);
     if (action == PolicyAction::pause) record->outcome = outcome_of_a_pause;
@@ -200,21 +200,21 @@ Answered<HttpReply> PolicyApi::act(PolicyAction action, const HttpRequest& http,
         if (action == PolicyAction::resume && store.policy_pause()) store.forget_contacts(Contact::cancelled);
         store.add(*record);
     });
-    if (!written) return refused(unavailable, cannot_write_store);
+    if (!written) return http_error(unavailable, cannot_write_store);
     if (const auto called = call_webhook(rules_.policy().mail, settings_.slurm.cluster, {*record}); !called)
         log_line(called.error().message);
     return HttpReply{ok, render_json(PolicyLogPage{{*record}, {}})};
 }
 
-Answered<HttpReply> get_policy_status(const RequestContext& request) {
+HttpResult<HttpReply> get_policy_status(const RequestContext& request) {
     return request.hub.policy.status().map(as_json);
 }
 
-Answered<HttpReply> get_policy_log(const RequestContext& request) {
+HttpResult<HttpReply> get_policy_log(const RequestContext& request) {
     return request.hub.policy.log(request.http, request.viewer).map(as_json);
 }
 
-Answered<HttpReply> post_policy_replay(const RequestContext& request) {
+HttpResult<HttpReply> post_policy_replay(const RequestContext& request) {
     return request.hub.policy.replay(request.http);
 }
 

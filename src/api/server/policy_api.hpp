@@ -9,29 +9,29 @@ namespace sjoule {
 // The routes under /api/v1/policy/, and the same answers for the portal. It is called from many threads.
 class PolicyApi {
 public:
-    PolicyApi(const Settings& settings, const RuleBook& rules, Lookup& lookup, Writer& writer)
-        : settings_{settings}, rules_{rules}, lookup_{lookup}, writer_{writer} {}
+    PolicyApi(const Settings& settings, const ActivePolicy& rules, QueryService& queries, WriteQueue& writer)
+        : settings_{settings}, rules_{rules}, queries_{queries}, writer_{writer} {}
 
     // Does what an admin asked for by hand, and records it. The action is warn, exempt, pause or resume.
-    Answered<HttpReply> act(PolicyAction action, const HttpRequest& http, const Viewer& viewer);
-    Answered<HttpReply> replay(const HttpRequest& http);
+    HttpResult<HttpReply> act(PolicyAction action, const HttpRequest& http, const Viewer& viewer);
+    HttpResult<HttpReply> replay(const HttpRequest& http);
 
     // Ends a replay, for which the hub's end would otherwise wait.
     void stop() { stopping_ = true; }
 
     // It shows every user's jobs, so only a route for admins may call it.
-    Answered<PolicyStatus> status();
-    Answered<PolicyLogPage> log(const HttpRequest& http, const Viewer& viewer);
+    HttpResult<PolicyStatus> status();
+    HttpResult<PolicyLogPage> log(const HttpRequest& http, const Viewer& viewer);
 
 private:
-    Answered<Attempt> unended_attempt(const HttpRequest& http, bool must_run);
-    Answered<PolicyRecord> notify(const HttpRequest& http, PolicyRecord record);
-    Answered<PolicyRecord> exempt(const HttpRequest& http, PolicyRecord record);
+    HttpResult<Attempt> unended_attempt(const HttpRequest& http, bool must_run);
+    HttpResult<PolicyRecord> notify(const HttpRequest& http, PolicyRecord record);
+    HttpResult<PolicyRecord> exempt(const HttpRequest& http, PolicyRecord record);
 
     const Settings& settings_;
-    const RuleBook& rules_;
-    Lookup& lookup_;
-    Writer& writer_;
+    const ActivePolicy& rules_;
+    QueryService& queries_;
+    WriteQueue& writer_;
     std::mutex replaying_;
     std::atomic<bool> stopping_ = false;
 };

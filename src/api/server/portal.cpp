@@ -52,8 +52,8 @@ std::string session_cookie(const PortalSettings& portal, std::string_view sessio
                        base_of(portal), lifetime.count(), portal.url.empty() ? "" : "; Secure");
 }
 
-HttpReply error_page(const Visit& visit, Refusal error) {
-    if (visit.path.starts_with("/api/")) return refuse(error);
+HttpReply error_page(const Visit& visit, HttpError error) {
+    if (visit.path.starts_with("/api/")) return error_reply(error);
     const std::map<unsigned, const char*> titles{
         {unauthorized, "Sign in"}, {forbidden, "Not yours to see"}, {not_found, "Not found"}};
     const auto title = titles.find(error.status);
@@ -66,24 +66,24 @@ HttpReply redirect(const std::string& to) { return {see_other, "", html_type, {{
 
 HttpReply page_reply(std::string page) { return {ok, std::move(page), html_type}; }
 
-Answered<std::size_t> page_number(const Visit& visit) {
+HttpResult<std::size_t> page_number(const Visit& visit) {
     const auto page = parse_integer<std::size_t>(visit.argument("page", "1"));
-    if (page < 1 || page > most_pages) return refused(bad_request, "page must be a number from 1 to 2000.");
+    if (page < 1 || page > most_pages) return http_error(bad_request, "page must be a number from 1 to 2000.");
     return *page;
 }
 
-Answered<HistoryQuery> query_in(const Visit& visit, std::initializer_list<const char*> filters) {
+HttpResult<HistoryQuery> query_in(const Visit& visit, std::initializer_list<const char*> filters) {
     Arguments arguments;
     for (const char* name : filters) {
         if (const std::string value{trim(visit.argument(name))}; !value.empty()) arguments[name] = value;
     }
     auto query = parse_history_query(arguments);
     if (!query)
-        return refused(bad_request, "a job is an id such as 123 or 123_4, and the order is time, energy or waste.");
+        return http_error(bad_request, "a job is an id such as 123 or 123_4, and the order is time, energy or waste.");
     const std::string period = visit.argument("period", usual_period);
     const auto length = parse_duration(period);
     if (period != "all" && (!length || *length > std::chrono::years{50}))
-        return refused(bad_request, "the period must be a duration such as 30d, or all.");
+        return http_error(bad_request, "the period must be a duration such as 30d, or all.");
     if (period != "all") query->filter.period.since = std::chrono::floor<std::chrono::minutes>(wall_now()) - *length;
     query->zone = visit.zone;
     return *query;
@@ -91,9 +91,9 @@ Answered<HistoryQuery> query_in(const Visit& visit, std::initializer_list<const 
 
 }  // namespace
 
-Portal::Portal(const Settings& settings, Lookup& lookup, Api& api, PolicyApi&, SignIns& sign_ins, Secret proxy_secret)
+Portal::Portal(const Settings& settings, QueryService& queries, Api& api, SignIns& sign_ins, Secret proxy_secret)
     : settings_{settings},
-      lookup_{lookup},
+      queries_{queries},
       api_{api},
       sign_ins_{sign_ins},
       proxy_secret_{std::move(proxy_secret)},
@@ -112,7 +112,7 @@ HttpReply Portal::handle(HttpRequest request) {
     visit.arguments = request.query;
     auto answer = api_.dispatch(Port::portal, request, visit, [&] {
         return identify(request, visit).map([&](std::uint32_t uid) {
-            Viewer viewer = lookup_.viewer_of(uid);
+            Viewer viewer = queries_.viewer_of(uid);
             visit.login = viewer.name();
             visit.admin = viewer.admin;
             visit.sees_others = viewer.sees_others();
@@ -125,34 +125,35 @@ HttpReply Portal::handle(HttpRequest request) {
     return reply;
 }
 
-Answered<std::uint32_t> Portal::identify(const HttpRequest& request, Visit& visit) {
+HttpResult<std::uint32_t> Portal::identify(const HttpRequest& request, Visit& visit) {
     const PortalSettings& portal = settings_.portal;
     if (const std::string secret = request.header(secret_header); !secret.empty()) {
         if (!proxy_secret_.matches(secret))
-            return refused(unauthorized,
-                           "the proxy's secret is not the one in portal.proxy_secret_file. Tell an admin.");
+            return http_error(unauthorized,
+                              "the proxy's secret is not the one in portal.proxy_secret_file. Tell an admin.");
         const std::string login = request.header(portal.user_header);
         if (const auto uid = uid_of(login)) return *uid;
-        return refused(forbidden,
-                       fmt::format("the proxy's {} names '{}', who has no login on the hub's host. Tell an admin.",
-                                   portal.user_header, login.substr(0, 64)));
+        return http_error(forbidden,
+                          fmt::format("the proxy's {} names '{}', who has no login on the hub's host. Tell an admin.",
+                                      portal.user_header, login.substr(0, 64)));
     }
     const auto uid = sign_ins_.user_of(session_in(request, portal), mono_now());
-    if (!uid) return refused(unauthorized, "run sjoule web on the cluster, and open the link that it prints.");
+    if (!uid) return http_error(unauthorized, "run sjoule web on the cluster, and open the link that it prints.");
     visit.can_sign_out = true;
     return *uid;
 }
 
-Answered<HttpReply> sign_in(const RequestContext& request) {
+HttpResult<HttpReply> sign_in(const RequestContext& request) {
     const PortalSettings& portal = request.hub.settings.portal;
     const auto entry = request.hub.sign_ins.follow_link(request.http.argument("token").value_or(""), mono_now());
-    if (!entry) return refused(unauthorized, "this link has expired, or has been used. Run sjoule web for a new one.");
+    if (!entry)
+        return http_error(unauthorized, "this link has expired, or has been used. Run sjoule web for a new one.");
     HttpReply reply = redirect(request.visit.base + HttpRequest{entry->path, {}}.target());
     reply.headers["Set-Cookie"] = session_cookie(portal, entry->session, portal.session_lifetime);
     return reply;
 }
 
-Answered<HttpReply> sign_out(const RequestContext& request) {
+HttpResult<HttpReply> sign_out(const RequestContext& request) {
     const PortalSettings& portal = request.hub.settings.portal;
     request.hub.sign_ins.end(session_in(request.http, portal));
     HttpReply reply = page_reply(message_page(request.visit, "Signed out", "To come back, run sjoule web again."));
@@ -160,12 +161,12 @@ Answered<HttpReply> sign_out(const RequestContext& request) {
     return reply;
 }
 
-Answered<HttpReply> view_home(const RequestContext& request) { return redirect(request.visit.base + "/jobs"); }
+HttpResult<HttpReply> view_home(const RequestContext& request) { return redirect(request.visit.base + "/jobs"); }
 
-Answered<HttpReply> view_jobs(const RequestContext& request) {
+HttpResult<HttpReply> view_jobs(const RequestContext& request) {
     const Visit& visit = request.visit;
     const Viewer& viewer = request.viewer;
-    Lookup& lookup = request.hub.lookup;
+    QueryService& queries = request.hub.queries;
     auto query = query_in(visit, {"user", "account", "state", "job", "sort"});
     const auto page = query.and_then([&](const HistoryQuery&) { return page_number(visit); });
     if (!page) return tl::unexpected{page.error()};
@@ -176,35 +177,35 @@ Answered<HttpReply> view_jobs(const RequestContext& request) {
     // A member of the committee may add up everyone's jobs, but this page is of those that it lists.
     Viewer lister = viewer;
     lister.reader = false;
-    const auto found = lookup.scan([&](const JobSource& source, const StoreReader&) {
+    const auto found = queries.scan([&](const JobSource& source, const StoreReader&) {
         view.list = list_jobs(source, *query, lister);
         view.total = total_usage(source, *query, lister).total;
         view.site = source.site().settings.site;
     });
     if (!found) return tl::unexpected{found.error()};
     const bool own = !visit.sees_others || query->filter.users == std::vector{viewer.login};
-    if (own && *page == 1) view.running = lookup.loads({{}, 0, most_running_shown}, viewer).value_or(PageOfLoads{});
+    if (own && *page == 1) view.running = queries.loads({{}, 0, most_running_shown}, viewer).value_or(PageOfLoads{});
     return page_reply(jobs_page(visit, view));
 }
 
-Answered<HttpReply> view_job(const RequestContext& request) {
+HttpResult<HttpReply> view_job(const RequestContext& request) {
     const Visit& visit = request.visit;
     const Viewer& viewer = request.viewer;
-    Lookup& lookup = request.hub.lookup;
+    QueryService& queries = request.hub.queries;
     const std::string_view name = request.parameter;
     const std::size_t dot = std::min(name.find('.'), name.size());
     const std::string_view form = name.substr(dot);
     Arguments attempt;
     if (visit.arguments.contains("attempt")) attempt["attempt"] = visit.argument("attempt");
     const auto job = parse_job_route(name.substr(0, dot), attempt);
-    if (!job) return refused(bad_request, job.error().message);
+    if (!job) return http_error(bad_request, job.error().message);
     if (!form.empty() && form != ".html" && form != ".svg")
-        return refused(not_found, "a job can be had as .html and .svg.");
-    return lookup.graph(*job, viewer).map([&](const JobGraph& graph) {
+        return http_error(not_found, "a job can be had as .html and .svg.");
+    return queries.graph(*job, viewer).map([&](const JobGraph& graph) {
         if (form.empty()) {
             const auto now = graph.job.job.end
                                  ? PageOfLoads{}
-                                 : lookup.loads({job->id, 0, most_running_shown}, viewer).value_or(PageOfLoads{});
+                                 : queries.loads({job->id, 0, most_running_shown}, viewer).value_or(PageOfLoads{});
             const auto is_it = [&](const JobLoad& load) { return load.job.id == graph.job.job.id; };
             const auto load = std::find_if(now.jobs.begin(), now.jobs.end(), is_it);
             return page_reply(job_page(visit, graph, load != now.jobs.end() ? &*load : nullptr));
@@ -217,23 +218,23 @@ Answered<HttpReply> view_job(const RequestContext& request) {
     });
 }
 
-Answered<HttpReply> view_projects(const RequestContext& request) {
+HttpResult<HttpReply> view_projects(const RequestContext& request) {
     const auto query = query_in(request.visit, {});
     if (!query) return tl::unexpected{query.error()};
     UsageReport usage;
-    return request.hub.lookup
+    return request.hub.queries
         .scan([&](const JobSource& source, const StoreReader&) { usage = total_usage(source, *query, request.viewer); })
         .map([&] { return page_reply(projects_page(request.visit, usage)); });
 }
 
-Answered<HttpReply> view_project(const RequestContext& request) {
+HttpResult<HttpReply> view_project(const RequestContext& request) {
     const Visit& visit = request.visit;
     auto query = query_in(visit, {});
     if (!query) return tl::unexpected{query.error()};
     query->filter.accounts = {std::string{request.parameter}};
     query->all_users = true;
     ProjectReports reports;
-    const auto found = request.hub.lookup.scan([&](const JobSource& source, const StoreReader&) {
+    const auto found = request.hub.queries.scan([&](const JobSource& source, const StoreReader&) {
         reports = report_on_projects(source, *query, request.viewer);
     });
     if (!found) return tl::unexpected{found.error()};
@@ -241,14 +242,14 @@ Answered<HttpReply> view_project(const RequestContext& request) {
     return page_reply(visit.arguments.contains("print") ? render_project_html(reports) : project_page(visit, reports));
 }
 
-Answered<HttpReply> view_cluster(const RequestContext& request) {
+HttpResult<HttpReply> view_cluster(const RequestContext& request) {
     const Visit& visit = request.visit;
     const Viewer& viewer = request.viewer;
-    Lookup& lookup = request.hub.lookup;
+    QueryService& queries = request.hub.queries;
     const WallTime now = wall_now();
     ClusterView view;
     const auto gather = [&](const JobSource& source, const StoreReader& store) {
-        view.day = timeline_of(store.cluster_quarters(quarter_of(now - 24h), lookup.settled_until()));
+        view.day = timeline_of(store.cluster_quarters(quarter_of(now - 24h), queries.settled_until()));
         JobListing running{JobOrder::waste, most_wasters_shown, false};
         scan_running(source, [&](const JobSummary& job) {
             running.add(job);
@@ -263,11 +264,11 @@ Answered<HttpReply> view_cluster(const RequestContext& request) {
     };
     return page_number(visit)
         .map([&](std::size_t page) { view.page = page; })
-        .and_then([&] { return lookup.scan(gather); })
-        .and_then([&] { return lookup.latest_ledgers(); })
+        .and_then([&] { return queries.scan(gather); })
+        .and_then([&] { return queries.latest_ledgers(); })
         .and_then([&](std::vector<NodeLedger> lately) {
             view.lately = std::move(lately);
-            return lookup.ledgers(now - 24h, now);
+            return queries.ledgers(now - 24h, now);
         })
         .map([&](std::vector<NodeLedger> ledgers) {
             view.ledgers = std::move(ledgers);
@@ -275,7 +276,7 @@ Answered<HttpReply> view_cluster(const RequestContext& request) {
         });
 }
 
-Answered<HttpReply> view_policy(const RequestContext& request) {
+HttpResult<HttpReply> view_policy(const RequestContext& request) {
     HttpRequest question{"", {{"limit", "50"}}};
     if (const auto after = request.http.argument("after")) question.query["after"] = *after;
     return request.hub.policy.status().and_then([&](const PolicyStatus& status) {

@@ -7,15 +7,15 @@ namespace sjoule {
 // The listener for browsers. It authenticates them, and shows errors as pages. It is called from many threads.
 class Portal {
 public:
-    Portal(const Settings& settings, Lookup& lookup, Api& api, PolicyApi&, SignIns& sign_ins, Secret proxy_secret);
+    Portal(const Settings& settings, QueryService& queries, Api& api, SignIns& sign_ins, Secret proxy_secret);
 
     HttpReply handle(HttpRequest request);
 
 private:
-    Answered<std::uint32_t> identify(const HttpRequest& request, Visit& visit);
+    HttpResult<std::uint32_t> identify(const HttpRequest& request, Visit& visit);
 
     const Settings& settings_;
-    Lookup& lookup_;
+    QueryService& queries_;
     Api& api_;
     SignIns& sign_ins_;
     Secret proxy_secret_;

@@ -20,43 +20,45 @@ constexpr Duration longest_wait_for_a_turn = 30s;
 // `sjoule doctor` waits 5 s for the hub.
 constexpr Duration patience_with_a_check = 3s;
 
-tl::unexpected<Refusal> unknown_job(const JobRequest& request) {
+tl::unexpected<HttpError> unknown_job(const JobRequest& request) {
     const std::string attempt = request.attempt ? "attempt " + std::to_string(*request.attempt) + " of " : "";
     if (request.ending) {
         const std::string restart = request.attempt > 0 ? attempt : "";
-        return refused(not_found, "the hub has not heard of " + restart + "job " + to_string(request.id) + " yet.");
+        return http_error(not_found, "the hub has not heard of " + restart + "job " + to_string(request.id) + " yet.");
     }
     const bool is_task = request.id.kind == JobId::Kind::array_task;
-    return refused(not_found,
-                   attempt + "job " + to_string(request.id) + " is unknown, or not yours to see. " +
+    return http_error(
+        not_found, attempt + "job " + to_string(request.id) + " is unknown, or not yours to see. " +
                        (is_task ? "An array's task is known once it starts." : "Check the id with squeue or sacct."));
 }
 
-tl::unexpected<Refusal> not_running(const JobId& asked, const JobFacts& job) {
+tl::unexpected<HttpError> not_running(const JobId& asked, const JobFacts& job) {
     const std::string id = to_string(asked);
     const bool waits = job.state == "REQUEUED" || (!job.start && !is_final_state(job.state.value_or("")));
     const unsigned status = waits ? conflict : not_found;
     if (asked.kind == JobId::Kind::plain &&
         parse_job_id(job.id.value_or("")).value_or(asked).kind == JobId::Kind::array_task)
-        return refused(status, fmt::format("no task of array {0} is running. They are listed by: sjoule jobs {0}", id));
+        return http_error(status,
+                          fmt::format("no task of array {0} is running. They are listed by: sjoule jobs {0}", id));
     if (waits)
-        return refused(status,
-                       "job " + id + (job.start ? " was requeued, and has not started again." : " has not started."));
-    if (!job.start) return refused(status, "job " + id + " never started.");
-    return refused(status, fmt::format("job {0} has ended{1}. For its figures: sjoule report {0}, or jobgraph -j {0}",
-                                       id, job.state ? " (" + *job.state + ")" : ""));
+        return http_error(
+            status, "job " + id + (job.start ? " was requeued, and has not started again." : " has not started."));
+    if (!job.start) return http_error(status, "job " + id + " never started.");
+    return http_error(status,
+                      fmt::format("job {0} has ended{1}. For its figures: sjoule report {0}, or jobgraph -j {0}", id,
+                                  job.state ? " (" + *job.state + ")" : ""));
 }
 
 }  // namespace
 
-Lookup::Lookup(const Settings& settings, Agents& agents, Writer& writer, SlurmKnowledge slurm)
+QueryService::QueryService(const Settings& settings, Agents& agents, WriteQueue& writer, SlurmKnowledge slurm)
     : settings_{settings},
       agents_{agents},
       writer_{writer},
       slurm_{std::move(slurm)},
       checker_{settings.hub.store, writer} {}
 
-Viewer Lookup::viewer_of(std::uint32_t uid) const {
+Viewer QueryService::viewer_of(std::uint32_t uid) const {
     Viewer viewer{uid, uid == 0, {}};
     if (const auto login = login_of(uid)) {
         const auto is_in = [&](const auto& list) { return std::find(list.begin(), list.end(), *login) != list.end(); };
@@ -69,12 +71,12 @@ Viewer Lookup::viewer_of(std::uint32_t uid) const {
     return viewer;
 }
 
-Findings Lookup::examine(const Viewer& viewer) {
+Findings QueryService::examine(const Viewer& viewer) {
     if (viewer.admin) checker_.check_again(patience_with_a_check);
     return health_for(viewer);
 }
 
-Findings Lookup::health_for(const Viewer& viewer) {
+Findings QueryService::health_for(const Viewer& viewer) {
     Findings findings = slurm_.health();
     const std::size_t agents = agents_.connected();
     findings.push_back(agents > 0 ? Finding::ok("hub's agents", std::to_string(agents) + " connected")
@@ -89,8 +91,8 @@ Findings Lookup::health_for(const Viewer& viewer) {
 }
 
 template <class T>
-Answered<T> Lookup::about_job(const JobRequest& request, const Viewer& viewer, Turns* turns,
-                              const std::function<T(const JobQuery&)>& read) {
+HttpResult<T> QueryService::about_job(const JobRequest& request, const Viewer& viewer, Turns* turns,
+                                      const std::function<T(const JobQuery&)>& read) {
     // Most nodes know a job only by its raw id.
     JobRequest by_raw_id = request;
     const auto named = from_store([&](const StoreReader& store) {
@@ -100,7 +102,7 @@ Answered<T> Lookup::about_job(const JobRequest& request, const Viewer& viewer, T
     if (!named) return tl::unexpected{named.error()};
     // The nodes before the figures in the store: one forgets a job only once the store has all of it.
     LiveParts live = agents_.ask_nodes(by_raw_id, viewer, request.ending ? patience_at_job_end : usual_patience);
-    Answered<T> answer = unknown_job(request);
+    HttpResult<T> answer = unknown_job(request);
     const auto find = [&](const StoreReader& store) {
         const JobQuery query{store, request, viewer, std::move(live)};
         if (query.found()) {
@@ -110,35 +112,35 @@ Answered<T> Lookup::about_job(const JobRequest& request, const Viewer& viewer, T
             Damages damage;
             for (const RawJobId raw_id : by_raw_id.components) damage.merge(store.damage_of(raw_id));
             if (!damage.empty())
-                answer = refused(not_found, "the hub's store has only damaged records of " + list_damage(damage) +
-                                                ". Run: sjoule doctor");
+                answer = http_error(not_found, "the hub's store has only damaged records of " + list_damage(damage) +
+                                                   ". Run: sjoule doctor");
         }
     };
     return from_store(find, turns).and_then([&] { return std::move(answer); });
 }
 
-Answered<Job> Lookup::job(const JobRequest& request, const Viewer& viewer) {
+HttpResult<Job> QueryService::job(const JobRequest& request, const Viewer& viewer) {
     return about_job<Job>(request, viewer, nullptr,
                           [&](const JobQuery& query) { return query.job(slurm_.site(), wall_now()); });
 }
 
-Answered<JobGraph> Lookup::graph(const JobRequest& request, const Viewer& viewer) {
+HttpResult<JobGraph> QueryService::graph(const JobRequest& request, const Viewer& viewer) {
     return about_job<JobGraph>(request, viewer, &drawings_,
                                [&](const JobQuery& query) { return query.graph(slurm_.site(), wall_now()); });
 }
 
-Answered<PageOfSeries> Lookup::series(const JobRequest& request, const Viewer& viewer, const NodePage& page) {
+HttpResult<PageOfSeries> QueryService::series(const JobRequest& request, const Viewer& viewer, const NodePage& page) {
     return about_job<std::optional<PageOfSeries>>(request, viewer, &drawings_,
                                                   [&](const JobQuery& query) { return query.series(page); })
-        .and_then([](std::optional<PageOfSeries> found) -> Answered<PageOfSeries> {
+        .and_then([](std::optional<PageOfSeries> found) -> HttpResult<PageOfSeries> {
             if (found) return std::move(*found);
-            return refused(bad_request,
-                           "this job's series are too large to send at once: over 1,000 node-hours. "
-                           "jobgraph --format csv thins them, and the API gives them by pages.");
+            return http_error(bad_request,
+                              "this job's series are too large to send at once: over 1,000 node-hours. "
+                              "jobgraph --format csv thins them, and the API gives them by pages.");
         });
 }
 
-Answered<PageOfLoads> Lookup::loads(const LoadQuery& query, const Viewer& viewer) {
+HttpResult<PageOfLoads> QueryService::loads(const LoadQuery& query, const Viewer& viewer) {
     // A new job is known to its nodes first, and one on silent nodes only to Slurm.
     std::set<RawJobId> running = wanted_of(agents_.holdings(usual_patience), query, viewer);
     std::vector<JobRequest> wanted;
@@ -162,12 +164,12 @@ Answered<PageOfLoads> Lookup::loads(const LoadQuery& query, const Viewer& viewer
     });
     if (!found) return tl::unexpected{found.error()};
     if (!query.id || !page.jobs.empty() || (any_seen && (page.next || query.after > 0))) return page;
-    return job({*query.id, {}, {}, false}, viewer).and_then([&](const Job& whole) -> Answered<PageOfLoads> {
+    return job({*query.id, {}, {}, false}, viewer).and_then([&](const Job& whole) -> HttpResult<PageOfLoads> {
         return not_running(*query.id, whole.job);
     });
 }
 
-Answered<std::vector<NodeLedger>> Lookup::ledgers(WallTime since, WallTime until) {
+HttpResult<std::vector<NodeLedger>> QueryService::ledgers(WallTime since, WallTime until) {
     std::vector<NodeLedger> found;
     return from_store([&](const StoreReader& store) { found = store.node_ledgers(since, until); }).map([&] {
         std::sort(found.begin(), found.end(), [](const auto& a, const auto& b) { return host_order(a.node, b.node); });
@@ -175,26 +177,26 @@ Answered<std::vector<NodeLedger>> Lookup::ledgers(WallTime since, WallTime until
     });
 }
 
-Answered<std::vector<NodeLedger>> Lookup::latest_ledgers() {
+HttpResult<std::vector<NodeLedger>> QueryService::latest_ledgers() {
     return ledgers(settled_until() - settings_.sampling.batch, wall_now());
 }
 
-WallTime Lookup::settled_until() const {
+WallTime QueryService::settled_until() const {
     return wall_now() - settings_.sampling.batch - settings_.sampling.interval - 5s;
 }
 
-Answered<void> Lookup::scan(const Scan& read) {
+HttpResult<void> QueryService::scan(const Scan& read) {
     return from_store([&](const StoreReader& store) { read(StoreSource{store, slurm_.site(), wall_now()}, store); },
                       &scans_);
 }
 
-Result<> Lookup::read(const Read& work) {
-    return from_store(work).map_error([](const Refusal& refusal) { return Error{refusal.message}; });
+Result<> QueryService::read(const Read& work) {
+    return from_store(work).map_error([](const HttpError& error) { return Error{error.message}; });
 }
 
-Answered<void> Lookup::from_store(const Read& read, Turns* turns) {
+HttpResult<void> QueryService::from_store(const Read& read, Turns* turns) {
     if (turns != nullptr && !turns->try_acquire_for(longest_wait_for_a_turn))
-        return refused(unavailable, "the hub is busy with other totals and graphs. Try again in a minute.");
+        return http_error(unavailable, "the hub is busy with other totals and graphs. Try again in a minute.");
     const std::unique_ptr<Turns, void (*)(Turns*)> turn{turns, [](Turns* taken) { taken->release(); }};
     std::unique_lock lock{mutex_};
     reader_returned_.wait(lock, [this] { return readers_in_use_ < most_readers; });
@@ -214,7 +216,7 @@ Answered<void> Lookup::from_store(const Read& read, Turns* turns) {
     reader_returned_.notify_one();
     if (!result) {
         log_line(result.error().message);
-        return refused(unavailable, "the hub cannot read its store. Its log says why.");
+        return http_error(unavailable, "the hub cannot read its store. Its log says why.");
     }
     idle_readers_.push_back(std::move(*store));
     return {};

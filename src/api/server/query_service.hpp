@@ -20,9 +20,9 @@ struct SlurmKnowledge {
 
 // Answers from the store and the nodes, as far as a viewer may know them, for the API, the portal and the metrics
 // alike. It is called from many threads, each of which borrows a connection to the store.
-class Lookup {
+class QueryService {
 public:
-    Lookup(const Settings& settings, Agents& agents, Writer& writer, SlurmKnowledge slurm);
+    QueryService(const Settings& settings, Agents& agents, WriteQueue& writer, SlurmKnowledge slurm);
 
     [[nodiscard]] Viewer viewer_of(std::uint32_t uid) const;
     // As it was last found. It names no job.
@@ -31,22 +31,22 @@ public:
     Findings examine(const Viewer& viewer);
     [[nodiscard]] Site site() const { return slurm_.site(); }
 
-    Answered<Job> job(const JobRequest& request, const Viewer& viewer);
-    Answered<JobGraph> graph(const JobRequest& request, const Viewer& viewer);
-    Answered<PageOfSeries> series(const JobRequest& request, const Viewer& viewer, const NodePage& page);
-    Answered<PageOfLoads> loads(const LoadQuery& query, const Viewer& viewer);
+    HttpResult<Job> job(const JobRequest& request, const Viewer& viewer);
+    HttpResult<JobGraph> graph(const JobRequest& request, const Viewer& viewer);
+    HttpResult<PageOfSeries> series(const JobRequest& request, const Viewer& viewer, const NodePage& page);
+    HttpResult<PageOfLoads> loads(const LoadQuery& query, const Viewer& viewer);
 
     // In the order of their names.
-    Answered<std::vector<NodeLedger>> ledgers(WallTime since, WallTime until);
+    HttpResult<std::vector<NodeLedger>> ledgers(WallTime since, WallTime until);
     // Over the last batch or two.
-    Answered<std::vector<NodeLedger>> latest_ledgers();
+    HttpResult<std::vector<NodeLedger>> latest_ledgers();
 
     // Up to then, every node that is well has sent its books.
     [[nodiscard]] WallTime settled_until() const;
 
     // For a question about many jobs, which must itself check what the viewer may see.
     using Scan = std::function<void(const JobSource&, const StoreReader&)>;
-    Answered<void> scan(const Scan& read);
+    HttpResult<void> scan(const Scan& read);
     // For the hub's own work, which waits for no turn.
     Result<> read(const std::function<void(const StoreReader&)>& work);
 
@@ -56,14 +56,14 @@ private:
 
     Findings health_for(const Viewer& viewer);
     template <class T>
-    Answered<T> about_job(const JobRequest& request, const Viewer& viewer, Turns* turns,
-                          const std::function<T(const JobQuery&)>& read);
+    HttpResult<T> about_job(const JobRequest& request, const Viewer& viewer, Turns* turns,
+                            const std::function<T(const JobQuery&)>& read);
     // Long reads take `turns`, to leave connections free for the reports at jobs' ends.
-    Answered<void> from_store(const Read& read, Turns* turns = nullptr);
+    HttpResult<void> from_store(const Read& read, Turns* turns = nullptr);
 
     const Settings& settings_;
     Agents& agents_;
-    Writer& writer_;
+    WriteQueue& writer_;
     SlurmKnowledge slurm_;
     Turns scans_{4};
     Turns drawings_{2};

@@ -25,15 +25,15 @@ std::optional<UserLimits> limits_of(Cost cost) {
 
 }  // namespace
 
-Answered<RequestLimiter::Permit> RequestLimiter::acquire(std::uint32_t uid, Cost cost) {
+HttpResult<RequestLimiter::Permit> RequestLimiter::acquire(std::uint32_t uid, Cost cost) {
     const auto limits = limits_of(cost);
     if (!limits) return Permit{};
     const std::pair key{uid, cost};
     std::unique_lock lock{mutex_};
     Queue& queue = queues_[key];
     if (queue.arrived - queue.finished >= limits->running_and_waiting) {
-        return refused(too_many_requests, "the hub already has " + std::to_string(limits->running_and_waiting) +
-                                              " such requests of yours. Send fewer at once.");
+        return http_error(too_many_requests, "the hub already has " + std::to_string(limits->running_and_waiting) +
+                                                 " such requests of yours. Send fewer at once.");
     }
     const std::uint64_t number = queue.arrived++;
     permit_released_.wait(lock, [&] { return number < queue.finished + limits->running; });

@@ -19,7 +19,7 @@ public:
     using Permit = std::shared_ptr<void>;
 
     // Waits behind the user's own earlier requests, and refuses at once if they are too many.
-    Answered<Permit> acquire(std::uint32_t uid, Cost cost);
+    HttpResult<Permit> acquire(std::uint32_t uid, Cost cost);
 
 private:
     struct Queue {

@@ -17,7 +17,7 @@ constexpr RouteAccess policy_admins{
     Role::admin, "that is for root and the logins in hub.admins. Your own warnings are in: sjoule policy log"};
 
 template <const std::string_view& Content>
-Answered<HttpReply> get_asset(const RequestContext& request) {
+HttpResult<HttpReply> get_asset(const RequestContext& request) {
     const bool is_css = request.http.path.ends_with(".css");
     return HttpReply{ok,
                      std::string{Content},
@@ -26,7 +26,7 @@ Answered<HttpReply> get_asset(const RequestContext& request) {
 }
 
 template <PolicyAction Action>
-Answered<HttpReply> post_policy(const RequestContext& request) {
+HttpResult<HttpReply> post_policy(const RequestContext& request) {
     return request.hub.policy.act(Action, request.http, request.viewer);
 }
 
@@ -103,29 +103,29 @@ std::optional<RouteMatch> first_match(std::span<const Route> routes, Port port, 
     return std::nullopt;
 }
 
-Answered<HttpReply> no_api_route(const RequestContext& request) {
+HttpResult<HttpReply> no_api_route(const RequestContext& request) {
     if (request.http.body.empty() && !first_match(route_table, Port::api, HttpMethod::post, request.http.path))
-        return refused(not_found, "the hub has no such route. It may be older than this command.");
-    return refused(method_not_allowed,
-                   "import, sign-in-links and the policy's actions take a POST with a MUNGE credential, and every "
-                   "other route a GET.");
+        return http_error(not_found, "the hub has no such route. It may be older than this command.");
+    return http_error(method_not_allowed,
+                      "import, sign-in-links and the policy's actions take a POST with a MUNGE credential, and every "
+                      "other route a GET.");
 }
 
-Answered<HttpReply> no_job_route(const RequestContext& request) {
+HttpResult<HttpReply> no_job_route(const RequestContext& request) {
     const auto job = parse_job_route(request.parameter.substr(0, request.parameter.find('/')), request.http.query);
-    if (!job) return refused(bad_request, job.error().message);
-    return refused(not_found, "a job has only the routes /series and /graph.");
+    if (!job) return http_error(bad_request, job.error().message);
+    return http_error(not_found, "a job has only the routes /series and /graph.");
 }
 
-Answered<HttpReply> no_policy_route(const RequestContext& request) {
+HttpResult<HttpReply> no_policy_route(const RequestContext& request) {
     if (request.http.body.empty())
-        return refused(method_not_allowed, "of the policy's routes, only status and log take a GET.");
-    return refused(not_found, "the policy's routes that take a POST are replay, notify, exempt, pause and resume.");
+        return http_error(method_not_allowed, "of the policy's routes, only status and log take a GET.");
+    return http_error(not_found, "the policy's routes that take a POST are replay, notify, exempt, pause and resume.");
 }
 
-Answered<HttpReply> no_page(const RequestContext& request) {
-    if (request.http.body.empty()) return refused(not_found, "the portal has no such page.");
-    return refused(method_not_allowed, "the portal only reads.");
+HttpResult<HttpReply> no_page(const RequestContext& request) {
+    if (request.http.body.empty()) return http_error(not_found, "the portal has no such page.");
+    return http_error(method_not_allowed, "the portal only reads.");
 }
 
 // These catch every other request. They have an access too, so a caller with no credential learns of no route.

@@ -18,7 +18,7 @@ WallTime new_year(WallTime time, int years_later) {
 
 }  // namespace
 
-std::optional<GridQuestion> Errands::next(WallTime now, std::optional<WallTime> earliest_job) const {
+std::optional<GridQuestion> RequestSchedule::next(WallTime now, std::optional<WallTime> earliest_job) const {
     const auto is_due = [&](Kind kind) { return by_kind_.at(static_cast<std::size_t>(kind)).is_over(now); };
     if (!of_all_.is_over(now)) return std::nullopt;
     for (const Kind kind : {Kind::forecast, Kind::last_day}) {
@@ -36,7 +36,7 @@ std::optional<GridQuestion> Errands::next(WallTime now, std::optional<WallTime> 
         Kind::past, std::max<WallTime>({to - service_.longest_period, new_year(to - 1ms, 0), service_.first_day}), to};
 }
 
-void Errands::answered(const GridQuestion& question, WallTime now) {
+void RequestSchedule::answered(const GridQuestion& question, WallTime now) {
     of_all_ = {now, service_.least_pause};
     by_kind_.at(static_cast<std::size_t>(question.kind)) = {now, question.kind == Kind::past ? 0s : refresh_};
     if (question.kind == Kind::last_day && now - fetched_.until <= longest_silence) {
@@ -46,7 +46,7 @@ void Errands::answered(const GridQuestion& question, WallTime now) {
     }
 }
 
-void Errands::failed(const GridQuestion& question, const GridFailure& failure, WallTime now) {
+void RequestSchedule::failed(const GridQuestion& question, const GridFailure& failure, WallTime now) {
     Pause& pause = by_kind_.at(static_cast<std::size_t>(question.kind));
     pause = {now, back_off(pause.failures + 1, failure, question.kind == Kind::past ? 24h : 1h), pause.failures + 1};
     of_all_ = {now, std::max(service_.least_pause, failure.asked_pause ? pause.length : 0s)};

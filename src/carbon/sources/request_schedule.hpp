@@ -14,9 +14,9 @@ struct FetchedPeriod {
 
 // When the hub asks its service, and for what. A kind of question that fails does not hold up the others, since a plan
 // may include the last day and no forecast.
-class Errands {
+class RequestSchedule {
 public:
-    Errands(const GridService& service, std::chrono::seconds refresh, FetchedPeriod fetched)
+    RequestSchedule(const GridService& service, std::chrono::seconds refresh, FetchedPeriod fetched)
         : service_{service}, refresh_{refresh}, fetched_{fetched} {}
 
     [[nodiscard]] std::optional<GridQuestion> next(WallTime now, std::optional<WallTime> earliest_job) const;

@@ -6,6 +6,7 @@
 
 #include "api/http/http_client.hpp"
 #include "carbon/sources/readings.hpp"
+#include "core/model/percent.hpp"
 #include "core/model/quantities.hpp"
 #include "core/model/text.hpp"
 #include "core/model/timestamp.hpp"
@@ -49,7 +50,7 @@ std::string electricity_maps_target(const CarbonSettings& carbon, const GridQues
     constexpr std::array routes{"forecast", "history", "past-range"};
     std::string target = fmt::format("/v3/carbon-intensity/{}?zone={}&emissionFactorType={}",
                                      routes.at(static_cast<std::size_t>(question.kind)),
-                                     percent_encoded(upper_case(carbon.region)), carbon.emissions);
+                                     percent_encoded(upper_case(carbon.region), kept_in_urls), carbon.emissions);
     if (question.kind == Kind::past)
         target += fmt::format("&start={}&end={}", minute_of(question.from), minute_of(question.to));
     return target;
@@ -60,7 +61,7 @@ std::string energy_charts_target(const CarbonSettings& carbon, const GridQuestio
     const WallTime from = question.kind == Kind::last_day ? question.from - 24h : question.from;
     WallTime to = question.kind == Kind::forecast ? question.from + 48h : question.from;
     if (question.kind == Kind::past) to = question.to;
-    return fmt::format("/co2eq?country={}&start={}&end={}", percent_encoded(lower_case(carbon.region)),
+    return fmt::format("/co2eq?country={}&start={}&end={}", percent_encoded(lower_case(carbon.region), kept_in_urls),
                        format_timestamp(from - 24h).substr(0, 10), format_timestamp(to + 24h).substr(0, 10));
 }
 

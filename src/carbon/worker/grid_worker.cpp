@@ -28,7 +28,7 @@ IntensitySlots ahead_of(const IntensitySlots& slots, WallTime from, WallTime to)
 
 }  // namespace
 
-GridWorker::GridWorker(const Settings& settings, Writer& writer, const Clock& clock, AskService ask)
+GridWorker::GridWorker(const Settings& settings, WriteQueue& writer, const Clock& clock, AskService ask)
     : carbon_{settings.carbon},
       source_{source_key(carbon_)},
       service_{service_of(carbon_)},
@@ -44,11 +44,11 @@ GridWorker::GridWorker(const Settings& settings, Writer& writer, const Clock& cl
         fetched = {store.time_fact("fetched_since " + source_).value_or(now),
                    store.time_fact("fetched_until " + source_).value_or(now)};
     });
-    if (service_ != nullptr) errands_.emplace(*service_, carbon_.refresh, fetched);
+    if (service_ != nullptr) schedule_.emplace(*service_, carbon_.refresh, fetched);
 }
 
 Duration GridWorker::serve(unsigned) {
-    service_ != nullptr ? run_errand() : read_file();
+    service_ != nullptr ? send_next_request() : read_file();
     return pause_;
 }
 
@@ -95,9 +95,9 @@ Result<> GridWorker::store(const IntensitySlots& slots, bool has_forecast) {
     auto written = writer_.submit_and_wait([&](StoreWriter& store) {
         store.add_intensities(source_, slots);
         if (has_forecast) store.add_forecast(source_, now, ahead_of(slots, now, now + longest_forecast));
-        if (!errands_) return;
-        store.set_fact("fetched_since " + source_, errands_->fetched().since);
-        store.set_fact("fetched_until " + source_, errands_->fetched().until);
+        if (!schedule_) return;
+        store.set_fact("fetched_since " + source_, schedule_->fetched().since);
+        store.set_fact("fetched_until " + source_, schedule_->fetched().until);
     });
     if (!written) return written;
     const std::scoped_lock lock{mutex_};
@@ -119,25 +119,25 @@ void GridWorker::read_file() {
     note(0, stored, "What was read before stands meanwhile.");
 }
 
-void GridWorker::run_errand() {
+void GridWorker::send_next_request() {
     std::optional<WallTime> earliest_job;
-    if (!errands_->next(clock_.wall(), WallTime{})) return;
+    if (!schedule_->next(clock_.wall(), WallTime{})) return;
     if (!writer_.submit_and_wait([&](StoreWriter& store) { earliest_job = store.earliest_job_time(); })) return;
-    const auto question = errands_->next(clock_.wall(), earliest_job);
+    const auto question = schedule_->next(clock_.wall(), earliest_job);
     if (!question) return;
 
     const auto slots = ask_(*question, stopping_);
-    const FetchedPeriod before = errands_->fetched();
+    const FetchedPeriod before = schedule_->fetched();
     Result<> outcome;
     if (slots) {
-        errands_->answered(*question, clock_.wall());
+        schedule_->answered(*question, clock_.wall());
         outcome = store(*slots, question->kind == GridQuestion::Kind::forecast);
         // The same is asked again.
-        if (!outcome) errands_.emplace(*service_, carbon_.refresh, before);
+        if (!outcome) schedule_.emplace(*service_, carbon_.refresh, before);
     } else {
         outcome = fail(slots.error().message);
     }
-    if (!outcome) errands_->failed(*question, slots ? GridFailure{} : slots.error(), clock_.wall());
+    if (!outcome) schedule_->failed(*question, slots ? GridFailure{} : slots.error(), clock_.wall());
     constexpr std::array consequences{"Jobs are planned by the last forecast while that lasts.",
                                       "The latest jobs' carbon is by the forecast, or unknown, meanwhile.",
                                       "Older jobs' carbon is unknown meanwhile."};

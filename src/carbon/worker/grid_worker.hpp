@@ -15,7 +15,7 @@ public:
     // One request to the grid's service, as ask_service() makes it.
     using AskService = std::function<GridAnswer(const GridQuestion&, const std::atomic<bool>& abandon)>;
 
-    GridWorker(const Settings& settings, Writer& writer, const Clock& clock, AskService ask);
+    GridWorker(const Settings& settings, WriteQueue& writer, const Clock& clock, AskService ask);
 
     Duration serve(unsigned round) override;
     void abandon() override { stopping_ = true; }
@@ -26,7 +26,7 @@ public:
 
 private:
     void read_file();
-    void run_errand();
+    void send_next_request();
     Result<> store(const IntensitySlots& slots, bool has_forecast);
     void note(std::size_t kind, const Result<>& outcome, const std::string& consequence);
 
@@ -34,11 +34,11 @@ private:
     const std::string source_;
     const GridService* const service_;  // Null for a file or a constant.
     const Duration pause_;
-    Writer& writer_;
+    WriteQueue& writer_;
     const Clock& clock_;
     AskService ask_;
     std::atomic<bool> stopping_ = false;
-    std::optional<Errands> errands_;
+    std::optional<RequestSchedule> schedule_;
 
     std::mutex reading_;
     std::optional<std::string> file_version_;

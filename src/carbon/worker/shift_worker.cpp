@@ -31,7 +31,7 @@ std::optional<WallTime> target_of(const Shift& shift) {
 
 }  // namespace
 
-ShiftWorker::ShiftWorker(const Settings& settings, GridWorker& grid, Writer& writer, const Clock& clock)
+ShiftWorker::ShiftWorker(const Settings& settings, GridWorker& grid, WriteQueue& writer, const Clock& clock)
     : settings_{settings},
       grid_{grid},
       writer_{writer},

@@ -10,7 +10,7 @@ namespace sjoule {
 // can show a move half made.
 class ShiftWorker {
 public:
-    ShiftWorker(const Settings& settings, GridWorker& grid, Writer& writer, const Clock& clock);
+    ShiftWorker(const Settings& settings, GridWorker& grid, WriteQueue& writer, const Clock& clock);
 
     void serve(const Queue& queue, Slurm& slurm);
     [[nodiscard]] Findings health() const;
@@ -23,7 +23,7 @@ private:
 
     const Settings& settings_;
     GridWorker& grid_;
-    Writer& writer_;
+    WriteQueue& writer_;
     const Clock& clock_;
     Duration margin_;
     Shifter shifter_;

@@ -67,15 +67,16 @@ void Link::receive_next() {
 void Link::verify(std::string frame) {
     const std::string expected = purpose(side_ == Side::agent ? Side::hub : Side::agent, received_);
     loop_.off_loop([self = shared_from_this(), frame = std::move(frame), expected]() -> Task {
-        auto envelope = decode_envelope(frame);
-        const auto uid = envelope.and_then(
-            [&](const Envelope& opened) { return self->signer_.verify(opened.credential, expected, opened.content); });
+        auto signed_frame = decode_signed_frame(frame);
+        const auto uid = signed_frame.and_then([&](const SignedFrame& opened) {
+            return self->signer_.verify(opened.credential, expected, opened.content);
+        });
         if (!uid) return [self, error = uid.error()] { self->close(error); };
         if (*uid != self->peer_uid_) {
             const Error error{"it runs as uid " + std::to_string(*uid) + ", not " + std::to_string(self->peer_uid_)};
             return [self, error] { self->close(error); };
         }
-        return [self, content = std::move(envelope->content)] {
+        return [self, content = std::move(signed_frame->content)] {
             if (self->closed_) return;
             if (self->received_++ == 0) self->stream_->close_after(std::nullopt);
             // A copy, since the handler may close the link.
@@ -105,7 +106,7 @@ void Link::seal_next() {
     loop_.off_loop([self = shared_from_this(), content = std::move(content), why = purpose(side_, sent_++)]() -> Task {
         const auto credential = self->signer_.sign(why, content);
         if (!credential) return [self, error = credential.error()] { self->close(error); };
-        return [self, frame = encode(Envelope{*credential, content})] {
+        return [self, frame = encode(SignedFrame{*credential, content})] {
             self->sealing_ = false;
             self->stream_->send(frame);
             self->seal_next();

@@ -54,59 +54,58 @@ Result<FromAgent> decode_from_agent(std::string_view bytes) {
 
 std::string encode(const FromHub& message) {
     pb::FromHub out;
-    if (const auto* welcome = std::get_if<Welcome>(&message)) {
-        out.mutable_welcome()->set_protocol(welcome->protocol);
+    if (const auto* hello_ack = std::get_if<HelloAck>(&message)) {
+        out.mutable_hello_ack()->set_protocol(hello_ack->protocol);
     } else if (const auto* question = std::get_if<Question>(&message)) {
         out.mutable_question()->set_number(question->number);
         out.mutable_question()->set_request(encode_job_request(question->request));
-    } else if (const auto* receipt = std::get_if<Receipt>(&message)) {
-        out.mutable_receipt()->set_epoch(receipt->epoch);
-        out.mutable_receipt()->set_sequence(receipt->sequence);
-        if (receipt->is_busy) out.mutable_receipt()->set_is_busy(true);
-        for (const JobNews& news : receipt->news) {
-            pb::News* item = out.mutable_receipt()->add_news();
+    } else if (const auto* ack = std::get_if<Ack>(&message)) {
+        out.mutable_ack()->set_epoch(ack->epoch);
+        out.mutable_ack()->set_sequence(ack->sequence);
+        if (ack->is_busy) out.mutable_ack()->set_is_busy(true);
+        for (const JobNews& news : ack->news) {
+            pb::News* item = out.mutable_ack()->add_news();
             item->set_raw_id(news.raw_id);
             item->set_first_seen(records::to_wire(news.first_seen));
             item->set_ended(news.ended);
             if (news.time_limit_at) item->set_time_limit_at(records::to_wire(*news.time_limit_at));
             item->set_shards(news.shards);
         }
-        for (const auto& baseline : receipt->baselines)
-            records::write(baseline, out.mutable_receipt()->add_baselines());
+        for (const auto& baseline : ack->baselines) records::write(baseline, out.mutable_ack()->add_baselines());
     }
     return out.SerializeAsString();
 }
 
 Result<FromHub> decode_from_hub(std::string_view bytes) {
     return parse<pb::FromHub>(bytes).and_then([](const pb::FromHub& in) -> Result<FromHub> {
-        if (in.has_welcome()) return Welcome{in.welcome().protocol()};
+        if (in.has_hello_ack()) return HelloAck{in.hello_ack().protocol()};
         if (in.has_question()) {
             auto request = decode_job_request(in.question().request());
             if (!request) return fail(request.error());
             return Question{in.question().number(), std::move(*request)};
         }
-        if (!in.has_receipt()) return FromHub{};
-        Receipt receipt{in.receipt().epoch(), in.receipt().sequence(), {}, {}, in.receipt().is_busy()};
-        for (const auto& item : in.receipt().news()) {
-            receipt.news.push_back(
+        if (!in.has_ack()) return FromHub{};
+        Ack ack{in.ack().epoch(), in.ack().sequence(), {}, {}, in.ack().is_busy()};
+        for (const auto& item : in.ack().news()) {
+            ack.news.push_back(
                 {item.raw_id(), records::time_of(item.first_seen()), item.ended(), std::nullopt, item.shards()});
-            if (item.has_time_limit_at()) receipt.news.back().time_limit_at = records::time_of(item.time_limit_at());
+            if (item.has_time_limit_at()) ack.news.back().time_limit_at = records::time_of(item.time_limit_at());
         }
-        for (const auto& baseline : in.receipt().baselines()) receipt.baselines.push_back(records::read(baseline));
-        return receipt;
+        for (const auto& baseline : in.ack().baselines()) ack.baselines.push_back(records::read(baseline));
+        return ack;
     });
 }
 
-std::string encode(const Envelope& envelope) {
-    pb::Envelope out;
-    out.set_credential(envelope.credential);
-    out.set_content(envelope.content);
+std::string encode(const SignedFrame& signed_frame) {
+    pb::SignedFrame out;
+    out.set_credential(signed_frame.credential);
+    out.set_content(signed_frame.content);
     return out.SerializeAsString();
 }
 
-Result<Envelope> decode_envelope(std::string_view bytes) {
-    return parse<pb::Envelope>(bytes).map(
-        [](const pb::Envelope& in) { return Envelope{in.credential(), in.content()}; });
+Result<SignedFrame> decode_signed_frame(std::string_view bytes) {
+    return parse<pb::SignedFrame>(bytes).map(
+        [](const pb::SignedFrame& in) { return SignedFrame{in.credential(), in.content()}; });
 }
 
 std::string encode(const Batch& batch) { return encode_record<pb::Batch>(batch); }

@@ -10,7 +10,7 @@
 namespace sjoule {
 
 constexpr unsigned protocol_version = 1;
-// An agent sends no more batches than this ahead of their receipts.
+// An agent sends no more batches than this ahead of their acks.
 constexpr std::size_t batch_window = 8;
 
 struct Hello {
@@ -32,17 +32,17 @@ struct Answer {
     std::vector<UsageUpdate> jobs;
 };
 
-struct Welcome {
+struct HelloAck {
     unsigned protocol = protocol_version;
 };
 
 // The batch is committed.
-struct Receipt {
+struct Ack {
     std::int64_t epoch = 0;
     std::int64_t sequence = 0;
     std::vector<JobNews> news;
     std::vector<Baseline> baselines;  // Better ones than the batch had.
-    bool is_busy = false;             // Until a receipt says otherwise, batches are sent one at a time.
+    bool is_busy = false;             // Until an ack says otherwise, batches are sent one at a time.
 };
 
 struct Question {
@@ -52,16 +52,16 @@ struct Question {
 
 // monostate is a kind of message from a later release, which is passed over.
 using FromAgent = std::variant<std::monostate, Hello, Holdings, EncodedBatch, Answer>;
-using FromHub = std::variant<std::monostate, Welcome, Receipt, Question>;
+using FromHub = std::variant<std::monostate, HelloAck, Ack, Question>;
 
-struct Envelope {
+struct SignedFrame {
     std::string credential;
     std::string content;
 };
 
 std::string encode(const FromAgent& message);
 std::string encode(const FromHub& message);
-std::string encode(const Envelope& envelope);
+std::string encode(const SignedFrame& signed_frame);
 std::string encode(const Batch& batch);
 std::string encode(const NodeUsage& usage);
 std::string encode(const StepUsage& step);
@@ -70,7 +70,7 @@ void add_to_batch(std::string& encoded_batch, const UsageUpdate& job);
 
 Result<FromAgent> decode_from_agent(std::string_view bytes);
 Result<FromHub> decode_from_hub(std::string_view bytes);
-Result<Envelope> decode_envelope(std::string_view bytes);
+Result<SignedFrame> decode_signed_frame(std::string_view bytes);
 Result<Batch> decode_batch(std::string_view bytes);
 Result<NodeUsage> decode_usage(std::string_view bytes);
 Result<StepUsage> decode_step(std::string_view bytes);

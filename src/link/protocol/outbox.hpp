@@ -6,19 +6,19 @@
 
 namespace sjoule {
 
-// Batches that await their receipts, oldest first.
+// Batches that await their acks, oldest first.
 class Outbox {
 public:
-    using Ticket = std::uint64_t;
+    using BatchId = std::uint64_t;
 
     struct Item {
-        Ticket ticket = 0;
+        BatchId batch_id = 0;
         std::string batch;
     };
 
     virtual ~Outbox() = default;
-    virtual std::optional<Item> after(Ticket ticket) = 0;
-    virtual void remove_through(Ticket ticket) = 0;
+    virtual std::optional<Item> after(BatchId batch_id) = 0;
+    virtual void remove_through(BatchId batch_id) = 0;
 };
 
 }  // namespace sjoule

@@ -7,7 +7,7 @@
 namespace sjoule {
 
 constexpr Duration shortest_pause = 200ms;
-constexpr Duration patience_for_receipt = 60s;
+constexpr Duration patience_for_ack = 60s;
 
 Uplink::Uplink(EventLoop& loop, Route route, Outbox& outbox, Handlers handlers)
     : loop_{loop},
@@ -33,7 +33,7 @@ void Uplink::dial() {
 
 void Uplink::lost(const Error& reason) {
     link_.reset();
-    welcomed_ = false;
+    handshake_done_ = false;
     in_flight_.clear();
     window_ = 1;
     handlers_.on_lost(reason);
@@ -47,44 +47,43 @@ void Uplink::take(const std::string& bytes) {
     const auto message = decode_from_hub(bytes);
     if (!message) {
         link_->close(message.error());
-    } else if (std::holds_alternative<Welcome>(*message)) {
-        welcomed_ = true;
+    } else if (std::holds_alternative<HelloAck>(*message)) {
+        handshake_done_ = true;
         handlers_.on_connected();
         send_batches();
     } else if (const auto* question = std::get_if<Question>(&*message)) {
         handlers_.on_question(*question);
-    } else if (const auto* receipt = std::get_if<Receipt>(&*message); receipt != nullptr && !in_flight_.empty()) {
+    } else if (const auto* ack = std::get_if<Ack>(&*message); ack != nullptr && !in_flight_.empty()) {
         pause_ = {};
-        window_ = receipt->is_busy ? 1 : batch_window;
+        window_ = ack->is_busy ? 1 : batch_window;
         outbox_.remove_through(in_flight_.front());
         in_flight_.pop_front();
-        expect_receipt();
-        handlers_.on_receipt(*receipt);
+        expect_ack();
+        handlers_.on_ack(*ack);
         send_batches();
     }
 }
 
-void Uplink::expect_receipt() {
+void Uplink::expect_ack() {
     if (in_flight_.empty()) {
         timer_->cancel();
     } else {
-        timer_->set(mono_now() + patience_for_receipt,
-                    [this] { link_->close({"it has sent no receipt for a minute"}); });
+        timer_->set(mono_now() + patience_for_ack, [this] { link_->close({"it has sent no receipt for a minute"}); });
     }
 }
 
 void Uplink::send_batches() {
-    while (welcomed_ && in_flight_.size() < window_) {
+    while (handshake_done_ && in_flight_.size() < window_) {
         auto item = outbox_.after(in_flight_.empty() ? 0 : in_flight_.back());
         if (!item) return;
-        in_flight_.push_back(item->ticket);
-        if (in_flight_.size() == 1) expect_receipt();
+        in_flight_.push_back(item->batch_id);
+        if (in_flight_.size() == 1) expect_ack();
         link_->send(encode(FromAgent{EncodedBatch{std::move(item->batch)}}));
     }
 }
 
 void Uplink::send_now(const FromAgent& message) {
-    if (welcomed_) link_->send_ahead(encode(message));
+    if (handshake_done_) link_->send_ahead(encode(message));
 }
 
 }  // namespace sjoule

@@ -23,7 +23,7 @@ public:
     struct Handlers {
         std::function<void()> on_connected;
         std::function<void(const Error&)> on_lost;
-        std::function<void(const Receipt&)> on_receipt;
+        std::function<void(const Ack&)> on_ack;
         std::function<void(const Question&)> on_question;
     };
 
@@ -37,7 +37,7 @@ private:
     void dial();
     void take(const std::string& bytes);
     void lost(const Error& reason);
-    void expect_receipt();
+    void expect_ack();
 
     EventLoop& loop_;
     Route route_;
@@ -45,8 +45,8 @@ private:
     Handlers handlers_;
     std::unique_ptr<Timer> timer_;
     std::shared_ptr<Link> link_;
-    bool welcomed_ = false;
-    std::deque<Outbox::Ticket> in_flight_;
+    bool handshake_done_ = false;
+    std::deque<Outbox::BatchId> in_flight_;
     std::size_t window_ = 1;
     Duration pause_{};
 };

@@ -10,18 +10,18 @@ namespace sjoule {
 namespace {
 
 struct Delivery {
-    Receipt receipt;
+    Ack ack;
     std::optional<Batch> fresh;
     bool stored = false;
 };
 
-void add_news(Receipt& receipt, const StoreWriter& store, const Batch& batch) {
+void add_news(Ack& ack, const StoreWriter& store, const Batch& batch) {
     for (const UsageUpdate& update : batch.jobs) {
         const auto news = update.usage.ended ? std::nullopt : store.news_of(update.usage);
-        if (news) receipt.news.push_back(*news);
+        if (news) ack.news.push_back(*news);
     }
     for (const Baseline& baseline : batch.baselines) {
-        if (const auto better = store.better_than(batch.node, baseline)) receipt.baselines.push_back(*better);
+        if (const auto better = store.better_than(batch.node, baseline)) ack.baselines.push_back(*better);
     }
 }
 
@@ -48,12 +48,8 @@ struct Agents::Inquiry {
     LiveParts parts;
 };
 
-Agents::Agents(EventLoop& loop, Signer signer, Writer& writer, std::uint32_t agent_uid)
-    : loop_{loop},
-      signer_{std::move(signer)},
-      writer_{writer},
-      agent_uid_{agent_uid},
-      receipts_timer_{loop.make_timer()} {}
+Agents::Agents(EventLoop& loop, Signer signer, WriteQueue& writer, std::uint32_t agent_uid)
+    : loop_{loop}, signer_{std::move(signer)}, writer_{writer}, agent_uid_{agent_uid}, acks_timer_{loop.make_timer()} {}
 
 void Agents::accept(const std::shared_ptr<Stream>& stream) {
     const auto session = std::make_shared<Session>();
@@ -116,7 +112,7 @@ void Agents::take_hello(const std::shared_ptr<Session>& session, const Hello& he
     session->node = hello.node;
     by_node_[hello.node] = session;
     connected_ = by_node_.size();
-    link->send(encode(FromHub{Welcome{}}));
+    link->send(encode(FromHub{HelloAck{}}));
 }
 
 void Agents::take_holdings(Session& session, std::vector<JobIdentity> jobs) {
@@ -155,9 +151,9 @@ void Agents::take_batch(const std::shared_ptr<Session>& session, std::string byt
         auto batch = decode_batch(bytes);
         session->spoiled = !batch;
         if (!batch) return;
-        delivery->receipt = {batch->epoch, batch->sequence, {}, {}};
+        delivery->ack = {batch->epoch, batch->sequence, {}, {}};
         const bool is_fresh = store.add_batch(*batch, bytes);
-        add_news(delivery->receipt, store, *batch);
+        add_news(delivery->ack, store, *batch);
         if (is_fresh) delivery->fresh = std::move(*batch);
         delivery->stored = true;
     };
@@ -167,8 +163,8 @@ void Agents::take_batch(const std::shared_ptr<Session>& session, std::string byt
         if (!result) session->spoiled = true;
         loop.post([this, session, delivery, stored = result && delivery->stored] {
             if (stored) {
-                receipts_.emplace_back(session, std::move(delivery->receipt));
-                if (receipts_.size() == 1) send_receipts();
+                acks_.emplace_back(session, std::move(delivery->ack));
+                if (acks_.size() == 1) send_acks();
                 return;
             }
             --batches_in_hand_;
@@ -178,16 +174,16 @@ void Agents::take_batch(const std::shared_ptr<Session>& session, std::string byt
     writer_.submit({std::move(apply), std::move(done)});
 }
 
-// Each receipt brings its agent's next batch. Held back here, a backlog leaves MUNGE and the links free for questions.
-void Agents::send_receipts() {
+// Each ack brings its agent's next batch. Held back here, a backlog leaves MUNGE and the links free for questions.
+void Agents::send_acks() {
     constexpr std::size_t most_munge_calls = 16;
-    for (; !receipts_.empty() && loop_.work_off_loop() < most_munge_calls; receipts_.pop_front()) {
-        auto& [session, receipt] = receipts_.front();
+    for (; !acks_.empty() && loop_.work_off_loop() < most_munge_calls; acks_.pop_front()) {
+        auto& [session, ack] = acks_.front();
         --session->batches_in_hand;
-        receipt.is_busy = --batches_in_hand_ > batches_of_a_busy_hub;
-        if (const auto link = session->link.lock()) link->send(encode(FromHub{std::move(receipt)}));
+        ack.is_busy = --batches_in_hand_ > batches_of_a_busy_hub;
+        if (const auto link = session->link.lock()) link->send(encode(FromHub{std::move(ack)}));
     }
-    if (!receipts_.empty()) receipts_timer_->set(mono_now() + 1ms, [this] { send_receipts(); });
+    if (!acks_.empty()) acks_timer_->set(mono_now() + 1ms, [this] { send_acks(); });
 }
 
 void Agents::take_answer(const std::string& node, Answer answer) {

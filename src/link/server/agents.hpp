@@ -15,7 +15,7 @@ namespace sjoule {
 // The hub's side of its agents' connections. accept() and all that is private happen on the loop.
 class Agents {
 public:
-    Agents(EventLoop& loop, Signer signer, Writer& writer, std::uint32_t agent_uid = 0);
+    Agents(EventLoop& loop, Signer signer, WriteQueue& writer, std::uint32_t agent_uid = 0);
 
     void accept(const std::shared_ptr<Stream>& stream);
 
@@ -38,7 +38,7 @@ private:
     void take_hello(const std::shared_ptr<Session>& session, const Hello& hello);
     void take_holdings(Session& session, std::vector<JobIdentity> jobs);
     void take_batch(const std::shared_ptr<Session>& session, std::string bytes);
-    void send_receipts();
+    void send_acks();
     void take_answer(const std::string& node, Answer answer);
     void closed(const std::shared_ptr<Session>& session, const Error& reason);
     [[nodiscard]] std::set<const Session*> holders_of(const JobRequest& request) const;
@@ -46,7 +46,7 @@ private:
 
     EventLoop& loop_;
     Signer signer_;
-    Writer& writer_;
+    WriteQueue& writer_;
     std::uint32_t agent_uid_;
     std::map<std::string, std::shared_ptr<Session>> by_node_;
     std::map<std::uint64_t, std::weak_ptr<Inquiry>> inquiries_;
@@ -55,8 +55,8 @@ private:
     std::set<std::pair<std::uint32_t, const Session*>> by_job_;
     PendingConnections unauthenticated_{{.per_address = 64, .total = 4096, .grace = 2s}};
     std::size_t batches_in_hand_ = 0;
-    std::deque<std::pair<std::shared_ptr<Session>, Receipt>> receipts_;
-    std::unique_ptr<Timer> receipts_timer_;
+    std::deque<std::pair<std::shared_ptr<Session>, Ack>> acks_;
+    std::unique_ptr<Timer> acks_timer_;
     MonoTime next_refusal_to_log_;
     std::atomic<std::size_t> connected_ = 0;
     FaultLog refusals_;

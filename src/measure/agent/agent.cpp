@@ -22,7 +22,7 @@ constexpr Duration stall = 500ms;
 constexpr Duration catch_up_time = 100ms;
 constexpr Duration between_checkpoints = 10s;
 constexpr int batches_between_searches = 5;
-// The first batch has them, so that the hub's receipt brings back what it knows.
+// The first batch has them, so that the hub's ack brings back what it knows.
 constexpr int batches_between_baselines = 5;
 constexpr std::size_t largest_query = 4096;
 
@@ -98,7 +98,7 @@ Result<> Agent::connect_to_hub() {
                     Uplink::Route{settings_.agent.node, hub.address.host, hub.agent_port, settings_.munge_socket,
                                   *hub_uid, std::min<Duration>(settings_.sampling.batch, 15s)},
                     *spool_,
-                    Uplink::Handlers{on_connected, on_lost, [this](const Receipt& receipt) { take_receipt(receipt); },
+                    Uplink::Handlers{on_connected, on_lost, [this](const Ack& ack) { take_ack(ack); },
                                      [this](const Question& question) { take_question(question); }});
     return {};
 }
@@ -140,10 +140,10 @@ void Agent::when_current(const JobRequest& request, OnSnapshots answer) {
     proceed();
 }
 
-void Agent::take_receipt(const Receipt& receipt) {
-    if (receipt.epoch == epoch_) acknowledged_ = receipt.sequence;
-    for (const JobNews& news : receipt.news) node_.hear(news, mono_now());
-    for (const Baseline& baseline : receipt.baselines) sampler_.offer(baseline);
+void Agent::take_ack(const Ack& ack) {
+    if (ack.epoch == epoch_) acknowledged_ = ack.sequence;
+    for (const JobNews& news : ack.news) node_.hear(news, mono_now());
+    for (const Baseline& baseline : ack.baselines) sampler_.offer(baseline);
     proceed();
 }
 

@@ -35,7 +35,7 @@ private:
     void take_hook(const std::shared_ptr<Stream>& stream);
     void take_query(const std::shared_ptr<Stream>& stream);
     void take_question(const Question& question);
-    void take_receipt(const Receipt& receipt);
+    void take_ack(const Ack& ack);
     [[nodiscard]] Findings health() const;
     void when_current(const JobRequest& request, OnSnapshots answer);
 

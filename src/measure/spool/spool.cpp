@@ -27,26 +27,26 @@ Result<Spool> Spool::open(const std::string& folder, std::size_t limit_bytes) {
     Spool spool{folder, limit_bytes};
     for (const auto& name : list_folder(folder)) {
         const std::string path = fmt::format("{}/{}", folder, name);
-        const auto ticket = parse_integer<Ticket>(std::string_view{name}.substr(0, name.find('.')));
-        if (ticket && name.ends_with(".draft")) unlink(path.c_str());
-        if (!ticket || path != spool.path_of(*ticket)) continue;
+        const auto batch_id = parse_integer<BatchId>(std::string_view{name}.substr(0, name.find('.')));
+        if (batch_id && name.ends_with(".draft")) unlink(path.c_str());
+        if (!batch_id || path != spool.path_of(*batch_id)) continue;
         const std::string file = read_file(path).value_or("");
         if (spool_format.is_from_later_release(file)) {
             return fail(path + " was written by a later sjouled. Upgrade this one, or move the folder away.");
         }
-        spool.entries_.push_back({*ticket, room_for(file.size()), std::nullopt});
+        spool.entries_.push_back({*batch_id, room_for(file.size()), std::nullopt});
         spool.bytes_ += spool.entries_.back().bytes;
-        spool.next_ticket_ = *ticket + 1;
+        spool.next_batch_id_ = *batch_id + 1;
     }
     return spool;
 }
 
-std::string Spool::path_of(Ticket ticket) const { return fmt::format("{}/{:020}{}", folder_, ticket, suffix); }
+std::string Spool::path_of(BatchId batch_id) const { return fmt::format("{}/{:020}{}", folder_, batch_id, suffix); }
 
 void Spool::push(std::string batch) {
     const std::string file = spool_format.seal(batch);
-    Entry entry{next_ticket_++, room_for(file.size()), std::nullopt};
-    if (const auto written = replace_file(path_of(entry.ticket), file, 0600)) {
+    Entry entry{next_batch_id_++, room_for(file.size()), std::nullopt};
+    if (const auto written = replace_file(path_of(entry.batch_id), file, 0600)) {
         write_fault_.recovered("the spool can be written again");
     } else {
         const std::string& message = written.error().message;
@@ -65,28 +65,28 @@ void Spool::push(std::string batch) {
 }
 
 std::deque<Spool::Entry>::iterator Spool::remove(const std::deque<Entry>::iterator& entry) {
-    unlink(path_of(entry->ticket).c_str());
+    unlink(path_of(entry->batch_id).c_str());
     bytes_ -= entry->bytes;
     return entries_.erase(entry);
 }
 
-std::optional<Spool::Item> Spool::after(Ticket ticket) {
+std::optional<Spool::Item> Spool::after(BatchId batch_id) {
     auto entry =
-        std::find_if(entries_.begin(), entries_.end(), [&](const Entry& each) { return each.ticket > ticket; });
+        std::find_if(entries_.begin(), entries_.end(), [&](const Entry& each) { return each.batch_id > batch_id; });
     for (; entry != entries_.end(); entry = remove(entry)) {
-        const std::string path = path_of(entry->ticket);
-        if (entry->unwritten) return Item{entry->ticket, *entry->unwritten};
+        const std::string path = path_of(entry->batch_id);
+        if (entry->unwritten) return Item{entry->batch_id, *entry->unwritten};
         const auto file = read_file(path);
         // Out of descriptors, say: the batch may be whole, and none may go ahead of it.
         if (!file && (errno == EMFILE || errno == ENFILE || errno == ENOMEM)) return std::nullopt;
-        if (auto batch = spool_format.open(file.value_or(""))) return Item{entry->ticket, std::move(*batch)};
+        if (auto batch = spool_format.open(file.value_or(""))) return Item{entry->batch_id, std::move(*batch)};
         log_line(path + " is damaged, and its batch is lost");
     }
     return std::nullopt;
 }
 
-void Spool::remove_through(Ticket ticket) {
-    while (!entries_.empty() && entries_.front().ticket <= ticket) remove(entries_.begin());
+void Spool::remove_through(BatchId batch_id) {
+    while (!entries_.empty() && entries_.front().batch_id <= batch_id) remove(entries_.begin());
     if (entries_.empty()) full_fault_.recovered("the spool is empty again");
 }
 

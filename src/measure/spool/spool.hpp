@@ -18,26 +18,26 @@ public:
     static Result<Spool> open(const std::string& folder, std::size_t limit_bytes);
 
     void push(std::string batch);
-    // The first batch after `ticket`. A damaged one is logged and dropped on the way.
-    std::optional<Item> after(Ticket ticket) override;
-    void remove_through(Ticket ticket) override;
+    // The first batch after `batch_id`. A damaged one is logged and dropped on the way.
+    std::optional<Item> after(BatchId batch_id) override;
+    void remove_through(BatchId batch_id) override;
     [[nodiscard]] std::size_t size() const { return entries_.size(); }
 
 private:
     struct Entry {
-        Ticket ticket = 0;
+        BatchId batch_id = 0;
         std::size_t bytes = 0;
         std::optional<std::string> unwritten;
     };
 
     Spool(std::string folder, std::size_t limit_bytes) : folder_{std::move(folder)}, limit_bytes_{limit_bytes} {}
-    [[nodiscard]] std::string path_of(Ticket ticket) const;
+    [[nodiscard]] std::string path_of(BatchId batch_id) const;
     std::deque<Entry>::iterator remove(const std::deque<Entry>::iterator& entry);
 
     std::string folder_;
     std::size_t limit_bytes_;
     std::size_t bytes_ = 0;
-    Ticket next_ticket_ = 1;
+    BatchId next_batch_id_ = 1;
     std::deque<Entry> entries_;
     FaultLog write_fault_;
     FaultLog full_fault_;

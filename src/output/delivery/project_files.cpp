@@ -1,10 +1,8 @@
 #include "output/delivery/project_files.hpp"
 
-#include <fmt/core.h>
 #include <unistd.h>
 
-#include <cctype>
-
+#include "core/model/percent.hpp"
 #include "core/model/text.hpp"
 #include "core/system/file.hpp"
 #include "output/html/project_html.hpp"
@@ -14,14 +12,8 @@ namespace {
 
 // A dump's account is anyone's text, and must not become a path. No two accounts get one name.
 std::string file_name_for(const std::string& account) {
-    std::string name;
-    for (const char letter : account.substr(0, 80)) {
-        const auto byte = static_cast<unsigned char>(letter);
-        const bool plain = (byte < 0x80 && std::isalnum(byte) != 0) ||
-                           (!name.empty() && std::string_view{"-_."}.find(letter) != std::string_view::npos);
-        name += plain ? std::string{letter} : fmt::format("%{:02X}", byte);
-    }
-    return (name.empty() ? "_unknown" : name) + ".html";
+    if (account.empty()) return "_unknown.html";
+    return percent_encoded(account.substr(0, 1), "") + percent_encoded(account.substr(1, 79), "-_.") + ".html";
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 
 #include "api/json/json.hpp"
 #include "core/model/counters.hpp"
+#include "core/model/percent.hpp"
 #include "core/model/text.hpp"
 #include "core/model/timestamp.hpp"
 #include "output/hdf5/hdf5_file.hpp"
@@ -23,7 +24,7 @@ constexpr std::int64_t layout_version = 1;
 std::string link_name(std::string_view text) {
     std::string name;
     for (const char letter : printable(text)) {
-        name += letter == '/' || letter == '%' || text == "." ? fmt::format("%{:02X}", letter) : std::string{letter};
+        name += letter == '/' || letter == '%' || text == "." ? percent_encoded({&letter, 1}, "") : std::string{letter};
     }
     return name.empty() ? "%" : name;
 }

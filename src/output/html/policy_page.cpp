@@ -16,10 +16,10 @@ constexpr std::size_t most_jobs = 50;
 
 Html job_cell(const Visit& visit, const Text& job) { return job ? visit.link(*job, "/jobs/" + *job) : " "; }
 
-Html standings_table(const Visit& visit, const std::vector<PolicyStanding>& jobs) {
+Html job_statuses_table(const Visit& visit, const std::vector<JobPolicyStatus>& jobs) {
     HtmlRows rows;
     for (std::size_t i = 0; i < std::min(jobs.size(), most_jobs); ++i) {
-        const PolicyStanding& row = jobs[i];
+        const JobPolicyStatus& row = jobs[i];
         rows.push_back({job_cell(visit, row.job), row.user.value_or(""), row.account.value_or(""),
                         row.gpus ? format_count(*row.gpus) : "", format_elapsed(row.elapsed_seconds),
                         format_watts(row.gpu_mean_watts, {}), share_bar(row.gpu_utilization),
@@ -77,7 +77,7 @@ std::string policy_page(const Visit& visit, const PolicyStatus& status, const Po
         status.rules.empty() ? "There are no rules." : fmt::format("Rules: {}", fmt::join(status.rules, ", "));
     return portal_page(visit, "The policy",
                        page_heading("The policy", rules) + (problems.empty() ? "" : element("ul", "advice", problems)) +
-                           section("Running jobs, by GPU-hours wasted", standings_table(visit, status.jobs)) +
+                           section("Running jobs, by GPU-hours wasted", job_statuses_table(visit, status.jobs)) +
                            section("Decisions", log_table(visit, log)));
 }
 

@@ -25,10 +25,11 @@ std::map<std::string, std::string> advice_by_user(const std::vector<Habit>& habi
 
 }  // namespace
 
-WeeklyAdvice::WeeklyAdvice(const Settings& settings, const RuleBook& rules, Lookup& lookup, Writer& writer)
+WeeklyAdvice::WeeklyAdvice(const Settings& settings, const ActivePolicy& rules, QueryService& queries,
+                           WriteQueue& writer)
     : settings_{settings},
       rules_{rules},
-      lookup_{lookup},
+      queries_{queries},
       writer_{writer},
       rounds_{settings.slurm.refresh, [this](unsigned) { serve(); }} {}
 
@@ -37,7 +38,7 @@ void WeeklyAdvice::serve() {
     if (!mail.weekly_advice) return;
     const WallTime now = wall_now();
     std::optional<std::vector<Habit>> habits;
-    const auto read = lookup_.scan([&](const JobSource& source, const StoreReader& store) {
+    const auto read = queries_.scan([&](const JobSource& source, const StoreReader& store) {
         if (store.time_fact(sent_fact) > now - week) return;
         HistoryQuery query;
         query.filter.period.since = now - week;
@@ -48,8 +49,8 @@ void WeeklyAdvice::serve() {
         return;
     for (const auto& [user, text] : advice_by_user(*habits)) {
         if (stopping_) return;
-        const Letter letter = advice_letter(user, text, mail, settings_.slurm.cluster);
-        if (const auto sent = send_letter(mail, user, letter); !sent) log_line(sent.error().message);
+        const Email email = advice_email(user, text, mail, settings_.slurm.cluster);
+        if (const auto sent = send_email(mail, user, email); !sent) log_line(sent.error().message);
     }
 }
 

@@ -9,7 +9,7 @@ namespace sjoule {
 // Mails each user what `sjoule advise` says of their last week, if the site wants that and there is anything to say.
 class WeeklyAdvice {
 public:
-    WeeklyAdvice(const Settings& settings, const RuleBook& rules, Lookup& lookup, Writer& writer);
+    WeeklyAdvice(const Settings& settings, const ActivePolicy& rules, QueryService& queries, WriteQueue& writer);
     WeeklyAdvice(const WeeklyAdvice&) = delete;
     WeeklyAdvice& operator=(const WeeklyAdvice&) = delete;
     ~WeeklyAdvice() { stopping_ = true; }
@@ -18,9 +18,9 @@ private:
     void serve();
 
     const Settings& settings_;
-    const RuleBook& rules_;
-    Lookup& lookup_;
-    Writer& writer_;
+    const ActivePolicy& rules_;
+    QueryService& queries_;
+    WriteQueue& writer_;
     std::atomic<bool> stopping_ = false;
     Periodic rounds_;
 };

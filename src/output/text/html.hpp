@@ -46,6 +46,4 @@ Html format_html(fmt::format_string<decltype(html_argument(std::declval<const T&
     return Html::unescaped(fmt::format(pattern, html_argument(arguments)...));
 }
 
-inline std::string escape_html(std::string_view text) { return Html{text}.str(); }
-
 }  // namespace sjoule

@@ -84,7 +84,7 @@ void write_users(TextPage& page, const std::vector<ReplayedDecision>& decisions)
 
 }  // namespace
 
-std::string format_standing(const PolicyStanding& row) {
+std::string format_standing(const JobPolicyStatus& row) {
     std::string standing = printable(row.standing.value_or(""));
     // No time is running out for such a job.
     if (row.mode && row.mode != PolicyMode::enforce)
@@ -106,16 +106,16 @@ std::string render_policy_status(const PolicyStatus& status, TextStyle style) {
         page.line("No running job holds a GPU or falls under a rule.");
         return page.text();
     }
-    const std::vector<PolicyStanding> rows{
+    const std::vector<JobPolicyStatus> rows{
         status.jobs.begin(), status.jobs.begin() + std::min<std::ptrdiff_t>(std::ssize(status.jobs), most_rows)};
     Columns table{rows};
-    table.add("job", false, [](const PolicyStanding& row) { return clipped(row.job, 20); });
-    table.add("user", false, [](const PolicyStanding& row) { return clipped(row.user.value_or(""), 12); });
-    table.add("GPUs", true, [](const PolicyStanding& row) { return row.gpus ? format_count(*row.gpus) : ""; });
-    table.add("elapsed", true, [](const PolicyStanding& row) { return format_elapsed(row.elapsed_seconds); });
-    table.add("per GPU", true, [](const PolicyStanding& row) { return format_watts(row.gpu_mean_watts, {}); });
-    table.add("wasted", true, [](const PolicyStanding& row) { return format_amount(row.wasted_gpu_hours); });
-    table.add("rule", false, [](const PolicyStanding& row) { return clipped(row.rule.value_or(""), 14); });
+    table.add("job", false, [](const JobPolicyStatus& row) { return clipped(row.job, 20); });
+    table.add("user", false, [](const JobPolicyStatus& row) { return clipped(row.user.value_or(""), 12); });
+    table.add("GPUs", true, [](const JobPolicyStatus& row) { return row.gpus ? format_count(*row.gpus) : ""; });
+    table.add("elapsed", true, [](const JobPolicyStatus& row) { return format_elapsed(row.elapsed_seconds); });
+    table.add("per GPU", true, [](const JobPolicyStatus& row) { return format_watts(row.gpu_mean_watts, {}); });
+    table.add("wasted", true, [](const JobPolicyStatus& row) { return format_amount(row.wasted_gpu_hours); });
+    table.add("rule", false, [](const JobPolicyStatus& row) { return clipped(row.rule.value_or(""), 14); });
     table.add("standing", false, format_standing);
     table.write(page);
     note_rest(page, status.jobs.size(), "jobs");

@@ -12,7 +12,7 @@ std::string render_policy_log(const std::vector<PolicyRecord>& records, TextStyl
 std::string render_replay(const ReplayReport& report, TextStyle style);
 
 // "warned, 12m left"
-std::string format_standing(const PolicyStanding& row);
+std::string format_standing(const JobPolicyStatus& row);
 // Its evidence and its outcome.
 std::string format_record(const PolicyRecord& record);
 

@@ -17,13 +17,14 @@ enum class Phase : std::uint8_t {
 };
 
 constexpr bool has_signal(Phase phase) { return phase == Phase::signalling || phase == Phase::signalled; }
-constexpr bool is_harmed(Phase phase) { return has_signal(phase) || phase == Phase::cancelled; }
+// The policy has signalled or cancelled the job, which may not have ended yet.
+constexpr bool is_stopped(Phase phase) { return has_signal(phase) || phase == Phase::cancelled; }
 
 constexpr std::array<std::string_view, 7> phase_names{"clear",     "warned",       "warned",   "signalled",
                                                       "cancelled", "would_cancel", "signalled"};
 
 // One attempt under one rule. This is all that must outlast a restart, since the ticks can be made again.
-struct Case {
+struct AlertState {
     std::string rule;
     std::string terms;
     Phase phase = Phase::clear;
@@ -33,14 +34,14 @@ struct Case {
     WallTime judged_until{};
     Duration counted{};  // Of the grace: the time since then that was read, and under the threshold.
 
-    bool operator==(const Case&) const = default;
+    bool operator==(const AlertState&) const = default;
 };
 
 // The numbers are stored.
 enum class Contact : std::uint8_t { mailed = 0, mailed_in_observe = 1, cancelled = 2, mailed_of_cancellation = 3 };
 
-// What the policy has lately done to whom. Times are by the hub's steady clock.
-struct Desk {
+// When each user was last mailed or had a job cancelled, by the hub's steady clock. This limits the rate of both.
+struct ThrottleState {
     std::map<std::pair<std::uint32_t, Contact>, WallTime> latest;
     bool paused = false;
 };

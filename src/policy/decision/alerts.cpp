@@ -18,21 +18,21 @@ bool grace_has_begun(Phase phase) { return phase != Phase::clear && phase != Pha
 
 Contact mail_in(PolicyMode mode) { return mode == PolicyMode::observe ? Contact::mailed_in_observe : Contact::mailed; }
 
-PolicyMode mode_now(const PolicyRule& rule, const Desk& desk) {
-    return desk.paused ? std::min(rule.mode, PolicyMode::noop) : rule.mode;
+PolicyMode mode_now(const PolicyRule& rule, const ThrottleState& throttle) {
+    return throttle.paused ? std::min(rule.mode, PolicyMode::noop) : rule.mode;
 }
 
 // What is due if the job is low, with that much of its grace or its signal's wait counted.
-std::optional<PolicyAction> action_due(const TrackedJob& job, std::size_t index, Duration counted, const Desk& desk,
-                                       const Policy& policy, WallTime now) {
+std::optional<PolicyAction> action_due(const TrackedJob& job, std::size_t index, Duration counted,
+                                       const ThrottleState& throttle, const Policy& policy, WallTime now) {
     const PolicyRule& rule = job.watch.rules()[index];
-    const Case& state = job.alerts[index].state;
+    const AlertState& state = job.alerts[index].state;
     if (job.job.slurm.state != "RUNNING") return std::nullopt;
-    const PolicyMode mode = mode_now(rule, desk);
+    const PolicyMode mode = mode_now(rule, throttle);
     // Whoever was told that nothing would happen is warned anew before anything does.
     if (state.phase == Phase::clear || state.mode < mode) {
-        const auto mailed = desk.latest.find({job.uid(), mail_in(mode)});
-        if (mailed != desk.latest.end() && now - mailed->second < policy.mail.digest_interval) return std::nullopt;
+        const auto mailed = throttle.latest.find({job.uid(), mail_in(mode)});
+        if (mailed != throttle.latest.end() && now - mailed->second < policy.mail.digest_interval) return std::nullopt;
         return PolicyAction::warn;
     }
     if (state.phase == Phase::told || state.phase == Phase::spared) return std::nullopt;
@@ -53,13 +53,13 @@ bool is_current(const TrackedJob& job, const Alert& alert) {
     return job.clock && *job.clock - alert.last.end <= 2 * job.watch.tick() + 1s && !job.job.is_exempt_at(*job.clock);
 }
 
-void keep_within_limit(Decisions& decisions, const Desk& desk, const Policy& policy, WallTime now) {
+void keep_within_limit(Decisions& decisions, const ThrottleState& throttle, const Policy& policy, WallTime now) {
     std::set<std::uint32_t> users;
     for (const Decision& decision : decisions.all) {
         if (decision.stops_job()) users.insert(decision.job->uid());
     }
     if (users.empty()) return;
-    for (const auto& [who, time] : desk.latest) {
+    for (const auto& [who, time] : throttle.latest) {
         if (who.second == Contact::cancelled && now - time < limit_period) users.insert(who.first);
     }
     if (std::ssize(users) <= policy.max_users_per_hour) return;
@@ -111,28 +111,30 @@ void TrackedJob::set_clock(WallTime time) {
     }
 }
 
-bool needs_clock(const TrackedJob& job, const Desk& desk, const Policy& policy, WallTime now) {
+bool needs_clock(const TrackedJob& job, const ThrottleState& throttle, const Policy& policy, WallTime now) {
     for (std::size_t rule = 0; rule < job.alerts.size(); ++rule) {
         const Alert& alert = job.alerts[rule];
         if (alert.state.phase == Phase::told || alert.may_be_cleared_by_its_end()) return true;
         // One that stirred in its last batch may be low by now.
-        if (counts_towards_grace(alert.last.status) && action_due(job, rule, alert.state.counted, desk, policy, now))
+        if (counts_towards_grace(alert.last.status) &&
+            action_due(job, rule, alert.state.counted, throttle, policy, now))
             return true;
     }
     return false;
 }
 
-bool was_missed(const TrackedJob& job, const Desk& desk, const Policy& policy, WallTime now) {
+bool was_missed(const TrackedJob& job, const ThrottleState& throttle, const Policy& policy, WallTime now) {
     for (std::size_t rule = 0; rule < job.alerts.size(); ++rule) {
         const Alert& alert = job.alerts[rule];
         if (alert.last.status == RuleStatus::stirring && alert.counted_when_low &&
-            action_due(job, rule, *alert.counted_when_low, desk, policy, now))
+            action_due(job, rule, *alert.counted_when_low, throttle, policy, now))
             return true;
     }
     return false;
 }
 
-Decisions decide(const std::vector<TrackedJob*>& jobs, const Desk& desk, const Policy& policy, WallTime now) {
+Decisions decide(const std::vector<TrackedJob*>& jobs, const ThrottleState& throttle, const Policy& policy,
+                 WallTime now) {
     Decisions decisions;
     for (TrackedJob* job : jobs) {
         bool is_taken = false;
@@ -141,24 +143,24 @@ Decisions decide(const std::vector<TrackedJob*>& jobs, const Desk& desk, const P
             if (alert.cleared_by && (job->clock || !alert.may_be_cleared_by_its_end()))
                 decisions.all.push_back({job, rule, PolicyAction::clear, alert.state.mode});
             if (alert.cleared_by || alert.last.status != RuleStatus::low || !is_current(*job, alert)) continue;
-            const auto action = action_due(*job, rule, alert.state.counted, desk, policy, now);
+            const auto action = action_due(*job, rule, alert.state.counted, throttle, policy, now);
             if (!action) continue;
-            const Decision decision{job, rule, *action, mode_now(job->watch.rules()[rule], desk)};
+            const Decision decision{job, rule, *action, mode_now(job->watch.rules()[rule], throttle)};
             if (!decision.stops_job() || !std::exchange(is_taken, true)) decisions.all.push_back(decision);
         }
     }
-    keep_within_limit(decisions, desk, policy, now);
+    keep_within_limit(decisions, throttle, policy, now);
     return decisions;
 }
 
-void resume(Desk& desk) {
-    desk.paused = false;
-    std::erase_if(desk.latest, [](const auto& entry) { return entry.first.second == Contact::cancelled; });
+void resume(ThrottleState& throttle) {
+    throttle.paused = false;
+    std::erase_if(throttle.latest, [](const auto& entry) { return entry.first.second == Contact::cancelled; });
 }
 
-void note_done(const Decision& decision, Desk& desk, WallTime now) {
+void note_done(const Decision& decision, ThrottleState& throttle, WallTime now) {
     Alert& alert = decision.its_alert();
-    Case& state = alert.state;
+    AlertState& state = alert.state;
     if (decision.action == PolicyAction::clear) {
         alert.cleared_by.reset();
         return;
@@ -169,10 +171,10 @@ void note_done(const Decision& decision, Desk& desk, WallTime now) {
     state.counted_from = decision.job->clock.value_or(state.judged_until);
     if (decision.action == PolicyAction::warn) {
         state.phase = Phase::told;
-        state.told_at = desk.latest[{decision.job->uid(), mail_in(decision.mode)}] = now;
+        state.told_at = throttle.latest[{decision.job->uid(), mail_in(decision.mode)}] = now;
     } else if (decision.stops_job()) {
         state.phase = decision.action == PolicyAction::signal ? Phase::signalled : Phase::cancelled;
-        desk.latest[{decision.job->uid(), Contact::cancelled}] = now;
+        throttle.latest[{decision.job->uid(), Contact::cancelled}] = now;
     } else {
         state.phase = Phase::spared;
     }

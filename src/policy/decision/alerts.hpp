@@ -8,7 +8,7 @@ namespace sjoule {
 
 // One job under one rule, on its way from a warning to a cancellation.
 struct Alert {
-    Case state;
+    AlertState state;
     Tick last{};
     std::optional<Tick> cleared_by{};  // Until that is in the log.
     Phase cleared_from = Phase::clear;
@@ -20,7 +20,7 @@ struct Alert {
     [[nodiscard]] Phase phase_on_record() const { return cleared_by ? cleared_from : state.phase; }
     // A job's readings fail as it ends, and a signal makes it stir. So such a withdrawal holds only if the job goes on.
     [[nodiscard]] bool may_be_cleared_by_its_end() const {
-        return cleared_by && (cleared_by->status == RuleStatus::unknown || is_harmed(cleared_from));
+        return cleared_by && (cleared_by->status == RuleStatus::unknown || is_stopped(cleared_from));
     }
 };
 
@@ -39,7 +39,7 @@ struct TrackedJob {
 };
 
 // Ends a pause, and begins the count towards the limit anew.
-void resume(Desk& desk);
+void resume(ThrottleState& throttle);
 
 struct Decision {
     TrackedJob* job = nullptr;
@@ -63,14 +63,15 @@ struct Decisions {
 };
 
 // Whether anything waits only for the job's clock.
-bool needs_clock(const TrackedJob& job, const Desk& desk, const Policy& policy, WallTime now);
+bool needs_clock(const TrackedJob& job, const ThrottleState& throttle, const Policy& policy, WallTime now);
 
 // Whether something was due in a tick that no round saw, and the job has stirred since. A job that blips in step with
 // the rounds would go on like that for ever.
-bool was_missed(const TrackedJob& job, const Desk& desk, const Policy& policy, WallTime now);
+bool was_missed(const TrackedJob& job, const ThrottleState& throttle, const Policy& policy, WallTime now);
 
 // It changes nothing. Whoever carries out a decision then calls note_done().
-Decisions decide(const std::vector<TrackedJob*>& jobs, const Desk& desk, const Policy& policy, WallTime now);
-void note_done(const Decision& decision, Desk& desk, WallTime now);
+Decisions decide(const std::vector<TrackedJob*>& jobs, const ThrottleState& throttle, const Policy& policy,
+                 WallTime now);
+void note_done(const Decision& decision, ThrottleState& throttle, WallTime now);
 
 }  // namespace sjoule

@@ -55,7 +55,7 @@ std::string headline_of(const std::vector<Warning>& warnings) {
 
 std::string name_in_subject(const std::string& cluster) { return cluster.empty() ? "sjoule" : cluster; }
 
-Values letter_values(const std::vector<Warning>& warnings, const MailSettings& mail, const std::string& cluster) {
+Values email_values(const std::vector<Warning>& warnings, const MailSettings& mail, const std::string& cluster) {
     return {{"user", warnings.empty() ? "" : printable(warnings.front().record.user.value_or(""))},
             {"jobs", jobs_in(warnings)},
             {"headline", headline_of(warnings)},
@@ -82,17 +82,18 @@ std::string wrapped(std::string_view text) {
 // RFC 2047, in words short enough for a header's line.
 std::string header_text(std::string_view text) {
     std::string safe = printable(text.substr(0, 300));
-    const bool is_ascii = std::all_of(safe.begin(), safe.end(), [](unsigned char letter) { return letter < 0x80; });
+    const bool is_ascii =
+        std::all_of(safe.begin(), safe.end(), [](unsigned char character) { return character < 0x80; });
     if (is_ascii && safe.find("=?") == std::string::npos) return safe;
     std::string encoded = "=?UTF-8?Q?";
     std::size_t word_start = 0;
-    for (const char letter : safe) {
-        const auto byte = static_cast<unsigned char>(letter);
+    for (const char character : safe) {
+        const auto byte = static_cast<unsigned char>(character);
         if ((byte & 0xc0U) != 0x80 && encoded.size() - word_start > 50) {
             word_start = (encoded += "?=\n ").size();
             encoded += "=?UTF-8?Q?";
         }
-        encoded += byte < 0x80 && std::isalnum(byte) != 0 ? std::string{letter} : fmt::format("={:02X}", byte);
+        encoded += byte < 0x80 && std::isalnum(byte) != 0 ? std::string{character} : fmt::format("={:02X}", byte);
     }
     return encoded + "?=";
 }
@@ -119,15 +120,15 @@ std::string details_of(const std::vector<Warning>& warnings, const std::string& 
 
 }  // namespace
 
-Letter warning_letter(const std::vector<Warning>& warnings, const MailSettings& mail, const std::string& cluster) {
-    Values values = letter_values(warnings, mail, cluster);
+Email warning_email(const std::vector<Warning>& warnings, const MailSettings& mail, const std::string& cluster) {
+    Values values = email_values(warnings, mail, cluster);
     const std::string subject = filled(mail.warning.subject, values).value_or("");
     values["details"] = details_of(warnings, mail.warning.job);
     return {subject, filled(mail.warning.body, values).value_or("")};
 }
 
-Letter cancellation_letter(const std::vector<Cancellation>& cancellations, const MailSettings& mail,
-                           const std::string& cluster) {
+Email cancellation_email(const std::vector<Cancellation>& cancellations, const MailSettings& mail,
+                         const std::string& cluster) {
     std::vector<Warning> jobs;
     bool all_cancelled = true;
     for (const auto& [warning, state] : cancellations) {
@@ -136,14 +137,14 @@ Letter cancellation_letter(const std::vector<Cancellation>& cancellations, const
         all_cancelled = false;
         record.outcome = fmt::format("{} The job then ended, with the state {}.", record.outcome.value_or(""), state);
     }
-    Values values = letter_values(jobs, mail, cluster);
+    Values values = email_values(jobs, mail, cluster);
     return {fmt::format("[{}] The site's policy has {} {} for poor use of the hardware", values["cluster"],
                         all_cancelled ? "cancelled" : "stopped", values["jobs"]),
             fmt::format("Hello {},\n\n{}\nTo see what a job did: sjoule report JOB\nQuestions go to {}.\n",
                         values["user"], details_of(jobs, MailTemplates{}.job), mail.contact)};
 }
 
-Letter pause_letter(const PolicyRecord& pause, const std::string& cluster) {
+Email pause_email(const PolicyRecord& pause, const std::string& cluster) {
     return {"[" + cluster + "] sjoule has stopped cancelling jobs",
             pause.evidence.value_or("") +
                 " So many at once suggests a fault of the site's, such as stalled storage.\n\n"
@@ -152,8 +153,8 @@ Letter pause_letter(const PolicyRecord& pause, const std::string& cluster) {
                 pause.outcome.value_or("") + "\n"};
 }
 
-Letter advice_letter(const std::string& user, const std::string& advice, const MailSettings& mail,
-                     const std::string& cluster) {
+Email advice_email(const std::string& user, const std::string& advice, const MailSettings& mail,
+                   const std::string& cluster) {
     return {fmt::format("[{}] Advice on your jobs of the last week", name_in_subject(cluster)),
             fmt::format("Hello {},\n\n{}For the latest: sjoule advise\nQuestions go to {}.\n", printable(user), advice,
                         mail.contact)};
@@ -162,23 +163,24 @@ Letter advice_letter(const std::string& user, const std::string& advice, const M
 bool is_valid_template(std::string_view text, std::string MailTemplates::* which) {
     const auto has = [&](std::string_view placeholder) { return text.find(placeholder) != std::string_view::npos; };
     if (which == &MailTemplates::job) return has("{job}") && has("{outcome}") && filled(text, job_values({}));
-    Values values = letter_values({}, {}, "");
+    Values values = email_values({}, {}, "");
     if (which == &MailTemplates::subject) return !text.empty() && filled(text, values);
     values["details"];
     return has("{details}") && filled(text, values);
 }
 
-std::string as_message(const Letter& letter, const std::string& from, const std::string& to) {
+std::string as_message(const Email& email, const std::string& from, const std::string& to) {
     return fmt::format(
         "{}To: {}\nSubject: {}\nAuto-Submitted: auto-generated\nMIME-Version: 1.0\n"
         "Content-Type: text/plain; charset=UTF-8\nContent-Transfer-Encoding: 8bit\n\n{}",
-        from.empty() ? "" : "From: " + from + "\n", to, header_text(letter.subject), wrapped(letter.body));
+        from.empty() ? "" : "From: " + from + "\n", to, header_text(email.subject), wrapped(email.body));
 }
 
 bool is_plain_address(std::string_view address) {
-    const auto is_plain = [](unsigned char letter) {
-        return letter < 0x80 && (std::isalnum(letter) != 0 ||
-                                 std::string_view{"@._+-'"}.find(static_cast<char>(letter)) != std::string_view::npos);
+    const auto is_plain = [](unsigned char character) {
+        return character < 0x80 &&
+               (std::isalnum(character) != 0 ||
+                std::string_view{"@._+-'"}.find(static_cast<char>(character)) != std::string_view::npos);
     };
     const auto at = address.find('@');
     return at != std::string_view::npos && at > 0 && at + 1 < address.size() && at == address.rfind('@') &&

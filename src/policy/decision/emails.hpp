@@ -4,7 +4,7 @@
 
 namespace sjoule {
 
-struct Letter {
+struct Email {
     std::string subject;
     std::string body;
 };
@@ -16,7 +16,7 @@ struct Warning {
 };
 
 // One user's digest. It names every job, and gives the first few of each rule in full.
-Letter warning_letter(const std::vector<Warning>& warnings, const MailSettings& mail, const std::string& cluster);
+Email warning_email(const std::vector<Warning>& warnings, const MailSettings& mail, const std::string& cluster);
 
 // A job that has ended by the policy's doing. The record is of its cancellation, or of the signal that it ended on.
 struct Cancellation {
@@ -25,20 +25,20 @@ struct Cancellation {
 };
 
 // For one user. Like a warning, it names every job and gives the first few in full.
-Letter cancellation_letter(const std::vector<Cancellation>& cancellations, const MailSettings& mail,
-                           const std::string& cluster);
+Email cancellation_email(const std::vector<Cancellation>& cancellations, const MailSettings& mail,
+                         const std::string& cluster);
 
 // For the admins, when the limit on users has paused the policy.
-Letter pause_letter(const PolicyRecord& pause, const std::string& cluster);
+Email pause_email(const PolicyRecord& pause, const std::string& cluster);
 
-Letter advice_letter(const std::string& user, const std::string& advice, const MailSettings& mail,
-                     const std::string& cluster);
+Email advice_email(const std::string& user, const std::string& advice, const MailSettings& mail,
+                   const std::string& cluster);
 
 // Whether it has only the placeholders of that member of MailTemplates, and those that it cannot do without.
 bool is_valid_template(std::string_view text, std::string MailTemplates::* which);
 
-// The message for sendmail. Nothing in the letter can become a header.
-std::string as_message(const Letter& letter, const std::string& from, const std::string& to);
+// The message for sendmail. Nothing in the email can become a header.
+std::string as_message(const Email& email, const std::string& from, const std::string& to);
 
 // One address, with nothing in it that could be a second one, an option or a header.
 bool is_plain_address(std::string_view address);

@@ -32,7 +32,7 @@ bool holds_whole_board(const HeldNode& node, std::size_t index) {
 }
 
 Real watts_threshold(const PolicyRule& rule, const GpuUsage& gpu) {
-    if (rule.yardstick == Yardstick::gpu_watts) {
+    if (rule.criterion == Criterion::gpu_watts) {
         const Real by_model = watts_for_model(rule.watts_by_model, gpu.model);
         return by_model ? by_model : rule.threshold;
     }
@@ -46,7 +46,7 @@ Real watts_for_model(const std::map<std::string, double>& by_model, std::string_
     const auto as_words = [](std::string_view text) {
         std::string spaced = " " + lower_case(text) + " ";
         std::replace_if(
-            spaced.begin(), spaced.end(), [](unsigned char letter) { return std::isalnum(letter) == 0; }, ' ');
+            spaced.begin(), spaced.end(), [](unsigned char email) { return std::isalnum(email) == 0; }, ' ');
         return spaced;
     };
     Real found;
@@ -146,9 +146,9 @@ MemberReadings NodeReadings::cpu_member(const PolicyRule& rule) const {
 std::vector<MemberReadings> NodeReadings::members(const PolicyRule& rule,
                                                   std::map<std::string, StuckMeterDetector>& stuck) const {
     std::vector<MemberReadings> all;
-    if (rule.yardstick == Yardstick::cpu_use) {
+    if (rule.criterion == Criterion::cpu_use) {
         all.push_back(cpu_member(rule));
-    } else if (rule.yardstick == Yardstick::no_gpu) {
+    } else if (rule.criterion == Criterion::no_gpu) {
         const bool has_gpu = !gpus_.empty() || node_.parts.front()->gpu_count > 0;
         all.push_back({node_.name, 1, 0.5, 1, std::vector<Real>(grid_.cells(), has_gpu ? 1.0 : 0.0)});
     } else {

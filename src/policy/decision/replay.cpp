@@ -53,7 +53,7 @@ std::vector<PastDecision> replay(std::vector<PastJob*> jobs, const Policy& polic
     const std::chrono::seconds tick = jobs.front()->tracked().watch.tick();
     std::unordered_map<const TrackedJob*, PastJob*> owners;
     std::vector<TrackedJob*> running;
-    Desk desk;
+    ThrottleState throttle;
     auto next = jobs.begin();
     for (WallTime now = since - since.time_since_epoch() % tick + tick; next != jobs.end() || !running.empty();
          now += tick) {
@@ -63,17 +63,17 @@ std::vector<PastDecision> replay(std::vector<PastJob*> jobs, const Policy& polic
             owners[running.back()] = *next;
         }
         std::erase_if(running, [&](const TrackedJob* job) { return owners[job]->end() < now; });
-        if (std::erase_if(resumes, [&](WallTime time) { return time <= now; }) > 0) resume(desk);
+        if (std::erase_if(resumes, [&](WallTime time) { return time <= now; }) > 0) resume(throttle);
         for (const TrackedJob* job : running) owners[job]->advance_to(now);
 
-        const Decisions decisions = decide(running, desk, policy, now);
+        const Decisions decisions = decide(running, throttle, policy, now);
         if (decisions.users_over_limit > 0) {
-            desk.paused = true;
+            throttle.paused = true;
             all.push_back({now, nullptr, {}, decisions.users_over_limit});
         }
         for (const Decision& decision : decisions.all) {
             all.push_back({now, owners[decision.job], decision});
-            note_done(decision, desk, now);
+            note_done(decision, throttle, now);
             decision.job->set_clock(now);
             if (decision.action == PolicyAction::cancel) std::erase(running, decision.job);
         }

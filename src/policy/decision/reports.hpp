@@ -6,7 +6,7 @@
 namespace sjoule {
 
 // A running job.
-struct PolicyStanding {
+struct JobPolicyStatus {
     std::string job;
     Text user;
     Text account;
@@ -25,7 +25,7 @@ struct PolicyStatus {
     PolicyMode mode = PolicyMode::observe;  // The strictest of any rule's.
     Names rules;                            // Each with its mode.
     Names problems;
-    std::vector<PolicyStanding> jobs;
+    std::vector<JobPolicyStatus> jobs;
 };
 
 struct PolicyLogPage {

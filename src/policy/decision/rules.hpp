@@ -14,10 +14,10 @@ enum class PolicyMode : std::uint8_t { observe, noop, enforce };
 
 constexpr std::array<std::string_view, 3> policy_mode_names{"observe", "noop", "enforce"};
 
-enum class Yardstick : std::uint8_t { gpu_watts, gpu_range, gpu_utilization, cpu_use, no_gpu };
+enum class Criterion : std::uint8_t { gpu_watts, gpu_range, gpu_utilization, cpu_use, no_gpu };
 
 // Each is the key that sets it.
-constexpr std::array<std::string_view, 5> yardstick_names{"gpu_watts_below", "gpu_range_below", "gpu_utilization_below",
+constexpr std::array<std::string_view, 5> criterion_names{"gpu_watts_below", "gpu_range_below", "gpu_utilization_below",
                                                           "cpu_use_below", "no_gpu"};
 
 using Names = std::vector<std::string>;
@@ -25,7 +25,7 @@ using Names = std::vector<std::string>;
 struct PolicyRule {
     std::string name;
     PolicyMode mode = PolicyMode::observe;
-    Yardstick yardstick = Yardstick::gpu_watts;
+    Criterion criterion = Criterion::gpu_watts;
     Real threshold;  // Watts, or a share. Only GPUs in `watts_by_model` are judged without one.
     std::map<std::string, double> watts_by_model;
     bool any_gpu = false;
@@ -41,8 +41,10 @@ struct PolicyRule {
     std::string remedy;
     std::string promised_signal;  // The policy's, with its wait.
 
-    [[nodiscard]] bool is_about_gpus() const { return yardstick <= Yardstick::gpu_utilization; }
-    [[nodiscard]] bool is_about_watts() const { return yardstick <= Yardstick::gpu_range; }
+    [[nodiscard]] bool is_about_gpus() const { return is_about_watts() || criterion == Criterion::gpu_utilization; }
+    [[nodiscard]] bool is_about_watts() const {
+        return criterion == Criterion::gpu_watts || criterion == Criterion::gpu_range;
+    }
     // All that a warning promises. One that was given on other terms no longer counts.
     [[nodiscard]] std::string terms() const;
     bool operator==(const PolicyRule&) const = default;

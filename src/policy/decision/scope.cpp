@@ -26,7 +26,7 @@ bool is_in_scope(const PolicyRule& rule, const SlurmJob& job, const Partitions& 
     if (job.gpus && *job.gpus < std::max(rule.min_gpus, rule.is_about_gpus() ? 1 : 0)) return false;
     // Even when it is alone there, it was given only part of a GPU.
     if (rule.is_about_watts() && (job.uses_mps || !job.shards_by_node.empty())) return false;
-    if (rule.yardstick != Yardstick::no_gpu) return true;
+    if (rule.criterion != Criterion::no_gpu) return true;
     const auto shape = partitions.find(who.partition);
     const bool is_for_gpus = !rule.partitions.empty() || (shape != partitions.end() && shape->second.gpus_per_node > 0);
     // Another of a heterogeneous job's components may have the GPUs.

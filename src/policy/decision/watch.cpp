@@ -153,7 +153,7 @@ void JobWatch::judge_until(const PolicyJob& job, const std::vector<HeldNode>& no
         for (std::size_t rule = 0; rule < rules_.size(); ++rule) {
             for (const MemberReadings& member : readings.members(rules_[rule], states_[rule].stuck))
                 add_member(rule, member, readings, figures[rule]);
-            const bool is_about_cpus = rules_[rule].yardstick == Yardstick::cpu_use;
+            const bool is_about_cpus = rules_[rule].criterion == Criterion::cpu_use;
             for (std::size_t i = 0; i < grid.cells(); ++i) {
                 figures[rule][i].all_read &= readings.was_heard(i);
                 figures[rule][i].can_be_judged &= !is_about_cpus || !readings.gpus_were_busy(i);

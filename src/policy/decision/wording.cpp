@@ -14,7 +14,7 @@ namespace {
 double floored(double value, double scale) { return std::floor(value * scale + 1e-3) / scale; }
 
 std::string evidence_of(const PolicyRule& rule, const PolicyRecord& record, const TrackedJob& job, const Tick& tick) {
-    if (rule.yardstick == Yardstick::no_gpu)
+    if (rule.criterion == Criterion::no_gpu)
         return fmt::format("It holds no GPU, and partition {} is for GPU jobs.", job.job.slurm.identity.partition);
     const auto shown = [&](Real value) {
         return rule.is_about_watts() ? fmt::format("{:g} W", *value) : fmt::format("{:g}%", *value * 100);
@@ -22,7 +22,7 @@ std::string evidence_of(const PolicyRule& rule, const PolicyRecord& record, cons
     const std::string one = job.watch.label_of(tick);
     std::string subject = rule.is_about_watts() ? "Its power per GPU" : "Its GPU utilisation";
     if (rule.any_gpu) subject = (rule.is_about_watts() ? "The power of " : "The utilisation of ") + one;
-    if (rule.yardstick == Yardstick::cpu_use) subject = "Its CPU use";
+    if (rule.criterion == Criterion::cpu_use) subject = "Its CPU use";
     return fmt::format("{} was {}, as a moving average over {}. The threshold is {}.", subject, shown(record.measured),
                        format_span(rule.window), shown(record.threshold));
 }
@@ -77,7 +77,7 @@ PolicyRecord record_of(const Decision& decision, const Policy& policy, WallTime 
     if (decision.action == PolicyAction::warn) record.until = now + rule.grace;
     record.outcome = outcome_of(decision, policy, format_deadline(now + rule.grace, zone));
     if (tick.status == RuleStatus::exempt || tick.status == RuleStatus::unknown) return record;
-    if (rule.yardstick != Yardstick::no_gpu) {
+    if (rule.criterion != Criterion::no_gpu) {
         const double scale = rule.is_about_watts() ? 10 : 1000;
         record.measured = floored(tick.measured, scale);
         record.threshold = std::round(tick.threshold * scale) / scale;
@@ -100,7 +100,7 @@ PolicyRecord pause_record(std::size_t users, const Policy& policy, WallTime now)
 
 std::string remedy_of(const PolicyRule& rule, bool job_has_ended) {
     if (!rule.remedy.empty()) return rule.remedy;
-    if (rule.yardstick == Yardstick::no_gpu) return "Ask for a GPU with --gpus, or use a partition without GPUs.";
+    if (rule.criterion == Criterion::no_gpu) return "Ask for a GPU with --gpus, or use a partition without GPUs.";
     const std::string remedy =
         rule.is_about_gpus()
             ? "Check that the program uses each GPU and is not waiting for data, or ask for fewer GPUs."

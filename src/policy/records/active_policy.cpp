@@ -16,7 +16,7 @@ std::string summary_of(const Policy& policy) {
 
 }  // namespace
 
-void RuleBook::reload() {
+void ActivePolicy::reload() {
     auto loaded = load_();
     const std::scoped_lock lock{mutex_};
     const auto earlier = std::exchange(candidate_, std::nullopt);
@@ -34,7 +34,7 @@ void RuleBook::reload() {
     log_line("the policy has changed: " + summary_of(policy_));
 }
 
-void RuleBook::publish(Standings standings, Names faults, bool paused) {
+void ActivePolicy::publish(JobStatuses job_statuses, Names faults, bool paused) {
     constexpr std::size_t most_faults = 5;
     if (faults.empty()) {
         round_log_.recovered("the policy has met no fault in its last round");
@@ -43,22 +43,22 @@ void RuleBook::publish(Standings standings, Names faults, bool paused) {
     }
     faults.resize(std::min(faults.size(), most_faults));
     const std::scoped_lock lock{mutex_};
-    standings_ = std::move(standings);
+    job_statuses_ = std::move(job_statuses);
     faults_ = std::move(faults);
     paused_ = paused;
 }
 
-Policy RuleBook::policy() const {
+Policy ActivePolicy::policy() const {
     const std::scoped_lock lock{mutex_};
     return policy_;
 }
 
-RuleBook::Standings RuleBook::standings() const {
+ActivePolicy::JobStatuses ActivePolicy::job_statuses() const {
     const std::scoped_lock lock{mutex_};
-    return standings_;
+    return job_statuses_;
 }
 
-Findings RuleBook::health() const {
+Findings ActivePolicy::health() const {
     const std::string check = "hub's policy";
     const std::scoped_lock lock{mutex_};
     Findings findings;

@@ -10,22 +10,22 @@
 namespace sjoule {
 
 // The policy in force, and how it is faring. Any thread may read it.
-class RuleBook {
+class ActivePolicy {
 public:
-    using Standings = std::map<StoreReader::AttemptKey, PolicyStanding>;
+    using JobStatuses = std::map<StoreReader::AttemptKey, JobPolicyStatus>;
     using Load = std::function<Result<Policy>()>;
 
-    RuleBook(Policy first, Load load) : load_{std::move(load)}, policy_{std::move(first)} {}
+    ActivePolicy(Policy first, Load load) : load_{std::move(load)}, policy_{std::move(first)} {}
 
     // A change counts once it has been read twice running, since a file may be caught half written.
     void reload();
     // False while a change waits for its second reading.
     [[nodiscard]] bool is_settled() const { return !candidate_; }
     // At the end of each round.
-    void publish(Standings standings, Names faults, bool paused);
+    void publish(JobStatuses job_statuses, Names faults, bool paused);
 
     [[nodiscard]] Policy policy() const;
-    [[nodiscard]] Standings standings() const;
+    [[nodiscard]] JobStatuses job_statuses() const;
     [[nodiscard]] Findings health() const;
 
 private:
@@ -36,7 +36,7 @@ private:
     mutable std::mutex mutex_;
     Policy policy_;
     FaultLog file_log_;
-    Standings standings_;
+    JobStatuses job_statuses_;
     Names faults_;
     bool paused_ = false;
 };

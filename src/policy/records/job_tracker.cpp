@@ -19,7 +19,7 @@ bool is_over(const SlurmJob& job) {
 
 }  // namespace
 
-void JobTracker::Changes::close(const Key& key, Case state) {
+void JobTracker::Changes::close(const Key& key, AlertState state) {
     state.phase = Phase::clear;
     alerts.emplace_back(key, std::move(state));
 }
@@ -82,13 +82,13 @@ void JobTracker::update_from_store(const StoreReader& store, const Policy& polic
     }
     // The alerts of jobs that were signalled or cancelled are left for stopped_jobs().
     for (const auto& [key, state] : std::exchange(*before_restart_, {})) {
-        if (!is_harmed(state.phase)) changes.close(key, state);
+        if (!is_stopped(state.phase)) changes.close(key, state);
     }
     std::erase_if(jobs_, [&](const auto& entry) {
         if (running.contains(entry.first)) return false;
         for (const Alert& alert : entry.second.alerts) {
             const Phase phase = alert.phase_on_record();
-            if (phase != Phase::clear && !is_harmed(phase)) changes.close(entry.first, alert.state);
+            if (phase != Phase::clear && !is_stopped(phase)) changes.close(entry.first, alert.state);
         }
         return true;
     });

@@ -14,11 +14,11 @@ public:
     // What must be committed together.
     struct Changes {
         std::vector<PolicyRecord> records;
-        std::vector<std::pair<Key, Case>> alerts;
+        std::vector<std::pair<Key, AlertState>> alerts;
         std::vector<std::tuple<std::uint32_t, Contact, WallTime>> contacts;
 
         [[nodiscard]] bool empty() const { return records.empty() && alerts.empty() && contacts.empty(); }
-        void close(const Key& key, Case state);
+        void close(const Key& key, AlertState state);
         void write(StoreWriter& store) const;
     };
 
@@ -38,7 +38,7 @@ private:
 
     std::chrono::seconds tick_;
     std::map<Key, TrackedJob> jobs_;
-    std::optional<std::multimap<Key, Case>> before_restart_;
+    std::optional<std::multimap<Key, AlertState>> before_restart_;
 };
 
 }  // namespace sjoule

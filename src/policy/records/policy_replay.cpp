@@ -42,7 +42,7 @@ double joules_between(const AttemptSeries& series, WallTime from, WallTime until
 
 class Replayer {
 public:
-    explicit Replayer(const ReplayQuestion& question) : question_{question} {
+    explicit Replayer(const ReplayQuery& question) : question_{question} {
         if (question.thresholds.empty()) trials_.push_back({question.policy, {}});
         for (const double threshold : question.thresholds) {
             PolicyRule& rule = trials_.emplace_back(Trial{question.policy, {threshold}}).policy.rules.at(0);
@@ -189,7 +189,7 @@ private:
         return totals;
     }
 
-    const ReplayQuestion& question_;
+    const ReplayQuery& question_;
     std::list<Trial> trials_;
     std::vector<Exemption> exemptions_;
     std::vector<WallTime> resumes_;
@@ -210,7 +210,7 @@ Result<> for_each_attempt(const std::vector<RawJobId>& ids, const ReadStore& rea
 
 }  // namespace
 
-Result<ReplayReport> replay_history(const ReplayQuestion& question, const ReadStore& read) {
+Result<ReplayReport> replay_history(const ReplayQuery& question, const ReadStore& read) {
     Replayer replayer{question};
     std::vector<RawJobId> ids;
     return read([&](const StoreReader& store) { ids = replayer.begin(store); })

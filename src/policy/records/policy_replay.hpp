@@ -7,7 +7,7 @@
 
 namespace sjoule {
 
-struct ReplayQuestion {
+struct ReplayQuery {
     Policy policy;
     std::vector<double> thresholds;  // Each in turn, in place of that of the policy's only rule.
     WallTime since;
@@ -20,6 +20,6 @@ struct ReplayQuestion {
 // One transaction. A long question takes many, so that the store's log can be emptied meanwhile.
 using ReadStore = std::function<Result<>(const std::function<void(const StoreReader&)>&)>;
 
-Result<ReplayReport> replay_history(const ReplayQuestion& question, const ReadStore& read);
+Result<ReplayReport> replay_history(const ReplayQuery& question, const ReadStore& read);
 
 }  // namespace sjoule

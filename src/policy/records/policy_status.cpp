@@ -10,14 +10,14 @@
 
 namespace sjoule {
 
-PolicyStanding policy_status_of(const TrackedJob& job) {
+JobPolicyStatus policy_status_of(const TrackedJob& job) {
     const auto progress = [](const Alert& alert) {
         return std::tuple{alert.state.phase != Phase::clear, alert.state.mode, alert.last.status};
     };
     const auto furthest = std::max_element(job.alerts.begin(), job.alerts.end(),
                                            [&](auto& a, auto& b) { return progress(a) < progress(b); });
-    const Case& state = furthest->state;
-    PolicyStanding standing;
+    const AlertState& state = furthest->state;
+    JobPolicyStatus standing;
     standing.rule = state.rule;
     standing.standing = state.phase != Phase::clear ? phase_names.at(index_of(state.phase))
                                                     : rule_status_names.at(index_of(furthest->last.status));
@@ -29,8 +29,8 @@ PolicyStanding policy_status_of(const TrackedJob& job) {
     return standing;
 }
 
-PolicyStanding figures_of(const Attempt& attempt, const SiteSettings& site) {
-    PolicyStanding row;
+JobPolicyStatus figures_of(const Attempt& attempt, const SiteSettings& site) {
+    JobPolicyStatus row;
     row.job = to_string(id_of(*attempt.slurm));
     row.user = attempt.slurm->identity.user;
     if (!attempt.identity.account.empty()) row.account = attempt.identity.account;
@@ -62,7 +62,7 @@ PolicyStanding figures_of(const Attempt& attempt, const SiteSettings& site) {
     return row;
 }
 
-std::string evidence_by_hand(const PolicyStanding& figures, const Attempt& attempt, const SiteSettings& site) {
+std::string evidence_by_hand(const JobPolicyStatus& figures, const Attempt& attempt, const SiteSettings& site) {
     std::string text = fmt::format("An admin asks you to look at this job, which has run for {}.",
                                    format_duration(figures.elapsed_seconds.value_or(0)));
     if (figures.gpu_mean_watts)
@@ -76,15 +76,15 @@ std::string evidence_by_hand(const PolicyStanding& figures, const Attempt& attem
     return text;
 }
 
-std::vector<PolicyStanding> running_standings(const StoreReader& store,
-                                              const std::map<StoreReader::AttemptKey, PolicyStanding>& judged,
-                                              const SiteSettings& site) {
-    std::vector<PolicyStanding> rows;
+std::vector<JobPolicyStatus> running_job_statuses(const StoreReader& store,
+                                                  const std::map<StoreReader::AttemptKey, JobPolicyStatus>& judged,
+                                                  const SiteSettings& site) {
+    std::vector<JobPolicyStatus> rows;
     for (const RawJobId raw_id : store.unended_jobs()) {
         for (const Attempt& attempt : started_attempts(store, raw_id)) {
             const SlurmJob& slurm = *attempt.slurm;
             if (slurm.state != "RUNNING" && slurm.state != "SUSPENDED") continue;
-            PolicyStanding row = figures_of(attempt, site);
+            JobPolicyStatus row = figures_of(attempt, site);
             if (const auto found = judged.find({raw_id, slurm.submit}); found != judged.end()) {
                 row.rule = found->second.rule;
                 row.standing = found->second.standing;
@@ -99,7 +99,7 @@ std::vector<PolicyStanding> running_standings(const StoreReader& store,
     return rows;
 }
 
-PolicyLogPage read_policy_log(const StoreReader& store, const LogQuestion& question, const Viewer& viewer) {
+PolicyLogPage read_policy_log(const StoreReader& store, const PolicyLogQuery& question, const Viewer& viewer) {
     const auto is_wanted = [&](const PolicyRecord& record) {
         const auto id = parse_job_id(record.job.value_or(""));
         const bool is_named =

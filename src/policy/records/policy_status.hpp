@@ -9,20 +9,20 @@
 namespace sjoule {
 
 // Only the members about rules are set.
-PolicyStanding policy_status_of(const TrackedJob& job);
+JobPolicyStatus policy_status_of(const TrackedJob& job);
 
 // The figures of a running attempt so far.
-PolicyStanding figures_of(const Attempt& attempt, const SiteSettings& site);
+JobPolicyStatus figures_of(const Attempt& attempt, const SiteSettings& site);
 
 // Those figures in words, for an admin's own warning.
-std::string evidence_by_hand(const PolicyStanding& figures, const Attempt& attempt, const SiteSettings& site);
+std::string evidence_by_hand(const JobPolicyStatus& figures, const Attempt& attempt, const SiteSettings& site);
 
 // Those that hold GPUs or that a rule is for, by the GPU-hours that they have wasted.
-std::vector<PolicyStanding> running_standings(const StoreReader& store,
-                                              const std::map<StoreReader::AttemptKey, PolicyStanding>& judged,
-                                              const SiteSettings& site);
+std::vector<JobPolicyStatus> running_job_statuses(const StoreReader& store,
+                                                  const std::map<StoreReader::AttemptKey, JobPolicyStatus>& judged,
+                                                  const SiteSettings& site);
 
-struct LogQuestion {
+struct PolicyLogQuery {
     std::optional<JobId> id;
     Text user;
     std::optional<WallTime> since;
@@ -32,6 +32,6 @@ struct LogQuestion {
 };
 
 // Others than admins see the rows of the jobs that they may see, but none that were only observed.
-PolicyLogPage read_policy_log(const StoreReader& store, const LogQuestion& question, const Viewer& viewer);
+PolicyLogPage read_policy_log(const StoreReader& store, const PolicyLogQuery& question, const Viewer& viewer);
 
 }  // namespace sjoule

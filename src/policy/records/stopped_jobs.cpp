@@ -13,7 +13,7 @@ constexpr Duration longest_stopping = 2min;
 // An address that fails for so long is gone. The longest mail.digest_interval is half of it.
 constexpr Duration longest_owed = 14 * 24h;
 
-bool was_ended_by_policy(const SlurmJob& job, const Case& state, const Policy& policy) {
+bool was_ended_by_policy(const SlurmJob& job, const AlertState& state, const Policy& policy) {
     const Duration wait = state.phase == Phase::signalled ? policy.signal_wait : 0s;
     if (!job.end || *job.end > state.counted_from + wait + longest_stopping) return false;
     // A job that catches its signal may exit in any way.
@@ -21,7 +21,7 @@ bool was_ended_by_policy(const SlurmJob& job, const Case& state, const Policy& p
     return job.state == "CANCELLED" || (state.phase == Phase::signalling && job.state == "FAILED");
 }
 
-std::optional<Cancellation> cancellation_of(const StoreReader& store, const SlurmJob& job, const Case& state,
+std::optional<Cancellation> cancellation_of(const StoreReader& store, const SlurmJob& job, const AlertState& state,
                                             const Policy& policy) {
     const PolicyAction action = state.phase == Phase::cancelled ? PolicyAction::cancel : PolicyAction::signal;
     const auto records = store.policy_records({job.identity.raw_id, job.submit});
@@ -41,7 +41,7 @@ std::vector<StoppedJob> stopped_jobs(const StoreReader& store, const Policy& pol
     std::vector<StoppedJob> all;
     std::optional<std::set<RawJobId>> unended;
     for (const auto& [key, state] : store.policy_cases()) {
-        if (!is_harmed(state.phase)) continue;
+        if (!is_stopped(state.phase)) continue;
         std::optional<SlurmJob> ended;
         for (const Attempt& attempt : started_attempts(store, key.first)) {
             if (attempt.slurm->submit == key.second && is_final_state(attempt.slurm->state)) ended = attempt.slurm;

@@ -6,11 +6,11 @@
 namespace sjoule {
 
 // The alert of a job that was signalled or cancelled stays in the store after the job's end, until its owner has been
-// told. So neither a restart nor a fault of the mail loses the letter.
+// told. So neither a restart nor a fault of the mail loses the email.
 struct StoppedJob {
     StoreReader::AttemptKey key;
-    Case state;
-    std::optional<Cancellation> cancellation;  // Empty if the job ended in some other way, and no letter is owed.
+    AlertState state;
+    std::optional<Cancellation> cancellation;  // Empty if the job ended in some other way, and no email is owed.
 };
 
 // Those whose end Slurm has reported, or never will.

@@ -30,15 +30,14 @@ Result<std::string> address_of(const MailSettings& mail, const std::string& logi
 
 }  // namespace
 
-Result<> send_letter(const MailSettings& mail, const std::string& recipient, const Letter& letter,
-                     bool may_be_address) {
+Result<> send_email(const MailSettings& mail, const std::string& recipient, const Email& email, bool may_be_address) {
     const auto address = may_be_address && is_plain_address(recipient) ? recipient : address_of(mail, recipient);
     const auto sent = address.and_then([&](const std::string& to) -> Result<> {
         if (!is_plain_address(to)) return fail(fmt::format("'{}' is not one plain address", to.substr(0, 80)));
         Names arguments{mail.sendmail, "-i"};
         if (!mail.from.empty()) arguments.insert(arguments.end(), {"-f", mail.from});
         arguments.push_back(to);
-        return feed_command(command_of(std::move(arguments), 30s, as_message(letter, mail.from, to)));
+        return feed_command(command_of(std::move(arguments), 30s, as_message(email, mail.from, to)));
     });
     return sent ? sent : fail(fmt::format("cannot mail {}: {}", recipient, sent.error().message));
 }

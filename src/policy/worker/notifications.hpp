@@ -6,9 +6,9 @@
 // What leaves the hub for people. No shell is involved.
 namespace sjoule {
 
-// `recipient` is a login, or for an admin an address. Success means that sendmail has taken the letter.
-Result<> send_letter(const MailSettings& mail, const std::string& recipient, const Letter& letter,
-                     bool may_be_address = false);
+// `recipient` is a login, or for an admin an address. Success means that sendmail has taken the email.
+Result<> send_email(const MailSettings& mail, const std::string& recipient, const Email& email,
+                    bool may_be_address = false);
 
 // It does nothing if the site has no webhook.
 Result<> call_webhook(const MailSettings& mail, const std::string& cluster, const std::vector<PolicyRecord>& records);

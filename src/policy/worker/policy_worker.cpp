@@ -38,15 +38,15 @@ std::map<RawJobId, const SlurmJob*> by_raw_id(const std::vector<SlurmJob>& queue
     return by_id;
 }
 
-// A sendmail that had to be killed may have sent its letter all the same, and that must not become a flood.
+// A sendmail that had to be killed may have sent its email all the same, and that must not become a flood.
 MonoTime next_try_after(MonoTime start, MonoTime end, const MailSettings& mail) {
     return end - start > longest_mailing ? start + mail.digest_interval : start;
 }
 
 }  // namespace
 
-PolicyWorker::PolicyWorker(const Settings& settings, RuleBook& rules, Writer& writer, Slurm& slurm, const Clock& clock,
-                           PolicyServices services)
+PolicyWorker::PolicyWorker(const Settings& settings, ActivePolicy& rules, WriteQueue& writer, Slurm& slurm,
+                           const Clock& clock, PolicyServices services)
     : settings_{settings},
       rules_{rules},
       writer_{writer},
@@ -70,10 +70,10 @@ Duration PolicyWorker::serve(unsigned round) {
             services_.call_webhook(policy_.mail, settings_.slurm.cluster, std::exchange(for_webhook_, {}));
         !called)
         faults_.push_back(called.error().message);
-    std::map<JobTracker::Key, PolicyStanding> standings;
+    std::map<JobTracker::Key, JobPolicyStatus> job_statuses;
     for (const TrackedJob* job : tracker_.jobs())
-        standings[JobTracker::key_of(job->job.slurm)] = policy_status_of(*job);
-    rules_.publish(std::move(standings), std::exchange(faults_, {}), desk_.paused);
+        job_statuses[JobTracker::key_of(job->job.slurm)] = policy_status_of(*job);
+    rules_.publish(std::move(job_statuses), std::exchange(faults_, {}), throttle_.paused);
     if (!next_reading_in_) return settings_.slurm.refresh;
     Duration pause = start + *next_reading_in_ - clock_.mono();
     while (pause <= Duration{}) pause += settings_.sampling.interval;
@@ -105,20 +105,20 @@ Result<> PolicyWorker::commit() {
 Result<Decisions> PolicyWorker::query_nodes() {
     std::vector<RawJobId> wanted;
     for (const TrackedJob* job : tracker_.jobs()) {
-        if (needs_clock(*job, desk_, policy_, steady_now())) wanted.push_back(job->job.slurm.identity.raw_id);
+        if (needs_clock(*job, throttle_, policy_, steady_now())) wanted.push_back(job->job.slurm.identity.raw_id);
     }
     // The nodes before the store: what they have sent meanwhile is then in one or the other.
     const LiveParts live = services_.ask_nodes(wanted, node_timeout);
     return services_
         .read_store([&](const StoreReader& store) { tracker_.update_from_nodes(store, live.updates, unsaved_); })
-        .map([&] { return decide(tracker_.jobs(), desk_, policy_, steady_now()); });
+        .map([&] { return decide(tracker_.jobs(), throttle_, policy_, steady_now()); });
 }
 
 Result<> PolicyWorker::run_round(unsigned round) {
     const bool is_timed = std::exchange(next_reading_in_, std::nullopt).has_value();
     const Partitions partitions = services_.partitions();
     const auto needs_partitions = [](const PolicyRule& rule) {
-        return rule.yardstick == Yardstick::no_gpu && rule.partitions.empty();
+        return rule.criterion == Criterion::no_gpu && rule.partitions.empty();
     };
     // Its warnings would be withdrawn, and then given again.
     if (partitions.empty() && std::any_of(policy_.rules.begin(), policy_.rules.end(), needs_partitions))
@@ -126,21 +126,21 @@ Result<> PolicyWorker::run_round(unsigned round) {
     // Nothing more is done while what was done is not on record.
     auto read = commit().and_then([&] {
         return services_.read_store([&](const StoreReader& store) {
-            desk_ = store.policy_desk();
+            throttle_ = store.policy_throttle();
             tracker_.update_from_store(store, policy_, partitions, clock_.wall(), unsaved_);
         });
     });
     if (!read) return read;
     if (!steady_less_mono_) {
         WallTime start = clock_.wall();
-        for (const auto& [who, time] : desk_.latest) start = std::max(start, time);
+        for (const auto& [who, time] : throttle_.latest) start = std::max(start, time);
         steady_less_mono_ =
             start.time_since_epoch() - std::chrono::floor<std::chrono::milliseconds>(clock_.mono().time_since_epoch());
     }
     auto decisions = query_nodes();
     if (!decisions) return fail(decisions.error());
     for (const TrackedJob* job : tracker_.jobs()) {
-        if (job->clock && was_missed(*job, desk_, policy_, steady_now())) time_next_round(*job);
+        if (job->clock && was_missed(*job, throttle_, policy_, steady_now())) time_next_round(*job);
     }
     Result<std::vector<SlurmJob>> queue;
     MonoTime queue_time;
@@ -155,7 +155,7 @@ Result<> PolicyWorker::run_round(unsigned round) {
         if (decisions = query_nodes(); !decisions) return fail(decisions.error());
     }
     if (decisions->users_over_limit > 0) {
-        desk_.paused = true;
+        throttle_.paused = true;
         for_webhook_.push_back(
             unsaved_.records.emplace_back(pause_record(decisions->users_over_limit, policy_, clock_.wall())));
     }
@@ -180,14 +180,14 @@ void PolicyWorker::record_other_decisions(const std::vector<Decision>& decisions
 }
 
 void PolicyWorker::note(const Decision& decision, const PolicyRecord& record) {
-    note_done(decision, desk_, steady_now());
+    note_done(decision, throttle_, steady_now());
     // The record comes before the signal, and the hub may die between the two.
     if (decision.action == PolicyAction::signal) decision.its_alert().state.phase = Phase::signalling;
     unsaved_.records.push_back(record);
     unsaved_.alerts.emplace_back(JobTracker::key_of(decision.job->job.slurm), decision.its_alert().state);
     for (const Contact kind : {Contact::mailed, Contact::mailed_in_observe, Contact::cancelled}) {
-        if (const auto time = desk_.latest.find({decision.job->uid(), kind});
-            time != desk_.latest.end() && (kind == Contact::cancelled) == decision.stops_job())
+        if (const auto time = throttle_.latest.find({decision.job->uid(), kind});
+            time != throttle_.latest.end() && (kind == Contact::cancelled) == decision.stops_job())
             unsaved_.contacts.emplace_back(decision.job->uid(), kind, time->second);
     }
     if (decision.mode != PolicyMode::observe) for_webhook_.push_back(record);
@@ -254,7 +254,7 @@ Result<> PolicyWorker::record_stops(std::vector<Target>& targets) {
         });
     });
     if (!written) return written;
-    std::vector<Case> before;
+    std::vector<AlertState> before;
     for (Target& target : targets) {
         before.push_back(target.decision.its_alert().state);
         note(target.decision, target.record = record_of(target.decision, policy_, clock_.wall(), zone_));
@@ -280,7 +280,7 @@ Result<> PolicyWorker::verify_stops(const std::vector<Target>& targets, MonoTime
             is_same_run(*target.in_queue, now) && (now->state == "RUNNING" || now->state == "SUSPENDED");
         const bool was_missed = goes_on && (now->state == "SUSPENDED" || !is_signal);
         const bool was_refused = target.refusal && (goes_on || !queue);
-        Case& state = target.decision.its_alert().state;
+        AlertState& state = target.decision.its_alert().state;
         if (is_signal && queue && !was_missed && !target.refusal) {
             state.phase = Phase::signalled;
             // The job is owed its whole wait, however slow scancel was.
@@ -295,7 +295,7 @@ Result<> PolicyWorker::verify_stops(const std::vector<Target>& targets, MonoTime
         if (target.refusal)
             faults_.push_back(*target.refusal + ". hub.user must be a Slurm operator, and slurmdbd must answer");
         for_webhook_.push_back(unsaved_.records.emplace_back(record));
-        // An scancel that timed out may have worked, and the job's owner is then owed a letter.
+        // An scancel that timed out may have worked, and the job's owner is then owed an email.
         if (!queue) continue;
         // Back to where it stood, so that it is owed what it missed, and Slurm is left alone for another wait.
         state.phase = is_signal || policy_.signal.empty() ? Phase::warned : Phase::signalled;
@@ -314,7 +314,7 @@ Result<> PolicyWorker::warn(const std::vector<Decision>& decisions) {
             by_user[decision.job->uid()].push_back(decision);
         }
     }
-    std::vector<Warning> warnings;  // Of the letter that is being sent.
+    std::vector<Warning> warnings;  // Of the email that is being sent.
     std::vector<Digest> digests;
     for (const auto& [uid, own] : by_user) {
         const auto write = [&, &own = own] {
@@ -322,7 +322,7 @@ Result<> PolicyWorker::warn(const std::vector<Decision>& decisions) {
             for (const Decision& decision : own)
                 warnings.push_back({record_of(decision, policy_, clock_.wall(), zone_),
                                     decision.job->job.slurm.identity.name, remedy_of(decision.its_rule())});
-            return warning_letter(warnings, policy_.mail, settings_.slurm.cluster);
+            return warning_email(warnings, policy_.mail, settings_.slurm.cluster);
         };
         const auto note_sent = [&, &own = own] {
             for (std::size_t i = 0; i < own.size(); ++i) {
@@ -335,7 +335,7 @@ Result<> PolicyWorker::warn(const std::vector<Decision>& decisions) {
     return send(std::move(digests), "A job is not cancelled until its warning has gone");
 }
 
-// These letters have a digest of their own, so that they neither wait for a warning nor hold one up.
+// These emails have a digest of their own, so that they neither wait for a warning nor hold one up.
 Result<> PolicyWorker::notify_owners() {
     std::vector<StoppedJob> stopped;
     auto read =
@@ -351,13 +351,13 @@ Result<> PolicyWorker::notify_owners() {
     }
     std::vector<Digest> digests;
     for (const auto& [uid, own] : by_user) {
-        const auto mailed = desk_.latest.find({uid, Contact::mailed_of_cancellation});
-        if (mailed != desk_.latest.end() && steady_now() - mailed->second < policy_.mail.digest_interval) continue;
+        const auto mailed = throttle_.latest.find({uid, Contact::mailed_of_cancellation});
+        if (mailed != throttle_.latest.end() && steady_now() - mailed->second < policy_.mail.digest_interval) continue;
         const auto write = [&, &own = own] {
             std::vector<Cancellation> cancellations;
             cancellations.reserve(own.size());
             for (const StoppedJob& job : own) cancellations.push_back(*job.cancellation);
-            return cancellation_letter(cancellations, policy_.mail, settings_.slurm.cluster);
+            return cancellation_email(cancellations, policy_.mail, settings_.slurm.cluster);
         };
         const auto note_sent = [&, uid = uid, &own = own] {
             for (const StoppedJob& job : own) unsaved_.close(job.key, job.state);
@@ -380,7 +380,7 @@ Result<> PolicyWorker::send(std::vector<Digest> digests, const std::string& cons
             faults_.push_back("sendmail hung on a letter to " + digest.login + ", which waits for the next digest");
             continue;
         }
-        const auto sent = services_.send_letter(policy_.mail, digest.login, digest.write(), false);
+        const auto sent = services_.send_email(policy_.mail, digest.login, digest.write(), false);
         next_try_[digest.uid] = sent ? start : next_try_after(start, clock_.mono(), policy_.mail);
         if (sent) {
             digest.note_sent();
@@ -394,17 +394,17 @@ Result<> PolicyWorker::send(std::vector<Digest> digests, const std::string& cons
 
 void PolicyWorker::notify_admins() {
     const MonoTime start = clock_.mono();
-    if (!desk_.paused || start < next_try_for_admins_) return;
+    if (!throttle_.paused || start < next_try_for_admins_) return;
     std::optional<std::pair<std::int64_t, PolicyRecord>> pause;
     const auto read = services_.read_store([&](const StoreReader& store) {
         pause = store.policy_pause();
         if (pause && (pause->second.by || store.fact(told_fact) == std::to_string(pause->first))) pause.reset();
     });
     if (!read || !pause) return;
-    const Letter letter = pause_letter(pause->second, settings_.slurm.cluster);
+    const Email email = pause_email(pause->second, settings_.slurm.cluster);
     bool is_told = false;
     for (const std::string& admin : policy_.mail.admins) {
-        const auto sent = services_.send_letter(policy_.mail, admin, letter, true);
+        const auto sent = services_.send_email(policy_.mail, admin, email, true);
         if (!sent) faults_.push_back(sent.error().message);
         is_told = is_told || sent;
     }

@@ -18,8 +18,8 @@ struct PolicyServices {
     std::function<Partitions()> partitions;
     std::function<Result<>(const std::function<void(const StoreReader&)>&)> read_store;
     std::function<LiveParts(const std::vector<RawJobId>&, Duration timeout)> ask_nodes;
-    std::function<Result<>(const MailSettings&, const std::string& recipient, const Letter&, bool may_be_address)>
-        send_letter;
+    std::function<Result<>(const MailSettings&, const std::string& recipient, const Email&, bool may_be_address)>
+        send_email;
     std::function<Result<>(const MailSettings&, const std::string& cluster, const std::vector<PolicyRecord>&)>
         call_webhook;
 };
@@ -27,7 +27,7 @@ struct PolicyServices {
 // Applies the policy to the running jobs. It only carries out what policy/decision/alerts.hpp decides.
 class PolicyWorker final : public Worker {
 public:
-    PolicyWorker(const Settings& settings, RuleBook& rules, Writer& writer, Slurm& slurm, const Clock& clock,
+    PolicyWorker(const Settings& settings, ActivePolicy& rules, WriteQueue& writer, Slurm& slurm, const Clock& clock,
                  PolicyServices services);
 
     Duration serve(unsigned round) override;
@@ -44,11 +44,11 @@ private:
         Text refusal{};
     };
 
-    // One user's letter, and what is to be recorded once sendmail has taken it.
+    // One user's email, and what is to be recorded once sendmail has taken it.
     struct Digest {
         std::uint32_t uid = 0;
         std::string login;
-        std::function<Letter()> write;
+        std::function<Email()> write;
         std::function<void()> note_sent;
     };
 
@@ -70,8 +70,8 @@ private:
     [[nodiscard]] WallTime steady_now() const;
 
     const Settings& settings_;
-    RuleBook& rules_;
-    Writer& writer_;
+    ActivePolicy& rules_;
+    WriteQueue& writer_;
     Slurm& slurm_;
     const Clock& clock_;
     PolicyServices services_;
@@ -79,7 +79,7 @@ private:
 
     Policy policy_;
     JobTracker tracker_;
-    Desk desk_;
+    ThrottleState throttle_;
     JobTracker::Changes unsaved_;
     // The wall clock as it stood at the start, which setting the date does not move.
     std::optional<std::chrono::milliseconds> steady_less_mono_;

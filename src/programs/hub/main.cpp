@@ -64,12 +64,12 @@ Result<> check(const Settings& settings) {
     return load_policy(settings.slurm.cluster).map([](const Policy&) {});
 }
 
-PolicyServices policy_services(Lookup& lookup, Agents& agents) {
-    return {.partitions = [&lookup] { return lookup.site().partitions; },
-            .read_store = [&lookup](const auto& work) { return lookup.read(work); },
+PolicyServices policy_services(QueryService& queries, Agents& agents) {
+    return {.partitions = [&queries] { return queries.site().partitions; },
+            .read_store = [&queries](const auto& work) { return queries.read(work); },
             .ask_nodes = [&agents](const auto& raw_ids,
                                    Duration timeout) { return agents.ask_about(raw_ids, Viewer::root(), timeout); },
-            .send_letter = send_letter,
+            .send_email = send_email,
             .call_webhook = call_webhook};
 }
 
@@ -91,7 +91,7 @@ Result<> serve(const Settings& settings) {
     if (!store) return fail(store.error());
 
     EventLoop loop{munge_workers};
-    Writer writer{std::move(*store)};
+    WriteQueue writer{std::move(*store)};
     const Clock clock;
     GridWorker grid{settings, writer, clock, [&](const GridQuestion& question, const std::atomic<bool>& abandon) {
                         return ask_service(settings.carbon, secrets->carbon_token, question, abandon);
@@ -101,31 +101,31 @@ Result<> serve(const Settings& settings) {
     ShiftWorker shifts{settings, grid, writer, clock};
     // Each worker has its own client, since stopping a worker abandons the client's calls.
     SlurmClient watch_client{settings.slurm};
-    SlurmWatch slurm{settings.slurm, writer, watch_client, clock,
-                     [&](const Queue& queue, Slurm& client) { shifts.serve(queue, client); }};
+    QueueWorker slurm{settings.slurm, writer, watch_client, clock,
+                      [&](const Queue& queue, Slurm& client) { shifts.serve(queue, client); }};
     const WorkerThread watch_thread{slurm};
     Agents agents{loop, Signer{settings.munge_socket}, writer};
     SlurmClient history_client{settings.slurm};
-    HistoryKeeper history{settings, writer, history_client, clock};
+    HistoryWorker history{settings, writer, history_client, clock};
     const WorkerThread history_thread{history};
-    const RetentionKeeper retention{settings, writer};
-    RuleBook rules{std::move(*policy), load};
+    const RetentionWorker retention{settings, writer};
+    ActivePolicy rules{std::move(*policy), load};
     const auto health = [&] {
         Findings findings = slurm.health();
         for (const Findings& more : {rules.health(), grid.health(), shifts.health()})
             findings.insert(findings.end(), more.begin(), more.end());
         return findings;
     };
-    Lookup lookup{settings,
-                  agents,
-                  writer,
-                  {[&](const std::string& login) { return slurm.accounts_coordinated_by(login); }, health,
-                   [&] { return history.site(); }}};
-    PolicyApi policy_api{settings, rules, lookup, writer};
+    QueryService queries{settings,
+                         agents,
+                         writer,
+                         {[&](const std::string& login) { return slurm.accounts_coordinated_by(login); }, health,
+                          [&] { return history.site(); }}};
+    PolicyApi policy_api{settings, rules, queries, writer};
     SignIns sign_ins{settings.portal};
-    Metrics metrics{settings, lookup, agents};
-    Api api{settings, lookup, writer, policy_api, sign_ins, metrics, secrets->metrics_token};
-    Portal portal{settings, lookup, api, policy_api, sign_ins, secrets->proxy};
+    Metrics metrics{settings, queries, agents};
+    Api api{settings, queries, writer, policy_api, sign_ins, metrics, secrets->metrics_token};
+    Portal portal{settings, queries, api, sign_ins, secrets->proxy};
     HttpServer http{[&](const HttpRequest& request) { return api.handle(request); }};
     HttpServer browsers{[&](const HttpRequest& request) { return portal.handle(request); }};
 
@@ -140,9 +140,9 @@ Result<> serve(const Settings& settings) {
     }
     log_line(fmt::format("listening on {}: port {} for agents, {} for HTTP", hub.listen, hub.agent_port, *listening));
     SlurmClient policy_client{settings.slurm};
-    PolicyWorker policy_worker{settings, rules, writer, policy_client, clock, policy_services(lookup, agents)};
+    PolicyWorker policy_worker{settings, rules, writer, policy_client, clock, policy_services(queries, agents)};
     const WorkerThread policy_thread{policy_worker};
-    const WeeklyAdvice advice{settings, rules, lookup, writer};
+    const WeeklyAdvice advice{settings, rules, queries, writer};
     loop.on_termination([&] { loop.stop(); });
     loop.run();
     policy_api.stop();

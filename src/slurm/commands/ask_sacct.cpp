@@ -58,13 +58,13 @@ std::vector<std::string> arguments_for(const SacctQuestion& question, const std:
 }  // namespace
 
 Result<AccountedHistory> ask_sacct(const SlurmSettings& settings, const SacctQuestion& question, DumpOptions options,
-                                   const Complain& complain, const std::atomic<bool>& abandon) {
+                                   const WarningHandler& warn, const std::atomic<bool>& abandon) {
     options.zone = {};
     options.delimiter = unguessable_delimiter();
     options.columns.clear();
     Result<AccountedHistory> history = fail("sacct printed nothing");
     const auto errors = stream_command(slurm_command(settings, arguments_for(question, options.delimiter), 1h), abandon,
-                                       [&](const ReadOutput& read) { history = read_sacct(read, options, complain); });
+                                       [&](const ReadOutput& read) { history = read_sacct(read, options, warn); });
     if (!errors) return fail(errors.error());
     // Before 23.11.4 it can lose slurmdbd and still exit 0.
     if (const auto at = errors->find("sacct: error: ");

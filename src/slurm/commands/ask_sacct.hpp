@@ -25,6 +25,6 @@ struct SacctQuestion {
 
 // One call of sacct, read as it prints. `options` says what to keep.
 Result<AccountedHistory> ask_sacct(const SlurmSettings& settings, const SacctQuestion& question, DumpOptions options,
-                                   const Complain& complain, const std::atomic<bool>& abandon = false);
+                                   const WarningHandler& warn, const std::atomic<bool>& abandon = false);
 
 }  // namespace sjoule

@@ -16,9 +16,9 @@ std::uint32_t with_lost_zeros(std::uint32_t number, Value previous) {
 
 }  // namespace
 
-Assembly::Assembly(const DumpOptions& options, Complaints& complaints)
+Assembly::Assembly(const DumpOptions& options, Diagnostics& diagnostics)
     : options_{options},
-      complaints_{complaints},
+      diagnostics_{diagnostics},
       maker_{history_.words, options.keep_names},
       attempts_{history_.jobs} {}
 
@@ -54,9 +54,9 @@ void Assembly::add(const Row& row) {
         step.id.step = {StepId::Kind::numbered};
         add_step(step);
     } else {
-        complaints_.skip(row.line, "this row is either job " + to_string(row.id.job) +
-                                       " again, or its step 0 after a spreadsheet dropped the \".0\". Import JobID as "
-                                       "text, or add User to the dump's columns.");
+        diagnostics_.skip(row.line, "this row is either job " + to_string(row.id.job) +
+                                        " again, or its step 0 after a spreadsheet dropped the \".0\". Import JobID as "
+                                        "text, or add User to the dump's columns.");
     }
 }
 
@@ -67,7 +67,7 @@ void Assembly::add_job(const Row& row) {
     if (job.ran && (row.usage.task_peak_bytes > 0 || row.usage.total_peak_bytes > 0)) {
         StepRecord merged;
         maker_.fill_step(row, merged);
-        take_usage(job, merged, complaints_);
+        take_usage(job, merged, diagnostics_);
     }
     const std::uint32_t place = attempts_.admit_last(notes);
     const AccountedJob* kept = place + 1 == history_.jobs.size() ? &history_.jobs.back() : &history_.jobs[place];
@@ -108,14 +108,14 @@ void Assembly::place_strays() {
         }
         if (step.job != StepRecord::no_job) continue;
         if (stray.job.number == 0) {
-            complaints_.skip(step.line, "this step's job id was cut short by sacct. Make the dump with sacct -P.");
+            diagnostics_.skip(step.line, "this step's job id was cut short by sacct. Make the dump with sacct -P.");
             continue;
         }
         const char* cause = owner.job_is_listed
                                 ? " cannot be matched to one of the job's attempts. Make the dump with sacct -D, and "
                                   "leave its rows in order."
                                 : " has no row for the job itself. Make the dump again, and keep the jobs' own rows.";
-        complaints_.skip(step.line, "this step of job " + to_string(stray.job) + cause);
+        diagnostics_.skip(step.line, "this step of job " + to_string(stray.job) + cause);
     }
     strays_.clear();
 }
@@ -126,8 +126,8 @@ void Assembly::finish_job(AccountedJob& job, JobNotes notes, Steps& steps) {
         job.gpus = 0;
         job.gpu_boards = 0;
     }
-    if (steps.size() > 1) drop_repeated_steps(steps, complaints_);
-    sum_up(job, notes.phase, steps, complaints_);
+    if (steps.size() > 1) drop_repeated_steps(steps, diagnostics_);
+    sum_up(job, notes.phase, steps, diagnostics_);
     if (steps.empty() || options_.most_steps_kept == 0) return;
     job.step_list = static_cast<std::uint32_t>(history_.step_lists.size());
     auto& list = history_.step_lists.emplace_back(std::min(steps.size(), options_.most_steps_kept));
@@ -159,7 +159,7 @@ AccountedHistory Assembly::finish() {
     steps_.clear();
     attempts_.close();
     if (some_energy) find_sharing(history_);
-    history_.skipped_rows = complaints_.skipped_rows();
+    history_.skipped_rows = diagnostics_.skipped_rows();
     return std::move(history_);
 }
 

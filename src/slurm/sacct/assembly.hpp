@@ -10,7 +10,7 @@ namespace sjoule::sacct {
 // Makes a history of rows that may come in any order, and more than once.
 class Assembly {
 public:
-    Assembly(const DumpOptions& options, Complaints& complaints);
+    Assembly(const DumpOptions& options, Diagnostics& diagnostics);
     Assembly(const Assembly&) = delete;
     Assembly& operator=(const Assembly&) = delete;
     ~Assembly() = default;
@@ -47,7 +47,7 @@ private:
     void finish_job(AccountedJob& job, JobNotes notes, Steps& steps);
 
     const DumpOptions& options_;
-    Complaints& complaints_;
+    Diagnostics& diagnostics_;
     AccountedHistory history_;
     RecordMaker maker_;
     Attempts attempts_;

@@ -12,12 +12,12 @@ inline std::string shown(std::string_view text, std::size_t most_bytes = 60) {
     return '"' + printable(text.substr(0, most_bytes)) + (text.size() > most_bytes ? "...\"" : "\"");
 }
 
-class Complaints {
+class Diagnostics {
 public:
-    explicit Complaints(const Complain& complain) : complain_{complain} {}
+    explicit Diagnostics(const WarningHandler& warn) : warn_{warn} {}
 
     void tell(std::int64_t line, const std::string& cause) const {
-        if (complain_) complain_(line, cause);
+        if (warn_) warn_(line, cause);
     }
 
     void skip(std::int64_t line, const std::string& cause) {
@@ -31,7 +31,7 @@ public:
     [[nodiscard]] std::int64_t skipped_rows() const { return skipped_rows_; }
 
 private:
-    const Complain& complain_;
+    const WarningHandler& warn_;
     std::set<std::string_view> topics_;
     std::int64_t skipped_rows_ = 0;
 };

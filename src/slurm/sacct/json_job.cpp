@@ -227,8 +227,8 @@ struct JsonJobs::Parser {
     }
 };
 
-JsonJobs::JsonJobs(Assembly& assembly, Complaints& complaints)
-    : assembly_{assembly}, complaints_{complaints}, parser_{std::make_unique<Parser>()} {}
+JsonJobs::JsonJobs(Assembly& assembly, Diagnostics& diagnostics)
+    : assembly_{assembly}, diagnostics_{diagnostics}, parser_{std::make_unique<Parser>()} {}
 
 JsonJobs::~JsonJobs() = default;
 
@@ -243,7 +243,8 @@ void JsonJobs::add_job(std::string_view text, std::int64_t line) {
     if (!task_list.empty() && !span_of_tasks(task_list)) fault = "has a malformed list of tasks";
     if (row.raw_id <= 0) fault = job.exists() ? "has no job_id" : "is not valid JSON";
     if (fault != nullptr) {
-        complaints_.skip(line, std::string{"the job that begins here "} + fault + ". Make the dump with sacct --json.");
+        diagnostics_.skip(line,
+                          std::string{"the job that begins here "} + fault + ". Make the dump with sacct --json.");
         return;
     }
     row.id = {RowId::Form::job, id_of(job, row.raw_id, !task_list.empty()), {}, task_list};

@@ -9,7 +9,7 @@ namespace sjoule::sacct {
 // Reads the parts of a JSON dump, in any of the schemas from v0.0.37 on.
 class JsonJobs {
 public:
-    JsonJobs(Assembly& assembly, Complaints& complaints);
+    JsonJobs(Assembly& assembly, Diagnostics& diagnostics);
     JsonJobs(const JsonJobs&) = delete;
     JsonJobs& operator=(const JsonJobs&) = delete;
     ~JsonJobs();
@@ -24,7 +24,7 @@ private:
     struct Parser;
 
     Assembly& assembly_;
-    Complaints& complaints_;
+    Diagnostics& diagnostics_;
     std::unique_ptr<Parser> parser_;
 };
 

@@ -64,8 +64,8 @@ private:
 
 class Document {
 public:
-    Document(Input& input, Assembly& assembly, Complaints& complaints)
-        : input_{input}, complaints_{complaints}, parser_{assembly, complaints} {}
+    Document(Input& input, Assembly& assembly, Diagnostics& diagnostics)
+        : input_{input}, diagnostics_{diagnostics}, parser_{assembly, diagnostics} {}
 
     Result<std::optional<Error>> read() {
         const auto outcome = peek() == '[' ? read_jobs() : read_members();
@@ -143,7 +143,7 @@ private:
             const auto cause =
                 fmt::format("Slurm reported {}, so jobs may be missing. Put that right, and make the dump again.",
                             shown(message, 200));
-            complaints_.tell(value_line_, cause);
+            diagnostics_.tell(value_line_, cause);
             if (!reported_) reported_ = Error{cause};
         }
     }
@@ -169,7 +169,7 @@ private:
     }
 
     Input& input_;
-    Complaints& complaints_;
+    Diagnostics& diagnostics_;
     JsonJobs parser_;
     std::int64_t value_line_ = 0;
     bool has_jobs_ = false;
@@ -186,8 +186,8 @@ bool begins_json(std::string_view text) {
     return text.empty() || std::string_view{is_list ? "{[]" : "\"}"}.find(text.front()) != std::string_view::npos;
 }
 
-Result<std::optional<Error>> read_json(Input& input, Assembly& assembly, Complaints& complaints) {
-    return Document{input, assembly, complaints}.read();
+Result<std::optional<Error>> read_json(Input& input, Assembly& assembly, Diagnostics& diagnostics) {
+    return Document{input, assembly, diagnostics}.read();
 }
 
 }  // namespace sjoule::sacct

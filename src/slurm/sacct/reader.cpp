@@ -21,14 +21,14 @@ bool is_message(std::string_view line) { return line.starts_with("sacct: ") || l
 // Tells the parts of a dump apart: headers, rows, JSON documents and sacct's own messages.
 class DumpReader {
 public:
-    DumpReader(const ReadBytes& read, const DumpOptions& options, const Complain& complain)
-        : options_{options}, input_{read}, complaints_{complain}, assembly_{options, complaints_} {}
+    DumpReader(const ReadBytes& read, const DumpOptions& options, const WarningHandler& warn)
+        : options_{options}, input_{read}, diagnostics_{warn}, assembly_{options, diagnostics_} {}
 
     Result<AccountedHistory> read() {
         const auto outcome = read_parts();
         if (input_.failure()) return fail(*input_.failure());
         if (!outcome && !assembly_.has_jobs()) return fail(outcome.error());
-        if (!outcome) complaints_.skip(input_.line_number(), outcome.error().message);
+        if (!outcome) diagnostics_.skip(input_.line_number(), outcome.error().message);
         return assembly_.finish();
     }
 
@@ -37,7 +37,7 @@ private:
         if (!options_.columns.empty() && !begins_json(input_.window())) {
             auto layout = layout_from_names(options_.columns, options_.delimiter, input_.window());
             if (!layout) return fail(layout.error());
-            table_.emplace(std::move(*layout), options_, input_, assembly_, complaints_);
+            table_.emplace(std::move(*layout), options_, input_, assembly_, diagnostics_);
         }
         while (true) {
             if (table_) table_->read_plain_rows();
@@ -60,7 +60,7 @@ private:
         has_json_ = true;
         table_.reset();
         header_.clear();
-        auto reported = read_json(input_, assembly_, complaints_);
+        auto reported = read_json(input_, assembly_, diagnostics_);
         if (!reported) return fail(reported.error());
         if (*reported) json_failure_ = **reported;
         return {};
@@ -87,7 +87,7 @@ private:
             const auto cause = fmt::format("line {} is longer than the limit of {} MiB. {}", number,
                                            longest_line_bytes >> 20U, how_to_dump);
             if (!has_begun) return fail(cause);
-            complaints_.skip(number, cause);
+            diagnostics_.skip(number, cause);
             input_.discard_line();
             return {};
         }
@@ -107,7 +107,7 @@ private:
         if (!is_message(line) || (table_ && table_->is_whole_row(line))) return false;
         const bool is_error = line.find("error: ") != std::string_view::npos || line.starts_with("sacct: fatal");
         if (is_error && first_error_.empty()) first_error_ = line;
-        complaints_.tell(
+        diagnostics_.tell(
             input_.line_number(),
             fmt::format("sacct said {}{}", shown(line, 200),
                         is_error ? ", so jobs may be missing. Put that right, and make the dump again." : "."));
@@ -125,10 +125,10 @@ private:
         const bool has_dashes = !layout->extents.empty();
         header_ = has_dashes ? "" : header;
         has_header_ = true;
-        table_.emplace(std::move(*layout), options_, input_, assembly_, complaints_);
+        table_.emplace(std::move(*layout), options_, input_, assembly_, diagnostics_);
         for (const auto& [number, text] : std::exchange(preamble_, {})) {
             if (table_->is_whole_row(text))
-                complaints_.skip(number, "this row comes before the header. Move it below.");
+                diagnostics_.skip(number, "this row comes before the header. Move it below.");
         }
         input_.consume(has_dashes ? second->next : next, has_dashes ? 2 : 1);
         return true;
@@ -137,8 +137,8 @@ private:
     Result<> take_stray_line() {
         const auto line = input_.line_at(0);
         if (has_json_) {
-            complaints_.skip(input_.line_number(),
-                             fmt::format("{} is neither JSON nor under a header. Remove it.", shown(line->text)));
+            diagnostics_.skip(input_.line_number(),
+                              fmt::format("{} is neither JSON nor under a header. Remove it.", shown(line->text)));
         } else {
             preamble_.emplace_back(input_.line_number(), line->text.substr(0, 16384));
         }
@@ -149,7 +149,7 @@ private:
 
     const DumpOptions& options_;
     Input input_;
-    Complaints complaints_;
+    Diagnostics diagnostics_;
     Assembly assembly_;
     std::optional<TableReader> table_;
     std::string header_;
@@ -163,12 +163,12 @@ private:
 }  // namespace
 }  // namespace sacct
 
-Result<AccountedHistory> read_sacct(const ReadBytes& read, const DumpOptions& options, const Complain& complain) {
-    return sacct::DumpReader{read, options, complain}.read();
+Result<AccountedHistory> read_sacct(const ReadBytes& read, const DumpOptions& options, const WarningHandler& warn) {
+    return sacct::DumpReader{read, options, warn}.read();
 }
 
-Result<AccountedHistory> read_sacct(std::string_view text, const DumpOptions& options, const Complain& complain) {
-    return read_sacct(reader_of(text), options, complain);
+Result<AccountedHistory> read_sacct(std::string_view text, const DumpOptions& options, const WarningHandler& warn) {
+    return read_sacct(reader_of(text), options, warn);
 }
 
 }  // namespace sjoule

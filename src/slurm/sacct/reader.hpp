@@ -19,11 +19,11 @@ struct DumpOptions {
 };
 
 // Tells of a row that was skipped, or of a value in it that was left unknown. Lines count from 1.
-using Complain = std::function<void(std::int64_t line, const std::string& cause)>;
+using WarningHandler = std::function<void(std::int64_t line, const std::string& cause)>;
 
 // Reads sacct's output in any of its forms. It fails only if none of the input can be used.
-Result<AccountedHistory> read_sacct(const ReadBytes& read, const DumpOptions& options, const Complain& complain);
+Result<AccountedHistory> read_sacct(const ReadBytes& read, const DumpOptions& options, const WarningHandler& warn);
 
-Result<AccountedHistory> read_sacct(std::string_view text, const DumpOptions& options, const Complain& complain);
+Result<AccountedHistory> read_sacct(std::string_view text, const DumpOptions& options, const WarningHandler& warn);
 
 }  // namespace sjoule

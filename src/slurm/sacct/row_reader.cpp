@@ -240,11 +240,11 @@ void RowReader::read_job_cells() {
     return row_;
 }
 
-void RowReader::tell_faults(Complaints& complaints) const {
+void RowReader::tell_faults(Diagnostics& diagnostics) const {
     for (const auto [field, reason] : faults_) {
         const auto name = layout_.columns[place_of(field)].name;
         const auto tell = [&, field = field](std::string_view cause, std::string_view remedy) {
-            complaints.tell(row_.line, fmt::format("{} {} {}. {}.", name, shown(cell(field)), cause, remedy));
+            diagnostics.tell(row_.line, fmt::format("{} {} {}. {}.", name, shown(cell(field)), cause, remedy));
         };
         if (reason == unreadable) {
             tell("is not understood, and is left unknown", "Correct it, or make the dump again with sacct -P");
@@ -254,14 +254,14 @@ void RowReader::tell_faults(Complaints& complaints) const {
             tell("is before its Start, and is left unknown", "Correct one of them");
         } else if (reason == skipped_by_clocks) {
             tell("never came in this time zone, and is left unknown", "Set TZ to the zone in which the dump was made");
-        } else if (reason == cut_short && complaints.is_first(name)) {
+        } else if (reason == cut_short && diagnostics.is_first(name)) {
             const bool kept = field >= Field::cluster && field <= Field::partition && field != Field::uid;
             tell(kept ? "was cut short by sacct, so all that begin alike count as one"
                       : "was cut short by sacct, and all such cells are left unknown",
                  "Make the dump with sacct -P");
-        } else if (reason == incomplete && complaints.is_first("incomplete times")) {
+        } else if (reason == incomplete && diagnostics.is_first("incomplete times")) {
             tell("is not a whole date and time, and all such are left unknown", time_remedy);
-        } else if (reason == day_or_month && complaints.is_first("day or month")) {
+        } else if (reason == day_or_month && diagnostics.is_first("day or month")) {
             tell("does not tell its day from its month or year, and all such are left unknown",
                  "Write dates as 2024-03-15 20:24:16");
         }

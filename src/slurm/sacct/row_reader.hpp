@@ -25,7 +25,7 @@ public:
     // How many cells of that row hold something that sacct would not have put in their column.
     [[nodiscard]] int foreign_cells() const { return foreign_cells_; }
     [[nodiscard]] bool has_faults() const { return !faults_.empty(); }
-    void tell_faults(Complaints& complaints) const;
+    void tell_faults(Diagnostics& diagnostics) const;
 
 private:
     struct Fault {

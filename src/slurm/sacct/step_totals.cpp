@@ -70,7 +70,7 @@ Value fullest_node_bytes(const StepRecord& step, std::uint32_t nodes) {
     return std::clamp(most_mib * mebibyte, total / nodes, total);
 }
 
-void find_peaks(AccountedJob& job, const Steps& steps, Complaints& complaints) {
+void find_peaks(AccountedJob& job, const Steps& steps, Diagnostics& diagnostics) {
     Value peak = job.peak_bytes.value_or(0);
     Value node_peak = Value{job.node_peak_mib.value_or(0)} * mebibyte;
     Value script_peak = 0;  // The batch script holds its memory while its steps run.
@@ -81,8 +81,8 @@ void find_peaks(AccountedJob& job, const Steps& steps, Complaints& complaints) {
         if (step->peak_is_of_one_task && job.cpus.value_or(0) != 1) {
             step->shown.peak_bytes = {};
             step->peak_lost = true;
-            if (complaints.is_first("tasks")) {
-                complaints.tell(
+            if (diagnostics.is_first("tasks")) {
+                diagnostics.tell(
                     step->line,
                     "MaxRSS is that of a step's largest task, and the dump does not say how many it had, so the "
                     "memory of jobs with such steps is left unknown. Add NTasks to the dump's columns.");
@@ -167,8 +167,8 @@ Packed<std::uint32_t> tasks_of_each_step(const AccountedJob& job, const Steps& s
     return tasks;
 }
 
-void sum_usage(AccountedJob& job, const Steps& steps, Complaints& complaints) {
-    find_peaks(job, steps, complaints);
+void sum_usage(AccountedJob& job, const Steps& steps, Diagnostics& diagnostics) {
+    find_peaks(job, steps, diagnostics);
     job.read_bytes = sum_bytes(steps, &StepRecord::read_bytes);
     job.write_bytes = sum_bytes(steps, &StepRecord::write_bytes);
     find_gpu_peaks(job, steps);
@@ -176,7 +176,7 @@ void sum_usage(AccountedJob& job, const Steps& steps, Complaints& complaints) {
 
 }  // namespace
 
-void drop_repeated_steps(Steps& steps, Complaints& complaints) {
+void drop_repeated_steps(Steps& steps, Diagnostics& diagnostics) {
     const auto out_of_order = [](const StepRecord* a, const StepRecord* b) { return a->id >= b->id; };
     if (std::adjacent_find(steps.begin(), steps.end(), out_of_order) == steps.end()) return;
     // Of each id, the most final and latest comes first.
@@ -198,10 +198,10 @@ void drop_repeated_steps(Steps& steps, Complaints& complaints) {
             continue;
         }
         for (const StepRecord* doubtful : steps) {
-            complaints.skip(doubtful->line,
-                            "this step's job has two different " + to_string(step->id) +
-                                " steps, and nothing tells which attempt each belongs to. Leave the rows in sacct's "
-                                "order, or add Start to the dump's columns.");
+            diagnostics.skip(doubtful->line,
+                             "this step's job has two different " + to_string(step->id) +
+                                 " steps, and nothing tells which attempt each belongs to. Leave the rows in sacct's "
+                                 "order, or add Start to the dump's columns.");
         }
         kept.clear();
         break;
@@ -209,11 +209,11 @@ void drop_repeated_steps(Steps& steps, Complaints& complaints) {
     steps = std::move(kept);
 }
 
-void sum_up(AccountedJob& job, Phase phase, const Steps& steps, Complaints& complaints) {
+void sum_up(AccountedJob& job, Phase phase, const Steps& steps, Diagnostics& diagnostics) {
     sum_energy(job, steps);
     sum_cpu_time(job, phase, steps);
     if (steps.empty()) return;
-    sum_usage(job, steps, complaints);
+    sum_usage(job, steps, diagnostics);
     std::uint32_t numbered = 0;
     const StepRecord* previous = nullptr;
     for (const StepRecord* step : steps) {
@@ -229,6 +229,6 @@ void sum_up(AccountedJob& job, Phase phase, const Steps& steps, Complaints& comp
         std::ranges::none_of(steps, [](const StepRecord* step) { return step->id.kind == Kind::batch; });
 }
 
-void take_usage(AccountedJob& job, StepRecord& step, Complaints& complaints) { sum_usage(job, {&step}, complaints); }
+void take_usage(AccountedJob& job, StepRecord& step, Diagnostics& diagnostics) { sum_usage(job, {&step}, diagnostics); }
 
 }  // namespace sjoule::sacct

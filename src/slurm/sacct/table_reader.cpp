@@ -19,12 +19,12 @@ bool has_quote(std::string_view text) { return text.find('"') != std::string_vie
 }  // namespace
 
 TableReader::TableReader(Layout layout, const DumpOptions& options, Input& input, Assembly& assembly,
-                         Complaints& complaints)
+                         Diagnostics& diagnostics)
     : layout_{std::move(layout)},
       options_{options},
       input_{input},
       assembly_{assembly},
-      complaints_{complaints},
+      diagnostics_{diagnostics},
       reader_{layout_, options.zone} {}
 
 void TableReader::read_plain_rows() {
@@ -51,7 +51,7 @@ void TableReader::read_plain_rows() {
 
 void TableReader::use_row() {
     follows_row_ = true;
-    if (reader_.has_faults()) reader_.tell_faults(complaints_);
+    if (reader_.has_faults()) reader_.tell_faults(diagnostics_);
     assembly_.add(*row_);
 }
 
@@ -205,7 +205,7 @@ void TableReader::read_awkward_row() {
         use_row();
     } else if (verdict != Verdict::too_few || !continues_last_cell(line->text)) {
         follows_row_ = false;
-        complaints_.skip(input_.line_number(), cause_of(verdict, line->text));
+        diagnostics_.skip(input_.line_number(), cause_of(verdict, line->text));
     }
     input_.consume(line->next, 1);
 }

@@ -9,7 +9,7 @@ namespace sjoule::sacct {
 // Reads the rows under one header.
 class TableReader {
 public:
-    TableReader(Layout layout, const DumpOptions& options, Input& input, Assembly& assembly, Complaints& complaints);
+    TableReader(Layout layout, const DumpOptions& options, Input& input, Assembly& assembly, Diagnostics& diagnostics);
     TableReader(const TableReader&) = delete;
     TableReader& operator=(const TableReader&) = delete;
     ~TableReader() = default;
@@ -39,7 +39,7 @@ private:
     const DumpOptions& options_;
     Input& input_;
     Assembly& assembly_;
-    Complaints& complaints_;
+    Diagnostics& diagnostics_;
     RowReader reader_;
     const Row* row_ = nullptr;
     Cells pieces_;

@@ -74,8 +74,8 @@ std::optional<std::pair<std::int64_t, PolicyRecord>> StoreReader::policy_pause()
     return std::pair{last.integer("id"), read_record(last, PolicyAction::pause)};
 }
 
-std::multimap<StoreReader::AttemptKey, Case> StoreReader::policy_cases() const {
-    std::multimap<AttemptKey, Case> cases;
+std::multimap<StoreReader::AttemptKey, AlertState> StoreReader::policy_cases() const {
+    std::multimap<AttemptKey, AlertState> cases;
     for (auto rows = database().query("SELECT * FROM policy_cases"); rows.next();) {
         // Without its case a job is warned anew, and has a whole grace.
         if (static_cast<std::size_t>(rows.integer("phase")) >= phase_names.size() ||
@@ -83,20 +83,20 @@ std::multimap<StoreReader::AttemptKey, Case> StoreReader::policy_cases() const {
             continue;
         cases.emplace(
             AttemptKey{static_cast<RawJobId>(rows.integer("raw_id")), rows.time("submit")},
-            Case{rows.text("rule"), rows.text("terms"), static_cast<Phase>(rows.integer("phase")),
-                 static_cast<PolicyMode>(rows.integer("mode")), rows.time("told_at"), rows.time("counted_from"),
-                 rows.time("judged_until"), Duration{rows.integer("counted_microseconds")}});
+            AlertState{rows.text("rule"), rows.text("terms"), static_cast<Phase>(rows.integer("phase")),
+                       static_cast<PolicyMode>(rows.integer("mode")), rows.time("told_at"), rows.time("counted_from"),
+                       rows.time("judged_until"), Duration{rows.integer("counted_microseconds")}});
     }
     return cases;
 }
 
-Desk StoreReader::policy_desk() const {
-    Desk desk{{}, policy_pause().has_value()};
+ThrottleState StoreReader::policy_throttle() const {
+    ThrottleState throttle{{}, policy_pause().has_value()};
     for (auto rows = database().query("SELECT uid, kind, time FROM policy_contacts"); rows.next();) {
-        desk.latest[{static_cast<std::uint32_t>(rows.integer(0)), static_cast<Contact>(rows.integer(1))}] =
+        throttle.latest[{static_cast<std::uint32_t>(rows.integer(0)), static_cast<Contact>(rows.integer(1))}] =
             rows.time(2);
     }
-    return desk;
+    return throttle;
 }
 
 void StoreWriter::add(const PolicyRecord& record) {
@@ -120,22 +120,22 @@ void StoreWriter::add(const PolicyRecord& record) {
                                                  {"by_admin", record.by}});
 }
 
-void StoreWriter::keep(AttemptKey attempt, const Case& kept) {
-    if (kept.phase == Phase::clear) {
+void StoreWriter::keep(AttemptKey attempt, const AlertState& state) {
+    if (state.phase == Phase::clear) {
         database().run("DELETE FROM policy_cases WHERE raw_id = ? AND submit = ? AND rule = ?", attempt.first,
-                       attempt.second, kept.rule);
+                       attempt.second, state.rule);
         return;
     }
     database().insert("INSERT OR REPLACE INTO policy_cases", {{"raw_id", attempt.first},
                                                               {"submit", attempt.second},
-                                                              {"rule", kept.rule},
-                                                              {"terms", kept.terms},
-                                                              {"phase", number_of(kept.phase)},
-                                                              {"mode", number_of(kept.mode)},
-                                                              {"told_at", kept.told_at},
-                                                              {"counted_from", kept.counted_from},
-                                                              {"judged_until", kept.judged_until},
-                                                              {"counted_microseconds", kept.counted.count()}});
+                                                              {"rule", state.rule},
+                                                              {"terms", state.terms},
+                                                              {"phase", number_of(state.phase)},
+                                                              {"mode", number_of(state.mode)},
+                                                              {"told_at", state.told_at},
+                                                              {"counted_from", state.counted_from},
+                                                              {"judged_until", state.judged_until},
+                                                              {"counted_microseconds", state.counted.count()}});
 }
 
 void StoreWriter::keep_contact(std::uint32_t uid, Contact kind, WallTime time) {

@@ -90,8 +90,8 @@ public:
     void scan_policy_log(std::int64_t before, const std::function<bool(std::int64_t, PolicyRecord)>& visit) const;
     // The row that paused the policy, with its number, unless it has been resumed since.
     [[nodiscard]] std::optional<std::pair<std::int64_t, PolicyRecord>> policy_pause() const;
-    [[nodiscard]] std::multimap<AttemptKey, Case> policy_cases() const;
-    [[nodiscard]] Desk policy_desk() const;
+    [[nodiscard]] std::multimap<AttemptKey, AlertState> policy_cases() const;
+    [[nodiscard]] ThrottleState policy_throttle() const;
 
     // The best that is known of the slots that reach into the period. `source` keeps providers and regions apart.
     [[nodiscard]] IntensitySlots intensities(const std::string& source, WallTime since, WallTime until) const;
@@ -161,7 +161,7 @@ public:
 
     void add(const PolicyRecord& record);
     // A case that is clear needs no row.
-    void keep(AttemptKey attempt, const Case& kept);
+    void keep(AttemptKey attempt, const AlertState& state);
     void keep_contact(std::uint32_t uid, Contact kind, WallTime time);
     void forget_contacts(Contact kind);
 

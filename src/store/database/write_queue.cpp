@@ -7,9 +7,9 @@ namespace sjoule {
 // Bounds how long the first of a group waits for its receipt when every node returns at once.
 constexpr std::size_t largest_group = 512;
 
-Writer::Writer(Store store) : store_{std::move(store)}, thread_{[this] { serve(); }} {}
+WriteQueue::WriteQueue(Store store) : store_{std::move(store)}, thread_{[this] { serve(); }} {}
 
-Writer::~Writer() {
+WriteQueue::~WriteQueue() {
     {
         const std::scoped_lock lock{mutex_};
         stopping_ = true;
@@ -18,7 +18,7 @@ Writer::~Writer() {
     thread_.join();
 }
 
-void Writer::submit(Change change) {
+void WriteQueue::submit(Change change) {
     {
         const std::scoped_lock lock{mutex_};
         waiting_.push_back(std::move(change));
@@ -26,7 +26,7 @@ void Writer::submit(Change change) {
     changed_.notify_one();
 }
 
-Result<> Writer::submit_and_wait(std::function<void(StoreWriter&)> apply) {
+Result<> WriteQueue::submit_and_wait(std::function<void(StoreWriter&)> apply) {
     const auto outcome = std::make_shared<std::promise<Result<>>>();
     auto future = outcome->get_future();
     submit({std::move(apply), [outcome](const Result<>& result) { outcome->set_value(result); }});
@@ -34,7 +34,7 @@ Result<> Writer::submit_and_wait(std::function<void(StoreWriter&)> apply) {
 }
 
 // Not by savepoints, since SQLite gives up the whole transaction once a statement has met a corrupt page.
-Result<> Writer::commit(std::span<const Change> group) {
+Result<> WriteQueue::commit(std::span<const Change> group) {
     Result<> outcome;
     while (!group.empty()) {
         std::optional<std::size_t> failing;
@@ -54,7 +54,7 @@ Result<> Writer::commit(std::span<const Change> group) {
     return outcome;
 }
 
-void Writer::serve() {
+void WriteQueue::serve() {
     while (true) {
         std::vector<Change> group;
         {

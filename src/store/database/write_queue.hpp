@@ -13,7 +13,7 @@ namespace sjoule {
 
 // The one thread that writes to the store. Whatever waits is committed together, in order.
 // A change that fails does not fail the others.
-class Writer {
+class WriteQueue {
 public:
     struct Change {
         // If a later change fails, this one is rolled back and applied again. So it must start afresh each time.
@@ -21,11 +21,11 @@ public:
         std::function<void(const Result<>&)> done;  // On the writer's thread, after the commit.
     };
 
-    explicit Writer(Store store);
-    Writer(const Writer&) = delete;
-    Writer& operator=(const Writer&) = delete;
+    explicit WriteQueue(Store store);
+    WriteQueue(const WriteQueue&) = delete;
+    WriteQueue& operator=(const WriteQueue&) = delete;
     // Finishes what has been submitted.
-    ~Writer();
+    ~WriteQueue();
 
     void submit(Change change);
     Result<> submit_and_wait(std::function<void(StoreWriter&)> apply);

@@ -23,15 +23,15 @@ constexpr const char* recheck_fact = "catch_up_recheck_since";
 
 }  // namespace
 
-HistoryKeeper::HistoryKeeper(const Settings& settings, Writer& writer, Slurm& slurm, const Clock& clock)
+HistoryWorker::HistoryWorker(const Settings& settings, WriteQueue& writer, Slurm& slurm, const Clock& clock)
     : settings_{settings}, writer_{writer}, slurm_{slurm}, clock_{clock} {}
 
-Site HistoryKeeper::site() const {
+Site HistoryWorker::site() const {
     const std::scoped_lock lock{mutex_};
     return site_of(settings_, partitions_);
 }
 
-Duration HistoryKeeper::serve(unsigned round) {
+Duration HistoryWorker::serve(unsigned round) {
     const bool looks = round % rounds_between_looks == 0;
     if (auto partitions = looks || partitions_.empty() ? slurm_.partitions() : fail("not due")) {
         const std::scoped_lock lock{mutex_};
@@ -42,7 +42,7 @@ Duration HistoryKeeper::serve(unsigned round) {
     return settings_.slurm.refresh;
 }
 
-void HistoryKeeper::follow_accounting(unsigned round) {
+void HistoryWorker::follow_accounting(unsigned round) {
     const bool looks = round % rounds_between_looks == 0;
     if (!settings_.accounting.catch_up || (looks_until_trusted_ > 0 && !looks)) return;
     const auto caught_up = catch_up(round);
@@ -57,7 +57,7 @@ void HistoryKeeper::follow_accounting(unsigned round) {
 }
 
 // The writer logs a failure, and what is left waits for the next round.
-void HistoryKeeper::settle() {
+void HistoryWorker::settle() {
     for (bool more = true; more && !slurm_.abandoned();) {
         const auto written = writer_.submit_and_wait([&](StoreWriter& store) {
             outdate_summaries_if_needed(store, settings_);
@@ -68,7 +68,7 @@ void HistoryKeeper::settle() {
 }
 
 // One call a round: for the latest jobs if they are due or far behind, and else for one more day of the past.
-Result<> HistoryKeeper::catch_up(unsigned round) {
+Result<> HistoryWorker::catch_up(unsigned round) {
     const bool recent_is_due = round % rounds_between_looks == 0;
     const WallTime now = std::chrono::floor<std::chrono::seconds>(clock_.wall());
     WallTime since = now - longest_period;
@@ -104,7 +104,7 @@ Result<> HistoryKeeper::catch_up(unsigned round) {
     });
 }
 
-Result<> HistoryKeeper::import_period(WallTime since, WallTime until) {
+Result<> HistoryWorker::import_period(WallTime since, WallTime until) {
     const auto history = slurm_.accounting(since, until);
     if (!history) return fail(history.error());
     ImportCounts counts;

@@ -10,9 +10,9 @@ namespace sjoule {
 
 // Keeps the jobs' summaries current, and learns from Slurm's accounting of the jobs that the hub never saw. It needs a
 // thread of its own, since slurmdbd can take minutes to answer.
-class HistoryKeeper final : public Worker {
+class HistoryWorker final : public Worker {
 public:
-    HistoryKeeper(const Settings& settings, Writer& writer, Slurm& slurm, const Clock& clock);
+    HistoryWorker(const Settings& settings, WriteQueue& writer, Slurm& slurm, const Clock& clock);
 
     Duration serve(unsigned round) override;
     void abandon() override { slurm_.abandon(); }
@@ -26,7 +26,7 @@ private:
     Result<> import_period(WallTime since, WallTime until);
 
     const Settings& settings_;
-    Writer& writer_;
+    WriteQueue& writer_;
     Slurm& slurm_;
     const Clock& clock_;
     FaultLog fault_;

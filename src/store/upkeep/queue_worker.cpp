@@ -7,8 +7,8 @@ namespace sjoule {
 constexpr unsigned rounds_between_coordinator_checks = 10;
 constexpr Duration patience_with_squeue = 5min;
 
-SlurmWatch::SlurmWatch(const SlurmSettings& settings, Writer& writer, Slurm& slurm, const Clock& clock,
-                       AfterLook after_look)
+QueueWorker::QueueWorker(const SlurmSettings& settings, WriteQueue& writer, Slurm& slurm, const Clock& clock,
+                         AfterLook after_look)
     : slurm_{slurm},
       clock_{clock},
       refresh_{settings.refresh},
@@ -16,19 +16,19 @@ SlurmWatch::SlurmWatch(const SlurmSettings& settings, Writer& writer, Slurm& slu
       writer_{writer},
       after_look_{std::move(after_look)} {}
 
-std::set<std::string> SlurmWatch::accounts_coordinated_by(const std::string& login) const {
+std::set<std::string> QueueWorker::accounts_coordinated_by(const std::string& login) const {
     const std::scoped_lock lock{mutex_};
     const auto found = coordinators_.find(login);
     return found == coordinators_.end() ? std::set<std::string>{} : found->second;
 }
 
-Findings SlurmWatch::health() const {
+Findings QueueWorker::health() const {
     const std::scoped_lock lock{mutex_};
     if (health_.empty()) return {Finding::note("hub's Slurm", "Slurm has yet to answer the hub's first call")};
     return health_;
 }
 
-Findings SlurmWatch::judge_faults() const {
+Findings QueueWorker::judge_faults() const {
     const std::string check = "hub's Slurm";
     const std::string remedy = "Check that slurmctld runs, and that hub.user can run squeue on the hub's host.";
     if (!queue_fault_.current().empty()) return {Finding::problem(check, queue_fault_.current(), remedy)};
@@ -45,7 +45,7 @@ Findings SlurmWatch::judge_faults() const {
     return findings;
 }
 
-Duration SlurmWatch::serve(unsigned round) {
+Duration QueueWorker::serve(unsigned round) {
     const auto read = read_queue();
     if (round % rounds_between_coordinator_checks == 0) read_coordinators();
     const std::scoped_lock lock{mutex_};
@@ -59,7 +59,7 @@ Duration SlurmWatch::serve(unsigned round) {
     return pause_;
 }
 
-Result<> SlurmWatch::read_queue() {
+Result<> QueueWorker::read_queue() {
     const MonoTime asked = clock_.mono();
     auto jobs = slurm_.queue(patience_with_squeue);
     pause_ = pause_after_look(refresh_, jobs ? jobs->size() : stored_.size(), clock_.mono() - asked);
@@ -92,7 +92,7 @@ Result<> SlurmWatch::read_queue() {
     return {};
 }
 
-Result<> SlurmWatch::read_history(const std::vector<RawJobId>& raw_ids) {
+Result<> QueueWorker::read_history(const std::vector<RawJobId>& raw_ids) {
     const auto jobs = slurm_.history(raw_ids);
     if (!jobs) return fail(jobs.error());
     return writer_.submit_and_wait([&](StoreWriter& store) {
@@ -104,7 +104,7 @@ Result<> SlurmWatch::read_history(const std::vector<RawJobId>& raw_ids) {
     });
 }
 
-void SlurmWatch::read_coordinators() {
+void QueueWorker::read_coordinators() {
     auto coordinators = slurm_.coordinators();
     const std::scoped_lock lock{mutex_};
     if (coordinators) {

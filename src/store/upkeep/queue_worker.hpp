@@ -11,12 +11,13 @@ namespace sjoule {
 
 // Keeps Slurm's facts in the store. Each round asks the controller once
 // about all jobs, and accounting once about any that left the queue without a verdict.
-class SlurmWatch final : public Worker {
+class QueueWorker final : public Worker {
 public:
     // `after_look` is called within the round, with each queue that has been read.
     using AfterLook = std::function<void(const std::vector<const SlurmJob*>&, Slurm&)>;
 
-    SlurmWatch(const SlurmSettings& settings, Writer& writer, Slurm& slurm, const Clock& clock, AfterLook after_look);
+    QueueWorker(const SlurmSettings& settings, WriteQueue& writer, Slurm& slurm, const Clock& clock,
+                AfterLook after_look);
 
     Duration serve(unsigned round) override;
     void abandon() override { slurm_.abandon(); }
@@ -35,7 +36,7 @@ private:
     const Clock& clock_;
     Duration refresh_;
     Duration pause_;
-    Writer& writer_;
+    WriteQueue& writer_;
     AfterLook after_look_;
     std::map<StoreWriter::AttemptKey, SlurmJob> stored_;
     FaultLog queue_fault_;

@@ -20,11 +20,11 @@ bool age_series(StoreWriter& store, const RetentionSettings& retention, WallTime
            store.drop_series(now - retention.drop_after);
 }
 
-RetentionKeeper::RetentionKeeper(const Settings& settings, Writer& writer)
+RetentionWorker::RetentionWorker(const Settings& settings, WriteQueue& writer)
     : settings_{settings}, writer_{writer}, rounds_{settings.slurm.refresh, [this](unsigned) { serve(); }} {}
 
 // The writer logs a failure, and what is left waits for the next round.
-void RetentionKeeper::serve() {
+void RetentionWorker::serve() {
     WallTime now;
     for (bool first = true, more = true; more && !stopping_; first = false) {
         const auto written = writer_.submit_and_wait([&](StoreWriter& store) {

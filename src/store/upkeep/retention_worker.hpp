@@ -16,18 +16,18 @@ WallTime advance_retention_clock(StoreWriter& store, WallTime now, Duration most
 bool age_series(StoreWriter& store, const RetentionSettings& retention, WallTime now);
 
 // Thins and drops old series, on a thread of its own.
-class RetentionKeeper {
+class RetentionWorker {
 public:
-    RetentionKeeper(const Settings& settings, Writer& writer);
-    RetentionKeeper(const RetentionKeeper&) = delete;
-    RetentionKeeper& operator=(const RetentionKeeper&) = delete;
-    ~RetentionKeeper() { stopping_ = true; }
+    RetentionWorker(const Settings& settings, WriteQueue& writer);
+    RetentionWorker(const RetentionWorker&) = delete;
+    RetentionWorker& operator=(const RetentionWorker&) = delete;
+    ~RetentionWorker() { stopping_ = true; }
 
 private:
     void serve();
 
     const Settings& settings_;
-    Writer& writer_;
+    WriteQueue& writer_;
     std::atomic<bool> stopping_ = false;
     Periodic rounds_;
 };

@@ -20,7 +20,7 @@ Duration rest_after_check(Duration took) { return took < 2s ? Duration{} : 19 * 
 
 }  // namespace
 
-StoreChecker::StoreChecker(std::string path, Writer& writer)
+StoreChecker::StoreChecker(std::string path, WriteQueue& writer)
     : path_{std::move(path)}, writer_{writer}, thread_{[this] { serve(); }} {}
 
 StoreChecker::~StoreChecker() {

@@ -16,7 +16,7 @@ struct StoreCheck {
 // damaged records that it finds.
 class StoreChecker {
 public:
-    StoreChecker(std::string path, Writer& writer);
+    StoreChecker(std::string path, WriteQueue& writer);
     StoreChecker(const StoreChecker&) = delete;
     StoreChecker& operator=(const StoreChecker&) = delete;
     ~StoreChecker();
@@ -30,7 +30,7 @@ private:
     Result<Text> check();
 
     std::string path_;
-    Writer& writer_;
+    WriteQueue& writer_;
     FaultLog fault_;
     std::atomic<bool> stopping_ = false;
     mutable std::mutex mutex_;

@@ -42,19 +42,19 @@ protected:
     }();
     Signer signer{munged.socket()};
     EventLoop loop{2};
-    Writer writer{Store::open_to_write(folder / "hub.db", "").value()};
+    WriteQueue writer{Store::open_to_write(folder / "hub.db", "").value()};
     Agents agents{loop, signer, writer, getuid()};
     Agents strict{loop, signer, writer, getuid() + 1};
-    Lookup lookup{settings,
-                  agents,
-                  writer,
-                  {[](const std::string&) { return std::set<std::string>{}; }, [] { return Findings{}; },
-                   [this] { return site_of(settings); }}};
-    RuleBook rules{{}, [] { return Policy{}; }};
-    PolicyApi policy{settings, rules, lookup, writer};
+    QueryService queries{settings,
+                         agents,
+                         writer,
+                         {[](const std::string&) { return std::set<std::string>{}; }, [] { return Findings{}; },
+                          [this] { return site_of(settings); }}};
+    ActivePolicy rules{{}, [] { return Policy{}; }};
+    PolicyApi policy{settings, rules, queries, writer};
     SignIns sign_ins{settings.portal};
-    Metrics metrics{settings, lookup, agents};
-    Api api{settings, lookup, writer, policy, sign_ins, metrics, Secret{"the token"}};
+    Metrics metrics{settings, queries, agents};
+    Api api{settings, queries, writer, policy, sign_ins, metrics, Secret{"the token"}};
     const HttpRequest job_seven{"/api/v1/jobs/7", {}};
     int port = 0;
     int strict_port = 0;

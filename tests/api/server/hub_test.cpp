@@ -27,7 +27,7 @@ public:
     std::string seal(const FromAgent& message) {
         const std::string content = encode(message);
         return encode(
-            Envelope{signer_.sign("agent frame " + nonces_ + std::to_string(sent_++), content).value(), content});
+            SignedFrame{signer_.sign("agent frame " + nonces_ + std::to_string(sent_++), content).value(), content});
     }
 
     void send_bytes(const std::string& bytes) const { ::send(socket_.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL); }
@@ -36,13 +36,13 @@ public:
 
     [[nodiscard]] Result<FromHub> receive() const {
         return receive_frame(socket_, mono_now() + 20s)
-            .and_then(decode_envelope)
-            .and_then([](const Envelope& envelope) { return decode_from_hub(envelope.content); });
+            .and_then(decode_signed_frame)
+            .and_then([](const SignedFrame& signed_frame) { return decode_from_hub(signed_frame.content); });
     }
 
     void greet() {
         send(Hello{"n1"});
-        ASSERT_TRUE(std::holds_alternative<Welcome>(receive().value()));
+        ASSERT_TRUE(std::holds_alternative<HelloAck>(receive().value()));
     }
 
     [[nodiscard]] testing::AssertionResult was_dropped() const {
@@ -62,11 +62,11 @@ EncodedBatch batch_of(NodeUsage usage) {
     return {encode(Batch{usage.node, 1, 1, {{usage, {}, {}}}, {}, {}})};
 }
 
-TEST_F(Hub, AReceiptMeansThatTheBatchCanBeRead) {
+TEST_F(Hub, AnAckMeansThatTheBatchCanBeRead) {
     HandAgent agent{port, munged.socket()};
     agent.greet();
     agent.send(batch_of(part("n1")));
-    EXPECT_EQ(std::get<Receipt>(agent.receive().value()).sequence, 1);
+    EXPECT_EQ(std::get<Ack>(agent.receive().value()).sequence, 1);
     EXPECT_EQ(parse_job_json(get(job_seven).body).value().used.energy.joules, 15'000);
 }
 
@@ -86,9 +86,9 @@ TEST_F(Hub, RefusesAnotherClustersKey) {
 TEST_F(Hub, RefusesAFrameThatWasChanged) {
     HandAgent agent{port, munged.socket()};
     agent.greet();
-    Envelope envelope = decode_envelope(agent.seal(batch_of(part("n1", 8)))).value();
-    envelope.content = encode(FromAgent{batch_of(part("n1"))});
-    agent.send_frame(encode(envelope));
+    SignedFrame signed_frame = decode_signed_frame(agent.seal(batch_of(part("n1", 8)))).value();
+    signed_frame.content = encode(FromAgent{batch_of(part("n1"))});
+    agent.send_frame(encode(signed_frame));
     EXPECT_TRUE(agent.was_dropped());
     EXPECT_EQ(get(job_seven).status, 404U);
 }
@@ -146,7 +146,7 @@ TEST_F(Hub, ANodeWithAnUnreadMeterHasNoPowerAndTheClustersDayEndsWhereAllHaveSen
         EXPECT_EQ(all.to, noon + 1min);
         EXPECT_EQ(all.balance.meter, joules(60));
     }));
-    const auto nodes = lookup.ledgers(noon, noon + 3min).value();
+    const auto nodes = queries.ledgers(noon, noon + 3min).value();
     EXPECT_EQ(nodes.at(0).watts(nodes.at(0).balance.meter), 0.5);
     EXPECT_EQ(nodes.at(1).watts(nodes.at(1).balance.meter), std::nullopt);
     EXPECT_EQ(nodes.at(1).heard, 1min);
@@ -166,7 +166,7 @@ TEST_F(Hub, ADamagedRecordStopsNoMetricsAndOnlyAnAdminIsToldWhoseItIs) {
     }));
     const auto store_rows = [&](const Viewer& viewer) {
         std::string rows;
-        for (const Finding& finding : lookup.examine(viewer)) {
+        for (const Finding& finding : queries.examine(viewer)) {
             if (finding.check == "hub's store" && finding.verdict == Verdict::problem) rows += finding.detail;
         }
         return rows;
@@ -187,7 +187,7 @@ TEST_F(Hub, AJobWithNothingButADamagedRecordIsNotCalledUnknownToAnAdmin) {
     const Batch batch{"n1", 1, 1, {{part("n1"), {}, {}}}, {}, {}};
     ASSERT_TRUE(writer.submit_and_wait([&](StoreWriter& store) { store.add_batch(batch, encode(batch)); }));
     sql::Database(settings.hub.store, true).run_script("UPDATE node_usage SET record = x'ff'");
-    const auto ask = [&](const Viewer& viewer) { return lookup.job({{7}, {}, {}}, viewer).error().message; };
+    const auto ask = [&](const Viewer& viewer) { return queries.job({{7}, {}, {}}, viewer).error().message; };
     EXPECT_TRUE(contains(ask(Viewer::root()), "only damaged records of job 7"));
     EXPECT_TRUE(contains(ask({bob, false, {}}), "unknown, or not yours"));
 }

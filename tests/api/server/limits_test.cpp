@@ -50,7 +50,7 @@ TEST(RequestLimiter, AUsersTotalsWaitForTheirOwnUpToSixteenAndNothingElseDoes) {
     EXPECT_EQ(answered, 14);
 }
 
-TEST(SlurmWatch, AsksLessOftenOfALongQueueOrASlowController) {
+TEST(QueueWorker, AsksLessOftenOfALongQueueOrASlowController) {
     EXPECT_EQ(pause_after_look(30s, 5000, 2s), 30s);
     EXPECT_EQ(pause_after_look(30s, 50'000, 20s), 5min);
     EXPECT_EQ(pause_after_look(30s, 10, 40s), 5min);

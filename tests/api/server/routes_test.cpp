@@ -34,7 +34,7 @@ protected:
         return answer ? answer->status : answer.error().status;
     }
 
-    Portal portal{settings, lookup, api, policy, sign_ins, Secret{}};
+    Portal portal{settings, queries, api, sign_ins, Secret{}};
 };
 
 TEST(RouteTable, NoRowIsHiddenByAnEarlierOne) {

@@ -17,15 +17,16 @@ const GridService& neso() {
 }
 
 // What is asked in that time, at a round each 20 s.
-std::vector<GridQuestion> asked(Errands& errands, std::chrono::minutes length, std::optional<WallTime> earliest_job,
+std::vector<GridQuestion> asked(RequestSchedule& schedule, std::chrono::minutes length,
+                                std::optional<WallTime> earliest_job,
                                 const std::function<std::optional<GridFailure>(Kind)>& failure = {}) {
     std::vector<GridQuestion> questions;
     for (WallTime now = midnight; now < midnight + length; now += 20s) {
-        const auto question = errands.next(now, earliest_job);
+        const auto question = schedule.next(now, earliest_job);
         if (!question) continue;
         questions.push_back(*question);
         const auto failed = failure ? failure(question->kind) : std::nullopt;
-        failed ? errands.failed(*question, *failed, now) : errands.answered(*question, now);
+        failed ? schedule.failed(*question, *failed, now) : schedule.answered(*question, now);
     }
     return questions;
 }
@@ -34,15 +35,15 @@ auto count(const std::vector<GridQuestion>& questions, Kind kind) {
     return std::count_if(questions.begin(), questions.end(), [&](const auto& each) { return each.kind == kind; });
 }
 
-TEST(Errands, AreTwoRequestsInEachRefresh) {
-    Errands errands{neso(), 30min, {midnight, midnight}};
-    EXPECT_EQ(asked(errands, 24h, midnight).size(), 96);
+TEST(RequestSchedule, AreTwoRequestsInEachRefresh) {
+    RequestSchedule schedule{neso(), 30min, {midnight, midnight}};
+    EXPECT_EQ(asked(schedule, 24h, midnight).size(), 96);
 }
 
-TEST(Errands, GoBackToTheEarliestJobInPeriodsThatTheServiceTakes) {
-    Errands errands{neso(), 30min, {midnight, midnight}};
+TEST(RequestSchedule, GoBackToTheEarliestJobInPeriodsThatTheServiceTakes) {
+    RequestSchedule schedule{neso(), 30min, {midnight, midnight}};
     WallTime reached = midnight - 23h + 20s;
-    for (const auto& [kind, from, to] : asked(errands, 10min, midnight - days{60})) {
+    for (const auto& [kind, from, to] : asked(schedule, 10min, midnight - days{60})) {
         if (kind != Kind::past) continue;
         EXPECT_EQ(std::exchange(reached, from), to);
         EXPECT_LE(to - from, days{13});
@@ -52,10 +53,10 @@ TEST(Errands, GoBackToTheEarliestJobInPeriodsThatTheServiceTakes) {
     EXPECT_GT(reached, midnight - days{73});
 }
 
-TEST(Errands, FillTheTimeForWhichTheHubWasAway) {
-    Errands errands{neso(), 30min, {midnight - days{90}, midnight - days{50}}};
+TEST(RequestSchedule, FillTheTimeForWhichTheHubWasAway) {
+    RequestSchedule schedule{neso(), 30min, {midnight - days{90}, midnight - days{50}}};
     WallTime reached = midnight - days{50};
-    for (const auto& [kind, from, to] : asked(errands, 10min, {})) {
+    for (const auto& [kind, from, to] : asked(schedule, 10min, {})) {
         if (kind == Kind::past) {
             EXPECT_LE(from, std::exchange(reached, to));
         }
@@ -63,9 +64,9 @@ TEST(Errands, FillTheTimeForWhichTheHubWasAway) {
     EXPECT_GE(reached, midnight);
 }
 
-TEST(Errands, BackOffFromAForecastThatFailsAndStillFetchTheLastDay) {
-    Errands errands{neso(), 30min, {midnight, midnight}};
-    const auto questions = asked(errands, 3h, {}, [](Kind kind) {
+TEST(RequestSchedule, BackOffFromAForecastThatFailsAndStillFetchTheLastDay) {
+    RequestSchedule schedule{neso(), 30min, {midnight, midnight}};
+    const auto questions = asked(schedule, 3h, {}, [](Kind kind) {
         return kind == Kind::forecast ? std::optional{GridFailure{"403"}} : std::nullopt;
     });
     // After 0, 1, 3, 7, 15, 31, 63 and 123 minutes.
@@ -73,9 +74,9 @@ TEST(Errands, BackOffFromAForecastThatFailsAndStillFetchTheLastDay) {
     EXPECT_EQ(count(questions, Kind::last_day), 6);
 }
 
-TEST(Errands, AllPauseWhenTheServiceAsksForThat) {
-    Errands errands{neso(), 30min, {midnight, midnight}};
-    EXPECT_EQ(asked(errands, 119min, midnight - days{60}, [](Kind) { return GridFailure{"429", 2h}; }).size(), 1);
+TEST(RequestSchedule, AllPauseWhenTheServiceAsksForThat) {
+    RequestSchedule schedule{neso(), 30min, {midnight, midnight}};
+    EXPECT_EQ(asked(schedule, 119min, midnight - days{60}, [](Kind) { return GridFailure{"429", 2h}; }).size(), 1);
 }
 
 }  // namespace

@@ -74,7 +74,7 @@ TEST_F(Descriptors, SendmailHasNoneOfTheHubs) {
     mail.sendmail = folder / "sendmail";
     folder.put("sendmail", "#!/bin/sh\nls -l /proc/$$/fd | cat >\"$0.had\"\n");
     ASSERT_EQ(chmod(mail.sendmail.c_str(), 0700), 0);
-    ASSERT_TRUE(send_letter(mail, "alice", {"subject", "body"}, false));
+    ASSERT_TRUE(send_email(mail, "alice", {"subject", "body"}, false));
     const std::string had = read_file(folder / "sendmail.had").value();
     EXPECT_TRUE(contains(had, "0 -> /memfd:input"));
     EXPECT_FALSE(contains(had, "/dev/null"));

@@ -87,7 +87,7 @@ TEST_P(RoundTrip, ABatchKeepsEveryFieldAndEveryUnknown) {
 TEST_P(RoundTrip, MessagesBetweenAgentAndHubKeepEveryField) {
     expect_each_kind_kept(decode_from_agent);
     expect_each_kind_kept(decode_from_hub);
-    expect_kept<Envelope>(encode, decode_envelope);
+    expect_kept<SignedFrame>(encode, decode_signed_frame);
 }
 
 TEST_P(RoundTrip, TheHooksMessagesKeepEveryField) {
@@ -176,7 +176,7 @@ TEST_P(RoundTrip, TheStoreKeepsEveryFieldOfItsRecords) {
         expect_same(store.policy_records(record.action).at(0), record);
 
         const auto key = filler.make<StoreReader::AttemptKey>();
-        const auto kept = filler.make<Case>();
+        const auto kept = filler.make<AlertState>();
         store.keep(key, kept);
         expect_same(store.policy_cases(), {{key, kept}});
 

@@ -33,11 +33,11 @@ void spool_a_day(const std::string& folder, RawJobId node) {
     }
 }
 
-// Runs a hub and every node's uplink until that many receipts have come, or all have. Then all of them vanish, with
+// Runs a hub and every node's uplink until that many acks have come, or all have. Then all of them vanish, with
 // whatever was on its way. Gives the number of batches that still wait.
-std::size_t drain(const Scratch& folder, const Munged& munged, std::size_t receipts) {
+std::size_t drain(const Scratch& folder, const Munged& munged, std::size_t acks) {
     EventLoop loop{2};
-    Writer writer{Store::open_to_write(folder / "hub.db", "").value()};
+    WriteQueue writer{Store::open_to_write(folder / "hub.db", "").value()};
     Agents agents{loop, Signer{munged.socket()}, writer, getuid()};
     const int port = loop.listen_tcp("127.0.0.1", 0, [&](const auto& stream) { agents.accept(stream); }).value();
     std::deque<Spool> spools;
@@ -47,14 +47,14 @@ std::size_t drain(const Scratch& folder, const Munged& munged, std::size_t recei
         for (const Spool& spool : spools) count += spool.size();
         return count;
     };
-    const auto on_receipt = [&](const Receipt&) {
-        if (--receipts == 0 || waiting() == 0) loop.stop();
+    const auto on_ack = [&](const Ack&) {
+        if (--acks == 0 || waiting() == 0) loop.stop();
     };
     for (RawJobId node = 1; node <= node_count; ++node) {
         spools.push_back(Spool::open(folder / node_name(node), 64 * bytes_per_mib).value());
         uplinks.emplace_back(loop, Uplink::Route{node_name(node), "127.0.0.1", port, munged.socket(), getuid(), 1s},
                              spools.back(),
-                             Uplink::Handlers{[] {}, [](const Error&) {}, on_receipt, [](const Question&) {}});
+                             Uplink::Handlers{[] {}, [](const Error&) {}, on_ack, [](const Question&) {}});
     }
     loop.run();
     return waiting();

@@ -17,9 +17,9 @@ Deeds deeds_of(const PolicyRule& rule, const Script& script, int nodes = 1) {
 // The first tick is left out, since a job starts within one. Then come 12 of warm-up and 18 of grace.
 const Deeds warned_and_cancelled{{13, 1, warn}, {31, 1, cancel}};
 
-PolicyRule with(Yardstick yardstick, Real threshold) {
+PolicyRule with(Criterion criterion, Real threshold) {
     PolicyRule rule = idle_gpu();
-    rule.yardstick = yardstick;
+    rule.criterion = criterion;
     rule.threshold = threshold;
     return rule;
 }
@@ -52,11 +52,11 @@ TEST(PolicyDecision, OneIdleGpuAmongBusyOnesCountsOnlyForARuleOnAnyGpu) {
 
 TEST(PolicyDecision, AThresholdCanFollowTheModelOrTheRangeOrBeOfUtilisation) {
     const Script light = [](int, int) { return Shown{110, 15}; };
-    EXPECT_EQ(deeds_of(with(Yardstick::gpu_range, 0.2), light), warned_and_cancelled);
-    EXPECT_EQ(deeds_of(with(Yardstick::gpu_range, 0.15), light), Deeds{});
-    EXPECT_EQ(deeds_of(with(Yardstick::gpu_utilization, 0.2), light), warned_and_cancelled);
-    EXPECT_EQ(deeds_of(with(Yardstick::gpu_utilization, 0.1), light), Deeds{});
-    PolicyRule rule = with(Yardstick::gpu_watts, std::nullopt);
+    EXPECT_EQ(deeds_of(with(Criterion::gpu_range, 0.2), light), warned_and_cancelled);
+    EXPECT_EQ(deeds_of(with(Criterion::gpu_range, 0.15), light), Deeds{});
+    EXPECT_EQ(deeds_of(with(Criterion::gpu_utilization, 0.2), light), warned_and_cancelled);
+    EXPECT_EQ(deeds_of(with(Criterion::gpu_utilization, 0.1), light), Deeds{});
+    PolicyRule rule = with(Criterion::gpu_watts, std::nullopt);
     rule.watts_by_model = {{"A10", 500}, {"H100", 500}};
     EXPECT_EQ(deeds_of(rule, light), Deeds{});
     rule.watts_by_model["a100"] = 120;
@@ -66,8 +66,8 @@ TEST(PolicyDecision, AThresholdCanFollowTheModelOrTheRangeOrBeOfUtilisation) {
 TEST(PolicyDecision, AStuckReadingIsNoEvidence) {
     EXPECT_EQ(deeds_of(idle_gpu(), [](int, int at) { return Shown{46, at < 5 ? 0 : 20}; }), Deeds{});
     EXPECT_EQ(deeds_of(idle_gpu(), [](int, int) { return Shown{0}; }), Deeds{});
-    EXPECT_EQ(deeds_of(with(Yardstick::gpu_utilization, 0.1), [](int, int) { return Shown{std::nullopt}; }), Deeds{});
-    EXPECT_EQ(deeds_of(with(Yardstick::gpu_utilization, 0.1), [](int, int at) { return Shown{300 + at % 7, 0}; }),
+    EXPECT_EQ(deeds_of(with(Criterion::gpu_utilization, 0.1), [](int, int) { return Shown{std::nullopt}; }), Deeds{});
+    EXPECT_EQ(deeds_of(with(Criterion::gpu_utilization, 0.1), [](int, int at) { return Shown{300 + at % 7, 0}; }),
               Deeds{});
 }
 
@@ -117,8 +117,8 @@ TEST(PolicyDecision, NothingIsJudgedWhileOneNodeLacksItsGpuOrThatGpusReadings) {
         [](ScriptedJob& job) { std::erase_if(job.series["n2"], [](auto& each) { return !each.device.empty(); }); },
         lose_readings_from(0),
         lose_readings_from(25)};
-    for (PolicyRule rule : {idle_gpu(), with(Yardstick::gpu_range, 0.2), with(Yardstick::gpu_utilization, 0.1),
-                            with(Yardstick::cpu_use, 0.1)}) {
+    for (PolicyRule rule : {idle_gpu(), with(Criterion::gpu_range, 0.2), with(Criterion::gpu_utilization, 0.1),
+                            with(Criterion::cpu_use, 0.1)}) {
         for (std::size_t i = 0; i < 2 * losses.size(); ++i) {
             rule.any_gpu = rule.is_about_gpus() && i % 2 == 1;
             ScriptedSite site{policy_of(rule)};
@@ -149,7 +149,7 @@ TEST(PolicyDecision, AUtilisationPointIsTheMeanOfTheSpanThatEndsAtIt) {
     const Grid grid{noon, noon + 20s, tick, 1};
     const auto nodes = job.nodes();
     std::map<std::string, StuckMeterDetector> stuck;
-    const auto members = NodeReadings{nodes[0], series, grid}.members(with(Yardstick::gpu_utilization, 0.1), stuck);
+    const auto members = NodeReadings{nodes[0], series, grid}.members(with(Criterion::gpu_utilization, 0.1), stuck);
     EXPECT_NEAR(*members.at(0).values.at(0), 0.28, 1e-9);
     EXPECT_NEAR(*members.at(0).values.at(1), 0.30, 1e-9);
 }
@@ -165,7 +165,7 @@ TEST(PolicyDecision, SuspendedAndSilentTimeLengthenTheGrace) {
 }
 
 TEST(PolicyDecision, ACpuRuleAbstainsWhenGpusAreBusyOrWorkIsOutsideAnyJob) {
-    const PolicyRule rule = with(Yardstick::cpu_use, 0.6);
+    const PolicyRule rule = with(Criterion::cpu_use, 0.6);
     EXPECT_EQ(deeds_of(rule, [](int, int) { return Shown{.cpu_percent = 25, .outside_percent = 20}; }),
               warned_and_cancelled);
     EXPECT_EQ(deeds_of(rule, [](int, int) { return Shown{.cpu_percent = 70}; }), Deeds{});
@@ -176,7 +176,7 @@ TEST(PolicyDecision, ACpuRuleAbstainsWhenGpusAreBusyOrWorkIsOutsideAnyJob) {
 
 TEST(PolicyDecision, AJobWithNoGpuIsAtFaultOnlyOnAGpuPartition) {
     for (const int gpus_per_node : {0, 4}) {
-        ScriptedSite site{policy_of(with(Yardstick::no_gpu, std::nullopt))};
+        ScriptedSite site{policy_of(with(Criterion::no_gpu, std::nullopt))};
         site.partitions["main"].gpus_per_node = gpus_per_node;
         ScriptedJob& job = site.add([](int, int) { return busy; });
         job.slurm.gpus = job.parts[0].gpu_count = 0;
@@ -245,7 +245,7 @@ TEST(PolicyDecision, ACancellationIsNotWithdrawnWhenTheDyingJobsReadingsFail) {
 TEST(PolicyDecision, TwoRulesSignalAJobOnce) {
     const Deeds deeds = deeds_after([](Policy& policy, SlurmJob&) {
         policy.signal = "TERM";
-        policy.rules.push_back(with(Yardstick::gpu_utilization, 0.1));
+        policy.rules.push_back(with(Criterion::gpu_utilization, 0.1));
     });
     EXPECT_EQ(deeds, (Deeds{{13, 1, warn}, {13, 1, warn}, {31, 1, PolicyAction::signal}, {61, 1, cancel}}));
 }
@@ -286,7 +286,7 @@ TEST(PolicyDecision, AJobThatAPauseSparedIsWarnedAnewAfterIt) {
     site.policy.mail.digest_interval = 1min;
     site.add(idle);
     const Deeds deeds = site.run([&](int now) {
-        site.desk.paused = now < 50;
+        site.throttle.paused = now < 50;
         return Mishap{};
     });
     EXPECT_EQ(deeds, (Deeds{{13, 1, warn}, {31, 1, would_cancel}, {50, 1, warn}, {68, 1, cancel}}));

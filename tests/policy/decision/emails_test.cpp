@@ -45,7 +45,7 @@ TEST(PolicyLetters, ADigestOfFiveThousandTasksNamesEachInShortLines) {
     std::vector<Warning> warnings;
     warnings.reserve(5000);
     for (int task = 0; task < 5000; ++task) warnings.push_back(warning_about("12_" + std::to_string(task)));
-    const std::string message = as_message(warning_letter(warnings, {}, "test"), "", "a@b");
+    const std::string message = as_message(warning_email(warnings, {}, "test"), "", "a@b");
     std::size_t named = 0;
     for (const std::string_view line : split(std::string_view{message}.substr(message.find("\n\n")), '\n')) {
         EXPECT_LE(line.size(), 78U);
@@ -58,11 +58,11 @@ TEST(PolicyLetters, ADigestOfFiveThousandTasksNamesEachInShortLines) {
 TEST(PolicyLetters, AWarningThatWillEndAJobLeadsTheLetterAndItsSubject) {
     std::vector<Warning> warnings{warning_about("7"), warning_about("8")};
     warnings[1].record.rule = "very-idle";
-    EXPECT_EQ(warning_letter(warnings, {}, "test").subject, "[test] Poor use of the hardware by job 7 and others");
+    EXPECT_EQ(warning_email(warnings, {}, "test").subject, "[test] Poor use of the hardware by job 7 and others");
     warnings[1].record.mode = PolicyMode::enforce;
-    const Letter letter = warning_letter(warnings, {}, "test");
-    EXPECT_EQ(letter.subject, "[test] Warning: job 8 will be cancelled for poor use of the hardware");
-    EXPECT_LT(letter.body.find("Job 8"), letter.body.find("Job 7"));
+    const Email email = warning_email(warnings, {}, "test");
+    EXPECT_EQ(email.subject, "[test] Warning: job 8 will be cancelled for poor use of the hardware");
+    EXPECT_LT(email.body.find("Job 8"), email.body.find("Job 7"));
 }
 
 TEST(PolicyLetters, NoNameCanAddAHeaderOrAPlaceholder) {
@@ -70,7 +70,7 @@ TEST(PolicyLetters, NoNameCanAddAHeaderOrAPlaceholder) {
     MailSettings mail;
     mail.warning.subject = "For {user}";
     const std::string message =
-        as_message(warning_letter({warning_about("7", hostile, hostile)}, mail, "test"), "", "a@b");
+        as_message(warning_email({warning_about("7", hostile, hostile)}, mail, "test"), "", "a@b");
     for (const char* piece : {"\nBcc", "\r", "\n.\n"}) EXPECT_FALSE(contains(message, piece));
     EXPECT_TRUE(contains(message, "{contact})"));
     EXPECT_TRUE(contains(as_message({"Gr\xc3\xbc\xc3\x9f =?", ""}, "", "a@b"),
@@ -99,28 +99,28 @@ protected:
 };
 
 TEST_F(PolicyPost, AnAddressComesFromTheDomainOrTheLookUp) {
-    ASSERT_TRUE(send_letter(mail, "alice", {"Hello", "Text"}));
+    ASSERT_TRUE(send_email(mail, "alice", {"Hello", "Text"}));
     EXPECT_EQ(read_line(folder / "arguments"), "-i alice@example.invalid");
     EXPECT_TRUE(contains(read_file(folder / "message").value(), "\n\nText\n"));
     mail.lookup = {program("lookup", "echo \"$1.$2@other.invalid\""), "dr"};
     mail.from = "hpc@example.invalid";
-    ASSERT_TRUE(send_letter(mail, "alice", {}));
+    ASSERT_TRUE(send_email(mail, "alice", {}));
     EXPECT_EQ(read_line(folder / "arguments"), "-i -f hpc@example.invalid dr.alice@other.invalid");
 }
 
 TEST_F(PolicyPost, ALoginThatCouldBeAnOptionOrASecondAddressGetsNoMail) {
     for (const char* login : {"-oQ/tmp", "a b", "a,b", "a@b", "a\nBcc: b", "$(id)", "|cat", "/etc/passwd", ""})
-        EXPECT_FALSE(send_letter(mail, login, {})) << login;
+        EXPECT_FALSE(send_email(mail, login, {})) << login;
     mail.lookup = {program("lookup", "echo a@one.invalid; echo b@two.invalid")};
-    EXPECT_FALSE(send_letter(mail, "alice", {}));
+    EXPECT_FALSE(send_email(mail, "alice", {}));
     EXPECT_FALSE(exists(folder / "arguments"));
 }
 
 TEST_F(PolicyPost, OnlySendmailsSuccessIsAHandOver) {
     mail.sendmail = program("full", "echo queue is full >&2; exit 75");
-    EXPECT_TRUE(contains(send_letter(mail, "alice", {}).error().message, "queue is full"));
+    EXPECT_TRUE(contains(send_email(mail, "alice", {}).error().message, "queue is full"));
     mail.sendmail = folder / "absent";
-    EXPECT_FALSE(send_letter(mail, "alice", {}));
+    EXPECT_FALSE(send_email(mail, "alice", {}));
 }
 
 }  // namespace

@@ -67,7 +67,7 @@ public:
     // Checks a job that was warned and then harmed, on readings that reached to `read_until`.
     void verify_stops(const PolicyRule& rule, double warned, double read_until) const {
         // Utilisation comes in whole percent, and half of one is 2.5 W here.
-        const double most = threshold + (rule.yardstick == Yardstick::gpu_utilization ? 2.5 : 0.1);
+        const double most = threshold + (rule.criterion == Criterion::gpu_utilization ? 2.5 : 0.1);
         // Work in the last second of the last reading is lost in the idle GPU's noise.
         if (warned < began && began < read_until - 1) {
             EXPECT_LT(mean(began, read_until), most) << "it resumed at " << began << ", and was read to " << read_until;
@@ -99,18 +99,18 @@ private:
 // One of each kind that has a threshold, with the default window, warm-up and grace.
 inline std::vector<PolicyRule> default_rules() {
     std::vector<PolicyRule> rules;
-    const auto add = [&](const char* name, Yardstick yardstick, double threshold) {
+    const auto add = [&](const char* name, Criterion criterion, double threshold) {
         PolicyRule& rule = rules.emplace_back();
         rule.name = name;
         rule.mode = PolicyMode::enforce;
-        rule.yardstick = yardstick;
+        rule.criterion = criterion;
         rule.threshold = threshold;
     };
-    add("watts", Yardstick::gpu_watts, 100);
-    add("range", Yardstick::gpu_range, 50.0 / 350);
-    add("utilisation", Yardstick::gpu_utilization, 0.1);
-    add("cpu", Yardstick::cpu_use, 0.1);
-    add("any_gpu", Yardstick::gpu_watts, 100);
+    add("watts", Criterion::gpu_watts, 100);
+    add("range", Criterion::gpu_range, 50.0 / 350);
+    add("utilisation", Criterion::gpu_utilization, 0.1);
+    add("cpu", Criterion::cpu_use, 0.1);
+    add("any_gpu", Criterion::gpu_watts, 100);
     rules.back().any_gpu = true;
     return rules;
 }
@@ -123,7 +123,7 @@ struct LoadRow {
 };
 
 inline LoadRow row_of(const Load& load, const PolicyRule& rule, double from, double to) {
-    if (rule.yardstick == Yardstick::cpu_use)
+    if (rule.criterion == Criterion::cpu_use)
         return {std::llround(50 * (to - from)), 0, std::llround(load.percent(from, to) * 40 * (to - from))};
     return {load.joules_read(from, to), std::llround(load.percent(from, to))};
 }

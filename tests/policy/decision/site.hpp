@@ -164,7 +164,7 @@ public:
     std::deque<ScriptedJob> jobs;
     std::vector<Exemption> exemptions;
     Partitions partitions;
-    Desk desk;
+    ThrottleState throttle;
 
 private:
     [[nodiscard]] TrackedJob cases_of(const ScriptedJob& job) const {
@@ -200,15 +200,15 @@ private:
         for (std::size_t index = 0; index < jobs.size(); ++index) {
             if (follow(index, now, mishap)) running.push_back(&tracked_[index]);
         }
-        const Decisions decisions = decide(running, desk, policy, hub_time);
+        const Decisions decisions = decide(running, throttle, policy, hub_time);
         if (decisions.users_over_limit > 0) {
-            desk.paused = true;
+            throttle.paused = true;
             deeds_.push_back({now, 0, PolicyAction::pause});
         }
         for (const Decision& decision : decisions.all) {
             if (decision.action == PolicyAction::warn && mishap.mail_fails) continue;
             deeds_.push_back({now, decision.job->job.slurm.identity.raw_id, decision.action});
-            note_done(decision, desk, hub_time);
+            note_done(decision, throttle, hub_time);
             if (decision.job->clock) decision.job->set_clock(at_tick(now));
             if (decision.action == PolicyAction::cancel) decision.job->job.slurm.state = "CANCELLED";
         }

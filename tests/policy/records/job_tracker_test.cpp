@@ -38,13 +38,13 @@ protected:
         Actions actions;
         write([&](StoreWriter& writer) {
             JobTracker::Changes changes;
-            Desk desk = writer.policy_desk();
+            ThrottleState throttle = writer.policy_throttle();
             tracker.update_from_store(writer, policy, {}, at_tick(now), changes);
             tracker.update_from_nodes(writer, {update(unsent_from.value_or(sent), now)}, changes);
             for (const PolicyRecord& withdrawn : changes.records) actions.push_back(withdrawn.action);
-            for (const Decision& decision : decide(tracker.jobs(), desk, policy, at_tick(now)).all) {
+            for (const Decision& decision : decide(tracker.jobs(), throttle, policy, at_tick(now)).all) {
                 actions.push_back(decision.action);
-                note_done(decision, desk, at_tick(now));
+                note_done(decision, throttle, at_tick(now));
                 changes.alerts.emplace_back(JobTracker::key_of(decision.job->job.slurm), decision.its_alert().state);
             }
             changes.write(writer);
@@ -116,7 +116,7 @@ TEST_F(PolicyInStore, TheReplayWithdrawsNoWarningForReadingsAfterTheJobsEnd) {
     job.slurm.state = "TIMEOUT";
     job.slurm.end = at_tick(60);
     record(job.slurm);
-    const ReplayQuestion question{policy, {}, noon, at_tick(200), tick, {}, {}};
+    const ReplayQuery question{policy, {}, noon, at_tick(200), tick, {}, {}};
     const ReplayReport report = replay_history(question, [&](const auto& work) { return store.read(work); }).value();
     ASSERT_EQ(report.decisions.size(), 1U);
     EXPECT_EQ(report.decisions[0].record.action, warn);
@@ -134,7 +134,7 @@ TEST_F(PolicyInStore, OtherTermsNeedANewWarningAndAnotherRuleDoesNot) {
 
 TEST_F(PolicyInStore, TheReplayGivesWhatWasFreedAndTheFalseAlarmsAtEachThreshold) {
     send_until(100);
-    ReplayQuestion question{policy, {}, noon, at_tick(200), tick, {}, {}};
+    ReplayQuery question{policy, {}, noon, at_tick(200), tick, {}, {}};
     const auto read = [&](const auto& work) { return store.read(work); };
     const ReplayReport report = replay_history(question, read).value();
     ASSERT_EQ(report.decisions.size(), 2U);
@@ -158,7 +158,7 @@ TEST_F(PolicyInStore, TheReplayGivesWhatWasFreedAndTheFalseAlarmsAtEachThreshold
 TEST(PolicyReload, ABadOrHalfWrittenFileChangesNothing) {
     const Policy first = policy_of(idle_gpu(PolicyMode::noop));
     Result<Policy> on_disk = fail("policy.toml:3: bad.");
-    RuleBook rules{first, [&] { return on_disk; }};
+    ActivePolicy rules{first, [&] { return on_disk; }};
     rules.reload();
     rules.reload();
     EXPECT_EQ(rules.policy(), first);

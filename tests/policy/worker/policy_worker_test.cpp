@@ -40,8 +40,8 @@ protected:
         EXPECT_GE((slurm.scancels[0].time - mails[0].time) / 1s, 30min / 1s);
         EXPECT_LE((slurm.scancels[0].time - mails[0].time) / 1s, 33min / 1s);
         EXPECT_EQ(slurm.job(7).state, "CANCELLED");
-        EXPECT_EQ(mails[1].letter.subject, "[test] The site's policy has cancelled job " +
-                                               to_string(id_of(slurm.job(7))) + " for poor use of the hardware");
+        EXPECT_EQ(mails[1].email.subject, "[test] The site's policy has cancelled job " +
+                                              to_string(id_of(slurm.job(7))) + " for poor use of the hardware");
     }
 
     void end_job(const std::string& state) {
@@ -104,7 +104,7 @@ TEST_F(HubPolicy, AnIdleJobIsWarnedAndThenCancelledByOneScancel) {
     EXPECT_GE(mails[0].time, noon + 1h);
     EXPECT_LE(mails[0].time, noon + 63min);
     EXPECT_EQ(mails[0].recipient, "alice");
-    EXPECT_TRUE(contains(mails[0].letter.body, "Job 7 (md-run)"));
+    EXPECT_TRUE(contains(mails[0].email.body, "Job 7 (md-run)"));
     EXPECT_EQ(slurm.scancels[0].uid, alice);
     EXPECT_EQ(slurm.scancels[0].ids, std::vector{JobId{7}});
     EXPECT_EQ(slurm.scancels[0].signal, "");
@@ -359,7 +359,7 @@ TEST_F(HubPolicy, TheOwnerIsToldOfACancellationOnceThoughMailFailsAndTheHubResta
     ASSERT_NO_FATAL_FAILURE(expect_one_scancel_a_grace_after_the_mail());
     EXPECT_EQ(mails[1].recipient, "alice");
     for (const char* words : {"Job 7 (md-run)", "was 50 W", "cancelled it", "ask for fewer GPUs"})
-        EXPECT_TRUE(contains(mails[1].letter.body, words));
+        EXPECT_TRUE(contains(mails[1].email.body, words));
     in_store([](StoreWriter& store) { EXPECT_TRUE(store.policy_cases().empty()); });
 }
 
@@ -372,11 +372,11 @@ TEST_F(HubPolicy, AnArraysCancellationsShareALetterAndLaterOnesWaitForTheDigest)
     run_until(110min);
     ASSERT_EQ(slurm.scancels.size(), 2U);
     ASSERT_EQ(mails.size(), 2U);
-    for (RawJobId task = 8; task < 20; ++task) EXPECT_TRUE(contains(mails[1].letter.body, "8_" + std::to_string(task)));
+    for (RawJobId task = 8; task < 20; ++task) EXPECT_TRUE(contains(mails[1].email.body, "8_" + std::to_string(task)));
     run_until(160min);
     ASSERT_EQ(mails.size(), 3U);
     EXPECT_GE(mails[2].time, mails[1].time + 1h);
-    EXPECT_TRUE(contains(mails[2].letter.subject, "cancelled job 7 for"));
+    EXPECT_TRUE(contains(mails[2].email.subject, "cancelled job 7 for"));
 }
 
 TEST_F(HubPolicy, NoLetterFollowsARefusedScancelEvenIfTheOwnerThenCancelsTheJob) {
@@ -405,9 +405,9 @@ TEST_F(HubPolicy, TheOwnerOfAJobThatEndsOnItsSignalIsToldSo) {
     run_until(110min);
     EXPECT_EQ(logged(), "warn signal");
     ASSERT_EQ(mails.size(), 2U);
-    EXPECT_TRUE(contains(mails[1].letter.subject, "has stopped job 7"));
-    EXPECT_TRUE(contains(mails[1].letter.body, "SIGTERM"));
-    EXPECT_TRUE(contains(mails[1].letter.body, "The job then ended, with the state FAILED."));
+    EXPECT_TRUE(contains(mails[1].email.subject, "has stopped job 7"));
+    EXPECT_TRUE(contains(mails[1].email.body, "SIGTERM"));
+    EXPECT_TRUE(contains(mails[1].email.body, "The job then ended, with the state FAILED."));
 }
 
 TEST_F(HubPolicy, ReadingsThatFailWithdrawAWarningOnlyIfTheJobGoesOn) {

@@ -207,7 +207,7 @@ TEST(StoreFile, OneThatIsNotOursIsRefusedUntouched) {
 
 std::vector<std::string> drain(Spool& spool) {
     std::vector<std::string> batches;
-    for (auto item = spool.after(0); item; item = spool.after(item->ticket)) batches.push_back(item->batch);
+    for (auto item = spool.after(0); item; item = spool.after(item->batch_id)) batches.push_back(item->batch);
     return batches;
 }
 
@@ -217,7 +217,7 @@ TEST(Spool, KeepsWhatIsUnacknowledgedAcrossARestart) {
     const Scratch folder;
     Spool first = Spool::open(folder / "spool", 1'000'000).value();
     for (const char* text : {"a", "b", "c"}) first.push(text);
-    first.remove_through(first.after(0)->ticket);
+    first.remove_through(first.after(0)->batch_id);
     Spool second = Spool::open(folder / "spool", 1'000'000).value();
     second.push("d");
     EXPECT_EQ(drain(second), (Batches{"b", "c", "d"}));

@@ -22,7 +22,7 @@ protected:
         {
             std::promise<void> is_busy;
             std::promise<void> all_wait;
-            Writer writer{Store::open_to_write(path, "test").value()};
+            WriteQueue writer{Store::open_to_write(path, "test").value()};
             writer.submit({[](StoreWriter&) {},
                            [&](const Result<>&) {
                                is_busy.set_value();
