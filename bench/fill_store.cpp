@@ -63,7 +63,7 @@ std::int64_t add_job(StoreWriter& store, RawJobId raw_id, std::int64_t epoch, Wa
                   start - 1min,
                   start,
                   start + (ended ? length : 24h),
-                  ended ? "COMPLETED" : "RUNNING",
+                  ended ? JobState::completed : JobState::running,
                   24h,
                   0,
                   usage.allocated_memory_bytes,

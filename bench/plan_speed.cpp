@@ -31,7 +31,7 @@ std::vector<SlurmJob> flexible_jobs(std::chrono::hours allowance) {
         job.identity.restart_count = 0;
         job.identity.partition = "main";
         job.submit = now;
-        job.state = "PENDING";
+        job.state = JobState::pending;
         job.time_limit = std::chrono::minutes{10 + random() % 720};
         job.place.cpus = 1 << (random() % 8);
         job.place.begin = now + 3min;

@@ -60,7 +60,7 @@ void replay(StoreWriter& store, const PowerLog& log, RawJobId raw_id) {
                           "replayed",
                           compress_hostlist(nodes),
                           cores * static_cast<int>(nodes.size())};
-    store.record({job, start, start, start + length, "COMPLETED", 25h, 0, {}, {}});
+    store.record({job, start, start, start + length, JobState::completed, 25h, 0, {}, {}});
     std::minstd_rand random{raw_id};
     for (const auto& [node, watts] : log) {
         NodeUsage usage;

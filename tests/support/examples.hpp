@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "core/model/notes.hpp"
 #include "core/model/usage.hpp"
 
 namespace sjoule::test {
@@ -35,7 +36,7 @@ inline NodeUsage part(const std::string& node, RawJobId raw_id = 7, WallTime sta
 }
 
 inline SlurmJob slurm_job(RawJobId raw_id = 7, const std::string& state = "COMPLETED", WallTime start = noon) {
-    return {identity(raw_id), start - 5s, start, start + 100s, state, 1000s, 0, 16 * gib, {}, false};
+    return {identity(raw_id), start - 5s, start, start + 100s, JobState::parse(state), 1000s, 0, 16 * gib, {}, false};
 }
 
 // A minute in which a CPU meter read 30 J, a third of them for jobs.
@@ -47,6 +48,10 @@ inline LedgerSpan minute_of_books(WallTime from, std::int64_t times = 1) {
 inline testing::AssertionResult contains(std::string_view text, std::string_view piece) {
     if (text.find(piece) != std::string_view::npos) return testing::AssertionSuccess();
     return testing::AssertionFailure() << "\"" << piece << "\" is not in:\n" << text;
+}
+
+inline testing::AssertionResult contains(const std::optional<Note>& note, std::string_view piece) {
+    return contains(note ? note->text : "", piece);
 }
 
 }  // namespace sjoule::test

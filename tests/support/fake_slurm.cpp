@@ -13,7 +13,7 @@ SlurmJob& FakeSlurm::submit(RawJobId raw_id, std::uint32_t uid, std::chrono::sec
     record.identity.hostlist.clear();
     record.identity.cpus = 4;
     record.submit = time.value_or(clock_.true_time());
-    record.state = "PENDING";
+    record.state = JobState::pending;
     record.time_limit = run_time;
     record.gpus = 1;
     record.is_batch = true;
@@ -23,7 +23,7 @@ SlurmJob& FakeSlurm::submit(RawJobId raw_id, std::uint32_t uid, std::chrono::sec
 
 SlurmJob& FakeSlurm::requeue(RawJobId raw_id) {
     SlurmJob& old = job(raw_id);
-    old.state = "REQUEUED";
+    old.state = JobState::requeued;
     old.end = clock_.true_time();
     SlurmJob& next = submit(raw_id, *old.identity.uid, *old.time_limit);
     next.identity.restart_count = *old.identity.restart_count + 1;
@@ -34,12 +34,12 @@ std::deque<FakeSlurm::Job>& FakeSlurm::jobs() {
     const WallTime now = clock_.true_time();
     for (auto& [record, run_time] : jobs_) {
         if (!record.start && *record.place.begin <= now) {
-            record.state = "RUNNING";
+            record.state = JobState::running;
             record.start = std::exchange(record.place.begin, std::nullopt);
             record.end = *record.start + run_time;
             record.identity.hostlist = "n" + std::to_string(record.identity.raw_id);
         }
-        if (record.state == "RUNNING" && *record.end <= now) record.state = "COMPLETED";
+        if (record.state == JobState::running && *record.end <= now) record.state = JobState::completed;
     }
     return jobs_;
 }
@@ -60,7 +60,7 @@ Result<std::vector<SlurmJob>> FakeSlurm::queue(Duration) {
     std::vector<SlurmJob> listed;
     for (const auto& [record, run_time] : jobs()) {
         const bool is_purged =
-            record.state == "REQUEUED" || (is_final_state(record.state) && now > *record.end + min_job_age);
+            record.state == JobState::requeued || (is_final(record.state) && now > *record.end + min_job_age);
         if (record.submit <= now && !is_purged) listed.push_back(record);
     }
     return listed;
@@ -88,7 +88,7 @@ std::vector<SlurmJob> FakeSlurm::accounted_jobs() {
                                                     {}});
         row.identity.restart_count.reset();
         if (*row.end <= known_until) continue;
-        row.state = "RUNNING";
+        row.state = JobState::running;
         row.end.reset();
     }
     return known;
@@ -115,7 +115,7 @@ Result<AccountedHistory> FakeSlurm::accounting(WallTime since, WallTime until) {
         accounted.id = id_of(row);
         accounted.raw_id = row.identity.raw_id;
         accounted.user = found.words.add(row.identity.user);
-        accounted.state = found.words.add(row.state);
+        accounted.state = found.words.add(text_of(row.state).value_or(""));
         accounted.submit = seconds(row.submit);
         accounted.start = seconds(*row.start);
         if (row.end) accounted.end = seconds(end);
@@ -127,8 +127,8 @@ Result<AccountedHistory> FakeSlurm::accounting(WallTime since, WallTime until) {
 Result<Partitions> FakeSlurm::partitions() { return Partitions{{"main", {4, 1, {}, {}}}}; }
 
 Result<PartitionSizes> FakeSlurm::partition_sizes() {
-    const auto running =
-        std::count_if(jobs().begin(), jobs_.end(), [](const Job& each) { return each.record.state == "RUNNING"; });
+    const auto running = std::count_if(jobs().begin(), jobs_.end(),
+                                       [](const Job& each) { return each.record.state == JobState::running; });
     return PartitionSizes{{"main", {.nodes = 16, .cpus = 64, .gpus = 16, .busy_cpus = 4 * running}}};
 }
 
@@ -140,11 +140,11 @@ std::vector<Text> FakeSlurm::signal(std::uint32_t uid, const std::vector<JobId>&
     for (std::size_t i = 0; i < ids.size(); ++i) {
         for (auto& [record, run_time] : jobs()) {
             const JobIdentity& who = record.identity;
-            if (!ids[i].covers(who.raw_id, who.alias) || who.uid != uid || record.state != "RUNNING") continue;
+            if (!ids[i].covers(who.raw_id, who.alias) || who.uid != uid || record.state != JobState::running) continue;
             if (denies_changes) {
                 refusals[i] = "scancel failed: Access/permission denied";
             } else if (signal.empty()) {
-                record.state = "CANCELLED";
+                record.state = JobState::cancelled;
                 record.end = clock_.true_time();
             }
         }

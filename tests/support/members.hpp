@@ -7,7 +7,8 @@
 #include <vector>
 
 #include "core/model/compact.hpp"
-#include "core/model/units.hpp"
+#include "core/model/job.hpp"
+#include "core/model/job_summary.hpp"
 
 // Fills and prints every member of a struct without naming any. A round-trip test that uses these fails when a member
 // is added to the struct and not to its codec.
@@ -55,6 +56,18 @@ void for_each(T& record, Visit visit) {  // NOLINT(readability-function-cognitiv
     SJOULE_BIND_SIX(36, SJOULE_SIX(a) SJOULE_SIX(b) SJOULE_SIX(c) SJOULE_SIX(d) SJOULE_SIX(e) SJOULE_SIX(f))
     SJOULE_BIND_SIX(42, SJOULE_SIX(a) SJOULE_SIX(b) SJOULE_SIX(c) SJOULE_SIX(d) SJOULE_SIX(e) SJOULE_SIX(f)
                         SJOULE_SIX(g))
+}
+
+// A structured binding cannot name the members of two bases.
+template <class T, class Visit>
+    requires std::derived_from<T, JobDetails> || std::derived_from<T, SummaryFigures>
+void for_each(T& job, Visit visit) {
+    const auto visit_base = [&]<class Base>() {
+        if constexpr (std::derived_from<T, Base>) visit(static_cast<std::conditional_t<std::is_const_v<T>, const Base, Base>&>(job));
+    };
+    visit_base.template operator()<JobRecord>();
+    visit_base.template operator()<JobDetails>();
+    visit_base.template operator()<SummaryFigures>();
 }
 
 #undef SJOULE_BIND_SIX
@@ -124,6 +137,8 @@ private:
     }
 
     void fill(Word& word) { word = words_.add("text" + std::to_string(++last_)); }
+    void fill(JobState& state) { state = JobState::parse(make<std::string>()).value(); }
+    void fill(Outcome& outcome) { outcome = {Outcome::signalled, ++last_}; }
     // One of the three fillings changes only every second flag, which tells neighbouring flags apart.
     void fill(bool& flag) {
         if (optionals_ != Optionals::unknown || ++flags_ % 2 == 0) flag = !flag;
@@ -177,6 +192,8 @@ std::string dump_members(const T& value, const std::string& path = "value") {
         lines = dump_members(static_cast<int>(value), path);
     } else if constexpr (std::is_same_v<T, Word>) {
         lines = dump_members(value.view(), path);
+    } else if constexpr (std::is_same_v<T, JobState>) {
+        lines = dump_members(value.name(), path);
     } else if constexpr (is_a<T, std::chrono::duration>) {
         lines = dump_members(value.count(), path);
     } else if constexpr (is_a<T, std::chrono::time_point>) {

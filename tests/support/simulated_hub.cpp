@@ -137,7 +137,7 @@ void SimulatedHub::sample(NodeJob& job) const {
 Duration SimulatedHub::send_batches() {
     for (const auto& [record, run_time] : slurm.jobs()) {
         const StoreReader::AttemptKey key{record.identity.raw_id, record.submit};
-        if (record.state == "RUNNING" && !node_jobs_.contains(key)) {
+        if (record.state == JobState::running && !node_jobs_.contains(key)) {
             NodeUsage usage = part(record.identity.hostlist, key.first, *record.start);
             usage.identity = record.identity;
             usage.steps.clear();
@@ -152,7 +152,7 @@ Duration SimulatedHub::send_batches() {
         if (job == node_jobs_.end()) continue;
         UsageUpdate& update = job->second.unsent;
         sample(job->second);
-        update.usage.ended = is_final_state(record.state);
+        update.usage.ended = is_final(record.state);
         const Batch batch{update.usage.node, 1, ++batches_, {update}, {}, {}};
         in_store([&](StoreWriter& store) { store.add_batch(batch, encode(batch)); });
         update.series.clear();

@@ -62,9 +62,11 @@ void warn_of_jobs_without_times(const AccountedHistory& history) {
 
 // "Only partition gpu and state FAILED."
 std::string filters_in_words(const JobFilter& filter) {
+    std::vector<std::string> names(filter.states.size());
+    std::ranges::transform(filter.states, names.begin(), &JobState::name);
     std::vector<std::string> parts;
     for (const auto& [kind, list] : {std::pair{"user", &filter.users}, std::pair{"partition", &filter.partitions},
-                                     std::pair{"state", &filter.states}}) {
+                                     std::pair{"state", &std::as_const(names)}}) {
         if (!list->empty()) parts.push_back(fmt::format("{} {}", kind, fmt::join(*list, " or ")));
     }
     for (const auto& [of, below, ratio] : filter.bounds) {

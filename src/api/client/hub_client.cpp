@@ -6,6 +6,7 @@
 #include "api/json/json.hpp"
 #include "api/json/policy_json.hpp"
 #include "carbon/sources/intensity_file.hpp"
+#include "core/model/notes.hpp"
 #include "core/model/timestamp.hpp"
 #include "core/system/clock.hpp"
 #include "core/system/local_socket.hpp"
@@ -39,7 +40,7 @@ Result<FetchedJob> fetch_job(const Settings& settings, const JobRequest& request
                              Duration agent_timeout) {
     const auto reply = fetch_reply(settings, job_route(request), hub_timeout);
     auto job = reply.and_then([](const HttpReply& answer) { return parse_job_json(answer.body); });
-    if (job && request.ending && !job->job.start)
+    if (job && request.ending && !job->start)
         job = fail("the hub has not yet heard that job " + to_string(request.id) + " started");
     // A hub that has only just come back may not have heard from this node yet.
     const auto lacks_this_node = [&](const MissingNode& missing) { return missing.node == settings.agent.node; };
@@ -51,8 +52,7 @@ Result<FetchedJob> fetch_job(const Settings& settings, const JobRequest& request
     if (!local) return job.map([](const Job& from_hub) { return FetchedJob{from_hub}; });
     if (!settings.hub.address.host.empty()) {
         const std::string why = reply ? "the hub has not heard from it" : reply.error().message;
-        local->notes.push_back("These are the figures of this node's agent alone, since " + why +
-                               ". For all of them, run later: sjoule report " + local->job.id.value_or(""));
+        local->notes.push_back(notes::one_node_only(why, id_text(*local).value_or("")));
     }
     return FetchedJob{std::move(*local), false};
 }

@@ -47,7 +47,7 @@ public:
 private:
     bool takes(const AccountedJob& job, const Period& period) {
         if (!is_importable(job)) {
-            ++counts_[job.state.view() == "PENDING" ? "waiting" : "without_times"];
+            ++counts_[state_of(job) == JobState::pending ? "waiting" : "without_times"];
             return false;
         }
         const WallTime first = from_unix_seconds(job.start.value_or(job.submit.value_or(0)));

@@ -11,7 +11,7 @@ namespace sjoule {
 namespace {
 
 constexpr std::array name_lists{std::pair{"user", &JobFilter::users}, std::pair{"account", &JobFilter::accounts},
-                                std::pair{"partition", &JobFilter::partitions}, std::pair{"state", &JobFilter::states}};
+                                std::pair{"partition", &JobFilter::partitions}};
 
 std::optional<double> parse_amount(std::string_view text) {
     const auto value = parse_integer<double>(text);
@@ -70,6 +70,7 @@ bool take_argument(const std::string& name, const std::string& text, HistoryQuer
     for (const auto& [list_name, list] : name_lists) {
         if (name == list_name) return take_each(text, filter.*list, [](auto each) { return Text{each}; });
     }
+    if (name == "state") return take_each(text, filter.states, JobState::parse);
     if (name == "job") return take_each(text, filter.ids, parse_job_id);
     if (name == "efficiency") return take_each(text, filter.bounds, parse_efficiency_bound);
     if (name == "since") return take(parse_timestamp(text), filter.period.since);
@@ -111,6 +112,7 @@ HttpRequest history_route(std::string_view path, const HistoryQuery& query) {
     for (const auto& [name, list] : name_lists) {
         for (const std::string& value : filter.*list) append(name, value);
     }
+    for (const JobState& state : filter.states) append("state", to_string(state));
     for (const JobId& id : filter.ids) append("job", to_string(id));
     for (const auto& [of, below, ratio] : filter.bounds) {
         const std::string amount = ratio > 1 ? fmt::format("{}%", ratio * 100) : fmt::format("{}", ratio);

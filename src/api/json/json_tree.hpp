@@ -26,6 +26,10 @@ template <class T>
 Json to_tree(const T& value) {
     if constexpr (is_optional<T>) {
         return value ? to_tree(*value) : Json{};
+    } else if constexpr (is_converted<T>) {
+        return to_tree(value.publish(value.kept));
+    } else if constexpr (Parsed<T>) {
+        return to_string(value);
     } else if constexpr (is_list<T> || is_fixed_list<T>) {
         Json list = Json::array();
         for (const auto& element : value) list.push_back(to_tree(element));
@@ -39,7 +43,7 @@ Json to_tree(const T& value) {
     } else if constexpr (std::is_same_v<T, WallTime>) {
         return format_timestamp(value);
     } else if constexpr (std::is_enum_v<T>) {
-        return std::string{names_of(value).at(index_of(value))};
+        return std::string{name_of(value)};
     } else if constexpr (std::is_same_v<T, std::monostate>) {
         return nullptr;
     } else {
@@ -60,6 +64,14 @@ void from_tree(const Json& tree, T& into) {
         const auto found = std::find(names.begin(), names.end(), tree.get<std::string>());
         if (found == names.end()) throw std::out_of_range{"unknown name"};
         into = static_cast<T>(found - names.begin());
+    } else if constexpr (is_converted<T>) {
+        decltype(into.publish(into.kept)) published;
+        from_tree(tree, published);
+        into.restore(into.kept, published);
+    } else if constexpr (Parsed<T>) {
+        const auto parsed = T::parse(tree.get<std::string>());
+        if (!parsed) throw std::out_of_range{"unknown text"};
+        into = *parsed;
     } else if constexpr (is_fixed_list<T>) {
         for (std::size_t i = 0; i < into.size(); ++i) from_tree(tree.at(i), into.at(i));
     } else if constexpr (is_optional<T>) {
@@ -67,7 +79,7 @@ void from_tree(const Json& tree, T& into) {
     } else if constexpr (is_list<T>) {
         for (const Json& element : tree) from_tree(element, into.emplace_back());
     } else if constexpr (Record<T>) {
-        visit_fields(into, [&](std::string_view name, auto& field) {
+        visit_fields(into, [&](std::string_view name, auto&& field) {
             if (const auto found = tree.find(std::string{name}); found != tree.end()) from_tree(*found, field);
         });
     } else {

@@ -3,14 +3,11 @@
 #include <sys/stat.h>
 
 #include "core/system/clock.hpp"
-#include "jobs/merge/conversions.hpp"
 #include "jobs/totals/tally.hpp"
 #include "output/text/prometheus.hpp"
 
 namespace sjoule {
 namespace {
-
-std::string_view name_of(Quality quality) { return quality_names.at(index_of(quality)); }
 
 Real whole(Real joules) { return joules ? Real{std::round(*joules)} : std::nullopt; }
 
@@ -65,20 +62,20 @@ void add_job(Exposition& out, const JobSummary& job, const std::string& id) {
     const Exposition::Labels labels{{"job_id", id}};
     out.add("job_info", "A running job's names.",
             {{"job_id", id},
-             {"name", job.name},
-             {"user", job.user},
-             {"account", job.account},
-             {"partition", job.partition}},
+             {"name", view_of(job.name)},
+             {"user", view_of(job.user)},
+             {"account", view_of(job.account)},
+             {"partition", view_of(job.partition)}},
             1);
     for (std::size_t i = 0; i < quality_names.size(); ++i) {
-        if (job.joules_by_quality.at(i) <= 0) continue;
+        if (job.used.energy.by_quality.joules.at(i) <= 0) continue;
         out.add("job_energy_joules_total", "A running job's energy.",
-                {{"job_id", id}, {"quality", quality_names.at(i)}}, job.joules_by_quality.at(i));
+                {{"job_id", id}, {"quality", quality_names.at(i)}}, job.used.energy.by_quality.joules.at(i));
     }
     out.add("job_estimated_waste_joules", "An estimate of what a running job has wasted.", labels,
-            whole(job.wasted_joules));
-    out.add("job_cpu_efficiency_ratio", "CPU time over the time held, so far.", labels, job.cpu_efficiency);
-    out.add("job_memory_peak_bytes", "The most memory that it has used.", labels, real(job.peak_bytes));
+            whole(job.waste.joules));
+    out.add("job_cpu_efficiency_ratio", "CPU time over the time held, so far.", labels, job.used.cpu.efficiency);
+    out.add("job_memory_peak_bytes", "The most memory that it has used.", labels, real(job.used.memory.peak_bytes));
     out.add("job_gpu_utilization_ratio", "Mean use of its GPUs so far.", labels, job.gpu_utilization);
     out.add("job_gpu_mean_watts", "Mean power of each of its GPUs so far, for a whole board.", labels,
             job.gpu_mean_watts);
@@ -133,16 +130,16 @@ HttpResult<std::string> Metrics::text() {
     std::map<std::string, RawJobId> gpu_jobs;
     const auto add_running = [&](const JobSummary& job) {
         // An attempt whose end was never heard of still reads as running, and a series may be given only once.
-        const auto [id, is_new] = ids.insert(to_string(job.id));
+        const auto [id, is_new] = ids.insert(to_string(*job.id));
         if (!is_new) return;
-        AccountNow& account = accounts[std::string{job.account}];
+        AccountNow& account = accounts[job.account.value_or("")];
         account.jobs += 1;
         add_known(account.cpus, real(job.cpus));
-        add_known(account.gpus, real(job.gpus));
+        add_known(account.gpus, real(job.gpu_count));
         account.so_far.add(job);
         if (!settings_.metrics.per_job) return;
         add_job(out, job, *id);
-        if (job.gpus > 0 && job.handle.key > 0) gpu_jobs.emplace(*id, static_cast<RawJobId>(job.handle.key));
+        if (job.gpu_count > 0 && job.handle.key > 0) gpu_jobs.emplace(*id, static_cast<RawJobId>(job.handle.key));
     };
     const auto read = [&](const JobSource& source, const StoreReader& store) {
         scan_running(source, add_running);

@@ -203,10 +203,10 @@ HttpResult<HttpReply> view_job(const RequestContext& request) {
         return http_error(not_found, "a job can be had as .html and .svg.");
     return queries.graph(*job, viewer).map([&](const JobGraph& graph) {
         if (form.empty()) {
-            const auto now = graph.job.job.end
+            const auto now = graph.job.end
                                  ? PageOfLoads{}
                                  : queries.loads({job->id, 0, most_running_shown}, viewer).value_or(PageOfLoads{});
-            const auto is_it = [&](const JobLoad& load) { return load.job.id == graph.job.job.id; };
+            const auto is_it = [&](const JobLoad& load) { return load.job.id == graph.job.id; };
             const auto load = std::find_if(now.jobs.begin(), now.jobs.end(), is_it);
             return page_reply(job_page(visit, graph, load != now.jobs.end() ? &*load : nullptr));
         }

@@ -32,12 +32,11 @@ tl::unexpected<HttpError> unknown_job(const JobRequest& request) {
                        (is_task ? "An array's task is known once it starts." : "Check the id with squeue or sacct."));
 }
 
-tl::unexpected<HttpError> not_running(const JobId& asked, const JobFacts& job) {
+tl::unexpected<HttpError> not_running(const JobId& asked, const JobRecord& job) {
     const std::string id = to_string(asked);
-    const bool waits = job.state == "REQUEUED" || (!job.start && !is_final_state(job.state.value_or("")));
+    const bool waits = job.state == JobState::requeued || (!job.start && !is_final(job.state));
     const unsigned status = waits ? conflict : not_found;
-    if (asked.kind == JobId::Kind::plain &&
-        parse_job_id(job.id.value_or("")).value_or(asked).kind == JobId::Kind::array_task)
+    if (asked.kind == JobId::Kind::plain && job.id.value_or(asked).kind == JobId::Kind::array_task)
         return http_error(status,
                           fmt::format("no task of array {0} is running. They are listed by: sjoule jobs {0}", id));
     if (waits)
@@ -46,7 +45,7 @@ tl::unexpected<HttpError> not_running(const JobId& asked, const JobFacts& job) {
     if (!job.start) return http_error(status, "job " + id + " never started.");
     return http_error(status,
                       fmt::format("job {0} has ended{1}. For its figures: sjoule report {0}, or jobgraph -j {0}", id,
-                                  job.state ? " (" + *job.state + ")" : ""));
+                                  job.state ? " (" + to_string(*job.state) + ")" : ""));
 }
 
 }  // namespace
@@ -165,7 +164,7 @@ HttpResult<PageOfLoads> QueryService::loads(const LoadQuery& query, const Viewer
     if (!found) return tl::unexpected{found.error()};
     if (!query.id || !page.jobs.empty() || (any_seen && (page.next || query.after > 0))) return page;
     return job({*query.id, {}, {}, false}, viewer).and_then([&](const Job& whole) -> HttpResult<PageOfLoads> {
-        return not_running(*query.id, whole.job);
+        return not_running(*query.id, whole);
     });
 }
 
@@ -226,7 +225,7 @@ void scan_running(const JobSource& source, const VisitSummary& visit) {
     JobFilter unended;
     unended.period.since = wall_now();
     source.scan(unended, nullptr, [&](const JobSummary& job) {
-        if (job.state == "RUNNING") visit(job);
+        if (job.state == JobState::running) visit(job);
     });
 }
 

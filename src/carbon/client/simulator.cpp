@@ -60,23 +60,23 @@ Result<PastJobs> from_history(const SimulationRequest& request, const Settings& 
     std::int64_t estimated = 0;
     double unit_seconds = 0;
     const auto add = [&](const JobSummary& job) {
-        if (!job.ran || !is_final_state(job.state.empty() ? "COMPLETED" : job.state) || job.elapsed_seconds < 1) return;
-        Count size = request.unit == "node" ? job.nodes : job.cpus;
-        if (request.unit == "GPU") size = job.gpus;
+        if (!job.ran || (job.state && !is_final(job.state)) || job.elapsed_seconds < 1) return;
+        Count size = request.unit == "node" ? job.node_count : job.cpus;
+        if (request.unit == "GPU") size = job.gpu_count;
         const auto submit = job.submit ? job.submit : job.start;
-        if (size.value_or(0) <= 0 || !submit || !job.joules) {
+        if (size.value_or(0) <= 0 || !submit || !job.used.energy.joules) {
             ++incomplete;
             return;
         }
         if (*submit < request.query.filter.period.since) return;
         const double seconds = *job.elapsed_seconds;
         past.jobs.push_back({*submit, std::chrono::seconds{std::llround(seconds)},
-                             std::chrono::seconds{job.limit_seconds.value_or(0)}, *size, *job.joules / seconds,
-                             std::string{job.user}, std::string{job.name}});
+                             std::chrono::seconds{job.time.limit_seconds.value_or(0)}, *size,
+                             *job.used.energy.joules / seconds, job.user.value_or(""), job.name.value_or("")});
         if (!job.submit) ++unsubmitted;
-        if (job.joules_by_quality[index_of(Quality::estimated)] > 0) ++estimated;
+        if (job.used.energy.by_quality.joules[index_of(Quality::estimated)] > 0) ++estimated;
         const double idle_watts = static_cast<double>(job.cpus.value_or(0)) * model.idle_watts_per_cpu +
-                                  static_cast<double>(job.gpus.value_or(0)) * gpu_idle_watts;
+                                  static_cast<double>(job.gpu_count.value_or(0)) * gpu_idle_watts;
         past.idle_watts += idle_watts * seconds;
         unit_seconds += static_cast<double>(*size) * seconds;
     };

@@ -4,6 +4,7 @@
 
 #include "core/model/intensity.hpp"
 #include "core/model/job_summary.hpp"
+#include "core/model/series.hpp"
 #include "core/model/site.hpp"
 
 // A job's carbon: its power over time, times the intensity at each time, times the site's PUE.

@@ -8,8 +8,8 @@
 namespace sjoule {
 namespace {
 
-bool is_pending(const SlurmJob& job) { return job.state == "PENDING"; }
-bool is_running(const SlurmJob& job) { return job.state == "RUNNING" || job.state == "CONFIGURING"; }
+bool is_pending(const SlurmJob& job) { return job.state == JobState::pending; }
+bool is_running(const SlurmJob& job) { return job.state == JobState::running || job.state == JobState::configuring; }
 
 // A pending job may name several.
 std::string_view partition_of(const SlurmJob& job) {
@@ -107,7 +107,7 @@ struct Shifter::Candidate {
 void Shifter::learn(const PartitionSizes& sizes, const Queue& queue) {
     std::map<std::string_view, std::int64_t> own_cpus;
     for (const SlurmJob* job : queue) {
-        if (job->start && !is_final_state(job->state)) own_cpus[partition_of(*job)] += job->place.cpus;
+        if (job->start && !is_final(job->state)) own_cpus[partition_of(*job)] += job->place.cpus;
     }
     for (const auto& [name, size] : sizes) {
         Partition& partition = partitions_[name];

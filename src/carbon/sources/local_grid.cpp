@@ -10,7 +10,6 @@
 #include "core/model/timestamp.hpp"
 #include "core/system/local_zone.hpp"
 #include "core/system/log.hpp"
-#include "jobs/merge/conversions.hpp"
 #include "settings/carbon_keys.hpp"
 
 namespace sjoule {

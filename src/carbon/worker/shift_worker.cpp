@@ -53,7 +53,8 @@ void ShiftWorker::serve(const Queue& queue, Slurm& slurm) {
     if (!recall_plans(queue)) return;
     const bool any_waits = std::any_of(queue.begin(), queue.end(), [&](const SlurmJob* job) {
         const auto plan = plans_.find(plan_key_of(*job));
-        return job->state == "PENDING" && delay_mark_of(*job) && (plan == plans_.end() || is_open(plan->second.state));
+        return job->state == JobState::pending && delay_mark_of(*job) &&
+               (plan == plans_.end() || is_open(plan->second.state));
     });
     if (any_waits || (!settings_.carbon.provider.empty() && round % rounds_between_updates == 0)) {
         if (const auto sizes = slurm.partition_sizes()) {
@@ -102,8 +103,9 @@ Result<> ShiftWorker::learn_from_history() {
     Expectations expectations;
     const auto learn = [&](const JobSummary& job) {
         if (!job.ran || !job.elapsed_seconds) return;
-        expectations.learn({job.user, job.name, job.limit_seconds, job.cpus.value_or(1), job.gpus.value_or(0)},
-                           *job.elapsed_seconds, job.partly_read ? std::nullopt : job.joules);
+        expectations.learn({view_of(job.user), view_of(job.name), job.time.limit_seconds, job.cpus.value_or(1),
+                            job.gpu_count.value_or(0)},
+                           *job.elapsed_seconds, job.partly_read ? std::nullopt : job.used.energy.joules);
     };
     return Store::open_to_read(settings_.hub.store)
         .and_then([&](Store store) {

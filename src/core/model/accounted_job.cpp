@@ -5,9 +5,33 @@
 
 namespace sjoule {
 
-std::string accounted_id(const AccountedJob& job) {
-    if (job.task_list.empty()) return to_string(job.id);
-    return std::to_string(job.id.number) + "_[" + std::string{job.task_list.view()} + "]";
+std::string accounted_id(const AccountedJob& job) { return to_string(job.id, job.task_list.view()); }
+
+SlurmJob as_slurm_job(const AccountedJob& record) {
+    SlurmJob job;
+    JobIdentity& who = job.identity;
+    // Slurm numbers a job's components in a row. An array's tasks have no such rule.
+    const RawJobId likely = record.id.kind == JobId::Kind::array_task ? 0 : record.id.number + record.id.index;
+    who.raw_id = record.raw_id.value_or(likely);
+    who.restart_count = record.restarts;
+    if (record.id.kind != JobId::Kind::plain) who.alias = record.id;
+    who.uid = record.uid.unpacked();
+    who.user = record.user.view();
+    who.account = record.account.view();
+    who.partition = record.partition.view();
+    who.name = record.name.view();
+    who.hostlist = record.hostlist.view();
+    who.cpus = record.cpus.unpacked<int>();
+    job.submit = from_unix_seconds(record.submit.value_or(record.start.value_or(record.end.value_or(0))));
+    job.start = moment(record.start);
+    job.end = moment(record.end);
+    job.state = state_of(record);
+    if (record.limit_seconds) job.time_limit = std::chrono::seconds{*record.limit_seconds};
+    job.gpus = record.gpus.unpacked<int>();
+    job.memory_bytes = record.allocated_bytes.unpacked();
+    job.asked_all_memory = record.asked_all_memory;
+    job.waiting_tasks = record.task_list.view();
+    return job;
 }
 
 std::optional<std::vector<std::uint32_t>> expand_task_list(std::string_view list, std::size_t most) {

@@ -4,10 +4,21 @@
 #include <vector>
 
 #include "core/model/compact.hpp"
-#include "core/model/job_id.hpp"
+#include "core/model/slurm_job.hpp"
 
 // What Slurm's accounting says of jobs, whichever form it came in. Unknown is empty. Times are Unix seconds.
 namespace sjoule {
+
+inline std::optional<WallTime> moment(Packed<std::uint32_t> unix_seconds) {
+    return unix_seconds ? std::optional{from_unix_seconds(*unix_seconds)} : std::nullopt;
+}
+
+// A state is kept as a Word, which is smaller than a JobState.
+std::optional<JobState> state_of(const auto& job_or_step)
+    requires std::same_as<decltype(job_or_step.state), Word>
+{
+    return JobState::parse(job_or_step.state.view());
+}
 
 struct AccountedStep {
     Word id;     // "batch", "0", "0+1".
@@ -15,8 +26,8 @@ struct AccountedStep {
     Packed<std::uint32_t> start;
     Packed<std::uint32_t> elapsed_seconds;
     Packed<std::uint32_t> cpus;
-    Packed<std::uint8_t> exit_status;
-    Packed<std::uint8_t> signal;
+    std::optional<std::uint8_t> exit_status;
+    std::optional<std::uint8_t> signal;
     Packed<std::int64_t> cpu_milliseconds;
     Packed<std::int64_t> peak_bytes;  // Of its tasks together.
     Packed<std::int64_t> joules;      // Of its whole nodes.
@@ -71,9 +82,9 @@ struct AccountedJob {
     Packed<std::uint32_t> numbered_steps;  // Unknown if the records list none of its steps.
     Packed<std::uint32_t> step_tasks;      // Of each numbered step, if they are alike and ran one at a time.
     Packed<std::uint32_t> step_list;       // Its place in AccountedHistory::step_lists.
-    Packed<std::uint16_t> restarts;
-    Packed<std::uint8_t> exit_status;
-    Packed<std::uint8_t> signal;
+    std::optional<std::uint16_t> restarts;
+    std::optional<std::uint8_t> exit_status;
+    std::optional<std::uint8_t> signal;
     Sharing sharing = Sharing::untold;
     bool ran = true;                // False if it is known to be waiting, or never to have started.
     bool asked_all_memory = false;  // --mem=0
@@ -84,7 +95,7 @@ struct AccountedJob {
     [[nodiscard]] bool is_runaway() const {
         constexpr std::uint64_t day = 86400;
         return elapsed_seconds && !end && *elapsed_seconds > limit_seconds.value_or(365 * day) + day &&
-               state.view() == "RUNNING";
+               state_of(*this) == JobState::running;
     }
 
     bool operator==(const AccountedJob&) const = default;
@@ -101,12 +112,14 @@ struct AccountedHistory {
     }
 };
 
-// As sacct writes it: "123_4", "123_[5-9%2]".
 std::string accounted_id(const AccountedJob& job);
+
+// The record as if the controller had given it.
+SlurmJob as_slurm_job(const AccountedJob& record);
 
 // The hub learns of waiting jobs from the queue, and cannot tell a job with no times from another of the same id.
 inline bool is_importable(const AccountedJob& job) {
-    return job.state.view() != "PENDING" && (job.submit || job.start);
+    return state_of(job) != JobState::pending && (job.submit || job.start);
 }
 
 // Slurm's own limit.

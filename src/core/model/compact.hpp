@@ -10,9 +10,12 @@
 // Small forms of numbers and text, for records of which a million are in memory at once.
 namespace sjoule {
 
-// An optional number that takes no more room than the number. Its type's highest value stands for unknown.
+// An optional number that takes no more room than the number. Its type's highest value stands for unknown, so it is
+// only for types so wide that Slurm never gives that value as a figure. A narrower number is a std::optional.
 template <class Number>
 class Packed {
+    static_assert(sizeof(Number) >= 4);
+
 public:
     constexpr Packed() = default;
     constexpr Packed(Number value) : value_{value} {}

@@ -18,6 +18,16 @@ constexpr std::size_t index_of(Enum value) {
     return static_cast<std::size_t>(value);
 }
 
+// An enumeration that users see has a names_of(), from which JSON, CSV and text all take its names.
+constexpr const auto& names_of(Quality) { return quality_names; }
+
+template <class Enum>
+constexpr std::string_view name_of(Enum value)
+    requires requires { names_of(value); }
+{
+    return names_of(value).at(index_of(value));
+}
+
 // What the ledger has charged to a job or step. An empty entry was never read.
 struct EnergyShare {
     std::array<std::optional<Microjoules>, 4> by_part;

@@ -1,63 +1,27 @@
 #pragma once
 
-#include <array>
 #include <map>
-#include <string>
-#include <vector>
 
-#include "core/model/energy.hpp"
+#include "core/model/carbon_plan.hpp"
 #include "core/model/file_use.hpp"
+#include "core/model/job_record.hpp"
+#include "core/model/note.hpp"
 #include "core/model/series.hpp"
 
-// The job as users see it, field for field as in docs/reports.md. Empty is unknown.
+// The whole job, as docs/reports.md describes it. An empty optional is unknown.
 namespace sjoule {
 
-using Count = std::optional<std::int64_t>;
-using Real = std::optional<double>;
-using Text = std::optional<std::string>;
+// Whose traffic a node's counters show. It is the job's own if the job had all of those nodes to itself.
+enum class TrafficScope : std::uint8_t { job, node };
+enum class IntensityBasis : std::uint8_t { actual, forecast };
 
-inline Text known_text(std::string_view text) { return text.empty() ? Text{} : Text{text}; }
-
-struct JobFacts {
-    Text id;
-    Count raw_id;
-    Count attempt;
-    Text cluster;
-    Text name;
-    Text user;
-    Text account;
-    Text partition;
-    Text state;
-    Text outcome;  // What was seen of its end: "exit 3", "out of memory".
-    std::vector<std::string> nodes;
-    Count cpus;
-    Count gpus;
-    std::optional<WallTime> submit;
-    std::optional<WallTime> start;
-    std::optional<WallTime> end;
-    Real elapsed_seconds;  // Less the time suspended, as in Slurm.
-    Real suspended_seconds;
-    Count numbered_steps;  // Those that srun started.
-};
-
-struct JoulesByQuality {
-    std::array<Count, quality_names.size()> joules;
-};
-
-struct EnergyFigures {
-    Count joules;
-    Count cpu_joules;
-    Count dram_joules;
-    Count gpu_joules;
-    Count rest_joules;
-    Count held_joules;
-    Count used_joules;
-    Count meter_joules;
-    Text quality;
-    JoulesByQuality by_quality;
-    Text scope;
-    Real coverage;
-};
+constexpr std::array<std::string_view, 2> traffic_scope_names{"job", "node"};
+constexpr std::array<std::string_view, 2> intensity_basis_names{"actual", "forecast"};
+constexpr const auto& names_of(TrafficScope) { return traffic_scope_names; }
+constexpr const auto& names_of(IntensityBasis) { return intensity_basis_names; }
+constexpr const auto& names_of(FileSystemKind) { return file_system_kind_names; }
+constexpr const auto& names_of(Network) { return network_names; }
+constexpr const auto& names_of(PlanState) { return plan_state_names; }
 
 struct PowerFigures {
     Real mean_watts;
@@ -65,46 +29,19 @@ struct PowerFigures {
     std::vector<Real> profile_watts;  // The mean over equal slices of the run.
 };
 
-struct CpuFigures {
-    Real seconds;
-    Real efficiency;
-};
-
-struct MemoryFigures {
-    Count peak_bytes;
-    Count allocated_bytes;
-    Real efficiency;
-    Count cache_peak_bytes;
-    Count oom_kills;
-    Count upper_bound_bytes{};
-};
-
-struct TimeFigures {
-    Count limit_seconds;
-    Real efficiency;
-};
-
-struct IoFigures {
-    Count read_bytes;
-    Count write_bytes;
-    Count file_opens;
-    Count distinct_files;
-    Count slurm_queries;
-};
-
 struct FileSystemFigures {
     Text mount;
     std::string type;
-    std::string kind;
+    FileSystemKind kind = FileSystemKind::local;
     FileCounts counts;
     std::int64_t distinct_files = 0;
     Count largest_folder_bytes;
 };
 
 struct TrafficFigures {
-    std::string network;
+    Network network = Network::lustre;
     std::string device;
-    std::string scope;  // "job" if it had all of these nodes to itself, and otherwise "node".
+    TrafficScope scope = TrafficScope::job;
     TrafficCounts counts;
 };
 
@@ -142,22 +79,17 @@ struct CarbonFigures {
     Real mean_intensity;
     Real pue;
     Text source;
-    Text basis;  // "actual" or "forecast".
+    std::optional<IntensityBasis> basis;
     Real coverage;
     Real embodied_grams;
     // Of a job that may wait.
-    Text plan;
+    std::optional<PlanState> plan;
     std::optional<WallTime> allowed_until;
     std::optional<WallTime> planned_start;
     Real planned_intensity;
     Real intensity_at_submit;
     Real expected_saved_grams;
     Real saved_grams;
-};
-
-struct WasteFigures {
-    Count joules;
-    Text cause;
 };
 
 struct GpuFigures {
@@ -173,14 +105,7 @@ struct GpuFigures {
     Count memory_peak_bytes;
     Real sm_activity;
     Real share;
-    Text quality{};
-};
-
-struct Resources {
-    EnergyFigures energy;
-    CpuFigures cpu;
-    MemoryFigures memory;
-    IoFigures io;
+    std::optional<Quality> quality{};
 };
 
 struct NodeFigures {
@@ -188,14 +113,11 @@ struct NodeFigures {
     Resources used;
 };
 
-// The outcome of a step of which a node stopped telling. It is no failure.
-constexpr const char* partly_seen = "seen only in part";
-
 struct StepFigures {
     std::string id;
     std::optional<WallTime> start;
     Real elapsed_seconds;
-    Text outcome;
+    std::optional<Outcome> outcome;
     Resources used;
     std::map<std::string, std::int64_t> counters;
     std::optional<WallTime> end{};
@@ -216,28 +138,27 @@ struct PolicyNotice {
 
 struct MissingNode {
     std::string node;
-    std::string reason;
+    Note reason;
 };
 
-struct Job {
-    JobFacts job;
-    Resources used;
+// What a whole job has beyond its record.
+struct JobDetails {
     PowerFigures power;
-    TimeFigures time;
     CarbonFigures carbon;
-    WasteFigures waste;
     std::vector<GpuFigures> gpus;
     std::vector<NodeFigures> nodes;
     std::vector<StepFigures> steps;
     std::vector<Advice> advice;
     std::vector<std::string> sources;
     std::vector<MissingNode> missing;
-    std::vector<std::string> notes;
+    std::vector<Note> notes;
     std::vector<PolicyNotice> policy{};
     std::vector<FileSystemFigures> files{};
     std::vector<TrafficFigures> traffic{};
     CounterFigures counters{};
 };
+
+struct Job : JobRecord, JobDetails {};
 
 struct NodeSeries {
     std::string node;

@@ -1,8 +1,6 @@
 #pragma once
 
-#include <concepts>
-#include <type_traits>
-
+#include "core/model/for_each.hpp"
 #include "core/model/job.hpp"
 
 // The published name of every field of a job, once, for JSON in both directions and for CSV.
@@ -11,96 +9,91 @@ namespace sjoule {
 
 constexpr int job_schema = 1;
 
-template <class T, class Plain>
-concept Is = std::same_as<std::remove_const_t<T>, Plain>;
+// Calls `field` for each of these members, with the member's own name as its published name.
+#define SJOULE_FIELDS(record, ...) SJOULE_FOR_EACH(SJOULE_FIELD, record, __VA_ARGS__)
+#define SJOULE_FIELD(record, name) field(#name, (record).name)
 
-void visit_fields(Is<JobFacts> auto& job, auto&& field) {
-    field("id", job.id);
-    field("raw_id", job.raw_id);
-    field("attempt", job.attempt);
-    field("cluster", job.cluster);
-    field("name", job.name);
-    field("user", job.user);
-    field("account", job.account);
-    field("partition", job.partition);
-    field("state", job.state);
-    field("outcome", job.outcome);
-    field("nodes", job.nodes);
+// A member that is published in another form than the record keeps it in.
+template <class Kept, class Published>
+struct Converted {
+    Kept& kept;
+    Published (*publish)(const std::remove_const_t<Kept>&);
+    void (*restore)(std::remove_const_t<Kept>&, const Published&);
+};
+
+template <Is<Real> Kept>
+Converted<Kept, Count> whole(Kept& joules) {
+    return {joules, [](const Real& amount) { return amount ? Count{std::llround(*amount)} : std::nullopt; },
+            [](Real& amount, const Count& published) { amount = real(published); }};
+}
+
+inline void restore_id(JobRecord& job, const Text& published) {
+    const std::string_view text = view_of(published);
+    const std::size_t list = text.find("_[");
+    job.id = parse_job_id(text.substr(0, list));
+    if (list != std::string_view::npos) job.task_list = text.substr(list + 2, text.size() - list - 3);
+}
+
+template <auto member, class Kept>
+auto of_each_note(Kept& notes) {
+    using List = decltype(each_of<member>(notes));
+    return Converted<Kept, List>{notes, each_of<member>, [](std::vector<Note>& all, const List& values) {
+                                     all.resize(std::max(all.size(), values.size()));
+                                     for (std::size_t i = 0; i < values.size(); ++i) all[i].*member = values[i];
+                                 }};
+}
+
+// The record's use, time and waste are published beside this object, and not inside it.
+template <Is<JobRecord> Kept>
+void visit_fields(Kept& job, auto&& field) {
+    field("id", Converted<Kept, Text>{job, id_text, restore_id});
+    SJOULE_FIELDS(job, raw_id, attempt, cluster, name, user, account, partition, state, outcome);
+    field("nodes", job.hosts);
     field("cpus", job.cpus);
-    field("gpus", job.gpus);
-    field("submit", job.submit);
-    field("start", job.start);
-    field("end", job.end);
-    field("elapsed_seconds", job.elapsed_seconds);
-    field("suspended_seconds", job.suspended_seconds);
-    field("numbered_steps", job.numbered_steps);
+    field("gpus", job.gpu_count);
+    SJOULE_FIELDS(job, submit, start, end, elapsed_seconds, suspended_seconds, numbered_steps);
 }
 
 void visit_fields(Is<JoulesByQuality> auto& amounts, auto&& field) {
-    for (std::size_t i = 0; i < quality_names.size(); ++i) field(quality_names.at(i), amounts.joules.at(i));
+    for (std::size_t i = 0; i < quality_names.size(); ++i) field(quality_names.at(i), whole(amounts.joules.at(i)));
 }
 
 void visit_fields(Is<EnergyFigures> auto& energy, auto&& field) {
-    field("joules", energy.joules);
-    field("cpu_joules", energy.cpu_joules);
-    field("dram_joules", energy.dram_joules);
-    field("gpu_joules", energy.gpu_joules);
-    field("rest_joules", energy.rest_joules);
-    field("held_joules", energy.held_joules);
-    field("used_joules", energy.used_joules);
-    field("meter_joules", energy.meter_joules);
-    field("quality", energy.quality);
-    field("by_quality", energy.by_quality);
-    field("scope", energy.scope);
-    field("coverage", energy.coverage);
+    field("joules", whole(energy.joules));
+    field("cpu_joules", whole(energy.cpu_joules));
+    field("dram_joules", whole(energy.dram_joules));
+    field("gpu_joules", whole(energy.gpu_joules));
+    field("rest_joules", whole(energy.rest_joules));
+    field("held_joules", whole(energy.held_joules));
+    field("used_joules", whole(energy.used_joules));
+    field("meter_joules", whole(energy.meter_joules));
+    SJOULE_FIELDS(energy, quality, by_quality, scope, coverage);
 }
 
 void visit_fields(Is<PowerFigures> auto& power, auto&& field) {
-    field("mean_watts", power.mean_watts);
-    field("peak_watts", power.peak_watts);
-    field("profile_watts", power.profile_watts);
+    SJOULE_FIELDS(power, mean_watts, peak_watts, profile_watts);
 }
 
-void visit_fields(Is<CpuFigures> auto& cpu, auto&& field) {
-    field("seconds", cpu.seconds);
-    field("efficiency", cpu.efficiency);
-}
+void visit_fields(Is<CpuFigures> auto& cpu, auto&& field) { SJOULE_FIELDS(cpu, seconds, efficiency); }
 
 void visit_fields(Is<MemoryFigures> auto& memory, auto&& field) {
-    field("peak_bytes", memory.peak_bytes);
-    field("allocated_bytes", memory.allocated_bytes);
-    field("efficiency", memory.efficiency);
-    field("cache_peak_bytes", memory.cache_peak_bytes);
-    field("oom_kills", memory.oom_kills);
-    field("upper_bound_bytes", memory.upper_bound_bytes);
+    SJOULE_FIELDS(memory, peak_bytes, allocated_bytes, efficiency, cache_peak_bytes, oom_kills, upper_bound_bytes);
 }
 
-void visit_fields(Is<TimeFigures> auto& time, auto&& field) {
-    field("limit_seconds", time.limit_seconds);
-    field("efficiency", time.efficiency);
-}
+void visit_fields(Is<TimeFigures> auto& time, auto&& field) { SJOULE_FIELDS(time, limit_seconds, efficiency); }
 
 void visit_fields(Is<IoFigures> auto& io, auto&& field) {
-    field("read_bytes", io.read_bytes);
-    field("write_bytes", io.write_bytes);
-    field("file_opens", io.file_opens);
-    field("distinct_files", io.distinct_files);
-    field("slurm_queries", io.slurm_queries);
+    SJOULE_FIELDS(io, read_bytes, write_bytes, file_opens, distinct_files, slurm_queries);
 }
 
 void visit_fields(Is<FileSystemFigures> auto& files, auto&& field) {
-    field("mount", files.mount);
-    field("type", files.type);
-    field("kind", files.kind);
+    SJOULE_FIELDS(files, mount, type, kind);
     for (std::size_t i = 0; i < file_count_names.size(); ++i) field(file_count_names.at(i), files.counts.values.at(i));
-    field("distinct_files", files.distinct_files);
-    field("largest_folder_bytes", files.largest_folder_bytes);
+    SJOULE_FIELDS(files, distinct_files, largest_folder_bytes);
 }
 
 void visit_fields(Is<TrafficFigures> auto& traffic, auto&& field) {
-    field("network", traffic.network);
-    field("device", traffic.device);
-    field("scope", traffic.scope);
+    SJOULE_FIELDS(traffic, network, device, scope);
     field("in_bytes", traffic.counts[0]);
     field("out_bytes", traffic.counts[1]);
     field("opens", traffic.counts[2]);
@@ -108,77 +101,32 @@ void visit_fields(Is<TrafficFigures> auto& traffic, auto&& field) {
 }
 
 void visit_fields(Is<EventFigures> auto& event, auto&& field) {
-    field("name", event.name);
-    field("total", event.total);
-    field("complete", event.complete);
-    field("multiplexed", event.multiplexed);
-    field("step", event.step);
-    field("tasks", event.tasks);
-    field("least", event.least);
-    field("most", event.most);
+    SJOULE_FIELDS(event, name, total, complete, multiplexed, step, tasks, least, most);
 }
 
-void visit_fields(Is<MetricFigures> auto& metric, auto&& field) {
-    field("name", metric.name);
-    field("value", metric.value);
-    field("socket_wide", metric.socket_wide);
-}
+void visit_fields(Is<MetricFigures> auto& metric, auto&& field) { SJOULE_FIELDS(metric, name, value, socket_wide); }
 
 void visit_fields(Is<CounterFigures> auto& counters, auto&& field) {
-    field("events", counters.events);
-    field("instructions_per_cycle", counters.instructions_per_cycle);
-    field("flops_per_second", counters.flops_per_second);
-    field("gflop_per_joule", counters.gflop_per_joule);
-    field("cache_event", counters.cache_event);
-    field("cache_misses_per_1000_instructions", counters.cache_misses_per_1000_instructions);
-    field("group", counters.group);
-    field("metrics", counters.metrics);
+    SJOULE_FIELDS(counters, events, instructions_per_cycle, flops_per_second, gflop_per_joule, cache_event,
+                  cache_misses_per_1000_instructions, group, metrics);
 }
 
 void visit_fields(Is<CarbonFigures> auto& carbon, auto&& field) {
-    field("grams", carbon.grams);
-    field("mean_intensity", carbon.mean_intensity);
-    field("pue", carbon.pue);
-    field("source", carbon.source);
-    field("basis", carbon.basis);
-    field("coverage", carbon.coverage);
-    field("embodied_grams", carbon.embodied_grams);
-    field("plan", carbon.plan);
-    field("allowed_until", carbon.allowed_until);
-    field("planned_start", carbon.planned_start);
-    field("planned_intensity", carbon.planned_intensity);
-    field("intensity_at_submit", carbon.intensity_at_submit);
-    field("expected_saved_grams", carbon.expected_saved_grams);
-    field("saved_grams", carbon.saved_grams);
+    SJOULE_FIELDS(carbon, grams, mean_intensity, pue, source, basis, coverage, embodied_grams, plan, allowed_until,
+                  planned_start, planned_intensity, intensity_at_submit, expected_saved_grams, saved_grams);
 }
 
 void visit_fields(Is<WasteFigures> auto& waste, auto&& field) {
-    field("joules", waste.joules);
+    field("joules", whole(waste.joules));
     field("cause", waste.cause);
 }
 
 void visit_fields(Is<GpuFigures> auto& gpu, auto&& field) {
-    field("node", gpu.node);
-    field("uuid", gpu.uuid);
-    field("index", gpu.index);
-    field("model", gpu.model);
-    field("joules", gpu.joules);
-    field("mean_watts", gpu.mean_watts);
-    field("idle_watts", gpu.idle_watts);
-    field("limit_watts", gpu.limit_watts);
-    field("utilization", gpu.utilization);
-    field("memory_peak_bytes", gpu.memory_peak_bytes);
-    field("sm_activity", gpu.sm_activity);
-    field("share", gpu.share);
-    field("quality", gpu.quality);
+    SJOULE_FIELDS(gpu, node, uuid, index, model, joules, mean_watts, idle_watts, limit_watts, utilization,
+                  memory_peak_bytes, sm_activity, share, quality);
 }
 
-void visit_fields(Is<Resources> auto& used, auto&& field) {
-    field("energy", used.energy);
-    field("cpu", used.cpu);
-    field("memory", used.memory);
-    field("io", used.io);
-}
+void visit_fields(Is<Resources> auto& used, auto&& field) { SJOULE_FIELDS(used, energy, cpu, memory, io); }
 
 void visit_fields(Is<NodeFigures> auto& node, auto&& field) {
     field("name", node.name);
@@ -186,50 +134,29 @@ void visit_fields(Is<NodeFigures> auto& node, auto&& field) {
 }
 
 void visit_fields(Is<StepFigures> auto& step, auto&& field) {
-    field("id", step.id);
-    field("start", step.start);
-    field("end", step.end);
-    field("elapsed_seconds", step.elapsed_seconds);
-    field("outcome", step.outcome);
+    SJOULE_FIELDS(step, id, start, end, elapsed_seconds, outcome);
     visit_fields(step.used, field);
     field("counters", step.counters);
 }
 
-void visit_fields(Is<Advice> auto& advice, auto&& field) {
-    field("id", advice.id);
-    field("text", advice.text);
-}
+void visit_fields(Is<Advice> auto& advice, auto&& field) { SJOULE_FIELDS(advice, id, text); }
 
-void visit_fields(Is<PolicyNotice> auto& notice, auto&& field) {
-    field("time", notice.time);
-    field("rule", notice.rule);
-    field("action", notice.action);
-    field("text", notice.text);
-}
+void visit_fields(Is<PolicyNotice> auto& notice, auto&& field) { SJOULE_FIELDS(notice, time, rule, action, text); }
 
 void visit_fields(Is<MissingNode> auto& missing, auto&& field) {
     field("node", missing.node);
-    field("reason", missing.reason);
+    field("reason", missing.reason.text);
+    field("code", missing.reason.code);
 }
 
-void visit_fields(Is<Job> auto& job, auto&& field) {
-    field("job", job.job);
+template <Is<Job> Whole>
+void visit_fields(Whole& job, auto&& field) {
+    field("job", static_cast<std::conditional_t<std::is_const_v<Whole>, const JobRecord, JobRecord>&>(job));
     visit_fields(job.used, field);
-    field("power", job.power);
-    field("time", job.time);
-    field("carbon", job.carbon);
-    field("waste", job.waste);
-    field("gpus", job.gpus);
-    field("nodes", job.nodes);
-    field("steps", job.steps);
-    field("files", job.files);
-    field("traffic", job.traffic);
-    field("counters", job.counters);
-    field("advice", job.advice);
-    field("policy", job.policy);
-    field("sources", job.sources);
-    field("missing", job.missing);
-    field("notes", job.notes);
+    SJOULE_FIELDS(job, power, time, carbon, waste, gpus, nodes, steps, files, traffic, counters, advice, policy,
+                  sources, missing);
+    field("notes", of_each_note<&Note::text>(job.notes));
+    field("note_codes", of_each_note<&Note::code>(job.notes));
 }
 
 template <class T>
@@ -243,6 +170,15 @@ template <class T>
 constexpr bool is_list<std::vector<T>> = true;
 
 template <class T>
-concept Record = requires(T& record) { visit_fields(record, [](std::string_view, auto&) {}); };
+constexpr bool is_converted = false;
+template <class Kept, class Published>
+constexpr bool is_converted<Converted<Kept, Published>> = true;
+
+// It is published as the text that to_string() gives.
+template <class T>
+concept Parsed = requires { T::parse(""); };
+
+template <class T>
+concept Record = requires(T& record) { visit_fields(record, [](std::string_view, auto&&) {}); };
 
 }  // namespace sjoule

@@ -19,8 +19,9 @@ std::optional<JobId> parse_job_id(std::string_view text) {
     return JobId{*number, text[mark] == '_' ? JobId::Kind::array_task : JobId::Kind::component, *index};
 }
 
-std::string to_string(const JobId& id) {
+std::string to_string(const JobId& id, std::string_view task_list) {
     std::string text = std::to_string(id.number);
+    if (!task_list.empty()) return text + "_[" + std::string{task_list} + "]";
     if (id.kind == JobId::Kind::plain) return text;
     return text + (id.kind == JobId::Kind::array_task ? '_' : '+') + std::to_string(id.index);
 }

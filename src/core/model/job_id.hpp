@@ -24,6 +24,7 @@ struct JobId {
 };
 
 std::optional<JobId> parse_job_id(std::string_view text);
-std::string to_string(const JobId& id);
+// As sacct writes it. `task_list` is for the tasks of an array that share one record: "123_[5-9%2]".
+std::string to_string(const JobId& id, std::string_view task_list = {});
 
 }  // namespace sjoule

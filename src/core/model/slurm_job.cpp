@@ -1,8 +1,5 @@
 #include "core/model/slurm_job.hpp"
 
-#include <algorithm>
-#include <array>
-
 namespace sjoule {
 
 void JobIdentity::fill_unknowns_from(const JobIdentity& other) {
@@ -15,13 +12,6 @@ void JobIdentity::fill_unknowns_from(const JobIdentity& other) {
                             &JobIdentity::hostlist}) {
         if ((this->*text).empty()) this->*text = other.*text;
     }
-}
-
-bool is_final_state(std::string_view state) {
-    constexpr std::array<std::string_view, 11> final_states{"COMPLETED",     "CANCELLED", "FAILED",    "TIMEOUT",
-                                                            "NODE_FAIL",     "PREEMPTED", "BOOT_FAIL", "DEADLINE",
-                                                            "OUT_OF_MEMORY", "REQUEUED",  "REVOKED"};
-    return std::find(final_states.begin(), final_states.end(), state) != final_states.end();
 }
 
 }  // namespace sjoule

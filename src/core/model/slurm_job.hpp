@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "core/model/job_id.hpp"
+#include "core/model/job_state.hpp"
 #include "core/model/units.hpp"
 
 namespace sjoule {
@@ -44,13 +45,16 @@ struct QueuePlace {
     bool operator==(const QueuePlace&) const = default;
 };
 
+// The backfill scheduler writes a year into a job that it starts with no limit.
+constexpr std::chrono::days stands_for_no_limit{365};
+
 // Slurm's record of one attempt, which (raw id, submit) names.
 struct SlurmJob {
     JobIdentity identity;
     WallTime submit;
     std::optional<WallTime> start;
     std::optional<WallTime> end;  // While it runs: when its time limit falls.
-    std::string state;
+    std::optional<JobState> state;
     std::optional<std::chrono::seconds> time_limit;
     std::optional<int> gpus;
     std::optional<std::int64_t> memory_bytes;
@@ -75,8 +79,5 @@ struct SlurmJob {
 
 // As people name it, and as Slurm's commands must be given it: an array's last task has the array's number.
 inline JobId id_of(const SlurmJob& job) { return job.identity.alias.value_or(JobId{job.identity.raw_id}); }
-
-// Whether Slurm has given its verdict on the attempt.
-bool is_final_state(std::string_view state);
 
 }  // namespace sjoule

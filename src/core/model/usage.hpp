@@ -7,6 +7,7 @@
 #include "core/model/baseline.hpp"
 #include "core/model/energy.hpp"
 #include "core/model/file_use.hpp"
+#include "core/model/note.hpp"
 #include "core/model/series.hpp"
 #include "core/model/slurm_job.hpp"
 
@@ -94,9 +95,9 @@ struct NodeUsage {
     std::vector<GpuUsage> gpus;
     std::vector<StepUsage> steps;
     std::vector<std::string> sources;
-    std::vector<std::string> notes;  // Why a figure is estimated or absent.
-    std::string shortfall;           // How these figures are incomplete, to follow the node's name.
-    int job_node_count = 0;          // The prolog's list of nodes may be shorter.
+    std::vector<Note> notes;        // Why a figure is estimated or absent.
+    std::optional<Note> shortfall;  // How these figures are incomplete, to follow the node's name.
+    int job_node_count = 0;         // The prolog's list of nodes may be shorter.
     Duration suspended{};
     std::optional<std::int64_t> slurm_queries{};  // Known whenever `files` are.
     std::vector<FileSystemUse> files{};

@@ -16,7 +16,7 @@ Burdens burdens_of(const Job& job) {
     FileCounts counts;
     std::int64_t files = 0;
     for (const FileSystemFigures& system : job.files) {
-        if (system.kind != "shared") continue;
+        if (system.kind != FileSystemKind::shared) continue;
         counts += system.counts;
         files += system.distinct_files;
     }

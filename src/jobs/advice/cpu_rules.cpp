@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/model/hostlist.hpp"
-#include "core/model/known_notes.hpp"
+#include "core/model/notes.hpp"
 #include "core/model/quantities.hpp"
 #include "core/model/text.hpp"
 #include "jobs/advice/job_rules.hpp"
@@ -55,8 +55,8 @@ Fault fewer_nodes(const JobView& view, std::int64_t idle, std::string evidence, 
 // Without srun, Slurm sees only the batch script on the first node.
 MaybeFault nodes_without_steps(const JobView& view) {
     const Job& job = view.job;
-    const bool component = job.job.id->find('+') != std::string::npos;
-    if (job.job.numbered_steps != 0 || component || view.ending == Ending::running) return std::nullopt;
+    const bool component = job.id->kind == JobId::Kind::component;
+    if (job.numbered_steps != 0 || component || view.ending == Ending::running) return std::nullopt;
     if (!job.used.cpu.seconds || !view.cpus) return std::nullopt;
     const double held_seconds = as_real(*view.cpus) * view.seconds;
     if (*job.used.cpu.seconds > 1.02 * held_seconds / as_real(*view.nodes)) return std::nullopt;
@@ -86,18 +86,18 @@ bool is_idle_node(const JobView& view, const NodeFigures& node, double below) {
 
 MaybeFault measured_idle_nodes(const JobView& view, double below) {
     std::vector<std::string> names;
-    Count joules = 0;
+    Real joules = 0;
     for (const NodeFigures& node : view.job.nodes) {
         if (!is_idle_node(view, node, below)) continue;
         names.push_back(node.name);
-        joules = joules && node.used.energy.joules ? Count{*joules + *node.used.energy.joules} : std::nullopt;
+        joules = joules && node.used.energy.joules ? Real{*joules + *node.used.energy.joules} : std::nullopt;
     }
     const std::int64_t idle = std::ssize(names);
     if (idle == 0 || idle >= *view.nodes) return std::nullopt;
     const std::string list = compress_hostlist(names);
     const char* they = idle == 1 ? "It" : "They";
     std::string cost = fmt::format("{} cost {}.", they, unit_hours(as_real(idle) * view.seconds, "node"));
-    if (joules > 0) cost = fmt::format("{} cost {}.", they, view.energy(as_real(*joules)));
+    if (joules > 0) cost = fmt::format("{} cost {}.", they, view.energy(*joules));
     return fewer_nodes(view, idle,
                        fmt::format("{} did no work on {} of its {} nodes{}.", view.subject(), format_count(idle),
                                    format_count(*view.nodes), list.size() <= 40 ? " (" + list + ")" : ""),
@@ -111,7 +111,7 @@ MaybeFault idle_nodes(const JobView& view, const SiteRule& rule) {
     if (view.facts.from_accounting) return nodes_without_steps(view);
     if (view.fully_seen) return measured_idle_nodes(view, rule["below"]);
     // Without PrologFlags=Contain, a node that runs no step has no figures.
-    const auto stepless = [](const MissingNode& node) { return node.reason == ran_no_step_reason; };
+    const auto stepless = [](const MissingNode& node) { return node.reason == notes::ran_no_step; };
     const bool all_but_one = std::ranges::count_if(view.job.missing, stepless) == *view.nodes - 1 &&
                              std::ssize(view.job.missing) == *view.nodes - 1;
     return all_but_one ? nodes_without_steps(view) : std::nullopt;

@@ -13,7 +13,7 @@ MaybeFault judge_burden(Burden burden, const JobView& view, const SiteRule& rule
     const Burdens all = burdens_of(view.job);
     const std::int64_t amount = all.at(index_of(burden));
     if (as_real(amount) < std::min(rule["attention"], rule["harmful"]) ||
-        !is_pressing(burden, amount, view.seconds, std::ssize(view.job.job.nodes), rule["per_minute"]))
+        !is_pressing(burden, amount, view.seconds, std::ssize(view.job.hosts), rule["per_minute"]))
         return std::nullopt;
     const BurdenRule& words = rule_for(burden);
     const bool harmful = as_real(amount) >= rule["harmful"];
@@ -34,7 +34,8 @@ MaybeFault judge_burden(Burden burden, const JobView& view, const SiteRule& rule
 MaybeFault crowded_folder(const JobView& view, const SiteRule& rule) {
     for (const FileSystemFigures& system : view.job.files) {
         const std::int64_t bytes = system.largest_folder_bytes.value_or(0);
-        if (system.kind != "shared" || bytes == 0 || as_real(bytes) < rule["above_mib"] * as_real(bytes_per_mib))
+        if (system.kind != FileSystemKind::shared || bytes == 0 ||
+            as_real(bytes) < rule["above_mib"] * as_real(bytes_per_mib))
             continue;
         return Fault{{fmt::format("{} opened files in a folder on {} whose list of names takes {}.", view.subject(),
                                   system.mount.value_or(system.type), format_bytes(bytes)),

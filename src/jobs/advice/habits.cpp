@@ -78,8 +78,8 @@ HabitFinder& HabitFinder::operator=(HabitFinder&&) noexcept = default;
 
 void HabitFinder::add(const JobSummary& job) {
     if (!job.ran) return;
-    const std::string number = job.user.empty() && job.uid ? std::to_string(*job.uid) : "";
-    const std::string_view name = job.user.empty() ? number : job.user;
+    const std::string number = !job.user && job.uid ? std::to_string(*job.uid) : "";
+    const std::string_view name = job.user ? *job.user : number;
     auto user = state_->users.find(name);
     if (user == state_->users.end()) user = state_->users.try_emplace(std::string{name}).first;
     user->second.add(job, state_->criteria);

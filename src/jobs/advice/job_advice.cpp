@@ -25,7 +25,7 @@ public:
     void write(Fault& fault, unsigned already_advised) {
         if (!fault.change) return;
         if (fault.basis == Basis::use && !view_.shows_what_it_needs()) {
-            if (view_.is_array_task() && !std::exchange(told_of_array_, true))
+            if (view_.job.is_in_array() && !std::exchange(told_of_array_, true))
                 add_sentence(fault.message.remedy,
                              "Other tasks may need more, so use sjoule advise to size the array.");
             return;
@@ -102,7 +102,7 @@ const std::vector<JobRule>& job_rules() {
 std::vector<Advice> advise_on_job(const Job& job, const AdviceFacts& facts, const Partitions& partitions,
                                   const AdviceSettings& settings) {
     using namespace rules;
-    if (!job.job.id) return {};
+    if (!job.id) return {};
     JobView view{job, facts, partitions, settings};
     Changes changes{view};
     const bool long_enough = view.seconds > 0 && view.seconds >= to_seconds(settings.min_elapsed);
@@ -117,9 +117,9 @@ std::vector<Advice> advise_on_job(const Job& job, const AdviceFacts& facts, cons
         if (!fault) continue;
         changes.write(*fault, advised);
         advised |= rule.about | fault->also_about;
-        found.emplace_back(fault->loss, Advice{std::string{rule.spec.id},
-                                               compose(fault->message, site.settings(), job.job.user.value_or(""),
-                                                       job.job.account.value_or(""))});
+        found.emplace_back(fault->loss,
+                           Advice{std::string{rule.spec.id}, compose(fault->message, site.settings(),
+                                                                     job.user.value_or(""), job.account.value_or(""))});
     }
     std::stable_sort(found.begin(), found.end(), [](const auto& a, const auto& b) { return a.first > b.first; });
     std::vector<Advice> advice;

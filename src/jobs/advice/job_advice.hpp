@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/model/job.hpp"
 #include "core/model/job_summary.hpp"
 #include "core/model/partition.hpp"
 #include "jobs/advice/advice_settings.hpp"
@@ -9,7 +10,6 @@ namespace sjoule {
 // What advice needs to know beyond the published record. Empty is unknown.
 struct AdviceFacts {
     bool asked_all_memory = false;  // --mem=0
-    Count nodes;                    // A dump may count them without naming them.
     Demand demand;
     bool node_size_known = true;  // If not, its partition's nodes may be larger than their shape says.
     bool heterogeneous = false;   // Several components as one job, which no single line of options describes.

@@ -23,24 +23,25 @@ auto request_of(const JobShape& job) {
 JobShape shape_of(const JobSummary& job) {
     JobShape shape;
     shape.take(job.demand);
-    if (job.nodes > 0 || job.cpus == 1) shape.nodes = job.nodes > 0 ? job.nodes : 1;
+    if (job.node_count > 0 || job.cpus == 1) shape.nodes = job.node_count > 0 ? job.node_count : 1;
     if (job.cpus > 0) shape.cpus = job.cpus;
-    shape.gpus = std::max(job.gpus.value_or(0), job.metered_gpus);
-    if (shape.nodes && job.allocated_bytes > 0) shape.node_bytes = *job.allocated_bytes / *shape.nodes;
-    if (job.limit_seconds > 0) shape.limit_seconds = job.limit_seconds;
+    shape.gpus = std::max(job.gpu_count.value_or(0), job.metered_gpus);
+    if (shape.nodes && job.used.memory.allocated_bytes > 0)
+        shape.node_bytes = *job.used.memory.allocated_bytes / *shape.nodes;
+    if (job.time.limit_seconds > 0) shape.limit_seconds = job.time.limit_seconds;
     shape.seconds = job.elapsed_seconds.value_or(0);
     shape.steps = job.numbered_steps;
     shape.steps_may_overlap =
         job.demand.steps_overlap.value_or(job.numbered_steps > 1 && job.cpus != 1 && !job.demand.step_tasks);
 
-    const bool gpus_unlisted = !job.gpus && job.partition.find("gpu") != std::string_view::npos;
+    const bool gpus_unlisted = !job.gpu_count && view_of(job.partition).find("gpu") != std::string_view::npos;
     // Slurm does not see what is started on other nodes without srun.
-    const bool is_unseen = job.partly_read || (job.nodes > 1 && job.numbered_steps == 0);
-    if (shape.gpus == 0 && !gpus_unlisted && !is_unseen && shape.cpus && job.cpu_efficiency)
-        shape.busy_cpus = *job.cpu_efficiency * as_real(*shape.cpus);
+    const bool is_unseen = job.partly_read || (job.node_count > 1 && job.numbered_steps == 0);
+    if (shape.gpus == 0 && !gpus_unlisted && !is_unseen && shape.cpus && job.used.cpu.efficiency)
+        shape.busy_cpus = *job.used.cpu.efficiency * as_real(*shape.cpus);
     shape.rms_cpus = cpus_with_bursts(shape);
-    if (job.gpus > 0 && job.gpu_utilization && !job.partly_read)
-        shape.busy_gpus = *job.gpu_utilization * as_real(*job.gpus);
+    if (job.gpu_count > 0 && job.gpu_utilization && !job.partly_read)
+        shape.busy_gpus = *job.gpu_utilization * as_real(*job.gpu_count);
     // Slurm's peak is that of one step, which is too low if several ran side by side.
     if (job.demand.ran_out_of_memory || (job.demand.is_sampled && shape.steps_may_overlap)) return shape;
     shape.needed_bytes = job.demand.node_bytes;
@@ -50,16 +51,16 @@ JobShape shape_of(const JobSummary& job) {
 
 void JobSet::add(const JobSummary& job, const JobShape& shape) {
     const Count seen_bytes = std::max(job.demand.node_bytes, job.node_peak_bytes);
-    if ((job.state == "OUT_OF_MEMORY" || job.demand.ran_out_of_memory) && shape.node_bytes)
+    if ((job.state == JobState::out_of_memory || job.demand.ran_out_of_memory) && shape.node_bytes)
         raise_to(unfinished_.bytes, Count{*shape.node_bytes / 2 * 3});
-    if (job.state == "COMPLETED") {
+    if (job.state == JobState::completed) {
         is_sampled_ = is_sampled_ || job.demand.is_sampled;
         add_completed(shape);
         return;
     }
     raise_to(unfinished_.bytes, seen_bytes);
-    raise_to(unfinished_.seconds, Real{job.state == "TIMEOUT" ? 2 * shape.seconds : shape.seconds});
-    if (job.state != "RUNNING" && job.state != "SUSPENDED") return;
+    raise_to(unfinished_.seconds, Real{job.state == JobState::timeout ? 2 * shape.seconds : shape.seconds});
+    if (!is_running_or_suspended(job.state)) return;
     raise_to(running_.bytes, seen_bytes);
     raise_to(running_.seconds, Real{shape.seconds});
 }

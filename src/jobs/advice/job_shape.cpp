@@ -66,11 +66,11 @@ bool steps_may_overlap(const Job& job) {
         const double start = to_seconds(step.start->time_since_epoch());
         spans.emplace_back(start, start + surely_seconds);
     }
-    if (job.job.numbered_steps > std::max<std::int64_t>(timed, 1)) return true;
+    if (job.numbered_steps > std::max<std::int64_t>(timed, 1)) return true;
     std::ranges::sort(spans);
     const auto overlap = [](const auto& earlier, const auto& later) { return later.first < earlier.second; };
     return std::ranges::adjacent_find(spans, overlap) != spans.end() ||
-           total_seconds > 1.05 * job.job.elapsed_seconds.value_or(0);
+           total_seconds > 1.05 * job.elapsed_seconds.value_or(0);
 }
 
 Real cpus_with_bursts(const JobShape& job) {

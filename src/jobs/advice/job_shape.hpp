@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/model/job.hpp"
 #include "core/model/job_summary.hpp"
 
 namespace sjoule::rules {

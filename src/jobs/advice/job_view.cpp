@@ -16,26 +16,23 @@ namespace {
 Count positive(Count count) { return count > 0 ? count : std::nullopt; }
 
 // A report at the end of a job's output comes before Slurm's verdict, and has only the outcome.
-Ending ending_of(const JobFacts& facts) {
-    const std::string state = facts.state.value_or("");
-    if (state == "COMPLETED") return Ending::succeeded;
-    if (is_final_state(state)) return Ending::failed;
-    if (!state.empty()) return Ending::running;
-    if (!facts.outcome) return Ending::unknown;
-    return facts.outcome == "exit 0" ? Ending::succeeded : Ending::failed;
+Ending ending_of(const JobRecord& job) {
+    if (job.state == JobState::completed) return Ending::succeeded;
+    if (job.state) return is_final(job.state) ? Ending::failed : Ending::running;
+    if (!job.outcome) return Ending::unknown;
+    return job.outcome == success ? Ending::succeeded : Ending::failed;
 }
 
 bool ran_out_of_memory(const Job& job) {
-    const auto killed = [](const StepFigures& step) { return step.outcome == "out of memory"; };
-    return job.job.state == "OUT_OF_MEMORY" || job.job.outcome == "out of memory" || job.used.memory.oom_kills > 0 ||
-           std::ranges::any_of(job.steps, killed);
+    const auto killed = [](const StepFigures& step) { return step.outcome == Outcome::out_of_memory; };
+    return job.state == JobState::out_of_memory || job.outcome == Outcome::out_of_memory ||
+           job.used.memory.oom_kills > 0 || std::ranges::any_of(job.steps, killed);
 }
 
 bool ran_out_of_time(const Job& job) {
-    if (job.job.state) return job.job.state == "TIMEOUT";
+    if (job.state) return job.state == JobState::timeout;
     const Count limit = positive(job.time.limit_seconds);
-    return limit && job.job.elapsed_seconds >= as_real(*limit) - 2 &&
-           job.job.outcome.value_or("").starts_with("killed by signal");
+    return limit && job.elapsed_seconds >= as_real(*limit) - 2 && job.outcome == Outcome::signalled;
 }
 
 bool is_fully_seen(const JobView& view, double min_coverage) {
@@ -43,16 +40,15 @@ bool is_fully_seen(const JobView& view, double min_coverage) {
     if (!job.missing.empty()) return false;
     // Slurm records a step's use only when it ends.
     if (view.facts.from_accounting) return view.ending != Ending::running;
-    return job.used.energy.coverage.value_or(1) >= min_coverage && view.facts.nodes <= std::ssize(job.nodes);
+    return job.used.energy.coverage.value_or(1) >= min_coverage && job.node_count <= std::ssize(job.nodes);
 }
 
 void read_cpus(JobView& view) {
-    const JobFacts& facts = view.job.job;
     if (!view.fully_seen || !view.cpus || view.seconds <= 0) return;
     if (view.facts.from_accounting) {
         // Slurm can lose the CPU time of processes that it killed, and never sees what was started without srun.
-        const bool killed = view.ending == Ending::failed && facts.state != "FAILED";
-        if (killed || (view.nodes > 1 && facts.numbered_steps == 0)) return;
+        const bool killed = view.ending == Ending::failed && view.job.state != JobState::failed;
+        if (killed || (view.nodes > 1 && view.job.numbered_steps == 0)) return;
     }
     const CpuFigures& cpu = view.job.used.cpu;
     if (cpu.efficiency) {
@@ -94,11 +90,11 @@ bool is_idle(const GpuFigures& gpu, const SiteRule& rule) {
 
 void read_gpus(JobView& view, const SiteRule& idle_rule) {
     const Job& job = view.job;
-    view.gpus = std::max<std::int64_t>(job.job.gpus.value_or(0), std::ssize(job.gpus));
+    view.gpus = std::max<std::int64_t>(job.gpu_count.value_or(0), std::ssize(job.gpus));
     // Slurm lists GPUs only where a site accounts for them.
     const bool hinted = view.shape.gpus_per_node > 0 || !view.facts.gpu_type.empty() ||
-                        lower_case(job.job.partition.value_or("")).find("gpu") != std::string::npos;
-    view.may_have_gpus = view.gpus > 0 || (!job.job.gpus && hinted);
+                        lower_case(job.partition.value_or("")).find("gpu") != std::string::npos;
+    view.may_have_gpus = view.gpus > 0 || (!job.gpu_count && hinted);
     view.sliced = names_a_slice(view.facts.gpu_type) || std::ranges::any_of(job.gpus, is_slice);
     if (!view.fully_seen || view.gpus == 0) return;
 
@@ -130,7 +126,7 @@ JobShape shape_of_view(const JobView& view) {
     held.node_bytes = view.node_asked_bytes;
     held.limit_seconds = positive(view.job.time.limit_seconds);
     held.seconds = view.seconds;
-    held.steps = view.job.job.numbered_steps;
+    held.steps = view.job.numbered_steps;
     held.steps_may_overlap = steps_may_overlap(view.job);
     held.busy_cpus = view.busy_cpus;
     if (view.gpu_utilization) held.busy_gpus = *view.gpu_utilization * as_real(view.gpus);
@@ -145,17 +141,17 @@ JobView::JobView(const Job& whole, const AdviceFacts& more, const Partitions& al
     : job{whole},
       facts{more},
       partitions{all},
-      seconds{whole.job.elapsed_seconds.value_or(0)},
-      ending{ending_of(whole.job)},
+      seconds{whole.elapsed_seconds.value_or(0)},
+      ending{ending_of(whole)},
       out_of_memory{ran_out_of_memory(whole)},
       timed_out{ran_out_of_time(whole)} {
-    if (const auto found = partitions.find(job.job.partition.value_or("")); found != partitions.end()) {
+    if (const auto found = partitions.find(job.partition.value_or("")); found != partitions.end()) {
         shape = found->second;
     }
     fully_seen = is_fully_seen(*this, settings.min_coverage);
     if (!facts.heterogeneous) {
-        cpus = positive(job.job.cpus);
-        nodes = positive(std::max<std::int64_t>(facts.nodes.value_or(0), std::ssize(job.job.nodes)));
+        cpus = positive(job.cpus);
+        nodes = positive(std::max<std::int64_t>(job.node_count.value_or(0), std::ssize(job.hosts)));
         if (!nodes && cpus == 1) nodes = 1;
     }
     read_cpus(*this);
@@ -164,10 +160,8 @@ JobView::JobView(const Job& whole, const AdviceFacts& more, const Partitions& al
     held = shape_of_view(*this);
 }
 
-bool JobView::is_array_task() const { return job.job.id.value_or("").find('_') != std::string::npos; }
-
 bool JobView::shows_what_it_needs() const {
-    return (ending == Ending::succeeded || ending == Ending::unknown) && !out_of_memory && !is_array_task();
+    return (ending == Ending::succeeded || ending == Ending::unknown) && !out_of_memory && !job.is_in_array();
 }
 
 std::string JobView::subject() const { return ending == Ending::running ? "So far the job" : "The job"; }
@@ -175,14 +169,13 @@ std::string JobView::subject() const { return ending == Ending::running ? "So fa
 std::string JobView::a_node() const { return nodes > 1 ? " a node" : ""; }
 
 std::string JobView::energy(double joules) const {
-    return (job.used.energy.quality == "estimated" ? "an estimated " : "") + energy_amount(joules);
+    return (job.used.energy.quality == Quality::estimated ? "an estimated " : "") + energy_amount(joules);
 }
 
 std::string JobView::holding_energy(double share) const {
-    const Count measured = job.used.energy.held_joules;
-    const Real joules = measured ? Real{as_real(*measured)} : facts.held_joules;
+    const Real joules = job.used.energy.held_joules ? job.used.energy.held_joules : facts.held_joules;
     if (!joules || *joules * share < 1 || !job.missing.empty()) return "";
-    const bool modelled = facts.from_accounting || job.used.energy.quality == "estimated";
+    const bool modelled = facts.from_accounting || job.used.energy.quality == Quality::estimated;
     return (modelled ? "an estimated " : "about ") + energy_amount(*joules * share);
 }
 
@@ -190,11 +183,11 @@ std::string JobView::whole_cost() const {
     std::string cost;
     if (gpus > 0 && seconds > 0) {
         cost = unit_hours(as_real(gpus) * seconds, sliced ? "slice" : "GPU");
-    } else if (job.job.cpus > 0 && seconds > 0) {
-        cost = unit_hours(as_real(*job.job.cpus) * seconds, "core");
+    } else if (job.cpus > 0 && seconds > 0) {
+        cost = unit_hours(as_real(*job.cpus) * seconds, "core");
     }
     if (fully_seen && job.used.energy.joules > 0) {
-        cost += (cost.empty() ? "" : " and ") + energy(as_real(*job.used.energy.joules));
+        cost += (cost.empty() ? "" : " and ") + energy(*job.used.energy.joules);
     }
     return cost.empty() ? "" : fmt::format("The run took {}.", cost);
 }

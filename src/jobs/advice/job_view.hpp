@@ -38,7 +38,6 @@ struct JobView {
 
     JobShape held;  // Its seconds grow with each change that may slow the job.
 
-    [[nodiscard]] bool is_array_task() const;
     // It ran to its end, and no other job shares its request.
     [[nodiscard]] bool shows_what_it_needs() const;
     // "The job" or "So far the job", to open a sentence about its use.

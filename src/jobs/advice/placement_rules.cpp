@@ -85,18 +85,18 @@ const Partitions::value_type* cpu_partition_for(const JobView& view, Count node_
         const bool fits = shape.gpus_per_node == 0 && shape.memory_bytes_per_node >= node_bytes &&
                           shape.cpus_per_node >= divide_up(*view.cpus, *view.nodes) &&
                           (!shape.time_limit_seconds || as_real(*shape.time_limit_seconds) >= seconds);
-        if (!fits || name == view.job.job.partition || !is_for_everyday_jobs(name)) continue;
+        if (!fits || name == view.job.partition || !is_for_everyday_jobs(name)) continue;
         if (best == nullptr || shape.memory_bytes_per_node < best->second.memory_bytes_per_node) best = &partition;
     }
     return best;
 }
 
 MaybeFault no_gpu_on_gpu_partition(const JobView& view, const SiteRule&) {
-    if (view.job.job.gpus != 0 || view.gpus > 0 || view.shape.gpus_per_node.value_or(0) <= 0) return std::nullopt;
+    if (view.job.gpu_count != 0 || view.gpus > 0 || view.shape.gpus_per_node.value_or(0) <= 0) return std::nullopt;
     const auto* elsewhere = cpu_partition_for(view, view.node_asked_bytes.value_or(0));
     // On a cluster whose nodes all have GPUs there is no better place, and no partition is named for them.
-    if (!view.cpus || (elsewhere == nullptr && !name_has(*view.job.job.partition, {"gpu"}))) return std::nullopt;
-    return Fault{{fmt::format("The job asked for no GPU on {}, a partition for GPU jobs.", *view.job.job.partition),
+    if (!view.cpus || (elsewhere == nullptr && !name_has(*view.job.partition, {"gpu"}))) return std::nullopt;
+    return Fault{{fmt::format("The job asked for no GPU on {}, a partition for GPU jobs.", *view.job.partition),
                   fmt::format("It took {} there, which can leave GPUs with no CPUs to drive them.",
                               unit_hours(as_real(*view.cpus) * view.seconds, "core")),
                   elsewhere != nullptr
@@ -112,7 +112,7 @@ MaybeFault small_job_on_memory_partition(const JobView& view, const SiteRule& ru
     const Count node_bytes = view.shape.memory_bytes_per_node;
     if (view.ending != Ending::succeeded || !view.node_needed_bytes || !node_bytes || view.may_have_gpus)
         return std::nullopt;
-    const std::string name = view.job.job.partition.value_or("");
+    const std::string name = view.job.partition.value_or("");
     if (as_real(*node_bytes) <= rule["above_gib"] * bytes_per_gib && !name_has(name, {"mem", "fat"}))
         return std::nullopt;
     const std::int64_t bytes = bytes_to_ask(*view.node_needed_bytes);

@@ -68,7 +68,7 @@ MaybeFault unused_time(const JobView& view, const SiteRule& rule) {
 }
 
 MaybeFault many_steps(const JobView& view, const SiteRule& rule) {
-    const std::int64_t steps = view.job.job.numbered_steps.value_or(0);
+    const std::int64_t steps = view.job.numbered_steps.value_or(0);
     if (steps < 2 || as_real(steps) < std::min(rule["attention"], rule["harmful"])) return std::nullopt;
     if (view.seconds / as_real(steps) >= 60 * rule["short_minutes"]) return std::nullopt;
     const bool harmful = as_real(steps) >= rule["harmful"];

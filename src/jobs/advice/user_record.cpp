@@ -22,17 +22,17 @@ std::optional<WallTime> time_of(const JobSummary& job) {
 
 // A cancelled or preempted job, or one whose node broke, says nothing of its owner's care.
 void add_ending(Failures& failures, const JobSummary& job) {
-    const bool out_of_memory = job.state == "OUT_OF_MEMORY";
-    const bool timed_out = job.state == "TIMEOUT";
-    const bool failed = out_of_memory || timed_out || job.state == "FAILED";
-    if (failed || job.state == "COMPLETED") failures.ended_jobs += job.tasks;
+    const bool out_of_memory = job.state == JobState::out_of_memory;
+    const bool timed_out = job.state == JobState::timeout;
+    const bool failed = out_of_memory || timed_out || job.state == JobState::failed;
+    if (failed || job.state == JobState::completed) failures.ended_jobs += job.tasks;
     if (!failed) return;
     failures.group.add(job);
     failures.out_of_memory += out_of_memory ? job.tasks : 0;
     failures.timed_out += timed_out ? job.tasks : 0;
     failures.core_seconds += as_real(job.cpus.value_or(0)) * job.elapsed_seconds.value_or(0);
-    failures.joules += job.joules.value_or(0);
-    failures.jobs_with_energy += job.joules ? job.tasks : 0;
+    failures.joules += job.used.energy.joules.value_or(0);
+    failures.jobs_with_energy += job.used.energy.joules ? job.tasks : 0;
 }
 
 // Each of these says whether the job asked for far too much.
@@ -48,9 +48,9 @@ bool judge_memory(OverAsking& memory, const JobSummary& job, const JobShape& sha
 }
 
 bool judge_time(OverAsking& time, const JobSummary& job, const JobCriteria& criteria) {
-    if (job.limit_seconds.value_or(0) <= 0) return false;
+    if (job.time.limit_seconds.value_or(0) <= 0) return false;
     ++time.judged_jobs;
-    const double asked = as_real(*job.limit_seconds);
+    const double asked = as_real(*job.time.limit_seconds);
     if (*job.elapsed_seconds >= criteria.time_below * asked) return false;
     if (asked - as_real(seconds_to_ask(*job.elapsed_seconds)) < criteria.least_spare_seconds) return false;
     time.add(job, asked, *job.elapsed_seconds);
@@ -62,8 +62,8 @@ bool judge_cpus(OverAsking& cpus, const JobSummary& job, const JobShape& shape, 
     ++cpus.judged_jobs;
     // One busy thread uses a core well.
     if (*job.cpus <= shape.threads_per_core) return false;
-    if (*job.cpu_efficiency * as_real(shape.threads_per_core) >= criteria.cpus_below) return false;
-    if (!job.demand.threads_per_core && looks_like_one_thread_a_core(*job.cpu_efficiency, *job.cpus)) return false;
+    if (*job.used.cpu.efficiency * as_real(shape.threads_per_core) >= criteria.cpus_below) return false;
+    if (!job.demand.threads_per_core && looks_like_one_thread_a_core(*job.used.cpu.efficiency, *job.cpus)) return false;
     cpus.add(job, as_real(*job.cpus), *shape.busy_cpus);
     return true;
 }
@@ -72,7 +72,7 @@ bool judge_gpus(OverAsking& gpus, const JobSummary& job, const JobShape& shape, 
     if (!shape.busy_gpus) return false;
     ++gpus.judged_jobs;
     if (*job.gpu_utilization >= criteria.gpus_below) return false;
-    gpus.add(job, as_real(*job.gpus), *shape.busy_gpus);
+    gpus.add(job, as_real(*job.gpu_count), *shape.busy_gpus);
     return true;
 }
 
@@ -86,14 +86,14 @@ JobSet* set_named(std::map<std::string, JobSet, std::less<>>& sets, std::string_
 
 void add_request(UserRecord& user, const JobSummary& job, const JobCriteria& criteria) {
     const JobShape shape = shape_of(job);
-    const bool is_judged = job.state == "COMPLETED" && job.elapsed_seconds >= criteria.min_elapsed_seconds;
+    const bool is_judged = job.state == JobState::completed && job.elapsed_seconds >= criteria.min_elapsed_seconds;
     const std::array over_asked{
         std::pair{Resource::memory, is_judged && judge_memory(user.memory, job, shape, criteria)},
         std::pair{Resource::time, is_judged && judge_time(user.time, job, criteria)},
         std::pair{Resource::cpus, is_judged && judge_cpus(user.cpus, job, shape, criteria)},
         std::pair{Resource::gpus, is_judged && judge_gpus(user.gpus, job, shape, criteria)}};
     if (!shape.is_batch) return;
-    for (JobSet* set : {&user.batch_jobs, set_named(user.batch_jobs_by_name, job.name)}) {
+    for (JobSet* set : {&user.batch_jobs, set_named(user.batch_jobs_by_name, view_of(job.name))}) {
         if (set == nullptr) continue;
         set->add(job, shape);
         for (const auto& [resource, is_over] : over_asked) {
@@ -106,8 +106,8 @@ void add_request(UserRecord& user, const JobSummary& job, const JobCriteria& cri
 
 void JobGroup::add(const JobSummary& job) {
     if (jobs == 0) {
-        account = job.account;
-    } else if (account != job.account) {
+        account = view_of(job.account);
+    } else if (account != view_of(job.account)) {
         account.clear();
     }
     jobs += job.tasks;
@@ -156,7 +156,7 @@ void OverAsking::add(const JobSummary& job, double asked, double used, double no
     used_sum += used;
     unused_unit_seconds += (asked - used) * nodes * *job.elapsed_seconds;
     raise_to(most_used, Real{used});
-    several_nodes = several_nodes || job.nodes != 1;
+    several_nodes = several_nodes || job.node_count != 1;
 }
 
 void BurdenRecord::add(const JobSummary& job, std::int64_t amount) {
@@ -210,15 +210,15 @@ void UserRecord::add(const JobSummary& job, const JobCriteria& criteria) {
     for (std::size_t i = 0; i < burdens.size(); ++i) {
         const std::int64_t amount = job.burdens.at(i);
         if (as_real(amount) >= criteria.least_amount.at(i) &&
-            is_pressing(static_cast<Burden>(i), amount, *job.elapsed_seconds, job.nodes.value_or(1),
+            is_pressing(static_cast<Burden>(i), amount, *job.elapsed_seconds, job.node_count.value_or(1),
                         criteria.least_per_minute.at(i)))
             burdens.at(i).add(job, amount);
     }
     // A job that crashed at once needs mending, and packing would not help it.
-    const bool completed = job.state == "COMPLETED";
-    if ((completed || job.state.empty()) && *job.elapsed_seconds < criteria.short_job_seconds) {
+    const bool completed = job.state == JobState::completed;
+    if ((completed || !job.state) && *job.elapsed_seconds < criteria.short_job_seconds) {
         short_jobs.add(job);
-        const std::tuple size{job.nodes, job.cpus, job.gpus};
+        const std::tuple size{job.node_count, job.cpus, job.gpu_count};
         if (!short_job_size) short_job_size = size;
         short_jobs_differ = short_jobs_differ || short_job_size != size;
     }

@@ -2,37 +2,8 @@
 
 #include <algorithm>
 
-#include "jobs/merge/conversions.hpp"
-
 namespace sjoule {
 namespace {
-
-SlurmJob as_slurm_job(const AccountedJob& record) {
-    SlurmJob job;
-    JobIdentity& who = job.identity;
-    // Slurm numbers a job's components in a row. An array's tasks have no such rule.
-    const RawJobId likely = record.id.kind == JobId::Kind::array_task ? 0 : record.id.number + record.id.index;
-    who.raw_id = record.raw_id.value_or(likely);
-    who.restart_count = record.restarts.unpacked<int>();
-    if (record.id.kind != JobId::Kind::plain) who.alias = record.id;
-    who.uid = record.uid.unpacked();
-    who.user = record.user.view();
-    who.account = record.account.view();
-    who.partition = record.partition.view();
-    who.name = record.name.view();
-    who.hostlist = record.hostlist.view();
-    who.cpus = record.cpus.unpacked<int>();
-    job.submit = from_unix_seconds(record.submit.value_or(record.start.value_or(record.end.value_or(0))));
-    job.start = moment(record.start);
-    job.end = moment(record.end);
-    job.state = record.state.view();
-    if (record.limit_seconds) job.time_limit = std::chrono::seconds{*record.limit_seconds};
-    job.gpus = record.gpus.unpacked<int>();
-    job.memory_bytes = record.allocated_bytes.unpacked();
-    job.asked_all_memory = record.asked_all_memory;
-    job.waiting_tasks = record.task_list.view();
-    return job;
-}
 
 // The queue's word stands, unless the hub missed the job's end.
 void join(Attempt& attempt, const Attempt& accounted) {
@@ -41,7 +12,7 @@ void join(Attempt& attempt, const Attempt& accounted) {
     attempt.identity.fill_unknowns_from(accounted.identity);
     queued.asked_all_memory = queued.asked_all_memory || later.asked_all_memory;
     if (!has_ended(*accounted.accounted)) return;
-    if (!is_final_state(queued.state) && is_final_state(later.state)) {
+    if (!is_final(queued.state) && is_final(later.state)) {
         const std::string options = queued.options;
         (queued = later).options = options;
     }
@@ -63,7 +34,7 @@ void drop_sequels(std::vector<Attempt>& attempts) {
     for (std::size_t i = 1; i < attempts.size(); ++i) {
         Attempt& whole = attempts[i - 1];
         if (!is_sequel(attempts[i], whole)) continue;
-        if (whole.slurm && !is_final_state(whole.slurm->state) && is_final_state(attempts[i].slurm->state)) {
+        if (whole.slurm && !is_final(whole.slurm->state) && is_final(attempts[i].slurm->state)) {
             whole.slurm->state = attempts[i].slurm->state;
             whole.slurm->end = attempts[i].slurm->end;
         }
@@ -78,8 +49,7 @@ void count_restarts(std::vector<Attempt>& attempts) {
             return other.identity.raw_id == attempt->identity.raw_id && other.identity.alias == attempt->identity.alias;
         });
         if (next == attempts.end() || next->identity.restart_count || !attempt->slurm) continue;
-        const std::string& state = attempt->slurm->state;
-        if (state != "REQUEUED" && state != "PREEMPTED" && state != "NODE_FAIL") continue;
+        if (!is_one_of(attempt->slurm->state, JobState::requeued, JobState::preempted, JobState::node_fail)) continue;
         attempt->identity.restart_count = attempt->identity.restart_count.value_or(0);
         next->identity.restart_count = *attempt->identity.restart_count + 1;
     }
@@ -93,7 +63,7 @@ bool is_same_run(std::optional<WallTime> submit, std::optional<WallTime> start, 
 }
 
 bool has_ended(const AccountedJob& record) {
-    return is_final_state(record.state.view()) || record.state.view() == "RESIZING";
+    return is_final(state_of(record)) || state_of(record) == JobState::resizing;
 }
 
 Attempt attempt_of(const AccountedJob& record, const AccountedHistory& history) {

@@ -7,7 +7,9 @@
 namespace sjoule {
 namespace {
 
-bool may_see(const Viewer& viewer, const JobSummary& job) { return viewer.may_see(job.uid, job.user, job.account); }
+bool may_see(const Viewer& viewer, const JobSummary& job) {
+    return viewer.may_see(job.uid, view_of(job.user), view_of(job.account));
+}
 
 template <class Totals>
 auto add_up(Totals totals, const JobSource& source, const JobFilter& filter, const Viewer& viewer) {
@@ -61,7 +63,7 @@ std::vector<Job> jobs_at(const JobSource& source, JobHandle handle, const JobFil
     std::vector<Job> jobs = source.whole_jobs(handle);
     if (jobs.size() < 2 || filter.ids.empty()) return jobs;
     std::erase_if(jobs, [&](const Job& task) {
-        const JobId id = parse_job_id(task.job.id.value_or("")).value_or(JobId{});
+        const JobId id = *task.id;
         return std::none_of(filter.ids.begin(), filter.ids.end(),
                             [&](const JobId& wanted) { return wanted == id || wanted == JobId{id.number}; });
     });

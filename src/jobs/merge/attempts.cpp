@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "core/model/notes.hpp"
+
 namespace sjoule {
 namespace {
 
@@ -22,7 +24,7 @@ std::optional<milliseconds> distance(const NodeUsage& part, const Attempt& attem
     const auto start = attempt.start();
     // The hub last saw it waiting, and it has started since.
     if (!start)
-        return part.first_seen + clock_tolerance >= attempt.slurm->submit && !is_final_state(attempt.slurm->state)
+        return part.first_seen + clock_tolerance >= attempt.slurm->submit && !is_final(attempt.slurm->state)
                    ? std::optional{clock_tolerance}
                    : std::nullopt;
     const auto end = attempt.end();
@@ -39,8 +41,8 @@ void complete_from_later_attempts(std::vector<Attempt>& attempts) {
             const JobIdentity& next = later->identity;
             if (next.raw_id != identity.raw_id || next.uid != identity.uid || next.restart_count.value_or(0) == 0)
                 continue;
-            if (attempt->slurm && !is_final_state(attempt->slurm->state)) {
-                attempt->slurm->state = "REQUEUED";
+            if (attempt->slurm && !is_final(attempt->slurm->state)) {
+                attempt->slurm->state = JobState::requeued;
                 attempt->slurm->end.reset();
             }
             if (identity.name.empty()) identity.name = next.name;
@@ -62,6 +64,13 @@ std::optional<WallTime> Attempt::end() const {
     std::optional<WallTime> latest = slurm ? slurm->end : std::nullopt;
     for (const NodeUsage& part : parts) raise_to(latest, std::optional{part.until});
     return latest;
+}
+
+void take_names(JobRecord& job, const JobIdentity& identity) {
+    job.name = known_text(identity.name);
+    job.user = known_text(identity.user);
+    job.account = known_text(identity.account);
+    job.partition = known_text(identity.partition);
 }
 
 std::vector<Attempt> attempts_in(const std::vector<SlurmJob>& slurm_jobs) {
@@ -87,7 +96,7 @@ std::vector<Attempt> bind_parts(std::vector<Attempt> attempts, std::vector<NodeU
         nearest->parts.push_back(std::move(part));
     }
     const auto order = [](const Attempt& attempt) {
-        const bool waiting = !attempt.started() && !is_final_state(attempt.slurm->state);
+        const bool waiting = !attempt.started() && !is_final(attempt.slurm->state);
         return std::pair{waiting, attempt.start() ? *attempt.start() : attempt.slurm->submit};
     };
     std::stable_sort(attempts.begin(), attempts.end(),
@@ -127,11 +136,7 @@ std::vector<Attempt> select_attempts(std::vector<Attempt> attempts, const JobReq
     return chosen;
 }
 
-std::string array_note(const JobId& any_task) {
-    const std::string array = std::to_string(any_task.number);
-    return "Job " + array + " is an array, and this is only its last task. For all of them: sjoule jobs " + array +
-           ". For one: sjoule report " + to_string(any_task);
-}
+Note array_note(const JobId& any_task) { return notes::last_task_only(any_task.number, to_string(any_task)); }
 
 void overlay_part(std::vector<NodeUsage>& parts, const NodeUsage& fresh) {
     const auto stored = std::find_if(parts.begin(), parts.end(), [&](const NodeUsage& part) {

@@ -4,7 +4,9 @@
 #include <vector>
 
 #include "core/model/accounted_job.hpp"
+#include "core/model/job_record.hpp"
 #include "core/model/job_request.hpp"
+#include "core/model/note.hpp"
 #include "core/model/usage.hpp"
 #include "jobs/merge/access.hpp"
 
@@ -25,6 +27,9 @@ struct Attempt {
     [[nodiscard]] std::optional<WallTime> end() const;
 };
 
+// Sets the record's name, user, account and partition.
+void take_names(JobRecord& job, const JobIdentity& identity);
+
 std::vector<Attempt> attempts_in(const std::vector<SlurmJob>& slurm_jobs);
 
 // Gives each part to the attempt that it belongs to. Oldest first, with those yet to start last.
@@ -40,7 +45,7 @@ std::vector<Attempt> select_attempts(std::vector<Attempt> attempts, const JobReq
 
 // For whoever asks for an array by its number. Slurm gives that to the tasks that still wait, and in the end to the
 // last.
-std::string array_note(const JobId& any_task);
+Note array_note(const JobId& any_task);
 
 // Brings stored parts up to date with what a node has just said.
 void overlay_part(std::vector<NodeUsage>& parts, const NodeUsage& fresh);

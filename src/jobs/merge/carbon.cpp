@@ -1,19 +1,17 @@
 #include "jobs/merge/carbon.hpp"
 
 #include "core/model/slurm_job.hpp"
-#include "jobs/merge/conversions.hpp"
-#include "jobs/merge/summaries.hpp"
 #include "jobs/totals/period.hpp"
 
 namespace sjoule {
 namespace {
 
-void add_plan(CarbonFigures& carbon, const JobSummary& job, const CarbonPlan& plan, const SiteSettings& site) {
-    if (!job.ran && is_final_state(job.state)) return;
+void add_plan(CarbonFigures& carbon, const JobRecord& job, const CarbonPlan& plan, const SiteSettings& site) {
+    if (!job.ran && is_final(job.state)) return;
     // The hub may have yet to see that it has started.
     const bool waited =
         plan.state == PlanState::waited || (plan.state == PlanState::waiting && job.start >= plan.start);
-    carbon.plan = plan_state_names.at(index_of(waited ? PlanState::waited : plan.state));
+    carbon.plan = waited ? PlanState::waited : plan.state;
     carbon.allowed_until = plan.allowed_until;
     if (!waited && plan.state != PlanState::waiting) return;
     carbon.planned_start = plan.start;
@@ -25,43 +23,43 @@ void add_plan(CarbonFigures& carbon, const JobSummary& job, const CarbonPlan& pl
 
 }  // namespace
 
-PowerShape even_shape(const JobSummary& job) {
+PowerShape even_shape(const JobRecord& job) {
     const auto span = job.ran ? span_of(job) : std::nullopt;
     return span ? PowerShape{{span->from, span->to, 1}} : PowerShape{};
 }
 
-CarbonFigures carbon_of(const JobSummary& job, const PowerShape& shape, const GridIntensity& grid,
+CarbonFigures carbon_of(const JobRecord& job, const PowerShape& shape, const GridIntensity& grid,
                         const std::optional<CarbonPlan>& plan, const SiteSettings& site) {
     CarbonFigures carbon;
     const auto hours = [&](Count held) {
         return held && job.elapsed_seconds ? Real{*real(held) * *job.elapsed_seconds / 3600} : std::nullopt;
     };
-    carbon.embodied_grams = site.embodied_grams(hours(job.cpus), hours(job.gpus));
+    carbon.embodied_grams = site.embodied_grams(hours(job.cpus), hours(job.gpu_count));
     if (plan) add_plan(carbon, job, *plan, site);
     if (grid.source.empty()) return carbon;
     carbon.source = grid.source;
     carbon.pue = site.pue;
-    if (!job.joules || shape.empty()) return carbon;
+    if (!job.used.energy.joules || shape.empty()) return carbon;
 
     const auto stretch = intensity_under(shape, grid.series);
     carbon.coverage = stretch.known_share;
     carbon.mean_intensity = if_known_enough(stretch);
     if (!carbon.mean_intensity) return carbon;
-    carbon.grams = grams_of(*job.joules, stretch.mean, site);
+    carbon.grams = grams_of(*job.used.energy.joules, stretch.mean, site);
     bool by_forecast = stretch.has_forecast;
-    if (carbon.plan == plan_state_names[index_of(PlanState::waited)] && job.start && job.submit) {
+    if (carbon.plan == PlanState::waited && job.start && job.submit) {
         const auto unmoved = intensity_under(shape, grid.series, *job.start - *job.submit);
         carbon.intensity_at_submit = if_known_enough(unmoved);
-        if (carbon.intensity_at_submit) carbon.saved_grams = grams_of(*job.joules, unmoved.mean - stretch.mean, site);
+        if (carbon.intensity_at_submit)
+            carbon.saved_grams = grams_of(*job.used.energy.joules, unmoved.mean - stretch.mean, site);
         by_forecast = by_forecast || unmoved.has_forecast;
     }
-    carbon.basis = by_forecast ? "forecast" : "actual";
+    carbon.basis = by_forecast ? IntensityBasis::forecast : IntensityBasis::actual;
     return carbon;
 }
 
 void set_carbon(Job& job, const GridIntensity& grid, const SiteSettings& site, const PowerShape& shape) {
-    const JobSummary summary = summarise(job, site);
-    job.carbon = carbon_of(summary, shape.empty() ? even_shape(summary) : shape, grid, std::nullopt, site);
+    job.carbon = carbon_of(job, shape.empty() ? even_shape(job) : shape, grid, std::nullopt, site);
 }
 
 }  // namespace sjoule

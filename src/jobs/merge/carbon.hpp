@@ -1,15 +1,15 @@
 #pragma once
 
 #include "carbon/planner/footprint.hpp"
-#include "core/model/carbon_plan.hpp"
+#include "core/model/job.hpp"
 
 namespace sjoule {
 
 // For a job of which only the total is known. Empty if its times are not.
-PowerShape even_shape(const JobSummary& job);
+PowerShape even_shape(const JobRecord& job);
 
 // `grid` has no source if the site has none.
-CarbonFigures carbon_of(const JobSummary& job, const PowerShape& shape, const GridIntensity& grid,
+CarbonFigures carbon_of(const JobRecord& job, const PowerShape& shape, const GridIntensity& grid,
                         const std::optional<CarbonPlan>& plan, const SiteSettings& site);
 
 // With its power taken to be even, unless a shape is given.

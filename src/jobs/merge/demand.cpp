@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "jobs/advice/job_shape.hpp"
-#include "jobs/merge/conversions.hpp"
 
 namespace sjoule {
 namespace {
@@ -15,7 +14,7 @@ double highest_share_of_a_limit(const NodeUsage& part, const Job& job, bool is_b
     for (const StepUsage& step : part.steps) {
         if (!is_numbered_step(step.id)) continue;
         // A step's number of GPUs is not recorded, so any of several steps may have had only one.
-        const bool may_divide_gpus = job.job.numbered_steps > 1 || step.cores < part.cores;
+        const bool may_divide_gpus = job.numbered_steps > 1 || step.cores < part.cores;
         const double parts = is_by_gpu ? std::max(may_divide_gpus ? part.gpu_count : 1, 1)
                                        : static_cast<double>(part.cores) / std::max(step.cores, 1);
         const double step_bytes = real(step.consumption.memory_bound_bytes).value_or(node_bytes);
@@ -43,10 +42,10 @@ void add_cpu_demand(const Attempt& attempt, const Job& job, Demand& demand) {
         most_squared =
             most_squared && part.squared_cpu_seconds ? std::max(most_squared, part.squared_cpu_seconds) : Real{};
     }
-    if (cores == 0 || !job.job.cpus || !job.missing.empty()) return;
-    demand.threads_per_core = std::max<std::int64_t>(*job.job.cpus / cores, 1);
-    if (most_squared && job.job.elapsed_seconds > 0)
-        demand.rms_cpus = std::sqrt(*most_squared / *job.job.elapsed_seconds) * static_cast<double>(job.nodes.size());
+    if (cores == 0 || !job.cpus || !job.missing.empty()) return;
+    demand.threads_per_core = std::max<std::int64_t>(*job.cpus / cores, 1);
+    if (most_squared && job.elapsed_seconds > 0)
+        demand.rms_cpus = std::sqrt(*most_squared / *job.elapsed_seconds) * static_cast<double>(job.nodes.size());
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/model/job.hpp"
 #include "core/model/job_summary.hpp"
 #include "jobs/merge/attempts.hpp"
 
@@ -8,7 +9,7 @@ namespace sjoule {
 // Of a job that only Slurm's accounting knows.
 Demand demand_of(const AccountedJob& record);
 
-// `job` is what has been merged from the attempt's parts, if it has any. The result refers to the attempt's texts.
+// `job` is what has been merged from the attempt's parts, if it has any.
 Demand demand_of(const Attempt& attempt, const Job& job);
 
 }  // namespace sjoule

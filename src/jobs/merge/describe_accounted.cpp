@@ -3,11 +3,10 @@
 #include <algorithm>
 
 #include "core/model/hostlist.hpp"
+#include "core/model/notes.hpp"
 #include "core/model/text.hpp"
-#include "jobs/merge/accounted_energy.hpp"
-#include "jobs/merge/conversions.hpp"
+#include "jobs/merge/accounted_record.hpp"
 #include "jobs/merge/figures.hpp"
-#include "jobs/merge/summaries.hpp"
 
 namespace sjoule {
 namespace {
@@ -16,22 +15,23 @@ Real seconds_of(Packed<std::int64_t> millis) {
     return millis ? Real{static_cast<double>(*millis) / 1000} : std::nullopt;
 }
 
-Text outcome_of(const auto& record) {
-    if (record.state.view() == "OUT_OF_MEMORY") return "out of memory";
-    if (!is_final_state(record.state.view()) || !record.exit_status) return std::nullopt;
-    if (record.signal.value_or(0) > 0) return "killed by signal " + std::to_string(*record.signal);
+std::optional<Outcome> outcome_of(const auto& record) {
+    const auto state = state_of(record);
+    if (state == JobState::out_of_memory) return Outcome{Outcome::out_of_memory};
+    if (!is_final(state) || !record.exit_status) return std::nullopt;
+    if (record.signal > 0) return Outcome{Outcome::signalled, *record.signal};
     // Slurm writes 0:0 for a job that it ended itself.
-    if (*record.exit_status == 0 && record.state.view() != "COMPLETED") return std::nullopt;
-    return "exit " + std::to_string(*record.exit_status);
+    if (*record.exit_status == 0 && state != JobState::completed) return std::nullopt;
+    return Outcome{Outcome::exited, *record.exit_status};
 }
 
 StepFigures describe_step(const AccountedStep& step) {
     StepFigures figures;
     figures.id = step.id.view();
-    if (step.start) figures.start = from_unix_seconds(*step.start);
+    figures.start = moment(step.start);
     figures.elapsed_seconds = step.elapsed_seconds.unpacked<double>();
     figures.outcome = outcome_of(step);
-    figures.used.energy.meter_joules = step.joules.unpacked();
+    figures.used.energy.meter_joules = step.joules.unpacked<double>();
     figures.used.cpu.seconds = seconds_of(step.cpu_milliseconds);
     figures.used.cpu.efficiency =
         ratio(figures.used.cpu.seconds, figures.elapsed_seconds.value_or(0) * step.cpus.value_or(0));
@@ -47,133 +47,116 @@ bool ran_on_one_node(const Attempt& attempt) {
     return cpus && (*cpus == 1 || (steps != nullptr && std::any_of(steps->begin(), steps->end(), has_them_all)));
 }
 
-// A sum over components is known only if each term is.
-template <class T>
-void add_or_forget(std::optional<T>& total, const std::optional<T>& term, bool first) {
-    if (first || (total && term)) {
-        add_known(total, term);
-    } else {
-        total.reset();
-    }
-}
-
 class Describer {
 public:
     explicit Describer(const Settings& settings) : settings_{settings} { facts_.from_accounting = true; }
 
     void add(const Attempt& attempt) {
-        const AccountedJob& record = *attempt.accounted;
-        const JobSummary summary = summarise(record, settings_);
-        if (first_) describe_lead(attempt, summary);
-        add_allocation(record, summary);
-        add_energy(record, summary);
+        const AccountedJob& accounted = *attempt.accounted;
+        JobRecord component;
+        fill_record(component, accounted, settings_);
+        if (first_) describe_lead(attempt, component);
+        add_allocation(accounted, component);
+        add_energy(accounted, component);
         if (attempt.accounted_steps != nullptr) {
             for (const AccountedStep& step : *attempt.accounted_steps) job_.steps.push_back(describe_step(step));
         }
-        for (const std::string& note : energy_notes(record, settings_)) add_once(job_.notes, note);
-        if (first_ && !facts_.nodes && ran_on_one_node(attempt)) facts_.nodes = 1;
-        if (!first_) job_.job.id = std::to_string(record.id.number);
+        for (const Note& note : energy_notes(accounted, settings_)) add_note(job_.notes, note);
+        if (first_ && !job_.node_count && ran_on_one_node(attempt)) job_.node_count = 1;
+        if (!first_) job_.id = JobId{accounted.id.number};
         first_ = false;
     }
 
     DescribedJob finish() && {
-        Resources& used = job_.used;
-        used.cpu.efficiency = ratio(used.cpu.seconds, cpu_seconds_held_);
-        used.memory.efficiency = ratio(real(used.memory.peak_bytes), real(used.memory.allocated_bytes));
-        job_.time.efficiency = ratio(job_.job.elapsed_seconds, real(job_.time.limit_seconds));
-        if (!used.energy.joules) {
-            const Count meter = used.energy.meter_joules;
-            (used.energy = {}).meter_joules = meter;
+        auto& [energy, cpu, memory, io] = job_.used;
+        cpu.efficiency = ratio(cpu.seconds, cpu_seconds_held_);
+        memory.efficiency = ratio(real(memory.peak_bytes), real(memory.allocated_bytes));
+        job_.time.efficiency = ratio(job_.elapsed_seconds, real(job_.time.limit_seconds));
+        if (!energy.joules) {
+            const Real meter = energy.meter_joules;
+            (energy = {}).meter_joules = meter;
             job_.sources.clear();
-        } else if (used.energy.by_quality.joules.at(index_of(Quality::accounting)) > 0) {
-            used.energy.cpu_joules = used.energy.gpu_joules = used.energy.held_joules = std::nullopt;
+        } else if (energy.by_quality[Quality::accounting] > 0) {
+            energy.cpu_joules = energy.gpu_joules = energy.held_joules = std::nullopt;
         } else {
-            used.energy.used_joules = *used.energy.joules - used.energy.held_joules.value_or(0);
+            energy.used_joules = *energy.joules - energy.held_joules.value_or(0);
         }
-        const Real watts = ratio(real(used.energy.joules), job_.job.elapsed_seconds);
-        if (watts) job_.power.mean_watts = rounded(*watts, 1);
+        job_.power.mean_watts = rounded(ratio(energy.joules, job_.elapsed_seconds), 1);
         return {std::move(job_), std::move(facts_)};
     }
 
 private:
-    void describe_lead(const Attempt& attempt, const JobSummary& summary) {
-        const AccountedJob& record = *attempt.accounted;
-        JobFacts& facts = job_.job;
-        facts.id = accounted_id(record);
-        facts.raw_id = record.raw_id.unpacked<std::int64_t>();
-        facts.attempt = attempt.identity.restart_count;
-        facts.cluster = known_text(record.cluster.empty() ? settings_.slurm.cluster : record.cluster.view());
-        facts.name = known_text(attempt.identity.name);
-        facts.user = known_text(attempt.identity.user);
-        facts.account = known_text(attempt.identity.account);
-        facts.partition = known_text(attempt.identity.partition);
-        facts.state = known_text(summary.state);
-        if (record.ran) facts.outcome = outcome_of(record);
-        facts.submit = summary.submit;
-        facts.start = summary.start;
-        if (record.end) facts.end = summary.end;
-        if (!record.is_runaway() && summary.state != "PENDING")
-            facts.elapsed_seconds = record.elapsed_seconds.unpacked<double>();
-        facts.suspended_seconds = record.suspended_seconds.unpacked<double>();
-        job_.time.limit_seconds = summary.limit_seconds;
-        if (summary.wasted_joules) job_.waste.cause = waste_cause_names.at(index_of(summary.waste_cause));
-        if (!record.task_list.empty()) {
-            job_.notes.push_back("This record stands for at least " + std::to_string(record.tasks) +
-                                 " of the array's tasks, which have not run.");
+    // A sum over components is known only if each term is.
+    template <class T>
+    void add_up(std::optional<T>& total, const std::optional<T>& term) const {
+        if (first_ || !term) {
+            total = term;
+        } else if (total) {
+            *total += *term;
         }
     }
 
-    void add_allocation(const AccountedJob& record, const JobSummary& summary) {
-        JobFacts& facts = job_.job;
-        for (std::string& node : expand_hostlist(record.hostlist.view()).value_or(std::vector<std::string>{})) {
-            if (first_ || std::find(facts.nodes.begin(), facts.nodes.end(), node) == facts.nodes.end())
-                facts.nodes.push_back(std::move(node));
-        }
-        Resources& used = job_.used;
-        add_or_forget(facts.cpus, summary.cpus, first_);
-        add_or_forget(facts.gpus, summary.gpus, first_);
-        add_or_forget(facts_.nodes, summary.nodes, first_);
-        raise_to(facts.numbered_steps, summary.numbered_steps);
-        add_or_forget(used.cpu.seconds, summary.ran ? seconds_of(record.cpu_milliseconds) : Real{}, first_);
-        add_or_forget(
-            cpu_seconds_held_,
-            summary.cpus && summary.elapsed_seconds ? Real{*real(summary.cpus) * *summary.elapsed_seconds} : Real{},
-            first_);
-        add_or_forget(used.memory.peak_bytes, summary.peak_bytes, first_);
-        add_or_forget(used.memory.allocated_bytes, summary.allocated_bytes, first_);
-        add_or_forget(used.io.read_bytes, record.read_bytes.unpacked(), first_);
-        add_or_forget(used.io.write_bytes, record.write_bytes.unpacked(), first_);
-        facts_.asked_all_memory = facts_.asked_all_memory || record.asked_all_memory;
-        if (summary.gpus.value_or(0) == 0) return;
-        facts_.gpu_type = record.gpu_type.view();
-        raise_to(facts_.gpu_peak_utilization, record.gpu_peak_utilization.unpacked<double>());
+    void describe_lead(const Attempt& attempt, const JobRecord& lead) {
+        const AccountedJob& accounted = *attempt.accounted;
+        job_ = {lead, {}};
+        job_.used = {};
+        job_.raw_id = accounted.raw_id.unpacked<std::int64_t>();
+        job_.attempt = attempt.identity.restart_count;
+        job_.cluster = known_text(accounted.cluster.empty() ? settings_.slurm.cluster : accounted.cluster.view());
+        take_names(job_, attempt.identity);
+        if (accounted.ran) job_.outcome = outcome_of(accounted);
+        job_.elapsed_seconds = accounted.is_runaway() || lead.state == JobState::pending
+                                   ? Real{}
+                                   : accounted.elapsed_seconds.unpacked<double>();
+        if (lead.task_list) job_.notes.push_back(notes::waiting_tasks(accounted.tasks));
     }
 
-    void add_energy(const AccountedJob& record, const JobSummary& summary) {
-        const auto whole = [](Real joules) { return joules ? Count{std::llround(*joules)} : std::nullopt; };
-        const AccountedEnergy found = energy_of(record, settings_);
+    void add_allocation(const AccountedJob& accounted, const JobRecord& component) {
+        for (std::string& node : expand_hostlist(accounted.hostlist.view()).value_or(std::vector<std::string>{})) {
+            if (first_ || std::ranges::find(job_.hosts, node) == job_.hosts.end())
+                job_.hosts.push_back(std::move(node));
+        }
+        auto& [energy, cpu, memory, io] = job_.used;
+        add_up(job_.cpus, component.cpus);
+        add_up(job_.gpu_count, component.gpu_count);
+        add_up(job_.node_count, component.node_count);
+        raise_to(job_.numbered_steps, component.numbered_steps);
+        add_up(cpu.seconds, component.ran ? seconds_of(accounted.cpu_milliseconds) : Real{});
+        add_up(cpu_seconds_held_, component.cpus && component.elapsed_seconds
+                                      ? Real{*real(component.cpus) * *component.elapsed_seconds}
+                                      : Real{});
+        add_up(memory.peak_bytes, component.used.memory.peak_bytes);
+        add_up(memory.allocated_bytes, component.used.memory.allocated_bytes);
+        add_up(io.read_bytes, accounted.read_bytes.unpacked());
+        add_up(io.write_bytes, accounted.write_bytes.unpacked());
+        facts_.asked_all_memory = facts_.asked_all_memory || accounted.asked_all_memory;
+        if (component.gpu_count.value_or(0) == 0) return;
+        facts_.gpu_type = accounted.gpu_type.view();
+        raise_to(facts_.gpu_peak_utilization, accounted.gpu_peak_utilization.unpacked<double>());
+    }
+
+    void add_energy(const AccountedJob& accounted, const JobRecord& component) {
+        const AccountedEnergy found = energy_of(accounted, settings_);
         EnergyFigures& energy = job_.used.energy;
-        const Count joules = whole(found.joules);
-        add_or_forget(energy.joules, joules, first_);
-        add_or_forget(energy.meter_joules, record.joules.unpacked(), first_);
-        add_or_forget(job_.waste.joules, whole(summary.wasted_joules), first_);
-        add_or_forget(facts_.held_joules, found.held_joules(), first_);
+        const Real joules = rounded(found.joules, 0);
+        add_up(energy.joules, joules);
+        add_up(energy.meter_joules, accounted.joules.unpacked<double>());
+        add_up(job_.waste.joules, rounded(component.waste.joules, 0));
+        add_up(facts_.held_joules, found.held_joules());
         if (!job_.waste.joules) job_.waste.cause.reset();
         if (!joules) return;
 
         const bool modelled = found.quality == Quality::estimated;
-        for (std::size_t i = 0; i < quality_names.size(); ++i) {
-            add_known(energy.by_quality.joules.at(i), Count{i == index_of(found.quality) ? *joules : 0});
-        }
-        if (modelled || !energy.quality) energy.quality = quality_names.at(index_of(found.quality));
-        const Text scope = found.scope == Scope::unknown ? Text{} : Text{scope_names.at(index_of(found.scope))};
-        energy.scope = first_ || energy.scope == scope ? scope : std::nullopt;
+        for (Real& amount : energy.by_quality.joules) amount = amount.value_or(0);
+        *energy.by_quality[found.quality] += *joules;
+        raise_to(energy.quality, std::optional{found.quality});
+        energy.scope = first_ || energy.scope == found.scope ? found.scope : std::nullopt;
         add_once(job_.sources, modelled ? "model" : "Slurm's ConsumedEnergy");
         if (!modelled) return;
-        const Count gpu_joules = whole(found.model->gpu_joules);
+        const Real gpu_joules = rounded(found.model->gpu_joules, 0);
         add_known(energy.gpu_joules, gpu_joules);
-        add_known(energy.cpu_joules, Count{*joules - gpu_joules.value_or(0)});
-        add_known(energy.held_joules, whole(found.model->held_joules));
+        add_known(energy.cpu_joules, Real{*joules - gpu_joules.value_or(0)});
+        add_known(energy.held_joules, Real{std::round(found.model->held_joules)});
     }
 
     const Settings& settings_;

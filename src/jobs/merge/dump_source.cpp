@@ -59,7 +59,7 @@ std::optional<Job> DumpSource::find(const JobRequest& request) const {
         if (record->task_list.empty()) continue;
         const Job shared = describe({attempt_of(*record, history_)});
         for (Job& task : each_task_of(shared, record->id.number, record->task_list.view())) {
-            if (task.job.id == to_string(request.id)) return std::move(task);
+            if (task.id == request.id && !task.task_list) return std::move(task);
         }
     }
     return std::nullopt;

@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include "jobs/merge/conversions.hpp"
-
 namespace sjoule {
 namespace {
 
@@ -27,7 +25,7 @@ EnergyFigures publish_energy(const EnergyShare& energy, Duration held) {
     figures.held_joules = whole_joules(energy.held);
     figures.used_joules = *figures.joules - *figures.held_joules;
     if (energy.meter) figures.meter_joules = whole_joules(*energy.meter);
-    figures.scope = whole_nodes ? "node" : "components";
+    figures.scope = whole_nodes ? Scope::node : Scope::components;
 
     JouleRounder round_part;
     const std::array parts{&figures.cpu_joules, &figures.dram_joules, &figures.gpu_joules, &figures.rest_joules};
@@ -38,7 +36,7 @@ EnergyFigures publish_energy(const EnergyShare& energy, Duration held) {
     for (std::size_t i = 0; i < quality_names.size(); ++i) {
         const auto amount = energy.by_quality.at(i);
         figures.by_quality.joules.at(i) = round_quality(amount.value_or(Microjoules{}));
-        if (amount) figures.quality = quality_names.at(i);
+        if (amount) figures.quality = static_cast<Quality>(i);
     }
     return figures;
 }
@@ -124,7 +122,7 @@ GpuFigures publish(const GpuUsage& gpu, const std::string& node) {
     if (gpu.energy && gpu.metered > Duration{}) {
         figures.joules = whole_joules(*gpu.energy);
         figures.mean_watts = rounded(static_cast<double>(*figures.joules) / to_seconds(gpu.metered), 1);
-        figures.quality = quality_names.at(index_of(gpu.quality()));
+        figures.quality = gpu.quality();
     }
     figures.idle_watts = rounded(gpu.idle_watts, 1);
     if (gpu.limit_watts) figures.limit_watts = rounded(*gpu.limit_watts, 1);
@@ -135,11 +133,11 @@ GpuFigures publish(const GpuUsage& gpu, const std::string& node) {
     return figures;
 }
 
-Text describe_outcome(std::optional<int> wait_status, Count oom_kills) {
-    if (oom_kills.value_or(0) > 0) return "out of memory";
+std::optional<Outcome> describe_outcome(std::optional<int> wait_status, Count oom_kills) {
+    if (oom_kills > 0) return Outcome{Outcome::out_of_memory};
     if (!wait_status) return std::nullopt;
-    if (WIFSIGNALED(*wait_status)) return "killed by signal " + std::to_string(WTERMSIG(*wait_status));
-    return "exit " + std::to_string(WEXITSTATUS(*wait_status));
+    if (WIFSIGNALED(*wait_status)) return Outcome{Outcome::signalled, WTERMSIG(*wait_status)};
+    return Outcome{Outcome::exited, WEXITSTATUS(*wait_status)};
 }
 
 void add_power_over_time(const std::vector<NodeSeries>& series, PowerFigures& power) {

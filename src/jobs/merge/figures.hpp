@@ -3,7 +3,7 @@
 #include "core/model/job.hpp"
 #include "core/model/usage.hpp"
 
-// From what was recorded to what is published: whole joules, rounded ratios, and words.
+// From what was recorded to what is published: whole joules and rounded ratios.
 namespace sjoule {
 
 // What a job, or one of its nodes or steps, had and used.
@@ -26,8 +26,7 @@ GpuFigures publish(const GpuUsage& gpu, const std::string& node);
 
 Real ratio(Real part, Real whole);
 
-// "exit 3", "killed by signal 15" or "out of memory".
-Text describe_outcome(std::optional<int> wait_status, Count oom_kills);
+std::optional<Outcome> describe_outcome(std::optional<int> wait_status, Count oom_kills);
 
 // The highest power of all nodes together, at the series' own resolution, and the mean in slices.
 void add_power_over_time(const std::vector<NodeSeries>& series, PowerFigures& power);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/model/intensity.hpp"
+#include "core/model/job.hpp"
 #include "jobs/merge/access.hpp"
 #include "jobs/merge/site.hpp"
 #include "jobs/totals/job_filter.hpp"

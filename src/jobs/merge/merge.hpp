@@ -11,8 +11,8 @@ struct MergeContext {
     std::string cluster;
     WallTime now;
     bool ending = false;
-    std::set<std::string> answered;  // The nodes whose parts are current.
-    std::string why_no_part = "sent no readings";
+    std::set<std::string> answered;    // The nodes whose parts are current.
+    bool may_ask_nodes = true;         // An agent that answers without the hub knows only its own node.
     std::vector<RawJobId> components;  // Those that the job is said to have.
     std::vector<NodeSeries> series;
 };

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/model/counters.hpp"
-#include "jobs/merge/conversions.hpp"
+#include "core/model/notes.hpp"
 #include "jobs/merge/figures.hpp"
 
 namespace sjoule {
@@ -141,12 +141,12 @@ void derive_flops(const Steps& steps, Job& job) {
         add_known(of_steps, flop);
         seconds += step.elapsed_seconds.value_or(0);
         const EnergyFigures& energy = step.used.energy;
-        joules = joules && energy.joules && energy.coverage >= 0.95 ? Real{*joules + *real(energy.joules)} : Real{};
+        joules = joules && energy.joules && energy.coverage >= 0.95 ? Real{*joules + *energy.joules} : Real{};
     }
     const Real flop = all_counted ? of_job : of_steps;
     if (!flop || !job.missing.empty()) return;
-    if (all_counted) joules = job.used.energy.coverage >= 0.95 ? real(job.used.energy.joules) : Real{};
-    job.counters.flops_per_second = ratio(flop, all_counted ? job.job.elapsed_seconds : seconds);
+    if (all_counted) joules = job.used.energy.coverage >= 0.95 ? job.used.energy.joules : Real{};
+    job.counters.flops_per_second = ratio(flop, all_counted ? job.elapsed_seconds : seconds);
     if (joules > 0) job.counters.gflop_per_joule = *flop / 1e9 / *joules;
 }
 
@@ -168,7 +168,7 @@ void derive(const Steps& steps, Job& job) {
 void merge_counters(const std::vector<const NodeUsage*>& parts, Job& job) {
     Steps steps;
     GroupTotals group;
-    std::vector<std::string> notes;
+    std::vector<Note> problems;
     for (const NodeUsage* part : parts) {
         for (const StepUsage& usage : part->steps) {
             CountedStep& step = steps[usage.id];
@@ -179,14 +179,13 @@ void merge_counters(const std::vector<const NodeUsage*>& parts, Job& job) {
                 if (EventCount* all = named_in(step.events, {event.name})) all->add_tasks(event);
             }
             group.add(counters, usage, job.counters);
-            std::string note = counters.note;
-            if (!counters.group.empty() && job.counters.group != counters.group)
-                note = "Some steps measured LIKWID's group " + counters.group + ". A job shows only one.";
-            if (!note.empty() && notes.size() < most_notes && std::ranges::count(notes, note) == 0)
-                notes.push_back(note);
+            const bool is_other_group = !counters.group.empty() && job.counters.group != counters.group;
+            if (problems.size() < most_notes && (is_other_group || !counters.note.empty()))
+                add_note(problems, is_other_group ? notes::other_counter_group(counters.group)
+                                                  : notes::counters_problem(counters.note));
         }
     }
-    job.notes.insert(job.notes.end(), notes.begin(), notes.end());
+    job.notes.insert(job.notes.end(), problems.begin(), problems.end());
     group.publish(job.counters);
     list_events(steps, job.counters);
     if (job.counters.events.empty()) return;

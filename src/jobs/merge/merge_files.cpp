@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/model/notes.hpp"
 #include "core/model/sketch.hpp"
 
 namespace sjoule {
@@ -44,13 +45,12 @@ std::vector<FileSystemFigures> systems_of(const Parts& parts) {
     std::vector<FileSystemFigures> systems;
     for (const auto& [key, system] : merged) {
         const auto& [kind, mount, type] = key;
-        systems.push_back({mount.empty() ? Text{} : Text{mount}, std::string{type},
-                           std::string{file_system_kind_names.at(index_of(kind))}, system.counts,
-                           system.distinct_files(kind),
+        systems.push_back({known_text(mount), std::string{type}, kind, system.counts, system.distinct_files(kind),
                            system.largest_folder_bytes > 0 ? Count{system.largest_folder_bytes} : Count{}});
     }
     std::ranges::stable_sort(systems, {}, [](const FileSystemFigures& each) {
-        return std::tuple{each.kind != "shared", each.kind == "system", -each.counts[FileCount::opens]};
+        return std::tuple{each.kind != FileSystemKind::shared, each.kind == FileSystemKind::system,
+                          -each.counts[FileCount::opens]};
     });
     return systems;
 }
@@ -61,7 +61,7 @@ std::vector<FileSystemFigures> add_up_file_systems(const Parts& parts, IoFigures
     std::vector<FileSystemFigures> systems = systems_of(parts);
     io.file_opens = io.distinct_files = 0;
     for (const FileSystemFigures& system : systems) {
-        if (system.kind == "system") continue;
+        if (system.kind == FileSystemKind::system) continue;
         *io.file_opens += system.counts[FileCount::opens];
         *io.distinct_files += system.distinct_files;
     }
@@ -75,9 +75,9 @@ std::vector<TrafficFigures> traffic_of(const Parts& parts) {
     for (const NodeUsage* part : parts) {
         if (std::exchange(counted_until[part->node], part->until) > part->first_seen + 1s) continue;
         for (const Traffic& each : part->traffic) {
-            const TrafficFigures none{std::string{network_names.at(index_of(each.network))}, each.device, "job", {}};
+            const TrafficFigures none{each.network, each.device, TrafficScope::job, {}};
             TrafficFigures& total = by_name.try_emplace(each.name(), none).first->second;
-            if (!part->has_node_alone) total.scope = "node";
+            if (!part->has_node_alone) total.scope = TrafficScope::node;
             for (std::size_t i = 0; i < each.counts.size(); ++i) add_known(total.counts.at(i), each.counts.at(i));
         }
     }
@@ -102,8 +102,7 @@ void merge_files(const Parts& parts, Job& job) {
         const auto ran_a_step = [](const NodeUsage* part) { return part->cores > 0; };
         if (!node.used.io.slurm_queries && std::ranges::any_of(own, ran_a_step)) ++uncounted;
     }
-    if (uncounted > 0)
-        job.notes.push_back("File operations were not counted on " + std::to_string(uncounted) + " of its nodes.");
+    if (uncounted > 0) job.notes.push_back(notes::files_not_counted(uncounted));
 }
 
 }  // namespace sjoule

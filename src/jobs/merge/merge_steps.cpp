@@ -56,11 +56,11 @@ std::vector<StepFigures> merge_steps(const std::vector<Attempt>& attempts, doubl
     }
     std::vector<StepFigures> steps;
     for (const auto& [id, step] : by_id) {
-        const Text outcome =
+        const auto outcome =
             describe_outcome(step.ended ? step.wait_status : std::nullopt, step.tally.consumption.oom_kills);
         steps.push_back({id, step.start, rounded(to_seconds(step.longest), 3), outcome, publish(step.tally), {}});
         if (step.ended) steps.back().end = step.until;
-        if (step.lost) steps.back().outcome = partly_seen;
+        if (step.lost) steps.back().outcome = Outcome{Outcome::partly_seen};
     }
     const auto order = [](const StepFigures& step) {
         const bool numbered = is_numbered_step(step.id);

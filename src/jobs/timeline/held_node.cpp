@@ -16,7 +16,7 @@ double HeldNode::part_of_board(std::size_t gpu) const {
     return board > 0 ? gpus.at(gpu).share / board : 1;
 }
 
-std::vector<HeldNode> held_nodes(std::vector<const NodeUsage*> parts, const JobFacts& job) {
+std::vector<HeldNode> held_nodes(std::vector<const NodeUsage*> parts, const JobRecord& job) {
     std::sort(parts.begin(), parts.end(), [](const NodeUsage* a, const NodeUsage* b) {
         if (a->node != b->node) return host_order(a->node, b->node);
         return std::pair{a->identity.raw_id, a->first_seen} < std::pair{b->identity.raw_id, b->first_seen};
@@ -38,7 +38,7 @@ std::vector<HeldNode> held_nodes(std::vector<const NodeUsage*> parts, const JobF
     }
     // A site may count either cores or hardware threads as CPUs, and only the job's total tells which.
     double cores = 0;
-    bool comparable = job.cpus && nodes.size() >= job.nodes.size();
+    bool comparable = job.cpus && nodes.size() >= job.hosts.size();
     for (const HeldNode& node : nodes) {
         cores += node.cpus.value_or(0);
         comparable = comparable && node.cpus;
@@ -58,7 +58,7 @@ const Series* find_series(const std::vector<Series>& all, Metric metric, std::st
 }
 
 std::string_view estimate_remark(const EnergyFigures& energy) {
-    if (energy.quality != quality_names.at(index_of(Quality::estimated))) return {};
+    if (energy.quality != Quality::estimated) return {};
     return energy.by_quality.joules.at(index_of(Quality::estimated)) == energy.joules ? "estimated"
                                                                                       : "partly estimated";
 }

@@ -22,7 +22,7 @@ struct HeldNode {
 };
 
 // In the order of their names. Two components on one node hold it twice.
-std::vector<HeldNode> held_nodes(std::vector<const NodeUsage*> parts, const JobFacts& job);
+std::vector<HeldNode> held_nodes(std::vector<const NodeUsage*> parts, const JobRecord& job);
 
 const Series* find_series(const std::vector<Series>& all, Metric metric, std::string_view device = {});
 

@@ -184,7 +184,7 @@ private:
 };
 
 // From the job's start to its end, with whatever the nodes missed. A running job's ends at its last point.
-std::pair<WallTime, WallTime> life_of(const JobFacts& job, const std::vector<HeldNode>& nodes, const HeldNode& latest,
+std::pair<WallTime, WallTime> life_of(const JobRecord& job, const std::vector<HeldNode>& nodes, const HeldNode& latest,
                                       const std::vector<Series>& its_series) {
     WallTime start = latest.from;
     for (const HeldNode& node : nodes) start = std::min(start, node.from);
@@ -205,7 +205,7 @@ Timeline timeline_of(const Job& job, const std::vector<HeldNode>& nodes, const R
     const auto latest =
         std::max_element(nodes.begin(), nodes.end(), [](auto& a, auto& b) { return a.until < b.until; });
     const std::vector<Series> its_series = read(*latest);
-    const auto [start, end] = life_of(job.job, nodes, *latest, its_series);
+    const auto [start, end] = life_of(job, nodes, *latest, its_series);
     if (end <= start) return {};
 
     // Each node's and GPU's slices are kept until all have been seen.

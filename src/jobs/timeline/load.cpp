@@ -85,7 +85,7 @@ GpuLoad gpu_load(const HeldNode& node, std::size_t index, const std::vector<Seri
     load.idle_watts = rounded(gpu.idle_watts, 1);
     load.limit_watts = rounded(gpu.limit_watts, 1);
     load.share = rounded(gpu.share, 4);
-    if (load.watts || load.mean_watts) load.quality = quality_names.at(index_of(gpu.quality()));
+    if (load.watts || load.mean_watts) load.quality = gpu.quality();
     load.utilization = rounded(times(lately(find_series(series, Metric::gpu_busy_percent, gpu.uuid)), 0.01), 2);
     load.memory_bytes = last_level(find_series(series, Metric::gpu_memory_bytes, gpu.uuid));
     return load;
@@ -108,10 +108,10 @@ NodeLoad node_load(const HeldNode& node, const LoadSource& source) {
     if (usage.gpus.size() == node.gpus.size())
         load.watts = rounded(is_young ? lately(find_series(series, Metric::rest_joules)) : node_watts(series), 1);
     for (std::size_t i = 0; i < quality_names.size(); ++i) {
-        if (load.watts && usage.energy.by_quality.at(i)) load.quality = quality_names.at(i);
+        if (load.watts && usage.energy.by_quality.at(i)) load.quality = static_cast<Quality>(i);
     }
     load.cpus = rounded(node.cpus, 2);
-    if (node.cpus > 0 && usage.saw_prolog && usage.shortfall.empty()) {
+    if (node.cpus > 0 && usage.saw_prolog && !usage.shortfall) {
         const Real milliseconds = lately(find_series(series, Metric::cpu_milliseconds));
         load.cpu_utilization = rounded(times(milliseconds, 0.001 / *node.cpus), 4);
     }
@@ -127,8 +127,8 @@ NodeLoad node_load(const HeldNode& node, const LoadSource& source) {
 
 JobLoad load_of(const Job& job, const std::vector<HeldNode>& nodes, const LoadSource& source,
                 double gpu_threshold_watts) {
-    JobLoad load{job.job, job.time.limit_seconds, {}, {}, gpu_threshold_watts, {}, {}, job.policy};
-    std::set<std::string> unheard{job.job.nodes.begin(), job.job.nodes.end()};
+    JobLoad load{job, job.time.limit_seconds, {}, {}, gpu_threshold_watts, {}, {}, job.policy};
+    std::set<std::string> unheard{job.hosts.begin(), job.hosts.end()};
     for (const HeldNode& node : nodes) {
         load.nodes.push_back(node_load(node, source));
         unheard.erase(node.name);

@@ -20,7 +20,7 @@ struct GpuLoad {
     Real idle_watts;
     Real limit_watts;
     Real share;
-    Text quality;
+    std::optional<Quality> quality;
     Real utilization;
     Count memory_bytes;
 };
@@ -29,7 +29,7 @@ struct NodeLoad {
     std::string name;
     std::optional<WallTime> time;  // Of its readings. Empty if it did not answer.
     Real watts;
-    Text quality;
+    std::optional<Quality> quality;
     Real cpus;
     Real cpu_utilization;
     Count memory_bytes;
@@ -40,10 +40,10 @@ struct NodeLoad {
 };
 
 struct JobLoad {
-    JobFacts job;
+    JobRecord job;
     Count limit_seconds;
     Real watts;  // Known only if every node's is.
-    Text quality;
+    std::optional<Quality> quality;
     Real gpu_threshold_watts;
     Advice verdict;
     std::vector<NodeLoad> nodes;

@@ -29,12 +29,12 @@ std::vector<StepBar> lay_out_steps(const std::vector<StepFigures>& steps, WallTi
     for (const StepFigures& step : steps) {
         if (!step.start || step.id == "extern") continue;
         const double from = to_seconds(*step.start - start);
-        const bool failed = step.outcome && step.outcome != "exit 0" && step.outcome != partly_seen;
+        const bool failed = step.outcome && step.outcome != success && step.outcome != Outcome::partly_seen;
         // Its elapsed time leaves out any suspension, which the axis has.
         double to = step.outcome ? from + step.elapsed_seconds.value_or(0) : seconds;
         if (step.end) to = to_seconds(*step.end - start);
         (is_numbered_step(step.id) ? numbered : bars)
-            .push_back({failed ? step.id + ": " + *step.outcome : step.id, std::clamp(from, 0.0, seconds),
+            .push_back({failed ? step.id + ": " + to_string(*step.outcome) : step.id, std::clamp(from, 0.0, seconds),
                         std::clamp(to, 0.0, seconds), 0, failed});
     }
     std::stable_sort(numbered.begin(), numbered.end(),

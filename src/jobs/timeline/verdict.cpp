@@ -55,14 +55,14 @@ Judgement judge_gpus(const JobLoad& load) {
             if (!gpu.watts && !gpu.utilization) continue;
             ++known;
             if (is_idle(gpu)) idle.push_back(node.name + " " + gpu.name);
-            if (!gpu.watts || gpu.quality == "estimated") continue;
+            if (!gpu.watts || gpu.quality == Quality::estimated) continue;
             metered += 1;
             watts += *gpu.watts;
             threshold += load.gpu_threshold_watts.value_or(0) * gpu.share.value_or(1);
         }
     }
     if (known == 0) return std::nullopt;
-    const std::int64_t held = std::max(known, load.job.gpus.value_or(0));
+    const std::int64_t held = std::max(known, load.job.gpu_count.value_or(0));
     const std::string all = subject(known, "GPU", known == held);
     if (std::ssize(idle) == known) return Advice{"idle-gpus", all + " idle."};
     if (!idle.empty()) {
@@ -108,13 +108,13 @@ bool is_idle(const GpuLoad& gpu) {
 }
 
 Advice judge_load(const JobLoad& load) {
-    if (load.job.state == "SUSPENDED") return {"suspended", "It is suspended."};
+    if (load.job.state == JobState::suspended) return {"suspended", "It is suspended."};
     const auto silent = nodes_where(load, [](const NodeLoad& node) { return !node.time; });
     if (silent.size() == load.nodes.size()) return {"unknown", "Unknown: no agent on its nodes answers for it."};
     Judgement found = judge_memory(load);
     if (!found) found = judge_gpus(load);
     // Its work may be on GPUs that cannot be seen.
-    if (!found && load.job.gpus > 0 && load.job.elapsed_seconds > 2)
+    if (!found && load.job.gpu_count > 0 && load.job.elapsed_seconds > 2)
         found = {"unknown", "Unknown: its GPUs give no readings."};
     if (!found) found = judge_cpus(load);
     if (!found) found = {"unknown", "Unknown: there are no readings of its work."};

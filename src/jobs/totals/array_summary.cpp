@@ -21,14 +21,14 @@ constexpr double outlier_deviations = 5;
 constexpr double outlier_ratio = 2;
 constexpr std::array<double, task_figure_names.size()> outlier_distances{10, 1000, 0.1, 64 * bytes_per_mib};
 
-bool is_under_way(std::string_view state) {
-    return state == "RUNNING" || state == "SUSPENDED" || state == "COMPLETING" || state == "CONFIGURING";
+bool is_under_way(const std::optional<JobState>& state) {
+    return is_running_or_suspended(state) || is_one_of(state, JobState::completing, JobState::configuring);
 }
 
 // Tells a task's last attempt even in records without times.
 std::uint8_t stage_of(const JobSummary& job) {
     if (is_waiting(job)) return 2;
-    return job.state == "REQUEUED" ? 0 : 1;
+    return job.state == JobState::requeued ? 0 : 1;
 }
 
 double median_of(const std::vector<double>& sorted) {
@@ -57,18 +57,13 @@ Norm norm_of(std::vector<double> sorted, double least_distance) {
 
 }  // namespace
 
-bool is_failure(std::string_view state) {
-    return state == "FAILED" || state == "TIMEOUT" || state == "OUT_OF_MEMORY" || state == "NODE_FAIL" ||
-           state == "BOOT_FAIL" || state == "DEADLINE";
-}
-
 void ArrayTasks::add(const JobSummary& job) {
     if (records_++ == 0 || job.handle < first_handle_) {
         first_handle_ = job.handle;
-        sums_.number = job.id.number;
-        sums_.name = known_text(job.name);
-        sums_.user = known_text(job.user);
-        sums_.account = known_text(job.account);
+        sums_.number = job.id->number;
+        sums_.name = job.name;
+        sums_.user = job.user;
+        sums_.account = job.account;
     }
     const auto time = listed_time(job);
     lower_to(time_, time);
@@ -78,26 +73,27 @@ void ArrayTasks::add(const JobSummary& job) {
         add_known(sums_.elapsed_seconds, if_finite(job.elapsed_seconds));
     }
     const std::uint16_t state = state_number(job.state);
-    if (!job.task_list.empty()) {
-        unstarted_.push_back({std::string{job.task_list}, job.tasks, state});
+    if (job.task_list) {
+        unstarted_.push_back({*job.task_list, job.tasks, state});
         return;
     }
-    attempts_.push_back({job.id.index,
-                         state,
-                         stage_of(job),
-                         job.ran && !is_waiting(job) && !is_under_way(job.state),
-                         time.value_or(WallTime{}),
-                         job.handle,
-                         {if_finite(job.elapsed_seconds).value_or(unknown), if_finite(job.joules).value_or(unknown),
-                          if_finite(job.cpu_efficiency).value_or(unknown),
-                          job.peak_bytes ? static_cast<double>(*job.peak_bytes) : unknown}});
+    attempts_.push_back(
+        {job.id->index,
+         state,
+         stage_of(job),
+         job.ran && !is_waiting(job) && !is_under_way(job.state),
+         time.value_or(WallTime{}),
+         job.handle,
+         {if_finite(job.elapsed_seconds).value_or(unknown), if_finite(job.used.energy.joules).value_or(unknown),
+          if_finite(job.used.cpu.efficiency).value_or(unknown),
+          job.used.memory.peak_bytes ? static_cast<double>(*job.used.memory.peak_bytes) : unknown}});
 }
 
-std::uint16_t ArrayTasks::state_number(std::string_view state) {
+std::uint16_t ArrayTasks::state_number(const std::optional<JobState>& state) {
     // Slurm has two dozen states. Any number of others, from a damaged dump, must not make the search slow.
     constexpr std::size_t most_states = 64;
     auto found = std::find(states_.begin(), states_.end(), state);
-    if (found == states_.end() && states_.size() >= most_states && !state.empty()) return state_number("");
+    if (found == states_.end() && states_.size() >= most_states && state) return state_number({});
     if (found == states_.end()) found = states_.emplace(found, state);
     return static_cast<std::uint16_t>(found - states_.begin());
 }
@@ -141,11 +137,11 @@ void ArrayTasks::keep_last_attempts() {
 
 // A record of waiting tasks can be older than the records of those among them that have started since.
 void ArrayTasks::count_states(ArraySummary& summary) const {
-    std::map<std::string_view, std::int64_t> by_state;
+    std::map<std::uint16_t, std::int64_t> by_state;
     std::vector<std::uint32_t> started;
     started.reserve(attempts_.size());
     for (const Attempt& task : attempts_) {
-        ++by_state[states_[task.state]];
+        ++by_state[task.state];
         started.push_back(task.index);
     }
     for (const Unstarted& record : unstarted_) {
@@ -155,15 +151,15 @@ void ArrayTasks::count_states(ArraySummary& summary) const {
         for (const auto index : expand_task_list(record.task_list, most).value_or(std::vector<std::uint32_t>{})) {
             if (std::binary_search(started.begin(), started.end(), index)) --tasks;
         }
-        if (tasks > 0) by_state[states_[record.state]] += tasks;
+        if (tasks > 0) by_state[record.state] += tasks;
     }
     for (const auto& [state, tasks] : by_state) {
-        summary.states.push_back({known_text(state), tasks});
+        summary.states.push_back({states_[state], tasks});
         summary.tasks += tasks;
-        if (is_failure(state)) summary.failed_count += tasks;
+        if (is_failure(states_[state])) summary.failed_count += tasks;
     }
     std::sort(summary.states.begin(), summary.states.end(), [](const StateCount& a, const StateCount& b) {
-        return std::tie(b.tasks, a.state) < std::tie(a.tasks, b.state);
+        return std::pair{b.tasks, text_of(a.state)} < std::pair{a.tasks, text_of(b.state)};
     });
 }
 

@@ -19,7 +19,7 @@ struct Spread {
 };
 
 struct StateCount {
-    Text state;
+    std::optional<JobState> state;
     std::int64_t tasks = 0;
 };
 
@@ -49,8 +49,6 @@ struct ArraySummary {
     std::int64_t failed_count = 0;
     std::vector<std::string> failed;  // The first few ids.
 };
-
-bool is_failure(std::string_view state);
 
 // Gathers the records of one array, in any order.
 class ArrayTasks {
@@ -83,7 +81,7 @@ private:
         std::uint16_t state = 0;
     };
 
-    std::uint16_t state_number(std::string_view state);
+    std::uint16_t state_number(const std::optional<JobState>& state);
     void keep_last_attempts();
     void count_states(ArraySummary& summary) const;
     void find_outliers(ArraySummary& summary) const;
@@ -94,7 +92,7 @@ private:
     std::optional<WallTime> time_;
     JobHandle first_handle_;
     std::int64_t records_ = 0;
-    std::vector<std::string> states_;
+    std::vector<std::optional<JobState>> states_;
     std::vector<Attempt> attempts_;
     std::vector<Unstarted> unstarted_;
 };

@@ -26,7 +26,7 @@ struct JobFilter {
     std::vector<std::string> users;
     std::vector<std::string> accounts;
     std::vector<std::string> partitions;
-    std::vector<std::string> states;
+    std::vector<JobState> states;
     std::vector<EfficiencyBound> bounds;
     Period period;
 

@@ -53,8 +53,9 @@ std::int64_t rank_in(JobOrder order, std::optional<WallTime> time, Real joules, 
 
 SortKey sort_key(JobOrder order, const JobSummary& job) {
     // The tasks that have not started come after those of their array that have.
-    const std::int64_t index = job.task_list.empty() ? job.id.index : Limits::max();
-    return {rank_in(order, listed_time(job), job.joules, job.wasted_joules), job.id.number, index, job.handle};
+    const std::int64_t index = !job.task_list ? job.id->index : Limits::max();
+    return {rank_in(order, listed_time(job), job.used.energy.joules, job.waste.joules), job.id->number, index,
+            job.handle};
 }
 
 bool is_cursor(std::string_view text, JobOrder order) { return parse_cursor(text, order).has_value(); }

@@ -14,16 +14,15 @@ void take_energy(JobRow& row, const Tally& tally) {
 
 JobRow row_of(const JobSummary& job) {
     JobRow row;
-    row.id = job.task_list.empty() ? to_string(job.id)
-                                   : std::to_string(job.id.number) + "_[" + std::string{job.task_list} + ']';
-    row.name = known_text(job.name);
-    row.user = known_text(job.user);
-    row.state = known_text(job.state);
+    row.id = id_text(job).value_or("");
+    row.name = job.name;
+    row.user = job.user;
+    row.state = job.state;
     if (!job.ran) return row;
     row.start = job.start;
     row.elapsed_seconds = if_finite(job.elapsed_seconds);
-    row.cpu_efficiency = if_finite(job.cpu_efficiency);
-    row.memory_efficiency = if_finite(job.memory_efficiency);
+    row.cpu_efficiency = if_finite(job.used.cpu.efficiency);
+    row.memory_efficiency = if_finite(job.used.memory.efficiency);
     row.gpu_utilization = if_finite(job.gpu_utilization);
     Tally tally;
     tally.add(job);
@@ -36,7 +35,7 @@ JobRow row_of(std::string id, const ArraySummary& array) {
     row.id = std::move(id);
     row.name = array.name;
     row.user = array.user;
-    row.state = array.states.size() == 1 ? array.states.front().state : "mixed";
+    row.state = array.states.size() == 1 ? array.states.front().state : JobState::parse("mixed");
     row.start = array.start;
     row.elapsed_seconds = array.elapsed_seconds;
     row.cpu_efficiency = array.tally.cpu_efficiency.value();
@@ -55,13 +54,13 @@ JobListing::JobListing(JobOrder order, std::size_t most_rows, bool fold_arrays)
 }
 
 ArrayTasks& JobListing::array_of(const JobSummary& job) {
-    std::string owner = job.user.empty() && job.uid ? std::to_string(*job.uid) : std::string{job.user};
-    return arrays_[{job.id.number, std::move(owner)}];
+    std::string owner = !job.user && job.uid ? std::to_string(*job.uid) : job.user.value_or("");
+    return arrays_[{job.id->number, std::move(owner)}];
 }
 
 void JobListing::add(const JobSummary& job) {
     ArrayTasks* array = nullptr;
-    if (job.id.kind == JobId::Kind::array_task || !job.task_list.empty()) {
+    if (job.is_in_array()) {
         array = &array_of(job);
         array->add(job);
         if (fold_arrays_) return;

@@ -12,7 +12,7 @@ struct JobRow {
     std::string id;  // Also "19_[2-10%3]", or "19_*" for a folded array.
     Text name;
     Text user;
-    Text state;  // "mixed" for a folded array whose tasks differ.
+    std::optional<JobState> state;  // "mixed" for a folded array whose tasks differ.
     std::optional<WallTime> start;
     Real elapsed_seconds;
     Real joules;

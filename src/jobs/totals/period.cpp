@@ -5,7 +5,7 @@
 namespace sjoule {
 namespace {
 
-std::chrono::milliseconds elapsed(const JobSummary& job) {
+std::chrono::milliseconds elapsed(const JobRecord& job) {
     constexpr double longest_seconds = 0x1p32;
     const double seconds = job.elapsed_seconds.value_or(0);
     return std::chrono::milliseconds{seconds > 0 && seconds < longest_seconds ? std::llround(seconds * 1000) : 0};
@@ -17,23 +17,23 @@ bool holds(const Period& period, WallTime time) {
 
 }  // namespace
 
-std::optional<TimeSpan> span_of(const JobSummary& job) {
-    if (!job.start && !job.end) return std::nullopt;
+std::optional<TimeSpan> span_of(const JobRecord& job) {
+    const auto end = job.until();
+    if (!job.start && !end) return std::nullopt;
     if (!job.ran) {
-        const WallTime left = job.end ? *job.end : *job.start;
+        const WallTime left = end ? *end : *job.start;
         return TimeSpan{left, left};
     }
-    if (!job.end) return TimeSpan{*job.start, *job.start + elapsed(job)};
-    if (!job.start) return TimeSpan{*job.end - elapsed(job), *job.end};
-    return TimeSpan{*job.start, std::max(*job.start, *job.end)};
+    if (!job.start) return TimeSpan{*end - elapsed(job), *end};
+    return TimeSpan{*job.start, std::max(*job.start, end.value_or(*job.start))};
 }
 
 // An attempt that was requeued can bear the state of the next one, and what it used still counts.
-bool is_waiting(const JobSummary& job) {
-    return job.state == "PENDING" && (!job.ran || job.elapsed_seconds.value_or(0) == 0);
+bool is_waiting(const JobRecord& job) {
+    return job.state == JobState::pending && (!job.ran || job.elapsed_seconds.value_or(0) == 0);
 }
 
-std::optional<Portion> portion_in(const Period& period, const JobSummary& job) {
+std::optional<Portion> portion_in(const Period& period, const JobRecord& job) {
     if (is_waiting(job)) return std::nullopt;
     const auto whole = span_of(job);
     if (!whole || whole->from == whole->to) {

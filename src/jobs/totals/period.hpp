@@ -20,9 +20,9 @@ struct TimeSpan {
 };
 
 // When a job ran, or when one that never ran left the queue. Its elapsed time stands in for one missing end.
-std::optional<TimeSpan> span_of(const JobSummary& job);
+std::optional<TimeSpan> span_of(const JobRecord& job);
 
-bool is_waiting(const JobSummary& job);
+bool is_waiting(const JobRecord& job);
 
 // What of a job falls in a period.
 struct Portion {
@@ -31,7 +31,7 @@ struct Portion {
 };
 
 // Empty for a job that waits or lies outside. The shares of adjoining periods add up to 1.
-std::optional<Portion> portion_in(const Period& period, const JobSummary& job);
+std::optional<Portion> portion_in(const Period& period, const JobRecord& job);
 
 // Widens the period until it holds the span.
 void extend(Period& period, const TimeSpan& span);

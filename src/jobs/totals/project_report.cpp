@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <numeric>
 
-#include "jobs/totals/array_summary.hpp"
 #include "jobs/totals/usage.hpp"
 
 namespace sjoule {
@@ -55,25 +54,25 @@ void ProjectTotals::add_to_cluster(const JobSummary& job) {
 void ProjectTotals::add(const JobSummary& job, bool with_people) {
     const auto portion = portion_in(period_, job);
     if (!portion) return;
-    Project& project = projects_[job.account];
+    Project& project = projects_[view_of(job.account)];
     const Tally inside = add_to(project.timeline, job, *portion);
     if (is_failure(job.state)) project.failed_jobs += job.tasks;
     if (!portion->span) project.undated_jobs += inside.jobs_that_ran;
-    project.by_partition[job.partition].add(job, inside);
+    project.by_partition[view_of(job.partition)].add(job, inside);
     if (!with_people) return;
     project.jobs_with_people += job.tasks;
-    project.by_user[job.user].add(job, inside);
-    project.by_user_and_name[job.user][job.name].add(job, inside);
+    project.by_user[view_of(job.user)].add(job, inside);
+    project.by_user_and_name[view_of(job.user)][view_of(job.name)].add(job, inside);
 }
 
 void ProjectTotals::Waste::add(const JobSummary& job, const Tally& inside) {
     jobs += inside.jobs;
     joules += inside.joules.amount;
     const double wasted = inside.wasted_joules.amount;
-    by_cause.at(index_of(job.waste_cause)) += wasted;
-    if (std::tie(wasted, job.id.number, job.id.index) > std::tie(worst_joules, worst_job.number, worst_job.index)) {
+    if (job.waste.cause) by_cause.at(index_of(*job.waste.cause)) += wasted;
+    if (std::tie(wasted, job.id->number, job.id->index) > std::tie(worst_joules, worst_job.number, worst_job.index)) {
         worst_joules = wasted;
-        worst_job = job.id;
+        worst_job = *job.id;
     }
 }
 

@@ -28,10 +28,10 @@ void add_hours(Tally& tally, const JobSummary& job, double hours) {
         if (held > 0 && is_known(value)) merge(mean, {*value * size, size, job.tasks}, hours);
     };
     if (job.cpus) count(tally.core_hours, *job.cpus);
-    if (job.gpus) count(tally.gpu_hours, *job.gpus);
-    weigh(tally.cpu_efficiency, job.cpu_efficiency, job.cpus.value_or(0));
-    weigh(tally.memory_efficiency, job.memory_efficiency, job.allocated_bytes.value_or(0));
-    weigh(tally.gpu_utilization, job.gpu_utilization, job.gpus.value_or(job.metered_gpus));
+    if (job.gpu_count) count(tally.gpu_hours, *job.gpu_count);
+    weigh(tally.cpu_efficiency, job.used.cpu.efficiency, job.cpus.value_or(0));
+    weigh(tally.memory_efficiency, job.used.memory.efficiency, job.used.memory.allocated_bytes.value_or(0));
+    weigh(tally.gpu_utilization, job.gpu_utilization, job.gpu_count.value_or(job.metered_gpus));
     if (job.metered_gpus <= 0) return;
     weigh(tally.gpu_watts, job.gpu_mean_watts, job.metered_gpus);
     merge(tally.gpu_under_threshold,
@@ -39,7 +39,7 @@ void add_hours(Tally& tally, const JobSummary& job, double hours) {
 }
 
 void add_carbon(Tally& tally, const JobSummary& job, double share, double carbon_share) {
-    const double kwh = *job.joules / joules_per_kwh;
+    const double kwh = *job.used.energy.joules / joules_per_kwh;
     merge(tally.intensity, {kwh * *job.intensity * carbon_share, kwh * share, job.tasks}, 1);
     if (job.by_forecast) tally.kwh_by_forecast += kwh * share;
     if (job.intensity_at_submit)
@@ -53,20 +53,21 @@ void Tally::add(const JobSummary& job, double share, Real carbon_share) {
     if (!job.ran) return;
     jobs_that_ran += job.tasks;
     if (is_known(job.elapsed_seconds)) add_hours(*this, job, *job.elapsed_seconds * share / 3600);
-    if (is_known(job.joules)) {
-        merge(joules, {*job.joules, job.tasks}, share);
-        merge(joules_by_quality, job.joules_by_quality, share);
-        joules_by_scope.at(index_of(job.scope)) += *job.joules * share;
-        if (job.gpus > 0 && job.scope != Scope::node) {
-            joules_maybe_without_gpus += job.joules_by_quality[index_of(Quality::accounting)] * share;
-        }
+    const EnergyFigures& energy = job.used.energy;
+    if (is_known(energy.joules)) {
+        merge(joules, {*energy.joules, job.tasks}, share);
+        for (std::size_t i = 0; i < joules_by_quality.size(); ++i)
+            joules_by_quality[i] += energy.by_quality.joules[i].value_or(0) * share;
+        joules_by_scope.at(energy.scope ? index_of(*energy.scope) : scope_names.size()) += *energy.joules * share;
+        const double slurms_joules = energy.by_quality[Quality::accounting].value_or(0) * share;
+        if (job.gpu_count > 0 && energy.scope != Scope::node) joules_maybe_without_gpus += slurms_joules;
         if (is_known(job.intensity)) add_carbon(*this, job, share, carbon_share.value_or(share));
-        if (job.partly_read) joules_partly_read += *job.joules * share;
-        if (job.maybe_shared) joules_maybe_shared += job.joules_by_quality[index_of(Quality::accounting)] * share;
+        if (job.partly_read) joules_partly_read += *energy.joules * share;
+        if (job.maybe_shared) joules_maybe_shared += slurms_joules;
     }
-    if (is_known(job.wasted_joules)) {
-        merge(wasted_joules, {*job.wasted_joules, job.tasks}, share);
-        wasted_joules_by_cause.at(index_of(job.waste_cause)) += *job.wasted_joules * share;
+    if (is_known(job.waste.joules) && job.waste.cause) {
+        merge(wasted_joules, {*job.waste.joules, job.tasks}, share);
+        wasted_joules_by_cause.at(index_of(*job.waste.cause)) += *job.waste.joules * share;
     }
 }
 

@@ -35,7 +35,7 @@ struct Tally {
     Sum gpu_hours;
     Sum joules;
     QualityJoules joules_by_quality{};
-    std::array<double, scope_names.size()> joules_by_scope{};
+    std::array<double, scope_names.size() + 1> joules_by_scope{};  // The last is of unknown scope.
     double joules_maybe_without_gpus = 0;  // Slurm's figures for GPU jobs, where they may not be of whole nodes.
     double joules_maybe_shared = 0;        // Slurm's figures, where the records cannot tell who else was on the nodes.
     double joules_partly_read = 0;

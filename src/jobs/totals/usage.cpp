@@ -14,8 +14,8 @@ std::optional<CalendarUnit> unit_of(Grouping grouping) {
 }
 
 std::string_view name_in(Grouping grouping, const JobSummary& job) {
-    if (grouping == Grouping::account) return job.account;
-    return grouping == Grouping::user ? job.user : job.partition;
+    if (grouping == Grouping::account) return view_of(job.account);
+    return view_of(grouping == Grouping::user ? job.user : job.partition);
 }
 
 }  // namespace

@@ -1,45 +1,122 @@
 #pragma once
 
-#include "core/model/result.hpp"
 #include "core/model/usage.hpp"
+#include "link/protocol/transfer.hpp"
 #include "sjoule.pb.h"
 
-// Between the model's records and their protocol messages. Only the codecs in this folder include this.
-namespace sjoule::records {
+// Which member of each record is which field of its message. Only the codecs include this.
+namespace sjoule::pb {
 
-inline std::int64_t to_wire(WallTime time) { return time.time_since_epoch().count(); }
-inline WallTime time_of(std::int64_t milliseconds) { return WallTime{std::chrono::milliseconds{milliseconds}}; }
-
-template <class T>
-std::optional<T> if_set(bool set, T value) {
-    return set ? std::optional{value} : std::nullopt;
+// Sums wrap and do not overflow, whatever a message holds.
+inline std::int64_t wrapping_add(std::int64_t a, std::int64_t b) {
+    return static_cast<std::int64_t>(static_cast<std::uint64_t>(a) + static_cast<std::uint64_t>(b));
 }
 
-template <class Message>
-Result<Message> parse(std::string_view bytes) {
-    Message message;
-    if (!message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) {
-        return fail("a " + message.GetTypeName() + " is damaged");
+void transfer(const sjoule::Series& series, Series& out);
+void transfer(sjoule::Series& series, const Series& in);
+void transfer_notes(const NodeUsage& usage, Usage& out);
+void transfer_notes(NodeUsage& usage, const Usage& in);
+
+// A metric that only a later release knows is passed over.
+inline bool is_unknown(const sjoule::Series& series) { return index_of(series.metric) >= metric_names.size(); }
+
+void transfer(auto& span, Is<LedgerSpan> auto& message) {
+    auto& balance = span.balance;
+    SJOULE_TRANSFER_AS(span.from, start);
+    SJOULE_TRANSFER_AS(span.to, end);
+    SJOULE_TRANSFER_AS(balance.jobs, jobs_microjoules);
+    SJOULE_TRANSFER_AS(balance.idle, idle_microjoules);
+    SJOULE_TRANSFER_AS(balance.system, system_microjoules);
+    SJOULE_TRANSFER_AS(balance.estimated, estimated_microjoules);
+    SJOULE_TRANSFER_AS(balance.held, held_microjoules);
+    SJOULE_TRANSFER_AS(balance.by_part, microjoules_by_part);
+    SJOULE_TRANSFER(balance, covered, covered_whole);
+    if constexpr (is_read<decltype(message)>)
+        balance.meter = {wrapping_add(wrapping_add(balance.jobs.value, balance.idle.value), balance.system.value)};
+}
+
+void transfer(auto& energy, Is<Energy> auto& message) {
+    SJOULE_TRANSFER_AS(energy.by_part, microjoules_by_part);
+    SJOULE_TRANSFER_AS(energy.by_quality, microjoules_by_quality);
+    SJOULE_TRANSFER_AS(energy.held, held_microjoules);
+    SJOULE_TRANSFER_AS(energy.meter, meter_microjoules);
+    SJOULE_TRANSFER(energy, covered, covered_whole);
+}
+
+void transfer(auto& gpu, Is<Gpu> auto& message) {
+    SJOULE_TRANSFER(gpu, uuid, model, slurm_index, idle_watts, limit_watts, metered, busy, watched, peak_memory_bytes,
+                    share, sm_busy, sm_watched, modelled);
+    SJOULE_TRANSFER_AS(gpu.energy, microjoules);
+    if constexpr (is_read<decltype(message)>) {
+        gpu.meter = message.has_meter() ? message.meter() : gpu.uuid;
+    } else if (gpu.meter != gpu.uuid) {
+        message.set_meter(gpu.meter);
     }
-    return message;
 }
 
-void write(const Consumption& used, pb::Consumption* out);
-void write(const JobIdentity& identity, pb::Identity* out);
-void write(const StepUsage& step, pb::Step* out);
-void write(const NodeUsage& usage, pb::Usage* out);
-void write(const Series& series, pb::Series* out);
-void write(const UsageUpdate& update, pb::Update* out);
-void write(const Batch& batch, pb::Batch* out);
-void write(const Baseline& baseline, pb::Baseline* out);
+void transfer(auto& use, Is<FileSystem> auto& message) {
+    SJOULE_TRANSFER(use, mount, type, kind, distinct_files, largest_folder_bytes, sketch);
+    SJOULE_TRANSFER_AS(use.counts.values, counts);
+    if constexpr (is_read<decltype(message)>) {
+        if (index_of(use.kind) >= file_system_kind_names.size()) use.kind = FileSystemKind::local;
+    }
+}
 
-Consumption read(const pb::Consumption& in);
-JobIdentity read(const pb::Identity& in);
-StepUsage read(const pb::Step& in);
-NodeUsage read(const pb::Usage& in);
-std::vector<Series> read(const google::protobuf::RepeatedPtrField<pb::Series>& in);
-UsageUpdate read(const pb::Update& in);
-Batch read(const pb::Batch& in);
-Baseline read(const pb::Baseline& in);
+void transfer(auto& traffic, Is<Traffic> auto& message) { SJOULE_TRANSFER(traffic, network, device, counts); }
 
-}  // namespace sjoule::records
+void transfer(auto& used, Is<Consumption> auto& message) {
+    SJOULE_TRANSFER(used, cpu_time, peak_memory_bytes, peak_cache_bytes, oom_kills, read_bytes, write_bytes,
+                    memory_bound_bytes);
+}
+
+void transfer(auto& identity, Is<Identity> auto& message) {
+    SJOULE_TRANSFER(identity, raw_id, restart_count, uid, user, account, partition, name, hostlist, cpus);
+    if constexpr (is_read<decltype(message)>) {
+        identity.alias = parse_job_id(message.alias());
+    } else if (identity.alias) {
+        message.set_alias(to_string(*identity.alias));
+    }
+}
+
+void transfer(auto& step, Is<Step> auto& message) {
+    SJOULE_TRANSFER(step, id, start, until, ended, cores, wait_status, consumption, energy, suspended, counters);
+}
+
+void transfer(auto& usage, Is<Usage> auto& message) {
+    SJOULE_TRANSFER(usage, node, identity, first_seen, until, ended, saw_prolog, cores, threads_per_core, gpu_count,
+                    allocated_memory_bytes, consumption, energy, gpus, steps, sources, job_node_count, suspended,
+                    slurm_queries, files, traffic, has_node_alone, squared_cpu_seconds);
+    transfer_notes(usage, message);
+    if constexpr (is_read<decltype(message)>)
+        std::erase_if(usage.traffic, [](const auto& each) { return index_of(each.network) >= network_names.size(); });
+}
+
+void transfer(auto& update, Is<Update> auto& message) {
+    SJOULE_TRANSFER(update, usage, series);
+    if constexpr (is_read<decltype(message)>) {
+        std::erase_if(update.series, is_unknown);
+        for (const Quarter& quarter : message.quarters())
+            update.quarters[WallTime{WallTime::duration{quarter.start()}}] = {quarter.microjoules()};
+    } else {
+        for (const auto& [start, energy] : update.quarters) {
+            Quarter* quarter = message.add_quarters();
+            quarter->set_start(to_wire(start));
+            quarter->set_microjoules(energy.value);
+        }
+    }
+}
+
+void transfer(auto& baseline, Is<Baseline> auto& message) {
+    SJOULE_TRANSFER(baseline, meter, kind, watts, origin);
+    if constexpr (is_read<decltype(message)>) {
+        const bool sound =
+            index_of(baseline.origin) < baseline_origin_names.size() && baseline.watts >= 0 && baseline.watts < 1e6;
+        if (!sound) baseline = {baseline.meter, baseline.kind, 0, BaselineOrigin::assumed};
+    }
+}
+
+void transfer(auto& batch, Is<Batch> auto& message) {
+    SJOULE_TRANSFER(batch, node, epoch, sequence, jobs, ledger, baselines);
+}
+
+}  // namespace sjoule::pb

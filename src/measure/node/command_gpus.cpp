@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/model/notes.hpp"
 #include "core/model/text.hpp"
 #include "core/system/file.hpp"
 #include "measure/node/slurm_gpus.hpp"
@@ -17,14 +18,14 @@ CommandGpus::CommandGpus(Sampler& sampler, JobRecorder& job, const Settings& set
     }
     const Hardware& hardware = sampler.hardware();
     if (!hardware.found.gpu_fault.empty()) {
-        job.usage().notes.push_back("GPU energy is left out: " + hardware.found.gpu_fault + ".");
+        job.usage().notes.push_back(notes::gpus_left_out(hardware.found.gpu_fault));
     }
     by_process_ = !claim_all;
     for (std::size_t gpu = 0; gpu < hardware.found.gpus.size(); ++gpu) {
         const auto pids = pids_on(gpu);
         if (pids) pids_at_start_[gpu] = {pids->begin(), pids->end()};
         if (!pids && by_process_) {
-            job.usage().notes.emplace_back("The driver does not say who uses a GPU, so all of them are counted.");
+            job.usage().notes.push_back(notes::all_gpus_counted());
             by_process_ = false;
         }
     }
@@ -52,7 +53,7 @@ void CommandGpus::hold_jobs_gpus(const Settings& settings) {
     std::iota(gpus->begin(), gpus->end(), 0);
     if (!sees_only_its_own) gpus = find_allotted_gpus(found, allotment);
     if (!gpus) {
-        job_.usage().notes.push_back("GPU energy is left out: " + gpus.error().message + ".");
+        job_.usage().notes.push_back(notes::gpus_left_out(gpus.error().message));
         job_.holding().has_unmatched_gpus = true;
         return;
     }
@@ -60,9 +61,7 @@ void CommandGpus::hold_jobs_gpus(const Settings& settings) {
         job_.gpus().hold((*gpus)[i], 1, sees_only_its_own ? std::nullopt : std::optional{allotment.indices[i]});
     }
     if (environment("SLURM_SHARDS_ON_NODE")) {
-        job_.usage().notes.emplace_back(
-            "The job holds only shards of a GPU, and all of that GPU is counted here. sjoule report has the job's "
-            "share.");
+        job_.usage().notes.push_back(notes::whole_gpu_counted());
     }
 }
 
@@ -74,9 +73,7 @@ void CommandGpus::update(const std::set<int>& own_pids) {
         for (const int pid : pids) {
             own += own_pids.contains(pid) ? 1 : 0;
             if (own_pids.contains(pid) || at_start.contains(pid) || std::exchange(noted_stranger_, true)) continue;
-            job_.usage().notes.emplace_back(
-                "A process that is not the command's began to use a GPU, and its share is left out. In a container "
-                "the command's own look like that: use --all-gpus there.");
+            job_.usage().notes.push_back(notes::other_gpu_process());
         }
         // NVML has no energy by process, so a shared GPU is divided by their number. A process
         // that has left since the last look was there for some of the time.

@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <unistd.h>
 
+#include "core/model/notes.hpp"
 #include "core/model/text.hpp"
 #include "core/system/child_process.hpp"
 #include "core/system/clock.hpp"
@@ -82,13 +83,10 @@ bool mentions_slurm(std::string_view command) {
 
 void add_closing_notes(NodeUsage& usage, const Descendants& descendants) {
     if (descendants.saw_slurm || mentions_slurm(usage.identity.name) || environment("SLURM_JOB_ID")) {
-        usage.notes.emplace_back(
-            "Work started through srun or sbatch is not seen here, since Slurm's daemons run it. "
-            "Give those --energy-report instead.");
+        usage.notes.push_back(notes::slurm_work_unseen());
     }
     if (!descendants.pids.empty()) {
-        usage.notes.push_back(fmt::format("The command left processes running ({}). They are counted up to its end.",
-                                          descendants.pids.size()));
+        usage.notes.push_back(notes::processes_left(descendants.pids.size()));
     }
 }
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "core/model/notes.hpp"
 #include "core/model/sketch.hpp"
-#include "measure/node/meter_notes.hpp"
 
 namespace sjoule {
 namespace {
@@ -80,8 +80,7 @@ void JobFileTracker::update(const std::vector<NodeUsage*>& usages) {
         if (job == jobs_.end()) continue;
         const Followed& followed = job->second;
         if (auto files = found.extract(followed.number)) publish(std::move(files.mapped()), followed.earlier, *usage);
-        if (followed.lacks_a_step && usage->slurm_queries)
-            add_note(*usage, "File operations leave out a step whose cgroup was not found in time.");
+        if (followed.lacks_a_step && usage->slurm_queries) add_note(usage->notes, notes::files_lack_a_step());
         if (!usage->ended) continue;
         for (const auto& step : followed.steps) watch_->leave(step.second);
         watch_->forget(followed.number);

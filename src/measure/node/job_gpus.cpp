@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include "core/model/hostlist.hpp"
+#include "core/model/notes.hpp"
 #include "core/model/text.hpp"
-#include "measure/node/meter_notes.hpp"
 
 namespace sjoule {
 
@@ -63,18 +63,20 @@ void JobGpus::hold(const Result<GpuSet>& verdict) {
     holding.unmetered_gpus = !verdict && in_rest ? static_cast<int>(evidence_.numbers.size()) : 0;
     holding.has_unmatched_gpus = !verdict && !in_rest;
 
-    const std::string lead = "GPU energy is ";
-    fault_ = verdict ? ""
-                     : fmt::format("{}{}: {}.", lead, in_rest ? "in the rest of the node" : "left out",
-                                   verdict.error().message);
-    std::erase_if(recorder_.usage().notes, [&](const std::string& note) { return note.starts_with(lead); });
-    if (!verdict) add_note(recorder_.usage(), fault_);
+    std::vector<Note>& all = recorder_.usage().notes;
+    std::erase_if(all, [](const Note& note) { return note == notes::gpus_in_rest || note == notes::gpus_left_out; });
+    fault_.clear();
+    if (!verdict) {
+        const Note note = (in_rest ? notes::gpus_in_rest : notes::gpus_left_out)(verdict.error().message);
+        fault_ = note.text;
+        add_note(all, note);
+    }
 
     const GpuSet gpus = verdict.value_or(GpuSet{});
     if (gpus == evidence_.held) return;
     const NodeUsage& usage = recorder_.usage();
     if (verdict && usage.until - usage.first_seen >= 1s) {
-        add_note(recorder_.usage(), "The job's GPUs are counted only from when it could be seen which they are.");
+        add_note(all, notes::gpus_counted_late());
     }
     if (!evidence_.held.empty()) recorder_.withdraw_gpus();
     evidence_.held = gpus;
@@ -88,8 +90,6 @@ void JobGpus::set_shards(int shards) {
 }
 
 void JobGpus::hold_shares() {
-    const std::string note =
-        "The job holds shards of a GPU. Its watts are the job's share, and its activity is unknown.";
     bool shared = false;
     for (const std::size_t gpu : evidence_.held) {
         std::optional<int> number;
@@ -104,8 +104,8 @@ void JobGpus::hold_shares() {
         shared = shared || fraction < 1;
     }
     recorder_.gpus().hide_activity(shared);
-    std::erase(recorder_.usage().notes, note);
-    if (shared) recorder_.usage().notes.push_back(note);
+    std::erase(recorder_.usage().notes, notes::gpu_shards);
+    if (shared) add_note(recorder_.usage().notes, notes::gpu_shards());
 }
 
 }  // namespace sjoule

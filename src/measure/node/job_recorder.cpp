@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/model/counters.hpp"
+#include "core/model/notes.hpp"
 #include "measure/node/meter_notes.hpp"
 
 namespace sjoule {
@@ -243,8 +244,7 @@ void JobRecorder::publish_steps(MonoTime until) {
         const StepAccount& account = account_.steps.at(id);
         const bool ended = account.lifetime.end && (usage_.ended || *account.lifetime.end <= until);
         const MonoTime last = ended ? *account.lifetime.end : std::max(until, account.lifetime.start);
-        if (id != "extern" && watched.unwatched(last))
-            usage_.shortfall = "could not watch every step, so some use is left out";
+        if (id != "extern" && watched.unwatched(last)) usage_.shortfall = notes::too_many_steps();
         StepUsage step{id,
                        calendar_.date(account.lifetime.start),
                        calendar_.date(last),
@@ -384,9 +384,7 @@ void JobRecorder::resume(const SavedJob& saved, MonoTime settled) {
 
 void JobRecorder::note_unwatched_until(MonoTime time) {
     unwatched_until_ = time;
-    add_note(usage_,
-             "A node's agent was down for some of the run. Only counters that ran on tell of that time, so a peak of "
-             "memory, GPU activity or file operations may be missed.");
+    add_note(usage_.notes, notes::agent_down());
 }
 
 void JobRecorder::resume_step(const SavedStep& saved, std::unique_ptr<StepProbe> probe) {

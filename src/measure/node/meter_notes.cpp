@@ -1,7 +1,6 @@
 #include "measure/node/meter_notes.hpp"
 
-#include <fmt/core.h>
-
+#include "core/model/notes.hpp"
 #include "core/model/text.hpp"
 
 namespace sjoule {
@@ -15,8 +14,7 @@ void note_lapses(const MeterAccount& line, const MeterInfo& meter, NodeUsage& us
                                                             "A node meter"};
     const auto note = [&](Duration length, std::string_view consequence) {
         if (length < worth_noting) return;
-        add_note(usage, fmt::format("{} ({}) gave no usable readings for some of the run, {}.",
-                                    meter_of_part.at(index_of(meter.part)), meter.source, consequence));
+        add_note(usage.notes, notes::meter_gap(meter_of_part.at(index_of(meter.part)), meter.source, consequence));
     };
     note(line.replaced, "and another stood in");
     note(line.absorbed, "and that energy is counted with the meter around it");
@@ -27,19 +25,16 @@ void note_lapses(const MeterAccount& line, const MeterInfo& meter, NodeUsage& us
 
 }  // namespace
 
-void add_note(NodeUsage& usage, const std::string& note) { add_once(usage.notes, note); }
-
 void credit_meters(const JobAccount& account, const Discovery& found, NodeUsage& usage) {
     usage.sources.clear();
     for (const std::size_t source : account.sources) {
         const MeterInfo& meter = found.meters[source]->info();
         add_once(usage.sources, meter.source);
         if (!meter.modelled || meter.part != Part::cpu) continue;
-        for (const std::string& note : found.model_notes) add_note(usage, note);
+        for (const Note& note : found.model_notes) add_note(usage.notes, note);
     }
     if (account.without_cores >= worth_noting && !account.holding.cores_unknown()) {
-        add_note(usage,
-                 "A node's cores are counted from the job's first step there, which came some time after its prolog.");
+        add_note(usage.notes, notes::cores_counted_late());
     }
     for (std::size_t meter = 0; meter < account.by_meter.size(); ++meter) {
         note_lapses(account.by_meter[meter], found.meters[meter]->info(), usage);

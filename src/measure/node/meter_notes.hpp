@@ -6,8 +6,6 @@
 
 namespace sjoule {
 
-void add_note(NodeUsage& usage, const std::string& note);
-
 // Lists the sources of a job's energy so far, and says where one failed or a model stood in.
 void credit_meters(const JobAccount& account, const Discovery& found, NodeUsage& usage);
 

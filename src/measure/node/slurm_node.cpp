@@ -6,15 +6,14 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/model/notes.hpp"
 #include "core/model/text.hpp"
-#include "measure/node/meter_notes.hpp"
 
 namespace sjoule {
 namespace {
 
 constexpr Duration stale_after = 250ms;
 constexpr Duration epilog_patience = 10s;
-constexpr const char* missed_end = "missed the end of a step, so some use is left out";
 constexpr std::size_t most_undelivered_jobs = 256;
 
 std::vector<int> indices(const std::string& list) { return parse_index_list(list).value_or(std::vector<int>{}); }
@@ -78,8 +77,7 @@ void SlurmNode::take(const HookEvent& event, int sender_pid, MonoTime at) {
         job->recorder->note_counters(event.step, event.counters);
         const bool ends_work = event.kind == Kind::epilog || (event.kind == Kind::step_end && event.step == "batch");
         if (ends_work && job->gpus && !job->cores.empty() && sampler_.meters().gpu_use() == GpuUse::paused) {
-            add_note(job->usage(),
-                     "The job ended while the GPUs were closed for another job's Epilog, so they were not read then.");
+            add_note(job->usage().notes, notes::gpus_closed_at_end());
         }
         if (event.kind == Kind::step_end) end_step(*job, event.step, at);
         if (event.kind == Kind::epilog) job->recorder->end(at);
@@ -193,10 +191,8 @@ void SlurmNode::hold_cores(Job& job, const std::vector<int>& cores) {
     }
     const int highest = *std::max_element(cores.begin(), cores.end());
     if (highest >= topology.cores() && job.usage().cores == 0) {
-        job.usage().notes.push_back(fmt::format(
-            "Slurm counts more cores than the {} found here, so shares may be too large until agent.cores is set.",
-            topology.cores()));
-        core_fault_.fault(job.usage().notes.back());
+        job.usage().notes.push_back(notes::more_cores_in_slurm(topology.cores()));
+        core_fault_.fault(job.usage().notes.back().text);
     }
     job.recorder->holding().cores_by_socket = by_socket;
     job.cores = cores;
@@ -310,8 +306,7 @@ std::vector<UsageUpdate> SlurmNode::snapshots(const JobRequest& request, MonoTim
     for (const Job& job : jobs_) {
         if (!request.names(job.usage().identity)) continue;
         NodeUsage& usage = updates.emplace_back(job.recorder->snapshot()).usage;
-        if (!usage.ended && !sampler_.settled(asked_at))
-            usage.shortfall = "is waiting for a slow meter, so its figures stop early";
+        if (!usage.ended && !sampler_.settled(asked_at)) usage.shortfall = notes::slow_meter();
     }
     return updates;
 }
@@ -410,7 +405,7 @@ void SlurmNode::take_missed(const HookNote& note) {
     const bool was_killed = event.kind == HookEvent::Kind::step_end && event.step != "extern" &&
                             (!event.wait_status || WIFSIGNALED(*event.wait_status));
     if (Job* job = running_job(event.job.raw_id); job != nullptr && was_killed && job->steps.contains(event.step))
-        job->usage().shortfall = missed_end;
+        job->usage().shortfall = notes::missed_step_end();
     take(event, pid_if_unchanged(note.sender_pid, event.at), event.at);
 }
 
@@ -422,7 +417,7 @@ bool SlurmNode::end_vanished_steps_and_jobs(MonoTime settled, MonoTime now) {
         for (const auto& [step, processes] : std::map{job.steps}) {
             if (processes.stepd_pid != 0) continue;
             end_step(job, step, settled);
-            if (step != "extern") job.usage().shortfall = missed_end;
+            if (step != "extern") job.usage().shortfall = notes::missed_step_end();
             any = true;
         }
         if (!epilog_timed_out(job, now)) continue;

@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "core/model/notes.hpp"
 #include "core/model/text.hpp"
 #include "core/system/clock.hpp"
 #include "core/system/file.hpp"
@@ -199,8 +200,7 @@ void discover_amdgpu(const DiscoveryContext& context, Discovery& found) {
     }
     if (!found.gpus_include_cpu) return;
     std::erase_if(found.meters, [](const auto& meter) { return meter->info().part == Part::cpu; });
-    found.notes.emplace_back(
-        "An MI300A has one meter for its CPU, GPU and memory, and all of it counts as GPU energy.");
+    found.notes.push_back(notes::one_meter_for_apu());
 }
 
 }  // namespace sjoule

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/model/meter.hpp"
+#include "core/model/note.hpp"
 #include "core/model/result.hpp"
 #include "core/system/clock.hpp"
 #include "settings/settings.hpp"
@@ -99,8 +100,8 @@ struct Discovery {
     std::vector<std::shared_ptr<Meter>> meters;
     std::vector<GpuDevice> gpus;
     std::vector<Absence> absent;
-    std::vector<std::string> notes;        // For every report.
-    std::vector<std::string> model_notes;  // For those in which the CPU's energy is estimated: why, and how.
+    std::vector<Note> notes;        // For every report.
+    std::vector<Note> model_notes;  // For those in which the CPU's energy is estimated: why, and how.
     bool gpus_include_cpu = false;
     std::string gpu_fault;  // Why `gpus` may be incomplete.
     std::shared_ptr<NvmlDriver> nvml;

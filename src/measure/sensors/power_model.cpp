@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/model/notes.hpp"
 #include "core/system/clock.hpp"
 
 namespace sjoule {
@@ -139,11 +140,8 @@ void model_unmetered_cpu(const DiscoveryContext& context, NodeCpuTime cpu_time, 
     info.idle_watts = range.idle_watts;
     info.modelled = true;
     found.meters.push_back(std::make_shared<ModelledCpu>(info, range, cores, std::move(cpu_time)));
-    found.model_notes.push_back(
-        fmt::format("CPU energy is estimated, for want of a meter, from load and an assumed {:.1f} W idle to {:.1f} W "
-                    "busy a core ({}).",
-                    range.idle_watts / cores, range.peak_watts / cores,
-                    context.cpu.name.empty() ? "CPU type unknown" : context.cpu.name));
+    found.model_notes.push_back(notes::cpu_estimated(range.idle_watts / cores, range.peak_watts / cores,
+                                                     context.cpu.name.empty() ? "CPU type unknown" : context.cpu.name));
 }
 
 }  // namespace sjoule

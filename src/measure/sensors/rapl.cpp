@@ -6,6 +6,7 @@
 #include <map>
 #include <thread>
 
+#include "core/model/notes.hpp"
 #include "core/model/text.hpp"
 #include "core/system/clock.hpp"
 #include "core/system/file.hpp"
@@ -122,10 +123,10 @@ void discover_rapl(const DiscoveryContext& context, Discovery& found) {
         found.meters.insert(found.meters.end(), meters.begin(), meters.end());
     } else if (complaint) {
         found.absent.push_back(*complaint);
-        found.model_notes.push_back(fmt::format("RAPL is unusable: {}. {}", complaint->reason, complaint->remedy));
+        found.model_notes.push_back(notes::rapl_unusable(complaint->reason, complaint->remedy));
     } else {
         found.absent.push_back({"RAPL", "/sys/class/powercap has no package", ""});
-        found.model_notes.emplace_back("No RAPL power meter was found, as is usual on a virtual machine.");
+        found.model_notes.push_back(notes::no_rapl());
     }
 }
 

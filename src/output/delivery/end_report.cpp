@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "core/model/notes.hpp"
 #include "core/model/text.hpp"
 #include "core/system/clock.hpp"
 #include "core/system/guarded_main.hpp"
@@ -26,9 +27,7 @@ constexpr Duration agent_timeout_at_job_end = 250ms;
 std::string page_of(Job job, JobRequest request, const Settings& settings) {
     request.ending = false;
     auto graph = fetch_graph(settings, request);
-    if (!graph)
-        job.notes.push_back("The charts are missing: " + graph.error().message +
-                            " To draw them later: jobgraph --format html -j " + job.job.id.value_or(""));
+    if (!graph) job.notes.push_back(notes::charts_missing(graph.error().message, id_text(job).value_or("")));
     return render_job_html({std::move(job), graph ? std::move(graph->timeline) : Timeline{}}, local_time_zone());
 }
 
@@ -38,10 +37,9 @@ Result<std::string> file_of(const Job& job, const std::string& format, const Job
     if (format != "hdf5") return render_job(job, format, -1);
     return archive_of(job, request, settings).or_else([&](const Error& error) {
         Job bare = job;
-        bare.notes.push_back("The series are missing: " + error.message +
-                             ". For them, run later: sjoule report --format hdf5 " + job.job.id.value_or(""));
+        bare.notes.push_back(notes::series_missing(error.message, id_text(job).value_or("")));
         auto file = render_hdf5(bare, no_series);
-        if (file) log_line(bare.notes.back());
+        if (file) log_line(bare.notes.back().text);
         return file;
     });
 }
@@ -82,7 +80,7 @@ private:
 
     [[nodiscard]] Result<FetchedJob> fetch(Duration hub_timeout, Duration agent_timeout) const {
         auto fetched = fetch_job(settings_, request_, hub_timeout, agent_timeout);
-        if (fetched && options_.by_salloc) fetched->job.job.outcome.reset();
+        if (fetched && options_.by_salloc) fetched->job.outcome.reset();
         return fetched;
     }
 
@@ -112,9 +110,7 @@ private:
     }
 
     Result<> write_files(const Job& job) {
-        // The id is the hub's text, and must not become a path.
-        const auto id = parse_job_id(job.job.id.value_or(""));
-        const std::string stem = "sjoule-" + (id ? to_string(*id) : options_.job);
+        const std::string stem = "sjoule-" + (job.id ? to_string(*job.id) : options_.job);
         for (const std::string_view name : end_report_formats) {
             if (name == "text" || !wants(name)) continue;
             const std::string format{name};
@@ -136,7 +132,7 @@ private:
         for (Duration pause = 500ms; mono_now() < deadline; pause = std::min<Duration>(2 * pause, 8s)) {
             std::this_thread::sleep_for(pause);
             auto later = fetch(usual_timeout, usual_agent_timeout);
-            if (!later || !later->job.job.end) continue;
+            if (!later || !later->job.end) continue;
             if (best && later->job.used.energy.coverage <= best->job.used.energy.coverage) continue;
             best = std::move(later);
             if (has_every_node(best->job) && std::exchange(owes_text, false)) deliver(text_of(best->job));
@@ -166,7 +162,7 @@ Result<PageOfSeries> no_series(const std::string&) { return PageOfSeries{}; }
 // The attempt is named, so that all pages are of one run though the job be requeued meanwhile.
 Result<std::string> archive_of(const Job& job, JobRequest request, const Settings& settings) {
     request.ending = false;
-    if (job.job.attempt) request.attempt = static_cast<int>(*job.job.attempt);
+    if (job.attempt) request.attempt = static_cast<int>(*job.attempt);
     return render_hdf5(job, [&](const std::string& after) { return fetch_series(settings, request, after); });
 }
 

@@ -13,7 +13,11 @@ namespace {
 // A dump's account is anyone's text, and must not become a path. No two accounts get one name.
 std::string file_name_for(const std::string& account) {
     if (account.empty()) return "_unknown.html";
-    return percent_encoded(account.substr(0, 1), "") + percent_encoded(account.substr(1, 79), "-_.") + ".html";
+    const std::string name = percent_encoded(account.substr(0, 1), "") + percent_encoded(account.substr(1), "-_.");
+    // A file's name has at most 255 bytes, and the temporary file's is longer than this one.
+    constexpr std::size_t longest = 200;
+    if (name.size() <= longest) return name + ".html";
+    return name.substr(0, longest - 21) + "~" + std::to_string(std::hash<std::string>{}(account)) + ".html";
 }
 
 }  // namespace

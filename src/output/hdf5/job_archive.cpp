@@ -35,19 +35,18 @@ void add_known_text(Attributes& attributes, const char* name, const Text& text) 
 
 Attributes about_job(const Job& job) {
     Attributes attributes{{"sjoule_layout", layout_version}};
-    const JobFacts& facts = job.job;
     const EnergyFigures& energy = job.used.energy;
     const auto stamp = [](std::optional<WallTime> time) { return time ? Text{format_timestamp(*time)} : Text{}; };
-    for (const auto& [name, text] : {std::pair{"id", facts.id},
-                                     {"cluster", facts.cluster},
-                                     {"name", facts.name},
-                                     {"user", facts.user},
-                                     {"start", stamp(facts.start)},
-                                     {"end", stamp(facts.end)},
-                                     {"quality", energy.quality},
-                                     {"scope", energy.scope}})
+    for (const auto& [name, text] : {std::pair{"id", id_text(job)},
+                                     {"cluster", job.cluster},
+                                     {"name", job.name},
+                                     {"user", job.user},
+                                     {"start", stamp(job.start)},
+                                     {"end", stamp(job.end)},
+                                     {"quality", text_of(energy.quality)},
+                                     {"scope", text_of(energy.scope)}})
         add_known_text(attributes, name, text);
-    attributes.emplace_back("joules", energy.joules ? static_cast<double>(*energy.joules) : NAN);
+    attributes.emplace_back("joules", energy.joules.value_or(NAN));
     attributes.emplace_back("coverage", energy.coverage.value_or(NAN));
     return attributes;
 }
@@ -64,7 +63,7 @@ public:
         file_.add_numbers(path_ + "time", table.end_unix_seconds, {{"unit", "s since 1970-01-01T00:00:00Z"}});
         file_.add_numbers(path_ + "seconds", table.seconds, {{"unit", "s"}});
         Attributes total = about(Metric::rest_joules, "");
-        add_known_text(total, "scope", energy_.scope);
+        add_known_text(total, "scope", text_of(energy_.scope));
         file_.add_numbers(path_ + "power", table.watts, total);
         for (auto& [key, values] : table.columns) {
             const auto& [metric, device] = key;
@@ -83,14 +82,14 @@ private:
         const std::string meters = job_.sources.empty() ? "unknown" : fmt::format("{}", fmt::join(job_.sources, ", "));
         const std::string reader = measure.of == MeasureOf::gpu ? "GPU driver" : "kernel";
         attributes.emplace_back("source", is_energy(metric) ? meters : reader);
-        Text quality = is_energy(metric) ? energy_.quality : "measured";
+        auto quality = is_energy(metric) ? energy_.quality : Quality::measured;
         for (const GpuFigures& gpu : job_.gpus) {
             if (metric == Metric::gpu_joules && gpu.node == node_ && gpu.uuid == device) quality = gpu.quality;
         }
-        attributes.emplace_back("quality", quality.value_or("unknown"));
+        attributes.emplace_back("quality", text_of(quality).value_or("unknown"));
         if (measure.of == MeasureOf::traffic) {
             const auto is_the_jobs = [&](const TrafficFigures& each) {
-                return each.network + ":" + each.device == device && each.scope == "job";
+                return Traffic{each.network, each.device, {}}.name() == device && each.scope == TrafficScope::job;
             };
             attributes.emplace_back("scope", std::ranges::any_of(job_.traffic, is_the_jobs) ? "job" : "node");
         }

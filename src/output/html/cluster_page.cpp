@@ -13,8 +13,6 @@ constexpr std::size_t nodes_on_a_page = 100;
 
 using Use = Microjoules NodeBalance::*;
 
-Text quality_of(const NodeBalance& balance) { return Text{quality_names.at(index_of(balance.quality()))}; }
-
 Html tiles(const ClusterView& view) {
     Real all;
     Real jobs;
@@ -28,11 +26,11 @@ Html tiles(const ClusterView& view) {
         add_known(idle, node.watts(node.balance.idle));
         reporting += node.heard > Duration{} ? 1 : 0;
         read += node.watts({}) ? 1 : 0;
-        estimated = estimated || quality_of(node.balance) == "estimated";
+        estimated = estimated || node.balance.quality() == Quality::estimated;
     }
     std::string remark = estimated ? "estimated in whole or in part" : "measured";
     if (read < std::ssize(view.lately)) remark += ", of only " + counted(read, "node");
-    const Text quality = estimated ? "estimated" : "measured";
+    const Quality quality = estimated ? Quality::estimated : Quality::measured;
     const auto share = [&](Real part) { return all > 0 ? format_percent(*part / *all) + " of the power" : ""; };
     return tiles_html(
         {{"Power now", format_watts(all, quality), remark},
@@ -54,13 +52,13 @@ Html ledger(const Visit& visit, const ClusterView& view) {
         const NodeLedger* now = lately[view.ledgers[i].node];
         const auto energy = [&](Use use) {
             if (day.meter == Microjoules{}) return std::string{};
-            return (quality_of(day) == "estimated" ? "~" : "") +
+            return (day.quality() == Quality::estimated ? "~" : "") +
                    energy_unit(static_cast<double>(whole_joules(day.meter)))(
                        static_cast<double>(whole_joules(day.*use)));
         };
         const bool reports = now != nullptr && now->heard > Duration{};
         rows.push_back({view.ledgers[i].node,
-                        reports ? format_watts(now->watts(now->balance.meter), quality_of(now->balance))
+                        reports ? format_watts(now->watts(now->balance.meter), now->balance.quality())
                                 : element("span", "state failed", "silent"),
                         energy(&NodeBalance::meter), energy(&NodeBalance::jobs), energy(&NodeBalance::idle),
                         energy(&NodeBalance::system),

@@ -23,7 +23,7 @@ constexpr const char* no_figure = " ";
 
 std::string energy_cell(const EnergyFigures& energy) {
     if (!energy.joules) return "";
-    return (energy.quality == "estimated" ? "~" : "") + format_energy(static_cast<double>(*energy.joules));
+    return (energy.quality == Quality::estimated ? "~" : "") + format_energy(static_cast<double>(*energy.joules));
 }
 
 std::string bytes_cell(Count bytes) { return format_memory(bytes, std::nullopt); }
@@ -74,7 +74,7 @@ Html tables(const Job& job) {
     };
     const auto step_row = [](const StepFigures& step) {
         return HtmlRow{step.id,
-                       step.outcome.value_or(""),
+                       text_of(step.outcome).value_or(""),
                        format_elapsed(step.elapsed_seconds),
                        energy_cell(step.used.energy),
                        share_bar(step.used.cpu.efficiency),
@@ -106,12 +106,12 @@ Html caveats_html(const Job& job) {
 
 Html job_page_body(const JobGraph& graph, const TimeZone& zone, const Html& aside) {
     const auto& [job, timeline] = graph;
-    const std::string owner = owner_of(job.job);
-    Html subtitle = (owner.empty() ? "" : owner + " · ") + ending_of(job.job);
-    if (job.job.start) subtitle += " · started " + format_zoned_time(*job.job.start, zone);
+    const std::string owner = owner_of(job);
+    Html subtitle = (owner.empty() ? "" : owner + " · ") + ending_of(job);
+    if (job.start) subtitle += " · started " + format_zoned_time(*job.start, zone);
     const Html charts = timeline.panels.empty() ? note("No readings over time could be drawn.")
                                                 : charts_html(timeline, zone, TimeLabels::since_start);
-    return page_heading(title_of(job.job), subtitle) + tiles_html(tiles_of(job)) + advice_html(counsel_of(job, zone)) +
+    return page_heading(title_of(job), subtitle) + tiles_html(tiles_of(job)) + advice_html(counsel_of(job, zone)) +
            aside + charts + section("Totals", tables(job)) + caveats_html(job);
 }
 
@@ -146,7 +146,7 @@ std::string render_job_html(const JobGraph& graph, const TimeZone& zone) {
                             Html::unescaped(std::string{assets::dygraphs}),
                             Html::unescaped(std::string{assets::chart_script}));
     }
-    return offline_document(PageLayout::screen, title_of(graph.job.job), body);
+    return offline_document(PageLayout::screen, title_of(graph.job), body);
 }
 
 }  // namespace sjoule

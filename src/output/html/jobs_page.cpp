@@ -22,18 +22,18 @@ Html id_cell(const Visit& visit, const std::string& id) {
     return visit.link(text, "/jobs", {{"job", id.substr(0, id.size() - 2)}, {"user", ""}, {"period", "all"}});
 }
 
-Html state_cell(const Text& state) {
+Html state_cell(const std::optional<JobState>& state) {
     if (!state) return "";
-    const bool failed = is_final_state(*state) && state != "COMPLETED" && state != "CANCELLED";
-    const char* calm = state == "RUNNING" ? "state running" : "state";
-    return element("span", failed ? "state failed" : calm, lower_case(*state));
+    const bool failed = is_final(state) && state != JobState::completed && state != JobState::cancelled;
+    const char* calm = state == JobState::running ? "state running" : "state";
+    return element("span", failed ? "state failed" : calm, lower_case(state->name()));
 }
 
 Html running_table(const Visit& visit, const PageOfLoads& running) {
     HtmlRows rows;
     rows.reserve(running.jobs.size());
     for (const JobLoad& load : running.jobs) {
-        rows.push_back({id_cell(visit, load.job.id.value_or("")), short_name(load.job.name),
+        rows.push_back({id_cell(visit, id_text(load.job).value_or("")), short_name(load.job.name),
                         element("span", load.verdict.id == "busy" ? "verdict" : "verdict poor",
                                 (load.policy.empty() ? "" : "Warned. ") + load.verdict.text),
                         format_elapsed(load.job.elapsed_seconds), format_watts(load.watts, load.quality)});
@@ -73,13 +73,12 @@ Html job_rows_table(const Visit& visit, std::string_view name, const std::vector
 Html totals_tiles(const Tally& total, const SiteSettings& site) {
     const auto quality = total.weakest_quality();
     const bool mixed = quality && total.joules_by_quality.at(index_of(*quality)) < total.joules.amount * (1 - 1e-6);
-    std::vector<Tile> tiles{
-        {"Jobs", format_count(total.jobs), ""},
-        {"Energy", format_marked_energy(total.joules.value(), quality),
-         quality ? (mixed ? "partly " : "") + std::string{quality_names.at(index_of(*quality))} : ""},
-        {"Waste", format_percent(total.wasted_share()), "of the energy, estimated"},
-        {"CPU use", format_percent(total.cpu_efficiency.value()),
-         format_amount(total.core_hours.value()) + " core-hours"}};
+    std::vector<Tile> tiles{{"Jobs", format_count(total.jobs), ""},
+                            {"Energy", format_marked_energy(total.joules.value(), quality),
+                             quality ? (mixed ? "partly " : "") + std::string{name_of(*quality)} : ""},
+                            {"Waste", format_percent(total.wasted_share()), "of the energy, estimated"},
+                            {"CPU use", format_percent(total.cpu_efficiency.value()),
+                             format_amount(total.core_hours.value()) + " core-hours"}};
     if (const Real intensity = total.intensity.value()) {
         const std::int64_t lacking = total.jobs_without(total.intensity);
         tiles.insert(
@@ -129,7 +128,7 @@ std::string jobs_page(const Visit& visit, const JobsView& view) {
 }
 
 std::string job_page(const Visit& visit, const JobGraph& graph, const JobLoad* load) {
-    const JobFacts& job = graph.job.job;
+    const JobRecord& job = graph.job;
     const Arguments attempt{{"attempt", visit.argument("attempt")}};
     Html links = visit.link("Download this page", visit.path + ".html", attempt) +
                  visit.link("SVG", visit.path + ".svg", attempt) + visit.link("JSON", "/api/v1" + visit.path, attempt);

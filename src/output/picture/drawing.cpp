@@ -65,10 +65,10 @@ public:
     explicit Drawing(const Timeline& timeline) : timeline_{timeline}, ticks_{time_ticks(timeline.seconds(), 12)} {}
 
     void heading(const Job& job, const TimeZone& zone) {
-        picture_.title = title_of(job.job);
+        picture_.title = title_of(job);
         write({{margin, y_ += 22}, picture_.title, 22, navy, Anchor::start, true});
-        const std::string since = job.job.start ? "  ·  started " + format_zoned_time(*job.job.start, zone) : "";
-        paragraph(fmt::format("{}  ·  {}{}", owner_of(job.job), ending_of(job.job), since), 13, soft_ink);
+        const std::string since = job.start ? "  ·  started " + format_zoned_time(*job.start, zone) : "";
+        paragraph(fmt::format("{}  ·  {}{}", owner_of(job), ending_of(job), since), 13, soft_ink);
         add(Stroke{{{{margin, y_ + 12}, {plot_right, y_ + 12}}}, navy, 1.5});
         y_ += 26;
         const std::vector<Tile> tiles = tiles_of(job);

@@ -180,7 +180,7 @@ private:
 std::string render_terminal_chart(const JobGraph& graph, TextStyle style, std::size_t columns, const TimeZone& zone) {
     const auto& [job, timeline] = graph;
     TextPage page{style};
-    page.heading({title_of(job.job), owner_of(job.job), ending_of(job.job)});
+    page.heading({title_of(job), owner_of(job), ending_of(job)});
     page.new_section();
     for (const auto& [label, figure, remark] : tiles_of(job)) {
         page.row(label, fmt::format("{:<10} {}", figure.empty() ? "unknown" : figure, remark), label_width + 1);

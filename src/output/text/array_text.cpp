@@ -28,7 +28,7 @@ std::string describe_states(const ArraySummary& array) {
     std::vector<std::string> states;
     states.reserve(array.states.size());
     for (const auto& [state, tasks] : array.states) {
-        states.push_back(format_count(tasks) + ' ' + clipped(state.value_or("of unknown state"), 20));
+        states.push_back(format_count(tasks) + ' ' + clipped(text_of(state).value_or("of unknown state"), 20));
     }
     std::string text = fmt::format("{}", fmt::join(states, ", "));
     if (array.earlier_attempts > 0) text += "; " + counted(array.earlier_attempts, "earlier attempt");

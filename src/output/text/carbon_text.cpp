@@ -28,9 +28,8 @@ std::string expectation(const CarbonFigures& carbon) {
 
 std::string outcome_of_wait(const Job& job) {
     const CarbonFigures& carbon = job.carbon;
-    if (!job.job.start || !job.job.submit)
-        return "Its planned time has come, and it is up to Slurm." + expectation(carbon);
-    const std::string waited = "It waited " + format_duration(std::round(to_seconds(*job.job.start - *job.job.submit)));
+    if (!job.start || !job.submit) return "Its planned time has come, and it is up to Slurm." + expectation(carbon);
+    const std::string waited = "It waited " + format_duration(std::round(to_seconds(*job.start - *job.submit)));
     if (!carbon.saved_grams) return waited + ". What that saved is not known.";
     return fmt::format("{}, which {} {} against starting at submission, at {}.", waited,
                        *carbon.saved_grams < 0 ? "cost" : "saved",
@@ -55,7 +54,7 @@ std::string how_carbon_is_known(const Job& job) {
         return fmt::format("unknown: {} has no intensity for {} of its run", source,
                            format_coverage(1 - *carbon.coverage));
     return fmt::format("at {} {} ({}{}), PUE {:g}", format_intensity(*carbon.mean_intensity),
-                       carbon.basis == "forecast" ? "by the forecast" : "as the job ran", source,
+                       carbon.basis == IntensityBasis::forecast ? "by the forecast" : "as the job ran", source,
                        *carbon.coverage < 1 - 1e-6 ? ", for " + format_coverage(*carbon.coverage) + " of it" : "",
                        carbon.pue.value_or(1));
 }
@@ -67,10 +66,9 @@ std::string describe_embodied(const Job& job) {
 
 std::string describe_delay(const Job& job, const TimeZone& zone) {
     const CarbonFigures& carbon = job.carbon;
-    const auto state = named<PlanState>(plan_state_names, carbon.plan.value_or(""));
-    if (!state || !carbon.allowed_until) return "";
+    if (!carbon.plan || !carbon.allowed_until) return "";
     const std::string latest = format_zoned_time(*carbon.allowed_until, zone);
-    switch (*state) {
+    switch (*carbon.plan) {
         case PlanState::held:
             return fmt::format("It may wait for cleaner electricity until {}, and is yet to be planned.", latest);
         case PlanState::waiting:

@@ -24,65 +24,60 @@ std::string hosts(const std::vector<std::string>& names, std::size_t room) {
 Tile energy_tile(const Job& job) {
     const EnergyFigures& energy = job.used.energy;
     if (!energy.joules) return {"Energy", "", ""};
-    std::string remark = energy.quality.value_or("");
+    std::string remark = text_of(energy.quality).value_or("");
     if (energy.coverage && *energy.coverage < 1) remark += fmt::format(", {} read", format_coverage(*energy.coverage));
-    return {"Energy", *energy.joules > 0 ? format_energy(static_cast<double>(*energy.joules)) : "under 1 J", remark};
+    return {"Energy", *energy.joules > 0 ? format_energy(*energy.joules) : "under 1 J", remark};
 }
 
 std::string watts_text(double watts) { return power_unit(watts)(watts); }
 
-std::string cause_in_words(const Text& cause) {
-    constexpr std::array<std::string_view, waste_cause_names.size()> words{"while CPUs idled", "while GPUs idled",
-                                                                           "as it failed"};
-    for (std::size_t i = 0; i < words.size(); ++i) {
-        if (cause == waste_cause_names.at(i)) return std::string{words.at(i)};
-    }
-    return cause.value_or("");
-}
+constexpr std::array<const char*, waste_cause_names.size()> causes_in_words{"while CPUs idled", "while GPUs idled",
+                                                                            "as it failed"};
 
 }  // namespace
 
-std::string title_of(const JobFacts& facts) {
-    std::string title = facts.id ? "Job " + clipped(*facts.id, 24) : "Command";
-    if (facts.name) title += " " + clipped(*facts.name, 40);
-    if (facts.attempt.value_or(0) > 0) title += fmt::format(" (restart {})", *facts.attempt);
+std::string title_of(const JobRecord& job) {
+    std::string title = job.id ? "Job " + clipped(*id_text(job), 24) : "Command";
+    if (job.name) title += " " + clipped(*job.name, 40);
+    if (job.attempt.value_or(0) > 0) title += fmt::format(" (restart {})", *job.attempt);
     return title;
 }
 
-std::string owner_of(const JobFacts& facts) {
-    return clipped(facts.user.value_or(""), 32) + (facts.account ? " / " + clipped(*facts.account, 32) : "");
+std::string owner_of(const JobRecord& job) {
+    return clipped(job.user.value_or(""), 32) + (job.account ? " / " + clipped(*job.account, 32) : "");
 }
 
-std::string ending_of(const JobFacts& facts) {
-    const bool running = facts.state && !facts.end && !is_final_state(*facts.state);
-    std::string text = facts.state.value_or(facts.outcome.value_or(facts.end ? "ended" : "state unknown"));
-    if (facts.state == "FAILED" && facts.outcome) text += " (" + *facts.outcome + ")";
-    if (!facts.id && facts.outcome) text = *facts.outcome;
-    if (facts.elapsed_seconds && (facts.start || facts.elapsed_seconds > 0)) {
-        const bool finished = text == "COMPLETED" || text == "exit 0";
+std::string ending_of(const JobRecord& job) {
+    const bool running = job.state && !job.end && !is_final(job.state);
+    std::string text = text_of(job.state).value_or(text_of(job.outcome).value_or(job.end ? "ended" : "state unknown"));
+    if (job.state == JobState::failed && job.outcome) text += " (" + to_string(*job.outcome) + ")";
+    if (!job.id && job.outcome) text = to_string(*job.outcome);
+    if (job.elapsed_seconds && (job.start || job.elapsed_seconds > 0)) {
+        const bool finished = job.state ? job.state == JobState::completed : job.outcome == success;
         const char* since_start = finished ? " in " : " after ";
         text += running ? " for " : since_start;
-        text += format_duration(*facts.elapsed_seconds);
-        if (facts.suspended_seconds > 0) text += " (and " + format_duration(*facts.suspended_seconds) + " suspended)";
+        text += format_duration(*job.elapsed_seconds);
+        if (job.suspended_seconds > 0) text += " (and " + format_duration(*job.suspended_seconds) + " suspended)";
     }
-    if (!facts.nodes.empty()) text += " on " + hosts(facts.nodes, 28);
+    if (!job.hosts.empty()) text += " on " + hosts(job.hosts, 28);
     return clipped(text, TextPage::width);
 }
 
 std::string how_known(const Job& job) {
     const EnergyFigures& energy = job.used.energy;
     // Accounting has no coverage.
-    if (!energy.coverage) return fmt::format("{} ({})", energy.quality.value_or(""), fmt::join(job.sources, ", "));
+    if (!energy.coverage)
+        return fmt::format("{} ({})", text_of(energy.quality).value_or(""), fmt::join(job.sources, ", "));
     std::string text;
-    if (energy.scope == "node") text = energy.quality == "measured" ? "whole nodes: " : "shares of nodes: ";
+    if (energy.scope == Scope::node) text = energy.quality == Quality::measured ? "whole nodes: " : "shares of nodes: ";
     if (!job.sources.empty()) text += fmt::format("{}; ", fmt::join(job.sources, ", "));
-    return fmt::format("{} ({}{} of the run)", energy.quality.value_or(""), text,
+    return fmt::format("{} ({}{} of the run)", text_of(energy.quality).value_or(""), text,
                        format_coverage(energy.coverage.value_or(0)));
 }
 
 std::vector<std::string> describe_missing(const Job& job) {
     std::map<std::string, std::vector<std::string>> nodes_by_reason;
-    for (const MissingNode& missing : job.missing) nodes_by_reason[missing.reason].push_back(missing.node);
+    for (const MissingNode& missing : job.missing) nodes_by_reason[missing.reason.text].push_back(missing.node);
     std::vector<std::string> sentences;
     sentences.reserve(nodes_by_reason.size());
     for (const auto& [reason, nodes] : nodes_by_reason) {
@@ -103,13 +98,14 @@ Real mean_of(const std::vector<GpuFigures>& gpus, Real GpuFigures::* field) {
 
 std::string mean_gpu_watts(const std::vector<GpuFigures>& gpus) {
     const Real watts = mean_of(gpus, &GpuFigures::mean_watts);
-    const bool modelled = std::any_of(gpus.begin(), gpus.end(), [](auto& gpu) { return gpu.quality == "estimated"; });
+    const bool modelled =
+        std::any_of(gpus.begin(), gpus.end(), [](auto& gpu) { return gpu.quality == Quality::estimated; });
     return watts ? fmt::format("{}{:.0f} W", modelled ? "~" : "", *watts) : "";
 }
 
 std::vector<Tile> tiles_of(const Job& job) {
     std::vector<Tile> tiles{energy_tile(job)};
-    const std::string mark = job.used.energy.quality == "estimated" ? "~" : "";
+    const std::string mark = job.used.energy.quality == Quality::estimated ? "~" : "";
     if (!tiles[0].figure.empty()) tiles[0].figure.insert(0, mark);
     if (const CarbonFigures& carbon = job.carbon; carbon.grams && carbon.mean_intensity) {
         tiles.push_back(
@@ -123,7 +119,7 @@ std::vector<Tile> tiles_of(const Job& job) {
                          fmt::format("{} at {}", counted(std::ssize(job.gpus), "GPU"), watts)});
     }
     if (const Real use = job.used.cpu.efficiency) {
-        tiles.push_back({"CPU use", format_percent(use), job.job.cpus ? "of " + counted(*job.job.cpus, "CPU") : ""});
+        tiles.push_back({"CPU use", format_percent(use), job.cpus ? "of " + counted(*job.cpus, "CPU") : ""});
     }
     if (const MemoryFigures& memory = job.used.memory; memory.peak_bytes) {
         const std::string peak = format_bytes(*memory.peak_bytes);
@@ -134,10 +130,11 @@ std::vector<Tile> tiles_of(const Job& job) {
         tiles.push_back({"Time", format_percent(use), "of " + format_duration(static_cast<double>(*limit))});
     }
     if (job.waste.joules > 0) {
-        const auto waste = static_cast<double>(*job.waste.joules);
+        const auto waste = *job.waste.joules;
         // In the energy's own unit, unless it is too small for that.
-        const Unit unit = energy_unit(std::min(static_cast<double>(job.used.energy.joules.value_or(0)), 10 * waste));
-        tiles.push_back({"Waste", "~" + unit(waste), cause_in_words(job.waste.cause)});
+        const Unit unit = energy_unit(std::min(job.used.energy.joules.value_or(0), 10 * waste));
+        tiles.push_back(
+            {"Waste", "~" + unit(waste), job.waste.cause ? causes_in_words.at(index_of(*job.waste.cause)) : ""});
     }
     return tiles;
 }
@@ -157,7 +154,7 @@ std::vector<std::string> caveats_of(const Job& job) {
     if (job.used.energy.joules) caveats.insert(caveats.begin(), "Energy is " + how_known(job) + ".");
     if (const std::string how = how_carbon_is_known(job); !how.empty()) caveats.push_back("Carbon is " + how + ".");
     if (job.carbon.embodied_grams) caveats.push_back("Embodied carbon is " + describe_embodied(job) + ".");
-    caveats.insert(caveats.end(), job.notes.begin(), job.notes.end());
+    for (const Note& note : job.notes) caveats.push_back(note.text);
     return caveats;
 }
 

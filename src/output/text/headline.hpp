@@ -7,10 +7,10 @@
 namespace sjoule {
 
 // These three are printable.
-std::string title_of(const JobFacts& facts);
-std::string owner_of(const JobFacts& facts);
+std::string title_of(const JobRecord& job);
+std::string owner_of(const JobRecord& job);
 // "COMPLETED in 2h 14m on gpu[03-04]"
-std::string ending_of(const JobFacts& facts);
+std::string ending_of(const JobRecord& job);
 
 // "measured (whole nodes: IPMI, RAPL; 100% of the run)"
 std::string how_known(const Job& job);

@@ -49,11 +49,6 @@ private:
     std::vector<Cell> cells_;
 };
 
-Text quality_of(const Tally& tally) {
-    const auto quality = tally.weakest_quality();
-    return quality ? Text{quality_names.at(index_of(*quality))} : std::nullopt;
-}
-
 Text waste_quality_of(const Tally& tally) {
     return tally.wasted_joules.value() ? Text{quality_names[index_of(Quality::estimated)]} : std::nullopt;
 }
@@ -66,14 +61,14 @@ void write_energy_parts(RowWriter& row, const Tally& tally) {
     for (std::size_t i = 0; i < quality_names.size(); ++i) {
         row.real(fmt::format("{}_kwh", quality_names.at(i)), kwh_of(tally.joules_by_quality.at(i), tally.joules));
     }
-    constexpr std::array<const char*, scope_names.size()> scopes{"node_kwh", "components_kwh", "unknown_scope_kwh"};
+    constexpr std::array<const char*, scope_names.size() + 1> scopes{"node_kwh", "components_kwh", "unknown_scope_kwh"};
     for (std::size_t i = 0; i < scopes.size(); ++i) {
         row.real(scopes.at(i), kwh_of(tally.joules_by_scope.at(i), tally.joules));
     }
 }
 
 void write_completeness(RowWriter& row, const Tally& tally) {
-    row.text("quality", quality_of(tally));
+    row.text("quality", text_of(tally.weakest_quality()));
     row.text("wasted_quality", waste_quality_of(tally));
     row.real("maybe_shared_kwh", kwh_of(tally.joules_maybe_shared, tally.joules));
     row.real("maybe_without_gpus_kwh", kwh_of(tally.joules_maybe_without_gpus, tally.joules));
@@ -119,7 +114,7 @@ void write_tasks(RowWriter& row, const ArraySummary& array) {
     std::vector<std::string> states;
     states.reserve(array.states.size());
     for (const auto& [state, tasks] : array.states) {
-        states.push_back(fmt::format("{}={}", state.value_or("unknown"), tasks));
+        states.push_back(fmt::format("{}={}", text_of(state).value_or("unknown"), tasks));
     }
     row.cell("tasks", array.tasks);
     row.cell("states", fmt::format("{}", fmt::join(states, " ")));
@@ -141,7 +136,7 @@ void write_array(RowWriter& row, const ArraySummary& array) {
     row.real("core_hours", tally.core_hours.value());
     row.real("gpu_hours", tally.gpu_hours.value());
     row.whole("joules", tally.joules.value());
-    row.text("quality", quality_of(tally));
+    row.text("quality", text_of(tally.weakest_quality()));
     row.cell("attempts_without_energy", tally.jobs_without(tally.joules));
     row.whole("wasted_joules", tally.wasted_joules.value());
     row.text("wasted_quality", waste_quality_of(tally));

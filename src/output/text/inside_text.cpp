@@ -39,11 +39,10 @@ void add_traffic(std::vector<TrafficFigures> traffic, std::vector<Remark>& remar
     traffic.resize(std::min(traffic.size(), most_listed_inside));
     const auto amount = [](Count bytes) { return bytes ? format_bytes(*bytes) : "unknown"; };
     for (const TrafficFigures& each : traffic) {
-        const auto network = named<Network>(network_names, each.network);
         remarks.push_back(
-            {"Traffic", fmt::format("{} {}: {} in, {} out{}", network ? titles.at(index_of(*network)) : each.network,
-                                    each.device, amount(each.counts[0]), amount(each.counts[1]),
-                                    each.scope == "job" ? "" : " (whole nodes, whoever caused it)")});
+            {"Traffic", fmt::format("{} {}: {} in, {} out{}", titles.at(index_of(each.network)), each.device,
+                                    amount(each.counts[0]), amount(each.counts[1]),
+                                    each.scope == TrafficScope::job ? "" : " (whole nodes, whoever caused it)")});
     }
 }
 
@@ -80,7 +79,7 @@ std::string derived_figures(const Job& job) {
     if (counters.flops_per_second) parts.push_back(scaled(*counters.flops_per_second) + "FLOP/s");
     if (counters.gflop_per_joule) {
         parts.push_back(fmt::format("{:.3g} GFLOP a joule{}", *counters.gflop_per_joule,
-                                    job.used.energy.quality == "estimated" ? " of estimated energy" : ""));
+                                    job.used.energy.quality == Quality::estimated ? " of estimated energy" : ""));
     }
     if (counters.cache_misses_per_1000_instructions && counters.cache_event.value_or("").size() >= 7) {
         parts.push_back(fmt::format("{:.3g} {} cache misses in 1,000 instructions",
@@ -96,10 +95,10 @@ std::vector<Remark> remarks_on_files(const Job& job) {
     FileCounts local;
     std::int64_t local_files = 0;
     for (const FileSystemFigures& system : job.files) {
-        if (system.kind == "local") {
+        if (system.kind == FileSystemKind::local) {
             local += system.counts;
             local_files += system.distinct_files;
-        } else if (system.kind == "shared" && remarks.size() < most_listed_inside) {
+        } else if (system.kind == FileSystemKind::shared && remarks.size() < most_listed_inside) {
             remarks.push_back({"Files", fmt::format("{} (shared): {}", clipped(system.mount.value_or(system.type), 40),
                                                     operations(system.counts, system.distinct_files))});
         }

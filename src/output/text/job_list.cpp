@@ -40,7 +40,7 @@ std::vector<TextColumn> job_columns(const JobList& list, const Clock& clock) {
     add("job", false, [](const JobRow& row) { return clipped(row.id, longest_text); });
     add("name", false, [](const JobRow& row) { return shown(row.name); });
     add("user", false, [](const JobRow& row) { return shown(row.user); });
-    add("state", false, [](const JobRow& row) { return shown(row.state); });
+    add("state", false, [](const JobRow& row) { return shown(text_of(row.state)); });
     add("start", false, [&](const JobRow& row) {
         return row.start ? format_local_time(*row.start, clock.zone).substr(clock.year.empty() ? 0 : 5) : "";
     });

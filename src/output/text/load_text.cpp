@@ -63,7 +63,8 @@ void write_job(TextPage& page, const JobLoad& load, TextStyle style) {
     page.heading({title_of(load.job), owner_of(load.job), ending_of(load.job)});
     page.row("Now", load.verdict.text);
     for (const PolicyNotice& notice : load.policy) page.row("Policy", notice.text);
-    if (load.watts) page.row("Power", format_watts(load.watts, load.quality) + "   " + load.quality.value_or(""));
+    if (load.watts)
+        page.row("Power", format_watts(load.watts, load.quality) + "   " + text_of(load.quality).value_or(""));
     const auto nodes = nodes_to_show(load, most_nodes_shown);
     if (nodes.empty()) return;
     write_nodes(page, nodes, style);
@@ -76,7 +77,7 @@ void write_job(TextPage& page, const JobLoad& load, TextStyle style) {
 
 void write_overview(TextPage& page, const std::vector<JobLoad>& jobs) {
     Columns table{jobs};
-    table.add("job", false, [](const JobLoad& load) { return clipped(load.job.id.value_or(""), 24); });
+    table.add("job", false, [](const JobLoad& load) { return clipped(id_text(load.job).value_or(""), 24); });
     table.add("name", false, [](const JobLoad& load) { return clipped(load.job.name.value_or(""), 12); });
     table.add("elapsed", true, [](const JobLoad& load) { return format_elapsed(load.job.elapsed_seconds); });
     table.add("power", true, [](const JobLoad& load) { return format_watts(load.watts, load.quality); });
@@ -85,15 +86,16 @@ void write_overview(TextPage& page, const std::vector<JobLoad>& jobs) {
     });
     table.write(page);
     page.new_section();
-    if (std::any_of(jobs.begin(), jobs.end(), [](const JobLoad& load) { return load.quality == "estimated"; }))
+    if (std::any_of(jobs.begin(), jobs.end(), [](const JobLoad& load) { return load.quality == Quality::estimated; }))
         page.line("~ is an estimate, in whole or in part.");
     page.line(counted(std::ssize(jobs), "job") + ". For one's nodes and GPUs: jobload -j JOB");
 }
 
 }  // namespace
 
-std::string format_watts(Real watts, const Text& quality) {
-    return watts ? (quality == "estimated" ? "~" : "") + power_unit(*watts)(*watts < 10 ? *watts : std::round(*watts))
+std::string format_watts(Real watts, std::optional<Quality> quality) {
+    return watts ? (quality == Quality::estimated ? "~" : "") +
+                       power_unit(*watts)(*watts < 10 ? *watts : std::round(*watts))
                  : "";
 }
 
@@ -143,13 +145,13 @@ Table load_table(const std::vector<JobLoad>& jobs) {
         for (const NodeLoad& node : load.nodes) {
             const auto add = [&](Cell gpu, std::initializer_list<Cell> figures) {
                 auto& row = table.rows.emplace_back(std::vector<Cell>{
-                    cell_if_known(load.job.id), cell_if_known(load.job.name), load.verdict.id, node.name,
+                    cell_if_known(id_text(load.job)), cell_if_known(load.job.name), load.verdict.id, node.name,
                     std::move(gpu), node.time ? Cell{format_timestamp(*node.time)} : Cell{}});
                 row.insert(row.end(), figures);
                 row.resize(table.columns.size());
             };
             add({}, {cell_if_known(node.watts),
-                     cell_if_known(node.quality),
+                     cell_if_known(text_of(node.quality)),
                      {},
                      {},
                      cell_if_known(node.cpu_utilization),
@@ -160,7 +162,7 @@ Table load_table(const std::vector<JobLoad>& jobs) {
                      cell_if_known(node.write_bytes_per_second)});
             for (const GpuLoad& gpu : node.gpus) {
                 add(gpu.name,
-                    {cell_if_known(gpu.watts), cell_if_known(gpu.quality), cell_if_known(gpu.idle_watts),
+                    {cell_if_known(gpu.watts), cell_if_known(text_of(gpu.quality)), cell_if_known(gpu.idle_watts),
                      cell_if_known(gpu.limit_watts), cell_if_known(gpu.utilization), cell_if_known(gpu.memory_bytes)});
             }
         }

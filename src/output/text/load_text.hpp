@@ -16,7 +16,7 @@ Table load_table(const std::vector<JobLoad>& jobs);
 std::vector<const NodeLoad*> nodes_to_show(const JobLoad& load, std::size_t most);
 
 // "185 W", or "~185 W" for an estimate. Empty is unknown.
-std::string format_watts(Real watts, const Text& quality);
+std::string format_watts(Real watts, std::optional<Quality> quality);
 std::string format_rate(Real bytes_per_second);
 // "29.1 of 240 GiB"
 std::string format_memory(Count bytes, Count limit_bytes);

@@ -17,8 +17,8 @@ namespace {
 
 constexpr std::size_t most_rows = 40;
 
-std::string energy_text(double kwh, const Text& quality) {
-    return (quality == "estimated" ? "~" : "") + format_energy(kwh * joules_per_kwh);
+std::string energy_text(double kwh, std::optional<Quality> quality) {
+    return (quality == Quality::estimated ? "~" : "") + format_energy(kwh * joules_per_kwh);
 }
 
 void note_rest(TextPage& page, std::size_t count, std::string_view noun) {

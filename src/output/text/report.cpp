@@ -21,27 +21,26 @@ double as_double(std::int64_t count) { return static_cast<double>(count); }
 void write_energy(TextPage& page, const Job& job) {
     const EnergyFigures& energy = job.used.energy;
     if (!energy.joules) {
-        const char* no_start = is_final_state(job.job.state.value_or("")) ? "none: the job never started"
-                                                                          : "none yet: the job has not started";
-        const bool unstarted = !job.job.start && job.job.elapsed_seconds.value_or(0) == 0 && job.notes.empty();
+        const char* no_start =
+            is_final(job.state) ? "none: the job never started" : "none yet: the job has not started";
+        const bool unstarted = !job.start && job.elapsed_seconds.value_or(0) == 0 && job.notes.empty();
         const char* unknown = energy.coverage ? "unknown: there are no readings" : "unknown";
-        page.row("Energy", unstarted || job.job.state == "PENDING" ? no_start : unknown);
+        page.row("Energy", unstarted || job.state == JobState::pending ? no_start : unknown);
         return;
     }
-    const Unit unit = energy_unit(as_double(*energy.joules));
-    page.row("Energy", fmt::format("{}   {}", *energy.joules > 0 ? unit(as_double(*energy.joules)) : "under 1 J",
-                                   how_known(job)));
+    const Unit unit = energy_unit(*energy.joules);
+    page.row("Energy", fmt::format("{}   {}", *energy.joules > 0 ? unit(*energy.joules) : "under 1 J", how_known(job)));
     if (*energy.joules == 0 || !energy.held_joules) return;
     std::vector<std::string> parts;
     for (const auto& [name, amount] :
          {std::pair{"GPU", energy.gpu_joules}, std::pair{"CPU", energy.cpu_joules},
           std::pair{"memory", energy.dram_joules}, std::pair{"rest of the nodes", energy.rest_joules}}) {
-        if (amount) parts.push_back(fmt::format("{} {}", name, unit.number(as_double(*amount))));
+        if (amount) parts.push_back(fmt::format("{} {}", name, unit.number(*amount)));
     }
     if (parts.size() == 1) parts = {parts.front().substr(0, parts.front().rfind(' ')) + " only"};
     const std::string purpose =
-        fmt::format("{} to hold the hardware, {} for the work", unit.number(as_double(energy.held_joules.value_or(0))),
-                    unit.number(as_double(energy.used_joules.value_or(0))));
+        fmt::format("{} to hold the hardware, {} for the work", unit.number(energy.held_joules.value_or(0)),
+                    unit.number(energy.used_joules.value_or(0)));
     if (parts.size() == 1) {
         page.row("", parts.front() + ": " + purpose);
     } else {
@@ -64,7 +63,7 @@ void write_power(TextPage& page, const PowerFigures& power) {
 void write_carbon(TextPage& page, const Job& job, const TimeZone& zone) {
     const std::string how = how_carbon_is_known(job);
     if (const Real grams = job.carbon.grams) {
-        page.row("Carbon", fmt::format("{}{} CO2e   {}", job.used.energy.quality == "estimated" ? "~" : "",
+        page.row("Carbon", fmt::format("{}{} CO2e   {}", job.used.energy.quality == Quality::estimated ? "~" : "",
                                        format_grams(*grams), how));
     } else if (!how.empty()) {
         page.row("Carbon", how);
@@ -132,9 +131,9 @@ void write_memory(TextPage& page, const Job& job) {
 void write_use(TextPage& page, const Job& job) {
     write_gpus(page, job.gpus);
     if (const auto seconds = job.used.cpu.seconds) {
-        const double allocated = as_double(job.job.cpus.value_or(0)) * job.job.elapsed_seconds.value_or(0);
-        const bool whole = job.missing.empty() && job.job.cpus && agrees(job.used.cpu.efficiency, *seconds, allocated);
-        const std::string of = whole ? "of " + counted(*job.job.cpus, "CPU") + ", " : "";
+        const double allocated = as_double(job.cpus.value_or(0)) * job.elapsed_seconds.value_or(0);
+        const bool whole = job.missing.empty() && job.cpus && agrees(job.used.cpu.efficiency, *seconds, allocated);
+        const std::string of = whole ? "of " + counted(*job.cpus, "CPU") + ", " : "";
         write_gauge(page, "CPU", job.used.cpu.efficiency, of + format_duration(*seconds) + " of CPU time");
     }
     write_memory(page, job);
@@ -162,26 +161,26 @@ void write_steps(TextPage& page, const Job& job) {
     const std::size_t all = steps.size();
     if (all > most_listed) {
         const auto interest = [](const StepFigures* step) {
-            return std::pair{step->outcome.value_or("exit 0") != "exit 0", step->used.energy.joules};
+            return std::pair{step->outcome.value_or(success) != success, step->used.energy.joules};
         };
         std::stable_sort(steps.begin(), steps.end(), [&](auto* a, auto* b) { return interest(a) > interest(b); });
         steps.resize(most_listed - 1);
     }
-    const Unit unit = energy_unit(as_double(job.used.energy.joules.value_or(0)));
+    const Unit unit = energy_unit(job.used.energy.joules.value_or(0));
     std::string_view label = "Steps";
     for (const StepFigures* step : steps) {
         const Resources& used = step->used;
         page.row(std::exchange(label, ""),
                  fmt::format("{:<6} {:>7} {:>9}   CPU {:>4} {:>10}   {}", clipped(step->id, 10),
                              format_duration(step->elapsed_seconds.value_or(0)),
-                             used.energy.joules ? unit(as_double(*used.energy.joules)) : "-",
+                             used.energy.joules ? unit(*used.energy.joules) : "-",
                              used.cpu.efficiency ? fmt::format("{:.0f}%", *used.cpu.efficiency * 100) : "-",
                              used.memory.peak_bytes ? format_bytes(*used.memory.peak_bytes) : "-",
-                             step->outcome.value_or("")));
+                             text_of(step->outcome).value_or("")));
     }
-    const auto unlisted = job.job.numbered_steps.value_or(0) > std::ssize(job.steps);
+    const auto unlisted = job.numbered_steps.value_or(0) > std::ssize(job.steps);
     if (unlisted) {
-        page.row("", fmt::format("and others, of {} in all", *job.job.numbered_steps));
+        page.row("", fmt::format("and others, of {} in all", *job.numbered_steps));
     } else if (all > steps.size()) {
         page.row("", fmt::format("and {} more, which --format json lists", all - steps.size()));
     }
@@ -191,7 +190,7 @@ void write_steps(TextPage& page, const Job& job) {
 
 std::string render_report(const Job& job, TextStyle style, const TimeZone& zone) {
     TextPage page{style};
-    page.heading({title_of(job.job), owner_of(job.job), ending_of(job.job)});
+    page.heading({title_of(job), owner_of(job), ending_of(job)});
     page.new_section();
     for (const PolicyNotice& notice : job.policy) page.row("Policy", notice.text);
     page.new_section();
@@ -208,7 +207,7 @@ std::string render_report(const Job& job, TextStyle style, const TimeZone& zone)
     write_advice(page, job.advice);
     page.new_section();
     page.rows("Missing", describe_missing(job));
-    page.rows("Note", job.notes);
+    page.rows("Note", each_of<&Note::text>(job.notes));
     return page.text();
 }
 

@@ -14,6 +14,8 @@ template <class T>
 Cell cell_of(const T& value) {
     if constexpr (is_optional<T>) {
         return value ? cell_of(*value) : Cell{};
+    } else if constexpr (std::is_enum_v<T> || Parsed<T>) {
+        return *text_of(std::optional{value});
     } else if constexpr (std::is_same_v<T, WallTime>) {
         return format_timestamp(value);
     } else {
@@ -32,6 +34,9 @@ void flatten(const T& record, const std::string& prefix, Table& table) {
     visit_fields(record, [&]<class Field>(std::string_view name, const Field& value) {
         if constexpr (Record<Field>) {
             flatten(value, prefix + std::string{name} + ".", table);
+        } else if constexpr (is_converted<Field>) {
+            if constexpr (!is_list<decltype(value.publish(value.kept))>)
+                add_column(table, prefix + std::string{name}, cell_of(value.publish(value.kept)));
         } else if constexpr (!is_list<Field>) {
             add_column(table, prefix + std::string{name}, cell_of(value));
         }
@@ -46,12 +51,12 @@ Table job_table(const Job& job) {
     std::vector<std::string> missing;
     missing.reserve(job.missing.size());
     for (const auto& each : job.missing) missing.push_back(each.node);
-    add_column(table, "job.nodes", compress_hostlist(job.job.nodes));
+    add_column(table, "job.nodes", compress_hostlist(job.hosts));
     add_column(table, "missing", compress_hostlist(missing));
     std::string advice;
     for (const Advice& each : job.advice) (advice += advice.empty() ? "" : " ") += each.id;
     add_column(table, "advice", advice);
-    add_column(table, "notes", fmt::format("{}", fmt::join(job.notes, " ")));
+    add_column(table, "notes", fmt::format("{}", fmt::join(each_of<&Note::text>(job.notes), " ")));
     std::string policy;
     for (const PolicyNotice& each : job.policy)
         policy += fmt::format("{}{}:{}", policy.empty() ? "" : " ", each.rule, each.action);

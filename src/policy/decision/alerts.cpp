@@ -27,7 +27,7 @@ std::optional<PolicyAction> action_due(const TrackedJob& job, std::size_t index,
                                        const ThrottleState& throttle, const Policy& policy, WallTime now) {
     const PolicyRule& rule = job.watch.rules()[index];
     const AlertState& state = job.alerts[index].state;
-    if (job.job.slurm.state != "RUNNING") return std::nullopt;
+    if (job.job.slurm.state != JobState::running) return std::nullopt;
     const PolicyMode mode = mode_now(rule, throttle);
     // Whoever was told that nothing would happen is warned anew before anything does.
     if (state.phase == Phase::clear || state.mode < mode) {

@@ -133,7 +133,7 @@ MemberReadings NodeReadings::gpu_member(const PolicyRule& rule, std::size_t gpu,
 MemberReadings NodeReadings::cpu_member(const PolicyRule& rule) const {
     const double cpus = node_.cpus.value_or(0);
     MemberReadings member{node_.name, std::max(cpus, 1.0), rule.threshold, 1, std::vector<Real>(grid_.cells())};
-    if (cpus <= 0 || !node_.parts.back()->shortfall.empty()) return member;
+    if (cpus <= 0 || node_.parts.back()->shortfall) return member;
     // Ranks that were started by ssh run outside the job's cgroups.
     const double much_percent = 100 * std::max(0.5, 0.02 * cpus);
     for (std::size_t tick = 0; tick < grid_.cells(); ++tick) {

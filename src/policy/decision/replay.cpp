@@ -9,7 +9,7 @@ PastJob::PastJob(PolicyJob job, std::vector<PolicyRule> rules, std::chrono::seco
     : tracked_{std::move(job), std::move(rules), tick},
       runs_(tracked_.alerts.size()),
       next_run_(tracked_.alerts.size()) {
-    tracked_.job.slurm.state = "RUNNING";
+    tracked_.job.slurm.state = JobState::running;
 }
 
 void PastJob::add(std::size_t rule, const Tick& tick) {

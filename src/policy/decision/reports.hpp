@@ -38,7 +38,7 @@ struct ReplayedDecision {
     // For the decision that would have ended the job: what it went on to use, and whether it recovered.
     Real freed_gpu_hours{};
     Real freed_kwh{};
-    Text quality{};
+    std::optional<Quality> quality{};
     std::optional<bool> later_busy{};
 };
 
@@ -51,7 +51,7 @@ struct ReplayTotals {
     std::int64_t users_cancelled = 0;
     double freed_gpu_hours = 0;
     double freed_kwh = 0;
-    Text quality{};
+    std::optional<Quality> quality{};
     std::int64_t warned_later_busy = 0;
     std::int64_t cancelled_later_busy = 0;
     std::int64_t pauses = 0;

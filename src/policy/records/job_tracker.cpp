@@ -14,7 +14,7 @@ void advance(TrackedJob& job, const AttemptSeries& series) {
 
 // While a job completes, Slurm takes its nodes and CPUs from its record, and rules would seem no longer to apply.
 bool is_over(const SlurmJob& job) {
-    return is_final_state(job.state) || job.state == "COMPLETING" || job.state == "STAGE_OUT";
+    return is_final(job.state) || job.state == JobState::completing || job.state == JobState::stage_out;
 }
 
 }  // namespace

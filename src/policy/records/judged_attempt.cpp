@@ -40,7 +40,7 @@ std::vector<Attempt> unended_attempts(const StoreReader& store, const JobId& id,
     if (id.kind == JobId::Kind::plain) raw_ids.merge(store.running_jobs(id.number, 0));
     for (const RawJobId raw_id : raw_ids) {
         for (Attempt& attempt : bind_attempts(store.slurm_jobs(raw_id), store.usages(raw_id, false))) {
-            if (attempt.slurm && !is_final_state(attempt.slurm->state) && (!must_run || attempt.slurm->start))
+            if (attempt.slurm && !is_final(attempt.slurm->state) && (!must_run || attempt.slurm->start))
                 found.push_back(std::move(attempt));
         }
     }
@@ -51,9 +51,9 @@ AttemptSeries::AttemptSeries(const StoreReader& store, const Attempt& attempt) :
     std::vector<const NodeUsage*> parts;
     parts.reserve(attempt.parts.size());
     for (const NodeUsage& part : attempt.parts) parts.push_back(&part);
-    JobFacts facts;
+    JobRecord facts;
     facts.cpus = attempt.identity.cpus;
-    facts.nodes = expand_hostlist(attempt.identity.hostlist).value_or(Names{});
+    facts.hosts = expand_hostlist(attempt.identity.hostlist).value_or(Names{});
     nodes_ = held_nodes(parts, facts);
 }
 

@@ -72,7 +72,7 @@ public:
         const AttemptSeries series{store, attempt};
         WallTime until = std::min(series.read_until(), question_.until);
         // Readings go on until the epilog, and those of a job that is being killed must withdraw no warning.
-        if (is_final_state(job.slurm.state)) until = std::min(until, job.slurm.end.value_or(until));
+        if (is_final(job.slurm.state)) until = std::min(until, job.slurm.end.value_or(until));
         JobWatch{all_rules, question_.tick}.advance(
             job, series.nodes(), series.reader({}), until,
             [&](std::size_t rule, const Tick& tick) { owners[rule].first->add(owners[rule].second, tick); });
@@ -136,7 +136,7 @@ private:
         }
         row.freed_gpu_hours = rounded(gpus * to_seconds(past.job->run_time_after(past.time)) / 3600, 6);
         row.freed_kwh = rounded(joules_between(series, past.time, past.job->end()) / joules_per_kwh, 7);
-        row.quality = quality_names.at(index_of(weakest));
+        row.quality = weakest;
         row.later_busy = past.job->was_fine_after(past.decision.rule, past.time);
     }
 
@@ -179,7 +179,7 @@ private:
             users_cancelled.insert(past.decision.job->uid());
             totals.freed_gpu_hours = rounded(totals.freed_gpu_hours + row.freed_gpu_hours.value_or(0), 6);
             totals.freed_kwh = rounded(totals.freed_kwh + row.freed_kwh.value_or(0), 7);
-            if (totals.quality != "estimated" && (!totals.quality || row.quality != "measured"))
+            if (totals.quality != Quality::estimated && (!totals.quality || row.quality != Quality::measured))
                 totals.quality = row.quality;
             if (*row.later_busy) ++totals.cancelled_later_busy;
         }

@@ -18,7 +18,7 @@ bool was_ended_by_policy(const SlurmJob& job, const AlertState& state, const Pol
     if (!job.end || *job.end > state.counted_from + wait + longest_stopping) return false;
     // A job that catches its signal may exit in any way.
     if (state.phase == Phase::signalled) return true;
-    return job.state == "CANCELLED" || (state.phase == Phase::signalling && job.state == "FAILED");
+    return job.state == JobState::cancelled || (state.phase == Phase::signalling && job.state == JobState::failed);
 }
 
 std::optional<Cancellation> cancellation_of(const StoreReader& store, const SlurmJob& job, const AlertState& state,
@@ -32,7 +32,7 @@ std::optional<Cancellation> cancellation_of(const StoreReader& store, const Slur
     const auto rule = std::find_if(policy.rules.begin(), policy.rules.end(),
                                    [&](const PolicyRule& each) { return each.name == state.rule; });
     return Cancellation{{*record, job.identity.name, rule != policy.rules.end() ? remedy_of(*rule, true) : ""},
-                        job.state};
+                        text_of(job.state).value_or("")};
 }
 
 }  // namespace
@@ -44,7 +44,7 @@ std::vector<StoppedJob> stopped_jobs(const StoreReader& store, const Policy& pol
         if (!is_stopped(state.phase)) continue;
         std::optional<SlurmJob> ended;
         for (const Attempt& attempt : started_attempts(store, key.first)) {
-            if (attempt.slurm->submit == key.second && is_final_state(attempt.slurm->state)) ended = attempt.slurm;
+            if (attempt.slurm->submit == key.second && is_final(attempt.slurm->state)) ended = attempt.slurm;
         }
         if (!ended && !unended) unended = store.unended_jobs();
         if (!ended && unended->contains(key.first)) continue;

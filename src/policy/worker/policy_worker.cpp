@@ -172,7 +172,8 @@ void PolicyWorker::record_other_decisions(const std::vector<Decision>& decisions
     for (const Decision& decision : decisions) {
         if (decision.action != PolicyAction::clear && decision.action != PolicyAction::would_cancel) continue;
         const auto goes_on = [key = JobTracker::key_of(decision.job->job.slurm)](const SlurmJob& job) {
-            return JobTracker::key_of(job) == key && (job.state == "RUNNING" || job.state == "SUSPENDED");
+            return JobTracker::key_of(job) == key &&
+                   (job.state == JobState::running || job.state == JobState::suspended);
         };
         if (!decision.needs_queue() || std::any_of(queue.begin(), queue.end(), goes_on))
             note(decision, record_of(decision, policy_, clock_.wall(), zone_));
@@ -201,7 +202,7 @@ Result<> PolicyWorker::stop_jobs(const std::vector<Decision>& decisions, const s
     for (const Decision& decision : decisions) {
         const SlurmJob& judged = decision.job->job.slurm;
         const SlurmJob* in_queue = by_id[judged.identity.raw_id];
-        if (!decision.stops_job() || !is_same_run(judged, in_queue) || in_queue->state != "RUNNING") continue;
+        if (!decision.stops_job() || !is_same_run(judged, in_queue) || in_queue->state != JobState::running) continue;
         std::vector<Target>& targets = calls[{decision.job->uid(), decision.action}];
         if (targets.size() < most_jobs_in_a_call) targets.push_back({decision, in_queue});
     }
@@ -276,9 +277,9 @@ Result<> PolicyWorker::verify_stops(const std::vector<Target>& targets, MonoTime
     for (const Target& target : targets) {
         const SlurmJob* now = by_id[target.in_queue->identity.raw_id];
         const bool is_signal = target.decision.action == PolicyAction::signal;
-        const bool goes_on =
-            is_same_run(*target.in_queue, now) && (now->state == "RUNNING" || now->state == "SUSPENDED");
-        const bool was_missed = goes_on && (now->state == "SUSPENDED" || !is_signal);
+        const bool goes_on = is_same_run(*target.in_queue, now) &&
+                             (now->state == JobState::running || now->state == JobState::suspended);
+        const bool was_missed = goes_on && (now->state == JobState::suspended || !is_signal);
         const bool was_refused = target.refusal && (goes_on || !queue);
         AlertState& state = target.decision.its_alert().state;
         if (is_signal && queue && !was_missed && !target.refusal) {

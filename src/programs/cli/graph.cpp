@@ -2,7 +2,7 @@
 
 #include "api/client/hub_client.hpp"
 #include "api/json/json.hpp"
-#include "core/model/known_notes.hpp"
+#include "core/model/notes.hpp"
 #include "core/model/slurm_job.hpp"
 #include "core/model/text.hpp"
 #include "core/system/file.hpp"
@@ -42,13 +42,13 @@ Result<std::string> format_of(const OutputChoice& choice) {
 Error nothing_to_draw(const JobId& asked, const Job& job) {
     const std::string id = to_string(asked);
     // Such as that it is an array, or too large.
-    for (const std::string& note : job.notes) {
-        if (!job.job.start || note == too_large_to_draw_note) return {"there is nothing to draw. " + note};
+    for (const Note& note : job.notes) {
+        if (!job.start || note == notes::too_large_to_draw) return {"there is nothing to draw. " + note.text};
     }
-    if (std::find(job.notes.begin(), job.notes.end(), readings_dropped_note) != job.notes.end())
+    if (std::find(job.notes.begin(), job.notes.end(), notes::readings_dropped) != job.notes.end())
         return {"the hub no longer keeps the readings of job " + id + ". For its totals: sjoule report " + id};
-    const bool over = job.job.end || is_final_state(job.job.state.value_or(""));
-    if (!job.job.start)
+    const bool over = job.end || is_final(job.state);
+    if (!job.start)
         return {"job " + id + (over ? " never started" : " has not started") + ", so there is nothing to draw."};
     if (!over && job.missing.empty()) return {"job " + id + " has no readings yet. Try again in a few seconds."};
     return {"job " + id +

@@ -12,31 +12,31 @@ namespace sjoule {
 namespace {
 
 struct StateName {
-    std::string_view full;
+    JobState::Kind state;
     std::string_view code;
 };
 
-constexpr std::array<StateName, 16> states{{{"PENDING", "pd"},
-                                            {"RUNNING", "r"},
-                                            {"SUSPENDED", "s"},
-                                            {"COMPLETED", "cd"},
-                                            {"CANCELLED", "ca"},
-                                            {"FAILED", "f"},
-                                            {"TIMEOUT", "to"},
-                                            {"NODE_FAIL", "nf"},
-                                            {"PREEMPTED", "pr"},
-                                            {"BOOT_FAIL", "bf"},
-                                            {"DEADLINE", "dl"},
-                                            {"OUT_OF_MEMORY", "oom"},
-                                            {"REQUEUED", "rq"},
-                                            {"RESIZING", "rs"},
-                                            {"REVOKED", "rv"},
-                                            {"COMPLETING", "cg"}}};
+constexpr std::array<StateName, 16> states{{{JobState::pending, "pd"},
+                                            {JobState::running, "r"},
+                                            {JobState::suspended, "s"},
+                                            {JobState::completed, "cd"},
+                                            {JobState::cancelled, "ca"},
+                                            {JobState::failed, "f"},
+                                            {JobState::timeout, "to"},
+                                            {JobState::node_fail, "nf"},
+                                            {JobState::preempted, "pr"},
+                                            {JobState::boot_fail, "bf"},
+                                            {JobState::deadline, "dl"},
+                                            {JobState::out_of_memory, "oom"},
+                                            {JobState::requeued, "rq"},
+                                            {JobState::resizing, "rs"},
+                                            {JobState::revoked, "rv"},
+                                            {JobState::completing, "cg"}}};
 
-Result<std::string> state_named(const std::string& text) {
+Result<JobState> state_named(const std::string& text) {
     const std::string lower = lower_case(trim(text));
-    for (const auto& [full, code] : states) {
-        if (lower == code || lower == lower_case(full)) return std::string{full};
+    for (const auto& [state, code] : states) {
+        if (lower == code || lower == lower_case(JobState{state}.name())) return state;
     }
     return fail("--state: '" + text + "' is not one of Slurm's states, such as COMPLETED, FAILED, TIMEOUT or RUNNING.");
 }

@@ -28,7 +28,7 @@ struct RunCall {
 std::string measured_page(const Job& job, const UsageUpdate& measured, const Settings& settings) {
     const auto read = [&](const HeldNode&) { return measured.series; };
     return render_job_html(
-        {job, timeline_of(job, held_nodes({&measured.usage}, job.job), read, settings.site.gpu_threshold_watts)},
+        {job, timeline_of(job, held_nodes({&measured.usage}, job), read, settings.site.gpu_threshold_watts)},
         local_time_zone());
 }
 

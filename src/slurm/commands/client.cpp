@@ -12,6 +12,15 @@
 #include "slurm/commands/scancel.hpp"
 
 namespace sjoule {
+namespace {
+
+WarningHandler log_first_warnings() {
+    return [count = 0](std::int64_t line, const std::string& cause) mutable {
+        if (++count <= 3) log_line(fmt::format("sacct's output: line {}: {}", line, cause));
+    };
+}
+
+}  // namespace
 
 Duration pause_after_look(Duration refresh, std::size_t jobs, Duration took) {
     constexpr Duration longest_pause = 15min;
@@ -34,7 +43,7 @@ Result<std::vector<SlurmJob>> SlurmClient::queue(Duration timeout) {
 Result<std::vector<SlurmJob>> SlurmClient::history(const std::vector<RawJobId>& raw_ids) {
     return run({"sacct", "--allusers", "--allocations", "--duplicates", "--parsable2", "--noheader", "--noconvert",
                 fmt::format("--format={}", sacct_columns), fmt::format("--jobs={}", fmt::join(raw_ids, ","))})
-        .map(parse_sacct_rows);
+        .and_then([](const std::string& rows) { return parse_sacct_rows(rows, log_first_warnings()); });
 }
 
 Result<Partitions> SlurmClient::partitions() {
@@ -54,13 +63,7 @@ Result<AccountedHistory> SlurmClient::accounting(WallTime since, WallTime until)
     question.until = until;
     DumpOptions options;
     options.most_steps_kept = most_listed_steps;
-    int complaints = 0;
-    return ask_sacct(
-        settings_, question, options,
-        [&](std::int64_t line, const std::string& cause) {
-            if (++complaints <= 3) log_line(fmt::format("sacct's output: line {}: {}", line, cause));
-        },
-        abandoned());
+    return ask_sacct(settings_, question, options, log_first_warnings(), abandoned());
 }
 
 std::vector<Text> SlurmClient::signal(std::uint32_t uid, const std::vector<JobId>& ids, const std::string& signal) {

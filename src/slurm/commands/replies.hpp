@@ -9,6 +9,7 @@
 #include "core/model/result.hpp"
 #include "core/model/slurm_job.hpp"
 #include "core/system/command.hpp"
+#include "slurm/sacct/reader.hpp"
 
 // What Slurm's commands print, as records.
 namespace sjoule {
@@ -20,7 +21,7 @@ Result<std::vector<SlurmJob>> parse_squeue_json(std::string_view reply);
 // The hub's own call of `sacct -P -n -X -D` with these columns. The name is left out: it can forge lines.
 constexpr std::string_view sacct_columns =
     "JobIDRaw,JobID,UID,User,Account,Partition,NodeList,Submit,Start,End,State,TimelimitRaw,AllocTRES";
-std::vector<SlurmJob> parse_sacct_rows(std::string_view text);
+Result<std::vector<SlurmJob>> parse_sacct_rows(std::string_view text, const WarningHandler& warn);
 
 // `sacctmgr -nP show user withcoord format=user,coord`: the accounts that each login coordinates.
 using Coordinators = std::map<std::string, std::set<std::string>>;
@@ -33,9 +34,5 @@ Partitions parse_partitions(std::string_view text);
 // The same, for what each partition's working nodes have together.
 constexpr std::string_view sinfo_sizes_format = "%R|%F|%C|%m|%h|%G";
 PartitionSizes parse_partition_sizes(std::string_view text);
-
-// Sets CPUs, GPUs and memory from "cpu=4,mem=250G,gres/gpu=2".
-void apply_tres(std::string_view tres, SlurmJob& job);
-void apply_time_limit(std::int64_t minutes, SlurmJob& job);
 
 }  // namespace sjoule

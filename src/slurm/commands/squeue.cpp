@@ -5,6 +5,7 @@
 #include "core/system/text_reader.hpp"
 #include "slurm/commands/replies.hpp"
 #include "slurm/conf/gres.hpp"
+#include "slurm/sacct/tres.hpp"
 
 namespace sjoule {
 namespace {
@@ -138,18 +139,16 @@ std::string options_of(const json& job) {
 }
 
 QueuePlace place_of(const json& entry, bool pending) {
-    SlurmJob size;
     const std::string tres = text(entry, pending ? "tres_req_str" : "tres_alloc_str");
-    apply_tres(tres, size);
+    sacct::Allocation size;
+    sacct::parse_allocation(tres, size);
     QueuePlace place;
     place.array = static_cast<std::uint32_t>(number(entry, "array_job_id").value_or(0));
     place.most_tasks_at_once = static_cast<int>(number(entry, "array_max_tasks").value_or(0));
-    for (const std::string_view each : split(tres, ',')) {
-        if (each.starts_with("node=")) place.nodes = parse_integer<int>(each.substr(5)).value_or(0);
-    }
-    place.cpus = size.identity.cpus.value_or(0);
-    place.gpus = size.gpus.value_or(0);
-    place.memory_bytes = size.memory_bytes.value_or(0);
+    place.nodes = sacct::narrowed<int>(size.nodes).value_or(0);
+    place.cpus = sacct::narrowed<int>(size.cpus).value_or(0);
+    place.gpus = sacct::narrowed<int>(size.gpus()).value_or(0);
+    place.memory_bytes = sacct::narrowed<std::int64_t>(size.bytes).value_or(0);
     place.whole_nodes = has_word(entry, "shared", "none");
     if (!pending) return place;
     place.begin = moment(entry, "eligible_time");
@@ -180,30 +179,37 @@ std::optional<SlurmJob> parse_job(const json& entry) {
     job.qos = text(entry, "qos");
     job.reservation = text(entry, "resv_name");
     job.admin_comment = text(entry, "admin_comment");
-    job.state = state_of(entry);
+    job.state = JobState::parse(state_of(entry));
     // While a requeued attempt is cleared away, its record has the next one's restart count and state, and on 24.11
     // the time of the requeue as its start.
-    const bool start_is_false = job.state == "PENDING";
-    if (is_completing(entry) && !is_final_state(job.state)) {
+    const bool start_is_false = job.state == JobState::pending;
+    if (is_completing(entry) && !is_final(job.state)) {
         identity.restart_count.reset();
-        job.state = "COMPLETING";
+        job.state = JobState::completing;
     }
-    if (const auto minutes = number(entry, "time_limit")) apply_time_limit(*minutes, job);
+    if (const auto minutes = number(entry, "time_limit"); minutes && *minutes != stands_for_no_limit / 1min)
+        job.time_limit = std::chrono::minutes{*minutes};
     job.waiting_tasks = text(entry, "array_task_string");
-    job.place = place_of(entry, job.state == "PENDING");
+    job.place = place_of(entry, job.state == JobState::pending);
     // A pending job's times are forecasts, and one cancelled while it waited has a start but no nodes.
-    if (job.state == "PENDING") return job;
+    if (job.state == JobState::pending) return job;
     identity.hostlist = text(entry, "nodes");
     if (!identity.hostlist.empty() && !start_is_false) job.start = moment(entry, "start_time");
     job.end = moment(entry, "end_time");
-    apply_tres(text(entry, "tres_alloc_str"), job);
+    const std::string tres = text(entry, "tres_alloc_str");
+    sacct::Allocation held;
+    sacct::parse_allocation(tres, held);
+    identity.cpus = sacct::narrowed<int>(held.cpus);
+    job.gpus = sacct::narrowed<int>(held.gpus());
+    if (held.bytes > 0) job.memory_bytes = held.bytes;
     job.shards_by_node = shards_of(entry);
     job.uses_mps = uses_mps(entry);
     job.options = options_of(entry);
     job.asked_all_memory = job.memory_bytes && asks_no_amount_of_memory(entry);
     // Slurm lists GPUs among the TRES only if the site has it account for them. It empties gres_detail when the
     // job gives up its nodes, so an empty list means no GPU only until then.
-    const bool holds_nodes = (job.state == "RUNNING" || job.state == "SUSPENDED") && !is_completing(entry);
+    const bool holds_nodes =
+        (job.state == JobState::running || job.state == JobState::suspended) && !is_completing(entry);
     if (!job.gpus && holds_nodes && entry.contains("gres_detail") && entry["gres_detail"].empty()) job.gpus = 0;
     return job;
 }

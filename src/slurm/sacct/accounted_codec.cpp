@@ -17,6 +17,11 @@ json tree_of(Packed<Number> number) {
     return *number;
 }
 
+template <class Number>
+json tree_of(std::optional<Number> number) {
+    return *number;
+}
+
 template <class Plain>
 json tree_of(Plain value) {
     return value;
@@ -36,6 +41,11 @@ template <class Number>
 void read_value(const json& tree, Packed<Number>& into, WordPool&) {
     const auto most = static_cast<double>(std::numeric_limits<Number>::max());
     if (tree.get<double>() >= 0 && tree.get<double>() < most) into = tree.get<Number>();
+}
+
+template <class Number>
+void read_value(const json& tree, std::optional<Number>& into, WordPool&) {
+    if (tree.get<double>() >= 0 && tree.get<double>() <= std::numeric_limits<Number>::max()) into = tree.get<Number>();
 }
 
 template <class Plain>

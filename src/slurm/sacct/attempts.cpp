@@ -30,8 +30,8 @@ std::uint32_t mark_of(const AccountedJob& job) {
     return job.submit.value_or(job.start.value_or(job.elapsed_seconds.value_or(0)));
 }
 
-template <class Number>
-bool differ(Packed<Number> a, Packed<Number> b) {
+template <class Optional>
+bool differ(Optional a, Optional b) {
     return a && b && a != b;
 }
 
@@ -48,8 +48,8 @@ bool same_attempt(const AccountedJob& earlier, Phase earlier_phase, const Accoun
     if (earlier_phase == Phase::waiting || earlier_phase == Phase::running) return true;
     if (later_phase == Phase::waiting || later_phase == Phase::running) {
         // Either an older dump comes second, or the job was put back in the queue.
-        const auto state = earlier.state.view();
-        return state != "REQUEUED" && state != "NODE_FAIL" && state != "PREEMPTED" && state != "RESIZING";
+        return !is_one_of(state_of(earlier), JobState::requeued, JobState::node_fail, JobState::preempted,
+                          JobState::resizing);
     }
     const bool states_differ = !earlier.state.empty() && !later.state.empty() && earlier.state != later.state;
     return !states_differ && !differ(earlier.elapsed_seconds, later.elapsed_seconds) &&

@@ -72,7 +72,8 @@ ExitCode exit_code_of(Json json, const State& state) {
     if (number > 0) return {0, number};
     const Value status = json["return_code"].number();
     // Before v0.0.40, a process that exited by itself was a success whatever its status.
-    if (!known(status) || (status == 0 && state.word == "FAILED" && json["status"].is_text())) return {};
+    if (!known(status) || (status == 0 && JobState::parse(state.word) == JobState::failed && json["status"].is_text()))
+        return {};
     return {status, 0};
 }
 

@@ -8,9 +8,6 @@
 namespace sjoule::sacct {
 namespace {
 
-// The backfill scheduler writes a year into a job that it starts with no limit.
-constexpr Value stands_for_no_limit_seconds = Value{365} * 86400;
-
 Value first_positive(Value a, Value b) {
     if (a > 0) return a;
     return b > 0 ? b : absent;
@@ -130,14 +127,14 @@ JobNotes RecordMaker::fill_job(const Row& row, AccountedJob& job) {
     job.state = repeated(row.state.word, last_state_);
     job.uid = packed<std::uint32_t>(row.uid);
     job.submit = packed<std::uint32_t>(row.submit.unix_seconds);
-    job.restarts = packed<std::uint16_t>(row.restarts);
-    if (row.limit_seconds > 0 && row.limit_seconds != stands_for_no_limit_seconds) {
+    job.restarts = narrowed<std::uint16_t>(row.restarts);
+    if (row.limit_seconds > 0 && row.limit_seconds != stands_for_no_limit / 1s) {
         job.limit_seconds = packed<std::uint32_t>(row.limit_seconds);
     }
     job.asked_all_memory = !row.submit_line.empty() && asks_for_all_memory(row.submit_line);
     if (phase == Phase::ended || phase == Phase::untold) {
-        job.exit_status = packed<std::uint8_t>(row.exit_code.status);
-        job.signal = packed<std::uint8_t>(row.exit_code.signal);
+        job.exit_status = narrowed<std::uint8_t>(row.exit_code.status);
+        job.signal = narrowed<std::uint8_t>(row.exit_code.signal);
     }
     if (never_ran(row, phase)) {
         job.ran = false;
@@ -177,8 +174,8 @@ void RecordMaker::fill_step(const Row& row, StepRecord& step) {
     shown.cpus = packed<std::uint32_t>(cpus);
     shown.joules = packed<std::int64_t>(first_positive(row.joules, row.allocation.joules));
     if (step.phase != Phase::running) {
-        shown.exit_status = packed<std::uint8_t>(row.exit_code.status);
-        shown.signal = packed<std::uint8_t>(row.exit_code.signal);
+        shown.exit_status = narrowed<std::uint8_t>(row.exit_code.status);
+        shown.signal = narrowed<std::uint8_t>(row.exit_code.signal);
         shown.cpu_milliseconds = packed<std::int64_t>(row.cpu_milliseconds);
     }
 

@@ -3,23 +3,32 @@
 #include <algorithm>
 #include <array>
 
+#include "core/model/job_state.hpp"
+
 namespace sjoule::sacct {
 namespace {
 
 constexpr Value highest_number = 0xfffffff0;
 constexpr std::array<std::string_view, 3> step_names{"batch", "extern", "interactive"};
 
-constexpr std::array<State, 25> states{{
-    {"COMPLETED", Phase::ended},     {"CANCELLED", Phase::ended},    {"FAILED", Phase::ended},
-    {"TIMEOUT", Phase::ended},       {"RUNNING", Phase::running},    {"PENDING", Phase::waiting},
-    {"OUT_OF_MEMORY", Phase::ended}, {"NODE_FAIL", Phase::ended},    {"PREEMPTED", Phase::ended},
-    {"REQUEUED", Phase::ended},      {"RESIZING", Phase::ended},     {"BOOT_FAIL", Phase::ended},
-    {"DEADLINE", Phase::ended},      {"REVOKED", Phase::ended},      {"SPECIAL_EXIT", Phase::ended},
-    {"SUSPENDED", Phase::running},   {"COMPLETING", Phase::running}, {"CONFIGURING", Phase::running},
-    {"STAGE_OUT", Phase::running},   {"STOPPED", Phase::running},    {"SIGNALING", Phase::running},
-    {"REQUEUE_HOLD", Phase::untold}, {"REQUEUE_FED", Phase::untold}, {"RESV_DEL_HOLD", Phase::untold},
-    {"EXPEDITING", Phase::untold},
-}};
+constexpr Phase phase_in(JobState::Kind state) {
+    using enum JobState::Kind;
+    if (state == pending) return Phase::waiting;
+    for (const auto kind : {requeue_hold, requeue_fed, resv_del_hold, expediting}) {
+        if (state == kind) return Phase::untold;
+    }
+    for (const auto kind : {running, suspended, completing, configuring, stage_out, stopped, signaling}) {
+        if (state == kind) return Phase::running;
+    }
+    return Phase::ended;
+}
+
+constexpr auto states = [] {
+    std::array<State, JobState::names.size()> all;
+    for (std::size_t i = 0; i < all.size(); ++i)
+        all[i] = {JobState::names[i], phase_in(static_cast<JobState::Kind>(i))};
+    return all;
+}();
 
 bool take_number(std::string_view& text, std::uint32_t& number) {
     const Value value = take_digits(text);
@@ -140,7 +149,7 @@ std::optional<TaskSpan> span_of_tasks(std::string_view list) {
 }
 
 const State* find_state(std::string_view text) {
-    if (text == "COMPLETED") return states.data();
+    if (text == states.front().word) return states.data();
     if (text.starts_with("CANCELLED by ")) text = text.substr(0, 9);
     for (const State& state : states) {
         if (text == state.word) return &state;

@@ -29,6 +29,13 @@ constexpr Packed<Number> packed(Value value) {
     return fits ? Packed<Number>{static_cast<Number>(value)} : Packed<Number>{};
 }
 
+// Unlike packed(), it gives up no value of the type for unknown.
+template <class Number>
+constexpr std::optional<Number> narrowed(Value value) {
+    return known(value) && value <= std::numeric_limits<Number>::max() ? std::optional{static_cast<Number>(value)}
+                                                                       : std::nullopt;
+}
+
 // Absent unless both are known and the result is less than enormous.
 inline Value product(Value a, Value b) {
     Value result = 0;

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/model/text.hpp"
+#include "core/model/notes.hpp"
 
 namespace sjoule {
 namespace {
@@ -20,15 +20,15 @@ bool belongs_to_attempt(const Damage& damage, const Attempt& attempt) {
     }
     const auto start = attempt.start();
     if (damage.kind != RecordKind::usage || has_another_part || !start) return false;
-    const bool has_ended = attempt.slurm && is_final_state(attempt.slurm->state);
+    const bool has_ended = attempt.slurm && is_final(attempt.slurm->state);
     return *damage.time >= *start - clocks_differ_by &&
            (!has_ended || *damage.time <= attempt.end().value_or(*damage.time) + clocks_differ_by);
 }
 
-void mark_node_missing(Job& job, const std::string& node, const char* reason) {
+void mark_node_missing(Job& job, const std::string& node, const Note& reason) {
     const auto listed = std::ranges::find(job.missing, node, &MissingNode::node);
     (listed != job.missing.end() ? *listed : job.missing.emplace_back()) = {node, reason};
-    job.job.numbered_steps.reset();
+    job.numbered_steps.reset();
     job.advice.clear();
 }
 
@@ -45,31 +45,23 @@ void mark_damage(Job& job, const Damages& damage) {
     for (const Damage& each : damage) {
         switch (each.kind) {
             case RecordKind::usage:
-                mark_node_missing(job, each.node,
-                                  "had a record damaged in the hub's store, so the job's figures are incomplete");
+                mark_node_missing(job, each.node, notes::damaged_usage());
                 break;
             case RecordKind::step:
-                mark_node_missing(job, each.node,
-                                  "had a step's record damaged in the hub's store, so the steps are incomplete");
-                job.job.outcome.reset();
+                mark_node_missing(job, each.node, notes::damaged_step());
+                job.outcome.reset();
                 break;
             case RecordKind::series:
             case RecordKind::journal:
                 job.power.peak_watts.reset();
                 job.power.profile_watts.clear();
-                add_once(
-                    job.notes,
-                    "Some readings from " + each.node +
-                        " are damaged in the hub's store, so graphs may have a gap and the peak power is unknown.");
+                add_note(job.notes, notes::damaged_readings(each.node));
                 break;
             case RecordKind::accounted:
-                add_once(job.notes, std::string{"Its accounting record is damaged in the hub's store, and is left out. "
-                                                "An admin can import it again."});
+                add_note(job.notes, notes::damaged_accounting());
                 break;
             case RecordKind::policy_log:
-                add_once(
-                    job.notes,
-                    std::string{"A row of the policy's log about it is damaged in the hub's store, and is left out."});
+                add_note(job.notes, notes::damaged_policy_log());
                 break;
             case RecordKind::summary:
             case RecordKind::books:

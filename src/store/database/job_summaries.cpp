@@ -91,18 +91,18 @@ void StoreWriter::forget_summaries(JobKey key, bool running) {
 
 void StoreWriter::keep(const JobSummary& job) {
     std::optional<WallTime> first = job.submit;
-    for (const auto& time : {job.start, job.end}) lower_to(first, time);
+    for (const auto& time : {job.start, job.until()}) lower_to(first, time);
     const std::string record = encode(job);
-    database().insert("INSERT INTO job_summaries", {{"last_time", job.end.value_or(forever)},
+    database().insert("INSERT INTO job_summaries", {{"last_time", job.until().value_or(forever)},
                                                     {"job_key", job.handle.key},
                                                     {"attempt", job.handle.attempt},
                                                     {"first_time", first.value_or(beginning)},
                                                     {"record", sql::Blob{record}},
                                                     {"start_time", job.start},
                                                     {"ran", job.ran},
-                                                    {"id_number", job.id.number},
+                                                    {"id_number", job.id->number},
                                                     {"uid", job.uid},
-                                                    {"user", job.user},
+                                                    {"user", view_of(job.user)},
                                                     {"checksum", checksum_of(record)}});
 }
 

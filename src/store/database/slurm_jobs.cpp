@@ -86,7 +86,7 @@ std::vector<SlurmJob> StoreReader::slurm_jobs(RawJobId raw_id) const {
                         .submit = rows.time("submit"),
                         .start = rows.maybe<WallTime>("start_time"),
                         .end = rows.maybe<WallTime>("end_time"),
-                        .state = rows.text("state"),
+                        .state = JobState::parse(rows.text("state")),
                         .time_limit = rows.maybe<std::chrono::seconds>("limit_seconds"),
                         .gpus = rows.maybe<int>("gpus"),
                         .memory_bytes = rows.maybe<std::int64_t>("memory_bytes"),
@@ -105,7 +105,7 @@ std::vector<SlurmJob> StoreReader::slurm_jobs(RawJobId raw_id) const {
 // Accounting gives no restart count or name, so what the queue said of those is kept.
 void StoreWriter::record(const SlurmJob& job) {
     const JobIdentity& who = job.identity;
-    const bool is_final = is_final_state(job.state);
+    const bool has_verdict = is_final(job.state);
     database().insert(
         "INSERT INTO slurm_jobs",
         {{"raw_id", who.raw_id},
@@ -125,9 +125,9 @@ void StoreWriter::record(const SlurmJob& job) {
          {"start_time", job.start},
          {"end_time", job.end},
          {"limit_seconds", job.time_limit},
-         {"state", job.state},
-         {"is_final", is_final},
-         {"inquiries_left", is_final ? 0 : most_inquiries},
+         {"state", text_of(job.state).value_or("")},
+         {"is_final", has_verdict},
+         {"inquiries_left", has_verdict ? 0 : most_inquiries},
          {"shards_by_node", fmt::format("{}", fmt::join(job.shards_by_node, ","))},
          {"asked_all_memory", job.asked_all_memory},
          {"waiting_tasks", job.waiting_tasks},
@@ -153,7 +153,7 @@ void StoreWriter::record(const SlurmJob& job) {
         "is_final = excluded.is_final, "
         "inquiries_left = CASE WHEN state = excluded.state THEN inquiries_left ELSE excluded.inquiries_left END "
         "WHERE excluded.is_final OR NOT is_final");
-    note_change_of(who, job.start && !is_final);
+    note_change_of(who, job.start && !has_verdict);
 }
 
 std::optional<JobNews> StoreWriter::news_of(const NodeUsage& usage) const {

@@ -1,5 +1,7 @@
 #include "store/database/summary_codec.hpp"
 
+#include <stdexcept>
+
 #include "sjoule.pb.h"
 
 namespace sjoule {
@@ -7,13 +9,14 @@ namespace {
 
 void visit_fields(auto& job, auto&& field) {
     const auto each = [&](auto&... values) { (field(values), ...); };
-    each(job.id.number, job.id.kind, job.id.index, job.uid, job.user, job.name, job.account, job.partition, job.state,
-         job.task_list, job.tasks, job.ran);
-    each(job.submit, job.start, job.end, job.elapsed_seconds, job.limit_seconds);
-    each(job.nodes, job.cpus, job.gpus, job.numbered_steps, job.cpu_efficiency, job.allocated_bytes, job.peak_bytes,
-         job.node_peak_bytes, job.memory_efficiency);
-    each(job.joules, job.scope, job.maybe_shared, job.partly_read, job.wasted_joules, job.waste_cause);
-    for (auto& joules : job.joules_by_quality) field(joules);
+    auto& [energy, cpu, memory, io] = job.used;
+    each(job.id, job.uid, job.user, job.name, job.account, job.partition, job.state, job.task_list, job.tasks, job.ran);
+    each(job.submit, job.start, job.end, job.elapsed_seconds, job.suspended_seconds, job.time.limit_seconds);
+    each(job.node_count, job.cpus, job.gpu_count, job.numbered_steps, cpu.efficiency, memory.allocated_bytes,
+         memory.peak_bytes, job.node_peak_bytes, memory.efficiency);
+    each(energy.joules, energy.quality, energy.scope, energy.coverage, job.maybe_shared, job.partly_read,
+         job.waste.joules, job.waste.cause);
+    for (auto& joules : energy.by_quality.joules) field(joules);
     each(job.metered_gpus, job.gpus_under_threshold, job.gpu_mean_watts, job.gpu_utilization);
     each(job.intensity, job.intensity_at_submit, job.by_forecast);
     for (auto& amount : job.burdens) field(amount);
@@ -34,12 +37,17 @@ public:
         }
     }
 
+    void operator()(const JobState& state) { (*this)(to_string(state)); }
+
     template <class T>
     void operator()(const T& value) {
         const std::uint64_t bit = next_bit();
         if (value == T{}) {
             out.set_zero(out.zero() | bit);
-        } else if constexpr (std::is_same_v<T, std::string_view>) {
+        } else if constexpr (std::is_same_v<T, JobId>) {
+            for (const std::int64_t part : {value.number, static_cast<std::uint32_t>(value.kind), value.index})
+                out.add_integers(part);
+        } else if constexpr (std::is_same_v<T, std::string>) {
             out.add_integers(std::ssize(value));
             out.mutable_texts()->append(value);
         } else if constexpr (std::is_same_v<T, double>) {
@@ -54,7 +62,10 @@ public:
     pb::Summary out;
 
 private:
-    std::uint64_t next_bit() { return std::uint64_t{1} << place_++; }
+    std::uint64_t next_bit() {
+        if (place_ == 64) throw std::logic_error{"a summary has more fields than its masks have bits"};
+        return std::uint64_t{1} << place_++;
+    }
 
     unsigned place_ = 0;
 };
@@ -66,7 +77,7 @@ public:
     template <class T>
     void operator()(std::optional<T>& value) {
         if ((in_.absent() >> place_ & 1U) == 0) {
-            (*this)(value.emplace());
+            (*this)(value ? *value : value.emplace());
         } else {
             ++place_;
             value.reset();
@@ -77,15 +88,18 @@ public:
     void operator()(T& value) {
         if ((in_.zero() >> place_++ & 1U) != 0) {
             value = T{};
-        } else if constexpr (std::is_same_v<T, std::string_view>) {
-            value = texts_.substr(0, static_cast<std::size_t>(next(in_.integers(), integers_)));
-            texts_.remove_prefix(value.size());
+        } else if constexpr (std::is_same_v<T, JobId>) {
+            value = {next_integer<std::uint32_t>(), next_integer<JobId::Kind>(), next_integer<std::uint32_t>()};
+        } else if constexpr (std::is_same_v<T, JobState>) {
+            value = JobState::parse(next_text()).value_or(T{});
+        } else if constexpr (std::is_same_v<T, std::string>) {
+            value = next_text();
         } else if constexpr (std::is_same_v<T, double>) {
             value = next(in_.reals(), reals_);
         } else if constexpr (std::is_same_v<T, WallTime>) {
-            value = WallTime{WallTime::duration{next(in_.integers(), integers_)}};
+            value = WallTime{WallTime::duration{next_integer<std::int64_t>()}};
         } else {
-            value = static_cast<T>(next(in_.integers(), integers_));
+            value = next_integer<T>();
         }
     }
 
@@ -97,6 +111,17 @@ private:
     template <class T>
     static T next(const google::protobuf::RepeatedField<T>& list, int& taken) {
         return taken++ < list.size() ? list.Get(taken - 1) : T{};
+    }
+
+    template <class T>
+    T next_integer() {
+        return static_cast<T>(next(in_.integers(), integers_));
+    }
+
+    std::string_view next_text() {
+        const std::string_view text = texts_.substr(0, next_integer<std::size_t>());
+        texts_.remove_prefix(text.size());
+        return text;
     }
 
     const pb::Summary& in_;
@@ -119,7 +144,7 @@ bool decode_summary(std::string_view bytes, JobSummary& job) {
     if (!message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) return false;
     FieldReader reader{message};
     visit_fields(job, reader);
-    return reader.took_just_all();
+    return reader.took_just_all() && job.id;
 }
 
 }  // namespace sjoule

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/model/accounted_fields.hpp"
-#include "jobs/merge/conversions.hpp"
 #include "slurm/sacct/accounted_codec.hpp"
 #include "store/queries/stored_attempts.hpp"
 

@@ -3,8 +3,7 @@
 #include <algorithm>
 
 #include "core/model/hostlist.hpp"
-#include "core/model/known_notes.hpp"
-#include "jobs/merge/summaries.hpp"
+#include "core/model/notes.hpp"
 #include "policy/records/judged_attempt.hpp"
 #include "store/database/damaged_jobs.hpp"
 #include "store/queries/stored_carbon.hpp"
@@ -20,14 +19,12 @@ std::set<JobKey> keys_for(const StoreReader& store, const JobRequest& request, c
     return keys;
 }
 
-Text note_on_aged_series(const SeriesHorizons& horizons, const std::vector<const NodeUsage*>& parts) {
+std::optional<Note> note_on_aged_series(const SeriesHorizons& horizons, const std::vector<const NodeUsage*>& parts) {
     const auto began_before = [&](WallTime time) {
         return std::ranges::any_of(parts, [&](const NodeUsage* part) { return part->first_seen < time; });
     };
-    if (began_before(horizons.dropped_until)) return readings_dropped_note;
-    if (began_before(horizons.thinned_until))
-        return "The hub has thinned readings this old, so its peak power is that of longer means. Its totals are "
-               "whole.";
+    if (began_before(horizons.dropped_until)) return notes::readings_dropped();
+    if (began_before(horizons.thinned_until)) return notes::readings_thinned();
     return std::nullopt;
 }
 
@@ -103,12 +100,12 @@ JobGraph JobQuery::graph(const Site& site, WallTime now) const {
         return all;
     };
     JobGraph graph{job(site, now), {}};
-    const std::vector<HeldNode> nodes = held_nodes(parts(), graph.job.job);
+    const std::vector<HeldNode> nodes = held_nodes(parts(), graph.job);
     Duration node_time{};
     for (const HeldNode& node : nodes) node_time += node.until - node.from;
     // One drawing must not keep all others waiting for minutes.
     if (node_time > 50'000h) {
-        graph.job.notes.emplace_back(too_large_to_draw_note);
+        graph.job.notes.push_back(notes::too_large_to_draw());
     } else {
         graph.timeline = timeline_of(graph.job, nodes, read, site.settings.site.gpu_threshold_watts);
     }
@@ -118,13 +115,13 @@ JobGraph JobQuery::graph(const Site& site, WallTime now) const {
 
 std::optional<JobLoad> JobQuery::load(const Site& site, WallTime now) const {
     const Job job = describe(site, now, {});
-    if (!job.job.start || job.job.end || is_final_state(job.job.state.value_or(""))) return std::nullopt;
+    if (!job.start || job.end || is_final(job.state)) return std::nullopt;
     const std::chrono::seconds interval = site.settings.sampling.interval;
     const auto read = [&](const HeldNode& node) {
         return series_of(*node.parts.back(),
                          node.until - 3 * interval - std::chrono::ceil<std::chrono::seconds>(load_window));
     };
-    return load_of(job, held_nodes(parts(), job.job), {live_.answered, read, interval},
+    return load_of(job, held_nodes(parts(), job), {live_.answered, read, interval},
                    site.settings.site.gpu_threshold_watts);
 }
 
@@ -140,11 +137,11 @@ Job JobQuery::describe(const Site& site, WallTime now, std::vector<NodeSeries> s
     std::vector<const Attempt*> components;
     components.reserve(attempts_.size());
     for (const Attempt& attempt : attempts_) components.push_back(&attempt);
-    job.carbon = stored_carbon(store_, components, summarise(job, site.settings.site), site.settings,
+    job.carbon = stored_carbon(store_, components, job, site.settings,
                                [this](const NodeUsage& part) { return series_of(part); });
-    job.policy = policy_notices(store_, attempts_, job.job.end.has_value());
+    job.policy = policy_notices(store_, attempts_, job.end.has_value());
     for (const Attempt& attempt : attempts_) mark_damage(job, damage_to(store_, attempt));
-    if (Text note = note_on_aged_series(store_.series_horizons(), parts())) job.notes.push_back(std::move(*note));
+    if (auto note = note_on_aged_series(store_.series_horizons(), parts())) job.notes.push_back(std::move(*note));
     const bool by_number = request_.id.kind == JobId::Kind::plain && !request_.ending;
     if (const auto task = by_number ? store_.any_task_of(request_.id.number) : std::nullopt) {
         job.notes.insert(job.notes.begin(), array_note(*task));

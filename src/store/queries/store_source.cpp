@@ -31,14 +31,13 @@ MergeContext as_last_heard(const Attempt& attempt, const Settings& settings, Wal
 }
 
 bool still_runs(const Attempt& attempt) {
-    if (only_accounted(attempt) || !attempt.start() || (attempt.slurm && is_final_state(attempt.slurm->state)))
-        return false;
+    if (only_accounted(attempt) || !attempt.start() || (attempt.slurm && is_final(attempt.slurm->state))) return false;
     return attempt.parts.empty() ||
            std::any_of(attempt.parts.begin(), attempt.parts.end(), [](const NodeUsage& part) { return !part.ended; });
 }
 
 // A running job is summed up afresh for each question, which its series would slow.
-CarbonFigures attempt_carbon(const StoreReader& store, const Attempt& attempt, const JobSummary& job,
+CarbonFigures attempt_carbon(const StoreReader& store, const Attempt& attempt, const JobRecord& job,
                              const Settings& settings) {
     const ReadSeriesOfPart series_of = [&](const NodeUsage& part) { return store.series(part); };
     return stored_carbon(store, {&attempt}, job, settings, still_runs(attempt) ? ReadSeriesOfPart{} : series_of);
@@ -57,21 +56,18 @@ void summarise_attempts(const StoreReader& store, JobKey key, const StoredAttemp
         summary.handle = {key, place++};
         summary.demand = demand_of(attempt, job);
         summary.uid = attempt.identity.uid;
-        summary.name = attempt.identity.name;
-        summary.user = attempt.identity.user;
-        summary.account = attempt.identity.account;
-        summary.partition = attempt.identity.partition;
+        take_names(summary, attempt.identity);
         if (!accounted && !summary.ran && attempt.slurm) {
-            summary.task_list = attempt.slurm->waiting_tasks;
-            if (const auto tasks = expand_task_list(summary.task_list, most_array_tasks))
+            summary.task_list = known_text(attempt.slurm->waiting_tasks);
+            if (const auto tasks = expand_task_list(attempt.slurm->waiting_tasks, most_array_tasks))
                 summary.tasks = std::ssize(*tasks);
-            if (is_final_state(summary.state)) summary.end = attempt.slurm->end;
+            if (is_final(summary.state)) summary.end = attempt.slurm->end;
         }
-        if (summary.joules && !settings.carbon.provider.empty()) {
+        if (summary.used.energy.joules && !settings.carbon.provider.empty()) {
             const CarbonFigures carbon = attempt_carbon(store, attempt, summary, settings);
             summary.intensity = carbon.mean_intensity;
             summary.intensity_at_submit = carbon.intensity_at_submit;
-            summary.by_forecast = carbon.basis == "forecast";
+            summary.by_forecast = carbon.basis == IntensityBasis::forecast;
         }
         visit(summary);
     }
@@ -112,8 +108,8 @@ std::vector<Job> StoreSource::whole_jobs(JobHandle handle) const {
     const std::uint32_t array = attempt.accounted != nullptr ? attempt.accounted->id.number : attempt.identity.raw_id;
     const std::vector attempts{attempt};
     Job job = describe_job(attempts, as_last_heard(attempt, site().settings, now_), site());
-    job.carbon = attempt_carbon(store_, attempt, summarise(job, site().settings.site), site().settings);
-    job.policy = policy_notices(store_, attempts, job.job.end.has_value());
+    job.carbon = attempt_carbon(store_, attempt, job, site().settings);
+    job.policy = policy_notices(store_, attempts, job.end.has_value());
     mark_damage(job, damage_to(store_, attempt));
     return each_task_of(std::move(job), array, waiting);
 }
@@ -136,7 +132,7 @@ bool settle_summaries(StoreWriter& store, const Settings& settings, WallTime now
 
 void outdate_summaries_if_needed(StoreWriter& store, const Settings& settings) {
     // Raise it with any change to how a summary is worked out.
-    constexpr int method = 3;
+    constexpr int method = 4;
     const AccountingSettings& accounting = settings.accounting;
     const std::string basis =
         fmt::format("{} {} {} {} {} {} {} {}", method, source_key(settings.carbon), settings.site.gpu_threshold_watts,

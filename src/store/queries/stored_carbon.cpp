@@ -52,8 +52,8 @@ std::optional<CarbonPlan> plan_of(const StoreReader& store, const Attempt& attem
 
 }  // namespace
 
-CarbonFigures stored_carbon(const StoreReader& store, const std::vector<const Attempt*>& attempts,
-                            const JobSummary& job, const Settings& settings, const ReadSeriesOfPart& series_of) {
+CarbonFigures stored_carbon(const StoreReader& store, const std::vector<const Attempt*>& attempts, const JobRecord& job,
+                            const Settings& settings, const ReadSeriesOfPart& series_of) {
     const auto plan = plan_of(store, *attempts.front());
     PowerShape shape = even_shape(job);
     GridIntensity grid{source_name(settings.carbon), {}};

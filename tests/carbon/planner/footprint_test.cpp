@@ -18,8 +18,8 @@ JobSummary two_hours(double kwh) {
     job.end = midnight + 4h;
     job.elapsed_seconds = 7200;
     job.cpus = 10;
-    job.gpus = 1;
-    job.joules = kwh * joules_per_kwh;
+    job.gpu_count = 1;
+    job.used.energy.joules = kwh * joules_per_kwh;
     return job;
 }
 
@@ -34,7 +34,7 @@ TEST(Footprint, IsPowerOverTimeTimesIntensityTimesPue) {
     const auto carbon = carbon_of(two_hours(4), front_loaded, grid_of({0, 0, 100, 500}), {}, site);
     EXPECT_DOUBLE_EQ(carbon.grams.value(), (3 * 100 + 1 * 500) * 1.2);
     EXPECT_DOUBLE_EQ(carbon.mean_intensity.value(), 200);
-    EXPECT_EQ(carbon.basis, "actual");
+    EXPECT_EQ(text_of(carbon.basis), "actual");
     EXPECT_EQ(carbon.embodied_grams, std::nullopt);
 }
 
@@ -61,8 +61,8 @@ TEST(Footprint, ASavingIsTheSamePowerMovedToTheSubmissionAndMayBeALoss) {
                      1400 - 800);
 
     Job job;
-    job.job.submit = midnight;
-    job.job.start = midnight + 2h;
+    job.submit = midnight;
+    job.start = midnight + 2h;
     job.used.energy.joules = 14'400'000;
     job.carbon = carbon_of(two_hours(4), front_loaded, grid_of({100, 100, 100, 500}), plan, {});
     EXPECT_NE(render_report(job, {}).find("It waited 2h, which cost 400 g (100%)"), std::string::npos)

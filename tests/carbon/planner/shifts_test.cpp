@@ -17,7 +17,7 @@ SlurmJob flexible_job(RawJobId id, WallTime submit, std::chrono::seconds allowan
     job.identity.restart_count = 0;
     job.identity.partition = "main,other";
     job.submit = submit;
-    job.state = "PENDING";
+    job.state = JobState::pending;
     job.time_limit = 1h;
     job.place.cpus = 1;
     job.place.begin = submit + 3min;

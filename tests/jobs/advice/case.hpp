@@ -18,39 +18,38 @@ struct Case {
     AdviceSettings settings;
 
     explicit Case(std::int64_t nodes = 1) {
-        job.job.id = "7";
-        job.job.user = "alice";
-        job.job.account = "chem";
-        job.job.partition = "main";
-        job.job.state = "COMPLETED";
-        job.job.gpus = 0;
-        job.job.numbered_steps = 1;
-        job.job.elapsed_seconds = 7200;
+        job.id = JobId{7};
+        job.user = "alice";
+        job.account = "chem";
+        job.partition = "main";
+        job.state = JobState::completed;
+        job.gpu_count = 0;
+        job.numbered_steps = 1;
+        job.elapsed_seconds = 7200;
         job.time.limit_seconds = 3 * 3600;
         job.used.energy.joules = 3'600'000;
         job.used.energy.held_joules = 1'440'000;
-        job.used.energy.quality = "measured";
+        job.used.energy.quality = Quality::measured;
         job.used.energy.coverage = 1;
         for (std::int64_t node = 1; node <= nodes; ++node) {
-            job.job.nodes.push_back("n" + std::to_string(node));
-            job.nodes.push_back({job.job.nodes.back(), {}});
+            job.hosts.push_back("n" + std::to_string(node));
+            job.nodes.push_back({job.hosts.back(), {}});
         }
-        facts.nodes = nodes;
+        job.node_count = nodes;
         cpus(8, 0.95).memory(32, 24).asked(nodes == 1 ? "--mem=1M --ntasks=1 --cpus-per-task" : "");
     }
 
-    // The text must outlive the case.
     Case& asked(std::string_view options) {
         facts.demand.options = options;
         return *this;
     }
 
     Case& cpus(std::int64_t per_node, double efficiency) {
-        const double seconds = static_cast<double>(per_node) * efficiency * *job.job.elapsed_seconds;
+        const double seconds = static_cast<double>(per_node) * efficiency * *job.elapsed_seconds;
         for (NodeFigures& node : job.nodes) node.used.cpu = {seconds, efficiency};
-        facts.demand.rms_cpus = static_cast<double>(per_node * *facts.nodes) * efficiency;
-        job.job.cpus = per_node * *facts.nodes;
-        job.used.cpu = {seconds * static_cast<double>(*facts.nodes), efficiency};
+        facts.demand.rms_cpus = static_cast<double>(per_node * *job.node_count) * efficiency;
+        job.cpus = per_node * *job.node_count;
+        job.used.cpu = {seconds * static_cast<double>(*job.node_count), efficiency};
         return *this;
     }
 
@@ -60,29 +59,29 @@ struct Case {
             figures.peak_bytes = nodes * node_peak_gib * gib;
         };
         for (NodeFigures& node : job.nodes) set(node.used.memory, 1);
-        set(job.used.memory, *facts.nodes);
+        set(job.used.memory, *job.node_count);
         facts.demand.node_bytes = node_peak_gib * gib;
         return *this;
     }
 
     // The same GPUs on each node, drawing from 50 W when idle to 350 W.
     Case& gpus(const std::vector<double>& utilizations) {
-        for (const std::string& node : job.job.nodes) {
+        for (const std::string& node : job.hosts) {
             std::int64_t index = 0;
             for (const double utilization : utilizations) {
                 const double watts = 50 + 300 * utilization;
                 job.gpus.push_back({node, "uuid", index++, "NVIDIA A100-SXM4-80GB",
-                                    std::llround(watts * *job.job.elapsed_seconds), watts, 50, 400, utilization,
+                                    std::llround(watts * *job.elapsed_seconds), watts, 50, 400, utilization,
                                     utilization > 0 ? 40 * gib : 0, std::nullopt, 1});
                 raise_to(facts.demand.gpu_bytes, job.gpus.back().memory_peak_bytes);
             }
         }
-        job.job.gpus = std::ssize(job.gpus);
+        job.gpu_count = std::ssize(job.gpus);
         return *this;
     }
 
     Case& state(const std::string& name) {
-        job.job.state = name;
+        job.state = JobState::parse(name);
         return *this;
     }
 

@@ -51,7 +51,7 @@ TEST(CpuAdvice, TasksThatSrunStartedAreKept) {
               "--nodes=2 --ntasks-per-node=8 --cpus-per-task=1");
     Case ranks = Case{}.cpus(32, 1.0 / 32).asked("--mem=1M --ntasks=32 --ntasks-per-node=32");
     EXPECT_EQ(ranks.changes(), "");
-    ranks.job.job.numbered_steps = 0;
+    ranks.job.numbered_steps = 0;
     EXPECT_EQ(ranks.changes(), "--ntasks=1 --ntasks-per-node=1 --cpus-per-task=1");
     EXPECT_EQ(ranks.cpus(32, 0.01).changes(), "");
 }
@@ -70,7 +70,7 @@ TEST(CpuAdvice, AJobThatHeldWholeNodesMustGiveThatUp) {
     Case job = Case{}.cpus(16, 1.0 / 16).memory(256, 2).asked("--mem=0M --ntasks=1 --exclusive");
     EXPECT_EQ(job.changes(), "Remove any --exclusive. --cpus-per-task=1 --mem=3G");
     // With no srun, these may be mpirun's ranks.
-    job.cpus(16, 0.01).job.job.numbered_steps = 0;
+    job.cpus(16, 0.01).job.numbered_steps = 0;
     EXPECT_FALSE(contains(job.changes(), "--cpus-per-task"));
     EXPECT_EQ(Case{}.cpus(16, 1.0 / 16).asked("--mem=1M --ntasks=1 --mincpus").changes(),
               "Remove any --mincpus. --cpus-per-task=1");
@@ -94,7 +94,7 @@ TEST(CpuAdvice, QuietCpusAreLeftAloneBesideBusyOrUnknownGpus) {
     EXPECT_EQ(Case{}.cpus(16, 1.0 / 16).gpus({0.9}).ids(), Ids{});
     EXPECT_EQ(Case{}.cpus(16, 0.2).gpus({0.9}).accounted().ids(), Ids{});
     Case unlisted = Case{}.cpus(16, 0.2).accounted();
-    unlisted.job.job.gpus.reset();
+    unlisted.job.gpu_count.reset();
     EXPECT_EQ(unlisted.ids(), Ids{"cpu-low"});
     EXPECT_EQ(unlisted.partition("main", 64, 4, 512).ids(), Ids{});
 }
@@ -165,9 +165,9 @@ TEST(IdleNodes, OneBusyCpuOfManyIsWork) {
 
 Case without_srun() {
     Case job = Case{20}.cpus(4, 0.05).accounted();
-    job.job.job.numbered_steps = 0;
-    job.job.job.gpus.reset();
-    job.job.job.state.reset();
+    job.job.numbered_steps = 0;
+    job.job.gpu_count.reset();
+    job.job.state.reset();
     return job;
 }
 
@@ -180,16 +180,16 @@ TEST(IdleNodes, WithoutSrunTheyMayHaveRunWorkThatSlurmDidNotSee) {
         "line below. Try:  #SBATCH --nodes=1");
     EXPECT_EQ(without_srun().cpus(4, 0.2).ids(), Ids{});
     Case unlisted = without_srun();
-    unlisted.job.job.numbered_steps.reset();
+    unlisted.job.numbered_steps.reset();
     EXPECT_EQ(unlisted.ids(), Ids{"cpu-low"});
 }
 
 TEST(IdleNodes, ANodeThatRanNoStepCountsAndOneThatDidNotAnswerDoesNot) {
     Case job = Case{2}.cpus(8, 0.5);
-    job.job.job.numbered_steps = 0;
-    job.job.missing = {{"n2", "ran no step, so its cores are not counted"}};
+    job.job.numbered_steps = 0;
+    job.job.missing = {{"n2", notes::ran_no_step()}};
     EXPECT_TRUE(contains(job.said(), "1 of its 2 nodes was idle or ran work"));
-    job.job.missing = {{"n2", "did not answer"}};
+    job.job.missing = {{"n2", notes::no_answer()}};
     EXPECT_EQ(job.ids(), Ids{});
 }
 

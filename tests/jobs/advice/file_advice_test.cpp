@@ -8,7 +8,7 @@ namespace {
 using enum FileCount;
 
 Case doing(std::int64_t files, std::initializer_list<std::pair<FileCount, std::int64_t>> counts,
-           const char* kind = "shared") {
+           FileSystemKind kind = FileSystemKind::shared) {
     Case example;
     FileSystemFigures system{"/scratch", "lustre", kind, {}, files, 4096};
     for (const auto& [which, count] : counts) system.counts[which] = count;
@@ -36,7 +36,7 @@ TEST(FileAdvice, BlamesAnEnvironmentOnceAndSaysWhereTheEngineRuns) {
 }
 
 TEST(FileAdvice, NeverFlagsTheNodesOwnDisk) {
-    for (const char* kind : {"local", "system"}) {
+    for (const auto kind : {FileSystemKind::local, FileSystemKind::system}) {
         Case example =
             doing(1'000'000,
                   {{opens, 90'000'000}, {small_transfers, 90'000'000}, {locks, 900'000}, {python_opens, 9000}}, kind);

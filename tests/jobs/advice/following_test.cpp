@@ -44,7 +44,7 @@ TEST(FollowingAdvice, AJobNeitherFailsNorSlowsMuchAndHoldsLess) {
         const TrueJob job = jobs.job(jobs.script(), 2);
         const std::string options = job.script.recorded();
         Case seen;
-        seen.job.job.elapsed_seconds = 60 * job.minutes();
+        seen.job.elapsed_seconds = 60 * job.minutes();
         seen.cpus(job.script.cpus(), cpu_efficiency_of(job)).limit(60 * job.script.of("--time"));
         seen.job.used.memory.allocated_bytes = job.script.mib() * bytes_per_mib;
         if (round % 3 == 0) seen.accounted();
@@ -61,14 +61,14 @@ TEST(FollowingAdvice, AJobNeitherFailsNorSlowsMuchAndHoldsLess) {
 JobSummary summary_seen(const TrueJob& job, std::string_view name, const Demand& demand) {
     JobSummary summary;
     summary.name = name;
-    summary.state = "COMPLETED";
+    summary.state = JobState::completed;
     summary.elapsed_seconds = 60 * job.minutes();
-    summary.limit_seconds = 60 * job.script.of("--time");
-    summary.nodes = summary.numbered_steps = 1;
+    summary.time.limit_seconds = 60 * job.script.of("--time");
+    summary.node_count = summary.numbered_steps = 1;
     summary.cpus = job.script.cpus();
-    summary.gpus = 0;
-    summary.cpu_efficiency = cpu_efficiency_of(job);
-    summary.allocated_bytes = job.script.mib() * bytes_per_mib;
+    summary.gpu_count = 0;
+    summary.used.cpu.efficiency = cpu_efficiency_of(job);
+    summary.used.memory.allocated_bytes = job.script.mib() * bytes_per_mib;
     summary.demand = demand;
     return summary;
 }

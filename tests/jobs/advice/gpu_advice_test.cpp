@@ -11,7 +11,7 @@ TEST(GpuAdvice, GpusThatDidNothingAreGivenUp) {
               "gpu-idle: The job did no work on its 2 GPUs. That cost 4 GPU-hours and 200 Wh. Check that the program "
               "is built for GPUs and told to use them, or run it without. Remove --gpus from the script. Do the same "
               "on any srun line that has such an option.");
-    job.partition("main", 64, 4, 512).partition("cpu", 64, 0, 256).job.used.energy.quality = "estimated";
+    job.partition("main", 64, 4, 512).partition("cpu", 64, 0, 256).job.used.energy.quality = Quality::estimated;
     EXPECT_TRUE(contains(job.said(), "and an estimated 200 Wh."));
     EXPECT_EQ(job.changes(), "Remove --gpus. --partition=cpu --time=03:00:00");
     EXPECT_EQ(Case{}.gpus({0.02}).ids(), Ids{"gpu-low"});
@@ -149,7 +149,7 @@ TEST(GpuAdvice, SlurmsHighWaterMarkShowsOnlyIdleness) {
 
 TEST(GpuAdvice, GpusWithoutReadingsAreNotIdle) {
     Case job = Case{}.gpus({0});
-    job.job.job.gpus = 2;
+    job.job.gpu_count = 2;
     EXPECT_EQ(job.ids(), Ids{});
 }
 

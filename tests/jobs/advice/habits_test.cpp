@@ -8,18 +8,18 @@ namespace {
 // An hour on 8 CPUs, all well used.
 JobSummary fine_job(std::string_view user = "alice") {
     JobSummary job;
-    job.user = user;
+    job.user = known_text(user);
     job.account = "chem";
-    job.state = "COMPLETED";
+    job.state = JobState::completed;
     job.start = noon;
     job.elapsed_seconds = 3600;
-    job.limit_seconds = 7200;
-    job.nodes = 1;
+    job.time.limit_seconds = 7200;
+    job.node_count = 1;
     job.cpus = 8;
-    job.gpus = 0;
+    job.gpu_count = 0;
     job.numbered_steps = 1;
-    job.cpu_efficiency = 0.9;
-    job.allocated_bytes = 16 * gib;
+    job.used.cpu.efficiency = 0.9;
+    job.used.memory.allocated_bytes = 16 * gib;
     job.name = "align";
     job.demand.node_bytes = 12 * gib;
     job.demand.options = "--mem=1M --ntasks=1 --cpus-per-task --gres=gpu:4";
@@ -31,9 +31,12 @@ JobSummary needing(Count bytes, JobSummary job = fine_job()) {
     return job;
 }
 
-template <class Field, class Value>
-JobSummary with(Field JobSummary::* field, Value value, JobSummary job = fine_job()) {
-    job.*field = value;
+Count& allocated_bytes(JobSummary& job) { return job.used.memory.allocated_bytes; }
+Count& limit_seconds(JobSummary& job) { return job.time.limit_seconds; }
+Real& cpu_efficiency(JobSummary& job) { return job.used.cpu.efficiency; }
+
+JobSummary with(auto field, auto value, JobSummary job = fine_job()) {
+    std::invoke(field, job) = value;
     return job;
 }
 
@@ -81,8 +84,8 @@ TEST(Habits, AFloodOfShortJobsIsPackedWithNumbersThatAddUp) {
               "Parallel or HyperQueue. Put the line below in the script that packs them, to replace any options of the "
               "same names. Try:  #SBATCH --array=1-6 --time=06:00:00");
     EXPECT_TRUE(contains(said({{short_job(), 150}}), "150 tasks of 20 s into 1 job of 1 h,"));
-    EXPECT_TRUE(
-        said({{short_job(), 150}, {with(&JobSummary::nodes, 4, short_job()), 1}}).ends_with("same size together."));
+    EXPECT_TRUE(said({{short_job(), 150}, {with(&JobSummary::node_count, 4, short_job()), 1}})
+                    .ends_with("same size together."));
 }
 
 TEST(Habits, FloodsAreGradedAndTheWorstComesFirst) {
@@ -112,7 +115,8 @@ TEST(Habits, JobsWithNoTimeOrOwnerAreCountedTogether) {
 TEST(Habits, JobsThatNeverRanOrStillRunAreNotShort) {
     JobSummary waiting = with(&JobSummary::tasks, 5000, short_job());
     waiting.ran = false;
-    EXPECT_EQ(rows(habits_of({{waiting, 200}, {with(&JobSummary::state, "RUNNING", short_job()), 200}})), Ids{});
+    EXPECT_EQ(rows(habits_of({{waiting, 200}, {with(&JobSummary::state, JobState::running, short_job()), 200}})),
+              Ids{});
 }
 
 TEST(Habits, StepsAddUpOverJobs) {
@@ -124,18 +128,18 @@ TEST(Habits, StepsAddUpOverJobs) {
 }
 
 TEST(Habits, RepeatedFailuresAreNotAFloodToPack) {
-    const JobSummary crash = with(&JobSummary::state, "FAILED", short_job());
+    const JobSummary crash = with(&JobSummary::state, JobState::failed, short_job());
     EXPECT_EQ(said({{crash, 450}, {fine_job(), 50}}),
               "repeated-failures: 450 of 500 jobs failed: all with an error. They took 20 core-hours. Read the output "
               "of one, and wait until one job completes before you submit the rest.");
-    EXPECT_TRUE(contains(said({{with(&JobSummary::state, "OUT_OF_MEMORY"), 9}, {crash, 1}}),
+    EXPECT_TRUE(contains(said({{with(&JobSummary::state, JobState::out_of_memory), 9}, {crash, 1}}),
                          "1 with an error, 9 out of memory. They took 72 core-hours. Give one of them 1.5 times"));
     EXPECT_EQ(rows(habits_of({{crash, 20}, {fine_job(), 80}})), Ids{});
-    EXPECT_EQ(rows(habits_of({{crash, 4}, {with(&JobSummary::state, "NODE_FAIL"), 50}})), Ids{});
+    EXPECT_EQ(rows(habits_of({{crash, 4}, {with(&JobSummary::state, JobState::node_fail), 50}})), Ids{});
 }
 
 TEST(Habits, OverAskingMemoryIsSizedForTheLargestJobEvenIfThatAskedWell) {
-    const JobSummary job = with(&JobSummary::allocated_bytes, 100 * gib);
+    const JobSummary job = with(allocated_bytes, 100 * gib);
     EXPECT_EQ(said({{job, 9}, {needing(50 * gib, job), 1}, {with(&JobSummary::name, "plot"), 2}}),
               "over-asked-memory: 9 of 12 completed jobs held far more memory than they needed: on average they held "
               "100 GiB and needed 12 GiB. That kept 792 GiB-hours from other jobs. Ask for 1.2 times what a job needs. "
@@ -148,20 +152,20 @@ TEST(Habits, OverAskingMemoryIsSizedForTheLargestJobEvenIfThatAskedWell) {
 }
 
 TEST(Habits, NoLineIsGivenWhereOneJobOfTheNameMayNeedWhatItHad) {
-    const JobSummary job = with(&JobSummary::allocated_bytes, 100 * gib);
+    const JobSummary job = with(allocated_bytes, 100 * gib);
     const JobSummary longer = with(&JobSummary::elapsed_seconds, 4000, job);
-    for (const JobSummary& other :
-         {needing(90 * gib, job), needing(std::nullopt, job),
-          needing(90 * gib, with(&JobSummary::elapsed_seconds, 9, job)), with(&JobSummary::state, "OUT_OF_MEMORY", job),
-          with(&JobSummary::state, "RUNNING", longer)}) {
+    for (const JobSummary& other : {needing(90 * gib, job), needing(std::nullopt, job),
+                                    needing(90 * gib, with(&JobSummary::elapsed_seconds, 9, job)),
+                                    with(&JobSummary::state, JobState::out_of_memory, job),
+                                    with(&JobSummary::state, JobState::running, longer)}) {
         EXPECT_TRUE(said({{job, 9}, {other, 1}}).ends_with("so look at each kind of job with sjoule report."))
-            << other.state;
+            << other.state->name();
     }
-    EXPECT_TRUE(said({{job, 9}, {with(&JobSummary::state, "FAILED", longer), 1}}).ends_with("--mem=15G"));
+    EXPECT_TRUE(said({{job, 9}, {with(&JobSummary::state, JobState::failed, longer), 1}}).ends_with("--mem=15G"));
 }
 
 TEST(Habits, JobsWithNamesOfTheirOwnShareOneLineAndSessionsHaveNone) {
-    JobSummary job = with(&JobSummary::limit_seconds, 86400);
+    JobSummary job = with(limit_seconds, 86400);
     EXPECT_TRUE(contains(said({{job, 3}, {with(&JobSummary::name, "b", job), 3}}),
                          "This change suits all 6 completed batch jobs."));
     job.demand.is_batch = false;
@@ -169,16 +173,16 @@ TEST(Habits, JobsWithNamesOfTheirOwnShareOneLineAndSessionsHaveNone) {
 }
 
 TEST(Habits, AJobsNameCannotForgeALine) {
-    const JobSummary job = with(&JobSummary::limit_seconds, 86400, with(&JobSummary::name, "x Try:  rm\n"));
+    const JobSummary job = with(limit_seconds, 86400, with(&JobSummary::name, "x Try:  rm\n"));
     EXPECT_TRUE(contains(said({{job, 5}}), R"(named "x Try: rm\x0a",)"));
 }
 
 TEST(Habits, OverAskingTimeCpusAndGpus) {
-    EXPECT_TRUE(said({{with(&JobSummary::limit_seconds, 86400), 5}}).ends_with("Try:  #SBATCH --time=01:30:00"));
-    const JobSummary quiet = with(&JobSummary::cpu_efficiency, 0.125);
+    EXPECT_TRUE(said({{with(limit_seconds, 86400), 5}}).ends_with("Try:  #SBATCH --time=01:30:00"));
+    const JobSummary quiet = with(cpu_efficiency, 0.125);
     EXPECT_TRUE(contains(said({{quiet, 5}}), "they held 8 and kept 1 busy. The idle ones cost 35 core-hours."));
-    EXPECT_EQ(rows(habits_of({{with(&JobSummary::cpu_efficiency, 0.5), 5}})), Ids{});
-    JobSummary on_gpus = with(&JobSummary::gpus, 4, quiet);
+    EXPECT_EQ(rows(habits_of({{with(cpu_efficiency, 0.5), 5}})), Ids{});
+    JobSummary on_gpus = with(&JobSummary::gpu_count, 4, quiet);
     on_gpus.demand.gpu_bytes = gib;
     EXPECT_EQ(rows(habits_of({{on_gpus, 5}, {with(&JobSummary::gpu_utilization, 0.9, on_gpus), 5}})), Ids{});
     const std::string text = said({{with(&JobSummary::gpu_utilization, 0.1, on_gpus), 5}});
@@ -189,18 +193,18 @@ TEST(Habits, OverAskingTimeCpusAndGpus) {
 }
 
 TEST(Habits, NoLineAsksForFewerCpusOrGpusThanAPartlyReadJobMayHaveUsed) {
-    const JobSummary quiet = with(&JobSummary::cpu_efficiency, 0.125);
+    const JobSummary quiet = with(cpu_efficiency, 0.125);
     EXPECT_TRUE(contains(said({{quiet, 6}}), "--cpus-per-task=1"));
     EXPECT_FALSE(contains(said({{quiet, 6}, {with(&JobSummary::partly_read, true, quiet), 1}}), "--cpus-per-task"));
-    const JobSummary idle = with(&JobSummary::gpu_utilization, 0, with(&JobSummary::gpus, 4));
+    const JobSummary idle = with(&JobSummary::gpu_utilization, 0, with(&JobSummary::gpu_count, 4));
     EXPECT_TRUE(contains(said({{idle, 6}}), "Remove"));
     EXPECT_FALSE(contains(said({{idle, 6}, {with(&JobSummary::partly_read, true, idle), 1}}), "Remove"));
 }
 
 TEST(Habits, NoLineAsksForMoreTimeThanTheJobsAreKnownToBeAllowed) {
-    const JobSummary quiet = with(&JobSummary::cpu_efficiency, 0.25);
+    const JobSummary quiet = with(cpu_efficiency, 0.25);
     EXPECT_TRUE(said({{quiet, 5}}).ends_with("#SBATCH --cpus-per-task=5"));
-    EXPECT_FALSE(contains(said({{with(&JobSummary::limit_seconds, 3700, quiet), 5}}), "#SBATCH"));
+    EXPECT_FALSE(contains(said({{with(limit_seconds, 3700, quiet), 5}}), "#SBATCH"));
 }
 
 TEST(Habits, AnOperatorSeesWhoLoadsSlurmMostAfterTheHabits) {

@@ -32,17 +32,17 @@ TEST(JobAdvice, OnlyAWholeSuccessfulRunShowsThatLessWouldDo) {
 
 TEST(JobAdvice, AShortJobHearsOnlyOfMemoryRunningOutAndOfSteps) {
     Case job = wasteful();
-    job.job.job.elapsed_seconds = 300;
+    job.job.elapsed_seconds = 300;
     EXPECT_EQ(job.ids().size(), 3);
-    job.job.job.elapsed_seconds = 299;
+    job.job.elapsed_seconds = 299;
     EXPECT_EQ(job.ids(), Ids{});
-    job.job.job.numbered_steps = 500;
+    job.job.numbered_steps = 500;
     EXPECT_EQ(job.state("OUT_OF_MEMORY").ids(), (Ids{"out-of-memory", "many-steps"}));
 }
 
 TEST(JobAdvice, UseIsNotJudgedFromPartOfTheRun) {
     Case missing = wasteful().gpus({0});
-    missing.job.missing = {{"n1", "was watched for only part of the run"}};
+    missing.job.missing = {{"n1", notes::partly_watched()}};
     EXPECT_EQ(missing.ids(), Ids{"time-unused"});
     Case patchy = wasteful().gpus({0});
     patchy.job.used.energy.coverage = 0.8;
@@ -57,7 +57,7 @@ TEST(JobAdvice, AHeterogeneousJobGetsNoSizesForItsParts) {
 
 TEST(JobAdvice, ACommandOutsideSlurmGetsNone) {
     Case job = wasteful();
-    job.job.job.id.reset();
+    job.job.id.reset();
     EXPECT_EQ(job.ids(), Ids{});
 }
 
@@ -66,7 +66,7 @@ public:
     Case next() {
         Case job{pick<std::int64_t>({1, 1, 1, 2, 3, 16})};
         const std::int64_t seconds = between(200, 200'000);
-        job.job.job.elapsed_seconds = static_cast<double>(seconds);
+        job.job.elapsed_seconds = static_cast<double>(seconds);
         job.limit((seconds / 60 + 1) * 60 * pick<std::int64_t>({1, 2, 6, 40}));
         const auto cpus = pick<std::int64_t>({1, 2, 3, 8, 48, 128});
         job.cpus(cpus, pick({0.0, 1.0 / static_cast<double>(cpus), 0.2, 0.5, 0.58, 0.97}));
@@ -76,7 +76,7 @@ public:
         job.facts.demand.gpu_bytes = between(0, 20) * gib;
         job.asked(pick({"", "--mem=1M --ntasks=1 --gres=gpu", "--mem-per-cpu=2000M --ntasks=2 --gpus=1 --exclusive"}));
         job.state(pick({"COMPLETED", "COMPLETED", "COMPLETED", "FAILED", "RUNNING", "TIMEOUT", "OUT_OF_MEMORY"}));
-        job.job.job.numbered_steps = pick<std::int64_t>({0, 1, 1, 5000});
+        job.job.numbered_steps = pick<std::int64_t>({0, 1, 1, 5000});
         job.facts.asked_all_memory = chance(8);
         job.facts.heterogeneous = chance(20);
         job.facts.demand.threads_per_core = pick<Count>({std::nullopt, std::nullopt, 1, 2});
@@ -101,22 +101,23 @@ private:
 
     void press_shared_services(Job& job) {
         const auto amount = [&] { return pick<std::int64_t>({0, 5000, 50'000'000}); };
-        job.files = {{"/scratch", "lustre", "shared", {}, amount(), amount()}};
+        job.files = {{"/scratch", "lustre", FileSystemKind::shared, {}, amount(), amount()}};
         for (std::int64_t& count : job.files[0].counts.values) count = amount();
         job.used.io.slurm_queries = amount();
     }
 
     void forget_something(Case& example) {
         Job& job = example.job;
-        pick({&job.job.cpus, &job.job.gpus, &job.job.numbered_steps, &job.time.limit_seconds, &job.used.energy.joules,
-              &job.used.memory.allocated_bytes, &job.used.memory.peak_bytes, &example.facts.demand.node_bytes})
+        pick({&job.cpus, &job.gpu_count, &job.numbered_steps, &job.time.limit_seconds, &job.used.memory.allocated_bytes,
+              &job.used.memory.peak_bytes, &example.facts.demand.node_bytes})
             ->reset();
+        if (chance(8)) job.used.energy.joules.reset();
         if (chance(4)) job.used.cpu = {};
-        if (chance(8)) job.job.elapsed_seconds.reset();
-        if (chance(8)) job.job.state.reset();
+        if (chance(8)) job.elapsed_seconds.reset();
+        if (chance(8)) job.state.reset();
         if (chance(8)) {
-            job.job.nodes.clear();
-            example.facts.nodes.reset();
+            job.hosts.clear();
+            job.node_count.reset();
         }
     }
 

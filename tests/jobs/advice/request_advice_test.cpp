@@ -39,7 +39,7 @@ TEST(MemoryAdvice, MemoryByTheCpuIsEnoughForAStepThatHadFewOfThem) {
 
 TEST(MemoryAdvice, StepsThatShareTheJobsMemoryMustEachBeLoweredFirst) {
     Case job = Case{}.memory(64, 5);
-    job.job.job.numbered_steps = 2;
+    job.job.numbered_steps = 2;
     job.job.steps = {{"0", noon, 3000, {}, {}, {}}, {"1", noon, 3000, {}, {}, {}}};
     EXPECT_TRUE(job.said().ends_with("Lower --mem on each srun line, and then ask for their sum."));
 }
@@ -65,7 +65,7 @@ TEST(MemoryAdvice, SlurmsPeakIsHedgedAndZeroIsAMissedSample) {
 
 TEST(MemoryAdvice, SlurmsPeakIsNotBelievedOfStepsThatRanSideBySide) {
     Case job = Case{}.memory(100, 10).accounted();
-    job.job.job.numbered_steps = 2;
+    job.job.numbered_steps = 2;
     EXPECT_EQ(job.ids(), Ids{});
     job.job.steps = {{"0", noon, 3000, {}, {}, {}}, {"1", noon + 3000s, 3000, {}, {}, {}}};
     EXPECT_EQ(job.ids(), Ids{"memory-unused"});
@@ -75,7 +75,7 @@ TEST(MemoryAdvice, SlurmsPeakIsNotBelievedOfStepsThatRanSideBySide) {
 
 TEST(MemoryAdvice, AnArrayTaskDoesNotSpeakForTheOthers) {
     Case job = Case{}.memory(100, 10);
-    job.job.job.id = "7_3";
+    job.job.id = parse_job_id("7_3");
     EXPECT_TRUE(job.said().ends_with("Other tasks may need more, so use sjoule advise to size the array."));
     EXPECT_EQ(job.memory(100, 100).state("OUT_OF_MEMORY").changes(), "--mem=152G");
 }
@@ -151,26 +151,26 @@ TEST(TimeAdvice, ATimeoutDoublesTheLimitAsFarAsThePartitionAllows) {
 
 TEST(TimeAdvice, BeforeSlurmsVerdictTheOutcomeServes) {
     Case job = Case{}.limit(7200);
-    job.job.job.state.reset();
-    job.job.job.outcome = "killed by signal 15";
+    job.job.state.reset();
+    job.job.outcome = Outcome{Outcome::signalled, 15};
     EXPECT_EQ(job.ids(), Ids{"timeout"});
     EXPECT_EQ(job.limit(86400).ids(), Ids{});
-    job.job.job.outcome = "exit 0";
+    job.job.outcome = success;
     EXPECT_EQ(job.ids(), Ids{"time-unused"});
 }
 
 TEST(StepAdvice, HundredsOfShortStepsAreTooMany) {
     Case job;
-    job.job.job.numbered_steps = 4000;
+    job.job.numbered_steps = 4000;
     EXPECT_EQ(job.said(),
               "many-steps: The job started 4,000 steps with srun in 2h. Slurm schedules and records each one, and so "
               "many slow it for everyone. Run programs that need no MPI without srun, or list them for GNU Parallel. "
               "Try:  parallel -j 8 < tasks.txt");
-    job.job.job.numbered_steps = 99;
+    job.job.numbered_steps = 99;
     EXPECT_EQ(job.ids(), Ids{});
-    job.job.job.numbered_steps = 100;
+    job.job.numbered_steps = 100;
     EXPECT_EQ(job.ids(), Ids{"many-steps"});
-    job.job.job.elapsed_seconds = 100 * 3600;
+    job.job.elapsed_seconds = 100 * 3600;
     EXPECT_EQ(job.ids(), Ids{});
 }
 
@@ -192,7 +192,7 @@ TEST(PlacementAdvice, AJobWithNoGpuLeavesTheGpuPartitionIfThereIsAnother) {
               "gpu-partition: The job asked for no GPU on main, a partition for GPU jobs. It took 16 core-hours there, "
               "which can leave GPUs with no CPUs to drive them. Put the line below in the script, to replace any "
               "options of the same names. Try:  #SBATCH --partition=cpu --time=03:00:00");
-    job.job.job.gpus.reset();
+    job.job.gpu_count.reset();
     EXPECT_EQ(job.ids(), Ids{});
 }
 

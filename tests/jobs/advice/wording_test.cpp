@@ -39,7 +39,7 @@ TEST(AdviceSettings, ASitesWordingTakesPlaceholdersAndItsLinkFollows) {
 
 TEST(AdviceSettings, AUsersTextIsNotExpandedAgain) {
     Case job = at_a_site("advice.memory-unused.text = \"{account}\"");
-    job.job.job.account = "{line}{0}";
+    job.job.account = "{line}{0}";
     EXPECT_EQ(job.said(), "memory-unused: {line}{0}");
 }
 

@@ -40,11 +40,11 @@ TEST(Merge, CountsTheGpusThatTheNodesSawWhereSlurmListsNone) {
     SlurmJob facts = slurm_job();
     for (const std::optional<int> listed : {std::optional<int>{}, {0}, {4}}) {
         facts.gpus = listed;
-        EXPECT_EQ(merged({facts}, parts).job.gpus, 4);
+        EXPECT_EQ(merged({facts}, parts).gpu_count, 4);
     }
-    EXPECT_EQ(merged({facts}, {parts[0]}).job.gpus, 4);
+    EXPECT_EQ(merged({facts}, {parts[0]}).gpu_count, 4);
     facts.gpus = 0;
-    EXPECT_EQ(merged({facts}, {}).job.gpus, 0);
+    EXPECT_EQ(merged({facts}, {}).gpu_count, 0);
 }
 
 TEST(Merge, TimeWithoutAPrologIsNotCoveredIfTheJobHasGpusThere) {
@@ -60,7 +60,7 @@ TEST(Merge, TimeWithoutAPrologIsNotCoveredIfTheJobHasGpusThere) {
     facts.gpus = 2;
     EXPECT_EQ(coverage(), 0.5);
     EXPECT_EQ(merged({facts}, parts).steps.at(0).used.energy.coverage, 0.5);
-    EXPECT_TRUE(merged({facts}, parts).notes.at(0).starts_with("GPU energy is left out"));
+    EXPECT_TRUE(merged({facts}, parts).notes.at(0) == notes::gpus_without_prolog);
     facts.gpus.reset();
     EXPECT_EQ(coverage(), 1);
     facts.options = "--ntasks=2 --gres=gpu:1";
@@ -79,11 +79,11 @@ TEST(Merge, ANodeThatSawNoPrologCanStillShowThatTheJobHasGpus) {
 TEST(Merge, AStepsExitIsNotTheJobsWhileANodeIsSilent) {
     MergeContext context = at(noon + 100s);
     context.ending = true;
-    EXPECT_EQ(merged({}, {part("n1"), part("n2")}, context).job.outcome, "exit 0");
-    EXPECT_EQ(merged({}, {part("n2")}, context).job.outcome, std::nullopt);
+    EXPECT_EQ(text_of(merged({}, {part("n1"), part("n2")}, context).outcome), "exit 0");
+    EXPECT_EQ(merged({}, {part("n2")}, context).outcome, std::nullopt);
     NodeUsage with_script = part("n1");
     with_script.steps[0].id = "batch";
-    EXPECT_EQ(merged({}, {with_script}, context).job.outcome, "exit 0");
+    EXPECT_EQ(text_of(merged({}, {with_script}, context).outcome), "exit 0");
 }
 
 TEST(Merge, AnAgentThatLostItsCheckpointNoLongerCoversAJobWithGpus) {
@@ -98,8 +98,8 @@ TEST(Merge, AnAgentThatLostItsCheckpointNoLongerCoversAJobWithGpus) {
 
 TEST(Merge, AddsUpTheNodes) {
     const Job job = merged({slurm_job()}, {part("n2"), part("n1")});
-    EXPECT_EQ(job.job.nodes, (std::vector<std::string>{"n1", "n2"}));
-    EXPECT_EQ(job.job.state, "COMPLETED");
+    EXPECT_EQ(job.hosts, (std::vector<std::string>{"n1", "n2"}));
+    EXPECT_EQ(job.state, JobState::completed);
     EXPECT_EQ(job.used.energy.joules, 30'000);
     EXPECT_EQ(job.used.energy.held_joules, 10'000);
     EXPECT_EQ(job.used.energy.meter_joules, 60'000);
@@ -118,7 +118,7 @@ TEST(Merge, ANodeWithoutItsNodeMeterLowersTheCoverageOfAJobThatHasThem) {
     whole.energy.charge(Part::rest, Quality::measured, joules(900), {});
     whole.energy.covered_whole = 100s;
     const Job job = merged({slurm_job()}, {part("n1"), whole});
-    EXPECT_EQ(job.used.energy.scope, "node");
+    EXPECT_EQ(job.used.energy.scope, Scope::node);
     EXPECT_EQ(job.used.energy.coverage, 0.5);
     EXPECT_EQ(job.nodes.at(0).used.energy.coverage, 1);
     EXPECT_TRUE(contains(job.notes.at(0), "had no node meter"));
@@ -129,8 +129,8 @@ TEST(Merge, QualityIsTheWeakestOfTheParts) {
     modelled.energy = {};
     modelled.energy.charge(Part::cpu, Quality::estimated, joules(1), {});
     const Job job = merged({slurm_job()}, {part("n1"), modelled});
-    EXPECT_EQ(job.used.energy.quality, "estimated");
-    EXPECT_EQ(job.used.energy.by_quality.joules, (std::array<Count, 4>{0, 15'000, 0, 1}));
+    EXPECT_EQ(job.used.energy.quality, Quality::estimated);
+    EXPECT_EQ(job.used.energy.by_quality.joules, (std::array<Real, 4>{0, 15'000, 0, 1}));
     EXPECT_EQ(job.used.energy.meter_joules, 30'000);
 }
 
@@ -153,8 +153,8 @@ TEST(Merge, ANodeOrComponentThatIsKnownOnlyByItsAbsenceLowersCoverage) {
     const Job job = merged({}, {only}, context);
     EXPECT_EQ(job.used.energy.coverage, 0.25);
     EXPECT_EQ(job.used.cpu.efficiency, 0.5);
-    EXPECT_EQ(job.notes, (std::vector<std::string>{"2 more of the job's nodes sent no readings.",
-                                                   "The job's component 8 sent no readings."}));
+    EXPECT_EQ(each_of<&Note::text>(job.notes), (std::vector<std::string>{"2 more of the job's nodes sent no readings.",
+                                                                         "The job's component 8 sent no readings."}));
 }
 
 TEST(Merge, WithNoMeasurementsEveryFigureIsUnknown) {
@@ -162,18 +162,18 @@ TEST(Merge, WithNoMeasurementsEveryFigureIsUnknown) {
     EXPECT_FALSE(job.used.energy.joules || job.used.energy.quality || job.used.cpu.seconds ||
                  job.used.memory.peak_bytes);
     EXPECT_EQ(job.used.energy.coverage, 0);
-    EXPECT_EQ(job.job.elapsed_seconds, 100);
+    EXPECT_EQ(job.elapsed_seconds, 100);
 }
 
 TEST(Merge, ANodeThatFellSilentLowersCoverage) {
     SlurmJob facts = slurm_job();
     facts.end = noon + 400s;
     const Job job = merged({facts}, {running(part("n1")), running(part("n2"))});
-    EXPECT_EQ(job.job.elapsed_seconds, 400);
+    EXPECT_EQ(job.elapsed_seconds, 400);
     EXPECT_EQ(job.used.energy.coverage, 0.25);
     EXPECT_EQ(job.missing.size(), 2U);
-    EXPECT_EQ(job.steps.at(0).outcome, "seen only in part");
-    EXPECT_FALSE(job.job.outcome);
+    EXPECT_EQ(text_of(job.steps.at(0).outcome), "seen only in part");
+    EXPECT_FALSE(job.outcome);
 }
 
 TEST(Merge, ANodeThatWasAnnouncedLateLowersCoverageButNotItsCpuCount) {
@@ -191,16 +191,16 @@ TEST(Merge, BeforeSlurmsVerdictItSaysWhatWasSeen) {
     MergeContext context = at(noon + 100s);
     context.answered = {"n1", "n2"};
     Job job = merged({slurm_job(7, "RUNNING")}, {head, running(part("n2"))}, context);
-    EXPECT_FALSE(job.job.state);
-    EXPECT_EQ(job.job.outcome, "exit 3");
+    EXPECT_FALSE(job.state);
+    EXPECT_EQ(text_of(job.outcome), "exit 3");
     EXPECT_TRUE(job.missing.empty());
 
     head.steps.back().consumption.oom_kills = 1;
-    EXPECT_EQ(merged({}, {head}, context).job.outcome, "out of memory");
+    EXPECT_EQ(text_of(merged({}, {head}, context).outcome), "out of memory");
 
     job = merged({}, {running(part("n1"))}, context);
-    EXPECT_EQ(job.job.state, "RUNNING");
-    EXPECT_FALSE(job.job.end || job.job.outcome);
+    EXPECT_EQ(job.state, JobState::running);
+    EXPECT_FALSE(job.end || job.outcome);
 }
 
 TEST(Merge, ThePeakIsThatOfAllNodesAtOnce) {
@@ -223,10 +223,10 @@ TEST(Attempts, EachRunOfARequeuedJobIsItsOwn) {
     again.identity.restart_count = 1;
     const std::vector facts{slurm_job(7, "RUNNING"), second};
     const std::vector parts{part("n1"), part("n2"), again};
-    EXPECT_EQ(merged(facts, parts).job.attempt, 1);
+    EXPECT_EQ(merged(facts, parts).attempt, 1);
     EXPECT_EQ(merged(facts, parts).used.energy.joules, 15'000);
     const Job first = merged(facts, parts, at(noon + 1h), asking_for("7", 0));
-    EXPECT_EQ(first.job.state, "REQUEUED");
+    EXPECT_EQ(first.state, JobState::requeued);
     EXPECT_EQ(first.used.energy.joules, 30'000);
 }
 
@@ -235,8 +235,8 @@ TEST(Attempts, AccountingsRowsAreBoundByTime) {
     for (SlurmJob& job : facts) job.identity.restart_count.reset();
     NodeUsage again = part("n1", 7, noon + 121s);
     again.identity.restart_count = 1;
-    EXPECT_EQ(merged(facts, {part("n1"), again}, at(noon + 1h), asking_for("7", 0)).job.state, "NODE_FAIL");
-    EXPECT_EQ(merged(facts, {part("n1"), again}, at(noon + 1h), asking_for("7", 1)).job.state, "COMPLETED");
+    EXPECT_EQ(merged(facts, {part("n1"), again}, at(noon + 1h), asking_for("7", 0)).state, JobState::node_fail);
+    EXPECT_EQ(merged(facts, {part("n1"), again}, at(noon + 1h), asking_for("7", 1)).state, JobState::completed);
 }
 
 TEST(Attempts, AJobThatTheHubLastSawWaitingIsTheSameJob) {
@@ -272,12 +272,12 @@ TEST(Attempts, AHeterogeneousJobIsOneJobOrItsComponents) {
     }
     const std::vector parts{part("n1", 7), part("n1", 8)};
     const Job whole = merged(facts, parts);
-    EXPECT_EQ(whole.job.id, "7");
-    EXPECT_EQ(whole.job.cpus, 16);
+    EXPECT_EQ(id_text(whole), "7");
+    EXPECT_EQ(whole.cpus, 16);
     EXPECT_EQ(whole.used.energy.joules, 30'000);
     EXPECT_EQ(whole.used.energy.meter_joules, 30'000);
-    EXPECT_EQ(merged(facts, parts, at(noon + 1h), asking_for("7+1")).job.raw_id, 8);
-    EXPECT_EQ(merged(facts, parts, at(noon + 1h), asking_for("8")).job.id, "7+1");
+    EXPECT_EQ(merged(facts, parts, at(noon + 1h), asking_for("7+1")).raw_id, 8);
+    EXPECT_EQ(id_text(merged(facts, parts, at(noon + 1h), asking_for("8"))), "7+1");
 }
 
 TEST(Attempts, ANodesFreshFiguresKeepTheStepsThatItHasForgotten) {

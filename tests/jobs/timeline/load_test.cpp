@@ -19,7 +19,7 @@ RecordedJob gpu_job(std::initializer_list<std::pair<int, int>> gpus) {
 RecordedJob cpu_job(std::initializer_list<int> nodes) {
     RecordedJob recorded{60};
     for (const int milliseconds : nodes) {
-        recorded.add_node("n" + std::to_string(recorded.job.job.nodes.size() + 1));
+        recorded.add_node("n" + std::to_string(recorded.job.hosts.size() + 1));
         recorded.add(Metric::cpu_joules, 100);
         recorded.add(Metric::cpu_milliseconds, milliseconds);
     }
@@ -64,13 +64,13 @@ TEST(Load, CpusAreJudgedWhereThereIsNoGpu) {
 
 TEST(Load, QuietCpusAreNotBlamedWhenTheGpusCannotBeSeen) {
     RecordedJob recorded = cpu_job({0});
-    recorded.job.job.gpus = 2;
+    recorded.job.gpu_count = 2;
     EXPECT_EQ(recorded.load().verdict.id, "unknown");
 }
 
 TEST(Load, StepsThatCouldNotBeWatchedAreNotCalledIdle) {
     RecordedJob recorded{60};
-    recorded.add_node("n1").shortfall = "could not watch every step";
+    recorded.add_node("n1").shortfall = notes::too_many_steps();
     recorded.add(Metric::cpu_milliseconds, 0);
     EXPECT_EQ(recorded.load().verdict.id, "unknown");
 }

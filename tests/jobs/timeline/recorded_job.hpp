@@ -12,14 +12,14 @@ namespace sjoule::test {
 class RecordedJob {
 public:
     explicit RecordedJob(int seconds) : seconds_{seconds} {
-        job.job.id = "7";
-        job.job.start = noon;
-        job.job.end = noon + seconds * 1s;
-        job.job.elapsed_seconds = seconds;
+        job.id = JobId{7};
+        job.start = noon;
+        job.end = noon + seconds * 1s;
+        job.elapsed_seconds = seconds;
     }
 
     NodeUsage& add_node(const std::string& name) {
-        job.job.nodes.push_back(name);
+        job.hosts.push_back(name);
         NodeUsage& usage = parts_.emplace_back(part(name));
         usage.until = noon + seconds_ * 1s;
         return usage;
@@ -45,14 +45,14 @@ public:
         gpu.limit_watts = 400;
         add(Metric::gpu_joules, watts, gpu.meter);
         add(Metric::gpu_busy_percent, busy_percent, gpu.uuid);
-        job.job.gpus = job.job.gpus.value_or(0) + 1;
+        job.gpu_count = job.gpu_count.value_or(0) + 1;
         return gpu;
     }
 
     [[nodiscard]] Timeline timeline() const { return timeline_of(job, held(), reader(), 100); }
 
     [[nodiscard]] JobLoad load(const std::string& silent_node = "") const {
-        std::set<std::string> answered{job.job.nodes.begin(), job.job.nodes.end()};
+        std::set<std::string> answered{job.hosts.begin(), job.hosts.end()};
         answered.erase(silent_node);
         return load_of(job, held(), {answered, reader(), 1s}, 100);
     }
@@ -64,7 +64,7 @@ private:
         std::vector<const NodeUsage*> parts;
         parts.reserve(parts_.size());
         for (const NodeUsage& usage : parts_) parts.push_back(&usage);
-        return held_nodes(parts, job.job);
+        return held_nodes(parts, job);
     }
 
     [[nodiscard]] ReadSeries reader() const {

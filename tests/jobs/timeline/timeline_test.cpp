@@ -176,14 +176,13 @@ TEST(Timeline, TheClustersDayHasAGapWhereItHasNoBooks) {
     EXPECT_EQ(day.panels.at(0).traces.at(0).values, (std::vector<Real>{10, std::nullopt, 20}));
 }
 
-StepFigures step(const std::string& id, std::chrono::seconds from, double seconds,
-                 const std::string& outcome = "exit 0") {
+StepFigures step(const std::string& id, std::chrono::seconds from, double seconds, Outcome outcome = success) {
     return {id, noon + from, seconds, outcome, {}, {}};
 }
 
 TEST(StepLanes, StepsThatOverlapLieApartAndTheExternStepIsLeftOut) {
     const auto bars = lay_out_steps({step("batch", 0s, 100), step("extern", 0s, 100), step("0", 0s, 50),
-                                     step("1", 10s, 20, "exit 3"), step("2", 50s, 50)},
+                                     step("1", 10s, 20, {Outcome::exited, 3}), step("2", 50s, 50)},
                                     noon, 100);
     std::map<std::string, int> lanes;
     for (const StepBar& bar : bars) lanes[bar.label] = bar.lane;
@@ -193,7 +192,7 @@ TEST(StepLanes, StepsThatOverlapLieApartAndTheExternStepIsLeftOut) {
 TEST(StepLanes, AStepSpansItsSuspensionAndASilentNodeIsNoFailure) {
     StepFigures suspended = step("0", 0s, 20);
     suspended.end = noon + 90s;
-    const auto bars = lay_out_steps({suspended, step("1", 90s, 5, partly_seen)}, noon, 100);
+    const auto bars = lay_out_steps({suspended, step("1", 90s, 5, {Outcome::partly_seen})}, noon, 100);
     EXPECT_EQ(bars.at(0).to_seconds, 90);
     EXPECT_FALSE(bars.at(1).failed);
 }

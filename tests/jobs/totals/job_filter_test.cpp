@@ -25,7 +25,7 @@ TEST(JobFilter, NeedsOneEntryOfEveryList) {
     filter.partitions = {"gpu"};
     EXPECT_FALSE(filter.matches(ran(1)));
     filter.partitions = {"standard"};
-    filter.states = {"FAILED"};
+    filter.states = {JobState::failed};
     EXPECT_FALSE(filter.matches(ran(1)));
 }
 
@@ -47,8 +47,8 @@ TEST(JobFilter, TakesAnUnknownEfficiencyForNeitherBelowNorAbove) {
     };
     EXPECT_FALSE(holds({Efficiency::cpu, true, 0.5}));
     EXPECT_FALSE(holds({Efficiency::cpu, false, 0.5}));
-    job.cpu_efficiency = 0.5;
-    job.limit_seconds = 4 * 3600;
+    job.used.cpu.efficiency = 0.5;
+    job.time.limit_seconds = 4 * 3600;
     EXPECT_FALSE(holds({Efficiency::cpu, true, 0.5}));
     EXPECT_TRUE(holds({Efficiency::cpu, false, 0.5}));
     EXPECT_TRUE(holds({Efficiency::time, true, 0.26}));

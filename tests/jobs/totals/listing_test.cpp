@@ -13,7 +13,7 @@ Ids ids_in(const auto& rows) {
 
 std::map<Text, std::int64_t> states_of(const ArraySummary& array) {
     std::map<Text, std::int64_t> states;
-    for (const auto& [state, tasks] : array.states) states[state] = tasks;
+    for (const auto& [state, tasks] : array.states) states[text_of(state)] = tasks;
     return states;
 }
 
@@ -31,9 +31,9 @@ TEST(JobListing, KeepsTheLatestOldestFirst) {
 
 TEST(JobListing, PutsTheLargestFirstAndTheUnknownAfterZero) {
     std::vector jobs{ran(1), ran(2), ran(3), ran(4)};
-    jobs[1].wasted_joules = 0;
-    jobs[2].wasted_joules = 0.5;
-    jobs[3].wasted_joules = 7e9;
+    jobs[1].waste.joules = 0;
+    jobs[2].waste.joules = 0.5;
+    jobs[3].waste.joules = 7e9;
     EXPECT_EQ(ids_in(list_of(jobs, JobOrder::waste).rows), (Ids{"4", "3", "2", "1"}));
     EXPECT_EQ(ids_in(list_of(jobs, JobOrder::waste, 1).rows), Ids{"4"});
 }
@@ -99,7 +99,7 @@ TEST(ArraySummary, FindsNoOutlierInAWideSpreadOrAmongTinyTasks) {
     EXPECT_EQ(list_of({task(1, 1h), task(2, 3h), task(3, 5h), task(4, 8h), task(5, 11h)}).arrays.at(0).outlier_count,
               0);
     std::vector tiny{task(1, 1s), task(2, 1s), task(3, 1s), task(4, 1s), task(5, 3s)};
-    for (JobSummary& job : tiny) job.joules = *job.elapsed_seconds * 20;
+    for (JobSummary& job : tiny) job.used.energy.joules = *job.elapsed_seconds * 20;
     EXPECT_EQ(list_of(tiny).arrays.at(0).outlier_count, 0);
 }
 

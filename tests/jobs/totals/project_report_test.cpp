@@ -9,16 +9,16 @@ namespace {
 // Chemistry uses 4 kWh of the cluster's 16, and wastes 1.5.
 std::vector<JobSummary> cluster_jobs() {
     std::vector jobs{ran(48'211, "2026-01-31T23:00Z", 3h), ran(48'212, "2026-03-10"), ran(3, "2026-09-01", 12h)};
-    jobs[0].wasted_joules = joules_per_kwh / 2;
-    jobs[0].cpu_efficiency = 0.5;
+    jobs[0].waste.joules = joules_per_kwh / 2;
+    jobs[0].used.cpu.efficiency = 0.5;
     jobs[1].user = "bob";
     jobs[1].name = "relax";
-    jobs[1].state = "FAILED";
+    jobs[1].state = JobState::failed;
     set_energy(jobs[1], 1, Quality::estimated);
-    jobs[1].wasted_joules = jobs[1].joules;
-    jobs[1].waste_cause = WasteCause::failure;
+    jobs[1].waste.joules = jobs[1].used.energy.joules;
+    jobs[1].waste.cause = WasteCause::failure;
     jobs[2].account = "phys";
-    jobs[2].cpu_efficiency = 1;
+    jobs[2].used.cpu.efficiency = 1;
     return jobs;
 }
 

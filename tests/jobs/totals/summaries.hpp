@@ -20,11 +20,12 @@ inline TimeZone berlin() {
 
 inline SiteSettings site() { return {"Northfield", 0.25, "EUR", 100}; }
 
-inline void set_energy(JobSummary& job, double kwh, Quality quality = Quality::measured, Scope scope = Scope::node) {
-    job.joules = kwh * joules_per_kwh;
-    job.joules_by_quality = {};
-    job.joules_by_quality.at(index_of(quality)) = *job.joules;
-    job.scope = scope;
+inline void set_energy(JobSummary& job, double kwh, Quality quality = Quality::measured,
+                       std::optional<Scope> scope = Scope::node) {
+    job.used.energy.joules = kwh * joules_per_kwh;
+    job.used.energy.by_quality.joules = {};
+    job.used.energy.by_quality.joules.at(index_of(quality)) = *job.used.energy.joules;
+    job.used.energy.scope = scope;
 }
 
 // Alice's, on 10 cores that draw 1 kW.
@@ -32,37 +33,37 @@ inline JobSummary ran(std::uint32_t number, std::string_view start = "2026-01-05
                       std::chrono::seconds length = 1h) {
     JobSummary job;
     job.handle = {number, 0};
-    job.id = {number};
+    job.id = JobId{number};
     job.name = "md-run";
     job.user = "alice";
     job.account = "chem";
     job.partition = "standard";
-    job.state = "COMPLETED";
+    job.state = JobState::completed;
     job.start = at(start);
     job.end = *job.start + length;
     job.elapsed_seconds = to_seconds(length);
     job.cpus = 10;
-    job.gpus = 0;
+    job.gpu_count = 0;
     set_energy(job, *job.elapsed_seconds / 3600);
     return job;
 }
 
 inline JobSummary task(std::uint32_t index, std::chrono::seconds length = 1h, std::string_view state = "COMPLETED") {
     JobSummary job = ran(1000 + index, "2026-01-05T10:00Z", length);
-    job.id = {19, JobId::Kind::array_task, index};
-    job.state = state;
+    job.id = JobId{19, JobId::Kind::array_task, index};
+    job.state = JobState::parse(state);
     return job;
 }
 
 inline JobSummary unstarted(std::string_view state, std::string_view task_list = "2-10%3", std::int64_t tasks = 9) {
     JobSummary job;
     job.handle = {19, 0};
-    job.id = {19};
-    job.task_list = task_list;
+    job.id = JobId{19};
+    job.task_list = known_text(task_list);
     job.tasks = tasks;
     job.user = "alice";
     job.account = "chem";
-    job.state = state;
+    job.state = JobState::parse(state);
     job.ran = false;
     job.submit = at("2026-01-05T09:00Z");
     return job;
@@ -79,12 +80,12 @@ inline std::vector<JobSummary> random_jobs(std::uint32_t seed, std::uint32_t cou
         const std::chrono::minutes delay{below(std::int64_t{365} * 24 * 60)};
         job.start = *job.start + delay;
         job.end = *job.end + delay;
-        job.account = names.at(random() % 3);
-        job.user = names.at(random() % 3);
-        job.partition = names.at(random() % 3);
-        job.cpu_efficiency = static_cast<double>(below(100)) / 100;
-        job.wasted_joules = below(4);
-        if (below(10) == 0) job.joules = job.wasted_joules = std::nullopt;
+        job.account = known_text(names.at(random() % 3));
+        job.user = known_text(names.at(random() % 3));
+        job.partition = known_text(names.at(random() % 3));
+        job.used.cpu.efficiency = static_cast<double>(below(100)) / 100;
+        job.waste = {static_cast<double>(below(4)), WasteCause::idle_cpus};
+        if (below(10) == 0) job.used.energy.joules = job.waste.joules = std::nullopt;
         if (below(10) == 0) job.start.reset();
         if (below(10) == 0) job.end.reset();
         jobs.push_back(job);

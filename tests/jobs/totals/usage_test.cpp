@@ -20,14 +20,14 @@ void expect_same_amounts(const Tally& a, const Tally& b) {
 
 TEST(UsageTotals, WeighsEachEfficiencyBySizeOverTheJobsThatHaveIt) {
     std::vector jobs{ran(1), ran(2, "2026-01-06", 3h), ran(3, "2026-01-07", 100h)};
-    jobs[0].cpu_efficiency = 1;
-    jobs[0].memory_efficiency = 0.9;
-    jobs[0].allocated_bytes = 12 * gib;
+    jobs[0].used.cpu.efficiency = 1;
+    jobs[0].used.memory.efficiency = 0.9;
+    jobs[0].used.memory.allocated_bytes = 12 * gib;
     jobs[1].cpus = 30;
-    jobs[1].cpu_efficiency = 0.5;
-    jobs[1].memory_efficiency = 0.1;
-    jobs[1].allocated_bytes = 4 * gib;
-    jobs[2].allocated_bytes = gib;
+    jobs[1].used.cpu.efficiency = 0.5;
+    jobs[1].used.memory.efficiency = 0.1;
+    jobs[1].used.memory.allocated_bytes = 4 * gib;
+    jobs[2].used.memory.allocated_bytes = gib;
     const Tally total = usage_of(jobs).total;
     EXPECT_EQ(total.core_hours.value(), 10 + 90 + 1000);
     EXPECT_DOUBLE_EQ(*total.cpu_efficiency.value(), 0.55);
@@ -37,13 +37,13 @@ TEST(UsageTotals, WeighsEachEfficiencyBySizeOverTheJobsThatHaveIt) {
 
 TEST(UsageTotals, WeighsGpuFiguresByMeteredHoursOnly) {
     std::vector jobs{ran(1), ran(2, "2026-01-06", 6h), ran(3)};
-    jobs[0].gpus = jobs[0].metered_gpus = 4;
+    jobs[0].gpu_count = jobs[0].metered_gpus = 4;
     jobs[0].gpus_under_threshold = 1;
     jobs[0].gpu_mean_watts = 300;
-    jobs[1].gpus = 2;
+    jobs[1].gpu_count = 2;
     jobs[1].metered_gpus = jobs[1].gpus_under_threshold = 1;
     jobs[1].gpu_mean_watts = 50;
-    jobs[2].gpus = 8;
+    jobs[2].gpu_count = 8;
     const Tally total = usage_of(jobs).total;
     EXPECT_EQ(total.gpu_hours.value(), 24);
     EXPECT_EQ(total.metered_gpu_hours(), 10);
@@ -85,8 +85,8 @@ TEST(UsageTotals, CountsTasksThatNeverRanWhereTheyEndedAndNotThoseThatWait) {
 
 TEST(UsageTotals, TakesWhatIsNotANumberForUnknown) {
     JobSummary broken = ran(2);
-    broken.joules = std::nan("");
-    broken.cpu_efficiency = std::numeric_limits<double>::infinity();
+    broken.used.energy.joules = std::nan("");
+    broken.used.cpu.efficiency = std::numeric_limits<double>::infinity();
     const Tally total = usage_of({ran(1), broken}).total;
     EXPECT_EQ(total.kwh(), 1);
     EXPECT_EQ(total.cpu_efficiency.value(), std::nullopt);
@@ -97,7 +97,7 @@ TEST(UsageTotals, OrdersNamesByEnergyThenCoreHours) {
     jobs[1].user = "bob";
     jobs[2].user = "carol";
     jobs[3].user = "";
-    jobs[2].joules = jobs[3].joules = std::nullopt;
+    jobs[2].used.energy.joules = jobs[3].used.energy.joules = std::nullopt;
     EXPECT_EQ(names_in(usage_of(jobs, Grouping::user)), (std::vector<Text>{"bob", "alice", std::nullopt, "carol"}));
 }
 

@@ -16,8 +16,8 @@ Batch full_batch() {
     update.usage.identity.alias = parse_job_id("5_0");
     update.usage.identity.name = "\xff";
     update.usage.gpus = {{"GPU-1", "A100", 0, 55, 400, joules(9), 1s, 2s, 3s, gib, 0.5, 4s, 5s}, {}};
-    update.usage.notes = {"a note"};
-    update.usage.shortfall = "is slow";
+    update.usage.notes = {notes::no_rapl()};
+    update.usage.shortfall = notes::slow_meter();
     update.usage.job_node_count = 3;
     update.usage.energy.covered_whole = 3s;
     update.usage.suspended = update.usage.steps[0].suspended = 6s;

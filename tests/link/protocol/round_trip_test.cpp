@@ -68,6 +68,27 @@ protected:
     Filler filler{GetParam()};
 };
 
+// JSON has whole joules. It leaves out `ran` and `node_count`, which only the making of a job needs.
+void make_publishable(JobRecord& job) {
+    job.ran = true;
+    job.node_count.reset();
+    if (job.task_list) job.id = JobId{job.id->number};
+}
+
+void make_publishable(Job& job) {
+    make_publishable(static_cast<JobRecord&>(job));
+    std::vector<EnergyFigures*> all{&job.used.energy};
+    for (NodeFigures& node : job.nodes) all.push_back(&node.used.energy);
+    for (StepFigures& step : job.steps) all.push_back(&step.used.energy);
+    for (EnergyFigures* energy : all) {
+        members::for_each(*energy, []<class Member>(Member& member) {
+            if constexpr (std::is_same_v<Member, Real>) member = rounded(member, 0);
+        });
+        for (Real& joules : energy->by_quality.joules) joules = rounded(joules, 0);
+    }
+    job.waste.joules = rounded(job.waste.joules, 0);
+}
+
 std::string name_of_filling(const testing::TestParamInfo<Filler::Optionals>& filling) {
     return std::array{"Known", "Unknown", "Zero"}.at(filling.index);
 }
@@ -106,13 +127,29 @@ TEST_P(RoundTrip, AStepsCountersKeepEveryField) {
     expect_same(decode_counters(encode_counters(counters)), counters);
 }
 
-TEST_P(RoundTrip, ASummaryKeepsEveryFieldButItsHandle) {
-    const auto sent = filler.make<JobSummary>();
+// A member that is added to the record must be added either to the summary's codec or here.
+JobSummary without_what_no_list_needs(JobSummary job) {
+    job.handle = {};
+    job.raw_id = job.attempt = std::nullopt;
+    job.cluster.reset();
+    job.outcome.reset();
+    job.hosts.clear();
+    job.time.efficiency.reset();
+    auto& [energy, cpu, memory, io] = job.used;
+    energy.cpu_joules = energy.dram_joules = energy.gpu_joules = energy.rest_joules = std::nullopt;
+    energy.held_joules = energy.used_joules = energy.meter_joules = cpu.seconds = std::nullopt;
+    memory.cache_peak_bytes = memory.oom_kills = memory.upper_bound_bytes = std::nullopt;
+    io = {};
+    return job;
+}
+
+TEST_P(RoundTrip, ASummaryKeepsEveryFieldThatListsNeed) {
+    auto sent = without_what_no_list_needs(filler.make<JobSummary>());
+    sent.id = filler.make<JobId>();
     // A scan decodes each summary over the one before.
     Filler other{Filler::Optionals::known};
-    auto received = other.make<std::array<JobSummary, 2>>().back();
+    auto received = without_what_no_list_needs(other.make<std::array<JobSummary, 2>>().back());
     ASSERT_TRUE(decode_summary(encode(sent), received));
-    received.handle = sent.handle;
     expect_same(received, sent);
 }
 
@@ -127,12 +164,27 @@ TEST_P(RoundTrip, AnAccountedJobAndItsStepsKeepEveryField) {
     expect_same(received.step_lists.at(0), steps);
 }
 
-TEST_P(RoundTrip, JsonKeepsEveryFieldOfAJob) { expect_kept<Job>(render_json, parse_job_json); }
+TEST_P(RoundTrip, JsonKeepsEveryFieldOfAJob) {
+    auto job = filler.make<Job>();
+    make_publishable(job);
+    expect_same(parse_job_json(render_json(job)).value(), job);
+}
 
-TEST_P(RoundTrip, JsonKeepsEveryFieldOfALoad) { expect_kept<PageOfLoads>(render_json, parse_loads_json); }
+TEST_P(RoundTrip, JsonKeepsEveryFieldOfALoad) {
+    auto page = filler.make<PageOfLoads>();
+    for (JobLoad& load : page.jobs) {
+        make_publishable(load.job);
+        // A load has the use at this moment in their place.
+        load.job.used = {};
+        load.job.time = {};
+        load.job.waste = {};
+    }
+    expect_same(parse_loads_json(render_json(page)).value(), page);
+}
 
 TEST_P(RoundTrip, JsonKeepsEveryFieldOfAGraph) {
     auto graph = filler.make<JobGraph>();
+    make_publishable(graph.job);
     // The parser wants one more edge than there are values, and colours and lanes that exist.
     graph.timeline.edges.push_back(1e6);
     for (StepBar& step : graph.timeline.steps) step.lane = 2;

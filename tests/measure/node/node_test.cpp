@@ -316,7 +316,7 @@ TEST_F(Node, FiguresThatAreNotSettledDoNotPassForCurrent) {
     node.refresh(request, now);
     EXPECT_TRUE(contains(node.snapshots(request, now).at(0).usage.shortfall, "slow meter"));
     sampler.settle(now);
-    EXPECT_EQ(node.snapshots(request, now).at(0).usage.shortfall, "");
+    EXPECT_FALSE(node.snapshots(request, now).at(0).usage.shortfall);
 }
 
 }  // namespace

@@ -297,7 +297,7 @@ TEST(Resume, AStepThatWasKilledMeanwhileIsKnownToLackSomeUse) {
         world.pass(5s);
         world.end_job(1);
         world.start_agent();
-        EXPECT_EQ(world.jobs.at(1).shortfall.empty(), status != 9);
+        EXPECT_EQ(!world.jobs.at(1).shortfall, status != 9);
     }
 }
 

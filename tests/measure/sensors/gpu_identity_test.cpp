@@ -11,7 +11,7 @@ protected:
         const NodeUsage usage = usage_of(id);
         std::string uuids;
         for (const GpuUsage& gpu : usage.gpus) uuids += gpu.uuid;
-        return uuids.empty() ? usage.notes.at(0) : uuids;
+        return uuids.empty() ? usage.notes.at(0).text : uuids;
     }
 };
 
@@ -23,7 +23,7 @@ TEST_F(GpuIdentity, TheDevicesThatAJobMayOpenWinOverItsNumbersAtNoLoss) {
     EXPECT_EQ(usage.gpus.at(0).slurm_index, 0);
     EXPECT_EQ(usage.energy.total(), joules(300L * 20));
     EXPECT_EQ(usage.energy.covered, 20s);
-    EXPECT_EQ(usage.notes, Names{});
+    EXPECT_EQ(each_of<&Note::text>(usage.notes), Names{});
 }
 
 TEST_F(GpuIdentity, AGpuThatSlurmDeniesToNobodyLeavesTheChoiceToTheNumbersOrTheProcesses) {

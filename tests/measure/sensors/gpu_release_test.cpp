@@ -121,7 +121,7 @@ TEST_F(Release, AJobThatEndsDuringAnothersEpilogGetsItsReportAtOnce) {
     run(3s);
     node->refresh({{2}, {}, {}, true}, at(now));
     proceed();
-    EXPECT_EQ(usage_of(2).shortfall, "");
+    EXPECT_FALSE(usage_of(2).shortfall);
 }
 
 TEST_F(Release, AGpuJobThatEndsDuringAnothersEpilogSaysWhyItHasAGap) {
@@ -180,7 +180,7 @@ TEST_F(Release, AnAllocationThatRunsNoStepDoesNotHoldUpTheOtherJobs) {
     start_job(2, "");
     tell(HookEvent::Kind::prolog, 1, "0");
     run(20s);
-    EXPECT_EQ(usage_of(2).shortfall, "");
+    EXPECT_FALSE(usage_of(2).shortfall);
     EXPECT_FALSE(holds_a_file());
 }
 

@@ -14,10 +14,10 @@ constexpr const char* hostile = "</script><i>\"\\\n\x1b[2J\xff";
 JobGraph graph_of(int seconds, const std::string& name) {
     RecordedJob recorded{seconds};
     Job& job = recorded.job;
-    job.job.name = job.job.account = name;
+    job.name = job.account = name;
     job.advice = {{"idle-gpus", name}};
-    job.notes = {name};
-    job.steps = {{"0", noon, seconds, name, {}, {}}};
+    job.notes = {notes::counters_problem(name)};
+    job.steps = {{name, noon, seconds, Outcome{Outcome::exited, 1}, {}, {}}};
     for (const std::string& node : {name, name + "2"}) {
         recorded.add_node(node);
         recorded.add_gpu(0, 300, 90);

@@ -15,8 +15,8 @@ std::vector<JobSummary> job_and_array() {
                      task(14, 6min, "FAILED"),
                      unstarted("PENDING")};
     set_energy(jobs[0], 2, Quality::accounting);
-    jobs[0].cpu_efficiency = 0.9;
-    jobs[5].wasted_joules = jobs[5].joules;
+    jobs[0].used.cpu.efficiency = 0.9;
+    jobs[5].waste.joules = jobs[5].used.energy.joules;
     jobs[6].name = "md-run";
     return jobs;
 }
@@ -47,8 +47,8 @@ TEST(JobListText, FitsEightyColumnsWithEveryFigureAndSpellsOutControlCharacters)
     std::vector jobs{ran(48'211'007, "2026-01-04", 134min), ran(48'211'008)};
     for (JobSummary& job : jobs) {
         set_energy(job, 48.25, Quality::estimated);
-        job.wasted_joules = 1.25 * joules_per_kwh;
-        job.cpu_efficiency = job.memory_efficiency = job.gpu_utilization = 0.5;
+        job.waste.joules = 1.25 * joules_per_kwh;
+        job.used.cpu.efficiency = job.used.memory.efficiency = job.gpu_utilization = 0.5;
     }
     jobs[0].name = "\x1b[2Ja name that goes on for far too long";
     const std::string text = render_job_list(list_of(jobs), {});

@@ -53,12 +53,12 @@ TEST(Report, UsesBlocksAndBoldOnlyOnATerminal) {
 
 TEST(Report, FitsEightyColumnsWhateverItHolds) {
     Job job = gpu_job();
-    job.job.name = job.job.user = job.job.account = job.gpus[0].model = std::string(300, 'x');
-    job.job.state = "OUT_OF_MEMORY";
-    job.job.attempt = 12;
-    job.notes = {std::string(200, 'y') + " and more"};
-    for (int i = 0; i < 500; i += 2) job.job.nodes.push_back("compute-" + std::to_string(i));
-    for (const auto& node : job.job.nodes) job.missing.push_back({node, "sent no readings"});
+    job.name = job.user = job.account = job.gpus[0].model = std::string(300, 'x');
+    job.state = JobState::out_of_memory;
+    job.attempt = 12;
+    job.notes = {{{}, std::string(200, 'y') + " and more"}};
+    for (int i = 0; i < 500; i += 2) job.hosts.push_back("compute-" + std::to_string(i));
+    for (const auto& node : job.hosts) job.missing.push_back({node, notes::no_readings()});
     job.steps.resize(5000, job.steps[0]);
     const std::string text = render_report(job, {});
     for (const auto line : split(text, '\n')) EXPECT_LE(line.size(), 80U) << line;
@@ -75,7 +75,7 @@ TEST(Report, KeepsARemarkInBracketsOnOneLine) {
 TEST(Report, AFailedStepIsListedHoweverManyCostMore) {
     Job job = gpu_job();
     job.steps.resize(20, job.steps[0]);
-    job.steps.back().outcome = "exit 1";
+    job.steps.back().outcome = Outcome{Outcome::exited, 1};
     job.steps.back().used.energy.joules = 0;
     EXPECT_TRUE(contains(render_report(job, {}), "exit 1"));
 }
@@ -89,7 +89,7 @@ TEST(Report, SaysUnknownAndNotZero) {
 
 TEST(Formats, AJobsNameStaysText) {
     Job job = gpu_job();
-    job.job.name = "=1+1,\"\x1b[2J\n\xff;@x";
+    job.name = "=1+1,\"\x1b[2J\n\xff;@x";
     for (const auto& text : {render_report(job, {}), render_json(job), render_csv(job_table(job))}) {
         EXPECT_TRUE(is_plain_ascii(text)) << text;
     }

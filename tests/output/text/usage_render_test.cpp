@@ -8,14 +8,14 @@ namespace {
 
 std::vector<JobSummary> two_projects() {
     std::vector jobs{ran(1, "2026-01-05", 6h), ran(2, "2026-01-06", 2h), ran(3), ran(4)};
-    jobs[0].cpu_efficiency = 0.8;
-    jobs[0].wasted_joules = 0.5 * joules_per_kwh;
+    jobs[0].used.cpu.efficiency = 0.8;
+    jobs[0].waste.joules = 0.5 * joules_per_kwh;
     set_energy(jobs[1], 2, Quality::estimated, Scope::components);
     jobs[2].account = "phys";
-    jobs[2].gpus = 2;
-    set_energy(jobs[2], 2, Quality::accounting, Scope::unknown);
+    jobs[2].gpu_count = 2;
+    set_energy(jobs[2], 2, Quality::accounting, std::nullopt);
     jobs[3].account = "";
-    jobs[3].joules.reset();
+    jobs[3].used.energy.joules.reset();
     return jobs;
 }
 
@@ -41,7 +41,7 @@ TEST(UsageTable, KeepsTheDigitsOfATenSecondJob) {
 
 TEST(UsageTable, HasWholeJoulesThatAddUp) {
     JobSummary job = ran(1, "2026-01-05", 3h);
-    job.joules = 100;
+    job.used.energy.joules = 100;
     EXPECT_EQ(render_csv(only_columns(usage_table(usage_of({job}, Grouping::hour)), {"joules"})),
               "joules\n33\n34\n33\n");
 }
@@ -77,8 +77,8 @@ TEST(UsageText, ReadsLikeThis) {
 TEST(UsageJson, CarriesAllThatIsRendered) {
     for (const Grouping grouping : {Grouping::user, Grouping::hour}) {
         auto jobs = two_projects();
-        jobs[1].allocated_bytes = gib;
-        jobs[1].memory_efficiency = 0.3;
+        jobs[1].used.memory.allocated_bytes = gib;
+        jobs[1].used.memory.efficiency = 0.3;
         jobs[2].metered_gpus = jobs[2].gpus_under_threshold = 1;
         jobs[2].gpu_mean_watts = 70;
         const UsageReport sent = usage_of(jobs, grouping, {at("2026-01-01"), at("2026-07-01")}, berlin());

@@ -174,7 +174,7 @@ private:
     bool follow(std::size_t index, int now, const Mishap& mishap) {
         const ScriptedJob& job = jobs[index];
         TrackedJob& tracked = tracked_[index];
-        if (now > job.ticks || tracked.job.slurm.state != "RUNNING") return false;
+        if (now > job.ticks || tracked.job.slurm.state != JobState::running) return false;
         if (mishap.restarts) {
             TrackedJob fresh = cases_of(job);
             for (std::size_t rule = 0; rule < fresh.alerts.size(); ++rule) {
@@ -210,7 +210,7 @@ private:
             deeds_.push_back({now, decision.job->job.slurm.identity.raw_id, decision.action});
             note_done(decision, throttle, hub_time);
             if (decision.job->clock) decision.job->set_clock(at_tick(now));
-            if (decision.action == PolicyAction::cancel) decision.job->job.slurm.state = "CANCELLED";
+            if (decision.action == PolicyAction::cancel) decision.job->job.slurm.state = JobState::cancelled;
         }
     }
 

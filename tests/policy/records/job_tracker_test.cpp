@@ -104,7 +104,7 @@ TEST_F(PolicyInStore, ARequeuedJobStartsWithNoWarning) {
 TEST_F(PolicyInStore, AJobThatGivesUpItsCpusAsItCompletesKeepsItsWarning) {
     policy.rules[0].min_cpus = 4;
     warn_it();
-    job.slurm.state = "COMPLETING";
+    job.slurm.state = JobState::completing;
     job.slurm.identity.cpus = 0;
     record(job.slurm);
     EXPECT_EQ(round(20), Actions{});
@@ -113,7 +113,7 @@ TEST_F(PolicyInStore, AJobThatGivesUpItsCpusAsItCompletesKeepsItsWarning) {
 TEST_F(PolicyInStore, TheReplayWithdrawsNoWarningForReadingsAfterTheJobsEnd) {
     policy.rules[0].grace = 1h;
     send_until(100);
-    job.slurm.state = "TIMEOUT";
+    job.slurm.state = JobState::timeout;
     job.slurm.end = at_tick(60);
     record(job.slurm);
     const ReplayQuery question{policy, {}, noon, at_tick(200), tick, {}, {}};

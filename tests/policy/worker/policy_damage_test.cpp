@@ -24,8 +24,8 @@ protected:
             for (const RecordKind kind : record_kinds) EXPECT_FALSE(store.check_records(kind, 0, 1000));
         });
         run_until(3h);
-        EXPECT_EQ(slurm.job(7).state, "RUNNING");
-        EXPECT_EQ(slurm.job(8).state, "CANCELLED");
+        EXPECT_EQ(slurm.job(7).state, JobState::running);
+        EXPECT_EQ(slurm.job(8).state, JobState::cancelled);
     }
 };
 

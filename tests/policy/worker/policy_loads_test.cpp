@@ -55,7 +55,7 @@ TEST_P(HubPolicyRules, NoJobThatHasResumedIsCancelledAndEveryIdleOneIs) {
         loads.at(job - 1).verify_stops(policy.rules[0], last_warned(job), to_seconds(scancel.time - age - noon));
     }
     for (RawJobId job = 1; job <= loads.size(); ++job)
-        EXPECT_TRUE(slurm.job(job).state == "CANCELLED" || !loads[job - 1].must_be_cancelled()) << job;
+        EXPECT_TRUE(slurm.job(job).state == JobState::cancelled || !loads[job - 1].must_be_cancelled()) << job;
     EXPECT_LT(slurm.scancels.size(), loads.size());
 }
 
@@ -69,7 +69,7 @@ class HubPolicyBlips : public HubPolicyLoads, public testing::WithParamInterface
 TEST_P(HubPolicyBlips, BlipsInStepWithTheRoundsAndTheBatchesDoNotSaveAJob) {
     submit(Load{4.0 * GetParam(), 170, 10, 30});
     run_until(95min);
-    EXPECT_EQ(slurm.job(1).state, "CANCELLED");
+    EXPECT_EQ(slurm.job(1).state, JobState::cancelled);
 }
 
 INSTANTIATE_TEST_SUITE_P(EachPhase, HubPolicyBlips, testing::Range(1, 16));
@@ -83,7 +83,7 @@ TEST_F(HubPolicyLoads, AJobThatIsDueWaitsForItsNextReading) {
     const double due = last_warned(1) + 1800 + 60;
     loads[0] = Load{due - 6, 140, 8, 10};
     run_until(110min);
-    EXPECT_EQ(slurm.job(1).state, "RUNNING");
+    EXPECT_EQ(slurm.job(1).state, JobState::running);
 }
 
 }  // namespace

@@ -39,13 +39,13 @@ protected:
         ASSERT_EQ(slurm.scancels.size(), 1U);
         EXPECT_GE((slurm.scancels[0].time - mails[0].time) / 1s, 30min / 1s);
         EXPECT_LE((slurm.scancels[0].time - mails[0].time) / 1s, 33min / 1s);
-        EXPECT_EQ(slurm.job(7).state, "CANCELLED");
+        EXPECT_EQ(slurm.job(7).state, JobState::cancelled);
         EXPECT_EQ(mails[1].email.subject, "[test] The site's policy has cancelled job " +
                                               to_string(id_of(slurm.job(7))) + " for poor use of the hardware");
     }
 
     void end_job(const std::string& state) {
-        slurm.job(7).state = state;
+        slurm.job(7).state = JobState::parse(state);
         slurm.job(7).end = clock.true_time();
     }
 
@@ -119,7 +119,7 @@ TEST_F(HubPolicy, AnArraysLastTaskIsCancelledWithoutItsBusySibling) {
     gpu_watts = [](RawJobId job, WallTime) { return job == 7 ? 50 : 300; };
     run_until(100min);
     expect_one_scancel_a_grace_after_the_mail();
-    EXPECT_EQ(slurm.job(8).state, "RUNNING");
+    EXPECT_EQ(slurm.job(8).state, JobState::running);
 }
 
 TEST_F(HubPolicy, AJobThatPausesForTenMinutesEachHourIsLeftAloneForADay) {
@@ -160,7 +160,7 @@ TEST_F(HubPolicy, NothingIsCancelledWhileSqueueFails) {
     EXPECT_TRUE(contains(problems(), "No job is cancelled meanwhile"));
     slurm.squeue_fails = false;
     run_until(102min);
-    EXPECT_EQ(slurm.job(7).state, "CANCELLED");
+    EXPECT_EQ(slurm.job(7).state, JobState::cancelled);
 }
 
 TEST_F(HubPolicy, NothingIsCancelledWhileItsNodeDoesNotAnswer) {
@@ -170,7 +170,7 @@ TEST_F(HubPolicy, NothingIsCancelledWhileItsNodeDoesNotAnswer) {
     EXPECT_EQ(slurm.scancels.size(), 0U);
     nodes_answer = true;
     run_until(102min);
-    EXPECT_EQ(slurm.job(7).state, "CANCELLED");
+    EXPECT_EQ(slurm.job(7).state, JobState::cancelled);
 }
 
 TEST_F(HubPolicy, AJobThatWasJustRequeuedIsNotCancelled) {
@@ -187,7 +187,7 @@ TEST_F(HubPolicy, AJobThatWasJustMovedToAnExemptQosIsNotCancelled) {
 }
 
 TEST_F(HubPolicy, AJobThatWasJustSuspendedIsLeftAloneInThatRound) {
-    expect_no_scancel_in_the_round_of([](SlurmJob& job) { job.state = "SUSPENDED"; });
+    expect_no_scancel_in_the_round_of([](SlurmJob& job) { job.state = JobState::suspended; });
 }
 
 TEST_F(HubPolicy, AJobThatNowHasAnotherOwnerIsLeftAloneInThatRound) {
@@ -237,8 +237,8 @@ TEST_F(HubPolicy, AnExemptUserIsNotEvenWarned) {
     slurm.submit(8, bob, 48h);
     run_until(100min);
     EXPECT_EQ(logged(), "warn cancel");
-    EXPECT_EQ(slurm.job(7).state, "RUNNING");
-    EXPECT_EQ(slurm.job(8).state, "CANCELLED");
+    EXPECT_EQ(slurm.job(7).state, JobState::running);
+    EXPECT_EQ(slurm.job(8).state, JobState::cancelled);
 }
 
 TEST_F(HubPolicy, ObserveModeOnlyWritesTheLog) {
@@ -281,7 +281,7 @@ TEST_F(HubPolicy, ARefusedScancelIsRecordedAndTriedAgainAfterAnotherGrace) {
     EXPECT_EQ(logged(), "warn cancel failed cancel");
     ASSERT_EQ(slurm.scancels.size(), 2U);
     EXPECT_GE(slurm.scancels[1].time, slurm.scancels[0].time + 30min);
-    EXPECT_EQ(slurm.job(7).state, "CANCELLED");
+    EXPECT_EQ(slurm.job(7).state, JobState::cancelled);
 }
 
 TEST_F(HubPolicy, TheSignalComesOnceAndFiveMinutesBeforeTheCancellation) {
@@ -420,7 +420,7 @@ TEST_F(HubPolicy, ReadingsThatFailWithdrawAWarningOnlyIfTheJobGoesOn) {
     slurm.before_squeue = [&] { slurm.squeue_fails = serving == Role::queue && clock.elapsed < 75min; };
     end_job("COMPLETING");
     run_until(73min);
-    slurm.job(7).state = "COMPLETED";
+    slurm.job(7).state = JobState::completed;
     run_until(80min);
     ASSERT_EQ(logged(), "warn warn clear");
     EXPECT_EQ(webhook_records.back().job, "8");

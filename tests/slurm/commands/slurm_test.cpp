@@ -134,13 +134,28 @@ TEST(Squeue, AFailureIsNotAnEmptyQueue) {
     EXPECT_FALSE(parse_squeue_json("JOBID PARTITION"));
 }
 
+std::vector<SlurmJob> sacct_rows(std::string_view text) {
+    return parse_sacct_rows(text, [](std::int64_t, const std::string& cause) { ADD_FAILURE() << cause; }).value();
+}
+
+TEST(Sacct, AnEmptyAnswerHasNoJobs) { EXPECT_TRUE(sacct_rows("").empty()); }
+
+TEST(Sacct, AJobThatListsNoGpusHasAnUnknownNumber) {
+    const auto jobs = sacct_rows(
+        "4|4|1001|alice|chem|main|n2|1800000100|1800000110|1800000150|COMPLETED|5|cpu=1,gres/gpu:a100=2\n"
+        "5|5|1001|alice|chem|main|n2|1800000100|1800000110|1800000150|COMPLETED|5|cpu=1\n");
+    EXPECT_EQ(jobs.at(0).gpus, 2);
+    EXPECT_FALSE(jobs.at(1).gpus);
+}
+
 TEST(Sacct, ReadsEachAttempt) {
-    const auto jobs = parse_sacct_rows(
-        "4|3+1|1001|alice|chem|main|n2|100|110|150|CANCELLED by 0|UNLIMITED|cpu=1,mem=1024M\n"
-        "5|5|1001|alice|chem|main|None assigned|100|None|Unknown|PENDING|5|\n");
+    const auto jobs = sacct_rows(
+        "4|3+1|1001|alice|chem|main|n2|1800000100|1800000110|1800000150|CANCELLED by 0|UNLIMITED|cpu=1,mem=1024M\n"
+        "5|5|1001|alice|chem|main|None assigned|1800000100|None|Unknown|PENDING|5|\n");
     ASSERT_EQ(jobs.size(), 2U);
+    EXPECT_EQ(jobs[0].end, from_unix_seconds(1'800'000'150));
     EXPECT_EQ(jobs[0].identity.alias, parse_job_id("3+1"));
-    EXPECT_EQ(jobs[0].state, "CANCELLED");
+    EXPECT_EQ(jobs[0].state, JobState::cancelled);
     EXPECT_EQ(jobs[0].memory_bytes, gib);
     EXPECT_FALSE(jobs[0].time_limit);
     EXPECT_FALSE(jobs[1].start || jobs[1].end);
@@ -150,7 +165,9 @@ TEST(TimeLimit, TheYearThatBackfillGivesAnUnlimitedJobIsNone) {
     const std::string job = R"("job_id": 9, "submit_time": 100, "job_state": ["RUNNING"], "time_limit": )";
     EXPECT_FALSE(only_job(job + R"({"set": true, "infinite": false, "number": 525600})").time_limit);
     EXPECT_EQ(only_job(job + "525599").time_limit, 525599min);
-    EXPECT_FALSE(parse_sacct_rows("7|7|1001|alice|chem|main|n1|100|110|150|REQUEUED|525600|cpu=1").at(0).time_limit);
+    EXPECT_FALSE(sacct_rows("7|7|1001|alice|chem|main|n1|1800000100|1800000110|1800000150|REQUEUED|525600|cpu=1")
+                     .at(0)
+                     .time_limit);
 }
 
 TEST(Squeue, TellsAJobThatAsksForAllMemory) {

@@ -10,10 +10,7 @@ constexpr std::int64_t mib = std::int64_t{1} << 20;
 constexpr std::int64_t gib = std::int64_t{1} << 30;
 constexpr std::int64_t unknown = -1;
 
-template <class Number>
-std::int64_t value(Packed<Number> number) {
-    return number ? static_cast<std::int64_t>(*number) : unknown;
-}
+std::int64_t value(auto number) { return number ? static_cast<std::int64_t>(*number) : unknown; }
 
 // A dump, read.
 struct Dump : AccountedHistory {

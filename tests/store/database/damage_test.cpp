@@ -116,7 +116,7 @@ TEST_F(Damaged, AnotherJobWithTheSameIdIsNotBlamed) {
         const Batch batch{"n2", 2, 1, {{part("n2", 2, noon + 50h), {}, {}}}, {}, {}};
         writer.add_batch(batch, encode(batch));
     });
-    EXPECT_EQ(report(2).missing.at(0).reason, "sent no readings");
+    EXPECT_EQ(report(2).missing.at(0).reason.text, "sent no readings");
 }
 
 TEST_F(Damaged, AStepLeavesTheTotalsAndNoCountOfSteps) {
@@ -124,7 +124,7 @@ TEST_F(Damaged, AStepLeavesTheTotalsAndNoCountOfSteps) {
     const Job job = report(2);
     EXPECT_EQ(job.used.energy.joules, 30'000);
     EXPECT_TRUE(contains(job.missing.at(0).reason, "step's record damaged"));
-    EXPECT_FALSE(job.job.numbered_steps);
+    EXPECT_FALSE(job.numbered_steps);
     EXPECT_TRUE(job.advice.empty());
 }
 
@@ -162,7 +162,7 @@ TEST_F(Damaged, AJournalRowOfAJobThatIsGoneHoldsUpNoLaterBatch) {
 TEST_F(Damaged, AnAccountingRecordIsSetAsideAndAnImportBringsItBack) {
     const std::string before = figures();
     tamper(R"(UPDATE accounted_jobs SET record = replace(record, '"cpus":2', '"cpus":3'))");
-    EXPECT_FALSE(report(accounted_job).job.id);
+    EXPECT_FALSE(report(accounted_job).id);
     write(import_accounted);
     settle();
     EXPECT_EQ(listed(), "job 900 (accounting record)");

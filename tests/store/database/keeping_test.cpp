@@ -57,22 +57,23 @@ TEST(SeriesCodec, ASteadySeriesAndWholePagesCostNextToNothing) {
 TEST(SummaryCodec, KeepsUnknownApartFromZero) {
     JobSummary job;
     job.id = {5, JobId::Kind::array_task, 3};
+    job.id = JobId{7};
     job.user = "alice";
-    job.state = "FAILED";
+    job.state = JobState::failed;
     job.uid = 0;
     job.end = noon;
-    job.joules = 0;
-    job.cpu_efficiency = 0.25;
+    job.used.energy.joules = 0;
+    job.used.cpu.efficiency = 0.25;
     job.burdens.back() = 7;
     JobSummary back;
     back.name = "the job before";
-    back.gpus = 4;
+    back.gpu_count = 4;
     const std::string bytes = encode(job);
     ASSERT_TRUE(decode_summary(bytes, back));
-    EXPECT_EQ(std::tie(back.id, back.user, back.name, back.state, back.uid, back.start, back.end, back.joules,
-                       back.gpus, back.cpu_efficiency, back.burdens),
-              std::tie(job.id, job.user, job.name, job.state, job.uid, job.start, job.end, job.joules, job.gpus,
-                       job.cpu_efficiency, job.burdens));
+    EXPECT_EQ(std::tie(back.id, back.user, back.name, back.state, back.uid, back.start, back.end,
+                       back.used.energy.joules, back.gpu_count, back.used.cpu.efficiency, back.burdens),
+              std::tie(job.id, job.user, job.name, job.state, job.uid, job.start, job.end, job.used.energy.joules,
+                       job.gpu_count, job.used.cpu.efficiency, job.burdens));
     EXPECT_FALSE(decode_summary("", back));
 }
 

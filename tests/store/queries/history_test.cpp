@@ -94,8 +94,8 @@ TEST_F(StoredHistory, OurMeasurementsWinWhicheverCameFirst) {
     measure(part("n1", 8));
     EXPECT_EQ(load(heading + "8|8|alice|chem|COMPLETED|" + at_noon + "|8|n1|50000\n").measured, 1);
     EXPECT_EQ(jobs_and_joules(), Totals(2, 30000));
-    EXPECT_EQ(report("7").used.energy.quality, "apportioned");
-    EXPECT_EQ(report("7").job.state, "FAILED");
+    EXPECT_EQ(report("7").used.energy.quality, Quality::apportioned);
+    EXPECT_EQ(report("7").state, JobState::failed);
 }
 
 TEST_F(StoredHistory, ADumpReadInTheWrongZoneIsFoundOut) {
@@ -146,7 +146,7 @@ TEST_F(StoredHistory, AnIdThatComesRoundAgainIsAnotherJob) {
     measure(part("n1"));
     load(heading + "7|7|bob|phys|COMPLETED|1600000000|1600000000|1600000100|8|n1|50000\n");
     EXPECT_EQ(jobs_and_joules(), Totals(2, 65000));
-    EXPECT_EQ(report("7").job.user, "alice");
+    EXPECT_EQ(report("7").user, "alice");
 }
 
 TEST_F(StoredHistory, ALaterDumpFillsInWhatAnEarlierOneLacked) {
@@ -154,7 +154,7 @@ TEST_F(StoredHistory, ALaterDumpFillsInWhatAnEarlierOneLacked) {
     EXPECT_EQ(load(heading + "5_2|9|alice|chem|COMPLETED|" + at_noon + "|8|n1|50000\n").updated, 1);
     EXPECT_EQ(load("JobID|State|Start|End|AllocCPUS\n5_2|COMPLETED|1800014400|1800014500|8\n").unchanged, 1);
     EXPECT_EQ(jobs_and_joules(), Totals(1, 50000));
-    EXPECT_EQ(report("5_2").job.raw_id, 9);
+    EXPECT_EQ(report("5_2").raw_id, 9);
 }
 
 TEST_F(StoredHistory, ATaskImportedWithoutItsRawIdIsNotDoubledWhenItsReadingsCome) {
@@ -173,9 +173,9 @@ TEST_F(StoredHistory, ANodeSeenSharedInOnePeriodStaysSharedInTheNext) {
              "8|COMPLETED|1800014395|1800014400|1800014410|00:00:10|1|n1|900\n",
          Origin::slurm);
     load(columns + "7|COMPLETED|" + at_noon + "|00:01:40|8|n1|50000\n", Origin::slurm);
-    EXPECT_EQ(report("7").used.energy.quality, "estimated");
+    EXPECT_EQ(report("7").used.energy.quality, Quality::estimated);
     EXPECT_EQ(report("7").used.energy.meter_joules, 50000);
-    EXPECT_EQ(report("7").job.elapsed_seconds, 100);
+    EXPECT_EQ(report("7").elapsed_seconds, 100);
 }
 
 TEST_F(StoredHistory, EachAttemptOfARequeuedJobCounts) {
@@ -221,10 +221,10 @@ TEST(Dump, AHeterogeneousJobIsTheSumOfItsComponents) {
                             settings,
                             {}};
     const Job job = source.find({{7}, {}, {}}).value();
-    EXPECT_EQ(job.job.id, "7");
-    EXPECT_EQ(job.job.cpus, 10);
+    EXPECT_EQ(id_text(job), "7");
+    EXPECT_EQ(job.cpus, 10);
     EXPECT_EQ(job.used.energy.joules, 50780);
-    EXPECT_EQ(job.used.energy.quality, "estimated");
+    EXPECT_EQ(job.used.energy.quality, Quality::estimated);
     EXPECT_EQ(job.used.energy.by_quality.joules.at(index_of(Quality::accounting)), 50000);
     EXPECT_EQ(source.find({parse_job_id("7+1").value(), {}, {}}).value().used.energy.joules, 780);
 }
@@ -278,7 +278,7 @@ TEST(HistoryRoute, CarriesTheWholeQuestion) {
                     {"a&b", "c"},
                     {"chem"},
                     {"gpu"},
-                    {"FAILED"},
+                    {JobState::failed},
                     {{Efficiency::gpu, true, 0.25}, {Efficiency::cpu, false, 1.5}},
                     {noon, noon + 48h}};
     query.all_users = true;

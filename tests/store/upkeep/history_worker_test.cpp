@@ -20,7 +20,7 @@ protected:
         std::multiset<RawJobId> stored;
         in_store([&](StoreWriter& store) {
             store.scan_summaries({}, [&](const JobSummary& job) {
-                if (job.state == "COMPLETED") stored.insert(job.id.number);
+                if (job.state == JobState::completed) stored.insert(job.id->number);
             });
         });
         std::vector<RawJobId> ids;

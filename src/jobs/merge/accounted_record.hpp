@@ -1,10 +1,12 @@
 #pragma once
 
 #include "core/model/accounted_job.hpp"
-#include "core/model/job_summary.hpp"
+#include "core/model/job_record.hpp"
+#include "core/model/note.hpp"
 #include "settings/settings.hpp"
 
-// The energy of a job that only Slurm's accounting knows: Slurm's figure if that is the job's alone, else a model's.
+// The record of a job that only Slurm's accounting knows. Its energy is Slurm's figure if that is the job's alone,
+// and otherwise a model's.
 namespace sjoule {
 
 struct ModelledEnergy {
@@ -18,20 +20,19 @@ struct ModelledEnergy {
 struct AccountedEnergy {
     Real joules;
     Quality quality = Quality::estimated;
-    Scope scope = Scope::unknown;
+    std::optional<Scope> scope;
     std::optional<ModelledEnergy> model;
 
     // Slurm's figure has no parts, so it is divided as the model's is.
     [[nodiscard]] Real held_joules() const;
 };
 
-// Empty for a job that never ran, and for one that Slurm has lost.
-Real counted_seconds(const AccountedJob& job);
-Real cpu_efficiency_of(const AccountedJob& job);
-
 AccountedEnergy energy_of(const AccountedJob& job, const Settings& settings);
 
 // How that is known, and what it may lack.
-std::vector<std::string> energy_notes(const AccountedJob& job, const Settings& settings);
+std::vector<Note> energy_notes(const AccountedJob& job, const Settings& settings);
+
+// Fills a new record with what both a summary and a whole job need.
+void fill_record(JobRecord& record, const AccountedJob& job, const Settings& settings);
 
 }  // namespace sjoule
