@@ -34,6 +34,15 @@ usage() { sjoule usage --sacct month.txt --format json "$@"; }
         holds '.[0].memory | .peak_bytes == (500 | mib) and .allocated_bytes == null and .efficiency == null'
 }
 
+@test "exit code 255 is kept, and a state of a later Slurm keeps its name" {
+    jobs_of 'JobID|State|ExitCode' '1|FAILED|255:0' '1.batch|FAILED|255:0' '2|HIBERNATING|0:0' |
+        holds '[.[0].job.outcome, .[0].steps[0].outcome, .[1].job.state] == ["exit 255", "exit 255", "HIBERNATING"]'
+}
+
+@test "each note has its code beside it" {
+    report 2 | holds '.note_codes == ["nodes-shared"] and (.notes | length == 1 and (.[0] | startswith("Other jobs shared")))'
+}
+
 @test "a filter on the state keeps the job's steps, whose fields are not the job's" {
     FILTER=(--state timeout)
     jobs_of 'JobID|State|NTasks|ReqMem|MaxRSS' '7|TIMEOUT||40G|' '7.batch|CANCELLED|1||10G' '8|COMPLETED||1G|' |
@@ -187,6 +196,13 @@ usage() { sjoule usage --sacct month.txt --format json "$@"; }
     run -1 grep -q 'lin\b.*FAILED\|phys' reports/chem.html
     run -0 sjoule usage --sacct month.txt --account nobody --format html --output none/
     [[ $output == *'no report was written'* ]]
+}
+
+@test "accounts with long names that begin alike get a report each" {
+    long=$(printf 'é%.0s' {1..60})
+    sed -i "s/|chem|/|${long}a|/; s/|phys|/|${long}b|/" month.txt
+    sjoule usage --sacct month.txt --format html --output reports/
+    [[ $(grep -l "${long}a" reports/* | wc -l) == 1 && $(grep -l "${long}b" reports/* | wc -l) == 1 ]]
 }
 
 @test "advise tells a flood of short jobs how to pack them" {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/model/compact.hpp"
+#include "core/model/for_each.hpp"
 #include "core/model/job.hpp"
 #include "core/model/job_summary.hpp"
 
@@ -60,7 +61,7 @@ void for_each(T& record, Visit visit) {  // NOLINT(readability-function-cognitiv
 
 // A structured binding cannot name the members of two bases.
 template <class T, class Visit>
-    requires std::derived_from<T, JobDetails> || std::derived_from<T, SummaryFigures>
+    requires Is<T, Job> || Is<T, JobSummary>
 void for_each(T& job, Visit visit) {
     const auto visit_base = [&]<class Base>() {
         if constexpr (std::derived_from<T, Base>) visit(static_cast<std::conditional_t<std::is_const_v<T>, const Base, Base>&>(job));

@@ -44,6 +44,7 @@ inline JobSummary ran(std::uint32_t number, std::string_view start = "2026-01-05
     job.elapsed_seconds = to_seconds(length);
     job.cpus = 10;
     job.gpu_count = 0;
+    job.waste.cause = WasteCause::idle_cpus;
     set_energy(job, *job.elapsed_seconds / 3600);
     return job;
 }

@@ -42,6 +42,21 @@ TEST(Messages, JobsAddedToAnEncodedBatchAreReadAsItsOwn) {
     EXPECT_EQ(decode_batch(encoded).value(), full_batch());
 }
 
+TEST(Messages, ANoteThatWasStoredWithoutACodeKeepsItsText) {
+    // Field 16 is a note, and field 17 the shortfall.
+    const NodeUsage usage = decode_usage("\x82\x01\x03Hi.\x8a\x01\x07is slow").value();
+    EXPECT_EQ(usage.notes, (std::vector<Note>{{{}, "Hi."}}));
+    EXPECT_EQ(usage.shortfall, (Note{{}, "is slow"}));
+    EXPECT_EQ(decode_usage(encode(usage)).value(), usage);
+}
+
+TEST(Messages, AMetricOrANetworkFromALaterReleaseIsPassedOver) {
+    Batch batch = full_batch();
+    batch.jobs[0].series.push_back({static_cast<Metric>(200), "", noon, {}});
+    batch.jobs[0].usage.traffic.push_back({static_cast<Network>(9), "", {}});
+    EXPECT_EQ(decode_batch(encode(batch)).value(), full_batch());
+}
+
 TEST(Messages, AKindFromALaterReleaseIsPassedOver) {
     EXPECT_TRUE(std::holds_alternative<std::monostate>(decode_from_agent("\x7a\x01x").value()));
 }

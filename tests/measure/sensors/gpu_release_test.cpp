@@ -59,7 +59,7 @@ TEST_F(Release, NvmlIsOpenOnlyFromAGpuJobsFirstStepToItsEpilogAndTheBooksStayClo
     EXPECT_EQ(usage.energy.by_quality.at(index_of(Quality::measured)), joules(200L * 20));
     EXPECT_EQ(usage.energy.total(), joules(200L * 20));
     EXPECT_EQ(usage.energy.covered, 20s);
-    EXPECT_EQ(usage.notes, Names{});
+    EXPECT_EQ(each_of<&Note::text>(usage.notes), Names{});
     EXPECT_EQ(books.estimated, joules(3L * 50 * 50));
     EXPECT_EQ(books.meter, books.estimated + joules(600L * 20));
     EXPECT_EQ(books.jobs, joules(200L * 20));
@@ -93,7 +93,7 @@ TEST_F(Release, ANeighbourLosesNothingToAnEpilogOfUnderAMinute) {
     const NodeUsage usage = usage_of(2);
     EXPECT_EQ(usage.energy.total(), joules(300L * 60));
     EXPECT_EQ(usage.energy.covered, 60s);
-    EXPECT_EQ(usage.notes, Names{});
+    EXPECT_EQ(each_of<&Note::text>(usage.notes), Names{});
     EXPECT_EQ(books.meter, joules(600L * 60));
     EXPECT_EQ(books.estimated, Microjoules{});
 }
@@ -132,7 +132,8 @@ TEST_F(Release, AGpuJobThatEndsDuringAnothersEpilogSaysWhyItHasAGap) {
     run(3s);
     end_job_with_epilog(2);
     const auto blames_epilog = [&](RawJobId job) {
-        return contains(testing::PrintToString(usage_of(job).notes), "Epilog");
+        const auto all = usage_of(job).notes;
+        return std::count(all.begin(), all.end(), notes::gpus_closed_at_end) > 0;
     };
     EXPECT_FALSE(blames_epilog(1));
     EXPECT_TRUE(blames_epilog(2));
