@@ -1,5 +1,3 @@
-#include "measure/sensors/amdgpu.hpp"
-
 #include <fmt/core.h>
 
 #include <array>
@@ -8,6 +6,7 @@
 #include "core/model/text.hpp"
 #include "core/system/clock.hpp"
 #include "core/system/file.hpp"
+#include "measure/sensors/discover.hpp"
 #include "measure/sensors/polled_mean.hpp"
 #include "measure/sensors/power_model.hpp"
 

@@ -1,8 +1,7 @@
-#include "measure/sensors/cray.hpp"
-
 #include "core/model/text.hpp"
 #include "core/system/clock.hpp"
 #include "core/system/file.hpp"
+#include "measure/sensors/discover.hpp"
 #include "measure/sensors/power_model.hpp"
 
 namespace sjoule {

@@ -7,14 +7,7 @@
 #include <thread>
 
 #include "core/system/file.hpp"
-#include "measure/sensors/amdgpu.hpp"
-#include "measure/sensors/cray.hpp"
-#include "measure/sensors/hwmon.hpp"
-#include "measure/sensors/ipmi.hpp"
-#include "measure/sensors/nvml.hpp"
 #include "measure/sensors/power_model.hpp"
-#include "measure/sensors/rapl.hpp"
-#include "measure/sensors/redfish.hpp"
 
 namespace sjoule {
 namespace {

@@ -1,10 +1,9 @@
-#include "measure/sensors/hwmon.hpp"
-
 #include <fmt/core.h>
 
 #include "core/model/text.hpp"
 #include "core/system/clock.hpp"
 #include "core/system/file.hpp"
+#include "measure/sensors/discover.hpp"
 #include "measure/sensors/power_model.hpp"
 
 namespace sjoule {

@@ -1,9 +1,8 @@
-#include "measure/sensors/ipmi.hpp"
-
 #include <unistd.h>
 
 #include "core/system/file.hpp"
 #include "measure/sensors/bmc.hpp"
+#include "measure/sensors/discover.hpp"
 #include "measure/sensors/ipmi_meter.hpp"
 
 namespace sjoule {

@@ -1,5 +1,4 @@
-#include "measure/sensors/nvml.hpp"
-
+#include "measure/sensors/discover.hpp"
 #include "measure/sensors/nvml_activity.hpp"
 #include "measure/sensors/nvml_driver.hpp"
 #include "measure/sensors/power_model.hpp"

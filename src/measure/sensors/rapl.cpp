@@ -1,5 +1,3 @@
-#include "measure/sensors/rapl.hpp"
-
 #include <fmt/core.h>
 #include <unistd.h>
 
@@ -10,6 +8,7 @@
 #include "core/model/text.hpp"
 #include "core/system/clock.hpp"
 #include "core/system/file.hpp"
+#include "measure/sensors/discover.hpp"
 #include "measure/sensors/power_model.hpp"
 
 namespace sjoule {

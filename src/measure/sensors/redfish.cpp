@@ -1,6 +1,5 @@
-#include "measure/sensors/redfish.hpp"
-
 #include "core/system/clock.hpp"
+#include "measure/sensors/discover.hpp"
 #include "measure/sensors/energy_total.hpp"
 #include "measure/sensors/redfish_search.hpp"
 

@@ -1,5 +1,4 @@
-#include "measure/sensors/ipmi.hpp"
-
+#include "measure/sensors/discover.hpp"
 #include "support/bmc_fixture.hpp"
 #include "support/simulated_bmc.hpp"
 

@@ -1,7 +1,6 @@
-#include "measure/sensors/redfish.hpp"
-
 #include <fmt/format.h>
 
+#include "measure/sensors/discover.hpp"
 #include "support/bmc_fixture.hpp"
 #include "support/redfish_server.hpp"
 
