@@ -9,8 +9,7 @@
 #include "jobs/merge/describe.hpp"
 #include "link/hooks/hook_codec.hpp"
 #include "link/hooks/hook_notes.hpp"
-#include "measure/node/findings.hpp"
-#include "measure/node/site_epilog.hpp"
+#include "measure/node/gpu_release.hpp"
 #include "measure/sensors/nvml_driver.hpp"
 
 namespace sjoule {
@@ -25,6 +24,36 @@ constexpr int batches_between_searches = 5;
 // The first batch has them, so that the hub's ack brings back what it knows.
 constexpr int batches_between_baselines = 5;
 constexpr std::size_t largest_query = 4096;
+
+Finding files_finding(const Result<std::unique_ptr<FileWatch>>& watch) {
+    if (!watch) return Finding::note("files", "file operations are not counted, since " + watch.error().message);
+    const std::string blind_spot = (*watch)->blind_spot();
+    return Finding::ok("files", "file operations are counted" + (blind_spot.empty() ? "" : ", " + blind_spot));
+}
+
+// Each fault and each baseline, of the meters that have ever worked.
+Findings meter_findings(const Sampler& sampler) {
+    Findings findings;
+    const MeterTree& tree = sampler.ledger().meters();
+    for (std::size_t index = 0; index < tree.meters().size(); ++index) {
+        const MeterInfo& meter = tree.meters()[index];
+        if (!tree.proven(index)) continue;
+        if (const std::string fault = sampler.meters().fault(index); !fault.empty()) {
+            findings.push_back(
+                Finding::problem("agent", fault, "Check that hardware. sjouled uses it again once it works."));
+        }
+        if (meter.modelled || meter.stands_in_for) continue;
+        const bool known = meter.idle_origin != BaselineOrigin::assumed;
+        const std::string watts = known || meter.part != Part::rest ? fmt::format("{:.0f} W", meter.idle_watts) : "all";
+        const std::string detail =
+            fmt::format("{}: {}, {}", meter.name, watts, baseline_origin_names.at(index_of(meter.idle_origin)));
+        const char* until = meter.part == Part::gpu && tree.was_ever_released(index)
+                                ? " until it has been free for a while beside a job on another GPU"
+                                : " until the node has been empty for a while";
+        findings.push_back(known ? Finding::ok("baseline", detail) : Finding::note("baseline", detail + until));
+    }
+    return findings;
+}
 
 }  // namespace
 

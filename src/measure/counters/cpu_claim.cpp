@@ -1,5 +1,3 @@
-#include "measure/counters/cpu_claim.hpp"
-
 #include <fmt/core.h>
 #include <sched.h>
 #include <sys/socket.h>
@@ -11,6 +9,7 @@
 #include "core/model/text.hpp"
 #include "core/system/file.hpp"
 #include "core/system/identity.hpp"
+#include "measure/counters/likwid.hpp"
 
 namespace sjoule {
 namespace {

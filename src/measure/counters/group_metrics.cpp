@@ -1,5 +1,3 @@
-#include "measure/counters/group_metrics.hpp"
-
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -7,6 +5,7 @@
 #include <utility>
 
 #include "measure/counters/formula.hpp"
+#include "measure/counters/likwid.hpp"
 
 namespace sjoule {
 namespace {

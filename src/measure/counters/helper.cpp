@@ -10,7 +10,6 @@
 #include "core/system/descriptor.hpp"
 #include "core/system/file.hpp"
 #include "core/system/guarded_main.hpp"
-#include "measure/counters/cpu_claim.hpp"
 #include "measure/counters/event_plan.hpp"
 #include "measure/counters/likwid.hpp"
 

@@ -1,8 +1,16 @@
 #pragma once
 
+#include <string>
+
 #include "measure/node/slurm_node.hpp"
 
 namespace sjoule {
+
+// Whether slurm.conf has an Epilog. One that cannot be read may have.
+bool site_has_epilog(const std::string& slurm_conf);
+
+// Whether slurmd is running any job's Epilog now.
+bool site_epilog_is_running();
 
 // Keeps NVML closed unless a job that holds a GPU is running, and while the site's Epilog of such a job runs.
 class GpuRelease {

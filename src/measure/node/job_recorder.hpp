@@ -5,12 +5,26 @@
 #include <list>
 #include <map>
 
-#include "measure/node/clock_pair.hpp"
+#include "core/model/units.hpp"
 #include "measure/node/gpu_watch.hpp"
 #include "measure/node/job_memory.hpp"
 #include "measure/node/traffic_watch.hpp"
 
 namespace sjoule {
+
+// Dates monotonic times by the wall clock as it stood at one moment.
+struct ClockPair {
+    std::chrono::milliseconds wall_less_mono{};
+
+    [[nodiscard]] WallTime date(MonoTime time) const {
+        return WallTime{std::chrono::floor<std::chrono::milliseconds>(time.time_since_epoch()) + wall_less_mono};
+    }
+    [[nodiscard]] MonoTime mono(WallTime time) const { return MonoTime{time.time_since_epoch() - wall_less_mono}; }
+    // The first time after `after` that the wall clock shows a multiple of `step`, as on every other node.
+    [[nodiscard]] MonoTime next_multiple(MonoTime after, Duration step) const {
+        return after + step - (after.time_since_epoch() + wall_less_mono) % step;
+    }
+};
 
 // Builds one job's record on this node from its steps and its account in the ledger.
 class JobRecorder {

@@ -3,7 +3,7 @@
 #include "jobs/merge/merge.hpp"
 #include "measure/counters/event_plan.hpp"
 #include "measure/counters/formula.hpp"
-#include "measure/counters/group_metrics.hpp"
+#include "measure/counters/likwid.hpp"
 #include "output/text/report.hpp"
 #include "support/examples.hpp"
 

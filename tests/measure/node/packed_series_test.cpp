@@ -1,9 +1,8 @@
-#include "measure/node/packed_series.hpp"
-
 #include <gtest/gtest.h>
 
 #include <limits>
 
+#include "measure/node/series_writer.hpp"
 #include "support/examples.hpp"
 
 namespace sjoule::test {
