@@ -1,1 +1,1 @@
-layer(policy alerts emails readings replay resumption rules scope watch wording USES timeline)
+layer(policy alerts emails readings replay rules scope watch wording USES timeline)

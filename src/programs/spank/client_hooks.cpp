@@ -5,7 +5,6 @@
 #include <cstdlib>
 
 #include "core/system/file.hpp"
-#include "programs/spank/components.hpp"
 #include "programs/spank/inheritance.hpp"
 #include "programs/spank/report_process.hpp"
 

@@ -11,7 +11,6 @@
 #include "core/system/clock.hpp"
 #include "core/system/command.hpp"
 #include "core/system/file.hpp"
-#include "programs/spank/holding_cgroup.hpp"
 #include "programs/spank/report_stream.hpp"
 
 namespace sjoule::spank {

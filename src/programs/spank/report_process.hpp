@@ -2,9 +2,11 @@
 
 #include <sys/types.h>
 
+#include <string>
 #include <vector>
 
 #include "core/model/job_id.hpp"
+#include "core/model/text.hpp"
 #include "core/model/units.hpp"
 #include "settings/plugin_options.hpp"
 
@@ -26,6 +28,51 @@ struct ReportOrder {
     Duration wait{};
     bool by_salloc = false;
 };
+
+// The other components of a heterogeneous job, from its environment. That may be forged or
+// inherited from another job, and the hub shows only what the user may see anyway.
+template <class Variable>
+std::vector<RawJobId> components_of(RawJobId leader, Variable variable) {
+    constexpr int most_components = 128;
+    std::vector<RawJobId> ids;
+    for (int group = 0; group < most_components; ++group) {
+        const std::string number = std::to_string(group);
+        auto id = parse_integer<RawJobId>(variable("SLURM_JOB_ID_HET_GROUP_" + number));
+        // An srun that makes the allocation itself sets only the older name.
+        if (!id) id = parse_integer<RawJobId>(variable("SLURM_JOB_ID_PACK_GROUP_" + number));
+        if (!id || (group == 0 && *id != leader)) break;
+        if (group > 0) ids.push_back(*id);
+    }
+    return ids;
+}
+
+constexpr Duration longest_wait_for_report = 1s;
+
+// The batch step's exit hook counts as run time, so waiting in it could make a job a TIMEOUT.
+// Limits and OverTimeLimit are whole minutes, and a limit can be changed at any time, so the
+// end of every minute is treated as the limit. `anchor` is Slurm's end time for the job, which it
+// enforces a second later. Without it, prologs may have taken any time, and only a young step waits.
+constexpr bool may_wait_for_report(MonoTime now, MonoTime step_start, std::optional<MonoTime> anchor) {
+    if (now - step_start < 2s) return true;
+    if (!anchor) return now - step_start < 20s;
+    const Duration into_minute = ((now - *anchor) % 1min + 1min) % 1min;
+    return into_minute >= 2s && into_minute < 58s - longest_wait_for_report;
+}
+
+// On cgroup v2 the exit hook runs inside JOB/step_batch/slurm. A process that stayed there would
+// keep Slurm waiting to remove the job's cgroup, so the report moves to `system`, beside the jobs.
+// This is that cgroup's list of processes; empty on v1, where slurmstepd is outside the job.
+inline std::string holding_cgroup_procs(std::string_view proc_cgroup) {
+    constexpr std::string_view unified = "0::";
+    constexpr std::string_view in_step = "/step_batch/slurm";
+    for (auto line : split(proc_cgroup, '\n')) {
+        if (!line.starts_with(unified) || !line.ends_with(in_step)) continue;
+        line.remove_prefix(unified.size());
+        line.remove_suffix(in_step.size());
+        return "/sys/fs/cgroup" + std::string{line.substr(0, line.rfind('/'))} + "/system/cgroup.procs";
+    }
+    return {};
+}
 
 // Runs `sjoule report` as the job's user. ReportStream says where it writes.
 // The process is no child of ours, so one that takes longer than the wait finishes by itself.

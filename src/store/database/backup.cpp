@@ -11,7 +11,6 @@
 #include "core/system/file.hpp"
 #include "store/database/backup_checksum.hpp"
 #include "store/database/schema.hpp"
-#include "store/database/structure.hpp"
 
 namespace sjoule {
 namespace {

@@ -1,5 +1,4 @@
 #include "core/model/text.hpp"
-#include "store/database/columns.hpp"
 #include "store/database/store.hpp"
 
 namespace sjoule {

@@ -1,4 +1,3 @@
-#include "store/database/columns.hpp"
 #include "store/database/records.hpp"
 #include "store/database/series_codec.hpp"
 #include "store/database/store.hpp"

@@ -16,4 +16,8 @@ void migrate(sql::Database& database, std::size_t from);
 // Makes the tables of a new store, or brings an older one's up to date. It changes nothing unless the check passes.
 void prepare_schema(sql::Database& database, const std::string& cluster);
 
+// Reads every page, and compares each index with its table and the tables with a new store's. It returns the first
+// fault. An older store must be writable, because it is migrated for the comparison and then rolled back.
+std::optional<std::string> structural_fault(sql::Database& database);
+
 }  // namespace sjoule

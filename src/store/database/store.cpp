@@ -1,8 +1,9 @@
 #include "store/database/store.hpp"
 
+#include "core/model/timestamp.hpp"
 #include "core/system/log.hpp"
 #include "store/database/schema.hpp"
-#include "store/database/structure.hpp"
+#include "store/database/sqlite.hpp"
 
 namespace sjoule {
 namespace {
@@ -75,5 +76,20 @@ Result<Text> Store::check_structure() {
 }
 
 void Store::abandon_when(std::atomic<bool>& flag) { database_->abandon_when(flag); }
+
+Text StoreReader::fact(const std::string& name) const {
+    auto rows = database().query("SELECT value FROM facts WHERE name = ?", name);
+    return rows.next() ? Text{rows.text(0)} : std::nullopt;
+}
+
+std::optional<WallTime> StoreReader::time_fact(const std::string& name) const {
+    return parse_timestamp(fact(name).value_or(""));
+}
+
+void StoreWriter::set_fact(const std::string& name, const std::string& value) {
+    database().run("INSERT OR REPLACE INTO facts VALUES (?, ?)", name, value);
+}
+
+void StoreWriter::set_fact(const std::string& name, WallTime time) { set_fact(name, format_timestamp(time)); }
 
 }  // namespace sjoule

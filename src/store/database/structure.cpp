@@ -1,5 +1,3 @@
-#include "store/database/structure.hpp"
-
 #include <set>
 
 #include "store/database/schema.hpp"

@@ -1,6 +1,4 @@
-#include "programs/spank/components.hpp"
-#include "programs/spank/holding_cgroup.hpp"
-#include "programs/spank/time_limit.hpp"
+#include "programs/spank/report_process.hpp"
 #include "settings/plugin_options.hpp"
 #include "support/examples.hpp"
 
