@@ -1,66 +1,33 @@
 #pragma once
 
 #include "core/model/accounted_job.hpp"
+#include "core/model/for_each.hpp"
+
+// Calls `field` for each of these members, with its name and a pointer to it.
+#define SJOULE_MEMBERS(Record, ...) SJOULE_FOR_EACH(SJOULE_MEMBER, Record, __VA_ARGS__)
+#define SJOULE_MEMBER(Record, name) field(#name, &Record::name)
 
 // The name under which each field of an accounted job is sent and stored: add to them, and never rename one.
 // `id` and `step_list` are handled apart.
 namespace sjoule {
 
 void for_each_job_field(auto&& field) {
-    field("task_list", &AccountedJob::task_list);
-    field("cluster", &AccountedJob::cluster);
-    field("name", &AccountedJob::name);
-    field("user", &AccountedJob::user);
-    field("account", &AccountedJob::account);
-    field("partition", &AccountedJob::partition);
-    field("state", &AccountedJob::state);
-    field("hostlist", &AccountedJob::hostlist);
-    field("gpu_type", &AccountedJob::gpu_type);
+    SJOULE_MEMBERS(AccountedJob, task_list, cluster, name, user, account, partition, state, hostlist, gpu_type);
+    SJOULE_MEMBERS(AccountedJob, allocated_bytes, peak_bytes, joules, read_bytes, write_bytes);
+    SJOULE_MEMBERS(AccountedJob, raw_id, uid, tasks, submit, start, end, cpus, nodes, gpus, gpu_boards);
+    SJOULE_MEMBERS(AccountedJob, gpu_peak_utilization, gpu_peak_mib, node_peak_mib, numbered_steps, step_tasks);
+    SJOULE_MEMBERS(AccountedJob, restarts, exit_status, signal, sharing);
+    SJOULE_MEMBERS(AccountedJob, ran, asked_all_memory, is_interactive, energy_rejected);
     field("cpu_ms", &AccountedJob::cpu_milliseconds);
-    field("allocated_bytes", &AccountedJob::allocated_bytes);
-    field("peak_bytes", &AccountedJob::peak_bytes);
-    field("joules", &AccountedJob::joules);
-    field("read_bytes", &AccountedJob::read_bytes);
-    field("write_bytes", &AccountedJob::write_bytes);
-    field("raw_id", &AccountedJob::raw_id);
-    field("uid", &AccountedJob::uid);
-    field("tasks", &AccountedJob::tasks);
-    field("submit", &AccountedJob::submit);
-    field("start", &AccountedJob::start);
-    field("end", &AccountedJob::end);
     field("elapsed", &AccountedJob::elapsed_seconds);
     field("suspended", &AccountedJob::suspended_seconds);
     field("limit", &AccountedJob::limit_seconds);
-    field("cpus", &AccountedJob::cpus);
-    field("nodes", &AccountedJob::nodes);
-    field("gpus", &AccountedJob::gpus);
-    field("gpu_boards", &AccountedJob::gpu_boards);
-    field("gpu_peak_utilization", &AccountedJob::gpu_peak_utilization);
-    field("gpu_peak_mib", &AccountedJob::gpu_peak_mib);
-    field("node_peak_mib", &AccountedJob::node_peak_mib);
-    field("numbered_steps", &AccountedJob::numbered_steps);
-    field("step_tasks", &AccountedJob::step_tasks);
-    field("is_interactive", &AccountedJob::is_interactive);
-    field("restarts", &AccountedJob::restarts);
-    field("exit_status", &AccountedJob::exit_status);
-    field("signal", &AccountedJob::signal);
-    field("sharing", &AccountedJob::sharing);
-    field("ran", &AccountedJob::ran);
-    field("asked_all_memory", &AccountedJob::asked_all_memory);
-    field("energy_rejected", &AccountedJob::energy_rejected);
 }
 
 void for_each_step_field(auto&& field) {
-    field("id", &AccountedStep::id);
-    field("state", &AccountedStep::state);
-    field("start", &AccountedStep::start);
-    field("elapsed", &AccountedStep::elapsed_seconds);
-    field("cpus", &AccountedStep::cpus);
-    field("exit_status", &AccountedStep::exit_status);
-    field("signal", &AccountedStep::signal);
+    SJOULE_MEMBERS(AccountedStep, id, state, start, cpus, exit_status, signal, peak_bytes, joules);
     field("cpu_ms", &AccountedStep::cpu_milliseconds);
-    field("peak_bytes", &AccountedStep::peak_bytes);
-    field("joules", &AccountedStep::joules);
+    field("elapsed", &AccountedStep::elapsed_seconds);
 }
 
 }  // namespace sjoule

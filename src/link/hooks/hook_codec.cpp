@@ -3,6 +3,7 @@
 #include <map>
 #include <type_traits>
 
+#include "core/model/job_fields.hpp"
 #include "core/model/text.hpp"
 
 namespace sjoule {
@@ -62,57 +63,26 @@ bool from_text(std::string_view text, T& into) {
 }
 
 constexpr auto event_fields = [](auto& event, auto field) {
-    field("kind", event.kind);
-    field("at", event.at);
-    field("raw_id", event.job.raw_id);
-    field("restart_count", event.job.restart_count);
-    field("alias", event.job.alias);
-    field("uid", event.job.uid);
-    field("user", event.job.user);
-    field("account", event.job.account);
-    field("partition", event.job.partition);
-    field("name", event.job.name);
-    field("hostlist", event.job.hostlist);
-    field("cpus", event.job.cpus);
-    field("interval_seconds", event.interval_seconds);
-    field("node", event.node);
-    field("slurm_conf", event.slurm_conf);
-    field("gpus", event.gpus);
-    field("gpu_ids", event.gpu_ids);
-    field("node_count", event.node_count);
-    field("step_gpus", event.step_gpus);
-    field("shards", event.shards);
-    field("step", event.step);
-    field("job_cores", event.job_cores);
-    field("step_cores", event.step_cores);
-    field("job_memory_mib", event.job_memory_mib);
-    field("task_pid", event.task_pid);
-    field("wait_status", event.wait_status);
+    SJOULE_FIELDS(event, kind, at);
+    SJOULE_FIELDS(event.job, raw_id, restart_count, alias, uid, user, account, partition, name, hostlist, cpus);
+    SJOULE_FIELDS(event, interval_seconds, node, slurm_conf, gpus, gpu_ids, node_count, step_gpus, shards);
+    SJOULE_FIELDS(event, step, job_cores, step_cores, job_memory_mib, task_pid, wait_status);
     field("reaped_cpu", event.reaped.cpu_time);
     field("reaped_resident_bytes", event.reaped.largest_resident_bytes);
     field("reaped_read_bytes", event.reaped.read_bytes);
     field("reaped_write_bytes", event.reaped.write_bytes);
-    field("counters", event.counters);
-    field("denied_devices", event.denied_devices);
-    field("gpus_on_node", event.gpus_on_node);
+    SJOULE_FIELDS(event, counters, denied_devices, gpus_on_node);
 };
 
 constexpr auto note_fields = [](auto& note, auto field) {
     event_fields(note.event, field);
-    field("sender_pid", note.sender_pid);
-    field("noted", note.noted);
+    SJOULE_FIELDS(note, sender_pid, noted);
 };
 
-constexpr auto reply_fields = [](auto& reply, auto field) {
-    field("limit_anchor", reply.limit_anchor);
-    field("restart_count", reply.restart_count);
-};
+constexpr auto reply_fields = [](auto& reply, auto field) { SJOULE_FIELDS(reply, limit_anchor, restart_count); };
 
 constexpr auto request_fields = [](auto& request, auto field) {
-    field("id", request.id);
-    field("attempt", request.attempt);
-    field("components", request.components);
-    field("ending", request.ending);
+    SJOULE_FIELDS(request, id, attempt, components, ending);
 };
 
 template <class Message, class Fields>
