@@ -1,5 +1,7 @@
 #pragma once
 
+#include <dlfcn.h>
+
 #include <array>
 #include <cstdint>
 #include <memory>
@@ -101,39 +103,46 @@ struct GpmRequest {
 // Calling one that this driver lacks gives function_not_found.
 template <class... Arguments>
 struct Function {
-    Status (*address)(Arguments...) = nullptr;
+    using Address = Status (*)(Arguments...);
+    Address address = nullptr;
+
+    Function() = default;
+    Function(void* library, const char* name)
+        : address{reinterpret_cast<Address>(library != nullptr ? dlsym(library, name) : nullptr)} {}
     Status operator()(Arguments... arguments) const { return address ? address(arguments...) : function_not_found; }
 };
 
 struct Api {
-    Function<unsigned*> count;
-    Function<unsigned, Device*> handle;
-    Function<Device, char*, unsigned> uuid;
-    Function<Device, char*, unsigned> name;
-    Function<Device, unsigned*> minor_number;
-    Function<Device, PciInfo*> pci_info;
-    Function<Device, unsigned*> limit_milliwatts;
-    Function<Device, unsigned*, unsigned*> mig_mode;
-    Function<Device, std::uint64_t*> energy_millijoules;
-    Function<Device, unsigned*> power_milliwatts;
-    Function<Device, Utilization*> utilization;
-    Function<Device, int, std::uint64_t, int*, unsigned*, Sample*> samples;
-    Function<Device, Memory*> memory;
-    Function<Device, MemoryV2*> memory_v2;
-    Function<Device, unsigned*, Process*> processes;
-    Function<const char*, Device*> handle_by_uuid;
-    Function<Device, unsigned, unsigned*> celsius;
-    Function<Device, unsigned, unsigned*> megahertz;
-    Function<Device, unsigned*> most_slices;
-    Function<Device, unsigned, Device*> slice;
-    Function<Device, SliceAttributes*> slice_attributes;
-    Function<Device, unsigned*> gpu_instance;
-    Function<Device, GpmSupport*> gpm_support;
-    Function<GpmSample*> gpm_allocate;
-    Function<GpmSample> gpm_free;
-    Function<Device, GpmSample> gpm_sample;
-    Function<Device, unsigned, GpmSample> gpm_sample_slice;
-    Function<GpmRequest*> gpm_compare;
+    void* library = nullptr;
+
+    Function<unsigned*> count{library, "nvmlDeviceGetCount_v2"};
+    Function<unsigned, Device*> handle{library, "nvmlDeviceGetHandleByIndex_v2"};
+    Function<Device, char*, unsigned> uuid{library, "nvmlDeviceGetUUID"};
+    Function<Device, char*, unsigned> name{library, "nvmlDeviceGetName"};
+    Function<Device, unsigned*> minor_number{library, "nvmlDeviceGetMinorNumber"};
+    Function<Device, PciInfo*> pci_info{library, "nvmlDeviceGetPciInfo_v3"};
+    Function<Device, unsigned*> limit_milliwatts{library, "nvmlDeviceGetEnforcedPowerLimit"};
+    Function<Device, unsigned*, unsigned*> mig_mode{library, "nvmlDeviceGetMigMode"};
+    Function<Device, std::uint64_t*> energy_millijoules{library, "nvmlDeviceGetTotalEnergyConsumption"};
+    Function<Device, unsigned*> power_milliwatts{library, "nvmlDeviceGetPowerUsage"};
+    Function<Device, Utilization*> utilization{library, "nvmlDeviceGetUtilizationRates"};
+    Function<Device, int, std::uint64_t, int*, unsigned*, Sample*> samples{library, "nvmlDeviceGetSamples"};
+    Function<Device, Memory*> memory{library, "nvmlDeviceGetMemoryInfo"};
+    Function<Device, MemoryV2*> memory_v2{library, "nvmlDeviceGetMemoryInfo_v2"};
+    Function<Device, unsigned*, Process*> processes{library, "nvmlDeviceGetComputeRunningProcesses"};
+    Function<const char*, Device*> handle_by_uuid{library, "nvmlDeviceGetHandleByUUID"};
+    Function<Device, unsigned, unsigned*> celsius{library, "nvmlDeviceGetTemperature"};
+    Function<Device, unsigned, unsigned*> megahertz{library, "nvmlDeviceGetClockInfo"};
+    Function<Device, unsigned*> most_slices{library, "nvmlDeviceGetMaxMigDeviceCount"};
+    Function<Device, unsigned, Device*> slice{library, "nvmlDeviceGetMigDeviceHandleByIndex"};
+    Function<Device, SliceAttributes*> slice_attributes{library, "nvmlDeviceGetAttributes_v2"};
+    Function<Device, unsigned*> gpu_instance{library, "nvmlDeviceGetGpuInstanceId"};
+    Function<Device, GpmSupport*> gpm_support{library, "nvmlGpmQueryDeviceSupport"};
+    Function<GpmSample*> gpm_allocate{library, "nvmlGpmSampleAlloc"};
+    Function<GpmSample> gpm_free{library, "nvmlGpmSampleFree"};
+    Function<Device, GpmSample> gpm_sample{library, "nvmlGpmSampleGet"};
+    Function<Device, unsigned, GpmSample> gpm_sample_slice{library, "nvmlGpmMigSampleGet"};
+    Function<GpmRequest*> gpm_compare{library, "nvmlGpmMetricsGet"};
 };
 
 // The library, loaded and initialised. It holds every GPU open for as long as it exists.
