@@ -6,10 +6,8 @@ namespace sjoule {
 
 std::set<JobKey> StoreReader::accounted_keys(const JobId& id) const {
     const auto [first, last] = aliases_named_by(id);
-    std::set<JobKey> keys;
-    auto rows = database().query("SELECT job_key FROM accounted_jobs WHERE id BETWEEN ? AND ?", first, last);
-    while (rows.next()) keys.insert(rows.integer(0));
-    return keys;
+    return database().column<std::set<JobKey>>("SELECT job_key FROM accounted_jobs WHERE id BETWEEN ? AND ?", first,
+                                               last);
 }
 
 void StoreReader::add_accounted(JobKey key, AccountedHistory& history) const {

@@ -23,9 +23,8 @@ std::optional<Baseline> StoreReader::better_than(const std::string& node, const 
                                baseline.meter, baseline.kind)) {
         return Baseline{baseline.meter, baseline.kind, watts_of(*own), BaselineOrigin::learned};
     }
-    std::vector<std::int64_t> alike;
-    auto rows = database().query("SELECT milliwatts FROM baselines WHERE kind = ? LIMIT 51", baseline.kind);
-    while (rows.next()) alike.push_back(rows.integer(0));
+    auto alike = database().column<std::vector<std::int64_t>>(
+        "SELECT milliwatts FROM baselines WHERE kind = ? LIMIT 51", baseline.kind);
     if (alike.empty()) return std::nullopt;
     std::sort(alike.begin(), alike.end());
     return Baseline{baseline.meter, baseline.kind, watts_of(alike[(alike.size() - 1) / 2]), BaselineOrigin::like_nodes};

@@ -106,7 +106,7 @@ void StoreWriter::add_forecast(const std::string& source, WallTime issued, const
 void StoreWriter::keep(AttemptKey job, const CarbonPlan& plan) {
     database().insert("INSERT OR REPLACE INTO carbon_plans", {{"number", job.first},
                                                               {"submit", job.second},
-                                                              {"state", static_cast<std::int64_t>(plan.state)},
+                                                              {"state", plan.state},
                                                               {"allowed_until", plan.allowed_until},
                                                               {"start_time", plan.start},
                                                               {"earlier_start", plan.earlier_start},

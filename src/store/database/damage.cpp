@@ -171,7 +171,7 @@ bool StoreReader::is_set_aside(const Damage& damage) const {
                .query(
                    "SELECT 1 FROM damaged_records WHERE job_key = ? AND kind = ? AND row_id = ? AND item = ? "
                    "AND NOT is_replaced",
-                   damage.job, static_cast<std::int64_t>(damage.kind), damage.row, damage.item)
+                   damage.job, damage.kind, damage.row, damage.item)
                .next();
 }
 
@@ -226,7 +226,7 @@ void StoreWriter::set_aside(const Damages& suspects) {
 void StoreWriter::keep_damaged(const Damage& damage, std::string_view bytes) {
     const bool is_derived = damage.kind == RecordKind::summary;
     database().insert("INSERT INTO damaged_records", {{"job_key", damage.job},
-                                                      {"kind", static_cast<std::int64_t>(damage.kind)},
+                                                      {"kind", damage.kind},
                                                       {"row_id", damage.row},
                                                       {"item", damage.item},
                                                       {"node", damage.node},
@@ -246,7 +246,7 @@ void StoreWriter::note_replaced(const Damage& damage) {
     database().run(
         "UPDATE damaged_records SET is_replaced = 1 WHERE job_key = ? AND kind = ? AND item = ? AND node = ? "
         "AND time IS ?",
-        damage.job, static_cast<std::int64_t>(damage.kind), damage.item, damage.node, damage.time);
+        damage.job, damage.kind, damage.item, damage.node, damage.time);
 }
 
 }  // namespace sjoule

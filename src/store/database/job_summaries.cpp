@@ -35,10 +35,7 @@ sql::Rows select(sql::Database& database, const SummaryScan& wanted) {
 }  // namespace
 
 std::set<JobKey> StoreReader::unsummarised_jobs() const {
-    std::set<JobKey> keys;
-    auto rows = database().query("SELECT job_key FROM unsummarised WHERE need < 2");
-    while (rows.next()) keys.insert(rows.integer(0));
-    return keys;
+    return database().column<std::set<JobKey>>("SELECT job_key FROM unsummarised WHERE need < 2");
 }
 
 std::set<JobHandle> StoreReader::scan_summaries(const SummaryScan& wanted, const VisitSummary& visit) const {
@@ -59,8 +56,7 @@ std::set<JobHandle> StoreReader::scan_summaries(const SummaryScan& wanted, const
 }
 
 void StoreWriter::mark_changed(JobKey key, bool running) {
-    database().run("INSERT OR REPLACE INTO unsummarised VALUES (?, ?)", key,
-                   static_cast<std::int64_t>(running ? Need::running : Need::changed));
+    database().run("INSERT OR REPLACE INTO unsummarised VALUES (?, ?)", key, running ? Need::running : Need::changed);
 }
 
 void StoreWriter::outdate_summaries() {
@@ -76,10 +72,8 @@ void StoreWriter::outdate_all_jobs() {
 }
 
 std::vector<JobKey> StoreWriter::jobs_to_summarise(int most) const {
-    std::vector<JobKey> keys;
-    auto rows = database().query("SELECT job_key FROM unsummarised WHERE need IN (0, 2) ORDER BY need LIMIT ?", most);
-    while (rows.next()) keys.push_back(rows.integer(0));
-    return keys;
+    return database().column<std::vector<JobKey>>(
+        "SELECT job_key FROM unsummarised WHERE need IN (0, 2) ORDER BY need LIMIT ?", most);
 }
 
 void StoreWriter::forget_summaries(JobKey key, bool running) {

@@ -1,33 +1,28 @@
+#include "core/model/job_fields.hpp"
 #include "core/model/text.hpp"
 #include "store/database/store.hpp"
 
 namespace sjoule {
 namespace {
 
-PolicyRecord read_record(const sql::Rows& row, PolicyAction action) {
-    const auto text = [&](const char* column) { return row.view(column).empty() ? Text{} : Text{row.text(column)}; };
-    return {.time = row.time("time"),
-            .action = action,
-            .job = text("job"),
-            .raw_id = row.maybe<std::int64_t>("raw_id"),
-            .submit = row.maybe<WallTime>("submit"),
-            .uid = row.maybe<std::int64_t>("uid"),
-            .user = text("user"),
-            .account = text("account"),
-            .rule = text("rule"),
-            .mode = named<PolicyMode>(policy_mode_names, row.view("mode")),
-            .measured = row.maybe<double>("measured"),
-            .threshold = row.maybe<double>("threshold"),
-            .unit = text("unit"),
-            .evidence = text("evidence"),
-            .outcome = text("outcome"),
-            .until = row.maybe<WallTime>("until"),
-            .by = text("by_admin")};
+// The members that a column holds as they are, in the table's order. Like std::for_each, each returns the visitor.
+auto visit_policy_columns(Is<PolicyRecord> auto& record, auto field) {
+    SJOULE_FIELDS(record, time, job, raw_id, submit, uid, user, account, rule);
+    SJOULE_FIELDS(record, measured, threshold, unit, evidence, outcome, until);
+    field("by_admin", record.by);
+    return field;
 }
 
-template <class Enum>
-std::int64_t number_of(Enum value) {
-    return static_cast<std::int64_t>(value);
+auto visit_policy_columns(Is<AlertState> auto& state, auto field) {
+    SJOULE_FIELDS(state, rule, terms, phase, mode, told_at, counted_from, judged_until);
+    return field;
+}
+
+PolicyRecord read_record(const sql::Rows& row, PolicyAction action) {
+    PolicyRecord record{{}, action};
+    visit_policy_columns(record, row.reader());
+    record.mode = named<PolicyMode>(policy_mode_names, row.view("mode"));
+    return record;
 }
 
 }  // namespace
@@ -80,11 +75,10 @@ std::multimap<StoreReader::AttemptKey, AlertState> StoreReader::policy_cases() c
         if (static_cast<std::size_t>(rows.integer("phase")) >= phase_names.size() ||
             static_cast<std::size_t>(rows.integer("mode")) >= policy_mode_names.size())
             continue;
-        cases.emplace(
-            AttemptKey{static_cast<RawJobId>(rows.integer("raw_id")), rows.time("submit")},
-            AlertState{rows.text("rule"), rows.text("terms"), static_cast<Phase>(rows.integer("phase")),
-                       static_cast<PolicyMode>(rows.integer("mode")), rows.time("told_at"), rows.time("counted_from"),
-                       rows.time("judged_until"), Duration{rows.integer("counted_microseconds")}});
+        AlertState state;
+        visit_policy_columns(state, rows.reader());
+        state.counted = rows.get<Duration>("counted_microseconds");
+        cases.emplace(AttemptKey{rows.get<RawJobId>("raw_id"), rows.time("submit")}, std::move(state));
     }
     return cases;
 }
@@ -92,31 +86,16 @@ std::multimap<StoreReader::AttemptKey, AlertState> StoreReader::policy_cases() c
 ThrottleState StoreReader::policy_throttle() const {
     ThrottleState throttle{{}, policy_pause().has_value()};
     for (auto rows = database().query("SELECT uid, kind, time FROM policy_contacts"); rows.next();) {
-        throttle.latest[{static_cast<std::uint32_t>(rows.integer(0)), static_cast<Contact>(rows.integer(1))}] =
-            rows.time(2);
+        throttle.latest[{rows.get<std::uint32_t>(0), rows.get<Contact>(1)}] = rows.time(2);
     }
     return throttle;
 }
 
 void StoreWriter::add(const PolicyRecord& record) {
     const Text mode = record.mode ? Text{policy_mode_names.at(index_of(*record.mode))} : std::nullopt;
-    database().insert("INSERT INTO policy_log", {{"time", record.time},
-                                                 {"action", policy_action_names.at(index_of(record.action))},
-                                                 {"job", record.job},
-                                                 {"raw_id", record.raw_id},
-                                                 {"submit", record.submit},
-                                                 {"uid", record.uid},
-                                                 {"user", record.user},
-                                                 {"account", record.account},
-                                                 {"rule", record.rule},
-                                                 {"mode", mode},
-                                                 {"measured", record.measured},
-                                                 {"threshold", record.threshold},
-                                                 {"unit", record.unit},
-                                                 {"evidence", record.evidence},
-                                                 {"outcome", record.outcome},
-                                                 {"until", record.until},
-                                                 {"by_admin", record.by}});
+    const std::string_view action = policy_action_names.at(index_of(record.action));
+    database().insert("INSERT INTO policy_log",
+                      visit_policy_columns(record, sql::Fields{{"action", action}, {"mode", mode}}));
 }
 
 void StoreWriter::keep(AttemptKey attempt, const AlertState& state) {
@@ -125,24 +104,16 @@ void StoreWriter::keep(AttemptKey attempt, const AlertState& state) {
                        attempt.second, state.rule);
         return;
     }
-    database().insert("INSERT OR REPLACE INTO policy_cases", {{"raw_id", attempt.first},
+    database().insert("INSERT OR REPLACE INTO policy_cases",
+                      visit_policy_columns(state, sql::Fields{{"raw_id", attempt.first},
                                                               {"submit", attempt.second},
-                                                              {"rule", state.rule},
-                                                              {"terms", state.terms},
-                                                              {"phase", number_of(state.phase)},
-                                                              {"mode", number_of(state.mode)},
-                                                              {"told_at", state.told_at},
-                                                              {"counted_from", state.counted_from},
-                                                              {"judged_until", state.judged_until},
-                                                              {"counted_microseconds", state.counted.count()}});
+                                                              {"counted_microseconds", state.counted.count()}}));
 }
 
 void StoreWriter::keep_contact(std::uint32_t uid, Contact kind, WallTime time) {
-    database().run("INSERT OR REPLACE INTO policy_contacts VALUES (?, ?, ?)", uid, number_of(kind), time);
+    database().run("INSERT OR REPLACE INTO policy_contacts VALUES (?, ?, ?)", uid, kind, time);
 }
 
-void StoreWriter::forget_contacts(Contact kind) {
-    database().run("DELETE FROM policy_contacts WHERE kind = ?", number_of(kind));
-}
+void StoreWriter::forget_contacts(Contact kind) { database().run("DELETE FROM policy_contacts WHERE kind = ?", kind); }
 
 }  // namespace sjoule

@@ -66,8 +66,7 @@ bool StoreWriter::thin_series(WallTime before, std::chrono::seconds interval) {
         for (Series& series : *all) series = thinned(series, interval);
         const std::string bytes = pack_series(*all);
         database().run("UPDATE series_blocks SET is_thinned = 1, format = ?, series = ?, checksum = ? WHERE id = ?",
-                       static_cast<std::int64_t>(BlockFormat::range_coded), sql::Blob{bytes}, checksum_of(bytes),
-                       block.id);
+                       BlockFormat::range_coded, sql::Blob{bytes}, checksum_of(bytes), block.id);
     }
     advance(*this, thinned_fact, blocks);
     return !blocks.empty();

@@ -26,7 +26,7 @@ void add_block(sql::Database& database, std::int64_t usage_id, std::vector<Serie
     for (const Series& series : all) end = std::max(end, series.end());
     const std::string block = pack_series(all);
     database.run("REPLACE INTO series_blocks VALUES (?, ?, ?, ?, ?, 0, ?)", continued, usage_id, end, sql::Blob{block},
-                 static_cast<std::int64_t>(BlockFormat::range_coded), checksum_of(block));
+                 BlockFormat::range_coded, checksum_of(block));
 }
 
 }  // namespace

@@ -1,12 +1,28 @@
 #include <fmt/format.h>
 
 #include "core/model/hostlist.hpp"
+#include "core/model/job_fields.hpp"
 #include "core/model/text.hpp"
 #include "store/database/columns.hpp"
 #include "store/database/store.hpp"
 
 namespace sjoule {
 namespace {
+
+// The members that a column holds as they are, in the table's order. Like std::for_each, it returns the visitor.
+auto visit_job_columns(Is<SlurmJob> auto& job, auto field) {
+    field("raw_id", job.identity.raw_id);
+    field("submit", job.submit);
+    SJOULE_FIELDS(job.identity, restart_count, uid, user, account);
+    field("partition_name", job.identity.partition);
+    SJOULE_FIELDS(job.identity, name, hostlist, cpus);
+    SJOULE_FIELDS(job, gpus, memory_bytes);
+    field("start_time", job.start);
+    field("end_time", job.end);
+    field("limit_seconds", job.time_limit);
+    SJOULE_FIELDS(job, asked_all_memory, waiting_tasks, is_batch, qos, reservation, uses_mps, options);
+    return field;
+}
 
 std::vector<int> parse_counts(std::string_view list) {
     std::vector<int> counts;
@@ -45,59 +61,31 @@ std::optional<JobId> StoreReader::any_task_of(std::uint32_t number) const {
 }
 
 std::set<RawJobId> StoreReader::running_jobs(std::optional<std::uint32_t> number, std::uint32_t uid) const {
-    auto rows = database().query(
+    return database().column<std::set<RawJobId>>(
         "SELECT raw_id FROM slurm_jobs WHERE inquiries_left > 0 AND state IN ('RUNNING', 'SUSPENDED') "
         "AND (?1 IN (raw_id, alias_number) OR (?1 IS NULL AND uid = ?2))",
         number, uid);
-    std::set<RawJobId> ids;
-    while (rows.next()) ids.insert(static_cast<RawJobId>(rows.integer(0)));
-    return ids;
 }
 
 std::vector<RawJobId> StoreReader::jobs_that_ran(WallTime since, WallTime until) const {
-    auto rows = database().query(
+    return database().column<std::vector<RawJobId>>(
         "SELECT DISTINCT raw_id FROM slurm_jobs WHERE start_time <= ?2 AND coalesce(end_time, ?1) >= ?1", since, until);
-    std::vector<RawJobId> ids;
-    while (rows.next()) ids.push_back(static_cast<RawJobId>(rows.integer(0)));
-    return ids;
 }
 
 std::set<RawJobId> StoreReader::unended_jobs() const {
-    auto rows = database().query("SELECT raw_id FROM slurm_jobs WHERE inquiries_left > 0 AND start_time IS NOT NULL");
-    std::set<RawJobId> ids;
-    while (rows.next()) ids.insert(static_cast<RawJobId>(rows.integer(0)));
-    return ids;
+    return database().column<std::set<RawJobId>>(
+        "SELECT raw_id FROM slurm_jobs WHERE inquiries_left > 0 AND start_time IS NOT NULL");
 }
 
 std::vector<SlurmJob> StoreReader::slurm_jobs(RawJobId raw_id) const {
     std::vector<SlurmJob> jobs;
     auto rows = database().query("SELECT * FROM slurm_jobs WHERE raw_id = ? ORDER BY submit", raw_id);
     while (rows.next()) {
-        jobs.push_back({.identity = {.raw_id = raw_id,
-                                     .restart_count = rows.maybe<int>("restart_count"),
-                                     .alias = parse_job_id(rows.text("alias")),
-                                     .uid = rows.maybe<std::uint32_t>("uid"),
-                                     .user = rows.text("user"),
-                                     .account = rows.text("account"),
-                                     .partition = rows.text("partition_name"),
-                                     .name = rows.text("name"),
-                                     .hostlist = rows.text("hostlist"),
-                                     .cpus = rows.maybe<int>("cpus")},
-                        .submit = rows.time("submit"),
-                        .start = rows.maybe<WallTime>("start_time"),
-                        .end = rows.maybe<WallTime>("end_time"),
-                        .state = JobState::parse(rows.text("state")),
-                        .time_limit = rows.maybe<std::chrono::seconds>("limit_seconds"),
-                        .gpus = rows.maybe<int>("gpus"),
-                        .memory_bytes = rows.maybe<std::int64_t>("memory_bytes"),
-                        .shards_by_node = parse_counts(rows.text("shards_by_node")),
-                        .asked_all_memory = rows.integer("asked_all_memory") != 0,
-                        .waiting_tasks = rows.text("waiting_tasks"),
-                        .is_batch = rows.maybe<bool>("is_batch"),
-                        .qos = rows.text("qos"),
-                        .reservation = rows.text("reservation"),
-                        .uses_mps = rows.integer("uses_mps") != 0,
-                        .options = rows.text("options")});
+        SlurmJob& job = jobs.emplace_back();
+        visit_job_columns(job, rows.reader());
+        job.identity.alias = parse_job_id(rows.view("alias"));
+        job.state = JobState::parse(rows.view("state"));
+        job.shards_by_node = parse_counts(rows.view("shards_by_node"));
     }
     return jobs;
 }
@@ -108,34 +96,12 @@ void StoreWriter::record(const SlurmJob& job) {
     const bool has_verdict = is_final(job.state);
     database().insert(
         "INSERT INTO slurm_jobs",
-        {{"raw_id", who.raw_id},
-         {"submit", job.submit},
-         {"restart_count", who.restart_count},
-         {"alias", alias_text(who)},
-         {"alias_number", alias_number(who)},
-         {"uid", who.uid},
-         {"user", who.user},
-         {"account", who.account},
-         {"partition_name", who.partition},
-         {"name", who.name},
-         {"hostlist", who.hostlist},
-         {"cpus", who.cpus},
-         {"gpus", job.gpus},
-         {"memory_bytes", job.memory_bytes},
-         {"start_time", job.start},
-         {"end_time", job.end},
-         {"limit_seconds", job.time_limit},
-         {"state", text_of(job.state).value_or("")},
-         {"is_final", has_verdict},
-         {"inquiries_left", has_verdict ? 0 : most_inquiries},
-         {"shards_by_node", fmt::format("{}", fmt::join(job.shards_by_node, ","))},
-         {"asked_all_memory", job.asked_all_memory},
-         {"waiting_tasks", job.waiting_tasks},
-         {"is_batch", job.is_batch},
-         {"qos", job.qos},
-         {"reservation", job.reservation},
-         {"uses_mps", job.uses_mps},
-         {"options", job.options}},
+        visit_job_columns(job, sql::Fields{{"alias", alias_text(who)},
+                                           {"alias_number", alias_number(who)},
+                                           {"state", text_of(job.state).value_or("")},
+                                           {"is_final", has_verdict},
+                                           {"inquiries_left", has_verdict ? 0 : most_inquiries},
+                                           {"shards_by_node", fmt::format("{}", fmt::join(job.shards_by_node, ","))}}),
         "ON CONFLICT (raw_id, submit) DO UPDATE SET "
         "restart_count = coalesce(excluded.restart_count, restart_count), alias = excluded.alias, "
         "alias_number = excluded.alias_number, uid = excluded.uid, user = excluded.user, "

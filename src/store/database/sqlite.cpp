@@ -91,7 +91,7 @@ void Database::run_script(const std::string& statements) {
     check(sqlite3_exec(handle_.get(), statements.c_str(), nullptr, nullptr, nullptr), handle_.get());
 }
 
-void Database::insert(const char* command, std::initializer_list<Field> fields, const char* on_conflict) {
+void Database::insert(const char* command, const Fields& fields, const char* on_conflict) {
     std::vector<const char*> key(fields.size() + 2, command);
     std::ranges::transform(fields, key.begin() + 1, &Field::column);
     key.back() = on_conflict;

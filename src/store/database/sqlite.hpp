@@ -30,6 +30,9 @@ public:
     using Failure::Failure;
 };
 
+template <class T>
+concept Enumeration = std::is_enum_v<T>;
+
 struct Blob {
     std::string_view bytes;
 };
@@ -56,10 +59,9 @@ public:
     [[nodiscard]] std::string_view view(Column column) const;
     [[nodiscard]] std::string text(Column column) const { return std::string{view(column)}; }
 
-    // T is a number, a duration or a time.
+    // T is a number, an enumeration, a duration or a time.
     template <class T>
-    [[nodiscard]] std::optional<T> maybe(Column column) const {
-        if (is_null(column)) return std::nullopt;
+    [[nodiscard]] T get(Column column) const {
         if constexpr (std::is_same_v<T, WallTime>) {
             return time(column);
         } else if constexpr (std::is_same_v<T, double>) {
@@ -69,9 +71,30 @@ public:
         }
     }
 
+    template <class T>
+    [[nodiscard]] std::optional<T> maybe(Column column) const {
+        return is_null(column) ? std::nullopt : std::optional{get<T>(column)};
+    }
+
+    // A function that sets a variable from the named column. An optional text is unknown if it is empty.
+    [[nodiscard]] auto reader() const {
+        return [this]<class T>(const char* column, T& into) {
+            if constexpr (std::is_same_v<T, std::string>) {
+                into = view(column);
+            } else if constexpr (std::is_same_v<T, std::optional<std::string>>) {
+                into = view(column).empty() ? T{} : T{view(column)};
+            } else if constexpr (requires { into.has_value(); }) {
+                into = maybe<typename T::value_type>(column);
+            } else {
+                into = get<T>(column);
+            }
+        };
+    }
+
     void bind(int index, std::int64_t value);
     void bind(int index, std::string_view value);
     void bind(int index, Blob value);
+    void bind(int index, Enumeration auto value) { bind(index, static_cast<std::int64_t>(value)); }
     void bind(int index, std::same_as<double> auto value) { bind_real(index, value); }
     void bind(int index, WallTime value) { bind(index, value.time_since_epoch().count()); }
     void bind(int index, std::chrono::seconds value) { bind(index, value.count()); }
@@ -103,6 +126,13 @@ struct Field {
     void (*bind)(Rows&, int, const void*);
 };
 
+// The columns of a new row. It can be called to add one, and so can visit the same list of members as Rows::reader().
+struct Fields : std::vector<Field> {
+    using vector::vector;
+
+    void operator()(const char* column, const auto& value) { emplace_back(column, value); }
+};
+
 class Database {
 public:
     Database(const std::string& path, bool writable);
@@ -124,13 +154,22 @@ public:
     }
 
     // Runs `command`, such as "INSERT INTO facts", for one row. All three texts must be constants, as for `query`.
-    void insert(const char* command, std::initializer_list<Field> fields, const char* on_conflict = "");
+    void insert(const char* command, const Fields& fields, const char* on_conflict = "");
 
     // The first column of the first row.
     template <class... Values>
     std::optional<std::int64_t> integer(const char* statement, const Values&... values) {
         Rows rows = query(statement, values...);
         return rows.next() ? rows.maybe<std::int64_t>(0) : std::nullopt;
+    }
+
+    // The first column of every row, as a set or a vector of numbers.
+    template <class Container>
+    Container column(const char* statement, const auto&... values) {
+        Container all;
+        for (Rows rows = query(statement, values...); rows.next();)
+            all.insert(all.end(), rows.get<typename Container::value_type>(0));
+        return all;
     }
 
     // All of it, as of one moment.
