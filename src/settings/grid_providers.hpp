@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "core/model/ranges.hpp"
+
 namespace sjoule {
 
 // A service of intensities, as the settings know it. How it is asked is in carbon/sources/services.cpp.
@@ -21,10 +23,7 @@ inline constexpr std::array grid_providers{
 };
 
 inline std::vector<std::string> grid_provider_names() {
-    std::vector<std::string> names;
-    names.reserve(grid_providers.size());
-    for (const GridProvider& provider : grid_providers) names.emplace_back(provider.name);
-    return names;
+    return to_vector(grid_providers, [](const GridProvider& provider) { return std::string{provider.name}; });
 }
 
 }  // namespace sjoule

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/model/ranges.hpp"
+
 namespace sjoule {
 namespace {
 
@@ -44,9 +46,7 @@ bool is_disputed(std::size_t gpu, const GpuEvidence& job, const GpuGuess& own, c
 }  // namespace
 
 std::vector<Result<GpuSet>> identify_gpus(const std::vector<GpuEvidence>& jobs) {
-    std::vector<GpuGuess> guesses;
-    guesses.reserve(jobs.size());
-    for (const GpuEvidence& job : jobs) guesses.push_back(guess_for(job));
+    const std::vector<GpuGuess> guesses = to_vector(jobs, guess_for);
     std::vector<Result<GpuSet>> verdicts;
     for (std::size_t i = 0; i < jobs.size(); ++i) {
         Result<GpuSet>& verdict = verdicts.emplace_back(guesses[i].gpus);

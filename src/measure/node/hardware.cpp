@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "core/model/ranges.hpp"
 #include "measure/sensors/cgroup.hpp"
 #include "measure/sensors/discover.hpp"
 #include "measure/sensors/traffic.hpp"
@@ -21,12 +22,7 @@ std::set<std::string> names_in(const Discovery& found) {
 
 }  // namespace
 
-std::vector<MeterInfo> Hardware::meter_infos() const {
-    std::vector<MeterInfo> infos;
-    infos.reserve(found.meters.size());
-    for (const auto& meter : found.meters) infos.push_back(meter->info());
-    return infos;
-}
+std::vector<MeterInfo> Hardware::meter_infos() const { return to_vector(found.meters, &Meter::info); }
 
 std::size_t Hardware::meter_of(const GpuDevice& gpu) const {
     const auto is_its = [&](const auto& meter) { return meter->info().name == gpu.meter; };

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/model/ranges.hpp"
+
 namespace sjoule {
 namespace {
 
@@ -65,11 +67,6 @@ void SeriesWriter::add_total(Metric metric, const std::string& device, std::opti
     add_level(metric, device, complete ? growth : std::nullopt);
 }
 
-std::vector<Series> SeriesWriter::unsent() const {
-    std::vector<Series> all;
-    all.reserve(unsent_.size());
-    for (const PackedSeries& series : unsent_) all.push_back(series.unpacked());
-    return all;
-}
+std::vector<Series> SeriesWriter::unsent() const { return to_vector(unsent_, &PackedSeries::unpacked); }
 
 }  // namespace sjoule

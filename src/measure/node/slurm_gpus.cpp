@@ -1,5 +1,6 @@
 #include "measure/node/slurm_gpus.hpp"
 
+#include "core/model/ranges.hpp"
 #include "core/model/text.hpp"
 #include "slurm/conf/conf_text.hpp"
 #include "slurm/conf/gpu_order.hpp"
@@ -19,9 +20,7 @@ GpuAddress address_of(const GpuDevice& gpu) { return {gpu.files, gpu.pci_address
 using Order = Result<std::vector<std::optional<std::size_t>>>;
 
 Order slurms_order(const Discovery& found, const GpuAllotment& allotment) {
-    std::vector<GpuAddress> addresses;
-    addresses.reserve(found.gpus.size());
-    for (const GpuDevice& gpu : found.gpus) addresses.push_back(address_of(gpu));
+    const std::vector<GpuAddress> addresses = to_vector(found.gpus, address_of);
     return read_gres_conf(allotment).and_then([&](const auto& gres_conf) {
         return slurm_gpu_order({gres_conf, read_slurm_conf(allotment)}, allotment.node, addresses,
                                found.gpu_fault.empty());

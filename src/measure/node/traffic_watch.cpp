@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/model/ranges.hpp"
+
 namespace sjoule {
 
 constexpr std::array<Metric, std::tuple_size_v<TrafficCounts>> metric_by_traffic_count{
@@ -39,10 +41,7 @@ void TrafficWatch::write_row(SeriesWriter& series) {
 }
 
 std::vector<Traffic> TrafficWatch::totals() const {
-    std::vector<Traffic> all;
-    all.reserve(by_name_.size());
-    for (const auto& each : by_name_) all.push_back(each.second.total);
-    return all;
+    return to_vector(by_name_, [](const auto& each) { return each.second.total; });
 }
 
 }  // namespace sjoule

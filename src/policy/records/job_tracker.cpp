@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/model/ranges.hpp"
 #include "policy/records/judged_attempt.hpp"
 #include "store/database/damaged_jobs.hpp"
 
@@ -118,10 +119,7 @@ void JobTracker::update_from_nodes(const StoreReader& store, const std::vector<U
 }
 
 std::vector<TrackedJob*> JobTracker::jobs() {
-    std::vector<TrackedJob*> all;
-    all.reserve(jobs_.size());
-    for (auto& [key, job] : jobs_) all.push_back(&job);
-    return all;
+    return to_vector(jobs_, [](auto& entry) { return &entry.second; });
 }
 
 }  // namespace sjoule

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/model/hostlist.hpp"
+#include "core/model/ranges.hpp"
 #include "core/system/identity.hpp"
 #include "policy/decision/wording.hpp"
 #include "store/database/damaged_jobs.hpp"
@@ -48,13 +49,10 @@ std::vector<Attempt> unended_attempts(const StoreReader& store, const JobId& id,
 }
 
 AttemptSeries::AttemptSeries(const StoreReader& store, const Attempt& attempt) : store_{store} {
-    std::vector<const NodeUsage*> parts;
-    parts.reserve(attempt.parts.size());
-    for (const NodeUsage& part : attempt.parts) parts.push_back(&part);
     JobRecord facts;
     facts.cpus = attempt.identity.cpus;
     facts.hosts = expand_hostlist(attempt.identity.hostlist).value_or(Names{});
-    nodes_ = held_nodes(parts, facts);
+    nodes_ = held_nodes(to_vector(attempt.parts, pointer_to), facts);
 }
 
 std::vector<Series> AttemptSeries::series_of(const HeldNode& node, WallTime since) const {

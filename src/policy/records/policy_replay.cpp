@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <list>
 
+#include "core/model/ranges.hpp"
 #include "jobs/merge/figures.hpp"
 #include "policy/decision/replay.hpp"
 #include "policy/decision/wording.hpp"
@@ -86,10 +87,7 @@ public:
     std::vector<RawJobId> decide() {
         std::set<RawJobId> ids;
         for (Trial& trial : trials_) {
-            std::vector<PastJob*> jobs;
-            jobs.reserve(trial.jobs.size());
-            for (PastJob& job : trial.jobs) jobs.push_back(&job);
-            trial.decisions = replay(jobs, trial.policy, question_.since, resumes_);
+            trial.decisions = replay(to_vector(trial.jobs, pointer_to), trial.policy, question_.since, resumes_);
             trial.rows.resize(trial.decisions.size());
             for (std::size_t i = 0; i < trial.decisions.size(); ++i) {
                 const PastDecision& past = trial.decisions[i];

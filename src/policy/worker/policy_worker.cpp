@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "core/model/ranges.hpp"
 #include "core/system/local_zone.hpp"
 #include "policy/decision/wording.hpp"
 #include "policy/records/judged_attempt.hpp"
@@ -216,9 +217,7 @@ Result<> PolicyWorker::stop_jobs(const std::vector<Decision>& decisions, const s
         }
         if (recorded = record_stops(targets); !recorded) break;
         if (targets.empty()) continue;
-        std::vector<JobId> ids;
-        ids.reserve(targets.size());
-        for (const Target& target : targets) ids.push_back(id_of(*target.in_queue));
+        const auto ids = to_vector(targets, [](const Target& target) { return id_of(*target.in_queue); });
         const auto refusals = slurm_.signal(kind.first, ids, kind.second == PolicyAction::signal ? policy_.signal : "");
         for (std::size_t i = 0; i < targets.size(); ++i) all.emplace_back(std::move(targets[i])).refusal = refusals[i];
     }
@@ -355,9 +354,7 @@ Result<> PolicyWorker::notify_owners() {
         const auto mailed = throttle_.latest.find({uid, Contact::mailed_of_cancellation});
         if (mailed != throttle_.latest.end() && steady_now() - mailed->second < policy_.mail.digest_interval) continue;
         const auto write = [&, &own = own] {
-            std::vector<Cancellation> cancellations;
-            cancellations.reserve(own.size());
-            for (const StoppedJob& job : own) cancellations.push_back(*job.cancellation);
+            const auto cancellations = to_vector(own, [](const StoppedJob& job) { return *job.cancellation; });
             return cancellation_email(cancellations, policy_.mail, settings_.slurm.cluster);
         };
         const auto note_sent = [&, uid = uid, &own = own] {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/model/hostlist.hpp"
+#include "core/model/ranges.hpp"
 #include "core/model/text.hpp"
 #include "slurm/conf/conf_text.hpp"
 
@@ -193,9 +194,7 @@ Result<std::vector<std::optional<std::size_t>>> slurm_gpu_order(const GresFiles&
     const auto records = gres.detector.empty() ? order_as_listed(gres.listed, types, gpus, complete)
                                                : order_as_detected(gres, types, detected_records(gpus, gres.detector));
     if (!records) return fail(records.error());
-    std::vector<std::optional<std::size_t>> order;
-    for (const GpuRecord& record : *records) order.push_back(record.gpu);
-    return order;
+    return to_vector(*records, &GpuRecord::gpu);
 }
 
 }  // namespace sjoule

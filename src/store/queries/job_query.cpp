@@ -4,6 +4,7 @@
 
 #include "core/model/hostlist.hpp"
 #include "core/model/notes.hpp"
+#include "core/model/ranges.hpp"
 #include "policy/records/judged_attempt.hpp"
 #include "store/database/damaged_jobs.hpp"
 #include "store/queries/stored_carbon.hpp"
@@ -134,10 +135,7 @@ Job JobQuery::describe(const Site& site, WallTime now, std::vector<NodeSeries> s
     context.answered = live_.answered;
     context.series = std::move(series);
     Job job = describe_job(attempts_, context, site);
-    std::vector<const Attempt*> components;
-    components.reserve(attempts_.size());
-    for (const Attempt& attempt : attempts_) components.push_back(&attempt);
-    job.carbon = stored_carbon(store_, components, job, site.settings,
+    job.carbon = stored_carbon(store_, to_vector(attempts_, pointer_to), job, site.settings,
                                [this](const NodeUsage& part) { return series_of(part); });
     job.policy = policy_notices(store_, attempts_, job.end.has_value());
     for (const Attempt& attempt : attempts_) mark_damage(job, damage_to(store_, attempt));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/model/ranges.hpp"
 #include "jobs/merge/accounted_attempts.hpp"
 #include "store/database/store.hpp"
 
@@ -20,9 +21,7 @@ struct StoredAttempts {
             for (NodeUsage& part : store.usages(static_cast<RawJobId>(key))) parts.push_back(std::move(part));
         }
         for (const UsageUpdate& update : live) overlay_part(parts, update.usage);
-        std::vector<const AccountedJob*> records;
-        records.reserve(accounting.jobs.size());
-        for (const AccountedJob& record : accounting.jobs) records.push_back(&record);
+        const auto records = to_vector(std::as_const(accounting.jobs), pointer_to);
         attempts = gather_attempts(slurm_jobs, std::move(parts), records, accounting);
     }
 };

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "core/model/ranges.hpp"
+
 namespace sjoule {
 
 constexpr unsigned rounds_between_coordinator_checks = 10;
@@ -78,10 +80,7 @@ Result<> QueueWorker::read_queue() {
     });
     if (!written) return written;
     stored_ = std::move(queue);
-    std::vector<const SlurmJob*> seen;
-    seen.reserve(stored_.size());
-    for (const auto& [key, job] : stored_) seen.push_back(&job);
-    after_look_(seen, slurm_);
+    after_look_(to_vector(stored_, [](const auto& entry) { return &entry.second; }), slurm_);
 
     if (unsettled.empty()) return {};
     if (const auto read = read_history(unsettled)) {
