@@ -51,9 +51,7 @@ Key https_key(std::string name, std::string& into) {
 
 Key choice_key(std::string name, std::string& into, const std::vector<std::string>& choices) {
     return checked_text_key(std::move(name), fmt::format(R"(one of "{}")", fmt::join(choices, R"(", ")")), into,
-                            [choices](const std::string& text) {
-                                return std::find(choices.begin(), choices.end(), text) != choices.end();
-                            });
+                            [choices](const std::string& text) { return std::ranges::count(choices, text) > 0; });
 }
 
 Key switch_key(std::string name, bool& into) {

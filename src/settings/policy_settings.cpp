@@ -71,7 +71,7 @@ std::vector<Key> rule_keys(DraftRule& draft, std::set<Criterion>& given) {
     const std::string at = "policy.rule.";
     const auto is_name = [](const std::string& text) {
         return !text.empty() && text.size() <= 40 && text != "by-hand" &&
-               std::all_of(text.begin(), text.end(), [](unsigned char letter) {
+               std::ranges::all_of(text, [](unsigned char letter) {
                    return std::isalnum(letter) != 0 || letter == '-' || letter == '_' || letter == '.';
                });
     };

@@ -97,8 +97,7 @@ Result<CounterRequest> parse_counter_request(std::string_view text) {
             return fail("--energy-counters: '" + printable(name) +
                         "' is not an event's name. papi_avail and papi_native_avail list them.");
         }
-        if (std::find(request.names.begin(), request.names.end(), name) == request.names.end())
-            request.names.emplace_back(name);
+        add_once(request.names, std::string{name});
     }
     if (request.names.size() > most_events || text.size() > 1000)
         return fail("--energy-counters: give at most 32 events, in 1,000 characters.");

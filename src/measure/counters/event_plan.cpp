@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/model/text.hpp"
 #include "measure/counters/formula.hpp"
 
 namespace sjoule {
@@ -42,9 +43,9 @@ StepCounters tally_events(const EventPlan& plan, const std::vector<std::vector<N
         if (all.tasks == 0) (uncounted += uncounted.empty() ? "" : ", ") += event.name;
     }
     if (!uncounted.empty()) {
-        counters.note += std::string{counters.note.empty() ? "" : " "} + "Not counted in some step: " + uncounted +
-                         (tasks.empty() ? ", since its tasks did not wait for the counters' helper."
-                                        : ", which never had a turn on the hardware.");
+        const char* why = tasks.empty() ? ", since its tasks did not wait for the counters' helper."
+                                        : ", which never had a turn on the hardware.";
+        add_sentence(counters.note, "Not counted in some step: " + uncounted + why);
     }
     return counters;
 }

@@ -171,11 +171,8 @@ EventPlan plan_with_papi(const std::vector<std::string>& names, const std::strin
         if (!added && choices.front() == "PAPI_TOT_INS")
             names_by_reason[added.error().message].emplace_back("the processor's events");
     }
-    std::vector<std::string> sentences;
-    sentences.reserve(names_by_reason.size());
     for (const auto& [reason, some] : names_by_reason)
-        sentences.push_back(fmt::format("Not counted: {}, since {}.", fmt::join(some, ", "), reason));
-    planner.plan.note = fmt::format("{}", fmt::join(sentences, " "));
+        add_sentence(planner.plan.note, fmt::format("Not counted: {}, since {}.", fmt::join(some, ", "), reason));
     return planner.plan;
 }
 

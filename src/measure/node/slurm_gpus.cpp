@@ -48,8 +48,7 @@ Result<std::vector<std::size_t>> find_allotted_gpus(const Discovery& found, cons
     std::vector<std::size_t> positions;
     for (std::size_t i = 0; i < allotment.indices.size(); ++i) {
         const std::string_view id = ids.size() == allotment.indices.size() ? ids[i] : "";
-        const auto named =
-            std::find_if(found.gpus.begin(), found.gpus.end(), [&](const GpuDevice& gpu) { return gpu.uuid == id; });
+        const auto named = std::ranges::find(found.gpus, id, &GpuDevice::uuid);
         if (named != found.gpus.end()) {
             positions.push_back(static_cast<std::size_t>(named - found.gpus.begin()));
             continue;

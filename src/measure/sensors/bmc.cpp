@@ -58,14 +58,11 @@ Result<Reading> BmcMeter::read() {
         return fail(last_fault_);
     }
     backoff_ = {};
-    Reading reading;
-    reading.at = mono_now();
-    reading.watts = *watts;
-    return reading;
+    return Reading{.at = mono_now(), .counter = {}, .watts = *watts, .gpus = {}};
 }
 
 MeterInfo describe_bmc_meter(std::string name, std::string source, Duration interval) {
-    MeterInfo info = describe_node_meter(std::move(name), std::move(source));
+    MeterInfo info = describe_meter(std::move(name), std::move(source), Part::rest);
     info.can_block = true;
     info.poll_every = interval;
     return info;

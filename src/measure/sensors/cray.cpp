@@ -48,7 +48,8 @@ void discover_cray_node(const DiscoveryContext& context, Discovery& found) {
         found.absent.push_back({"Cray", "there is no /sys/cray/pm_counters/energy", ""});
         return;
     }
-    found.meters.push_back(std::make_shared<CrayCounter>(describe_node_meter("cray-node", "Cray"), folder, "energy"));
+    found.meters.push_back(
+        std::make_shared<CrayCounter>(describe_meter("cray-node", "Cray", Part::rest), folder, "energy"));
 }
 
 void discover_cray_parts(const DiscoveryContext& context, Discovery& found) {

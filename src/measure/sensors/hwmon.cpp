@@ -18,10 +18,7 @@ public:
         const auto microwatts = read_integer(path_);
         if (!microwatts) return fail(microwatts.error());
         if (*microwatts == unknown_microwatts) return fail("the firmware behind " + path_ + " does not know the power");
-        Reading reading;
-        reading.at = mono_now();
-        reading.watts = static_cast<double>(*microwatts) / 1e6;
-        return reading;
+        return Reading{.at = mono_now(), .counter = {}, .watts = static_cast<double>(*microwatts) / 1e6, .gpus = {}};
     }
 
 private:
@@ -96,7 +93,7 @@ void discover_acpi_node(const DiscoveryContext& context, Discovery& found) {
                                 ""});
         return;
     }
-    MeterInfo info = describe_node_meter("acpi", "ACPI");
+    MeterInfo info = describe_meter("acpi", "ACPI", Part::rest);
     // The firmware often asks the BMC.
     info.can_block = true;
     info.poll_every = 2s;

@@ -17,11 +17,8 @@ namespace {
 bool covers_whole_node(const PowerSensor& sensor) {
     constexpr std::array known_names{"nodepower", "powermeter",  "pwconsumption", "pwrconsumption",
                                      "syspower",  "systemlevel", "systempower",   "totalpower"};
-    std::string letters;
-    for (const char each : sensor.name) {
-        const auto byte = static_cast<unsigned char>(each);
-        if (std::isalnum(byte) != 0) letters += static_cast<char>(std::tolower(byte));
-    }
+    std::string letters = lower_case(sensor.name);
+    std::erase_if(letters, [](unsigned char byte) { return std::isalnum(byte) == 0; });
     return !sensor.of_power_supply && std::find(known_names.begin(), known_names.end(), letters) != known_names.end();
 }
 

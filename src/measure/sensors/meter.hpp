@@ -39,12 +39,12 @@ private:
     MeterInfo info_;
 };
 
-// Discovery gives it its baseline, and puts the other meters inside it.
-inline MeterInfo describe_node_meter(std::string name, std::string source) {
+// Discovery gives a node meter its baseline, and puts the other meters inside it.
+inline MeterInfo describe_meter(std::string name, std::string source, Part part) {
     MeterInfo info;
     info.name = std::move(name);
     info.source = std::move(source);
-    info.part = Part::rest;
+    info.part = part;
     return info;
 }
 

@@ -24,12 +24,11 @@ constexpr double unknown_cpu_peak_watts_per_core = 6;
 constexpr double cpu_idle_fraction = 0.3;
 constexpr double dram_idle_watts_per_socket = 8;
 
-template <std::size_t size>
-double look_up(const std::array<WattsByName, size>& table, const std::string& name, double otherwise) {
-    for (const auto& row : table) {
-        if (name.find(row.name_contains) != std::string::npos) return row.watts;
+double peak_watts_per_core(const std::string& cpu_name) {
+    for (const WattsByName& row : cpu_peak_watts_per_core) {
+        if (cpu_name.find(row.name_contains) != std::string::npos) return row.watts;
     }
-    return otherwise;
+    return unknown_cpu_peak_watts_per_core;
 }
 
 class ModelledCpu final : public Meter {
@@ -70,7 +69,7 @@ private:
 // For all of the node's sockets together.
 PowerRange cpu_power_range(const DiscoveryContext& context) {
     const auto sockets = static_cast<double>(context.topology.cores_by_socket.size());
-    const double per_core = look_up(cpu_peak_watts_per_core, context.cpu.name, unknown_cpu_peak_watts_per_core);
+    const double per_core = peak_watts_per_core(context.cpu.name);
     const PowerSettings& power = context.power;
     const double peak = power.cpu_peak_watts.value_or(per_core * context.topology.cores() / sockets);
     const PowerRange socket =
@@ -90,10 +89,7 @@ void assume_idle_watts(MeterInfo& meter, double watts, bool configured) {
 }
 
 MeterInfo describe_gpu_meter(const GpuDevice& gpu, std::string source, PowerRange range, const PowerSettings& power) {
-    MeterInfo info;
-    info.name = gpu.meter;
-    info.source = std::move(source);
-    info.part = Part::gpu;
+    MeterInfo info = describe_meter(gpu.meter, std::move(source), Part::gpu);
     info.can_block = true;
     info.kind = gpu.model;
     assume_idle_watts(info, range.idle_watts, power.gpu_idle_watts.has_value());
@@ -101,19 +97,14 @@ MeterInfo describe_gpu_meter(const GpuDevice& gpu, std::string source, PowerRang
 }
 
 MeterInfo describe_cpu_meter(std::string name, std::string source, double sockets, const DiscoveryContext& context) {
-    MeterInfo info;
-    info.name = std::move(name);
-    info.source = std::move(source);
+    MeterInfo info = describe_meter(std::move(name), std::move(source), Part::cpu);
     const double share = sockets / static_cast<double>(context.topology.cores_by_socket.size());
     assume_idle_watts(info, cpu_power_range(context).idle_watts * share, context.power.cpu_idle_watts.has_value());
     return info;
 }
 
 MeterInfo describe_dram_meter(std::string name, std::string source, double sockets, const DiscoveryContext& context) {
-    MeterInfo info;
-    info.name = std::move(name);
-    info.source = std::move(source);
-    info.part = Part::dram;
+    MeterInfo info = describe_meter(std::move(name), std::move(source), Part::dram);
     const auto configured = context.power.dram_idle_watts;
     assume_idle_watts(info, configured.value_or(dram_idle_watts_per_socket) * sockets, configured.has_value());
     return info;
@@ -134,9 +125,7 @@ void model_unmetered_cpu(const DiscoveryContext& context, NodeCpuTime cpu_time, 
     if (found.has_meter_of(Part::cpu) || found.gpus_include_cpu) return;
     const PowerRange range = cpu_power_range(context);
     const int cores = context.topology.cores();
-    MeterInfo info;
-    info.name = "cpu-model";
-    info.source = "model";
+    MeterInfo info = describe_meter("cpu-model", "model", Part::cpu);
     info.idle_watts = range.idle_watts;
     info.modelled = true;
     found.meters.push_back(std::make_shared<ModelledCpu>(info, range, cores, std::move(cpu_time)));

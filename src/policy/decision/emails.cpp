@@ -41,8 +41,7 @@ bool is_enforced(const Warning& warning) { return warning.record.mode == PolicyM
 std::string jobs_in(const std::vector<Warning>& warnings) {
     if (warnings.empty()) return "";
     const Text& first = warnings.front().record.job;
-    const bool is_one =
-        std::all_of(warnings.begin(), warnings.end(), [&](auto& each) { return each.record.job == first; });
+    const bool is_one = std::ranges::all_of(warnings, [&](auto& each) { return each.record.job == first; });
     return "job " + first.value_or("") + (is_one ? "" : " and others");
 }
 
@@ -82,8 +81,7 @@ std::string wrapped(std::string_view text) {
 // RFC 2047, in words short enough for a header's line.
 std::string header_text(std::string_view text) {
     std::string safe = printable(text.substr(0, 300));
-    const bool is_ascii =
-        std::all_of(safe.begin(), safe.end(), [](unsigned char character) { return character < 0x80; });
+    const bool is_ascii = std::ranges::all_of(safe, [](unsigned char character) { return character < 0x80; });
     if (is_ascii && safe.find("=?") == std::string::npos) return safe;
     std::string encoded = "=?UTF-8?Q?";
     std::size_t word_start = 0;

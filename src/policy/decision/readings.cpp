@@ -45,8 +45,7 @@ Real watts_threshold(const PolicyRule& rule, const GpuUsage& gpu) {
 Real watts_for_model(const std::map<std::string, double>& by_model, std::string_view model) {
     const auto as_words = [](std::string_view text) {
         std::string spaced = " " + lower_case(text) + " ";
-        std::replace_if(
-            spaced.begin(), spaced.end(), [](unsigned char email) { return std::isalnum(email) == 0; }, ' ');
+        std::ranges::replace_if(spaced, [](unsigned char letter) { return std::isalnum(letter) == 0; }, ' ');
         return spaced;
     };
     Real found;

@@ -83,7 +83,7 @@ std::vector<JobPolicyStatus> running_job_statuses(const StoreReader& store,
     for (const RawJobId raw_id : store.unended_jobs()) {
         for (const Attempt& attempt : started_attempts(store, raw_id)) {
             const SlurmJob& slurm = *attempt.slurm;
-            if (slurm.state != JobState::running && slurm.state != JobState::suspended) continue;
+            if (!is_running_or_suspended(slurm.state)) continue;
             JobPolicyStatus row = figures_of(attempt, site);
             if (const auto found = judged.find({raw_id, slurm.submit}); found != judged.end()) {
                 row.rule = found->second.rule;

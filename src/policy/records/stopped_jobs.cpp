@@ -29,8 +29,7 @@ std::optional<Cancellation> cancellation_of(const StoreReader& store, const Slur
         return each.action == action && each.rule == state.rule;
     });
     if (record == records.rend() || !record->uid || !record->user) return std::nullopt;
-    const auto rule = std::find_if(policy.rules.begin(), policy.rules.end(),
-                                   [&](const PolicyRule& each) { return each.name == state.rule; });
+    const auto rule = std::ranges::find(policy.rules, state.rule, &PolicyRule::name);
     return Cancellation{{*record, job.identity.name, rule != policy.rules.end() ? remedy_of(*rule, true) : ""},
                         text_of(job.state).value_or("")};
 }

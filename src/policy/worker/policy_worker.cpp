@@ -173,8 +173,7 @@ void PolicyWorker::record_other_decisions(const std::vector<Decision>& decisions
     for (const Decision& decision : decisions) {
         if (decision.action != PolicyAction::clear && decision.action != PolicyAction::would_cancel) continue;
         const auto goes_on = [key = JobTracker::key_of(decision.job->job.slurm)](const SlurmJob& job) {
-            return JobTracker::key_of(job) == key &&
-                   (job.state == JobState::running || job.state == JobState::suspended);
+            return JobTracker::key_of(job) == key && is_running_or_suspended(job.state);
         };
         if (!decision.needs_queue() || std::any_of(queue.begin(), queue.end(), goes_on))
             note(decision, record_of(decision, policy_, clock_.wall(), zone_));
@@ -276,8 +275,7 @@ Result<> PolicyWorker::verify_stops(const std::vector<Target>& targets, MonoTime
     for (const Target& target : targets) {
         const SlurmJob* now = by_id[target.in_queue->identity.raw_id];
         const bool is_signal = target.decision.action == PolicyAction::signal;
-        const bool goes_on = is_same_run(*target.in_queue, now) &&
-                             (now->state == JobState::running || now->state == JobState::suspended);
+        const bool goes_on = is_same_run(*target.in_queue, now) && is_running_or_suspended(now->state);
         const bool was_missed = goes_on && (now->state == JobState::suspended || !is_signal);
         const bool was_refused = target.refusal && (goes_on || !queue);
         AlertState& state = target.decision.its_alert().state;

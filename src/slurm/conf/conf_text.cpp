@@ -11,7 +11,7 @@ namespace sjoule {
 namespace {
 
 ConfFields parse_fields(std::string line) {
-    for (char& letter : line) letter = letter == '"' ? ' ' : letter;
+    std::ranges::replace(line, '"', ' ');
     std::string spaced;
     for (const char letter : line) spaced += letter == '=' ? std::string{" = "} : std::string{letter};
     const auto tokens = words(spaced);
