@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-
 #include "core/model/text.hpp"
 #include "core/system/file.hpp"
 #include "core/system/identity.hpp"

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/model/energy.hpp"
 #include "core/model/hook_event.hpp"
-#include "core/model/meter_account.hpp"
 
 // What an agent leaves for its successor on the same boot, whose monotonic clock is the same.
 namespace sjoule {

@@ -43,6 +43,17 @@ struct EnergyShare {
     bool operator==(const EnergyShare&) const = default;
 };
 
+// What a job has been charged from one meter.
+struct MeterAccount {
+    Microjoules energy;
+    Duration involved{};
+    Duration known{};
+    Duration replaced{};  // Known, but from a stand-in.
+    Duration absorbed{};  // Unknown, but within a meter that was read.
+    // Jobs under MPS each seem to hold all of a GPU. This is the others' part of it, summed over time.
+    Duration lost_to_others{};
+};
+
 // One node's books for a period: meter = jobs + idle + system.
 struct NodeBalance {
     Microjoules meter;

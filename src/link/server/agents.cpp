@@ -1,7 +1,6 @@
 #include "link/server/agents.hpp"
 
 #include <algorithm>
-#include <atomic>
 #include <future>
 
 #include "core/system/clock.hpp"

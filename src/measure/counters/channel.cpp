@@ -13,7 +13,6 @@
 #include "core/model/counters.hpp"
 #include "core/system/clock.hpp"
 #include "core/system/command.hpp"
-#include "core/system/file.hpp"
 
 namespace sjoule {
 namespace {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "core/model/meter_account.hpp"
+#include "core/model/energy.hpp"
 #include "measure/ledger/baseline_learner.hpp"
 #include "measure/ledger/split.hpp"
 

@@ -4,7 +4,6 @@
 
 #include "core/model/notes.hpp"
 #include "core/model/text.hpp"
-#include "core/system/clock.hpp"
 #include "core/system/file.hpp"
 #include "measure/sensors/discover.hpp"
 #include "measure/sensors/polled_mean.hpp"

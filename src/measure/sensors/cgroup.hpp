@@ -2,12 +2,44 @@
 
 #include <functional>
 #include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
 
-#include "measure/sensors/cgroup_paths.hpp"
 #include "measure/sensors/cpu.hpp"
 #include "measure/sensors/probe.hpp"
 
 namespace sjoule {
+
+// Where the hierarchies that we read are mounted.
+struct CgroupMounts {
+    struct Mount {
+        std::string folder;
+        std::string root;  // The cgroup that `folder` shows.
+    };
+    std::optional<Mount> unified;
+    std::optional<Mount> cpuacct;
+    std::optional<Mount> memory;
+    std::optional<Mount> freezer;
+};
+
+CgroupMounts parse_cgroup_mounts(std::string_view mountinfo);
+
+// The folders that hold a step's counters. Each is empty where Slurm made none.
+struct StepFolders {
+    bool v2 = false;
+    std::string cpu;
+    std::string memory;
+    std::string job_memory;
+    std::string processes;
+};
+
+// From the /proc/PID/cgroup of one of the step's processes. The job's folder is the one above
+// step_ID, whatever its name: it has held the node's name, the job id and the SLUID.
+StepFolders find_step_folders(const CgroupMounts& mounts, std::string_view proc_cgroup, std::string_view step_id);
+
+// From a process's /proc/PID/cgroup, the cgroup of its Slurm job; empty if it is in no step.
+std::string find_job_cgroup(std::string_view proc_cgroup);
 
 // As this process sees them now.
 CgroupMounts read_cgroup_mounts();

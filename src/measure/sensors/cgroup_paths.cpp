@@ -1,8 +1,7 @@
-#include "measure/sensors/cgroup_paths.hpp"
-
 #include <algorithm>
 
 #include "core/model/text.hpp"
+#include "measure/sensors/cgroup.hpp"
 #include "measure/sensors/mounts.hpp"
 
 namespace sjoule {

@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "core/model/quantities.hpp"
 #include "core/model/timestamp.hpp"
 

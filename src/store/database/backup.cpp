@@ -9,7 +9,6 @@
 
 #include "core/system/clock.hpp"
 #include "core/system/file.hpp"
-#include "store/database/backup_checksum.hpp"
 #include "store/database/schema.hpp"
 
 namespace sjoule {

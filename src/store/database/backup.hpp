@@ -2,6 +2,7 @@
 
 #include <functional>
 
+#include "core/model/result.hpp"
 #include "core/system/descriptor.hpp"
 #include "store/database/store.hpp"
 
@@ -23,5 +24,19 @@ struct Restored {
 // With the hub stopped. `amend` is applied to the restored store before it takes its place.
 Result<Restored> restore_store(const Descriptor& backup, const std::string& store, const std::string& cluster,
                                const std::function<void(StoreWriter&)>& amend);
+
+// A backup ends with a line that has the SHA-256 of its pages. SQLite takes a database's size from its header, and so
+// never reads that line. Pages are multiples of 512 bytes and the line is not: the file's size says whether it must
+// have one, and no changed bit can alter that.
+
+Result<> append_checksum(const std::string& path);
+
+// Whether it ends with such a line, right or wrong.
+bool ends_with_checksum(const std::string& path);
+
+enum class BackupChecksum : std::uint8_t { absent, right, wrong };
+
+// Leaves only the pages, if it is right.
+Result<BackupChecksum> check_and_remove_checksum(const std::string& path);
 
 }  // namespace sjoule

@@ -1,5 +1,3 @@
-#include "store/database/backup_checksum.hpp"
-
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <nettle/sha2.h>
@@ -8,6 +6,7 @@
 #include <array>
 
 #include "core/system/file.hpp"
+#include "store/database/backup.hpp"
 
 namespace sjoule {
 namespace {

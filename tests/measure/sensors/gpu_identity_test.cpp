@@ -1,4 +1,4 @@
-#include "measure/sensors/cgroup_paths.hpp"
+#include "measure/sensors/cgroup.hpp"
 #include "measure/sensors/gpu_node.hpp"
 
 namespace sjoule::test {

@@ -4,7 +4,6 @@
 #include "core/system/file.hpp"
 #include "link/protocol/messages.hpp"
 #include "store/database/backup.hpp"
-#include "store/database/backup_checksum.hpp"
 #include "store/database/series_codec.hpp"
 #include "store/database/sqlite.hpp"
 #include "store/database/summary_codec.hpp"
