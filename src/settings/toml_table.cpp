@@ -44,8 +44,7 @@ std::string unknown_key_remedy(const std::string& name, const std::vector<Key>& 
     const auto distance = [&](const Key& key) {
         return std::min<std::size_t>(edit_distance(name, key.name), leaf(name) == leaf(key.name) ? 3 : 99);
     };
-    const auto nearest = std::min_element(keys.begin(), keys.end(),
-                                          [&](const Key& a, const Key& b) { return distance(a) < distance(b); });
+    const auto nearest = std::ranges::min_element(keys, {}, distance);
     if (distance(*nearest) <= 3) return "Did you mean " + nearest->name + "?";
     return name.starts_with("policy") || name.starts_with("mail") ? "docs/policy.md lists them all."
                                                                   : "docs/settings.md lists them all.";
@@ -79,7 +78,7 @@ Result<> apply_table(const toml::table& root, const std::vector<Key>& keys, cons
         for (const auto& [leaf, node] : *table) {
             const std::string name = start + std::string{leaf.str()};
             const auto place = fmt::format("{}:{}: {}", file, leaf.source().begin.line, name);
-            const auto key = std::find_if(keys.begin(), keys.end(), [&](const Key& each) { return each.name == name; });
+            const auto key = std::ranges::find(keys, name, &Key::name);
             if (key != keys.end()) {
                 if (!key->accept(value_of(node))) return fail(fmt::format("{}: expected {}.", place, key->expected));
             } else if (node.is_table()) {

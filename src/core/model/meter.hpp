@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <numeric>
 #include <string>
 #include <vector>
 
@@ -62,11 +63,7 @@ struct Topology {
     std::vector<int> cores_by_socket;
     int threads_per_core = 1;
 
-    [[nodiscard]] int cores() const {
-        int total = 0;
-        for (const int count : cores_by_socket) total += count;
-        return total;
-    }
+    [[nodiscard]] int cores() const { return std::accumulate(cores_by_socket.begin(), cores_by_socket.end(), 0); }
 };
 
 }  // namespace sjoule

@@ -24,14 +24,16 @@ Descriptor memory_file(const char* name) {
     return Descriptor{static_cast<int>(syscall(SYS_memfd_create, name, MFD_CLOEXEC))};
 }
 
-bool wait_readable(int fd, MonoTime deadline) {
+int poll_until(int fd, short events, MonoTime deadline) {
     while (true) {
         const auto left = std::chrono::ceil<std::chrono::milliseconds>(std::max(deadline - mono_now(), Duration{}));
-        pollfd watched{fd, POLLIN, 0};
+        pollfd watched{fd, events, 0};
         const int ready = poll(&watched, 1, static_cast<int>(left.count()));
-        if (ready >= 0 || errno != EINTR) return ready > 0;
+        if (ready >= 0 || errno != EINTR) return watched.revents;
     }
 }
+
+bool wait_readable(int fd, MonoTime deadline) { return poll_until(fd, POLLIN, deadline) != 0; }
 
 bool write_all(int fd, std::string_view bytes) {
     while (!bytes.empty()) {

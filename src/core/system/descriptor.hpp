@@ -30,6 +30,8 @@ private:
 // A file in memory, closed on exec. The name is only a label. Empty, with errno set, if there can be none.
 Descriptor memory_file(const char* name);
 
+// The events that poll() reports, which are none if the deadline came first.
+int poll_until(int fd, short events, MonoTime deadline);
 // False if the deadline came first. The end of the input counts as readable.
 bool wait_readable(int fd, MonoTime deadline);
 

@@ -31,9 +31,7 @@ std::size_t Hardware::meter_of(const GpuDevice& gpu) const {
 }
 
 bool Hardware::adds_to(const Hardware& other) const {
-    const auto ours = names_in(found);
-    const auto theirs = names_in(other.found);
-    return !std::includes(theirs.begin(), theirs.end(), ours.begin(), ours.end());
+    return !std::ranges::includes(names_in(other.found), names_in(found));
 }
 
 Hardware find_hardware(const DiscoveryContext& context, const NodeCpuTime& cpu_time) {

@@ -28,9 +28,8 @@ SlurmNode::SlurmNode(Sampler& sampler, std::string node, std::string gres_conf, 
       files_{files} {}
 
 SlurmNode::Job* SlurmNode::running_job(RawJobId raw_id) {
-    const auto job = std::find_if(jobs_.begin(), jobs_.end(), [&](const Job& each) {
-        return each.running() && each.usage().identity.raw_id == raw_id;
-    });
+    const auto job = std::ranges::find_if(
+        jobs_, [&](const Job& each) { return each.running() && each.usage().identity.raw_id == raw_id; });
     return job == jobs_.end() ? nullptr : &*job;
 }
 
@@ -312,8 +311,7 @@ std::vector<UsageUpdate> SlurmNode::snapshots(const JobRequest& request, MonoTim
 }
 
 bool SlurmNode::has_final_update() const {
-    return std::any_of(jobs_.begin(), jobs_.end(),
-                       [](const Job& job) { return job.usage().ended && !job.final_sequence; });
+    return std::ranges::any_of(jobs_, [](const Job& job) { return job.usage().ended && !job.final_sequence; });
 }
 
 void SlurmNode::show_unsent_updates(const OnUpdate& on_update) const {

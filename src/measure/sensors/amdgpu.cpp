@@ -159,8 +159,7 @@ std::vector<Die> list_dies(const std::string& drm, Discovery& found) {
         if (std::any_of(dies.begin(), dies.end(), same_id)) die.gpu.uuid += "-" + die.gpu.pci_address;
         dies.push_back(std::move(die));
     }
-    std::sort(dies.begin(), dies.end(),
-              [](const Die& a, const Die& b) { return a.gpu.pci_address < b.gpu.pci_address; });
+    std::ranges::sort(dies, {}, [](const Die& die) { return die.gpu.pci_address; });
     return dies;
 }
 

@@ -7,10 +7,7 @@
 namespace sjoule {
 namespace {
 
-bool lists(std::string_view list, std::string_view name) {
-    const auto names = split(list, ',');
-    return std::find(names.begin(), names.end(), name) != names.end();
-}
+bool lists(std::string_view list, std::string_view name) { return std::ranges::count(split(list, ','), name) > 0; }
 
 // The cgroup path of one controller; that of v2 for the empty name.
 std::string_view path_of(std::string_view proc_cgroup, std::string_view controller) {

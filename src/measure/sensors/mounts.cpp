@@ -7,10 +7,7 @@
 namespace sjoule {
 namespace {
 
-bool is_among(std::string_view word, std::string_view list) {
-    const auto all = words(list);
-    return std::find(all.begin(), all.end(), word) != all.end();
-}
+bool is_among(std::string_view word, std::string_view list) { return std::ranges::count(words(list), word) > 0; }
 
 // A space is written \040.
 std::string unescaped(std::string_view text) {

@@ -71,8 +71,7 @@ std::deque<Spool::Entry>::iterator Spool::remove(const std::deque<Entry>::iterat
 }
 
 std::optional<Spool::Item> Spool::after(BatchId batch_id) {
-    auto entry =
-        std::find_if(entries_.begin(), entries_.end(), [&](const Entry& each) { return each.batch_id > batch_id; });
+    auto entry = std::ranges::find_if(entries_, [&](const Entry& each) { return each.batch_id > batch_id; });
     for (; entry != entries_.end(); entry = remove(entry)) {
         const std::string path = path_of(entry->batch_id);
         if (entry->unwritten) return Item{entry->batch_id, *entry->unwritten};

@@ -20,9 +20,8 @@ void PastJob::add(std::size_t rule, const Tick& tick) {
 }
 
 bool PastJob::was_fine_after(std::size_t rule, WallTime time) const {
-    const std::vector<Run>& runs = runs_.at(rule);
-    return std::any_of(runs.begin(), runs.end(),
-                       [&](const Run& run) { return run.until > time && run.status == RuleStatus::fine; });
+    return std::ranges::any_of(runs_.at(rule),
+                               [&](const Run& run) { return run.until > time && run.status == RuleStatus::fine; });
 }
 
 Duration PastJob::run_time_after(WallTime time) const {

@@ -49,8 +49,8 @@ std::vector<Exemption> exemptions_in(const std::vector<PolicyRecord>& records) {
 }
 
 bool PolicyJob::is_exempt_at(WallTime time) const {
-    return std::any_of(exemptions.begin(), exemptions.end(),
-                       [&](const Exemption& each) { return each.from <= time && time < each.until; });
+    return std::ranges::any_of(exemptions,
+                               [&](const Exemption& each) { return each.from <= time && time < each.until; });
 }
 
 PolicyJob policy_job(const SlurmJob& slurm, const PolicyExemptions& exempt, const std::vector<Exemption>& by_admins) {

@@ -71,8 +71,7 @@ void JobWatch::advance(const PolicyJob& job, const std::vector<HeldNode>& nodes,
     if (nodes.empty()) return;
     const auto floor = [&](WallTime time) { return time - time.time_since_epoch() % tick_; };
     if (!judged_until_) {
-        const auto last =
-            std::max_element(nodes.begin(), nodes.end(), [](auto& a, auto& b) { return a.from < b.from; });
+        const auto last = std::ranges::max_element(nodes, {}, &HeldNode::from);
         judged_until_ = floor(last->from) + tick_;
     }
     follow_gpus(nodes);

@@ -14,8 +14,7 @@ JobPolicyStatus policy_status_of(const TrackedJob& job) {
     const auto progress = [](const Alert& alert) {
         return std::tuple{alert.state.phase != Phase::clear, alert.state.mode, alert.last.status};
     };
-    const auto furthest = std::max_element(job.alerts.begin(), job.alerts.end(),
-                                           [&](auto& a, auto& b) { return progress(a) < progress(b); });
+    const auto furthest = std::ranges::max_element(job.alerts, {}, progress);
     const AlertState& state = furthest->state;
     JobPolicyStatus standing;
     standing.rule = state.rule;
@@ -94,8 +93,7 @@ std::vector<JobPolicyStatus> running_job_statuses(const StoreReader& store,
             if (row.rule || row.gpus > 0) rows.push_back(std::move(row));
         }
     }
-    std::stable_sort(rows.begin(), rows.end(),
-                     [](auto& a, auto& b) { return a.wasted_gpu_hours > b.wasted_gpu_hours; });
+    std::ranges::stable_sort(rows, std::greater{}, &JobPolicyStatus::wasted_gpu_hours);
     return rows;
 }
 

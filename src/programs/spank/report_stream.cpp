@@ -5,9 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <array>
-#include <cerrno>
 #include <climits>
 #include <csignal>
 
@@ -17,14 +15,7 @@ namespace sjoule::spank {
 namespace {
 
 // False too if the reader has gone.
-bool standard_error_has_room(MonoTime deadline) {
-    while (true) {
-        const auto left = std::chrono::ceil<std::chrono::milliseconds>(std::max(deadline - mono_now(), Duration{}));
-        pollfd watched{STDERR_FILENO, POLLOUT, 0};
-        const int ready = poll(&watched, 1, static_cast<int>(left.count()));
-        if (ready >= 0 || errno != EINTR) return watched.revents == POLLOUT;
-    }
-}
+bool standard_error_has_room(MonoTime deadline) { return poll_until(STDERR_FILENO, POLLOUT, deadline) == POLLOUT; }
 
 // SIGPIPE would replace the exit status of srun, and the handling of signals is Slurm's and must stay as it is.
 void write_without_sigpipe(std::string_view bytes) {

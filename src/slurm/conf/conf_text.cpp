@@ -42,7 +42,7 @@ std::vector<ConfFields> lines_for_node(std::string_view text, const std::string&
         if (const auto named = fields.find("nodename");
             named != fields.end() && lower_case(named->second) != "default") {
             const auto nodes = expand_hostlist(named->second).value_or(std::vector<std::string>{});
-            if (std::find(nodes.begin(), nodes.end(), node) == nodes.end()) continue;
+            if (std::ranges::count(nodes, node) == 0) continue;
         }
         if (!fields.empty()) lines.push_back(std::move(fields));
     }

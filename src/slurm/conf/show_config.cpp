@@ -22,8 +22,7 @@ std::string SlurmConfig::operator[](const std::string& key) const {
 
 bool SlurmConfig::lists(const std::string& key, std::string_view word) const {
     const std::string value = lower_case((*this)[key]);
-    const auto items = split(value, ',');
-    return std::find(items.begin(), items.end(), lower_case(word)) != items.end();
+    return std::ranges::count(split(value, ','), lower_case(word)) > 0;
 }
 
 }  // namespace sjoule
