@@ -54,7 +54,7 @@ struct MeterAccount {
     Duration lost_to_others{};
 };
 
-// One node's books for a period: meter = jobs + idle + system.
+// One node's energy balance for a period: meter = jobs + idle + system.
 struct NodeBalance {
     Microjoules meter;
     Microjoules jobs;

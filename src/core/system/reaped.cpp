@@ -45,9 +45,9 @@ std::optional<std::int64_t> growth(std::optional<std::int64_t> before, std::opti
 
 }  // namespace
 
-ChildTally::ChildTally() : before_{all_children()} {}
+ChildUsage::ChildUsage() : before_{all_children()} {}
 
-Reaped ChildTally::read() const {
+Reaped ChildUsage::read() const {
     const Reaped now = all_children();
     return {now.cpu_time - before_.cpu_time, now.largest_resident_bytes, growth(before_.read_bytes, now.read_bytes),
             growth(before_.write_bytes, now.write_bytes)};

@@ -5,9 +5,9 @@
 namespace sjoule {
 
 // What this process's children have used since the tally was made, once it has waited for them.
-class ChildTally {
+class ChildUsage {
 public:
-    ChildTally();
+    ChildUsage();
     [[nodiscard]] Reaped read() const;
 
 private:

@@ -44,7 +44,7 @@ void Link::take_nonce(const Result<std::string>& greeting) {
         const std::string theirs = greeting->substr(greeting_prefix.size());
         nonces_ = side_ == Side::agent ? own_nonce_ + theirs : theirs + own_nonce_;
         receive_next();
-        seal_next();
+        sign_next();
     }
 }
 
@@ -88,28 +88,28 @@ void Link::verify(std::string frame) {
 }
 
 void Link::send(std::string message) {
-    unsealed_.push_back(std::move(message));
-    seal_next();
+    unsigned_.push_back(std::move(message));
+    sign_next();
 }
 
 void Link::send_ahead(std::string message) {
     urgent_.push_back(std::move(message));
-    seal_next();
+    sign_next();
 }
 
-void Link::seal_next() {
-    auto& queue = urgent_.empty() ? unsealed_ : urgent_;
-    if (closed_ || sealing_ || nonces_.empty() || queue.empty()) return;
-    sealing_ = true;
+void Link::sign_next() {
+    auto& queue = urgent_.empty() ? unsigned_ : urgent_;
+    if (closed_ || signing_ || nonces_.empty() || queue.empty()) return;
+    signing_ = true;
     std::string content = std::move(queue.front());
     queue.pop_front();
     loop_.off_loop([self = shared_from_this(), content = std::move(content), why = purpose(side_, sent_++)]() -> Task {
         const auto credential = self->signer_.sign(why, content);
         if (!credential) return [self, error = credential.error()] { self->close(error); };
         return [self, frame = encode(SignedFrame{*credential, content})] {
-            self->sealing_ = false;
+            self->signing_ = false;
             self->stream_->send(frame);
-            self->seal_next();
+            self->sign_next();
         };
     });
 }

@@ -32,7 +32,7 @@ private:
     void take_nonce(const Result<std::string>& greeting);
     void receive_next();
     void verify(std::string frame);
-    void seal_next();
+    void sign_next();
     [[nodiscard]] std::string purpose(Side sender, std::uint64_t number) const;
 
     EventLoop& loop_;
@@ -44,10 +44,10 @@ private:
     std::string own_nonce_;
     std::string nonces_;
     std::deque<std::string> urgent_;
-    std::deque<std::string> unsealed_;
+    std::deque<std::string> unsigned_;
     std::uint64_t sent_ = 0;
     std::uint64_t received_ = 0;
-    bool sealing_ = false;
+    bool signing_ = false;
     bool closed_ = false;
 };
 

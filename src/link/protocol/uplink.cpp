@@ -7,7 +7,7 @@
 namespace sjoule {
 
 constexpr Duration shortest_pause = 200ms;
-constexpr Duration patience_for_ack = 60s;
+constexpr Duration ack_timeout = 60s;
 
 Uplink::Uplink(EventLoop& loop, Route route, Outbox& outbox, Handlers handlers)
     : loop_{loop},
@@ -68,7 +68,7 @@ void Uplink::expect_ack() {
     if (in_flight_.empty()) {
         timer_->cancel();
     } else {
-        timer_->set(mono_now() + patience_for_ack, [this] { link_->close({"it has sent no receipt for a minute"}); });
+        timer_->set(mono_now() + ack_timeout, [this] { link_->close({"it has sent no receipt for a minute"}); });
     }
 }
 

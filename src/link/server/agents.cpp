@@ -35,12 +35,12 @@ struct Agents::Session {
     PendingConnections::Id pending_id = 0;
     std::string node;
     std::vector<JobIdentity> holdings;
-    std::size_t batches_in_hand = 0;
+    std::size_t batches_in_flight = 0;
     // Once a batch has failed, those behind it must not be stored, or its repeat would look old.
-    std::atomic<bool> spoiled = false;
+    std::atomic<bool> has_failed = false;
 };
 
-struct Agents::Inquiry {
+struct Agents::PendingQuery {
     std::mutex mutex;
     std::condition_variable changed;
     std::optional<std::size_t> asked;
@@ -137,18 +137,18 @@ std::set<const Agents::Session*> Agents::holders_of(const JobRequest& request) c
 }
 
 void Agents::take_batch(const std::shared_ptr<Session>& session, std::string bytes) {
-    if (++session->batches_in_hand > batch_window) {
+    if (++session->batches_in_flight > batch_window) {
         session->link.lock()->close({"it sent too many batches at once"});
         return;
     }
-    ++batches_in_hand_;
+    ++batches_in_flight_;
     // It waits encoded, which is a fifth of the size.
     const auto delivery = std::make_shared<Delivery>();
     auto apply = [session, delivery, bytes = std::move(bytes)](StoreWriter& store) {
         *delivery = {};
-        if (session->spoiled) return;
+        if (session->has_failed) return;
         auto batch = decode_batch(bytes);
-        session->spoiled = !batch;
+        session->has_failed = !batch;
         if (!batch) return;
         delivery->ack = {batch->epoch, batch->sequence, {}, {}};
         const bool is_fresh = store.add_batch(*batch, bytes);
@@ -159,14 +159,14 @@ void Agents::take_batch(const std::shared_ptr<Session>& session, std::string byt
     // The writer outlives this object, and finishes its queue when the hub stops. The loop then runs nothing more.
     auto done = [&loop = loop_, counters = counters_, this, session, delivery](const Result<>& result) {
         if (const auto fresh = std::exchange(delivery->fresh, {}); result && fresh) counters->add(*fresh);
-        if (!result) session->spoiled = true;
+        if (!result) session->has_failed = true;
         loop.post([this, session, delivery, stored = result && delivery->stored] {
             if (stored) {
                 acks_.emplace_back(session, std::move(delivery->ack));
                 if (acks_.size() == 1) send_acks();
                 return;
             }
-            --batches_in_hand_;
+            --batches_in_flight_;
             if (const auto link = session->link.lock()) link->close({"its batch could not be stored"});
         });
     };
@@ -178,27 +178,27 @@ void Agents::send_acks() {
     constexpr std::size_t most_munge_calls = 16;
     for (; !acks_.empty() && loop_.work_off_loop() < most_munge_calls; acks_.pop_front()) {
         auto& [session, ack] = acks_.front();
-        --session->batches_in_hand;
-        ack.is_busy = --batches_in_hand_ > batches_of_a_busy_hub;
+        --session->batches_in_flight;
+        ack.is_busy = --batches_in_flight_ > batches_of_a_busy_hub;
         if (const auto link = session->link.lock()) link->send(encode(FromHub{std::move(ack)}));
     }
     if (!acks_.empty()) acks_timer_->set(mono_now() + 1ms, [this] { send_acks(); });
 }
 
 void Agents::take_answer(const std::string& node, Answer answer) {
-    const auto found = inquiries_.find(answer.question);
-    const auto inquiry = found == inquiries_.end() ? nullptr : found->second.lock();
-    if (!inquiry) return;
-    const std::scoped_lock lock{inquiry->mutex};
-    inquiry->parts.answered.insert(node);
-    for (UsageUpdate& update : answer.jobs) inquiry->parts.updates.push_back(std::move(update));
-    inquiry->changed.notify_one();
+    const auto found = pending_queries_.find(answer.question);
+    const auto query = found == pending_queries_.end() ? nullptr : found->second.lock();
+    if (!query) return;
+    const std::scoped_lock lock{query->mutex};
+    query->parts.answered.insert(node);
+    for (UsageUpdate& update : answer.jobs) query->parts.updates.push_back(std::move(update));
+    query->changed.notify_one();
 }
 
-void Agents::send_questions(const std::shared_ptr<Inquiry>& inquiry, JobRequest request, const Viewer& viewer) {
-    std::erase_if(inquiries_, [](const auto& entry) { return entry.second.expired(); });
+void Agents::send_questions(const std::shared_ptr<PendingQuery>& query, JobRequest request, const Viewer& viewer) {
+    std::erase_if(pending_queries_, [](const auto& entry) { return entry.second.expired(); });
     const std::uint64_t number = next_question_++;
-    inquiries_[number] = inquiry;
+    pending_queries_[number] = query;
     // Until the hub has asked Slurm, only an array task's batch node knows its alias.
     for (const Session* session : holders_of(request)) {
         for (const JobIdentity& job : session->holdings) {
@@ -216,9 +216,9 @@ void Agents::send_questions(const std::shared_ptr<Inquiry>& inquiry, JobRequest 
         session->link.lock()->send_ahead(question);
         ++asked;
     }
-    const std::scoped_lock lock{inquiry->mutex};
-    inquiry->asked = asked;
-    inquiry->changed.notify_one();
+    const std::scoped_lock lock{query->mutex};
+    query->asked = asked;
+    query->changed.notify_one();
 }
 
 std::vector<JobIdentity> Agents::holdings(Duration timeout) {
@@ -234,11 +234,11 @@ std::vector<JobIdentity> Agents::holdings(Duration timeout) {
 }
 
 LiveParts Agents::ask_nodes(const JobRequest& request, const Viewer& viewer, Duration timeout) {
-    const auto inquiry = std::make_shared<Inquiry>();
-    loop_.post([this, inquiry, request, viewer] { send_questions(inquiry, request, viewer); });
-    std::unique_lock lock{inquiry->mutex};
-    inquiry->changed.wait_for(lock, timeout, [&] { return inquiry->asked == inquiry->parts.answered.size(); });
-    return std::exchange(inquiry->parts, {});
+    const auto query = std::make_shared<PendingQuery>();
+    loop_.post([this, query, request, viewer] { send_questions(query, request, viewer); });
+    std::unique_lock lock{query->mutex};
+    query->changed.wait_for(lock, timeout, [&] { return query->asked == query->parts.answered.size(); });
+    return std::exchange(query->parts, {});
 }
 
 }  // namespace sjoule

@@ -32,7 +32,7 @@ public:
 
 private:
     struct Session;
-    struct Inquiry;
+    struct PendingQuery;
 
     void take(const std::shared_ptr<Session>& session, const std::string& bytes);
     void take_hello(const std::shared_ptr<Session>& session, const Hello& hello);
@@ -42,19 +42,19 @@ private:
     void take_answer(const std::string& node, Answer answer);
     void closed(const std::shared_ptr<Session>& session, const Error& reason);
     [[nodiscard]] std::set<const Session*> holders_of(const JobRequest& request) const;
-    void send_questions(const std::shared_ptr<Inquiry>& inquiry, JobRequest request, const Viewer& viewer);
+    void send_questions(const std::shared_ptr<PendingQuery>& query, JobRequest request, const Viewer& viewer);
 
     EventLoop& loop_;
     Signer signer_;
     WriteQueue& writer_;
     std::uint32_t agent_uid_;
     std::map<std::string, std::shared_ptr<Session>> by_node_;
-    std::map<std::uint64_t, std::weak_ptr<Inquiry>> inquiries_;
+    std::map<std::uint64_t, std::weak_ptr<PendingQuery>> pending_queries_;
     std::uint64_t next_question_ = 1;
     // Under the raw id of each job that it holds, and the number of its array or heterogeneous job.
     std::set<std::pair<std::uint32_t, const Session*>> by_job_;
     PendingConnections unauthenticated_{{.per_address = 64, .total = 4096, .grace = 2s}};
-    std::size_t batches_in_hand_ = 0;
+    std::size_t batches_in_flight_ = 0;
     std::deque<std::pair<std::shared_ptr<Session>, Ack>> acks_;
     std::unique_ptr<Timer> acks_timer_;
     MonoTime next_refusal_to_log_;

@@ -27,8 +27,8 @@ constexpr std::size_t largest_query = 4096;
 
 Finding files_finding(const Result<std::unique_ptr<FileWatch>>& watch) {
     if (!watch) return Finding::note("files", "file operations are not counted, since " + watch.error().message);
-    const std::string blind_spot = (*watch)->blind_spot();
-    return Finding::ok("files", "file operations are counted" + (blind_spot.empty() ? "" : ", " + blind_spot));
+    const std::string limitation = (*watch)->limitation();
+    return Finding::ok("files", "file operations are counted" + (limitation.empty() ? "" : ", " + limitation));
 }
 
 // Each fault and each baseline, of the meters that have ever worked.

@@ -80,7 +80,7 @@ CounterChannel::CounterChannel() {
     setsockopt(end_.get(), SOL_SOCKET, SO_SNDTIMEO, &longest_send, sizeof longest_send);
 }
 
-void CounterChannel::start_helper(const CounterOrder& order) {
+void CounterChannel::start_helper(const HelperArguments& order) {
     if (!helpers_end_) return;
     std::vector<std::string> arguments{order.program,
                                        counter_helper_flag,
@@ -92,12 +92,12 @@ void CounterChannel::start_helper(const CounterOrder& order) {
     std::vector<std::string> variables{"HOME=" + order.home};
     const auto argv = c_strings(arguments);
     const auto envp = c_strings(variables);
-    const pid_t go_between = fork();
-    if (go_between == 0) {
+    const pid_t intermediate = fork();
+    if (intermediate == 0) {
         if (fork() == 0) exec_helper(helpers_end_.get(), argv.data(), envp.data());
         _exit(0);
     }
-    if (go_between > 0) waitpid(go_between, nullptr, 0);
+    if (intermediate > 0) waitpid(intermediate, nullptr, 0);
     leave_helpers_end();
 }
 

@@ -62,7 +62,7 @@ bool are_whole_sockets(const std::vector<int>& cpus) {
 
 }  // namespace
 
-Result<CpuClaim> claim_cpus(const CounterOrder& order) {
+Result<CpuClaim> claim_cpus(const HelperArguments& order) {
     const std::vector<int> allowed = allowed_cpus(!order.job.empty());
     if (allowed.empty() || (order.cores > 0 && std::ssize(cores_of(allowed)) > order.cores))
         return fail("Slurm does not confine the job to its own cores. Ask for whole nodes with --exclusive");

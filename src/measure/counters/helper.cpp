@@ -19,7 +19,7 @@ namespace {
 // Registers of 32 bits must be read before they wrap twice.
 constexpr Duration between_readings = 10s;
 
-StepCounters count_events(const CounterRequest& request, const CounterOrder& order) {
+StepCounters count_events(const CounterRequest& request, const HelperArguments& order) {
     const EventPlan plan = plan_with_papi(request.names, order.library_path);
     HelperEndpoint::post_plan(plan.natives);
     std::vector<std::vector<Descriptor>> tasks;
@@ -49,7 +49,7 @@ StepCounters failure_of_likwid(std::string reason) {
     return counters;
 }
 
-StepCounters measure_group(const std::string& group, const CounterOrder& order) {
+StepCounters measure_group(const std::string& group, const HelperArguments& order) {
     // If standard error was closed, the file has its number already. So it must stay open for the handler below, and
     // dup2 cannot be relied on to let LIKWID's daemon inherit it.
     static const Descriptor complaints = memory_file("complaints");
@@ -87,7 +87,7 @@ StepCounters measure_group(const std::string& group, const CounterOrder& order) 
 int run_counter_helper(std::span<char* const> arguments) {
     const auto request = parse_counter_request(arguments.size() == 5 ? arguments[0] : "");
     if (!request) return exit_wrong_call;
-    const CounterOrder order{
+    const HelperArguments order{
         "",           arguments[0], arguments[1],      parse_integer<int>(arguments[2]).value_or(0),
         arguments[3], "",           *arguments[4] != 0};
     raise_open_file_limit();

@@ -127,7 +127,7 @@ std::optional<Microjoules> MeterTree::remainder_of(std::size_t source, Track::Am
         std::optional<double> load;
         if (length >= long_enough_for_watts) load = mean_watts(inside.metered + inside.unseen, length);
         if (state.against_inner.frozen(*latest->watts, load, {telling, telling}, length)) {
-            state.comparison_fault = FreezeWatch::fault;
+            state.comparison_fault = FrozenMeterDetector::fault;
         }
     }
     if (state.comparison_fault.empty()) return remainder;

@@ -72,7 +72,7 @@ private:
         double last_watts = 0;
         Microjoules owed;  // What the meters inside it have shown and it has not yet.
         Duration short_for{};
-        FreezeWatch against_inner;
+        FrozenMeterDetector against_inner;
         std::string_view reading_fault;
         std::string_view comparison_fault;
         std::optional<MonoTime> released_from;

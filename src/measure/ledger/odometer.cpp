@@ -61,7 +61,7 @@ Odometer::Advance Odometer::by_power(const Reading& before, const Reading& after
     const bool ignores_work = against_utilization_.frozen(*after.watts, work, {0.5, 0.5}, span);
     const bool ignores_heat =
         against_heat_.frozen(*after.watts, mean_of(after.gpus, &GpuActivity::celsius), {8, never}, span);
-    if (!meter.modelled && (ignores_work || ignores_heat)) return {{}, FreezeWatch::fault};
+    if (!meter.modelled && (ignores_work || ignores_heat)) return {{}, FrozenMeterDetector::fault};
     return {energy_at((*before.watts + *after.watts) / 2, span), {}};
 }
 
@@ -75,7 +75,7 @@ Odometer::Advance Odometer::advance(const Reading& reading, const MeterInfo& met
     Advance integrated = by_power(*before, reading, meter);
     // A GPU's counter adds up its power sensor, so it may run on evenly at the frozen value.
     const double frozen_joules = *reading.watts * to_seconds(reading.at - before->at);
-    const bool is_frozen_too = counted.energy && integrated.fault == FreezeWatch::fault &&
+    const bool is_frozen_too = counted.energy && integrated.fault == FrozenMeterDetector::fault &&
                                std::abs(to_joules(*counted.energy) - frozen_joules) <= 0.15 * frozen_joules;
     if (counted.energy && !is_frozen_too) return counted;
     if (integrated.fault.empty()) integrated.fault = counted.fault;

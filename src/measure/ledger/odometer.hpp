@@ -8,7 +8,7 @@
 namespace sjoule {
 
 // A steady value proves nothing, since an idle node's is steady. One that ignores a change of load is frozen.
-class FreezeWatch {
+class FrozenMeterDetector {
 public:
     // A BMC may take this long to show a change.
     static constexpr Duration patience = 30s;
@@ -73,8 +73,8 @@ private:
     std::optional<Reading> previous_;
     Duration standing_for_{};
     double highest_watts_ = 0;
-    FreezeWatch against_utilization_;
-    FreezeWatch against_heat_;
+    FrozenMeterDetector against_utilization_;
+    FrozenMeterDetector against_heat_;
 };
 
 }  // namespace sjoule

@@ -42,23 +42,24 @@ std::optional<std::vector<int>> CommandGpus::pids_on(std::size_t gpu) const {
 void CommandGpus::hold_jobs_gpus(const Settings& settings) {
     const auto variable = [](const char* name) { return environment(name).value_or(""); };
     const auto list = environment("SLURM_STEP_GPUS").value_or(variable("SLURM_JOB_GPUS"));
-    const GpuAllotment allotment{parse_index_list(list).value_or(std::vector<int>{}), variable("CUDA_VISIBLE_DEVICES"),
-                                 variable("SLURMD_NODENAME"), variable("SLURM_CONF"), settings.slurm.gres_conf};
-    const std::size_t count = allotment.indices.size();
+    const GpuAllocation allocation{parse_index_list(list).value_or(std::vector<int>{}),
+                                   variable("CUDA_VISIBLE_DEVICES"), variable("SLURMD_NODENAME"),
+                                   variable("SLURM_CONF"), settings.slurm.gres_conf};
+    const std::size_t count = allocation.indices.size();
     if (count == 0) return;
     const Discovery& found = sampler_.hardware().found;
     // Under ConstrainDevices NVML shows only the job's own GPUs, numbered anew.
     const bool sees_only_its_own = found.gpus.size() == count;
     Result<std::vector<std::size_t>> gpus{std::vector<std::size_t>(count)};
     std::iota(gpus->begin(), gpus->end(), 0);
-    if (!sees_only_its_own) gpus = find_allotted_gpus(found, allotment);
+    if (!sees_only_its_own) gpus = find_allocated_gpus(found, allocation);
     if (!gpus) {
         job_.usage().notes.push_back(notes::gpus_left_out(gpus.error().message));
         job_.holding().has_unmatched_gpus = true;
         return;
     }
     for (std::size_t i = 0; i < count; ++i) {
-        job_.gpus().hold((*gpus)[i], 1, sees_only_its_own ? std::nullopt : std::optional{allotment.indices[i]});
+        job_.gpus().hold((*gpus)[i], 1, sees_only_its_own ? std::nullopt : std::optional{allocation.indices[i]});
     }
     if (environment("SLURM_SHARDS_ON_NODE")) {
         job_.usage().notes.push_back(notes::whole_gpu_counted());

@@ -21,7 +21,7 @@ namespace sjoule {
 namespace {
 
 constexpr const char* step_id = "0";
-constexpr Duration patience_with_meters = 500ms;
+constexpr Duration meter_timeout = 500ms;
 constexpr std::array<std::string_view, 3> slurm_launchers{"srun", "sbatch", "salloc"};
 
 struct Descendants {
@@ -109,7 +109,7 @@ CommandRun measure_command(const std::vector<std::string>& arguments, const Sett
                            const CommandOptions& options) {
     std::optional<CounterChannel> counters = start_counting(options.counters);
     ChildProcess child;
-    DiscoveryContext context = local_surroundings(settings);
+    DiscoveryContext context = local_discovery_context(settings);
     // On a shared node, what a node meter reads of GPUs that are hidden from this job would pass for its work.
     const Topology& topology = context.topology;
     context.use_node_meters =
@@ -117,9 +117,9 @@ CommandRun measure_command(const std::vector<std::string>& arguments, const Sett
     context.list_gpu_pids = true;
     Hardware hardware = find_hardware(context, machine_cpu_time("/proc/stat"));
     Sampler sampler{std::move(hardware), 1s, mono_now(), wall_now()};
-    sampler.wait_for_slow_meters(mono_now() + 4 * patience_with_meters);
+    sampler.wait_for_slow_meters(mono_now() + 4 * meter_timeout);
 
-    const ChildTally tally;
+    const ChildUsage tally;
     const MonoTime start = mono_now();
     JobRecorder& job = sampler.job(sampler.begin_job(start));
     job.holding().reserved = false;
@@ -148,7 +148,7 @@ CommandRun measure_command(const std::vector<std::string>& arguments, const Sett
         } else {
             sampler.tick(now);
         }
-        sampler.wait_for_slow_meters(now + patience_with_meters);
+        sampler.wait_for_slow_meters(now + meter_timeout);
         gpus.update({descendants.pids.begin(), descendants.pids.end()});
         sampler.settle(mono_now());
     }

@@ -48,7 +48,7 @@ Hardware find_hardware(const DiscoveryContext& context, const NodeCpuTime& cpu_t
 }
 
 Hardware find_node_hardware(const Settings& settings, std::shared_ptr<NvmlDriver> nvml) {
-    DiscoveryContext context = local_surroundings(settings);
+    DiscoveryContext context = local_discovery_context(settings);
     context.nvml = std::move(nvml);
     context.use_bmc = true;
     context.list_gpu_pids = true;

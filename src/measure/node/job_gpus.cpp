@@ -11,24 +11,24 @@ namespace sjoule {
 JobGpus::JobGpus(JobRecorder& recorder, const Discovery& found, const HookEvent& prolog, const std::string& gres_conf)
     : recorder_{recorder},
       found_{found},
-      allotment_{parse_index_list(prolog.gpus).value_or(std::vector<int>{}), prolog.gpu_ids, prolog.node,
-                 prolog.slurm_conf, gres_conf} {
-    evidence_.numbers = allotment_.indices;
+      allocation_{parse_index_list(prolog.gpus).value_or(std::vector<int>{}), prolog.gpu_ids, prolog.node,
+                  prolog.slurm_conf, gres_conf} {
+    evidence_.numbers = allocation_.indices;
     // A prolog that a step sets off has that step's nodes, and the GPUs of the job's node in the same position.
     const auto listed = expand_hostlist(prolog.job.hostlist).value_or(std::vector<std::string>{});
     if (!listed.empty() && std::ssize(listed) < prolog.node_count.value_or(0)) {
         evidence_.by_number = fail("Slurm may have named another node's, as it does without PrologFlags=Contain");
         return;
     }
-    const auto positions = find_allotted_gpus(found, allotment_);
+    const auto positions = find_allocated_gpus(found, allocation_);
     by_number_ = positions.value_or(std::vector<std::size_t>{});
     evidence_.by_number = positions.map([](const auto& each) { return GpuSet{each.begin(), each.end()}; });
-    const auto ids = split(allotment_.ids, ',');
+    const auto ids = split(allocation_.ids, ',');
     evidence_.by_uuid = std::ranges::any_of(ids, [&](std::string_view id) {
         return id.starts_with("MIG-") || std::ranges::find(found.gpus, id, &GpuDevice::uuid) != found.gpus.end();
     });
     // A job with all of them has each, though which is which may stay unknown.
-    if (found.gpu_fault.empty() && allotment_.indices.size() == found.gpus.size()) {
+    if (found.gpu_fault.empty() && allocation_.indices.size() == found.gpus.size()) {
         evidence_.permitted.emplace();
         for (std::size_t gpu = 0; gpu < found.gpus.size(); ++gpu) evidence_.permitted->insert(gpu);
     }
@@ -99,7 +99,7 @@ void JobGpus::hold_shares() {
         } else if (evidence_.numbers.size() == 1) {
             number = evidence_.numbers.front();
         }
-        const double fraction = fraction_in_shards(found_, allotment_, gpu, shards_);
+        const double fraction = fraction_in_shards(found_, allocation_, gpu, shards_);
         recorder_.gpus().hold(gpu, fraction, number);
         shared = shared || fraction < 1;
     }

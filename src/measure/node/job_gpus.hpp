@@ -17,7 +17,7 @@ public:
     // After a restart: those that it had.
     void note_earlier(const std::vector<GpuUsage>& gpus);
     [[nodiscard]] const GpuEvidence& evidence() const { return evidence_; }
-    [[nodiscard]] const GpuAllotment& allotment() const { return allotment_; }
+    [[nodiscard]] const GpuAllocation& allocation() const { return allocation_; }
 
     // If they are not those that it held, what it was charged for those is withdrawn.
     void hold(const Result<GpuSet>& verdict);
@@ -30,8 +30,8 @@ private:
 
     JobRecorder& recorder_;
     const Discovery& found_;
-    GpuAllotment allotment_;
-    std::vector<std::size_t> by_number_;  // In the order of the allotment.
+    GpuAllocation allocation_;
+    std::vector<std::size_t> by_number_;  // In the order of the allocation.
     GpuEvidence evidence_;
     int shards_ = 0;
     std::string fault_;

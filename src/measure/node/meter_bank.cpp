@@ -8,7 +8,7 @@ namespace sjoule {
 namespace {
 
 // A meter that comes and goes must not fill the log.
-constexpr Duration sound_for = 30s;
+constexpr Duration fault_clears_after = 30s;
 
 std::string title(const MeterInfo& meter) { return fmt::format("{} ({})", meter.name, meter.source); }
 
@@ -206,7 +206,7 @@ void MeterBank::review(MonoTime now) {
             if (!slot.logged.insert(now_wrong).second) continue;
             log_line(now_wrong + (tree_.proven(index) ? ". Meanwhile the next source serves, or there is a gap."
                                                       : ". It is not used unless that changes."));
-        } else if (!slot.logged.empty() && now - slot.faulty_at >= sound_for) {
+        } else if (!slot.logged.empty() && now - slot.faulty_at >= fault_clears_after) {
             slot.logged.clear();
             log_line(title(slot.meter->info()) + " gives good readings again");
         }

@@ -52,7 +52,7 @@ void Sampler::bridge_gap(const SavedLedger& earlier, MonoTime now, bool unchange
         const auto saved = std::ranges::find(earlier.counters, meter.info().name, &SavedCounter::meter);
         if (saved == earlier.counters.end() || meter.info().poll_every > Duration{}) continue;
         const Reading reading{earlier.until, saved->counter, std::nullopt, {}, saved->epoch};
-        meter.carry_on(reading, earlier.node_cpu_time);
+        meter.resume_counter(reading, earlier.node_cpu_time);
         ledger_->meters().resume(index, reading, trusted);
     }
     node_cpu_time_ = earlier.node_cpu_time;

@@ -5,7 +5,7 @@
 namespace sjoule {
 
 // What Slurm says of a job's GPUs on one node.
-struct GpuAllotment {
+struct GpuAllocation {
     std::vector<int> indices;
     std::string ids;  // As in CUDA_VISIBLE_DEVICES, which alone names a MIG slice.
     std::string node;
@@ -14,12 +14,12 @@ struct GpuAllotment {
 };
 
 // Empty if it cannot be read.
-std::string read_slurm_conf(const GpuAllotment& allotment);
+std::string read_slurm_conf(const GpuAllocation& allocation);
 
 // The position in `found.gpus` of each, or why that cannot be told.
-Result<std::vector<std::size_t>> find_allotted_gpus(const Discovery& found, const GpuAllotment& allotment);
+Result<std::vector<std::size_t>> find_allocated_gpus(const Discovery& found, const GpuAllocation& allocation);
 
 // The part of `gpu` that a job holds if it has that many shards over all of its GPUs; 1 if Slurm has no shards of it.
-double fraction_in_shards(const Discovery& found, const GpuAllotment& allotment, std::size_t gpu, int shards);
+double fraction_in_shards(const Discovery& found, const GpuAllocation& allocation, std::size_t gpu, int shards);
 
 }  // namespace sjoule

@@ -13,7 +13,7 @@ namespace sjoule {
 namespace {
 
 constexpr Duration stale_after = 250ms;
-constexpr Duration epilog_patience = 10s;
+constexpr Duration epilog_timeout = 10s;
 constexpr std::size_t most_undelivered_jobs = 256;
 
 std::vector<int> indices(const std::string& list) { return parse_index_list(list).value_or(std::vector<int>{}); }
@@ -215,7 +215,7 @@ void SlurmNode::hear(const JobNews& news, MonoTime now) {
 }
 
 bool SlurmNode::epilog_timed_out(const Job& job, MonoTime now) {
-    return job.steps.empty() && job.winding_down_since && now - *job.winding_down_since > epilog_patience;
+    return job.steps.empty() && job.winding_down_since && now - *job.winding_down_since > epilog_timeout;
 }
 
 void SlurmNode::sweep(MonoTime now) {

@@ -14,7 +14,7 @@ namespace {
 
 // A call into a failing driver may never return, so it gets a thread, and no second one while that lasts.
 template <void (*discover)(const DiscoveryContext&, Discovery&)>
-void in_time(const DiscoveryContext& context, Discovery& found) {
+void with_timeout(const DiscoveryContext& context, Discovery& found) {
     static std::atomic<bool> stuck = false;
     if (!stuck.exchange(true)) {
         std::packaged_task<Discovery()> search{[context, found]() mutable {
@@ -24,7 +24,7 @@ void in_time(const DiscoveryContext& context, Discovery& found) {
         }};
         auto result = search.get_future();
         std::thread thread{std::move(search)};
-        if (result.wait_for(context.patience_with_drivers) == std::future_status::ready) {
+        if (result.wait_for(context.driver_timeout) == std::future_status::ready) {
             thread.join();
             found = result.get();
             return;
@@ -38,8 +38,8 @@ void in_time(const DiscoveryContext& context, Discovery& found) {
 // The best first: a counter misses nothing between readings, and ACPI repeats its last value when it fails.
 constexpr std::array node_sources{discover_cray_node, discover_ipmi, discover_redfish, discover_acpi_node};
 // Each may look at what those before it found.
-constexpr std::array part_sources{discover_rapl, in_time<discover_nvml>, in_time<discover_amdgpu>, discover_grace,
-                                  discover_cray_parts};
+constexpr std::array part_sources{discover_rapl, with_timeout<discover_nvml>, with_timeout<discover_amdgpu>,
+                                  discover_grace, discover_cray_parts};
 
 // The first meter of the node, and of each module, holds those within it. Any further one stands in for it.
 void nest(Discovery& found) {
@@ -87,7 +87,7 @@ void complete_baselines(const DiscoveryContext& context, Discovery& found) {
 
 }  // namespace
 
-DiscoveryContext local_surroundings(const Settings& settings) {
+DiscoveryContext local_discovery_context(const Settings& settings) {
     DiscoveryContext context;
     context.sysroot = environment("SJOULE_SYSROOT").value_or("");
     context.topology = read_topology("/sys/devices/system/cpu");

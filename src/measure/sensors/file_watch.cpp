@@ -133,7 +133,7 @@ public:
         mounts_.erase(job);
     }
 
-    [[nodiscard]] std::string blind_spot() const override { return with_vectors_ ? "" : "except readv and writev"; }
+    [[nodiscard]] std::string limitation() const override { return with_vectors_ ? "" : "except readv and writev"; }
 
 private:
     [[nodiscard]] int map(const char* name) const { return bpf_.bpf_object__find_map_fd_by_name(object_, name); }

@@ -30,7 +30,7 @@ public:
     virtual void forget(std::uint32_t job) = 0;
 
     // What this kernel does not let it see, as a clause. Usually empty.
-    [[nodiscard]] virtual std::string blind_spot() const = 0;
+    [[nodiscard]] virtual std::string limitation() const = 0;
 };
 
 // Loads the eBPF program, which stays until the watch is destroyed.

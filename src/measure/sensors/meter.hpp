@@ -33,7 +33,7 @@ public:
     [[nodiscard]] virtual bool needs_activity_polls() const { return false; }
     virtual void poll_activity() {}
     // Before its first reading, after a restart. A meter that keeps its own counter must go on from the earlier one.
-    virtual void carry_on(const Reading& /*earlier*/, std::optional<Duration> /*node_cpu_time*/) {}
+    virtual void resume_counter(const Reading& /*earlier*/, std::optional<Duration> /*node_cpu_time*/) {}
 
 private:
     MeterInfo info_;
@@ -74,8 +74,8 @@ struct DiscoveryContext {
     PowerSettings power;
     bool list_gpu_pids = false;
     // Without persistence mode, NVML takes a second or two for each GPU to start.
-    Duration patience_with_drivers = 20s;
-    Duration patience_with_ipmi = 4s;
+    Duration driver_timeout = 20s;
+    Duration ipmi_timeout = 4s;
     // Tells an IPMI session for how long it has been idle.
     std::function<MonoTime()> ipmi_clock = mono_now;
     // Dates the readings of GPUs.

@@ -51,7 +51,7 @@ public:
         return Reading{now, counter_, std::nullopt, {}};
     }
 
-    void carry_on(const Reading& earlier, std::optional<Duration> node_cpu_time) override {
+    void resume_counter(const Reading& earlier, std::optional<Duration> node_cpu_time) override {
         counter_ = earlier.counter.value_or(Microjoules{});
         if (node_cpu_time) last_at_ = earlier.at;
         last_cpu_time_ = node_cpu_time.value_or(Duration{});

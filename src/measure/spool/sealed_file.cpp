@@ -21,20 +21,20 @@ std::optional<std::string_view> intact_content(std::string_view file) {
 
 }  // namespace
 
-std::string SealedFormat::seal(std::string_view content) const {
+std::string ChecksummedFormat::seal(std::string_view content) const {
     // Formatting the content too would take a second copy of it.
     std::string file = fmt::format("{} {}\n{}", kind, version, sha256(content));
     file += content;
     return file;
 }
 
-std::optional<std::string> SealedFormat::open(std::string_view file) const {
+std::optional<std::string> ChecksummedFormat::open(std::string_view file) const {
     if (!file.starts_with(fmt::format("{} {}\n", kind, version))) return std::nullopt;
     const auto content = intact_content(file);
     return content ? std::optional<std::string>{*content} : std::nullopt;
 }
 
-bool SealedFormat::is_from_later_release(std::string_view file) const {
+bool ChecksummedFormat::is_from_later_release(std::string_view file) const {
     if (!file.starts_with(kind)) return false;
     file.remove_prefix(kind.size());
     return parse_integer<int>(trim(file.substr(0, file.find('\n')))).value_or(0) > version;

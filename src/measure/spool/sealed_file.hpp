@@ -6,7 +6,7 @@
 namespace sjoule {
 
 // A file that is a line with its kind and version, the SHA-256 of its content, and the content.
-struct SealedFormat {
+struct ChecksummedFormat {
     std::string_view kind;
     int version = 1;
 
@@ -16,7 +16,7 @@ struct SealedFormat {
     [[nodiscard]] bool is_from_later_release(std::string_view file) const;
 };
 
-constexpr SealedFormat spool_format{"sjoule spool", 1};
-constexpr SealedFormat checkpoint_format{"sjoule checkpoint", 1};
+constexpr ChecksummedFormat spool_format{"sjoule spool", 1};
+constexpr ChecksummedFormat checkpoint_format{"sjoule checkpoint", 1};
 
 }  // namespace sjoule

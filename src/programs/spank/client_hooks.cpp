@@ -96,7 +96,7 @@ void ClientHooks::exit(const Options& options) const {
         }
         return;
     }
-    ReportOrder order;
+    ReportRequest order;
     order.raw_id = *job;
     order.components = components_of(*job, variable);
     order.wait = longest_wait;

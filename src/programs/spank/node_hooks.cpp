@@ -187,7 +187,7 @@ void StepHooks::count_task(spank_t spank, const Options& options) {
 void StepHooks::task_forked(spank_t spank, const Options& options) {
     if (start_) return;
     if (counters_) counters_->leave_helpers_end();
-    tally_.emplace();
+    children_.emplace();
     HookEvent event = event_of(spank, Kind::step_start, options);
     start_ = event.at;
     event.job_cores = text_item(spank, S_JOB_ALLOC_CORES);
@@ -208,7 +208,7 @@ void StepHooks::task_forked(spank_t spank, const Options& options) {
 
 // The step's cgroup is still there in this hook and gone by the next, so the last one waits.
 void StepHooks::task_exited(spank_t spank, const Options& options) {
-    if (!tally_) return;
+    if (!children_) return;
     ended_ = ++tasks_exited_ >= item<std::uint32_t>(spank, S_JOB_LOCAL_TASK_COUNT).value_or(1);
     std::string counted;
     if (ended_ && counters_) {
@@ -218,7 +218,7 @@ void StepHooks::task_exited(spank_t spank, const Options& options) {
     HookEvent event = event_of(spank, ended_ ? Kind::step_end : Kind::task_exit, options);
     event.counters = std::move(counted);
     event.wait_status = item<int>(spank, S_TASK_EXIT_STATUS);
-    event.reaped = tally_->read();
+    event.reaped = children_->read();
     if (event.step == "batch") {
         // slurmstepd puts the count in its own copy of the environment only when the task has exited.
         restart_count_ = parse_integer<std::uint16_t>(job_variable(spank, restart_count_variable)).value_or(0);
@@ -231,8 +231,8 @@ void StepHooks::task_exited(spank_t spank, const Options& options) {
     }
 }
 
-ReportOrder StepHooks::order_report(spank_t spank) const {
-    ReportOrder order;
+ReportRequest StepHooks::report_request(spank_t spank) const {
+    ReportRequest order;
     order.raw_id = item<std::uint32_t>(spank, S_JOB_ID).value_or(0);
     order.components = components_of(order.raw_id, [&](const std::string& name) { return job_variable(spank, name); });
     order.restart_count = from_agent_.restart_count ? from_agent_.restart_count : restart_count_;
@@ -256,7 +256,7 @@ void StepHooks::exit(spank_t spank, const Options& options) {
     if (!start_) return;
     if (!ended_) tell(event_of(spank, Kind::step_end, options), options);
     if (options.report_formats.empty() || !is_batch_step(spank)) return;
-    if (const ReportOrder order = order_report(spank); order.owner) run_report(options, order);
+    if (const ReportRequest order = report_request(spank); order.owner) run_report(options, order);
 }
 
 }  // namespace sjoule::spank

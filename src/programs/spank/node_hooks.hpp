@@ -29,14 +29,14 @@ public:
 
 private:
     void tell_and_wait(const HookEvent& event, const Options& options, Duration longest);
-    [[nodiscard]] ReportOrder order_report(spank_t spank) const;
+    [[nodiscard]] ReportRequest report_request(spank_t spank) const;
 
     Duration wait_left_ = 200ms;
     std::optional<MonoTime> start_;
     HookReply from_agent_;
     std::optional<std::string> inherited_restart_count_;
     std::optional<int> restart_count_;
-    std::optional<ChildTally> tally_;
+    std::optional<ChildUsage> children_;
     std::uint32_t tasks_exited_ = 0;
     bool ended_ = false;
     std::string folder_;

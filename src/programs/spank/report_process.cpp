@@ -16,7 +16,7 @@
 namespace sjoule::spank {
 namespace {
 
-constexpr int lifeline = 3;
+constexpr int awaited_fd = 3;
 constexpr unsigned longest_life_seconds = 120;
 
 // Slurm's daemons have threads, so from fork to exec only async-signal-safe calls are made.
@@ -32,24 +32,24 @@ bool become(const JobOwner& owner) {
            setresgid(owner.gid, owner.gid, owner.gid) == 0 && setresuid(owner.uid, owner.uid, owner.uid) == 0;
 }
 
-[[noreturn]] void exec_report(const ReportOrder& order, int pipe_end, int output, char* const* argv, char* const* envp,
-                              std::string_view complaint) {
+[[noreturn]] void exec_report(const ReportRequest& order, int pipe_end, int output, char* const* argv,
+                              char* const* envp, std::string_view complaint) {
     sigset_t none{};
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, nullptr);
     std::signal(SIGALRM, SIG_DFL);
     alarm(longest_life_seconds);
     // If the caller closed a standard stream, either descriptor may have one of the numbers that are set here.
-    pipe_end = fcntl(pipe_end, F_DUPFD, lifeline + 1);
-    output = fcntl(output, F_DUPFD, lifeline + 1);
+    pipe_end = fcntl(pipe_end, F_DUPFD, awaited_fd + 1);
+    output = fcntl(output, F_DUPFD, awaited_fd + 1);
     if (pipe_end < 0 || output < 0) _exit(1);
-    dup2(pipe_end, lifeline);
+    dup2(pipe_end, awaited_fd);
     dup2(output, STDOUT_FILENO);
     dup2(output, STDERR_FILENO);
     const int nothing = open("/dev/null", O_RDONLY);
     if (nothing < 0) _exit(1);
     dup2(nothing, STDIN_FILENO);
-    close_from(lifeline + 1);
+    close_from(awaited_fd + 1);
     // In a session of its own, it goes on after the user has logged out.
     if (setsid() < 0) _exit(1);
     if (order.owner && (chdir("/") != 0 || !become(*order.owner))) _exit(1);
@@ -69,9 +69,9 @@ std::string formats_to_write(const Options& options) {
     return formats;
 }
 
-std::vector<std::string> arguments_for(const Options& options, const ReportOrder& order, const std::string& formats) {
+std::vector<std::string> arguments_for(const Options& options, const ReportRequest& order, const std::string& formats) {
     std::vector<std::string> arguments{options.program, "report", std::to_string(order.raw_id),
-                                       "--at-job-end=" + formats, "--awaited-fd=" + std::to_string(lifeline)};
+                                       "--at-job-end=" + formats, "--awaited-fd=" + std::to_string(awaited_fd)};
     if (!options.report_was_asked_for()) arguments.emplace_back("--by-site-default");
     if (order.array) arguments.push_back("--array=" + std::to_string(*order.array));
     if (order.restart_count) arguments.push_back("--attempt=" + std::to_string(*order.restart_count));
@@ -83,7 +83,7 @@ std::vector<std::string> arguments_for(const Options& options, const ReportOrder
 
 }  // namespace
 
-void run_report(const Options& options, const ReportOrder& order) {
+void run_report(const Options& options, const ReportRequest& order) {
     const MonoTime deadline = mono_now() + order.wait;
     const std::string formats = formats_to_write(options);
     if (formats.empty()) return;
@@ -104,17 +104,17 @@ void run_report(const Options& options, const ReportOrder& order) {
     std::array<int, 2> ends{};
     if (stream.for_report() < 0 || pipe2(ends.data(), O_CLOEXEC) != 0) return;
     const Descriptor finished{ends[0]};
-    const pid_t go_between = fork();
-    if (go_between == 0) {
+    const pid_t intermediate = fork();
+    if (intermediate == 0) {
         if (!cgroup.empty()) write_zero(cgroup.c_str());
         if (fork() == 0) exec_report(order, ends[1], stream.for_report(), argv.data(), envp.data(), complaint);
         _exit(0);
     }
     close(ends[1]);
-    if (go_between < 0) return;
+    if (intermediate < 0) return;
     wait_readable(finished.get(), deadline);
     stream.relay(deadline);
-    waitpid(go_between, nullptr, WNOHANG);
+    waitpid(intermediate, nullptr, WNOHANG);
 }
 
 }  // namespace sjoule::spank

@@ -99,7 +99,7 @@ std::string damaged_thing(const Damage& damage) {
             return "accounting record";
         case RecordKind::summary:
             return "summary";
-        case RecordKind::books:
+        case RecordKind::ledger:
             return fmt::format("the books of {} at {}", damage.node,
                                format_timestamp(damage.time.value_or(WallTime{})));
         case RecordKind::policy_log:
@@ -157,7 +157,7 @@ bool StoreReader::is_whole(RecordKind kind, const sql::Rows& row) const {
             JobSummary summary;
             return !record.fails_checksum() && decode_summary(record.bytes, summary);
         }
-        case RecordKind::books:
+        case RecordKind::ledger:
             return record.bytes.empty();
         case RecordKind::policy_log:
             break;

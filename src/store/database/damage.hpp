@@ -21,12 +21,12 @@ enum class RecordKind : std::uint8_t {
     accounted = 4,
     summary = 5,
     policy_log = 6,
-    books = 7,
+    ledger = 7,
 };
 
 constexpr std::array<RecordKind, 8> record_kinds{RecordKind::usage,      RecordKind::step,      RecordKind::series,
                                                  RecordKind::journal,    RecordKind::accounted, RecordKind::summary,
-                                                 RecordKind::policy_log, RecordKind::books};
+                                                 RecordKind::policy_log, RecordKind::ledger};
 
 // A stored record that fails its checksum, cannot be decoded, or contradicts itself or its row. Readers leave it out.
 struct Damage {

@@ -64,7 +64,7 @@ void mark_damage(Job& job, const Damages& damage) {
                 add_note(job.notes, notes::damaged_policy_log());
                 break;
             case RecordKind::summary:
-            case RecordKind::books:
+            case RecordKind::ledger:
                 break;
         }
     }

@@ -69,7 +69,7 @@ public:
     [[nodiscard]] std::map<WallTime, Microjoules> quarters(const NodeUsage& usage) const;
     // A span or quarter hour that the period cuts counts in proportion.
     [[nodiscard]] std::vector<NodeLedger> node_ledgers(WallTime since, WallTime until) const;
-    // The books of all nodes together, for each quarter hour that has any. The last is cut at `until`.
+    // The energy balance of all nodes together, for each quarter hour that has any. The last is cut at `until`.
     [[nodiscard]] std::vector<LedgerSpan> cluster_quarters(WallTime since, WallTime until) const;
     // What that meter learned before, else the median of its kind on other nodes.
     [[nodiscard]] std::optional<Baseline> better_than(const std::string& node, const Baseline& baseline) const;

@@ -4,7 +4,7 @@
 
 namespace sjoule {
 
-// Bounds how long the first of a group waits for its receipt when every node returns at once.
+// Bounds how long the first of a group waits for its ack when every node returns at once.
 constexpr std::size_t largest_group = 512;
 
 WriteQueue::WriteQueue(Store store) : store_{std::move(store)}, thread_{[this] { serve(); }} {}

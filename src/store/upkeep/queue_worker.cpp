@@ -7,7 +7,7 @@
 namespace sjoule {
 
 constexpr unsigned rounds_between_coordinator_checks = 10;
-constexpr Duration patience_with_squeue = 5min;
+constexpr Duration queue_read_timeout = 5min;
 
 QueueWorker::QueueWorker(const SlurmSettings& settings, WriteQueue& writer, Slurm& slurm, const Clock& clock,
                          AfterLook after_look)
@@ -63,7 +63,7 @@ Duration QueueWorker::serve(unsigned round) {
 
 Result<> QueueWorker::read_queue() {
     const MonoTime asked = clock_.mono();
-    auto jobs = slurm_.queue(patience_with_squeue);
+    auto jobs = slurm_.queue(queue_read_timeout);
     pause_ = pause_after_look(refresh_, jobs ? jobs->size() : stored_.size(), clock_.mono() - asked);
     if (!jobs) return fail(jobs.error());
     std::map<StoreWriter::AttemptKey, SlurmJob> queue;

@@ -104,12 +104,12 @@ TEST_F(Gpus, ADriverThatHangsAtTheStartDelaysNoOtherMeterAndIsUsedOnceItAnswers)
     zone("intel-rapl:0", "package-0");
     gpu(0, 0, "energy_mj 1\n");
     root.put("gpus/0.hung", "");
-    here.patience_with_drivers = 50ms;
+    here.driver_timeout = 50ms;
     discover();
     EXPECT_EQ(names(), Names{"package-0"});
     EXPECT_TRUE(contains(found().gpu_fault, "does not answer"));
     std::remove((root / "gpus/0.hung").c_str());
-    here.patience_with_drivers = 60s;
+    here.driver_timeout = 60s;
     while (!found().gpu_fault.empty()) discover();
     EXPECT_EQ(names(), (Names{"package-0", "GPU-0"}));
 }

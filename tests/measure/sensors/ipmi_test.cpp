@@ -132,7 +132,7 @@ TEST_F(Ipmi, AHungBmcTimesOutAndIsUsedAgainWhenItReturns) {
     start("active");
     // Each of the two reads below waits for the whole time-out, which these settings shorten.
     here.ipmi.interval = 0s;
-    here.patience_with_ipmi = 200ms;
+    here.ipmi_timeout = 200ms;
     ASSERT_EQ(read_until("300 W"), "300 W");
     bmc->hang();
     const MonoTime hung_at = mono_now();
