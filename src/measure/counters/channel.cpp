@@ -80,16 +80,16 @@ CounterChannel::CounterChannel() {
     setsockopt(end_.get(), SOL_SOCKET, SO_SNDTIMEO, &longest_send, sizeof longest_send);
 }
 
-void CounterChannel::start_helper(const HelperArguments& order) {
+void CounterChannel::start_helper(const HelperOptions& options) {
     if (!helpers_end_) return;
-    std::vector<std::string> arguments{order.program,
+    std::vector<std::string> arguments{options.program,
                                        counter_helper_flag,
-                                       order.request,
-                                       order.job,
-                                       std::to_string(order.cores),
-                                       order.library_path,
-                                       order.spans_job ? "spans-job" : ""};
-    std::vector<std::string> variables{"HOME=" + order.home};
+                                       options.request,
+                                       options.job,
+                                       std::to_string(options.cores),
+                                       options.library_path,
+                                       options.spans_job ? "spans-job" : ""};
+    std::vector<std::string> variables{"HOME=" + options.home};
     const auto argv = c_strings(arguments);
     const auto envp = c_strings(variables);
     const pid_t intermediate = fork();

@@ -22,7 +22,7 @@ constexpr Duration longest_wait_for_counters = 5s;
 // The first byte of a message.
 enum class CounterMessage : char { plan = 'P', task = 'T', finish = 'F', report = 'R' };
 
-struct HelperArguments {
+struct HelperOptions {
     std::string program;
     std::string request;
     std::string job;           // Empty outside Slurm.
@@ -38,7 +38,7 @@ public:
     CounterChannel();
 
     // In one task, or before any. The helper is no child of the caller, which may be about to become the job.
-    void start_helper(const HelperArguments& order);
+    void start_helper(const HelperOptions& options);
     // In every process that has a copy, so that the helper's death is seen at once.
     void leave_helpers_end() { helpers_end_ = {}; }
     // Until it has begun, or has given up. count_this_task() does this too.

@@ -62,19 +62,19 @@ bool are_whole_sockets(const std::vector<int>& cpus) {
 
 }  // namespace
 
-Result<CpuClaim> claim_cpus(const HelperArguments& order) {
-    const std::vector<int> allowed = allowed_cpus(!order.job.empty());
-    if (allowed.empty() || (order.cores > 0 && std::ssize(cores_of(allowed)) > order.cores))
+Result<CpuClaim> claim_cpus(const HelperOptions& options) {
+    const std::vector<int> allowed = allowed_cpus(!options.job.empty());
+    if (allowed.empty() || (options.cores > 0 && std::ssize(cores_of(allowed)) > options.cores))
         return fail("Slurm does not confine the job to its own cores. Ask for whole nodes with --exclusive");
     CpuClaim claim;
     const std::string host = short_hostname();
-    Descriptor outermost = lock(fmt::format("sjoule-likwid/all/{}/{}", order.job, host));
+    Descriptor outermost = lock(fmt::format("sjoule-likwid/all/{}/{}", options.job, host));
     const bool is_inside_another = !outermost;
-    if (order.spans_job) claim.locks.push_back(std::move(outermost));
+    if (options.spans_job) claim.locks.push_back(std::move(outermost));
     outermost = {};
     for (const int cpu : allowed) {
-        if (!order.job.empty()) {
-            Descriptor for_job = lock(fmt::format("sjoule-likwid/{}/{}/{}", cpu, order.job, host));
+        if (!options.job.empty()) {
+            Descriptor for_job = lock(fmt::format("sjoule-likwid/{}/{}/{}", cpu, options.job, host));
             claim.lacks_a_siblings_cpus = claim.lacks_a_siblings_cpus || (!for_job && !is_inside_another);
             if (!for_job) continue;
             claim.locks.push_back(std::move(for_job));

@@ -19,8 +19,8 @@ namespace {
 // Registers of 32 bits must be read before they wrap twice.
 constexpr Duration between_readings = 10s;
 
-StepCounters count_events(const CounterRequest& request, const HelperArguments& order) {
-    const EventPlan plan = plan_with_papi(request.names, order.library_path);
+StepCounters count_events(const CounterRequest& request, const HelperOptions& options) {
+    const EventPlan plan = plan_with_papi(request.names, options.library_path);
     HelperEndpoint::post_plan(plan.natives);
     std::vector<std::vector<Descriptor>> tasks;
     while (!plan.events.empty()) {
@@ -49,7 +49,7 @@ StepCounters failure_of_likwid(std::string reason) {
     return counters;
 }
 
-StepCounters measure_group(const std::string& group, const HelperArguments& order) {
+StepCounters measure_group(const std::string& group, const HelperOptions& options) {
     // If standard error was closed, the file has its number already. So it must stay open for the handler below, and
     // dup2 cannot be relied on to let LIKWID's daemon inherit it.
     static const Descriptor complaints = memory_file("complaints");
@@ -60,7 +60,7 @@ StepCounters measure_group(const std::string& group, const HelperArguments& orde
     std::atexit([] {
         if (getpid() == helper) HelperEndpoint::send_report(encode_counters(failure_of_likwid("")));
     });
-    const auto claim = claim_cpus(order);
+    const auto claim = claim_cpus(options);
     if (!claim) return failure_of_likwid(claim.error().message);
     StepCounters counters;
     const std::string overlap = claim->lacks_a_siblings_cpus
@@ -71,7 +71,7 @@ StepCounters measure_group(const std::string& group, const HelperArguments& orde
         return counters;
     }
     bool has_begun = false;
-    const auto reading = measure_with_likwid(group, claim->cpus, order.library_path, [&] {
+    const auto reading = measure_with_likwid(group, claim->cpus, options.library_path, [&] {
         if (!std::exchange(has_begun, true)) HelperEndpoint::post_plan({});
         return !HelperEndpoint::receive(mono_now() + between_readings);
     });
@@ -87,13 +87,13 @@ StepCounters measure_group(const std::string& group, const HelperArguments& orde
 int run_counter_helper(std::span<char* const> arguments) {
     const auto request = parse_counter_request(arguments.size() == 5 ? arguments[0] : "");
     if (!request) return exit_wrong_call;
-    const HelperArguments order{
+    const HelperOptions options{
         "",           arguments[0], arguments[1],      parse_integer<int>(arguments[2]).value_or(0),
         arguments[3], "",           *arguments[4] != 0};
     raise_open_file_limit();
     HelperEndpoint::send_report(encode_counters(request->tool == CounterRequest::Tool::likwid
-                                                    ? measure_group(request->names.front(), order)
-                                                    : count_events(*request, order)));
+                                                    ? measure_group(request->names.front(), options)
+                                                    : count_events(*request, options)));
     _exit(0);
 }
 

@@ -18,7 +18,7 @@ struct CpuClaim {
 };
 
 // The step's CPUs, or outside Slurm those that this process may run on.
-Result<CpuClaim> claim_cpus(const HelperArguments& order);
+Result<CpuClaim> claim_cpus(const HelperOptions& options);
 
 // What LIKWID read of a performance group.
 struct GroupReading {

@@ -45,26 +45,24 @@ std::optional<Duration> read_cpu_time(const Descriptor& file) {
     return std::nullopt;
 }
 
-std::optional<MemoryLevel> read_memory(const Descriptor& stat, const CgroupNames& cgroup_names) {
+std::optional<MemoryLevel> read_memory(const Descriptor& stat, const CgroupNames& names) {
     const std::string_view text = glimpse(stat);
-    const auto anonymous = keyed_integer(text, cgroup_names.anonymous_key);
+    const auto anonymous = keyed_integer(text, names.anonymous_key);
     if (!anonymous) return std::nullopt;
-    const std::int64_t shared = keyed_integer(text, cgroup_names.shared_key).value_or(0);
-    auto cache = keyed_integer(text, cgroup_names.file_key);
+    const std::int64_t shared = keyed_integer(text, names.shared_key).value_or(0);
+    auto cache = keyed_integer(text, names.file_key);
     // The kernel counts shared memory as cache, though it cannot be dropped.
     if (cache) cache = std::max<std::int64_t>(0, *cache - shared);
     // The kernel's count of mapped pages includes shared memory, and it may list mapped pages as inactive.
-    const std::int64_t mapped = std::min(keyed_integer(text, cgroup_names.mapped_key).value_or(0), cache.value_or(0));
-    const std::int64_t inactive =
-        std::min(keyed_integer(text, cgroup_names.inactive_key).value_or(0), cache.value_or(0));
+    const std::int64_t mapped = std::min(keyed_integer(text, names.mapped_key).value_or(0), cache.value_or(0));
+    const std::int64_t inactive = std::min(keyed_integer(text, names.inactive_key).value_or(0), cache.value_or(0));
     return MemoryLevel{*anonymous + shared, cache, mapped, std::max<std::int64_t>(inactive - mapped, 0)};
 }
 
 class ChargeFiles {
 public:
-    ChargeFiles(const std::string& folder, const CgroupNames& cgroup_names)
-        : charge_{open_to_read(folder + cgroup_names.charge_file)},
-          peak_{open_to_read(folder + cgroup_names.peak_file)} {}
+    ChargeFiles(const std::string& folder, const CgroupNames& names)
+        : charge_{open_to_read(folder + names.charge_file)}, peak_{open_to_read(folder + names.peak_file)} {}
 
     [[nodiscard]] std::optional<MemoryCharge> read() const {
         const auto bytes = parse_integer<std::int64_t>(trim(glimpse(charge_)));
@@ -109,11 +107,10 @@ public:
         StepReading reading = glance(reaped);
         reading.mapped_files = mapped_files_of(listed_);
         if (!memory_) return reading;
-        reading.charge = ChargeFiles{folders_.memory, cgroup_names()}.read();
+        reading.charge = ChargeFiles{folders_.memory, names()}.read();
         // v1 counts a kill only in the victim's own cgroup, and v2 in all above it too.
         for (const auto& folder : folders_.v2 ? std::vector{folders_.memory} : with_all_below(folders_.memory)) {
-            add_known(reading.oom_kills,
-                      keyed_integer(read_file(folder + cgroup_names().oom_file).value_or(""), "oom_kill"));
+            add_known(reading.oom_kills, keyed_integer(read_file(folder + names().oom_file).value_or(""), "oom_kill"));
         }
         return reading;
     }
@@ -127,15 +124,15 @@ public:
         }
         StepReading reading;
         if (!io_.read(reaped, reading) || listed_.empty()) listed_after_pid_.reset();
-        reading.memory = memory_ ? read_memory(memory_, cgroup_names()) : process_memory_.read(listed_);
+        reading.memory = memory_ ? read_memory(memory_, names()) : process_memory_.read(listed_);
         return reading;
     }
 
-    std::optional<MemoryLevel> job_memory() override { return read_memory(job_memory_, cgroup_names()); }
+    std::optional<MemoryLevel> job_memory() override { return read_memory(job_memory_, names()); }
 
     // Only one of a job's steps is asked, so only that one keeps the files open.
     std::optional<MemoryCharge> job_charge() override {
-        if (!job_charge_ && job_memory_) job_charge_.emplace(folders_.job_memory, cgroup_names());
+        if (!job_charge_ && job_memory_) job_charge_.emplace(folders_.job_memory, names());
         return job_charge_ ? job_charge_->read() : std::nullopt;
     }
 
@@ -152,7 +149,7 @@ public:
     }
 
 private:
-    [[nodiscard]] const CgroupNames& cgroup_names() const { return folders_.v2 ? v2 : v1; }
+    [[nodiscard]] const CgroupNames& names() const { return folders_.v2 ? v2 : v1; }
 
     void open_missing() {
         if ((cpu_ && memory_) || tries_left_ == 0) return;
@@ -160,8 +157,8 @@ private:
         const StepFolders found = locate_();
         if (found.processes.empty()) return;
         folders_ = found;
-        freezer_ = open_to_read(found.processes + cgroup_names().freezer_file);
-        if (!found.cpu.empty()) cpu_ = open_to_read(found.cpu + cgroup_names().cpu_file);
+        freezer_ = open_to_read(found.processes + names().freezer_file);
+        if (!found.cpu.empty()) cpu_ = open_to_read(found.cpu + names().cpu_file);
         if (found.memory.empty()) return;
         memory_ = open_to_read(found.memory + "/memory.stat");
         job_memory_ = open_to_read(found.job_memory + "/memory.stat");

@@ -23,7 +23,6 @@ void discover_nvml(const DiscoveryContext& context, Discovery& found);
 void discover_amdgpu(const DiscoveryContext& context, Discovery& found);
 
 // The firmware's ACPI power meters, which hwmon shows.
-
 void discover_acpi_node(const DiscoveryContext& context, Discovery& found);
 // NVIDIA Grace has one for each rail, and they nest. It needs the GPUs to have been found.
 void discover_grace(const DiscoveryContext& context, Discovery& found);

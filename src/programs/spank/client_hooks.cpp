@@ -96,12 +96,12 @@ void ClientHooks::exit(const Options& options) const {
         }
         return;
     }
-    ReportRequest order;
-    order.raw_id = *job;
-    order.components = components_of(*job, variable);
-    order.wait = longest_wait;
-    order.by_salloc = !is_srun;
-    run_report(options, order);
+    ReportRequest request;
+    request.raw_id = *job;
+    request.components = components_of(*job, variable);
+    request.wait = longest_wait;
+    request.by_salloc = !is_srun;
+    run_report(options, request);
 }
 
 }  // namespace sjoule::spank

@@ -232,23 +232,24 @@ void StepHooks::task_exited(spank_t spank, const Options& options) {
 }
 
 ReportRequest StepHooks::report_request(spank_t spank) const {
-    ReportRequest order;
-    order.raw_id = item<std::uint32_t>(spank, S_JOB_ID).value_or(0);
-    order.components = components_of(order.raw_id, [&](const std::string& name) { return job_variable(spank, name); });
-    order.restart_count = from_agent_.restart_count ? from_agent_.restart_count : restart_count_;
-    order.folder = folder_;
-    if (const auto task = array_task_of(spank)) order.array = task->number;
-    if (may_wait_for_report(mono_now(), *start_, from_agent_.limit_anchor)) order.wait = longest_wait_for_report;
+    ReportRequest request;
+    request.raw_id = item<std::uint32_t>(spank, S_JOB_ID).value_or(0);
+    request.components =
+        components_of(request.raw_id, [&](const std::string& name) { return job_variable(spank, name); });
+    request.restart_count = from_agent_.restart_count ? from_agent_.restart_count : restart_count_;
+    request.folder = folder_;
+    if (const auto task = array_task_of(spank)) request.array = task->number;
+    if (may_wait_for_report(mono_now(), *start_, from_agent_.limit_anchor)) request.wait = longest_wait_for_report;
     const auto uid = item<uid_t>(spank, S_JOB_UID);
     const auto gid = item<gid_t>(spank, S_JOB_GID);
-    if (!uid || !gid) return order;
-    order.owner = {*uid, *gid, {}};
+    if (!uid || !gid) return request;
+    request.owner = {*uid, *gid, {}};
     gid_t* groups = nullptr;
     int count = 0;
     if (spank_get_item(spank, S_JOB_SUPPLEMENTARY_GIDS, &groups, &count) == ESPANK_SUCCESS && groups != nullptr) {
-        order.owner->groups.assign(groups, groups + count);
+        request.owner->groups.assign(groups, groups + count);
     }
-    return order;
+    return request;
 }
 
 void StepHooks::exit(spank_t spank, const Options& options) {
@@ -256,7 +257,7 @@ void StepHooks::exit(spank_t spank, const Options& options) {
     if (!start_) return;
     if (!ended_) tell(event_of(spank, Kind::step_end, options), options);
     if (options.report_formats.empty() || !is_batch_step(spank)) return;
-    if (const ReportRequest order = report_request(spank); order.owner) run_report(options, order);
+    if (const ReportRequest request = report_request(spank); request.owner) run_report(options, request);
 }
 
 }  // namespace sjoule::spank

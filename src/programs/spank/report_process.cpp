@@ -32,7 +32,7 @@ bool become(const JobOwner& owner) {
            setresgid(owner.gid, owner.gid, owner.gid) == 0 && setresuid(owner.uid, owner.uid, owner.uid) == 0;
 }
 
-[[noreturn]] void exec_report(const ReportRequest& order, int pipe_end, int output, char* const* argv,
+[[noreturn]] void exec_report(const ReportRequest& request, int pipe_end, int output, char* const* argv,
                               char* const* envp, std::string_view complaint) {
     sigset_t none{};
     sigemptyset(&none);
@@ -52,7 +52,7 @@ bool become(const JobOwner& owner) {
     close_from(awaited_fd + 1);
     // In a session of its own, it goes on after the user has logged out.
     if (setsid() < 0) _exit(1);
-    if (order.owner && (chdir("/") != 0 || !become(*order.owner))) _exit(1);
+    if (request.owner && (chdir("/") != 0 || !become(*request.owner))) _exit(1);
     execve(argv[0], argv, envp);
     write_all(STDERR_FILENO, complaint);
     _exit(1);
@@ -69,25 +69,26 @@ std::string formats_to_write(const Options& options) {
     return formats;
 }
 
-std::vector<std::string> arguments_for(const Options& options, const ReportRequest& order, const std::string& formats) {
-    std::vector<std::string> arguments{options.program, "report", std::to_string(order.raw_id),
+std::vector<std::string> arguments_for(const Options& options, const ReportRequest& request,
+                                       const std::string& formats) {
+    std::vector<std::string> arguments{options.program, "report", std::to_string(request.raw_id),
                                        "--at-job-end=" + formats, "--awaited-fd=" + std::to_string(awaited_fd)};
     if (!options.report_was_asked_for()) arguments.emplace_back("--by-site-default");
-    if (order.array) arguments.push_back("--array=" + std::to_string(*order.array));
-    if (order.restart_count) arguments.push_back("--attempt=" + std::to_string(*order.restart_count));
-    if (order.by_salloc) arguments.emplace_back("--by-salloc");
-    if (!order.folder.empty()) arguments.push_back("--job-folder=" + order.folder);
-    for (const RawJobId component : order.components) arguments.push_back("--component=" + std::to_string(component));
+    if (request.array) arguments.push_back("--array=" + std::to_string(*request.array));
+    if (request.restart_count) arguments.push_back("--attempt=" + std::to_string(*request.restart_count));
+    if (request.by_salloc) arguments.emplace_back("--by-salloc");
+    if (!request.folder.empty()) arguments.push_back("--job-folder=" + request.folder);
+    for (const RawJobId component : request.components) arguments.push_back("--component=" + std::to_string(component));
     return arguments;
 }
 
 }  // namespace
 
-void run_report(const Options& options, const ReportRequest& order) {
-    const MonoTime deadline = mono_now() + order.wait;
+void run_report(const Options& options, const ReportRequest& request) {
+    const MonoTime deadline = mono_now() + request.wait;
     const std::string formats = formats_to_write(options);
     if (formats.empty()) return;
-    std::vector<std::string> arguments = arguments_for(options, order, formats);
+    std::vector<std::string> arguments = arguments_for(options, request, formats);
     std::vector<std::string> variables;
     if (!options.config.empty()) variables.push_back("SJOULE_CONFIG=" + options.config);
     for (const char* name : {"SJOULE_CONFIG", "LANG", "LC_ALL", "LC_CTYPE", "TERM", "NO_COLOR"}) {
@@ -98,7 +99,7 @@ void run_report(const Options& options, const ReportRequest& order) {
     const std::string complaint =
         "sjoule: cannot run " + options.program + " for the energy report. Ask an admin to check plugstack.conf.\n";
 
-    const std::string cgroup = order.owner ? holding_cgroup_procs(read_file("/proc/self/cgroup").value_or("")) : "";
+    const std::string cgroup = request.owner ? holding_cgroup_procs(read_file("/proc/self/cgroup").value_or("")) : "";
 
     const ReportStream stream{options.report_was_asked_for()};
     std::array<int, 2> ends{};
@@ -107,7 +108,7 @@ void run_report(const Options& options, const ReportRequest& order) {
     const pid_t intermediate = fork();
     if (intermediate == 0) {
         if (!cgroup.empty()) write_zero(cgroup.c_str());
-        if (fork() == 0) exec_report(order, ends[1], stream.for_report(), argv.data(), envp.data(), complaint);
+        if (fork() == 0) exec_report(request, ends[1], stream.for_report(), argv.data(), envp.data(), complaint);
         _exit(0);
     }
     close(ends[1]);

@@ -76,6 +76,6 @@ inline std::string holding_cgroup_procs(std::string_view proc_cgroup) {
 
 // Runs `sjoule report` as the job's user. ReportStream says where it writes.
 // The process is no child of ours, so one that takes longer than the wait finishes by itself.
-void run_report(const Options& options, const ReportRequest& order);
+void run_report(const Options& options, const ReportRequest& request);
 
 }  // namespace sjoule::spank

@@ -13,7 +13,7 @@ protected:
     // The UUIDs of what Slurm calls by these numbers, or why they cannot be told.
     std::string allotted(std::vector<int> indices, const std::string& gres_conf, const std::string& ids = "") {
         root.put("gres.conf", gres_conf);
-        const auto positions = find_allotted_gpus(found(), {std::move(indices), ids, "n1", "", root / "gres.conf"});
+        const auto positions = find_allocated_gpus(found(), {std::move(indices), ids, "n1", "", root / "gres.conf"});
         if (!positions) return positions.error().message;
         std::string uuids;
         for (const std::size_t position : *positions) uuids += found().gpus.at(position).uuid + " ";
