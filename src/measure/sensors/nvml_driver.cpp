@@ -8,7 +8,7 @@
 namespace sjoule {
 namespace {
 
-std::string text_of(const nvml::Function<nvml::Device, char*, unsigned>& function, nvml::Device device) {
+std::string query_text(const nvml::Function<nvml::Device, char*, unsigned>& function, nvml::Device device) {
     std::array<char, 97> buffer{};
     return function(device, buffer.data(), buffer.size() - 1) == nvml::success ? buffer.data() : "";
 }
@@ -16,7 +16,7 @@ std::string text_of(const nvml::Function<nvml::Device, char*, unsigned>& functio
 GpuDevice describe_board(const nvml::Api& api, nvml::Device board, const std::string& uuid) {
     GpuDevice gpu;
     gpu.uuid = gpu.meter = uuid;
-    gpu.model = text_of(api.name, board);
+    gpu.model = query_text(api.name, board);
     unsigned minor = 0;
     gpu.files = {api.minor_number(board, &minor) == nvml::success ? fmt::format("nvidia{}", minor) : "nvidia"};
     if (nvml::PciInfo pci{}; api.pci_info(board, &pci) == nvml::success) {
@@ -39,8 +39,8 @@ std::vector<GpuDevice> devices_of(const nvml::Api& api, nvml::Device board, cons
         if (api.slice(board, index, &handle) != nvml::success) continue;
         if (api.slice_attributes(handle, &size) != nvml::success) continue;
         GpuDevice slice = whole;
-        slice.uuid = text_of(api.uuid, handle);
-        if (auto name = text_of(api.name, handle); !name.empty()) slice.model = std::move(name);
+        slice.uuid = query_text(api.uuid, handle);
+        if (auto name = query_text(api.name, handle); !name.empty()) slice.model = std::move(name);
         slice.share = static_cast<double>(size.compute_instance_slices) / most;
         slice.files.clear();
         devices.push_back(std::move(slice));
@@ -69,7 +69,7 @@ NvmlInventory list_nvml_boards(const nvml::Api& api) {
     for (unsigned index = 0; index < inventory.count; ++index) {
         nvml::Device device = nullptr;
         const nvml::Status status = api.handle(index, &device);
-        const std::string uuid = status == nvml::success ? text_of(api.uuid, device) : "";
+        const std::string uuid = status == nvml::success ? query_text(api.uuid, device) : "";
         if (uuid.empty()) {
             inventory.fault = fmt::format("NVML cannot open its GPU {}: {}", index, nvml::describe(status));
             continue;
