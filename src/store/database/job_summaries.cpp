@@ -1,4 +1,5 @@
 #include "store/database/records.hpp"
+#include "store/database/sqlite.hpp"
 #include "store/database/store.hpp"
 #include "store/database/summary_codec.hpp"
 

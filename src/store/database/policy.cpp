@@ -1,5 +1,6 @@
 #include "core/model/job_fields.hpp"
 #include "core/model/text.hpp"
+#include "store/database/sqlite.hpp"
 #include "store/database/store.hpp"
 
 namespace sjoule {

@@ -1,5 +1,6 @@
 #include "store/database/records.hpp"
 #include "store/database/series_codec.hpp"
+#include "store/database/sqlite.hpp"
 #include "store/database/store.hpp"
 
 namespace sjoule {
