@@ -1,4 +1,3 @@
-#include "doctor/examination.hpp"
 
 #include <fmt/core.h>
 #include <unistd.h>
@@ -8,9 +7,7 @@
 #include "core/model/text.hpp"
 #include "core/system/file.hpp"
 #include "core/system/identity.hpp"
-#include "doctor/meter_checks.hpp"
-#include "doctor/plugin_checks.hpp"
-#include "doctor/slurm_checks.hpp"
+#include "doctor/checks.hpp"
 #include "link/protocol/signer.hpp"
 #include "measure/node/hardware.hpp"
 #include "slurm/commands/invoke.hpp"

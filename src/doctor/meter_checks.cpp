@@ -1,11 +1,10 @@
-#include "doctor/meter_checks.hpp"
-
 #include <fmt/core.h>
 
 #include <list>
 #include <thread>
 
 #include "core/system/clock.hpp"
+#include "doctor/checks.hpp"
 #include "measure/ledger/odometer.hpp"
 #include "measure/node/meter_thread.hpp"
 

@@ -1,5 +1,3 @@
-#include "doctor/plugin_checks.hpp"
-
 #include <dlfcn.h>
 #include <fmt/core.h>
 #include <glob.h>
@@ -11,6 +9,7 @@
 #include "core/model/text.hpp"
 #include "core/system/file.hpp"
 #include "core/system/text_reader.hpp"
+#include "doctor/checks.hpp"
 #include "settings/default_paths.hpp"
 #include "settings/install_paths.hpp"
 #include "settings/plugin_options.hpp"

@@ -1,8 +1,7 @@
-#include "doctor/slurm_checks.hpp"
-
 #include <fmt/core.h>
 
 #include "core/model/text.hpp"
+#include "doctor/checks.hpp"
 
 namespace sjoule {
 namespace {

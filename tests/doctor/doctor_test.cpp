@@ -1,9 +1,7 @@
 #include <fmt/core.h>
 #include <slurm/slurm_version.h>
 
-#include "doctor/meter_checks.hpp"
-#include "doctor/plugin_checks.hpp"
-#include "doctor/slurm_checks.hpp"
+#include "doctor/checks.hpp"
 #include "measure/node/package.hpp"
 #include "output/text/findings.hpp"
 #include "support/examples.hpp"

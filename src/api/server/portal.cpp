@@ -11,7 +11,7 @@
 #include "core/system/identity.hpp"
 #include "core/system/local_zone.hpp"
 #include "jobs/merge/answers.hpp"
-#include "jobs/timeline/cluster_timeline.hpp"
+#include "jobs/timeline/timeline.hpp"
 #include "output/html/job_page.hpp"
 #include "output/html/portal_page.hpp"
 #include "output/html/project_html.hpp"

@@ -1,8 +1,8 @@
 #include "carbon/client/forecast.hpp"
 
 #include "api/client/hub_client.hpp"
-#include "carbon/sources/cached_forecast.hpp"
 #include "carbon/sources/local_grid.hpp"
+#include "carbon/sources/services.hpp"
 #include "core/system/clock.hpp"
 #include "core/system/file.hpp"
 #include "output/terminal/progress.hpp"

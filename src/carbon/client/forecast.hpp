@@ -1,6 +1,6 @@
 #pragma once
 
-#include "carbon/planner/start_advice.hpp"
+#include "carbon/planner/cleanest_start.hpp"
 #include "settings/settings.hpp"
 
 namespace sjoule {

@@ -6,7 +6,7 @@
 
 #include "api/client/history.hpp"
 #include "api/client/hub_client.hpp"
-#include "carbon/planner/swf.hpp"
+#include "carbon/planner/workload.hpp"
 #include "core/model/gpu_types.hpp"
 #include "core/model/quantities.hpp"
 #include "core/model/slurm_job.hpp"

@@ -1,6 +1,11 @@
 #pragma once
 
+#include <string>
+#include <vector>
+
 #include "core/model/intensity.hpp"
+#include "core/model/job.hpp"
+#include "core/model/result.hpp"
 
 namespace sjoule {
 
@@ -16,5 +21,19 @@ std::optional<CleanestStart> cleanest_start(const IntensitySeries& series, WallT
 
 // Whether it is lower by more than rounding.
 constexpr bool is_cleaner(double intensity, double than) { return intensity < than - 1e-7; }
+
+// The answer of `sjoule when`.
+struct StartAdvice {
+    GridIntensity grid;
+    WallTime now;
+    WallTime latest;  // Of the starts that were tried.
+    std::chrono::seconds run{};
+    CleanestStart best;
+    Real now_intensity;
+    std::vector<std::string> notes{};
+};
+
+// Sets the best start and the intensity now, brings `latest` within the forecast, and notes what was not tried.
+Result<> choose_start(StartAdvice& advice);
 
 }  // namespace sjoule

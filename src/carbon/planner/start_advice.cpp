@@ -1,7 +1,6 @@
-#include "carbon/planner/start_advice.hpp"
-
 #include <fmt/core.h>
 
+#include "carbon/planner/cleanest_start.hpp"
 #include "core/model/quantities.hpp"
 #include "core/model/timestamp.hpp"
 

@@ -1,7 +1,6 @@
-#include "carbon/planner/swf.hpp"
-
 #include <fmt/core.h>
 
+#include "carbon/planner/workload.hpp"
 #include "core/model/text.hpp"
 
 namespace sjoule {

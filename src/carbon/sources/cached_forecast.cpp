@@ -1,7 +1,6 @@
-#include "carbon/sources/cached_forecast.hpp"
-
 #include <fmt/core.h>
 
+#include "carbon/sources/services.hpp"
 #include "core/model/quantities.hpp"
 #include "core/model/text.hpp"
 #include "core/system/file.hpp"

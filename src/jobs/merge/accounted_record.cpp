@@ -8,7 +8,7 @@
 #include "core/model/notes.hpp"
 #include "core/model/quantities.hpp"
 #include "core/model/text.hpp"
-#include "jobs/merge/waste.hpp"
+#include "jobs/merge/figures.hpp"
 
 namespace sjoule {
 namespace {

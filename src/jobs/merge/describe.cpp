@@ -4,7 +4,6 @@
 
 #include "core/model/notes.hpp"
 #include "jobs/merge/demand.hpp"
-#include "jobs/merge/describe_accounted.hpp"
 
 namespace sjoule {
 

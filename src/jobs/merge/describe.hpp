@@ -1,8 +1,11 @@
 #pragma once
 
 #include "core/model/result.hpp"
+#include "jobs/advice/job_advice.hpp"
+#include "jobs/merge/attempts.hpp"
 #include "jobs/merge/merge.hpp"
 #include "jobs/merge/site.hpp"
+#include "settings/settings.hpp"
 
 namespace sjoule {
 
@@ -18,5 +21,13 @@ Result<Job> describe_own_node(const JobRequest& request, const Viewer& viewer, s
 
 // One job for each of the waiting tasks that share a record, or the record itself if Slurm cut their list short.
 std::vector<Job> each_task_of(Job shared_record, std::uint32_t array, std::string_view task_list);
+
+struct DescribedJob {
+    Job job;
+    AdviceFacts facts;
+};
+
+// One job from the accounting of an attempt, or of one attempt for each of its components. It has no advice yet.
+DescribedJob describe_accounted(const std::vector<Attempt>& attempts, const Settings& settings);
 
 }  // namespace sjoule

@@ -1,11 +1,10 @@
-#include "jobs/merge/describe_accounted.hpp"
-
 #include <algorithm>
 
 #include "core/model/hostlist.hpp"
 #include "core/model/notes.hpp"
 #include "core/model/text.hpp"
 #include "jobs/merge/accounted_record.hpp"
+#include "jobs/merge/describe.hpp"
 #include "jobs/merge/figures.hpp"
 
 namespace sjoule {

@@ -8,10 +8,6 @@
 #include "core/model/notes.hpp"
 #include "core/model/text.hpp"
 #include "jobs/merge/figures.hpp"
-#include "jobs/merge/merge_counters.hpp"
-#include "jobs/merge/merge_files.hpp"
-#include "jobs/merge/merge_steps.hpp"
-#include "jobs/merge/waste.hpp"
 
 namespace sjoule {
 namespace {

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "core/model/job.hpp"
+#include "core/model/usage.hpp"
 #include "jobs/merge/attempts.hpp"
 
 namespace sjoule {
@@ -22,5 +23,19 @@ Job merge_job(const std::vector<Attempt>& attempts, const MergeContext& context)
 
 // The same record for a command that `sjoule run` measured, which Slurm knows nothing of.
 Job describe_command(const UsageUpdate& measured, int wait_status);
+
+// The parts of merge_job().
+
+// Each step over all of its nodes, in the order that sacct lists them. `answered` are the nodes whose parts are
+// current. `without_gpus` are the parts whose energy lacks the job's GPUs.
+std::vector<StepFigures> merge_steps(const std::vector<Attempt>& attempts, double cpus_per_core,
+                                     const std::set<std::string>& answered,
+                                     const std::set<const NodeUsage*>& without_gpus);
+
+// Sets the file operations and the traffic of a job and of its nodes, which must be listed already.
+void merge_files(const std::vector<const NodeUsage*>& parts, Job& job);
+
+// Sets the counters of a job and of its steps, whose other figures must be there already.
+void merge_counters(const std::vector<const NodeUsage*>& parts, Job& job);
 
 }  // namespace sjoule

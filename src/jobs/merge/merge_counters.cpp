@@ -1,10 +1,9 @@
-#include "jobs/merge/merge_counters.hpp"
-
 #include <algorithm>
 
 #include "core/model/counters.hpp"
 #include "core/model/notes.hpp"
 #include "jobs/merge/figures.hpp"
+#include "jobs/merge/merge.hpp"
 
 namespace sjoule {
 namespace {

@@ -1,9 +1,8 @@
-#include "jobs/merge/merge_files.hpp"
-
 #include <algorithm>
 
 #include "core/model/notes.hpp"
 #include "core/model/sketch.hpp"
+#include "jobs/merge/merge.hpp"
 
 namespace sjoule {
 namespace {

@@ -1,9 +1,8 @@
-#include "jobs/merge/merge_steps.hpp"
-
 #include <algorithm>
 #include <map>
 
 #include "jobs/merge/figures.hpp"
+#include "jobs/merge/merge.hpp"
 
 namespace sjoule {
 namespace {

@@ -1,6 +1,5 @@
-#include "jobs/timeline/cluster_timeline.hpp"
-
 #include "jobs/timeline/power_stack.hpp"
+#include "jobs/timeline/timeline.hpp"
 
 namespace sjoule {
 

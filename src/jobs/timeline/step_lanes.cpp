@@ -1,8 +1,7 @@
-#include "jobs/timeline/step_lanes.hpp"
-
 #include <algorithm>
 
 #include "core/model/usage.hpp"
+#include "jobs/timeline/timeline.hpp"
 
 namespace sjoule {
 namespace {

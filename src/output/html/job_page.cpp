@@ -10,7 +10,7 @@
 #include "output/html/page.hpp"
 #include "output/text/advice_text.hpp"
 #include "output/text/figures.hpp"
-#include "output/text/inside_text.hpp"
+#include "output/text/headline.hpp"
 #include "output/text/load_text.hpp"
 
 namespace sjoule {

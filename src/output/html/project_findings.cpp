@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/model/quantities.hpp"
-#include "output/html/project_sections.hpp"
+#include "output/html/project_html.hpp"
 #include "output/text/figures.hpp"
 
 namespace sjoule {

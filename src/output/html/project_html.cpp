@@ -4,11 +4,10 @@
 
 #include "core/model/quantities.hpp"
 #include "core/model/text.hpp"
-#include "output/html/project_sections.hpp"
 #include "output/html/svg_chart.hpp"
 #include "output/text/carbon_text.hpp"
 #include "output/text/figures.hpp"
-#include "output/text/provenance.hpp"
+#include "output/text/history_text.hpp"
 #include "output/text/text_page.hpp"
 
 namespace sjoule {

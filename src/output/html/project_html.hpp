@@ -1,6 +1,7 @@
 #pragma once
 
 #include "jobs/totals/project_report.hpp"
+#include "output/html/page.hpp"
 #include "output/text/html.hpp"
 
 namespace sjoule {
@@ -10,5 +11,15 @@ std::string render_project_html(const ProjectReports& reports);
 
 // What follows a project's heading. The portal shows it too.
 Html project_sections(const ProjectReports& reports, const ProjectReport& project);
+
+// The sections of a project's report.
+
+Html findings_section(const ProjectReports& reports, const ProjectReport& project);
+Html trends_section(const ProjectReports& reports, const ProjectReport& project);
+Html comparison_section(const ProjectReports& reports, const ProjectReport& project);
+Html waste_section(const ProjectReport& project);
+
+// A figure of the project over the cluster's.
+inline Real share_of(Real part, Real whole) { return part && whole > 0 ? Real{*part / *whole} : std::nullopt; }
 
 }  // namespace sjoule

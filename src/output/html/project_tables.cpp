@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/model/quantities.hpp"
-#include "output/html/project_sections.hpp"
+#include "output/html/project_html.hpp"
 #include "output/html/svg_chart.hpp"
 #include "output/text/figures.hpp"
 #include "output/text/text_page.hpp"

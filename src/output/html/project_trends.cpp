@@ -4,7 +4,7 @@
 
 #include "core/model/quantities.hpp"
 #include "core/model/text.hpp"
-#include "output/html/project_sections.hpp"
+#include "output/html/project_html.hpp"
 #include "output/html/svg_chart.hpp"
 
 namespace sjoule {

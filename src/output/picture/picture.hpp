@@ -5,6 +5,7 @@
 #include "core/model/result.hpp"
 #include "core/model/time_zone.hpp"
 #include "jobs/timeline/timeline.hpp"
+#include "output/text/text_page.hpp"
 
 // A job's graph as shapes, laid out once for both SVG and PNG.
 namespace sjoule {
@@ -54,5 +55,9 @@ Picture draw_graph(const JobGraph& graph, const TimeZone& zone);
 std::string render_svg(const Picture& picture);
 // Fails where Cairo is not installed.
 Result<std::string> render_png(const Picture& picture);
+
+// The same graph as text. Each column shows the highest value of its time, so no peak is lost.
+std::string render_terminal_chart(const JobGraph& graph, TextStyle style, std::size_t columns,
+                                  const TimeZone& zone = {});
 
 }  // namespace sjoule

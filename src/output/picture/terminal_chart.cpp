@@ -1,11 +1,10 @@
-#include "output/picture/terminal_chart.hpp"
-
 #include <fmt/core.h>
 
 #include <algorithm>
 
 #include "core/model/quantities.hpp"
 #include "core/model/text.hpp"
+#include "output/picture/picture.hpp"
 #include "output/picture/time_axis.hpp"
 #include "output/text/advice_text.hpp"
 #include "output/text/headline.hpp"

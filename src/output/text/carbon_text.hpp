@@ -1,8 +1,11 @@
 #pragma once
 
+#include "carbon/planner/cleanest_start.hpp"
 #include "core/model/site.hpp"
 #include "core/model/time_zone.hpp"
 #include "jobs/totals/tally.hpp"
+#include "output/text/table.hpp"
+#include "output/text/text_page.hpp"
 
 // Carbon in words, for text and HTML alike. Each is empty if there is nothing to say.
 namespace sjoule {
@@ -21,5 +24,11 @@ Real carbon_grams(const Tally& tally, const SiteSettings& site);
 Real saved_grams(const Tally& tally, const SiteSettings& site);
 Real embodied_grams(const Tally& tally, const SiteSettings& site);
 std::string describe_carbon(const Tally& tally, const SiteSettings& site);
+
+// The answer of `sjoule when`. Its table has one row.
+Table start_table(const StartAdvice& advice);
+std::string render_start(const StartAdvice& advice, const TimeZone& zone, TextStyle style);
+// For sbatch --begin.
+std::string begin_value(const StartAdvice& advice, const TimeZone& zone);
 
 }  // namespace sjoule

@@ -2,6 +2,7 @@
 
 #include "core/model/job.hpp"
 #include "core/model/time_zone.hpp"
+#include "output/text/text_page.hpp"
 
 // What is said of a job above all else, alike in its report, its graph and its page.
 namespace sjoule {
@@ -32,5 +33,16 @@ struct Tile {
 };
 
 std::vector<Tile> tiles_of(const Job& job);
+
+// What was seen inside a job: its file operations, its nodes' traffic and its counters.
+
+struct Remark {
+    std::string label;
+    std::string text;
+};
+
+// As the report's rows. Those of one label follow one another.
+std::vector<Remark> remarks_on_files(const Job& job);
+std::vector<Remark> remarks_on_counters(const Job& job);
 
 }  // namespace sjoule

@@ -3,9 +3,7 @@
 #include "core/model/text.hpp"
 #include "core/model/timestamp.hpp"
 #include "output/text/carbon_text.hpp"
-#include "output/text/job_list.hpp"
-#include "output/text/provenance.hpp"
-#include "output/text/usage.hpp"
+#include "output/text/history_text.hpp"
 
 namespace sjoule {
 namespace {

@@ -1,5 +1,3 @@
-#include "output/text/inside_text.hpp"
-
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -8,6 +6,7 @@
 #include "core/model/quantities.hpp"
 #include "core/model/text.hpp"
 #include "output/text/figures.hpp"
+#include "output/text/headline.hpp"
 
 namespace sjoule {
 namespace {

@@ -1,10 +1,9 @@
-#include "output/text/job_list.hpp"
-
 #include <fmt/format.h>
 
 #include "core/model/quantities.hpp"
 #include "output/text/array_text.hpp"
 #include "output/text/figures.hpp"
+#include "output/text/history_text.hpp"
 #include "output/text/text_table.hpp"
 
 namespace sjoule {

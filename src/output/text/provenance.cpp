@@ -1,11 +1,10 @@
-#include "output/text/provenance.hpp"
-
 #include <fmt/format.h>
 
 #include <numeric>
 
 #include "core/model/quantities.hpp"
 #include "output/text/figures.hpp"
+#include "output/text/history_text.hpp"
 
 namespace sjoule {
 namespace {

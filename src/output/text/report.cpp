@@ -9,7 +9,6 @@
 #include "output/text/advice_text.hpp"
 #include "output/text/carbon_text.hpp"
 #include "output/text/headline.hpp"
-#include "output/text/inside_text.hpp"
 
 namespace sjoule {
 namespace {

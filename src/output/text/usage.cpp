@@ -1,11 +1,9 @@
-#include "output/text/usage.hpp"
-
 #include <fmt/core.h>
 
 #include "core/model/quantities.hpp"
 #include "output/text/carbon_text.hpp"
 #include "output/text/figures.hpp"
-#include "output/text/provenance.hpp"
+#include "output/text/history_text.hpp"
 #include "output/text/text_table.hpp"
 
 namespace sjoule {

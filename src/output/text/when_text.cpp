@@ -1,4 +1,3 @@
-#include "output/text/when_text.hpp"
 
 #include <fmt/core.h>
 

@@ -4,7 +4,7 @@
 #include <csignal>
 
 #include "api/client/hub_client.hpp"
-#include "doctor/examination.hpp"
+#include "doctor/checks.hpp"
 #include "programs/cli/options.hpp"
 
 namespace sjoule {

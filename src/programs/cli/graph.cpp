@@ -9,7 +9,6 @@
 #include "core/system/local_zone.hpp"
 #include "output/html/job_page.hpp"
 #include "output/picture/picture.hpp"
-#include "output/picture/terminal_chart.hpp"
 #include "output/picture/timeline_table.hpp"
 #include "output/terminal/progress.hpp"
 #include "programs/cli/options.hpp"

@@ -3,7 +3,7 @@
 #include "api/client/history.hpp"
 #include "api/json/json.hpp"
 #include "core/model/text.hpp"
-#include "output/text/job_list.hpp"
+#include "output/text/history_text.hpp"
 #include "programs/cli/options.hpp"
 
 namespace sjoule {

@@ -1,5 +1,3 @@
-#include "output/text/usage.hpp"
-
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -8,6 +6,7 @@
 #include "core/system/file.hpp"
 #include "output/delivery/project_files.hpp"
 #include "output/html/project_html.hpp"
+#include "output/text/history_text.hpp"
 #include "programs/cli/options.hpp"
 
 namespace sjoule {

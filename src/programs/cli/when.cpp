@@ -5,7 +5,7 @@
 #include "core/system/clock.hpp"
 #include "core/system/local_zone.hpp"
 #include "jobs/totals/time_options.hpp"
-#include "output/text/when_text.hpp"
+#include "output/text/carbon_text.hpp"
 #include "programs/cli/options.hpp"
 #include "settings/grid_providers.hpp"
 

@@ -6,7 +6,7 @@
 
 #include "carbon/planner/backfill.hpp"
 #include "carbon/planner/forecast_error.hpp"
-#include "carbon/planner/swf.hpp"
+#include "carbon/planner/workload.hpp"
 #include "support/intensities.hpp"
 
 namespace sjoule::test {

@@ -7,7 +7,6 @@
 #include <mutex>
 
 #include "api/http/http_server.hpp"
-#include "carbon/sources/cached_forecast.hpp"
 #include "core/system/file.hpp"
 #include "support/intensities.hpp"
 #include "support/paths.hpp"

@@ -1,10 +1,10 @@
+#include "jobs/timeline/timeline.hpp"
+
 #include <fmt/core.h>
 
 #include <random>
 
-#include "jobs/timeline/cluster_timeline.hpp"
 #include "jobs/timeline/recorded_job.hpp"
-#include "jobs/timeline/step_lanes.hpp"
 
 namespace sjoule::test {
 namespace {

@@ -3,7 +3,6 @@
 #include "jobs/timeline/recorded_job.hpp"
 #include "output/html/job_page.hpp"
 #include "output/picture/picture.hpp"
-#include "output/picture/terminal_chart.hpp"
 #include "output/text/prometheus.hpp"
 
 namespace sjoule::test {

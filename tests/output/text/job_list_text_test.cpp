@@ -1,7 +1,7 @@
 #include "api/json/json.hpp"
 #include "core/model/text.hpp"
 #include "jobs/totals/summaries.hpp"
-#include "output/text/job_list.hpp"
+#include "output/text/history_text.hpp"
 
 namespace sjoule::test::history {
 namespace {

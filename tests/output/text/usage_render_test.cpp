@@ -1,7 +1,7 @@
 #include "api/json/json.hpp"
 #include "jobs/totals/summaries.hpp"
 #include "output/text/figures.hpp"
-#include "output/text/usage.hpp"
+#include "output/text/history_text.hpp"
 
 namespace sjoule::test::history {
 namespace {
