@@ -1,6 +1,6 @@
 #pragma once
 
-#include "carbon/sources/local_grid.hpp"
+#include "carbon/sources/intensity_file.hpp"
 #include "slurm/commands/ask_sacct.hpp"
 
 // Slurm's accounting for a command: from the file that it names, or from sacct. Bad rows go to standard error.

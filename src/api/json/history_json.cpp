@@ -1,8 +1,84 @@
-#include "api/json/history_fields.hpp"
 #include "api/json/json.hpp"
 #include "api/json/json_tree.hpp"
+#include "core/model/job_fields.hpp"
+#include "jobs/totals/listing.hpp"
+#include "jobs/totals/project_report.hpp"
+#include "jobs/totals/usage.hpp"
 
 namespace sjoule {
+
+// The names under which totals and lists travel from the hub. Releases that differ must agree on them.
+
+constexpr const auto& names_of(CalendarUnit) { return calendar_unit_names; }
+constexpr const auto& names_of(Grouping) { return grouping_names; }
+constexpr const auto& names_of(JobOrder) { return order_names; }
+constexpr const auto& names_of(TaskFigure) { return task_figure_names; }
+
+void visit_fields(Is<Sum> auto& sum, auto&& field) { SJOULE_FIELDS(sum, amount, jobs); }
+
+void visit_fields(Is<WeightedMean> auto& mean, auto&& field) { SJOULE_FIELDS(mean, weighted_sum, weight, jobs); }
+
+void visit_fields(Is<Tally> auto& tally, auto&& field) {
+    SJOULE_FIELDS(tally, jobs, jobs_that_ran, core_hours, gpu_hours, joules, joules_by_quality, joules_by_scope,
+                  joules_maybe_shared, joules_partly_read, joules_maybe_without_gpus, wasted_joules,
+                  wasted_joules_by_cause, cpu_efficiency, memory_efficiency, gpu_utilization, gpu_watts,
+                  gpu_under_threshold, intensity, kwh_by_forecast, saved_grams);
+}
+
+void visit_fields(Is<TimeZone::Change> auto& change, auto&& field) { SJOULE_FIELDS(change, at_unix, offset); }
+
+void visit_fields(Is<ReportPeriod> auto& covers, auto&& field) {
+    field("since", covers.period.since);
+    field("until", covers.period.until);
+    field("first_offset", covers.zone.first_offset);
+    field("changes", covers.zone.changes);
+}
+
+void visit_fields(Is<SiteSettings> auto& site, auto&& field) {
+    SJOULE_FIELDS(site, name, price_per_kwh, currency, gpu_threshold_watts, pue, embodied_grams_per_cpu_hour,
+                  embodied_grams_per_gpu_hour);
+}
+
+void visit_fields(Is<UsageGroup> auto& group, auto&& field) { SJOULE_FIELDS(group, name, tally); }
+
+void visit_fields(Is<UsageReport> auto& report, auto&& field) {
+    SJOULE_FIELDS(report, grouping, covers, site, selection, groups, total);
+}
+
+void visit_fields(Is<Spread> auto& spread, auto&& field) { SJOULE_FIELDS(spread, least, median, most); }
+
+void visit_fields(Is<StateCount> auto& count, auto&& field) { SJOULE_FIELDS(count, state, tasks); }
+
+void visit_fields(Is<Outlier> auto& outlier, auto&& field) { SJOULE_FIELDS(outlier, id, figure, value); }
+
+void visit_fields(Is<ArraySummary> auto& array, auto&& field) {
+    SJOULE_FIELDS(array, number, name, user, account, start, elapsed_seconds, tally, tasks, earlier_attempts, states,
+                  ended_tasks, spreads, outlier_count, outliers, failed_count, failed);
+}
+
+void visit_fields(Is<JobRow> auto& row, auto&& field) {
+    SJOULE_FIELDS(row, id, name, user, state, start, elapsed_seconds, joules, quality, maybe_shared, partly_read,
+                  maybe_without_gpus, wasted_joules, cpu_efficiency, memory_efficiency, gpu_utilization, array);
+}
+
+void visit_fields(Is<JobList> auto& list, auto&& field) {
+    SJOULE_FIELDS(list, order, arrays_folded, rows, more_rows, arrays);
+}
+
+void visit_fields(Is<WasteSource> auto& source, auto&& field) {
+    SJOULE_FIELDS(source, name, user, worst_job, jobs, joules, wasted_joules, main_cause);
+}
+
+void visit_fields(Is<ProjectReport> auto& report, auto&& field) {
+    SJOULE_FIELDS(report, account, total, failed_jobs, undated_jobs, trend, waste_by_partition, waste_by_user,
+                  waste_by_job, jobs_with_people);
+}
+
+void visit_fields(Is<ProjectReports> auto& reports, auto&& field) {
+    SJOULE_FIELDS(reports, cluster, selection, made, covers, site, trend_unit, trend_labels, cluster_total,
+                  cluster_trend, projects);
+}
+
 namespace {
 
 constexpr int history_schema = 1;

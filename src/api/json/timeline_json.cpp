@@ -1,8 +1,47 @@
 #include "api/json/json.hpp"
 #include "api/json/json_tree.hpp"
-#include "api/json/timeline_fields.hpp"
+#include "core/model/job_fields.hpp"
+#include "jobs/timeline/load.hpp"
 
 namespace sjoule {
+
+// Scripts rely on these names: add to them, and never rename one.
+
+constexpr const auto& names_of(TraceKind) { return trace_kind_names; }
+
+void visit_fields(Is<Trace> auto& trace, auto&& field) {
+    SJOULE_FIELDS(trace, label, kind, colour, values, lows, highs);
+}
+
+void visit_fields(Is<Level> auto& level, auto&& field) { SJOULE_FIELDS(level, label, value); }
+
+void visit_fields(Is<Panel> auto& panel, auto&& field) {
+    SJOULE_FIELDS(panel, id, title, unit, note, top, tick, levels, traces);
+}
+
+void visit_fields(Is<StepBar> auto& step, auto&& field) {
+    SJOULE_FIELDS(step, label, from_seconds, to_seconds, lane, failed);
+}
+
+void visit_fields(Is<Timeline> auto& timeline, auto&& field) { SJOULE_FIELDS(timeline, start, edges, panels, steps); }
+
+void visit_fields(Is<JobGraph> auto& graph, auto&& field) { SJOULE_FIELDS(graph, job, timeline); }
+
+void visit_fields(Is<GpuLoad> auto& gpu, auto&& field) {
+    SJOULE_FIELDS(gpu, name, uuid, index, model, watts, mean_watts, idle_watts, limit_watts, share, quality,
+                  utilization, memory_bytes);
+}
+
+void visit_fields(Is<NodeLoad> auto& node, auto&& field) {
+    SJOULE_FIELDS(node, name, time, watts, quality, cpus, cpu_utilization, memory_bytes, memory_limit_bytes,
+                  read_bytes_per_second, write_bytes_per_second, gpus);
+}
+
+void visit_fields(Is<JobLoad> auto& load, auto&& field) {
+    SJOULE_FIELDS(load, job, limit_seconds, watts, quality, gpu_threshold_watts, verdict, policy, nodes);
+}
+
+void visit_fields(Is<PageOfLoads> auto& page, auto&& field) { SJOULE_FIELDS(page, jobs, next); }
 
 std::string render_json(const JobGraph& graph) { return json::dump(json::to_tree(graph), -1) + "\n"; }
 

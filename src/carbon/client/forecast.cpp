@@ -1,7 +1,7 @@
 #include "carbon/client/forecast.hpp"
 
 #include "api/client/hub_client.hpp"
-#include "carbon/sources/local_grid.hpp"
+#include "carbon/sources/intensity_file.hpp"
 #include "carbon/sources/services.hpp"
 #include "core/system/clock.hpp"
 #include "core/system/file.hpp"

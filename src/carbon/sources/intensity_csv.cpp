@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <span>
+#include <string>
+#include <utility>
+#include <vector>
 
-#include "carbon/sources/csv.hpp"
 #include "carbon/sources/readings.hpp"
+#include "core/model/csv_cell.hpp"
 #include "core/model/text.hpp"
 
 namespace sjoule::grid {
@@ -14,6 +17,45 @@ using Column = std::optional<std::size_t>;
 using Columns = std::vector<std::size_t>;
 
 constexpr std::size_t most_title_rows = 50;
+
+struct CsvRow {
+    int line = 0;
+    std::vector<std::string> cells;  // Unquoted and trimmed, and without the empty ones at its end.
+
+    [[nodiscard]] std::string_view operator[](std::size_t column) const {
+        return column < cells.size() ? std::string_view{cells[column]} : std::string_view{};
+    }
+};
+
+// Spreadsheets pad with no-break spaces.
+std::string tidied(std::string cell) {
+    for (const std::string_view space : {"\xc2\xa0", "\xe2\x80\xaf"}) {
+        for (auto at = cell.find(space); at != std::string::npos; at = cell.find(space, at))
+            cell.replace(at, space.size(), " ");
+    }
+    return std::string{trim(cell)};
+}
+
+// It leaves out the rows that are empty or begin with #. A run of spaces is one delimiter.
+std::vector<CsvRow> csv_rows(std::string_view text, char delimiter) {
+    std::vector<CsvRow> rows;
+    const std::string separators{delimiter, '\n'};
+    for (int line = 1; !text.empty();) {
+        CsvRow row{line, {}};
+        for (bool has_more = true; has_more;) {
+            std::string cell;
+            // A cell with bad quotes is kept, so that the error about its value can show it.
+            take_csv_cell(text, separators, cell);
+            has_more = text.starts_with(delimiter);
+            text = text.substr(text.empty() ? 0 : 1);
+            line += static_cast<int>(std::ranges::count(cell, '\n')) + (has_more ? 0 : 1);
+            if (delimiter != ' ' || !cell.empty()) row.cells.push_back(tidied(std::move(cell)));
+        }
+        while (!row.cells.empty() && row.cells.back().empty()) row.cells.pop_back();
+        if (!row.cells.empty() && !row[0].starts_with('#')) rows.push_back(std::move(row));
+    }
+    return rows;
+}
 
 bool has_time(const CsvRow& row) { return std::any_of(row.cells.begin(), row.cells.end(), looks_like_time); }
 

@@ -1,11 +1,18 @@
 #include "carbon/sources/intensity_file.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <cmath>
 
 #include "carbon/sources/readings.hpp"
 #include "core/model/text.hpp"
+#include "core/model/timestamp.hpp"
 #include "core/system/file.hpp"
+#include "core/system/local_zone.hpp"
+#include "core/system/log.hpp"
 #include "core/system/text_reader.hpp"
+#include "settings/carbon_keys.hpp"
 
 namespace sjoule {
 
@@ -37,6 +44,55 @@ Result<IntensityFile> local_intensities(const CarbonSettings& carbon) {
     auto file = parse_intensities(*bytes, {carbon.region, carbon.emissions});
     if (file && file->slots.empty()) file = fail("none of its slots has a value.");
     return file.map_error([&](const Error& error) { return Error{carbon.file + ": " + error.message}; });
+}
+
+Result<CarbonSettings> chosen_source(const CarbonSettings& settings, const SourceChoice& choice) {
+    CarbonSettings carbon = settings;
+    if (!choice.provider.empty()) carbon.provider = choice.provider;
+    if (!choice.intensity.empty()) {
+        carbon.intensity = parse_integer<double>(choice.intensity);
+        carbon.file = choice.intensity;
+        carbon.provider = carbon.intensity ? "constant" : "file";
+        if (carbon.intensity && (std::isnan(*carbon.intensity) || carbon.intensity < 0 || carbon.intensity > 5000))
+            return fail("--intensity: give a file, or a number from 0 to 5000 g/kWh.");
+    }
+    // Another's token must not go to this one's address.
+    if (!settings.provider.empty() && carbon.provider != settings.provider) carbon.url = carbon.token_file = "";
+    if (carbon.provider != settings.provider || carbon.file != settings.file) carbon.region.clear();
+    if (!choice.region.empty()) carbon.region = choice.region;
+    if (carbon.provider.empty() && !choice.region.empty()) return fail("--region needs --provider or --intensity.");
+    return check_carbon(carbon).map([&] { return carbon; });
+}
+
+Result<GridIntensity> local_grid(const CarbonSettings& carbon) {
+    auto file = check_carbon(carbon).and_then([&] { return local_intensities(carbon); });
+    if (!file) return fail(file.error());
+    if (file->is_utc_assumed && local_time_zone() != TimeZone{})
+        log_line("the times in " + carbon.file + " name no zone, and are taken to be UTC.");
+    return GridIntensity{source_name(carbon), IntensitySeries{std::move(file->slots)}};
+}
+
+GridIntensity local_grid_if_any(const CarbonSettings& carbon) {
+    if (carbon.provider.empty() || is_service(carbon)) return {};
+    auto grid = local_grid(carbon);
+    if (!grid) log_line("carbon is unknown: " + grid.error().message);
+    return std::move(grid).value_or(GridIntensity{});
+}
+
+Result<GridIntensity> grid_for_dump(const SourceChoice& source, const AccountedHistory& history,
+                                    const CarbonSettings& carbon) {
+    if (source.intensity.empty()) return local_grid_if_any(carbon);
+    auto grid = local_grid(carbon);
+    const auto is_covered = [&](const AccountedJob& job) {
+        const auto start = moment(job.start);
+        return start && !grid->series.during(*start, moment(job.end).value_or(*start) + 1s).empty();
+    };
+    if (grid && std::none_of(history.jobs.begin(), history.jobs.end(), is_covered)) {
+        log_line(fmt::format(
+            "carbon is unknown: no job is known to have run from {} to {}, which the intensities cover.",
+            format_timestamp(grid->series.slots().front().from), format_timestamp(grid->series.slots().back().to)));
+    }
+    return grid;
 }
 
 }  // namespace sjoule

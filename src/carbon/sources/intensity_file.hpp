@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/model/accounted_job.hpp"
 #include "core/model/intensity.hpp"
 #include "core/model/result.hpp"
 #include "settings/settings.hpp"
@@ -22,5 +23,25 @@ Result<IntensityFile> parse_intensities(std::string_view bytes, const SeriesChoi
 
 // Of the provider "file" or "constant". An error names the file.
 Result<IntensityFile> local_intensities(const CarbonSettings& carbon);
+
+// The grid's intensities from a file or a constant, which need neither a hub nor a service.
+
+// What the user chose in place of the source in the settings.
+struct SourceChoice {
+    std::string provider;
+    std::string region;
+    std::string intensity;  // A file, or a number.
+};
+
+// The settings with a command's options laid over them. An error is a wrong call.
+Result<CarbonSettings> chosen_source(const CarbonSettings& settings, const SourceChoice& choice);
+
+// Of a file or a constant.
+Result<GridIntensity> local_grid(const CarbonSettings& carbon);
+// The same for counting jobs' carbon, which is then unknown with a service or a file that cannot be read.
+GridIntensity local_grid_if_any(const CarbonSettings& carbon);
+// The same, but a file that was named on the command line must be sound.
+Result<GridIntensity> grid_for_dump(const SourceChoice& source, const AccountedHistory& history,
+                                    const CarbonSettings& carbon);
 
 }  // namespace sjoule

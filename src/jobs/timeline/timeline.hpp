@@ -1,5 +1,8 @@
 #pragma once
 
+#include <string>
+#include <vector>
+
 #include "core/model/job.hpp"
 #include "core/model/measures.hpp"
 
@@ -95,5 +98,13 @@ Timeline timeline_of(const std::vector<LedgerSpan>& books);
 
 // The steps as bars in a few lanes. Those that are too short or too many to tell apart share a bar.
 std::vector<StepBar> lay_out_steps(const std::vector<StepFigures>& steps, WallTime start, double seconds);
+
+struct TimeTick {
+    double seconds = 0;
+    std::string label;
+};
+
+// Round times since the start, from 0.
+std::vector<TimeTick> time_ticks(double seconds, int most);
 
 }  // namespace sjoule

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/model/job_summary.hpp"
+#include "core/model/result.hpp"
 #include "core/model/time_zone.hpp"
 
 namespace sjoule {
@@ -44,5 +45,13 @@ struct ReportPeriod {
 
 // An end that was left open is where the jobs that were seen end.
 ReportPeriod report_period(const Period& asked, const Period& seen, const TimeZone& zone);
+
+// --since and --until: each a time in UTC with a Z, a local time, date or month, or a duration before now.
+Result<Period> parse_period(const std::string& since, const std::string& until, const TimeZone& zone, WallTime now);
+
+// One such time, or a duration. An error names the option.
+Result<WallTime> moment_option(std::string_view option, const std::string& text, const TimeZone& zone, WallTime now);
+Result<std::chrono::seconds> duration_option(std::string_view option, const std::string& text,
+                                             std::chrono::seconds least);
 
 }  // namespace sjoule

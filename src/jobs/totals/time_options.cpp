@@ -1,9 +1,8 @@
-#include "jobs/totals/time_options.hpp"
-
 #include <algorithm>
 
 #include "core/model/duration.hpp"
 #include "core/model/timestamp.hpp"
+#include "jobs/totals/period.hpp"
 
 namespace sjoule {
 namespace {

@@ -1,4 +1,4 @@
 # Cairo is loaded only to write a PNG, so the build takes just its header.
 find_path(CAIRO_INCLUDE_DIR cairo/cairo.h REQUIRED)
-layer(picture drawing png_writer svg_writer terminal_chart time_axis timeline_table USES text_output system ${CMAKE_DL_LIBS})
+layer(picture drawing png_writer svg_writer terminal_chart USES text_output system ${CMAKE_DL_LIBS})
 target_include_directories(picture SYSTEM PRIVATE ${CAIRO_INCLUDE_DIR})

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "core/model/text.hpp"
+#include "jobs/timeline/timeline.hpp"
 #include "output/picture/picture.hpp"
-#include "output/picture/time_axis.hpp"
 #include "output/text/advice_text.hpp"
 #include "output/text/figures.hpp"
 #include "output/text/headline.hpp"

@@ -4,8 +4,8 @@
 
 #include "core/model/quantities.hpp"
 #include "core/model/text.hpp"
+#include "jobs/timeline/timeline.hpp"
 #include "output/picture/picture.hpp"
-#include "output/picture/time_axis.hpp"
 #include "output/text/advice_text.hpp"
 #include "output/text/headline.hpp"
 

@@ -9,6 +9,8 @@
 
 namespace sjoule {
 
+struct Timeline;
+
 // monostate is unknown.
 using Cell = std::variant<std::monostate, std::int64_t, double, std::string>;
 
@@ -31,6 +33,8 @@ Table series_table(const std::vector<NodeSeries>& series);
 // A row for each node, or one for all, over a period of that length.
 Table ledger_table(const std::vector<NodeLedger>& ledgers, Duration period);
 Table ledger_total_table(const std::vector<NodeLedger>& ledgers, Duration period);
+// A row for each slice of each trace.
+Table timeline_table(const Timeline& timeline);
 Table findings_table(const Findings& findings);
 Findings findings_in(const Table& table);
 

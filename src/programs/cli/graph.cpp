@@ -9,8 +9,8 @@
 #include "core/system/local_zone.hpp"
 #include "output/html/job_page.hpp"
 #include "output/picture/picture.hpp"
-#include "output/picture/timeline_table.hpp"
 #include "output/terminal/progress.hpp"
+#include "output/text/table.hpp"
 #include "programs/cli/options.hpp"
 
 namespace sjoule {

@@ -4,7 +4,7 @@
 #include "api/client/importer.hpp"
 #include "core/system/clock.hpp"
 #include "core/system/local_zone.hpp"
-#include "jobs/totals/time_options.hpp"
+#include "jobs/totals/period.hpp"
 #include "programs/cli/options.hpp"
 
 namespace sjoule {

@@ -6,7 +6,7 @@
 #include "core/system/clock.hpp"
 #include "core/system/local_zone.hpp"
 #include "core/system/log.hpp"
-#include "jobs/totals/time_options.hpp"
+#include "jobs/totals/period.hpp"
 #include "programs/cli/options.hpp"
 
 namespace sjoule {

@@ -6,7 +6,7 @@
 #include "core/model/text.hpp"
 #include "core/system/clock.hpp"
 #include "core/system/local_zone.hpp"
-#include "jobs/totals/time_options.hpp"
+#include "jobs/totals/period.hpp"
 
 namespace sjoule {
 namespace {

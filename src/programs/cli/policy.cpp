@@ -10,7 +10,7 @@
 #include "core/system/clock.hpp"
 #include "core/system/file.hpp"
 #include "core/system/local_zone.hpp"
-#include "jobs/totals/time_options.hpp"
+#include "jobs/totals/period.hpp"
 #include "output/terminal/progress.hpp"
 #include "output/text/policy_text.hpp"
 #include "programs/cli/options.hpp"

@@ -2,7 +2,7 @@
 
 #include <csignal>
 
-#include "carbon/sources/local_grid.hpp"
+#include "carbon/sources/intensity_file.hpp"
 #include "core/model/counters.hpp"
 #include "core/system/child_process.hpp"
 #include "core/system/local_zone.hpp"

@@ -4,7 +4,7 @@
 #include "carbon/client/simulator.hpp"
 #include "core/model/text.hpp"
 #include "core/model/timestamp.hpp"
-#include "jobs/totals/time_options.hpp"
+#include "jobs/totals/period.hpp"
 #include "programs/cli/options.hpp"
 
 namespace sjoule {

@@ -4,7 +4,7 @@
 #include "carbon/client/forecast.hpp"
 #include "core/system/clock.hpp"
 #include "core/system/local_zone.hpp"
-#include "jobs/totals/time_options.hpp"
+#include "jobs/totals/period.hpp"
 #include "output/text/carbon_text.hpp"
 #include "programs/cli/options.hpp"
 #include "settings/grid_providers.hpp"
