@@ -9,6 +9,7 @@
 #include "api/http/history_routes.hpp"
 #include "api/json/json.hpp"
 #include "core/model/text.hpp"
+#include "core/model/transformed.hpp"
 #include "core/system/clock.hpp"
 #include "core/system/identity.hpp"
 #include "core/system/log.hpp"
@@ -62,11 +63,10 @@ void warn_of_jobs_without_times(const AccountedHistory& history) {
 
 // "Only partition gpu and state FAILED."
 std::string filters_in_words(const JobFilter& filter) {
-    std::vector<std::string> names(filter.states.size());
-    std::ranges::transform(filter.states, names.begin(), &JobState::name);
+    const auto names = transformed(filter.states, [](const JobState& state) { return to_string(state); });
     std::vector<std::string> parts;
-    for (const auto& [kind, list] : {std::pair{"user", &filter.users}, std::pair{"partition", &filter.partitions},
-                                     std::pair{"state", &std::as_const(names)}}) {
+    for (const auto& [kind, list] :
+         {std::pair{"user", &filter.users}, std::pair{"partition", &filter.partitions}, std::pair{"state", &names}}) {
         if (!list->empty()) parts.push_back(fmt::format("{} {}", kind, fmt::join(*list, " or ")));
     }
     for (const auto& [of, below, ratio] : filter.bounds) {

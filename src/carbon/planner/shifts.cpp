@@ -4,6 +4,7 @@
 
 #include "core/model/accounted_job.hpp"
 #include "core/model/text.hpp"
+#include "core/model/transformed.hpp"
 
 namespace sjoule {
 namespace {
@@ -164,13 +165,11 @@ std::map<std::string_view, PartitionLoad> Shifter::loads_in(const Queue& queue, 
 
 void Shifter::plan(const std::vector<Candidate>& candidates, const Partition& partition, const PartitionLoad& load,
                    const IntensitySeries& forecast, WallTime now, std::vector<Shift>& shifts) const {
-    std::vector<FlexibleJob> jobs;
-    jobs.reserve(candidates.size());
-    for (const auto& [key, plan, job, tasks] : candidates) {
-        jobs.push_back({plan.allowed_until, demand_of(*job, tasks, partition),
-                        plan.state == PlanState::waiting ? std::optional{plan.start} : std::nullopt,
-                        !job->place.is_held});
-    }
+    const auto jobs = transformed(candidates, [&](const Candidate& each) {
+        const auto planned = each.plan.state == PlanState::waiting ? std::optional{each.plan.start} : std::nullopt;
+        return FlexibleJob{each.plan.allowed_until, demand_of(*each.job, each.tasks, partition), planned,
+                           !each.job->place.is_held};
+    });
     const std::vector<Placement> placements = plan_starts(jobs, load, forecast, now, terms_.planner);
     for (std::size_t i = 0; i < candidates.size(); ++i) {
         const Placement& placement = placements[i];

@@ -6,6 +6,7 @@
 
 #include "core/model/quantities.hpp"
 #include "core/model/text.hpp"
+#include "core/model/transformed.hpp"
 #include "jobs/advice/job_rules.hpp"
 #include "jobs/advice/phrases.hpp"
 #include "jobs/advice/requests.hpp"
@@ -20,9 +21,7 @@ constexpr std::array<std::string_view, 12> large_models{"a100", "a800", "h100", 
                                                         "b300", "l40",  "a6000", "mi210", "mi250", "mi300"};
 
 Gpus all_of(const JobView& view) {
-    Gpus gpus;
-    for (const GpuFigures& gpu : view.job.gpus) gpus.push_back(&gpu);
-    return gpus;
+    return transformed(view.job.gpus, [](const GpuFigures& gpu) { return &gpu; });
 }
 
 std::string its_gpus(const JobView& view) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "core/model/transformed.hpp"
 #include "jobs/advice/habit_rules.hpp"
 
 namespace sjoule {
@@ -35,10 +36,7 @@ std::vector<Habit> worst_first(Users& users, const AdviceSettings& settings) {
         }
     }
     std::stable_sort(found.begin(), found.end(), [](const auto& a, const auto& b) { return a.first > b.first; });
-    std::vector<Habit> habits;
-    habits.reserve(found.size());
-    for (auto& [rank, habit] : found) habits.push_back(std::move(habit));
-    return habits;
+    return transformed(found, [](auto& ranked) { return std::move(ranked.second); });
 }
 
 void add_heaviest_users(Users& users, const AdviceSettings& settings, std::vector<Habit>& habits) {

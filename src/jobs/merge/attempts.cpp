@@ -4,6 +4,7 @@
 #include <map>
 
 #include "core/model/notes.hpp"
+#include "core/model/transformed.hpp"
 
 namespace sjoule {
 namespace {
@@ -74,10 +75,7 @@ void take_names(JobRecord& job, const JobIdentity& identity) {
 }
 
 std::vector<Attempt> attempts_in(const std::vector<SlurmJob>& slurm_jobs) {
-    std::vector<Attempt> attempts;
-    attempts.reserve(slurm_jobs.size());
-    for (const SlurmJob& job : slurm_jobs) attempts.push_back({job.identity, job, {}});
-    return attempts;
+    return transformed(slurm_jobs, [](const SlurmJob& job) { return Attempt{job.identity, job, {}}; });
 }
 
 std::vector<Attempt> bind_parts(std::vector<Attempt> attempts, std::vector<NodeUsage> parts) {

@@ -2,6 +2,7 @@
 
 #include "core/model/notes.hpp"
 #include "core/model/sketch.hpp"
+#include "core/model/transformed.hpp"
 #include "jobs/merge/merge.hpp"
 
 namespace sjoule {
@@ -80,10 +81,7 @@ std::vector<TrafficFigures> traffic_of(const Parts& parts) {
             for (std::size_t i = 0; i < each.counts.size(); ++i) add_known(total.counts.at(i), each.counts.at(i));
         }
     }
-    std::vector<TrafficFigures> traffic;
-    traffic.reserve(by_name.size());
-    for (auto& each : by_name) traffic.push_back(std::move(each.second));
-    return traffic;
+    return transformed(by_name, [](auto& each) { return std::move(each.second); });
 }
 
 }  // namespace

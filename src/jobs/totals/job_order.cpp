@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "core/model/text.hpp"
+#include "core/model/transformed.hpp"
 #include "jobs/totals/tally.hpp"
 
 namespace sjoule {
@@ -73,9 +74,7 @@ void JobPager::add(const JobSummary& job) {
 
 JobPage JobPager::finish() && {
     const auto entries = page_.take_in_order();
-    JobPage page;
-    page.jobs.reserve(entries.size());
-    for (const auto& entry : entries) page.jobs.push_back(entry.key.handle);
+    JobPage page{transformed(entries, [](const auto& entry) { return entry.key.handle; }), {}};
     if (page_.left_out() > 0) page.next = cursor_of(order_, entries.back().key);
     return page;
 }

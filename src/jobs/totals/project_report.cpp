@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "core/model/transformed.hpp"
 #include "jobs/totals/usage.hpp"
 
 namespace sjoule {
@@ -104,13 +105,7 @@ void ProjectTotals::find_waste(Project& project, ProjectReport& report) {
 
 std::vector<Tally> ProjectTotals::trend_of(const Timeline& timeline, const std::vector<std::int64_t>& keys) const {
     const auto& tallies = timeline.by_unit.at(finest_unit_);
-    std::vector<Tally> trend;
-    trend.reserve(keys.size());
-    for (const std::int64_t key : keys) {
-        const auto found = tallies.find(key);
-        trend.push_back(found == tallies.end() ? Tally{} : found->second);
-    }
-    return trend;
+    return transformed(keys, [&](std::int64_t key) { return tallies.contains(key) ? tallies.at(key) : Tally{}; });
 }
 
 ProjectReports ProjectTotals::finish() && {

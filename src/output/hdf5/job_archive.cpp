@@ -9,6 +9,7 @@
 #include "core/model/percent.hpp"
 #include "core/model/text.hpp"
 #include "core/model/timestamp.hpp"
+#include "core/model/transformed.hpp"
 #include "output/hdf5/hdf5_file.hpp"
 #include "output/hdf5/node_table.hpp"
 
@@ -111,11 +112,10 @@ std::string unit_in(const std::string& metric) {
 
 void write_counters(Hdf5File& file, const Job& job) {
     for (const EventFigures& event : job.counters.events) {
-        std::vector<double> by_step;
-        for (const StepFigures& step : job.steps) {
+        std::vector<double> by_step = transformed(job.steps, [&](const StepFigures& step) {
             const auto count = step.counters.find(event.name);
-            by_step.push_back(count != step.counters.end() ? static_cast<double>(count->second) : NAN);
-        }
+            return count != step.counters.end() ? static_cast<double>(count->second) : NAN;
+        });
         if (job.steps.empty()) by_step.push_back(static_cast<double>(event.total));
         file.add_numbers("/counters/" + link_name(event.name), by_step,
                          {{"unit", is_clock_event(event.name) ? "ns" : "events"},

@@ -2,6 +2,7 @@
 
 #include "core/model/quantities.hpp"
 #include "core/model/text.hpp"
+#include "core/model/transformed.hpp"
 #include "output/html/job_page.hpp"
 #include "output/html/page.hpp"
 #include "output/html/portal_page.hpp"
@@ -30,14 +31,12 @@ Html state_cell(const std::optional<JobState>& state) {
 }
 
 Html running_table(const Visit& visit, const PageOfLoads& running) {
-    HtmlRows rows;
-    rows.reserve(running.jobs.size());
-    for (const JobLoad& load : running.jobs) {
-        rows.push_back({id_cell(visit, id_text(load.job).value_or("")), short_name(load.job.name),
-                        element("span", load.verdict.id == "busy" ? "verdict" : "verdict poor",
-                                (load.policy.empty() ? "" : "Warned. ") + load.verdict.text),
-                        format_elapsed(load.job.elapsed_seconds), format_watts(load.watts, load.quality)});
-    }
+    const HtmlRows rows = transformed(running.jobs, [&](const JobLoad& load) {
+        return HtmlRow{id_cell(visit, id_text(load.job).value_or("")), short_name(load.job.name),
+                       element("span", load.verdict.id == "busy" ? "verdict" : "verdict poor",
+                               (load.policy.empty() ? "" : "Warned. ") + load.verdict.text),
+                       format_elapsed(load.job.elapsed_seconds), format_watts(load.watts, load.quality)};
+    });
     return wide_table("Running now", {{"Job", false}, {"Name", false}, {"Now", false}, {"Time"}, {"Power"}}, rows) +
            note(running.next ? "More are running. jobload lists all." : "");
 }

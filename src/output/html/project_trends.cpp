@@ -4,6 +4,7 @@
 
 #include "core/model/quantities.hpp"
 #include "core/model/text.hpp"
+#include "core/model/transformed.hpp"
 #include "output/html/project_html.hpp"
 #include "output/html/svg_chart.hpp"
 
@@ -30,22 +31,16 @@ std::vector<std::string> short_labels(const std::vector<std::string>& labels) {
 
 // Where nothing ran, an amount is 0 and not unknown.
 std::vector<Real> amounts(const std::vector<Tally>& trend, Sum Tally::* sum, auto&& amount_of) {
-    std::vector<Real> values;
-    values.reserve(trend.size());
-    for (const Tally& tally : trend) {
-        values.push_back(tally.jobs_that_ran == 0 || (tally.*sum).value() ? Real{amount_of(tally)} : std::nullopt);
-    }
-    return values;
+    return transformed(trend, [&](const Tally& tally) {
+        return tally.jobs_that_ran == 0 || (tally.*sum).value() ? Real{amount_of(tally)} : std::nullopt;
+    });
 }
 
 std::vector<Real> means(const std::vector<Tally>& trend, WeightedMean Tally::* mean, double scale) {
-    std::vector<Real> values;
-    values.reserve(trend.size());
-    for (const Tally& tally : trend) {
+    return transformed(trend, [&](const Tally& tally) {
         const Real value = (tally.*mean).value();
-        values.push_back(value ? Real{*value * scale} : std::nullopt);
-    }
-    return values;
+        return value ? Real{*value * scale} : std::nullopt;
+    });
 }
 
 class Trends {

@@ -9,6 +9,7 @@
 #include "core/model/job_summary.hpp"
 #include "core/model/quantities.hpp"
 #include "core/model/slurm_job.hpp"
+#include "core/model/transformed.hpp"
 #include "output/text/carbon_text.hpp"
 #include "output/text/figures.hpp"
 #include "output/text/text_page.hpp"
@@ -78,12 +79,10 @@ std::string how_known(const Job& job) {
 std::vector<std::string> describe_missing(const Job& job) {
     std::map<std::string, std::vector<std::string>> nodes_by_reason;
     for (const MissingNode& missing : job.missing) nodes_by_reason[missing.reason.text].push_back(missing.node);
-    std::vector<std::string> sentences;
-    sentences.reserve(nodes_by_reason.size());
-    for (const auto& [reason, nodes] : nodes_by_reason) {
-        sentences.push_back(fmt::format("{} {}.", hosts(nodes, 200), reason));
-    }
-    return sentences;
+    return transformed(nodes_by_reason, [](const auto& entry) {
+        const auto& [reason, nodes] = entry;
+        return fmt::format("{} {}.", hosts(nodes, 200), reason);
+    });
 }
 
 Real mean_of(const std::vector<GpuFigures>& gpus, Real GpuFigures::* field) {
@@ -140,9 +139,7 @@ std::vector<Tile> tiles_of(const Job& job) {
 }
 
 std::vector<Advice> counsel_of(const Job& job, const TimeZone& zone) {
-    std::vector<Advice> all;
-    all.reserve(job.policy.size() + job.advice.size() + 1);
-    for (const PolicyNotice& notice : job.policy) all.push_back({notice.rule, notice.text});
+    auto all = transformed(job.policy, [](const PolicyNotice& notice) { return Advice{notice.rule, notice.text}; });
     all.insert(all.end(), job.advice.begin(), job.advice.end());
     if (std::string delay = describe_delay(job, zone); !delay.empty())
         all.push_back({"carbon-delay", std::move(delay)});

@@ -2,6 +2,7 @@
 
 #include "core/model/text.hpp"
 #include "core/model/timestamp.hpp"
+#include "core/model/transformed.hpp"
 #include "output/text/carbon_text.hpp"
 #include "output/text/history_text.hpp"
 
@@ -109,11 +110,9 @@ void write_spreads(RowWriter& row, const ArraySummary& array) {
 }
 
 void write_tasks(RowWriter& row, const ArraySummary& array) {
-    std::vector<std::string> states;
-    states.reserve(array.states.size());
-    for (const auto& [state, tasks] : array.states) {
-        states.push_back(fmt::format("{}={}", text_of(state).value_or("unknown"), tasks));
-    }
+    const auto states = transformed(array.states, [](const StateCount& count) {
+        return fmt::format("{}={}", text_of(count.state).value_or("unknown"), count.tasks);
+    });
     row.cell("tasks", array.tasks);
     row.cell("states", fmt::format("{}", fmt::join(states, " ")));
     row.cell("ended_tasks", array.ended_tasks);
@@ -142,10 +141,7 @@ void write_array(RowWriter& row, const ArraySummary& array) {
     row.real("memory_efficiency", tally.memory_efficiency.value());
     row.real("gpu_utilization", tally.gpu_utilization.value());
     write_spreads(row, array);
-    std::vector<std::string> outliers;
-    outliers.reserve(array.outliers.size());
-    for (const Outlier& outlier : array.outliers) outliers.push_back(outlier.id);
-    row.cell("outliers", fmt::format("{}", fmt::join(outliers, " ")));
+    row.cell("outliers", fmt::format("{}", fmt::join(transformed(array.outliers, &Outlier::id), " ")));
     row.cell("failed", fmt::format("{}", fmt::join(array.failed, " ")));
 }
 

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "core/model/quantities.hpp"
+#include "core/model/transformed.hpp"
 #include "output/text/figures.hpp"
 #include "output/text/history_text.hpp"
 #include "output/text/text_table.hpp"
@@ -26,11 +27,9 @@ std::string with_the_rest(const std::vector<std::string>& named, std::int64_t co
 }
 
 std::string describe_states(const ArraySummary& array) {
-    std::vector<std::string> states;
-    states.reserve(array.states.size());
-    for (const auto& [state, tasks] : array.states) {
-        states.push_back(format_count(tasks) + ' ' + clipped(text_of(state).value_or("of unknown state"), 20));
-    }
+    const auto states = transformed(array.states, [](const StateCount& count) {
+        return format_count(count.tasks) + ' ' + clipped(text_of(count.state).value_or("of unknown state"), 20);
+    });
     std::string text = fmt::format("{}", fmt::join(states, ", "));
     if (array.earlier_attempts > 0) text += "; " + counted(array.earlier_attempts, "earlier attempt");
     if (const Sum& joules = array.tally.joules; joules.jobs > 0 && array.tally.jobs_without(joules) > 0) {

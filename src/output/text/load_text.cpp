@@ -6,6 +6,7 @@
 
 #include "core/model/quantities.hpp"
 #include "core/model/timestamp.hpp"
+#include "core/model/transformed.hpp"
 #include "output/text/figures.hpp"
 #include "output/text/headline.hpp"
 #include "output/text/text_table.hpp"
@@ -112,9 +113,7 @@ std::string format_memory(Count bytes, Count limit_bytes) {
 }
 
 std::vector<const NodeLoad*> nodes_to_show(const JobLoad& load, std::size_t most) {
-    std::vector<const NodeLoad*> nodes;
-    nodes.reserve(load.nodes.size());
-    for (const NodeLoad& node : load.nodes) nodes.push_back(&node);
+    auto nodes = transformed(load.nodes, [](const NodeLoad& node) { return &node; });
     const auto busyness = [](const NodeLoad* node) {
         return std::tuple{node->time.has_value(), -std::count_if(node->gpus.begin(), node->gpus.end(), is_idle),
                           node->cpu_utilization};

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "core/model/text.hpp"
+#include "core/model/transformed.hpp"
 #include "output/text/text_table.hpp"
 
 namespace sjoule {
@@ -56,9 +57,7 @@ std::string render_csv(const Table& table) {
 }
 
 std::string render_columns(const Table& table) {
-    std::vector<TextColumn> columns;
-    columns.reserve(table.columns.size());
-    for (const std::string& heading : table.columns) columns.push_back({heading, false, {}});
+    auto columns = transformed(table.columns, [](const std::string& name) { return TextColumn{name, false, {}}; });
     for (const auto& row : table.rows) {
         for (std::size_t i = 0; i < columns.size(); ++i) {
             const Cell& cell = row.at(i);

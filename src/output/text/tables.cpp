@@ -5,6 +5,7 @@
 #include "core/model/hostlist.hpp"
 #include "core/model/job_fields.hpp"
 #include "core/model/timestamp.hpp"
+#include "core/model/transformed.hpp"
 #include "jobs/timeline/timeline.hpp"
 #include "output/text/table.hpp"
 
@@ -49,19 +50,12 @@ void flatten(const T& record, const std::string& prefix, Table& table) {
 Table job_table(const Job& job) {
     Table table{{}, {{}}};
     flatten(job, "", table);
-    std::vector<std::string> missing;
-    missing.reserve(job.missing.size());
-    for (const auto& each : job.missing) missing.push_back(each.node);
     add_column(table, "job.nodes", compress_hostlist(job.hosts));
-    add_column(table, "missing", compress_hostlist(missing));
-    std::string advice;
-    for (const Advice& each : job.advice) (advice += advice.empty() ? "" : " ") += each.id;
-    add_column(table, "advice", advice);
+    add_column(table, "missing", compress_hostlist(transformed(job.missing, &MissingNode::node)));
+    add_column(table, "advice", fmt::format("{}", fmt::join(transformed(job.advice, &Advice::id), " ")));
     add_column(table, "notes", fmt::format("{}", fmt::join(each_of<&Note::text>(job.notes), " ")));
-    std::string policy;
-    for (const PolicyNotice& each : job.policy)
-        policy += fmt::format("{}{}:{}", policy.empty() ? "" : " ", each.rule, each.action);
-    add_column(table, "policy", policy);
+    const auto policy = transformed(job.policy, [](const PolicyNotice& each) { return each.rule + ":" + each.action; });
+    add_column(table, "policy", fmt::format("{}", fmt::join(policy, " ")));
     return table;
 }
 
