@@ -120,8 +120,8 @@ HttpRequest history_route(std::string_view path, const HistoryQuery& query) {
     }
     if (filter.period.since) append("since", format_timestamp(*filter.period.since));
     if (filter.period.until) append("until", format_timestamp(*filter.period.until));
-    append("by", std::string{grouping_names.at(index_of(query.by))});
-    append("sort", std::string{order_names.at(index_of(query.order))});
+    append("by", std::string{name_of(query.by)});
+    append("sort", std::string{name_of(query.order)});
     append("zone", zone_text(query.zone, filter.period));
     if (query.price_per_kwh) append("price", fmt::format("{}", *query.price_per_kwh));
     if (query.most_jobs > 0) append("limit", std::to_string(query.most_jobs));

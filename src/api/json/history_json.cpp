@@ -9,11 +9,6 @@ namespace sjoule {
 
 // The names under which totals and lists travel from the hub. Releases that differ must agree on them.
 
-constexpr const auto& names_of(CalendarUnit) { return calendar_unit_names; }
-constexpr const auto& names_of(Grouping) { return grouping_names; }
-constexpr const auto& names_of(JobOrder) { return order_names; }
-constexpr const auto& names_of(TaskFigure) { return task_figure_names; }
-
 void visit_fields(Is<Sum> auto& sum, auto&& field) { SJOULE_FIELDS(sum, amount, jobs); }
 
 void visit_fields(Is<WeightedMean> auto& mean, auto&& field) { SJOULE_FIELDS(mean, weighted_sum, weight, jobs); }

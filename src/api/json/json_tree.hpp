@@ -6,6 +6,7 @@
 
 #include "core/model/job_fields.hpp"
 #include "core/model/result.hpp"
+#include "core/model/text.hpp"
 #include "core/model/timestamp.hpp"
 
 // Converts whatever has a visit_fields(), or for an enum a names_of(). It is slow to compile, so only the sources
@@ -60,10 +61,9 @@ void from_tree(const Json& tree, T& into) {
     } else if constexpr (std::is_same_v<T, WallTime>) {
         into = parse_timestamp(tree.get<std::string>()).value_or(WallTime{});
     } else if constexpr (std::is_enum_v<T>) {
-        const auto& names = names_of(into);
-        const auto found = std::find(names.begin(), names.end(), tree.get<std::string>());
-        if (found == names.end()) throw std::out_of_range{"unknown name"};
-        into = static_cast<T>(found - names.begin());
+        const auto found = named<T>(names_of(into), tree.get<std::string>());
+        if (!found) throw std::out_of_range{"unknown name"};
+        into = *found;
     } else if constexpr (is_converted<T>) {
         decltype(into.publish(into.kept)) published;
         from_tree(tree, published);

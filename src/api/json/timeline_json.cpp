@@ -7,8 +7,6 @@ namespace sjoule {
 
 // Scripts rely on these names: add to them, and never rename one.
 
-constexpr const auto& names_of(TraceKind) { return trace_kind_names; }
-
 void visit_fields(Is<Trace> auto& trace, auto&& field) {
     SJOULE_FIELDS(trace, label, kind, colour, values, lows, highs);
 }
@@ -38,7 +36,9 @@ void visit_fields(Is<NodeLoad> auto& node, auto&& field) {
 }
 
 void visit_fields(Is<JobLoad> auto& load, auto&& field) {
-    SJOULE_FIELDS(load, job, limit_seconds, watts, quality, gpu_threshold_watts, verdict, policy, nodes);
+    field("job", load.job);
+    field("limit_seconds", load.job.time.limit_seconds);
+    SJOULE_FIELDS(load, watts, quality, gpu_threshold_watts, verdict, policy, nodes);
 }
 
 void visit_fields(Is<PageOfLoads> auto& page, auto&& field) { SJOULE_FIELDS(page, jobs, next); }

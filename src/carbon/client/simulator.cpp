@@ -74,7 +74,7 @@ Result<PastJobs> from_history(const SimulationRequest& request, const Settings& 
                              std::chrono::seconds{job.time.limit_seconds.value_or(0)}, *size,
                              *job.used.energy.joules / seconds, job.user.value_or(""), job.name.value_or("")});
         if (!job.submit) ++unsubmitted;
-        if (job.used.energy.by_quality.joules[index_of(Quality::estimated)] > 0) ++estimated;
+        if (job.used.energy.by_quality[Quality::estimated] > 0) ++estimated;
         const double idle_watts = static_cast<double>(job.cpus.value_or(0)) * model.idle_watts_per_cpu +
                                   static_cast<double>(job.gpu_count.value_or(0)) * gpu_idle_watts;
         past.idle_watts += idle_watts * seconds;

@@ -14,10 +14,7 @@ constexpr std::string_view standard_wording = "{evidence} {cost} {remedy} {line}
 std::optional<std::size_t> leading_placeholder(std::string_view text) {
     const auto close = text.find('}');
     if (!text.starts_with('{') || close == std::string_view::npos) return std::nullopt;
-    for (std::size_t index = 0; index < placeholder_names.size(); ++index) {
-        if (placeholder_names.at(index) == text.substr(1, close - 1)) return index;
-    }
-    return std::nullopt;
+    return named<std::size_t>(placeholder_names, text.substr(1, close - 1));
 }
 
 void skip_spaces(std::string_view& text) { text.remove_prefix(std::min(text.find_first_not_of(' '), text.size())); }

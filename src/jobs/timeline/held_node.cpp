@@ -59,8 +59,7 @@ const Series* find_series(const std::vector<Series>& all, Metric metric, std::st
 
 std::string_view estimate_remark(const EnergyFigures& energy) {
     if (energy.quality != Quality::estimated) return {};
-    return energy.by_quality.joules.at(index_of(Quality::estimated)) == energy.joules ? "estimated"
-                                                                                      : "partly estimated";
+    return energy.by_quality[Quality::estimated] == energy.joules ? "estimated" : "partly estimated";
 }
 
 }  // namespace sjoule

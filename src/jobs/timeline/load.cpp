@@ -127,7 +127,7 @@ NodeLoad node_load(const HeldNode& node, const LoadSource& source) {
 
 JobLoad load_of(const Job& job, const std::vector<HeldNode>& nodes, const LoadSource& source,
                 double gpu_threshold_watts) {
-    JobLoad load{job, job.time.limit_seconds, {}, {}, gpu_threshold_watts, {}, {}, job.policy};
+    JobLoad load{job, {}, {}, gpu_threshold_watts, {}, {}, job.policy};
     std::set<std::string> unheard{job.hosts.begin(), job.hosts.end()};
     for (const HeldNode& node : nodes) {
         load.nodes.push_back(node_load(node, source));

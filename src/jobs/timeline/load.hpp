@@ -41,7 +41,6 @@ struct NodeLoad {
 
 struct JobLoad {
     JobRecord job;
-    Count limit_seconds;
     Real watts;  // Known only if every node's is.
     std::optional<Quality> quality;
     Real gpu_threshold_watts;

@@ -18,6 +18,7 @@ enum class TraceKind : std::uint8_t {
 };
 
 constexpr std::array<std::string_view, 5> trace_kind_names{"peak", "layer", "unread", "band", "line"};
+constexpr const auto& names_of(TraceKind) { return trace_kind_names; }
 
 // Colours are places in the renderers' palette.
 constexpr int colour_count = 8;

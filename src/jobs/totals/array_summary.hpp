@@ -11,6 +11,7 @@ enum class TaskFigure : std::uint8_t { elapsed_seconds, joules, cpu_efficiency, 
 
 constexpr std::array<std::string_view, 4> task_figure_names{"elapsed_seconds", "joules", "cpu_efficiency",
                                                             "peak_bytes"};
+constexpr const auto& names_of(TaskFigure) { return task_figure_names; }
 
 struct Spread {
     double least = 0;

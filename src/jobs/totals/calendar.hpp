@@ -11,6 +11,7 @@ namespace sjoule {
 enum class CalendarUnit : std::uint8_t { hour, weekday, day, week, month, year };
 
 constexpr std::array<std::string_view, 6> calendar_unit_names{"hour", "weekday", "day", "week", "month", "year"};
+constexpr const auto& names_of(CalendarUnit) { return calendar_unit_names; }
 
 // Divides spans of time by what a zone's clocks showed.
 class Calendar {

@@ -19,7 +19,7 @@ std::int64_t largest_first(Real amount) {
 }
 
 std::string cursor_of(JobOrder order, const SortKey& key) {
-    std::string text{order_names.at(index_of(order))};
+    std::string text{name_of(order)};
     for (const std::int64_t part : {key.rank, key.number, key.index, key.handle.key, key.handle.attempt}) {
         (text += '.') += std::to_string(part);
     }
@@ -31,7 +31,7 @@ std::optional<SortKey> parse_cursor(std::string_view text, JobOrder order) {
     if (text.size() > longest) return std::nullopt;
     const auto parts = split(text, '.');
     std::array<std::int64_t, 5> numbers{};
-    if (parts.size() != numbers.size() + 1 || parts.front() != order_names.at(index_of(order))) return std::nullopt;
+    if (parts.size() != numbers.size() + 1 || parts.front() != name_of(order)) return std::nullopt;
     for (std::size_t i = 0; i < numbers.size(); ++i) {
         const auto number = parse_integer<std::int64_t>(parts[i + 1]);
         if (!number) return std::nullopt;

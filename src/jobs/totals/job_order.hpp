@@ -12,6 +12,7 @@ namespace sjoule {
 enum class JobOrder : std::uint8_t { time, energy, waste };
 
 constexpr std::array<std::string_view, 3> order_names{"time", "energy", "waste"};
+constexpr const auto& names_of(JobOrder) { return order_names; }
 
 // A job's place in a total order.
 struct SortKey {

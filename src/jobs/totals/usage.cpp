@@ -3,15 +3,10 @@
 #include <algorithm>
 #include <map>
 
+#include "core/model/text.hpp"
+
 namespace sjoule {
 namespace {
-
-std::optional<CalendarUnit> unit_of(Grouping grouping) {
-    if (grouping == Grouping::month) return CalendarUnit::month;
-    if (grouping == Grouping::weekday) return CalendarUnit::weekday;
-    if (grouping == Grouping::hour) return CalendarUnit::hour;
-    return std::nullopt;
-}
 
 std::string_view name_in(Grouping grouping, const JobSummary& job) {
     if (grouping == Grouping::account) return view_of(job.account);
@@ -24,7 +19,7 @@ UsageTotals::UsageTotals(Grouping grouping, const Period& period, TimeZone zone,
                          IntensitySeries grid)
     : period_{period},
       divider_{std::move(zone), std::move(grid)},
-      unit_{unit_of(grouping)},
+      unit_{named<CalendarUnit>(calendar_unit_names, name_of(grouping))},
       report_{grouping, {}, site, {}, {}} {}
 
 void UsageTotals::add(const JobSummary& job) {

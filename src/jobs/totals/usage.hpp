@@ -8,6 +8,7 @@ namespace sjoule {
 enum class Grouping : std::uint8_t { account, user, partition, month, weekday, hour };
 
 constexpr std::array<std::string_view, 6> grouping_names{"account", "user", "partition", "month", "weekday", "hour"};
+constexpr const auto& names_of(Grouping) { return grouping_names; }
 
 struct UsageGroup {
     Text name;  // For times: "2026-01", "Monday", "14".
@@ -38,7 +39,7 @@ private:
     Period period_;
     Period seen_;
     TallyDivider divider_;
-    std::optional<CalendarUnit> unit_;
+    std::optional<CalendarUnit> unit_;  // Set if the grouping is a unit of time.
     ByName<Tally> by_name_;
     std::unordered_map<std::int64_t, Tally> by_time_;
     UsageReport report_;

@@ -23,7 +23,7 @@ constexpr const char* no_figure = " ";
 
 std::string energy_cell(const EnergyFigures& energy) {
     if (!energy.joules) return "";
-    return (energy.quality == Quality::estimated ? "~" : "") + format_energy(static_cast<double>(*energy.joules));
+    return (energy.quality == Quality::estimated ? "~" : "") + format_energy(energy.joules);
 }
 
 std::string bytes_cell(Count bytes) { return format_memory(bytes, std::nullopt); }

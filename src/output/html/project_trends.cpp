@@ -133,7 +133,7 @@ Html trends_section(const ProjectReports& reports, const ProjectReport& project)
     const bool three_across = charts.size() > 4 || charts.size() == 3;
     Html figures;
     for (const Chart& chart : charts) figures += render_chart(chart, three_across ? 218 : 328);
-    const std::string_view unit = calendar_unit_names.at(index_of(reports.trend_unit));
+    const std::string_view unit = name_of(reports.trend_unit);
     std::string caveat = charts.front().labels.size() > 1
                              ? fmt::format("The records may cover only part of the first and the last {}.", unit)
                              : "";

@@ -49,7 +49,7 @@ private:
 };
 
 Text waste_quality_of(const Tally& tally) {
-    return tally.wasted_joules.value() ? Text{quality_names[index_of(Quality::estimated)]} : std::nullopt;
+    return tally.wasted_joules.value() ? Text{name_of(Quality::estimated)} : std::nullopt;
 }
 
 Real kwh_of(double joules, const Sum& part_of) {
@@ -159,7 +159,7 @@ Table usage_table(const UsageReport& report) {
             carried_joules -= *joules;
         }
         const Real cost = cost_of(tally, report.site);
-        row.cell(std::string{grouping_names.at(index_of(report.grouping))}, group_cell(group, report.grouping));
+        row.cell(std::string{name_of(report.grouping)}, group_cell(group, report.grouping));
         row.cell("jobs", tally.jobs);
         row.real("core_hours", tally.core_hours.value());
         row.real("gpu_hours", tally.gpu_hours.value());

@@ -47,7 +47,7 @@ struct Line {
                 cell_if_known(jobs),
                 cell_if_known(idle),
                 cell_if_known(system),
-                if_read(quality_names.at(index_of(estimated ? Quality::estimated : Quality::measured))),
+                if_read(name_of(estimated ? Quality::estimated : Quality::measured)),
                 if_read(whole_nodes ? "node" : "components"),
                 std::round(coverage * 1e4) / 1e4,
                 std::int64_t{std::llround(covered_seconds)},

@@ -20,7 +20,7 @@ std::string label_of(const UsageGroup& group, Grouping grouping) {
 bool is_estimated(const Tally& tally) { return tally.weakest_quality() == Quality::estimated; }
 
 std::vector<TextColumn> usage_columns(const UsageReport& report) {
-    std::vector<TextColumn> columns{{std::string{grouping_names.at(index_of(report.grouping))}, false, {}}};
+    std::vector<TextColumn> columns{{std::string{name_of(report.grouping)}, false, {}}};
     for (const UsageGroup& group : report.groups) columns[0].cells.push_back(label_of(group, report.grouping));
     columns[0].cells.emplace_back("total");
     const auto add = [&](std::string heading, auto&& cell_of) {
@@ -71,7 +71,7 @@ std::string usage_key(const UsageReport& report, const TextTable& table) {
 }  // namespace
 
 std::string render_usage(const UsageReport& report, TextStyle style) {
-    const std::string_view grouping = grouping_names.at(index_of(report.grouping));
+    const std::string_view grouping = name_of(report.grouping);
     TextPage page{style};
     page.heading({fmt::format("Usage by {}", grouping), format_period(report.covers)});
     if (!report.selection.empty()) page.row("", report.selection, 0);
