@@ -18,13 +18,6 @@ Result<Job> job_in(const Json& tree) {
     return job;
 }
 
-Cell to_cell(const Json& value) {
-    if (value.is_string()) return value.get<std::string>();
-    if (value.is_number_integer()) return value.get<std::int64_t>();
-    if (value.is_number()) return value.get<double>();
-    return {};
-}
-
 Json object_of(const std::vector<std::string>& names, const std::vector<Cell>& row) {
     Json object = Json::object();
     for (std::size_t i = 0; i < row.size(); ++i) {
@@ -84,7 +77,7 @@ Result<Table> parse_table_json(std::string_view text) {
                 for (const auto& item : object.items()) table.columns.push_back(item.key());
             }
             auto& row = table.rows.emplace_back();
-            for (const auto& column : table.columns) row.push_back(to_cell(object.at(column)));
+            for (const auto& column : table.columns) row.push_back(json::to_cell(object.at(column)));
         }
         return table;
     });

@@ -8,6 +8,7 @@
 #include "core/model/result.hpp"
 #include "core/model/text.hpp"
 #include "core/model/timestamp.hpp"
+#include "output/text/table.hpp"
 
 // Converts whatever has a visit_fields(), or for an enum a names_of(). It is slow to compile, so only the sources
 // behind json.hpp include it.
@@ -85,6 +86,13 @@ void from_tree(const Json& tree, T& into) {
     } else {
         into = tree.get<T>();
     }
+}
+
+inline Cell to_cell(const Json& value) {
+    if (value.is_string()) return value.get<std::string>();
+    if (value.is_number_integer()) return value.get<std::int64_t>();
+    if (value.is_number()) return value.get<double>();
+    return value.is_boolean() ? Cell{value.dump()} : Cell{};
 }
 
 inline std::string dump(const Json& tree, int indent) {

@@ -4,6 +4,7 @@
 
 #include "api/json/json_tree.hpp"
 #include "core/model/job_fields.hpp"
+#include "core/model/transformed.hpp"
 #include "output/text/policy_text.hpp"
 #include "output/text/table.hpp"
 #include "policy/decision/reports.hpp"
@@ -53,25 +54,6 @@ Result<T> parse_whole(std::string_view text, const char* list) {
     });
 }
 
-Cell json_cell(const json::Json& value) {
-    if (value.is_null()) return {};
-    if (value.is_number_integer()) return value.get<std::int64_t>();
-    if (value.is_number()) return value.get<double>();
-    return value.is_string() ? value.get<std::string>() : value.dump();
-}
-
-template <class Row>
-std::string rows_as(const std::vector<Row>& rows, std::string_view format) {
-    const json::Json list = json::to_tree(rows);
-    if (format == "json") return json::dump(list, 2) + "\n";
-    Table table;
-    const Row blank{};
-    visit_fields(blank, [&](std::string_view name, const auto&) { table.columns.emplace_back(name); });
-    for (const json::Json& row : list)
-        std::transform(row.begin(), row.end(), std::back_inserter(table.rows.emplace_back()), json_cell);
-    return render_csv(table);
-}
-
 }  // namespace
 
 std::string render_json(const PolicyStatus& status) { return json::dump(json::to_tree(status), -1) + "\n"; }
@@ -96,17 +78,20 @@ Result<PolicyLogPage> parse_policy_log_json(std::string_view text) {
 }
 Result<ReplayReport> parse_replay_json(std::string_view text) { return parse_whole<ReplayReport>(text, "totals"); }
 
-std::string render_rows(const std::vector<JobPolicyStatus>& rows, std::string_view format) {
-    return rows_as(rows, format);
+template <class Row>
+std::string render_rows(const std::vector<Row>& rows, std::string_view format) {
+    const json::Json list = json::to_tree(rows);
+    if (format == "json") return json::dump(list, 2) + "\n";
+    Table table;
+    const Row blank{};
+    visit_fields(blank, [&](std::string_view name, const auto&) { table.columns.emplace_back(name); });
+    for (const json::Json& row : list) table.rows.push_back(transformed(row, json::to_cell));
+    return render_csv(table);
 }
-std::string render_rows(const std::vector<PolicyRecord>& rows, std::string_view format) {
-    return rows_as(rows, format);
-}
-std::string render_rows(const std::vector<ReplayedDecision>& rows, std::string_view format) {
-    return rows_as(rows, format);
-}
-std::string render_rows(const std::vector<ReplayTotals>& rows, std::string_view format) {
-    return rows_as(rows, format);
-}
+
+template std::string render_rows(const std::vector<JobPolicyStatus>&, std::string_view);
+template std::string render_rows(const std::vector<PolicyRecord>&, std::string_view);
+template std::string render_rows(const std::vector<ReplayedDecision>&, std::string_view);
+template std::string render_rows(const std::vector<ReplayTotals>&, std::string_view);
 
 }  // namespace sjoule

@@ -16,10 +16,8 @@ Result<PolicyStatus> parse_policy_status_json(std::string_view text);
 Result<PolicyLogPage> parse_policy_log_json(std::string_view text);
 Result<ReplayReport> parse_replay_json(std::string_view text);
 
-// What scripts get: "json" or "csv".
-std::string render_rows(const std::vector<JobPolicyStatus>& rows, std::string_view format);
-std::string render_rows(const std::vector<PolicyRecord>& rows, std::string_view format);
-std::string render_rows(const std::vector<ReplayedDecision>& rows, std::string_view format);
-std::string render_rows(const std::vector<ReplayTotals>& rows, std::string_view format);
+// What scripts get: "json" or "csv". A row is a job's status, a record, or a replay's decision or totals.
+template <class Row>
+std::string render_rows(const std::vector<Row>& rows, std::string_view format);
 
 }  // namespace sjoule

@@ -126,7 +126,7 @@ HttpResult<HttpReply> PolicyApi::replay(const HttpRequest& http) {
     const auto report = replay_history(
         question, [&](const auto& work) { return stopping_ ? fail("the hub is stopping") : queries_.read(work); });
     if (!report) return http_error(unavailable, report.error().message);
-    return HttpReply{ok, render_json(*report)};
+    return as_json(*report);
 }
 
 // One of those that the id names.
@@ -203,7 +203,7 @@ HttpResult<HttpReply> PolicyApi::act(PolicyAction action, const HttpRequest& htt
     if (!written) return http_error(unavailable, cannot_write_store);
     if (const auto called = call_webhook(rules_.policy().mail, settings_.slurm.cluster, {*record}); !called)
         log_line(called.error().message);
-    return HttpReply{ok, render_json(PolicyLogPage{{*record}, {}})};
+    return as_json(PolicyLogPage{{*record}, {}});
 }
 
 HttpResult<HttpReply> get_policy_status(const RequestContext& request) {

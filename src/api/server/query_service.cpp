@@ -64,8 +64,7 @@ Viewer QueryService::viewer_of(std::uint32_t uid) const {
         viewer.admin = viewer.admin || is_in(settings_.hub.admins);
         viewer.reader = is_in(settings_.hub.readers);
         viewer.login = *login;
-        for (const std::string& account : slurm_.accounts_coordinated_by(*login))
-            viewer.coordinated_accounts.insert(account);
+        viewer.coordinated_accounts.merge(slurm_.accounts_coordinated_by(*login));
     }
     return viewer;
 }

@@ -127,9 +127,7 @@ Result<> fit_cluster(PastJobs& past, SimulationRequest& request) {
         static_cast<std::int64_t>(std::erase_if(past.jobs, [&](const TraceJob& job) { return job.size > size; }));
     if (past.jobs.empty())
         return fail(fmt::format("no job fits on {}. The largest needs {}.", counted(size, request.unit), largest));
-    if (too_large > 0)
-        past.notes.push_back(
-            fmt::format("For {}, the cluster is too small, and they are left out.", counted(too_large, "job")));
+    note_count(past, too_large, "the cluster is too small, and they are left out");
     return {};
 }
 

@@ -62,30 +62,18 @@ void add_heaviest_users(Users& users, const AdviceSettings& settings, std::vecto
 
 }  // namespace
 
-struct HabitFinder::State {
-    AdviceSettings settings;
-    rules::JobCriteria criteria;
-    Users users;
-};
-
-HabitFinder::HabitFinder(const AdviceSettings& settings)
-    : state_{std::make_unique<State>(State{settings, JobCriteria{settings}, {}})} {}
-HabitFinder::~HabitFinder() = default;
-HabitFinder::HabitFinder(HabitFinder&&) noexcept = default;
-HabitFinder& HabitFinder::operator=(HabitFinder&&) noexcept = default;
-
 void HabitFinder::add(const JobSummary& job) {
     if (!job.ran) return;
     const std::string number = !job.user && job.uid ? std::to_string(*job.uid) : "";
     const std::string_view name = job.user ? *job.user : number;
-    auto user = state_->users.find(name);
-    if (user == state_->users.end()) user = state_->users.try_emplace(std::string{name}).first;
-    user->second.add(job, state_->criteria);
+    auto user = users_.find(name);
+    if (user == users_.end()) user = users_.try_emplace(std::string{name}).first;
+    user->second.add(job, criteria_);
 }
 
 std::vector<Habit> HabitFinder::finish(bool rank_load) && {
-    std::vector<Habit> habits = worst_first(state_->users, state_->settings);
-    if (rank_load) add_heaviest_users(state_->users, state_->settings, habits);
+    std::vector<Habit> habits = worst_first(users_, settings_);
+    if (rank_load) add_heaviest_users(users_, settings_, habits);
     return habits;
 }
 

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <memory>
+#include <map>
 #include <string>
 #include <vector>
 
 #include "core/model/job_summary.hpp"
-#include "jobs/advice/advice_settings.hpp"
+#include "jobs/advice/user_record.hpp"
 
 namespace sjoule {
 
@@ -24,18 +24,16 @@ struct Habit {
 // Looks across jobs, which may come in any order, for each user's ways of working.
 class HabitFinder {
 public:
-    explicit HabitFinder(const AdviceSettings& settings);
-    ~HabitFinder();
-    HabitFinder(HabitFinder&&) noexcept;
-    HabitFinder& operator=(HabitFinder&&) noexcept;
+    explicit HabitFinder(const AdviceSettings& settings) : settings_{settings}, criteria_{settings} {}
 
     void add(const JobSummary& job);
     // Worst first. With `rank_load`, the users who load Slurm most follow.
     std::vector<Habit> finish(bool rank_load) &&;
 
 private:
-    struct State;
-    std::unique_ptr<State> state_;
+    AdviceSettings settings_;
+    rules::JobCriteria criteria_;
+    std::map<std::string, rules::UserRecord, std::less<>> users_;
 };
 
 }  // namespace sjoule

@@ -99,7 +99,12 @@ Real gpu_use_of(const std::vector<GpuFigures>& gpus) {
 class Merger {
 public:
     Merger(const std::vector<Attempt>& attempts, const MergeContext& context)
-        : attempts_{attempts}, lead_{attempts.front()}, context_{context}, shares_{shares_of(attempts, context)} {}
+        : attempts_{attempts}, lead_{attempts.front()}, context_{context}, shares_{shares_of(attempts, context)} {
+        for (const NodeShare& share : shares_) {
+            parts_.insert(parts_.end(), share.parts.begin(), share.parts.end());
+            without_gpus_.insert(share.without_gpus.begin(), share.without_gpus.end());
+        }
+    }
 
     Job run() && {
         describe_identity();
@@ -107,33 +112,18 @@ public:
         describe_allocation();
         describe_time();
         add_up_nodes();
-        job_.steps = merge_steps(attempts_, cpus_per_core_, context_.answered, parts_without_gpus());
+        job_.steps = merge_steps(attempts_, cpus_per_core_, context_.answered, without_gpus_);
         count_steps();
         describe_end();
         collect_gpus_and_notes();
-        std::vector<const NodeUsage*> parts;
-        for_each_part([&](const NodeUsage& part) { parts.push_back(&part); });
-        merge_files(parts, job_);
-        merge_counters(parts, job_);
+        merge_files(parts_, job_);
+        merge_counters(parts_, job_);
         add_power_over_time(context_.series, job_.power);
         job_.waste = waste_of(job_, job_.used.energy.held_joules, gpu_use_of(job_.gpus));
         return std::move(job_);
     }
 
 private:
-    template <class Visit>
-    void for_each_part(Visit visit) const {
-        for (const NodeShare& share : shares_) {
-            for (const NodeUsage* part : share.parts) visit(*part);
-        }
-    }
-
-    [[nodiscard]] std::set<const NodeUsage*> parts_without_gpus() const {
-        std::set<const NodeUsage*> parts;
-        for (const NodeShare& share : shares_) parts.insert(share.without_gpus.begin(), share.without_gpus.end());
-        return parts;
-    }
-
     void describe_identity() {
         const JobIdentity& identity = lead_.identity;
         const JobId plain{identity.raw_id};
@@ -192,9 +182,9 @@ private:
         bool all_ended = !lead_.parts.empty();
         for (const NodeShare& share : shares_)
             all_ended = all_ended && !share.parts.empty() && share.parts.back()->ended;
-        for_each_part([&](const NodeUsage& part) {
-            for (const StepUsage& step : part.steps) batch_ended = batch_ended || (step.id == "batch" && step.ended);
-        });
+        for (const NodeUsage* part : parts_) {
+            for (const StepUsage& step : part->steps) batch_ended = batch_ended || (step.id == "batch" && step.ended);
+        }
         return batch_ended || all_ended;
     }
 
@@ -211,7 +201,7 @@ private:
         if (!job_.ran) return;
 
         std::optional<WallTime> last_reading;
-        for_each_part([&](const NodeUsage& part) { raise_to(last_reading, std::optional{part.until}); });
+        for (const NodeUsage* part : parts_) raise_to(last_reading, std::optional{part->until});
         WallTime end = (has_verdict || seen_ending) ? last_reading.value_or(*job_.start) : context_.now;
         if (has_verdict && slurm->end) end = *slurm->end;
         Duration longest_seen{};
@@ -333,18 +323,20 @@ private:
     }
 
     void collect_gpus_and_notes() {
-        for_each_part([&](const NodeUsage& part) {
-            for (const GpuUsage& gpu : part.gpus) job_.gpus.push_back(publish(gpu, part.node));
-            for (const auto& source : part.sources) add_once(job_.sources, source);
-            for (const auto& note : part.notes) add_note(job_.notes, note);
-        });
-        if (!parts_without_gpus().empty()) job_.notes.push_back(notes::gpus_without_prolog());
+        for (const NodeUsage* part : parts_) {
+            for (const GpuUsage& gpu : part->gpus) job_.gpus.push_back(publish(gpu, part->node));
+            for (const auto& source : part->sources) add_once(job_.sources, source);
+            for (const auto& note : part->notes) add_note(job_.notes, note);
+        }
+        if (!without_gpus_.empty()) job_.notes.push_back(notes::gpus_without_prolog());
     }
 
     const std::vector<Attempt>& attempts_;
     const Attempt& lead_;
     const MergeContext& context_;
     std::vector<NodeShare> shares_;
+    std::vector<const NodeUsage*> parts_;
+    std::set<const NodeUsage*> without_gpus_;
     int unnamed_nodes_ = 0;
     double cpus_per_core_ = 1;
     Duration elapsed_{};  // With the time suspended.

@@ -18,10 +18,6 @@ std::string name_of(const ProjectReport& project) {
     return project.account.empty() ? "Jobs of unknown account" : clipped(project.account, longest);
 }
 
-std::string marked(const Tally& tally, const std::string& figure) {
-    return (!figure.empty() && tally.weakest_quality() == Quality::estimated ? "~" : "") + figure;
-}
-
 Html header(const ProjectReports& reports, std::string kicker, const std::string& title) {
     for (const std::string& place : {reports.site.name, reports.cluster}) {
         if (!place.empty()) (kicker += " · ") += place;

@@ -24,12 +24,6 @@ void write_paragraph(TextPage& page, std::string_view text) {
 
 Cell known(const std::string& text) { return text.empty() ? Cell{} : Cell{text}; }
 
-std::string text_in(const Table& table, const std::vector<Cell>& row, std::string_view column) {
-    const auto index = static_cast<std::size_t>(std::ranges::find(table.columns, column) - table.columns.begin());
-    const auto* text = index < row.size() ? std::get_if<std::string>(&row[index]) : nullptr;
-    return text != nullptr ? *text : "";
-}
-
 std::string owner_in(const Table& table, const std::vector<Cell>& row) {
     const std::string user = clipped(text_in(table, row, "user"), 32);
     const std::string account = clipped(text_in(table, row, "account"), 32);

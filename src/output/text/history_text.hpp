@@ -30,6 +30,8 @@ std::string describe_gpu_meters(const Tally& tally, const SiteSettings& site);
 // The jobs that ran and are missing from a figure.
 std::string describe_gaps(const Tally& tally);
 
+// Puts "~" before one of its figures if any of its energy is an estimate.
+std::string marked(const Tally& tally, const std::string& figure);
 Real cost_of(const Tally& tally, const SiteSettings& site);
 
 }  // namespace sjoule

@@ -83,28 +83,25 @@ Clock clock_of(const JobList& list, const TimeZone& zone) {
             report_period({}, starts, zone).zone};
 }
 
-std::vector<TextColumn> job_columns(const JobList& list, const Clock& clock) {
-    std::vector<TextColumn> columns;
-    const auto add = [&](const char* heading, bool numeric, auto&& cell_of) {
-        TextColumn& column = columns.emplace_back(TextColumn{heading, numeric, {}});
-        for (const JobRow& row : list.rows) column.cells.push_back(cell_of(row));
-    };
-    add("job", false, [](const JobRow& row) { return clipped(row.id, longest_text); });
-    add("name", false, [](const JobRow& row) { return shown(row.name); });
-    add("user", false, [](const JobRow& row) { return shown(row.user); });
-    add("state", false, [](const JobRow& row) { return shown(text_of(row.state)); });
-    add("start", false, [&](const JobRow& row) {
+TextTable job_list_table(const JobList& list, const Clock& clock) {
+    Columns columns{list.rows};
+    columns.add("job", false, [](const JobRow& row) { return clipped(row.id, longest_text); });
+    columns.add("name", false, [](const JobRow& row) { return shown(row.name); });
+    columns.add("user", false, [](const JobRow& row) { return shown(row.user); });
+    columns.add("state", false, [](const JobRow& row) { return shown(text_of(row.state)); });
+    columns.add("start", false, [&](const JobRow& row) {
         return row.start ? format_local_time(*row.start, clock.zone).substr(clock.year.empty() ? 0 : 5) : "";
     });
-    add("elapsed", true, [](const JobRow& row) { return format_elapsed(row.elapsed_seconds); });
-    add("energy", true,
-        [](const JobRow& row) { return (row.partly_read ? ">" : "") + format_marked_energy(row.joules, row.quality); });
-    add("waste", true,
-        [](const JobRow& row) { return row.wasted_joules ? '~' + format_energy(row.wasted_joules) : ""; });
-    add("CPU", true, [](const JobRow& row) { return format_percent(row.cpu_efficiency); });
-    add("mem", true, [](const JobRow& row) { return format_percent(row.memory_efficiency); });
-    add("GPU", true, [](const JobRow& row) { return format_percent(row.gpu_utilization); });
-    return columns;
+    columns.add("elapsed", true, [](const JobRow& row) { return format_elapsed(row.elapsed_seconds); });
+    columns.add("energy", true, [](const JobRow& row) {
+        return (row.partly_read ? ">" : "") + format_marked_energy(row.joules, row.quality);
+    });
+    columns.add("waste", true,
+                [](const JobRow& row) { return row.wasted_joules ? '~' + format_energy(row.wasted_joules) : ""; });
+    columns.add("CPU", true, [](const JobRow& row) { return format_percent(row.cpu_efficiency); });
+    columns.add("mem", true, [](const JobRow& row) { return format_percent(row.memory_efficiency); });
+    columns.add("GPU", true, [](const JobRow& row) { return format_percent(row.gpu_utilization); });
+    return columns.take_table();
 }
 
 // Gives what the columns that it removes had to say.
@@ -171,7 +168,7 @@ void describe_arrays(TextPage& page, const JobList& list) {
 std::string render_job_list(const JobList& list, TextStyle style, const TimeZone& zone) {
     if (list.rows.empty()) return "No job that you may see matches. Try a longer period or fewer filters.\n";
     const Clock clock = clock_of(list, zone);
-    TextTable table{job_columns(list, clock)};
+    TextTable table = job_list_table(list, clock);
     const auto shared = make_fit(table);
 
     TextPage page{style};

@@ -79,6 +79,10 @@ std::string describe_gaps(const Tally& tally) {
                        fmt::join(pieces, ", "));
 }
 
+std::string marked(const Tally& tally, const std::string& figure) {
+    return (!figure.empty() && tally.weakest_quality() == Quality::estimated ? "~" : "") + figure;
+}
+
 Real cost_of(const Tally& tally, const SiteSettings& site) {
     return tally.kwh() && site.price_per_kwh ? Real{*tally.kwh() * *site.price_per_kwh} : std::nullopt;
 }

@@ -71,14 +71,6 @@ void write_carbon(TextPage& page, const Job& job, const TimeZone& zone) {
     if (const std::string delay = describe_delay(job, zone); !delay.empty()) page.row("Delay", delay);
 }
 
-void write_gauge(TextPage& page, std::string_view label, Real ratio, const std::string& text) {
-    if (ratio) {
-        page.gauge(label, *ratio, text);
-    } else {
-        page.row(label, text);
-    }
-}
-
 void write_gpus(TextPage& page, const std::vector<GpuFigures>& gpus) {
     const std::string watts = mean_gpu_watts(gpus);
     if (watts.empty()) return;
@@ -97,7 +89,7 @@ void write_gpus(TextPage& page, const std::vector<GpuFigures>& gpus) {
     }
     const Real utilization = mean_of(gpus, &GpuFigures::utilization);
     const Real sm_activity = mean_of(gpus, &GpuFigures::sm_activity);
-    write_gauge(page, "GPU", utilization, text);
+    page.gauge("GPU", utilization, text);
     if (sm_activity) page.gauge("", *sm_activity, "of their multiprocessors were busy");
 }
 
@@ -114,7 +106,7 @@ void write_memory(TextPage& page, const Job& job) {
         agrees(memory.efficiency, as_double(*memory.peak_bytes), as_double(*memory.allocated_bytes))) {
         text += " of " + format_bytes(*memory.allocated_bytes);
     }
-    write_gauge(page, "Memory", memory.efficiency, text + " at its peak");
+    page.gauge("Memory", memory.efficiency, text + " at its peak");
     // Someone who sized the next request by the peak alone would starve the job.
     constexpr std::int64_t least_told_bytes = 1024 * bytes_per_mib;
     if (memory.upper_bound_bytes > *memory.peak_bytes + std::max(*memory.peak_bytes / 5, least_told_bytes)) {
@@ -133,7 +125,7 @@ void write_use(TextPage& page, const Job& job) {
         const double allocated = as_double(job.cpus.value_or(0)) * job.elapsed_seconds.value_or(0);
         const bool whole = job.missing.empty() && job.cpus && agrees(job.used.cpu.efficiency, *seconds, allocated);
         const std::string of = whole ? "of " + counted(*job.cpus, "CPU") + ", " : "";
-        write_gauge(page, "CPU", job.used.cpu.efficiency, of + format_duration(*seconds) + " of CPU time");
+        page.gauge("CPU", job.used.cpu.efficiency, of + format_duration(*seconds) + " of CPU time");
     }
     write_memory(page, job);
     if (job.time.efficiency && job.time.limit_seconds) {

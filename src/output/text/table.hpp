@@ -38,6 +38,8 @@ Table timeline_table(const Timeline& timeline);
 Table findings_table(const Findings& findings);
 Findings findings_in(const Table& table);
 
+// Empty if the table has no such column, or the cell is not text.
+std::string text_in(const Table& table, const std::vector<Cell>& row, std::string_view column);
 // Those of the columns that it has, in that order.
 Table only_columns(const Table& table, const std::vector<std::string>& columns);
 

@@ -4,6 +4,7 @@
 
 #include "core/model/hostlist.hpp"
 #include "core/model/job_fields.hpp"
+#include "core/model/text.hpp"
 #include "core/model/timestamp.hpp"
 #include "core/model/transformed.hpp"
 #include "jobs/timeline/timeline.hpp"
@@ -81,19 +82,18 @@ Table findings_table(const Findings& findings) {
     return table;
 }
 
+std::string text_in(const Table& table, const std::vector<Cell>& row, std::string_view column) {
+    const auto index = static_cast<std::size_t>(std::ranges::find(table.columns, column) - table.columns.begin());
+    const auto* text = index < row.size() ? std::get_if<std::string>(&row[index]) : nullptr;
+    return text != nullptr ? *text : "";
+}
+
 Findings findings_in(const Table& table) {
-    Findings findings;
-    for (const auto& row : only_columns(table, findings_table({}).columns).rows) {
-        const auto text = [&](std::size_t column) {
-            const auto* value = column < row.size() ? std::get_if<std::string>(&row[column]) : nullptr;
-            return value != nullptr ? *value : "";
-        };
-        Finding& finding = findings.emplace_back(Finding{text(0), Verdict::note, text(2), text(3)});
-        for (const Verdict verdict : {Verdict::ok, Verdict::problem}) {
-            if (text(1) == verdict_names.at(index_of(verdict))) finding.verdict = verdict;
-        }
-    }
-    return findings;
+    return transformed(table.rows, [&](const std::vector<Cell>& row) {
+        const auto text = [&](std::string_view column) { return text_in(table, row, column); };
+        const Verdict verdict = named<Verdict>(verdict_names, text("status")).value_or(Verdict::note);
+        return Finding{text("check"), verdict, text("detail"), text("remedy")};
+    });
 }
 
 Table only_columns(const Table& table, const std::vector<std::string>& columns) {

@@ -113,9 +113,13 @@ void TextPage::rows(std::string_view label, const std::vector<std::string>& text
     for (const std::string& text : texts) row(std::exchange(label, ""), text);
 }
 
-void TextPage::gauge(std::string_view label, double ratio, const std::string& text) {
-    const std::string lead = bold(left_aligned(label, label_width)) + text_bar(ratio, gauge_cells, style_);
-    const std::string percent = fmt::format(" {:3.0f}%   ", ratio * 100);
+void TextPage::gauge(std::string_view label, Real ratio, const std::string& text) {
+    if (!ratio) {
+        row(label, text);
+        return;
+    }
+    const std::string lead = bold(left_aligned(label, label_width)) + text_bar(*ratio, gauge_cells, style_);
+    const std::string percent = fmt::format(" {:3.0f}%   ", *ratio * 100);
     wrapped(lead + percent, label_width + gauge_cells + percent.size(), printable(text));
 }
 

@@ -26,7 +26,8 @@ public:
     void row(std::string_view label, const std::string& text, std::size_t indent = label_width);
     // Only the first has the label.
     void rows(std::string_view label, const std::vector<std::string>& texts);
-    void gauge(std::string_view label, double ratio, const std::string& text);
+    // With no ratio it is a plain row.
+    void gauge(std::string_view label, Real ratio, const std::string& text);
     // From column 0. The pieces are printable already, and stay whole even if one is wider than the page.
     void paragraph(const std::vector<std::string_view>& pieces);
     void line(const std::string& text);

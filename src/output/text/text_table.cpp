@@ -22,9 +22,7 @@ TextTable::TextTable(std::vector<TextColumn> columns, Layout layout) : columns_{
 }
 
 std::size_t TextTable::find(std::string_view heading) const {
-    std::size_t place = 0;
-    while (place < columns_.size() && columns_[place].heading != heading) ++place;
-    return place;
+    return static_cast<std::size_t>(std::ranges::find(columns_, heading, &TextColumn::heading) - columns_.begin());
 }
 
 bool TextTable::has(std::string_view heading) const { return find(heading) < columns_.size(); }

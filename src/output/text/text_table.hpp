@@ -55,8 +55,10 @@ public:
         for (const Row& row : rows_) column.cells.push_back(cell_of(row));
     }
 
+    TextTable take_table() { return TextTable{std::move(columns_)}; }
+
     void write(TextPage& page) {
-        TextTable table{std::move(columns_)};
+        TextTable table = take_table();
         table.narrow("node", 8);
         page.new_section();
         page.heading({table.heading_line()});

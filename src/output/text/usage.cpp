@@ -17,8 +17,6 @@ std::string label_of(const UsageGroup& group, Grouping grouping) {
                                       : clipped(*group.name, longest_name);
 }
 
-bool is_estimated(const Tally& tally) { return tally.weakest_quality() == Quality::estimated; }
-
 std::vector<TextColumn> usage_columns(const UsageReport& report) {
     std::vector<TextColumn> columns{{std::string{name_of(report.grouping)}, false, {}}};
     for (const UsageGroup& group : report.groups) columns[0].cells.push_back(label_of(group, report.grouping));
@@ -27,9 +25,6 @@ std::vector<TextColumn> usage_columns(const UsageReport& report) {
         TextColumn& column = columns.emplace_back(TextColumn{std::move(heading), true, {}});
         for (const UsageGroup& group : report.groups) column.cells.push_back(cell_of(group.tally));
         column.cells.push_back(cell_of(report.total));
-    };
-    const auto marked = [](const Tally& tally, const std::string& figure) {
-        return is_estimated(tally) && !figure.empty() ? '~' + figure : figure;
     };
     const SiteSettings& site = report.site;
     add("jobs", [](const Tally& tally) { return format_count(tally.jobs); });
@@ -61,7 +56,8 @@ std::vector<TextColumn> usage_columns(const UsageReport& report) {
 std::string usage_key(const UsageReport& report, const TextTable& table) {
     std::string text = table.has("wasted") ? "Waste is in kWh. " : "";
     if (table.has("CPU") || table.has("mem")) text += "CPU and mem are how much was used of what was held. ";
-    if (table.has("wasted") || is_estimated(report.total)) text += "~ is an estimate, in whole or in part. ";
+    if (table.has("wasted") || report.total.weakest_quality() == Quality::estimated)
+        text += "~ is an estimate, in whole or in part. ";
     std::int64_t jobs_in_rows = 0;
     for (const UsageGroup& group : report.groups) jobs_in_rows += group.tally.jobs;
     if (jobs_in_rows > report.total.jobs) text += "A job counts in each row it ran in, and once in the total.";

@@ -45,7 +45,7 @@ void draw_forecast(TextPage& page, const StartAdvice& advice, const TimeZone& zo
             const std::string_view gap = row == 0 ? "?" : " ";
             line += value ? bar_piece(*value / top * chart_rows - row, unicode) : gap;
         }
-        page.line(line.substr(0, line.find_last_not_of(' ') + 1));
+        page.line(line);
     }
     page.line("the job  " + marks.substr(0, marks.rfind('^') + 1));
     page.line(fmt::format("{:9}{:<32}{:>32}", "", format_local_time(advice.now, zone), format_local_time(end, zone)));
