@@ -18,18 +18,16 @@ struct Pattern {
 };
 
 using MaybePattern = std::optional<Pattern>;
+using HabitCheck = MaybePattern(UserRecord& user, const SiteRule& rule, std::chrono::seconds window);
 
 struct HabitRule {
     RuleSpec spec;
-    MaybePattern (*check)(UserRecord&, const SiteRule&, std::chrono::seconds window);
+    HabitCheck* check;
 };
 
 const std::vector<HabitRule>& habit_rules();
 
-MaybePattern over_asked_memory(UserRecord& user, const SiteRule& rule, std::chrono::seconds window);
-MaybePattern over_asked_time(UserRecord& user, const SiteRule& rule, std::chrono::seconds window);
-MaybePattern over_asked_cpus(UserRecord& user, const SiteRule& rule, std::chrono::seconds window);
-MaybePattern over_asked_gpus(UserRecord& user, const SiteRule& rule, std::chrono::seconds window);
+HabitCheck over_asked_memory, over_asked_time, over_asked_cpus, over_asked_gpus;
 
 RuleSpec slurm_load_spec();
 // A user's jobs and steps together.

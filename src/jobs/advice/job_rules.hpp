@@ -19,12 +19,13 @@ struct Fault {
 };
 
 using MaybeFault = std::optional<Fault>;
+using JobCheck = MaybeFault(const JobView& view, const SiteRule& rule);
 
 enum class Length : std::uint8_t { long_enough, any };
 
 struct JobRule {
     RuleSpec spec;
-    MaybeFault (*check)(const JobView&, const SiteRule&);
+    JobCheck* check;
     unsigned about;
     Length length = Length::long_enough;
 };
@@ -36,33 +37,16 @@ RuleSpec many_steps_spec();
 // Spare memory costs little energy, and only delays other jobs.
 constexpr double memory_loss_weight = 0.25;
 
-MaybeFault idle_nodes(const JobView& view, const SiteRule& rule);
-MaybeFault serial_code(const JobView& view, const SiteRule& rule);
-MaybeFault half_of_cpus(const JobView& view, const SiteRule& rule);
-MaybeFault low_cpu_use(const JobView& view, const SiteRule& rule);
-
-MaybeFault all_gpus_idle(const JobView& view, const SiteRule& rule);
-MaybeFault some_gpus_idle(const JobView& view, const SiteRule& rule);
-MaybeFault gpu_too_large(const JobView& view, const SiteRule& rule);
-MaybeFault low_gpu_use(const JobView& view, const SiteRule& rule);
-
-MaybeFault out_of_memory(const JobView& view, const SiteRule& rule);
-MaybeFault all_memory_asked(const JobView& view, const SiteRule& rule);
-MaybeFault unused_memory(const JobView& view, const SiteRule& rule);
-
-MaybeFault no_gpu_on_gpu_partition(const JobView& view, const SiteRule& rule);
-MaybeFault small_job_on_memory_partition(const JobView& view, const SiteRule& rule);
-MaybeFault gpus_spread(const JobView& view, const SiteRule& rule);
-MaybeFault cpus_spread(const JobView& view, const SiteRule& rule);
-MaybeFault many_cpus_per_gpu(const JobView& view, const SiteRule& rule);
-MaybeFault much_memory_per_gpu(const JobView& view, const SiteRule& rule);
-
-MaybeFault timeout(const JobView& view, const SiteRule& rule);
-MaybeFault unused_time(const JobView& view, const SiteRule& rule);
-MaybeFault many_steps(const JobView& view, const SiteRule& rule);
+// The checks, with a line for each file of rules.
+JobCheck idle_nodes, serial_code, half_of_cpus, low_cpu_use;
+JobCheck all_gpus_idle, some_gpus_idle, gpu_too_large, low_gpu_use;
+JobCheck out_of_memory, all_memory_asked, unused_memory;
+JobCheck no_gpu_on_gpu_partition, small_job_on_memory_partition, gpus_spread, cpus_spread, many_cpus_per_gpu,
+    much_memory_per_gpu;
+JobCheck timeout, unused_time, many_steps;
+JobCheck crowded_folder;
 
 MaybeFault judge_burden(Burden burden, const JobView& view, const SiteRule& rule);
-MaybeFault crowded_folder(const JobView& view, const SiteRule& rule);
 
 // "needed at most 29 GiB on its fullest node", of a job whose need is known.
 std::string memory_needed(const JobView& view);
