@@ -62,14 +62,11 @@ Result<std::string> fetch_json(const Settings& settings, const HttpRequest& requ
 }
 
 Result<JobGraph> fetch_graph(const Settings& settings, const JobRequest& request) {
-    HttpRequest http = job_route(request);
-    http.path += graph_suffix;
-    return fetch_json(settings, http, 6 * usual_timeout).and_then(parse_graph_json);
+    return fetch_json(settings, job_route(request, graph_suffix), 6 * usual_timeout).and_then(parse_graph_json);
 }
 
 Result<PageOfSeries> fetch_series(const Settings& settings, const JobRequest& request, const std::string& after) {
-    HttpRequest http = job_route(request);
-    http.path += series_suffix;
+    HttpRequest http = job_route(request, series_suffix);
     http.query.insert({{"form", "columns"}, {"limit", "64"}, {"after", after}});
     return fetch_json(settings, http, 4 * usual_timeout).and_then(parse_series_json);
 }

@@ -37,8 +37,8 @@ std::string HttpRequest::target() const {
     return text;
 }
 
-HttpRequest job_route(const JobRequest& request) {
-    HttpRequest http{std::string{jobs_route} + to_string(request.id), {}};
+HttpRequest job_route(const JobRequest& request, std::string_view suffix) {
+    HttpRequest http{fmt::format("{}{}{}", jobs_route, to_string(request.id), suffix), {}};
     if (request.attempt) http.query["attempt"] = std::to_string(*request.attempt);
     if (!request.components.empty()) http.query["components"] = fmt::format("{}", fmt::join(request.components, ","));
     if (request.ending) http.query["ending"] = "1";

@@ -54,7 +54,7 @@ constexpr std::string_view kept_in_urls = "/-._~";
 // As in a URL, where an IPv6 address has brackets.
 std::string host_and_port(const std::string& host, int port);
 
-HttpRequest job_route(const JobRequest& request);
+HttpRequest job_route(const JobRequest& request, std::string_view suffix = "");
 Result<JobRequest> parse_job_route(std::string_view id, const std::map<std::string, std::string>& query);
 
 }  // namespace sjoule

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <unistd.h>
+
 #include "core/model/finding.hpp"
 #include "core/model/result.hpp"
 #include "core/system/descriptor.hpp"
@@ -17,7 +19,7 @@ struct OutputChoice {
 class Output {
 public:
     // A file is opened now, so that a bad path is known before the work, but emptied only by write().
-    static Result<Output> open(const OutputChoice& choice, int usual_fd);
+    static Result<Output> open(const OutputChoice& choice, int usual_fd = STDOUT_FILENO);
 
     [[nodiscard]] Result<> write(const Job& job) const;
     [[nodiscard]] Result<> write(const Table& table) const;

@@ -18,10 +18,10 @@ int run_advise(const AdviseCall& call, const Settings& settings) {
     if (selection.dump.file.empty() && selection.since.empty() && selection.until.empty()) selection.since = "30d";
     const auto query = query_of(selection);
     if (!query) return report_failure(query.error(), exit_wrong_call);
-    const auto output = Output::open(call.output, STDOUT_FILENO);
+    const auto output = Output::open(call.output);
     if (!output) return report_failure(output.error());
     return exit_status(History::open(selection.dump, *query, Detail::names, settings)
-                           .and_then([](const History& history) { return history.habits(); })
+                           .and_then(&History::habits)
                            .and_then([&](const Table& habits) {
                                if (call.output.format != "text") return output->write(habits);
                                return output->write_text(render_habits(habits, output->style()));

@@ -12,7 +12,7 @@ namespace {
 
 // Bad settings are one more problem for it to report.
 int run_doctor(const OutputChoice& choice, const Result<Settings>& settings) {
-    const auto output = Output::open(choice, STDOUT_FILENO);
+    const auto output = Output::open(choice);
     if (!output) return report_failure(output.error());
     // A BMC may hang up in the middle of a request.
     std::signal(SIGPIPE, SIG_IGN);

@@ -89,10 +89,9 @@ int run_graph(const GraphCall& call, const Settings& settings) {
     const std::string attempt = call.attempt ? "-attempt" + std::to_string(*call.attempt) : "";
     if (names_itself) choice.file = "sjoule-" + to_string(*id) + attempt + "." + *format;
     // A name that the user did not choose may be someone else's link, in a shared folder.
-    const auto written = names_itself ? replace_file(choice.file, *content, 0666)
-                                      : Output::open(choice, STDOUT_FILENO).and_then([&](const Output& output) {
-                                            return output.write_text(*content);
-                                        });
+    const auto written =
+        names_itself ? replace_file(choice.file, *content, 0666)
+                     : Output::open(choice).and_then([&](const Output& output) { return output.write_text(*content); });
     if (written && !choice.file.empty() && !is_standard_stream(choice.file))
         write_all(STDOUT_FILENO, printable(choice.file) + "\n");
     return exit_status(written);

@@ -56,7 +56,7 @@ int run_import(const ImportCall& call, const Settings& settings) {
             {"import needs a hub. Put its host under [hub] in /etc/sjoule/sjoule.toml. To read a dump "
              "without one: sjoule jobs --sacct FILE"});
     }
-    const auto output = Output::open(call.output, STDOUT_FILENO);
+    const auto output = Output::open(call.output);
     if (!output) return report_failure(output.error());
     const auto counts = import_jobs(call.dump, *period, settings);
     if (!counts) return report_failure(counts.error());

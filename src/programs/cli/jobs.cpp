@@ -49,7 +49,7 @@ int run_jobs(const JobsCall& call, const Settings& settings) {
     query->most_jobs = call.limit.value_or(as_text && !call.arrays ? usual_rows_of_text : 0);
     query->fold_arrays = call.arrays || (!call.tasks && query->filter.ids.empty());
 
-    const auto output = Output::open(call.output, STDOUT_FILENO);
+    const auto output = Output::open(call.output);
     if (!output) return report_failure(output.error());
     const auto history =
         History::open(call.selection.dump, *query, whole ? Detail::whole_jobs : Detail::names, settings);

@@ -55,7 +55,7 @@ int run_load(const LoadCall& call, const Settings& settings) {
         return report_failure(id.error(), exit_wrong_call);
     const auto jobs = fetch_loads(settings, call.job);
     if (!jobs && (!call.watch || jobs.error().status != job_waits)) return report_failure(jobs.error());
-    const auto output = Output::open(call.output, STDOUT_FILENO);
+    const auto output = Output::open(call.output);
     if (!output) return report_failure(output.error());
     if (call.watch) return watch(call, settings, *output, jobs ? &*jobs : nullptr);
     return exit_status(output->write_text(render_loads(*jobs, call.output.format, output->style())));

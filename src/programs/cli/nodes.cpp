@@ -38,8 +38,7 @@ int run_nodes(const NodesCall& call, const Settings& settings) {
         table = only_columns(*table, {"node", "meter_joules", "jobs_joules", "idle_joules", "system_joules", "quality",
                                       "scope", "coverage"});
     }
-    return exit_status(
-        Output::open(call.output, STDOUT_FILENO).and_then([&](const Output& output) { return output.write(*table); }));
+    return exit_status(Output::open(call.output).and_then([&](const Output& output) { return output.write(*table); }));
 }
 
 }  // namespace

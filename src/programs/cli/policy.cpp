@@ -118,7 +118,7 @@ Result<std::string> answer(const PolicyCall& call, const HttpRequest& request, c
 int run_policy(const PolicyCall& call, const Settings& settings) {
     const auto request = request_of(call);
     if (!request) return report_failure(request.error(), exit_wrong_call);
-    const auto output = Output::open(call.output, STDOUT_FILENO);
+    const auto output = Output::open(call.output);
     if (!output) return report_failure(output.error());
     return exit_status(answer(call, *request, settings, output->style()).and_then([&](const std::string& text) {
         return output->write_text(text);

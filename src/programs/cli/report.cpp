@@ -30,11 +30,9 @@ Result<> write_archive(const ReportCall& call, const JobRequest& request, const 
     if (!has_series) log_line("the file has the job's report, but no series: no hub has readings of it.");
     OutputChoice choice = call.output;
     if (choice.file.empty()) choice.file = "sjoule-" + to_string(request.id) + ".h5";
-    return Output::open(choice, STDOUT_FILENO)
-        .and_then([&](const Output& output) { return output.write_text(*bytes); })
-        .map([&] {
-            if (call.output.file.empty()) write_all(STDOUT_FILENO, choice.file + "\n");
-        });
+    return Output::open(choice).and_then([&](const Output& output) { return output.write_text(*bytes); }).map([&] {
+        if (call.output.file.empty()) write_all(STDOUT_FILENO, choice.file + "\n");
+    });
 }
 
 int run_report(const ReportCall& call, const Settings& settings) {
@@ -45,18 +43,13 @@ int run_report(const ReportCall& call, const Settings& settings) {
     if (call.output.format == "hdf5") return exit_status(write_archive(call, request, settings));
 
     const auto print = [&](const auto& result) {
-        return Output::open(call.output, STDOUT_FILENO).and_then([&](const Output& output) {
-            return output.write(result);
-        });
+        return Output::open(call.output).and_then([&](const Output& output) { return output.write(result); });
     };
     if (call.series && !call.dump.file.empty()) {
         return report_failure({"Slurm's accounting has no readings over time. Leave out --series."}, exit_wrong_call);
     }
-    if (call.series) {
-        HttpRequest http = job_route(request);
-        http.path += series_suffix;
-        return exit_status(fetch_table(settings, http, series_table({})).and_then(print));
-    }
+    if (call.series)
+        return exit_status(fetch_table(settings, job_route(request, series_suffix), series_table({})).and_then(print));
     return exit_status(find_job(request, call.at_end.job, call.dump, settings).and_then(print));
 }
 

@@ -75,7 +75,7 @@ int run_simulate(const SimulateCall& call, const Settings& settings) {
     if (!request) return report_failure(request.error(), exit_wrong_call);
     const auto report = simulate_past_jobs(*request, settings);
     if (!report) return report_failure(report.error());
-    return exit_status(Output::open(call.output, STDOUT_FILENO).and_then([&](const Output& output) {
+    return exit_status(Output::open(call.output).and_then([&](const Output& output) {
         if (call.output.format == "text") return output.write_text(render_simulation(*report, output.style()));
         for (const std::string& note : report->notes) log_line(note);
         return output.write(simulation_table(*report));

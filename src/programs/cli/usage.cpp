@@ -29,10 +29,10 @@ Result<> write_projects(const UsageCall& call, HistoryQuery query, const Setting
     const std::string& file = call.output.file;
     const bool one_each = file.ends_with('/') || is_folder(file);
     if (auto made = one_each ? make_folders(file, 0777) : Result<>{}; !made) return made;
-    const auto output = Output::open(one_each ? OutputChoice{} : call.output, STDOUT_FILENO);
+    const auto output = Output::open(one_each ? OutputChoice{} : call.output);
     if (!output) return fail(output.error());
     return History::open(call.selection.dump, query, Detail::names, settings)
-        .and_then([](const History& history) { return history.projects(); })
+        .and_then(&History::projects)
         .and_then([&](const ProjectReports& reports) {
             return one_each ? write_each_project(reports, file) : output->write_text(render_project_html(reports));
         });
@@ -47,12 +47,9 @@ int run_usage(const UsageCall& call, const Settings& settings) {
         if (query->by == Grouping::account) return exit_status(write_projects(call, *query, settings));
         return report_failure({"--format html gives a report for each account. Leave out --by."}, exit_wrong_call);
     }
-    const auto output = Output::open(call.output, STDOUT_FILENO);
+    const auto output = Output::open(call.output);
     if (!output) return report_failure(output.error());
-    const auto report =
-        History::open(call.selection.dump, *query, Detail::totals, settings).and_then([](const History& history) {
-            return history.usage();
-        });
+    const auto report = History::open(call.selection.dump, *query, Detail::totals, settings).and_then(&History::usage);
     if (!report) return report_failure(report.error());
     if (call.output.format == "text") return exit_status(output->write_text(render_usage(*report, output->style())));
     // Part of a project's jobs must not pass for all of them.

@@ -31,7 +31,7 @@ int run_web(const WebCall& call, const Settings& settings) {
     }
     const auto link = fetch_table(settings, request, {}, usual_timeout);
     if (!link) return report_failure(link.error());
-    const auto output = Output::open(call.output, STDOUT_FILENO);
+    const auto output = Output::open(call.output);
     if (!output) return report_failure(output.error());
     if (call.output.format != "text") return exit_status(output->write(*link));
     const std::string url = std::get<std::string>(only_columns(*link, {"url"}).rows.at(0).at(0));

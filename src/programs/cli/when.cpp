@@ -21,7 +21,7 @@ struct WhenCall {
 };
 
 Result<> print(const StartAdvice& advice, const OutputChoice& choice, const TimeZone& zone) {
-    const auto output = Output::open(choice, STDOUT_FILENO);
+    const auto output = Output::open(choice);
     if (!output) return fail(output.error());
     if (choice.format == "text") return output->write_text(render_start(advice, zone, output->style()));
     for (const std::string& note : advice.notes) log_line(note);
