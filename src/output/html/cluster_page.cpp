@@ -64,10 +64,9 @@ Html ledger(const Visit& visit, const ClusterView& view) {
                         energy(&NodeBalance::system),
                         share_bar(std::min(1.0, to_seconds(day.covered) / to_seconds(24h)))});
     }
-    return wide_table(
-               "The ledger",
-               {{"Node", false}, {"Power now"}, {"Meter"}, {"Jobs"}, {"Idle"}, {"System"}, {"Read, of 24 hours"}},
-               rows) +
+    return wide_table("The ledger",
+                      {text_column("Node"), "Power now", "Meter", "Jobs", "Idle", "System", "Read, of 24 hours"},
+                      rows) +
            note("On each node, jobs + idle + system = meter. ~ is an estimate, in whole or in part.") +
            pager(visit, view.page, end < view.ledgers.size());
 }

@@ -85,15 +85,16 @@ Html tables(const Job& job) {
     std::stable_sort(gpus.begin(), gpus.end(), [](const GpuFigures& a, const GpuFigures& b) {
         return a.node != b.node ? host_order(a.node, b.node) : a.index < b.index;
     });
-    return listing("Nodes", job.nodes,
-                   {{"Node", false}, {"Energy"}, {"CPU use"}, {"Peak memory"}, {"Read"}, {"Written"}}, node_row) +
+    return listing("Nodes", job.nodes, {text_column("Node"), "Energy", "CPU use", "Peak memory", "Read", "Written"},
+                   node_row) +
            listing("GPUs", gpus,
-                   {{"Node", false}, {"GPU", false}, {"Model", false}, {"Mean power"}, {"Use"}, {"Peak memory"}},
+                   {text_column("Node"), text_column("GPU"), text_column("Model"), "Mean power", "Use", "Peak memory"},
                    gpu_row) +
            listing("Steps", job.steps,
-                   {{"Step", false}, {"End", false}, {"Time"}, {"Energy"}, {"CPU use"}, {"Peak memory"}}, step_row) +
-           listing("Files and traffic", remarks_on_files(job), {{"Kind", false}, {"Total", false}}, remark_row) +
-           listing("Counters", remarks_on_counters(job), {{"Kind", false}, {"Total", false}}, remark_row);
+                   {text_column("Step"), text_column("End"), "Time", "Energy", "CPU use", "Peak memory"}, step_row) +
+           listing("Files and traffic", remarks_on_files(job), {text_column("Kind"), text_column("Total")},
+                   remark_row) +
+           listing("Counters", remarks_on_counters(job), {text_column("Kind"), text_column("Total")}, remark_row);
 }
 
 Html caveats_html(const Job& job) {
@@ -133,8 +134,7 @@ Html load_html(const JobLoad& load) {
     return section(
         "Now",
         element("p", load.verdict.id == "busy" ? "verdict" : "verdict poor", load.verdict.text) +
-            wide_table("Now",
-                       {{"Node", false}, {"Power"}, {"Idle to limit"}, {"Busy"}, {"Memory"}, {"Read"}, {"Written"}},
+            wide_table("Now", {text_column("Node"), "Power", "Idle to limit", "Busy", "Memory", "Read", "Written"},
                        rows) +
             note(nodes.size() < load.nodes.size() ? rest : ""));
 }

@@ -37,7 +37,8 @@ Html running_table(const Visit& visit, const PageOfLoads& running) {
                                (load.policy.empty() ? "" : "Warned. ") + load.verdict.text),
                        format_elapsed(load.job.elapsed_seconds), format_watts(load.watts, load.quality)};
     });
-    return wide_table("Running now", {{"Job", false}, {"Name", false}, {"Now", false}, {"Time"}, {"Power"}}, rows) +
+    return wide_table("Running now", {text_column("Job"), text_column("Name"), text_column("Now"), "Time", "Power"},
+                      rows) +
            note(running.next ? "More are running. jobload lists all." : "");
 }
 
@@ -55,17 +56,8 @@ Html job_rows_table(const Visit& visit, std::string_view name, const std::vector
                          share_bar(row.memory_efficiency), share_bar(row.gpu_utilization)});
     }
     return wide_table(name,
-                      {{"Job", false},
-                       {"Name", false},
-                       {"User", false},
-                       {"State", false},
-                       {"Start"},
-                       {"Time"},
-                       {"Energy"},
-                       {"Waste"},
-                       {"CPU"},
-                       {"Memory"},
-                       {"GPU"}},
+                      {text_column("Job"), text_column("Name"), text_column("User"), text_column("State"), "Start",
+                       "Time", "Energy", "Waste", "CPU", "Memory", "GPU"},
                       cells);
 }
 

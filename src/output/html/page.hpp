@@ -24,10 +24,15 @@ Html tiles_html(const std::vector<Tile>& tiles);
 // A percentage beside a bar. It is empty if the ratio is unknown.
 Html share_bar(Real ratio);
 
+// A heading alone makes a column of numbers.
 struct HtmlColumn {
+    HtmlColumn(const char* text, bool is_numeric = true) : heading{text}, numeric{is_numeric} {}
+
     std::string heading;
-    bool numeric = true;
+    bool numeric;
 };
+
+inline HtmlColumn text_column(const char* heading) { return {heading, false}; }
 
 using HtmlRow = std::vector<Html>;
 using HtmlRows = std::vector<HtmlRow>;

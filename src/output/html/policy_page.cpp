@@ -30,16 +30,8 @@ Html job_statuses_table(const Visit& visit, const std::vector<JobPolicyStatus>& 
     }
     if (rows.empty()) return element("p", "", "No running job holds a GPU or falls under a rule.");
     return wide_table("Running jobs",
-                      {{"Job", false},
-                       {"User", false},
-                       {"Project", false},
-                       {"GPUs"},
-                       {"Time"},
-                       {"Power per GPU"},
-                       {"GPU use"},
-                       {"GPU-hours wasted"},
-                       {"Rule", false},
-                       {"Standing", false}},
+                      {text_column("Job"), text_column("User"), text_column("Project"), "GPUs", "Time", "Power per GPU",
+                       "GPU use", "GPU-hours wasted", text_column("Rule"), text_column("Standing")},
                       rows) +
            note(jobs.size() > most_jobs ? "More are running. sjoule policy status --format csv lists all." : "");
 }
@@ -58,12 +50,8 @@ Html log_table(const Visit& visit, const PolicyLogPage& log) {
     }
     if (rows.empty()) return element("p", "", "Nothing yet.");
     return wide_table("Decisions",
-                      {{"Time", false},
-                       {"Action", false},
-                       {"Job", false},
-                       {"User", false},
-                       {"Rule", false},
-                       {"Evidence", false}},
+                      {text_column("Time"), text_column("Action"), text_column("Job"), text_column("User"),
+                       text_column("Rule"), text_column("Evidence")},
                       rows) +
            (log.next ? element("p", "pager", visit.link("Earlier", visit.path, {{"after", *log.next}})) : "");
 }

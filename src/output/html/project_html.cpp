@@ -109,8 +109,8 @@ Html contents(const ProjectReports& reports) {
             project.total);
     }
     if (reports.cluster_total) add(element("b", "", "The whole cluster"), *reports.cluster_total);
-    const Html table = html_table(
-        {{"Project", false}, {"Jobs"}, {"Core-hours"}, {"GPU-hours"}, {"kWh"}, {"CPU"}, {"Memory"}, {"Waste"}}, rows);
+    const Html table =
+        html_table({text_column("Project"), "Jobs", "Core-hours", "GPU-hours", "kWh", "CPU", "Memory", "Waste"}, rows);
     const Html legend = note(
         "CPU and memory are how much was used of what was held. Waste is an estimated share of the energy. "
         "~ marks an estimate, in whole or in part.");

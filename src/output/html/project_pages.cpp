@@ -20,17 +20,10 @@ std::string projects_page(const Visit& visit, const UsageReport& usage) {
              share_bar(tally.gpu_utilization.value())});
     }
     const Html table =
-        wide_table("Projects",
-                   {{"Project", false},
-                    {"Jobs"},
-                    {"Core-hours"},
-                    {"GPU-hours"},
-                    {"Energy"},
-                    {"Waste"},
-                    {"CPU"},
-                    {"Memory"},
-                    {"GPU"}},
-                   rows) +
+        wide_table(
+            "Projects",
+            {text_column("Project"), "Jobs", "Core-hours", "GPU-hours", "Energy", "Waste", "CPU", "Memory", "GPU"},
+            rows) +
         note("~ is an estimate, in whole or in part, and * has Slurm's figures in it. Waste is always an estimate.");
     return portal_page(visit, "Projects",
                        page_heading("Projects", usage.selection.empty() ? "Every account's totals." : usage.selection) +

@@ -37,7 +37,7 @@ Html size_table(const Tally& own, const Tally& cluster) {
     for (auto [column, tally] : {std::pair{1U, &own}, std::pair{2U, &cluster}}) {
         if (tally->weakest_quality() == Quality::estimated) rows.back()[column] = "~" + rows.back()[column];
     }
-    return html_table({{"Use", false}, {"Project"}, {"Cluster"}, {"Share"}}, rows);
+    return html_table({text_column("Use"), "Project", "Cluster", "Share"}, rows);
 }
 
 Html efficiency_table(const Tally& own, const Tally& cluster, const SiteSettings& site) {
@@ -58,7 +58,7 @@ Html efficiency_table(const Tally& own, const Tally& cluster, const SiteSettings
             cluster.gpu_under_threshold.value());
     }
     add("Waste, estimated", own.wasted_share(), cluster.wasted_share());
-    return html_table({{"Efficiency", false}, {"Project"}, {"Cluster"}, {""}}, rows);
+    return html_table({text_column("Efficiency"), "Project", "Cluster", ""}, rows);
 }
 
 HtmlRow waste_cells(Html label, double joules, const Tally& total) {
@@ -75,7 +75,7 @@ Html cause_table(const Tally& total) {
         if (joules.at(cause) <= 0) continue;
         rows.push_back(waste_cells(cause_labels.at(cause), joules.at(cause), total));
     }
-    return html_table({{"Cause", false}, {"Wasted"}, {"Share"}, {""}}, rows);
+    return html_table({text_column("Cause"), "Wasted", "Share", ""}, rows);
 }
 
 Html partition_table(const ProjectReport& project) {
@@ -83,13 +83,13 @@ Html partition_table(const ProjectReport& project) {
     for (const WasteSource& source : project.waste_by_partition) {
         rows.push_back(waste_cells(name_cell(source.name), source.wasted_joules, project.total));
     }
-    return html_table({{"Partition", false}, {"Wasted"}, {"Share"}, {""}}, rows);
+    return html_table({text_column("Partition"), "Wasted", "Share", ""}, rows);
 }
 
 Html people_table(const std::vector<WasteSource>& sources, const Tally& total, bool of_jobs) {
-    std::vector<HtmlColumn> columns{{"User", false}};
-    if (of_jobs) columns = {{"Job name", false}, {"User", false}, {"Worst job", false}};
-    columns.insert(columns.end(), {{"Main cause", false}, {"Jobs"}, {"Wasted"}, {"Of own energy"}, {"Share"}, {""}});
+    std::vector<HtmlColumn> columns{text_column("User")};
+    if (of_jobs) columns = {text_column("Job name"), text_column("User"), text_column("Worst job")};
+    columns.insert(columns.end(), {text_column("Main cause"), "Jobs", "Wasted", "Of own energy", "Share", ""});
     HtmlRows rows;
     for (const WasteSource& source : sources) {
         auto& row = rows.emplace_back(HtmlRow{name_cell(source.name)});

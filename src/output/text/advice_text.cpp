@@ -22,8 +22,6 @@ void write_paragraph(TextPage& page, std::string_view text) {
     }
 }
 
-Cell known(const std::string& text) { return text.empty() ? Cell{} : Cell{text}; }
-
 std::string owner_in(const Table& table, const std::vector<Cell>& row) {
     const std::string user = clipped(text_in(table, row, "user"), 32);
     const std::string account = clipped(text_in(table, row, "account"), 32);
@@ -71,8 +69,9 @@ void write_advice(TextPage& page, const std::vector<Advice>& advice) {
 Table habits_table(const std::vector<Habit>& habits) {
     Table table{{"id", "level", "user", "account", "jobs", "steps", "text"}, {}};
     for (const Habit& habit : habits) {
-        table.rows.push_back({habit.id, habit.level, known(habit.user), known(habit.account), habit.jobs,
-                              habit.steps == unknown_steps ? Cell{} : Cell{habit.steps}, habit.text});
+        table.rows.push_back(cells_of(habit.id, habit.level, known_text(habit.user), known_text(habit.account),
+                                      habit.jobs, habit.steps == unknown_steps ? Cell{} : Cell{habit.steps},
+                                      habit.text));
     }
     return table;
 }

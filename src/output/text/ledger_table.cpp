@@ -42,21 +42,11 @@ struct Line {
         const bool whole_nodes = by_part.at(index_of(Part::rest)).has_value();
         const double covered_seconds = whole_nodes ? covered_whole_seconds : covered_by_parts_seconds;
         const double coverage = period_seconds > 0 ? std::min(1.0, covered_seconds / period_seconds) : 0;
-        return {node,
-                cell_if_known(meter),
-                cell_if_known(jobs),
-                cell_if_known(idle),
-                cell_if_known(system),
-                if_read(name_of(estimated ? Quality::estimated : Quality::measured)),
-                if_read(whole_nodes ? "node" : "components"),
-                std::round(coverage * 1e4) / 1e4,
-                std::int64_t{std::llround(covered_seconds)},
-                cell_if_known(held),
-                cell_if_known(jobs ? Count{*jobs - *held} : Count{}),
-                cell_if_known(by_part[0]),
-                cell_if_known(by_part[1]),
-                cell_if_known(by_part[2]),
-                cell_if_known(by_part[3])};
+        return cells_of(node, meter, jobs, idle, system,
+                        if_read(name_of(estimated ? Quality::estimated : Quality::measured)),
+                        if_read(whole_nodes ? "node" : "components"), std::round(coverage * 1e4) / 1e4,
+                        std::int64_t{std::llround(covered_seconds)}, held, jobs ? Count{*jobs - *held} : Count{},
+                        by_part[0], by_part[1], by_part[2], by_part[3]);
     }
 };
 

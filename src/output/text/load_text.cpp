@@ -142,27 +142,19 @@ Table load_table(const std::vector<JobLoad>& jobs) {
                 {}};
     for (const JobLoad& load : jobs) {
         for (const NodeLoad& node : load.nodes) {
-            const auto add = [&](Cell gpu, std::initializer_list<Cell> figures) {
-                auto& row = table.rows.emplace_back(std::vector<Cell>{
-                    cell_if_known(id_text(load.job)), cell_if_known(load.job.name), load.verdict.id, node.name,
-                    std::move(gpu), node.time ? Cell{format_timestamp(*node.time)} : Cell{}});
-                row.insert(row.end(), figures);
+            const auto add = [&](const Cell& gpu, const std::vector<Cell>& figures) {
+                auto& row =
+                    table.rows.emplace_back(cells_of(id_text(load.job), load.job.name, load.verdict.id, node.name, gpu,
+                                                     node.time ? Cell{format_timestamp(*node.time)} : Cell{}));
+                row.insert(row.end(), figures.begin(), figures.end());
                 row.resize(table.columns.size());
             };
-            add({}, {cell_if_known(node.watts),
-                     cell_if_known(text_of(node.quality)),
-                     {},
-                     {},
-                     cell_if_known(node.cpu_utilization),
-                     cell_if_known(node.memory_bytes),
-                     cell_if_known(node.cpus),
-                     cell_if_known(node.memory_limit_bytes),
-                     cell_if_known(node.read_bytes_per_second),
-                     cell_if_known(node.write_bytes_per_second)});
+            add({},
+                cells_of(node.watts, text_of(node.quality), Cell{}, Cell{}, node.cpu_utilization, node.memory_bytes,
+                         node.cpus, node.memory_limit_bytes, node.read_bytes_per_second, node.write_bytes_per_second));
             for (const GpuLoad& gpu : node.gpus) {
-                add(gpu.name,
-                    {cell_if_known(gpu.watts), cell_if_known(text_of(gpu.quality)), cell_if_known(gpu.idle_watts),
-                     cell_if_known(gpu.limit_watts), cell_if_known(gpu.utilization), cell_if_known(gpu.memory_bytes)});
+                add(gpu.name, cells_of(gpu.watts, text_of(gpu.quality), gpu.idle_watts, gpu.limit_watts,
+                                       gpu.utilization, gpu.memory_bytes));
             }
         }
     }

@@ -19,6 +19,11 @@ Cell cell_if_known(const std::optional<T>& value) {
     return value ? Cell{*value} : Cell{};
 }
 
+inline Cell cell_if_known(Cell value) { return value; }
+
+// A row of values, any of which may be optional.
+std::vector<Cell> cells_of(const auto&... values) { return {cell_if_known(values)...}; }
+
 // To six decimals.
 Cell rounded_cell(Real value);
 

@@ -119,12 +119,11 @@ Table timeline_table(const Timeline& timeline) {
             if (trace.kind == TraceKind::unread) continue;
             for (std::size_t slice = 0; slice < timeline.slices(); ++slice) {
                 const bool has_range = trace.kind >= TraceKind::band;
-                table.rows.push_back({panel.id, panel.title, trace.label, std::string{name_of(trace.kind)},
-                                      format_timestamp(timeline.start + millisecond_of(slice + 1)),
-                                      to_seconds(millisecond_of(slice + 1) - millisecond_of(slice)),
-                                      cell_if_known(trace.values[slice]),
-                                      cell_if_known(has_range ? trace.low(slice) : Real{}),
-                                      cell_if_known(has_range ? trace.high(slice) : Real{}), panel.unit});
+                table.rows.push_back(cells_of(panel.id, panel.title, trace.label, std::string{name_of(trace.kind)},
+                                              format_timestamp(timeline.start + millisecond_of(slice + 1)),
+                                              to_seconds(millisecond_of(slice + 1) - millisecond_of(slice)),
+                                              trace.values[slice], has_range ? trace.low(slice) : Real{},
+                                              has_range ? trace.high(slice) : Real{}, panel.unit));
             }
         }
     }
