@@ -52,8 +52,8 @@ std::string role_of(const MeterInfo& meter, const Discovery& found) {
     if (meter.stands_in_for) return ", a stand-in for " + found.meters[*meter.stands_in_for]->info().name;
     if (meter.is_module) return " for a CPU and its GPU";
     if (meter.part == Part::rest) return " for the whole node";
-    const auto devices = std::count_if(found.gpus.begin(), found.gpus.end(),
-                                       [&](const GpuDevice& gpu) { return gpu.meter == meter.name; });
+    const auto devices =
+        std::ranges::count_if(found.gpus, [&](const GpuDevice& gpu) { return gpu.meter == meter.name; });
     if (devices > 1) return fmt::format(", {} in {} parts", meter.kind, devices);
     return devices == 1 ? ", " + meter.kind : "";
 }

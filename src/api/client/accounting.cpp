@@ -20,7 +20,7 @@ bool is_of_one_user(const AccountedHistory& history) {
     const auto of_the_first = [&](const AccountedJob& job) {
         return !job.user.empty() && job.user == jobs.front().user;
     };
-    return jobs.size() == 1 || std::all_of(jobs.begin(), jobs.end(), of_the_first);
+    return jobs.size() == 1 || std::ranges::all_of(jobs, of_the_first);
 }
 
 // Records that are not everyone's cannot show that a job had its nodes to itself.

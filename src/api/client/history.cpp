@@ -48,14 +48,14 @@ std::string whose_jobs(const SacctQuestion& question, const AccountedHistory& hi
         return fmt::format("Only the jobs of {} are counted; --all-users or --account asks for more.", login);
     }
     const auto is_own = [&](const AccountedJob& job) { return job.user.view() == login; };
-    if (!std::all_of(history.jobs.begin(), history.jobs.end(), is_own)) return {};
+    if (!std::ranges::all_of(history.jobs, is_own)) return {};
     return fmt::format(
         "Slurm showed no jobs but those of {}. If it hides other users' jobs here, they are not counted.", login);
 }
 
 void warn_of_jobs_without_times(const AccountedHistory& history) {
-    const auto count = std::count_if(history.jobs.begin(), history.jobs.end(),
-                                     [](const AccountedJob& job) { return !job.submit && !job.start && !job.end; });
+    const auto count = std::ranges::count_if(
+        history.jobs, [](const AccountedJob& job) { return !job.submit && !job.start && !job.end; });
     if (count == 0) return;
     log_line(
         fmt::format("{} of the jobs have no times, so no period holds them. Add Start and End to the dump.", count));
@@ -132,7 +132,7 @@ Result<History> History::open(const DumpChoice& dump, HistoryQuery query, Detail
 
     History history{settings, std::move(query)};
     const auto& jobs = accounting->jobs;
-    history.has_other_projects_ = std::any_of(jobs.begin(), jobs.end(), [&](const AccountedJob& job) {
+    history.has_other_projects_ = std::ranges::any_of(jobs, [&](const AccountedJob& job) {
         return job.account != jobs.front().account && (from_file || job.user != jobs.front().user);
     });
     if (!from_file) history.whose_ = whose_jobs(question, *accounting);

@@ -44,8 +44,7 @@ Result<FetchedJob> fetch_job(const Settings& settings, const JobRequest& request
         job = fail("the hub has not yet heard that job " + to_string(request.id) + " started");
     // A hub that has only just come back may not have heard from this node yet.
     const auto lacks_this_node = [&](const MissingNode& missing) { return missing.node == settings.agent.node; };
-    const bool knows_nothing =
-        job && !job->used.energy.joules && std::any_of(job->missing.begin(), job->missing.end(), lacks_this_node);
+    const bool knows_nothing = job && !job->used.energy.joules && std::ranges::any_of(job->missing, lacks_this_node);
     if (job && !knows_nothing) return FetchedJob{std::move(*job)};
 
     auto local = ask_agent(settings, encode_job_request(request), agent_timeout).and_then(parse_job_json);

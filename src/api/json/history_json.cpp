@@ -111,7 +111,7 @@ Result<UsageReport> parse_usage_json(std::string_view text) {
 
 Result<JobList> parse_job_list_json(std::string_view text) {
     return decode<JobList>(text, "job_list", [](const JobList& list) {
-        return std::all_of(list.rows.begin(), list.rows.end(), [&](const JobRow& row) {
+        return std::ranges::all_of(list.rows, [&](const JobRow& row) {
             return !row.array || (*row.array >= 0 && *row.array < std::ssize(list.arrays));
         });
     });
@@ -121,8 +121,8 @@ Result<ProjectReports> parse_project_reports_json(std::string_view text) {
     return decode<ProjectReports>(text, "project_reports", [](const ProjectReports& reports) {
         const std::size_t points = reports.trend_labels.size();
         return (reports.cluster_trend.empty() || reports.cluster_trend.size() == points) &&
-               std::all_of(reports.projects.begin(), reports.projects.end(),
-                           [&](const ProjectReport& project) { return project.trend.size() == points; });
+               std::ranges::all_of(reports.projects,
+                                   [&](const ProjectReport& project) { return project.trend.size() == points; });
     });
 }
 

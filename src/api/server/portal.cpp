@@ -207,7 +207,7 @@ HttpResult<HttpReply> view_job(const RequestContext& request) {
                                  ? PageOfLoads{}
                                  : queries.loads({job->id, 0, most_running_shown}, viewer).value_or(PageOfLoads{});
             const auto is_it = [&](const JobLoad& load) { return load.job.id == graph.job.id; };
-            const auto load = std::find_if(now.jobs.begin(), now.jobs.end(), is_it);
+            const auto load = std::ranges::find_if(now.jobs, is_it);
             return page_reply(job_page(visit, graph, load != now.jobs.end() ? &*load : nullptr));
         }
         HttpReply file = form == ".html" ? page_reply(render_job_html(graph, visit.zone))

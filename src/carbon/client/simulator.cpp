@@ -104,15 +104,14 @@ Result<PastJobs> load_past_jobs(const SimulationRequest& request, const Settings
             request.unit));
     }
     std::stable_sort(past->jobs.begin(), past->jobs.end(), [](auto& a, auto& b) { return a.submit < b.submit; });
-    note_count(*past, std::count_if(past->jobs.begin(), past->jobs.end(), [](auto& job) { return job.limit == 0s; }),
+    note_count(*past, std::ranges::count_if(past->jobs, [](auto& job) { return job.limit == 0s; }),
                "the time limit is unknown, so the run time is taken to be known beforehand");
     for (TraceJob& job : past->jobs) job.limit = std::max(job.limit, job.run);
     return past;
 }
 
 Result<> fit_cluster(PastJobs& past, SimulationRequest& request) {
-    const auto by_size = [](const TraceJob& a, const TraceJob& b) { return a.size < b.size; };
-    const std::int64_t largest = std::max_element(past.jobs.begin(), past.jobs.end(), by_size)->size;
+    const std::int64_t largest = std::ranges::max_element(past.jobs, {}, &TraceJob::size)->size;
     std::int64_t& size = request.scenario.size = request.size.value_or(past.size.value_or(0));
     if (request.load > 0) {
         const Real demand = mean_demand(past.jobs);

@@ -25,8 +25,8 @@ void add_readings(PowerShape& shape, const std::vector<Series>& series) {
 bool changes_within_quarters(const IntensitySeries& series, WallTime from, WallTime to) {
     const auto is_inside = [&](WallTime edge) { return from < edge && edge < to && quarter_of(edge) != edge; };
     const auto slots = series.during(from, to);
-    return std::any_of(slots.begin(), slots.end(),
-                       [&](const IntensitySlot& slot) { return is_inside(slot.from) || is_inside(slot.to); });
+    return std::ranges::any_of(slots,
+                               [&](const IntensitySlot& slot) { return is_inside(slot.from) || is_inside(slot.to); });
 }
 
 IntensitySeries::Stretch intensity_under(const PowerShape& shape, const IntensitySeries& series,

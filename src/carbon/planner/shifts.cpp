@@ -50,8 +50,7 @@ CarbonPlan run_out(const CarbonPlan& plan) {
 CarbonPlan reconciled(CarbonPlan plan, const Queue& records, WallTime now) {
     const auto begin = records.front()->place.begin;
     const auto waits_alike = [&](const SlurmJob* job) { return is_pending(*job) && job->place.begin == begin; };
-    if ((begin == plan.start || begin == plan.earlier_start) &&
-        std::all_of(records.begin(), records.end(), waits_alike)) {
+    if ((begin == plan.start || begin == plan.earlier_start) && std::ranges::all_of(records, waits_alike)) {
         plan.start = plan.earlier_start = *begin;
         plan.state = *begin == delay_mark_of(*records.front())->held_until ? PlanState::held : PlanState::waiting;
         return *begin > now ? plan : run_out(plan);
@@ -62,8 +61,7 @@ CarbonPlan reconciled(CarbonPlan plan, const Queue& records, WallTime now) {
         return job->start && *job->start < std::min(plan.start, plan.earlier_start);
     };
     const bool came_due = std::min(plan.start, plan.earlier_start) <= now &&
-                          std::none_of(records.begin(), records.end(), is_put_off) &&
-                          std::none_of(records.begin(), records.end(), started_early);
+                          std::ranges::none_of(records, is_put_off) && std::ranges::none_of(records, started_early);
     return came_due ? run_out(plan) : ended(plan, PlanState::changed);
 }
 
@@ -208,9 +206,8 @@ std::vector<Shift> Shifter::decide(const Queue& queue, const CarbonPlans& plans,
         const CarbonPlan fresh{PlanState::held, allowed_until, held_until, held_until, {}, {}, {}};
         const CarbonPlan plan = reconciled(known != plans.end() ? known->second : fresh, records, now);
         const bool is_movable = is_open(plan.state) && plan.start > now + terms_.margin;
-        const bool has_deadline = std::any_of(records.begin(), records.end(), [](const SlurmJob* each) {
-            return each->place.has_deadline || !each->reservation.empty();
-        });
+        const bool has_deadline = std::ranges::any_of(
+            records, [](const SlurmJob* each) { return each->place.has_deadline || !each->reservation.empty(); });
         if (is_movable && has_deadline) {
             CarbonPlan released = ended(plan, PlanState::has_deadline);
             released.start = now;

@@ -57,11 +57,11 @@ std::vector<CsvRow> csv_rows(std::string_view text, char delimiter) {
     return rows;
 }
 
-bool has_time(const CsvRow& row) { return std::any_of(row.cells.begin(), row.cells.end(), looks_like_time); }
+bool has_time(const CsvRow& row) { return std::ranges::any_of(row.cells, looks_like_time); }
 
 bool is_data(const CsvRow& row) {
     const auto is_value = [](const std::string& cell) { return looks_like_number(cell) && !looks_like_time(cell); };
-    return has_time(row) && std::any_of(row.cells.begin(), row.cells.end(), is_value);
+    return has_time(row) && std::ranges::any_of(row.cells, is_value);
 }
 
 bool is_time_of_day(std::string_view cell) { return cell.find(':') == 1 || cell.find(':') == 2; }
@@ -83,7 +83,7 @@ struct Sheet {
 
 // Of the rows above the data, the header is the widest. The others are titles, or give units.
 std::optional<Sheet> sheet_in(std::vector<CsvRow> rows) {
-    const auto sample = std::find_if(rows.begin(), rows.end(), is_data);
+    const auto sample = std::ranges::find_if(rows, is_data);
     if (sample == rows.end()) return std::nullopt;
     auto first = sample;
     // The first rows may have a bad value, or a bad time.
@@ -95,7 +95,7 @@ std::optional<Sheet> sheet_in(std::vector<CsvRow> rows) {
     if (first - rows.begin() > std::ptrdiff_t{most_title_rows}) return std::nullopt;
     Sheet sheet{{}, {}, {first, rows.end()}, *sample};
     const auto width = [](const CsvRow& row) {
-        return std::count_if(row.cells.begin(), row.cells.end(), [](const std::string& cell) { return !cell.empty(); });
+        return std::ranges::count_if(row.cells, [](const std::string& cell) { return !cell.empty(); });
     };
     for (const CsvRow& row : std::span{rows.begin(), first}) {
         if (width(row) >= std::max<std::ptrdiff_t>(width(sheet.header), 2) && !has_time(row)) {
@@ -134,14 +134,14 @@ Layout times_in(const Sheet& sheet) {
 
 // Only those that pass, unless none does.
 void prefer(Columns& columns, auto&& wanted) {
-    if (std::any_of(columns.begin(), columns.end(), wanted)) std::erase_if(columns, std::not_fn(wanted));
+    if (std::ranges::any_of(columns, wanted)) std::erase_if(columns, std::not_fn(wanted));
 }
 
 Result<> find_values(const Sheet& sheet, const SeriesChoice& choice, Layout& layout) {
     const CsvRow& header = sheet.header;
     Columns values = sheet.columns_where([&](std::size_t i) {
         const auto is_value = [&](const CsvRow& row) { return looks_like_number(row[i]) && !looks_like_time(row[i]); };
-        return std::any_of(sheet.rows.begin(), sheet.rows.end(), is_value);
+        return std::ranges::any_of(sheet.rows, is_value);
     });
     const auto names = [&] {
         std::vector<std::string> all;
@@ -151,12 +151,11 @@ Result<> find_values(const Sheet& sheet, const SeriesChoice& choice, Layout& lay
     };
     const std::string region = lower_case(choice.region);
     const auto is_region = [&](std::string_view cell) { return lower_case(cell) == region; };
-    if (!region.empty() && std::any_of(header.cells.begin(), header.cells.end(), is_region)) {
+    if (!region.empty() && std::ranges::any_of(header.cells, is_region)) {
         values = sheet.columns_where([&](std::size_t i) { return is_region(header[i]); });
     } else if (!region.empty()) {
         const Columns zones = sheet.columns_where([&](std::size_t i) {
-            return std::any_of(sheet.rows.begin(), sheet.rows.end(),
-                               [&](const CsvRow& row) { return is_region(row[i]); });
+            return std::ranges::any_of(sheet.rows, [&](const CsvRow& row) { return is_region(row[i]); });
         });
         if (zones.empty() || looks_like_number(region))
             return fail(fmt::format("no column or row is for the region '{}'. Its numbers are under: {}.",

@@ -29,7 +29,7 @@ Result<IntensityFile> parse_intensities(std::string_view bytes, const SeriesChoi
     if (!readings) return fail(readings.error());
     const auto& names = readings->region_names;
     const auto is_chosen = [&](const std::string& name) { return lower_case(name) == lower_case(choice.region); };
-    if (!choice.region.empty() && !names.empty() && std::none_of(names.begin(), names.end(), is_chosen))
+    if (!choice.region.empty() && !names.empty() && std::ranges::none_of(names, is_chosen))
         return fail("it is for " + names.front() + ", and not for " + choice.region + ". Name no region, or that one.");
     return grid::slots_of(*readings);
 }
@@ -87,7 +87,7 @@ Result<GridIntensity> grid_for_dump(const SourceChoice& source, const AccountedH
         const auto start = moment(job.start);
         return start && !grid->series.during(*start, moment(job.end).value_or(*start) + 1s).empty();
     };
-    if (grid && std::none_of(history.jobs.begin(), history.jobs.end(), is_covered)) {
+    if (grid && std::ranges::none_of(history.jobs, is_covered)) {
         log_line(fmt::format(
             "carbon is unknown: no job is known to have run from {} to {}, which the intensities cover.",
             format_timestamp(grid->series.slots().front().from), format_timestamp(grid->series.slots().back().to)));

@@ -173,8 +173,7 @@ Result<> put_in_order(std::vector<Point>& points) {
                         "their offsets, since an hour comes twice each autumn.",
                         clash->row->place, (clash + 1)->row->place, format_timestamp((clash + 1)->from)));
     }
-    points.erase(std::unique(points.begin(), points.end(), [](auto& a, auto& b) { return a.from == b.from; }),
-                 points.end());
+    points.erase(std::ranges::unique(points, {}, &Point::from).begin(), points.end());
     return {};
 }
 
@@ -213,7 +212,7 @@ bool looks_like_number(std::string_view text) { return number_in(text, 0).has_va
 bool names_an_end(std::string_view name) {
     const std::string spaced = letters_of(name);
     const auto parts = words(spaced);
-    return std::any_of(parts.begin(), parts.end(), [](std::string_view word) {
+    return std::ranges::any_of(parts, [](std::string_view word) {
         return word == "to" || word == "end" || word == "endtime" || word == "ending" || word == "until";
     });
 }
@@ -221,7 +220,7 @@ bool names_an_end(std::string_view name) {
 bool names_intensity(std::string_view name) {
     constexpr std::array<std::string_view, 8> signs{"intensity", "co2",   "co₂",    "g/kwh",
                                                     "moer",      "value", "actual", "forecast"};
-    return std::any_of(signs.begin(), signs.end(), [&](std::string_view sign) { return mentions(name, sign); });
+    return std::ranges::any_of(signs, [&](std::string_view sign) { return mentions(name, sign); });
 }
 
 Result<IntensityFile> slots_of(const Readings& readings) {
@@ -242,7 +241,7 @@ Result<IntensityFile> slots_of(const Readings& readings) {
     Real highest;
     for (const Point& point : points) raise_to(highest, point.intensity);
     const auto is_fraction = [](const Point& point) { return point.intensity > 0 && point.intensity < 1; };
-    if (!*unit && !readings.is_from_service && highest < 2 && std::any_of(points.begin(), points.end(), is_fraction))
+    if (!*unit && !readings.is_from_service && highest < 2 && std::ranges::any_of(points, is_fraction))
         return fail("its values are all under 2, as kg/kWh are. Put their unit in the heading: intensity (kg/kWh)");
     const auto zone_assumed = lacks_zone(readings, order);
     if (!zone_assumed) return fail(zone_assumed.error());

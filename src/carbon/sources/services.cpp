@@ -101,8 +101,7 @@ Result<IntensityFile> slots_in_reply(grid::Readings readings) {
 }  // namespace
 
 const GridService* service_of(const CarbonSettings& carbon) {
-    const auto* found = std::find_if(services.begin(), services.end(),
-                                     [&](const GridService& service) { return service.provider == carbon.provider; });
+    const auto* found = std::ranges::find(services, carbon.provider, &GridService::provider);
     return found == services.end() ? nullptr : found;
 }
 

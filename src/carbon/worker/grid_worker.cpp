@@ -21,8 +21,8 @@ std::string version_of(const std::string& path) {
 
 IntensitySlots ahead_of(const IntensitySlots& slots, WallTime from, WallTime to) {
     IntensitySlots ahead;
-    std::copy_if(slots.begin(), slots.end(), std::back_inserter(ahead),
-                 [&](const IntensitySlot& slot) { return slot.to > from && slot.from < to; });
+    std::ranges::copy_if(slots, std::back_inserter(ahead),
+                         [&](const IntensitySlot& slot) { return slot.to > from && slot.from < to; });
     return ahead;
 }
 

@@ -51,7 +51,7 @@ void ShiftWorker::serve(const Queue& queue, Slurm& slurm) {
     const unsigned round = round_++;
     // The writer logs its own failures.
     if (!recall_plans(queue)) return;
-    const bool any_waits = std::any_of(queue.begin(), queue.end(), [&](const SlurmJob* job) {
+    const bool any_waits = std::ranges::any_of(queue, [&](const SlurmJob* job) {
         const auto plan = plans_.find(plan_key_of(*job));
         return job->state == JobState::pending && delay_mark_of(*job) &&
                (plan == plans_.end() || is_open(plan->second.state));
@@ -69,8 +69,7 @@ void ShiftWorker::serve(const Queue& queue, Slurm& slurm) {
 
     const IntensitySeries forecast = any_waits ? grid_.forecast() : IntensitySeries{};
     std::vector<Shift> shifts = shifter_.decide(queue, plans_, forecast, clock_.wall());
-    const bool moves =
-        std::any_of(shifts.begin(), shifts.end(), [](const Shift& shift) { return shift.if_unmoved.has_value(); });
+    const bool moves = std::ranges::any_of(shifts, [](const Shift& shift) { return shift.if_unmoved.has_value(); });
     const Result<> outcome = carry_out(std::move(shifts), slurm, give_up);
     const std::scoped_lock lock{mutex_};
     if (!outcome && !slurm.abandoned()) {

@@ -34,8 +34,7 @@ std::string limit_of_totals(const HistoryQuery& query, const Viewer& viewer, boo
     const JobFilter& filter = query.filter;
     const auto coordinates = [&](const std::string& account) { return viewer.coordinated_accounts.contains(account); };
     const bool asked_for_own = filter.users == std::vector{viewer.login};
-    const bool asked_for_coordinated =
-        !filter.accounts.empty() && std::all_of(filter.accounts.begin(), filter.accounts.end(), coordinates);
+    const bool asked_for_coordinated = !filter.accounts.empty() && std::ranges::all_of(filter.accounts, coordinates);
     if (asked_for_own || asked_for_coordinated || may_total_everyone(query, viewer, of_projects)) return {};
     const std::string owner = viewer.name();
     if (viewer.coordinated_accounts.empty()) return fmt::format("Only the jobs of {} are counted.", owner);
@@ -64,8 +63,8 @@ std::vector<Job> jobs_at(const JobSource& source, JobHandle handle, const JobFil
     if (jobs.size() < 2 || filter.ids.empty()) return jobs;
     std::erase_if(jobs, [&](const Job& task) {
         const JobId id = *task.id;
-        return std::none_of(filter.ids.begin(), filter.ids.end(),
-                            [&](const JobId& wanted) { return wanted == id || wanted == JobId{id.number}; });
+        return std::ranges::none_of(filter.ids,
+                                    [&](const JobId& wanted) { return wanted == id || wanted == JobId{id.number}; });
     });
     return jobs;
 }

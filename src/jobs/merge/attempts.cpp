@@ -97,8 +97,7 @@ std::vector<Attempt> bind_parts(std::vector<Attempt> attempts, std::vector<NodeU
         const bool waiting = !attempt.started() && !is_final(attempt.slurm->state);
         return std::pair{waiting, attempt.start() ? *attempt.start() : attempt.slurm->submit};
     };
-    std::stable_sort(attempts.begin(), attempts.end(),
-                     [&](const auto& a, const auto& b) { return order(a) < order(b); });
+    std::ranges::stable_sort(attempts, {}, order);
     complete_from_later_attempts(attempts);
     return attempts;
 }
@@ -137,7 +136,7 @@ std::vector<Attempt> select_attempts(std::vector<Attempt> attempts, const JobReq
 Note array_note(const JobId& any_task) { return notes::last_task_only(any_task.number, to_string(any_task)); }
 
 void overlay_part(std::vector<NodeUsage>& parts, const NodeUsage& fresh) {
-    const auto stored = std::find_if(parts.begin(), parts.end(), [&](const NodeUsage& part) {
+    const auto stored = std::ranges::find_if(parts, [&](const NodeUsage& part) {
         return part.first_seen == fresh.first_seen && part.identity.raw_id == fresh.identity.raw_id &&
                part.node == fresh.node;
     });

@@ -11,9 +11,8 @@ namespace sjoule {
 bool only_accounted(const Attempt& attempt) { return attempt.accounted != nullptr && attempt.parts.empty(); }
 
 Job describe_job(const std::vector<Attempt>& attempts, const MergeContext& context, const Site& site) {
-    auto [job, facts] = std::all_of(attempts.begin(), attempts.end(), only_accounted)
-                            ? describe_accounted(attempts, site.settings)
-                            : DescribedJob{merge_job(attempts, context), {}};
+    auto [job, facts] = std::ranges::all_of(attempts, only_accounted) ? describe_accounted(attempts, site.settings)
+                                                                      : DescribedJob{merge_job(attempts, context), {}};
     job.waste.joules = rounded(job.waste.joules, 0);
     for (const Attempt& attempt : attempts) {
         if (attempt.slurm && attempt.slurm->asked_all_memory) facts.asked_all_memory = true;

@@ -43,7 +43,7 @@ bool ran_on_one_node(const Attempt& attempt) {
     const auto cpus = attempt.accounted->cpus;
     const auto has_them_all = [&](const AccountedStep& step) { return step.id.view() == "batch" && step.cpus == cpus; };
     const auto* steps = attempt.accounted_steps;
-    return cpus && (*cpus == 1 || (steps != nullptr && std::any_of(steps->begin(), steps->end(), has_them_all)));
+    return cpus && (*cpus == 1 || (steps != nullptr && std::ranges::any_of(*steps, has_them_all)));
 }
 
 class Describer {

@@ -145,7 +145,7 @@ private:
         if (unnamed_nodes_ > 0) job_.notes.push_back(notes::silent_nodes(unnamed_nodes_));
         for (const RawJobId component : context_.components) {
             const auto is_it = [&](const Attempt& attempt) { return attempt.identity.raw_id == component; };
-            if (std::any_of(attempts_.begin(), attempts_.end(), is_it)) continue;
+            if (std::ranges::any_of(attempts_, is_it)) continue;
             job_.notes.push_back(notes::silent_component(component));
             ++unnamed_nodes_;
         }
@@ -295,8 +295,8 @@ private:
 
     void count_steps() {
         if (job_.steps.empty()) return;
-        job_.numbered_steps = std::count_if(job_.steps.begin(), job_.steps.end(),
-                                            [](const StepFigures& step) { return is_numbered_step(step.id); });
+        job_.numbered_steps =
+            std::ranges::count_if(job_.steps, [](const StepFigures& step) { return is_numbered_step(step.id); });
     }
 
     void describe_end() {

@@ -43,9 +43,9 @@ std::vector<StepFigures> merge_steps(const std::vector<Attempt>& attempts, doubl
     std::map<std::string, MergedStep> by_id;
     for (const Attempt& attempt : attempts) {
         for (const NodeUsage& part : attempt.parts) {
-            const bool superseded = std::any_of(
-                attempt.parts.begin(), attempt.parts.end(),
-                [&](const NodeUsage& other) { return other.first_seen > part.first_seen && other.node == part.node; });
+            const bool superseded = std::ranges::any_of(attempt.parts, [&](const NodeUsage& other) {
+                return other.first_seen > part.first_seen && other.node == part.node;
+            });
             const bool current = !superseded && answered.contains(part.node);
             for (const StepUsage& step : part.steps) {
                 by_id[step.id].add(step, part, cpus_per_core, without_gpus.contains(&part));

@@ -86,8 +86,7 @@ std::vector<Extent> Grid::thin(const Cells& cells, double factor) const {
 }
 
 Duration interval_of(const std::vector<Series>& series) {
-    const auto fewer_points = [](const Series& a, const Series& b) { return a.points.size() < b.points.size(); };
-    const auto longest = std::max_element(series.begin(), series.end(), fewer_points);
+    const auto longest = std::ranges::max_element(series, {}, [](const Series& each) { return each.points.size(); });
     // The first and the last point are cut by the job's own edges.
     if (longest == series.end() || longest->points.size() < 3) return 1s;
     std::vector<Duration> spans;

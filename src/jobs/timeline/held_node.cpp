@@ -33,8 +33,7 @@ std::vector<HeldNode> held_nodes(std::vector<const NodeUsage*> parts, const JobR
         if (part->cores > 0) raise_to(node.cpus, Real{part->cores});
         raise_to(node.memory_limit_bytes, part->allocated_memory_bytes);
         if (!part->gpus.empty()) node.gpus = part->gpus;
-        std::stable_sort(node.gpus.begin(), node.gpus.end(),
-                         [](const GpuUsage& a, const GpuUsage& b) { return a.slurm_index < b.slurm_index; });
+        std::ranges::stable_sort(node.gpus, {}, &GpuUsage::slurm_index);
     }
     // A site may count either cores or hardware threads as CPUs, and only the job's total tells which.
     double cores = 0;
@@ -51,9 +50,8 @@ std::vector<HeldNode> held_nodes(std::vector<const NodeUsage*> parts, const JobR
 }
 
 const Series* find_series(const std::vector<Series>& all, Metric metric, std::string_view device) {
-    const auto found = std::find_if(all.begin(), all.end(), [&](const Series& series) {
-        return series.metric == metric && series.device == device;
-    });
+    const auto found = std::ranges::find_if(
+        all, [&](const Series& series) { return series.metric == metric && series.device == device; });
     return found != all.end() ? &*found : nullptr;
 }
 

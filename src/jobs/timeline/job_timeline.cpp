@@ -202,8 +202,7 @@ std::pair<WallTime, WallTime> life_of(const JobRecord& job, const std::vector<He
 Timeline timeline_of(const Job& job, const std::vector<HeldNode>& nodes, const ReadSeries& read,
                      double gpu_threshold_watts) {
     if (nodes.empty()) return {};
-    const auto latest =
-        std::max_element(nodes.begin(), nodes.end(), [](auto& a, auto& b) { return a.until < b.until; });
+    const auto latest = std::ranges::max_element(nodes, {}, &HeldNode::until);
     const std::vector<Series> its_series = read(*latest);
     const auto [start, end] = life_of(job, nodes, *latest, its_series);
     if (end <= start) return {};

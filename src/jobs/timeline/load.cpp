@@ -135,8 +135,7 @@ JobLoad load_of(const Job& job, const std::vector<HeldNode>& nodes, const LoadSo
     }
     for (const std::string& name : unheard) load.nodes.emplace_back().name = name;
     std::stable_sort(load.nodes.begin(), load.nodes.end(), [](auto& a, auto& b) { return host_order(a.name, b.name); });
-    if (std::all_of(load.nodes.begin(), load.nodes.end(),
-                    [](const NodeLoad& node) { return node.watts.has_value(); })) {
+    if (std::ranges::all_of(load.nodes, [](const NodeLoad& node) { return node.watts.has_value(); })) {
         for (const NodeLoad& node : load.nodes) add_known(load.watts, node.watts);
         load.watts = rounded(load.watts, 1);
         if (load.watts) load.quality = job.used.energy.quality;

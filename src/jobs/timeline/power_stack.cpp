@@ -87,7 +87,7 @@ void PowerStack::draw(Panel& panel) const {
         if (total_.known_seconds[cell] > 0)
             raise_to(peak.values[grid_.slice_of(cell)], Real{total_.amounts[cell] / grid_.length(cell)});
     }
-    if (std::all_of(peak.values.begin(), peak.values.end(), [](const Real& watts) { return !watts; })) return;
+    if (std::ranges::all_of(peak.values, [](const Real& watts) { return !watts; })) return;
     if (grid_.slices() < grid_.cells()) panel.traces.push_back(peak);
     const auto add = [&](Trace trace, const std::vector<Real>& joules) {
         for (std::size_t slice = 0; slice < joules.size(); ++slice) {
@@ -95,7 +95,7 @@ void PowerStack::draw(Panel& panel) const {
                                        ? Real{*joules[slice] / (edges[slice + 1] - edges[slice])}
                                        : Real{});
         }
-        const bool any = std::any_of(trace.values.begin(), trace.values.end(), [](Real watts) { return watts > 0; });
+        const bool any = std::ranges::any_of(trace.values, [](Real watts) { return watts > 0; });
         if (any || (trace.kind == TraceKind::layer && !joules.empty())) panel.traces.push_back(std::move(trace));
     };
     for (const auto& [metric, colour] : layers) {

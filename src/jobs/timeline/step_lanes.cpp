@@ -36,15 +36,14 @@ std::vector<StepBar> lay_out_steps(const std::vector<StepFigures>& steps, WallTi
             .push_back({failed ? step.id + ": " + to_string(*step.outcome) : step.id, std::clamp(from, 0.0, seconds),
                         std::clamp(to, 0.0, seconds), 0, failed});
     }
-    std::stable_sort(numbered.begin(), numbered.end(),
-                     [](auto& a, auto& b) { return a.from_seconds < b.from_seconds; });
+    std::ranges::stable_sort(numbered, {}, &StepBar::from_seconds);
 
     const double narrowest = narrowest_share * seconds;
     const auto is_narrow = [&](const StepBar& bar) { return bar.to_seconds - bar.from_seconds < narrowest; };
     std::vector<std::vector<Run>> lanes;
     for (StepBar& bar : numbered) {
         // A step's nodes end a moment apart, so the next may seem to begin before that.
-        auto lane = std::find_if(lanes.begin(), lanes.end(), [&](const std::vector<Run>& each) {
+        auto lane = std::ranges::find_if(lanes, [&](const std::vector<Run>& each) {
             return each.back().bar.to_seconds <= bar.from_seconds + std::min(narrowest, 1.0);
         });
         if (lane == lanes.end() && lanes.size() < most_lanes) {

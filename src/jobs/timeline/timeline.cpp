@@ -50,12 +50,11 @@ bool Timeline::is_consistent() const {
     };
     const auto panel_fits = [&](const Panel& panel) {
         return panel.tick > 0 && panel.top > 0 && panel.top <= 10 * panel.tick &&
-               std::all_of(panel.traces.begin(), panel.traces.end(), trace_fits);
+               std::ranges::all_of(panel.traces, trace_fits);
     };
-    return std::is_sorted(edges.begin(), edges.end()) && (panels.empty() || seconds() > 0) &&
-           std::all_of(panels.begin(), panels.end(), panel_fits) &&
-           std::all_of(steps.begin(), steps.end(),
-                       [](const StepBar& step) { return step.lane >= 0 && step.lane < 16; });
+    return std::ranges::is_sorted(edges) && (panels.empty() || seconds() > 0) &&
+           std::ranges::all_of(panels, panel_fits) &&
+           std::ranges::all_of(steps, [](const StepBar& step) { return step.lane >= 0 && step.lane < 16; });
 }
 
 double tick_for(double highest, double most_ticks) {

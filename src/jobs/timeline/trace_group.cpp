@@ -27,7 +27,7 @@ Trace line_of(std::string label, int colour, const std::vector<Extent>& slices) 
 }
 
 void TraceGroup::add(std::string label, int colour, std::vector<Extent> slices) {
-    if (std::none_of(slices.begin(), slices.end(), [](const Extent& extent) { return extent.known(); })) return;
+    if (std::ranges::none_of(slices, &Extent::known)) return;
     members_.push_back({std::move(label), colour % colour_count, std::move(slices)});
 }
 

@@ -131,8 +131,7 @@ void ArrayTasks::keep_last_attempts() {
     std::sort(attempts_.begin(), attempts_.end(), [](const Attempt& a, const Attempt& b) {
         return std::tie(a.index, b.stage, b.time, b.handle) < std::tie(b.index, a.stage, a.time, a.handle);
     });
-    const auto same_task = [](const Attempt& a, const Attempt& b) { return a.index == b.index; };
-    attempts_.erase(std::unique(attempts_.begin(), attempts_.end(), same_task), attempts_.end());
+    attempts_.erase(std::ranges::unique(attempts_, {}, &Attempt::index).begin(), attempts_.end());
 }
 
 // A record of waiting tasks can be older than the records of those among them that have started since.

@@ -46,8 +46,8 @@ bool JobFilter::matches(const JobSummary& job) const {
     };
     return allows(users, view_of(job.user)) && allows(accounts, view_of(job.account)) &&
            allows(partitions, view_of(job.partition)) && allows(states, job.state) && falls_in(period, job) &&
-           std::all_of(bounds.begin(), bounds.end(), holds) &&
-           (ids.empty() || std::any_of(ids.begin(), ids.end(), [&](const JobId& id) { return names(id, job); }));
+           std::ranges::all_of(bounds, holds) &&
+           (ids.empty() || std::ranges::any_of(ids, [&](const JobId& id) { return names(id, job); }));
 }
 
 }  // namespace sjoule

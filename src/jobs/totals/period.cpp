@@ -60,8 +60,9 @@ ReportPeriod report_period(const Period& asked, const Period& seen, const TimeZo
     const std::int64_t first = to_unix_seconds(since ? *since : *until);
     const std::int64_t last = to_unix_seconds(until ? *until : *since);
     report.zone.first_offset = zone.offset_at(first);
-    std::copy_if(zone.changes.begin(), zone.changes.end(), std::back_inserter(report.zone.changes),
-                 [&](const TimeZone::Change& change) { return first < change.at_unix && change.at_unix <= last; });
+    std::ranges::copy_if(zone.changes, std::back_inserter(report.zone.changes), [&](const TimeZone::Change& change) {
+        return first < change.at_unix && change.at_unix <= last;
+    });
     return report;
 }
 

@@ -86,7 +86,7 @@ Html totals_tiles(const Tally& total, const SiteSettings& site) {
 
 std::string jobs_page(const Visit& visit, const JobsView& view) {
     std::vector<JobRow> rows = view.list.rows;
-    if (view.list.order == JobOrder::time) std::reverse(rows.begin(), rows.end());
+    if (view.list.order == JobOrder::time) std::ranges::reverse(rows);
     rows.erase(rows.begin(),
                rows.begin() + static_cast<std::ptrdiff_t>(std::min(rows.size(), (view.page - 1) * jobs_on_a_page)));
 

@@ -103,7 +103,7 @@ Html wide_table(std::string_view name, const std::vector<HtmlColumn>& columns, c
     std::vector<HtmlColumn> known;
     HtmlRows cells(rows.size());
     for (std::size_t i = 0; i < columns.size(); ++i) {
-        if (std::all_of(rows.begin(), rows.end(), [&](const auto& row) { return row.at(i).empty(); })) continue;
+        if (std::ranges::all_of(rows, [&](const auto& row) { return row.at(i).empty(); })) continue;
         known.push_back(columns[i]);
         for (std::size_t row = 0; row < rows.size(); ++row) {
             cells[row].push_back(rows[row].at(i).empty() ? unknown : rows[row][i]);

@@ -67,8 +67,7 @@ Html choice_field(const Visit& visit, std::string_view label, const std::string&
         options += format_html(R"(<option value="{}"{}>{}</option>)", value, value == chosen ? " selected" : "", text);
     };
     for (const auto& [value, text] : choices) add(value, text);
-    if (std::none_of(choices.begin(), choices.end(), [&](const auto& choice) { return choice.first == chosen; }))
-        add(chosen, chosen);
+    if (std::ranges::none_of(choices, [&](const auto& choice) { return choice.first == chosen; })) add(chosen, chosen);
     return format_html("<label>{}<select name=\"{}\">{}</select></label>\n", label, name, options);
 }
 

@@ -71,7 +71,7 @@ public:
         const auto has_gap = [](const Chart& chart) {
             return !chart.bars.empty() && std::ranges::count(chart.bars.front().values, Real{}) > 0;
         };
-        if (std::any_of(charts_.begin(), charts_.end(), has_gap)) key += element("span", "", "? unknown");
+        if (std::ranges::any_of(charts_, has_gap)) key += element("span", "", "? unknown");
         return key;
     }
 
@@ -123,7 +123,7 @@ Html no_trends(std::string_view reason) { return section("Trends", note(reason))
 
 Html trends_section(const ProjectReports& reports, const ProjectReport& project) {
     const auto has_jobs = [](const Tally& tally) { return tally.jobs > 0; };
-    if (std::none_of(project.trend.begin(), project.trend.end(), has_jobs)) {
+    if (std::ranges::none_of(project.trend, has_jobs)) {
         return no_trends("Unknown: the records do not say when its jobs ran.");
     }
     const Trends trends{reports, project};

@@ -39,8 +39,7 @@ public:
         for (const Level& level : panel.levels) heading.push_back(printable(level.label));
         page_.new_section();
         page_.heading(heading);
-        if (std::any_of(panel.traces.begin(), panel.traces.end(),
-                        [](const Trace& trace) { return trace.is_stacked(); })) {
+        if (std::ranges::any_of(panel.traces, &Trace::is_stacked)) {
             stack(panel);
             return;
         }
@@ -192,8 +191,7 @@ std::string render_terminal_chart(const JobGraph& graph, TextStyle style, std::s
     chart.steps();
     chart.time_axis();
     page.new_section();
-    const bool any_failed =
-        std::any_of(timeline.steps.begin(), timeline.steps.end(), [](auto& step) { return step.failed; });
+    const bool any_failed = std::ranges::any_of(timeline.steps, &StepBar::failed);
     page.row("Key", fmt::format("Each column is the highest of its time, and the figure that of its row.{}{}",
                                 chart.has_gaps() ? " ? is a meter or a time without a reading." : "",
                                 any_failed ? " x is a step that failed." : ""));

@@ -97,8 +97,7 @@ Real mean_of(const std::vector<GpuFigures>& gpus, Real GpuFigures::* field) {
 
 std::string mean_gpu_watts(const std::vector<GpuFigures>& gpus) {
     const Real watts = mean_of(gpus, &GpuFigures::mean_watts);
-    const bool modelled =
-        std::any_of(gpus.begin(), gpus.end(), [](auto& gpu) { return gpu.quality == Quality::estimated; });
+    const bool modelled = std::ranges::any_of(gpus, [](auto& gpu) { return gpu.quality == Quality::estimated; });
     return watts ? fmt::format("{}{:.0f} W", modelled ? "~" : "", *watts) : "";
 }
 

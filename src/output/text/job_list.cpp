@@ -117,11 +117,11 @@ std::vector<std::string> make_fit(TextTable& table) {
 }
 
 std::string job_key(const JobList& list, const Clock& clock, const TextTable& table) {
-    const auto any = [&](auto&& holds) { return std::any_of(list.rows.begin(), list.rows.end(), holds); };
+    const auto any = [&](auto&& holds) { return std::ranges::any_of(list.rows, holds); };
     const auto is_shown = [&](Quality quality) {
         return any([&](const JobRow& row) { return row.quality == quality; }) ||
-               std::any_of(list.arrays.begin(), list.arrays.end(),
-                           [&](const ArraySummary& array) { return array.tally.weakest_quality() == quality; });
+               std::ranges::any_of(list.arrays,
+                                   [&](const ArraySummary& array) { return array.tally.weakest_quality() == quality; });
     };
     std::vector<std::string> pieces;
     if (table.has("waste") || is_shown(Quality::estimated)) {

@@ -87,7 +87,7 @@ void write_overview(TextPage& page, const std::vector<JobLoad>& jobs) {
     });
     table.write(page);
     page.new_section();
-    if (std::any_of(jobs.begin(), jobs.end(), [](const JobLoad& load) { return load.quality == Quality::estimated; }))
+    if (std::ranges::any_of(jobs, [](const JobLoad& load) { return load.quality == Quality::estimated; }))
         page.line("~ is an estimate, in whole or in part.");
     page.line(counted(std::ssize(jobs), "job") + ". For one's nodes and GPUs: jobload -j JOB");
 }
@@ -115,8 +115,7 @@ std::string format_memory(Count bytes, Count limit_bytes) {
 std::vector<const NodeLoad*> nodes_to_show(const JobLoad& load, std::size_t most) {
     auto nodes = transformed(load.nodes, [](const NodeLoad& node) { return &node; });
     const auto busyness = [](const NodeLoad* node) {
-        return std::tuple{node->time.has_value(), -std::count_if(node->gpus.begin(), node->gpus.end(), is_idle),
-                          node->cpu_utilization};
+        return std::tuple{node->time.has_value(), -std::ranges::count_if(node->gpus, is_idle), node->cpu_utilization};
     };
     std::stable_sort(nodes.begin(), nodes.end(), [&](auto* a, auto* b) { return busyness(a) < busyness(b); });
     nodes.resize(std::min(nodes.size(), most));

@@ -75,8 +75,7 @@ void write_gpus(TextPage& page, const std::vector<GpuFigures>& gpus) {
     const std::string watts = mean_gpu_watts(gpus);
     if (watts.empty()) return;
     std::string model = gpus.front().model.value_or("GPU");
-    if (std::any_of(gpus.begin(), gpus.end(), [&](const auto& gpu) { return gpu.model != gpus.front().model; }))
-        model = "GPUs";
+    if (std::ranges::any_of(gpus, [&](const auto& gpu) { return gpu.model != gpus.front().model; })) model = "GPUs";
     // "NVIDIA A100-SXM4-80GB" is an A100.
     for (const std::string_view maker : {"NVIDIA ", "Tesla ", "AMD Instinct "}) {
         if (model.starts_with(maker)) model.erase(0, maker.size());
@@ -148,7 +147,7 @@ void write_steps(TextPage& page, const Job& job) {
     for (const StepFigures& step : job.steps) {
         if (step.id != "extern" && step.id != "interactive") steps.push_back(&step);
     }
-    if (std::count_if(steps.begin(), steps.end(), [](const auto* step) { return step->id != "batch"; }) < 2) return;
+    if (std::ranges::count_if(steps, [](const auto* step) { return step->id != "batch"; }) < 2) return;
     const std::size_t all = steps.size();
     if (all > most_listed) {
         const auto interest = [](const StepFigures* step) {

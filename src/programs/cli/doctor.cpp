@@ -29,7 +29,7 @@ int run_doctor(const OutputChoice& choice, const Result<Settings>& settings) {
     }
     if (const auto written = output->write(findings); !written) return report_failure(written.error());
     const auto is_problem = [](const Finding& finding) { return finding.verdict == Verdict::problem; };
-    return std::any_of(findings.begin(), findings.end(), is_problem) ? exit_failure : 0;
+    return std::ranges::any_of(findings, is_problem) ? exit_failure : 0;
 }
 
 }  // namespace

@@ -80,7 +80,7 @@ Result<std::string> log_of(const PolicyCall& call, const HttpRequest& request, c
     const std::size_t most = call.limit.value_or(is_text && call.verb == "log" ? rows_in_text : 0);
     auto log = fetch_policy_log(settings, request, most);
     if (!log) return fail(log.error());
-    std::reverse(log->records.begin(), log->records.end());
+    std::ranges::reverse(log->records);
     if (!is_text) return render_rows(log->records, call.output.format);
     return (log->next ? "There are earlier rows, which --limit 0 shows.\n" : "") +
            render_policy_log(log->records, style, local_time_zone());
