@@ -7,7 +7,6 @@
 #include "core/model/transformed.hpp"
 #include "output/text/policy_text.hpp"
 #include "output/text/table.hpp"
-#include "policy/decision/reports.hpp"
 
 namespace sjoule {
 

@@ -1,4 +1,3 @@
-#include <algorithm>
 
 #include "api/http/history_routes.hpp"
 #include "api/server/handlers.hpp"

@@ -9,11 +9,9 @@
 #include "carbon/planner/workload.hpp"
 #include "core/model/gpu_types.hpp"
 #include "core/model/quantities.hpp"
-#include "core/model/slurm_job.hpp"
 #include "core/system/file.hpp"
 #include "core/system/text_reader.hpp"
 #include "output/terminal/progress.hpp"
-#include "output/text/figures.hpp"
 
 namespace sjoule {
 namespace {

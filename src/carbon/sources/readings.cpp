@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "core/model/job.hpp"
 #include "core/model/text.hpp"
 #include "core/model/timestamp.hpp"
 #include "slurm/sacct/stamps.hpp"

@@ -5,7 +5,6 @@
 #include "core/model/hostlist.hpp"
 #include "core/model/notes.hpp"
 #include "core/model/quantities.hpp"
-#include "core/model/text.hpp"
 #include "jobs/advice/job_rules.hpp"
 #include "jobs/advice/phrases.hpp"
 #include "jobs/advice/requests.hpp"

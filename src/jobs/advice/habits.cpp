@@ -1,7 +1,6 @@
 #include "jobs/advice/habits.hpp"
 
 #include <algorithm>
-#include <map>
 
 #include "core/model/transformed.hpp"
 #include "jobs/advice/habit_rules.hpp"

@@ -4,9 +4,7 @@
 
 #include <algorithm>
 
-#include "core/model/slurm_job.hpp"
 #include "core/model/text.hpp"
-#include "core/model/usage.hpp"
 #include "jobs/advice/phrases.hpp"
 #include "jobs/advice/rule.hpp"
 

@@ -1,7 +1,5 @@
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "core/model/quantities.hpp"
 #include "core/model/text.hpp"
 #include "jobs/advice/job_rules.hpp"

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/model/units.hpp"
 #include "jobs/advice/phrases.hpp"
 
 namespace sjoule::rules {

@@ -1,6 +1,5 @@
 #include "jobs/merge/carbon.hpp"
 
-#include "core/model/slurm_job.hpp"
 #include "jobs/totals/period.hpp"
 
 namespace sjoule {

@@ -1,7 +1,5 @@
 #include "jobs/merge/dump_source.hpp"
 
-#include <algorithm>
-
 #include "core/model/text.hpp"
 #include "jobs/merge/accounted_attempts.hpp"
 #include "jobs/merge/carbon.hpp"

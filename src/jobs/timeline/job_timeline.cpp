@@ -8,7 +8,6 @@
 
 #include "core/model/quantities.hpp"
 #include "jobs/timeline/power_stack.hpp"
-#include "jobs/timeline/timeline.hpp"
 #include "jobs/timeline/trace_group.hpp"
 
 namespace sjoule {

@@ -11,7 +11,6 @@
 #include "core/system/descriptor.hpp"
 #include "core/system/log.hpp"
 #include "output/terminal/terminal.hpp"
-#include "output/text/figures.hpp"
 
 namespace sjoule {
 namespace {

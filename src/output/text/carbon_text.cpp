@@ -6,7 +6,6 @@
 #include "core/model/quantities.hpp"
 #include "core/model/text.hpp"
 #include "output/text/figures.hpp"
-#include "output/text/text_page.hpp"
 
 namespace sjoule {
 namespace {

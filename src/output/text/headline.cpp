@@ -6,13 +6,10 @@
 #include <map>
 
 #include "core/model/hostlist.hpp"
-#include "core/model/job_summary.hpp"
 #include "core/model/quantities.hpp"
-#include "core/model/slurm_job.hpp"
 #include "core/model/transformed.hpp"
 #include "output/text/carbon_text.hpp"
 #include "output/text/figures.hpp"
-#include "output/text/text_page.hpp"
 
 namespace sjoule {
 namespace {

@@ -4,7 +4,6 @@
 
 #include "core/model/counters.hpp"
 #include "core/model/quantities.hpp"
-#include "core/model/text.hpp"
 #include "output/text/figures.hpp"
 #include "output/text/headline.hpp"
 

@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "core/model/quantities.hpp"
-#include "core/model/slurm_job.hpp"
 #include "output/text/advice_text.hpp"
 #include "output/text/carbon_text.hpp"
 #include "output/text/headline.hpp"

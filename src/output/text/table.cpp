@@ -2,9 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
-#include <cmath>
-
 #include "core/model/text.hpp"
 #include "core/model/transformed.hpp"
 #include "output/text/text_table.hpp"

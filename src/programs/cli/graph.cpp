@@ -3,7 +3,6 @@
 #include "api/client/hub_client.hpp"
 #include "api/json/json.hpp"
 #include "core/model/notes.hpp"
-#include "core/model/slurm_job.hpp"
 #include "core/model/text.hpp"
 #include "core/system/file.hpp"
 #include "core/system/local_zone.hpp"

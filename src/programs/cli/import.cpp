@@ -1,5 +1,4 @@
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include "api/client/importer.hpp"
 #include "core/system/clock.hpp"

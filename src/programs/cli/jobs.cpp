@@ -1,4 +1,3 @@
-#include <unistd.h>
 
 #include "api/client/history.hpp"
 #include "api/json/json.hpp"

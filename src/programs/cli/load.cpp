@@ -4,7 +4,6 @@
 
 #include "api/client/hub_client.hpp"
 #include "api/json/json.hpp"
-#include "core/model/text.hpp"
 #include "output/text/load_text.hpp"
 #include "programs/cli/options.hpp"
 

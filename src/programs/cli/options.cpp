@@ -1,7 +1,5 @@
 #include "programs/cli/options.hpp"
 
-#include <algorithm>
-
 #include "api/http/history_routes.hpp"
 #include "core/model/text.hpp"
 #include "core/system/clock.hpp"

@@ -1,7 +1,6 @@
 #include <unistd.h>
 
 #include "api/client/history.hpp"
-#include "core/system/file.hpp"
 #include "output/delivery/end_report.hpp"
 #include "output/hdf5/job_archive.hpp"
 #include "programs/cli/options.hpp"

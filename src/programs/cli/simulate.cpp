@@ -1,5 +1,4 @@
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include "carbon/client/simulator.hpp"
 #include "core/model/text.hpp"

@@ -1,5 +1,4 @@
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "api/client/history.hpp"
 #include "core/model/text.hpp"

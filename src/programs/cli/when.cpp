@@ -1,4 +1,3 @@
-#include <unistd.h>
 
 #include "api/json/json.hpp"
 #include "carbon/client/forecast.hpp"
