@@ -11,11 +11,11 @@
 namespace sjoule {
 namespace {
 
-constexpr Duration patience_for_first_reading = 15s;
-constexpr Duration patience_for_second_reading = 5s;
+constexpr Duration first_reading_timeout = 15s;
+constexpr Duration second_reading_timeout = 5s;
 
-void read_once(std::list<MeterThread>& threads, Duration patience) {
-    const MonoTime deadline = mono_now() + patience;
+void read_once(std::list<MeterThread>& threads, Duration timeout) {
+    const MonoTime deadline = mono_now() + timeout;
     for (MeterThread& thread : threads) thread.request();
     for (MeterThread& thread : threads) thread.wait_until_idle(deadline);
 }
@@ -78,9 +78,9 @@ Finding judge(const MeterInfo& meter, const Result<double>& watts, bool has_read
 Findings check_meters(const Discovery& found, bool as_root) {
     std::list<MeterThread> threads;
     for (const auto& meter : found.meters) threads.emplace_back(meter, nullptr);
-    read_once(threads, patience_for_first_reading);
+    read_once(threads, first_reading_timeout);
     std::this_thread::sleep_for(1s);
-    read_once(threads, patience_for_second_reading);
+    read_once(threads, second_reading_timeout);
 
     Findings findings;
     std::vector<Result<double>> watts;

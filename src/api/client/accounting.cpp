@@ -24,7 +24,7 @@ bool is_of_one_user(const AccountedHistory& history) {
 }
 
 // Records that are not everyone's cannot show that a job had its nodes to itself.
-void doubt_sharing(AccountedHistory& history) {
+void mark_sharing_unknown(AccountedHistory& history) {
     for (AccountedJob& job : history.jobs) {
         if (job.sharing == Sharing::none_seen) job.sharing = Sharing::untold;
     }
@@ -54,7 +54,7 @@ Result<AccountedHistory> read_dump(const DumpChoice& dump, const std::string& na
     };
     auto history = read_sacct(read_some, options, complain);
     if (!history) return fail(name + ": " + history.error().message);
-    if (is_of_one_user(*history)) doubt_sharing(*history);
+    if (is_of_one_user(*history)) mark_sharing_unknown(*history);
     return history;
 }
 
@@ -73,7 +73,7 @@ Result<AccountedHistory> call_sacct(const SacctQuestion& question, const DumpOpt
     // Slurm may also hide other users' jobs from all but root.
     const bool of_everyone = question.all_users && question.ids.empty() && question.users.empty() &&
                              question.accounts.empty() && (getuid() == 0 || !is_of_one_user(*history));
-    if (!of_everyone) doubt_sharing(*history);
+    if (!of_everyone) mark_sharing_unknown(*history);
     return history;
 }
 

@@ -73,12 +73,12 @@ Exchanged exchange(const std::string& url, const std::vector<std::string>& heade
 Exchanged exchange_with_crowded_hub(const std::string& url, const std::vector<std::string>& header_lines,
                                     const std::string& body, Duration timeout) {
     constexpr unsigned credential_refused = 401;
-    constexpr Duration patience = 5s;
+    constexpr Duration retry_period = 5s;
     constexpr Duration pause = 100ms;
     const MonoTime start = mono_now();
     const auto left = [&](Duration limit) -> Duration { return start + limit - mono_now(); };
     Exchanged first = exchange(url, header_lines, body, timeout);
-    while (was_hung_up_on(first) && left(std::min(timeout, patience)) > 2 * pause) {
+    while (was_hung_up_on(first) && left(std::min(timeout, retry_period)) > 2 * pause) {
         std::this_thread::sleep_for(pause);
         Exchanged again = exchange(url, header_lines, body, std::max(left(timeout), pause));
         if (again && again->status == credential_refused) break;

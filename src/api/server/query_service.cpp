@@ -14,11 +14,11 @@ namespace {
 
 constexpr int most_readers = 8;
 // The report at a job's end has one second in all.
-constexpr Duration patience_at_job_end = 400ms;
-constexpr Duration usual_patience = 1500ms;
-constexpr Duration longest_wait_for_a_turn = 30s;
+constexpr Duration agent_timeout_at_end = 400ms;
+constexpr Duration agent_timeout = 1500ms;
+constexpr Duration semaphore_timeout = 30s;
 // `sjoule doctor` waits 5 s for the hub.
-constexpr Duration patience_with_a_check = 3s;
+constexpr Duration store_check_timeout = 3s;
 
 tl::unexpected<HttpError> unknown_job(const JobRequest& request) {
     const std::string attempt = request.attempt ? "attempt " + std::to_string(*request.attempt) + " of " : "";
@@ -70,7 +70,7 @@ Viewer QueryService::viewer_of(std::uint32_t uid) const {
 }
 
 Findings QueryService::examine(const Viewer& viewer) {
-    if (viewer.admin) checker_.check_again(patience_with_a_check);
+    if (viewer.admin) checker_.check_again(store_check_timeout);
     return health_for(viewer);
 }
 
@@ -89,7 +89,7 @@ Findings QueryService::health_for(const Viewer& viewer) {
 }
 
 template <class T>
-HttpResult<T> QueryService::about_job(const JobRequest& request, const Viewer& viewer, Turns* turns,
+HttpResult<T> QueryService::about_job(const JobRequest& request, const Viewer& viewer, Semaphore* slots,
                                       const std::function<T(const JobQuery&)>& read) {
     // Most nodes know a job only by its raw id.
     JobRequest by_raw_id = request;
@@ -99,7 +99,7 @@ HttpResult<T> QueryService::about_job(const JobRequest& request, const Viewer& v
     });
     if (!named) return tl::unexpected{named.error()};
     // The nodes before the figures in the store: one forgets a job only once the store has all of it.
-    LiveParts live = agents_.ask_nodes(by_raw_id, viewer, request.ending ? patience_at_job_end : usual_patience);
+    LiveParts live = agents_.ask_nodes(by_raw_id, viewer, request.ending ? agent_timeout_at_end : agent_timeout);
     HttpResult<T> answer = unknown_job(request);
     const auto find = [&](const StoreReader& store) {
         const JobQuery query{store, request, viewer, std::move(live)};
@@ -114,7 +114,7 @@ HttpResult<T> QueryService::about_job(const JobRequest& request, const Viewer& v
                                                    ". Run: sjoule doctor");
         }
     };
-    return from_store(find, turns).and_then([&] { return std::move(answer); });
+    return from_store(find, slots).and_then([&] { return std::move(answer); });
 }
 
 HttpResult<Job> QueryService::job(const JobRequest& request, const Viewer& viewer) {
@@ -140,7 +140,7 @@ HttpResult<PageOfSeries> QueryService::series(const JobRequest& request, const V
 
 HttpResult<PageOfLoads> QueryService::loads(const LoadQuery& query, const Viewer& viewer) {
     // A new job is known to its nodes first, and one on silent nodes only to Slurm.
-    std::set<RawJobId> running = wanted_of(agents_.holdings(usual_patience), query, viewer);
+    std::set<RawJobId> running = wanted_of(agents_.holdings(agent_timeout), query, viewer);
     std::vector<JobRequest> wanted;
     PageOfLoads page;
     const auto listed = from_store(
@@ -149,7 +149,7 @@ HttpResult<PageOfLoads> QueryService::loads(const LoadQuery& query, const Viewer
 
     std::vector<RawJobId> all;
     for (const JobRequest& job : wanted) all.insert(all.end(), job.components.begin(), job.components.end());
-    const LiveParts live = agents_.ask_about(all, viewer, usual_patience);
+    const LiveParts live = agents_.ask_about(all, viewer, agent_timeout);
     bool any_seen = false;
     const auto found = from_store([&](const StoreReader& store) {
         const Site site = slurm_.site();
@@ -192,10 +192,10 @@ Result<> QueryService::read(const Read& work) {
     return from_store(work).map_error([](const HttpError& error) { return Error{error.message}; });
 }
 
-HttpResult<void> QueryService::from_store(const Read& read, Turns* turns) {
-    if (turns != nullptr && !turns->try_acquire_for(longest_wait_for_a_turn))
+HttpResult<void> QueryService::from_store(const Read& read, Semaphore* slots) {
+    if (slots != nullptr && !slots->try_acquire_for(semaphore_timeout))
         return http_error(unavailable, "the hub is busy with other totals and graphs. Try again in a minute.");
-    const std::unique_ptr<Turns, void (*)(Turns*)> turn{turns, [](Turns* taken) { taken->release(); }};
+    const std::unique_ptr<Semaphore, void (*)(Semaphore*)> slot{slots, [](Semaphore* taken) { taken->release(); }};
     std::unique_lock lock{mutex_};
     reader_returned_.wait(lock, [this] { return readers_in_use_ < most_readers; });
     auto store = idle_readers_.empty() ? Store::open_to_read(settings_.hub.store) : std::move(idle_readers_.back());

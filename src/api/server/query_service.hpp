@@ -41,32 +41,32 @@ public:
     // Over the last batch or two.
     HttpResult<std::vector<NodeLedger>> latest_ledgers();
 
-    // Up to then, every node that is well has sent its books.
+    // Up to then, every node that is well has sent its ledger.
     [[nodiscard]] WallTime settled_until() const;
 
     // For a question about many jobs, which must itself check what the viewer may see.
     using Scan = std::function<void(const JobSource&, const StoreReader&)>;
     HttpResult<void> scan(const Scan& read);
-    // For the hub's own work, which waits for no turn.
+    // For the hub's own work, which waits for no slot.
     Result<> read(const std::function<void(const StoreReader&)>& work);
 
 private:
-    using Turns = std::counting_semaphore<>;
+    using Semaphore = std::counting_semaphore<>;
     using Read = std::function<void(const StoreReader&)>;
 
     Findings health_for(const Viewer& viewer);
     template <class T>
-    HttpResult<T> about_job(const JobRequest& request, const Viewer& viewer, Turns* turns,
+    HttpResult<T> about_job(const JobRequest& request, const Viewer& viewer, Semaphore* slots,
                             const std::function<T(const JobQuery&)>& read);
-    // Long reads take `turns`, to leave connections free for the reports at jobs' ends.
-    HttpResult<void> from_store(const Read& read, Turns* turns = nullptr);
+    // Long reads take `slots`, to leave connections free for the reports at jobs' ends.
+    HttpResult<void> from_store(const Read& read, Semaphore* slots = nullptr);
 
     const Settings& settings_;
     Agents& agents_;
     WriteQueue& writer_;
     SlurmKnowledge slurm_;
-    Turns scans_{4};
-    Turns drawings_{2};
+    Semaphore scans_{4};
+    Semaphore drawings_{2};
     std::mutex mutex_;
     std::condition_variable reader_returned_;
     std::vector<Store> idle_readers_;

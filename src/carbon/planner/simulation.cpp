@@ -78,7 +78,7 @@ private:
         WallTime start = job.submit;
         if (flexible_[place] && strategy == Strategy::planner && latest > next_round) {
             waiting_.push_back(place);
-            wishes_.push_back({latest, {}});
+            flexible_jobs_.push_back({latest, {}});
             return;
         }
         if (flexible_[place] && strategy == Strategy::each_for_itself) {
@@ -114,10 +114,10 @@ private:
     void plan(WallTime now) {
         for (std::size_t i = 0; i < waiting_.size(); ++i) {
             const TraceJob& job = jobs_[waiting_[i]];
-            wishes_[i].demand = expectations_.demand(kind_in_trace(job), share_of(job),
-                                                     watts_per_unit_ * static_cast<double>(job.size));
+            flexible_jobs_[i].demand = expectations_.demand(kind_in_trace(job), share_of(job),
+                                                            watts_per_unit_ * static_cast<double>(job.size));
         }
-        const auto placements = plan_starts(wishes_, load_at(now), forecaster_.at(now), now, scenario_.terms);
+        const auto placements = plan_starts(flexible_jobs_, load_at(now), forecaster_.at(now), now, scenario_.terms);
         std::size_t kept = 0;
         for (std::size_t i = 0; i < placements.size(); ++i) {
             if (placements[i].start <= now + between_rounds) {
@@ -125,11 +125,11 @@ private:
                 continue;
             }
             waiting_[kept] = waiting_[i];
-            wishes_[kept] = wishes_[i];
-            wishes_[kept++].planned = placements[i].start;
+            flexible_jobs_[kept] = flexible_jobs_[i];
+            flexible_jobs_[kept++].planned = placements[i].start;
         }
         waiting_.resize(kept);
-        wishes_.resize(kept);
+        flexible_jobs_.resize(kept);
     }
 
     const std::vector<TraceJob>& jobs_;
@@ -142,7 +142,7 @@ private:
     MovingAverage usually_busy_;
     double watts_per_unit_ = 0;
     std::vector<std::size_t> waiting_;
-    std::vector<FlexibleJob> wishes_;                 // Of those that wait.
+    std::vector<FlexibleJob> flexible_jobs_;          // Of those that wait.
     std::set<std::pair<WallTime, std::size_t>> due_;  // Those that will not be moved again.
 };
 

@@ -10,7 +10,7 @@ namespace sjoule {
 namespace {
 
 // A line of three times and counts, a line for the last failure, and a line for each slot.
-struct Memory {
+struct ForecastCache {
     WallTime fetched;
     WallTime next_try;
     int failures = 0;
@@ -19,14 +19,14 @@ struct Memory {
 };
 
 // Whatever cannot be read is forgotten.
-Memory recall(const std::string& path) {
+ForecastCache read_cache(const std::string& path) {
     const std::string text = read_file(path).value_or("");
     const auto lines = split(text, '\n');
-    Memory memory;
+    ForecastCache cache;
     for (std::size_t i = 0; i + 1 < lines.size(); ++i) {
         const auto fields = words(lines[i]);
         if (i == 1) {
-            memory.failure = lines[i];
+            cache.failure = lines[i];
             continue;
         }
         if (fields.size() != 3) return {};
@@ -35,18 +35,18 @@ Memory recall(const std::string& path) {
         const auto third = parse_integer<double>(fields[2]);
         if (!first || !second || !(third >= 0 && third < 1e6)) return {};
         if (i == 0) {
-            memory = {from_unix_seconds(*first), from_unix_seconds(*second), static_cast<int>(*third), {}, {}};
+            cache = {from_unix_seconds(*first), from_unix_seconds(*second), static_cast<int>(*third), {}, {}};
         } else {
-            memory.slots.push_back({from_unix_seconds(*first), from_unix_seconds(*second), *third, true});
+            cache.slots.push_back({from_unix_seconds(*first), from_unix_seconds(*second), *third, true});
         }
     }
-    return memory;
+    return cache;
 }
 
-Result<> remember(const Memory& memory, const std::string& path) {
-    std::string text = fmt::format("{} {} {}\n{}\n", to_unix_seconds(memory.fetched), to_unix_seconds(memory.next_try),
-                                   memory.failures, printable(memory.failure));
-    for (const IntensitySlot& slot : memory.slots) {
+Result<> write_cache(const ForecastCache& cache, const std::string& path) {
+    std::string text = fmt::format("{} {} {}\n{}\n", to_unix_seconds(cache.fetched), to_unix_seconds(cache.next_try),
+                                   cache.failures, printable(cache.failure));
+    for (const IntensitySlot& slot : cache.slots) {
         text += fmt::format("{} {} {}\n", to_unix_seconds(slot.from), to_unix_seconds(slot.to), slot.intensity);
     }
     return make_folders(parent_of(path), 0700).and_then([&] { return replace_file(path, text, 0600); });
@@ -60,23 +60,23 @@ Result<CachedForecast> cached_forecast(const CarbonSettings& carbon, const std::
     // A mended token or address must not wait out the pause of the wrong one.
     const std::size_t name = std::hash<std::string>{}(fmt::format("{} {} {}", source_key(carbon), carbon.url, *token));
     const std::string path = fmt::format("{}/forecast-{:016x}", folder, name);
-    Memory memory = folder.empty() ? Memory{} : recall(path);
-    if (now >= memory.next_try || memory.next_try > now + 25h) {
+    ForecastCache cache = folder.empty() ? ForecastCache{} : read_cache(path);
+    if (now >= cache.next_try || cache.next_try > now + 25h) {
         if (auto slots = ask_service(carbon, *token, {GridQuestion::Kind::forecast, now})) {
-            memory = {now, now + carbon.refresh, 0, "", std::move(*slots)};
+            cache = {now, now + carbon.refresh, 0, "", std::move(*slots)};
         } else {
-            memory.next_try = now + back_off(++memory.failures, slots.error());
-            memory.failure = slots.error().message;
+            cache.next_try = now + back_off(++cache.failures, slots.error());
+            cache.failure = slots.error().message;
         }
-        if (!folder.empty()) std::ignore = remember(memory, path);
+        if (!folder.empty()) std::ignore = write_cache(cache, path);
     }
-    if (memory.failures == 0) return CachedForecast{memory.slots};
-    if (memory.slots.empty() || memory.slots.back().to <= now) {
-        return fail(fmt::format("{} Try again in {}.", memory.failure,
-                                format_duration(std::ceil(to_seconds(memory.next_try - now)))));
+    if (cache.failures == 0) return CachedForecast{cache.slots};
+    if (cache.slots.empty() || cache.slots.back().to <= now) {
+        return fail(fmt::format("{} Try again in {}.", cache.failure,
+                                format_duration(std::ceil(to_seconds(cache.next_try - now)))));
     }
-    return CachedForecast{memory.slots, fmt::format("{} This is its forecast of {} ago.", memory.failure,
-                                                    format_duration(to_seconds(now - memory.fetched)))};
+    return CachedForecast{cache.slots, fmt::format("{} This is its forecast of {} ago.", cache.failure,
+                                                   format_duration(to_seconds(now - cache.fetched)))};
 }
 
 }  // namespace sjoule

@@ -50,7 +50,7 @@ void ShiftWorker::serve(const Queue& queue, Slurm& slurm) {
     const MonoTime give_up = clock_.mono() + freshness;
     const unsigned round = round_++;
     // The writer logs its own failures.
-    if (!recall_plans(queue)) return;
+    if (!load_plans(queue)) return;
     const bool any_waits = std::ranges::any_of(queue, [&](const SlurmJob* job) {
         const auto plan = plans_.find(plan_key_of(*job));
         return job->state == JobState::pending && delay_mark_of(*job) &&
@@ -70,7 +70,7 @@ void ShiftWorker::serve(const Queue& queue, Slurm& slurm) {
     const IntensitySeries forecast = any_waits ? grid_.forecast() : IntensitySeries{};
     std::vector<Shift> shifts = shifter_.decide(queue, plans_, forecast, clock_.wall());
     const bool moves = std::ranges::any_of(shifts, [](const Shift& shift) { return shift.if_unmoved.has_value(); });
-    const Result<> outcome = carry_out(std::move(shifts), slurm, give_up);
+    const Result<> outcome = apply_shifts(std::move(shifts), slurm, give_up);
     const std::scoped_lock lock{mutex_};
     if (!outcome && !slurm.abandoned()) {
         fault_.fault(outcome.error().message + ". Flexible jobs start at the times that they have meanwhile.");
@@ -79,7 +79,7 @@ void ShiftWorker::serve(const Queue& queue, Slurm& slurm) {
     }
 }
 
-Result<> ShiftWorker::recall_plans(const Queue& queue) {
+Result<> ShiftWorker::load_plans(const Queue& queue) {
     std::set<PlanKey> queued;
     for (const SlurmJob* job : queue) {
         if (delay_mark_of(*job)) queued.insert(plan_key_of(*job));
@@ -87,14 +87,14 @@ Result<> ShiftWorker::recall_plans(const Queue& queue) {
     std::erase_if(plans_,
                   [&](const auto& each) { return !is_open(each.second.state) && !queued.contains(each.first); });
     std::erase_if(queued, [&](const PlanKey& key) { return plans_.contains(key); });
-    if (has_recalled_ && queued.empty()) return {};
+    if (has_loaded_ && queued.empty()) return {};
     auto read = writer_.submit_and_wait([&](StoreWriter& store) {
-        if (!has_recalled_) plans_ = store.open_carbon_plans();
+        if (!has_loaded_) plans_ = store.open_carbon_plans();
         for (const PlanKey& key : queued) {
             if (const auto plan = store.carbon_plan(key)) plans_[key] = *plan;
         }
     });
-    has_recalled_ = has_recalled_ || read;
+    has_loaded_ = has_loaded_ || read;
     return read;
 }
 
@@ -126,7 +126,7 @@ Result<> ShiftWorker::keep(const CarbonPlans& changed) {
 }
 
 // A move is stored before it is made, so that after a crash either time is known to be the hub's own.
-Result<> ShiftWorker::carry_out(std::vector<Shift> shifts, Slurm& slurm, MonoTime give_up) {
+Result<> ShiftWorker::apply_shifts(std::vector<Shift> shifts, Slurm& slurm, MonoTime give_up) {
     CarbonPlans changed;
     for (const Shift& shift : shifts) {
         if (!shift.if_unmoved) changed[shift.key] = shift.plan;

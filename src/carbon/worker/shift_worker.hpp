@@ -16,10 +16,10 @@ public:
     [[nodiscard]] Findings health() const;
 
 private:
-    Result<> recall_plans(const Queue& queue);
+    Result<> load_plans(const Queue& queue);
     Result<> learn_from_history();
     Result<> keep(const CarbonPlans& changed);
-    Result<> carry_out(std::vector<Shift> shifts, Slurm& slurm, MonoTime give_up);
+    Result<> apply_shifts(std::vector<Shift> shifts, Slurm& slurm, MonoTime give_up);
 
     const Settings& settings_;
     GridWorker& grid_;
@@ -28,7 +28,7 @@ private:
     Duration margin_;
     Shifter shifter_;
     CarbonPlans plans_;  // Those of the jobs in the queue, and all that are open.
-    bool has_recalled_ = false;
+    bool has_loaded_ = false;
     unsigned round_ = 0;
     std::optional<unsigned> history_round_;
 

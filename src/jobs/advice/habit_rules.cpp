@@ -31,8 +31,8 @@ std::string in_words(Window window) {
 }
 
 // Says so only where the window leaves some jobs out.
-std::string within(const JobGroup& busiest, const Stream& stream, Window window) {
-    return busiest.jobs < stream.all().jobs ? " within " + in_words(window) : "";
+std::string within(const JobGroup& busiest, const JobStarts& starts, Window window) {
+    return busiest.jobs < starts.all().jobs ? " within " + in_words(window) : "";
 }
 
 std::string flood_cost(Level level) {
@@ -41,7 +41,7 @@ std::string flood_cost(Level level) {
 }
 
 MaybePattern many_short_jobs(UserRecord& user, const SiteRule& rule, Window window) {
-    const JobGroup flood = user.short_jobs.busiest(window, Stream::By::jobs);
+    const JobGroup flood = user.short_jobs.busiest(window, JobStarts::By::jobs);
     const Level level = grade(flood.jobs, rule);
     if (level == Level::fine) return std::nullopt;
     // Slurm records whole seconds, and starting a task takes a moment.
@@ -71,7 +71,7 @@ MaybePattern many_short_jobs(UserRecord& user, const SiteRule& rule, Window wind
 }
 
 MaybePattern many_steps_across_jobs(UserRecord& user, const SiteRule& rule, Window window) {
-    const JobGroup flood = user.step_heavy_jobs.busiest(window, Stream::By::steps);
+    const JobGroup flood = user.step_heavy_jobs.busiest(window, JobStarts::By::steps);
     const std::int64_t steps = flood.steps.value_or(0);
     const Level level = grade(steps, rule);
     if (level == Level::fine) return std::nullopt;
@@ -185,7 +185,7 @@ Pattern slurm_load(UserRecord& user, const SiteRule& rule, Window window, std::i
     };
     std::string evidence = fmt::format("Ran {}, {} of the load on Slurm in these records.", size(all),
                                        percent(as_real(load_of(user)) / as_real(load_of_all)));
-    const JobGroup busiest = user.all_jobs.busiest(window, Stream::By::both);
+    const JobGroup busiest = user.all_jobs.busiest(window, JobStarts::By::both);
     if (busiest.jobs < all.jobs) {
         add_sentence(evidence, fmt::format("The most within {} was {}.", in_words(window), size(busiest)));
     }

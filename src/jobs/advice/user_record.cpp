@@ -115,7 +115,7 @@ void JobGroup::add(const JobSummary& job) {
     seconds += job.elapsed_seconds.value_or(0);
 }
 
-void Stream::add(const JobSummary& job) {
+void JobStarts::add(const JobSummary& job) {
     all_.add(job);
     if (const auto time = time_of(job)) {
         starts_.push_back({clamped(std::chrono::floor<std::chrono::seconds>(time->time_since_epoch()).count()),
@@ -126,7 +126,7 @@ void Stream::add(const JobSummary& job) {
     }
 }
 
-JobGroup Stream::busiest(std::chrono::seconds window, By by) {
+JobGroup JobStarts::busiest(std::chrono::seconds window, By by) {
     const auto load = [by](std::int64_t jobs, std::int64_t steps) {
         return (by == By::steps ? 0 : jobs) + (by == By::jobs ? 0 : steps);
     };

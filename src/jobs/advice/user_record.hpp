@@ -18,7 +18,7 @@ struct JobGroup {
 };
 
 // Jobs whose number matters within a window of time. It keeps 12 bytes of each.
-class Stream {
+class JobStarts {
 public:
     enum class By : std::uint8_t { jobs, steps, both };
 
@@ -94,11 +94,11 @@ struct JobCriteria {
 };
 
 struct UserRecord {
-    Stream all_jobs;
-    Stream short_jobs;
+    JobStarts all_jobs;
+    JobStarts short_jobs;
     std::optional<std::tuple<Count, Count, Count>> short_job_size;  // The first one's nodes, CPUs and GPUs.
     bool short_jobs_differ = false;
-    Stream step_heavy_jobs;
+    JobStarts step_heavy_jobs;
     Failures failures;
     OverAsking memory;
     OverAsking time;

@@ -21,7 +21,7 @@ void join(Attempt& attempt, const Attempt& accounted) {
 }
 
 // When a job is resized, accounting begins a new record there and then. The queue and our nodes see one run.
-bool is_sequel(const Attempt& record, const Attempt& whole) {
+bool is_continuation(const Attempt& record, const Attempt& whole) {
     if (!record.parts.empty() || !record.slurm || record.slurm->start != record.slurm->submit) return false;
     if (whole.identity.raw_id != record.identity.raw_id || !whole.start()) return false;
     // Then accounting has each piece.
@@ -30,10 +30,10 @@ bool is_sequel(const Attempt& record, const Attempt& whole) {
     return record.start() > whole.start() && end && *record.start() + 1s < *end;
 }
 
-void drop_sequels(std::vector<Attempt>& attempts) {
+void drop_continuations(std::vector<Attempt>& attempts) {
     for (std::size_t i = 1; i < attempts.size(); ++i) {
         Attempt& whole = attempts[i - 1];
-        if (!is_sequel(attempts[i], whole)) continue;
+        if (!is_continuation(attempts[i], whole)) continue;
         if (whole.slurm && !is_final(whole.slurm->state) && is_final(attempts[i].slurm->state)) {
             whole.slurm->state = attempts[i].slurm->state;
             whole.slurm->end = attempts[i].slurm->end;
@@ -88,7 +88,7 @@ std::vector<Attempt> gather_attempts(const std::vector<SlurmJob>& slurm_jobs, st
         }
     }
     attempts = bind_parts(std::move(attempts), std::move(parts));
-    drop_sequels(attempts);
+    drop_continuations(attempts);
     count_restarts(attempts);
     return attempts;
 }

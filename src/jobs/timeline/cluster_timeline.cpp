@@ -3,8 +3,8 @@
 
 namespace sjoule {
 
-Timeline timeline_of(const std::vector<LedgerSpan>& books) {
-    Timeline timeline{books.empty() ? WallTime{} : books.front().from, {0}, {}, {}};
+Timeline timeline_of(const std::vector<LedgerSpan>& ledger) {
+    Timeline timeline{ledger.empty() ? WallTime{} : ledger.front().from, {0}, {}, {}};
     Panel panel{"power", "Power", {}};
     panel.note = "The mean of each quarter hour, over the meters that were read.";
     panel.traces = {
@@ -19,7 +19,7 @@ Timeline timeline_of(const std::vector<LedgerSpan>& books) {
                 balance != nullptr ? Real{static_cast<double>(whole_joules(balance->*use)) / seconds} : std::nullopt);
         }
     };
-    for (const LedgerSpan& span : books) {
+    for (const LedgerSpan& span : ledger) {
         if (to_seconds(span.from - timeline.start - edge_slack) > timeline.edges.back()) add(span.from, nullptr);
         add(span.to, span.balance.meter > Microjoules{} ? &span.balance : nullptr);
         if (span.balance.quality() == Quality::estimated) panel.title = "Power, estimated in whole or in part";

@@ -94,8 +94,8 @@ double tick_for(double highest, double most_ticks);
 // Puts a fitting prefix before the unit of a panel's values, keeps four digits, and chooses its axis.
 void fit_to_axis(Panel& panel, const MeasureUnit& base);
 
-// The cluster's power by jobs, idle and system, from its books in order of time.
-Timeline timeline_of(const std::vector<LedgerSpan>& books);
+// The cluster's power by jobs, idle and system, from its ledger in order of time.
+Timeline timeline_of(const std::vector<LedgerSpan>& ledger);
 
 // The steps as bars in a few lanes. Those that are too short or too many to tell apart share a bar.
 std::vector<StepBar> lay_out_steps(const std::vector<StepFigures>& steps, WallTime start, double seconds);

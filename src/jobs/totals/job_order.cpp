@@ -65,7 +65,7 @@ JobPager::JobPager(JobOrder order, std::size_t most, std::string_view after)
     : order_{order},
       from_start_{after.empty()},
       after_{parse_cursor(after, order)},
-      page_{Shortlist<Nothing>::Keep::first, most} {}
+      page_{TopN<Nothing>::Keep::first, most} {}
 
 void JobPager::add(const JobSummary& job) {
     const SortKey key = sort_key(order_, job);

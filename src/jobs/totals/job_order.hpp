@@ -32,7 +32,7 @@ SortKey sort_key(JobOrder order, const JobSummary& job);
 
 // Keeps the first or the last `most` of a stream, or all if that is 0.
 template <class Value>
-class Shortlist {
+class TopN {
 public:
     struct Entry {
         SortKey key;
@@ -41,7 +41,7 @@ public:
 
     enum class Keep : std::uint8_t { first, last };
 
-    Shortlist(Keep keep, std::size_t most) : preferred_{keep}, most_{most} {}
+    TopN(Keep keep, std::size_t most) : preferred_{keep}, most_{most} {}
 
     // Calls `make` only for a value that is kept for now.
     void offer(const SortKey& key, auto&& make) {
@@ -99,7 +99,7 @@ private:
     JobOrder order_;
     bool from_start_;
     std::optional<SortKey> after_;
-    Shortlist<Nothing> page_;
+    TopN<Nothing> page_;
 };
 
 }  // namespace sjoule

@@ -50,8 +50,7 @@ JobRow row_of(std::string id, const ArraySummary& array) {
 JobListing::JobListing(JobOrder order, std::size_t most_rows, bool fold_arrays)
     : order_{order},
       fold_arrays_{fold_arrays},
-      rows_{order == JobOrder::time ? Shortlist<Candidate>::Keep::last : Shortlist<Candidate>::Keep::first, most_rows} {
-}
+      rows_{order == JobOrder::time ? TopN<Candidate>::Keep::last : TopN<Candidate>::Keep::first, most_rows} {}
 
 ArrayTasks& JobListing::array_of(const JobSummary& job) {
     std::string owner = !job.user && job.uid ? std::to_string(*job.uid) : job.user.value_or("");

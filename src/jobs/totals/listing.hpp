@@ -53,7 +53,7 @@ private:
 
     JobOrder order_;
     bool fold_arrays_;
-    Shortlist<Candidate> rows_;
+    TopN<Candidate> rows_;
     // By number and owner, since a dump of several clusters or years can use a number twice.
     std::map<std::pair<std::uint32_t, std::string>, ArrayTasks> arrays_;
 };

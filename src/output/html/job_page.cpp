@@ -112,8 +112,9 @@ Html job_page_body(const JobGraph& graph, const TimeZone& zone, const Html& asid
     if (job.start) subtitle += " · started " + format_zoned_time(*job.start, zone);
     const Html charts = timeline.panels.empty() ? note("No readings over time could be drawn.")
                                                 : charts_html(timeline, zone, TimeLabels::since_start);
-    return page_heading(title_of(job), subtitle) + tiles_html(tiles_of(job)) + advice_html(counsel_of(job, zone)) +
-           aside + charts + section("Totals", tables(job)) + caveats_html(job);
+    return page_heading(title_of(job), subtitle) + tiles_html(tiles_of(job)) +
+           advice_html(notices_and_advice(job, zone)) + aside + charts + section("Totals", tables(job)) +
+           caveats_html(job);
 }
 
 Html load_html(const JobLoad& load) {

@@ -295,7 +295,7 @@ Picture draw_graph(const JobGraph& graph, const TimeZone& zone) {
     const auto& [job, timeline] = graph;
     Drawing drawing{timeline};
     drawing.heading(job, zone);
-    drawing.advice(counsel_of(job, zone));
+    drawing.advice(notices_and_advice(job, zone));
     for (const Panel& panel : timeline.panels) drawing.panel(panel, &panel == &timeline.panels.front());
     drawing.steps();
     if (!timeline.panels.empty()) drawing.time_labels();

@@ -183,7 +183,7 @@ std::string render_terminal_chart(const JobGraph& graph, TextStyle style, std::s
     for (const auto& [label, figure, remark] : tiles_of(job)) {
         page.row(label, fmt::format("{:<10} {}", figure.empty() ? "unknown" : figure, remark), label_width + 1);
     }
-    write_advice(page, counsel_of(job, zone));
+    write_advice(page, notices_and_advice(job, zone));
     if (timeline.panels.empty()) return page.text();
 
     TerminalChart chart{page, timeline, style, std::clamp<std::size_t>(columns, 50, 240)};

@@ -134,7 +134,7 @@ std::vector<Tile> tiles_of(const Job& job) {
     return tiles;
 }
 
-std::vector<Advice> counsel_of(const Job& job, const TimeZone& zone) {
+std::vector<Advice> notices_and_advice(const Job& job, const TimeZone& zone) {
     auto all = transformed(job.policy, [](const PolicyNotice& notice) { return Advice{notice.rule, notice.text}; });
     all.insert(all.end(), job.advice.begin(), job.advice.end());
     if (std::string delay = describe_delay(job, zone); !delay.empty())

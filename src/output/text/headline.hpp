@@ -24,7 +24,7 @@ std::string mean_gpu_watts(const std::vector<GpuFigures>& gpus);
 Real mean_of(const std::vector<GpuFigures>& gpus, Real GpuFigures::* field);
 
 // What the policy says of it, and then its advice.
-std::vector<Advice> counsel_of(const Job& job, const TimeZone& zone);
+std::vector<Advice> notices_and_advice(const Job& job, const TimeZone& zone);
 
 struct Tile {
     std::string label;

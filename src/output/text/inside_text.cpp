@@ -10,7 +10,7 @@
 namespace sjoule {
 namespace {
 
-constexpr std::size_t most_listed_inside = 4;
+constexpr std::size_t most_remarks = 4;
 
 std::string operations(const FileCounts& counts, std::int64_t files) {
     std::vector parts{fmt::format("{} of ~{}", counted(counts[FileCount::opens], "open"), counted(files, "file"))};
@@ -34,7 +34,7 @@ void add_traffic(std::vector<TrafficFigures> traffic, std::vector<Remark>& remar
     constexpr std::array titles{"Lustre", "NFS", "InfiniBand"};
     std::erase_if(traffic, [](const TrafficFigures& each) { return traffic_bytes(each) == 0; });
     std::ranges::stable_sort(traffic, std::greater{}, traffic_bytes);
-    traffic.resize(std::min(traffic.size(), most_listed_inside));
+    traffic.resize(std::min(traffic.size(), most_remarks));
     const auto amount = [](Count bytes) { return bytes ? format_bytes(*bytes) : "unknown"; };
     for (const TrafficFigures& each : traffic) {
         remarks.push_back(
@@ -96,7 +96,7 @@ std::vector<Remark> remarks_on_files(const Job& job) {
         if (system.kind == FileSystemKind::local) {
             local += system.counts;
             local_files += system.distinct_files;
-        } else if (system.kind == FileSystemKind::shared && remarks.size() < most_listed_inside) {
+        } else if (system.kind == FileSystemKind::shared && remarks.size() < most_remarks) {
             remarks.push_back({"Files", fmt::format("{} (shared): {}", clipped(system.mount.value_or(system.type), 40),
                                                     operations(system.counts, system.distinct_files))});
         }
