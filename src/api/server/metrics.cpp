@@ -9,8 +9,6 @@
 namespace sjoule {
 namespace {
 
-Real whole(Real joules) { return joules ? Real{std::round(*joules)} : std::nullopt; }
-
 void add_nodes(Exposition& out, const std::vector<NodeLedger>& lately, const EnergyCounters::Totals& counted) {
     for (const NodeLedger& ledger : lately) {
         const auto& [node, balance, heard] = ledger;
@@ -28,7 +26,7 @@ void add_nodes(Exposition& out, const std::vector<NodeLedger>& lately, const Ene
         for (const auto& [use, amount] :
              {std::pair{"jobs", joules.jobs}, {"idle", joules.idle}, {"system", joules.system}}) {
             out.add("node_energy_joules_total", "Energy since the hub started. The uses add up to the node's meters.",
-                    {{"node", key.first}, {"use", use}, {"quality", name_of(key.second)}}, whole(amount));
+                    {{"node", key.first}, {"use", use}, {"quality", name_of(key.second)}}, rounded(amount, 0));
         }
     }
 }
@@ -54,7 +52,7 @@ void add_accounts(Exposition& out, const std::map<std::string, AccountNow>& runn
     }
     for (const auto& [key, joules] : counted.by_account) {
         out.add("account_energy_joules_total", "Energy of the account's jobs since the hub started.",
-                {{"account", key.first}, {"quality", name_of(key.second)}}, whole(joules));
+                {{"account", key.first}, {"quality", name_of(key.second)}}, rounded(joules, 0));
     }
 }
 
@@ -73,7 +71,7 @@ void add_job(Exposition& out, const JobSummary& job, const std::string& id) {
                 {{"job_id", id}, {"quality", quality_names.at(i)}}, job.used.energy.by_quality.joules.at(i));
     }
     out.add("job_estimated_waste_joules", "An estimate of what a running job has wasted.", labels,
-            whole(job.waste.joules));
+            rounded(job.waste.joules, 0));
     out.add("job_cpu_efficiency_ratio", "CPU time over the time held, so far.", labels, job.used.cpu.efficiency);
     out.add("job_memory_peak_bytes", "The most memory that it has used.", labels, real(job.used.memory.peak_bytes));
     out.add("job_gpu_utilization_ratio", "Mean use of its GPUs so far.", labels, job.gpu_utilization);

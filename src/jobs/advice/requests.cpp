@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/model/units.hpp"
 #include "jobs/advice/phrases.hpp"
 
 namespace sjoule::rules {

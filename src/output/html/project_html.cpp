@@ -13,7 +13,7 @@
 namespace sjoule {
 namespace {
 
-std::string name_of(const ProjectReport& project) {
+std::string project_name(const ProjectReport& project) {
     constexpr std::size_t longest = 80;
     return project.account.empty() ? "Jobs of unknown account" : clipped(project.account, longest);
 }
@@ -105,7 +105,7 @@ Html contents(const ProjectReports& reports) {
                         format_percent(tally.wasted_share())});
     };
     for (const ProjectReport& project : reports.projects) {
-        add(format_html(R"(<a class="name" href="#project-{}">{}</a>)", rows.size() + 1, name_of(project)),
+        add(format_html(R"(<a class="name" href="#project-{}">{}</a>)", rows.size() + 1, project_name(project)),
             project.total);
     }
     if (reports.cluster_total) add(element("b", "", "The whole cluster"), *reports.cluster_total);
@@ -136,12 +136,13 @@ std::string render_project_html(const ProjectReports& reports) {
     for (std::size_t i = 0; i < projects.size(); ++i) {
         const ProjectReport& project = projects[i];
         body += format_html("<article id=\"project-{}\">\n{}{}{}</article>\n", i + 1,
-                            header(reports, "Project report", name_of(project)), project_sections(reports, project),
-                            footer(reports, name_of(project)));
+                            header(reports, "Project report", project_name(project)),
+                            project_sections(reports, project), footer(reports, project_name(project)));
     }
-    return offline_document(PageLayout::paper,
-                            projects.size() == 1 ? "Project report: " + name_of(projects.front()) : "Project reports",
-                            hatch_pattern() + body);
+    return offline_document(
+        PageLayout::paper,
+        projects.size() == 1 ? "Project report: " + project_name(projects.front()) : "Project reports",
+        hatch_pattern() + body);
 }
 
 }  // namespace sjoule

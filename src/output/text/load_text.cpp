@@ -19,13 +19,13 @@ constexpr std::size_t most_nodes_shown = 16;
 
 std::string bar(Real ratio, TextStyle style) { return ratio ? text_bar(*ratio, 10, style) : ""; }
 
-std::string whole(Real watts) { return watts ? fmt::format("{:.0f}", *watts) : ""; }
+std::string format_whole(Real watts) { return watts ? fmt::format("{:.0f}", *watts) : ""; }
 
 void write_nodes(TextPage& page, const std::vector<const NodeLoad*>& nodes, TextStyle style) {
     Columns table{nodes};
     table.add("node", false, [](auto* node) { return clipped(node->name, 24); });
     table.add("power", true, [](auto* node) { return format_watts(node->watts, node->quality); });
-    table.add("CPUs", true, [](auto* node) { return whole(node->cpus); });
+    table.add("CPUs", true, [](auto* node) { return format_whole(node->cpus); });
     table.add("CPU use", false, [&](auto* node) { return bar(node->cpu_utilization, style); });
     table.add("busy", true, [](auto* node) { return format_percent(node->cpu_utilization); });
     table.add("memory", true, [](auto* node) { return format_memory(node->memory_bytes, node->memory_limit_bytes); });
@@ -47,12 +47,12 @@ void write_gpu_loads(TextPage& page, const std::vector<const NodeLoad*>& nodes, 
     table.add("node", false, [](const auto& row) { return clipped(row.first->name, 24); });
     add("GPU", false, [](const GpuLoad& gpu) { return clipped(gpu.name, 8); });
     add("power", true, [](const GpuLoad& gpu) { return format_watts(gpu.watts, gpu.quality); });
-    add("idle", true, [](const GpuLoad& gpu) { return whole(gpu.idle_watts); });
+    add("idle", true, [](const GpuLoad& gpu) { return format_whole(gpu.idle_watts); });
     add("to", false, [&](const GpuLoad& gpu) {
         const bool known = gpu.watts && gpu.idle_watts && gpu.limit_watts > gpu.idle_watts;
         return bar(known ? Real{(*gpu.watts - *gpu.idle_watts) / (*gpu.limit_watts - *gpu.idle_watts)} : Real{}, style);
     });
-    add("limit", false, [](const GpuLoad& gpu) { return whole(gpu.limit_watts); });
+    add("limit", false, [](const GpuLoad& gpu) { return format_whole(gpu.limit_watts); });
     add("job mean", true, [](const GpuLoad& gpu) { return format_watts(gpu.mean_watts, gpu.quality); });
     add("busy", true, [](const GpuLoad& gpu) { return format_percent(gpu.utilization); });
     add("memory", true, [](const GpuLoad& gpu) { return format_memory(gpu.memory_bytes, std::nullopt); });
