@@ -2,7 +2,6 @@
 
 #include <fmt/format.h>
 
-#include "core/model/percent.hpp"
 #include "core/model/text.hpp"
 #include "core/model/timestamp.hpp"
 

@@ -6,12 +6,11 @@
 
 #include "api/http/http_client.hpp"
 #include "carbon/sources/readings.hpp"
-#include "core/model/percent.hpp"
 #include "core/model/quantities.hpp"
 #include "core/model/text.hpp"
 #include "core/model/timestamp.hpp"
 #include "core/system/file.hpp"
-#include "core/system/password_file.hpp"
+#include "core/system/text_reader.hpp"
 #include "settings/carbon_keys.hpp"
 #include "settings/grid_providers.hpp"
 

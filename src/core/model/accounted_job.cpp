@@ -1,6 +1,5 @@
 #include "core/model/accounted_job.hpp"
 
-#include "core/model/number_range.hpp"
 #include "core/model/text.hpp"
 
 namespace sjoule {

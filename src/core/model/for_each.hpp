@@ -16,6 +16,10 @@
 #define SJOULE_SCAN_1(...) __VA_ARGS__
 // clang-format on
 
+// Calls `field` for each of these members, with the member's own name as its key.
+#define SJOULE_FIELDS(record, ...) SJOULE_FOR_EACH(SJOULE_FIELD, record, __VA_ARGS__)
+#define SJOULE_FIELD(record, name) field(#name, (record).name)
+
 namespace sjoule {
 
 // One function can then describe both directions of a codec.

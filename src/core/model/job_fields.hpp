@@ -9,10 +9,6 @@ namespace sjoule {
 
 constexpr int job_schema = 1;
 
-// Calls `field` for each of these members, with the member's own name as its published name.
-#define SJOULE_FIELDS(record, ...) SJOULE_FOR_EACH(SJOULE_FIELD, record, __VA_ARGS__)
-#define SJOULE_FIELD(record, name) field(#name, (record).name)
-
 // A member that is published in another form than the record keeps it in.
 template <class Kept, class Published>
 struct Converted {

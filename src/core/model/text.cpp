@@ -1,10 +1,9 @@
 #include "core/model/text.hpp"
 
 #include <algorithm>
+#include <cctype>
 #include <cstdint>
 #include <locale>
-
-#include "core/model/number_range.hpp"
 
 namespace sjoule {
 namespace {
@@ -117,6 +116,20 @@ std::string json_with_valid_utf8(std::string_view json) {
         json.remove_prefix(length);
     }
     return valid;
+}
+
+std::string percent_encoded(std::string_view text, std::string_view keep) {
+    constexpr std::string_view digits = "0123456789ABCDEF";
+    std::string encoded;
+    for (const char letter : text) {
+        const auto byte = static_cast<unsigned char>(letter);
+        if ((byte < 0x80 && std::isalnum(byte) != 0) || keep.find(letter) != std::string_view::npos) {
+            encoded += letter;
+        } else {
+            encoded += {'%', digits[byte / 16], digits[byte % 16]};
+        }
+    }
+    return encoded;
 }
 
 }  // namespace sjoule

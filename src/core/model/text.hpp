@@ -37,6 +37,22 @@ std::optional<Integer> parse_integer(std::string_view text) {
     return value;
 }
 
+template <class Integer>
+struct NumberRange {
+    Integer first = 0;
+    Integer last = 0;
+};
+
+// "3-7", or "3" alone. Empty if it is malformed or runs backwards.
+template <class Integer>
+std::optional<NumberRange<Integer>> parse_number_range(std::string_view text) {
+    const auto dash = text.find('-');
+    const auto first = parse_integer<Integer>(text.substr(0, dash));
+    const auto last = dash == std::string_view::npos ? first : parse_integer<Integer>(text.substr(dash + 1));
+    if (!first || !last || *last < *first) return std::nullopt;
+    return NumberRange<Integer>{*first, *last};
+}
+
 // The value of an enumeration whose name that is.
 template <class Enum, std::size_t size>
 std::optional<Enum> named(const std::array<std::string_view, size>& names, std::string_view name) {
@@ -64,5 +80,8 @@ std::string printable(std::string_view text);
 // Slurm copies users' texts into its JSON byte for byte, and one stray byte makes a parser refuse all of it.
 // This escapes such a byte, so that the parsed string has "\xff", as `printable` writes it.
 std::string json_with_valid_utf8(std::string_view json);
+
+// Writes each byte as %XX, apart from ASCII letters, digits and the characters in `keep`.
+std::string percent_encoded(std::string_view text, std::string_view keep);
 
 }  // namespace sjoule

@@ -44,4 +44,7 @@ Result<std::string> read_text_file(const std::string& path);
 
 std::string_view without_byte_order_mark(std::string_view text);
 
+// The one line of a file that belongs to root or to us and is closed to everyone else.
+Result<std::string> read_password_file(const std::string& path);
+
 }  // namespace sjoule

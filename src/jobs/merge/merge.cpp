@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "core/model/gpu_draw.hpp"
+#include "core/model/gpu_types.hpp"
 #include "core/model/hostlist.hpp"
 #include "core/model/notes.hpp"
 #include "core/model/text.hpp"

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/model/gpu_draw.hpp"
+#include "core/model/gpu_types.hpp"
 #include "core/model/hostlist.hpp"
 #include "jobs/timeline/load.hpp"
 

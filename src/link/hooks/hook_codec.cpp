@@ -3,7 +3,7 @@
 #include <map>
 #include <type_traits>
 
-#include "core/model/job_fields.hpp"
+#include "core/model/for_each.hpp"
 #include "core/model/text.hpp"
 
 namespace sjoule {

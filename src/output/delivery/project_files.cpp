@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include "core/model/percent.hpp"
 #include "core/model/text.hpp"
 #include "core/system/file.hpp"
 #include "output/html/project_html.hpp"

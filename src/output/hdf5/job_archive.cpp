@@ -6,7 +6,6 @@
 
 #include "api/json/json.hpp"
 #include "core/model/counters.hpp"
-#include "core/model/percent.hpp"
 #include "core/model/text.hpp"
 #include "core/model/timestamp.hpp"
 #include "core/model/transformed.hpp"

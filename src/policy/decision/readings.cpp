@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
-#include "core/model/gpu_draw.hpp"
+#include "core/model/gpu_types.hpp"
 #include "core/model/text.hpp"
 
 namespace sjoule {

@@ -1,4 +1,4 @@
-#include "core/model/job_fields.hpp"
+#include "core/model/for_each.hpp"
 #include "core/model/text.hpp"
 #include "store/database/sqlite.hpp"
 #include "store/database/store.hpp"

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
+#include "core/model/for_each.hpp"
 #include "core/model/hostlist.hpp"
-#include "core/model/job_fields.hpp"
 #include "core/model/text.hpp"
 #include "store/database/columns.hpp"
 #include "store/database/store.hpp"

@@ -1,6 +1,6 @@
-#include "core/model/percent.hpp"
-
 #include <gtest/gtest.h>
+
+#include "core/model/text.hpp"
 
 namespace sjoule::test {
 namespace {
