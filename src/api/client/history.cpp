@@ -8,8 +8,8 @@
 #include "api/client/hub_client.hpp"
 #include "api/http/history_routes.hpp"
 #include "api/json/json.hpp"
+#include "core/model/ranges.hpp"
 #include "core/model/text.hpp"
-#include "core/model/transformed.hpp"
 #include "core/system/clock.hpp"
 #include "core/system/identity.hpp"
 #include "core/system/log.hpp"
@@ -63,7 +63,7 @@ void warn_of_jobs_without_times(const AccountedHistory& history) {
 
 // "Only partition gpu and state FAILED."
 std::string filters_in_words(const JobFilter& filter) {
-    const auto names = transformed(filter.states, [](const JobState& state) { return to_string(state); });
+    const auto names = to_vector(filter.states, [](const JobState& state) { return to_string(state); });
     std::vector<std::string> parts;
     for (const auto& [kind, list] :
          {std::pair{"user", &filter.users}, std::pair{"partition", &filter.partitions}, std::pair{"state", &names}}) {

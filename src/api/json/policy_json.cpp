@@ -4,7 +4,7 @@
 
 #include "api/json/json_tree.hpp"
 #include "core/model/job_fields.hpp"
-#include "core/model/transformed.hpp"
+#include "core/model/ranges.hpp"
 #include "output/text/policy_text.hpp"
 #include "output/text/table.hpp"
 
@@ -84,7 +84,7 @@ std::string render_rows(const std::vector<Row>& rows, std::string_view format) {
     Table table;
     const Row blank{};
     visit_fields(blank, [&](std::string_view name, const auto&) { table.columns.emplace_back(name); });
-    for (const json::Json& row : list) table.rows.push_back(transformed(row, json::to_cell));
+    for (const json::Json& row : list) table.rows.push_back(to_vector(row, json::to_cell));
     return render_csv(table);
 }
 

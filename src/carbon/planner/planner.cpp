@@ -5,7 +5,7 @@
 
 #include "carbon/planner/cleanest_start.hpp"
 #include "carbon/planner/timetable.hpp"
-#include "core/model/transformed.hpp"
+#include "core/model/ranges.hpp"
 
 namespace sjoule {
 namespace {
@@ -46,7 +46,7 @@ std::vector<std::size_t> order_of_choice(const std::vector<FlexibleJob>& jobs) {
         keys.emplace_back(-std::round(std::log(density) / std::log(1.2)), -job.demand.run, job.latest, keys.size());
     }
     std::sort(keys.begin(), keys.end());
-    return transformed(keys, [](const auto& key) { return std::get<std::size_t>(key); });
+    return to_vector(keys, [](const auto& key) { return std::get<std::size_t>(key); });
 }
 
 Placement place(const FlexibleJob& job, Timetable& table, WallTime now, double min_saving, bool is_crowded) {

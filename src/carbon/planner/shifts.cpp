@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "core/model/accounted_job.hpp"
+#include "core/model/ranges.hpp"
 #include "core/model/text.hpp"
-#include "core/model/transformed.hpp"
 
 namespace sjoule {
 namespace {
@@ -163,7 +163,7 @@ std::map<std::string_view, PartitionLoad> Shifter::loads_in(const Queue& queue, 
 
 void Shifter::plan(const std::vector<Candidate>& candidates, const Partition& partition, const PartitionLoad& load,
                    const IntensitySeries& forecast, WallTime now, std::vector<Shift>& shifts) const {
-    const auto jobs = transformed(candidates, [&](const Candidate& each) {
+    const auto jobs = to_vector(candidates, [&](const Candidate& each) {
         const auto planned = each.plan.state == PlanState::waiting ? std::optional{each.plan.start} : std::nullopt;
         return FlexibleJob{each.plan.allowed_until, demand_of(*each.job, each.tasks, partition), planned,
                            !each.job->place.is_held};

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "core/model/ranges.hpp"
+
 namespace sjoule {
 
 // A remark on a job's figures. notes.hpp makes each one. Code tests only its code, and never its text.
@@ -23,9 +25,7 @@ inline void add_note(std::vector<Note>& notes, Note note) {
 // JSON and the agents' messages carry the texts and the codes as two lists in the same order.
 template <auto member>
 auto each_of(const std::vector<Note>& notes) {
-    std::vector<std::remove_cvref_t<decltype(Note{}.*member)>> values(notes.size());
-    std::ranges::transform(notes, values.begin(), member);
-    return values;
+    return to_vector(notes, member);
 }
 
 }  // namespace sjoule

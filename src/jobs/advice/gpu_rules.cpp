@@ -5,8 +5,8 @@
 #include <map>
 
 #include "core/model/quantities.hpp"
+#include "core/model/ranges.hpp"
 #include "core/model/text.hpp"
-#include "core/model/transformed.hpp"
 #include "jobs/advice/job_rules.hpp"
 #include "jobs/advice/phrases.hpp"
 #include "jobs/advice/requests.hpp"
@@ -21,7 +21,7 @@ constexpr std::array<std::string_view, 12> large_models{"a100", "a800", "h100", 
                                                         "b300", "l40",  "a6000", "mi210", "mi250", "mi300"};
 
 Gpus all_of(const JobView& view) {
-    return transformed(view.job.gpus, [](const GpuFigures& gpu) { return &gpu; });
+    return to_vector(view.job.gpus, [](const GpuFigures& gpu) { return &gpu; });
 }
 
 std::string its_gpus(const JobView& view) {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/model/transformed.hpp"
+#include "core/model/ranges.hpp"
 #include "jobs/advice/habit_rules.hpp"
 
 namespace sjoule {
@@ -35,7 +35,7 @@ std::vector<Habit> worst_first(Users& users, const AdviceSettings& settings) {
         }
     }
     std::stable_sort(found.begin(), found.end(), [](const auto& a, const auto& b) { return a.first > b.first; });
-    return transformed(found, [](auto& ranked) { return std::move(ranked.second); });
+    return to_vector(found, [](auto& ranked) { return std::move(ranked.second); });
 }
 
 void add_heaviest_users(Users& users, const AdviceSettings& settings, std::vector<Habit>& habits) {

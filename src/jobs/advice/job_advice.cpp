@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "core/model/ranges.hpp"
 #include "core/model/text.hpp"
-#include "core/model/transformed.hpp"
 #include "jobs/advice/burdens.hpp"
 #include "jobs/advice/job_rules.hpp"
 
@@ -123,7 +123,7 @@ std::vector<Advice> advise_on_job(const Job& job, const AdviceFacts& facts, cons
                                                                      job.user.value_or(""), job.account.value_or(""))});
     }
     std::stable_sort(found.begin(), found.end(), [](const auto& a, const auto& b) { return a.first > b.first; });
-    return transformed(found, [](auto& ranked) { return std::move(ranked.second); });
+    return to_vector(found, [](auto& ranked) { return std::move(ranked.second); });
 }
 
 }  // namespace sjoule

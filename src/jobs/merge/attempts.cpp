@@ -4,7 +4,7 @@
 #include <map>
 
 #include "core/model/notes.hpp"
-#include "core/model/transformed.hpp"
+#include "core/model/ranges.hpp"
 
 namespace sjoule {
 namespace {
@@ -75,7 +75,7 @@ void take_names(JobRecord& job, const JobIdentity& identity) {
 }
 
 std::vector<Attempt> attempts_in(const std::vector<SlurmJob>& slurm_jobs) {
-    return transformed(slurm_jobs, [](const SlurmJob& job) { return Attempt{job.identity, job, {}}; });
+    return to_vector(slurm_jobs, [](const SlurmJob& job) { return Attempt{job.identity, job, {}}; });
 }
 
 std::vector<Attempt> bind_parts(std::vector<Attempt> attempts, std::vector<NodeUsage> parts) {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/model/notes.hpp"
-#include "core/model/transformed.hpp"
+#include "core/model/ranges.hpp"
 #include "jobs/merge/demand.hpp"
 
 namespace sjoule {
@@ -29,7 +29,7 @@ Job describe_job(const std::vector<Attempt>& attempts, const MergeContext& conte
 
 Result<Job> describe_own_node(const JobRequest& request, const Viewer& viewer, std::vector<UsageUpdate> snapshots,
                               const Settings& settings, WallTime now) {
-    auto parts = transformed(snapshots, [](UsageUpdate& update) { return std::move(update.usage); });
+    auto parts = to_vector(snapshots, [](UsageUpdate& update) { return std::move(update.usage); });
     const auto attempts = select_attempts(bind_attempts({}, std::move(parts)), request, viewer);
     if (attempts.empty()) return fail("this node has no job " + to_string(request.id) + " of yours");
     const MergeContext context{.cluster = settings.slurm.cluster,

@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "core/model/notes.hpp"
+#include "core/model/ranges.hpp"
 #include "core/model/sketch.hpp"
-#include "core/model/transformed.hpp"
 #include "jobs/merge/merge.hpp"
 
 namespace sjoule {
@@ -81,7 +81,7 @@ std::vector<TrafficFigures> traffic_of(const Parts& parts) {
             for (std::size_t i = 0; i < each.counts.size(); ++i) add_known(total.counts.at(i), each.counts.at(i));
         }
     }
-    return transformed(by_name, [](auto& each) { return std::move(each.second); });
+    return to_vector(by_name, [](auto& each) { return std::move(each.second); });
 }
 
 }  // namespace

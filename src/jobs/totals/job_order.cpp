@@ -3,8 +3,8 @@
 #include <bit>
 #include <limits>
 
+#include "core/model/ranges.hpp"
 #include "core/model/text.hpp"
-#include "core/model/transformed.hpp"
 #include "jobs/totals/tally.hpp"
 
 namespace sjoule {
@@ -74,7 +74,7 @@ void JobPager::add(const JobSummary& job) {
 
 JobPage JobPager::finish() && {
     const auto entries = page_.take_in_order();
-    JobPage page{transformed(entries, [](const auto& entry) { return entry.key.handle; }), {}};
+    JobPage page{to_vector(entries, [](const auto& entry) { return entry.key.handle; }), {}};
     if (page_.left_out() > 0) page.next = cursor_of(order_, entries.back().key);
     return page;
 }

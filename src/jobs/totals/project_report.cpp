@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "core/model/transformed.hpp"
+#include "core/model/ranges.hpp"
 #include "jobs/totals/usage.hpp"
 
 namespace sjoule {
@@ -105,7 +105,7 @@ void ProjectTotals::find_waste(Project& project, ProjectReport& report) {
 
 std::vector<Tally> ProjectTotals::trend_of(const Timeline& timeline, const std::vector<std::int64_t>& keys) const {
     const auto& tallies = timeline.by_unit.at(finest_unit_);
-    return transformed(keys, [&](std::int64_t key) { return tallies.contains(key) ? tallies.at(key) : Tally{}; });
+    return to_vector(keys, [&](std::int64_t key) { return tallies.contains(key) ? tallies.at(key) : Tally{}; });
 }
 
 ProjectReports ProjectTotals::finish() && {

@@ -6,9 +6,9 @@
 
 #include "api/json/json.hpp"
 #include "core/model/counters.hpp"
+#include "core/model/ranges.hpp"
 #include "core/model/text.hpp"
 #include "core/model/timestamp.hpp"
-#include "core/model/transformed.hpp"
 #include "output/hdf5/hdf5_file.hpp"
 #include "output/hdf5/node_table.hpp"
 
@@ -111,7 +111,7 @@ std::string unit_in(const std::string& metric) {
 
 void write_counters(Hdf5File& file, const Job& job) {
     for (const EventFigures& event : job.counters.events) {
-        std::vector<double> by_step = transformed(job.steps, [&](const StepFigures& step) {
+        std::vector<double> by_step = to_vector(job.steps, [&](const StepFigures& step) {
             const auto count = step.counters.find(event.name);
             return count != step.counters.end() ? static_cast<double>(count->second) : NAN;
         });

@@ -1,8 +1,8 @@
 #include <algorithm>
 
 #include "core/model/quantities.hpp"
+#include "core/model/ranges.hpp"
 #include "core/model/text.hpp"
-#include "core/model/transformed.hpp"
 #include "output/html/job_page.hpp"
 #include "output/html/page.hpp"
 #include "output/html/portal_page.hpp"
@@ -31,7 +31,7 @@ Html state_cell(const std::optional<JobState>& state) {
 }
 
 Html running_table(const Visit& visit, const PageOfLoads& running) {
-    const HtmlRows rows = transformed(running.jobs, [&](const JobLoad& load) {
+    const HtmlRows rows = to_vector(running.jobs, [&](const JobLoad& load) {
         return HtmlRow{id_cell(visit, id_text(load.job).value_or("")), short_name(load.job.name),
                        element("span", load.verdict.id == "busy" ? "verdict" : "verdict poor",
                                (load.policy.empty() ? "" : "Warned. ") + load.verdict.text),

@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "core/model/quantities.hpp"
+#include "core/model/ranges.hpp"
 #include "core/model/text.hpp"
-#include "core/model/transformed.hpp"
 #include "output/html/project_html.hpp"
 #include "output/html/svg_chart.hpp"
 
@@ -31,13 +31,13 @@ std::vector<std::string> short_labels(const std::vector<std::string>& labels) {
 
 // Where nothing ran, an amount is 0 and not unknown.
 std::vector<Real> amounts(const std::vector<Tally>& trend, Sum Tally::* sum, auto&& amount_of) {
-    return transformed(trend, [&](const Tally& tally) {
+    return to_vector(trend, [&](const Tally& tally) {
         return tally.jobs_that_ran == 0 || (tally.*sum).value() ? Real{amount_of(tally)} : std::nullopt;
     });
 }
 
 std::vector<Real> means(const std::vector<Tally>& trend, WeightedMean Tally::* mean, double scale) {
-    return transformed(trend, [&](const Tally& tally) {
+    return to_vector(trend, [&](const Tally& tally) {
         const Real value = (tally.*mean).value();
         return value ? Real{*value * scale} : std::nullopt;
     });

@@ -7,7 +7,7 @@
 
 #include "core/model/hostlist.hpp"
 #include "core/model/quantities.hpp"
-#include "core/model/transformed.hpp"
+#include "core/model/ranges.hpp"
 #include "output/text/carbon_text.hpp"
 #include "output/text/figures.hpp"
 
@@ -76,7 +76,7 @@ std::string how_known(const Job& job) {
 std::vector<std::string> describe_missing(const Job& job) {
     std::map<std::string, std::vector<std::string>> nodes_by_reason;
     for (const MissingNode& missing : job.missing) nodes_by_reason[missing.reason.text].push_back(missing.node);
-    return transformed(nodes_by_reason, [](const auto& entry) {
+    return to_vector(nodes_by_reason, [](const auto& entry) {
         const auto& [reason, nodes] = entry;
         return fmt::format("{} {}.", hosts(nodes, 200), reason);
     });
@@ -135,7 +135,7 @@ std::vector<Tile> tiles_of(const Job& job) {
 }
 
 std::vector<Advice> notices_and_advice(const Job& job, const TimeZone& zone) {
-    auto all = transformed(job.policy, [](const PolicyNotice& notice) { return Advice{notice.rule, notice.text}; });
+    auto all = to_vector(job.policy, [](const PolicyNotice& notice) { return Advice{notice.rule, notice.text}; });
     all.insert(all.end(), job.advice.begin(), job.advice.end());
     if (std::string delay = describe_delay(job, zone); !delay.empty())
         all.push_back({"carbon-delay", std::move(delay)});

@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
+#include "core/model/ranges.hpp"
 #include "core/model/text.hpp"
 #include "core/model/timestamp.hpp"
-#include "core/model/transformed.hpp"
 #include "output/text/carbon_text.hpp"
 #include "output/text/history_text.hpp"
 
@@ -110,7 +110,7 @@ void write_spreads(RowWriter& row, const ArraySummary& array) {
 }
 
 void write_tasks(RowWriter& row, const ArraySummary& array) {
-    const auto states = transformed(array.states, [](const StateCount& count) {
+    const auto states = to_vector(array.states, [](const StateCount& count) {
         return fmt::format("{}={}", text_of(count.state).value_or("unknown"), count.tasks);
     });
     row.cell("tasks", array.tasks);
@@ -141,7 +141,7 @@ void write_array(RowWriter& row, const ArraySummary& array) {
     row.real("memory_efficiency", tally.memory_efficiency.value());
     row.real("gpu_utilization", tally.gpu_utilization.value());
     write_spreads(row, array);
-    row.cell("outliers", fmt::format("{}", fmt::join(transformed(array.outliers, &Outlier::id), " ")));
+    row.cell("outliers", fmt::format("{}", fmt::join(to_vector(array.outliers, &Outlier::id), " ")));
     row.cell("failed", fmt::format("{}", fmt::join(array.failed, " ")));
 }
 

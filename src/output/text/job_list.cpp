@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "core/model/quantities.hpp"
-#include "core/model/transformed.hpp"
+#include "core/model/ranges.hpp"
 #include "output/text/figures.hpp"
 #include "output/text/history_text.hpp"
 #include "output/text/text_table.hpp"
@@ -27,7 +27,7 @@ std::string with_the_rest(const std::vector<std::string>& named, std::int64_t co
 }
 
 std::string describe_states(const ArraySummary& array) {
-    const auto states = transformed(array.states, [](const StateCount& count) {
+    const auto states = to_vector(array.states, [](const StateCount& count) {
         return format_count(count.tasks) + ' ' + clipped(text_of(count.state).value_or("of unknown state"), 20);
     });
     std::string text = fmt::format("{}", fmt::join(states, ", "));

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "core/model/quantities.hpp"
+#include "core/model/ranges.hpp"
 #include "core/model/timestamp.hpp"
-#include "core/model/transformed.hpp"
 #include "output/text/figures.hpp"
 #include "output/text/headline.hpp"
 #include "output/text/text_table.hpp"
@@ -113,7 +113,7 @@ std::string format_memory(Count bytes, Count limit_bytes) {
 }
 
 std::vector<const NodeLoad*> nodes_to_show(const JobLoad& load, std::size_t most) {
-    auto nodes = transformed(load.nodes, [](const NodeLoad& node) { return &node; });
+    auto nodes = to_vector(load.nodes, [](const NodeLoad& node) { return &node; });
     const auto busyness = [](const NodeLoad* node) {
         return std::tuple{node->time.has_value(), -std::ranges::count_if(node->gpus, is_idle), node->cpu_utilization};
     };

@@ -7,8 +7,8 @@
 
 #include "core/model/intensity.hpp"
 #include "core/model/quantities.hpp"
+#include "core/model/ranges.hpp"
 #include "core/model/text.hpp"
-#include "core/model/transformed.hpp"
 #include "output/text/figures.hpp"
 #include "output/text/load_text.hpp"
 #include "output/text/text_table.hpp"
@@ -66,7 +66,7 @@ void write_users(TextPage& page, const std::vector<ReplayedDecision>& decisions)
         user.later_busy += row.later_busy == true ? 1 : 0;
         user.gpu_hours += row.freed_gpu_hours.value_or(0);
     }
-    auto rows = transformed(by_user, [](auto& entry) { return std::move(entry.second); });
+    auto rows = to_vector(by_user, [](auto& entry) { return std::move(entry.second); });
     if (rows.empty()) return;
     std::stable_sort(rows.begin(), rows.end(), [](auto& a, auto& b) { return a.gpu_hours > b.gpu_hours; });
     rows.resize(std::min(rows.size(), most_rows));

@@ -2,8 +2,8 @@
 
 #include <fmt/format.h>
 
+#include "core/model/ranges.hpp"
 #include "core/model/text.hpp"
-#include "core/model/transformed.hpp"
 #include "output/text/text_table.hpp"
 
 namespace sjoule {
@@ -54,7 +54,7 @@ std::string render_csv(const Table& table) {
 }
 
 std::string render_columns(const Table& table) {
-    auto columns = transformed(table.columns, [](const std::string& name) { return TextColumn{name, false, {}}; });
+    auto columns = to_vector(table.columns, [](const std::string& name) { return TextColumn{name, false, {}}; });
     for (const auto& row : table.rows) {
         for (std::size_t i = 0; i < columns.size(); ++i) {
             const Cell& cell = row.at(i);

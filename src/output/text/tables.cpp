@@ -4,9 +4,9 @@
 
 #include "core/model/hostlist.hpp"
 #include "core/model/job_fields.hpp"
+#include "core/model/ranges.hpp"
 #include "core/model/text.hpp"
 #include "core/model/timestamp.hpp"
-#include "core/model/transformed.hpp"
 #include "jobs/timeline/timeline.hpp"
 #include "output/text/table.hpp"
 
@@ -52,10 +52,10 @@ Table job_table(const Job& job) {
     Table table{{}, {{}}};
     flatten(job, "", table);
     add_column(table, "job.nodes", compress_hostlist(job.hosts));
-    add_column(table, "missing", compress_hostlist(transformed(job.missing, &MissingNode::node)));
-    add_column(table, "advice", fmt::format("{}", fmt::join(transformed(job.advice, &Advice::id), " ")));
+    add_column(table, "missing", compress_hostlist(to_vector(job.missing, &MissingNode::node)));
+    add_column(table, "advice", fmt::format("{}", fmt::join(to_vector(job.advice, &Advice::id), " ")));
     add_column(table, "notes", fmt::format("{}", fmt::join(each_of<&Note::text>(job.notes), " ")));
-    const auto policy = transformed(job.policy, [](const PolicyNotice& each) { return each.rule + ":" + each.action; });
+    const auto policy = to_vector(job.policy, [](const PolicyNotice& each) { return each.rule + ":" + each.action; });
     add_column(table, "policy", fmt::format("{}", fmt::join(policy, " ")));
     return table;
 }
@@ -89,7 +89,7 @@ std::string text_in(const Table& table, const std::vector<Cell>& row, std::strin
 }
 
 Findings findings_in(const Table& table) {
-    return transformed(table.rows, [&](const std::vector<Cell>& row) {
+    return to_vector(table.rows, [&](const std::vector<Cell>& row) {
         const auto text = [&](std::string_view column) { return text_in(table, row, column); };
         const Verdict verdict = named<Verdict>(verdict_names, text("status")).value_or(Verdict::note);
         return Finding{text("check"), verdict, text("detail"), text("remedy")};
