@@ -25,10 +25,11 @@ PowerRange gpu_power(const AccountedJob& job, const PowerSettings& power) {
     return power_range_from(power.gpu_idle_watts, power.gpu_peak_watts, typical_gpu_power(job.gpu_type.view(), {}));
 }
 
-std::optional<ModelledEnergy> model_of(const AccountedJob& job, double seconds, const Settings& settings) {
+std::optional<ModelledEnergy> model_of(const AccountedJob& job, double seconds, Real cpu_efficiency,
+                                       const Settings& settings) {
     if (!job.cpus) return std::nullopt;
     const double idle_watts = settings.accounting.idle_watts_per_cpu;
-    const double load = std::min(cpu_efficiency_of(job).value_or(unknown_load), 1.0);
+    const double load = std::min(cpu_efficiency.value_or(unknown_load), 1.0);
     const double cpu_seconds = seconds * *job.cpus;
     ModelledEnergy model;
     model.held_joules = cpu_seconds * idle_watts;
@@ -69,8 +70,9 @@ Real AccountedEnergy::held_joules() const {
 
 AccountedEnergy energy_of(const AccountedJob& job, const Settings& settings) {
     AccountedEnergy energy;
+    energy.cpu_efficiency = cpu_efficiency_of(job);
     if (job.ran && job.elapsed_seconds && !job.is_runaway())
-        energy.model = model_of(job, *job.elapsed_seconds, settings);
+        energy.model = model_of(job, *job.elapsed_seconds, energy.cpu_efficiency, settings);
     if (job.joules && job.sharing != Sharing::shared) {
         energy.joules = static_cast<double>(*job.joules);
         energy.quality = Quality::accounting;
@@ -97,7 +99,8 @@ std::vector<Note> energy_notes(const AccountedJob& job, const Settings& settings
     return all;
 }
 
-void fill_record(JobRecord& record, const AccountedJob& job, const Settings& settings) {
+// It runs for every job of a dump, and the calls would cost more than the arithmetic.
+[[gnu::flatten]] void fill_record(JobRecord& record, const AccountedJob& job, const Settings& settings) {
     const auto copy = [](Word word, Text& text) {
         if (!word.empty()) text.emplace(word.view());
     };
@@ -122,12 +125,12 @@ void fill_record(JobRecord& record, const AccountedJob& job, const Settings& set
     record.gpu_count = job.gpus.unpacked<std::int64_t>();
     record.numbered_steps = job.numbered_steps.unpacked<std::int64_t>();
     auto& [energy, cpu, memory, io] = record.used;
-    cpu.efficiency = cpu_efficiency_of(job);
     memory.allocated_bytes = job.allocated_bytes.unpacked();
     memory.peak_bytes = job.peak_bytes.unpacked();
     if (memory.peak_bytes && memory.allocated_bytes > 0)
         memory.efficiency = *real(memory.peak_bytes) / *real(memory.allocated_bytes);
     const AccountedEnergy found = energy_of(job, settings);
+    cpu.efficiency = found.cpu_efficiency;
     energy.joules = energy.by_quality[found.quality] = found.joules;
     if (found.joules) energy.quality = found.quality;
     energy.scope = found.scope;

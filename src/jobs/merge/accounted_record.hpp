@@ -22,6 +22,7 @@ struct AccountedEnergy {
     Quality quality = Quality::estimated;
     std::optional<Scope> scope;
     std::optional<ModelledEnergy> model;
+    Real cpu_efficiency;  // The model rests on it.
 
     // Slurm's figure has no parts, so it is divided as the model's is.
     [[nodiscard]] Real held_joules() const;
