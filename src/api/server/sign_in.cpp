@@ -8,7 +8,7 @@
 
 #include "api/http/http_server.hpp"
 #include "core/model/text.hpp"
-#include "core/system/text_reader.hpp"
+#include "core/system/password_file.hpp"
 #include "link/protocol/signer.hpp"
 
 namespace sjoule {

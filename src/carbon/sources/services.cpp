@@ -10,7 +10,7 @@
 #include "core/model/text.hpp"
 #include "core/model/timestamp.hpp"
 #include "core/system/file.hpp"
-#include "core/system/text_reader.hpp"
+#include "core/system/password_file.hpp"
 #include "settings/carbon_keys.hpp"
 #include "settings/grid_providers.hpp"
 

@@ -1,3 +1,3 @@
-layer(system child_process command descriptor file identity local_socket local_zone log
+layer(system child_process command descriptor file identity local_socket local_zone log password_file
       pending_connections reaped
       text_reader USES model)

@@ -1,9 +1,6 @@
 #include "core/system/text_reader.hpp"
 
-#include <fcntl.h>
 #include <iconv.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -30,19 +27,16 @@ std::string_view without_byte_order_mark(std::string_view text) {
     return text.substr(text.starts_with(mark) ? mark.size() : 0);
 }
 
-Result<> TextReader::convert_utf16() {
+void TextReader::convert_utf16() {
     text_.resize(2 * bytes_.size());
     char* from = bytes_.data();
     char* to = text_.data();
     std::size_t unread = bytes_.size();
     std::size_t room = text_.size();
-    const bool stopped = iconv(converter_.get(), &from, &unread, &to, &room) == static_cast<std::size_t>(-1);
-    // EINVAL means that the rest of a character has yet to be read.
-    if (stopped && (errno != EINVAL || has_ended_))
-        return fail("it is marked as UTF-16, but is damaged or cut short. Save it again as UTF-8.");
+    // It skips what is not a character. The first half of a character stays unread until the rest has come.
+    iconv(converter_.get(), &from, &unread, &to, &room);
     bytes_.erase(0, bytes_.size() - unread);
     text_.resize(text_.size() - room);
-    return {};
 }
 
 Result<> TextReader::read_ahead() {
@@ -55,18 +49,21 @@ Result<> TextReader::read_ahead() {
     }
     if (!has_begun_ && (bytes_.starts_with("\xff\xfe") || bytes_.starts_with("\xfe\xff"))) {
         // iconv takes the byte order from the mark, and drops the mark.
-        iconv_t opened = iconv_open("UTF-8", "UTF-16");
+        iconv_t opened = iconv_open("UTF-8//IGNORE", "UTF-16");
         if (reinterpret_cast<std::intptr_t>(opened) == -1)
             return fail("it is UTF-16, which this host's C library cannot convert. Save it as UTF-8.");
         converter_ = {opened, iconv_close};
     }
-    if (converter_) return convert_utf16();
-    text_ = without_byte_order_mark(bytes_);
+    if (converter_) {
+        convert_utf16();
+    } else {
+        text_ = without_byte_order_mark(bytes_);
+    }
     return {};
 }
 
 Result<std::size_t> TextReader::read(std::span<char> buffer) {
-    if (text_.empty() && !has_ended_ && (converter_ || !has_begun_)) {
+    while (text_.empty() && !has_ended_ && (converter_ || !has_begun_)) {
         if (const auto filled = read_ahead(); !filled) return fail(filled.error());
         // Excel on a Mac can end its lines with a carriage return alone.
         if (!has_begun_)
@@ -98,25 +95,6 @@ Result<std::string> read_text_file(const std::string& path) {
     return read_file(path).and_then([&](const std::string& bytes) {
         return decode_text(bytes).map_error([&](const Error& error) { return Error{path + ": " + error.message}; });
     });
-}
-
-Result<std::string> read_password_file(const std::string& path) {
-    const std::string subject = "the password file " + path;
-    // Opening a named pipe would otherwise wait for a writer.
-    const Descriptor file{open(path.c_str(), O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)};
-    struct stat status{};
-    if (!file || fstat(file.get(), &status) != 0) return fail(system_error("cannot read " + subject));
-    if (!S_ISREG(status.st_mode)) return fail(subject + " is not a plain file");
-    if (status.st_uid != 0 && status.st_uid != geteuid()) return fail(subject + " does not belong to root");
-    if ((status.st_mode & (S_IRWXG | S_IRWXO)) != 0) return fail(subject + " is open to its group or to others");
-    const auto bytes = reread(file);
-    if (!bytes) return fail(system_error("cannot read " + subject));
-    auto password = decode_text(*bytes);
-    if (!password) return fail(subject + ": " + password.error().message);
-    password->erase(password->find_last_not_of("\r\n") + 1);
-    if (password->empty()) return fail(subject + " is empty");
-    if (password->find_first_of("\r\n") != std::string::npos) return fail(subject + " is not one line of UTF-8 text");
-    return password;
 }
 
 }  // namespace sjoule

@@ -26,7 +26,7 @@ public:
 
 private:
     Result<> read_ahead();
-    Result<> convert_utf16();
+    void convert_utf16();
 
     const ReadBytes& source_;
     std::unique_ptr<void, int (*)(void*)> converter_{nullptr, nullptr};
@@ -43,8 +43,5 @@ Result<std::string> decode_text(std::string_view bytes);
 Result<std::string> read_text_file(const std::string& path);
 
 std::string_view without_byte_order_mark(std::string_view text);
-
-// The one line of a file that belongs to root or to us and is closed to everyone else.
-Result<std::string> read_password_file(const std::string& path);
 
 }  // namespace sjoule

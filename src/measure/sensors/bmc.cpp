@@ -8,7 +8,7 @@
 
 #include "core/model/text.hpp"
 #include "core/system/clock.hpp"
-#include "core/system/text_reader.hpp"
+#include "core/system/password_file.hpp"
 
 namespace sjoule {
 namespace {

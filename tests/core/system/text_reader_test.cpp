@@ -57,10 +57,14 @@ TEST(TextReader, ACarriageReturnEndsALineOnlyInAFileWithoutLineFeeds) {
     EXPECT_EQ(decode_text("a\rb\r\n").value(), "a\rb\r\n");
 }
 
-TEST(TextReader, DamagedUtf16IsRefused) {
-    const std::string whole = in_utf16(wide_line, false);
-    for (const std::string& bytes : {whole + "a", whole.substr(0, 10), whole.substr(0, 10) + whole.substr(12)})
-        EXPECT_NE(decode_text(bytes).error().message.find("damaged or cut short"), std::string::npos);
+TEST(TextReader, DamagedUtf16LosesOnlyTheDamagedCharacter) {
+    const std::string whole = in_utf16(u"ab", false);
+    const std::string half_an_emoji = in_utf16(u"\U0001F600", false).substr(2, 2);
+    const std::string many = in_utf16(std::u16string(10'000, u'c'), false).substr(2);
+    EXPECT_EQ(decode_text(whole + "\n").value(), "ab");
+    EXPECT_EQ(decode_text(whole + half_an_emoji).value(), "ab");
+    EXPECT_EQ(decode_text(whole + half_an_emoji + many + half_an_emoji + many).value(),
+              "ab" + std::string(20'000, 'c'));
 }
 
 TEST(TextReader, Utf16WithoutAMarkIsRefusedWithTheFilesNameAndTheRemedy) {

@@ -3,7 +3,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "core/system/text_reader.hpp"
+#include "core/system/password_file.hpp"
 #include "measure/sensors/energy_total.hpp"
 #include "support/examples.hpp"
 #include "support/scratch.hpp"
