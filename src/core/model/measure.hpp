@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <span>
 #include <string_view>
@@ -106,6 +108,28 @@ constexpr bool rows_fit_the_outputs(std::span<const Measure> rows) {
               (row.gauge.empty() || (row.of == MeasureOf::gpu && !is_amount));
     }
     return fit;
+}
+
+// HDF5 and Prometheus have these beside the measures.
+constexpr std::array<std::string_view, 10> names_in_use{"time",
+                                                        "seconds",
+                                                        "power",
+                                                        "job_info",
+                                                        "job_energy_joules_total",
+                                                        "job_estimated_waste_joules",
+                                                        "job_cpu_efficiency_ratio",
+                                                        "job_memory_peak_bytes",
+                                                        "job_gpu_utilization_ratio",
+                                                        "job_gpu_mean_watts"};
+
+constexpr bool names_are_usable(std::span<const Measure> rows) {
+    const auto is_usable = [](std::string_view name) {
+        return name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == std::string_view::npos &&
+               std::ranges::find(names_in_use, name) == names_in_use.end();
+    };
+    return std::ranges::all_of(rows, [&](const Measure& row) {
+        return is_usable(row.name) && is_usable(row.dataset) && is_usable(row.gauge);
+    });
 }
 
 constexpr bool names_are_unique(std::span<const Measure> rows) {

@@ -86,6 +86,7 @@ static_assert(rows_are_in_order(measures), "A row's number and its enumerator mu
 static_assert(rows_are_complete(measures),
               "A row needs a name, a unit and a dataset. A graph needs a panel and a label.");
 static_assert(rows_fit_the_outputs(measures), "A row's graph or gauge does not suit its kind or its subject.");
+static_assert(names_are_usable(measures), "A name has only a-z, 0-9 and _, and must not be one of names_in_use.");
 static_assert(names_are_unique(measures), "Two rows have the same name in one of the outputs.");
 
 inline constexpr auto metric_names = [] {

@@ -45,7 +45,14 @@ struct GpuActivity {
     std::array<std::optional<std::int64_t>, metric_count> gauges{};
     MonoTime read_at{};  // GpuHistory sets it.
 
-    std::optional<std::int64_t>& gauge(Metric metric) { return gauges.at(index_of(metric)); }
+    template <Metric metric>
+    void set_gauge(std::optional<std::int64_t> value) {
+        static_assert(measure_of(metric).of == MeasureOf::gpu && !is_amount(metric), "It is not a GPU's level.");
+        gauges[index_of(metric)] = value;
+    }
+    // A series has whole numbers, so a fraction would be cut.
+    template <Metric metric>
+    void set_gauge(std::floating_point auto value) = delete;
 };
 
 using GpuActivities = std::map<std::string, GpuActivity>;  // By UUID.

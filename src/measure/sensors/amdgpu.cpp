@@ -79,8 +79,8 @@ struct Die {
         activity.momentary_utilization = poll_utilization(now);
         activity.utilization = busy.take();
         if (const auto bytes = read_integer(folder + "/mem_info_vram_used")) activity.memory_bytes = *bytes;
-        activity.gauge(Metric::gpu_celsius) = sensor(temperature_file, 1000);
-        activity.gauge(Metric::gpu_megahertz) = sensor("/freq1_input", 1'000'000);
+        activity.set_gauge<Metric::gpu_celsius>(sensor(temperature_file, 1000));
+        activity.set_gauge<Metric::gpu_megahertz>(sensor("/freq1_input", 1'000'000));
         return activity;
     }
 };

@@ -102,10 +102,10 @@ GpuActivity NvmlActivity::read(MonoTime now) {
     // A MIG slice has no sensors of its own, so these are its board's.
     if (unsigned degrees = 0; api_.celsius(board_, nvml::die_sensor, &degrees) == nvml::success) {
         activity.celsius = degrees;
-        activity.gauge(Metric::gpu_celsius) = degrees;
+        activity.set_gauge<Metric::gpu_celsius>(degrees);
     }
     if (unsigned megahertz = 0; api_.megahertz(board_, nvml::sm_clock, &megahertz) == nvml::success)
-        activity.gauge(Metric::gpu_megahertz) = megahertz;
+        activity.set_gauge<Metric::gpu_megahertz>(megahertz);
     if (earlier_ != nullptr && later_ != nullptr) activity.sm_activity = sm_activity();
     if (list_pids_) activity.pids = pids();
     return activity;

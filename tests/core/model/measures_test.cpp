@@ -42,6 +42,13 @@ TEST(Measures, ANameThatIsUsedTwiceIsRefused) {
     EXPECT_FALSE(names_are_unique(table_with(Metric::write_bytes, [](Measure& row) { row.graph.label = "read"; })));
 }
 
+TEST(Measures, ANameThatAnOutputAlreadyHasOrCannotTakeIsRefused) {
+    const Metric metric = Metric::gpu_celsius;
+    EXPECT_FALSE(names_are_usable(table_with(metric, [](Measure& row) { row.dataset = "power"; })));
+    EXPECT_FALSE(names_are_usable(table_with(metric, [](Measure& row) { row.gauge = "job_gpu_mean_watts"; })));
+    EXPECT_FALSE(names_are_usable(table_with(metric, [](Measure& row) { row.gauge = "job gpu-clock"; })));
+}
+
 TEST(Measures, AGraphOrGaugeThatNoOutputWouldShowIsRefused) {
     EXPECT_FALSE(rows_fit_the_outputs(table_with(Metric::memory_bytes, [](Measure& row) { row.gauge = "memory"; })));
     EXPECT_FALSE(rows_fit_the_outputs(

@@ -52,7 +52,7 @@ protected:
     }
 
     [[nodiscard]] std::optional<std::int64_t> read_gauge(Metric metric) const {
-        return read(0).value().gpus.begin()->second.gauge(metric);
+        return read(0).value().gpus.begin()->second.gauges.at(index_of(metric));
     }
 
     std::atomic<Duration> clock{};
