@@ -9,6 +9,7 @@ namespace sjoule {
 
 // The names under which totals and lists travel from the hub. Releases that differ must agree on them.
 
+// NOLINTBEGIN(misc-use-internal-linkage): templates find these by argument-dependent lookup.
 void visit_fields(Is<Sum> auto& sum, auto&& field) { SJOULE_FIELDS(sum, amount, jobs); }
 
 void visit_fields(Is<WeightedMean> auto& mean, auto&& field) { SJOULE_FIELDS(mean, weighted_sum, weight, jobs); }
@@ -73,6 +74,7 @@ void visit_fields(Is<ProjectReports> auto& reports, auto&& field) {
     SJOULE_FIELDS(reports, cluster, selection, made, covers, site, trend_unit, trend_labels, cluster_total,
                   cluster_trend, projects);
 }
+// NOLINTEND(misc-use-internal-linkage)
 
 namespace {
 

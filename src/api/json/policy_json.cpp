@@ -12,6 +12,7 @@ namespace sjoule {
 
 // The published names of the policy's rows. Scripts rely on them: add to them, and never rename one.
 
+// NOLINTBEGIN(misc-use-internal-linkage): templates find these by argument-dependent lookup.
 constexpr const auto& names_of(PolicyMode) { return policy_mode_names; }
 constexpr const auto& names_of(PolicyAction) { return policy_action_names; }
 
@@ -40,6 +41,7 @@ void visit_fields(Is<ReplayTotals> auto& totals, auto&& field) {
 }
 
 void visit_fields(Is<ReplayReport> auto& report, auto&& field) { SJOULE_FIELDS(report, decisions, totals); }
+// NOLINTEND(misc-use-internal-linkage)
 
 namespace {
 

@@ -7,6 +7,7 @@ namespace sjoule {
 
 // Scripts rely on these names: add to them, and never rename one.
 
+// NOLINTBEGIN(misc-use-internal-linkage): templates find these by argument-dependent lookup.
 void visit_fields(Is<Trace> auto& trace, auto&& field) {
     SJOULE_FIELDS(trace, label, kind, colour, values, lows, highs);
 }
@@ -42,6 +43,7 @@ void visit_fields(Is<JobLoad> auto& load, auto&& field) {
 }
 
 void visit_fields(Is<PageOfLoads> auto& page, auto&& field) { SJOULE_FIELDS(page, jobs, next); }
+// NOLINTEND(misc-use-internal-linkage)
 
 std::string render_json(const JobGraph& graph) { return json::dump(json::to_tree(graph), -1) + "\n"; }
 

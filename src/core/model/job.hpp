@@ -158,6 +158,7 @@ struct JobDetails {
     CounterFigures counters{};
 };
 
+// NOLINTNEXTLINE(misc-multiple-inheritance): both bases are plain records.
 struct Job : JobRecord, JobDetails {};
 
 struct NodeSeries {

@@ -54,6 +54,7 @@ struct SummaryFigures {
 };
 
 // Of the record, a summary is sure to have only the members that summary_codec.cpp stores.
+// NOLINTNEXTLINE(misc-multiple-inheritance): both bases are plain records.
 struct JobSummary : JobRecord, SummaryFigures {};
 
 using VisitSummary = std::function<void(const JobSummary&)>;

@@ -4,7 +4,7 @@
 
 #include "core/model/note.hpp"
 
-// Every note that a job can have. A text may be reworded, but scripts rely on the codes, which docs/reports.md lists.
+// Every note that a job can have. A text may be reworded, but scripts rely on the codes, which docs/notes.md lists.
 namespace sjoule::notes {
 
 // Calling it makes a note. A text that asks for more arguments than it is given does not compile.

@@ -5,6 +5,7 @@
 
 namespace sjoule::pb {
 
+// NOLINTBEGIN(misc-use-internal-linkage): templates find these by argument-dependent lookup.
 void transfer(auto& hello, Is<Hello> auto& message) { SJOULE_TRANSFER(hello, node, protocol); }
 void transfer(auto& holdings, Is<Holdings> auto& message) { SJOULE_TRANSFER(holdings, jobs); }
 void transfer(auto& answer, Is<Answer> auto& message) { SJOULE_TRANSFER(answer, question, jobs); }
@@ -13,6 +14,7 @@ void transfer(auto& news, Is<News> auto& message) {
 }
 void transfer(auto& ack, Is<Ack> auto& message) { SJOULE_TRANSFER(ack, epoch, sequence, news, baselines, is_busy); }
 void transfer(auto& frame, Is<SignedFrame> auto& message) { SJOULE_TRANSFER(frame, credential, content); }
+// NOLINTEND(misc-use-internal-linkage)
 
 }  // namespace sjoule::pb
 

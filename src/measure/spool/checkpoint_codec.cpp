@@ -6,6 +6,7 @@
 
 namespace sjoule::pb {
 
+// NOLINTBEGIN(misc-use-internal-linkage): templates find these by argument-dependent lookup.
 void transfer(auto& account, Is<SavedAccount> auto& message) {
     SJOULE_TRANSFER_AS(account.energy, microjoules);
     SJOULE_TRANSFER(account, involved, known, replaced, absorbed, lost_to_others);
@@ -60,6 +61,7 @@ void transfer(auto& checkpoint, Is<Checkpoint> auto& message) {
     SJOULE_TRANSFER(checkpoint.ledger, until, node_cpu_time, counters, baselines);
     SJOULE_TRANSFER_AS(checkpoint.ledger.wall_less_mono, wall_less_mono_milliseconds);
 }
+// NOLINTEND(misc-use-internal-linkage)
 
 }  // namespace sjoule::pb
 

@@ -24,7 +24,7 @@ Tile energy_tile(const Job& job) {
     if (!energy.joules) return {"Energy", "", ""};
     std::string remark = text_of(energy.quality).value_or("");
     if (energy.coverage && *energy.coverage < 1) remark += fmt::format(", {} read", format_coverage(*energy.coverage));
-    return {"Energy", *energy.joules > 0 ? format_energy(*energy.joules) : "under 1 J", remark};
+    return {"Energy", *energy.joules > 0 ? format_energy(energy.joules) : "under 1 J", remark};
 }
 
 std::string watts_text(double watts) { return power_unit(watts)(watts); }

@@ -88,7 +88,7 @@ void write_gpus(TextPage& page, const std::vector<GpuFigures>& gpus) {
     const Real utilization = mean_of(gpus, &GpuFigures::utilization);
     const Real sm_activity = mean_of(gpus, &GpuFigures::sm_activity);
     page.gauge("GPU", utilization, text);
-    if (sm_activity) page.gauge("", *sm_activity, "of their multiprocessors were busy");
+    if (sm_activity) page.gauge("", sm_activity, "of their multiprocessors were busy");
 }
 
 // Efficiencies are those of the nodes that reported, so the whole allocation is named only where it agrees.
@@ -127,7 +127,7 @@ void write_use(TextPage& page, const Job& job) {
     }
     write_memory(page, job);
     if (job.time.efficiency && job.time.limit_seconds) {
-        page.gauge("Time", *job.time.efficiency, "of " + format_duration(as_double(*job.time.limit_seconds)));
+        page.gauge("Time", job.time.efficiency, "of " + format_duration(as_double(*job.time.limit_seconds)));
     }
     if (const IoFigures& io = job.used.io; io.read_bytes && io.write_bytes) {
         page.row("I/O", fmt::format("{} read, {} written (files, pipes and sockets)", format_bytes(*io.read_bytes),

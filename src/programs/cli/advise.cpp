@@ -1,6 +1,7 @@
 
 #include "api/client/history.hpp"
 #include "output/text/advice_text.hpp"
+#include "programs/cli/commands.hpp"
 #include "programs/cli/options.hpp"
 
 namespace sjoule {

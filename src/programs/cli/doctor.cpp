@@ -4,6 +4,7 @@
 
 #include "api/client/hub_client.hpp"
 #include "doctor/checks.hpp"
+#include "programs/cli/commands.hpp"
 #include "programs/cli/options.hpp"
 
 namespace sjoule {

@@ -10,6 +10,7 @@
 #include "output/picture/picture.hpp"
 #include "output/terminal/progress.hpp"
 #include "output/text/table.hpp"
+#include "programs/cli/commands.hpp"
 #include "programs/cli/options.hpp"
 
 namespace sjoule {

@@ -4,6 +4,7 @@
 #include "core/system/clock.hpp"
 #include "core/system/local_zone.hpp"
 #include "jobs/totals/period.hpp"
+#include "programs/cli/commands.hpp"
 #include "programs/cli/options.hpp"
 
 namespace sjoule {

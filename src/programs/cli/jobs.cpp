@@ -3,6 +3,7 @@
 #include "api/json/json.hpp"
 #include "core/model/text.hpp"
 #include "output/text/history_text.hpp"
+#include "programs/cli/commands.hpp"
 #include "programs/cli/options.hpp"
 
 namespace sjoule {

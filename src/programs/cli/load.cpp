@@ -5,6 +5,7 @@
 #include "api/client/hub_client.hpp"
 #include "api/json/json.hpp"
 #include "output/text/load_text.hpp"
+#include "programs/cli/commands.hpp"
 #include "programs/cli/options.hpp"
 
 namespace sjoule {

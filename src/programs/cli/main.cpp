@@ -1,35 +1,10 @@
-#include <array>
-
 #include "core/system/guarded_main.hpp"
 #include "measure/counters/channel.hpp"
 #include "measure/counters/helper.hpp"
-#include "programs/cli/command_line.hpp"
+#include "programs/cli/commands.hpp"
 
 namespace sjoule {
-
-// Each is defined in the file with the command's name.
-DeclareCommand run_local_command, report_command, load_command, graph_command, web_command, jobs_command, usage_command,
-    advise_command, nodes_command, policy_command, when_command, simulate_command, import_command, doctor_command;
-
 namespace {
-
-// The help, the man pages and the shells' completions all follow from this table.
-constexpr std::array commands{
-    CommandRow{"run", run_local_command, "Measure a command here, with no Slurm and no daemon", false},
-    CommandRow{"report", report_command, "Show one job's energy and efficiency, running or ended"},
-    CommandRow{"load", load_command, "Show a running job now, by node and GPU. Also called jobload"},
-    CommandRow{"graph", graph_command, "Draw a job's whole life, running or ended. Also called jobgraph"},
-    CommandRow{"web", web_command, "Print a link that signs your browser in to the portal"},
-    CommandRow{"jobs", jobs_command, "List jobs with their energy, waste and efficiency"},
-    CommandRow{"usage", usage_command, "Add up hours, energy, cost and efficiency, or write project reports"},
-    CommandRow{"advise", advise_command, "Look across jobs for ways of working that waste time or load Slurm"},
-    CommandRow{"nodes", nodes_command, "Show where the nodes' energy went: jobs, idle and system"},
-    CommandRow{"policy", policy_command, "See and steer the warnings and cancellations of idle jobs"},
-    CommandRow{"when", when_command, "Find the start at which a job would run on the cleanest electricity"},
-    CommandRow{"simulate", simulate_command, "Replay past jobs to see what waiting for cleaner electricity would save"},
-    CommandRow{"import", import_command, "Load Slurm's history into the hub, as root or one of hub.admins"},
-    CommandRow{"doctor", doctor_command, "Check this host's meters, plugin, daemons and Slurm settings", false},
-};
 
 // jobload and jobgraph are links to this program.
 int dispatch_by_name(int argc, char** argv) {

@@ -6,6 +6,7 @@
 #include "core/system/local_zone.hpp"
 #include "core/system/log.hpp"
 #include "jobs/totals/period.hpp"
+#include "programs/cli/commands.hpp"
 #include "programs/cli/options.hpp"
 
 namespace sjoule {

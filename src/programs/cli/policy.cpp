@@ -12,6 +12,7 @@
 #include "jobs/totals/period.hpp"
 #include "output/terminal/progress.hpp"
 #include "output/text/policy_text.hpp"
+#include "programs/cli/commands.hpp"
 #include "programs/cli/options.hpp"
 
 namespace sjoule {

@@ -3,6 +3,7 @@
 #include "api/client/history.hpp"
 #include "output/delivery/end_report.hpp"
 #include "output/hdf5/job_archive.hpp"
+#include "programs/cli/commands.hpp"
 #include "programs/cli/options.hpp"
 #include "settings/report_formats.hpp"
 

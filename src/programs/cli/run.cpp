@@ -11,6 +11,7 @@
 #include "measure/node/command_run.hpp"
 #include "output/hdf5/job_archive.hpp"
 #include "output/html/job_page.hpp"
+#include "programs/cli/commands.hpp"
 #include "programs/cli/options.hpp"
 #include "settings/report_formats.hpp"
 

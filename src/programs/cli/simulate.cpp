@@ -4,6 +4,7 @@
 #include "core/model/text.hpp"
 #include "core/model/timestamp.hpp"
 #include "jobs/totals/period.hpp"
+#include "programs/cli/commands.hpp"
 #include "programs/cli/options.hpp"
 
 namespace sjoule {

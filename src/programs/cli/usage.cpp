@@ -6,6 +6,7 @@
 #include "output/delivery/project_files.hpp"
 #include "output/html/project_html.hpp"
 #include "output/text/history_text.hpp"
+#include "programs/cli/commands.hpp"
 #include "programs/cli/options.hpp"
 
 namespace sjoule {

@@ -3,6 +3,7 @@
 
 #include "api/client/hub_client.hpp"
 #include "core/model/text.hpp"
+#include "programs/cli/commands.hpp"
 #include "programs/cli/options.hpp"
 
 namespace sjoule {

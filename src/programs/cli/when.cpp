@@ -5,6 +5,7 @@
 #include "core/system/local_zone.hpp"
 #include "jobs/totals/period.hpp"
 #include "output/text/carbon_text.hpp"
+#include "programs/cli/commands.hpp"
 #include "programs/cli/options.hpp"
 #include "settings/grid_providers.hpp"
 

@@ -24,7 +24,7 @@ inline void set_energy(JobSummary& job, double kwh, Quality quality = Quality::m
                        std::optional<Scope> scope = Scope::node) {
     job.used.energy.joules = kwh * joules_per_kwh;
     job.used.energy.by_quality.joules = {};
-    job.used.energy.by_quality.joules.at(index_of(quality)) = *job.used.energy.joules;
+    job.used.energy.by_quality.joules.at(index_of(quality)) = job.used.energy.joules;
     job.used.energy.scope = scope;
 }
 
