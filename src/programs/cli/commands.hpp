@@ -11,7 +11,7 @@ DeclareCommand run_local_command, report_command, load_command, graph_command, w
     advise_command, nodes_command, policy_command, when_command, simulate_command, import_command, doctor_command;
 
 // The help, the man pages and the shells' completions all follow from this table.
-constexpr std::array commands{
+inline constexpr std::array commands{
     CommandRow{"run", run_local_command, "Measure a command here, with no Slurm and no daemon", false},
     CommandRow{"report", report_command, "Show one job's energy and efficiency, running or ended"},
     CommandRow{"load", load_command, "Show a running job now, by node and GPU. Also called jobload"},

@@ -91,7 +91,8 @@ public:
         } else if constexpr (std::is_same_v<T, JobId>) {
             value = {next_integer<std::uint32_t>(), next_integer<JobId::Kind>(), next_integer<std::uint32_t>()};
         } else if constexpr (std::is_same_v<T, JobState>) {
-            value = JobState::parse(next_text()).value_or(T{});
+            if (const std::string_view name = next_text(); name != value.name())
+                value = JobState::parse(name).value_or(T{});
         } else if constexpr (std::is_same_v<T, std::string>) {
             value = next_text();
         } else if constexpr (std::is_same_v<T, double>) {
@@ -139,7 +140,8 @@ std::string encode(const JobSummary& job) {
     return writer.out.SerializeAsString();
 }
 
-bool decode_summary(std::string_view bytes, JobSummary& job) {
+// It runs for every job of a total. When it is inlined, the place of each field is a constant.
+[[gnu::flatten]] bool decode_summary(std::string_view bytes, JobSummary& job) {
     thread_local pb::Summary message;
     if (!message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) return false;
     FieldReader reader{message};
