@@ -57,11 +57,11 @@ setup_file() {
     [[ $(as alice sjoule graph -j "$job" --output picture.SVG) == picture.SVG ]]
     [[ $(xmllint --xpath 'string(//*[local-name() = "title"])' picture.SVG) == "Job $job $HOSTILE_NAME" ]]
     [[ $(xmllint --xpath 'count(//*[local-name() = "script"])' picture.SVG) == 0 ]]
-    for words in Power 'Power per GPU' "threshold 100 W" 'GPU use' 'GPU memory' 'CPU use' 'limit 400 MiB' I/O Steps; do
+    for words in Power 'Power per GPU' "threshold 100 W" 'GPU use' 'GPU memory' 'GPU temperature' 'GPU clock' 'CPU use' 'limit 400 MiB' I/O Steps; do
         grep -qF "$words" picture.SVG
     done
     as alice jobgraph -j "$job" --format text >chart.txt
-    has chart.txt '^n2 GPU 1 ' 3
+    has chart.txt '^n2 GPU 1 ' 5
     run -1 grep -qP '.{81}|[^ -~]' chart.txt
     run -1 as bob jobgraph -j "$job"
     [[ $output == *'unknown, or not yours'* ]]
