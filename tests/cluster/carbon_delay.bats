@@ -159,5 +159,5 @@ load carbon
     sed 's/partition_hours = {}/partition_hours = { main = "soon" }/' hook.lua >/etc/slurm/job_submit.lua
     touch -d '+2 minutes' /etc/slurm/job_submit.lua
     finish "$(submit --wrap true)"
-    has log/slurmctld.log '^slurmctld: .*sjoule: .*the job is not delayed'
+    mentions 'sjoule: .*the job is not delayed' <log/slurmctld.log
 }

@@ -86,3 +86,20 @@ draw() { echo "$3" >"$CLUSTER_DIR/$1/$2.watts"; }
 
 # doctor_on NODE CONDITION [JQ_OPTION...]: one of its rows there satisfies that. It exits 1 if any row is a problem.
 doctor_on() { may_exit 1 cluster-ctl on "$1" sjoule doctor --format json | holds "any($2)" "${@:3}"; }
+
+# in_extern_step NODE JOB COMMAND...: runs it in the cgroups in which pam_slurm_adopt has slurmstepd put a login.
+# From Slurm 25.05 on cgroup v1, those of a task are made only then.
+in_extern_step() {
+    # shellcheck disable=SC2016 # The shell on the node expands them.
+    cluster-ctl on "$1" bash -ec 'if [[ -d /sys/fs/cgroup/freezer ]]; then
+            step=$(cd /sys/fs/cgroup/freezer && echo slurm*/uid_*/job_"$0"/step_extern)
+            folders=(/sys/fs/cgroup/{"freezer/$step",{memory,cpuacct}/"$step"/task_0})
+        else
+            folders=("$(find /sys/fs/cgroup -path "*/job_$0/step_extern/user")/task_special")
+        fi
+        for folder in "${folders[@]}"; do
+            mkdir -p "$folder"
+            echo $$ >"$folder/cgroup.procs"
+        done
+        exec "$@"' "${@:2}"
+}

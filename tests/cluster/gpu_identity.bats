@@ -55,7 +55,10 @@ both_ways() {
 # detect_gpus LINKS_OF_NVIDIA1 LINKS_OF_NVIDIA0
 # Debian's Slurm is built without NVML. This file stands in for what it would detect, and the rest is Slurm's own code.
 detect_gpus() {
-    printf 'simulated|%s|0|%s|/run/gpus/nvidia%s\n' "$(nproc)" "$1" 1 "$(nproc)" "$2" 0 >/etc/slurm/fake_gpus.conf
+    local cpus
+    # Slurm 25.05 and later want a GPU's cores to be whole sockets.
+    cpus="$(nproc)|0-$(($(nproc) - 1))"
+    printf 'simulated|%s|%s|/run/gpus/nvidia%s\n' "$cpus" "$1" 1 "$cpus" "$2" 0 >/etc/slurm/fake_gpus.conf
 }
 
 @test "AutoDetect, where the PCI addresses are not in the order of the devices" {

@@ -3,7 +3,7 @@
 load cluster
 
 slurm_is_down() { ! pgrep -x 'slurmctld|slurmd'; }
-n1_is_idle() { [[ $(sinfo -h -n n1 -o %T) == idle ]]; }
+n1_is_idle() { [[ $(sinfo -h -n n1 -o %T | sort -u) == idle ]]; }
 
 # Starts slurmctld and n1's slurmd anew, with no memory of the nodes' GPUs. Job ids go on rising.
 restart_slurm() {

@@ -7,6 +7,7 @@ load cluster
 CLOCK=perf::TASK-CLOCK
 
 @test "a two-node MPI job's TASK-CLOCK is its CPU time, and the report shows the spread between its ranks" {
+    [[ -z $CLUSTER_SLURM_PREFIX || $(srun --mpi=list 2>&1) == *pmix* ]] || skip 'this Slurm was built without PMIx'
     sed -E 's/^run\s.*/run 1500/' /usr/share/lammps/examples/melt/in.melt >in.melt
     job=$(submit --nodes 2 --energy-counters="papi:$CLOCK,perf::PAGE-FAULTS" --wrap 'srun --mpi=pmix lmp -in in.melt -log none')
     finish "$job"

@@ -19,7 +19,7 @@ spooled_job_is_whole() { sjoule report 3 --format json | says_still spooled.json
 
 # First, while Slurm has no jobs with the fixtures' ids.
 @test "the store and spool of every format open whole" {
-    for fixture in "$BATS_TEST_DIRNAME"/../fixtures/*/; do
+    for fixture in "$BATS_TEST_DIRNAME"/../fixtures/[0-9]*/; do
         signal_daemon TERM n1
         signal_daemon TERM hub
         rm -f hub/* n1/spool/*

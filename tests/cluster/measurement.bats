@@ -95,8 +95,7 @@ load cluster
 @test "work that joins the extern step, as an adopted ssh session does, is the job's" {
     job=$(submit -w n1 --wrap 'touch started-$SLURM_JOB_ID; until [ -e done-$SLURM_JOB_ID ]; do sleep 0.5; done')
     eventually test -e "started-$job"
-    cluster-ctl on n1 sh -c 'for list in $(find /sys/fs/cgroup -path "*/job_$0/step_extern/*task_*/cgroup.procs"); do
-        echo 0 >"$list"; done; exec ./workload cpu 1' "$job"
+    in_extern_step n1 "$job" ./workload cpu 1
     touch "done-$job"
     finish "$job"
     holds '.steps[] | select(.id == "extern") | .cpu.seconds | near(1; 0.05)' <"$job.json"

@@ -57,7 +57,7 @@ restart_slurmd() {
     job=$(submit --nodelist n1 --wrap 'srun echo ran; exit 7' 2>said)
     eventually slurm_says "$job" 'FAILED|7:0'
     has "$job.out" '^ran$'
-    has said 'error: spank: .*Incompatible plugin version'
+    mentions -E 'Incompatible (Slurm )?plugin' <said
     finish "$job"
     holds '.cpu.seconds == null and .missing[0].node == "n1"' <"$job.json"
     no_node_is_drained

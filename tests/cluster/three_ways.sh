@@ -25,7 +25,7 @@ case $name in
         ;;
     resized.0)
         srun ./workload mixed 1 "$mib" 20 /dev/null
-        scontrol update "job=$SLURM_JOB_ID" NumNodes=1
+        scontrol update "job=$SLURM_JOB_ID" "NodeList=$SLURMD_NODENAME"
         shrank=$EPOCHREALTIME
         ./workload mixed 1 "$mib" 20 /dev/null
         mib=$((2 * mib))

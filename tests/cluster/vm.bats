@@ -17,9 +17,9 @@ teardown() {
 }
 
 @test "it is Slurm 24.11 on cgroup v2, with a BMC, a kernel that takes eBPF, and the plugin loaded" {
-    [[ $(scontrol --version) == *' 24.11.'* && $(sinfo --noheader --format=%N) == n1 ]]
+    [[ ( -n $CLUSTER_SLURM_PREFIX || $(scontrol --version) == *' 24.11.'* ) && $(sinfo --noheader --partition=both --format=%N) == 'n[1-2]' ]]
     [[ $(stat -f -c %T /sys/fs/cgroup) == cgroup2fs && -c /dev/ipmi0 && -s /sys/kernel/btf/vmlinux ]]
-    eventually test -d "/sys/fs/cgroup/system.slice/n1_slurmstepd.scope/job_$(<too-long)/step_batch"
+    eventually compgen -G '/sys/fs/cgroup/system.slice/n1_slurmstepd.scope/*/step_batch'
     bpftool prog show >/dev/null
     run ! submit --energy-report=jsno --wrap true
     [[ $output == *"--energy-report: there is no format 'jsno'"* ]]
@@ -60,6 +60,14 @@ teardown() {
     holds '.memory | (.peak_bytes | near(200 | mib; 0.05)) and .allocated_bytes == (700 | mib) and .oom_kills == 0
         and .upper_bound_bytes >= .peak_bytes' <"$job.json"
     holds '.io | (.read_bytes | near(150 | mib; 0.01)) and (.write_bytes | near(150 | mib; 0.01))' <"$job.json"
+}
+
+@test "a job on two nodes has the CPU time, memory and energy of both" {
+    job=$(submit --partition both --nodes 2 --mem 300 --wrap 'srun ./workload mixed 2 100 8 /dev/null')
+    finish "$job"
+    eventually job_has "$job" '.missing == [] and (.nodes | map(.name)) == ["n1", "n2"] and every(.nodes[]; .energy.joules > 0 and .cpu.seconds > 1.5)'
+    sjoule report "$job" --format json | holds '.steps[] | select(.id == "0") | (.cpu.seconds | near($own; 0.25))
+        and (.memory.peak_bytes | near(200 | mib; 0.1))' --argjson own "$(self_measured_cpu "$job.out")"
 }
 
 @test "a bare srun reports once, on standard error, and keeps its exit status" {
@@ -157,7 +165,7 @@ teardown() {
     # The simulated hardware hides the machine's own.
     ln -s /dev/ipmi0 n1/sysroot/dev/
     eventually doctor_finds '.check == "IPMI" and .status == "note" and (.detail | test("Pwr Consumption.*gives no value"))'
-    holds 'any(.[]; .check == "plugin" and (.detail | test("built for Slurm 24.11")))' <doctor.json
+    holds 'any(.[]; .check == "plugin" and (.detail | test("built for Slurm 2[4-9]")))' <doctor.json
     cluster-ctl bmc 420
     # It would otherwise be minutes before the agent asks again.
     signal_daemon TERM n1

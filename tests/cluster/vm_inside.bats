@@ -48,7 +48,7 @@ once_watched() { eventually job_has "$1" "any(.steps[]; .id == \"$2\")" && touch
     once_watched "$job" batch
     finish "$job"
     eventually job_has "$job" '.missing == [] and .io.slurm_queries == 9 and any(.advice[]; .id == "slurm-polling")'
-    job_has "$job" '.files[0] | .writes == 30 and .small_transfers == 30 and .write_bytes == 3000 and .reads == 3 and .read_bytes == 3000
+    job_has "$job" '.files[] | select(.mount == "/scratch") | .writes == 30 and .small_transfers == 30 and .write_bytes == 3000 and .reads == 3 and .read_bytes == 3000
         and .locks == 1 and .python_opens == 1 and .failed_lookups == 2 and .stats >= 1 and .creates == 1 and (.distinct_files | numbers) <= 3'
 }
 

@@ -30,6 +30,7 @@ LogFile=$CLUSTER_DIR/log/slurmdbd.log
 StorageType=accounting_storage/mysql
 StorageHost=127.0.0.1
 StorageUser=root
+$(grep -si ^AuthType= /etc/slurm/slurm.conf)
 TEXT
     daemon mariadb mariadbd "${database_options[@]}" "--socket=$database/socket" --bind-address=127.0.0.1
     await munged munge -n

@@ -20,9 +20,9 @@ configure_hosts_and_logins() {
     printf '127.0.0.1 localhost\n127.0.1.1 head\n127.0.1.2 n1\n127.0.1.3 n2\n' >/etc/hosts
     sed -i 's/^hosts:.*/hosts: files/' /etc/nsswitch.conf
     # su and login shells make PATH anew.
-    sed -i -E "s|^(ENV_(SU)?PATH\s+PATH=)|\1$CLUSTER_STATE/bin:|" /etc/login.defs
+    sed -i -E "s|^(ENV_(SU)?PATH\s+PATH=)|\1$CLUSTER_PATH:|" /etc/login.defs
     {
-        echo "export PATH=$CLUSTER_STATE/bin:\$PATH"
+        echo "export PATH=$CLUSTER_PATH:\$PATH"
         env | sed -nE 's/^(CLUSTER_DIR|OMPI_MCA_[a-z_]+)=/export &/p'
     } >/etc/profile.d/sjoule-cluster.sh
 }
@@ -97,6 +97,15 @@ configure_gpus() {
     echo "$gres"
 }
 
+# An emulated node is slow, so there a job gets the second one only if it asks for that partition.
+partitions() {
+    if [[ -d /host$CLUSTER_STATE/vm ]]; then
+        printf 'PartitionName=main Nodes=n1 Default=YES\nPartitionName=both Nodes=n1,n2\n'
+    else
+        echo "PartitionName=main Nodes=n1,n2 Default=YES"
+    fi
+}
+
 configure_slurm() {
     local hardware memory_mib node gres='' profiler=''
     rm -rf /etc/slurm
@@ -114,8 +123,11 @@ $(needed_slurm_settings)
 $([[ $CLUSTER_DEFAULTS == yes ]] || tuned_slurm_settings "$memory_mib")
 $profiler
 $(for node in $CLUSTER_NODES; do echo "NodeName=$node Port=1700${node#n} $hardware RealMemory=$memory_mib $gres"; done)
-PartitionName=main Nodes=${CLUSTER_NODES// /,} Default=YES
+$(partitions)
 TEXT
+    if grep -qi '^AuthType=auth/slurm' /etc/slurm/slurm.conf; then
+        head -c 1024 /dev/urandom | install -m 600 /dev/stdin /etc/slurm/slurm.key
+    fi
     # The nodes share the real cores, so ConstrainCores would pin both to the same ones.
     cat >/etc/slurm/cgroup.conf <<TEXT
 # The cluster makes its own cgroups, in which no systemd runs.

@@ -16,7 +16,7 @@ source "$CLUSTER_STATE/lib/accounting.sh"
 unset "${!SLURM@}" "${!SBATCH_@}" "${!SALLOC_@}" "${!SRUN_@}" "${!MYSQL_@}" SJOULE_CONFIG SJOULE_SYSROOT
 # With this, slurmd would take itself for a systemd service and stay out of its own cgroup.
 unset INVOCATION_ID
-export CLUSTER_DIR=$CLUSTER_STATE/work PATH=$CLUSTER_STATE/bin:$PATH
+export CLUSTER_DIR=$CLUSTER_STATE/work PATH=$CLUSTER_PATH:$PATH
 export OMPI_MCA_pml=ob1 OMPI_MCA_btl=self,tcp OMPI_MCA_btl_tcp_if_include=lo
 read -ra nodes <<<"$CLUSTER_NODES"
 umask 022
@@ -85,7 +85,7 @@ done
 # Process 1 ignores signals that it has no handler for, so the script runs as its child.
 status=0
 if [[ $mode == shell ]]; then
-    echo "Nodes up: $CLUSTER_NODES. Try: srun -N${#nodes[@]} --energy-report sleep 2. Leave with exit."
+    echo "Nodes up: $CLUSTER_NODES. Try: srun --energy-report sleep 2. Leave with exit."
     PS1='cluster:\W\$ ' bash --norc -i || status=$?
 else
     bash "$script" "$@" || status=$?

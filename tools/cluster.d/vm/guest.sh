@@ -45,7 +45,7 @@ run_cluster() {
     (
         echo 0 >"$slice/cluster/cgroup.procs"
         exec env --ignore-environment --default-signal "${under_emulation[@]}" "${environment[@]}" \
-            "PATH=$PATH" LANG=C.UTF-8 TMPDIR=/var/tmp CLUSTER_NODES=n1 \
+            "PATH=$PATH" LANG=C.UTF-8 TMPDIR=/var/tmp \
             "$@" bash "$CLUSTER_STATE/lib/init.sh" "${arguments[@]}"
     ) || status=$?
     echo 1 >"$slice/cgroup.kill"

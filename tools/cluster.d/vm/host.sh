@@ -72,7 +72,7 @@ run_without_terminal() {
 # It holds the caller's environment.
 mkdir -m 700 "$exchange"
 image=$(bash "$here/image.sh" "$CLUSTER_STATE" </dev/null)
-build_plugin </dev/null
+[[ -n $CLUSTER_SLURM_PREFIX ]] || build_plugin </dev/null
 copy_missing_libraries
 describe_the_call "$@"
 if [[ $mode == shell && -t 0 && -t 1 ]]; then
