@@ -4,8 +4,11 @@
 
 #include <random>
 
+#include "core/model/duration.hpp"
 #include "core/model/timestamp.hpp"
+#include "core/system/clock.hpp"
 #include "slurm/commands/invoke.hpp"
+#include "slurm/conf/show_config.hpp"
 
 namespace sjoule {
 namespace {
@@ -49,10 +52,58 @@ std::vector<std::string> arguments_for(const SacctQuestion& question, const std:
     if (question.users.empty() && (question.all_users || !ids.empty() || !question.accounts.empty())) {
         arguments.emplace_back("--allusers");
     }
-    if (!question.cluster.empty()) arguments.push_back("--clusters=" + question.cluster);
+    // Under FederationParameters=fed_display, sacct would list the sibling clusters' jobs too.
+    arguments.push_back(question.cluster.empty() ? "--local" : "--clusters=" + question.cluster);
     if (question.since) arguments.push_back("--starttime=" + sacct_time(*question.since));
     if (question.until) arguments.push_back("--endtime=" + sacct_time(*question.until));
     return arguments;
+}
+
+// Before 23.11.4 it can lose slurmdbd and still exit 0.
+std::optional<Error> error_in(const std::string& messages) {
+    const auto at = messages.find("sacct: error: ");
+    if (at == std::string::npos) return std::nullopt;
+    return Error{messages.substr(at, messages.find('\n', at) - at)};
+}
+
+Result<AccountedHistory> ask_once(const SlurmSettings& settings, const SacctQuestion& question,
+                                  const DumpOptions& options, const WarningHandler& warn,
+                                  const std::atomic<bool>& abandon) {
+    Result<AccountedHistory> history = fail("sacct printed nothing");
+    const auto messages =
+        stream_command(slurm_command(settings, arguments_for(question, options.delimiter), 1h), abandon,
+                       [&](const ReadOutput& read) { history = read_sacct(read, options, warn); });
+    if (!messages) return fail(messages.error());
+    if (const auto error = error_in(*messages); error && (!history || history->jobs.empty())) return fail(*error);
+    return history;
+}
+
+// The replies are read as one dump, in which a job that is in several of them counts once.
+Result<AccountedHistory> ask_in_periods(const SlurmSettings& settings, SacctQuestion question,
+                                        std::chrono::seconds longest, const DumpOptions& options,
+                                        const WarningHandler& warn, const std::atomic<bool>& abandon) {
+    const WallTime end = std::min<WallTime>(question.until.value_or(WallTime::max()), wall_now() + 1s);
+    std::string reply;
+    std::string_view unread;
+    const ReadBytes read = [&](std::span<char> buffer) -> Result<std::size_t> {
+        for (; unread.empty() && *question.since < end; question.since = question.until) {
+            question.until = std::min<WallTime>(*question.since + longest, end);
+            reply.clear();
+            const auto messages =
+                stream_command(slurm_command(settings, arguments_for(question, options.delimiter), 1h), abandon,
+                               [&](const ReadOutput& part) {
+                                   for (std::size_t count = 0; (count = part(buffer).value_or(0)) > 0;)
+                                       reply.append(buffer.data(), count);
+                               });
+            if (!messages) return fail(messages.error());
+            if (const auto error = error_in(*messages)) return fail(*error);
+            unread = reply;
+        }
+        const std::size_t count = unread.copy(buffer.data(), buffer.size());
+        unread.remove_prefix(count);
+        return count;
+    };
+    return read_sacct(read, options, warn);
 }
 
 }  // namespace
@@ -62,16 +113,13 @@ Result<AccountedHistory> ask_sacct(const SlurmSettings& settings, const SacctQue
     options.zone = {};
     options.delimiter = unguessable_delimiter();
     options.columns.clear();
-    Result<AccountedHistory> history = fail("sacct printed nothing");
-    const auto errors = stream_command(slurm_command(settings, arguments_for(question, options.delimiter), 1h), abandon,
-                                       [&](const ReadOutput& read) { history = read_sacct(read, options, warn); });
-    if (!errors) return fail(errors.error());
-    // Before 23.11.4 it can lose slurmdbd and still exit 0.
-    if (const auto at = errors->find("sacct: error: ");
-        at != std::string::npos && (!history || history->jobs.empty())) {
-        return fail(errors->substr(at, errors->find('\n', at) - at));
-    }
-    return history;
+    auto history = ask_once(settings, question, options, warn, abandon);
+    // slurmdbd says this to all but operators, for a period that is longer than its MaxQueryTimeRange.
+    if (history || !question.since || history.error().message.find("Too wide of a date range") == std::string::npos)
+        return history;
+    const SlurmConfig config{invoke_slurm(settings, {"sacctmgr", "show", "config"}, 20s, abandon).value_or("")};
+    const auto longest = parse_duration(config["MaxQueryTimeRange"]);
+    return longest >= 1min ? ask_in_periods(settings, question, *longest, options, warn, abandon) : std::move(history);
 }
 
 }  // namespace sjoule

@@ -23,7 +23,7 @@ struct SacctQuestion {
     bool every_column = false;
 };
 
-// One call of sacct, read as it prints. `options` says what to keep.
+// One call of sacct, read as it prints, or several if slurmdbd limits the period. `options` says what to keep.
 Result<AccountedHistory> ask_sacct(const SlurmSettings& settings, const SacctQuestion& question, DumpOptions options,
                                    const WarningHandler& warn, const std::atomic<bool>& abandon = false);
 

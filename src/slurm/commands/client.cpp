@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <random>
 
 #include "core/model/text.hpp"
 #include "core/model/timestamp.hpp"
@@ -35,24 +36,45 @@ Result<std::string> SlurmClient::run(std::vector<std::string> arguments) const {
 
 Result<std::vector<SlurmJob>> SlurmClient::queue(Duration timeout) {
     Result<std::vector<SlurmJob>> jobs;
-    return stream_command(slurm_command(settings_, {"squeue", "--json", "--all", "--local", "--states=all"}, timeout),
-                          abandoned(), [&](const ReadOutput& read) { jobs = parse_squeue_json(read); })
-        .and_then([&](const std::string&) { return std::move(jobs); });
+    // Slurm may be upgraded while the hub runs.
+    if (const auto now = std::chrono::steady_clock::now(); json_option_.empty() || now - version_asked_ >= 10min) {
+        json_option_ = squeue_json_option(run({"sinfo", "--version"}).value_or(""));
+        version_asked_ = now;
+    }
+    const auto ended =
+        stream_command(slurm_command(settings_, {"squeue", json_option_, "--all", "--local", "--states=all"}, timeout),
+                       abandoned(), [&](const ReadOutput& read) { jobs = parse_squeue_json(read); });
+    if (ended && !jobs && lacks_slurmdbd(jobs.error())) return plain_queue(timeout);
+    if (!ended || !jobs) json_option_.clear();
+    return ended ? std::move(jobs) : fail(ended.error());
+}
+
+Result<std::vector<SlurmJob>> SlurmClient::plain_queue(Duration timeout) const {
+    std::random_device random;
+    const std::string cell_end = fmt::format("|{:08x}{:08x}|", random(), random());
+    return invoke_slurm(settings_,
+                        {"squeue", "--noheader", "--all", "--local", "--states=all",
+                         "--Format=" + squeue_plain_format(cell_end)},
+                        timeout, abandoned())
+        .and_then([&](const std::string& rows) { return parse_squeue_plain(rows, cell_end); });
 }
 
 Result<std::vector<SlurmJob>> SlurmClient::history(const std::vector<RawJobId>& raw_ids) {
-    return run({"sacct", "--allusers", "--allocations", "--duplicates", "--parsable2", "--noheader", "--noconvert",
-                fmt::format("--format={}", sacct_columns), fmt::format("--jobs={}", fmt::join(raw_ids, ","))})
+    return run({"sacct", "--local", "--allusers", "--allocations", "--duplicates", "--parsable2", "--noheader",
+                "--noconvert", fmt::format("--format={}", sacct_columns),
+                fmt::format("--jobs={}", fmt::join(raw_ids, ","))})
         .and_then([](const std::string& rows) { return parse_sacct_rows(rows, log_first_warnings()); });
 }
 
 Result<Partitions> SlurmClient::partitions() {
-    return run({"sinfo", "--noheader", "--exact", "--local", fmt::format("--format={}", sinfo_format)})
+    return run({"sinfo", "--noheader", "--exact", "--all", "--local", "--noconvert",
+                fmt::format("--format={}", sinfo_format)})
         .map(parse_partitions);
 }
 
 Result<PartitionSizes> SlurmClient::partition_sizes() {
-    return run({"sinfo", "--noheader", "--exact", "--all", "--local", fmt::format("--format={}", sinfo_sizes_format)})
+    return run({"sinfo", "--noheader", "--exact", "--all", "--local", "--noconvert",
+                fmt::format("--format={}", sinfo_sizes_format)})
         .map(parse_partition_sizes);
 }
 

@@ -24,8 +24,12 @@ public:
 
 private:
     [[nodiscard]] Result<std::string> run(std::vector<std::string> arguments) const;
+    [[nodiscard]] Result<std::vector<SlurmJob>> plain_queue(Duration timeout) const;
 
     SlurmSettings settings_;
+    // Only queue() uses these.
+    std::string json_option_;
+    std::chrono::steady_clock::time_point version_asked_;
     // Only accounting() uses these, and only one thread calls that.
     NodeSizes node_sizes_;
     std::optional<std::chrono::steady_clock::time_point> node_sizes_asked_;

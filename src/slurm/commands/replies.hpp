@@ -14,9 +14,20 @@
 // What Slurm's commands print, as records.
 namespace sjoule {
 
+// How to ask a Slurm that prints that version, such as "slurm 26.05.3", for its queue.
+std::string squeue_json_option(std::string_view version);
+
 // `squeue --json`, in the shapes of Slurm 21.08 and later.
 Result<std::vector<SlurmJob>> parse_squeue_json(const ReadOutput& read);
 Result<std::vector<SlurmJob>> parse_squeue_json(std::string_view reply);
+
+// From 23.02 to 23.11.1, that reply stops within its first job if there is no slurmdbd, or while it is down.
+bool lacks_slurmdbd(const Error& of_squeue_json);
+
+// `squeue --noheader --Format=`, for that case. It does not say how a job asked for its resources or whether it has a
+// script, so the policy leaves these jobs alone. `cell_end` must be a text that no user can put in a job's name.
+std::string squeue_plain_format(std::string_view cell_end);
+Result<std::vector<SlurmJob>> parse_squeue_plain(std::string_view text, std::string_view cell_end);
 
 // The hub's own call of `sacct -P -n -X -D` with these columns. The name is left out: it can forge lines.
 constexpr std::string_view sacct_columns =

@@ -247,6 +247,15 @@ private:
 
 }  // namespace
 
+// The newest form of 26.05 does not say whether a job holds its nodes whole.
+std::string squeue_json_option(std::string_view version) {
+    return version.find(" 26.05.") != std::string_view::npos ? "--json=v0.0.44" : "--json";
+}
+
+bool lacks_slurmdbd(const Error& of_squeue_json) {
+    return of_squeue_json.message.find("slurmdb_qos_get") != std::string::npos;
+}
+
 Result<std::vector<SlurmJob>> parse_squeue_json(std::string_view reply) { return parse_squeue_json(reader_of(reply)); }
 
 Result<std::vector<SlurmJob>> parse_squeue_json(const ReadOutput& read) {

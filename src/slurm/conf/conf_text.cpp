@@ -8,9 +8,8 @@
 #include "core/system/text_reader.hpp"
 
 namespace sjoule {
-namespace {
 
-ConfFields parse_fields(std::string line) {
+ConfFields parse_conf_fields(std::string line) {
     std::ranges::replace(line, '"', ' ');
     std::string spaced;
     for (const char letter : line) spaced += letter == '=' ? std::string{" = "} : std::string{letter};
@@ -21,8 +20,6 @@ ConfFields parse_fields(std::string line) {
     }
     return fields;
 }
-
-}  // namespace
 
 std::vector<std::string> logical_lines(std::string_view text) {
     std::vector<std::string> lines(1);
@@ -38,7 +35,7 @@ std::vector<std::string> logical_lines(std::string_view text) {
 std::vector<ConfFields> lines_for_node(std::string_view text, const std::string& node) {
     std::vector<ConfFields> lines;
     for (const auto& line : logical_lines(text)) {
-        ConfFields fields = parse_fields(line);
+        ConfFields fields = parse_conf_fields(line);
         if (const auto named = fields.find("nodename");
             named != fields.end() && lower_case(named->second) != "default") {
             const auto nodes = expand_hostlist(named->second).value_or(std::vector<std::string>{});

@@ -14,6 +14,9 @@ using ConfFields = std::map<std::string, std::string>;  // Its keys are in lower
 // Without comments, and with continued lines joined.
 std::vector<std::string> logical_lines(std::string_view text);
 
+// Of one such line.
+ConfFields parse_conf_fields(std::string line);
+
 // The lines that hold for a node: those with its name in NodeName, or DEFAULT, and those with no NodeName.
 std::vector<ConfFields> lines_for_node(std::string_view text, const std::string& node);
 

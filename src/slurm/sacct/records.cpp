@@ -115,6 +115,21 @@ void RecordMaker::fill_allocation(const Row& row, AccountedJob& job) {
     }
 }
 
+// Slurm 26.05 writes a shrunk job's new size into the record of the old one, and only the list of nodes stays true.
+void RecordMaker::restore_earlier_size(const Row& row, AccountedJob& job) {
+    const Value kept = row.allocation.nodes;
+    if (kept <= 0 || !hosts_.parse(row.hostlist) || hosts_.count() <= kept) return;
+    const auto scale = [&]<class Number>(Packed<Number>& figure) {
+        const Value whole = product(figure ? static_cast<Value>(*figure) : absent, hosts_.count());
+        figure = packed<Number>(known(whole) ? whole / kept : absent);
+    };
+    for (const auto figure : {&AccountedJob::cpus, &AccountedJob::gpus, &AccountedJob::gpu_parts}) scale(job.*figure);
+    scale(job.allocated_bytes);
+    if (job.gpu_boards)
+        job.gpu_boards = *job.gpu_boards * static_cast<float>(hosts_.count()) / static_cast<float>(kept);
+    job.nodes = packed<std::uint32_t>(hosts_.count());
+}
+
 JobNotes RecordMaker::fill_job(const Row& row, AccountedJob& job) {
     const Phase phase = phase_of(row);
     job.id = row.id.job;
@@ -157,6 +172,7 @@ JobNotes RecordMaker::fill_job(const Row& row, AccountedJob& job) {
     if (row.exclusive) job.sharing = Sharing::exclusive;
     job.may_hold_gpus = row.asked_for_gpus;
     fill_allocation(row, job);
+    if (row.state.word == "RESIZING") restore_earlier_size(row, job);
     return {phase, row.allocation.listed && !job.gpus && !row.asked_for_gpus};
 }
 

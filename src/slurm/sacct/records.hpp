@@ -53,6 +53,7 @@ private:
 
     Value nodes_of(const Row& row);
     void fill_allocation(const Row& row, AccountedJob& job);
+    void restore_earlier_size(const Row& row, AccountedJob& job);
 
     WordPool& words_;
     bool keep_names_;

@@ -35,6 +35,12 @@ Findings QueueWorker::judge_faults() const {
     const std::string remedy = "Check that slurmctld runs, and that hub.user can run squeue on the hub's host.";
     if (!queue_fault_.current().empty()) return {Finding::problem(check, queue_fault_.current(), remedy)};
     Findings findings{Finding::ok(check, "squeue --json answers the hub")};
+    if (!stored_.empty() && !stored_.begin()->second.is_batch) {
+        findings = {
+            Finding::note(check,
+                          "squeue --json needs slurmdbd in this release of Slurm, and cannot reach one. Jobs are "
+                          "measured and reported, but the policy judges none of them")};
+    }
     if (pause_ > refresh_ + 1s) {
         findings.push_back(
             Finding::note(check, fmt::format("its queue has {} jobs, and to spare it the hub asks every {} s",
