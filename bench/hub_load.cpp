@@ -110,7 +110,7 @@ private:
     }
 
     [[nodiscard]] std::string get(const HttpRequest& request) const {
-        const auto reply = ask_hub(settings_.hub.address, Signer{settings_.munge_socket}, request, 1min);
+        const auto reply = ask_hub(settings_.hub, Signer{settings_.munge_socket}, request, 1min);
         if (!reply) throw std::runtime_error{reply.error().message};
         return reply->body;
     }

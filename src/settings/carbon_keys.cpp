@@ -63,6 +63,7 @@ Result<> check_carbon(const CarbonSettings& carbon) {
     if (carbon.provider.empty() && (!carbon.file.empty() || carbon.intensity || !carbon.region.empty()))
         return fail(R"(carbon.provider is not set. Add it under [carbon], such as provider = "file".)");
     if (carbon.provider == "file" && carbon.file.empty()) return needs("carbon.file, or --intensity FILE");
+    if (carbon.provider == "url" && carbon.url.empty()) return needs("carbon.url");
     if (carbon.provider == "constant" && !carbon.intensity) return needs("carbon.intensity, in g/kWh");
     const GridProvider* provider = provider_of(carbon);
     if (provider != nullptr && !provider->needed_region.empty() && carbon.region.empty())
@@ -77,13 +78,16 @@ Result<> check_carbon(const CarbonSettings& carbon) {
 
 std::string source_key(const CarbonSettings& carbon) {
     if (carbon.provider == "constant") return fmt::format("constant/{}", carbon.intensity.value_or(0));
-    return fmt::format("{}/{}/{}", carbon.provider, lower_case(carbon.region), carbon.emissions);
+    const std::string provider = carbon.provider == "url" ? carbon.url : carbon.provider;
+    return fmt::format("{}/{}/{}", provider, lower_case(carbon.region), carbon.emissions);
 }
 
 std::string source_name(const CarbonSettings& carbon) {
     if (carbon.provider == "constant") return "a constant";
     std::string name = carbon.file.substr(carbon.file.rfind('/') + 1);
     if (const GridProvider* provider = provider_of(carbon)) name = provider->title;
+    if (const auto parts = split(carbon.url, '/'); carbon.provider == "url" && parts.size() > 2)
+        name = parts[2].substr(0, parts[2].find('?'));
     if (carbon.region.empty()) return name;
     return name + (parse_integer<int>(carbon.region) ? ", region " : ", ") + carbon.region;
 }

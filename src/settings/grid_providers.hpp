@@ -20,6 +20,7 @@ inline constexpr std::array grid_providers{
     GridProvider{"neso", "NESO", ""},
     GridProvider{"electricity-maps", "Electricity Maps", "a zone such as DE"},
     GridProvider{"energy-charts", "Energy-Charts", "a country such as de"},
+    GridProvider{"url", "carbon.url", ""},
 };
 
 inline std::vector<std::string> grid_provider_names() {

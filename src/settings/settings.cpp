@@ -127,12 +127,17 @@ std::vector<Key> keys_of(Settings& settings) {
         text_key("redfish.user", settings.redfish.user),
         path_key("redfish.password_file", settings.redfish.password_file),
         path_key("redfish.ca_file", settings.redfish.ca_file),
+        checked_text_key(
+            "redfish.pinned_key", R"(a file's full path, or a hash that starts with "sha256//")",
+            settings.redfish.pinned_key,
+            [](const std::string& key) { return key.empty() || key.starts_with('/') || key.starts_with("sha256//"); }),
         text_key("redfish.chassis", settings.redfish.chassis),
         duration_key("redfish.interval", settings.redfish.interval),
     };
     for (auto& [name, hub] : settings.clusters) {
-        keys.push_back(text_key("clusters." + name + ".host", hub.host));
-        keys.push_back(integer_key("clusters." + name + ".http_port", hub.http_port, highest_port));
+        keys.push_back(text_key("clusters." + name + ".host", hub.address.host));
+        keys.push_back(text_key("clusters." + name + ".user", hub.user));
+        keys.push_back(integer_key("clusters." + name + ".http_port", hub.address.http_port, highest_port));
     }
     for (auto& [name, shape] : settings.partitions) {
         keys.push_back(amount_key("partitions." + name + ".cpus_per_node", shape.cpus_per_node, 1));
@@ -172,6 +177,7 @@ Result<> apply_settings(Settings& settings, std::string_view toml, const std::st
     add_named_tables(root["partitions"].as_table(), settings.partitions);
     if (auto applied = apply_table(root, keys_of(settings), file); !applied) return applied;
 
+    if (root["agent"]["node"]) settings.agent.is_node_set = true;
     if (root["accounting"]["idle_watts_per_cpu"] || root["accounting"]["busy_watts_per_cpu"])
         settings.accounting.watts_are_per_core = false;
     if (settings.accounting.idle_watts_per_cpu > settings.accounting.busy_watts_per_cpu) {

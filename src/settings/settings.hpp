@@ -19,6 +19,12 @@ struct HubAddress {
     int http_port = 6841;
 };
 
+// The hub of another cluster.
+struct ClusterHub {
+    HubAddress address;
+    std::string user;  // Empty if it is the same as hub.user.
+};
+
 struct HubSettings {
     HubAddress address;
     int agent_port = 6840;
@@ -53,6 +59,7 @@ struct MetricsSettings {
 
 struct AgentSettings {
     std::string node;
+    bool is_node_set = false;  // By a settings file. If not, it is the host's name.
     int cores = 0;
     std::string run_dir = default_run_dir;
     std::string spool = "/var/lib/sjoule/spool";
@@ -105,6 +112,7 @@ struct RedfishSettings {
     std::string user;
     std::string password_file;
     std::string ca_file;
+    std::string pinned_key;
     std::string chassis;
     std::chrono::seconds interval = 5s;
 };
@@ -141,7 +149,7 @@ struct Settings {
     AdviceSettings advice;
     CarbonSettings carbon;
     std::string munge_socket;
-    std::map<std::string, HubAddress> clusters;
+    std::map<std::string, ClusterHub> clusters;
 };
 
 // Lays one file's text over `settings`. An error reads "FILE:LINE: KEY: what is wrong".

@@ -53,7 +53,7 @@ TEST(Settings, DropInsAndThenTheUsersFileLieOverTheSites) {
     EXPECT_EQ(settings.hub.address.host, "b");
     EXPECT_EQ(settings.sampling.interval, 3s);
     EXPECT_EQ(settings.sampling.batch, 2s);
-    EXPECT_EQ(settings.clusters.at("other").host, "c");
+    EXPECT_EQ(settings.clusters.at("other").address.host, "c");
 }
 
 TEST(Settings, AFileThatWasNamedMustExist) {

@@ -33,7 +33,7 @@ Result<HttpReply> fetch_reply(const Settings& settings, const HttpRequest& reque
             "no hub is set. Put its host under [hub] in /etc/sjoule/sjoule.toml, or measure a command here "
             "with sjoule run");
     }
-    return ask_hub(settings.hub.address, Signer{settings.munge_socket}, request, timeout);
+    return ask_hub(settings.hub, Signer{settings.munge_socket}, request, timeout);
 }
 
 Result<FetchedJob> fetch_job(const Settings& settings, const JobRequest& request, Duration hub_timeout,

@@ -4,6 +4,7 @@
 
 #include "core/model/text.hpp"
 #include "core/model/timestamp.hpp"
+#include "link/protocol/signer.hpp"
 
 namespace sjoule {
 
@@ -34,6 +35,10 @@ std::string HttpRequest::target() const {
         text += fmt::format("{}{}={}", std::exchange(separator, '&'), encoded(key), encoded(value));
     }
     return text;
+}
+
+std::string signed_content_of(const HttpReply& reply, std::string_view authorization) {
+    return fmt::format("{}\n{}\n{}", authorization, reply.status, sha256(reply.body));
 }
 
 HttpRequest job_route(const JobRequest& request, std::string_view suffix) {

@@ -37,6 +37,13 @@ struct HttpReply {
 
 constexpr std::string_view authorization_scheme = "MUNGE ";
 
+// The hub signs each reply to a MUNGE credential, so that whoever takes its port cannot answer for it. The credential
+// is in what is signed, so a reply serves for no other request.
+constexpr const char* reply_signature_header = "sjoule-signature";
+constexpr std::string_view reply_purpose = "http reply";
+std::string signed_content_of(const HttpReply& reply, std::string_view authorization);
+
+constexpr std::string_view agents_route = "/api/v1/agents";
 constexpr std::string_view jobs_route = "/api/v1/jobs/";
 constexpr std::string_view series_suffix = "/series";
 constexpr std::string_view graph_suffix = "/graph";

@@ -9,6 +9,7 @@
 
 #include "core/model/text.hpp"
 #include "core/system/clock.hpp"
+#include "core/system/identity.hpp"
 
 namespace sjoule {
 namespace {
@@ -18,11 +19,12 @@ std::size_t append(char* data, std::size_t size, std::size_t count, void* body) 
     return size * count;
 }
 
-std::size_t keep_retry_after(char* data, std::size_t size, std::size_t count, void* into) {
-    constexpr std::string_view name = "retry-after:";
-    const std::string line = lower_case({data, size * count});
-    if (line.starts_with(name)) *static_cast<std::string*>(into) = trim(std::string_view{line}.substr(name.size()));
-    return size * count;
+std::size_t keep_known_header(char* data, std::size_t size, std::size_t count, void* reply) {
+    const std::string_view line{data, size * count};
+    const std::string name = lower_case(line.substr(0, line.find(':')));
+    if (name.size() < line.size() && (name == "retry-after" || name == reply_signature_header))
+        static_cast<HttpReply*>(reply)->headers[name] = trim(line.substr(name.size() + 1));
+    return line.size();
 }
 
 int stops(void* abandon, curl_off_t, curl_off_t bytes, curl_off_t, curl_off_t) {
@@ -60,6 +62,8 @@ Exchanged exchange(const std::string& url, const std::vector<std::string>& heade
     curl_easy_setopt(curl.get(), CURLOPT_TIMEOUT_MS, static_cast<long>(timeout / 1ms));
     curl_easy_setopt(curl.get(), CURLOPT_WRITEFUNCTION, append);
     curl_easy_setopt(curl.get(), CURLOPT_WRITEDATA, &reply.body);
+    curl_easy_setopt(curl.get(), CURLOPT_HEADERFUNCTION, keep_known_header);
+    curl_easy_setopt(curl.get(), CURLOPT_HEADERDATA, &reply);
     if (adjust) adjust(curl.get());
     if (const CURLcode code = curl_easy_perform(curl.get()); code != CURLE_OK) return tl::unexpected{code};
     long status = 0;
@@ -87,23 +91,43 @@ Exchanged exchange_with_crowded_hub(const std::string& url, const std::vector<st
     return first;
 }
 
-Result<HttpReply> sign_and_ask(const HubAddress& hub, const Signer& signer, const HttpRequest& request,
+// Why the reply is not the hub's.
+Result<> check_signature(const HttpReply& reply, const std::string& authorization, const std::string& hub_user,
+                         const Signer& signer) {
+    const auto signature = reply.headers.find(reply_signature_header);
+    if (signature == reply.headers.end()) {
+        return fail(
+            fmt::format("it has status {} and no signature. Check that sjoule-hub and munged run there, and that the "
+                        "hub is as new as this sjoule",
+                        reply.status));
+    }
+    const auto uid = signer.verify(signature->second, reply_purpose, signed_content_of(reply, authorization));
+    if (!uid) return fail(uid.error().message + ". Check that both hosts have the same MUNGE key and time");
+    if (uid_of_user(hub_user) == *uid) return {};
+    return fail(fmt::format("uid {} signed it, and hub.user is {}{}. If that uid is the hub's, set hub.user to it",
+                            *uid, hub_user, uid_of_user(hub_user) ? "" : ", a login that this host does not know"));
+}
+
+Result<HttpReply> sign_and_ask(const HubSettings& hub, const Signer& signer, const HttpRequest& request,
                                Duration timeout) {
     const auto credential = signer.sign(request.purpose(), request.signed_content());
     if (!credential) return fail("cannot prove to the hub who you are. " + credential.error().message);
 
-    const std::string address = host_and_port(hub.host, hub.http_port);
-    std::vector headers{fmt::format("Authorization: {}{}", authorization_scheme, *credential)};
+    const std::string address = host_and_port(hub.address.host, hub.address.http_port);
+    const std::string authorization = std::string{authorization_scheme} + *credential;
+    std::vector headers{"Authorization: " + authorization};
     if (!request.body.empty()) headers.emplace_back("Content-Type: application/octet-stream");
-    return exchange_with_crowded_hub("http://" + address + request.target(), headers, request.body, timeout)
-        .map_error([&](CURLcode code) {
-            return Error{fmt::format("the hub at {} did not answer ({})", address, error_of(code).message)};
-        });
+    auto reply = exchange_with_crowded_hub("http://" + address + request.target(), headers, request.body, timeout);
+    if (!reply) return fail(fmt::format("the hub at {} did not answer ({})", address, error_of(reply.error()).message));
+    if (const auto checked = check_signature(*reply, authorization, hub.user, signer); !checked)
+        return fail(fmt::format("the reply from {} may not come from the hub, so it is refused: {}", address,
+                                checked.error().message));
+    return std::move(*reply);
 }
 
 }  // namespace
 
-Result<HttpReply> ask_hub(const HubAddress& hub, const Signer& signer, const HttpRequest& request, Duration timeout) {
+Result<HttpReply> ask_hub(const HubSettings& hub, const Signer& signer, const HttpRequest& request, Duration timeout) {
     constexpr unsigned too_many_at_once = 429;
     const MonoTime deadline = mono_now() + timeout;
     auto reply = sign_and_ask(hub, signer, request, timeout);
@@ -118,23 +142,24 @@ Result<HttpReply> ask_hub(const HubAddress& hub, const Signer& signer, const Htt
 
 Result<HttpReply> download(const std::string& url, const std::vector<std::string>& header_lines, Duration timeout,
                            const std::atomic<bool>& abandon) {
-    std::string retry_after;
     auto reply = exchange(url, header_lines, "", timeout, [&](CURL* curl) {
         // Plain HTTP is only for a mirror nearby, which a proxy would not reach.
         if (url.starts_with("https:")) curl_easy_setopt(curl, CURLOPT_PROXY, nullptr);
         curl_easy_setopt(curl, CURLOPT_USERAGENT, "sjoule");
-        curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, keep_retry_after);
-        curl_easy_setopt(curl, CURLOPT_HEADERDATA, &retry_after);
         curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
         curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, stops);
         curl_easy_setopt(curl, CURLOPT_XFERINFODATA, &abandon);
     });
-    if (reply) reply->headers["retry-after"] = retry_after;
+    if (reply) reply->headers.try_emplace("retry-after");
     return std::move(reply).map_error(error_of);
 }
 
-Result<> post_json(const std::string& url, const std::string& body, Duration timeout) {
-    return exchange(url, {"Content-Type: application/json", "Expect:"}, body, timeout)
+Result<> post_json(const std::string& url, const std::string& proxy, const std::string& body, Duration timeout) {
+    const auto use_proxy = [&](CURL* curl) {
+        curl_easy_setopt(curl, CURLOPT_PROXY, proxy.c_str());
+        curl_easy_setopt(curl, CURLOPT_NOPROXY, "");
+    };
+    return exchange(url, {"Content-Type: application/json", "Expect:"}, body, timeout, use_proxy)
         .map_error(error_of)
         .and_then([](const HttpReply& reply) {
             return reply.status / 100 == 2 ? Result<>{} : fail(fmt::format("it answered with status {}", reply.status));

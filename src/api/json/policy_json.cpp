@@ -55,13 +55,7 @@ Result<T> parse_whole(std::string_view text, const char* list) {
     });
 }
 
-}  // namespace
-
-std::string render_json(const PolicyStatus& status) { return json::dump(json::to_tree(status), -1) + "\n"; }
-std::string render_json(const PolicyLogPage& page) { return json::dump(json::to_tree(page), -1) + "\n"; }
-std::string render_json(const ReplayReport& report) { return json::dump(json::to_tree(report), -1) + "\n"; }
-
-std::string render_webhook_json(const std::string& cluster, const std::vector<PolicyRecord>& records) {
+std::string webhook_text(const std::string& cluster, const std::vector<PolicyRecord>& records) {
     constexpr std::size_t most_lines = 10;
     std::string text = "sjoule on " + cluster;
     for (std::size_t i = 0; i < std::min(records.size(), most_lines); ++i) {
@@ -70,7 +64,32 @@ std::string render_webhook_json(const std::string& cluster, const std::vector<Po
                             record.job ? " job " + *record.job : "", format_record(record));
     }
     if (records.size() > most_lines) text += fmt::format("\nand {} more", records.size() - most_lines);
-    return json::dump({{"text", text}, {"cluster", cluster}, {"records", json::to_tree(records)}}, -1);
+    return text;
+}
+
+}  // namespace
+
+std::string render_json(const PolicyStatus& status) { return json::dump(json::to_tree(status), -1) + "\n"; }
+std::string render_json(const PolicyLogPage& page) { return json::dump(json::to_tree(page), -1) + "\n"; }
+std::string render_json(const ReplayReport& report) { return json::dump(json::to_tree(report), -1) + "\n"; }
+
+std::string render_webhook_json(const std::string& cluster, const std::vector<PolicyRecord>& records) {
+    return json::dump(
+        {{"text", webhook_text(cluster, records)}, {"cluster", cluster}, {"records", json::to_tree(records)}}, -1);
+}
+
+std::string render_teams_json(const std::string& cluster, const std::vector<PolicyRecord>& records) {
+    using json::Json;
+    const std::string text = webhook_text(cluster, records);
+    Json lines = Json::array();
+    // A TextBlock would read the text as Markdown, and a TextRun does not.
+    for (const std::string_view line : split(text, '\n')) {
+        const Json run{{"type", "TextRun"}, {"text", line}};
+        lines.push_back({{"type", "RichTextBlock"}, {"inlines", Json::array({run})}});
+    }
+    const Json card{{"contentType", "application/vnd.microsoft.card.adaptive"},
+                    {"content", {{"type", "AdaptiveCard"}, {"version", "1.2"}, {"body", lines}}}};
+    return json::dump({{"type", "message"}, {"attachments", Json::array({card})}}, -1);
 }
 
 Result<PolicyStatus> parse_policy_status_json(std::string_view text) { return parse_whole<PolicyStatus>(text, "jobs"); }

@@ -11,6 +11,8 @@ std::string render_json(const PolicyLogPage& page);
 std::string render_json(const ReplayReport& report);
 // With a `text` that chat services show. No user's own text is in it.
 std::string render_webhook_json(const std::string& cluster, const std::vector<PolicyRecord>& records);
+// The same text as an Adaptive Card, which is all that Microsoft Teams shows.
+std::string render_teams_json(const std::string& cluster, const std::vector<PolicyRecord>& records);
 
 Result<PolicyStatus> parse_policy_status_json(std::string_view text);
 Result<PolicyLogPage> parse_policy_log_json(std::string_view text);

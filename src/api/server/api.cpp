@@ -50,6 +50,11 @@ HttpReply Api::handle(const HttpRequest& request) {
     auto answer = dispatch(Port::api, request, {}, [&] { return munge_user(request); });
     HttpReply reply = answer ? std::move(*answer) : error_reply(answer.error());
     hub_.metrics.count_reply(reply.status);
+    if (const std::string authorization = request.header("Authorization");
+        authorization.starts_with(authorization_scheme)) {
+        if (auto signature = signer_.sign(reply_purpose, signed_content_of(reply, authorization)))
+            reply.headers[reply_signature_header] = std::move(*signature);
+    }
     return reply;
 }
 
@@ -100,6 +105,14 @@ HttpResult<HttpReply> get_metrics(const RequestContext& request) {
 
 HttpResult<HttpReply> get_health(const RequestContext& request) {
     return as_json(findings_table(request.hub.queries.examine(request.viewer)));
+}
+
+HttpResult<HttpReply> get_agents(const RequestContext& request) {
+    return request.hub.queries.connected_nodes().map([](const std::vector<std::string>& nodes) {
+        Table table{{"node"}, {}};
+        for (const std::string& node : nodes) table.rows.push_back({node});
+        return as_json(table);
+    });
 }
 
 HttpResult<HttpReply> get_job_schema(const RequestContext&) {

@@ -29,7 +29,7 @@ struct RequestContext {
 using RouteHandler = HttpResult<HttpReply>(const RequestContext& request);
 
 // api.cpp
-RouteHandler get_job, get_series, get_graph, get_load, get_nodes, get_health, get_job_schema, get_metrics,
+RouteHandler get_job, get_series, get_graph, get_load, get_nodes, get_health, get_agents, get_job_schema, get_metrics,
     post_sign_in_link;
 // history_api.cpp
 RouteHandler get_jobs, get_job_list, get_usage, get_projects, get_advice, post_import;

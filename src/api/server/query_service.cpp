@@ -74,6 +74,12 @@ Findings QueryService::examine(const Viewer& viewer) {
     return health_for(viewer);
 }
 
+HttpResult<std::vector<std::string>> QueryService::connected_nodes() {
+    auto nodes = agents_.nodes(agent_timeout);
+    if (!nodes) return http_error(unavailable, "the hub is busy with its agents. Try again in a minute.");
+    return std::move(*nodes);
+}
+
 Findings QueryService::health_for(const Viewer& viewer) {
     Findings findings = slurm_.health();
     const std::size_t agents = agents_.connected();

@@ -29,6 +29,8 @@ public:
     Findings health() { return health_for({}); }
     // For `sjoule doctor`. An admin's call has the store checked again, and is told which jobs are damaged.
     Findings examine(const Viewer& viewer);
+    // Those whose agents are connected now.
+    HttpResult<std::vector<std::string>> connected_nodes();
     [[nodiscard]] Site site() const { return slurm_.site(); }
 
     HttpResult<Job> job(const JobRequest& request, const Viewer& viewer);

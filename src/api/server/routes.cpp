@@ -11,6 +11,7 @@ constexpr RouteAccess anyone{Role::anonymous, ""};
 constexpr RouteAccess prometheus{Role::metrics_token, ""};
 constexpr RouteAccess users{Role::user, ""};
 constexpr RouteAccess import_admins{Role::admin, "only root and the logins in hub.admins may import jobs."};
+constexpr RouteAccess node_admins{Role::admin, "only root and the logins in hub.admins may list the agents."};
 constexpr RouteAccess cluster_admins{Role::admin,
                                      "the cluster's page shows everyone's jobs, so it is for root and hub.admins."};
 constexpr RouteAccess policy_admins{
@@ -51,6 +52,7 @@ constexpr auto route_table = [] {
         {get,  "/api/v1/carbon/intensity", both,   users,          brief,     get_intensities},
         {get,  "/api/v1/carbon/forecast",  both,   users,          brief,     get_intensities},
         {get,  "/api/v1/health",           both,   users,          brief,     get_health},
+        {get,  "/api/v1/agents",           both,   node_admins,    brief,     get_agents},
         {get,  "/api/v1/job.schema.json",  both,   users,          brief,     get_job_schema},
         {post, "/api/v1/sign-in-links",    api,    users,          unlimited, post_sign_in_link},
         {post, "/api/v1/import",           api,    import_admins,  unlimited, post_import},

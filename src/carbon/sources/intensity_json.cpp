@@ -93,14 +93,20 @@ Result<> add_slot(const json& slot, bool is_forecast, const SeriesChoice& choice
         readings.rows.push_back({reading.place, text_of(slot[0]), "", text_of(slot[1])});
         return {};
     }
-    for (const char* key : {"from", "start", "datetime", "time", "timestamp", "point_time", "date"}) {
+    for (const char* key : {"from", "start", "datetime", "date_heure", "time", "timestamp", "point_time", "date"}) {
         if (reading.from.empty() && slot.contains(key)) reading.from = text_of(slot[key]);
+    }
+    reading.zone = time_zone_in(slot);
+    // Energinet has a key such as "Minutes5UTC", beside one in Danish time.
+    for (const auto& [key, value] : slot.items()) {
+        if (!reading.from.empty() || !key.ends_with("UTC")) continue;
+        reading.from = text_of(value);
+        reading.zone = "UTC";
     }
     if (reading.from.empty()) return fail(reading.place + R"(: it has no key such as "time" or "from".)");
     for (const char* key : {"to", "end"}) {
         if (!member(slot, key).is_null()) reading.to = text_of(slot[key]);
     }
-    reading.zone = time_zone_in(slot);
     return chosen_region(slot, choice)
         .and_then([&](const json* values) { return take_value(*values, is_forecast, reading, readings); })
         .map([&] { readings.rows.push_back(reading); });
@@ -119,8 +125,10 @@ Result<Readings> from_slots(const json& root, const SeriesChoice& choice) {
             if (parent.contains(key)) readings.region_names.push_back(text_of(parent[key]));
         }
         is_forecast = parent.contains("forecast");
-        list = &member(parent, parent.contains("history") ? "history" : "data");
-        if (is_forecast) list = &member(parent, "forecast");
+        list = &member(parent, "data");
+        for (const char* key : {"records", "results", "history", "forecast"}) {
+            if (parent.contains(key)) list = &member(parent, key);
+        }
     }
     if (!list->is_array())
         return fail(

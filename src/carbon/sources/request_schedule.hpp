@@ -17,7 +17,7 @@ struct FetchedPeriod {
 class RequestSchedule {
 public:
     RequestSchedule(const GridService& service, std::chrono::seconds refresh, FetchedPeriod fetched)
-        : service_{service}, refresh_{refresh}, fetched_{fetched} {}
+        : service_{service}, refresh_{refresh}, fetched_{fetched}, period_{service.longest_period} {}
 
     [[nodiscard]] std::optional<GridQuestion> next(WallTime now, std::optional<WallTime> earliest_job) const;
     void answered(const GridQuestion& question, WallTime now);
@@ -35,9 +35,14 @@ private:
         [[nodiscard]] bool is_over(WallTime now) const { return now < since || now >= since + length; }
     };
 
+    void work_round(const GridQuestion& question, WallTime now);
+
     const GridService& service_;
     std::chrono::seconds refresh_;
     FetchedPeriod fetched_;
+    std::chrono::days period_;  // Of the next question about the past.
+    bool has_failed_on_a_day_ = false;
+    bool has_answered_since_ = false;
     Pause of_all_;
     std::array<Pause, 3> by_kind_{};
 };

@@ -36,6 +36,7 @@ Result<std::string> read_carbon_token(const CarbonSettings& carbon);
 struct GridFailure {
     std::string message;
     std::optional<std::chrono::seconds> asked_pause{};  // Set if it was asked too often.
+    unsigned status = 0;                                // Of its reply, if that was a refusal.
 };
 
 using GridAnswer = tl::expected<IntensitySlots, GridFailure>;

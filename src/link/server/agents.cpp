@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <future>
 
+#include "core/model/ranges.hpp"
 #include "core/system/clock.hpp"
 
 namespace sjoule {
@@ -219,6 +220,14 @@ void Agents::send_questions(const std::shared_ptr<PendingQuery>& query, JobReque
     const std::scoped_lock lock{query->mutex};
     query->asked = asked;
     query->changed.notify_one();
+}
+
+std::optional<std::vector<std::string>> Agents::nodes(Duration timeout) {
+    const auto promise = std::make_shared<std::promise<std::vector<std::string>>>();
+    auto answer = promise->get_future();
+    loop_.post(
+        [this, promise] { promise->set_value(to_vector(by_node_, [](const auto& each) { return each.first; })); });
+    return answer.wait_for(timeout) == std::future_status::ready ? std::optional{answer.get()} : std::nullopt;
 }
 
 std::vector<JobIdentity> Agents::holdings(Duration timeout) {

@@ -27,6 +27,8 @@ public:
     }
     // The jobs that connected nodes hold: raw id, alias and owner. None if the loop does not answer in time.
     std::vector<JobIdentity> holdings(Duration timeout);
+    // The names of the connected nodes. It is empty if the loop does not answer in time.
+    std::optional<std::vector<std::string>> nodes(Duration timeout);
     [[nodiscard]] const EnergyCounters& counters() const { return *counters_; }
     [[nodiscard]] std::size_t connected() const { return connected_; }
 

@@ -79,6 +79,8 @@ struct MailSettings {
     Names admins{"root"};
     std::string contact = "the cluster's support";
     std::string webhook;
+    std::string webhook_proxy;
+    std::string webhook_format = "auto";
     std::chrono::seconds digest_interval = 1h;
     bool weekly_advice = false;
     MailTemplates warning;

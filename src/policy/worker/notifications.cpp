@@ -42,10 +42,20 @@ Result<> send_email(const MailSettings& mail, const std::string& recipient, cons
     return sent ? sent : fail(fmt::format("cannot mail {}: {}", recipient, sent.error().message));
 }
 
+bool is_for_teams(const MailSettings& mail) {
+    if (mail.webhook_format != "auto") return mail.webhook_format == "teams";
+    const std::string after_scheme = mail.webhook.substr(mail.webhook.find("//") + 2);
+    const std::string host = lower_case(after_scheme.substr(0, after_scheme.find_first_of(":/?")));
+    return host.ends_with(".logic.azure.com") || host.ends_with(".powerplatform.com") ||
+           host.ends_with(".webhook.office.com");
+}
+
 Result<> call_webhook(const MailSettings& mail, const std::string& cluster, const std::vector<PolicyRecord>& records) {
     if (mail.webhook.empty() || records.empty()) return {};
+    const std::string body =
+        is_for_teams(mail) ? render_teams_json(cluster, records) : render_webhook_json(cluster, records);
     // Its address is often its secret, so no message repeats it.
-    return post_json(mail.webhook, render_webhook_json(cluster, records), 5s).map_error([](const Error& error) {
+    return post_json(mail.webhook, mail.webhook_proxy, body, 5s).map_error([](const Error& error) {
         return Error{"mail.webhook failed: " + error.message};
     });
 }

@@ -11,6 +11,8 @@ Result<> send_email(const MailSettings& mail, const std::string& recipient, cons
                     bool may_be_address = false);
 
 // It does nothing if the site has no webhook.
+// Whether the webhook is one of Microsoft Teams, by its format or else by its host.
+bool is_for_teams(const MailSettings& mail);
 Result<> call_webhook(const MailSettings& mail, const std::string& cluster, const std::vector<PolicyRecord>& records);
 
 }  // namespace sjoule

@@ -58,7 +58,9 @@ Result<> choose_cluster(Settings& settings, const std::string& cluster, DumpChoi
         return fail("no hub is set for cluster " + cluster + ". Put its host under [clusters." + cluster +
                     "] in ~/.config/sjoule/sjoule.toml.");
     }
-    settings.hub.address = found != settings.clusters.end() ? found->second : HubAddress{};
+    const ClusterHub hub = found != settings.clusters.end() ? found->second : ClusterHub{};
+    settings.hub.address = hub.address;
+    if (!hub.user.empty()) settings.hub.user = hub.user;
     settings.slurm.cluster = cluster;
     // This node's agent knows only this cluster's jobs.
     settings.agent.run_dir.clear();
@@ -162,6 +164,11 @@ Result<JobId> job_id_in(const std::string& text) {
     if (const auto id = parse_job_id(text)) return *id;
     return fail("'" + text +
                 "' is not a job id. Give one such as 123, 123_4 or 123+1; steps are in their job's report.");
+}
+
+int show_findings(const Output& output, const Findings& findings) {
+    if (const auto written = output.write(findings); !written) return report_failure(written.error());
+    return std::ranges::count(findings, Verdict::problem, &Finding::verdict) > 0 ? exit_failure : 0;
 }
 
 int with_settings(const std::string& cluster, DumpChoice* dump, const std::function<int(const Settings&)>& body) {

@@ -42,6 +42,9 @@ void add_dump_with_source(CommandLine line, DumpChoice& dump);
 void add_price(CommandLine line, std::optional<double>& price_per_kwh);
 void add_selection(CommandLine line, Selection& selection, const std::string& usual_start);
 
+// It gives the exit status, which is a failure if there is a problem.
+int show_findings(const Output& output, const Findings& findings);
+
 // An error from these two is a wrong call.
 Result<JobId> job_id_in(const std::string& text);
 Result<HistoryQuery> query_of(const Selection& selection);

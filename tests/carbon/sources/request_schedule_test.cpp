@@ -79,5 +79,30 @@ TEST(RequestSchedule, AllPauseWhenTheServiceAsksForThat) {
     EXPECT_EQ(asked(schedule, 119min, midnight - days{60}, [](Kind) { return GridFailure{"429", 2h}; }).size(), 1);
 }
 
+TEST(RequestSchedule, GoPastADayOnWhichTheServiceAlwaysFails) {
+    RequestSchedule schedule{neso(), 30min, {midnight, midnight}};
+    const WallTime bad = midnight - days{20};
+    Duration given_up{};
+    for (WallTime now = midnight; now < midnight + 3h; now += 20s) {
+        const auto question = schedule.next(now, midnight - days{60});
+        if (!question) continue;
+        const WallTime before = schedule.fetched().since;
+        if (question->kind == Kind::past && question->from <= bad && bad < question->to) {
+            schedule.failed(*question, {"500", {}, 500}, now);
+            given_up += before - schedule.fetched().since;
+        } else {
+            schedule.answered(*question, now);
+        }
+    }
+    EXPECT_LE(schedule.fetched().since, midnight - days{60});
+    EXPECT_EQ(given_up, 24h);
+}
+
+TEST(RequestSchedule, GiveUpNoDayWhileTheWholeServiceFails) {
+    RequestSchedule schedule{neso(), 30min, {midnight, midnight}};
+    asked(schedule, 12h, midnight - days{60}, [](Kind) { return GridFailure{"500", {}, 500}; });
+    EXPECT_EQ(schedule.fetched().since, midnight);
+}
+
 }  // namespace
 }  // namespace sjoule::test

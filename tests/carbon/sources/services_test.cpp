@@ -114,7 +114,9 @@ TEST_F(GridServer, ElectricityMapsGetsItsTokenAndMayLeaveHoursOut) {
     choose("electricity-maps", "de");
     EXPECT_EQ(ask(R"({"zone": "DE", "forecast": [{"carbonIntensity": 300, "datetime": "2026-01-31T00:00:00.000Z"}]})"),
               hourly({300}, true));
-    EXPECT_EQ(requests().back().target(), "/v3/carbon-intensity/forecast?emissionFactorType=lifecycle&zone=DE");
+    EXPECT_EQ(
+        requests().back().target(),
+        "/v3/carbon-intensity/forecast?disableCallerLookup=true&emissionFactorType=lifecycle&horizonHours=72&zone=DE");
     EXPECT_EQ(requests().back().header("auth-token"), "secret");
     auto expected = hourly({300, -1, -1, 330});
     expected.back().is_forecast = true;
@@ -129,6 +131,58 @@ TEST_F(GridServer, ElectricityMapsGetsItsTokenAndMayLeaveHoursOut) {
     EXPECT_THAT(failure_of({401, R"({"error": "Invalid auth-token"})"}).message,
                 HasSubstr("401: Invalid auth-token. Check the token"));
     EXPECT_THAT(failure_of({401, R"({"error": "Token secret is spent"})"}).message, HasSubstr("Token ... is spent"));
+}
+
+TEST_F(GridServer, ElectricityMapsIsNotBelievedForAnotherZone) {
+    choose("electricity-maps", "US-CA");
+    EXPECT_THAT(
+        failure_of({200, R"({"zone": "DE", "forecast": [{"carbonIntensity": 300, "datetime": "2026-01-31T00:00Z"}]})"})
+            .message,
+        HasSubstr("it is for the zone DE"));
+}
+
+TEST_F(GridServer, ElectricityMapsIsAskedAgainWithoutAHorizonAndAtTheVersionInItsAddress) {
+    choose("electricity-maps", "DE");
+    carbon.url += "/v4";
+    failure_of({400, "{}"});
+    ASSERT_EQ(requests().size(), 2U);
+    EXPECT_EQ(requests()[0].argument("horizonHours"), "72");
+    EXPECT_EQ(requests()[1].argument("horizonHours"), std::nullopt);
+    EXPECT_EQ(requests()[1].path, "/v4/carbon-intensity/forecast");
+}
+
+TEST_F(GridServer, AnAddressGetsItsKeyFromTheTokenAndNoErrorShowsIt) {
+    choose("url", "");
+    EXPECT_EQ(read_carbon_token(carbon).value(), "");
+    carbon.url += "/co2?key={token}";
+    EXPECT_EQ(read_carbon_token(carbon).value(), "secret");
+    for (const unsigned status : {200U, 403U})
+        EXPECT_EQ(failure_of({status, "time,intensity\nsecret,is wrong\n"}).message.find("secret"), std::string::npos);
+    EXPECT_EQ(requests().back().target(), "/co2?key=secret");
+}
+
+TEST_F(GridServer, AnyAddressIsReadAsAFileIs) {
+    choose("url", "");
+    const std::string server = carbon.url;
+    carbon.url = server + "/co2?start={from}&end={to}";
+    EXPECT_EQ(ask("time;intensity\r\n2026-01-31T00:00Z;10\r\n2026-01-31T01:00Z;20\r\n",
+                  {Kind::past, midnight, midnight + 24h}),
+              hourly({10, 20}));
+    EXPECT_EQ(requests().back().target(), "/co2?end=2026-02-01T00%3A00&start=2026-01-31T00%3A00");
+    // These are in the shapes that Energinet and RTE document.
+    EXPECT_EQ(ask(R"({"total": 2, "dataset": "CO2Emis", "records": [
+        {"Minutes5UTC": "2026-01-31T01:00:00", "Minutes5DK": "2026-01-31T02:00:00", "PriceArea": "DK1", "CO2Emission": 20.0},
+        {"Minutes5UTC": "2026-01-31T00:00:00", "Minutes5DK": "2026-01-31T01:00:00", "PriceArea": "DK1", "CO2Emission": 10.0}]})"),
+              hourly({10, 20}));
+    EXPECT_EQ(
+        ask(R"({"total_count": 2, "results": [{"date": "2026-01-31", "date_heure": "2026-01-31T00:00:00+00:00", "taux_co2": 10},
+                                                    {"date": "2026-01-31", "date_heure": "2026-01-31T01:00:00+00:00", "taux_co2": 20}]})"),
+        hourly({10, 20}));
+    EXPECT_THAT(failure_of({404, ""}).message, HasSubstr("Check carbon.url."));
+    carbon.url = server + "/today.csv";
+    const std::size_t before = requests().size();
+    EXPECT_EQ(ask("", {Kind::past, midnight, midnight + 24h}), IntensitySlots{});
+    EXPECT_EQ(requests().size(), before);
 }
 
 TEST_F(GridServer, EnergyChartsHasActualValuesThenForecasts) {
