@@ -12,7 +12,7 @@ target_link_libraries(attribution PRIVATE ledger system fmt::fmt)
 set_target_properties(attribution PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 # It is seeded and has no clock, so the manual's table must be just what it prints.
 add_test(NAME bench.attribution
-         COMMAND bash -o pipefail -c "$<TARGET_FILE:attribution> | diff - <(grep -A11 '^| Load ' docs/ledger.md)"
+         COMMAND bash -o pipefail -c "$<TARGET_FILE:attribution> | diff - <(grep -A13 '^| Load ' docs/ledger.md)"
          WORKING_DIRECTORY ${CMAKE_SOURCE_DIR})
 
 add_executable(sacct-dump sacct_dump.cpp)
@@ -45,13 +45,16 @@ set_tests_properties(bench.counters-cost PROPERTIES TIMEOUT 900 ENVIRONMENT SJOU
 add_executable(series-size series_size.cpp ../tests/support/scratch.cpp)
 target_include_directories(series-size PRIVATE ../tests)
 target_link_libraries(series-size PRIVATE store)
+add_executable(redfish-captures redfish_captures.cpp ../tests/support/redfish_server.cpp ../tests/support/scratch.cpp)
+target_include_directories(redfish-captures PRIVATE ../tests)
+target_link_libraries(redfish-captures PRIVATE sensors http_server)
 add_executable(fill-store fill_store.cpp)
 target_link_libraries(fill-store PRIVATE store_queries)
 find_library(SLURM_LIBRARY slurm REQUIRED)
 add_executable(submit-held submit_held.c)
 target_include_directories(submit-held SYSTEM PRIVATE ${SLURM_INCLUDE_DIR})
 target_link_libraries(submit-held PRIVATE ${SLURM_LIBRARY})
-set_target_properties(series-size fill-store submit-held PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+set_target_properties(series-size redfish-captures fill-store submit-held PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 # Each of these runs a benchmark briefly, for the checks that it makes of what it measured.
 function(brief_bench name)

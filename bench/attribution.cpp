@@ -16,7 +16,8 @@ std::vector<Load> loads() {
     const JobKind vectorised{.package_watts_per_busy_core = 6.5};
     const JobKind spinning{.package_watts_per_busy_core = 1.5, .dram_watts_per_busy_core = 0};
     const JobKind streaming{.package_watts_per_busy_core = 3, .dram_watts_per_busy_core = 2.5};
-    const JobKind busy_slice{.busy = 0.2, .gpu_share = 0.25, .gpu_work_watts = 85};
+    const JobKind busy_slice{.busy = 0.2, .gpu_share = 0.25, .gpu_work_watts = 85, .sm_activity = 0.9};
+    const JobKind frugal_slice{.busy = 0.2, .gpu_share = 0.25, .gpu_work_watts = 30, .sm_activity = 0.9};
     const JobKind idle_slice{.busy = 0.2, .gpu_share = 0.25};
     const std::vector mixed{busy, half_busy, asleep};
     return {{.name = "Like jobs, all busy", .kinds = {busy}},
@@ -24,9 +25,13 @@ std::vector<Load> loads() {
             {.name = "The same on a half-empty node", .kinds = mixed, .most_cores = 32},
             {.name = "The same with only a node meter", .kinds = mixed, .has_rapl = false},
             {.name = "CPU jobs, and busy and idle GPU jobs", .kinds = {busy, training, idle_gpu}},
+            {.name = "Busy and idle slices of one GPU", .kinds = {busy_slice, idle_slice}},
             {.name = "Unsuited: vector code beside spin-waiting", .kinds = {vectorised, spinning}},
             {.name = "Unsuited: memory-bound beside compute-bound", .kinds = {streaming, busy}},
-            {.name = "Unsuited: busy and idle slices of one GPU", .kinds = {busy_slice, idle_slice}},
+            {.name = "Unsuited: busy and idle slices, their activity unknown",
+             .kinds = {busy_slice, idle_slice},
+             .has_gpu_activity = false},
+            {.name = "Unsuited: equally busy slices of 85 W and 30 W", .kinds = {busy_slice, frugal_slice}},
             {.name = "Unsuited: one-minute jobs, node meter 20 s late",
              .kinds = {asleep, training},
              .mean_seconds = 60,

@@ -144,6 +144,9 @@ void SimulatedNode::read_meters() {
     if (!recent_node_watts_.empty()) ledger_.meters().record(0, {now_, {}, std::round(recent_node_watts_.front()), {}});
     ledger_.node_cpu_microseconds().add(now_, std::llround(std::exchange(cpu_seconds_unread_, 0) * 1e6));
     for (Job& job : jobs_) {
+        // The driver's figure does not follow the job's power from second to second.
+        if (load_.has_gpu_activity && job.kind.gpu_share > 0)
+            job.account->holding.gpu_activity[first_gpu + job.gpu] = job.kind.gpu_share * job.kind.sm_activity;
         job.account->steps["0"].cpu_microseconds.add(now_,
                                                      std::llround(std::exchange(job.cpu_seconds_unread, 0) * 1e6));
     }

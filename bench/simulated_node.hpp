@@ -15,6 +15,7 @@ struct JobKind {
     double dram_watts_per_busy_core = 0.4;
     double gpu_share = 0;  // Of one GPU.
     double gpu_work_watts = 0;
+    double sm_activity = 0;  // Of its own part of the GPU.
 };
 
 struct Load {
@@ -25,6 +26,7 @@ struct Load {
     bool has_rapl = true;
     bool baselines_learned = true;
     int node_meter_lag_seconds = 1;
+    bool has_gpu_activity = true;
 };
 
 // In joules: what a job truly cost, and what each method charged it.

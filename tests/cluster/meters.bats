@@ -136,8 +136,9 @@ runs_for() { eventually job_has "$1" ".job.elapsed_seconds > $2"; }
 
 @test "steps that overlap each pay for their own GPU" {
     draw n1 gpu0 400
+    # Slurm 25.05.8 starts a job with SIGCHLD blocked, and dash's `wait` then never returns.
     job=$(submit -w n1 -n2 --gres=gpu:2 --wrap \
-        'for i in 0 1; do srun -n1 --exact --mem=100M --gres=gpu:1 sh -c "echo \$SLURM_STEP_ID >gpu-\$SLURM_STEP_GPUS; sleep 5" & done; wait')
+        'step() { srun -n1 --exact --mem=100M --gres=gpu:1 sh -c "echo \$SLURM_STEP_ID >gpu-\$SLURM_STEP_GPUS; sleep 5"; }; step | step')
     finish "$job"
     holds '(.steps | map({(.id): ((.energy.gpu_joules // 0) / .elapsed_seconds)}) | add) as $watts
            | ($watts[$first] | near(400; 0.05)) and ($watts[$second] | near(50; 0.05))

@@ -25,7 +25,7 @@ using nvml::Status;
 
 constexpr Status uninitialized = 1;
 constexpr Status invalid_argument = 2;
-constexpr Status not_found = 6;
+using nvml::not_found;
 constexpr Status version_mismatch = 25;
 constexpr unsigned most_gpus = 16;
 constexpr unsigned most_slices = 7;
@@ -209,6 +209,21 @@ Status nvmlGpmMetricsGet(nvml::GpmRequest* request) {
     metric.status = request->count == 1 && metric.id == 2 && in_order ? nvml::success : nvml::not_supported;
     metric.value = request->after->percent;
     return nvml::success;
+}
+
+// Each process's samples are in a file of their own, N.processes, of "MICROSECONDS PID PERCENT" lines.
+Status nvmlDeviceGetProcessUtilization(Device device, nvml::ProcessSample* samples, unsigned* count,
+                                       std::uint64_t last_seen) {
+    static_assert(sizeof *samples == 32, "That is its size in NVIDIA's nvml.h.");
+    const auto file = read_file(path_of(position_of(device)) + ".processes");
+    if (!file) return nvml::not_supported;
+    *count = 0;
+    for (const auto line : split(*file, '\n')) {
+        const auto fields = words(line);
+        const auto number = [&](std::size_t field) { return parse_integer<unsigned>(fields[field]).value_or(0); };
+        if (fields.size() == 3 && number(0) > last_seen) samples[(*count)++] = {number(1), number(0), number(2), {}};
+    }
+    return *count == 0 ? not_found : nvml::success;
 }
 
 // Its processes are in a file of their own, N.pids, of "0 PID" and "1 PID" lines.

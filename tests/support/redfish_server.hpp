@@ -9,6 +9,7 @@
 namespace sjoule::test {
 
 // Serves pages over TLS on a free loopback port, with a self-signed certificate, to "sjoule" with `password`.
+// It takes that with each request, or once for a session.
 class RedfishServer {
 public:
     static constexpr auto password = "redfish: secret";
@@ -29,6 +30,16 @@ public:
     [[nodiscard]] int connections() const;
     [[nodiscard]] int requests() const;
 
+    // Requests that carried the password. A real BMC logs each.
+    [[nodiscard]] int logins() const;
+    [[nodiscard]] int open_sessions() const;
+    // As `openssl` computes it, in the form of redfish.pinned_key.
+    [[nodiscard]] std::string key_hash() const;
+
+    void offer_sessions(bool offered);
+    void end_sessions();
+    // For the paths that have no page of their own.
+    void serve_others(std::function<Reply(const std::string& path)> reply);
     void serve(const std::string& path, std::function<Reply()> reply);
     void put(const std::string& path, const std::string& json);
 

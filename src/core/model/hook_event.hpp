@@ -38,6 +38,9 @@ struct HookEvent {
     // The GPUs' device files that the kernel denies to the whole job, such as "nvidia0,renderD128".
     std::string denied_devices{};
     std::optional<int> gpus_on_node{};  // From a step's environment.
+    std::optional<int> spec_cores{};    // From the prolog: the cores that the job leaves to the system.
+    // Under SlurmdParameters=contain_spank the sender is a short-lived child of slurmstepd, which has this pid.
+    std::optional<int> contained_stepd_pid{};
 
     bool operator==(const HookEvent&) const = default;
 };
@@ -59,6 +62,7 @@ struct HookReply {
     // When Slurm says that the job's time limit falls.
     std::optional<MonoTime> limit_anchor;
     std::optional<int> restart_count;
+    bool awaits_extern_end = false;  // It must close the job's GPUs then, since no epilog hook will run.
 };
 
 }  // namespace sjoule

@@ -43,6 +43,8 @@ struct GpuActivity {
     std::optional<double> momentary_utilization{};
     // Values of this moment, by metric. Each one that a sensor gives becomes a series of the jobs on the GPU.
     std::array<std::optional<std::int64_t>, metric_count> gauges{};
+    // Each process's share of the multiprocessors since the reading before. It is read only if there are several.
+    std::optional<std::map<int, double>> activity_by_pid{};
     MonoTime read_at{};  // GpuHistory sets it.
 
     template <Metric metric>

@@ -15,6 +15,19 @@ public:
     SharedLibrary(const std::string& name, std::string_view folders)
         : SharedLibrary{first_path(name, folders).c_str()} {}
 
+    // The first of the names that one of those folders has, or else the first that the system has.
+    static SharedLibrary first_of(const std::vector<std::string>& names, std::string_view folders) {
+        for (const std::string_view folder : split(folders, ':')) {
+            for (const std::string& name : names) {
+                if (first_path(name, folder) != name) return {name, folder};
+            }
+        }
+        for (const std::string& name : names) {
+            if (SharedLibrary library{name.c_str()}; library.complete()) return library;
+        }
+        return SharedLibrary{names.front().c_str()};
+    }
+
     template <class Pointer>
     Pointer find(const char* symbol) {
         void* address = handle_ != nullptr ? dlsym(handle_, symbol) : nullptr;

@@ -1,1 +1,1 @@
-layer(hooks hook_codec hook_notes USES system)
+layer(hooks hook_codec hook_notes job_variables USES system)

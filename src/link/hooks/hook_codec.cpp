@@ -71,7 +71,7 @@ constexpr auto event_fields = [](auto& event, auto field) {
     field("reaped_resident_bytes", event.reaped.largest_resident_bytes);
     field("reaped_read_bytes", event.reaped.read_bytes);
     field("reaped_write_bytes", event.reaped.write_bytes);
-    SJOULE_FIELDS(event, counters, denied_devices, gpus_on_node);
+    SJOULE_FIELDS(event, counters, denied_devices, gpus_on_node, spec_cores, contained_stepd_pid);
 };
 
 constexpr auto note_fields = [](auto& note, auto field) {
@@ -79,7 +79,9 @@ constexpr auto note_fields = [](auto& note, auto field) {
     SJOULE_FIELDS(note, sender_pid, noted);
 };
 
-constexpr auto reply_fields = [](auto& reply, auto field) { SJOULE_FIELDS(reply, limit_anchor, restart_count); };
+constexpr auto reply_fields = [](auto& reply, auto field) {
+    SJOULE_FIELDS(reply, limit_anchor, restart_count, awaits_extern_end);
+};
 
 constexpr auto request_fields = [](auto& request, auto field) {
     SJOULE_FIELDS(request, id, attempt, components, ending);

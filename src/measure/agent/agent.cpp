@@ -10,7 +10,9 @@
 #include "link/hooks/hook_codec.hpp"
 #include "link/hooks/hook_notes.hpp"
 #include "measure/node/gpu_release.hpp"
+#include "measure/node/slurm_files.hpp"
 #include "measure/sensors/nvml_driver.hpp"
+#include "measure/sensors/processes.hpp"
 
 namespace sjoule {
 namespace {
@@ -24,6 +26,13 @@ constexpr int batches_between_searches = 5;
 // The first batch has them, so that the hub's ack brings back what it knows.
 constexpr int batches_between_baselines = 5;
 constexpr std::size_t largest_query = 4096;
+
+// The kernel's word comes first, since slurmstepd's own idea of its pid is wrong inside a job's PID namespace.
+int stepd_pid_of(const HookEvent& event, int sender_pid) {
+    if (!event.contained_stepd_pid) return sender_pid;
+    const auto sender = read_process(sender_pid);
+    return sender ? sender->parent : *event.contained_stepd_pid;
+}
 
 Finding files_finding(const Result<std::unique_ptr<FileWatch>>& watch) {
     if (!watch) return Finding::note("files", "file operations are not counted, since " + watch.error().message);
@@ -39,8 +48,8 @@ Findings meter_findings(const Sampler& sampler) {
         const MeterInfo& meter = tree.meters()[index];
         if (!tree.proven(index)) continue;
         if (const std::string fault = sampler.meters().fault(index); !fault.empty()) {
-            findings.push_back(
-                Finding::problem("agent", fault, "Check that hardware. sjouled uses it again once it works."));
+            findings.push_back(Finding::problem(
+                "agent", fault, "Check that hardware and its settings. sjouled uses it again once it works."));
         }
         if (meter.modelled || meter.stands_in_for) continue;
         const bool known = meter.idle_origin != BaselineOrigin::assumed;
@@ -57,22 +66,22 @@ Findings meter_findings(const Sampler& sampler) {
 
 }  // namespace
 
-Agent::Agent(EventLoop& loop, const Settings& settings, Hardware hardware)
+Agent::Agent(EventLoop& loop, Settings settings, Hardware hardware)
     : loop_{loop},
-      settings_{settings},
-      files_{start_file_watch(settings.files)},
-      handover_{settings.agent},
+      settings_{std::move(settings)},
+      files_{start_file_watch(settings_.files)},
+      handover_{settings_.agent},
       sampler_{std::move(hardware),
-               settings.sampling.interval,
+               settings_.sampling.interval,
                mono_now(),
                wall_now(),
                [this] { loop_.post([this] { proceed(); }); },
                handover_.resumable() != nullptr ? &handover_.resumable()->ledger : nullptr},
-      node_{sampler_, settings.agent.node, settings.slurm.gres_conf, local_step_access(freezers_),
+      node_{sampler_, settings_.agent.node, settings_.slurm.gres_conf, local_step_access(freezers_),
             files_ ? files_->get() : nullptr},
       release_{sampler_, node_, site_epilog_is_running},
-      search_{[this] { return find_node_hardware(settings_, sampler_.hardware().found.nvml); },
-              batches_between_searches * settings.sampling.batch, mono_now()},
+      search_{[copy = settings_, nvml = sampler_.hardware().found.nvml] { return find_node_hardware(copy, nvml); },
+              batches_between_searches * settings_.sampling.batch, mono_now()},
       timer_{loop.make_timer()},
       epoch_{std::chrono::system_clock::now().time_since_epoch() / 1us},
       next_batch_{mono_now()} {}
@@ -137,7 +146,7 @@ void Agent::take_hook(const std::shared_ptr<Stream>& stream) {
     const Stream::Peer peer = stream->peer();
     if (peer.uid != 0) return;
     stream->close_after(10s);
-    stream->receive(largest_hook_event, [this, stream, pid = peer.pid](const Result<std::string>& frame) {
+    stream->receive(largest_hook_event, [this, stream, sender = peer.pid](const Result<std::string>& frame) {
         const auto event = frame.and_then(decode_hook_event);
         if (!event) {
             log_line("a hook's message was lost: " + event.error().message);
@@ -145,9 +154,14 @@ void Agent::take_hook(const std::shared_ptr<Stream>& stream) {
         }
         const MonoTime now = mono_now();
         sampler_.follow_wall_clock(now, wall_now());
+        const int pid = stepd_pid_of(*event, sender);
+        const bool is_renamed = adopt_node_name(*event);
+        const bool precedes_gpu_epilog = node_.precedes_gpu_epilog(*event);
         add_hook_note(settings_.agent.run_dir, *event, pid);
         if (!node_.handle(*event, pid, now)) catch_up_at_ = now + catch_up_time;
-        if (event->kind == HookEvent::Kind::epilog && !event->gpus.empty() && site_has_epilog(event->slurm_conf)) {
+        if (is_renamed) {
+            start_again("Slurm calls this node " + event->node);
+        } else if (precedes_gpu_epilog && site_has_epilog(event->slurm_conf)) {
             release_.expect_epilog(now);
             waiting_epilogs_.push_back(stream);
         } else {
@@ -155,6 +169,25 @@ void Agent::take_hook(const std::shared_ptr<Stream>& stream) {
         }
         proceed();
     });
+}
+
+bool Agent::adopt_node_name(const HookEvent& event) {
+    if (settings_.agent.is_node_set || event.node.empty() || event.node == settings_.agent.node ||
+        node_.has_running_jobs())
+        return false;
+    AgentSettings renamed = settings_.agent;
+    renamed.node = event.node;
+    if (!remember_node_name(renamed)) return false;
+    settings_.agent = renamed;
+    node_.rename(event.node);
+    return true;
+}
+
+void Agent::start_again(const std::string& reason) {
+    if (std::exchange(outdated_, true)) return;
+    log_line(reason);
+    flush();
+    loop_.stop();
 }
 
 void Agent::take_question(const Question& question) {
@@ -197,7 +230,9 @@ void Agent::on_timer() {
         sampler_.follow_wall_clock(now, wall_now());
         sampler_.tick(now);
         node_.sweep(now);
-        search_.attend(sampler_, now);
+        // A new agent opens NVML for a moment, which must not happen during the site's Prolog or Epilog.
+        if (search_.attend(sampler_, now) && node_.has_running_jobs() && sampler_.meters().gpu_use() != GpuUse::paused)
+            start_again("the node's meters have changed");
     }
     proceed();
 }
@@ -211,10 +246,7 @@ void Agent::attend_to_gpus(MonoTime now) {
     }
     const auto& nvml = sampler_.hardware().found.nvml;
     if (!nvml || !nvml->is_outdated() || sampler_.meters().gpu_use() != GpuUse::reading) return;
-    log_line("the node's GPUs have changed");
-    outdated_ = true;
-    flush();
-    loop_.stop();
+    start_again("the node's GPUs have changed");
 }
 
 void Agent::proceed() {

@@ -14,12 +14,13 @@ namespace sjoule {
 // Ties the sampler to the hooks' socket, users' queries, the timer and the hub.
 class Agent {
 public:
-    Agent(EventLoop& loop, const Settings& settings, Hardware hardware);
+    Agent(EventLoop& loop, Settings settings, Hardware hardware);
 
     Result<> start();
     // Puts what has been measured since the last batch in the spool.
     void flush();
-    // It has stopped the loop because the GPUs have changed. A new agent must take over from its checkpoint.
+    // It has stopped the loop because the node's meters or its name have changed. A new agent must take over from its
+    // checkpoint.
     [[nodiscard]] bool is_outdated() const { return outdated_; }
 
 private:
@@ -45,6 +46,8 @@ private:
     // What follows every event: settle, answer, send, and set the timer.
     void proceed();
     void attend_to_gpus(MonoTime now);
+    bool adopt_node_name(const HookEvent& event);
+    void start_again(const std::string& reason);
     void take_over();
     [[nodiscard]] std::int64_t settled_period() const;
     void send_batch();
@@ -52,7 +55,7 @@ private:
     void announce_holdings();
 
     EventLoop& loop_;
-    const Settings& settings_;
+    Settings settings_;
     Result<std::unique_ptr<FileWatch>> files_;
     FreezerWatch freezers_;
     Handover handover_;

@@ -8,9 +8,11 @@
 #include <perfmon/pfmlib.h>
 
 #include <algorithm>
+#include <array>
 #include <cstring>
 #include <map>
 
+#include "core/model/ranges.hpp"
 #include "core/system/file.hpp"
 #include "core/system/shared_library.hpp"
 
@@ -37,6 +39,36 @@ struct Papi {
     SJOULE_IMPORT(pfm_initialize);
     SJOULE_IMPORT(pfm_get_os_event_encoding);
 };
+
+// PAPI's soname has its minor version, and a site's modules have several. These are newest first.
+constexpr auto papi_releases =
+    std::to_array<std::pair<unsigned, unsigned>>({{7, 3}, {7, 2}, {7, 1}, {7, 0}, {6, 0}, {5, 7}, {5, 6}});
+
+std::optional<Papi> start_papi(const std::string& library_path) {
+    const Papi papi{SharedLibrary::first_of(
+        to_vector(papi_releases,
+                  [](auto release) { return fmt::format("libpapi.so.{}.{}", release.first, release.second); }),
+        library_path)};
+    if (!papi.library.complete()) return std::nullopt;
+    // It starts only when it is given its own version.
+    for (const auto& [major, minor] : papi_releases) {
+        const auto version = static_cast<int>(major << 24U | minor << 16U);
+        if (papi.PAPI_library_init(version) == version) return papi;
+    }
+    return std::nullopt;
+}
+
+// Later releases add members at the end of the struct, and write to them.
+struct EventInfo {
+    PAPI_event_info_t known{};
+    std::array<char, 65536> later_members{};
+};
+
+// PAPI has no presets for a processor that is newer than itself. The kernel has these two for every processor.
+std::string kernel_event_for(const std::string& preset) {
+    if (preset == "PAPI_TOT_INS") return "perf::INSTRUCTIONS";
+    return preset == "PAPI_TOT_CYC" ? "perf::CYCLES" : "";
+}
 
 // Of each row, the first that this processor has.
 const std::vector<std::vector<std::string>>& usual_events() {
@@ -94,15 +126,20 @@ public:
 
 private:
     Result<PlannedEvent> resolve(const std::string& name) {
-        int code = 0;
-        PAPI_event_info_t info{};
+        const auto as_native = [&](const std::string& event) {
+            return native(event).map([&](std::size_t index) { return PlannedEvent{name, "N0", {index}}; });
+        };
         // PAPI's names of the CPU's native events are libpfm's.
-        if (!name.starts_with("PAPI_"))
-            return native(name).map([&](std::size_t index) { return PlannedEvent{name, "N0", {index}}; });
-        if (papi_.PAPI_event_name_to_code(name.c_str(), &code) != PAPI_OK)
-            return fail("PAPI has no such event here (papi_avail lists them)");
-        if (papi_.PAPI_get_event_info(code, &info) != PAPI_OK || info.count == 0)
-            return fail("PAPI does not define it for this processor");
+        if (!name.starts_with("PAPI_")) return as_native(name);
+        int code = 0;
+        EventInfo described;
+        const PAPI_event_info_t& info = described.known;
+        const bool is_known = papi_.PAPI_event_name_to_code(name.c_str(), &code) == PAPI_OK;
+        if (!is_known || papi_.PAPI_get_event_info(code, &described.known) != PAPI_OK || info.count == 0) {
+            if (const std::string event = kernel_event_for(name); !event.empty()) return as_native(event);
+            return fail(is_known ? "PAPI does not define it for this processor"
+                                 : "PAPI has no such event here (papi_avail lists them)");
+        }
         const auto formula = formula_of(info);
         if (!formula) return fail(formula.error());
         PlannedEvent event{name, *formula, {}};
@@ -149,14 +186,15 @@ EventPlan plan_with_papi(const std::vector<std::string>& names, const std::strin
     clock.exclude_kernel = 1;
     if (!open_event(clock)) return {{}, {}, "Nothing was counted, since " + why_refused(errno) + "."};
 
-    const std::string file =
-        fmt::format("libpapi.so.{}.{}", PAPI_VERSION_MAJOR(PAPI_VERSION), PAPI_VERSION_MINOR(PAPI_VERSION));
-    const Papi papi{SharedLibrary{file, library_path}};
-    if (!papi.library.complete() || papi.PAPI_library_init(PAPI_VER_CURRENT) != static_cast<int>(PAPI_VER_CURRENT))
-        return {{}, {}, "Nothing was counted: " + file + " is not on the node, or did not start. Load PAPI's module."};
+    const auto papi = start_papi(library_path);
+    if (!papi)
+        return {{},
+                {},
+                "Nothing was counted: no libpapi.so from 5.6 to 7.3 is on the node, or it did not start. Load PAPI's "
+                "module."};
 
-    papi.pfm_initialize();
-    Planner planner{papi};
+    papi->pfm_initialize();
+    Planner planner{*papi};
     std::map<std::string, std::vector<std::string>> names_by_reason;
     for (const std::string& name : names) {
         if (const auto added = planner.add(name); !added) names_by_reason[added.error().message].push_back(name);

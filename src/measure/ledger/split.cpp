@@ -116,7 +116,22 @@ private:
         // Seven sevenths may fall short of one by a rounding.
         if (const double free = 1 - sum(shares); free > 1e-9) shares[idle_] = free;
         // A free slice does no work. But `sjoule run` cannot tell a free one from another's.
-        post(meter, shares, all_reserved && sum(active_jobs) > 0 ? active_jobs : shares);
+        post(meter, shares, all_reserved && sum(active_jobs) > 0 ? by_gpu_activity(meter, active_jobs) : shares);
+    }
+
+    // By size, unless the activity of every job on the GPU is known.
+    [[nodiscard]] Weights by_gpu_activity(std::size_t meter, const Weights& sizes) const {
+        // A GPU with a program on it draws more than its baseline even when all are idle, and that goes by size.
+        constexpr double least_activity = 0.01;
+        Weights weights(system_ + 1);
+        for (std::size_t i = 0; i < idle_; ++i) {
+            if (sizes[i] == 0) continue;
+            const auto& activity = interval_.claims[i].holding->gpu_activity;
+            const auto known = activity.find(meter);
+            if (known == activity.end()) return sizes;
+            weights[i] = known->second + least_activity * sizes[i];
+        }
+        return weights;
     }
 
     void split_by_cpu_time(std::size_t meter) {

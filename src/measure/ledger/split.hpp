@@ -16,6 +16,8 @@ struct Holding {
     // GPUs that it has beside those above: with no meter but the node's, or with meters that cannot be matched to them.
     int unmetered_gpus = 0;
     bool has_unmatched_gpus = false;
+    // By meter: the share of that GPU's multiprocessors that the job keeps busy, where the driver tells.
+    std::map<std::size_t, double> gpu_activity{};
 
     // Slurm tells a node which cores are a job's only with its first step there.
     [[nodiscard]] bool cores_unknown() const { return reserved && cores_by_socket.empty(); }

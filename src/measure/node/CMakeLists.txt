@@ -1,4 +1,4 @@
-layer(node command_gpus command_run descendants gpu_history gpu_identity gpu_release gpu_watch hardware hardware_search
-      job_files job_gpus job_memory job_recorder memory_peak meter_bank meter_notes meter_thread
-      sampler series_writer slurm_gpus slurm_node step_access
+layer(node command_gpus command_run descendants gpu_history gpu_identity gpu_processes gpu_release gpu_watch hardware
+      hardware_search job_files job_gpus job_memory job_recorder memory_peak meter_bank meter_notes meter_thread
+      sampler series_writer slurm_files slurm_gpus slurm_node slurm_node_checkpoint step_access
       step_watch traffic_watch USES counter_channel ledger sensors slurm_conf Threads::Threads)

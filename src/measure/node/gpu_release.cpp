@@ -5,9 +5,10 @@
 
 #include "core/model/text.hpp"
 #include "core/system/file.hpp"
+#include "measure/node/slurm_files.hpp"
 #include "measure/sensors/nvml_driver.hpp"
 #include "measure/sensors/processes.hpp"
-#include "slurm/conf/conf_text.hpp"
+#include "slurm/conf/node_conf.hpp"
 
 namespace sjoule {
 namespace {
@@ -23,9 +24,8 @@ constexpr Duration between_looks_while_closing = 10ms;
 }  // namespace
 
 bool site_has_epilog(const std::string& slurm_conf) {
-    const auto text = read_conf(slurm_conf.empty() ? find_conf("slurm.conf", "") : slurm_conf);
-    return !text || std::ranges::any_of(lines_for_node(*text, ""),
-                                        [](const ConfFields& fields) { return fields.contains("epilog"); });
+    const std::string text = read_slurm_conf(slurm_conf);
+    return text.empty() || !conf_value(text, "epilog").empty();
 }
 
 // Only slurmd's own children count, since a daemon that an Epilog starts keeps its environment. Only root's count,

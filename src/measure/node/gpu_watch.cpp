@@ -49,6 +49,32 @@ void GpuWatch::hide_activity(bool hidden) {
     }
 }
 
+void GpuWatch::note_process_activity(std::size_t gpu, std::optional<double> share) {
+    if (const auto held = held_.find(gpu); held != held_.end()) held->second.process_activity = share;
+}
+
+void GpuWatch::post_activity(MonoTime from, MonoTime to, const GpuHistory& history) {
+    auto& by_meter = account_.holding.gpu_activity;
+    by_meter.clear();
+    std::set<std::size_t> unknown;
+    for (const auto& [position, held] : held_) {
+        const double size = hardware_.found.gpus[position].share;
+        std::optional<double> activity = held.process_activity;
+        // A slice or a die has figures of its own.
+        if (size < 1 && !activity_hidden_) {
+            const auto [kernels, multiprocessors] = history.between(held.usage.uuid, from, to);
+            const BusyTime& time = multiprocessors.watched > Duration{} ? multiprocessors : kernels;
+            if (time.watched > Duration{}) activity = to_seconds(time.busy) / to_seconds(time.watched);
+        }
+        if (activity) {
+            by_meter[held.meter] += size * *activity;
+        } else {
+            unknown.insert(held.meter);
+        }
+    }
+    for (const std::size_t meter : unknown) by_meter.erase(meter);
+}
+
 void GpuWatch::resume(const std::vector<GpuUsage>& earlier) {
     for (auto& [position, held] : held_) {
         held.board_energy = account_.by_meter[held.meter].energy;

@@ -22,6 +22,11 @@ public:
     [[nodiscard]] bool holds(std::size_t gpu) const { return held_.contains(gpu); }
     [[nodiscard]] std::set<std::size_t> meters_of(const std::vector<int>& slurm_indices) const;
 
+    // What the job's processes do on a GPU that others are on too. Empty if that cannot be told.
+    void note_process_activity(std::size_t gpu, std::optional<double> share);
+    // Tells the ledger how busy the job kept each board in the period that it is about to settle.
+    void post_activity(MonoTime from, MonoTime to, const GpuHistory& history);
+
     // After hold(), and with the account's lines as they were.
     void resume(const std::vector<GpuUsage>& earlier);
     // Takes in what the ledger has charged since the last call, and what the GPUs did in that period.
@@ -35,6 +40,7 @@ private:
         GpuUsage usage;
         Microjoules board_energy;  // The job's, when last published.
         GpuBusyTimes since_row;
+        std::optional<double> process_activity;
         std::set<Metric> gauges;  // Those that have had a value. The others have no series.
     };
 

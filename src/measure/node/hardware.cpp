@@ -4,6 +4,7 @@
 #include <set>
 
 #include "core/model/ranges.hpp"
+#include "core/system/bounded_call.hpp"
 #include "measure/sensors/cgroup.hpp"
 #include "measure/sensors/discover.hpp"
 #include "measure/sensors/traffic.hpp"
@@ -35,21 +36,24 @@ bool Hardware::adds_to(const Hardware& other) const {
 }
 
 Hardware find_hardware(const DiscoveryContext& context, const NodeCpuTime& cpu_time) {
-    auto traffic = [sysroot = context.sysroot, last = std::vector<Traffic>{},
-                    last_time = MonoTime::min()](MonoTime now) mutable {
+    auto traffic = [sysroot = context.sysroot, last = std::vector<Traffic>{}, last_time = MonoTime::min(),
+                    bounded = std::make_shared<BoundedCall<std::vector<Traffic>>>()](MonoTime now) mutable {
         // A node that has none of these is searched for them only now and then.
         if (now == last_time || (last.empty() && now < last_time + 10s)) return last;
         last_time = now;
-        last = read_traffic(sysroot);
+        // Reading an InfiniBand counter asks the card's firmware, which can hang.
+        last = (*bounded)([sysroot] { return read_traffic(sysroot); }, 1s).value_or(std::vector<Traffic>{});
         return last;
     };
     return {discover_meters(context, cpu_time), context.topology, cpu_time, context.power.learning_window,
             std::move(traffic)};
 }
 
-Hardware find_node_hardware(const Settings& settings, std::shared_ptr<NvmlDriver> nvml) {
+Hardware find_node_hardware(const Settings& settings, std::shared_ptr<NvmlDriver> nvml,
+                            std::shared_ptr<Transcript> transcript) {
     DiscoveryContext context = local_discovery_context(settings);
     context.nvml = std::move(nvml);
+    context.transcript = std::move(transcript);
     context.use_bmc = true;
     context.list_gpu_pids = true;
     const auto mounts = read_cgroup_mounts();

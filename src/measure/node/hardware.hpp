@@ -24,6 +24,7 @@ struct Hardware {
 Hardware find_hardware(const DiscoveryContext& context, const NodeCpuTime& cpu_time);
 
 // As the agent sees it: with the BMC, and with Slurm's count of cores.
-Hardware find_node_hardware(const Settings& settings, std::shared_ptr<NvmlDriver> nvml = {});
+Hardware find_node_hardware(const Settings& settings, std::shared_ptr<NvmlDriver> nvml = {},
+                            std::shared_ptr<Transcript> transcript = {});
 
 }  // namespace sjoule

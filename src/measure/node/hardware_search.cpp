@@ -6,19 +6,20 @@
 
 namespace sjoule {
 
-void HardwareSearch::attend(Sampler& sampler, MonoTime now) {
+bool HardwareSearch::attend(Sampler& sampler, MonoTime now) {
     if (!search_.valid()) {
-        if (now >= next_ && !sampler.has_jobs()) search_ = std::async(std::launch::async, find_);
-        return;
+        if (now >= next_) search_ = std::async(std::launch::async, find_);
+        return false;
     }
-    if (search_.wait_for(0s) != std::future_status::ready) return;
+    if (search_.wait_for(0s) != std::future_status::ready) return false;
     Hardware found = search_.get();
-    if (sampler.has_jobs()) return;
     next_ = now + every_;
-    if (!found.adds_to(sampler.hardware())) return;
+    if (!found.adds_to(sampler.hardware())) return false;
+    if (sampler.has_jobs()) return true;
     log_line("the node's meters have changed");
     log_hardware(found);
     sampler.replace_hardware(std::move(found), now);
+    return false;
 }
 
 void log_hardware(const Hardware& hardware) {

@@ -6,14 +6,14 @@
 
 namespace sjoule {
 
-// A driver may load after the agent starts. So whenever the node is empty,
-// this looks for meters now and then, on a thread, and has the sampler take up any that are new.
+// A driver may load after the agent starts. So this looks for meters now and then, on a thread.
 class HardwareSearch {
 public:
     HardwareSearch(std::function<Hardware()> find, Duration every, MonoTime now)
         : find_{std::move(find)}, every_{every}, next_{now + every} {}
 
-    void attend(Sampler& sampler, MonoTime now);
+    // A sampler with no jobs takes up new meters at once. One with jobs cannot, and the result is then true.
+    bool attend(Sampler& sampler, MonoTime now);
 
 private:
     std::function<Hardware()> find_;

@@ -114,6 +114,10 @@ void JobRecorder::note_counters(const std::string& id, const std::string& counte
         step->second.note_counters(counters.substr(0, largest_step_counters));
 }
 
+void JobRecorder::allow_unwaited(const std::string& id, Duration cpu_time) {
+    if (const auto step = steps_.find(id); step != steps_.end()) step->second.allow_unwaited(cpu_time);
+}
+
 void JobRecorder::end_step(const std::string& id, MonoTime at) {
     const auto step = steps_.find(id);
     if (step == steps_.end() || !step->second.running()) return;

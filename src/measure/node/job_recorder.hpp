@@ -50,6 +50,7 @@ public:
                     const std::vector<int>& slurm_gpus = {});
     void note_reaped(const std::string& id, const Reaped& reaped, std::optional<int> wait_status);
     void note_counters(const std::string& id, const std::string& counters);
+    void allow_unwaited(const std::string& id, Duration cpu_time);
     void end_step(const std::string& id, MonoTime at);
     void end(MonoTime at);
     // Slurm counts the job as suspended from `grace` before it was frozen. Its energy follows the freezer alone.

@@ -151,6 +151,7 @@ void Sampler::settle_first_mark() {
     const MonoTime from = ledger_->settled_until();
     const MonoTime mark = marks_.front();
     marks_.pop_front();
+    for (auto& [key, job] : jobs_) job.gpus().post_activity(from, mark, meters_->gpu_history());
     const LedgerSpan span{calendar_.date(from), calendar_.date(mark), ledger_->settle(mark)};
     std::vector<JobKey> active_jobs;
     for (auto& [key, job] : jobs_) {

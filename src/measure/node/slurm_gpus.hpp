@@ -13,8 +13,8 @@ struct GpuAllocation {
     std::string gres_conf;  // Empty to look beside slurm.conf, or in a configless node's cache.
 };
 
-// Empty if it cannot be read.
-std::string read_slurm_conf(const GpuAllocation& allocation);
+// For a job whose devices Slurm confines, and of which no prolog told: those of Slurm's GPUs that it may open.
+GpuAllocation with_permitted_gpus(GpuAllocation allocation, const Discovery& found, const std::string& denied_devices);
 
 // The position in `found.gpus` of each, or why that cannot be told.
 Result<std::vector<std::size_t>> find_allocated_gpus(const Discovery& found, const GpuAllocation& allocation);

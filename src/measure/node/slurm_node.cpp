@@ -1,13 +1,13 @@
 #include "measure/node/slurm_node.hpp"
 
-#include <fmt/core.h>
-#include <sys/wait.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>
 
 #include "core/model/notes.hpp"
 #include "core/model/text.hpp"
+#include "slurm/conf/node_conf.hpp"
 
 namespace sjoule {
 namespace {
@@ -81,7 +81,7 @@ void SlurmNode::take(const HookEvent& event, int sender_pid, MonoTime at) {
         if (event.kind == Kind::step_end) end_step(*job, event.step, at);
         if (event.kind == Kind::epilog) job->recorder->end(at);
     }
-    if (event.kind == Kind::prolog || event.kind == Kind::epilog) decide_gpus();
+    if (event.kind == Kind::prolog || event.kind == Kind::epilog || event.step == "extern") decide_gpus();
 }
 
 void SlurmNode::take_prolog(Job& job, const HookEvent& event) {
@@ -98,6 +98,28 @@ void SlurmNode::take_prolog(Job& job, const HookEvent& event) {
     if (job.usage().gpu_count == 0) return;
     job.gpus.emplace(*job.recorder, sampler_.hardware().found, event, gres_conf_);
     job.gpus->note_denied_devices(event.denied_devices);
+}
+
+void SlurmNode::take_extern_as_prolog(Job& job, const HookEvent& start) {
+    if (conf_value(access_.slurm_conf(start.slurm_conf), "prologflags").find("runinjob") == std::string::npos) return;
+    HookEvent prolog = start;
+    prolog.node = node_;
+    if (is_turned_on(access_.cgroup_conf(start.slurm_conf), "constraindevices")) {
+        const GpuAllocation permitted = with_permitted_gpus({{}, "", node_, start.slurm_conf, gres_conf_},
+                                                            sampler_.hardware().found, start.denied_devices);
+        prolog.gpus = fmt::format("{}", fmt::join(permitted.indices, ","));
+        prolog.gpu_ids = permitted.ids;
+    }
+    take_prolog(job, prolog);
+}
+
+// A step's environment names GPUs too, but its user could name a neighbour's there.
+void SlurmNode::leave_gpus_out(Job& job, int count) {
+    job.usage().gpu_count = std::max(job.usage().gpu_count, count);
+    job.recorder->holding().has_unmatched_gpus = true;
+    add_note(job.usage().notes,
+             notes::gpus_left_out(
+                 "under PrologFlags=RunInJob, only whole GPUs with ConstrainDevices=yes can be told apart"));
 }
 
 void SlurmNode::decide_gpus() {
@@ -124,21 +146,20 @@ void SlurmNode::decide_gpus() {
 void SlurmNode::observe_gpu_processes() {
     const GpuActivities& activities = sampler_.meters().gpus();
     const std::vector<GpuDevice>& gpus = sampler_.hardware().found.gpus;
-    std::set<std::pair<std::size_t, int>> present;
-    for (std::size_t gpu = 0; gpu < gpus.size(); ++gpu) {
-        const auto activity = activities.find(gpus[gpu].uuid);
-        if (activity == activities.end()) continue;
-        for (const int pid : activity->second.pids.value_or(std::vector<int>{})) present.emplace(gpu, pid);
-    }
-    if (present == gpu_processes_) return;
-    for (const auto& [gpu, pid] : present) {
-        const std::string cgroup = gpu_processes_.contains({gpu, pid}) ? "" : access_.job_cgroup_of(pid);
-        for (Job& job : jobs_) {
-            if (job.running() && job.gpus && !cgroup.empty() && job.cgroup == cgroup) job.gpus->note_use(gpu);
+    const auto fresh = gpu_processes_.observe(gpus, activities, access_.job_cgroup_of);
+    for (Job& job : jobs_) {
+        if (!job.running() || !job.gpus) continue;
+        for (const auto& [gpu, cgroup] : fresh.value_or(std::vector<GpuProcesses::Use>{})) {
+            if (!cgroup.empty() && job.cgroup == cgroup) job.gpus->note_use(gpu);
+        }
+        for (const std::size_t gpu : job.gpus->evidence().held) {
+            const auto activity = activities.find(gpus[gpu].uuid);
+            job.recorder->gpus().note_process_activity(
+                gpu, activity == activities.end() ? std::nullopt
+                                                  : gpu_processes_.activity_of(job.cgroup, gpu, activity->second));
         }
     }
-    gpu_processes_ = std::move(present);
-    decide_gpus();
+    if (fresh) decide_gpus();
 }
 
 void SlurmNode::hold_shards(Job& job, int shards) {
@@ -147,7 +168,10 @@ void SlurmNode::hold_shards(Job& job, int shards) {
 }
 
 void SlurmNode::take_step_start(Job& job, const HookEvent& event, int stepd_pid, MonoTime at) {
-    if (const auto cores = indices(event.job_cores); !cores.empty()) hold_cores(job, cores);
+    if (event.step == "extern" && !job.prolog) take_extern_as_prolog(job, event);
+    if (job.lasts_as_extern_step() && !job.gpus && event.gpus_on_node > 0) leave_gpus_out(job, *event.gpus_on_node);
+    if (const auto cores = indices(event.job_cores); !cores.empty() && cores != job.cores)
+        hold_cores(job, cores, event.slurm_conf);
     if (event.job_memory_mib.value_or(0) > 0)
         job.usage().allocated_memory_bytes = *event.job_memory_mib * bytes_per_mib;
     // No prolog has the count. A step's may be fewer than the job's, or forged, so it serves until the hub has Slurm's.
@@ -164,6 +188,8 @@ void SlurmNode::take_step_start(Job& job, const HookEvent& event, int stepd_pid,
     const auto cores = static_cast<int>(indices(event.step_cores).size());
     job.recorder->begin_step(event.step, cores, watch_step(job, event, stepd_pid), at,
                              is_numbered_step(event.step) ? indices(event.step_gpus) : std::vector<int>{});
+    // The tasks' CPU time is then known only to a tick of the kernel, in each of its two parts.
+    if (event.contained_stepd_pid) job.recorder->allow_unwaited(event.step, 20ms);
 }
 
 std::unique_ptr<StepProbe> SlurmNode::watch_step(Job& job, const HookEvent& start, int stepd_pid) {
@@ -177,7 +203,7 @@ std::unique_ptr<StepProbe> SlurmNode::watch_step(Job& job, const HookEvent& star
 }
 
 // Slurm numbers cores socket by socket.
-void SlurmNode::hold_cores(Job& job, const std::vector<int>& cores) {
+void SlurmNode::hold_cores(Job& job, const std::vector<int>& cores, const std::string& slurm_conf) {
     const Topology& topology = sampler_.hardware().topology;
     std::vector<double> by_socket(topology.cores_by_socket.size());
     for (const int core : cores) {
@@ -193,10 +219,18 @@ void SlurmNode::hold_cores(Job& job, const std::vector<int>& cores) {
         job.usage().notes.push_back(notes::more_cores_in_slurm(topology.cores()));
         core_fault_.fault(job.usage().notes.back().text);
     }
+    // The cores that Slurm keeps for the system work for whoever has all the others.
+    const auto lacking = topology.cores() - static_cast<int>(cores.size());
+    const auto reserved = [&] {
+        return std::max(job.prolog ? job.prolog->spec_cores.value_or(0) : 0,
+                        reserved_cores(access_.slurm_conf(slurm_conf), node_, topology.threads_per_core));
+    };
+    const bool has_all = lacking <= 0 || lacking <= reserved();
+    if (lacking > 0 && has_all) by_socket.assign(topology.cores_by_socket.begin(), topology.cores_by_socket.end());
     job.recorder->holding().cores_by_socket = by_socket;
     job.cores = cores;
     job.usage().cores = static_cast<int>(cores.size());
-    job.usage().has_node_alone = !job.shared_node && job.usage().cores >= topology.cores();
+    job.usage().has_node_alone = !job.shared_node && has_all;
 }
 
 void SlurmNode::end_step(Job& job, const std::string& step, MonoTime at) {
@@ -204,6 +238,7 @@ void SlurmNode::end_step(Job& job, const std::string& step, MonoTime at) {
     files_.end_step(job.usage(), step);
     job.steps.erase(step);
     if (step == "batch" || step == "extern") job.winding_down_since = at;
+    if (step == "extern" && job.lasts_as_extern_step()) job.recorder->end(at);
 }
 
 void SlurmNode::hear(const JobNews& news, MonoTime now) {
@@ -251,7 +286,7 @@ void SlurmNode::follow_freezers(MonoTime now) {
         if (job.recorder->suspended()) {
             job.recorder->thaw(now);
         } else {
-            job.recorder->freeze(now, access_.suspend_grace(job.prolog ? job.prolog->slurm_conf : ""));
+            job.recorder->freeze(now, suspend_grace_in(access_.slurm_conf(job.prolog ? job.prolog->slurm_conf : "")));
         }
     }
     if (changed) sampler_.sample(now);
@@ -260,9 +295,16 @@ void SlurmNode::follow_freezers(MonoTime now) {
 HookReply SlurmNode::reply_about(RawJobId raw_id) const {
     for (const Job& job : jobs_) {
         const JobIdentity& identity = job.usage().identity;
-        if (job.running() && identity.raw_id == raw_id) return {job.limit_anchor, identity.restart_count};
+        if (job.running() && identity.raw_id == raw_id)
+            return {job.limit_anchor, identity.restart_count, job.lasts_as_extern_step() && job.gpus};
     }
     return {};
+}
+
+bool SlurmNode::precedes_gpu_epilog(const HookEvent& event) const {
+    if (event.kind == HookEvent::Kind::epilog) return !event.gpus.empty();
+    return event.kind == HookEvent::Kind::step_end && event.step == "extern" &&
+           reply_about(event.job.raw_id).awaits_extern_end;
 }
 
 GpuDemand SlurmNode::gpu_demand() const {
@@ -361,103 +403,6 @@ void SlurmNode::forget_delivered(std::int64_t acknowledged_sequence, MonoTime no
         sampler_.forget_job(job.key);
         return true;
     });
-}
-
-void SlurmNode::save(const std::function<void(const SavedJob&)>& on_job) const {
-    for (const Job& job : jobs_) {
-        if (job.usage().ended) continue;
-        SavedJob saved = job.recorder->save();
-        for (SavedStep& step : saved.steps) {
-            if (const auto running = job.steps.find(step.usage.id); running != job.steps.end())
-                step.processes = running->second;
-        }
-        saved.prolog = job.prolog;
-        saved.cores = job.cores;
-        saved.shards = job.shards;
-        saved.hub_told_shards = job.hub_told_shards;
-        saved.shared_node = job.shared_node;
-        saved.limit_anchor = job.limit_anchor;
-        saved.winding_down_since = job.winding_down_since;
-        on_job(saved);
-    }
-}
-
-// A step's pid may have passed to another process while no agent watched.
-int SlurmNode::pid_if_unchanged(int pid, MonoTime known_at) const {
-    return pid > 0 && access_.was_there(pid, known_at) ? pid : 0;
-}
-
-void SlurmNode::resume_job(const SavedJob& saved, MonoTime settled) {
-    Job& job = jobs_.emplace_back();
-    job.key = sampler_.begin_job(saved.start, ClockPair{saved.wall_less_mono});
-    job.recorder = &sampler_.job(job.key);
-    job.shared_node = saved.shared_node;
-    job.hub_told_shards = saved.hub_told_shards;
-    job.limit_anchor = saved.limit_anchor;
-    job.winding_down_since = saved.winding_down_since;
-    if (saved.prolog) take_prolog(job, *saved.prolog);
-    if (!saved.cores.empty()) hold_cores(job, saved.cores);
-    if (job.gpus) {
-        job.gpus->note_earlier(saved.usage.gpus);
-        job.gpus->hold(identify_gpus({job.gpus->evidence()}).front());
-    }
-    hold_shards(job, saved.shards);
-    job.recorder->resume(saved, settled);
-    files_.resume(job.usage());
-    for (const SavedStep& step : saved.steps) {
-        HookEvent start;
-        start.step = step.usage.id;
-        start.task_pid = step.processes.task_pid;
-        const int stepd_pid = pid_if_unchanged(step.processes.stepd_pid, step.start);
-        job.recorder->resume_step(step, step.end ? nullptr : watch_step(job, start, stepd_pid));
-    }
-    if (saved.end) job.recorder->end(*saved.end);
-}
-
-// With its cgroup gone, a step is known by what was waited for, which a kill cuts short.
-void SlurmNode::take_missed(const HookNote& note) {
-    const HookEvent& event = note.event;
-    const bool was_killed = event.kind == HookEvent::Kind::step_end && event.step != "extern" &&
-                            (!event.wait_status || WIFSIGNALED(*event.wait_status));
-    if (Job* job = running_job(event.job.raw_id); job != nullptr && was_killed && job->steps.contains(event.step))
-        job->usage().shortfall = notes::missed_step_end();
-    take(event, pid_if_unchanged(note.sender_pid, event.at), event.at);
-}
-
-// What ended with no word is charged up to when it was last known, and not for the gap.
-bool SlurmNode::end_vanished_steps_and_jobs(MonoTime settled, MonoTime now) {
-    bool any = false;
-    for (Job& job : jobs_) {
-        if (!job.running()) continue;
-        for (const auto& [step, processes] : std::map{job.steps}) {
-            if (processes.stepd_pid != 0) continue;
-            end_step(job, step, settled);
-            if (step != "extern") job.usage().shortfall = notes::missed_step_end();
-            any = true;
-        }
-        if (!epilog_timed_out(job, now)) continue;
-        job.recorder->end(std::max(job.winding_down_since.value_or(settled), job.recorder->last_step_end()));
-        any = true;
-    }
-    return any;
-}
-
-void SlurmNode::resume(const Checkpoint& checkpoint, const MissedEvents& missed, MonoTime now) {
-    const MonoTime settled = checkpoint.ledger.until;
-    bool unchanged = missed.are_all && missed.notes.empty();
-    for (const SavedJob& saved : checkpoint.jobs) {
-        resume_job(saved, settled);
-        unchanged = unchanged && saved.start <= settled && !saved.end &&
-                    std::ranges::none_of(saved.steps, [&](auto& step) { return step.end || step.start > settled; });
-    }
-    for (const HookNote& note : missed.notes) take_missed(note);
-    for (const Job& job : jobs_) {
-        job.recorder->note_unwatched_until(now);
-        if (job.recorder->is_frozen_now() != job.recorder->suspended()) unchanged = false;
-    }
-    if (end_vanished_steps_and_jobs(settled, now)) unchanged = false;
-    decide_gpus();
-    sampler_.bridge_gap(checkpoint.ledger, now, unchanged);
 }
 
 }  // namespace sjoule

@@ -7,6 +7,7 @@
 #include "core/model/hook_event.hpp"
 #include "core/model/job_request.hpp"
 #include "core/system/log.hpp"
+#include "measure/node/gpu_processes.hpp"
 #include "measure/node/job_files.hpp"
 #include "measure/node/job_gpus.hpp"
 #include "measure/node/sampler.hpp"
@@ -25,9 +26,10 @@ struct StepAccess {
     std::function<bool(int pid, MonoTime then)> was_there{};
     // The cgroup of the Slurm job that a process is in; empty if it is in none.
     std::function<std::string(int pid)> job_cgroup_of = [](int) { return std::string{}; };
-    std::function<Duration(const std::string& slurm_conf_path)> suspend_grace = [](const std::string&) {
-        return suspend_grace_in("");
-    };
+    // The texts of Slurm's files, given the path of slurm.conf.
+    using ReadConf = std::function<std::string(const std::string& slurm_conf_path)>;
+    ReadConf slurm_conf = [](const std::string&) { return std::string{}; };
+    ReadConf cgroup_conf = slurm_conf;
 };
 
 StepAccess local_step_access(const FreezerWatch& freezers);
@@ -59,6 +61,11 @@ public:
     void resume(const Checkpoint& checkpoint, const MissedEvents& missed, MonoTime now);
 
     [[nodiscard]] HookReply reply_about(RawJobId raw_id) const;
+
+    // Whether the site's Epilog of a job with GPUs follows this event.
+    [[nodiscard]] bool precedes_gpu_epilog(const HookEvent& event) const;
+    [[nodiscard]] bool has_running_jobs() const { return std::ranges::any_of(jobs_, &Job::running); }
+    void rename(std::string node) { node_ = std::move(node); }
 
     [[nodiscard]] GpuDemand gpu_demand() const;
 
@@ -97,17 +104,21 @@ private:
 
         [[nodiscard]] NodeUsage& usage() const { return recorder->usage(); }
         [[nodiscard]] bool running() const { return !recorder->lifetime().end; }
+        // Under PrologFlags=RunInJob, Slurm runs no plugin's prolog or epilog. The extern step stands for both.
+        [[nodiscard]] bool lasts_as_extern_step() const { return prolog && prolog->step == "extern"; }
     };
 
     Job* running_job(RawJobId raw_id);
     Job& admit(const HookEvent& event, MonoTime at);
     void take(const HookEvent& event, int sender_pid, MonoTime at);
     void take_prolog(Job& job, const HookEvent& event);
+    void take_extern_as_prolog(Job& job, const HookEvent& start);
+    static void leave_gpus_out(Job& job, int count);
     void take_step_start(Job& job, const HookEvent& event, int stepd_pid, MonoTime at);
     std::unique_ptr<StepProbe> watch_step(Job& job, const HookEvent& start, int stepd_pid);
     void decide_gpus();
     static void hold_shards(Job& job, int shards);
-    void hold_cores(Job& job, const std::vector<int>& cores);
+    void hold_cores(Job& job, const std::vector<int>& cores, const std::string& slurm_conf);
     void end_step(Job& job, const std::string& step, MonoTime at);
     static bool epilog_timed_out(const Job& job, MonoTime now);
 
@@ -122,7 +133,7 @@ private:
     StepAccess access_;
     std::list<Job> jobs_;
     JobFileTracker files_;
-    std::set<std::pair<std::size_t, int>> gpu_processes_;  // Positions and pids, as last seen.
+    GpuProcesses gpu_processes_;
     FaultLog name_fault_;
     FaultLog core_fault_;
     FaultLog gpu_fault_;

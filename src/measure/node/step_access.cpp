@@ -3,6 +3,7 @@
 #include "core/model/text.hpp"
 #include "core/system/clock.hpp"
 #include "core/system/file.hpp"
+#include "measure/node/slurm_files.hpp"
 #include "measure/node/slurm_node.hpp"
 #include "measure/sensors/cgroup.hpp"
 #include "measure/sensors/processes.hpp"
@@ -15,13 +16,27 @@ StepFolders folders_of(const CgroupMounts& mounts, int pid, const std::string& s
     return find_step_folders(mounts, read_file("/proc/" + std::to_string(pid) + "/cgroup").value_or(""), step);
 }
 
-StepFolders locate_step(const CgroupMounts& mounts, const std::string& step, std::optional<int> task, int stepd) {
+struct StepMarks {
+    RawJobId raw_id = 0;
+    std::optional<std::uint32_t> uid;
+    std::string step;
+    std::optional<int> task_pid;
+    int stepd_pid = 0;
+};
+
+StepFolders locate_step(const CgroupMounts& mounts, const StepMarks& marks) {
+    const auto& [raw_id, uid, step, task, stepd] = marks;
     // The pid may have passed to another process while the event waited.
     const auto process = task ? read_process(*task) : std::nullopt;
     if (process && process->parent == stepd) return folders_of(mounts, *task, step);
     // The extern step announces no task, and another's first may have ended. On v2 slurmstepd is in the step; on v1
     // its children are.
     if (auto folders = folders_of(mounts, stepd, step); folders.v2) return folders;
+    // From Slurm 25.05 the extern step has no child at all.
+    if (step == "extern" && uid) {
+        const std::string paths = cgroup_paths_of_extern_step(mounts, *uid, raw_id);
+        if (!paths.empty()) return find_step_folders(mounts, paths, step);
+    }
     const auto child = read_process(stepd) ? newest_child_of(stepd) : std::nullopt;
     return child ? folders_of(mounts, *child, step) : StepFolders{};
 }
@@ -35,8 +50,8 @@ bool was_there(int pid, MonoTime then) {
     return process && process->age + 100ms >= mono_now() - then;
 }
 
-Duration read_suspend_grace(const std::string& slurm_conf) {
-    return suspend_grace_in(read_conf(slurm_conf.empty() ? find_conf("slurm.conf", "") : slurm_conf).value_or(""));
+std::string read_cgroup_conf(const std::string& slurm_conf) {
+    return read_slurm_file("cgroup.conf", "", slurm_conf).value_or(std::nullopt).value_or("");
 }
 
 }  // namespace
@@ -58,11 +73,11 @@ StepAccess local_step_access(const FreezerWatch& freezers) {
         if (stepd == 0) return make_cgroup_probe([] { return StepFolders{}; });
         // slurmd may mount hierarchies after we start.
         const auto mounts = read_cgroup_mounts();
-        return make_cgroup_probe([mounts, step = start.step, task = start.task_pid,
-                                  stepd] { return locate_step(mounts, step, task, stepd); },
-                                 &freezers);
+        const StepMarks marks{start.job.raw_id, start.job.uid, start.step, start.task_pid, stepd};
+        return make_cgroup_probe([mounts, marks] { return locate_step(mounts, marks); }, &freezers);
     };
-    return {open_probe, [](int pid) { return getpgid(pid) >= 0; }, was_there, job_cgroup_of, read_suspend_grace};
+    return {open_probe,      [](int pid) { return getpgid(pid) >= 0; }, was_there, job_cgroup_of, read_slurm_conf,
+            read_cgroup_conf};
 }
 
 }  // namespace sjoule

@@ -5,6 +5,7 @@
 #include "core/model/notes.hpp"
 #include "core/model/text.hpp"
 #include "core/system/file.hpp"
+#include "measure/sensors/amdgpu_metrics.hpp"
 #include "measure/sensors/discover.hpp"
 #include "measure/sensors/polled_mean.hpp"
 #include "measure/sensors/power_model.hpp"
@@ -23,7 +24,10 @@ struct Product {
 constexpr std::array instinct{
     Product{"0x7408", "AMD Instinct MI250X", true}, Product{"0x740c", "AMD Instinct MI250X", true},
     Product{"0x740f", "AMD Instinct MI210"},        Product{"0x74a0", "AMD Instinct MI300A", false, true},
-    Product{"0x74a1", "AMD Instinct MI300X"},       Product{"0x74a5", "AMD Instinct MI325X"}};
+    Product{"0x74a1", "AMD Instinct MI300X"},       Product{"0x74a9", "AMD Instinct MI300X"},
+    Product{"0x74a2", "AMD Instinct MI308X"},       Product{"0x74a8", "AMD Instinct MI308X"},
+    Product{"0x74a5", "AMD Instinct MI325X"},       Product{"0x75a0", "AMD Instinct MI350X"},
+    Product{"0x75a3", "AMD Instinct MI355X"}};
 
 // One PCI device, which is one GPU to Slurm.
 struct Die {
@@ -45,19 +49,9 @@ struct Die {
         return microwatts ? std::optional{static_cast<double>(*microwatts) / 1e6} : std::nullopt;
     }
 
-    // gpu_metrics is a C struct of the kernel's, whose third and fourth bytes say which.
     [[nodiscard]] std::optional<Microjoules> counter() const {
-        const std::string table = product != nullptr ? read_file(folder + "/gpu_metrics").value_or("") : "";
-        if (table.size() < 96 || table[2] != 1 || table[3] < 1 || table[3] > 5) return std::nullopt;
-        const std::size_t offset = table[3] == 5 ? 88 : 24;
-        std::uint64_t units = 0;
-        for (std::size_t byte = 8; byte-- > 0;) units = units << 8U | static_cast<unsigned char>(table[offset + byte]);
-        // All ones is how the driver says that it has no value.
-        if (units == 0 || units >> 58U != 0) return std::nullopt;
-        constexpr std::uint64_t units_per_joule = 65536;
-        const auto whole = static_cast<std::int64_t>(units / units_per_joule);
-        const auto fraction = static_cast<std::int64_t>(units % units_per_joule * 1'000'000 / units_per_joule);
-        return joules(whole) + Microjoules{fraction};
+        if (product == nullptr) return std::nullopt;
+        return energy_in_gpu_metrics(read_file(folder + "/gpu_metrics").value_or(""));
     }
 
     std::optional<double> poll_utilization(MonoTime now) {

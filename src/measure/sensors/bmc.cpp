@@ -4,6 +4,8 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
+#include <cctype>
 #include <cerrno>
 
 #include "core/model/text.hpp"
@@ -86,6 +88,15 @@ std::optional<Absence> login_problem(const std::string& source, const std::strin
     if (password) return std::nullopt;
     const bool forbidden = access(password_file.c_str(), R_OK) != 0 && errno == EACCES;
     return Absence{source, password.error().message, forbidden ? "Run as root" : password_file_remedy};
+}
+
+bool names_whole_node(std::string_view sensor) {
+    constexpr std::array known_names{"nodepower",      "powermeter",  "powertotalpower", "pwconsumption",
+                                     "pwrconsumption", "pwrsystem",   "syspower",        "systemboardpwrconsumption",
+                                     "systemlevel",    "systempower", "totalpower"};
+    std::string letters = lower_case(sensor);
+    std::erase_if(letters, [](unsigned char byte) { return std::isalnum(byte) == 0; });
+    return std::ranges::find(known_names, letters) != known_names.end();
 }
 
 std::string quoted_list(std::vector<std::string> names) {

@@ -55,6 +55,9 @@ std::string for_node(std::string pattern, const std::string& node);
 std::optional<Absence> login_problem(const std::string& source, const std::string& section, const std::string& user,
                                      const std::string& password_file);
 
+// Whether a sensor's name is one that makers give to the whole node's power, such as "PWR_SYSTEM".
+bool names_whole_node(std::string_view sensor);
+
 // Names that a BMC supplied, sorted, in quotes and safe to log.
 std::string quoted_list(std::vector<std::string> names);
 

@@ -39,6 +39,9 @@ struct StepFolders {
 // step_ID, whatever its name: it has held the node's name, the job id and the SLUID.
 StepFolders find_step_folders(const CgroupMounts& mounts, std::string_view proc_cgroup, std::string_view step_id);
 
+// What /proc/PID/cgroup would say of a process in that job's extern step on v1. It is empty if there is no such step.
+std::string cgroup_paths_of_extern_step(const CgroupMounts& mounts, std::uint32_t uid, std::uint32_t raw_id);
+
 // From a process's /proc/PID/cgroup, the cgroup of its Slurm job; empty if it is in no step.
 std::string find_job_cgroup(std::string_view proc_cgroup);
 

@@ -1,6 +1,9 @@
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "core/model/text.hpp"
+#include "core/system/file.hpp"
 #include "measure/sensors/cgroup.hpp"
 #include "measure/sensors/mounts.hpp"
 
@@ -27,9 +30,11 @@ std::string step_folder(const std::optional<CgroupMounts::Mount>& mount, std::st
     path.remove_prefix(root.size());
     // The first match, since a job may make cgroups of any name below its own.
     const std::string step = "/step_" + std::string{step_id};
-    const auto at = (std::string{path} + "/").find(step + "/");
+    const std::string closed = std::string{path} + "/";
+    // Before Slurm 26.05, the components of `srun a : b` in an ordinary job are step_0+0 and step_0+1.
+    const auto at = std::min(closed.find(step + "/"), closed.find(step + "+"));
     if (at == std::string::npos) return {};
-    return mount->folder + std::string{path.substr(0, at + step.size())};
+    return mount->folder + closed.substr(0, closed.find('/', at + 1));
 }
 
 std::string above(const std::string& folder) { return folder.substr(0, folder.rfind('/')); }
@@ -71,6 +76,21 @@ StepFolders find_step_folders(const CgroupMounts& mounts, std::string_view proc_
         if (folders.processes.empty()) folders.processes = folder;
     }
     return folders;
+}
+
+std::string cgroup_paths_of_extern_step(const CgroupMounts& mounts, std::uint32_t uid, std::uint32_t raw_id) {
+    std::string lines;
+    for (const auto& [controller, mount] :
+         {std::pair{"cpuacct", mounts.cpuacct}, {"memory", mounts.memory}, {"freezer", mounts.freezer}}) {
+        if (!mount) continue;
+        // It is "slurm", or "slurm_NODE" in a build for several slurmd on one host.
+        for (const std::string& top : list_folder(mount->folder)) {
+            const std::string path = fmt::format("/{}/uid_{}/job_{}/step_extern", top, uid, raw_id);
+            if (top.starts_with("slurm") && exists(mount->folder + path))
+                lines += fmt::format("1:{}:{}{}\n", controller, mount->root == "/" ? "" : mount->root, path);
+        }
+    }
+    return lines;
 }
 
 std::string find_job_cgroup(std::string_view proc_cgroup) {

@@ -23,16 +23,16 @@ alignas(8) const unsigned char program_image[]{
 #include "file_watch.bpf.o.inc"
 };
 
+// RHEL 8 has libbpf 0.5. Each of these functions is the same there as in 1.x.
 struct Libbpf {
-    SharedLibrary library{("libbpf.so." + std::to_string(LIBBPF_MAJOR_VERSION)).c_str()};
+    SharedLibrary library{SharedLibrary::first_of({"libbpf.so.1", "libbpf.so.0"}, "")};
     SJOULE_IMPORT(libbpf_set_print);
     SJOULE_IMPORT(libbpf_get_error);
     SJOULE_IMPORT(bpf_object__open_mem);
     SJOULE_IMPORT(bpf_object__load);
     SJOULE_IMPORT(bpf_object__close);
-    SJOULE_IMPORT(bpf_object__next_program);
+    SJOULE_IMPORT(bpf_object__find_program_by_name);
     SJOULE_IMPORT(bpf_object__find_map_fd_by_name);
-    SJOULE_IMPORT(bpf_program__name);
     SJOULE_IMPORT(bpf_program__set_autoload);
     SJOULE_IMPORT(bpf_program__attach);
     SJOULE_IMPORT(bpf_link__destroy);
@@ -40,6 +40,12 @@ struct Libbpf {
     SJOULE_IMPORT(bpf_map_lookup_elem);
     SJOULE_IMPORT(bpf_map_delete_elem);
     SJOULE_IMPORT(bpf_map_get_next_key);
+};
+
+// A kernel's compiler may have inlined or renamed the functions behind these, and the rest is worth having without.
+struct OptionalProbes {
+    bool vectors = true;
+    bool lookups = true;
 };
 
 FileSystemUse use_in(const tally& entry, const Mount& mount, const FilesSettings& settings) {
@@ -68,14 +74,23 @@ public:
         bpf_.bpf_object__close(object_);
     }
 
-    // An errno. A kernel's compiler may have inlined vfs_readv and vfs_writev, and the rest is worth having without.
-    int load(bool with_vectors) {
-        with_vectors_ = with_vectors;
+    // An errno.
+    int load(OptionalProbes probes) {
+        probes_ = probes;
         object_ = bpf_.bpf_object__open_mem(std::data(program_image), sizeof program_image, nullptr);
         if (const long error = bpf_.libbpf_get_error(object_); error != 0) return static_cast<int>(-error);
         std::vector<bpf_program*> programs;
-        for (bpf_program* each = nullptr; (each = bpf_.bpf_object__next_program(object_, each)) != nullptr;) {
-            const bool wanted = with_vectors || !std::string_view{bpf_.bpf_program__name(each)}.ends_with('v');
+        for (const auto& [name, wanted] : {std::pair{"on_open", true},
+                                           {"on_stat", true},
+                                           {"on_lock", true},
+                                           {"on_read", true},
+                                           {"on_write", true},
+                                           {"on_exec", true},
+                                           {"on_readv", probes.vectors},
+                                           {"on_writev", probes.vectors},
+                                           {"on_lookup", probes.lookups}}) {
+            bpf_program* each = bpf_.bpf_object__find_program_by_name(object_, name);
+            if (each == nullptr) return ENOENT;
             bpf_.bpf_program__set_autoload(each, wanted);
             if (wanted) programs.push_back(each);
         }
@@ -133,7 +148,10 @@ public:
         mounts_.erase(job);
     }
 
-    [[nodiscard]] std::string limitation() const override { return with_vectors_ ? "" : "except readv and writev"; }
+    [[nodiscard]] std::string limitation() const override {
+        if (probes_.lookups) return probes_.vectors ? "" : "except readv and writev";
+        return probes_.vectors ? "except failed calls of stat" : "except readv, writev and failed calls of stat";
+    }
 
 private:
     [[nodiscard]] int map(const char* name) const { return bpf_.bpf_object__find_map_fd_by_name(object_, name); }
@@ -150,7 +168,7 @@ private:
     FilesSettings settings_;
     bpf_object* object_ = nullptr;
     std::vector<bpf_link*> links_;
-    bool with_vectors_ = true;
+    OptionalProbes probes_;
     std::map<std::uint32_t, Mounts> mounts_;  // By job.
 };
 
@@ -163,12 +181,13 @@ Result<std::unique_ptr<FileWatch>> start_file_watch(const FilesSettings& setting
     if (!bpf.library.complete()) return fail("libbpf is not installed, or is too old");
     if (!environment("SJOULE_BPF_LOG")) bpf.libbpf_set_print(nullptr);
     int error = 0;
-    for (const bool with_vectors : {true, false}) {
+    for (const OptionalProbes probes : {OptionalProbes{true, true}, {false, true}, {true, false}, {false, false}}) {
         auto watch = std::make_unique<KernelWatch>(bpf, settings);
-        error = watch->load(with_vectors);
+        error = watch->load(probes);
         // libbpf has had the kernel's types in memory, several megabytes of them.
         malloc_trim(0);
         if (error == 0) return watch;
+        if (error == EPERM) break;
     }
     return fail(system_error("the kernel refused the eBPF program", error).message +
                 (error == EPERM ? "" : ". With SJOULE_BPF_LOG=1, sjouled logs the details"));

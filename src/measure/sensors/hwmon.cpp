@@ -9,6 +9,8 @@
 namespace sjoule {
 namespace {
 
+constexpr Duration longest_acpi_mean = 10s;
+
 class AcpiMeter final : public Meter {
 public:
     AcpiMeter(MeterInfo info, std::string path) : Meter{std::move(info)}, path_{std::move(path)} {}
@@ -27,16 +29,27 @@ private:
 
 struct PowerFile {
     std::string path;
-    std::string rail;  // The first word of a label such as "Grace Power Socket 0".
+    std::string rail;  // Empty unless its label names a socket.
     std::optional<std::size_t> socket;
+    Duration averaged_over{};
 };
 
+// Grace has labels such as "CPU Power Socket 0", and Vera "CPU Rail Input Power in uW socket 0". Others under the same
+// driver, such as "CPU Rail Output Power" and "Total CPU Energy", are no rail that we count.
+std::string rail_named(std::vector<std::string_view> label) {
+    std::erase_if(label, [](auto word) { return word == "rail" || word == "input" || word == "in" || word == "uw"; });
+    if (label.size() != 4 || label[1] != "power") return "other";
+    if (label[0] == "total") return "grace";
+    return label[0] == "soc" ? "sysio" : std::string{label[0]};
+}
+
 PowerFile describe_power_file(const std::string& folder) {
-    PowerFile file{folder + "/power1_average", "", std::nullopt};
+    PowerFile file{folder + "/power1_average", "", std::nullopt,
+                   1ms * read_integer(folder + "/power1_average_interval").value_or(0)};
     const std::string label = lower_case(read_line(folder + "/power1_oem_info"));
     const auto parts = words(label);
     if (parts.size() < 3 || parts[parts.size() - 2] != "socket") return file;
-    file.rail = parts.front();
+    file.rail = rail_named(parts);
     file.socket = parse_integer<std::size_t>(parts.back());
     return file;
 }
@@ -91,6 +104,15 @@ void discover_acpi_node(const DiscoveryContext& context, Discovery& found) {
                                 files.empty() ? "/sys/class/hwmon has no power_meter for the node"
                                               : "there are several power meters, and none says that it is the node's",
                                 ""});
+        return;
+    }
+    if (const Duration period = files.front().averaged_over; period > longest_acpi_mean) {
+        found.absent.push_back(
+            {"ACPI",
+             fmt::format("its meter gives the mean of the last {} s, which would charge a job for the work before it, "
+                         "so it is not used",
+                         period / 1s),
+             ""});
         return;
     }
     MeterInfo info = describe_meter("acpi", "ACPI", Part::rest);

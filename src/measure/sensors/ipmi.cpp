@@ -19,7 +19,7 @@ bool is_configured(const IpmiSettings& settings) {
 }
 
 tl::expected<IpmiTarget, Absence> find_target(const DiscoveryContext& context) {
-    IpmiTarget target{context.ipmi, "", context.ipmi_timeout, context.ipmi_clock};
+    IpmiTarget target{context.ipmi, "", context.ipmi_timeout, context.ipmi_clock, context.transcript};
     IpmiSettings& settings = target.settings;
     if (!settings.enabled) return absent("ipmi.enabled is false", "");
     if (!settings.host.empty()) {

@@ -4,6 +4,7 @@
 
 #include "core/model/text.hpp"
 #include "measure/sensors/ipmi_sensors.hpp"
+#include "measure/sensors/transcript.hpp"
 
 namespace sjoule {
 namespace {
@@ -37,7 +38,9 @@ BmcResult<std::optional<DcmiPower>> read_dcmi(const ipmi::Session& session) {
 class IpmiMeter final : public BmcMeter {
 public:
     IpmiMeter(MeterInfo info, const ipmi::Api& api, const IpmiTarget& target)
-        : BmcMeter{std::move(info), target.settings.password_file}, session_{api, target} {}
+        : BmcMeter{std::move(info), target.settings.password_file},
+          session_{api, target},
+          transcript_{target.transcript} {}
 
 private:
     BmcResult<double> ask_watts(const std::string& password) override {
@@ -54,23 +57,34 @@ private:
                               " has stopped giving its DCMI power reading. If that lasts, set ipmi.sensor");
         }
         const DcmiPower power = **reply;
+        if (transcript_)
+            transcript_->note("ipmi/dcmi", fmt::format("{:.0f} {}", power.watts, power.active ? "active" : "inactive"));
         if (power.watts <= 0) {
-            return no_reading(session_.subject() +
-                              " gives 0 W by DCMI, so it has no meter there. If it has a sensor for the whole node, "
-                              "name it in ipmi.sensor");
+            return sensor_instead(
+                "gives 0 W by DCMI, so it has no meter there. If it has a sensor for the whole node, name it in "
+                "ipmi.sensor");
         }
         if (!power.active && !session_.settings().ignore_inactive) {
-            return no_reading(session_.subject() +
-                              " says that its power measurement is off. If its watts follow the load all the same, "
-                              "set ipmi.ignore_inactive = true");
+            return sensor_instead(
+                "says that its power measurement is off. If its watts follow the load all the same, set "
+                "ipmi.ignore_inactive = true");
         }
         dcmi_has_worked_ = true;
         return power.watts;
     }
 
+    // OpenBMC answers DCMI even where only a sensor has the power.
+    BmcResult<double> sensor_instead(const char* fault_of_dcmi) {
+        const std::string message = session_.subject() + " " + fault_of_dcmi;
+        if (dcmi_has_worked_) return no_reading(message);
+        return ask_sensor().map_error([&](const BmcFault& fault) {
+            return fault.kind == BmcFault::Kind::no_reading ? BmcFault{fault.kind, message} : fault;
+        });
+    }
+
     BmcResult<double> ask_sensor() {
         if (!sensor_) {
-            auto found = ipmi::find_power_sensor(session_);
+            auto found = ipmi::find_power_sensor(session_, transcript_.get());
             if (!found) return start_afresh(found.error());
             sensor_ = std::move(*found);
         }
@@ -94,6 +108,7 @@ private:
     }
 
     ipmi::Session session_;
+    std::shared_ptr<Transcript> transcript_;
     std::optional<ipmi::PowerSensor> sensor_;
     // Whichever gives watts first is kept, as the two may measure on different sides of the power supplies.
     bool uses_sensor_ = !session_.settings().sensor.empty();

@@ -9,6 +9,7 @@ struct IpmiTarget {
     std::string device;  // The kernel's. Empty when the BMC is reached over the LAN.
     Duration answer_timeout;
     std::function<MonoTime()> now;
+    std::shared_ptr<Transcript> transcript;
 };
 
 // Null if `library` cannot be loaded. It is defined only in a build that has FreeIPMI's headers.

@@ -4,23 +4,17 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <cstdlib>
 
 #include "core/model/text.hpp"
 #include "core/system/file.hpp"
+#include "measure/sensors/transcript.hpp"
 
 namespace sjoule::ipmi {
 namespace {
 
 // A record has no field for "the whole node": processors' and fans' sensors are filed under the system board too.
-bool covers_whole_node(const PowerSensor& sensor) {
-    constexpr std::array known_names{"nodepower", "powermeter",  "pwconsumption", "pwrconsumption",
-                                     "syspower",  "systemlevel", "systempower",   "totalpower"};
-    std::string letters = lower_case(sensor.name);
-    std::erase_if(letters, [](unsigned char byte) { return std::isalnum(byte) == 0; });
-    return !sensor.of_power_supply && std::find(known_names.begin(), known_names.end(), letters) != known_names.end();
-}
+bool covers_whole_node(const PowerSensor& sensor) { return !sensor.of_power_supply && names_whole_node(sensor.name); }
 
 std::optional<PowerSensor> as_power_sensor(const Api& api, ipmi_sdr_ctx_t catalogue, std::vector<std::uint8_t> record) {
     const void* bytes = record.data();
@@ -73,9 +67,15 @@ BmcResult<std::vector<PowerSensor>> list_power_sensors(const Session& session) {
 
 }  // namespace
 
-BmcResult<PowerSensor> find_power_sensor(const Session& session) {
+BmcResult<PowerSensor> find_power_sensor(const Session& session, Transcript* transcript) {
     const auto sensors = list_power_sensors(session);
     if (!sensors) return tl::unexpected{sensors.error()};
+    if (transcript != nullptr) {
+        for (const PowerSensor& sensor : *sensors) {
+            transcript->note(fmt::format("ipmi/{}/{}", sensor.of_power_supply ? "supply" : "sensor", sensor.name),
+                             fmt::format("{:.0f}", read_sensor(session, sensor).value_or(std::nullopt).value_or(0)));
+        }
+    }
     const std::string& wanted = session.settings().sensor;
     std::vector<std::string> names;
     std::vector<PowerSensor> matches;

@@ -15,6 +15,7 @@
 namespace sjoule {
 
 class NvmlDriver;
+class Transcript;
 
 class Meter {
 public:
@@ -87,6 +88,7 @@ struct DiscoveryContext {
     std::string freeipmi_library = "libfreeipmi.so.17";
     IpmiSettings ipmi;
     RedfishSettings redfish;
+    std::shared_ptr<Transcript> transcript;  // Null unless a capture is being made.
 };
 
 // A source that gave no meter, for `sjoule doctor` and the agent's log.

@@ -144,6 +144,8 @@ void discover_nvml(const DiscoveryContext& context, Discovery& found) {
     DiscoveryContext with_driver = context;
     if (!with_driver.nvml) with_driver.nvml = std::make_shared<NvmlDriver>(context.nvml_library);
     found.nvml = with_driver.nvml;
+    // The device files may have appeared since NVML last failed to start. This opens it only if a job needs a GPU.
+    if (context.nvml && context.nvml->inventory().boards.empty()) std::ignore = context.nvml->access();
     const NvmlInventory& inventory = found.nvml->inventory();
     // NVML lists by PCI address, and each Grace socket has the next PCI domain. A job may see only some.
     const bool one_for_each_socket = inventory.count == context.topology.cores_by_socket.size();

@@ -108,7 +108,29 @@ GpuActivity NvmlActivity::read(MonoTime now) {
         activity.set_gauge<Metric::gpu_megahertz>(megahertz);
     if (earlier_ != nullptr && later_ != nullptr) activity.sm_activity = sm_activity();
     if (list_pids_) activity.pids = pids();
+    const bool has_several = activity.pids && activity.pids->size() > 1;
+    if (std::exchange(had_several_processes_, has_several) || has_several) activity.activity_by_pid = activity_by_pid();
     return activity;
+}
+
+// The driver has no sample of a process that did nothing, and none at all in MIG mode.
+std::optional<std::map<int, double>> NvmlActivity::activity_by_pid() {
+    std::vector<nvml::ProcessSample> samples(1024);
+    auto count = static_cast<unsigned>(samples.size());
+    const nvml::Status status = api_.process_samples(device_, samples.data(), &count, newest_process_sample_);
+    if (status != nvml::success && status != nvml::not_found) return std::nullopt;
+    samples.resize(status == nvml::success ? std::min<std::size_t>(count, samples.size()) : 0);
+    std::map<int, double> shares;
+    std::map<unsigned, int> samples_by_pid;
+    int periods = 1;
+    for (const nvml::ProcessSample& sample : samples) {
+        if (sample.pid == 0 || sample.sm_percent > 100) continue;
+        newest_process_sample_ = std::max(newest_process_sample_, sample.microseconds);
+        shares[static_cast<int>(sample.pid)] += sample.sm_percent / 100.0;
+        periods = std::max(periods, ++samples_by_pid[sample.pid]);
+    }
+    for (auto& [pid, share] : shares) share /= periods;
+    return shares;
 }
 
 // The mean since the last reading.

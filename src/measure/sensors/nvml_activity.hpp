@@ -47,6 +47,7 @@ public:
 private:
     [[nodiscard]] std::optional<std::vector<int>> pids() const;
     std::optional<double> sm_activity();
+    std::optional<std::map<int, double>> activity_by_pid();
 
     bool list_pids_;
     bool read_sm_activity_;
@@ -58,6 +59,8 @@ private:
     nvml::GpmSample later_ = nullptr;
     std::optional<MonoTime> sampled_at_;
     std::optional<double> sm_activity_;
+    std::uint64_t newest_process_sample_ = 0;
+    bool had_several_processes_ = false;
 };
 
 }  // namespace sjoule

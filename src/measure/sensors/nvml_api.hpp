@@ -17,6 +17,7 @@ namespace sjoule::nvml {
 using Status = int;
 constexpr Status success = 0;
 constexpr Status not_supported = 3;
+constexpr Status not_found = 6;
 constexpr Status function_not_found = 13;
 
 using Device = struct OpaqueDevice*;
@@ -66,6 +67,13 @@ struct PciInfo {
 struct Process {
     unsigned pid;
     std::uint64_t used_memory;
+};
+
+struct ProcessSample {
+    unsigned pid;
+    std::uint64_t microseconds;
+    unsigned sm_percent;
+    std::array<unsigned, 3> other_percents;
 };
 
 struct SliceAttributes {
@@ -130,6 +138,8 @@ struct Api {
     Function<Device, Memory*> memory{library, "nvmlDeviceGetMemoryInfo"};
     Function<Device, MemoryV2*> memory_v2{library, "nvmlDeviceGetMemoryInfo_v2"};
     Function<Device, unsigned*, Process*> processes{library, "nvmlDeviceGetComputeRunningProcesses"};
+    Function<Device, ProcessSample*, unsigned*, std::uint64_t> process_samples{library,
+                                                                               "nvmlDeviceGetProcessUtilization"};
     Function<const char*, Device*> handle_by_uuid{library, "nvmlDeviceGetHandleByUUID"};
     Function<Device, unsigned, unsigned*> celsius{library, "nvmlDeviceGetTemperature"};
     Function<Device, unsigned, unsigned*> megahertz{library, "nvmlDeviceGetClockInfo"};

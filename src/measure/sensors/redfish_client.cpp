@@ -6,7 +6,9 @@
 #include <algorithm>
 
 #include "core/model/text.hpp"
+#include "core/system/clock.hpp"
 #include "core/system/shared_library.hpp"
+#include "measure/sensors/redfish_documents.hpp"
 
 namespace sjoule::redfish {
 namespace {
@@ -15,6 +17,8 @@ constexpr std::string_view scheme = "https://";
 constexpr auto largest_reply = static_cast<std::size_t>(bytes_per_mib);
 constexpr Duration reply_timeout = 8s;
 constexpr int most_redirects = 3;
+constexpr Duration logout_timeout = 2s;
+constexpr Duration between_tries_for_a_session = 1h;
 
 struct Api {
     SharedLibrary library;
@@ -37,6 +41,17 @@ std::size_t append_within_limit(char* data, std::size_t size, std::size_t count,
     return size * count;
 }
 
+using Headers = std::map<std::string, std::string>;
+
+std::size_t keep_header(char* data, std::size_t size, std::size_t count, void* into) {
+    const std::string_view line{data, size * count};
+    const auto colon = line.find(':');
+    const std::string name = lower_case(line.substr(0, colon));
+    if (colon != std::string_view::npos && (name == "x-auth-token" || name == "location"))
+        (*static_cast<Headers*>(into))[name] = trim(line.substr(colon + 1));
+    return line.size();
+}
+
 // libcurl writes our user and password into the target of a relative redirect.
 std::string without_login(std::string url) {
     const auto at = url.rfind('@', url.find('/', scheme.size()));
@@ -49,7 +64,13 @@ tl::unexpected<BmcFault> transfer_fault(const Api& api, CURLcode code, const std
     if (const int number = code; number == 51 || number == 60) {
         return no_reading("the certificate of " + subject +
                           " is not trusted, has expired or is for another name. Set redfish.ca_file to its signer's "
-                          "certificate, and put the name that it bears in redfish.url");
+                          "certificate, and put the name that it bears in redfish.url. For a factory certificate, set "
+                          "redfish.pinned_key instead");
+    }
+    if (code == CURLE_SSL_PINNEDPUBKEYNOTMATCH) {
+        return no_reading("the key of " + subject +
+                          " is not the one in redfish.pinned_key. If the BMC has a new certificate, pin its key. If "
+                          "not, another host may be answering for it");
     }
     if (code == CURLE_SSL_CACERT_BADFILE) {
         return no_reading("cannot read the certificates to trust. Set redfish.ca_file to a file of them in PEM form");
@@ -78,10 +99,15 @@ std::optional<std::string> origin_of(std::string_view url) {
     return plain ? std::optional{origin} : std::nullopt;
 }
 
+struct Client::Reply {
+    long status = 0;
+    std::string body;
+    Headers headers;
+    std::string redirect;
+};
+
 struct Client::Curl {
     Api api;
-    std::unique_ptr<curl_slist, void (*)(curl_slist*)> headers{
-        api.curl_slist_append(nullptr, "Accept: application/json"), api.curl_slist_free_all};
     std::unique_ptr<CURL, void (*)(CURL*)> handle{api.curl_easy_init(), api.curl_easy_cleanup};
 
     template <class Value>
@@ -90,9 +116,14 @@ struct Client::Curl {
     }
 };
 
-Client::Client(std::string origin, std::unique_ptr<Curl> curl) : origin_{std::move(origin)}, curl_{std::move(curl)} {}
+Client::Client(std::string origin, std::string user, std::unique_ptr<Curl> curl)
+    : origin_{std::move(origin)}, user_{std::move(user)}, curl_{std::move(curl)} {}
 
-Client::~Client() = default;
+// A BMC has few places for sessions.
+Client::~Client() {
+    curl_->set(CURLOPT_TIMEOUT_MS, static_cast<long>(logout_timeout / 1ms));
+    log_out();
+}
 
 std::unique_ptr<Client> Client::create(std::string origin, const RedfishSettings& settings) {
     Api api{SharedLibrary{"libcurl.so.4"}};
@@ -100,24 +131,98 @@ std::unique_ptr<Client> Client::create(std::string origin, const RedfishSettings
     if (!api.library.complete() || api.curl_global_init(CURL_GLOBAL_DEFAULT) != CURLE_OK) return nullptr;
     auto curl = std::make_unique<Curl>(api);
     if (!curl->handle) return nullptr;
-    curl->set(CURLOPT_HTTPHEADER, curl->headers.get());
-    // A Redfish session would hold one of the BMC's few places, and can expire.
     curl->set(CURLOPT_HTTPAUTH, CURLAUTH_BASIC);
-    curl->set(CURLOPT_USERNAME, settings.user.c_str());
     // Clusters often set https_proxy.
     curl->set(CURLOPT_PROXY, "");
     curl->set(CURLOPT_NOSIGNAL, 1L);
     curl->set(CURLOPT_TIMEOUT_MS, static_cast<long>(reply_timeout / 1ms));
     curl->set(CURLOPT_WRITEFUNCTION, append_within_limit);
-    if (!settings.ca_file.empty()) {
+    curl->set(CURLOPT_HEADERFUNCTION, keep_header);
+    if (!settings.pinned_key.empty()) {
+        // The key then stands for the signer and the name. libcurl checks it before it sends anything.
+        if (!curl->set(CURLOPT_PINNEDPUBLICKEY, settings.pinned_key.c_str())) return nullptr;
+        curl->set(CURLOPT_SSL_VERIFYPEER, 0L);
+        curl->set(CURLOPT_SSL_VERIFYHOST, 0L);
+    } else if (!settings.ca_file.empty()) {
         if (!curl->set(CURLOPT_CAINFO, settings.ca_file.c_str())) return nullptr;
         // The system's signers would otherwise be trusted as well.
         curl->set(CURLOPT_CAPATH, static_cast<const char*>(nullptr));
     }
-    return std::unique_ptr<Client>{new Client{std::move(origin), std::move(curl)}};
+    return std::unique_ptr<Client>{new Client{std::move(origin), settings.user, std::move(curl)}};
 }
 
-void Client::use_password(const std::string& password) { curl_->set(CURLOPT_PASSWORD, password.c_str()); }
+void Client::use_password(const std::string& password) {
+    if (password == password_) return;
+    log_out();
+    password_ = password;
+    next_login_ = {};
+}
+
+BmcResult<Client::Reply> Client::send(const char* method, const std::string& path, const std::string& body) {
+    const Api& api = curl_->api;
+    std::unique_ptr<curl_slist, void (*)(curl_slist*)> headers{nullptr, api.curl_slist_free_all};
+    const auto add_header = [&](const std::string& line) {
+        headers.reset(api.curl_slist_append(headers.release(), line.c_str()));
+    };
+    add_header("Accept: application/json");
+    if (!token_.empty()) add_header("X-Auth-Token: " + token_);
+    if (body.empty()) {
+        curl_->set(CURLOPT_HTTPGET, 1L);
+    } else {
+        add_header("Content-Type: application/json");
+        curl_->set(CURLOPT_POSTFIELDS, body.c_str());
+    }
+    const bool needs_password = token_.empty() && body.empty();
+    curl_->set(CURLOPT_USERNAME, needs_password ? user_.c_str() : nullptr);
+    curl_->set(CURLOPT_PASSWORD, needs_password ? password_.c_str() : nullptr);
+    Reply reply;
+    curl_->set(CURLOPT_CUSTOMREQUEST, method);
+    curl_->set(CURLOPT_HTTPHEADER, headers.get());
+    curl_->set(CURLOPT_URL, (origin_ + path).c_str());
+    curl_->set(CURLOPT_WRITEDATA, &reply.body);
+    curl_->set(CURLOPT_HEADERDATA, &reply.headers);
+    if (const CURLcode code = api.curl_easy_perform(curl_->handle.get()); code != CURLE_OK)
+        return transfer_fault(api, code, subject());
+    const char* redirect = nullptr;
+    api.curl_easy_getinfo(curl_->handle.get(), CURLINFO_RESPONSE_CODE, &reply.status);
+    api.curl_easy_getinfo(curl_->handle.get(), CURLINFO_REDIRECT_URL, &redirect);
+    if (redirect != nullptr) reply.redirect = without_login(redirect);
+    return reply;
+}
+
+BmcResult<> Client::log_in() {
+    const std::string sessions = "/redfish/v1/SessionService/Sessions";
+    auto reply = send("POST", sessions, session_request(user_, password_));
+    // iLO 4 redirects to the name with a slash.
+    if (reply && path_of(reply->redirect) == sessions + "/")
+        reply = send("POST", sessions + "/", session_request(user_, password_));
+    if (!reply) return tl::unexpected{reply.error()};
+    if (reply->status == 401) return status_fault(reply->status, subject());
+    const std::string& token = reply->headers["x-auth-token"];
+    if (reply->status / 100 == 2 && !token.empty() && printable(token) == token) {
+        token_ = token;
+        session_path_ = path_of(reply->headers["location"]).value_or("");
+    } else {
+        // It has no sessions, or no place for another.
+        next_login_ = mono_now() + between_tries_for_a_session;
+    }
+    return {};
+}
+
+void Client::log_out() {
+    if (!token_.empty() && !session_path_.empty()) std::ignore = send("DELETE", session_path_);
+    token_.clear();
+}
+
+BmcResult<Client::Reply> Client::get_logged_in(const std::string& path) {
+    if (!token_.empty()) {
+        auto reply = send("GET", path);
+        // A session expires, and does not outlast a restart of the BMC.
+        if (!reply || reply->status != 401) return reply;
+        token_.clear();
+    }
+    return (mono_now() < next_login_ ? BmcResult<>{} : log_in()).and_then([&] { return send("GET", path); });
+}
 
 std::optional<std::string> Client::path_of(std::string_view link) const {
     if (origin_of(link) == origin_) link.remove_prefix(std::min(link.find('/', scheme.size()), link.size()));
@@ -126,7 +231,6 @@ std::optional<std::string> Client::path_of(std::string_view link) const {
 }
 
 BmcResult<std::optional<Page>> Client::get(const std::string& link) {
-    const Api& api = curl_->api;
     std::string next = link;
     // libcurl cannot be told to follow redirects on one host only.
     for (int redirects = 0; redirects <= most_redirects; ++redirects) {
@@ -136,20 +240,16 @@ BmcResult<std::optional<Page>> Client::get(const std::string& link) {
                               " points to another host, which is not followed. Set redfish.url to the node's own BMC, "
                               "or set redfish.chassis");
         }
-        Page page{*path, ""};
-        curl_->set(CURLOPT_URL, (origin_ + page.path).c_str());
-        curl_->set(CURLOPT_WRITEDATA, &page.json);
-        if (const CURLcode code = api.curl_easy_perform(curl_->handle.get()); code != CURLE_OK) {
-            return transfer_fault(api, code, subject());
+        auto reply = get_logged_in(*path);
+        if (!reply) return tl::unexpected{reply.error()};
+        if (reply->status == 200) {
+            Page page{*path, std::move(reply->body)};
+            if (on_page) on_page({std::string{path_of(link).value_or(*path)}, page.json});
+            return page;
         }
-        long status = 0;
-        const char* redirect = nullptr;
-        api.curl_easy_getinfo(curl_->handle.get(), CURLINFO_RESPONSE_CODE, &status);
-        api.curl_easy_getinfo(curl_->handle.get(), CURLINFO_REDIRECT_URL, &redirect);
-        if (status == 200) return page;
-        if (status == 404 || status == 501) return std::nullopt;
-        if (redirect == nullptr) return status_fault(status, subject());
-        next = without_login(redirect);
+        if (reply->status == 404 || reply->status == 501) return std::nullopt;
+        if (reply->redirect.empty()) return status_fault(reply->status, subject());
+        next = reply->redirect;
     }
     return no_reading(subject() + " redirects without end. Check redfish.url");
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "measure/sensors/bmc.hpp"
 
 namespace sjoule::redfish {
@@ -12,10 +14,11 @@ struct Page {
     std::string json;
 };
 
-// Asks one host, over one verified connection, and no other.
+// Asks one host, over one verified connection, and no other. It logs in once, since BMCs log every login, and a
+// request with a password counts as one.
 class Client {
 public:
-    // Null if libcurl cannot be loaded.
+    // Null if libcurl cannot be loaded, or cannot verify the BMC as the settings ask.
     static std::unique_ptr<Client> create(std::string origin, const RedfishSettings& settings);
     Client(const Client&) = delete;
     Client& operator=(const Client&) = delete;
@@ -27,13 +30,25 @@ public:
     // "the BMC at https://node1-bmc"
     [[nodiscard]] std::string subject() const { return "the BMC at " + origin_; }
 
+    std::function<void(const Page&)> on_page;
+
 private:
     struct Curl;
-    Client(std::string origin, std::unique_ptr<Curl> curl);
+    struct Reply;
+    Client(std::string origin, std::string user, std::unique_ptr<Curl> curl);
     [[nodiscard]] std::optional<std::string> path_of(std::string_view link) const;
+    BmcResult<Reply> send(const char* method, const std::string& path, const std::string& body = "");
+    BmcResult<Reply> get_logged_in(const std::string& path);
+    BmcResult<> log_in();
+    void log_out();
 
     std::string origin_;
+    std::string user_;
+    std::string password_;
     std::unique_ptr<Curl> curl_;
+    std::string token_;
+    std::string session_path_;
+    MonoTime next_login_;  // Until then, each request carries the password.
 };
 
 }  // namespace sjoule::redfish

@@ -10,9 +10,15 @@ struct PowerPage {
     PowerValues values;
 };
 
-// The page with the watts or, failing those, the joules of the chassis named. With no name, the chassis must
-// be the only one that can be the node: chassis contain each other, so neither a sum nor the first would be right.
-BmcResult<PowerPage> find_power_page(Client& client, const std::string& chassis_name);
+// How the node is told from the other things that its BMC shows.
+struct NodeMarks {
+    std::string chassis;  // Empty unless the settings name it.
+    std::set<std::string> mac_addresses;
+};
+
+// The page with the watts or, failing those, the joules of the whole node. Chassis contain each other, so neither a
+// sum nor the first reading would be right.
+BmcResult<PowerPage> find_power_page(Client& client, const NodeMarks& node);
 
 // Empty if the page is gone.
 BmcResult<std::optional<PowerPage>> read_power_page(Client& client, const std::string& link);

@@ -117,6 +117,8 @@ std::string io_bound_words(const Job& job) {
     return has_note(job, notes::io_lower_bound) || lacks_a_node(job) ? "at least " : "";
 }
 
+std::string memory_bound_words(const Job& job) { return lacks_a_node(job) ? "at least " : ""; }
+
 std::string describe_held_cpus(const JobRecord& job) {
     if (job.mean_cpus) return fmt::format("{:g} CPUs on average", rounded(*job.mean_cpus, 1));
     return job.cpus ? counted(*job.cpus, "CPU") : "";
@@ -142,16 +144,20 @@ std::string how_known(const Job& job) {
     if (energy.scope == Scope::node) text = energy.quality == Quality::measured ? "whole nodes: " : "shares of nodes: ";
     if (!job.sources.empty()) text += fmt::format("{}; ", fmt::join(job.sources, ", "));
     return fmt::format("{} ({}{} of {})", text_of(energy.quality).value_or(""), text,
-                       format_coverage(energy.coverage.value_or(0)), lacks_a_node(job) ? "its node time" : "the run");
+                       format_coverage(energy.coverage.value_or(0)),
+                       lacks_a_node(job) || (job.node_count > 1 && is_short(job)) ? "its node time" : "the run");
 }
 
 std::vector<std::string> describe_missing(const Job& job) {
     std::map<std::string, std::vector<std::string>> nodes_by_reason;
     for (const MissingNode& missing : job.missing) nodes_by_reason[missing.reason.text].push_back(missing.node);
-    return to_vector(nodes_by_reason, [](const auto& entry) {
+    auto sentences = to_vector(nodes_by_reason, [](const auto& entry) {
         const auto& [reason, nodes] = entry;
         return fmt::format("{} {}.", hosts(nodes, 200), reason);
     });
+    if (lacks_a_node(job) && job.used.cpu.efficiency)
+        sentences.emplace_back("The percentages of use are for the other nodes only.");
+    return sentences;
 }
 
 Real mean_of(const std::vector<GpuFigures>& gpus, Real GpuFigures::* field) {
@@ -185,7 +191,7 @@ std::vector<Tile> tiles_of(const Job& job) {
             {"CPU use", format_percent(use), job.cpus && job.missing.empty() ? "of " + describe_held_cpus(job) : ""});
     }
     if (const MemoryFigures& memory = job.used.memory; memory.peak_bytes) {
-        const std::string peak = format_bytes(*memory.peak_bytes);
+        const std::string peak = memory_bound_words(job) + format_bytes(*memory.peak_bytes);
         tiles.push_back(memory.efficiency ? Tile{"Memory", format_percent(memory.efficiency), "peak " + peak}
                                           : Tile{"Memory", peak, "at its peak"});
     }

@@ -21,6 +21,7 @@ bool is_short(const Job& job);
 // Each is "at least " if the job's notes or missing nodes make the figure a lower bound.
 std::string cpu_bound_words(const Job& job);
 std::string io_bound_words(const Job& job);
+std::string memory_bound_words(const Job& job);
 // "8 CPUs", or "57.6 CPUs on average" for a job that changed size. Empty is unknown.
 std::string describe_held_cpus(const JobRecord& job);
 // "It changed size, and held 64 CPUs at most."

@@ -151,6 +151,8 @@ std::string job_key(const JobList& list, const Clock& clock, const TextTable& ta
                                 ? "> is a lower bound, because GPUs or other figures may be missing."
                                 : "> is a lower bound, because some figures are missing.");
     }
+    if (any([](const JobRow& row) { return row.partly_read && row.cpu().value; }))
+        pieces.emplace_back("Such a job's percentages may be for only some of its nodes.");
     if (is_shown(Quality::accounting)) {
         pieces.emplace_back("* is Slurm's figure.");
         if (any([](const JobRow& row) { return row.maybe_shared; })) {

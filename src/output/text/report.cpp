@@ -101,7 +101,7 @@ void write_gpus(TextPage& page, const Job& job) {
     if (const Real sm_activity = mean_of(gpus, &GpuFigures::sm_activity))
         page.gauge("", sm_activity, "of their multiprocessors were busy");
     if (const Count bytes = job.gpu.memory_peak_bytes)
-        page.row("", format_bytes(*bytes) + " of GPU memory at its peak");
+        page.row("", memory_bound_words(job) + format_bytes(*bytes) + " of GPU memory at its peak");
 }
 
 // Efficiencies are those of the nodes that reported, so the whole allocation is named only where it agrees.
@@ -112,7 +112,7 @@ bool agrees(Real efficiency, double used, double allocated) {
 void write_memory(TextPage& page, const Job& job) {
     const MemoryFigures& memory = job.used.memory;
     if (!memory.peak_bytes) return;
-    std::string text = format_bytes(*memory.peak_bytes);
+    std::string text = memory_bound_words(job) + format_bytes(*memory.peak_bytes);
     if (job.missing.empty() && memory.allocated_bytes &&
         agrees(memory.efficiency, as_double(*memory.peak_bytes), as_double(*memory.allocated_bytes))) {
         text += " of " + format_bytes(*memory.allocated_bytes);

@@ -6,6 +6,7 @@
 #include "core/system/file.hpp"
 #include "core/system/guarded_main.hpp"
 #include "measure/agent/agent.hpp"
+#include "measure/node/slurm_files.hpp"
 #include "settings/daemon_flags.hpp"
 
 namespace sjoule {
@@ -26,9 +27,10 @@ Result<> serve(const Settings& settings) {
 
     for (bool again = true; again;) {
         EventLoop loop{1};
-        Hardware hardware = find_node_hardware(settings);
+        const Settings named = with_slurms_node_name(settings);
+        Hardware hardware = find_node_hardware(named);
         log_hardware(hardware);
-        Agent agent{loop, settings, std::move(hardware)};
+        Agent agent{loop, named, std::move(hardware)};
         if (auto started = agent.start(); !started) return started;
         loop.on_termination([&] {
             agent.flush();

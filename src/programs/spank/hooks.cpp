@@ -135,7 +135,10 @@ int slurm_spank_init(spank_t spank, int count, char** arguments) {
 }
 
 int slurm_spank_init_post_opt(spank_t spank, int, char**) {
-    return never_fail("init_post_opt", [&] { options_taken(spank); });
+    return never_fail("init_post_opt", [&] {
+        options_taken(spank);
+        if (in_step()) plugin().step.prepare(spank, plugin().options);
+    });
 }
 
 int slurm_spank_job_prolog(spank_t spank, int count, char** arguments) {
@@ -146,15 +149,9 @@ int slurm_spank_job_epilog(spank_t spank, int count, char** arguments) {
     return never_fail("job_epilog", [&] { job_edge(spank, count, arguments, HookEvent::Kind::epilog); });
 }
 
-int slurm_spank_user_init(spank_t spank, int, char**) {
-    return never_fail("user_init", [&] {
-        plugin().step.note_working_folder();
-        plugin().step.prepare_counters(spank, plugin().options);
-    });
-}
-
 int slurm_spank_task_init(spank_t spank, int, char**) {
     return never_fail("task_init", [&] {
+        plugin().step.note_working_folder();
         plugin().step.restore_inherited_restart_count(spank);
         plugin().step.count_task(spank, plugin().options);
     });

@@ -1,11 +1,11 @@
 #include "programs/spank/node_hooks.hpp"
 
+#include <poll.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <climits>
 
 #include "core/model/text.hpp"
 #include "core/system/clock.hpp"
@@ -13,6 +13,7 @@
 #include "core/system/local_socket.hpp"
 #include "link/hooks/hook_codec.hpp"
 #include "link/hooks/hook_notes.hpp"
+#include "link/hooks/job_variables.hpp"
 #include "programs/spank/inheritance.hpp"
 #include "programs/spank/report_process.hpp"
 
@@ -26,6 +27,8 @@ constexpr std::uint32_t interactive_step = 0xfffffffa;
 constexpr std::uint32_t batch_step = 0xfffffffb;
 constexpr std::uint32_t extern_step = 0xfffffffc;
 constexpr std::uint32_t no_value = 0xfffffffe;
+
+constexpr Duration longest_wait_for_gpus = 5s;
 
 constexpr const char* restart_count_variable = "SLURM_RESTART_COUNT";
 
@@ -50,6 +53,7 @@ HookEvent event_of(spank_t spank, Kind kind, const Options& options) {
     event.job.raw_id = item<std::uint32_t>(spank, S_JOB_ID).value_or(0);
     event.job.uid = item<uid_t>(spank, S_JOB_UID);
     event.interval_seconds = options.interval_seconds;
+    event.slurm_conf = environment("SLURM_CONF").value_or("");
     if (kind != Kind::prolog && kind != Kind::epilog) event.step = step_name(spank);
     return event;
 }
@@ -58,22 +62,8 @@ HookEvent event_of(spank_t spank, Kind kind, const Options& options) {
 // The report and the hub name the node as missing, and the next agent reads the note.
 Descriptor tell(const HookEvent& event, const Options& options) {
     auto sent = send_local(options.run_dir + hook_socket_name, encode_hook_event(event));
-    if (!sent) add_hook_note(options.run_dir, event, getpid());
+    if (!sent) add_hook_note(options.run_dir, event, event.contained_stepd_pid.value_or(getpid()));
     return sent ? std::move(*sent) : Descriptor{};
-}
-
-// "4(x2),3" is 11.
-std::optional<int> total_cpus(std::string_view per_node) {
-    std::optional<int> total;
-    for (const auto group : split(per_node, ',')) {
-        const auto times = group.find("(x");
-        const auto cpus = parse_integer<std::uint16_t>(group.substr(0, times));
-        const auto nodes =
-            times == std::string_view::npos ? 1 : parse_integer<int>(group.substr(times + 2, group.size() - times - 3));
-        if (!cpus || !nodes) return std::nullopt;
-        total = total.value_or(0) + *cpus * *nodes;
-    }
-    return total;
 }
 
 // By its numbers, so that no file can pass for another. Empty for what is no GPU.
@@ -112,27 +102,14 @@ std::string denied_gpu_devices() {
 bool is_batch_step(spank_t spank) { return item<std::uint32_t>(spank, S_JOB_STEPID) == batch_step; }
 
 void announce_job_edge(spank_t spank, Kind kind, const Options& options) {
-    const auto variable = [](const char* name) { return environment(name).value_or(""); };
     HookEvent event = event_of(spank, kind, options);
-    event.slurm_conf = variable("SLURM_CONF");
-    event.gpus = variable("SLURM_JOB_GPUS");
-    if (kind == Kind::prolog) {
-        event.job.restart_count = parse_integer<int>(variable("SLURM_JOB_RESTART_COUNT"));
-        event.job.user = variable("SLURM_JOB_USER");
-        event.job.account = variable("SLURM_JOB_ACCOUNT");
-        event.job.partition = variable("SLURM_JOB_PARTITION");
-        event.job.cpus = total_cpus(variable("SLURM_JOB_CPUS_PER_NODE"));
-        event.job.hostlist = variable("SLURM_NODELIST");
-        if (event.job.hostlist.size() > largest_hook_event / 2) event.job.hostlist.clear();
-        event.node_count = parse_integer<int>(variable("SLURM_JOB_NUM_NODES"));
-        event.node = variable("SLURMD_NODENAME");
-        event.gpu_ids = variable("CUDA_VISIBLE_DEVICES");
-    }
+    read_job_variables([](const char* name) { return environment(name).value_or(""); }, event);
     // Mostly no answer is waited for, so an agent that is dying may take the connection and never read it.
     add_hook_note(options.run_dir, event, getpid());
     const auto agent = send_local(options.run_dir + hook_socket_name, encode_hook_event(event));
     // The site's Epilog comes next, and may reset the job's GPUs. The agent answers once it holds none open.
-    if (agent && kind == Kind::epilog && !event.gpus.empty()) static_cast<void>(receive_frame(*agent, event.at + 5s));
+    if (agent && kind == Kind::epilog && !event.gpus.empty())
+        static_cast<void>(receive_frame(*agent, event.at + longest_wait_for_gpus));
 }
 
 // S_SLURM_RESTART_COUNT is always 0 in Slurm 22.05, so the count has to come from this variable. Slurm sets it only if
@@ -148,25 +125,39 @@ void StepHooks::restore_inherited_restart_count(spank_t spank) const {
         spank_setenv(spank, restart_count_variable, inherited_restart_count_->c_str(), overwrite);
 }
 
-void StepHooks::note_working_folder() {
-    std::string path(PATH_MAX, '\0');
-    if (getcwd(path.data(), path.size()) != nullptr) folder_ = path.substr(0, path.find('\0'));
+void StepHooks::note_working_folder() const {
+    if (folder_) folder_->note();
+}
+
+HookEvent StepHooks::step_event(spank_t spank, Kind kind, const Options& options) const {
+    HookEvent event = event_of(spank, kind, options);
+    if (children_->parent_pid() != getpid()) event.contained_stepd_pid = children_->parent_pid();
+    return event;
 }
 
 void StepHooks::tell_and_wait(const HookEvent& event, const Options& options, Duration longest) {
     const MonoTime began = mono_now();
-    const Descriptor agent = tell(event, options);
+    Descriptor agent = tell(event, options);
     if (!agent) return;
     const auto reply = receive_frame(agent, began + std::min(longest, wait_left_)).and_then(decode_hook_reply);
     wait_left_ -= std::min(wait_left_, mono_now() - began);
     if (reply) {
         from_agent_ = *reply;
+        return;
+    }
+    add_hook_note(options.run_dir, event, event.contained_stepd_pid.value_or(getpid()));
+    if (event.step != "extern" || event.kind != Kind::step_start) return;
+    if (event.contained_stepd_pid) {
+        // The connection ends with this clone, so a late answer cannot be read.
+        from_agent_.awaits_extern_end = true;
     } else {
-        add_hook_note(options.run_dir, event, getpid());
+        late_reply_ = std::move(agent);
     }
 }
 
-void StepHooks::prepare_counters(spank_t spank, const Options& options) {
+void StepHooks::prepare(spank_t spank, const Options& options) {
+    children_.emplace();
+    if (is_batch_step(spank) && !options.report_formats.empty()) folder_.emplace();
     if (options.counters.value_or("").empty() || step_name(spank) == "extern") return;
     if (job_variable(spank, no_helper_variable).empty()) counters_.emplace();
 }
@@ -185,10 +176,10 @@ void StepHooks::count_task(spank_t spank, const Options& options) {
 
 // Tasks are held until every one has been through this hook, so the first is sure to be there.
 void StepHooks::task_forked(spank_t spank, const Options& options) {
-    if (start_) return;
+    if (start_ || !children_) return;
     if (counters_) counters_->leave_helpers_end();
-    children_.emplace();
-    HookEvent event = event_of(spank, Kind::step_start, options);
+    children_->restart();
+    HookEvent event = step_event(spank, Kind::step_start, options);
     start_ = event.at;
     event.job_cores = text_item(spank, S_JOB_ALLOC_CORES);
     event.step_cores = text_item(spank, S_STEP_ALLOC_CORES);
@@ -197,6 +188,8 @@ void StepHooks::task_forked(spank_t spank, const Options& options) {
     }
     if (const auto pid = item<pid_t>(spank, S_TASK_PID); pid && *pid > 0) event.task_pid = pid;
     if (event.step != "extern") event.job.name = job_variable(spank, "SLURM_JOB_NAME");
+    if (const auto nodes = item<std::uint32_t>(spank, S_JOB_NNODES); nodes && event.step == "extern")
+        event.node_count = static_cast<int>(*nodes);
     // A numbered step may be confined to only some of the job's GPUs.
     if (!is_numbered_step(event.step)) event.denied_devices = denied_gpu_devices();
     event.step_gpus = job_variable(spank, "SLURM_STEP_GPUS");
@@ -208,14 +201,14 @@ void StepHooks::task_forked(spank_t spank, const Options& options) {
 
 // The step's cgroup is still there in this hook and gone by the next, so the last one waits.
 void StepHooks::task_exited(spank_t spank, const Options& options) {
-    if (!children_) return;
+    if (!start_) return;
     ended_ = ++tasks_exited_ >= item<std::uint32_t>(spank, S_JOB_LOCAL_TASK_COUNT).value_or(1);
     std::string counted;
     if (ended_ && counters_) {
         const bool has_time = may_wait_for_report(mono_now(), *start_, from_agent_.limit_anchor);
         counted = counters_->finish(tasks_exited_, has_time ? longest_wait_for_report : 100ms);
     }
-    HookEvent event = event_of(spank, ended_ ? Kind::step_end : Kind::task_exit, options);
+    HookEvent event = step_event(spank, ended_ ? Kind::step_end : Kind::task_exit, options);
     event.counters = std::move(counted);
     event.wait_status = item<int>(spank, S_TASK_EXIT_STATUS);
     event.reaped = children_->read();
@@ -237,9 +230,11 @@ ReportRequest StepHooks::report_request(spank_t spank) const {
     request.components =
         components_of(request.raw_id, [&](const std::string& name) { return job_variable(spank, name); });
     request.restart_count = from_agent_.restart_count ? from_agent_.restart_count : restart_count_;
-    request.folder = folder_;
+    if (folder_) request.folder = folder_->path();
     if (const auto task = array_task_of(spank)) request.array = task->number;
     if (may_wait_for_report(mono_now(), *start_, from_agent_.limit_anchor)) request.wait = longest_wait_for_report;
+    request.may_wait_long = may_wait_for_report(mono_now(), *start_, from_agent_.limit_anchor,
+                                                longest_wait_for_report + longest_wait_in_pid_namespace);
     const auto uid = item<uid_t>(spank, S_JOB_UID);
     const auto gid = item<gid_t>(spank, S_JOB_GID);
     if (!uid || !gid) return request;
@@ -252,10 +247,25 @@ ReportRequest StepHooks::report_request(spank_t spank) const {
     return request;
 }
 
+void StepHooks::end_extern_step(spank_t spank, const Options& options) {
+    if (late_reply_)
+        from_agent_ = receive_frame(late_reply_, mono_now() + 20ms).and_then(decode_hook_reply).value_or(from_agent_);
+    // In Slurm 25.05 another thread may have taken on the user's rights for a moment, and the agent hears only root.
+    for (int tries = 0; geteuid() != 0 && tries < 100; ++tries) poll(nullptr, 0, 5);
+    const HookEvent event = event_of(spank, Kind::step_end, options);
+    const Descriptor agent = tell(event, options);
+    if (agent && from_agent_.awaits_extern_end)
+        static_cast<void>(receive_frame(agent, event.at + longest_wait_for_gpus));
+}
+
 void StepHooks::exit(spank_t spank, const Options& options) {
     // With no task forked, our standard error may still be slurmd's log and not the job's file.
     if (!start_) return;
-    if (!ended_) tell(event_of(spank, Kind::step_end, options), options);
+    if (step_name(spank) == "extern") {
+        end_extern_step(spank, options);
+    } else if (!ended_) {
+        tell(event_of(spank, Kind::step_end, options), options);
+    }
     if (options.report_formats.empty() || !is_batch_step(spank)) return;
     if (const ReportRequest request = report_request(spank); request.owner) run_report(options, request);
 }

@@ -17,7 +17,11 @@ namespace sjoule::spank {
 namespace {
 
 constexpr int awaited_fd = 3;
+constexpr int lifeline_fd = 4;
 constexpr unsigned longest_life_seconds = 120;
+
+// The kernel kills all that is in such a namespace when the job ends. Its first process is a copy of slurmstepd.
+bool job_has_pid_namespace() { return read_line("/proc/1/comm").starts_with("slurmstepd"); }
 
 // Slurm's daemons have threads, so from fork to exec only async-signal-safe calls are made.
 void write_zero(const char* path) {
@@ -32,16 +36,17 @@ bool become(const JobOwner& owner) {
            setresgid(owner.gid, owner.gid, owner.gid) == 0 && setresuid(owner.uid, owner.uid, owner.uid) == 0;
 }
 
-[[noreturn]] void exec_report(const ReportRequest& request, int pipe_end, int output, char* const* argv,
+[[noreturn]] void exec_report(const ReportRequest& request, int pipe_end, int output, int lifeline, char* const* argv,
                               char* const* envp, std::string_view complaint) {
     sigset_t none{};
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, nullptr);
     std::signal(SIGALRM, SIG_DFL);
     alarm(longest_life_seconds);
-    // If the caller closed a standard stream, either descriptor may have one of the numbers that are set here.
-    pipe_end = fcntl(pipe_end, F_DUPFD, awaited_fd + 1);
-    output = fcntl(output, F_DUPFD, awaited_fd + 1);
+    // If the caller closed a standard stream, any of these descriptors may have one of the numbers that are set here.
+    pipe_end = fcntl(pipe_end, F_DUPFD, lifeline_fd + 1);
+    output = fcntl(output, F_DUPFD, lifeline_fd + 1);
+    lifeline = fcntl(lifeline, F_DUPFD, lifeline_fd + 1);
     if (pipe_end < 0 || output < 0) _exit(1);
     dup2(pipe_end, awaited_fd);
     dup2(output, STDOUT_FILENO);
@@ -49,7 +54,7 @@ bool become(const JobOwner& owner) {
     const int nothing = open("/dev/null", O_RDONLY);
     if (nothing < 0) _exit(1);
     dup2(nothing, STDIN_FILENO);
-    close_from(awaited_fd + 1);
+    close_from(dup2(lifeline, lifeline_fd) == lifeline_fd ? lifeline_fd + 1 : lifeline_fd);
     // In a session of its own, it goes on after the user has logged out.
     if (setsid() < 0) _exit(1);
     if (request.owner && (chdir("/") != 0 || !become(*request.owner))) _exit(1);
@@ -105,16 +110,24 @@ void run_report(const Options& options, const ReportRequest& request) {
     std::array<int, 2> ends{};
     if (stream.for_report() < 0 || pipe2(ends.data(), O_CLOEXEC) != 0) return;
     const Descriptor finished{ends[0]};
+    // This pipe closes when the report's process exits.
+    std::array<int, 2> lifeline{-1, -1};
+    if (request.owner && request.may_wait_long && job_has_pid_namespace())
+        std::ignore = pipe2(lifeline.data(), O_CLOEXEC);
+    const Descriptor exited{lifeline[0]};
     const pid_t intermediate = fork();
     if (intermediate == 0) {
         if (!cgroup.empty()) write_zero(cgroup.c_str());
-        if (fork() == 0) exec_report(request, ends[1], stream.for_report(), argv.data(), envp.data(), complaint);
+        if (fork() == 0)
+            exec_report(request, ends[1], stream.for_report(), lifeline[1], argv.data(), envp.data(), complaint);
         _exit(0);
     }
     close(ends[1]);
+    if (exited) close(lifeline[1]);
     if (intermediate < 0) return;
     wait_readable(finished.get(), deadline);
     stream.relay(deadline);
+    if (exited) wait_readable(exited.get(), mono_now() + longest_wait_in_pid_namespace);
     waitpid(intermediate, nullptr, WNOHANG);
 }
 

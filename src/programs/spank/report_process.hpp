@@ -26,6 +26,7 @@ struct ReportRequest {
     std::string folder;
     std::optional<JobOwner> owner;  // Empty where we already run as the user.
     Duration wait{};
+    bool may_wait_long = false;  // For longest_wait_in_pid_namespace more.
     bool by_salloc = false;
 };
 
@@ -47,16 +48,20 @@ std::vector<RawJobId> components_of(RawJobId leader, Variable variable) {
 }
 
 constexpr Duration longest_wait_for_report = 1s;
+// It is long enough for the report's second tries at a node that was slow.
+constexpr Duration longest_wait_in_pid_namespace = 10s;
 
 // The batch step's exit hook counts as run time, so waiting in it could make a job a TIMEOUT.
 // Limits and OverTimeLimit are whole minutes, and a limit can be changed at any time, so the
 // end of every minute is treated as the limit. `anchor` is Slurm's end time for the job, which it
 // enforces a second later. Without it, prologs may have taken any time, and only a young step waits.
-constexpr bool may_wait_for_report(MonoTime now, MonoTime step_start, std::optional<MonoTime> anchor) {
-    if (now - step_start < 2s) return true;
-    if (!anchor) return now - step_start < 20s;
+constexpr bool may_wait_for_report(MonoTime now, MonoTime step_start, std::optional<MonoTime> anchor,
+                                   Duration wait = longest_wait_for_report) {
+    const bool is_young = now - step_start < 2s;
+    if (is_young && wait <= longest_wait_for_report) return true;
+    if (!anchor) return now - step_start + wait < 21s;
     const Duration into_minute = ((now - *anchor) % 1min + 1min) % 1min;
-    return into_minute >= 2s && into_minute < 58s - longest_wait_for_report;
+    return (is_young || into_minute >= 2s) && into_minute < 58s - wait;
 }
 
 // On cgroup v2 the exit hook runs inside JOB/step_batch/slurm. A process that stayed there would

@@ -135,18 +135,16 @@ TEST_F(Faults, AMeterThatComesAndGoesIsLoggedOnce) {
     EXPECT_EQ(log(), "unit-tests: package-0 is broken. Meanwhile the next source serves, or there is a gap.\n");
 }
 
-TEST_F(Faults, AMeterThatAppearsIsTakenUpOnceTheNodeIsEmpty) {
+TEST_F(Faults, AMeterThatAppearsIsToldOfOnABusyNodeAndTakenUpOnAnEmptyOne) {
     sampler.emplace(two_cores({}), 10s, now, noon);
-    std::atomic<int> searches = 0;
-    HardwareSearch search{[&] { return ++searches, two_cores({package}); }, 1min, now};
+    HardwareSearch search{[&] { return two_cores({package}); }, 1min, now};
     const auto key = sampler->begin_job(now);
-    search.attend(*sampler, now += 2min);
+    now += 2min;
+    wait_until([&] { return search.attend(*sampler, now); });
+    EXPECT_TRUE(sampler->hardware().found.meters.empty());
     sampler->forget_job(key);
-    wait_until([&] {
-        search.attend(*sampler, now);
-        return !sampler->hardware().found.meters.empty();
-    });
-    EXPECT_EQ(searches, 1);
+    now += 2min;
+    wait_until([&] { return !search.attend(*sampler, now) && !sampler->hardware().found.meters.empty(); });
     sampler->take_ledger();
     sampler->sample(now += 2s);
     sampler->settle(now);

@@ -157,5 +157,22 @@ TEST(CgroupProbe, KnowsNothingOfAStepThatItCannotFind) {
     EXPECT_FALSE(probe->read({}).read_bytes);
 }
 
+TEST(CgroupPaths, AComponentOfAHeterogeneousStepIsFound) {
+    const auto folders = find_step_folders(parse_cgroup_mounts(v2_mounts), "0::/s/job_1/step_0+1/user/task_0\n", "0");
+    EXPECT_EQ(folders.cpu, "/cg/s/job_1/step_0+1/user");
+    EXPECT_EQ(folders.job_memory, "/cg/s/job_1");
+}
+
+TEST(CgroupPaths, AnExternStepWithNoProcessIsFoundByItsName) {
+    const Scratch root;
+    root.put("freezer/slurm_n1/uid_5/job_7/step_extern/freezer.state", "THAWED\n");
+    root.put("memory/slurm/uid_5/job_7/step_extern/memory.stat", "");
+    const CgroupMounts mounts{{}, {}, {{root / "memory", "/"}}, {{root / "freezer", "/docker/x"}}};
+    const auto folders = find_step_folders(mounts, cgroup_paths_of_extern_step(mounts, 5, 7), "extern");
+    EXPECT_EQ(folders.processes, root / "freezer/slurm_n1/uid_5/job_7/step_extern");
+    EXPECT_EQ(folders.job_memory, root / "memory/slurm/uid_5/job_7");
+    EXPECT_EQ(cgroup_paths_of_extern_step(mounts, 5, 70), "");
+}
+
 }  // namespace
 }  // namespace sjoule::test

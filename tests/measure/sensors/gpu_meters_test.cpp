@@ -257,7 +257,8 @@ TEST_F(Gpus, AnMi250xHasOneMeterForTwoDies) {
 
 TEST_F(Gpus, AmdsAccumulatorCountsInItsOwnUnitAtEachVersionsOffset) {
     amd(0, "03", "0x740f", "1000000\n");
-    for (const auto& [revision, offset] : {std::pair{3, 24U}, std::pair{5, 88U}}) {
+    for (const auto& [revision, offset] :
+         {std::pair{3, 24U}, std::pair{5, 88U}, std::pair{6, 16U}, std::pair{7, 24U}, std::pair{8, 24U}}) {
         accumulate(1, static_cast<char>(revision), offset);
         discover();
         NodeBalance books;
@@ -267,8 +268,57 @@ TEST_F(Gpus, AmdsAccumulatorCountsInItsOwnUnitAtEachVersionsOffset) {
         }
         EXPECT_EQ(joules_of(books, Part::gpu), 5219);
     }
-    accumulate(5, 9, 24);
+    accumulate(5, 10, 24);
     EXPECT_FALSE(read(0).value().counter);
+}
+
+TEST_F(Gpus, AmdsListOfAttributesIsSearchedForTheAccumulator) {
+    amd(0, "03", "0x75a3", "1000000\n");
+    std::string table{"\x00\x00\x01\x09\x03\x00\x00\x00", 8};
+    const auto add = [&](std::uint64_t value, std::size_t bytes) {
+        for (std::size_t byte = 0; byte < bytes; ++byte) table += static_cast<char>(value >> 8 * byte);
+    };
+    // The kernel's encoding is the unit, the type, the id and the count. Type 2 has 16 bits, and type 6 has 64.
+    add(2U << 24U | 2U << 20U | 0U << 10U | 1U, 8);
+    add(45, 2);
+    add(1U << 24U | 2U << 20U | 33U << 10U | 3U, 8);
+    add(0, 6);
+    add(6U << 20U | 7U << 10U | 1U, 8);
+    add(65536UL * 1234, 8);
+    root.put("sys/class/drm/card0/device/gpu_metrics", table);
+    discover();
+    EXPECT_EQ(found().gpus.at(0).model, "AMD Instinct MI355X");
+    EXPECT_EQ(read(0).value().counter, joules(1234));
+    root.put("sys/class/drm/card0/device/gpu_metrics", table.substr(0, table.size() - 1));
+    EXPECT_FALSE(read(0).value().counter);
+}
+
+TEST_F(Gpus, ABoardsWorkGoesToTheBusySlice) {
+    const auto write = [&](int total_joules) {
+        gpu(0, 0, fmt::format("mig 1\nenergy_mj {}000\npower_mw 350000\n", total_joules));
+    };
+    here.power.gpu_idle_watts = 70;
+    write(1);
+    slice("0.0", 3);
+    slice("0.1", 3);
+    discover();
+    GpuHistory history;
+    for (const Duration time : {0s, 10s})
+        history.add(
+            at(time),
+            {{"MIG-0.0", {.utilization = {}, .sm_activity = 0.99, .celsius = {}, .memory_bytes = {}, .pids = {}}},
+             {"MIG-0.1", {.utilization = {}, .sm_activity = 0, .celsius = {}, .memory_bytes = {}, .pids = {}}}});
+    std::vector<JobAccount*> jobs;
+    for (const std::size_t number : {0U, 1U}) {
+        GpuWatch watch{*jobs.emplace_back(&ledger->open(number, at(now))), hardware};
+        watch.hold(number, 1, {});
+        watch.post_activity(at(0s), at(10s), history);
+    }
+    write(1 + 700 + 1010);
+    pass(10s);
+    // Each holds 3/7 of the 700 J of baseline. The work goes 100 : 1.
+    EXPECT_EQ(whole_joules(*jobs[0]->energy.by_part.at(index_of(Part::gpu))), 300 + 1000);
+    EXPECT_EQ(whole_joules(*jobs[1]->energy.by_part.at(index_of(Part::gpu))), 300 + 10);
 }
 
 TEST_F(Gpus, AnApuIsNotCountedOnTopOfItsOwnPackage) {

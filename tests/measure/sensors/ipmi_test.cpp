@@ -207,5 +207,14 @@ TEST_F(Ipmi, IsLeftAloneWhenSwitchedOffOrNotOursToAsk) {
     EXPECT_TRUE(found.meters.empty() && found.absent.empty());
 }
 
+TEST_F(Ipmi, WhereDcmiIsOffOrGivesNothingTheNodesSensorServes) {
+    start("inactive", {"PWR_CPU0:7:part", "PWR_SYSTEM:7:whole"});
+    EXPECT_EQ(read_until("412 W"), "412 W");
+    folder.put("dcmi", "active");
+    folder.put("watts", "0");
+    look();
+    EXPECT_EQ(read_until("412 W"), "412 W");
+}
+
 }  // namespace
 }  // namespace sjoule::test

@@ -137,5 +137,29 @@ TEST_F(NodeMeters, AGh200CounterThatCoversOnlyItsGpuIsFoundOut) {
     EXPECT_EQ(books.covered, 0s);
 }
 
+TEST_F(NodeMeters, AnAcpiMeanOverMinutesIsNotUsedAndDoctorIsToldWhy) {
+    acpi(0, 160'000'000);
+    root.put("sys/class/hwmon/hwmon0/device/power1_average_interval", "300000\n");
+    discover();
+    EXPECT_EQ(names(), Names{"cpu-model"});
+    EXPECT_TRUE(contains(std::ranges::find(found().absent, "ACPI", &Absence::source)->reason, "the last 300 s"));
+    root.put("sys/class/hwmon/hwmon0/device/power1_average_interval", "1000\n");
+    discover();
+    EXPECT_EQ(joules_of(pass(2s), Part::rest), 320);
+}
+
+TEST_F(NodeMeters, VerasLabelsGiveTheSocketsTotalOrElseItsInputRails) {
+    here.topology = {{88}, 1};
+    acpi(1, 70'000'000, "CPU Rail Power in uW socket 0");
+    acpi(2, 6'000'000, "SOC Rail Input Power in uW socket 0");
+    acpi(4, 55'000'000, "CPU Rail Output Power in uW socket 0");
+    acpi(5, 1'000'000, "Total CPU Energy In uJ socket 0");
+    discover();
+    EXPECT_EQ(pass(1s).meter, joules(76));
+    acpi(0, 150'000'000, "Total Power in uW socket 0");
+    discover();
+    EXPECT_EQ(pass(1s).meter, joules(150));
+}
+
 }  // namespace
 }  // namespace sjoule::test

@@ -54,6 +54,25 @@ protected:
         server.serve(path, [target] { return Reply{308, "", target}; });
     }
 
+    // The chassis has only these sensors, each given by its id, name and watts.
+    void sensors(const std::string& name, const std::string& type, const Names& computers,
+                 const std::vector<std::tuple<std::string, std::string, int>>& all) {
+        chassis(name, type, computers);
+        const std::string path = all_chassis + "/" + name;
+        server.put(path, fmt::format(R"({{"ChassisType": "{}", "Sensors": {}, "Links": {{"ComputerSystems": {}}}}})",
+                                     type, link(path + "/Sensors"), links("/redfish/v1/Systems/", computers)));
+        Names ids;
+        for (const auto& [id, title, watts] : all) {
+            ids.push_back(id);
+            server.put(fmt::format("{}/Sensors/{}", path, id),
+                       fmt::format(R"({{"Name": "{}", "ReadingType": "Power", "Reading": {}}})", title, watts));
+        }
+        server.put(path + "/Sensors", R"({"Members": )" + links(path + "/Sensors/", ids) + "}");
+    }
+
+    // The meter logs out while the server is still there.
+    void TearDown() override { found = {}; }
+
     std::string read_afresh() {
         look();
         return read();
@@ -136,7 +155,7 @@ TEST_F(Redfish, OfNestedChassisTheOneThatHoldsTheComputerIsRead) {
     power("5000", "enclosure");
     power("70", "gpu");
     power("20", "drives");
-    EXPECT_TRUE(read().ends_with(R"(name it in redfish.chassis: "drives", "enclosure", "gpu")"));
+    EXPECT_TRUE(contains(read(), "has no power reading of the whole node"));
     power("344");
     EXPECT_EQ(read_afresh(), "344 W");
 }
@@ -151,13 +170,14 @@ TEST_F(Redfish, WithSeveralComputersTheChassisMustBeNamed) {
     here.node = "n2";
     EXPECT_EQ(read_afresh(), "410 W");
     here.node = "n3";
-    EXPECT_TRUE(read_afresh().ends_with(R"(has no chassis "n3". Set redfish.chassis to one of these: "1", "n2")"));
+    EXPECT_TRUE(read_afresh().ends_with(
+        R"(has no chassis "n3". Remove redfish.chassis, or set it to one of these: "1", "n2")"));
 }
 
 TEST_F(Redfish, AChassisOnALaterPageOfTheListIsSeen) {
     power("344");
-    server.put(all_chassis, R"({"Members": [], "Members@odata.nextLink": "/redfish/v1/More"})");
-    server.put("/redfish/v1/More", R"({"Members": )" + links(all_chassis + "/", {"1"}) + "}");
+    server.put(all_chassis, R"({"Members": [], "Members@odata.nextLink": "/redfish/v1/Chassis?$skip=75"})");
+    server.put("/redfish/v1/Chassis?$skip=75", R"({"Members": )" + links(all_chassis + "/", {"1"}) + "}");
     EXPECT_EQ(read(), "344 W");
 }
 
@@ -244,6 +264,101 @@ TEST_F(Redfish, UnsafeOrMissingSettingsGiveNoMeter) {
     here.use_bmc = false;
     look();
     EXPECT_TRUE(found.absent.empty());
+}
+
+TEST_F(Redfish, LogsInOnceAndAgainWhenTheSessionEndsAndLogsOut) {
+    power("344");
+    for (int reading = 0; reading < 5; ++reading) EXPECT_EQ(read(), "344 W");
+    EXPECT_EQ(server.logins(), 1);
+    server.end_sessions();
+    EXPECT_EQ(read(), "344 W");
+    EXPECT_EQ(server.logins(), 2);
+    EXPECT_EQ(server.open_sessions(), 1);
+    found = {};
+    EXPECT_EQ(server.open_sessions(), 0);
+}
+
+TEST_F(Redfish, ABmcWithoutSessionsIsAskedForOneOnlyOnce) {
+    server.offer_sessions(false);
+    power("344");
+    EXPECT_EQ(read(), "344 W");
+    const int searched = server.requests();
+    EXPECT_EQ(read(), "344 W");
+    EXPECT_EQ(server.requests(), searched + 1);
+}
+
+TEST_F(Redfish, APinnedKeyStandsForTheSignerAndTheName) {
+    RedfishServer factory{"DNS:idrac-TAG"};
+    here.redfish.url = factory.url();
+    here.redfish.ca_file.clear();
+    here.redfish.pinned_key = server.key_hash();
+    EXPECT_TRUE(contains(read_afresh(), "is not the one in redfish.pinned_key"));
+    for (const std::string& unusable : {folder / "absent.pem", factory.certificate(), std::string{"sha256//abc"}}) {
+        here.redfish.pinned_key = unusable;
+        Discovery refused;
+        discover_redfish(here, refused);
+        EXPECT_TRUE(contains(refused.absent.at(0).reason, unusable.starts_with('/') ? unusable : "too short"));
+    }
+    EXPECT_EQ(factory.requests(), 0);
+    here.redfish.pinned_key = factory.key_hash();
+    EXPECT_TRUE(contains(read_afresh(), "does not answer as a Redfish service does"));
+    EXPECT_EQ(factory.open_sessions(), 1);
+    found = {};
+}
+
+// The next ones have the shapes and figures of public captures, which bench/redfish_captures.cpp reads whole.
+TEST_F(Redfish, ADgxsTotalIsASensorAndItsGpuBaseboardIsNeverTheNode) {
+    members.clear();
+    chassis("HGX_Chassis_0", "Zone", {"HGX_Baseboard_0"});
+    power("825", "HGX_Chassis_0");
+    sensors("DGX", "Other", {"DGX"}, {{"PWR_CPU0", "PWR_CPU0", 200}});
+    EXPECT_TRUE(contains(read(), "has no power reading of the whole node"));
+    sensors("DGX", "Other", {"DGX"}, {{"PWR_CPU0", "PWR_CPU0", 200}, {"PWR_SYSTEM", "PWR_SYSTEM", 1950}});
+    EXPECT_EQ(read_afresh(), "1950 W");
+    here.redfish.chassis = "HGX_Chassis_0";
+    EXPECT_TRUE(contains(read_afresh(), "is only a part of the node"));
+}
+
+TEST_F(Redfish, OfACrayBladesNodesTheOneWithOurMacAddressIsRead) {
+    const std::string input = "ChassisVoltageRegulator0InputPower";
+    members.clear();
+    sensors("Enclosure", "Enclosure", {}, {{input, "12V_HSS ECB", 121}});
+    server.put("/redfish/v1/Systems", R"({"Members": )" + links("/redfish/v1/Systems/", {"Node0", "Node1"}) + "}");
+    for (const int number : {0, 1}) {
+        const std::string path = fmt::format("/redfish/v1/Systems/Node{}", number);
+        sensors(fmt::format("Node{}", number), "Blade", {}, {{input, "Node", number == 0 ? 467 : 534}});
+        server.put(path, R"({"EthernetInterfaces": )" + link(path + "/Ports") + "}");
+        server.put(path + "/Ports", R"({"Members": )" + links(path + "/Ports/", {"1"}) + "}");
+        server.put(path + "/Ports/1", fmt::format(R"({{"MACAddress": "00:40:A6:00:00:0{}"}})", number));
+    }
+    EXPECT_TRUE(read().ends_with(R"(name it in redfish.chassis: "Node0", "Node1")"));
+    folder.put("sys/class/net/eno1/address", "00:40:a6:00:00:01\n");
+    EXPECT_EQ(read_afresh(), "534 W");
+}
+
+TEST_F(Redfish, AShelfIsTheNodeOnlyIfAllElseIsAPart) {
+    chassis("1", "Shelf", {"1"});
+    chassis("PDB_0", "Component", {"1"});
+    power("1073");
+    power("545", "PDB_0");
+    EXPECT_EQ(read(), "1073 W");
+    chassis("sled", "Sled", {"1"});
+    EXPECT_TRUE(contains(read_afresh(), "has no power reading of the whole node"));
+}
+
+TEST_F(Redfish, ACardIsTheNodeOnlyIfItSaysThatItMetersTheServer) {
+    chassis("1", "Card", {"1"});
+    power("70");
+    EXPECT_TRUE(contains(read(), "has no power reading of the whole node"));
+    controls(R"({"Name": "Server Power Control", "PowerConsumedWatts": 148})");
+    EXPECT_EQ(read_afresh(), "148 W");
+}
+
+TEST_F(Redfish, ADisabledPowerLimitDoesNotHideTheReading) {
+    controls(R"({"PhysicalContext": "Intake", "PowerConsumedWatts": 100, "Status": {"State": "Disabled"}})");
+    EXPECT_EQ(read(), "100 W");
+    controls(R"({"PowerConsumedWatts": 100, "Status": {"State": "Absent"}})");
+    EXPECT_TRUE(contains(read(), "has no power reading"));
 }
 
 }  // namespace

@@ -89,6 +89,15 @@ TEST(Report, SaysUnknownAndNotZero) {
     EXPECT_FALSE(contains(text, " 0 J"));
 }
 
+TEST(Report, MarksTheMemoryAndPercentagesOfAJobThatLacksANode) {
+    Job job = merge_job(bind_attempts({slurm_job()}, {}), {});
+    job.used.memory.peak_bytes = 5 * bytes_per_mib;
+    job.used.cpu.efficiency = 0.5;
+    const std::string text = render_report(job, {});
+    EXPECT_TRUE(contains(text, "at least 5 MiB"));
+    EXPECT_TRUE(contains(text, "for the other nodes only"));
+}
+
 TEST(Formats, AJobsNameStaysText) {
     Job job = gpu_job();
     job.name = "=1+1,\"\x1b[2J\n\xff;@x";

@@ -58,6 +58,19 @@ TEST(TimeLimit, NoWaitEverCrossesALimit) {
     }
 }
 
+TEST(TimeLimit, TheLongWaitInAPidNamespaceNeverReachesTheTimeLimit) {
+    const MonoTime began{1h};
+    const Duration wait = longest_wait_for_report + longest_wait_in_pid_namespace;
+    for (Duration age = 60s - wait; age < 61s; age += 250ms) {
+        EXPECT_FALSE(may_wait_for_report(began + age, began, began + 1min, wait)) << to_seconds(age);
+        EXPECT_FALSE(may_wait_for_report(began + age, began, std::nullopt, wait)) << to_seconds(age);
+    }
+    // A prolog has used up most of the minute.
+    EXPECT_FALSE(may_wait_for_report(began + 51s, began + 50s, began + 1min, wait));
+    for (const Duration age : {Duration{1s}, Duration{30s}})
+        EXPECT_TRUE(may_wait_for_report(began + age, began, began + 1min, wait));
+}
+
 TEST(TimeLimit, MostJobsWaitForTheirReport) {
     const MonoTime start{1000s};
     for (const Duration age : {Duration{50ms}, Duration{30s}, Duration{75s}, Duration{5h + 10s}}) {
