@@ -90,9 +90,16 @@ suite(cluster.policy-faults cluster/policy_faults.bats CLUSTER --simulate --slur
 suite(cluster.carbon cluster/carbon.bats CLUSTER --simulate --config cluster/carbon.toml)
 suite(cluster.carbon-delay cluster/carbon_delay.bats CLUSTER --config cluster/carbon.toml)
 suite(cluster.inside cluster/inside.bats CLUSTER --simulate)
+suite(cluster.slurm-settings cluster/slurm_settings.bats CLUSTER --simulate)
 suite(cluster.tool cluster/tool.bats)
+# These need a newer Slurm than Debian 12's, so `make test-slurm` runs them.
+suite(cluster.newer-slurm cluster/newer_slurm.bats CLUSTER --simulate)
+suite(cluster.auth-slurm cluster/auth_slurm.bats CLUSTER --slurm-conf cluster/auth_slurm.conf)
+suite(cluster.pid-namespace cluster/pid_namespace.bats CLUSTER)
+set_tests_properties(cluster.newer-slurm cluster.auth-slurm cluster.pid-namespace PROPERTIES LABELS newer-slurm)
 suite(cli.accounting cli/accounting.bats)
 suite(cli.carbon cli/carbon.bats)
+suite(cli.check-gpus cli/check_gpus.bats)
 suite(cli.checks cli/checks.bats)
 suite(cli.run cli/run.bats)
 suite(cli.packages cli/packages.bats)
@@ -105,9 +112,10 @@ set_tests_properties(cluster.energy PROPERTIES PROCESSORS 2 ENVIRONMENT
 if(CMAKE_HOST_SYSTEM_PROCESSOR STREQUAL x86_64)
   suite(vm.core cluster/vm.bats cluster/vm_inside.bats CLUSTER --vm --simulate)
   suite(vm.gpus cluster/vm_gpus.bats CLUSTER --vm --simulate)
+  suite(vm.newer-slurm cluster/newer_slurm.bats CLUSTER --vm --simulate)
   suite(vm.tool cluster/vm_tool.bats)
   # The emulator keeps a core busy for longer than any other suite runs, so it starts first and beside no other emulator.
   # Inside it, asking often slows what is waited for.
-  set_tests_properties(vm.tool vm.gpus vm.core PROPERTIES PROCESSORS 2 RESOURCE_LOCK emulator COST 1000 TIMEOUT 1800 ENVIRONMENT
+  set_tests_properties(vm.tool vm.gpus vm.newer-slurm vm.core PROPERTIES PROCESSORS 2 RESOURCE_LOCK emulator COST 1000 TIMEOUT 1800 ENVIRONMENT
                        "SJOULE_BUILD_DIR=${CMAKE_BINARY_DIR};PAUSE_SECONDS=1;PATIENCE_SECONDS=180")
 endif()

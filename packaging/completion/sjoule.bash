@@ -10,7 +10,7 @@ _sjoule() {
     help=$("${call[@]}" --help 2>/dev/null)
     for word in "${COMP_WORDS[@]:1:COMP_CWORD-1}" ''; do
         [[ $word != -- ]] || return 0
-        commands=$(sed -n '/^Subcommands:/,/^$/s/^  \([a-z]*\).*/\1/p' <<<"$help")
+        commands=$(sed -n '/^Subcommands:/,/^$/s/^  \([a-z-]*\).*/\1/p' <<<"$help")
         if [[ -n $word ]] && grep -qxF -- "$word" <<<"$commands"; then
             call+=("$word")
             help=$("${call[@]}" --help 2>/dev/null)

@@ -4,7 +4,7 @@ set -euo pipefail
 program=$1 section=$2 folder=$3
 version=$("$program" --version)
 
-commands_in() { sed -n '/^Subcommands:/,/^$/s/^  \([a-z]*\).*/\1/p' <<<"$1"; }
+commands_in() { sed -n '/^Subcommands:/,/^$/s/^  \([a-z-]*\).*/\1/p' <<<"$1"; }
 
 # to_roff NAME COMMAND SEE_ALSO: of the help on standard input.
 to_roff() {

@@ -12,8 +12,10 @@
 // The checks of `sjoule doctor`.
 namespace sjoule {
 
+class Capture;
+
 // What each meter reads over a second, and why each other source gave none. It waits only so long for any.
-Findings check_meters(const Discovery& found, bool as_root);
+Findings check_meters(const Discovery& found, bool as_root, Capture* capture = nullptr);
 
 struct PluginSetting {
     std::string plugstack_conf;
@@ -27,6 +29,16 @@ Findings check_plugin(const PluginSetting& setting);
 
 // The settings that limit sjoule's figures, or that make its hooks a risk.
 Findings check_slurm_settings(const SlurmConfig& config, bool cgroup_v2);
+
+// Whether sjoule has been tested with that version, such as "22.05.8".
+Finding check_slurm_release(const std::string& version);
+
+// `has_gpus` is whether Slurm gives out GPUs on any node.
+Findings check_cgroup_conf(std::string_view cgroup_conf, const SlurmConfig& config, bool has_gpus);
+
+// Of `sinfo` with this format and a line for each node, against the nodes whose agents the hub has.
+constexpr const char* sinfo_states_format = "%N %t";
+Finding check_agents(std::string_view node_states, const std::vector<std::string>& connected);
 
 struct HubLogin {
     std::string name;
@@ -42,9 +54,14 @@ Finding check_carbon_delay(const SlurmConfig& controller, const HubLogin& hub);
 struct AskHealth {
     std::function<Result<Findings>()> of_hub;
     std::function<Result<Findings>()> of_agent;
+    std::function<Result<std::vector<std::string>>()> connected_nodes;
 };
 
 // Every check that applies to this host: its meters, Slurm, the plugin, MUNGE, the hub and the agent.
-Findings examine_installation(const Settings& settings, const AskHealth& ask);
+struct Examined {
+    Findings findings;
+    std::string capture;  // Empty unless it was asked for.
+};
+Examined examine_installation(const Settings& site_settings, const AskHealth& ask, bool makes_capture);
 
 }  // namespace sjoule

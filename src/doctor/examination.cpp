@@ -1,4 +1,3 @@
-
 #include <fmt/core.h>
 #include <unistd.h>
 
@@ -7,9 +6,11 @@
 #include "core/model/text.hpp"
 #include "core/system/file.hpp"
 #include "core/system/identity.hpp"
+#include "doctor/capture.hpp"
 #include "doctor/checks.hpp"
 #include "link/protocol/signer.hpp"
 #include "measure/node/hardware.hpp"
+#include "measure/node/slurm_files.hpp"
 #include "slurm/commands/invoke.hpp"
 #include "slurm/conf/conf_text.hpp"
 
@@ -35,16 +36,18 @@ public:
     Findings run() {
         const auto version = slurm({"scontrol", "--version"});
         const bool has_hub = !settings_.hub.address.host.empty();
+        const auto agent_health = ask_.of_agent();
         if (version) {
             examine_slurm(std::string{trim(version->substr(version->rfind(' ') + 1))});
-        } else if (!settings_.slurm.bin_dir.empty()) {
-            add(Finding::problem("Slurm", version.error().message,
+        } else if (!settings_.slurm.bin_dir.empty() || agent_health) {
+            add(Finding::problem("Slurm",
+                                 version.error().message + ". So the plugin and Slurm's settings are unchecked",
                                  "Set slurm.bin_dir to the folder that holds scontrol."));
         } else {
             add(Finding::note("Slurm", version.error().message + ". If Slurm is here, set slurm.bin_dir"));
         }
         if ((version || has_hub) && examine_munge()) examine_hub();
-        examine_agent();
+        examine_agent(agent_health);
         return std::move(findings_);
     }
 
@@ -59,9 +62,10 @@ private:
     void examine_slurm(const std::string& version) {
         const auto text = slurm({"scontrol", "show", "config"});
         const SlurmConfig config{text.value_or("")};
+        const std::string slurm_conf = environment("SLURM_CONF").value_or(config["SLURM_CONF"]);
+        add(check_slurm_release(version));
         std::string plugstack = config["PlugStackConfig"];
         if (!plugstack.starts_with('/')) {
-            const std::string slurm_conf = environment("SLURM_CONF").value_or(config["SLURM_CONF"]);
             plugstack = find_conf(plugstack.empty() ? "plugstack.conf" : plugstack, slurm_conf);
             if (plugstack.empty()) plugstack = "plugstack.conf, beside slurm.conf,";
         }
@@ -79,11 +83,30 @@ private:
             const auto count = [&](std::size_t field) { return parse_integer<int>(counts[field]).value_or(0); };
             if (*is_node_ && count(0) * count(1) > 0) slurm_cores_ = count(0) * count(1);
         }
+        uses_munge_ = config["AuthType"] != "auth/slurm";
+        if (is_node_ == true) examine_cgroup_conf(config, slurm_conf);
         const std::string& gres_conf = settings_.slurm.gres_conf;
         if (is_node_ != true || gres_conf.empty()) return;
         if (const auto read = read_conf(gres_conf); !read) {
             add(Finding::problem("GPUs", read.error().message, "Correct slurm.gres_conf, or remove it."));
         }
+    }
+
+    void examine_cgroup_conf(const SlurmConfig& config, const std::string& slurm_conf) {
+        const std::string path = find_conf("cgroup.conf", slurm_conf);
+        if (const auto text = path.empty() ? Result<std::string>{} : read_conf(path)) {
+            add(check_cgroup_conf(*text, config, config.lists("GresTypes", "gpu")));
+        } else {
+            add(Finding::note("cgroup.conf", text.error().message));
+        }
+    }
+
+    // Only an admin is told of the agents.
+    void examine_nodes() {
+        const auto connected = ask_.connected_nodes();
+        if (!connected) return;
+        if (const auto states = slurm({"sinfo", "-ahN", "--local", fmt::format("--format={}", sinfo_states_format)}))
+            add(check_agents(*states, *connected));
     }
 
     // A system login's number may be another login's on another host, and that one must not be given rights.
@@ -116,7 +139,11 @@ private:
             return signer.verify(credential, "doctor", "");
         });
         add(uid ? Finding::ok("MUNGE", "munged answers")
-                : Finding::problem("MUNGE", uid.error().message, "Start munged, or set munge.socket."));
+                : Finding::problem(
+                      "MUNGE", uid.error().message,
+                      uses_munge_ ? "Start munged, or set munge.socket."
+                                  : "Slurm uses auth/slurm here, and sjoule still needs MUNGE. Run munged for sjoule "
+                                    "alone, with one key on all hosts, as installing.md in its documentation says."));
         return uid.has_value();
     }
 
@@ -129,18 +156,19 @@ private:
         }
         const auto health = ask_.of_hub();
         if (!health) {
-            add(Finding::problem(
-                "hub", health.error().message,
-                "Start sjoule-hub there, and check that hub.http_port is open and that both hosts have "
-                "the same MUNGE key and time."));
+            const bool has_answered = health.error().message.find("did not answer") == std::string::npos;
+            add(Finding::problem("hub", health.error().message,
+                                 has_answered ? "Check that hub.user has the same uid on both hosts, and that they "
+                                                "have the same MUNGE key, time and sjoule."
+                                              : "Start sjoule-hub there, and check that hub.http_port is open."));
             return;
         }
         add(Finding::ok("hub", fmt::format("{}:{} answers", hub.host, hub.http_port)));
         add(*health);
+        examine_nodes();
     }
 
-    void examine_agent() {
-        const auto health = ask_.of_agent();
+    void examine_agent(const Result<Findings>& health) {
         if (health && is_node_ == false) {
             add(Finding::problem("agent", "Slurm has no node called " + settings_.agent.node,
                                  "Set agent.node to this node's name in slurm.conf, and restart sjouled."));
@@ -161,15 +189,19 @@ private:
     Findings findings_;
     std::optional<bool> is_node_;
     std::optional<int> slurm_cores_;
+    bool uses_munge_ = true;
 };
 
 }  // namespace
 
-Findings examine_installation(const Settings& settings, const AskHealth& ask) {
+Examined examine_installation(const Settings& site_settings, const AskHealth& ask, bool makes_capture) {
+    const Settings settings = with_slurms_node_name(site_settings);
     Examination examination{settings, ask};
     auto services = std::async(std::launch::async, [&] { return examination.run(); });
-    const Hardware hardware = find_node_hardware(settings);
-    Findings findings = check_meters(hardware.found, geteuid() == 0);
+    std::optional<Capture> capture;
+    if (makes_capture) capture.emplace(settings);
+    const Hardware hardware = find_node_hardware(settings, {}, capture ? capture->transcript() : nullptr);
+    Findings findings = check_meters(hardware.found, geteuid() == 0, capture ? &*capture : nullptr);
     const Findings others = services.get();
     for (Finding& meter : findings) {
         // The settings of a cluster's BMCs need not suit its login hosts.
@@ -177,7 +209,7 @@ Findings examine_installation(const Settings& settings, const AskHealth& ask) {
     }
     findings.insert(findings.end(), others.begin(), others.end());
     for (Finding& cores : examination.compare_cores(hardware.topology.cores())) findings.push_back(std::move(cores));
-    return findings;
+    return {std::move(findings), capture ? capture->json(hardware.topology) : ""};
 }
 
 }  // namespace sjoule

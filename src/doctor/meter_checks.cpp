@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "core/system/clock.hpp"
+#include "doctor/capture.hpp"
 #include "doctor/checks.hpp"
 #include "measure/ledger/odometer.hpp"
 #include "measure/node/meter_thread.hpp"
@@ -75,18 +76,21 @@ Finding judge(const MeterInfo& meter, const Result<double>& watts, bool has_read
 
 }  // namespace
 
-Findings check_meters(const Discovery& found, bool as_root) {
+Findings check_meters(const Discovery& found, bool as_root, Capture* capture) {
     std::list<MeterThread> threads;
     for (const auto& meter : found.meters) threads.emplace_back(meter, nullptr);
     read_once(threads, first_reading_timeout);
+    if (capture != nullptr) capture->add_round(found);
     std::this_thread::sleep_for(1s);
     read_once(threads, second_reading_timeout);
+    if (capture != nullptr) capture->add_round(found);
 
     Findings findings;
     std::vector<Result<double>> watts;
     watts.reserve(threads.size());
     for (MeterThread& thread : threads)
         watts.push_back(watts_of(found.meters[watts.size()]->info(), thread.take_outcomes()));
+    if (capture != nullptr) capture->note_watts(found, watts);
     for (std::size_t meter = 0; meter < watts.size(); ++meter) {
         findings.push_back(judge(found.meters[meter]->info(), against_its_parts(meter, watts, found),
                                  watts[meter].has_value(), found));

@@ -65,7 +65,10 @@ std::string locate(const std::string& plugin, const std::string& plugin_dirs) {
 
 // Slurm loads a plugin only if it was built for the same major release, such as 22.05.
 Finding check_release(const std::string& path, const std::string& slurm_version) {
-    const std::string rebuild = "Build sjoule against this Slurm's headers, install it here, and restart slurmd.";
+    // Only the RPM has that command, and with it that file.
+    const std::string rebuild = exists(path.substr(0, path.rfind('/') + 1) + "libsjoule-hooks.so")
+                                    ? "Run sjoule-plugin pick or sjoule-plugin build, and restart slurmd."
+                                    : "Build sjoule against this Slurm's headers, install it here, and restart slurmd.";
     // It stays loaded, since the C++ library within it leaks when it is unloaded.
     void* const plugin = dlopen(path.c_str(), RTLD_LAZY | RTLD_LOCAL);
     if (plugin == nullptr) return Finding::problem(check, fmt::format("it cannot be loaded: {}", dlerror()), rebuild);

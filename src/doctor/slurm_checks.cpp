@@ -23,6 +23,16 @@ bool is_operator(const HubLogin& hub) { return hub.admin_level == "Operator" || 
 
 }  // namespace
 
+Finding check_slurm_release(const std::string& version) {
+    constexpr std::string_view oldest = "22.05";
+    constexpr std::string_view newest = "26.05";
+    const std::string_view release = std::string_view{version}.substr(0, newest.size());
+    if (release >= oldest && release <= newest) return Finding::ok("Slurm", "version " + version);
+    return Finding::problem(
+        "Slurm", fmt::format("this is {}, and sjoule knows only {} to {}", version, oldest, newest),
+        "Compare a few jobs' figures with sacct's before you rely on them, and look for a newer sjoule.");
+}
+
 Findings check_slurm_settings(const SlurmConfig& config, bool cgroup_v2) {
     Findings findings{
         require(config.lists("PrologFlags", "Contain"), "PrologFlags=Contain",
@@ -45,6 +55,11 @@ Findings check_slurm_settings(const SlurmConfig& config, bool cgroup_v2) {
                 : Finding::problem("slurm.conf",
                                    setting + " could drain a busy node while a killed job's report is made",
                                    "Set UnkillableStepTimeout=60, which is Slurm's default, or more."));
+    }
+    if (config.lists("PrologFlags", "RunInJob")) {
+        findings.push_back(Finding::note("slurm.conf",
+                                         "with PrologFlags=RunInJob, the GPUs are open during the site's Prolog, "
+                                         "and MIG slices cannot be told apart"));
     }
     if (!config.lists("AccountingStorageType", "accounting_storage/slurmdbd")) {
         findings.push_back(Finding::note(

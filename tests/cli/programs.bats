@@ -27,7 +27,7 @@ setup() {
 }
 
 @test "an unknown command lists the commands of the help, and each has help of its own" {
-    mapfile -t commands < <(sjoule --help | sed -n '/^Subcommands:/,/^$/s/^  \([a-z]*\).*/\1/p')
+    mapfile -t commands < <(sjoule --help | sed -n '/^Subcommands:/,/^$/s/^  \([a-z][a-z-]*\).*/\1/p')
     [[ ${commands[0]} == run ]]
     run -2 sjoule reprot
     [[ $(sed 's/.*The commands are //; s/[,.]//g; s/ and / /' <<<"$output") == "${commands[*]}" ]]

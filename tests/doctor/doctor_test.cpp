@@ -100,5 +100,38 @@ TEST(Doctor, AMeterThatFailsIsAProblemUnlessItMayNotExist) {
     EXPECT_EQ(text.find('\x1b'), std::string::npos);
 }
 
+TEST(Doctor, JudgesCgroupConfByWhatSlurmConfNeedsOfIt) {
+    const SlurmConfig usual{good_config};
+    const SlurmConfig in_job{"PrologFlags = Alloc,Contain,RunInJob\n"};
+    EXPECT_EQ(problems_in(check_cgroup_conf("", usual, true)), "");
+    EXPECT_EQ(check_cgroup_conf("", usual, true).at(1).verdict, Verdict::note);
+    EXPECT_TRUE(
+        contains(problems_in(check_cgroup_conf("CgroupPlugin=disabled", usual, false)), "CgroupPlugin=autodetect"));
+    EXPECT_TRUE(contains(problems_in(check_cgroup_conf("", in_job, true)), "Set ConstrainDevices=yes"));
+    EXPECT_EQ(problems_in(check_cgroup_conf("", in_job, false)), "");
+    EXPECT_EQ(problems_in(check_cgroup_conf("ConstrainDevices=yes", in_job, true)), "");
+}
+
+TEST(Doctor, ReadsEachOfSlurmsWordsForYes) {
+    const auto verdict = [](const std::string& word) {
+        return check_cgroup_conf("ConstrainRAMSpace=" + word, SlurmConfig{""}, false).at(0).verdict;
+    };
+    for (const char* word : {"Yes", "true", "up", "1"}) EXPECT_EQ(verdict(word), Verdict::ok) << word;
+    EXPECT_EQ(verdict("no"), Verdict::note);
+}
+
+TEST(Doctor, NamesTheNodesThatAreUpAndHaveNoAgent) {
+    const std::string states = "n1 idle\nn2 mix\nn2 mix\nn3 drng\nn7 drain\nn4 idle~\nn5 down\nn6 alloc*\n";
+    EXPECT_TRUE(contains(check_agents(states, {"n1"}).detail, "for n[2-3],"));
+    EXPECT_EQ(check_agents(states, {"n1", "n2", "n3"}).verdict, Verdict::ok);
+}
+
+TEST(Doctor, SaysWhenSlurmIsOlderOrNewerThanItKnows) {
+    for (const char* version : {"22.05.8", "24.11.5", "26.05.3"})
+        EXPECT_EQ(check_slurm_release(version).verdict, Verdict::ok);
+    for (const char* version : {"21.08.8", "26.11.0"})
+        EXPECT_EQ(check_slurm_release(version).verdict, Verdict::problem);
+}
+
 }  // namespace
 }  // namespace sjoule::test

@@ -15,6 +15,11 @@ if(SJOULE_TESTS)
   add_library(likwid MODULE likwid.cpp)
   set_target_properties(likwid PROPERTIES SUFFIX .so.5 LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/simulated/likwid)
 
+  add_library(cuda MODULE cuda.cpp)
+  target_link_libraries(cuda PRIVATE system)
+  set_target_properties(cuda PROPERTIES SUFFIX .so.1 CXX_VISIBILITY_PRESET default
+                        LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/simulated/cuda)
+
   find_program(IPMI_SIM ipmi_sim REQUIRED)
   find_path(OPENIPMI_INCLUDE_DIR OpenIPMI/mcserv.h REQUIRED)
   add_library(dcmi MODULE dcmi.c)

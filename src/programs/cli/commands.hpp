@@ -8,7 +8,8 @@ namespace sjoule {
 
 // Each is defined in the file with the command's name.
 DeclareCommand run_local_command, report_command, load_command, graph_command, web_command, jobs_command, usage_command,
-    advise_command, nodes_command, policy_command, when_command, simulate_command, import_command, doctor_command;
+    advise_command, nodes_command, policy_command, when_command, simulate_command, import_command, doctor_command,
+    check_gpus_command;
 
 // The help, the man pages and the shells' completions all follow from this table.
 inline constexpr std::array commands{
@@ -26,6 +27,8 @@ inline constexpr std::array commands{
     CommandRow{"simulate", simulate_command, "Replay past jobs to see what waiting for cleaner electricity would save"},
     CommandRow{"import", import_command, "Load Slurm's history into the hub, as root or one of hub.admins"},
     CommandRow{"doctor", doctor_command, "Check this host's meters, plugin, daemons and Slurm settings", false},
+    CommandRow{"check-gpus", check_gpus_command,
+               "Compare sjoule's figures of NVIDIA GPUs with nvidia-smi's under a load", false},
 };
 
 }  // namespace sjoule
