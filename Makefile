@@ -1,6 +1,6 @@
 # A front for CMake. Every target installs what it needs first.
 .PHONY: all client check test test-build lint lint-quick tidy format bench fuzz demo install clean
-.PHONY: package package-plugin tarball test-packages test-clone results
+.PHONY: package package-plugin tarball rpm test-rpm test-slurm test-packages test-clone results
 .NOTPARALLEL:
 
 # One compiler needs up to 1 GiB, and Ninja's default is two more than there are cores.
@@ -46,7 +46,7 @@ test: check test-build
 	@cmake --preset client -B build-client --log-level=WARNING >/dev/null
 	@ninja -C build-client -j$(JOBS)
 	@$(MAKE) --silent package
-	$(AS_ROOT) $(CTEST) --test-dir build --label-exclude unit -j$(SUITE_JOBS)
+	$(AS_ROOT) $(CTEST) --test-dir build --label-exclude 'unit|newer-slurm' -j$(SUITE_JOBS)
 
 lint: lint-quick tidy
 
@@ -148,6 +148,18 @@ package package-plugin:
 tarball:
 	@tools/install-packages tarball
 	@packaging/tarball.sh
+
+rpm:
+	@tools/install-packages rpm
+	@packaging/rpm.sh $(REVISION)
+
+test-rpm: test-build rpm
+	$(AS_ROOT) tests/packages/old-glibc.sh
+
+# The cluster's suites on the Slurm in SLURM_PREFIX. auth/slurm came with 23.11.
+test-slurm: test-build
+	$(AS_ROOT) env SJOULE_SLURM_PREFIX=$(abspath $(SLURM_PREFIX)) $(CTEST) --test-dir build -R '^cluster[.]' -j$(SUITE_JOBS) \
+	    $(if $(wildcard $(SLURM_PREFIX)/lib*/slurm/auth_slurm.so),,--label-exclude newer-slurm)
 
 test-packages: test-build
 	$(AS_ROOT) tests/packages/fresh-host.sh

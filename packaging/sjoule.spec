@@ -1,44 +1,35 @@
-# For RHEL 8 and 9 and their rebuilds, with EPEL. docs/packages.md says what else it needs, and how far it is tested.
-%{!?slurm_prefix: %global slurm_prefix /usr}
-%{!?dygraphs: %global dygraphs %{_sourcedir}/dygraph.min.js}
-%{!?_unitdir: %global _unitdir /usr/lib/systemd/system}
-# Slurm loads only a plugin of its own release.
-%global slurm_number %(awk '$2 == "SLURM_VERSION_NUMBER" { print $3 }' %{slurm_prefix}/include/slurm/slurm_version.h)
-%global slurm_release %(printf '%%d.%%02d' $((%{slurm_number} + 0 >> 16)) $((%{slurm_number} + 0 >> 8 & 255)))
-%global slurm_next %(printf '%%d.%%02d' $((%{slurm_number} + 0 >> 16)) $(((%{slurm_number} + 0 >> 8 & 255) + 1)))
+# Packs the files that rpm.sh has built and laid out in %%{root}. Run it with `make rpm`.
 %global debug_package %{nil}
+%global __os_install_post %{nil}
+%global _build_id_links none
+%global _unitdir /usr/lib/systemd/system
+# RHEL 8's rpm reads this.
+%global _binary_payload w6.xzdio
+# The libraries in /usr/lib64/sjoule are for sjoule alone.
+%global __provides_exclude_from ^/usr/lib(64)?/sjoule/
+%global __requires_exclude ^lib(stdc\\+\\+|gcc_s|fmt|simdjson|cctz|protobuf-lite|hdf5|sjoule-hooks)\\.
 
 Name:           sjoule
 Version:        0.1.0
-Release:        1%{?dist}
+Release:        %{revision}
 Summary:        Energy, carbon and waste of Slurm jobs
-License:        GPL-3.0-or-later AND MIT
-Source0:        sjoule-%{version}.tar.gz
-
-BuildRequires:  gcc-toolset-12-gcc-c++ cmake >= 3.21 ninja-build pkgconf clang
-BuildRequires:  cli11-devel >= 2.1 fmt-devel >= 9 expected-devel tomlplusplus-devel >= 3.3 json-devel simdjson-devel >= 3
-BuildRequires:  libcurl-devel munge-devel nettle-devel cairo-devel asio-devel >= 1.22 protobuf-lite-devel protobuf-compiler
-BuildRequires:  libunistring-devel cctz-devel libmicrohttpd-devel >= 0.9.71 sqlite-devel zlib-devel
-BuildRequires:  freeipmi-devel libbpf-devel papi-devel libpfm-devel hdf5-devel
+License:        GPL-3.0-or-later AND MIT AND Apache-2.0 AND BSD-3-Clause
 Requires:       munge-libs
-Recommends:     cairo dejavu-sans-fonts hdf5
+Recommends:     cairo dejavu-sans-fonts
 
 %description
 The command line, with jobload and jobgraph, the settings and the Lua hook.
 
 %package plugin
-Summary:        sjoule's SPANK plugin for Slurm %{slurm_release}
-Release:        1.slurm%{slurm_release}%{?dist}
-Requires:       sjoule >= %{version}
-Conflicts:      slurm < %{slurm_release}
-Conflicts:      slurm >= %{slurm_next}
+Summary:        sjoule's SPANK plugin, for any release of Slurm
+Requires:       sjoule = %{version}-%{release}
 
 %description plugin
 For compute and submit hosts. Slurm uses it only once it is listed in plugstack.conf.
 
 %package node
 Summary:        sjoule's agent
-Requires:       sjoule >= %{version}
+Requires:       sjoule = %{version}-%{release}
 Recommends:     freeipmi libbpf
 
 %description node
@@ -46,29 +37,24 @@ For each compute node.
 
 %package hub
 Summary:        sjoule's hub
-Requires:       sjoule >= %{version}
+Requires:       sjoule = %{version}-%{release}
 Requires(pre):  shadow-utils
 
 %description hub
 For one service host.
 
-%prep
-%setup -q
-
-%build
-[ ! -e /opt/rh/gcc-toolset-12/enable ] || . /opt/rh/gcc-toolset-12/enable
-cmake --preset release -B build-rpm -DCMAKE_INSTALL_PREFIX=/usr -DSLURM_INCLUDE_DIR=%{slurm_prefix}/include \
-    -DSJOULE_DYGRAPHS=%{dygraphs} %{?cmake_options}
-cmake --build build-rpm %{?_smp_mflags}
-
 %install
-DESTDIR=%{buildroot} cmake --install build-rpm --strip
-install -D -m 644 packaging/sjoule.toml %{buildroot}/etc/sjoule/sjoule.toml
-mkdir %{buildroot}/etc/sjoule/sjoule.toml.d
-%if 0%{?rhel} == 8
-# Its kernel and systemd know no CAP_BPF.
-sed -i 's/CAP_BPF CAP_PERFMON/CAP_SYS_ADMIN/' %{buildroot}%{_unitdir}/sjouled.service
-%endif
+cp -a %{root}/. %{buildroot}
+
+%posttrans plugin
+[ -e /usr/lib/sjoule/spank_sjoule.so ] || /usr/sbin/sjoule-plugin pick || :
+
+%post node
+# The kernel and systemd of RHEL 8 know no CAP_BPF.
+if grep -qs '^VERSION_ID="8' /etc/os-release; then
+    mkdir -p %{_unitdir}/sjouled.service.d
+    printf '[Service]\nCapabilityBoundingSet=CAP_SYS_ADMIN\n' >%{_unitdir}/sjouled.service.d/el8.conf
+fi
 
 %pre hub
 getent passwd sjoule >/dev/null || useradd --system --home-dir /var/lib/sjoule/hub --shell /sbin/nologin sjoule
@@ -87,6 +73,7 @@ getent passwd sjoule >/dev/null || useradd --system --home-dir /var/lib/sjoule/h
 
 %files
 /usr/bin/*
+/usr/lib64/sjoule
 %dir /etc/sjoule
 %dir /etc/sjoule/sjoule.toml.d
 %config(noreplace) /etc/sjoule/sjoule.toml
@@ -98,15 +85,21 @@ getent passwd sjoule >/dev/null || useradd --system --home-dir /var/lib/sjoule/h
 /usr/share/zsh/site-functions/_sjoule
 /usr/share/man/man1/*
 %doc /usr/share/doc/sjoule
+%license /usr/share/licenses/sjoule
 
 %files plugin
+/usr/sbin/sjoule-plugin
 /usr/lib/sjoule
+%ghost %attr(644, root, root) /usr/lib/sjoule/spank_sjoule.so
 /usr/share/sjoule/plugstack.conf
 /usr/share/man/man8/spank_sjoule.8*
+/usr/share/man/man8/sjoule-plugin.8*
 
 %files node
 /usr/sbin/sjouled
 %{_unitdir}/sjouled.service
+%ghost %dir %attr(755, root, root) %{_unitdir}/sjouled.service.d
+%ghost %attr(644, root, root) %{_unitdir}/sjouled.service.d/el8.conf
 /usr/share/man/man8/sjouled.8*
 
 %files hub

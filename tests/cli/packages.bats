@@ -48,7 +48,7 @@ programs_in() { dpkg-deb --contents "$SJOULE_BUILD_DIR"/packages/$1_*.deb | awk 
         has text '^EXAMPLE$'
         name=$(basename "$page" | cut -d . -f 1)
         [[ $name != spank_sjoule ]] || continue
-        read -ra call < <(tr - ' ' <<<"$name" | sed 's/sjoule hub/sjoule-hub/')
+        read -ra call < <(tr - ' ' <<<"$name" | sed 's/sjoule hub/sjoule-hub/; s/check gpus/check-gpus/')
         "${call[@]}" --help | grep -oE -- '--[a-z-]+' | sort -u >options
         grep -oE -- '--[a-z-]+' text | sort -u | comm -13 - options | diff /dev/null -
     done
