@@ -71,6 +71,8 @@ constexpr Kind<Number> more_cores_in_slurm{
 constexpr Kind<Number> files_not_counted{"files-not-counted", "File operations were not counted on {} of its nodes."};
 constexpr Kind<> files_lack_a_step{"files-lack-a-step",
                                    "File operations leave out a step whose cgroup was not found in time."};
+constexpr Kind<Words> files_partly_counted{
+    "files-partly-counted", "File operations were counted {}, because a node's kernel does not show those."};
 constexpr Kind<> io_lower_bound{"io-lower-bound",
                                 "The bytes read and written are a lower bound. Some processes ended with no parent in "
                                 "the job waiting for them, as a daemon does, and the kernel discarded their counts."};

@@ -81,6 +81,8 @@ void JobFileTracker::update(const std::vector<NodeUsage*>& usages) {
         const Followed& followed = job->second;
         if (auto files = found.extract(followed.number)) publish(std::move(files.mapped()), followed.earlier, *usage);
         if (followed.lacks_a_step && usage->slurm_queries) add_note(usage->notes, notes::files_lack_a_step());
+        if (const std::string limitation = watch_->limitation(); !limitation.empty() && usage->slurm_queries)
+            add_note(usage->notes, notes::files_partly_counted(limitation));
         if (!usage->ended) continue;
         for (const auto& step : followed.steps) watch_->leave(step.second);
         watch_->forget(followed.number);
