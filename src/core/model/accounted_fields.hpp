@@ -20,7 +20,7 @@ void for_each_job_field(auto&& field) {
     SJOULE_MEMBERS(AccountedJob, ran, asked_all_memory, is_interactive, energy_rejected);
     SJOULE_MEMBERS(AccountedJob, gpu_parts, cpus_per_core, mean_cpus, uses_mps, steps_overlap, has_unrecorded_steps);
     SJOULE_MEMBERS(AccountedJob, lacks_earlier_pieces, cpu_time_rejected, memory_rejected);
-    SJOULE_MEMBERS(AccountedJob, last_cpus, pieces_may_overlap, may_hold_gpus);
+    SJOULE_MEMBERS(AccountedJob, last_cpus, pieces_may_overlap, may_hold_gpus, size_is_estimated);
     field("cpu_ms", &AccountedJob::cpu_milliseconds);
     field("elapsed", &AccountedJob::elapsed_seconds);
     field("suspended", &AccountedJob::suspended_seconds);

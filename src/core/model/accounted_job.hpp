@@ -107,6 +107,7 @@ struct AccountedJob {
     bool has_unrecorded_steps = false;  // Some were running when it was resized.
     bool lacks_earlier_pieces = false;  // It was resized, and this is only the time since.
     bool pieces_may_overlap = false;    // It was resized, and no times show how long it had each size.
+    bool size_is_estimated = false;     // It was resized, and Slurm overwrote an earlier size.
     bool may_hold_gpus = false;  // Its request, its steps or its nodes have some, whether or not `gpus` is known.
     // Slurm gave a figure that cannot be true.
     bool energy_rejected = false;

@@ -147,6 +147,10 @@ constexpr Kind<> unrecorded_steps{"unrecorded-steps",
 constexpr Kind<> earlier_size_missing{"earlier-size-missing",
                                       "The job changed size, and these records have only the time since then. Make the "
                                       "dump with sacct -D, and from before the job's start."};
+constexpr Kind<> earlier_size_estimated{
+    "earlier-size-estimated",
+    "The job changed size, and Slurm did not keep the earlier size. Its CPUs, memory and GPUs for that time are "
+    "estimates, which assume that it held the same on each node."};
 constexpr Kind<> resizing_undated{"resizing-undated",
                                   "The job changed size, and these records do not show how long it had each size. Add "
                                   "Submit, Start and End to the dump's columns."};

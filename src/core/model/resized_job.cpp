@@ -164,8 +164,8 @@ AccountedJob joined(const Pieces& pieces, AccountedHistory& history) {
 
     std::vector<AccountedStep> steps;
     for (const Job* piece : pieces) {
-        for (const auto flag :
-             {&Job::energy_rejected, &Job::cpu_time_rejected, &Job::memory_rejected, &Job::steps_overlap})
+        for (const auto flag : {&Job::energy_rejected, &Job::cpu_time_rejected, &Job::memory_rejected,
+                                &Job::steps_overlap, &Job::size_is_estimated})
             whole.*flag = whole.*flag || piece->*flag;
         const bool one_lacks_nodes = std::max(whole.sharing, piece->sharing) >= Sharing::shared;
         whole.sharing =

@@ -14,6 +14,7 @@ std::vector<Note> use_notes(const AccountedJob& job) {
     if (job.steps_overlap && job.peak_bytes) all.push_back(notes::steps_overlap());
     if (job.has_unrecorded_steps) all.push_back(notes::unrecorded_steps());
     if (job.lacks_earlier_pieces) all.push_back(notes::earlier_size_missing());
+    if (job.size_is_estimated) all.push_back(notes::earlier_size_estimated());
     if (job.pieces_may_overlap) all.push_back(notes::resizing_undated());
     return all;
 }

@@ -128,6 +128,7 @@ void RecordMaker::restore_earlier_size(const Row& row, AccountedJob& job) {
     if (job.gpu_boards)
         job.gpu_boards = *job.gpu_boards * static_cast<float>(hosts_.count()) / static_cast<float>(kept);
     job.nodes = packed<std::uint32_t>(hosts_.count());
+    job.size_is_estimated = true;
 }
 
 JobNotes RecordMaker::fill_job(const Row& row, AccountedJob& job) {

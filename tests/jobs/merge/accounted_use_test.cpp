@@ -228,6 +228,20 @@ TEST(ResizedJob, HasNoCpuEfficiencyIfSlurmLostTheStepThatMayHaveDoneTheWork) {
     EXPECT_EQ(codes_of(job), "no-slurm-energy unrecorded-steps");
 }
 
+TEST(ResizedJob, AnEarlierSizeThatSlurmOverwroteIsSaidToBeAnEstimate) {
+    const std::string overwritten =
+        "JobID|State|Submit|Start|End|AllocTRES|NodeList\n"
+        "2|RESIZING|2026-06-01T05:00:00|2026-06-01T05:00:00|2026-06-01T06:00:00|cpu=2,node=1|n[1-2]\n"
+        "2|COMPLETED|2026-06-01T06:00:00|2026-06-01T05:00:00|2026-06-01T07:00:00|cpu=2,node=1|n1\n";
+    const Accounted estimated{overwritten};
+    EXPECT_NEAR(estimated.total().core_hours.amount, 6, 1e-3);
+    EXPECT_EQ(codes_of(estimated.job(2)), "no-slurm-energy earlier-size-estimated");
+
+    const Accounted kept{replaced(overwritten, "cpu=2,node=1|n[1-2]", "cpu=5,node=2|n[1-2]")};
+    EXPECT_NEAR(kept.total().core_hours.amount, 7, 1e-3);
+    EXPECT_EQ(codes_of(kept.job(2)), "no-slurm-energy");
+}
+
 TEST(ResizedJob, ItsLastRecordAloneCountsOnlyItsOwnTimeAndSaysSo) {
     const Job job = Accounted{resized_heading + second_size}.job(150);
     EXPECT_EQ(job.elapsed_seconds, 7200);
