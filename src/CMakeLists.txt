@@ -39,6 +39,7 @@ set(folders
     core/system
     measure/ledger
     jobs/advice
+    jobs/requests
     jobs/totals
     jobs/timeline
     carbon/planner

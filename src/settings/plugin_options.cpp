@@ -4,7 +4,7 @@
 
 #include "core/model/counters.hpp"
 #include "core/model/duration.hpp"
-#include "core/model/text.hpp"
+#include "core/model/tag.hpp"
 #include "settings/report_formats.hpp"
 
 namespace sjoule::spank {
@@ -76,6 +76,17 @@ Result<> Options::take_counters(const char* value) {
         counters = request.tool == CounterRequest::Tool::none ? "" : text;
         if (!counters->empty() && !report_was_chosen && report_formats.empty()) report_formats = "text";
     });
+}
+
+Result<> Options::take_tag(const char* value) {
+    const std::string_view text = trim(value != nullptr ? value : "");
+    if (!text.empty() && !is_tag(text)) {
+        return fail("--energy-tag or SJOULE_TAG: '" + printable(text.substr(0, longest_tag_bytes)) +
+                    "' cannot be a tag. Give at most " + std::to_string(longest_tag_bytes) +
+                    " bytes of UTF-8 text, with no control characters.");
+    }
+    tag = text;
+    return {};
 }
 
 }  // namespace sjoule::spank

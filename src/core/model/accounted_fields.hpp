@@ -21,6 +21,7 @@ void for_each_job_field(auto&& field) {
     SJOULE_MEMBERS(AccountedJob, gpu_parts, cpus_per_core, mean_cpus, uses_mps, steps_overlap, has_unrecorded_steps);
     SJOULE_MEMBERS(AccountedJob, lacks_earlier_pieces, cpu_time_rejected, memory_rejected);
     SJOULE_MEMBERS(AccountedJob, last_cpus, pieces_may_overlap, may_hold_gpus, size_is_estimated);
+    SJOULE_MEMBERS(AccountedJob, tag, rule, run_hash, folder_hash, engine);
     field("cpu_ms", &AccountedJob::cpu_milliseconds);
     field("elapsed", &AccountedJob::elapsed_seconds);
     field("suspended", &AccountedJob::suspended_seconds);
@@ -28,7 +29,7 @@ void for_each_job_field(auto&& field) {
 }
 
 void for_each_step_field(auto&& field) {
-    SJOULE_MEMBERS(AccountedStep, id, state, start, cpus, exit_status, signal, peak_bytes, joules);
+    SJOULE_MEMBERS(AccountedStep, id, name, state, start, cpus, exit_status, signal, peak_bytes, joules);
     field("cpu_ms", &AccountedStep::cpu_milliseconds);
     field("elapsed", &AccountedStep::elapsed_seconds);
 }

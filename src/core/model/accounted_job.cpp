@@ -6,6 +6,10 @@ namespace sjoule {
 
 std::string accounted_id(const AccountedJob& job) { return to_string(job.id, job.task_list.view()); }
 
+WorkflowLabels workflow_labels_of(const AccountedJob& job) {
+    return {job.engine, std::string{job.rule.view()}, job.run_hash.unpacked(), job.folder_hash.unpacked()};
+}
+
 SlurmJob as_slurm_job(const AccountedJob& record) {
     SlurmJob job;
     JobIdentity& who = job.identity;
@@ -20,6 +24,7 @@ SlurmJob as_slurm_job(const AccountedJob& record) {
     who.partition = record.partition.view();
     who.name = record.name.view();
     who.hostlist = record.hostlist.view();
+    who.tag = record.tag.view();
     who.cpus = record.cpus.unpacked<int>();
     job.submit = from_unix_seconds(record.submit.value_or(record.start.value_or(record.end.value_or(0))));
     job.start = moment(record.start);
@@ -30,6 +35,7 @@ SlurmJob as_slurm_job(const AccountedJob& record) {
     job.memory_bytes = record.allocated_bytes.unpacked();
     job.asked_all_memory = record.asked_all_memory;
     job.waiting_tasks = record.task_list.view();
+    job.workflow = workflow_labels_of(record);
     return job;
 }
 

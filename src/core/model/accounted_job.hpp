@@ -22,7 +22,8 @@ std::optional<JobState> state_of(const auto& job_or_step)
 }
 
 struct AccountedStep {
-    Word id;     // "batch", "0", "0+1".
+    Word id;  // "batch", "0", "0+1".
+    Word name;
     Word state;  // One word, as for a job.
     Packed<std::uint32_t> start;
     Packed<std::uint32_t> elapsed_seconds;
@@ -62,6 +63,8 @@ struct AccountedJob {
     Word state;     // One whole word: "CANCELLED", without "by 1234".
     Word hostlist;  // Empty if it was given no nodes.
     Word gpu_type;  // Of most of its GPUs: "a100", "h200_4g.71gb".
+    Word tag;
+    Word rule;  // This, `engine` and the two hashes are its WorkflowLabels.
 
     Packed<std::int64_t> cpu_milliseconds;  // Unknown, not 0, where the steps that would tell are absent or running.
     Packed<std::int64_t> allocated_bytes;   // On all of its nodes.
@@ -94,6 +97,9 @@ struct AccountedJob {
     Packed<std::uint32_t> numbered_steps;      // Unknown if the records list none of its steps.
     Packed<std::uint32_t> step_tasks;          // Of each numbered step, if they are alike and ran one at a time.
     Packed<std::uint32_t> step_list;           // Its place in AccountedHistory::step_lists.
+    Packed<std::uint32_t> run_hash;
+    Packed<std::uint32_t> folder_hash;
+    std::optional<Engine> engine;
     std::optional<std::uint16_t> restarts;
     std::optional<std::uint8_t> exit_status;
     std::optional<std::uint8_t> signal;
@@ -141,6 +147,8 @@ struct AccountedHistory {
 };
 
 std::string accounted_id(const AccountedJob& job);
+
+WorkflowLabels workflow_labels_of(const AccountedJob& job);
 
 // The record as if the controller had given it.
 SlurmJob as_slurm_job(const AccountedJob& record);

@@ -135,6 +135,14 @@ struct StepFigures {
     Resources used;
     std::map<std::string, std::int64_t> counters;
     std::optional<WallTime> end{};
+    Text name{};
+};
+
+// From one `sjoule mark` to the next.
+struct PhaseFigures {
+    std::string name;
+    Real elapsed_seconds;
+    EnergyFigures energy;
 };
 
 struct Advice {
@@ -171,6 +179,7 @@ struct JobDetails {
     std::vector<TrafficFigures> traffic{};
     CounterFigures counters{};
     CostFigures cost{};
+    std::vector<PhaseFigures> phases{};
 };
 
 // NOLINTNEXTLINE(misc-multiple-inheritance): both bases are plain records.

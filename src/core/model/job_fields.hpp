@@ -48,6 +48,7 @@ void visit_fields(Kept& job, auto&& field) {
     field("cpus", job.cpus);
     field("gpus", job.gpu_count);
     SJOULE_FIELDS(job, submit, start, end, elapsed_seconds, suspended_seconds, numbered_steps, mean_cpus, last_cpus);
+    field("tag", job.tag);
 }
 
 void visit_fields(Is<JoulesByQuality> auto& amounts, auto&& field) {
@@ -136,10 +137,14 @@ void visit_fields(Is<NodeFigures> auto& node, auto&& field) {
 }
 
 void visit_fields(Is<StepFigures> auto& step, auto&& field) {
-    SJOULE_FIELDS(step, id, start, end, elapsed_seconds, outcome);
+    SJOULE_FIELDS(step, id, name, start, end, elapsed_seconds, outcome);
     visit_fields(step.used, field);
     field("counters", step.counters);
 }
+
+void visit_fields(Is<PhaseFigures> auto& phase, auto&& field) { SJOULE_FIELDS(phase, name, elapsed_seconds, energy); }
+
+void visit_fields(Is<WorkFigures> auto& work, auto&& field) { SJOULE_FIELDS(work, units, joules_per_unit); }
 
 void visit_fields(Is<Advice> auto& advice, auto&& field) { SJOULE_FIELDS(advice, id, text); }
 
@@ -159,7 +164,7 @@ void visit_fields(Whole& job, auto&& field) {
                   sources, missing);
     field("notes", of_each_note<&Note::text>(job.notes));
     field("note_codes", of_each_note<&Note::code>(job.notes));
-    SJOULE_FIELDS(job, gpu, cost);
+    SJOULE_FIELDS(job, gpu, cost, phases, work);
 }
 
 template <class T>

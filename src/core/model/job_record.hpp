@@ -114,6 +114,12 @@ struct WasteFigures {
     std::optional<WasteCause> cause;
 };
 
+// What the job reported with `sjoule mark --done`.
+struct WorkFigures {
+    Real units;
+    Real joules_per_unit;
+};
+
 // One attempt of a job, whether we measured it or Slurm accounted for it.
 struct JobRecord {
     std::optional<JobId> id;  // A command that `sjoule run` measured has none.
@@ -125,6 +131,7 @@ struct JobRecord {
     Text user;
     Text account;
     Text partition;
+    Text tag;
 
     std::optional<JobState> state;
     std::optional<Outcome> outcome;
@@ -149,6 +156,7 @@ struct JobRecord {
     GpuTotals gpu;
     TimeFigures time;
     WasteFigures waste;
+    WorkFigures work;
 
     // Its end, or while it runs the time that its figures reach.
     [[nodiscard]] std::optional<WallTime> until() const {

@@ -4,6 +4,7 @@
 
 #include "core/model/file_use.hpp"
 #include "core/model/job_record.hpp"
+#include "core/model/workflow_labels.hpp"
 
 namespace sjoule {
 
@@ -30,6 +31,13 @@ struct Demand {
     Count gpu_bytes;  // The highest peak of any of its GPUs.
 };
 
+// One node's part of a job on several, each as a share of the whole.
+struct NodePortion {
+    float cpus = 0;
+    float gpus = 0;
+    float energy = 0;
+};
+
 // What lists, totals and advice across jobs need beyond the record. The whole job has it only in its details.
 struct SummaryFigures {
     JobHandle handle;
@@ -50,6 +58,10 @@ struct SummaryFigures {
 
     Burdens burdens{};  // 0 where unknown.
     Demand demand;
+
+    WorkflowLabels workflow{};
+    std::string hostlist{};                    // In Slurm's short form.
+    std::vector<NodePortion> node_portions{};  // In the order of `hostlist`. Empty if the nodes count alike.
 };
 
 // Of the record, a summary is sure to have only the members that summary_codec.cpp stores.

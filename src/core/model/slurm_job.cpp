@@ -9,7 +9,7 @@ void JobIdentity::fill_unknowns_from(const JobIdentity& other) {
     if (!uid) uid = other.uid;
     if (!cpus) cpus = other.cpus;
     for (const auto text : {&JobIdentity::user, &JobIdentity::account, &JobIdentity::partition, &JobIdentity::name,
-                            &JobIdentity::hostlist}) {
+                            &JobIdentity::hostlist, &JobIdentity::tag}) {
         if ((this->*text).empty()) this->*text = other.*text;
     }
 }

@@ -6,6 +6,7 @@
 #include "core/model/job_id.hpp"
 #include "core/model/job_state.hpp"
 #include "core/model/units.hpp"
+#include "core/model/workflow_labels.hpp"
 
 namespace sjoule {
 
@@ -21,6 +22,7 @@ struct JobIdentity {
     std::string name;
     std::string hostlist;
     std::optional<int> cpus;
+    std::string tag{};
 
     void fill_unknowns_from(const JobIdentity& other);
     bool operator==(const JobIdentity&) const = default;
@@ -70,6 +72,7 @@ struct SlurmJob {
     // slurm.conf's name, as in "DefMemPerCPU=100M". An option whose value the queue does not show has none,
     // and one that the job may or may not have used has "?".
     std::string options{};
+    WorkflowLabels workflow{};
     // These are not stored.
     std::string admin_comment{};
     QueuePlace place{};

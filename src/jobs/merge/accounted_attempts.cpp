@@ -13,10 +13,12 @@ void join(Attempt& attempt, const Attempt& accounted) {
     const SlurmJob& later = *accounted.slurm;
     attempt.identity.fill_unknowns_from(accounted.identity);
     queued.asked_all_memory = queued.asked_all_memory || later.asked_all_memory;
+    if (!queued.workflow.folder_hash && later.workflow.folder_hash) queued.workflow = later.workflow;
     if (!has_ended(*accounted.accounted)) return;
     if (!is_final(queued.state) && is_final(later.state)) {
-        const std::string options = queued.options;
-        (queued = later).options = options;
+        const SlurmJob earlier = std::exchange(queued, later);
+        queued.options = earlier.options;
+        queued.workflow = earlier.workflow;
     }
     attempt.accounted = accounted.accounted;
     attempt.accounted_steps = accounted.accounted_steps;

@@ -31,6 +31,7 @@ std::vector<Note> use_notes(const AccountedJob& job) {
     copy(job.user, record.user);
     copy(job.account, record.account);
     copy(job.partition, record.partition);
+    copy(job.tag, record.tag);
     record.state = state_of(job);
     record.ran = job.ran && !job.is_runaway();
     record.submit = moment(job.submit);

@@ -72,6 +72,7 @@ void take_names(JobRecord& job, const JobIdentity& identity) {
     job.user = known_text(identity.user);
     job.account = known_text(identity.account);
     job.partition = known_text(identity.partition);
+    job.tag = known_text(identity.tag);
 }
 
 std::vector<Attempt> attempts_in(const std::vector<SlurmJob>& slurm_jobs) {
@@ -91,6 +92,8 @@ std::vector<Attempt> bind_parts(std::vector<Attempt> attempts, std::vector<NodeU
         }
         if (nearest == nullptr) nearest = &attempts.emplace_back();
         nearest->identity.fill_unknowns_from(part.identity);
+        // Accounting cuts a tag at its first space.
+        if (!part.identity.tag.empty()) nearest->identity.tag = part.identity.tag;
         nearest->parts.push_back(std::move(part));
     }
     const auto order = [](const Attempt& attempt) {

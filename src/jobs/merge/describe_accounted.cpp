@@ -28,6 +28,7 @@ std::optional<Outcome> outcome_of(const auto& record) {
 StepFigures describe_step(const AccountedStep& step) {
     StepFigures figures;
     figures.id = step.id.view();
+    figures.name = known_text(step.name.view());
     figures.start = moment(step.start);
     figures.elapsed_seconds = step.elapsed_seconds.unpacked<double>();
     figures.outcome = outcome_of(step);

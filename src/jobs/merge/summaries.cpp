@@ -1,5 +1,6 @@
 #include "jobs/merge/summaries.hpp"
 
+#include "core/model/hostlist.hpp"
 #include "core/model/notes.hpp"
 #include "jobs/advice/burdens.hpp"
 #include "jobs/merge/accounted_energy.hpp"
@@ -25,7 +26,9 @@ JobSummary summarise(const AccountedJob& job, const Settings& settings) {
     summary.may_lack_gpus = fill_record(summary, job, settings).may_lack_gpus;
     summary.tasks = job.tasks;
     summary.uid = job.uid.unpacked();
+    summary.workflow = workflow_labels_of(job);
     if (!summary.ran) return summary;
+    summary.hostlist = job.hostlist.view();
     if (job.node_peak_mib) summary.node_peak_bytes = *job.node_peak_mib * bytes_per_mib;
     summary.demand = demand_of(job);
     summary.maybe_shared =
@@ -36,6 +39,7 @@ JobSummary summarise(const AccountedJob& job, const Settings& settings) {
 JobSummary summarise(const Job& job, const SiteSettings& site) {
     JobSummary summary{job, {}};
     for (const NodeFigures& node : job.nodes) raise_to(summary.node_peak_bytes, node.used.memory.peak_bytes);
+    summary.hostlist = compress_hostlist(job.hosts);
     summary.partly_read = job.used.energy.coverage.value_or(1) < 0.95;
     for (const Note& note : job.notes) {
         summary.may_lack_gpus = summary.may_lack_gpus || note == notes::gpus_maybe_missing;

@@ -64,7 +64,7 @@ bool from_text(std::string_view text, T& into) {
 
 constexpr auto event_fields = [](auto& event, auto field) {
     SJOULE_FIELDS(event, kind, at);
-    SJOULE_FIELDS(event.job, raw_id, restart_count, alias, uid, user, account, partition, name, hostlist, cpus);
+    SJOULE_FIELDS(event.job, raw_id, restart_count, alias, uid, user, account, partition, name, hostlist, cpus, tag);
     SJOULE_FIELDS(event, interval_seconds, node, slurm_conf, gpus, gpu_ids, node_count, step_gpus, shards);
     SJOULE_FIELDS(event, step, job_cores, step_cores, job_memory_mib, task_pid, wait_status);
     field("reaped_cpu", event.reaped.cpu_time);

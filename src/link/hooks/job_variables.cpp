@@ -1,6 +1,6 @@
 #include "link/hooks/job_variables.hpp"
 
-#include "core/model/text.hpp"
+#include "core/model/tag.hpp"
 #include "link/hooks/hook_codec.hpp"
 
 namespace sjoule {
@@ -29,6 +29,8 @@ void read_job_variables(const std::function<std::string(const char* name)>& vari
     event.job.user = variable("SLURM_JOB_USER");
     event.job.account = variable("SLURM_JOB_ACCOUNT");
     event.job.partition = variable("SLURM_JOB_PARTITION");
+    // Slurm puts SPANK_ before what the plugin has left for the prolog. Any program that submits a job can leave this.
+    if (const std::string tag = variable("SPANK_SJOULE_TAG"); is_tag(tag)) event.job.tag = tag;
     event.job.cpus = total_cpus(variable("SLURM_JOB_CPUS_PER_NODE"));
     event.job.hostlist = variable("SLURM_NODELIST");
     if (event.job.hostlist.size() > largest_hook_event / 2) event.job.hostlist.clear();

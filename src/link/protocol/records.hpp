@@ -70,7 +70,7 @@ void transfer(auto& used, Is<Consumption> auto& message) {
 }
 
 void transfer(auto& identity, Is<Identity> auto& message) {
-    SJOULE_TRANSFER(identity, raw_id, restart_count, uid, user, account, partition, name, hostlist, cpus);
+    SJOULE_TRANSFER(identity, raw_id, restart_count, uid, user, account, partition, name, hostlist, cpus, tag);
     if constexpr (is_read<decltype(message)>) {
         identity.alias = parse_job_id(message.alias());
     } else if (identity.alias) {

@@ -71,6 +71,8 @@ Table job_table(const Job& job) {
     move_to_end(table, "job.last_cpus");
     move_to_end(table, "gpu.");
     move_to_end(table, "cost.");
+    move_to_end(table, "job.tag");
+    move_to_end(table, "work.");
     return table;
 }
 

@@ -4,6 +4,7 @@
 #include <cerrno>
 #include <cstdlib>
 
+#include "core/model/tag.hpp"
 #include "core/system/file.hpp"
 #include "programs/spank/inheritance.hpp"
 #include "programs/spank/report_process.hpp"
@@ -52,7 +53,7 @@ void ClientHooks::init() {
     const bool is_step = spank_context() == S_CTX_LOCAL && job_at_start_;
     // A script removes the job's id to make srun start a new job. Outside a job, a variable is the user's own.
     const bool is_inside_job = job_at_start_ || environment("SLURM_SUBMIT_HOST");
-    for (const std::string_view option : {report_name, counters_name, interval_name, delay_name}) {
+    for (const std::string_view option : {report_name, counters_name, interval_name, delay_name, tag_name}) {
         // Slurm sets this one again for each option that is given.
         unsetenv(node_variable(option).c_str());
         const bool is_for_steps = option == counters_name || option == interval_name;
@@ -61,12 +62,16 @@ void ClientHooks::init() {
     if (is_step) return;
     unsetenv(counters_variable);
     unsetenv(has_report_variable);
+    // Slurm takes this as if the option had been given, and one on the command line or in the script replaces it.
+    if (const std::string tag = variable(tag_variable); !tag.empty())
+        setenv(client_variable(tag_name).c_str(), tag.c_str(), 1);
 }
 
 void ClientHooks::options_taken(spank_t spank, const Options& options) {
     // For packaging/carbon.lua, to which Slurm does not show a job's deadline.
     if (options.delay_seconds)
         spank_job_control_setenv(spank, "SJOULE_DELAY", std::to_string(*options.delay_seconds).c_str(), 1);
+    if (!options.tag.empty()) spank_job_control_setenv(spank, tag_variable, options.tag.c_str(), 1);
     if (was_given("--deadline", 5)) spank_job_control_setenv(spank, "SJOULE_DEADLINE", "1", 1);
     unsetenv(no_helper_variable);
     if (was_given("--wait-for-children", 8) &&

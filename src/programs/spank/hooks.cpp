@@ -1,6 +1,7 @@
 #include <array>
 #include <exception>
 
+#include "core/model/tag.hpp"
 #include "programs/spank/client_hooks.hpp"
 #include "programs/spank/inheritance.hpp"
 #include "programs/spank/node_hooks.hpp"
@@ -37,7 +38,7 @@ int never_fail(const char* hook, Body body) noexcept {
     return ESPANK_SUCCESS;
 }
 
-enum OptionNumber : std::uint8_t { report_option, interval_option, delay_option, counters_option };
+enum OptionNumber : std::uint8_t { report_option, interval_option, delay_option, counters_option, tag_option };
 
 // A bad value stops a submission. On a node it can only have been forged, and is passed over.
 int take_option(int number, const char* value, int) {
@@ -45,7 +46,7 @@ int take_option(int number, const char* value, int) {
     never_fail("option", [&] {
         Options& options = plugin().options;
         constexpr std::array takers{&Options::take_report, &Options::take_interval, &Options::take_delay,
-                                    &Options::take_counters};
+                                    &Options::take_counters, &Options::take_tag};
         const auto taken = (options.*takers.at(static_cast<std::size_t>(number)))(value);
         if (taken && number == report_option) options.report_was_chosen = true;
         refused = !taken && in_client();
@@ -81,6 +82,9 @@ void init(spank_t spank, int count, char** arguments) {
           make_option("energy-counters", "papi[:EVENT,...]|likwid:GROUP",
                       "Count the processor's events in every step, and report them. none turns it off for one srun.",
                       needs_value, counters_option),
+          make_option("energy-tag", "TAG",
+                      "Label the job, so that sjoule can add it up with others. The default is $SJOULE_TAG.",
+                      needs_value, tag_option),
           make_option("carbon-delay", "DURATION",
                       "Let a batch job wait this long, such as 12h, for cleaner electricity. 0 opts out of the site's "
                       "default.",
@@ -109,6 +113,9 @@ void options_taken(spank_t spank) {
     plugin().step.hide_inherited_restart_count(spank);
     take_batch_option(spank, report_name, report_option, options.report_was_chosen);
     take_batch_option(spank, counters_name, counters_option, options.counters.has_value());
+    // A job that came through Slurm's API has met no plugin yet, and has only the variable.
+    const auto tag = find_job_variable(spank, client_variable(tag_name));
+    take_option(tag_option, (tag ? *tag : job_variable(spank, tag_variable)).c_str(), 1);
     if (options.counters.value_or("").empty()) {
         spank_unsetenv(spank, counters_variable);
     } else {

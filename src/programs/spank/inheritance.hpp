@@ -18,6 +18,7 @@ constexpr std::string_view report_name = "energy_report";
 constexpr std::string_view counters_name = "energy_counters";
 constexpr std::string_view interval_name = "energy_interval";
 constexpr std::string_view delay_name = "carbon_delay";
+constexpr std::string_view tag_name = "energy_tag";
 
 // slurmstepd takes an option from this variable. Before Slurm 23.11, most forms of `sbatch --export` drop it.
 inline std::string node_variable(std::string_view option) {

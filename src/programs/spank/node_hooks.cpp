@@ -188,6 +188,7 @@ void StepHooks::task_forked(spank_t spank, const Options& options) {
     }
     if (const auto pid = item<pid_t>(spank, S_TASK_PID); pid && *pid > 0) event.task_pid = pid;
     if (event.step != "extern") event.job.name = job_variable(spank, "SLURM_JOB_NAME");
+    event.job.tag = options.tag;
     if (const auto nodes = item<std::uint32_t>(spank, S_JOB_NNODES); nodes && event.step == "extern")
         event.node_count = static_cast<int>(*nodes);
     // A numbered step may be confined to only some of the job's GPUs.

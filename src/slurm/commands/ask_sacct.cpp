@@ -13,9 +13,13 @@
 namespace sjoule {
 namespace {
 
-// Every release from 20.11 has these. The name is not last, so that a line break in it leaves its row short.
-constexpr std::string_view usual_columns =
-    "JobID,JobIDRaw,JobName,Cluster,UID,User,Account,Partition,State,ExitCode,Submit,Start,End,ElapsedRaw,Suspended,"
+// Users' texts come before the other columns, so that a line break in one leaves its row short.
+constexpr std::string_view name_columns = "JobID,JobIDRaw,JobName,";
+constexpr std::string_view workflow_columns = "Comment,WCKey,WorkDir,";
+// Slurm 20.11 has all of the columns but this one.
+constexpr std::string_view submit_line_column = "SubmitLine,";
+constexpr std::string_view figure_columns =
+    "Cluster,UID,User,Account,Partition,State,ExitCode,Submit,Start,End,ElapsedRaw,Suspended,"
     "TimelimitRaw,AllocCPUS,NNodes,NTasks,NodeList,AllocTRES,ReqMem,TotalCPU,MaxRSS,TRESUsageInTot,TRESUsageOutTot,"
     "ConsumedEnergyRaw";
 
@@ -35,10 +39,13 @@ std::string sacct_time(WallTime time) {
     return text;
 }
 
-std::vector<std::string> arguments_for(const SacctQuestion& question, const std::string& delimiter) {
+std::vector<std::string> arguments_for(const SacctQuestion& question, const DumpOptions& options) {
+    const std::string usual_columns =
+        fmt::format("{}{}{}{}", name_columns, options.keep_names ? workflow_columns : "",
+                    options.keep_names && question.has_submit_line ? submit_line_column : "", figure_columns);
     std::vector<std::string> arguments{
         "sacct",       "--duplicates",
-        "--parsable2", "--delimiter=" + delimiter,
+        "--parsable2", "--delimiter=" + options.delimiter,
         "--noconvert", fmt::format("--format={}", question.every_column ? "ALL" : usual_columns)};
     const auto add_list = [&](std::string_view option, const std::vector<std::string>& values) {
         if (!values.empty()) arguments.push_back(fmt::format("{}={}", option, fmt::join(values, ",")));
@@ -70,9 +77,8 @@ Result<AccountedHistory> ask_once(const SlurmSettings& settings, const SacctQues
                                   const DumpOptions& options, const WarningHandler& warn,
                                   const std::atomic<bool>& abandon) {
     Result<AccountedHistory> history = fail("sacct printed nothing");
-    const auto messages =
-        stream_command(slurm_command(settings, arguments_for(question, options.delimiter), 1h), abandon,
-                       [&](const ReadOutput& read) { history = read_sacct(read, options, warn); });
+    const auto messages = stream_command(slurm_command(settings, arguments_for(question, options), 1h), abandon,
+                                         [&](const ReadOutput& read) { history = read_sacct(read, options, warn); });
     if (!messages) return fail(messages.error());
     if (const auto error = error_in(*messages); error && (!history || history->jobs.empty())) return fail(*error);
     return history;
@@ -89,12 +95,11 @@ Result<AccountedHistory> ask_in_periods(const SlurmSettings& settings, SacctQues
         for (; unread.empty() && *question.since < end; question.since = question.until) {
             question.until = std::min<WallTime>(*question.since + longest, end);
             reply.clear();
-            const auto messages =
-                stream_command(slurm_command(settings, arguments_for(question, options.delimiter), 1h), abandon,
-                               [&](const ReadOutput& part) {
-                                   for (std::size_t count = 0; (count = part(buffer).value_or(0)) > 0;)
-                                       reply.append(buffer.data(), count);
-                               });
+            const auto messages = stream_command(
+                slurm_command(settings, arguments_for(question, options), 1h), abandon, [&](const ReadOutput& part) {
+                    for (std::size_t count = 0; (count = part(buffer).value_or(0)) > 0;)
+                        reply.append(buffer.data(), count);
+                });
             if (!messages) return fail(messages.error());
             if (const auto error = error_in(*messages)) return fail(*error);
             unread = reply;
@@ -108,12 +113,16 @@ Result<AccountedHistory> ask_in_periods(const SlurmSettings& settings, SacctQues
 
 }  // namespace
 
-Result<AccountedHistory> ask_sacct(const SlurmSettings& settings, const SacctQuestion& question, DumpOptions options,
+Result<AccountedHistory> ask_sacct(const SlurmSettings& settings, SacctQuestion question, DumpOptions options,
                                    const WarningHandler& warn, const std::atomic<bool>& abandon) {
     options.zone = {};
     options.delimiter = unguessable_delimiter();
     options.columns.clear();
     auto history = ask_once(settings, question, options, warn, abandon);
+    if (!history && history.error().message.find("SubmitLine") != std::string::npos) {
+        question.has_submit_line = false;
+        history = ask_once(settings, question, options, warn, abandon);
+    }
     // slurmdbd says this to all but operators, for a period that is longer than its MaxQueryTimeRange.
     if (history || !question.since || history.error().message.find("Too wide of a date range") == std::string::npos)
         return history;

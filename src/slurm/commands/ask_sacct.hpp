@@ -21,10 +21,11 @@ struct SacctQuestion {
     std::optional<WallTime> until;
     // Every column that this Slurm has, since naming one that it lacks is an error. For a few jobs only.
     bool every_column = false;
+    bool has_submit_line = true;
 };
 
 // One call of sacct, read as it prints, or several if slurmdbd limits the period. `options` says what to keep.
-Result<AccountedHistory> ask_sacct(const SlurmSettings& settings, const SacctQuestion& question, DumpOptions options,
+Result<AccountedHistory> ask_sacct(const SlurmSettings& settings, SacctQuestion question, DumpOptions options,
                                    const WarningHandler& warn, const std::atomic<bool>& abandon = false);
 
 }  // namespace sjoule

@@ -174,6 +174,12 @@ std::optional<SlurmJob> parse_job(const json& entry) {
     identity.partition = text(entry, "partition");
     identity.name = text(entry, "name");
     job.submit = *submit;
+    job.workflow = workflow_labels_of({.name = identity.name,
+                                       .comment = text(entry, "comment"),
+                                       .wckey = text(entry, "wckey"),
+                                       .folder = text(entry, "current_working_directory"),
+                                       .command = text(entry, "command"),
+                                       .output_file = text(entry, "standard_output")});
     if (const auto flag = entry.find("batch_flag"); flag != entry.end() && flag->is_boolean())
         job.is_batch = flag->get<bool>();
     job.qos = text(entry, "qos");

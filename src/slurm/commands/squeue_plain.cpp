@@ -40,6 +40,10 @@ constexpr auto plain_columns = std::to_array<PlainColumn>({
     {"NodeList", "nodes", false},
     {"tres-alloc", "tres_alloc_str", false},
     {"OverSubscribe", "shared", false},
+    {"Comment", "comment", false},
+    {"WCKey", "wckey", false},
+    {"WorkDir", "current_working_directory", false},
+    {"Command", "command", false},
 });
 
 // The row as `squeue --json` would have it.

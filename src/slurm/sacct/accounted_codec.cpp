@@ -48,6 +48,10 @@ void read_value(const json& tree, std::optional<Number>& into, WordPool&) {
     if (tree.get<double>() >= 0 && tree.get<double>() <= std::numeric_limits<Number>::max()) into = tree.get<Number>();
 }
 
+void read_value(const json& tree, std::optional<Engine>& into, WordPool&) {
+    if (tree.get<std::size_t>() < engine_names.size()) into = tree.get<Engine>();
+}
+
 template <class Plain>
 void read_value(const json& tree, Plain& into, WordPool&) {
     into = tree.get<Plain>();

@@ -38,10 +38,7 @@ std::uint32_t with_lost_zeros(std::uint32_t number, Value previous) {
 }  // namespace
 
 Assembly::Assembly(const DumpOptions& options, Diagnostics& diagnostics)
-    : options_{options},
-      diagnostics_{diagnostics},
-      maker_{history_.words, options.keep_names},
-      attempts_{history_.jobs} {}
+    : options_{options}, diagnostics_{diagnostics}, maker_{history_.words, options}, attempts_{history_.jobs} {}
 
 // A spreadsheet takes 123.0 for a number, and saves it as 123.
 Assembly::Guise Assembly::guise_of(const Row& row) const {

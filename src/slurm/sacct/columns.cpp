@@ -59,12 +59,14 @@ constexpr auto used_columns = std::to_array<Column>({
     {"Restarts", Shape::figure, Field::restarts},
     {"Exclusive", Shape::word, Field::exclusive},
     {"SubmitLine", Shape::free_text, Field::submit_line},
+    {"Comment", Shape::free_text, Field::comment},
+    {"WCKey", Shape::free_text, Field::wckey},
+    {"WorkDir", Shape::free_text, Field::folder},
+    {"StdOut", Shape::free_text, Field::output_file},
 });
 
 constexpr auto other_columns = std::to_array<std::pair<Shape, std::string_view>>({
-    {Shape::free_text,
-     "AdminComment Comment Constraints Container Extra Licenses StdErr StdIn StdOut SystemComment WCKey "
-     "WorkDir"},
+    {Shape::free_text, "AdminComment Constraints Container Extra Licenses StdErr StdIn SystemComment"},
     {Shape::stamp, "Eligible"},
     {Shape::exit_code, "DerivedExitCode"},
     {Shape::duration, "MinCPU Planned PlannedCPU Reserved ResvCPU"},

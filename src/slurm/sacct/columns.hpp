@@ -53,7 +53,12 @@ enum class Field : std::uint8_t {
     most_write,
     restarts,
     exclusive,
+    // A row can do without those from here on.
     submit_line,
+    comment,
+    wckey,
+    folder,
+    output_file,
     beyond_last
 };
 

@@ -176,6 +176,10 @@ void read_job(Json job, Row& row) {
     row.account = job["account"].text();
     row.partition = job["partition"].text();
     row.submit_line = job["submit_line"].text();
+    row.comment = job["comment"]["job"].text();
+    row.wckey = job["wckey"]["wckey"].text();
+    row.folder = job["working_directory"].text();
+    row.output_file = job["stdout"].text();
     row.given_nothing = job["nodes"].text() == "None assigned";
     if (!row.given_nothing) row.hostlist = job["nodes"].text();
     row.state = state_of(job["state"]["current"]);
@@ -196,6 +200,7 @@ void read_job(Json job, Row& row) {
 void read_step(Json step, Row& row) {
     row.id.form = RowId::Form::step;
     row.id.step = step_id_of(step["step"]);
+    row.name = step["step"]["name"].text();
     row.state = state_of(step["state"]);
     row.nodes = step["nodes"]["count"].small_number();
     row.tasks = step["tasks"]["count"].small_number();

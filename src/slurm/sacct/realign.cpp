@@ -54,7 +54,7 @@ public:
         for (std::size_t column = columns; column-- > 0;) {
             const auto cell = layout_.columns[column].shape == Shape::free_text ? settle_text(column) : settle(column);
             const Field field = layout_.columns[column].field;
-            if (!cell && field != Field::unused && field != Field::submit_line) return Alignment::ambiguous;
+            if (!cell && field != Field::unused && field < Field::submit_line) return Alignment::ambiguous;
             cells[column] = cell.value_or("");
         }
         return trials_left_ == 0 ? Alignment::ambiguous : Alignment::found;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-#include "core/model/text.hpp"
+#include "core/model/tag.hpp"
 
 namespace sjoule::sacct {
 namespace {
@@ -59,26 +59,45 @@ bool takes_next_word(std::string_view option) {
     if (!option.starts_with("--"))
         return option.size() == 2 && std::strchr("AaBbCcDdeFGiJLMmNnopqSTtwx", option[1]) != nullptr;
     constexpr std::string_view with_value =
-        " account array chdir comment constraint cpus-per-gpu cpus-per-task dependency error exclude export gpus"
+        " account array chdir comment constraint cpus-per-gpu cpus-per-task dependency energy-tag error exclude export "
+        "gpus"
         " gpus-per-node gpus-per-task gres job-name mail-type mail-user mem nodelist nodes ntasks ntasks-per-node"
         " output partition qos reservation time ";
     return with_value.find(' ' + std::string{option.substr(2)} + ' ') != std::string_view::npos;
 }
 
-}  // namespace
-
-bool asks_for_all_memory(std::string_view submit_line) {
-    if (submit_line.find("--mem") == std::string_view::npos) return false;
+// The last value of a long option, among those before the script or command.
+std::optional<std::string_view> option_in(std::string_view submit_line, std::string_view name) {
+    if (submit_line.find(name) == std::string_view::npos) return std::nullopt;
     const auto all = words(submit_line);
-    bool asks = false;
+    std::optional<std::string_view> value;
     for (std::size_t place = 1; place < all.size() && all[place].starts_with('-'); ++place) {
         const auto option = all[place];
         if (option == "--" || option.starts_with("--wrap") || option.ends_with('+')) break;
-        if (option.starts_with("--mem=")) asks = parse_bytes(option.substr(6), 1) == 0;
+        if (option.starts_with(name) && option.substr(name.size()).starts_with('='))
+            value = option.substr(name.size() + 1);
         if (!takes_next_word(option) || ++place == all.size()) continue;
-        if (option == "--mem") asks = parse_bytes(all[place], 1) == 0;
+        if (option == name) value = all[place];
     }
-    return asks;
+    return value;
+}
+
+}  // namespace
+
+bool asks_for_all_memory(std::string_view submit_line) {
+    const auto memory = option_in(submit_line, "--mem");
+    return memory && parse_bytes(*memory, 1) == 0;
+}
+
+void RecordMaker::fill_names(const Row& row, AccountedJob& job) {
+    job.name = words_.add(row.name);
+    if (const auto tag = option_in(row.submit_line, "--energy-tag"); tag && is_tag(*tag)) job.tag = words_.add(*tag);
+    const WorkflowLabels labels =
+        workflow_labels_of({row.name, row.comment, row.wckey, row.folder, row.submit_line, row.output_file});
+    job.engine = labels.engine;
+    job.rule = words_.add(labels.rule);
+    job.run_hash = labels.run_hash;
+    job.folder_hash = labels.folder_hash;
 }
 
 Value RecordMaker::nodes_of(const Row& row) {
@@ -141,7 +160,7 @@ JobNotes RecordMaker::fill_job(const Row& row, AccountedJob& job) {
         job.tasks = span_of_tasks(row.id.task_list).value_or(TaskSpan{1, {}}).count;
     }
     job.cluster = cluster_of(row);
-    if (keep_names_) job.name = words_.add(row.name);
+    if (keep_names_) fill_names(row, job);
     job.user = words_.add(row.user);
     job.account = words_.add(row.account);
     job.partition = words_.add(row.partition);
@@ -191,6 +210,7 @@ void RecordMaker::fill_step(const Row& row, StepRecord& step) {
 
     AccountedStep& shown = step.shown;
     const Span span = span_of(row, step.phase);
+    if (keep_step_names_ && step.id.kind == StepId::Kind::numbered) shown.name = words_.add(row.name);
     shown.state = repeated(row.state.word, last_state_);
     shown.start = packed<std::uint32_t>(span.start);
     shown.elapsed_seconds = packed<std::uint32_t>(span.elapsed_seconds);

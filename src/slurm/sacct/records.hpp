@@ -2,6 +2,7 @@
 
 #include "core/model/accounted_job.hpp"
 #include "core/model/hostlist.hpp"
+#include "slurm/sacct/reader.hpp"
 #include "slurm/sacct/row.hpp"
 
 namespace sjoule::sacct {
@@ -39,7 +40,8 @@ struct StepRecord {
 // Works out what one row implies.
 class RecordMaker {
 public:
-    RecordMaker(WordPool& words, bool keep_names) : words_{words}, keep_names_{keep_names} {}
+    RecordMaker(WordPool& words, const DumpOptions& options)
+        : words_{words}, keep_names_{options.keep_names}, keep_step_names_{options.most_steps_kept > 0} {}
 
     JobNotes fill_job(const Row& row, AccountedJob& job);
     void fill_step(const Row& row, StepRecord& step);
@@ -51,12 +53,14 @@ private:
         return last;
     }
 
+    void fill_names(const Row& row, AccountedJob& job);
     Value nodes_of(const Row& row);
     void fill_allocation(const Row& row, AccountedJob& job);
     void restore_earlier_size(const Row& row, AccountedJob& job);
 
     WordPool& words_;
     bool keep_names_;
+    bool keep_step_names_;
     HostRanges hosts_;
     Word last_cluster_;
     Word last_state_;

@@ -31,6 +31,10 @@ struct Row {
     std::string_view partition;
     std::string_view hostlist;
     std::string_view submit_line;
+    std::string_view comment;
+    std::string_view wckey;
+    std::string_view folder;
+    std::string_view output_file;
     State state;
     Stamp submit;
     Stamp start;

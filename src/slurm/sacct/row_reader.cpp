@@ -190,11 +190,14 @@ void RowReader::read_usage() {
 }
 
 void RowReader::read_job_cells() {
-    row_.name = cell(Field::name);
     row_.user = word(Field::user);
     row_.account = word(Field::account);
     row_.partition = word(Field::partition);
     row_.submit_line = cell(Field::submit_line);
+    row_.comment = cell(Field::comment);
+    row_.wckey = cell(Field::wckey);
+    row_.folder = cell(Field::folder);
+    row_.output_file = cell(Field::output_file);
     row_.uid = count(Field::uid);
     row_.restarts = count(Field::restarts);
     row_.limit_seconds = seconds(Field::limit_minutes, 60, Field::limit);
@@ -230,6 +233,7 @@ void RowReader::read_job_cells() {
     read_id();
     if (row_.id.form < RowId::Form::job) return row_;
     row_.cluster = word(Field::cluster);
+    row_.name = cell(Field::name);
     read_state();
     read_times();
     read_resources();

@@ -44,6 +44,11 @@ CREATE TABLE slurm_jobs (
     reservation TEXT NOT NULL,
     uses_mps INTEGER NOT NULL,
     options TEXT NOT NULL DEFAULT '',
+    tag TEXT NOT NULL DEFAULT '',
+    engine INTEGER,
+    rule TEXT NOT NULL DEFAULT '',
+    run_hash INTEGER,
+    folder_hash INTEGER,
     PRIMARY KEY (raw_id, submit)
 ) WITHOUT ROWID;
 CREATE INDEX slurm_jobs_by_alias ON slurm_jobs (alias_number, alias) WHERE alias_number IS NOT NULL;
@@ -266,6 +271,11 @@ CREATE INDEX damaged_records_by_key ON damaged_records (job_key);
 
 constexpr const char* migration_from_2_to_3 = R"sql(
 ALTER TABLE slurm_jobs ADD COLUMN options TEXT NOT NULL DEFAULT '';
+ALTER TABLE slurm_jobs ADD COLUMN tag TEXT NOT NULL DEFAULT '';
+ALTER TABLE slurm_jobs ADD COLUMN engine INTEGER;
+ALTER TABLE slurm_jobs ADD COLUMN rule TEXT NOT NULL DEFAULT '';
+ALTER TABLE slurm_jobs ADD COLUMN run_hash INTEGER;
+ALTER TABLE slurm_jobs ADD COLUMN folder_hash INTEGER;
 
 ALTER TABLE node_usage ADD COLUMN checksum INTEGER;
 ALTER TABLE step_usage ADD COLUMN checksum INTEGER;

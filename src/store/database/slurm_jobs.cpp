@@ -21,6 +21,8 @@ auto visit_job_columns(Is<SlurmJob> auto& job, auto field) {
     field("end_time", job.end);
     field("limit_seconds", job.time_limit);
     SJOULE_FIELDS(job, asked_all_memory, waiting_tasks, is_batch, qos, reservation, uses_mps, options);
+    field("tag", job.identity.tag);
+    SJOULE_FIELDS(job.workflow, engine, rule, run_hash, folder_hash);
     return field;
 }
 
@@ -116,7 +118,9 @@ void StoreWriter::record(const SlurmJob& job) {
         "qos = coalesce(nullif(excluded.qos, ''), qos), "
         "reservation = coalesce(nullif(excluded.reservation, ''), reservation), "
         "uses_mps = max(uses_mps, excluded.uses_mps), options = coalesce(nullif(excluded.options, ''), options), "
-        "is_final = excluded.is_final, "
+        "tag = coalesce(nullif(excluded.tag, ''), tag), engine = coalesce(excluded.engine, engine), "
+        "rule = coalesce(nullif(excluded.rule, ''), rule), run_hash = coalesce(excluded.run_hash, run_hash), "
+        "folder_hash = coalesce(excluded.folder_hash, folder_hash), is_final = excluded.is_final, "
         "inquiries_left = CASE WHEN state = excluded.state THEN inquiries_left ELSE excluded.inquiries_left END "
         "WHERE excluded.is_final OR NOT is_final");
     note_change_of(who, job.start && !has_verdict);

@@ -1,5 +1,7 @@
 #include "store/database/summary_codec.hpp"
 
+#include <algorithm>
+
 #include "sjoule.pb.h"
 
 namespace sjoule {
@@ -23,6 +25,9 @@ void visit_fields(auto& job, auto&& field) {
     each(demand.options, demand.is_batch, demand.step_tasks, demand.steps_overlap, demand.threads_per_core,
          demand.rms_cpus, demand.node_bytes, demand.memory_share, demand.is_sampled, demand.ran_out_of_memory,
          demand.gpu_bytes);
+    auto& workflow = job.workflow;
+    each(job.tag, workflow.engine, workflow.rule, workflow.run_hash, workflow.folder_hash, job.work.units,
+         job.work.joules_per_unit, job.hostlist, job.node_portions);
 }
 
 // One bit for each field.
@@ -43,6 +48,13 @@ public:
     }
 
     void operator()(const JobState& state) { (*this)(to_string(state)); }
+
+    void operator()(const std::vector<NodePortion>& portions) {
+        (*this)(std::ssize(portions));
+        for (const auto [cpus, gpus, energy] : portions) {
+            for (const float share : {cpus, gpus, energy}) out_.add_reals(share);
+        }
+    }
 
     template <class T>
     void operator()(const T& value) {
@@ -91,6 +103,15 @@ public:
         } else {
             ++place_;
             value.reset();
+        }
+    }
+
+    void operator()(std::vector<NodePortion>& portions) {
+        std::int64_t count = 0;
+        (*this)(count);
+        portions.resize(static_cast<std::size_t>(std::clamp<std::int64_t>(count, 0, in_.reals_size())));
+        for (auto& [cpus, gpus, energy] : portions) {
+            for (float* share : {&cpus, &gpus, &energy}) *share = static_cast<float>(next(in_.reals(), reals_));
         }
     }
 

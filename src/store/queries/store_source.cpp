@@ -57,6 +57,7 @@ void summarise_attempts(const StoreReader& store, JobKey key, const StoredAttemp
         summary.demand = demand_of(attempt, job);
         summary.uid = attempt.identity.uid;
         take_names(summary, attempt.identity);
+        if (attempt.slurm) summary.workflow = attempt.slurm->workflow;
         if (!accounted && !summary.ran && attempt.slurm) {
             summary.task_list = known_text(attempt.slurm->waiting_tasks);
             if (const auto tasks = expand_task_list(attempt.slurm->waiting_tasks, most_array_tasks))

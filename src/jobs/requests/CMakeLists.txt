@@ -1,0 +1,1 @@
+layer(requests engine_settings sizing USES advice)

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "jobs/requests/sizing.hpp"
+
+// Suggested requests as a workflow engine's own settings.
+namespace sjoule {
+
+struct RuleSuggestion {
+    std::string rule;  // As in WorkflowLabels, or as a Nextflow trace has it. It is a user's text.
+    Suggestion suggested;
+};
+
+// `run` names the run in a comment, and is a user's text too.
+std::string snakemake_profile(const std::vector<RuleSuggestion>& rules, std::string_view run);
+std::string nextflow_config(const std::vector<RuleSuggestion>& rules, std::string_view run);
+
+}  // namespace sjoule
