@@ -46,7 +46,7 @@ constexpr std::size_t count() {
 template <class T, class Visit>
 void for_each(T& record, Visit visit) {  // NOLINT(readability-function-cognitive-complexity): one branch is compiled.
     constexpr std::size_t size = count<std::remove_const_t<T>>();
-    static_assert(size >= 1 && size <= 60, "Add a line below for a struct with more members.");
+    static_assert(size >= 1 && size <= 66, "Add a line below for a struct with more members.");
     const auto all = [&](auto&... member) { (visit(member), ...); };
     SJOULE_BIND_SIX(0, )
     SJOULE_BIND_SIX(6, SJOULE_SIX(a))
@@ -61,6 +61,8 @@ void for_each(T& record, Visit visit) {  // NOLINT(readability-function-cognitiv
                         SJOULE_SIX(g) SJOULE_SIX(h))
     SJOULE_BIND_SIX(54, SJOULE_SIX(a) SJOULE_SIX(b) SJOULE_SIX(c) SJOULE_SIX(d) SJOULE_SIX(e) SJOULE_SIX(f)
                         SJOULE_SIX(g) SJOULE_SIX(h) SJOULE_SIX(i))
+    SJOULE_BIND_SIX(60, SJOULE_SIX(a) SJOULE_SIX(b) SJOULE_SIX(c) SJOULE_SIX(d) SJOULE_SIX(e) SJOULE_SIX(f)
+                        SJOULE_SIX(g) SJOULE_SIX(h) SJOULE_SIX(i) SJOULE_SIX(j))
 }
 
 // A structured binding cannot name the members of two bases.

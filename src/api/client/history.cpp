@@ -8,6 +8,7 @@
 #include "api/client/hub_client.hpp"
 #include "api/http/history_routes.hpp"
 #include "api/json/json.hpp"
+#include "core/model/hostlist.hpp"
 #include "core/model/quantities.hpp"
 #include "core/model/ranges.hpp"
 #include "core/model/text.hpp"
@@ -72,6 +73,10 @@ std::string filters_in_words(const JobFilter& filter) {
          {std::pair{"user", &filter.users}, std::pair{"partition", &filter.partitions}, std::pair{"state", &names}}) {
         if (!list->empty()) parts.push_back(fmt::format("{} {}", kind, fmt::join(*list, " or ")));
     }
+    for (const auto& [kind, text] :
+         {std::pair{"name", filter.name}, {"tag", filter.tag}, {"a node of", compress_hostlist(filter.nodes)}}) {
+        if (!text.empty()) parts.push_back(fmt::format("{} {}", kind, text));
+    }
     for (const auto& [of, below, ratio] : filter.bounds) {
         parts.push_back(fmt::format("{} efficiency {} {:g}%", efficiency_names.at(index_of(of)),
                                     below ? "below" : "at least", ratio * 100));
@@ -125,9 +130,10 @@ void take_carbon(Tally& tally, const Tally& recounted) {
     tally.saved_grams = {};
 }
 
-Tally tally_named(const UsageReport& report, const Text& name) {
-    const auto group = std::ranges::find(report.groups, name, &UsageGroup::name);
-    return group != report.groups.end() ? group->tally : Tally{};
+std::map<std::pair<Text, Text>, Tally> tallies_by_name(const UsageReport& report) {
+    std::map<std::pair<Text, Text>, Tally> tallies;
+    for (const UsageGroup& group : report.groups) tallies[{group.name, group.second_name}] = group.tally;
+    return tallies;
 }
 
 Text only_user_of(const AccountedHistory& history) {
@@ -173,7 +179,8 @@ Result<History> History::open(const DumpChoice& dump, HistoryQuery query, Detail
     }
     const SacctQuestion question = question_for(dump, query);
     DumpOptions options;
-    options.keep_names = detail != Detail::totals;
+    options.keep_names = detail != Detail::totals || query.filter.uses_labels() || query.by.has(Grouping::name) ||
+                         query.by.has(Grouping::tag);
     options.most_steps_kept = detail == Detail::whole_jobs ? most_listed_steps : 0;
     auto accounting = load_accounting(dump, question, options, settings);
     if (!accounting) return fail(accounting.error());
@@ -206,9 +213,20 @@ Result<std::string> History::ask(std::string_view route, const HistoryQuery& que
 Progress History::waiting() const { return Progress{local_ ? "going through the jobs" : "waiting for the hub"}; }
 
 Result<JobList> History::list() const {
-    const Progress progress = waiting();
-    if (local_) return list_jobs(*local_, query_, Viewer::root());
-    return ask(job_list_route, query_).and_then(parse_job_list_json);
+    auto list = [&] {
+        const Progress progress = waiting();
+        return local_ ? list_jobs(*local_, query_, Viewer::root())
+                      : ask(job_list_route, query_).and_then(parse_job_list_json);
+    }();
+    if (!list || !grid_) return list;
+    JobListing listing{query_.order, query_.most_jobs, query_.fold_arrays};
+    return each_recounted([&](const JobSummary& job) { listing.add(job); }).map([&] {
+        JobList recounted = std::move(listing).finish();
+        recounted.price_per_kwh = list->price_per_kwh;
+        recounted.currency = list->currency;
+        recounted.pue = list->pue;
+        return recounted;
+    });
 }
 
 Result<> History::each_job(const std::function<Result<>(const std::vector<Job>&)>& take) const {
@@ -257,18 +275,22 @@ Result<> History::each_summary(const VisitSummary& visit) const {
     });
 }
 
-Result<UsageReport> History::recounted_usage(Grouping by) const {
+Result<> History::each_recounted(const VisitSummary& visit) const {
+    History all{*settings_, query_};
+    all.query_.most_jobs = 0;
+    all.grid_ = grid_;
+    return all.each_job([&](const std::vector<Job>& jobs) {
+        for (const Job& job : jobs) visit(summarise_published(job, settings_->site));
+        return Result<>{};
+    });
+}
+
+Result<UsageReport> History::recounted_usage(Groupings by) const {
     UsageTotals totals{by, query_.filter.period, query_.zone, settings_->site, grid_->series};
-    return each_job([&](const std::vector<Job>& jobs) {
-               for (const Job& job : jobs) {
-                   JobSummary summary = summarise(job, settings_->site);
-                   summary.intensity = job.carbon.mean_intensity;
-                   summary.by_forecast = job.carbon.basis == IntensityBasis::forecast;
-                   totals.add(summary);
-               }
-               return Result<>{};
-           })
-        .map([&] { return std::move(totals).finish(); });
+    totals.keep_only_nodes(query_.filter.nodes);
+    return each_recounted([&](const JobSummary& job) { totals.add(job); }).map([&] {
+        return std::move(totals).finish();
+    });
 }
 
 Result<UsageReport> History::usage() const {
@@ -281,17 +303,19 @@ Result<UsageReport> History::usage() const {
     if (!report || !grid_) return report;
     return recounted_usage(query_.by).map([&](const UsageReport& recounted) {
         take_carbon(report->total, recounted.total);
-        for (UsageGroup& group : report->groups) take_carbon(group.tally, tally_named(recounted, group.name));
+        auto tallies = tallies_by_name(recounted);
+        for (UsageGroup& group : report->groups) take_carbon(group.tally, tallies[{group.name, group.second_name}]);
+        report->intensity_source = grid_->source;
         return std::move(*report);
     });
 }
 
 Result<ProjectReports> History::projects() const {
-    std::optional<UsageReport> recounted;
+    std::map<std::pair<Text, Text>, Tally> recounted;
     if (grid_) {
         auto usage = recounted_usage(Grouping::account);
         if (!usage) return fail(usage.error());
-        recounted = std::move(*usage);
+        recounted = tallies_by_name(*usage);
     }
     const Progress progress = waiting();
     HistoryQuery query = query_;
@@ -302,7 +326,7 @@ Result<ProjectReports> History::projects() const {
     reports->made = wall_now();
     for (ProjectReport& project : reports->projects) {
         if (only_user_) project.only_jobs_of = only_user_;
-        if (recounted) take_carbon(project.total, tally_named(*recounted, known_text(project.account)));
+        if (grid_) take_carbon(project.total, recounted[{known_text(project.account), {}}]);
     }
     add_sentence(reports->selection, whose_);
     add_sentence(reports->selection, filters_in_words(query.filter));
@@ -310,6 +334,12 @@ Result<ProjectReports> History::projects() const {
         add_sentence(reports->selection, "The cluster's figures are those of all jobs in the accounting records read.");
     }
     return reports;
+}
+
+Result<Suggestion> History::suggestion() const {
+    const Progress progress = waiting();
+    if (local_) return suggest_request(*local_, query_, Viewer::root());
+    return ask(suggestion_route, query_).and_then(parse_suggestion_json);
 }
 
 Result<Table> History::habits() const {

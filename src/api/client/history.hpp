@@ -33,13 +33,15 @@ public:
     [[nodiscard]] Result<UsageReport> usage() const;
     [[nodiscard]] Result<ProjectReports> projects() const;
     [[nodiscard]] Result<Table> habits() const;
+    [[nodiscard]] Result<Suggestion> suggestion() const;
 
 private:
     History(const Settings& settings, HistoryQuery query) : settings_{&settings}, query_{std::move(query)} {}
     [[nodiscard]] Progress waiting() const;
     [[nodiscard]] Result<std::string> ask(std::string_view route, const HistoryQuery& query) const;
     // The hub's jobs, with their carbon by `grid_`.
-    [[nodiscard]] Result<UsageReport> recounted_usage(Grouping by) const;
+    [[nodiscard]] Result<UsageReport> recounted_usage(Groupings by) const;
+    [[nodiscard]] Result<> each_recounted(const VisitSummary& visit) const;
 
     const Settings* settings_;
     HistoryQuery query_;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/model/hostlist.hpp"
 #include "core/model/text.hpp"
 #include "core/model/timestamp.hpp"
 
@@ -12,6 +13,11 @@ namespace {
 
 constexpr std::array name_lists{std::pair{"user", &JobFilter::users}, std::pair{"account", &JobFilter::accounts},
                                 std::pair{"partition", &JobFilter::partitions}};
+
+constexpr std::array switches{
+    std::pair{"all_users", &HistoryQuery::all_users}, std::pair{"hardware", &HistoryQuery::with_hardware},
+    std::pair{"or_job", &HistoryQuery::run_may_be_job}, std::pair{"spans", &HistoryQuery::with_spans}};
+constexpr std::size_t longest_pattern = 1024;
 
 std::optional<double> parse_amount(std::string_view text) {
     const auto value = parse_integer<double>(text);
@@ -70,18 +76,25 @@ bool take_argument(const std::string& name, const std::string& text, HistoryQuer
     for (const auto& [list_name, list] : name_lists) {
         if (name == list_name) return take_each(text, filter.*list, [](auto each) { return Text{each}; });
     }
+    for (const auto& [switch_name, member] : switches) {
+        if (name == switch_name) return text == "1" && take(std::optional{true}, query.*member);
+    }
+    if (name == "name") return text.size() <= longest_pattern && take(Text{text}, filter.name);
+    if (name == "tag") return take(Text{text}, filter.tag);
+    if (name == "node") return filter.set_nodes(text);
+    if (name == "folder") return take_each(text, filter.folder_hashes, parse_integer<std::uint32_t>);
+    if (name == "run") return take(Text{text}, query.run);
     if (name == "state") return take_each(text, filter.states, JobState::parse);
     if (name == "job") return take_each(text, filter.ids, parse_job_id);
     if (name == "efficiency") return take_each(text, filter.bounds, parse_efficiency_bound);
     if (name == "since") return take(parse_timestamp(text), filter.period.since);
     if (name == "until") return take(parse_timestamp(text), filter.period.until);
-    if (name == "by") return take(named<Grouping>(grouping_names, text), query.by);
+    if (name == "by") return parse_groupings(text).map([&](const Groupings& by) { query.by = by; }).has_value();
     if (name == "sort") return take(named<JobOrder>(order_names, text), query.order);
     if (name == "zone") return take(parse_zone(text), query.zone);
     if (name == "price") return take(parse_amount(text), query.price_per_kwh);
     if (name == "limit") return take(parse_integer<std::uint32_t>(text), query.most_jobs);
     if (name == "after") return take(Text{text}, query.after);
-    if (name == "all_users") return text == "1" && take(std::optional{true}, query.all_users);
     return name == "tasks" && text == "1" && take(std::optional{false}, query.fold_arrays);
 }
 
@@ -120,13 +133,22 @@ HttpRequest history_route(std::string_view path, const HistoryQuery& query) {
     }
     if (filter.period.since) append("since", format_timestamp(*filter.period.since));
     if (filter.period.until) append("until", format_timestamp(*filter.period.until));
-    append("by", std::string{name_of(query.by)});
+    append("by", to_string(query.by));
     append("sort", std::string{name_of(query.order)});
     append("zone", zone_text(query.zone, filter.period));
     if (query.price_per_kwh) append("price", fmt::format("{}", *query.price_per_kwh));
     if (query.most_jobs > 0) append("limit", std::to_string(query.most_jobs));
     if (!query.after.empty()) append("after", query.after);
-    if (query.all_users) append("all_users", "1");
+    for (const auto& [name, member] : switches) {
+        if (query.*member) append(name, "1");
+    }
+    for (const auto& [name, text] : {std::pair{"name", filter.name},
+                                     {"tag", filter.tag},
+                                     {"run", query.run},
+                                     {"node", compress_hostlist(filter.nodes)}}) {
+        if (!text.empty()) append(name, text);
+    }
+    for (const std::uint32_t hash : filter.folder_hashes) append("folder", std::to_string(hash));
     if (!query.fold_arrays) append("tasks", "1");
     return http;
 }

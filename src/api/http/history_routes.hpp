@@ -11,6 +11,9 @@ constexpr std::string_view job_list_route = "/api/v1/job-list";
 constexpr std::string_view usage_route = "/api/v1/usage";
 constexpr std::string_view projects_route = "/api/v1/projects";
 constexpr std::string_view habits_route = "/api/v1/advice";
+constexpr std::string_view suggestion_route = "/api/v1/suggestion";
+constexpr std::string_view workflows_route = "/api/v1/workflows";
+constexpr std::string_view workflow_route = "/api/v1/workflow";
 constexpr std::string_view import_route = "/api/v1/import";
 
 HttpRequest history_route(std::string_view path, const HistoryQuery& query);

@@ -1,6 +1,6 @@
 #include "api/json/json.hpp"
-#include "api/json/json_tree.hpp"
-#include "core/model/job_fields.hpp"
+#include "api/json/totals_tree.hpp"
+#include "jobs/requests/sizing.hpp"
 #include "jobs/totals/listing.hpp"
 #include "jobs/totals/project_report.hpp"
 #include "jobs/totals/usage.hpp"
@@ -10,19 +10,6 @@ namespace sjoule {
 // The names under which totals and lists travel from the hub. Releases that differ must agree on them.
 
 // NOLINTBEGIN(misc-use-internal-linkage): templates find these by argument-dependent lookup.
-void visit_fields(Is<Sum> auto& sum, auto&& field) { SJOULE_FIELDS(sum, amount, jobs); }
-
-void visit_fields(Is<WeightedMean> auto& mean, auto&& field) { SJOULE_FIELDS(mean, weighted_sum, weight, jobs); }
-
-void visit_fields(Is<Tally> auto& tally, auto&& field) {
-    SJOULE_FIELDS(tally, jobs, jobs_that_ran, core_hours, gpu_hours, joules, joules_by_quality, joules_by_scope,
-                  joules_maybe_shared, joules_partly_read, joules_maybe_without_gpus, wasted_joules,
-                  wasted_joules_by_cause, cpu_efficiency, memory_efficiency, gpu_utilization, gpu_watts,
-                  gpu_under_threshold, intensity, kwh_by_forecast, saved_grams);
-    SJOULE_FIELDS(tally, coverage, short_jobs, judged_joules, memory_core_hours, gpu_peak_utilization,
-                  gpu_memory_peak_bytes);
-}
-
 void visit_fields(Is<TimeZone::Change> auto& change, auto&& field) { SJOULE_FIELDS(change, at_unix, offset); }
 
 void visit_fields(Is<ReportPeriod> auto& covers, auto&& field) {
@@ -32,15 +19,11 @@ void visit_fields(Is<ReportPeriod> auto& covers, auto&& field) {
     field("changes", covers.zone.changes);
 }
 
-void visit_fields(Is<SiteSettings> auto& site, auto&& field) {
-    SJOULE_FIELDS(site, name, price_per_kwh, currency, gpu_threshold_watts, pue, embodied_grams_per_cpu_hour,
-                  embodied_grams_per_gpu_hour);
-}
-
-void visit_fields(Is<UsageGroup> auto& group, auto&& field) { SJOULE_FIELDS(group, name, tally); }
+void visit_fields(Is<UsageGroup> auto& group, auto&& field) { SJOULE_FIELDS(group, name, tally, second_name); }
 
 void visit_fields(Is<UsageReport> auto& report, auto&& field) {
-    SJOULE_FIELDS(report, grouping, covers, site, selection, groups, total);
+    SJOULE_FIELDS(report, grouping, covers, site, selection, groups, total, second_grouping, intensity_source,
+                  hardware);
 }
 
 void visit_fields(Is<Spread> auto& spread, auto&& field) { SJOULE_FIELDS(spread, least, median, most, tasks); }
@@ -57,11 +40,13 @@ void visit_fields(Is<ArraySummary> auto& array, auto&& field) {
 void visit_fields(Is<JobRow> auto& row, auto&& field) {
     SJOULE_FIELDS(row, id, name, user, state, start, elapsed_seconds, joules, quality, maybe_shared, partly_read,
                   maybe_without_gpus, wasted_joules, cpu_efficiency, memory_efficiency, gpu_utilization, array);
-    SJOULE_FIELDS(row, cluster, partly_judged, gpu_peak_utilization, cpu_basis, memory_basis, gpu_basis);
+    SJOULE_FIELDS(row, cluster, partly_judged, gpu_peak_utilization, cpu_basis, memory_basis, gpu_basis, carbon_grams,
+                  lacks_some_carbon);
 }
 
 void visit_fields(Is<JobList> auto& list, auto&& field) {
-    SJOULE_FIELDS(list, order, arrays_folded, rows, more_rows, arrays, several_clusters, price_per_kwh, currency);
+    SJOULE_FIELDS(list, order, arrays_folded, rows, more_rows, arrays, several_clusters, price_per_kwh, currency, pue,
+                  total);
 }
 
 void visit_fields(Is<WasteSource> auto& source, auto&& field) {
@@ -79,43 +64,24 @@ void visit_fields(Is<ProjectReports> auto& reports, auto&& field) {
 }
 // NOLINTEND(misc-use-internal-linkage)
 
-namespace {
+std::string render_json(const UsageReport& report) { return json::encode(report, "usage"); }
 
-constexpr int history_schema = 1;
+std::string render_json(const JobList& list) { return json::encode(list, "job_list"); }
 
-template <class T>
-std::string encode(const T& value, const char* kind) {
-    json::Json tree{{"schema", history_schema}};
-    tree[kind] = json::to_tree(value);
-    return json::dump(tree, -1) + "\n";
+std::string render_json(const ProjectReports& reports) { return json::encode(reports, "project_reports"); }
+
+std::string render_json(const Suggestion& suggestion) { return json::encode(suggestion, "suggestion"); }
+
+Result<Suggestion> parse_suggestion_json(std::string_view text) {
+    return json::decode<Suggestion>(text, "suggestion", [](const Suggestion&) { return true; });
 }
-
-// The renderers index one list by another, so an answer whose lists disagree is refused.
-template <class T>
-Result<T> decode(std::string_view text, const char* kind, bool (*is_consistent)(const T&)) {
-    return json::parse<T>(text, [&](const json::Json& tree) -> Result<T> {
-        if (tree.at("schema") != history_schema) return fail(json::from_later_release);
-        T value;
-        json::from_tree(tree.at(kind), value);
-        if (!is_consistent(value)) return fail(json::inconsistent);
-        return value;
-    });
-}
-
-}  // namespace
-
-std::string render_json(const UsageReport& report) { return encode(report, "usage"); }
-
-std::string render_json(const JobList& list) { return encode(list, "job_list"); }
-
-std::string render_json(const ProjectReports& reports) { return encode(reports, "project_reports"); }
 
 Result<UsageReport> parse_usage_json(std::string_view text) {
-    return decode<UsageReport>(text, "usage", [](const UsageReport&) { return true; });
+    return json::decode<UsageReport>(text, "usage", [](const UsageReport&) { return true; });
 }
 
 Result<JobList> parse_job_list_json(std::string_view text) {
-    return decode<JobList>(text, "job_list", [](const JobList& list) {
+    return json::decode<JobList>(text, "job_list", [](const JobList& list) {
         return std::ranges::all_of(list.rows, [&](const JobRow& row) {
             return !row.array || (*row.array >= 0 && *row.array < std::ssize(list.arrays));
         });
@@ -123,7 +89,7 @@ Result<JobList> parse_job_list_json(std::string_view text) {
 }
 
 Result<ProjectReports> parse_project_reports_json(std::string_view text) {
-    return decode<ProjectReports>(text, "project_reports", [](const ProjectReports& reports) {
+    return json::decode<ProjectReports>(text, "project_reports", [](const ProjectReports& reports) {
         const std::size_t points = reports.trend_labels.size();
         return (reports.cluster_trend.empty() || reports.cluster_trend.size() == points) &&
                std::ranges::all_of(reports.projects,

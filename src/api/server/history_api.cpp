@@ -48,6 +48,8 @@ HttpResult<HttpReply> get_jobs(const RequestContext& request) { return answer_qu
 
 HttpResult<HttpReply> get_usage(const RequestContext& request) { return answer_query(request, total_usage); }
 
+HttpResult<HttpReply> get_suggestion(const RequestContext& request) { return answer_query(request, suggest_request); }
+
 HttpResult<HttpReply> get_job_list(const RequestContext& request) {
     return answer_query(request, [](const JobSource& source, HistoryQuery query, const Viewer& viewer) {
         query.most_jobs = at_most(query.most_jobs, most_rows_in_a_list);

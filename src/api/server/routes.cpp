@@ -47,6 +47,7 @@ constexpr auto route_table = [] {
         {get,  "/api/v1/usage",            both,   users,          totals,    get_usage},
         {get,  "/api/v1/projects",         both,   users,          totals,    get_projects},
         {get,  "/api/v1/advice",           both,   users,          totals,    get_advice},
+        {get,  "/api/v1/suggestion",       both,   users,          totals,    get_suggestion},
         {get,  "/api/v1/policy/status",    both,   policy_admins,  brief,     get_policy_status},
         {get,  "/api/v1/policy/log",       both,   users,          brief,     get_policy_log},
         {get,  "/api/v1/carbon/intensity", both,   users,          brief,     get_intensities},

@@ -1,3 +1,3 @@
 layer(merge accounted_attempts accounted_energy accounted_record answers attempts carbon demand describe
       describe_accounted dump_source figures merge merge_counters merge_files merge_shares merge_steps summaries
-      USES accounted_rules advice totals planner settings quantities)
+      USES accounted_rules advice requests totals planner settings quantities)

@@ -11,11 +11,15 @@ bool may_see(const Viewer& viewer, const JobSummary& job) {
     return viewer.may_see(job.uid, view_of(job.user), view_of(job.account));
 }
 
+void each_visible(const JobSource& source, const JobFilter& filter, const Viewer& viewer, const auto& visit) {
+    source.scan(filter, viewer.sees_others() ? nullptr : &viewer, [&](const JobSummary& job) {
+        if (may_see(viewer, job) && filter.matches(job)) visit(job);
+    });
+}
+
 template <class Totals>
 auto add_up(Totals totals, const JobSource& source, const JobFilter& filter, const Viewer& viewer) {
-    source.scan(filter, viewer.sees_others() ? nullptr : &viewer, [&](const JobSummary& job) {
-        if (may_see(viewer, job) && filter.matches(job)) totals.add(job);
-    });
+    each_visible(source, filter, viewer, [&](const JobSummary& job) { totals.add(job); });
     return totals;
 }
 
@@ -23,10 +27,13 @@ auto add_up(Totals totals, const JobSource& source, const JobFilter& filter, con
 bool may_total_everyone(const HistoryQuery& query, const Viewer& viewer, bool of_projects) {
     const JobFilter& filter = query.filter;
     if (viewer.admin) return true;
-    if (!filter.users.empty() || !filter.ids.empty() || (query.by == Grouping::user && !of_projects)) return false;
+    const bool is_personal =
+        query.by.has(Grouping::user) || query.by.has(Grouping::name) || query.by.has(Grouping::tag);
+    if (!filter.users.empty() || !filter.ids.empty() || filter.uses_labels() || (is_personal && !of_projects))
+        return false;
     if (viewer.reader) return true;
-    return query.all_users && !of_projects && query.by != Grouping::account && filter.accounts.empty() &&
-           filter.states.empty() && filter.bounds.empty();
+    return query.all_users && !of_projects && !query.by.has(Grouping::account) && !query.by.has(Grouping::node) &&
+           filter.nodes.empty() && filter.accounts.empty() && filter.states.empty() && filter.bounds.empty();
 }
 
 // A sentence on whose jobs the totals are of; empty if they leave nobody's out.
@@ -44,8 +51,8 @@ std::string limit_of_totals(const HistoryQuery& query, const Viewer& viewer, boo
 
 // `viewer` is null for one who may add up everyone's jobs.
 void mark_if_partial(ProjectReport& project, const JobFilter& filter, const Viewer* viewer) {
-    project.filtered =
-        !filter.ids.empty() || !filter.partitions.empty() || !filter.states.empty() || !filter.bounds.empty();
+    project.filtered = !filter.ids.empty() || !filter.partitions.empty() || !filter.states.empty() ||
+                       !filter.bounds.empty() || filter.uses_labels() || !filter.nodes.empty();
     if (viewer != nullptr && !viewer->admin && !viewer->coordinated_accounts.contains(project.account)) {
         project.only_jobs_of = viewer->name();
     } else if (!filter.users.empty()) {
@@ -53,13 +60,13 @@ void mark_if_partial(ProjectReport& project, const JobFilter& filter, const View
     }
 }
 
+}  // namespace
+
 SiteSettings site_for(const JobSource& source, const HistoryQuery& query) {
     SiteSettings site = source.site().settings.site;
     if (query.price_per_kwh) site.price_per_kwh = query.price_per_kwh;
     return site;
 }
-
-}  // namespace
 
 JobList list_jobs(const JobSource& source, const HistoryQuery& query, const Viewer& viewer) {
     JobList list =
@@ -67,6 +74,7 @@ JobList list_jobs(const JobSource& source, const HistoryQuery& query, const View
     const SiteSettings site = site_for(source, query);
     list.price_per_kwh = site.price_per_kwh;
     list.currency = site.currency;
+    list.pue = site.pue;
     return list;
 }
 
@@ -86,10 +94,18 @@ std::vector<Job> jobs_at(const JobSource& source, JobHandle handle, const JobFil
 }
 
 UsageReport total_usage(const JobSource& source, const HistoryQuery& query, const Viewer& viewer) {
-    UsageReport report =
-        add_up(UsageTotals{query.by, query.filter.period, query.zone, site_for(source, query), source.intensities()},
-               source, query.filter, may_total_everyone(query, viewer, false) ? Viewer::root() : viewer)
-            .finish();
+    UsageTotals totals{query.by, query.filter.period, query.zone, site_for(source, query), source.intensities()};
+    totals.keep_only_nodes(query.filter.nodes);
+    totals.set_usual_cluster(source.usual_cluster());
+    HardwareFinder hardware;
+    const Viewer counter = may_total_everyone(query, viewer, false) ? Viewer::root() : viewer;
+    each_visible(source, query.filter, counter, [&](const JobSummary& job) {
+        totals.add(job);
+        if (query.with_hardware) hardware.add(job);
+    });
+    UsageReport report = std::move(totals).finish();
+    report.hardware = hardware.finish(source.usual_cluster());
+    report.intensity_source = source.intensity_source();
     report.selection = limit_of_totals(query, viewer, false);
     return report;
 }
@@ -117,6 +133,14 @@ std::vector<Habit> find_habits(const JobSource& source, const HistoryQuery& quer
                                bool may_rank_users) {
     return add_up(HabitFinder{source.site().settings.advice}, source, query.filter, viewer)
         .finish(may_rank_users && viewer.admin && query.filter.users.empty());
+}
+
+Suggestion suggest_request(const JobSource& source, const HistoryQuery& query, const Viewer& viewer) {
+    return add_up(RequestSizer{}, source, query.filter, viewer).finish();
+}
+
+void scan_visible(const JobSource& source, const JobFilter& filter, const Viewer& viewer, const VisitSummary& visit) {
+    each_visible(source, filter, viewer, visit);
 }
 
 }  // namespace sjoule

@@ -2,6 +2,7 @@
 
 #include "jobs/advice/habits.hpp"
 #include "jobs/merge/job_source.hpp"
+#include "jobs/requests/sizing.hpp"
 #include "jobs/totals/history_query.hpp"
 #include "jobs/totals/project_report.hpp"
 
@@ -16,5 +17,11 @@ UsageReport total_usage(const JobSource& source, const HistoryQuery& query, cons
 ProjectReports report_on_projects(const JobSource& source, const HistoryQuery& query, const Viewer& viewer);
 std::vector<Habit> find_habits(const JobSource& source, const HistoryQuery& query, const Viewer& viewer,
                                bool may_rank_users = true);
+Suggestion suggest_request(const JobSource& source, const HistoryQuery& query, const Viewer& viewer);
+
+// The jobs that match, and that the viewer may see.
+void scan_visible(const JobSource& source, const JobFilter& filter, const Viewer& viewer, const VisitSummary& visit);
+// With the query's price.
+SiteSettings site_for(const JobSource& source, const HistoryQuery& query);
 
 }  // namespace sjoule

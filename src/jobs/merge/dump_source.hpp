@@ -16,6 +16,7 @@ public:
     void scan(const JobFilter& filter, const Viewer* owner, const VisitSummary& visit) const override;
     [[nodiscard]] std::vector<Job> whole_jobs(JobHandle handle) const override;
     [[nodiscard]] IntensitySeries intensities() const override { return grid_.series; }
+    [[nodiscard]] std::string intensity_source() const override { return grid_.source; }
 
     [[nodiscard]] std::optional<Job> find(const JobRequest& request) const;
 

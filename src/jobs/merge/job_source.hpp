@@ -22,6 +22,10 @@ public:
     [[nodiscard]] virtual std::vector<Job> whole_jobs(JobHandle handle) const = 0;
     // Those by which its jobs' carbon was counted.
     [[nodiscard]] virtual IntensitySeries intensities() const = 0;
+    // Whose those are: "NESO".
+    [[nodiscard]] virtual std::string intensity_source() const = 0;
+    // That of the jobs whose summaries name none. Empty is unknown.
+    [[nodiscard]] virtual std::string usual_cluster() const { return {}; }
 
     [[nodiscard]] const Site& site() const { return site_; }
 

@@ -11,13 +11,17 @@ namespace sjoule {
 struct HistoryQuery {
     JobFilter filter;
     bool all_users = false;  // The whole cluster, as far as the asker may know of it.
-    Grouping by = Grouping::account;
+    Groupings by;
     TimeZone zone;
     std::optional<double> price_per_kwh;  // In place of the site's.
     JobOrder order = JobOrder::time;
     std::size_t most_jobs = 0;  // 0 is all.
     bool fold_arrays = true;
     std::string after;  // A page's cursor.
+    bool with_hardware = false;
+    std::string run{};            // A run of a workflow, as the user named it.
+    bool run_may_be_job = false;  // A job's id then means that job or array, and not the run that it is in.
+    bool with_spans = false;      // When each job's energy was used, so that the asker can count its carbon.
 
     bool operator==(const HistoryQuery&) const = default;
 };

@@ -1,8 +1,11 @@
 #include "jobs/totals/job_filter.hpp"
 
+#include <fnmatch.h>
+
 #include <algorithm>
 
 #include "core/model/accounted_job.hpp"
+#include "core/model/hostlist.hpp"
 
 namespace sjoule {
 namespace {
@@ -37,7 +40,24 @@ bool falls_in(const Period& period, const JobSummary& job) {
     return !period.since || waits || span->from >= *period.since || span->to > *period.since;
 }
 
+bool ran_on_any(const std::vector<std::string>& nodes, const JobSummary& job) {
+    const auto hosts = expand_hostlist(job.hostlist);
+    return hosts &&
+           std::ranges::any_of(*hosts, [&](const auto& host) { return std::ranges::binary_search(nodes, host); });
+}
+
+// A name such as run[1] is also found as it is written.
+bool has_name(const std::string& pattern, const JobSummary& job) {
+    return job.name && (*job.name == pattern || fnmatch(pattern.c_str(), job.name->c_str(), 0) == 0);
+}
+
 }  // namespace
+
+bool JobFilter::set_nodes(std::string_view hostlist) {
+    nodes = expand_hostlist(hostlist).value_or(std::vector<std::string>{});
+    std::ranges::sort(nodes);
+    return !nodes.empty();
+}
 
 bool JobFilter::matches(const JobSummary& job) const {
     const auto holds = [&](const EfficiencyBound& bound) {
@@ -46,7 +66,9 @@ bool JobFilter::matches(const JobSummary& job) const {
     };
     return allows(users, view_of(job.user)) && allows(accounts, view_of(job.account)) &&
            allows(partitions, view_of(job.partition)) && allows(states, job.state) && falls_in(period, job) &&
-           std::ranges::all_of(bounds, holds) &&
+           std::ranges::all_of(bounds, holds) && (tag.empty() || job.tag == tag) &&
+           allows(folder_hashes, job.workflow.folder_hash) && (name.empty() || has_name(name, job)) &&
+           (nodes.empty() || ran_on_any(nodes, job)) &&
            (ids.empty() || std::ranges::any_of(ids, [&](const JobId& id) { return names(id, job); }));
 }
 

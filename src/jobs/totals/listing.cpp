@@ -9,6 +9,8 @@ void take_energy(JobRow& row, const Tally& tally) {
     row.maybe_shared = tally.joules_maybe_shared > 0;
     row.maybe_without_gpus = tally.joules_maybe_without_gpus > 0;
     row.partly_read = tally.joules.value() && tally.is_short();
+    if (tally.intensity.jobs > 0) row.carbon_grams = tally.intensity.weighted_sum;
+    row.lacks_some_carbon = row.carbon_grams && (row.partly_read || mean_intensity(tally).basis < full_coverage);
     row.wasted_joules = tally.wasted_joules.value();
     row.partly_judged = row.wasted_joules && (row.partly_read || wasted_share(tally).basis < Ratio::full_basis);
 }
@@ -66,6 +68,7 @@ ArrayTasks& JobListing::array_of(const JobSummary& job) {
 }
 
 void JobListing::add(const JobSummary& job) {
+    total_.add(job);
     if (!first_cluster_) first_cluster_ = job.cluster;
     if (job.cluster && job.cluster != first_cluster_) several_clusters_ = true;
     ArrayTasks* array = nullptr;
@@ -87,6 +90,7 @@ JobList JobListing::finish() && {
         }
     }
     JobList list{order_, fold_arrays_, {}, rows_.left_out(), {}, several_clusters_};
+    list.total = total_;
     std::map<const ArrayTasks*, std::int64_t> places;
     auto entries = rows_.take_in_order();
     list.rows.reserve(entries.size());

@@ -33,7 +33,9 @@ struct JobRow {
     double cpu_basis = 1;
     double memory_basis = 1;
     double gpu_basis = 1;
-    Count array;  // Its array's place in JobList::arrays.
+    Count array;          // Its array's place in JobList::arrays.
+    Real carbon_grams{};  // Before the site's PUE.
+    bool lacks_some_carbon = false;
 
     [[nodiscard]] Ratio cpu() const { return {cpu_efficiency, cpu_basis}; }
     [[nodiscard]] Ratio memory() const { return {memory_efficiency, memory_basis}; }
@@ -51,6 +53,8 @@ struct JobList {
     bool several_clusters = false;
     Real price_per_kwh{};
     std::string currency{};
+    double pue = 1;
+    Tally total{};  // Of the rows that were left out too.
 };
 
 // Keeps the latest or the largest `most_rows`, or all if that is 0.
@@ -72,6 +76,7 @@ private:
     JobOrder order_;
     bool fold_arrays_;
     TopN<Candidate> rows_;
+    Tally total_;
     Text first_cluster_;
     bool several_clusters_ = false;
     // By number, owner and cluster, since a dump of several clusters or years can use a number twice.

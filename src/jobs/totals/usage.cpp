@@ -1,62 +1,210 @@
 #include "jobs/totals/usage.hpp"
 
 #include <algorithm>
-#include <map>
 
+#include "core/model/hostlist.hpp"
 #include "core/model/text.hpp"
 
 namespace sjoule {
 namespace {
 
-std::string_view name_in(Grouping grouping, const JobSummary& job) {
-    if (grouping == Grouping::account) return view_of(job.account);
-    return view_of(grouping == Grouping::user ? job.user : job.partition);
+constexpr std::int64_t unknown_time = std::numeric_limits<std::int32_t>::max();
+
+std::optional<CalendarUnit> unit_of(std::optional<Grouping> grouping) {
+    return grouping ? named<CalendarUnit>(calendar_unit_names, name_of(*grouping)) : std::nullopt;
+}
+
+// The next local midnight, or the next change of the clocks if that comes first.
+WallTime end_of_local_day(WallTime time, const TimeZone& zone) {
+    const std::int64_t now = to_unix_seconds(time);
+    const std::chrono::seconds offset{zone.offset_at(now)};
+    const WallTime midnight = std::chrono::floor<std::chrono::days>(time + offset) + 24h - offset;
+    return from_unix_seconds(std::min(to_unix_seconds(midnight), zone.next_change_after(now)));
+}
+
+// Makes `part` that much of the job. Its efficiencies stay those of the whole.
+void take_portion(JobSummary& part, const JobSummary& job, double cpus, double gpus, double energy) {
+    const auto scaled = [](Real amount, double share) { return amount ? Real{*amount * share} : std::nullopt; };
+    part.mean_cpus = scaled(job.held_cpus(), cpus);
+    if (const Count bytes = job.used.memory.allocated_bytes)
+        part.used.memory.allocated_bytes = std::llround(*real(bytes) * cpus);
+    part.gpu.boards = scaled(job.gpu.boards, gpus);
+    part.used.energy.joules = scaled(job.used.energy.joules, energy);
+    for (std::size_t i = 0; i < quality_names.size(); ++i)
+        part.used.energy.by_quality.joules.at(i) = scaled(job.used.energy.by_quality.joules.at(i), energy);
+    part.waste.joules = scaled(job.waste.joules, energy);
 }
 
 }  // namespace
 
-UsageTotals::UsageTotals(Grouping grouping, const Period& period, TimeZone zone, const SiteSettings& site,
+UsageTotals::UsageTotals(Groupings by, const Period& period, TimeZone zone, const SiteSettings& site,
                          IntensitySeries grid)
-    : period_{period},
+    : by_{by},
+      period_{period},
       divider_{std::move(zone), std::move(grid)},
-      unit_{named<CalendarUnit>(calendar_unit_names, name_of(grouping))},
-      report_{grouping, {}, site, {}, {}} {}
+      units_{unit_of(by.first), unit_of(by.second)},
+      report_{by.first, {}, site, {}, {}} {
+    report_.second_grouping = by.second;
+}
+
+std::int64_t UsageTotals::key_of(std::string_view name) {
+    std::optional<std::int64_t>& place = places_[name];
+    if (!place) {
+        place = std::ssize(names_);
+        names_.emplace_back(name);
+    }
+    return *place;
+}
+
+std::int64_t UsageTotals::key_of(Grouping grouping, const JobSummary& job) {
+    switch (grouping) {
+        case Grouping::account:
+            return key_of(view_of(job.account));
+        case Grouping::user:
+            return key_of(view_of(job.user));
+        case Grouping::partition:
+            return key_of(view_of(job.partition));
+        case Grouping::name:
+            return key_of(view_of(job.name));
+        case Grouping::tag:
+            return key_of(view_of(job.tag));
+        case Grouping::cluster:
+            return key_of(job.cluster ? *job.cluster : usual_cluster_);
+        default:
+            return unknown_time;
+    }
+}
 
 void UsageTotals::add(const JobSummary& job) {
     const auto portion = portion_in(period_, job);
     if (!portion) return;
     if (portion->span) extend(seen_, *portion->span);
-    if (unit_) {
-        add_by_time(job, *portion);
-    } else {
-        by_name_[name_in(report_.grouping, job)].add(job, portion->share, divider_.carbon_share(job, *portion));
+    const Keys keys{key_of(by_.first, job), by_.second ? key_of(*by_.second, job) : 0};
+    const double carbon_share = divider_.carbon_share(job, *portion);
+    const bool by_time = units_[0] || units_[1];
+    if (!by_time && !by_.has(Grouping::node)) {
+        groups_[keys].add(job, portion->share, carbon_share);
+        return;
+    }
+    slices_.assign(1, {keys});
+    if (by_time && portion->span) divide_by_time(job, *portion->span);
+    if (by_.has(Grouping::node)) {
+        add_by_node(job, *portion, carbon_share);
+        return;
+    }
+    // A job can be in several of these groups and is once in the total, which therefore cannot be summed from them.
+    Tally inside;
+    inside.add(job, portion->share, carbon_share);
+    report_.total.add(inside);
+    add_slices(inside);
+}
+
+void UsageTotals::add_slices(const Tally& part) {
+    for (const auto& [keys, share, carbon_share] : slices_) groups_[keys].add(part, share, carbon_share);
+}
+
+void UsageTotals::divide_by_time(const JobSummary& job, const TimeSpan& span) {
+    if (units_[0] && units_[1]) {
+        divide_by_two_times(job, span);
+        return;
+    }
+    const std::size_t level = units_[0] ? 0 : 1;
+    Keys keys = slices_.front().keys;
+    slices_.clear();
+    for (const auto& [key, share, carbon_share] : divider_.divide(job, span, *units_.at(level))) {
+        keys.at(level) = key;
+        slices_.push_back({keys, share, carbon_share});
     }
 }
 
-// A job can be in several of these groups and is once in the total, which therefore cannot be summed from them.
-void UsageTotals::add_by_time(const JobSummary& job, const Portion& portion) {
-    Tally inside;
-    inside.add(job, portion.share, divider_.carbon_share(job, portion));
-    report_.total.add(inside);
-    if (!portion.span) {
-        by_name_[""].add(inside);
-        return;
+// Within one day only the hour changes, so there the two divisions can be multiplied.
+void UsageTotals::divide_by_two_times(const JobSummary& job, const TimeSpan& span) {
+    const auto carbon_of = [&](const Portion& portion) { return divider_.carbon_share(job, portion); };
+    const Portion whole = portion_in({span.from, span.to}, job).value_or(Portion{1, span});
+    const double all_carbon = carbon_of(whole);
+    std::map<Keys, Slice> slices;
+    TimeSpan day{span.from, span.from};
+    do {
+        day = {day.to, std::min(end_of_local_day(day.to, divider_.zone()), span.to)};
+        const Portion part = portion_in({day.from, day.to}, job).value_or(whole);
+        const double share = part.share / whole.share;
+        const double carbon_share = all_carbon > 0 ? carbon_of(part) / all_carbon : share;
+        const std::vector firsts = divider_.divide(job, day, *units_[0]);
+        for (const auto& second : divider_.divide(job, day, *units_[1])) {
+            for (const auto& first : firsts) {
+                const Keys keys{first.key, second.key};
+                Slice& slice = slices.try_emplace(keys, Slice{keys, 0, 0}).first->second;
+                slice.share += share * first.share * second.share;
+                slice.carbon_share += carbon_share * first.carbon_share * second.carbon_share;
+            }
+        }
+    } while (day.to < span.to);
+    slices_.clear();
+    for (const auto& [keys, slice] : slices) slices_.push_back(slice);
+}
+
+void UsageTotals::add_by_node(const JobSummary& job, const Portion& portion, double carbon_share) {
+    auto hosts = expand_hostlist(job.hostlist).value_or(std::vector<std::string>{});
+    if (hosts.empty()) hosts.emplace_back();
+    const auto count = static_cast<double>(hosts.size());
+    JobSummary part = job;
+    const auto tally_of = [&](const std::array<double, 3>& shares, std::size_t nodes) {
+        take_portion(part, job, shares[0], shares[1], shares[2]);
+        if (!job.hostlist.empty()) part.node_count = nodes;
+        Tally tally;
+        tally.add(part, portion.share, carbon_share);
+        return tally;
+    };
+    // The shares are kept as floats, and must still add up to the whole.
+    const bool is_uneven = job.node_portions.size() == hosts.size();
+    std::array<double, 3> sums{};
+    for (const auto [cpus, gpus, energy] : job.node_portions) sums = {sums[0] + cpus, sums[1] + gpus, sums[2] + energy};
+    std::array<double, 3> kept{};
+    std::size_t kept_nodes = 0;
+    for (std::size_t i = 0; i < hosts.size(); ++i) {
+        if (!only_nodes_.empty() && !std::ranges::binary_search(only_nodes_, hosts[i])) continue;
+        const auto [cpus, gpus, energy] = is_uneven ? job.node_portions[i] : NodePortion{};
+        std::array<double, 3> shares{cpus, gpus, energy};
+        for (std::size_t kind = 0; kind < shares.size(); ++kind) {
+            shares.at(kind) = is_uneven && sums.at(kind) > 0 ? shares.at(kind) / sums.at(kind) : 1 / count;
+            kept.at(kind) += shares.at(kind);
+        }
+        ++kept_nodes;
+        const std::int64_t node = key_of(hosts[i]);
+        for (Slice& slice : slices_) slice.keys.at(by_.first == Grouping::node ? 0 : 1) = node;
+        add_slices(tally_of(shares, 1));
     }
-    for (const auto& [key, share, carbon_share] : divider_.divide(job, *portion.span, *unit_))
-        by_time_[key].add(inside, share, carbon_share);
+    if (kept_nodes > 0) report_.total.add(tally_of(kept, kept_nodes));
+}
+
+Text UsageTotals::label_of(std::size_t level, std::int64_t key) const {
+    if (const auto unit = units_.at(level)) return key == unknown_time ? Text{} : calendar_label(*unit, key);
+    return level == 0 || by_.second ? known_text(names_.at(static_cast<std::size_t>(key))) : std::nullopt;
 }
 
 UsageReport UsageTotals::finish() && {
-    auto& groups = report_.groups;
-    for (const auto& [key, tally] : std::map<std::int64_t, Tally>{by_time_.begin(), by_time_.end()}) {
-        groups.push_back({calendar_label(*unit_, key), tally});
+    struct Entry {
+        Keys keys;
+        std::array<const Tally*, 2> sizes;  // Of all groups with its first key, and its own.
+    };
+    std::unordered_map<std::int64_t, Tally> by_first_key;
+    std::vector<Entry> entries;
+    entries.reserve(groups_.size());
+    for (const auto& [keys, tally] : groups_) {
+        if (by_.second) by_first_key[keys[0]].add(tally);
+        entries.push_back({keys, {by_.second ? &by_first_key[keys[0]] : &tally, &tally}});
     }
-    for (const auto& [name, tally] : by_name_) groups.push_back({known_text(name), tally});
-    if (!unit_) {
-        std::sort(groups.begin(), groups.end(), [](const UsageGroup& a, const UsageGroup& b) {
-            return uses_more(a.tally, b.tally) || (!uses_more(b.tally, a.tally) && a.name < b.name);
-        });
-        for (const UsageGroup& group : groups) report_.total.add(group.tally);
+    std::ranges::sort(entries, [&](const Entry& a, const Entry& b) {
+        const std::size_t level = a.keys[0] == b.keys[0] ? 1 : 0;
+        if (units_.at(level)) return a.keys.at(level) < b.keys.at(level);
+        if (uses_more(*a.sizes.at(level), *b.sizes.at(level))) return true;
+        return !uses_more(*b.sizes.at(level), *a.sizes.at(level)) &&
+               label_of(level, a.keys.at(level)) < label_of(level, b.keys.at(level));
+    });
+    const bool has_total = units_[0] || units_[1] || by_.has(Grouping::node);
+    for (const auto& [keys, sizes] : entries) {
+        report_.groups.push_back({label_of(0, keys[0]), *sizes[1], label_of(1, keys[1])});
+        if (!has_total) report_.total.add(*sizes[1]);
     }
     report_.covers = report_period(period_, seen_, divider_.zone());
     return std::move(report_);

@@ -1,47 +1,81 @@
 #pragma once
 
+#include <map>
+
 #include "core/model/site.hpp"
+#include "jobs/totals/grouping.hpp"
+#include "jobs/totals/hardware.hpp"
 #include "jobs/totals/tally_divider.hpp"
 
 namespace sjoule {
 
-enum class Grouping : std::uint8_t { account, user, partition, month, weekday, hour };
-
-constexpr std::array<std::string_view, 6> grouping_names{"account", "user", "partition", "month", "weekday", "hour"};
-constexpr const auto& names_of(Grouping) { return grouping_names; }
-
 struct UsageGroup {
-    Text name;  // For times: "2026-01", "Monday", "14".
+    Text name;  // For times: "2026", "2026-01", "Monday", "14".
     Tally tally;
+    Text second_name{};
 };
 
 struct UsageReport {
     Grouping grouping = Grouping::account;
     ReportPeriod covers;
     SiteSettings site;
-    std::vector<UsageGroup> groups;  // Times in order, with the unknown last. Others by energy, then core-hours.
+    // By the first key and then the second. Times are in order, with the unknown last. Others go by energy, then
+    // core-hours.
+    std::vector<UsageGroup> groups;
     Tally total;
     std::string selection{};  // A sentence on whose jobs these are, if they are not all that were asked for.
+    std::optional<Grouping> second_grouping{};
+    std::string intensity_source{};
+    HardwareUsed hardware{};  // Only if it was asked for.
 };
 
-// A job counts in proportion to its time in the period and in each month, weekday or hour.
+// A job counts in proportion to its time in the period and in each unit of time, and to its part on each node.
 class UsageTotals {
 public:
-    UsageTotals(Grouping grouping, const Period& period, TimeZone zone, const SiteSettings& site,
-                IntensitySeries grid = {});
+    UsageTotals(Groupings by, const Period& period, TimeZone zone, const SiteSettings& site, IntensitySeries grid = {});
+
+    // Where jobs are grouped by node, their parts on other nodes than these are left out. They must be sorted.
+    void keep_only_nodes(std::vector<std::string> nodes) { only_nodes_ = std::move(nodes); }
+    void set_usual_cluster(std::string cluster) { usual_cluster_ = std::move(cluster); }
 
     void add(const JobSummary& job);
     UsageReport finish() &&;
 
 private:
-    void add_by_time(const JobSummary& job, const Portion& portion);
+    // Each is a calendar's key, or the place of a name in `names_`. An absent second key is 0.
+    using Keys = std::array<std::int64_t, 2>;
 
+    struct Slice {
+        Keys keys{};
+        double share = 1;
+        double carbon_share = 1;
+    };
+
+    struct KeysHash {
+        std::size_t operator()(const Keys& keys) const {
+            return static_cast<std::size_t>(keys[0] * 1'000'003 + keys[1]);
+        }
+    };
+
+    std::int64_t key_of(std::string_view name);
+    std::int64_t key_of(Grouping grouping, const JobSummary& job);
+    void divide_by_time(const JobSummary& job, const TimeSpan& span);
+    void divide_by_two_times(const JobSummary& job, const TimeSpan& span);
+    void add_by_node(const JobSummary& job, const Portion& portion, double carbon_share);
+    void add_slices(const Tally& part);
+    [[nodiscard]] Text label_of(std::size_t level, std::int64_t key) const;
+
+    Groupings by_;
     Period period_;
     Period seen_;
     TallyDivider divider_;
-    std::optional<CalendarUnit> unit_;  // Set if the grouping is a unit of time.
-    ByName<Tally> by_name_;
-    std::unordered_map<std::int64_t, Tally> by_time_;
+    std::array<std::optional<CalendarUnit>, 2> units_;  // Set for a key that is a unit of time.
+    std::vector<std::string> only_nodes_;
+    std::string usual_cluster_;
+    ByName<std::optional<std::int64_t>> places_;
+    std::vector<std::string> names_;
+    std::vector<Slice> slices_;  // Of the job that is being added.
+    std::unordered_map<Keys, Tally, KeysHash> groups_;
     UsageReport report_;
 };
 

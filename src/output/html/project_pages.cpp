@@ -18,7 +18,7 @@ std::string projects_page(const Visit& visit, const UsageReport& usage) {
     HtmlRows rows;
     std::vector<Ratio> ratios;
     rows.reserve(usage.groups.size());
-    for (const auto& [name, tally] : usage.groups) {
+    for (const auto& [name, tally, second_name] : usage.groups) {
         rows.push_back(
             {name ? visit.link(clipped(*name, 40), "/projects/" + *name, {{"period", visit.argument("period")}}) : "",
              format_count(tally.jobs), format_hours(tally, tally.core_hours), format_hours(tally, tally.gpu_hours),

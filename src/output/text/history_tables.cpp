@@ -5,48 +5,10 @@
 #include "core/model/timestamp.hpp"
 #include "output/text/carbon_text.hpp"
 #include "output/text/history_text.hpp"
+#include "output/text/row_writer.hpp"
 
 namespace sjoule {
 namespace {
-
-// Takes a table's headings from the same statements as its cells, so that the two cannot part.
-class RowWriter {
-public:
-    void cell(std::string heading, Cell value) {
-        headings_.push_back(std::move(heading));
-        cells_.push_back(std::move(value));
-    }
-
-    void text(std::string heading, const Text& value) { cell(std::move(heading), cell_if_known(value)); }
-
-    // The digits beyond these depend on the order in which jobs were added.
-    void real(std::string heading, Real value) {
-        const auto rounded = [&] { return std::strtod(fmt::format("{:.11e}", *value).c_str(), nullptr); };
-        cell(std::move(heading), value ? Cell{rounded()} : Cell{});
-    }
-
-    void whole(std::string heading, Real value) {
-        cell(std::move(heading), value ? Cell{static_cast<std::int64_t>(std::llround(*value))} : Cell{});
-    }
-
-    // With no rows, a blank one still gives the headings.
-    template <class Item>
-    static Table table(const std::vector<Item>& items, auto&& write) {
-        RowWriter blank;
-        write(blank, Item{});
-        Table table{std::move(blank.headings_), {}};
-        for (const Item& item : items) {
-            RowWriter row;
-            write(row, item);
-            table.rows.push_back(std::move(row.cells_));
-        }
-        return table;
-    }
-
-private:
-    std::vector<std::string> headings_;
-    std::vector<Cell> cells_;
-};
 
 Text waste_quality_of(const Tally& tally) {
     return tally.wasted_joules.value() ? Text{name_of(Quality::estimated)} : std::nullopt;
@@ -108,10 +70,10 @@ void write_gpu_peaks(RowWriter& row, const Tally& tally) {
     row.whole("gpu_memory_peak_bytes", real(tally.gpu_memory_peak_bytes));
 }
 
-Cell group_cell(const UsageGroup& group, Grouping grouping) {
-    if (!group.name) return {};
-    const auto hour = grouping == Grouping::hour ? parse_integer<std::int64_t>(*group.name) : std::nullopt;
-    return hour ? Cell{*hour} : Cell{*group.name};
+Cell group_cell(const Text& name, Grouping grouping) {
+    if (!name) return {};
+    const auto hour = grouping == Grouping::hour ? parse_integer<std::int64_t>(*name) : std::nullopt;
+    return hour ? Cell{*hour} : Cell{*name};
 }
 
 void write_spreads(RowWriter& row, const ArraySummary& array, std::size_t first, std::size_t end) {
@@ -184,7 +146,9 @@ Table usage_table(const UsageReport& report) {
             carried_joules -= *joules;
         }
         const Real cost = cost_of(tally, report.site);
-        row.cell(std::string{name_of(report.grouping)}, group_cell(group, report.grouping));
+        row.cell(std::string{name_of(report.grouping)}, group_cell(group.name, report.grouping));
+        if (const auto second = report.second_grouping)
+            row.cell(std::string{name_of(*second)}, group_cell(group.second_name, *second));
         row.cell("jobs", tally.jobs);
         row.real("core_hours", tally.core_hours.value());
         row.real("gpu_hours", tally.gpu_hours.value());

@@ -4,6 +4,7 @@
 
 #include "core/model/quantities.hpp"
 #include "core/model/ranges.hpp"
+#include "output/text/carbon_text.hpp"
 #include "output/text/figures.hpp"
 #include "output/text/history_text.hpp"
 #include "output/text/text_table.hpp"
@@ -117,6 +118,11 @@ TextTable job_list_table(const JobList& list, const Clock& clock, const Unit& un
         const std::string cost = format_money(*row.joules / joules_per_kwh * *list.price_per_kwh);
         return lower_bound_if(row.partly_read, (row.quality == Quality::estimated ? "~" : "") + cost);
     });
+    columns.add("CO2e", true, [&](const JobRow& row) {
+        if (!row.carbon_grams) return std::string{};
+        const std::string grams = format_grams(*row.carbon_grams * list.pue);
+        return lower_bound_if(row.lacks_some_carbon, (row.quality == Quality::estimated ? "~" : "") + grams);
+    });
     columns.add("CPU", true, [](const JobRow& row) { return format_ratio(row.cpu()); });
     columns.add("mem", true, [](const JobRow& row) { return format_ratio(row.memory()); });
     columns.add("GPU", true, [](const JobRow& row) { return format_ratio(row.gpu()); });
@@ -176,6 +182,26 @@ std::string describe_rest(const JobList& list) {
     return fmt::format("{} not shown: {}.", counted(list.more_rows, "row"), which.at(index_of(list.order)));
 }
 
+// "12 jobs, 3.20 core-hours, ~41.2 Wh, 8.1 g CO2e."
+std::string describe_total(const JobList& list) {
+    const Tally& total = list.total;
+    const SiteSettings site{.name = "", .price_per_kwh = list.price_per_kwh, .currency = "", .pue = list.pue};
+    std::vector<std::string> pieces{counted(total.jobs, "job") + (list.more_rows > 0 ? " with those not shown" : "")};
+    const auto add = [&](const std::string& figure, const std::string& after) {
+        if (!figure.empty()) pieces.push_back(figure + after);
+    };
+    const Unit unit = common_energy_unit(total.joules.amount);
+    add(format_hours(total, total.core_hours), " core-hours");
+    if (total.gpu_hours.amount > 0) add(format_hours(total, total.gpu_hours), " GPU-hours");
+    add(lower_bound_if(total.is_short(), format_marked_energy(total.joules.value(), total.weakest_quality(), unit)),
+        "");
+    add(marked_waste(total, format_energy(total.wasted_joules.value(), unit)), " of waste");
+    if (const Real grams = carbon_grams(total, site)) add(marked_carbon(total, format_grams(*grams)), " CO2e");
+    add(marked(total, format_money(cost_of(total, site))),
+        list.currency.empty() ? " in cost" : " " + clipped(list.currency, 8));
+    return fmt::format("{}.", fmt::join(pieces, ", "));
+}
+
 // The row of a lone task says all there is.
 bool has_details(const ArraySummary& array) { return array.tasks + array.earlier_attempts > 1; }
 
@@ -229,6 +255,7 @@ std::string render_job_list(const JobList& list, TextStyle style, const TimeZone
     if (list.more_rows > 0) page.row("More", describe_rest(list));
     if (!shared.empty()) page.row("Each row", fmt::format("{}", fmt::join(shared, ", ")));
     if (const std::string key = job_key(list, clock, table); !key.empty()) page.row("Key", key);
+    page.row("Total", describe_total(list));
     return page.text();
 }
 

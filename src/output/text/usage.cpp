@@ -14,17 +14,22 @@ namespace {
 
 constexpr std::size_t longest_name = 32;
 
-std::string label_of(const UsageGroup& group, Grouping grouping) {
-    if (!group.name) return "(unknown)";
-    return grouping == Grouping::hour ? fmt::format("{:0>2}:00", clipped(*group.name, longest_name))
-                                      : clipped(*group.name, longest_name);
+std::string label_of(const Text& name, Grouping grouping) {
+    if (!name) return grouping == Grouping::tag ? "(no tag)" : "(unknown)";
+    return grouping == Grouping::hour ? fmt::format("{:0>2}:00", clipped(*name, longest_name))
+                                      : clipped(*name, longest_name);
 }
 
-TextColumn label_column(const UsageReport& report) {
-    TextColumn column{std::string{name_of(report.grouping)}, false, {}};
-    for (const UsageGroup& group : report.groups) column.cells.push_back(label_of(group, report.grouping));
-    column.cells.emplace_back("total");
-    return column;
+std::vector<TextColumn> label_columns(const UsageReport& report) {
+    std::vector<TextColumn> columns;
+    const auto add = [&](Grouping grouping, Text UsageGroup::* name, const char* last) {
+        TextColumn& column = columns.emplace_back(TextColumn{std::string{name_of(grouping)}, false, {}});
+        for (const UsageGroup& group : report.groups) column.cells.push_back(label_of(group.*name, grouping));
+        column.cells.emplace_back(last);
+    };
+    add(report.grouping, &UsageGroup::name, "total");
+    if (report.second_grouping) add(*report.second_grouping, &UsageGroup::second_name, " ");
+    return columns;
 }
 
 TextColumn usage_column(const UsageReport& report, std::string heading, auto&& cell_of) {
@@ -39,7 +44,7 @@ bool any_row(const UsageReport& report, auto&& holds) {
 }
 
 std::vector<TextColumn> amount_columns(const UsageReport& report) {
-    std::vector<TextColumn> columns{label_column(report)};
+    std::vector<TextColumn> columns = label_columns(report);
     const auto add = [&](std::string heading, auto&& cell_of) {
         columns.push_back(usage_column(report, std::move(heading), cell_of));
     };
@@ -88,6 +93,7 @@ std::vector<TextTable> usage_tables(const UsageReport& report) {
     const auto narrowed = [&](std::vector<TextColumn> columns) {
         TextTable table{std::move(columns)};
         table.narrow(name_of(report.grouping), 16);
+        if (report.second_grouping) table.narrow(name_of(*report.second_grouping), 16);
         return table;
     };
     TextTable whole = narrowed(std::move(all));
@@ -96,7 +102,7 @@ std::vector<TextTable> usage_tables(const UsageReport& report) {
         return std::ranges::all_of(column.cells, &std::string::empty);
     };
     if (std::ranges::all_of(ratios, is_blank)) return {std::move(whole)};
-    ratios.insert(ratios.begin(), amounts.front());
+    ratios.insert(ratios.begin(), amounts.begin(), amounts.begin() + (report.second_grouping ? 2 : 1));
     return {narrowed(amounts), narrowed(std::move(ratios))};
 }
 
@@ -128,13 +134,19 @@ std::string usage_key(const UsageReport& report, const std::vector<TextTable>& t
     add_sentence(text, ratio_key(ratios));
     if (jobs_in_rows > report.total.jobs)
         add_sentence(text, "A job counts in each row it ran in, and once in the total.");
+    if (Groupings{report.grouping, report.second_grouping}.has(Grouping::node) && jobs_in_rows > report.total.jobs) {
+        add_sentence(text,
+                     "A job that only accounting knows is divided evenly between its nodes, and percentages are "
+                     "those of whole jobs.");
+    }
     return text;
 }
 
 }  // namespace
 
 std::string render_usage(const UsageReport& report, TextStyle style) {
-    const std::string_view grouping = name_of(report.grouping);
+    std::string grouping{name_of(report.grouping)};
+    if (report.second_grouping) (grouping += " and ") += name_of(*report.second_grouping);
     TextPage page{style};
     page.heading({fmt::format("Usage by {}", grouping), format_period(report.covers)});
     if (!report.selection.empty()) page.row("", report.selection, 0);

@@ -59,7 +59,11 @@ int run_jobs(const JobsCall& call, const Settings& settings) {
     if (whole) return exit_status(write_whole_jobs(*history, call.output.format == "json", *output));
     return exit_status(history->list().and_then([&](JobList list) {
         if (!as_text) return output->write(arrays_table(list));
-        if (call.arrays) std::erase_if(list.rows, [](const JobRow& row) { return !row.array; });
+        if (call.arrays) {
+            std::erase_if(list.rows, [](const JobRow& row) { return !row.array; });
+            list.total = {};
+            for (const ArraySummary& array : list.arrays) list.total.add(array.tally);
+        }
         return output->write_text(render_job_list(list, output->style(), query->zone));
     }));
 }

@@ -1,5 +1,7 @@
 #include "programs/cli/options.hpp"
 
+#include <fmt/format.h>
+
 #include "api/http/history_routes.hpp"
 #include "core/model/text.hpp"
 #include "core/system/clock.hpp"
@@ -120,6 +122,11 @@ void add_selection(CommandLine line, Selection& selection, const std::string& us
     line.option("-A,--account", "NAMES", &selection.accounts, "Only these accounts'").list();
     line.option("-p,--partition", "NAMES", &selection.partitions, "Only those in these partitions").list();
     line.option("-s,--state", "STATES", &selection.states, "Only those in these states, such as FAILED,TIMEOUT").list();
+    line.option("--name", "GLOB", &selection.name, "Only those with such a name, such as 'train*'")
+        .not_empty("give a name");
+    line.option("--tag", "TAG", &selection.tag, "Only those with this tag").not_empty("give a tag");
+    line.option("--node", "NODES", &selection.nodes, "Only those that ran on any of these nodes, such as gpu[01-04]")
+        .one_word();
     add_period(line, selection.since, selection.until, usual_start);
     line.option("--below", "KIND=N%", &selection.below, "Only those with less efficiency of cpu, memory, gpu or time")
         .list();
@@ -136,6 +143,11 @@ Result<HistoryQuery> query_of(const Selection& selection) {
     filter.users = selection.users;
     filter.accounts = selection.accounts;
     filter.partitions = selection.partitions;
+    filter.name = selection.name;
+    filter.tag = trim(selection.tag);
+    if (const std::string nodes = fmt::format("{}", fmt::join(selection.nodes, ","));
+        !selection.nodes.empty() && !filter.set_nodes(nodes))
+        return fail("--node: '" + nodes + "' is not a list of nodes. Give one such as gpu01 or 'gpu[01-04],fat1'.");
     for (const std::string& text : selection.jobs) {
         const auto id = parse_job_id(text);
         if (!id) return fail("'" + text + "' is not a job id. Give one such as 123, 123_4 or 123+1.");

@@ -23,6 +23,9 @@ struct Selection {
     std::vector<std::string> states;
     std::vector<std::string> below;
     std::vector<std::string> at_least;
+    std::string name;
+    std::string tag;
+    std::vector<std::string> nodes;
     std::string since;
     std::string until;
     bool all_users = false;

@@ -41,10 +41,12 @@ Result<> write_projects(const UsageCall& call, HistoryQuery query, const Setting
 int run_usage(const UsageCall& call, const Settings& settings) {
     auto query = query_of(call.selection);
     if (!query) return report_failure(query.error(), exit_wrong_call);
-    query->by = named<Grouping>(grouping_names, call.by).value_or(Grouping::account);
+    const auto by = parse_groupings(call.by);
+    if (!by) return report_failure({"--by: " + by.error().message}, exit_wrong_call);
+    query->by = *by;
     query->price_per_kwh = call.price_per_kwh;
     if (call.output.format == "html") {
-        if (query->by == Grouping::account) return exit_status(write_projects(call, *query, settings));
+        if (query->by == Groupings{Grouping::account}) return exit_status(write_projects(call, *query, settings));
         return report_failure({"--format html gives a report for each account. Leave out --by."}, exit_wrong_call);
     }
     const auto output = Output::open(call.output);
@@ -61,7 +63,10 @@ int run_usage(const UsageCall& call, const Settings& settings) {
 
 Action usage_command(CommandLine line) {
     const auto call = std::make_shared<UsageCall>();
-    line.choice("--by", call->by, {"account", "user", "partition", "month", "weekday", "hour"}, "account by default");
+    line.option("JOB", "", &call->selection.jobs, "Only these. An array's number means all its tasks")
+        .split_at_commas();
+    line.option("--by", "KEY[,KEY]", &call->by,
+                "account (the default), user, partition, cluster, name, tag, node, year, month, weekday or hour");
     add_output_options(line, call->output, {"text", "json", "csv", "html"},
                        "text by default; html is a report on each account",
                        "Write to this file, or with html to a file for each account in this folder");

@@ -27,7 +27,10 @@ void visit_fields(auto& job, auto&& field) {
          demand.gpu_bytes);
     auto& workflow = job.workflow;
     each(job.tag, workflow.engine, workflow.rule, workflow.run_hash, workflow.folder_hash, job.work.units,
-         job.work.joules_per_unit, job.hostlist, job.node_portions);
+         job.work.joules_per_unit, job.hostlist, job.node_portions, job.gpu.type, io.file_opens);
+    for (auto* joules : {&energy.cpu_joules, &energy.dram_joules, &energy.gpu_joules, &energy.rest_joules,
+                         &energy.held_joules, &energy.used_joules})
+        field.whole(*joules);
 }
 
 // One bit for each field.
@@ -46,6 +49,9 @@ public:
             set_bit(absent_, place_++);
         }
     }
+
+    // Only a measured job has these, and in whole joules.
+    void whole(const Real& joules) { (*this)(joules ? Count{std::llround(*joules)} : std::nullopt); }
 
     void operator()(const JobState& state) { (*this)(to_string(state)); }
 
@@ -104,6 +110,12 @@ public:
             ++place_;
             value.reset();
         }
+    }
+
+    void whole(Real& joules) {
+        Count count;
+        (*this)(count);
+        joules = real(count);
     }
 
     void operator()(std::vector<NodePortion>& portions) {

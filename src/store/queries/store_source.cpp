@@ -56,6 +56,7 @@ void summarise_attempts(const StoreReader& store, JobKey key, const StoredAttemp
         summary.handle = {key, place++};
         summary.demand = demand_of(attempt, job);
         summary.uid = attempt.identity.uid;
+        if (!accounted) summary.node_portions = node_portions_of(job, attempt.parts);
         take_names(summary, attempt.identity);
         if (attempt.slurm) summary.workflow = attempt.slurm->workflow;
         if (!accounted && !summary.ran && attempt.slurm) {
@@ -119,6 +120,10 @@ IntensitySeries StoreSource::intensities() const {
     return IntensitySeries{store_.intensities(source_key(site().settings.carbon), WallTime{}, now_)};
 }
 
+std::string StoreSource::intensity_source() const {
+    return site().settings.carbon.provider.empty() ? "" : source_name(site().settings.carbon);
+}
+
 bool settle_summaries(StoreWriter& store, const Settings& settings, WallTime now, int most) {
     const std::vector<JobKey> keys = store.jobs_to_summarise(most);
     for (const JobKey key : keys) {
@@ -133,7 +138,7 @@ bool settle_summaries(StoreWriter& store, const Settings& settings, WallTime now
 
 void outdate_summaries_if_needed(StoreWriter& store, const Settings& settings) {
     // Raise it with any change to how a summary is worked out.
-    constexpr int method = 5;
+    constexpr int method = 6;
     const AccountingSettings& accounting = settings.accounting;
     std::string basis =
         fmt::format("{} {} {} {} {} {} {} {}", method, source_key(settings.carbon), settings.site.gpu_threshold_watts,

@@ -14,6 +14,8 @@ public:
     void scan(const JobFilter& filter, const Viewer* owner, const VisitSummary& visit) const override;
     [[nodiscard]] std::vector<Job> whole_jobs(JobHandle handle) const override;
     [[nodiscard]] IntensitySeries intensities() const override;
+    [[nodiscard]] std::string intensity_source() const override;
+    [[nodiscard]] std::string usual_cluster() const override { return site().settings.slurm.cluster; }
 
 private:
     const StoreReader& store_;

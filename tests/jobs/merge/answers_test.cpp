@@ -18,6 +18,7 @@ public:
     }
     [[nodiscard]] std::vector<Job> whole_jobs(JobHandle) const override { return {}; }
     [[nodiscard]] IntensitySeries intensities() const override { return {}; }
+    [[nodiscard]] std::string intensity_source() const override { return {}; }
 };
 
 TEST(ProjectAnswer, SaysWhoseJobsItHasUnlessItHasAll) {
