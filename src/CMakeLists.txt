@@ -43,6 +43,7 @@ set(folders
     jobs/totals
     jobs/timeline
     carbon/planner
+    jobs/workflows
     policy/decision
     settings
     jobs/merge

@@ -8,10 +8,12 @@
 #include "api/client/hub_client.hpp"
 #include "api/http/history_routes.hpp"
 #include "api/json/json.hpp"
+#include "api/json/workflow_json.hpp"
 #include "core/model/hostlist.hpp"
 #include "core/model/quantities.hpp"
 #include "core/model/ranges.hpp"
 #include "core/model/text.hpp"
+#include "core/model/timestamp.hpp"
 #include "core/system/clock.hpp"
 #include "core/system/identity.hpp"
 #include "core/system/log.hpp"
@@ -194,8 +196,10 @@ Result<History> History::open(const DumpChoice& dump, HistoryQuery query, Detail
     history.has_other_projects_ = std::ranges::any_of(jobs, [&](const AccountedJob& job) {
         return job.account != jobs.front().account && (from_file || job.user != jobs.front().user);
     });
+    if (!from_file) history.read_since_ = question.since;
     history.only_user_ = only_user_of(*accounting);
     if (!from_file) history.whose_ = whose_jobs(question, *accounting);
+    history.skipped_rows_ = accounting->skipped_rows;
     if (const std::int64_t rows = accounting->skipped_rows; rows > 0) {
         add_sentence(history.whose_,
                      fmt::format("The totals are lower bounds, because {} could not be read.", counted(rows, "row")));
@@ -269,10 +273,7 @@ Result<> History::each_summary(const VisitSummary& visit) const {
         });
         return {};
     }
-    return each_job([&](const std::vector<Job>& jobs) {
-        for (const Job& job : jobs) visit(summarise(job, settings_->site));
-        return Result<>{};
-    });
+    return each_recounted(visit);
 }
 
 Result<> History::each_recounted(const VisitSummary& visit) const {
@@ -340,6 +341,56 @@ Result<Suggestion> History::suggestion() const {
     const Progress progress = waiting();
     if (local_) return suggest_request(*local_, query_, Viewer::root());
     return ask(suggestion_route, query_).and_then(parse_suggestion_json);
+}
+
+Result<RunList> History::runs() const {
+    auto list = [&] {
+        const Progress progress = waiting();
+        return local_ ? list_runs(*local_, query_, Viewer::root())
+                      : ask(workflows_route, query_).and_then(parse_run_list_json);
+    }();
+    if (!list || !grid_) return list;
+    list->intensity_source = grid_->source;
+    for (auto& [found, sums] : list->rows) {
+        History of_owner{*settings_, query_};
+        of_owner.grid_ = grid_;
+        if (found.user) of_owner.query_.filter.users = {*found.user};
+        const auto report = of_owner.run(found.basis == RunBasis::tag ? "tag:" + found.id : found.id, false);
+        if (!report) return fail(report.error());
+        take_carbon(sums.tally, report->sums.tally);
+    }
+    return list;
+}
+
+Result<WorkflowReport> History::run(const std::string& id, bool may_be_job) const {
+    const Progress progress = waiting();
+    HistoryQuery query = query_;
+    query.filter.ids.clear();
+    query.run = id;
+    query.run_may_be_job = may_be_job;
+    query.with_spans = grid_.has_value();
+    auto report = local_ ? describe_run(*local_, query, Viewer::root())
+                         : ask(workflow_route, query).and_then(parse_workflow_json);
+    if (!report) {
+        if (read_since_)
+            report.error().message +=
+                " Only jobs since " + format_timestamp(*read_since_).substr(0, 10) + " were read; --since reads more.";
+        return report;
+    }
+    if (grid_) sjoule::recount_carbon(*report, *grid_);
+    const bool may_be_cut =
+        read_since_ && (report->run.basis == RunBasis::tag || report->sums.start < *read_since_ + 24h);
+    if (may_be_cut) {
+        report->notes.push_back(
+            fmt::format("Only jobs since {} were read from Slurm. If there are earlier ones, give --since.",
+                        format_timestamp(*read_since_).substr(0, 10)));
+    }
+    if (skipped_rows_ > 0) {
+        report->sums.tally.short_jobs += skipped_rows_;
+        report->notes.push_back(
+            fmt::format("The totals are lower bounds, because {} could not be read.", counted(skipped_rows_, "row")));
+    }
+    return report;
 }
 
 Result<Table> History::habits() const {

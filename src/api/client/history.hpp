@@ -4,7 +4,7 @@
 
 #include "api/client/accounting.hpp"
 #include "core/model/job_request.hpp"
-#include "jobs/merge/answers.hpp"
+#include "jobs/merge/workflow_answers.hpp"
 #include "output/terminal/progress.hpp"
 #include "output/text/table.hpp"
 
@@ -34,6 +34,9 @@ public:
     [[nodiscard]] Result<ProjectReports> projects() const;
     [[nodiscard]] Result<Table> habits() const;
     [[nodiscard]] Result<Suggestion> suggestion() const;
+    [[nodiscard]] Result<RunList> runs() const;
+    // With `may_be_job`, a job's id means that job or array, and not the run that it is in.
+    [[nodiscard]] Result<WorkflowReport> run(const std::string& id, bool may_be_job) const;
 
 private:
     History(const Settings& settings, HistoryQuery query) : settings_{&settings}, query_{std::move(query)} {}
@@ -50,6 +53,8 @@ private:
     Text only_user_;                     // Set if the local jobs are all one user's.
     std::string whose_;                  // A sentence, if the local jobs are only some of those that the query names.
     bool has_other_projects_ = false;
+    std::int64_t skipped_rows_ = 0;
+    std::optional<WallTime> read_since_;  // Set if sacct was asked only for the jobs since then.
 };
 
 }  // namespace sjoule

@@ -33,6 +33,8 @@ RouteHandler get_job, get_series, get_graph, get_load, get_nodes, get_health, ge
     post_sign_in_link;
 // history_api.cpp
 RouteHandler get_jobs, get_job_list, get_usage, get_projects, get_advice, get_suggestion, post_import;
+// workflow_api.cpp
+RouteHandler get_workflows, get_workflow, view_workflows, view_workflow;
 // policy_api.cpp
 RouteHandler get_policy_status, get_policy_log, post_policy_replay;
 // carbon_api.cpp

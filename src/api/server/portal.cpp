@@ -64,13 +64,15 @@ HttpReply error_page(const Visit& visit, HttpError error) {
 
 HttpReply redirect(const std::string& to) { return {see_other, "", html_type, {{"Location", to}}}; }
 
-HttpReply page_reply(std::string page) { return {ok, std::move(page), html_type}; }
-
 HttpResult<std::size_t> page_number(const Visit& visit) {
     const auto page = parse_integer<std::size_t>(visit.argument("page", "1"));
     if (page < 1 || page > most_pages) return http_error(bad_request, "page must be a number from 1 to 2000.");
     return *page;
 }
+
+}  // namespace
+
+HttpReply page_reply(std::string page) { return {ok, std::move(page), html_type}; }
 
 HttpResult<HistoryQuery> query_in(const Visit& visit, std::initializer_list<const char*> filters) {
     Arguments arguments;
@@ -88,8 +90,6 @@ HttpResult<HistoryQuery> query_in(const Visit& visit, std::initializer_list<cons
     query->zone = visit.zone;
     return *query;
 }
-
-}  // namespace
 
 Portal::Portal(const Settings& settings, QueryService& queries, Api& api, SignIns& sign_ins, Secret proxy_secret)
     : settings_{settings},
@@ -167,7 +167,7 @@ HttpResult<HttpReply> view_jobs(const RequestContext& request) {
     const Visit& visit = request.visit;
     const Viewer& viewer = request.viewer;
     QueryService& queries = request.hub.queries;
-    auto query = query_in(visit, {"user", "account", "state", "job", "sort"});
+    auto query = query_in(visit, {"user", "account", "state", "job", "name", "tag", "sort"});
     const auto page = query.and_then([&](const HistoryQuery&) { return page_number(visit); });
     if (!page) return tl::unexpected{page.error()};
     if (visit.sees_others && !visit.arguments.contains("user")) query->filter.users = {viewer.login};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "api/server/api.hpp"
+#include "jobs/totals/history_query.hpp"
 
 namespace sjoule {
 
@@ -22,5 +23,9 @@ private:
     std::string base_;
     TimeZone zone_;
 };
+
+// For the handlers of pages. The query has the page's period, and those of its arguments that are named.
+HttpResult<HistoryQuery> query_in(const Visit& visit, std::initializer_list<const char*> filters);
+HttpReply page_reply(std::string page);
 
 }  // namespace sjoule

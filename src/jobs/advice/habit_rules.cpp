@@ -20,11 +20,6 @@ using Window = std::chrono::seconds;
 constexpr double flood_weight = 2;
 constexpr double failure_weight = 1;
 
-Level grade(std::int64_t count, const SiteRule& rule) {
-    if (count > 0 && as_real(count) >= rule["harmful"]) return Level::harmful;
-    return count > 0 && as_real(count) >= rule["attention"] ? Level::attention : Level::fine;
-}
-
 std::string in_words(Window window) {
     constexpr std::int64_t day = 86400;
     return window.count() % day == 0 ? counted(window.count() / day, "day") : rough_duration(to_seconds(window));

@@ -1,14 +1,10 @@
 #pragma once
 
-#include "jobs/advice/rule.hpp"
+#include "jobs/advice/level.hpp"
 #include "jobs/advice/user_record.hpp"
 #include "jobs/advice/wording.hpp"
 
 namespace sjoule::rules {
-
-enum class Level : std::uint8_t { fine, attention, harmful };
-
-constexpr std::array<std::string_view, 3> level_names{"fine", "attention", "harmful"};
 
 struct Pattern {
     Message message;

@@ -13,4 +13,4 @@ configure_file(assets.cpp.in assets.cpp @ONLY)
 
 layer(html job_page page project_findings project_html project_tables project_trends svg_chart USES json picture)
 target_sources(html PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/assets.cpp)
-layer(portal_pages cluster_page jobs_page policy_page portal_page project_pages USES html http)
+layer(portal_pages cluster_page jobs_page policy_page portal_page project_pages workflow_pages USES html http workflow_json)

@@ -95,6 +95,7 @@ std::string jobs_page(const Visit& visit, const JobsView& view) {
         visit,
         period_field(visit) + (visit.sees_others ? text_field(visit, "User", "user", visit.login) : "") +
             text_field(visit, "Project", "account") + text_field(visit, "Job", "job") +
+            text_field(visit, "Name", "name") + text_field(visit, "Tag", "tag") +
             choice_field(visit, "State", "state",
                          {{"", "any"},
                           {"RUNNING", "running"},

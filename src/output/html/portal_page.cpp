@@ -16,6 +16,7 @@ Html navigation(const Visit& visit) {
                            visit.path.starts_with(path) ? format_html(R"( aria-current="page")") : "", label);
     };
     add("My jobs", "/jobs");
+    add("Workflows", "/workflows");
     add("Projects", "/projects");
     if (visit.admin) add("Cluster", "/cluster");
     if (visit.admin) add("Policy", "/policy");

@@ -6,6 +6,7 @@
 #include "jobs/totals/listing.hpp"
 #include "jobs/totals/project_report.hpp"
 #include "jobs/totals/usage.hpp"
+#include "jobs/workflows/workflow_report.hpp"
 #include "output/text/html.hpp"
 #include "policy/decision/reports.hpp"
 
@@ -72,6 +73,8 @@ std::string jobs_page(const Visit& visit, const JobsView& view);
 std::string job_page(const Visit& visit, const JobGraph& graph, const JobLoad* load);
 std::string projects_page(const Visit& visit, const UsageReport& usage);
 std::string project_page(const Visit& visit, const ProjectReports& reports);
+std::string workflows_page(const Visit& visit, RunList list);
+std::string workflow_page(const Visit& visit, const WorkflowReport& report);
 std::string cluster_page(const Visit& visit, const ClusterView& view);
 std::string policy_page(const Visit& visit, const PolicyStatus& status, const PolicyLogPage& log);
 

@@ -22,6 +22,7 @@ public:
 
     [[nodiscard]] bool fits() const { return width(roomy_gap) <= TextPage::width; }
     [[nodiscard]] bool fits_tightly() const { return width(1) <= TextPage::width; }
+    [[nodiscard]] std::size_t tight_width() const { return width(1); }
     [[nodiscard]] bool has(std::string_view heading) const;
     // Removes a column whose cells are all the same, and gives that cell.
     Text remove_if_same(std::string_view heading);

@@ -5,6 +5,7 @@
 #include "api/http/history_routes.hpp"
 #include "core/model/text.hpp"
 #include "core/system/clock.hpp"
+#include "core/system/identity.hpp"
 #include "core/system/local_zone.hpp"
 #include "jobs/totals/period.hpp"
 
@@ -133,6 +134,22 @@ void add_selection(CommandLine line, Selection& selection, const std::string& us
     line.option("--at-least", "KIND=N%", &selection.at_least, "Only those with this much").list();
     line.flag("-a,--all-users", selection.all_users, "The whole cluster, as far as you may see it");
     add_dump_with_source(line, selection.dump);
+}
+
+void add_run_selection(CommandLine line, Selection& selection) {
+    line.option("-u,--user", "NAMES", &selection.users, "Look at these users' runs, and not your own").list();
+    line.flag("-a,--all-users", selection.all_users, "Look at every run that you may see");
+    add_period(line, selection.since, selection.until, "All, or with no hub 30d, by default");
+    add_dump_with_source(line, selection.dump);
+}
+
+Result<HistoryQuery> query_of_runs(const Selection& selection) {
+    return query_of(selection).map([&](HistoryQuery query) {
+        const auto login = login_of(getuid());
+        const bool is_own = selection.users.empty() && !selection.all_users && selection.dump.file.empty();
+        if (is_own && login && getuid() != 0) query.filter.users = {*login};
+        return query;
+    });
 }
 
 Result<HistoryQuery> query_of(const Selection& selection) {

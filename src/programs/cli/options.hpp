@@ -44,13 +44,17 @@ Option add_dump_options(CommandLine line, DumpChoice& dump, const std::string& n
 void add_dump_with_source(CommandLine line, DumpChoice& dump);
 void add_price(CommandLine line, std::optional<double>& price_per_kwh);
 void add_selection(CommandLine line, Selection& selection, const std::string& usual_start);
+// For the commands on runs, which must not lose some of a run's jobs to a filter.
+void add_run_selection(CommandLine line, Selection& selection);
 
 // It gives the exit status, which is a failure if there is a problem.
 int show_findings(const Output& output, const Findings& findings);
 
-// An error from these two is a wrong call.
+// An error from these is a wrong call.
 Result<JobId> job_id_in(const std::string& text);
 Result<HistoryQuery> query_of(const Selection& selection);
+// Unless others are asked for, it is about the user's own runs.
+Result<HistoryQuery> query_of_runs(const Selection& selection);
 
 // Runs `body` with the user's settings, after -M and the dump's options have changed them.
 int with_settings(const std::string& cluster, DumpChoice* dump, const std::function<int(const Settings&)>& body);

@@ -1,8 +1,11 @@
 #include <unistd.h>
 
 #include "api/client/history.hpp"
+#include "core/system/local_zone.hpp"
+#include "jobs/merge/summaries.hpp"
 #include "output/delivery/end_report.hpp"
 #include "output/hdf5/job_archive.hpp"
+#include "output/text/methods.hpp"
 #include "programs/cli/commands.hpp"
 #include "programs/cli/options.hpp"
 #include "settings/report_formats.hpp"
@@ -42,12 +45,25 @@ Result<> write_archive(const ReportCall& call, const JobRequest& request, const 
     });
 }
 
+Result<> write_methods(const ReportCall& call, const JobRequest& request, const Settings& settings) {
+    const auto job = priced_job(call, request, settings);
+    if (!job) return fail(job.error());
+    const JobSummary summary = summarise_published(*job, settings.site);
+    if (!summary.ran) return fail("job " + call.at_end.job + " has not run, so there is nothing to cite.");
+    return Output::open(call.output).and_then([&](const Output& output) {
+        return output.write_text(render_methods(*job, summary, settings.site, local_time_zone(), SJOULE_VERSION));
+    });
+}
+
 int run_report(const ReportCall& call, const Settings& settings) {
     const auto id = job_id_in(call.at_end.job);
     if (!id) return report_failure(id.error(), exit_wrong_call);
     const JobRequest request{*id, call.attempt, call.components, !call.at_end.formats.empty()};
     if (request.ending) return report_at_job_end(call.at_end, request, settings);
     if (call.output.format == "hdf5") return exit_status(write_archive(call, request, settings));
+    if (call.output.format == "methods" && call.series)
+        return report_failure({"--series is a table. Give --format text, json or csv."}, exit_wrong_call);
+    if (call.output.format == "methods") return exit_status(write_methods(call, request, settings));
 
     const auto print = [&](const auto& result) {
         return Output::open(call.output).and_then([&](const Output& output) { return output.write(result); });
@@ -66,8 +82,8 @@ Action report_command(CommandLine line) {
     const auto call = std::make_shared<ReportCall>();
     EndReportOptions& at_end = call->at_end;
     add_job(line, at_end.job, "123, an array task 123_4, or a component 123+1").required();
-    add_output_options(line, call->output, {"text", "json", "csv", "hdf5"},
-                       "text by default; hdf5 is a file with every series");
+    add_output_options(line, call->output, {"text", "json", "csv", "hdf5", "methods"},
+                       "text by default; hdf5 is a file with every series, and methods a paragraph to cite");
     add_attempt(line, call->attempt);
     line.flag("--series", call->series, "List the readings over time instead");
     add_dump_with_source(line, call->dump);

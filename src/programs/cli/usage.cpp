@@ -6,6 +6,7 @@
 #include "output/delivery/project_files.hpp"
 #include "output/html/project_html.hpp"
 #include "output/text/history_text.hpp"
+#include "output/text/methods.hpp"
 #include "programs/cli/commands.hpp"
 #include "programs/cli/options.hpp"
 
@@ -49,6 +50,7 @@ int run_usage(const UsageCall& call, const Settings& settings) {
         if (query->by == Groupings{Grouping::account}) return exit_status(write_projects(call, *query, settings));
         return report_failure({"--format html gives a report for each account. Leave out --by."}, exit_wrong_call);
     }
+    query->with_hardware = call.output.format == "methods";
     const auto output = Output::open(call.output);
     if (!output) return report_failure(output.error());
     const auto report = History::open(call.selection.dump, *query, Detail::totals, settings).and_then(&History::usage);
@@ -56,6 +58,9 @@ int run_usage(const UsageCall& call, const Settings& settings) {
     if (call.output.format == "text") return exit_status(output->write_text(render_usage(*report, output->style())));
     // Part of a project's jobs must not pass for all of them.
     if (!report->selection.empty()) log_line(report->selection);
+    if (query->with_hardware && report->total.jobs_that_ran == 0)
+        return report_failure({"no job ran that matches. Try a longer period or fewer filters."});
+    if (query->with_hardware) return exit_status(output->write_text(render_methods(*report, SJOULE_VERSION)));
     return exit_status(output->write(usage_table(*report)));
 }
 
@@ -67,8 +72,8 @@ Action usage_command(CommandLine line) {
         .split_at_commas();
     line.option("--by", "KEY[,KEY]", &call->by,
                 "account (the default), user, partition, cluster, name, tag, node, year, month, weekday or hour");
-    add_output_options(line, call->output, {"text", "json", "csv", "html"},
-                       "text by default; html is a report on each account",
+    add_output_options(line, call->output, {"text", "json", "csv", "html", "methods"},
+                       "text by default; html is a report on each account, and methods a paragraph to cite",
                        "Write to this file, or with html to a file for each account in this folder");
     add_selection(line, call->selection, "All, or with no hub 30d, by default");
     add_price(line, call->price_per_kwh);
