@@ -66,7 +66,7 @@ format:
 	@$(MAKE) --silent $(NODE_MODULES)
 	tools/lint --format
 
-BENCHMARKS := agent memory srun lammps series hub store slurm attribution plan carbon sacct counters files views
+BENCHMARKS := agent memory srun lammps series hub store slurm attribution plan carbon sacct counters files views workflow
 .PHONY: $(BENCHMARKS:%=bench-%)
 BUILD := $(abspath build)
 IN_CLUSTER := $(AS_ROOT) tools/cluster run
@@ -102,6 +102,8 @@ bench-counters:
 	$(IN_CLUSTER) bench/counters-cost.sh 200
 bench-files:
 	$(IN_CLUSTER) --vm bench/file-watch-cost.sh $(BUILD) 200
+bench-workflow:
+	$(IN_CLUSTER) --config bench/defaults.toml bench/workflow-speed.sh 100000
 bench-views:
 	$(IN_CLUSTER) --simulate bench/job-views.sh $(BUILD) 21 $(POWER_LOGS)
 

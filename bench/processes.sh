@@ -31,3 +31,13 @@ stop_daemon() {
     kill "$(<"$1")"
     until_true test ! -e "/proc/$(<"$1")"
 }
+
+# timed RUNS COMMAND...: the median and the slowest, in milliseconds.
+timed() {
+    local run start
+    for ((run = 0; run < $1; run++)); do
+        start=$EPOCHREALTIME
+        "${@:2}" >out.txt
+        echo "$start $EPOCHREALTIME"
+    done | awk '{ print ($2 - $1) * 1000 }' | sort -g | xargs | awk '{ printf "%.0f (%.0f)", $(int((NF + 1) / 2)), $NF }'
+}

@@ -8,14 +8,6 @@ first=1000000 stored=0 joules=0
 # Or the hub would be thinning a year's series meanwhile.
 printf '[retention]\nthin_after = "400d"\n' >/etc/sjoule/sjoule.toml.d/keep.toml
 
-# timed RUNS COMMAND...: the median and the slowest, in milliseconds.
-timed() {
-    for ((run = 0; run < $1; run++)); do
-        start=$EPOCHREALTIME
-        "${@:2}" >out.txt
-        echo "$start $EPOCHREALTIME"
-    done | awk '{ print ($2 - $1) * 1000 }' | sort -g | xargs | awk '{ printf "%.0f (%.0f)", $(int((NF + 1) / 2)), $NF }'
-}
 any_report() { sjoule report $((first + (RANDOM * 32768 + RANDOM) % stored)); }
 RANDOM=1
 

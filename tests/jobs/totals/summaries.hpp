@@ -100,8 +100,8 @@ inline std::vector<JobSummary> random_jobs(std::uint32_t seed, std::uint32_t cou
     return jobs;
 }
 
-inline UsageReport usage_of(const std::vector<JobSummary>& jobs, Grouping grouping = Grouping::account,
-                            const Period& period = {}, const TimeZone& zone = {}) {
+inline UsageReport usage_of(const std::vector<JobSummary>& jobs, Groupings grouping = {}, const Period& period = {},
+                            const TimeZone& zone = {}) {
     UsageTotals totals{grouping, period, zone, site()};
     for (const JobSummary& job : jobs) totals.add(job);
     return std::move(totals).finish();

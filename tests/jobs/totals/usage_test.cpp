@@ -116,6 +116,52 @@ TEST(UsageTotals, GroupsOfEveryGroupingAddUpToTheSameTotal) {
     }
 }
 
+TEST(UsageTotals, TheRowsOfTwoKeysAddUpToThoseOfEitherKey) {
+    const Period period{at("2026-02-10T06:30Z"), at("2026-11-01")};
+    auto jobs = random_jobs(3, 60);
+    for (JobSummary& job : jobs) job.hostlist = std::array{"n1", "n[1-3]", ""}.at(job.id->number % 3);
+    const auto joules_by = [&](Groupings by, Text UsageGroup::* name) {
+        std::map<Text, double> sums;
+        for (const UsageGroup& group : usage_of(jobs, by, period, berlin()).groups)
+            sums[group.*name] += group.tally.joules.amount;
+        return sums;
+    };
+    using enum Grouping;
+    for (const Groupings by :
+         {Groupings{account, month}, {weekday, hour}, {hour, month}, {year, month}, {month, node}, {node, user}}) {
+        for (const auto& [key, label] :
+             {std::pair{by.first, &UsageGroup::name}, {*by.second, &UsageGroup::second_name}}) {
+            const auto of_both = joules_by(by, label);
+            const auto alone = joules_by(key, &UsageGroup::name);
+            ASSERT_EQ(of_both.size(), alone.size()) << to_string(by);
+            for (const auto& [row, joules] : alone)
+                EXPECT_NEAR(of_both.at(row), joules, 1e-9 * joules) << to_string(by);
+        }
+    }
+}
+
+TEST(UsageTotals, GivesEachHourOfEachDayItsOwnShare) {
+    const UsageReport report = usage_of({ran(1, "2026-01-05T23:30Z", 2h)}, {Grouping::weekday, Grouping::hour});
+    std::vector<std::tuple<Text, Text, double>> rows;
+    for (const auto& [day, tally, hour] : report.groups) rows.emplace_back(day, hour, rounded(*tally.kwh(), 9));
+    EXPECT_EQ(rows, (decltype(rows){{"Monday", "23", 0.5}, {"Tuesday", "0", 1}, {"Tuesday", "1", 0.5}}));
+    EXPECT_EQ(report.total.jobs, 1);
+}
+
+TEST(UsageTotals, DividesAJobBetweenItsNodesAndKeepsOnlyThoseThatWereAskedFor) {
+    JobSummary job = ran(1);
+    job.hostlist = "n[1-2]";
+    job.node_portions = {{8, 0, 100}, {2, 0, 300}};
+    UsageTotals totals{Grouping::node, {}, {}, site()};
+    totals.keep_only_nodes({"n2"});
+    totals.add(job);
+    const UsageReport report = std::move(totals).finish();
+    ASSERT_EQ(report.groups.size(), 1U);
+    EXPECT_DOUBLE_EQ(*report.groups[0].tally.kwh(), 0.75);
+    EXPECT_DOUBLE_EQ(report.groups[0].tally.core_hours.amount, 2);
+    EXPECT_DOUBLE_EQ(*report.total.kwh(), 0.75);
+}
+
 TEST(UsageTotals, FilteredPeriodsThatAdjoinAddUpToTheWhole) {
     auto jobs = random_jobs(2, 500);
     std::erase_if(jobs, [](const JobSummary& job) { return !job.start && !job.end; });
