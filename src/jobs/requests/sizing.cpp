@@ -100,7 +100,7 @@ double RequestSizer::Record::with_margin(double least_factor) const {
 Count RequestSizer::Record::choose(Count enough) const {
     if (!enough) return common_request();
     if (too_little && too_little >= least_asked) return most_asked > too_little ? std::min(enough, most_asked) : enough;
-    return !least_asked || enough < least_asked ? enough : common_request();
+    return shows_need() && (!least_asked || enough < least_asked) ? enough : common_request();
 }
 
 void RequestSizer::add(const JobSummary& job) {
@@ -159,7 +159,9 @@ void RequestSizer::add_time(const JobSummary& job, const JobShape& shape) {
 }
 
 // A few long jobs do not speak for many short ones.
-bool RequestSizer::shows_memory() const { return memory_.samples > 0 && memory_.samples >= missed_by_samples_; }
+bool RequestSizer::shows_memory() const {
+    return memory_.samples > 0 && memory_.samples >= std::min<std::int64_t>(missed_by_samples_, 10);
+}
 
 Count RequestSizer::enough_bytes() const {
     Count bytes;
@@ -206,14 +208,13 @@ void RequestSizer::size_memory(Suggestion& suggestion) const {
         notes.push_back(
             fmt::format("The need of memory is unknown for {}. Such a job counts as needing all that it had.",
                         jobs_counted(memory_.unknown)));
-    } else if (missed_by_samples_ > memory_.samples) {
+    } else if (missed_by_samples_ > 0 && !shows_memory()) {
         notes.push_back(fmt::format("Memory is not lowered, because samples can miss the peak of a job under {:.0f} s.",
                                     least_sampled_seconds(sampler_)));
     } else if (memory_.samples > 0 && memory_.is_outgrown()) {
         notes.emplace_back("Memory is not lowered, because a running job uses more than any completed one did.");
     } else if (!bytes && memory_.least_asked) {
-        notes.emplace_back(
-            "The jobs ask for different amounts of memory, and no one amount saves memory for them all.");
+        notes.emplace_back("The jobs asked for different amounts of memory, and the smallest may not serve them all.");
     } else if (bytes && !memory_.most_asked_by_any) {
         notes.emplace_back("The present request for memory is unknown, so check that the suggested one fits a node.");
     }
@@ -222,42 +223,42 @@ void RequestSizer::size_memory(Suggestion& suggestion) const {
             "The peaks of memory come from samples, which can miss a brief peak. Try a small run first.");
 }
 
-double RequestSizer::size_cpus(Suggestion& suggestion) const {
+void RequestSizer::size_cpus(Suggestion& suggestion) const {
     suggestion.cpus = cpus_.common_request();
     if (suggestion.cpus) suggestion.retry_cpus = cpus_.most_asked_by_any;
     JobShape all = jobs_.shape();
-    if (jobs_.completed_jobs() == 0) return 1;
+    if (jobs_.completed_jobs() == 0) return;
     if (!suggestion.cpus) {
         suggestion.notes.emplace_back(cpus_.most_asked ? "The jobs ask for different numbers of CPUs, so those stay."
                                                        : "The present number of CPUs is unknown.");
-        return 1;
+        return;
     }
-    if (*suggestion.cpus <= all.threads_per_core) return 1;
+    if (*suggestion.cpus <= all.threads_per_core) return;
     if (!all.busy_cpus) {
         suggestion.notes.emplace_back(all.gpus > 0 ? "The CPUs stay, because they feed GPUs."
                                                    : "The CPUs stay, because their use is not known for every job.");
-        return 1;
+        return;
     }
     const double efficiency = *all.busy_cpus / as_real(*suggestion.cpus);
-    if (efficiency * as_real(all.threads_per_core) >= 0.6 || !jobs_.less_of(rules::Resource::cpus)) return 1;
+    if (efficiency * as_real(all.threads_per_core) >= 0.6 || !jobs_.less_of(rules::Resource::cpus)) return;
     if (has_unknown_threads_ && rules::looks_like_one_thread_a_core(efficiency, *suggestion.cpus)) {
         suggestion.notes.emplace_back("The CPUs stay, because a use of 50% is healthy if they are hardware threads.");
-        return 1;
+        return;
     }
     if (time_.samples > 0) all.seconds = std::max(all.seconds, time_.with_margin(1));
     const auto change = rules::with_fewer_cpus(all);
-    if (!change || change->nodes || change->tasks != all.tasks) return 1;
+    if (!change || change->nodes || change->tasks != all.tasks) return;
     if (time_.ran_out > 0 || time_.unknown > 0 || !rules::fits_time_limit(all, *change)) {
         suggestion.notes.emplace_back("The CPUs stay, because a slower job could reach its time limit.");
-        return 1;
+        return;
     }
     suggestion.cpus = change->cpus;
-    return change->slowdown;
+    suggestion.slowdown = change->slowdown;
 }
 
-void RequestSizer::size_time(Suggestion& suggestion, double slowdown) const {
+void RequestSizer::size_time(Suggestion& suggestion) const {
     std::vector<std::string>& notes = suggestion.notes;
-    Count seconds = time_.choose(enough_seconds(slowdown));
+    Count seconds = time_.choose(enough_seconds(suggestion.slowdown));
     if (!time_.most_asked_by_any && !time_.too_little && seconds > longest_blind_seconds) {
         notes.emplace_back("The present time limit is unknown, and a new one might be more than the site allows.");
         seconds.reset();
@@ -278,7 +279,7 @@ void RequestSizer::size_time(Suggestion& suggestion, double slowdown) const {
     } else if (time_.samples > 0 && time_.is_outgrown()) {
         notes.emplace_back("The time limit is not lowered, because a running job has outlasted every completed one.");
     } else if (!seconds && time_.least_asked) {
-        notes.emplace_back("The jobs have different time limits, and no one limit is shorter for them all.");
+        notes.emplace_back("The jobs had different time limits, and the shortest may not serve them all.");
     }
 }
 
@@ -300,10 +301,13 @@ Suggestion RequestSizer::finish() const {
     suggestion.too_little_seconds = time_.too_little;
     suggestion.enough_bytes = enough_bytes();
     suggestion.enough_seconds = enough_seconds(1);
+    suggestion.may_lower_memory = shows_memory() && memory_.shows_need();
+    suggestion.may_lower_time = time_.shows_need();
 
     if (jobs_.completed_jobs() == 0) suggestion.notes.emplace_back("No job has completed, so nothing is lowered.");
     size_memory(suggestion);
-    size_time(suggestion, size_cpus(suggestion));
+    size_cpus(suggestion);
+    size_time(suggestion);
     return suggestion;
 }
 

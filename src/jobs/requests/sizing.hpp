@@ -18,6 +18,7 @@ struct Suggestion {
     Count retry_memory_bytes;
     Count retry_time_seconds;
     Count retry_cpus;
+    double slowdown = 1;             // How many times longer a job may take on the suggested CPUs, at worst.
     std::vector<std::string> notes;  // Whole sentences: why a request stays, or what to check.
 
     // The present request. Empty if it is unknown, or differs from job to job.
@@ -39,14 +40,17 @@ struct Suggestion {
     // The needs with their margins, whatever the jobs asked for. The time is for the CPUs that they had.
     Count enough_bytes;
     Count enough_seconds;
+    // False if a job that runs, or one that ran out, may need more than those.
+    bool may_lower_memory = false;
+    bool may_lower_time = false;
 };
 
 // These names are published, and travel from the hub.
 void visit_fields(Is<Suggestion> auto& suggestion, auto&& field) {
     SJOULE_FIELDS(suggestion, memory_bytes, time_seconds, cpus, retry_memory_bytes, retry_time_seconds, retry_cpus,
-                  notes, asked_memory_bytes, asked_time_seconds, asked_cpus, nodes, tasks, memory_option,
+                  slowdown, notes, asked_memory_bytes, asked_time_seconds, asked_cpus, nodes, tasks, memory_option,
                   completed_jobs, failed_jobs, peak_bytes, longest_seconds, busy_cpus, too_little_bytes,
-                  too_little_seconds, enough_bytes, enough_seconds);
+                  too_little_seconds, enough_bytes, enough_seconds, may_lower_memory, may_lower_time);
 }
 
 // Who took the samples of a job whose `demand.is_sampled`. Nextflow takes them far more often in a short task.
@@ -84,6 +88,10 @@ private:
         void add_ran_out(Count had);
         [[nodiscard]] Count common_request() const;
         [[nodiscard]] bool is_outgrown() const { return highest_running > highest_sample; }
+        // A job that ran out shows its need only if another then completed and used more.
+        [[nodiscard]] bool shows_need() const {
+            return samples > 0 && !is_outgrown() && !(real(too_little) > highest_sample);
+        }
         [[nodiscard]] double with_margin(double least_factor) const;
         [[nodiscard]] Count choose(Count enough) const;
     };
@@ -94,9 +102,8 @@ private:
     [[nodiscard]] Count enough_bytes() const;
     [[nodiscard]] Count enough_seconds(double slowdown) const;
     void size_memory(Suggestion& suggestion) const;
-    // It returns how many times longer a job may then take.
-    double size_cpus(Suggestion& suggestion) const;
-    void size_time(Suggestion& suggestion, double slowdown) const;
+    void size_cpus(Suggestion& suggestion) const;
+    void size_time(Suggestion& suggestion) const;
 
     MemorySampler sampler_ = MemorySampler::slurm;
     rules::JobSet jobs_;

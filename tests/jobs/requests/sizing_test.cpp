@@ -80,6 +80,13 @@ TEST(RequestSizer, RaisesMemoryNoFurtherThanARetryThatWorked) {
     EXPECT_EQ(sized(times(9, run_of(gib), {run_of(gib, 60, JobState::out_of_memory), retried})).memory_bytes, 10 * gib);
 }
 
+TEST(RequestSizer, LowersARaisedRequestOnlyOnceAJobHasShownTheNeed) {
+    JobSummary killed = run_of(gib, 60, JobState::out_of_memory);
+    killed.used.memory.allocated_bytes = gib;
+    EXPECT_EQ(sized(times(9, run_of(500 * mib), {killed})).memory_bytes, 8 * gib);
+    EXPECT_EQ(sized(times(9, run_of(1500 * mib), {killed})).memory_bytes, 1800 * mib);
+}
+
 TEST(RequestSizer, DoublesTheLimitAfterATimeoutOrNextflowsSignal) {
     for (const JobSummary& late :
          {run_of(gib, 4 * hour, JobState::timeout), run_of(gib, 4 * hour - 50, JobState::failed)}) {
@@ -113,6 +120,7 @@ TEST(RequestSizer, DoesNotTrustSamplesOfShortJobs) {
     EXPECT_TRUE(says(sized(jobs).notes, "under 60 s"));
     EXPECT_EQ(sized(jobs).time_seconds, 20 * minute);
     EXPECT_EQ(sized(times(1, sampled(run_of(gib)), jobs)).memory_bytes, 8 * gib);
+    EXPECT_EQ(sized(times(10, sampled(run_of(1000 * mib)), times(90, jobs.front()))).memory_bytes, 1200 * mib);
     EXPECT_EQ(sized(jobs, MemorySampler::nextflow).memory_bytes, 256 * mib);
     EXPECT_TRUE(says(sized(jobs, MemorySampler::nextflow).notes, "Try a small run first"));
 }
