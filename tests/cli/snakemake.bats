@@ -34,10 +34,14 @@ job=${!#}
 if bash -c "$job" >>jobs.log 2>&1; then echo COMPLETED; else echo FAILED; fi >state.$$
 echo $$
 END
-    stand_in srun <<<'exec "${@:3}"'
+    stand_in srun <<'END'
+exec "${@:3}"
+END
     stand_in sinfo <<<'echo "all*"'
     for command in sacctmgr scancel scontrol; do stand_in "$command" <<<'exit 1'; done
-    stand_in sacct <<<'[[ $* != *JobIdRaw* ]] || echo "${!#}|$(cat "state.${!#}")"'
+    stand_in sacct <<'END'
+[[ $* != *JobIdRaw* ]] || echo "${!#}|$(cat "state.${!#}")"
+END
 }
 
 stand_in() {
@@ -50,7 +54,14 @@ by_cluster() {
         --cluster 'sbatch --mem={resources.mem_mb} -t {resources.runtime} -c {threads}' "$@"
 }
 
-by_slurm() { snakemake --jobs 4 --scheduler greedy --slurm --max-status-checks-per-second 10 "$@"; }
+# Snakemake 7.21 looks at Slurm's jobs every 33 s, whatever its options say.
+by_slurm() {
+    cat >>Snakefile <<'END'
+from snakemake.executors.slurm.slurm_submit import SlurmExecutor
+SlurmExecutor.__init__.__defaults__ = tuple(5 if each == 0.03 else each for each in SlurmExecutor.__init__.__defaults__)
+END
+    snakemake --jobs 4 --scheduler greedy --slurm "$@"
+}
 
 @test "the profile overrides a rule's own requests, and leaves the other rules alone" {
     by_cluster --profile "$profile" aligned counted

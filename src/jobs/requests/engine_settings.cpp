@@ -14,23 +14,26 @@ using rules::divide_up;
 
 // Snakemake 7 takes only numbers in set-resources. A default resource may be a Python expression, but it does not
 // override a rule and is not told its rule. So this one finds the rule among its callers, and turns each number that
-// has a retry_ number beside it into a function of the attempt. Snakemake works out a job's resources again before it
-// starts the job. Version 7 allows no equals sign here, and passes the text through a shell in double quotes.
+// has a retry_ number beside it into a function of the attempt.
+// Inside a job, versions 8 and 9 work out the resources only once, so that result must be corrected too. Most have it
+// in `resources`. Later ones take the name from each value, so the retry_ entry, which comes later, gets the function.
+// Version 7 allows no equals sign here, and passes the text through a shell in double quotes.
 constexpr std::string_view snakemake_retry =
     R"(# A failed job runs again with its rule's retry_ values. The expression below does that, and needs no editing.
 # --default-resources on the command line would turn it off, so add your own default resources to this list.
 retries: 1
 default-resources:
   - >-
-    sjoule_retry=0 * len([own.__setitem__(name,
-    (lambda first, retry, grows: lambda wildcards, attempt:
-    first if attempt < 2 else retry * (attempt - 1 if grows else 1))(first, retry, 'mem' in name))
+    sjoule_retry=0 * len([(own.__setitem__(name, size), own.__setitem__(key, own[name]),
+    frame.f_locals.get('resources', dict()).__setitem__(name, size(None, attempt)))
     for frame, line in __import__('traceback').walk_stack(None) if frame.f_code.co_name in ['expand_resources']
     for own in [frame.f_locals['self'].resources]
     for name in ['mem_mb', 'mem_mb_per_cpu', 'runtime', '_cores'] for key in ['retry_' + name.strip('_')]
     if name in own and key in own
     for first, retry in [[getattr(own[each], 'raw', own[each]) for each in [name, key]]]
-    if isinstance(first, int) and isinstance(retry, int)])
+    if isinstance(first, int) and isinstance(retry, int)
+    for size in [(lambda first, retry, grows: lambda wildcards, attempt:
+    first if attempt < 2 else retry * (attempt - 1 if grows else 1))(first, retry, 'mem' in name)]])
 )";
 
 // One part of a request that is to change.
