@@ -66,3 +66,7 @@ brief_bench(agent-memory --slurm-conf crowded.conf agent-memory.sh 10)
 brief_bench(job-cost job-cost.sh srun 2)
 brief_bench(store-speed store-speed.sh ${CMAKE_BINARY_DIR} 2000)
 brief_bench(slurm-calls --slurm-conf crowded.conf slurm-calls.sh ${CMAKE_BINARY_DIR} 1s 2 1000)
+
+add_executable(request-fit request_fit.cpp)
+target_link_libraries(request-fit PRIVATE requests system fmt::fmt)
+set_target_properties(request-fit PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
