@@ -54,14 +54,8 @@ by_cluster() {
         --cluster 'sbatch --mem={resources.mem_mb} -t {resources.runtime} -c {threads}' "$@"
 }
 
-# Snakemake 7.21 looks at Slurm's jobs every 33 s, whatever its options say.
-by_slurm() {
-    cat >>Snakefile <<'END'
-from snakemake.executors.slurm.slurm_submit import SlurmExecutor
-SlurmExecutor.__init__.__defaults__ = tuple(5 if each == 0.03 else each for each in SlurmExecutor.__init__.__defaults__)
-END
-    snakemake --jobs 4 --scheduler greedy --slurm "$@"
-}
+# Snakemake replaces a rate above 1 with one check in 33 s.
+by_slurm() { snakemake --jobs 4 --scheduler greedy --slurm --max-status-checks-per-second 1 "$@"; }
 
 @test "the profile overrides a rule's own requests, and leaves the other rules alone" {
     by_cluster --profile "$profile" aligned counted
