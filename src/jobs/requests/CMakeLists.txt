@@ -1,1 +1,1 @@
-layer(requests engine_settings sizing USES advice)
+layer(requests batch_script earlier_runs engine_settings script_advice script_diff sizing USES advice)
