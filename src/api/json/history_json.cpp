@@ -1,6 +1,6 @@
 #include "api/json/json.hpp"
 #include "api/json/totals_tree.hpp"
-#include "jobs/requests/sizing.hpp"
+#include "jobs/requests/script_advice.hpp"
 #include "jobs/totals/listing.hpp"
 #include "jobs/totals/project_report.hpp"
 #include "jobs/totals/usage.hpp"
@@ -69,6 +69,8 @@ std::string render_json(const UsageReport& report) { return json::encode(report,
 std::string render_json(const JobList& list) { return json::encode(list, "job_list"); }
 
 std::string render_json(const ProjectReports& reports) { return json::encode(reports, "project_reports"); }
+
+std::string render_json(const ScriptAdvice& advice) { return json::dump(json::to_tree(advice), 2) + "\n"; }
 
 std::string render_json(const Suggestion& suggestion) { return json::encode(suggestion, "suggestion"); }
 

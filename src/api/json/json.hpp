@@ -11,6 +11,7 @@ struct JobList;
 struct JobLoad;
 struct PageOfLoads;
 struct ProjectReports;
+struct ScriptAdvice;
 struct Suggestion;
 struct Timeline;
 struct UsageReport;
@@ -30,6 +31,7 @@ std::string render_json(const Table& table);
 // Its first row alone.
 std::string render_json_object(const Table& table);
 std::string render_json(const Error& error);
+std::string render_json(const ScriptAdvice& advice);
 // What the hub sends for the command line to render. Scripts get the tables made of these.
 std::string render_json(const UsageReport& report);
 std::string render_json(const JobList& list);

@@ -10,11 +10,6 @@
 namespace sjoule::rules {
 namespace {
 
-// The worst case is a job that keeps all of its units busy for a part of the time, and none for the rest.
-double slowdown_on(double busy, std::int64_t held, std::int64_t kept) {
-    return 1 + busy / as_real(kept) - busy / as_real(held);
-}
-
 std::int64_t started_tasks(const JobShape& job) { return job.steps > 0 ? job.tasks.value_or(1) : 1; }
 
 bool has_one_thread_a_task(const JobShape& job, std::int64_t tasks, double least_busy) {
@@ -79,6 +74,11 @@ Real cpus_with_bursts(const JobShape& job) {
     if (has_one_thread_a_task(job, started_tasks(job), 0.75)) return job.busy_cpus;
     // The highest root mean square that this mean allows.
     return std::sqrt(*job.busy_cpus * as_real(*job.cpus));
+}
+
+// The worst case is a job that keeps all of its units busy for a part of the time, and none for the rest.
+double slowdown_on(double busy, std::int64_t held, std::int64_t kept) {
+    return 1 + busy / as_real(kept) - busy / as_real(held);
 }
 
 bool fits_time_limit(const JobShape& job, const Change& change) {

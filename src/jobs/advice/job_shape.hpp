@@ -50,6 +50,9 @@ struct Change {
     double slowdown = 1;  // How many times longer the job may then take, at worst.
 };
 
+// How many times longer a job may take on `kept` of the CPUs or GPUs that it held, of which `busy` worked on average.
+double slowdown_on(double busy, std::int64_t held, std::int64_t kept);
+
 // A slower job must still end within the limit that it had. A longer one may be over what its partition, QOS or account
 // allows, and Slurm would then never start the job.
 bool fits_time_limit(const JobShape& job, const Change& change);
