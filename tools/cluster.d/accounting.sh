@@ -23,9 +23,9 @@ make_database() {
 }
 
 start_slurmdbd() {
-    install -m 600 /dev/stdin /etc/slurm/slurmdbd.conf <<TEXT
+    install -o "$(slurm_user)" -m 600 /dev/stdin /etc/slurm/slurmdbd.conf <<TEXT
 DbdHost=head
-SlurmUser=root
+SlurmUser=$(slurm_user)
 LogFile=$CLUSTER_DIR/log/slurmdbd.log
 StorageType=accounting_storage/mysql
 StorageHost=127.0.0.1

@@ -125,8 +125,9 @@ $profiler
 $(for node in $CLUSTER_NODES; do echo "NodeName=$node Port=1700${node#n} $hardware RealMemory=$memory_mib $gres"; done)
 $(partitions)
 TEXT
+    chown "$(slurm_user)" /run/slurmctld
     if grep -qi '^AuthType=auth/slurm' /etc/slurm/slurm.conf; then
-        head -c 1024 /dev/urandom | install -m 600 /dev/stdin /etc/slurm/slurm.key
+        head -c 1024 /dev/urandom | install -o "$(slurm_user)" -m 600 /dev/stdin /etc/slurm/slurm.key
     fi
     # The nodes share the real cores, so ConstrainCores would pin both to the same ones.
     cat >/etc/slurm/cgroup.conf <<TEXT

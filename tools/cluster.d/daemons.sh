@@ -25,6 +25,9 @@ await() {
 
 listening() { [[ -n $(ss -Hltn "sport = $1") ]]; }
 
+# Root, unless --slurm-conf names another login.
+slurm_user() { sed -n 's/^SlurmUser=//Ip' /etc/slurm/slurm.conf | grep . || echo root; }
+
 name_the_head() {
     hostname head
     ip link set lo up
