@@ -50,6 +50,10 @@ Finding check_hub_rights(const SlurmConfig& controller, const SlurmConfig& accou
 // For a site that has a source of intensities.
 Finding check_carbon_delay(const SlurmConfig& controller, const HubLogin& hub);
 
+// Whether sjoule-mail, if it is the MailProg, may see jobs through the hub. Only the hub's host has the list of admins
+// that counts.
+Findings check_mail_rights(const SlurmConfig& controller, const std::vector<std::string>& admins, bool is_hubs_host);
+
 // What each daemon says of itself. They are called on another thread.
 struct AskHealth {
     std::function<Result<Findings>()> of_hub;

@@ -109,14 +109,17 @@ private:
             add(check_agents(*states, *connected));
     }
 
+    [[nodiscard]] bool is_hubs_host() const {
+        const std::string& host = settings_.hub.address.host;
+        return host == "localhost" || host.substr(0, host.find('.')) == short_hostname();
+    }
+
     // A system login's number may be another login's on another host, and that one must not be given rights.
     [[nodiscard]] Text hub_login() const {
         const std::string& user = settings_.hub.user;
-        const std::string& host = settings_.hub.address.host;
         const std::string login = login_of_user(user);
-        const bool is_hubs_host = host == "localhost" || host.substr(0, host.find('.')) == short_hostname();
         const bool is_number = parse_integer<std::uint32_t>(user).has_value();
-        return !is_number || is_hubs_host || login == HubSettings{}.user ? Text{login} : Text{};
+        return !is_number || is_hubs_host() || login == HubSettings{}.user ? Text{login} : Text{};
     }
 
     void examine_rights(const SlurmConfig& controller) {
@@ -130,6 +133,7 @@ private:
             if (level && (geteuid() == 0 || !level->empty())) hub.admin_level = trim(*level);
         }
         add(check_hub_rights(controller, accounting, hub));
+        add(check_mail_rights(controller, settings_.hub.admins, is_hubs_host()));
         if (!settings_.carbon.provider.empty()) add(check_carbon_delay(controller, hub));
     }
 

@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "core/model/text.hpp"
 #include "doctor/checks.hpp"
 
@@ -75,6 +77,19 @@ Finding check_carbon_delay(const SlurmConfig& controller, const HubLogin& hub) {
     const bool may_move = is_slurm_user(hub, controller) || is_operator(hub);
     if (may_move) return Finding::ok(check, "JobSubmitPlugins has lua, and " + hub.name + " may move jobs' starts");
     return Finding::note(check, "no job is delayed unless " + hub.name + " is an Operator in Slurm");
+}
+
+Findings check_mail_rights(const SlurmConfig& controller, const std::vector<std::string>& admins, bool is_hubs_host) {
+    if (!controller["MailProg"].ends_with("/sjoule-mail")) return {};
+    const std::string check = "job mail";
+    const std::string user = controller["SlurmUser"];
+    const std::string login = user.substr(0, user.find('('));
+    if (user.ends_with("(0)") || std::ranges::find(admins, login) != admins.end())
+        return {Finding::ok(check, fmt::format("sjoule-mail runs as {}, who may see every job", login))};
+    const std::string detail = fmt::format(
+        "sjoule-mail runs as {}, who is not in hub.admins, so reports in mail have only Slurm's accounting", login);
+    if (!is_hubs_host) return {Finding::note(check, detail + ". Run sjoule doctor on the hub's host to be sure")};
+    return {Finding::problem(check, detail, fmt::format("Add \"{}\" to hub.admins, and restart sjoule-hub.", login))};
 }
 
 Finding check_hub_rights(const SlurmConfig& controller, const SlurmConfig& accounting, const HubLogin& hub) {

@@ -45,6 +45,16 @@ TEST(Doctor, AsksForRightsOnlyWherePrivateDataNeedsThem) {
     EXPECT_TRUE(contains(check_hub_rights(open, closed, {"sjoule", "None"}).remedy, "modify user sjoule"));
 }
 
+TEST(Doctor, AsksThatTheLoginOfSjouleMailBeAnAdminOfTheHub) {
+    const SlurmConfig with_mail{good_config + "MailProg = /usr/bin/sjoule-mail\n"};
+    EXPECT_TRUE(contains(problems_in(check_mail_rights(with_mail, {"carol"}, true)), "Add \"slurm\" to hub.admins"));
+    EXPECT_EQ(check_mail_rights(with_mail, {"carol"}, false).at(0).verdict, Verdict::note);
+    EXPECT_EQ(check_mail_rights(with_mail, {"carol", "slurm"}, true).at(0).verdict, Verdict::ok);
+    const SlurmConfig as_root{"SlurmUser = root(0)\nMailProg = /usr/bin/sjoule-mail\n"};
+    EXPECT_EQ(check_mail_rights(as_root, {}, true).at(0).verdict, Verdict::ok);
+    EXPECT_TRUE(check_mail_rights(SlurmConfig{good_config + "MailProg = /bin/mail\n"}, {}, true).empty());
+}
+
 std::string this_slurm() {
     return fmt::format("{}.{:02}.1", SLURM_VERSION_MAJOR(SLURM_VERSION_NUMBER),
                        SLURM_VERSION_MINOR(SLURM_VERSION_NUMBER));
