@@ -18,7 +18,7 @@ Requires:       munge-libs
 Recommends:     cairo dejavu-sans-fonts
 
 %description
-The command line, with jobload and jobgraph, the settings and the Lua hook.
+The command line, with jobload and jobgraph, the settings, the Lua hook and Slurm's mail program.
 
 %package plugin
 Summary:        sjoule's SPANK plugin, for any release of Slurm
@@ -84,6 +84,7 @@ getent passwd sjoule >/dev/null || useradd --system --home-dir /var/lib/sjoule/h
 /usr/share/bash-completion/completions/*
 /usr/share/zsh/site-functions/_sjoule
 /usr/share/man/man1/*
+/usr/share/man/man8/sjoule-mail.8*
 %doc /usr/share/doc/sjoule
 %license /usr/share/licenses/sjoule
 

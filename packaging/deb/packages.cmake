@@ -16,7 +16,7 @@ set(CPACK_DEBIAN_PACKAGE_CONTROL_STRICT_PERMISSION ON)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "sjoule (>= ${PROJECT_VERSION})")
 
 set(CPACK_DEBIAN_CLI_PACKAGE_NAME sjoule)
-set(CPACK_DEBIAN_CLI_DESCRIPTION "The command line, with jobload and jobgraph, the settings and the Lua hook.")
+set(CPACK_DEBIAN_CLI_DESCRIPTION "The command line, with jobload and jobgraph, the settings, the Lua hook and Slurm's mail program.")
 # These are loaded only when they are needed, so dpkg-shlibdeps does not see them.
 set(CPACK_DEBIAN_CLI_PACKAGE_DEPENDS libmunge2)
 set(CPACK_DEBIAN_CLI_PACKAGE_RECOMMENDS "libcairo2, fonts-dejavu-core, libhdf5-103-1 | libhdf5-310")

@@ -17,7 +17,7 @@ setup() {
 programs_in() { dpkg-deb --contents "$SJOULE_BUILD_DIR"/packages/$1_*.deb | awk '$6 ~ /(bin\/.|\.so$|\.service$)/ { sub(/.*\//, "", $6); print $6 }' | LC_ALL=C sort | xargs; }
 
 @test "each role's package has its own programs, and nothing for Slurm's folder" {
-    [[ $(programs_in sjoule) == 'jobgraph jobload sjoule' && $(programs_in 'sjoule-plugin-*') == spank_sjoule.so ]]
+    [[ $(programs_in sjoule) == 'jobgraph jobload sjoule sjoule-mail' && $(programs_in 'sjoule-plugin-*') == spank_sjoule.so ]]
     [[ $(programs_in sjoule-node) == 'sjouled sjouled.service' && $(programs_in sjoule-hub) == 'sjoule-hub sjoule-hub.service' ]]
     [[ $(ls "$root/etc") == sjoule ]]
     read -r keyword plugin < <(grep -v '^#' "$root/usr/share/sjoule/plugstack.conf")
@@ -48,7 +48,7 @@ programs_in() { dpkg-deb --contents "$SJOULE_BUILD_DIR"/packages/$1_*.deb | awk 
         has text '^EXAMPLE$'
         name=$(basename "$page" | cut -d . -f 1)
         [[ $name != spank_sjoule ]] || continue
-        read -ra call < <(tr - ' ' <<<"$name" | sed 's/sjoule hub/sjoule-hub/; s/check gpus/check-gpus/')
+        read -ra call < <(tr - ' ' <<<"$name" | sed 's/sjoule hub/sjoule-hub/; s/sjoule mail/sjoule-mail/; s/check gpus/check-gpus/')
         "${call[@]}" --help | grep -oE -- '--[a-z-]+' | sort -u >options
         grep -oE -- '--[a-z-]+' text | sort -u | comm -13 - options | diff /dev/null -
     done
