@@ -16,7 +16,11 @@ setup() {
     dump_job alice 0
 }
 
-teardown() { cat syslog; }
+# A mail that outlived its stand-ins would find the host's own mail and logger.
+teardown() {
+    eventually nothing_waits
+    cat syslog
+}
 
 stand_in() { printf '#!/bin/bash\n%s\n' "$2" | install /dev/stdin "stand-ins/$1"; }
 settings() { printf '%s\n' "path = $PWD/stand-ins" "$@" >mail.conf; }
