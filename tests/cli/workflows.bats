@@ -24,7 +24,7 @@ setup() {
         job 12 'nf-RNA_ALIGN_(b)' 0 12 720000 FAILED $task
         job 13 'nf-RNA_ALIGN_(b)' 12 60 3600000 COMPLETED $task
         job 14 'nf-RNA_MULTIQC' 72 12 360000 COMPLETED $task
-        job 15 nf-launcher 0 84 1000
+        job 15 nf-launcher 0 84 3600000
         job 21 =old 0 60 7200000 COMPLETED /home/ada 'sbatch --energy-tag=before job.sh'
         job 22 new 60 36 3600000 COMPLETED /home/ada 'sbatch --energy-tag after job.sh'
     } >dump.txt
@@ -96,7 +96,7 @@ compare() { sjoule compare --sacct dump.txt "$@"; }
 @test "compare gives differences, and warns of an estimate beside a reading" {
     compare before after --format json | holds '.items[1].difference | .joules == -0.5 and .elapsed_seconds == -0.4'
     compare 21 22 --format json | holds '.warnings == []'
-    compare 21 22 | mentions -E '^energy +2.00 kWh +1.00 kWh +-50.0%'
+    compare 21 22 | mentions -E '^energy +2 kWh +1 kWh +-50.0%'
     job 23 guessed 0 60 '' >>dump.txt
     compare 21 23 --format json | holds 'any(.warnings[]; .id == "quality" and (.text | contains("not comparable")))'
     compare 21 nextflow-11 --format json | holds '.items[1].jobs == 4 and any(.warnings[]; .id == "failed")'
@@ -117,7 +117,7 @@ compare() { sjoule compare --sacct dump.txt "$@"; }
     for call in 'workflow before' 'usage --tag before' 'usage 21' 'report 21'; do
         read -ra words <<<"$call"
         sjoule "${words[@]}" --sacct dump.txt --intensity 100 --format methods >methods.txt
-        for fact in 'on 1 node in the partition small on 2026-01-01' '10 CPUs, for 10(.0)? core-hours' '2.00 kWh' "taken from Slurm's accounting" \
+        for fact in 'on 1 node in the partition small on 2026-01-01' '10 CPUs, for 10(.0)? core-hours' 'was 2 kWh' "taken from Slurm's accounting" \
             '240 g CO2e' '100 g/kWh on average; source: a constant' '\(PUE\) of 1.2' "sjoule $version"; do
             has methods.txt "$fact"
         done
@@ -130,7 +130,7 @@ compare() { sjoule compare --sacct dump.txt "$@"; }
     [[ $(ids --name 'nf-RNA_A*') == '11 12 13' && $(ids --tag after) == 22 && $(ids --node 'n[14-15],n22') == '14 15 22' ]]
     sjoule jobs 21,22 --sacct dump.txt --intensity 100 >list.txt
     has list.txt '^21 .* 240 g '
-    tail -n 2 list.txt | tr -s ' \n' ' ' | mentions -E 'Total 2 jobs, 16(.0)? core-hours, \*3.00 kWh, .*360 g CO2e\. $'
+    tail -n 2 list.txt | tr -s ' \n' ' ' | mentions -E 'Total 2 jobs, 16(.0)? core-hours, \*3 kWh, .*360 g CO2e\. $'
     sjoule usage 21 22 --sacct dump.txt --by tag,year --format json |
         holds 'map([.tag, .year, .kwh]) == [["before", "2026", 2], ["after", "2026", 1]]'
     workflow before --format csv | mentions "^'=old,1,"

@@ -95,7 +95,7 @@ setup_file() {
 
 @test "Snakemake's own executor for Slurm is recognised too" {
     new_pipeline executor
-    run_snakemake executor snakemake --slurm --default-resources slurm_account=chem slurm_partition=main --until trim
+    run_snakemake executor snakemake --slurm --max-status-checks-per-second 1 --default-resources slurm_account=chem slurm_partition=main --until trim
     eventually has_settled executor
     run_of executor --format json | has_its_jobs executor
     run_of executor | tr -s ' \n' ' ' | mentions 'cannot tell it from another run'

@@ -54,7 +54,12 @@ JobSummary summary_from_trace(const TraceTask& task, const Settings& settings, c
 void add_peak_from_trace(JobSummary& job, const TraceTask& task) {
     MemoryFigures& memory = job.used.memory;
     if (!job.demand.node_bytes && job.node_count == 1) job.demand.node_bytes = memory.upper_bound_bytes;
-    if (task.peak_bytes.value_or(0) <= 0 || (job.demand.node_bytes && !job.demand.is_sampled)) return;
+    if (job.demand.node_bytes && !job.demand.is_sampled) return;
+    if (task.peak_bytes.value_or(0) <= 0) {
+        // Slurm's samples of a short job must not pass for Nextflow's.
+        if (job.elapsed_seconds < 60) job.demand.node_bytes.reset();
+        return;
+    }
     job.demand.is_sampled = true;
     raise_to(job.demand.node_bytes, task.peak_bytes);
     raise_to(memory.peak_bytes, task.peak_bytes);
@@ -117,7 +122,7 @@ void TracedRun::offer(const JobSummary& job) {
 
 WorkflowReport TracedRun::finish(const Settings& settings, const IntensitySeries& grid,
                                  const std::string& usual_cluster) const {
-    RunTotals totals{settings.advice, false};
+    RunTotals totals{settings.advice, false, MemorySampler::nextflow};
     Run run{"nextflow-trace", Engine::nextflow, RunBasis::trace, {}, {}, {}};
     std::optional<std::uint32_t> first_number;
     std::int64_t without_job = 0;

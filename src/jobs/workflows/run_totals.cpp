@@ -62,8 +62,8 @@ std::vector<std::string> notes_on(const WorkflowReport& report) {
 
 }  // namespace
 
-RunTotals::RunTotals(const AdviceSettings& settings, bool keep_spans)
-    : settings_{settings}, criteria_{settings}, keep_spans_{keep_spans} {}
+RunTotals::RunTotals(const AdviceSettings& settings, bool keep_spans, MemorySampler sampler)
+    : settings_{settings}, criteria_{settings}, keep_spans_{keep_spans}, sampler_{sampler} {}
 
 RunTotals::Task& RunTotals::task_of(const JobSummary& job, const WorkflowLabels& labels) {
     const bool has_rules = labels.engine == Engine::snakemake || labels.engine == Engine::nextflow;
@@ -71,7 +71,9 @@ RunTotals::Task& RunTotals::task_of(const JobSummary& job, const WorkflowLabels&
     if (const auto found = tasks_.find(key); found != tasks_.end()) return found->second;
     // Under a tag, every job can have a name of its own. The rest then share a row with no name.
     if (tasks_.size() >= most_tasks) key = {};
-    Task& task = tasks_[key];
+    const auto [entry, is_new] = tasks_.try_emplace(key);
+    Task& task = entry->second;
+    if (is_new) task.sizer = RequestSizer{sampler_};
     task.row.engine = key.first;
     task.row.name = known_text(key.second);
     return task;

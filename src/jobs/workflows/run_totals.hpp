@@ -9,7 +9,7 @@ namespace sjoule {
 // Adds up the jobs of one run, which may come in any order.
 class RunTotals {
 public:
-    RunTotals(const AdviceSettings& settings, bool keep_spans);
+    RunTotals(const AdviceSettings& settings, bool keep_spans, MemorySampler sampler = MemorySampler::slurm);
 
     // `inner_run` is the run of an engine that a tag's job is in.
     void add(const JobSummary& job, std::optional<std::size_t> inner_run = {});
@@ -57,6 +57,7 @@ private:
     const AdviceSettings& settings_;
     rules::JobCriteria criteria_;
     bool keep_spans_;
+    MemorySampler sampler_;
     std::map<std::pair<std::optional<Engine>, std::string>, Task> tasks_;
     JobSums sums_;
     LoadSums load_;

@@ -103,7 +103,7 @@ void Runs::divide_by_time(const Family& family, const std::vector<Member>& membe
             runs_[*run].run.has_overlap = true;
         }
         if (member.task_key) latest[*member.task_key] = &member;
-        if (member.task_key && member.submit <= first_end) first_tasks.insert(*member.task_key);
+        if (member.task_key && (first_tasks.empty() || member.submit < first_end)) first_tasks.insert(*member.task_key);
         first_end = std::min(first_end, member.end);
         rules.insert(member.rule_key);
         place(member, *run);

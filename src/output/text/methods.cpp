@@ -64,7 +64,7 @@ std::string hours_held(const MethodsFacts& facts) {
     if (hardware.most_cpus) size.push_back(counted(*hardware.most_cpus, "CPU"));
     if (hardware.most_gpus > 0) size.push_back(counted(*hardware.most_gpus, "GPU"));
     if (held.empty()) return "";
-    if (tally.jobs_that_ran == 1) return fmt::format("It held {}, for {}.", listed(size), listed(held));
+    if (tally.jobs_that_ran == 1) return fmt::format("The job held {}, for {}.", listed(size), listed(held));
     return fmt::format("The {} held {}, with at most {} in one job.", counted(tally.jobs_that_ran, "job"), listed(held),
                        listed(size));
 }
@@ -155,7 +155,7 @@ std::string carbon_sentences(const MethodsFacts& facts) {
 
 std::string methods_paragraph(const MethodsFacts& facts, std::string_view version) {
     std::string text = where_and_when(facts);
-    if (facts.is_unfinished) add_sentence(text, "It had not ended when these figures were taken.");
+    if (facts.is_unfinished) add_sentence(text, "The work had not ended when these figures were taken.");
     add_sentence(text, hours_held(facts));
     add_sentence(text, energy_sentences(facts));
     add_sentence(text, carbon_sentences(facts));

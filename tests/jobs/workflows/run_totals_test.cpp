@@ -138,7 +138,7 @@ TEST(Methods, SaysWhatIsEstimatedAndWhatIsMissing) {
     set_energy(all.add_nextflow("B", 0, 60), 1, Quality::estimated, Scope::components);
     all.add_nextflow("C", 0, 60).used.energy = {};
     const std::string text = render_methods(all.run("last").value(), {}, "9.9");
-    for (const char* fact : {"at least 4.00 kWh", "75% was read from the nodes' meters", "25% was estimated",
+    for (const char* fact : {"at least 4 kWh", "75% was read from the nodes' meters", "25% was estimated",
                              "25% covers only processors", "energy of 1 job is unknown", "at least 300 g CO2e",
                              "known for 75% of the energy", "(PUE) of 1, which leaves out", "sjoule 9.9."})
         EXPECT_NE(text.find(fact), std::string::npos) << fact << " in " << text;
