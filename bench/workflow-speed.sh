@@ -35,4 +35,4 @@ A dump of sacct|last --sacct dump.txt
 A trace and a dump|--trace trace.csv --sacct dump.txt
 ROWS
 sjoule workflow --trace trace.csv --format json | jq -e --argjson tasks "$tasks" '.jobs == $tasks and .hardware.nodes == 500' >/dev/null
-echo "| A trace and the hub, one run | $(timed 1 sjoule workflow --trace trace.csv) |"
+echo "| A trace and the hub | $(timed 9 sjoule workflow --trace trace.csv) |"

@@ -68,13 +68,12 @@ setup_file() {
     run_of beside --format json | has_its_jobs beside
     as alice sjoule workflow --format json | holds 'map([.engine, .tag, .jobs]) | sort ==
         [["snakemake", null, 5], ["snakemake", "paper <b>", 6], ["snakemake", "paper <b>", 6]]'
-    sacct -a --json >dump.json
     for folder in first beside; do
         job=$(ids_in $folder | cut -d , -f 1)
         without_hub workflow "$job" --format json | has_its_jobs $folder
         sacct -aP -o ALL | sjoule workflow "$job" --sacct - --format json | has_its_jobs $folder
-        sjoule workflow "$job" --sacct dump.json --format json | holds '.engine == "snakemake"'
     done
+    sacct -a --json | sjoule workflow "$(ids_in first | cut -d , -f 1)" --sacct - --format json | has_its_jobs first
 }
 
 @test "run again with the profile that sjoule wrote, the pipeline completes and holds less" {
@@ -121,7 +120,7 @@ setup_file() {
 @test "a tag comes from the option or the variable, and only the variable reaches jobs that a job starts" {
     as alice env SJOULE_TAG=by-variable sbatch --parsable --export=NONE -o /dev/null --wrap true >variable.id
     as alice env SJOULE_TAG=by-variable sbatch --parsable -o /dev/null --energy-tag=by-option --wrap true >both.id
-    printf '#!/bin/sh\n#SBATCH --energy-tag=in-script\n' | as alice env SJOULE_TAG=by-variable sbatch --parsable -o /dev/null >script.id
+    printf '#!/bin/sh\n#SBATCH --energy-tag=in-script\n' | as alice sbatch --parsable -o /dev/null >script.id
     as alice env SJOULE_TAG=by-srun srun printenv SLURM_JOB_ID >srun.id
     as alice env SJOULE_TAG=by-salloc salloc -Q printenv SLURM_JOB_ID >salloc.id
     parent=$(submit --energy-tag=parent --wrap 'sbatch --parsable -o /dev/null --wrap true')
@@ -174,8 +173,13 @@ setup_file() {
 }
 
 @test "the store has no folder, script, command line or wildcard" {
-    sacct -aP -o ALL | sjoule import - >/dev/null
+    cp workload secret-program
+    stop_and_run() { signal_daemon TERM n1 && submit --nodelist n1 --wrap 'srun ./secret-program cpu 0; srun -J named true'; }
+    job=$(stop_and_run)
+    eventually slurm_says "$job" 'COMPLETED|0:0'
+    is_imported() { sacct -aP -o ALL | sjoule import - && job_has "$job" '[.steps[-2:][].name] == [null, "named"]'; }
+    eventually is_imported
     sjoule-hub backup copy.db
     grep -qa snakejob.trim copy.db
-    run -1 grep -aE "patient-|\.snakemake|$CLUSTER_DIR|Snakefile|--parsable" copy.db
+    run -1 grep -aE "secret-program|patient-|\.snakemake|$CLUSTER_DIR|Snakefile|--parsable" copy.db
 }

@@ -7,6 +7,7 @@
 
 #include "api/client/hub_client.hpp"
 #include "api/http/history_routes.hpp"
+#include "api/http/summary_page.hpp"
 #include "api/json/json.hpp"
 #include "api/json/workflow_json.hpp"
 #include "core/model/hostlist.hpp"
@@ -224,7 +225,7 @@ Result<JobList> History::list() const {
     }();
     if (!list || !grid_) return list;
     JobListing listing{query_.order, query_.most_jobs, query_.fold_arrays};
-    return each_recounted([&](const JobSummary& job) { listing.add(job); }).map([&] {
+    return each_summary([&](const JobSummary& job) { listing.add(job); }).map([&] {
         JobList recounted = std::move(listing).finish();
         recounted.price_per_kwh = list->price_per_kwh;
         recounted.currency = list->currency;
@@ -273,23 +274,30 @@ Result<> History::each_summary(const VisitSummary& visit) const {
         });
         return {};
     }
-    return each_recounted(visit);
-}
-
-Result<> History::each_recounted(const VisitSummary& visit) const {
-    History all{*settings_, query_};
-    all.query_.most_jobs = 0;
-    all.grid_ = grid_;
-    return all.each_job([&](const std::vector<Job>& jobs) {
-        for (const Job& job : jobs) visit(summarise_published(job, settings_->site));
-        return Result<>{};
-    });
+    const Progress progress = waiting();
+    HistoryQuery query = query_;
+    query.most_jobs = 0;
+    query.order = JobOrder::time;
+    const VisitSummary visit_recounted = [&](JobSummary job) {
+        set_even_intensity(job, grid_->series);
+        visit(job);
+    };
+    do {
+        const auto page = ask(summaries_route, query);
+        if (!page) return fail(page.error());
+        // A refusal comes as JSON.
+        if (page->starts_with('{')) return parse_table_json(*page).map([](const Table&) {});
+        const auto next = read_summary_page(*page, grid_ ? visit_recounted : visit);
+        if (!next) return fail(next.error());
+        query.after = *next;
+    } while (!query.after.empty());
+    return {};
 }
 
 Result<UsageReport> History::recounted_usage(Groupings by) const {
     UsageTotals totals{by, query_.filter.period, query_.zone, settings_->site, grid_->series};
     totals.keep_only_nodes(query_.filter.nodes);
-    return each_recounted([&](const JobSummary& job) { totals.add(job); }).map([&] {
+    return each_summary([&](const JobSummary& job) { totals.add(job); }).map([&] {
         return std::move(totals).finish();
     });
 }
@@ -335,12 +343,6 @@ Result<ProjectReports> History::projects() const {
         add_sentence(reports->selection, "The cluster's figures are those of all jobs in the accounting records read.");
     }
     return reports;
-}
-
-Result<Suggestion> History::suggestion() const {
-    const Progress progress = waiting();
-    if (local_) return suggest_request(*local_, query_, Viewer::root());
-    return ask(suggestion_route, query_).and_then(parse_suggestion_json);
 }
 
 Result<RunList> History::runs() const {

@@ -29,11 +29,11 @@ public:
     [[nodiscard]] Result<JobList> list() const;
     // A page at a time, until `take` fails.
     [[nodiscard]] Result<> each_job(const std::function<Result<>(const std::vector<Job>&)>& take) const;
+    // In any order. Those from the hub have no handles.
     [[nodiscard]] Result<> each_summary(const VisitSummary& visit) const;
     [[nodiscard]] Result<UsageReport> usage() const;
     [[nodiscard]] Result<ProjectReports> projects() const;
     [[nodiscard]] Result<Table> habits() const;
-    [[nodiscard]] Result<Suggestion> suggestion() const;
     [[nodiscard]] Result<RunList> runs() const;
     // With `may_be_job`, a job's id means that job or array, and not the run that it is in.
     [[nodiscard]] Result<WorkflowReport> run(const std::string& id, bool may_be_job) const;
@@ -44,7 +44,6 @@ private:
     [[nodiscard]] Result<std::string> ask(std::string_view route, const HistoryQuery& query) const;
     // The hub's jobs, with their carbon by `grid_`.
     [[nodiscard]] Result<UsageReport> recounted_usage(Groupings by) const;
-    [[nodiscard]] Result<> each_recounted(const VisitSummary& visit) const;
 
     const Settings* settings_;
     HistoryQuery query_;

@@ -72,6 +72,7 @@ private:
 Result<> import_all(const DumpChoice& dump, const Period& period, const Settings& settings, Importer& importer) {
     DumpOptions options;
     options.most_steps_kept = most_listed_steps;
+    options.is_for_store = true;
     SacctQuestion question;
     question.cluster = dump.cluster;
     question.all_users = true;

@@ -82,7 +82,6 @@ bool take_argument(const std::string& name, const std::string& text, HistoryQuer
     if (name == "name") return text.size() <= longest_pattern && take(Text{text}, filter.name);
     if (name == "tag") return take(Text{text}, filter.tag);
     if (name == "node") return filter.set_nodes(text);
-    if (name == "folder") return take_each(text, filter.folder_hashes, parse_integer<std::uint32_t>);
     if (name == "run") return take(Text{text}, query.run);
     if (name == "state") return take_each(text, filter.states, JobState::parse);
     if (name == "job") return take_each(text, filter.ids, parse_job_id);
@@ -148,7 +147,6 @@ HttpRequest history_route(std::string_view path, const HistoryQuery& query) {
                                      {"node", compress_hostlist(filter.nodes)}}) {
         if (!text.empty()) append(name, text);
     }
-    for (const std::uint32_t hash : filter.folder_hashes) append("folder", std::to_string(hash));
     if (!query.fold_arrays) append("tasks", "1");
     return http;
 }

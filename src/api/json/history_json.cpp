@@ -72,12 +72,6 @@ std::string render_json(const ProjectReports& reports) { return json::encode(rep
 
 std::string render_json(const ScriptAdvice& advice) { return json::dump(json::to_tree(advice), 2) + "\n"; }
 
-std::string render_json(const Suggestion& suggestion) { return json::encode(suggestion, "suggestion"); }
-
-Result<Suggestion> parse_suggestion_json(std::string_view text) {
-    return json::decode<Suggestion>(text, "suggestion", [](const Suggestion&) { return true; });
-}
-
 Result<UsageReport> parse_usage_json(std::string_view text) {
     return json::decode<UsageReport>(text, "usage", [](const UsageReport&) { return true; });
 }

@@ -12,7 +12,6 @@ struct JobLoad;
 struct PageOfLoads;
 struct ProjectReports;
 struct ScriptAdvice;
-struct Suggestion;
 struct Timeline;
 struct UsageReport;
 
@@ -36,7 +35,6 @@ std::string render_json(const ScriptAdvice& advice);
 std::string render_json(const UsageReport& report);
 std::string render_json(const JobList& list);
 std::string render_json(const ProjectReports& reports);
-std::string render_json(const Suggestion& suggestion);
 std::string render_json(const JobGraph& graph);
 std::string render_json(const Timeline& timeline);
 std::string render_json(const PageOfLoads& page);
@@ -50,7 +48,6 @@ Result<Table> parse_table_json(std::string_view text);
 Result<UsageReport> parse_usage_json(std::string_view text);
 Result<JobList> parse_job_list_json(std::string_view text);
 Result<ProjectReports> parse_project_reports_json(std::string_view text);
-Result<Suggestion> parse_suggestion_json(std::string_view text);
 Result<JobGraph> parse_graph_json(std::string_view text);
 Result<PageOfLoads> parse_loads_json(std::string_view text);
 

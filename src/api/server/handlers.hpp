@@ -32,7 +32,7 @@ using RouteHandler = HttpResult<HttpReply>(const RequestContext& request);
 RouteHandler get_job, get_series, get_graph, get_load, get_nodes, get_health, get_agents, get_job_schema, get_metrics,
     post_sign_in_link;
 // history_api.cpp
-RouteHandler get_jobs, get_job_list, get_usage, get_projects, get_advice, get_suggestion, post_import;
+RouteHandler get_jobs, get_job_list, get_usage, get_projects, get_advice, get_summaries, post_import;
 // workflow_api.cpp
 RouteHandler get_workflows, get_workflow, view_workflows, view_workflow;
 // policy_api.cpp

@@ -1,5 +1,6 @@
 
 #include "api/http/history_routes.hpp"
+#include "api/http/summary_page.hpp"
 #include "api/server/handlers.hpp"
 #include "core/system/clock.hpp"
 #include "jobs/merge/answers.hpp"
@@ -13,6 +14,7 @@ namespace {
 
 constexpr std::size_t most_jobs_on_a_page = 2000;
 constexpr std::size_t most_rows_in_a_list = 100'000;
+constexpr std::size_t most_summaries_on_a_page = 100'000;
 
 PageOfJobs whole_jobs(const JobSource& source, HistoryQuery query, const Viewer& viewer) {
     query.most_jobs = at_most(query.most_jobs, most_jobs_on_a_page);
@@ -31,15 +33,17 @@ PageOfJobs whole_jobs(const JobSource& source, HistoryQuery query, const Viewer&
 }
 
 // `answer` takes the jobs, the request's query and the viewer, and must itself check what the viewer may see.
-HttpResult<HttpReply> answer_query(const RequestContext& request, const auto& answer) {
+HttpResult<HttpReply> reply_to_query(const RequestContext& request, const auto& answer) {
     const auto query = parse_history_query(request.http.query);
     if (!query) return http_error(bad_request, query.error().message);
     HttpReply reply;
     return request.hub.queries
-        .scan([&](const JobSource& source, const StoreReader&) {
-            reply = as_json(answer(source, *query, request.viewer));
-        })
+        .scan([&](const JobSource& source, const StoreReader&) { reply = answer(source, *query, request.viewer); })
         .map([&] { return std::move(reply); });
+}
+
+HttpResult<HttpReply> answer_query(const RequestContext& request, const auto& answer) {
+    return reply_to_query(request, [&](const auto&... arguments) { return as_json(answer(arguments...)); });
 }
 
 }  // namespace
@@ -48,7 +52,18 @@ HttpResult<HttpReply> get_jobs(const RequestContext& request) { return answer_qu
 
 HttpResult<HttpReply> get_usage(const RequestContext& request) { return answer_query(request, total_usage); }
 
-HttpResult<HttpReply> get_suggestion(const RequestContext& request) { return answer_query(request, suggest_request); }
+HttpResult<HttpReply> get_summaries(const RequestContext& request) {
+    return reply_to_query(request, [](const JobSource& source, HistoryQuery query, const Viewer& viewer) {
+        query.most_jobs = at_most(query.most_jobs, most_summaries_on_a_page);
+        JobPage page = page_of_jobs(source, query, viewer);
+        std::ranges::sort(page.jobs);
+        std::string body = summary_page_head(page.next, source.usual_cluster());
+        scan_visible(source, query.filter, viewer, [&](const JobSummary& job) {
+            if (std::ranges::binary_search(page.jobs, job.handle)) append_summary(body, job);
+        });
+        return HttpReply{ok, std::move(body), "application/octet-stream"};
+    });
+}
 
 HttpResult<HttpReply> get_job_list(const RequestContext& request) {
     return answer_query(request, [](const JobSource& source, HistoryQuery query, const Viewer& viewer) {

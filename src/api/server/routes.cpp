@@ -47,7 +47,7 @@ constexpr auto route_table = [] {
         {get,  "/api/v1/usage",            both,   users,          totals,    get_usage},
         {get,  "/api/v1/projects",         both,   users,          totals,    get_projects},
         {get,  "/api/v1/advice",           both,   users,          totals,    get_advice},
-        {get,  "/api/v1/suggestion",       both,   users,          totals,    get_suggestion},
+        {get,  "/api/v1/summaries",        api,    users,          totals,    get_summaries},
         {get,  "/api/v1/workflows",        both,   users,          totals,    get_workflows},
         {get,  "/api/v1/workflow",         both,   users,          totals,    get_workflow},
         {get,  "/api/v1/policy/status",    both,   policy_admins,  brief,     get_policy_status},

@@ -51,6 +51,16 @@ std::string rule_of_script(std::string_view script) {
     return parse_integer<std::uint32_t>(parts[2]) ? std::string{leading_identifier(parts[1])} : "";
 }
 
+// With --slurm, Snakemake 7.21 calls a job snakejob_RULE_N.
+std::string rule_of_job_name(std::string_view name) {
+    constexpr std::string_view start = "snakejob_";
+    const std::size_t last = name.rfind('_');
+    if (!name.starts_with(start) || last <= start.size()) return {};
+    std::string script{name};
+    script[start.size() - 1] = script[last] = '.';
+    return rule_of_script(script + ".sh");
+}
+
 // The executor for Slurm writes each job's log under slurm_logs/rule_NAME/ or slurm_logs/group_NAME/.
 std::string rule_of_log(std::string_view text) {
     if (const auto rule = text_after(text, "slurm_logs/rule_")) return std::string{leading_identifier(*rule)};
@@ -77,6 +87,7 @@ bool take_snakemake_script(std::string_view command, WorkflowLabels& labels) {
 bool take_snakemake(const JobTexts& job, WorkflowLabels& labels) {
     if (take_snakemake_script(job.command, labels)) return true;
     labels.rule = rule_of_script(job.name);
+    if (labels.rule.empty()) labels.rule = rule_of_job_name(job.name);
     if (!labels.rule.empty()) return true;
     const std::size_t prefix = job.name.size() - std::min(job.name.size(), uuid_length);
     if (!is_uuid(job.name.substr(prefix)) || (prefix > 0 && job.name[prefix - 1] != '_')) return false;

@@ -135,10 +135,6 @@ std::vector<Habit> find_habits(const JobSource& source, const HistoryQuery& quer
         .finish(may_rank_users && viewer.admin && query.filter.users.empty());
 }
 
-Suggestion suggest_request(const JobSource& source, const HistoryQuery& query, const Viewer& viewer) {
-    return add_up(RequestSizer{}, source, query.filter, viewer).finish();
-}
-
 void scan_visible(const JobSource& source, const JobFilter& filter, const Viewer& viewer, const VisitSummary& visit) {
     each_visible(source, filter, viewer, visit);
 }

@@ -2,7 +2,6 @@
 
 #include "jobs/advice/habits.hpp"
 #include "jobs/merge/job_source.hpp"
-#include "jobs/requests/sizing.hpp"
 #include "jobs/totals/history_query.hpp"
 #include "jobs/totals/project_report.hpp"
 
@@ -17,7 +16,6 @@ UsageReport total_usage(const JobSource& source, const HistoryQuery& query, cons
 ProjectReports report_on_projects(const JobSource& source, const HistoryQuery& query, const Viewer& viewer);
 std::vector<Habit> find_habits(const JobSource& source, const HistoryQuery& query, const Viewer& viewer,
                                bool may_rank_users = true);
-Suggestion suggest_request(const JobSource& source, const HistoryQuery& query, const Viewer& viewer);
 
 // The jobs that match, and that the viewer may see.
 void scan_visible(const JobSource& source, const JobFilter& filter, const Viewer& viewer, const VisitSummary& visit);

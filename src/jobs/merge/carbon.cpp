@@ -61,4 +61,12 @@ void set_carbon(Job& job, const GridIntensity& grid, const SiteSettings& site, c
     job.carbon = carbon_of(job, shape.empty() ? even_shape(job) : shape, grid, std::nullopt, site);
 }
 
+void set_even_intensity(JobSummary& job, const IntensitySeries& grid) {
+    const auto span = job.ran && !grid.empty() ? span_of(job) : std::nullopt;
+    const auto stretch = span ? grid.over(span->from, span->to) : IntensitySeries::Stretch{};
+    job.intensity = if_known_enough(stretch);
+    job.intensity_at_submit.reset();
+    job.by_forecast = stretch.has_forecast;
+}
+
 }  // namespace sjoule

@@ -2,6 +2,7 @@
 
 #include "carbon/planner/footprint.hpp"
 #include "core/model/job.hpp"
+#include "core/model/job_summary.hpp"
 
 namespace sjoule {
 
@@ -14,5 +15,8 @@ CarbonFigures carbon_of(const JobRecord& job, const PowerShape& shape, const Gri
 
 // With its power taken to be even, unless a shape is given.
 void set_carbon(Job& job, const GridIntensity& grid, const SiteSettings& site, const PowerShape& shape = {});
+
+// Sets a summary's intensity as if it had drawn its energy evenly.
+void set_even_intensity(JobSummary& job, const IntensitySeries& grid);
 
 }  // namespace sjoule

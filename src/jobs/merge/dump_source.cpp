@@ -25,11 +25,7 @@ void DumpSource::scan(const JobFilter&, const Viewer*, const VisitSummary& visit
     for (const AccountedJob& job : history_.jobs) {
         JobSummary summary = summarise(job, site().settings);
         summary.handle.key = place++;
-        if (const auto span = summary.ran && !grid_.series.empty() ? span_of(summary) : std::nullopt) {
-            const auto stretch = grid_.series.over(span->from, span->to);
-            summary.intensity = if_known_enough(stretch);
-            summary.by_forecast = stretch.has_forecast;
-        }
+        set_even_intensity(summary, grid_.series);
         visit(summary);
     }
 }

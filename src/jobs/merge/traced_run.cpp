@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/model/quantities.hpp"
+#include "jobs/merge/carbon.hpp"
 #include "jobs/merge/summaries.hpp"
 #include "jobs/workflows/run_totals.hpp"
 
@@ -44,16 +45,13 @@ JobSummary summary_from_trace(const TraceTask& task, const Settings& settings, c
     if (!job.ran || !task.start) return job;
     job.start = task.start;
     job.end = *task.start + run_time_of(task);
-    const auto stretch = grid.over(*job.start, *job.end);
-    job.intensity = if_known_enough(stretch);
-    job.by_forecast = stretch.has_forecast;
+    set_even_intensity(job, grid);
     return job;
 }
 
 // Nextflow reads the kernel's high-water mark, which Slurm's samples can miss.
 void add_peak_from_trace(JobSummary& job, const TraceTask& task) {
     MemoryFigures& memory = job.used.memory;
-    if (!job.demand.node_bytes && job.node_count == 1) job.demand.node_bytes = memory.upper_bound_bytes;
     if (job.demand.node_bytes && !job.demand.is_sampled) return;
     if (task.peak_bytes.value_or(0) <= 0) {
         // Slurm's samples of a short job must not pass for Nextflow's.

@@ -67,8 +67,7 @@ bool JobFilter::matches(const JobSummary& job) const {
     return allows(users, view_of(job.user)) && allows(accounts, view_of(job.account)) &&
            allows(partitions, view_of(job.partition)) && allows(states, job.state) && falls_in(period, job) &&
            std::ranges::all_of(bounds, holds) && (tag.empty() || job.tag == tag) &&
-           allows(folder_hashes, job.workflow.folder_hash) && (name.empty() || has_name(name, job)) &&
-           (nodes.empty() || ran_on_any(nodes, job)) &&
+           (name.empty() || has_name(name, job)) && (nodes.empty() || ran_on_any(nodes, job)) &&
            (ids.empty() || std::ranges::any_of(ids, [&](const JobId& id) { return names(id, job); }));
 }
 

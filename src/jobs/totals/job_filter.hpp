@@ -32,12 +32,11 @@ struct JobFilter {
     std::string name{};  // A pattern as in the shell.
     std::string tag{};
     std::vector<std::string> nodes{};  // Sorted. A job that ran on any of them matches.
-    std::vector<std::uint32_t> folder_hashes{};
 
     // Takes a list in Slurm's form, such as "gpu[01-04],fat1". False if it is not one.
     [[nodiscard]] bool set_nodes(std::string_view hostlist);
     // Whether it can pick jobs by what only their owners should know.
-    [[nodiscard]] bool uses_labels() const { return !name.empty() || !tag.empty() || !folder_hashes.empty(); }
+    [[nodiscard]] bool uses_labels() const { return !name.empty() || !tag.empty(); }
     [[nodiscard]] bool matches(const JobSummary& job) const;
     bool operator==(const JobFilter&) const = default;
 };

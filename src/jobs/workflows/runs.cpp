@@ -21,7 +21,7 @@ WorkflowLabels labels_of(const JobSummary& job) {
 std::optional<std::size_t> task_key_of(const JobSummary& job, const WorkflowLabels& labels) {
     const std::string_view name = view_of(job.name);
     // All the tasks of an array have the name of its first.
-    const bool names_task = !job.is_in_array() && (labels.engine == Engine::nextflow || name.starts_with("snakejob."));
+    const bool names_task = !job.is_in_array() && (labels.engine == Engine::nextflow || name.starts_with("snakejob"));
     return names_task ? std::optional{hash_of(name)} : std::nullopt;
 }
 

@@ -63,55 +63,6 @@ std::string glob_for(std::string_view name) {
     return glob;
 }
 
-// The jobs that match one question, from wherever the call says.
-class RunFinder {
-public:
-    RunFinder(const DumpChoice& dump, HistoryQuery query, const Settings& settings)
-        : dump_{dump},
-          query_{std::move(query)},
-          settings_{settings},
-          asks_hub_{dump.file.empty() && !settings.hub.address.host.empty()} {}
-
-    // The hub does not send a job's folder, so it is asked for those of the folders first. A dump is read only once,
-    // since it may be a pipe.
-    [[nodiscard]] Result<std::vector<JobSummary>> jobs(const std::vector<std::uint32_t>& folder_hashes) const {
-        if (!asks_hub_) return jobs_of(query_);
-        HistoryQuery query = query_;
-        query.filter.folder_hashes = folder_hashes;
-        auto found = jobs_of(query);
-        if (!found) return found;
-        for (JobSummary& job : *found) job.workflow.folder_hash = folder_hashes.front();
-        return std::ranges::any_of(*found, &JobSummary::ran) ? found : jobs_of(query_);
-    }
-
-    // Only the hub has all that sizing needs of its jobs.
-    [[nodiscard]] Result<Suggestion> size(const EarlierRuns& runs) const {
-        if (asks_hub_) {
-            HistoryQuery query = query_;
-            query.filter.ids = runs.ids;
-            return History::open(dump_, query, Detail::names, settings_).and_then(&History::suggestion);
-        }
-        RequestSizer sizer;
-        for (const JobSummary& job : runs.jobs) sizer.add(job);
-        return sizer.finish();
-    }
-
-private:
-    [[nodiscard]] Result<std::vector<JobSummary>> jobs_of(const HistoryQuery& query) const {
-        std::vector<JobSummary> found;
-        return History::open(dump_, query, Detail::names, settings_)
-            .and_then([&](const History& history) {
-                return history.each_summary([&](const JobSummary& job) { found.push_back(job); });
-            })
-            .map([&] { return std::move(found); });
-    }
-
-    const DumpChoice& dump_;
-    HistoryQuery query_;
-    const Settings& settings_;
-    bool asks_hub_;
-};
-
 Result<ScriptAdvice> advice_for(const SuggestCall& call, HistoryQuery query, const Settings& settings) {
     const auto script = read_batch_script(call.script);
     if (!script) return fail(script.error());
@@ -121,14 +72,17 @@ Result<ScriptAdvice> advice_for(const SuggestCall& call, HistoryQuery query, con
     // A dump may come from a site where the user has another login.
     if (call.selection.dump.file.empty() && query.filter.users.empty() && !login.empty()) query.filter.users = {login};
     query.filter.name = glob_for(name);
-    const RunFinder finder{call.selection.dump, std::move(query), settings};
-    const auto folder_hashes = folder_hashes_of(call.script, *script);
-    auto jobs = finder.jobs(folder_hashes);
-    if (!jobs) return fail(jobs.error());
-    const auto runs = choose_earlier_runs(*script, std::move(*jobs), login, folder_hashes);
+    std::vector<JobSummary> jobs;
+    const auto read =
+        History::open(call.selection.dump, query, Detail::names, settings).and_then([&](const History& history) {
+            return history.each_summary([&](const JobSummary& job) { jobs.push_back(job); });
+        });
+    if (!read) return fail(read.error());
+    const auto runs = choose_earlier_runs(*script, std::move(jobs), login, folder_hashes_of(call.script, *script));
     if (!runs) return fail(printable(call.script + " (jobs named \"" + name + "\"): ") + runs.error().message);
-    return finder.size(*runs).map(
-        [&](const Suggestion& sized) { return advise_script(*script, call.script, name, *runs, sized); });
+    RequestSizer sizer;
+    for (const JobSummary& job : runs->jobs) sizer.add(job);
+    return advise_script(*script, call.script, name, *runs, sizer.finish());
 }
 
 int run_suggest(const SuggestCall& call, const Settings& settings) {

@@ -62,7 +62,7 @@ void ClientHooks::init() {
     if (is_step) return;
     unsetenv(counters_variable);
     unsetenv(has_report_variable);
-    // Slurm takes this as if the option had been given, and one on the command line or in the script replaces it.
+    // Slurm takes this as if the option had been given, and only one on the command line replaces it.
     if (const std::string tag = variable(tag_variable); !tag.empty())
         setenv(client_variable(tag_name).c_str(), tag.c_str(), 1);
 }

@@ -85,6 +85,7 @@ Result<AccountedHistory> SlurmClient::accounting(WallTime since, WallTime until)
     question.until = until;
     DumpOptions options;
     options.most_steps_kept = most_listed_steps;
+    options.is_for_store = true;
     auto history = ask_sacct(settings_, question, options, log_first_warnings(), abandoned());
     if (!history || history->jobs.empty()) return history;
     // While slurmctld is away, the sizes that it last gave still serve.

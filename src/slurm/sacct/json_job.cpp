@@ -201,6 +201,7 @@ void read_step(Json step, Row& row) {
     row.id.form = RowId::Form::step;
     row.id.step = step_id_of(step["step"]);
     row.name = step["step"]["name"].text();
+    row.submit_line = step["step"]["submit_line"].text();
     row.state = state_of(step["state"]);
     row.nodes = step["nodes"]["count"].small_number();
     row.tasks = step["tasks"]["count"].small_number();

@@ -13,7 +13,9 @@ namespace sjoule {
 struct DumpOptions {
     TimeZone zone;  // That of the times which are written without one.
     bool keep_names = true;
-    std::size_t most_steps_kept = 0;   // Of each job. All are summed up, whatever this is.
+    std::size_t most_steps_kept = 0;  // Of each job. All are summed up, whatever this is.
+    // Slurm calls a step by its program's file unless it was given a name, and the store must have no file name.
+    bool is_for_store = false;
     std::string delimiter;             // Found from the header, if empty.
     std::vector<std::string> columns;  // For a dump that has no header.
 };

@@ -82,6 +82,13 @@ std::optional<std::string_view> option_in(std::string_view submit_line, std::str
     return value;
 }
 
+bool was_given_its_name(const Row& step) {
+    const std::string name{step.name};
+    return std::ranges::any_of(std::array{" -J", " -J ", " --job-name=", " --job-name "}, [&](const char* option) {
+        return step.submit_line.find(option + name) != std::string_view::npos;
+    });
+}
+
 }  // namespace
 
 bool asks_for_all_memory(std::string_view submit_line) {
@@ -210,7 +217,8 @@ void RecordMaker::fill_step(const Row& row, StepRecord& step) {
 
     AccountedStep& shown = step.shown;
     const Span span = span_of(row, step.phase);
-    if (keep_step_names_ && step.id.kind == StepId::Kind::numbered) shown.name = words_.add(row.name);
+    if (keep_step_names_ && step.id.kind == StepId::Kind::numbered && (!is_for_store_ || was_given_its_name(row)))
+        shown.name = words_.add(row.name);
     shown.state = repeated(row.state.word, last_state_);
     shown.start = packed<std::uint32_t>(span.start);
     shown.elapsed_seconds = packed<std::uint32_t>(span.elapsed_seconds);

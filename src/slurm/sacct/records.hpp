@@ -41,7 +41,10 @@ struct StepRecord {
 class RecordMaker {
 public:
     RecordMaker(WordPool& words, const DumpOptions& options)
-        : words_{words}, keep_names_{options.keep_names}, keep_step_names_{options.most_steps_kept > 0} {}
+        : words_{words},
+          keep_names_{options.keep_names},
+          keep_step_names_{options.most_steps_kept > 0},
+          is_for_store_{options.is_for_store} {}
 
     JobNotes fill_job(const Row& row, AccountedJob& job);
     void fill_step(const Row& row, StepRecord& step);
@@ -61,6 +64,7 @@ private:
     WordPool& words_;
     bool keep_names_;
     bool keep_step_names_;
+    bool is_for_store_;
     HostRanges hosts_;
     Word last_cluster_;
     Word last_state_;

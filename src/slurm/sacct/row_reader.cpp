@@ -193,7 +193,6 @@ void RowReader::read_job_cells() {
     row_.user = word(Field::user);
     row_.account = word(Field::account);
     row_.partition = word(Field::partition);
-    row_.submit_line = cell(Field::submit_line);
     row_.comment = cell(Field::comment);
     row_.wckey = cell(Field::wckey);
     row_.folder = cell(Field::folder);
@@ -234,6 +233,7 @@ void RowReader::read_job_cells() {
     if (row_.id.form < RowId::Form::job) return row_;
     row_.cluster = word(Field::cluster);
     row_.name = cell(Field::name);
+    row_.submit_line = cell(Field::submit_line);
     read_state();
     read_times();
     read_resources();

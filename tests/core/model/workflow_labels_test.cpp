@@ -17,6 +17,7 @@ TEST(WorkflowLabels, SnakemakesScriptGivesTheRuleAndTheRunEvenIfTheJobIsRenamed)
     EXPECT_EQ(accounted.run_hash, queued.run_hash);
     EXPECT_NE(workflow_labels_of({.command = "/p/.snakemake/tmp.other/snakejob.sort.3.sh"}).run_hash, queued.run_hash);
     EXPECT_EQ(workflow_labels_of({.name = "snakejob.sort.3.sh"}), (WorkflowLabels{Engine::snakemake, "sort", {}, {}}));
+    EXPECT_EQ(workflow_labels_of({.name = "snakejob_bwa_mem_3"}).rule, "bwa_mem");
 }
 
 TEST(WorkflowLabels, SnakemakesPluginGivesTheRuleWithoutItsWildcards) {

@@ -34,7 +34,8 @@ TEST(JobListText, ReadsLikeThis) {
               "\n"
               "Key      ~ is an estimate, in whole or in part. > is a lower bound, because some\n"
               "         figures are missing. * is Slurm's figure. An array's row is the sum of\n"
-              "         its tasks. Times are UTC+01:00, in 2026.\n");
+              "         its tasks. Times are UTC+01:00, in 2026.\n"
+              "Total    15 jobs, 91.0 core-hours, *9.10 kWh, >~0.10 kWh of waste.\n");
 }
 
 TEST(JobListText, SummarisesUnfoldedArraysAfterTheTable) {

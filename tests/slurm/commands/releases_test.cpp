@@ -111,9 +111,18 @@ TEST(Slurm2605, AShrunkJobsEarlierSizeIsRestored) {
     EXPECT_EQ(value(dump.jobs.at(0).allocated_bytes), 800 * mib);
 }
 
+// The recording lacks the last columns, which are added as the same jobs have them in JSON.
+std::string plain_queue_of_23_02() {
+    const std::string recorded = recorded_answer("23.02", "squeue-plain");
+    std::string rows;
+    for (const std::string_view row : split(trim(recorded), '\n'))
+        (rows += row) += "(null)|(null)|/home/alice|(null)|\n";
+    return rows;
+}
+
 TEST(SlurmWithoutSlurmdbd, ThePlainQueueSaysTheSameButGivesThePolicyNoJob) {
     auto expected = by_number(parse_squeue_json(recorded_answer("23.02", "squeue")));
-    const auto jobs = by_number(parse_squeue_plain(recorded_answer("23.02", "squeue-plain"), "|"));
+    const auto jobs = by_number(parse_squeue_plain(plain_queue_of_23_02(), "|"));
     ASSERT_EQ(jobs.size(), expected.size());
     for (std::size_t i = 0; i < jobs.size(); ++i) {
         expected[i].is_batch.reset();
@@ -127,7 +136,7 @@ TEST(SlurmWithoutSlurmdbd, ThePlainQueueSaysTheSameButGivesThePolicyNoJob) {
 TEST(SlurmWithoutSlurmdbd, TheQueueIsAskedForAgainAsPlainTextThatNoNameCanForge) {
     const Scratch folder;
     folder.put("cut-short", recorded_answer("23.02", "squeue-without-slurmdbd"));
-    folder.put("rows", recorded_answer("23.02", "squeue-plain"));
+    folder.put("rows", plain_queue_of_23_02());
     folder.put("squeue", R"(#!/bin/sh
 cd "${0%/*}"
 [ "$1" != --json ] || exec cat cut-short

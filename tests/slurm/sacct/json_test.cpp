@@ -21,7 +21,7 @@ const char* const as_json = R"({"meta": {"command": ["sacct", "]}"]}, "jobs": [{
   "tres": {"allocated": [{"type": "cpu", "count": 8}, {"type": "mem", "count": 4096}, {"type": "node", "count": 2},
     {"type": "energy", "count": 96000}, {"type": "gres", "name": "gpu", "count": 2},
     {"type": "gres", "name": "gpu:a100", "count": 2}]},
-  "steps": [{"step": {"id": STEP}, "state": STATE("CANCELLED"^, "tasks": {"count": 2}, "nodes": {"count": 2},
+  "steps": [{"step": {"id": STEP, "name": "fit"}, "state": STATE("CANCELLED"^, "tasks": {"count": 2}, "nodes": {"count": 2},
     "exit_code": {"signal": {"SIGNAL": NUMBER(15~}}, "statistics": {"energy": {"consumed": NUMBER(95000~}},
     "time": {"start": NUMBER(1700000011~, "elapsed": 119, "total": {"seconds": 89, "microseconds": 1500000}},
     "tres": {"allocated": [{"type": "cpu", "count": 8}], "requested": {"total": [{"type": "mem", "count": 1073741824},
