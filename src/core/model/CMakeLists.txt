@@ -3,4 +3,5 @@ layer(model accounted_job compact counters duration energy gpu_types hostlist in
 # They need libm, which the plugin must not bring into Slurm's programs with a batch that it uses.
 set_property(SOURCE energy.cpp series.cpp sketch.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 layer(accounted_rules accounted_checks resized_job USES model)
+layer(marks mark USES model fmt::fmt)
 layer(quantities quantities USES fmt::fmt)

@@ -41,6 +41,7 @@ struct HookEvent {
     std::optional<int> spec_cores{};    // From the prolog: the cores that the job leaves to the system.
     // Under SlurmdParameters=contain_spank the sender is a short-lived child of slurmstepd, which has this pid.
     std::optional<int> contained_stepd_pid{};
+    std::string step_name{};  // From a step's environment.
 
     bool operator==(const HookEvent&) const = default;
 };

@@ -138,11 +138,21 @@ struct StepFigures {
     Text name{};
 };
 
-// From one `sjoule mark` to the next.
+// From one `sjoule mark` to the next, in seconds from the job's start.
+struct PhaseSpan {
+    double from_seconds = 0;
+    double to_seconds = 0;
+};
+
+// All the spans that have one name.
 struct PhaseFigures {
     std::string name;
     Real elapsed_seconds;
     EnergyFigures energy;
+    Real gpu_utilization{};
+    // Its time between two readings of which one belongs to another phase, on the node that has the most of it.
+    Real interpolated_seconds{};
+    std::vector<PhaseSpan> spans{};
 };
 
 struct Advice {

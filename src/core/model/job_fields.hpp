@@ -142,7 +142,11 @@ void visit_fields(Is<StepFigures> auto& step, auto&& field) {
     field("counters", step.counters);
 }
 
-void visit_fields(Is<PhaseFigures> auto& phase, auto&& field) { SJOULE_FIELDS(phase, name, elapsed_seconds, energy); }
+void visit_fields(Is<PhaseSpan> auto& span, auto&& field) { SJOULE_FIELDS(span, from_seconds, to_seconds); }
+
+void visit_fields(Is<PhaseFigures> auto& phase, auto&& field) {
+    SJOULE_FIELDS(phase, name, elapsed_seconds, energy, gpu_utilization, interpolated_seconds, spans);
+}
 
 void visit_fields(Is<WorkFigures> auto& work, auto&& field) { SJOULE_FIELDS(work, units, joules_per_unit); }
 

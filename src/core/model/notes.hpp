@@ -97,6 +97,18 @@ constexpr Kind<> gpus_closed_at_end{
     "gpus-closed-at-end",
     "The job ended while the GPUs were closed for another job's Epilog, so they were not read then."};
 
+// Phases and work.
+constexpr Kind<std::size_t, Words> too_many_phases{
+    "too-many-phases", "Only the first {} marks of phases are kept. All the time after them counts as {}."};
+constexpr Kind<> marks_too_fast{"marks-too-fast",
+                                "Its user sent over 2,000 marks in a second on one node, so some may have been lost."};
+constexpr Kind<> marks_malformed{
+    "marks-malformed",
+    "Some marks could not be read, and are left out. Each must be 'STEP.RANK phase NAME' or 'STEP.RANK done N'."};
+constexpr Kind<> marks_maybe_lost{
+    "marks-maybe-lost",
+    "Marks that were sent to a node whose agent was down or silent are missing, so phases and work may be incomplete."};
+
 // sjoule run.
 constexpr Kind<> all_gpus_counted{"all-gpus-counted",
                                   "The driver does not say who uses a GPU, so all of them are counted."};

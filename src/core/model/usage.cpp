@@ -26,6 +26,15 @@ void Consumption::add_in_turn(const Consumption& other) {
     raise_to(memory_bound_bytes, other.memory_bound_bytes);
 }
 
+PhaseMark totals_of(const NodeUsage& part) {
+    PhaseMark totals{{}, {}, part.until, part.energy, part.suspended};
+    for (const GpuUsage& gpu : part.gpus) {
+        totals.gpu_busy += gpu.busy;
+        totals.gpu_watched += gpu.watched;
+    }
+    return totals;
+}
+
 bool is_numbered_step(std::string_view id) { return !id.empty() && id.front() >= '0' && id.front() <= '9'; }
 
 }  // namespace sjoule

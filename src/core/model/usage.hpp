@@ -50,6 +50,7 @@ struct StepUsage {
     EnergyShare energy;
     Duration suspended{};
     std::string counters{};  // For decode_counters().
+    std::string name{};      // From `srun -J`.
 
     bool operator==(const StepUsage&) const = default;
 };
@@ -76,6 +77,22 @@ struct GpuUsage {
         return share < 1 ? Quality::apportioned : Quality::measured;
     }
     bool operator==(const GpuUsage&) const = default;
+};
+
+// The start of a phase, as a task on this node marked it, with what the part had used by then.
+struct PhaseMark {
+    std::string name;
+    std::string step;  // As the task gave it. Tasks of one step share their marks.
+    WallTime at;
+    EnergyShare energy{};
+    Duration suspended{};
+    Duration gpu_busy{};  // Summed over its GPUs, as is the next.
+    Duration gpu_watched{};
+    // The totals are interpolated between these two readings.
+    Duration since_reading{};
+    Duration until_reading{};
+
+    bool operator==(const PhaseMark&) const = default;
 };
 
 // One node's cumulative account of one attempt, which (node, raw id, first seen) names.
@@ -105,9 +122,15 @@ struct NodeUsage {
     bool has_node_alone = false;
     // The square of the number of busy CPUs, integrated over seconds. It tells bursts from steady work.
     std::optional<double> squared_cpu_seconds{};
+    std::vector<PhaseMark> marks{};
+    bool marks_sent_earlier = false;     // An update leaves them out until they change.
+    std::optional<double> units_done{};  // The highest that the job has reported here.
 
     bool operator==(const NodeUsage&) const = default;
 };
+
+// The part's totals at its last reading, as a mark without a name.
+PhaseMark totals_of(const NodeUsage& part);
 
 // The totals so far, with the steps, points and quarter hours that are new since the last update.
 struct UsageUpdate {

@@ -1,7 +1,9 @@
 #include "core/system/child_process.hpp"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/prctl.h>
+#include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -42,6 +44,7 @@ ChildProcess::ChildProcess() : callers_descriptors_{inheritable_descriptors()} {
         sigaddset(&watched_, signal);
     }
     pthread_sigmask(SIG_BLOCK, &watched_, &original_mask_);
+    signals_ = Descriptor{signalfd(-1, &watched_, SFD_CLOEXEC)};
     // With SIGCHLD ignored, the kernel would discard the command's status.
     struct sigaction default_action{};
     default_action.sa_handler = SIG_DFL;
@@ -76,12 +79,15 @@ Result<> ChildProcess::start(std::vector<std::string> arguments, const std::func
     return fail(system_error("cannot run " + arguments[0], code));
 }
 
-std::optional<int> ChildProcess::wait_until(MonoTime deadline) {
+std::optional<int> ChildProcess::wait_until(MonoTime deadline, int input) {
     while (!wait_status_) {
         const Duration left = std::max(deadline - mono_now(), Duration{});
         const timespec timeout{left / 1s, (left % 1s) / 1ns};
+        std::array<pollfd, 2> watched{{{signals_.get(), POLLIN, 0}, {input, POLLIN, 0}}};
+        ppoll(watched.data(), watched.size(), &timeout, nullptr);
+        const timespec no_wait{};
         siginfo_t info{};
-        const int signal = sigtimedwait(&watched_, &info, &timeout);
+        const int signal = sigtimedwait(&watched_, &info, &no_wait);
         // What the terminal sent has reached the command already, as it is in our process group.
         // A hang-up goes to the session's leader alone.
         const bool reached_it = info.si_code == SI_KERNEL && (signal != SIGHUP || getsid(0) != getpid());
@@ -90,7 +96,7 @@ std::optional<int> ChildProcess::wait_until(MonoTime deadline) {
         for (pid_t ended = 0; (ended = waitpid(-1, &status, WNOHANG)) > 0;) {
             if (ended == pid_) wait_status_ = status;
         }
-        if (left == Duration{}) break;
+        if (left == Duration{} || watched[1].revents != 0) break;
     }
     return wait_status_;
 }

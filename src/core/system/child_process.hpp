@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "core/model/result.hpp"
-#include "core/model/units.hpp"
+#include "core/system/descriptor.hpp"
 
 namespace sjoule {
 
@@ -20,8 +20,8 @@ public:
     // On failure it has ended with a shell's 126 or 127. `before_exec` runs in the child, and must be
     // async-signal-safe.
     Result<> start(std::vector<std::string> arguments, const std::function<void()>& before_exec);
-    // Passes on signals and reaps until the deadline. Its wait status, once it has ended.
-    std::optional<int> wait_until(MonoTime deadline);
+    // Passes on signals and reaps until the deadline, or until `input` is readable. Its wait status, once it has ended.
+    std::optional<int> wait_until(MonoTime deadline, int input = -1);
     [[nodiscard]] bool inherits_ignored_sigchld() const { return original_child_action_.sa_handler == SIG_IGN; }
 
 private:
@@ -29,6 +29,7 @@ private:
     sigset_t original_mask_{};
     struct sigaction original_child_action_{};
     std::vector<int> callers_descriptors_;
+    Descriptor signals_;  // It is readable while one is pending, and is never read.
     int pid_ = 0;
     std::optional<int> wait_status_;
 };

@@ -71,7 +71,7 @@ constexpr auto event_fields = [](auto& event, auto field) {
     field("reaped_resident_bytes", event.reaped.largest_resident_bytes);
     field("reaped_read_bytes", event.reaped.read_bytes);
     field("reaped_write_bytes", event.reaped.write_bytes);
-    SJOULE_FIELDS(event, counters, denied_devices, gpus_on_node, spec_cores, contained_stepd_pid);
+    SJOULE_FIELDS(event, counters, denied_devices, gpus_on_node, spec_cores, contained_stepd_pid, step_name);
 };
 
 constexpr auto note_fields = [](auto& note, auto field) {

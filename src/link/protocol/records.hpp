@@ -79,13 +79,18 @@ void transfer(auto& identity, Is<Identity> auto& message) {
 }
 
 void transfer(auto& step, Is<Step> auto& message) {
-    SJOULE_TRANSFER(step, id, start, until, ended, cores, wait_status, consumption, energy, suspended, counters);
+    SJOULE_TRANSFER(step, id, start, until, ended, cores, wait_status, consumption, energy, suspended, counters, name);
+}
+
+void transfer(auto& mark, Is<PhaseMark> auto& message) {
+    SJOULE_TRANSFER(mark, name, step, at, energy, suspended, gpu_busy, gpu_watched, since_reading, until_reading);
 }
 
 void transfer(auto& usage, Is<Usage> auto& message) {
     SJOULE_TRANSFER(usage, node, identity, first_seen, until, ended, saw_prolog, cores, threads_per_core, gpu_count,
                     allocated_memory_bytes, consumption, energy, gpus, steps, sources, job_node_count, suspended,
-                    slurm_queries, files, traffic, has_node_alone, squared_cpu_seconds);
+                    slurm_queries, files, traffic, has_node_alone, squared_cpu_seconds, marks, marks_sent_earlier,
+                    units_done);
     transfer_notes(usage, message);
     if constexpr (is_read<decltype(message)>)
         std::erase_if(usage.traffic, [](const auto& each) { return index_of(each.network) >= network_names.size(); });

@@ -22,6 +22,8 @@ constexpr Duration longest_wait_for_meters = 200ms;
 constexpr Duration stall = 500ms;
 constexpr Duration catch_up_time = 100ms;
 constexpr Duration between_checkpoints = 10s;
+// By then the mark has had its reading.
+constexpr Duration checkpoint_after_mark = 1200ms;
 constexpr int batches_between_searches = 5;
 // The first batch has them, so that the hub's ack brings back what it knows.
 constexpr int batches_between_baselines = 5;
@@ -79,10 +81,12 @@ Agent::Agent(EventLoop& loop, Settings settings, Hardware hardware)
                handover_.resumable() != nullptr ? &handover_.resumable()->ledger : nullptr},
       node_{sampler_, settings_.agent.node, settings_.slurm.gres_conf, local_step_access(freezers_),
             files_ ? files_->get() : nullptr},
+      marks_{node_, settings_.agent.run_dir},
       release_{sampler_, node_, site_epilog_is_running},
       search_{[copy = settings_, nvml = sampler_.hardware().found.nvml] { return find_node_hardware(copy, nvml); },
               batches_between_searches * settings_.sampling.batch, mono_now()},
       timer_{loop.make_timer()},
+      marks_timer_{loop.make_timer()},
       epoch_{std::chrono::system_clock::now().time_since_epoch() / 1us},
       next_batch_{mono_now()} {}
 
@@ -96,6 +100,8 @@ Result<> Agent::start() {
         started = loop_.listen_local(folder + query_socket_name, 0666, [this](auto& peer) { take_query(peer); });
     if (!started) return started;
     if (freezers_.queue()) loop_.whenever_readable(freezers_.queue().get(), [this] { take_freezer_news(); });
+    if (const Descriptor& marks = marks_.inbox().queue())
+        loop_.whenever_readable(marks.get(), [this] { take_marks(); });
     take_over();
     proceed();
     log_line("listening in " + folder);
@@ -158,7 +164,10 @@ void Agent::take_hook(const std::shared_ptr<Stream>& stream) {
         const bool is_renamed = adopt_node_name(*event);
         const bool precedes_gpu_epilog = node_.precedes_gpu_epilog(*event);
         add_hook_note(settings_.agent.run_dir, *event, pid);
+        marks_.inbox().take_all_of(event->job.raw_id);
         if (!node_.handle(*event, pid, now)) catch_up_at_ = now + catch_up_time;
+        // Before the reply, which lets the step's tasks start.
+        marks_.follow_jobs();
         if (is_renamed) {
             start_again("Slurm calls this node " + event->node);
         } else if (precedes_gpu_epilog && site_has_epilog(event->slurm_conf)) {
@@ -212,6 +221,21 @@ void Agent::take_ack(const Ack& ack) {
 
 bool Agent::is_behind(MonoTime now) const { return catch_up_at_ || now - due_ >= stall; }
 
+void Agent::note_marks(MonoTime now) {
+    marks_.inbox().take(now);
+    if (!marks_checkpoint_at_ && marks_.take_change()) marks_checkpoint_at_ = now + checkpoint_after_mark;
+    if (const MonoTime due = marks_.inbox().next_due(); due != MonoTime::max())
+        marks_timer_->set(due, [this] { take_marks(); });
+}
+
+// Most marks change nothing that is due, and must cost less than proceed() does.
+void Agent::take_marks() {
+    const MonoTime now = mono_now();
+    note_marks(now);
+    if (is_behind(now)) return;
+    if (std::min(sampler_.next_due(), marks_checkpoint_at_.value_or(due_)) < due_) proceed();
+}
+
 void Agent::take_freezer_news() {
     const MonoTime now = mono_now();
     if (!freezers_.take_news() || is_behind(now)) return;
@@ -253,6 +277,11 @@ void Agent::proceed() {
     const MonoTime now = mono_now();
     attend_to_gpus(now);
     if (outdated_) return;
+    const bool has_marks_to_keep = marks_checkpoint_at_ && now >= *marks_checkpoint_at_;
+    if (has_marks_to_keep) marks_checkpoint_at_.reset();
+    // A mark must be known before the ledger passes its time.
+    marks_.follow_jobs();
+    note_marks(now);
     sampler_.settle(now, !waiters_.empty());
     while (!waiters_.empty()) {
         const MonoTime asked_at = waiters_.front().asked_at;
@@ -265,7 +294,7 @@ void Agent::proceed() {
         // The points that were sent, and the copies of their batch, would otherwise stay resident.
         malloc_trim(0);
     }
-    if (settled_period() != kept_period_) {
+    if (has_marks_to_keep || settled_period() != kept_period_) {
         std::string unsent =
             encode(Batch{settings_.agent.node, epoch_, sequence_ + 1, {}, sampler_.unsent_ledger(), {}});
         node_.show_unsent_updates([&](const UsageUpdate& job) { add_to_batch(unsent, job); });
@@ -275,7 +304,7 @@ void Agent::proceed() {
     announce_holdings();
 
     due_ = catch_up_at_.value_or(std::min(sampler_.next_due(), next_batch_));
-    due_ = std::min(due_, release_.next_due());
+    due_ = std::min({due_, release_.next_due(), marks_checkpoint_at_.value_or(due_)});
     if (!waiters_.empty()) due_ = std::min(due_, waiters_.front().asked_at + longest_wait_for_meters);
     timer_->set(due_, [this] { on_timer(); });
 }
@@ -310,6 +339,7 @@ void Agent::announce_holdings() {
 }
 
 void Agent::flush() {
+    marks_.inbox().take(mono_now());
     sampler_.sample(mono_now());
     sampler_.wait_for_slow_meters(mono_now() + longest_wait_for_meters);
     sampler_.settle_without_waiting();

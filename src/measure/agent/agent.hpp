@@ -4,6 +4,7 @@
 
 #include "link/protocol/uplink.hpp"
 #include "measure/agent/handover.hpp"
+#include "measure/agent/job_marks.hpp"
 #include "measure/agent/query_limits.hpp"
 #include "measure/node/gpu_release.hpp"
 #include "measure/node/hardware_search.hpp"
@@ -40,6 +41,8 @@ private:
     [[nodiscard]] Findings health() const;
     void when_current(const JobRequest& request, OnSnapshots answer);
 
+    void take_marks();
+    void note_marks(MonoTime now);
     void take_freezer_news();
     [[nodiscard]] bool is_behind(MonoTime now) const;
     void on_timer();
@@ -61,11 +64,14 @@ private:
     Handover handover_;
     Sampler sampler_;
     SlurmNode node_;
+    JobMarks marks_;
+    std::optional<MonoTime> marks_checkpoint_at_;
     GpuRelease release_;
     std::vector<std::shared_ptr<Stream>> waiting_epilogs_;
     bool outdated_ = false;
     HardwareSearch search_;
     std::unique_ptr<Timer> timer_;
+    std::unique_ptr<Timer> marks_timer_;
     std::optional<Spool> spool_;
     std::optional<Uplink> uplink_;
     FaultLog hub_fault_;

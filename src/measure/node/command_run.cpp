@@ -13,6 +13,7 @@
 #include "core/system/reaped.hpp"
 #include "measure/counters/channel.hpp"
 #include "measure/node/command_gpus.hpp"
+#include "measure/node/command_marks.hpp"
 #include "measure/node/descendants.hpp"
 #include "measure/sensors/cpu.hpp"
 #include "measure/sensors/discover.hpp"
@@ -74,6 +75,7 @@ CommandRun measure_command(const std::vector<std::string>& arguments, const Sett
                            const CommandOptions& options) {
     std::optional<CounterChannel> counters = start_counting(options.counters);
     ChildProcess child;
+    CommandMarks marks;
     DiscoveryContext context = local_discovery_context(settings);
     // On a shared node, what a node meter reads of GPUs that are hidden from this job would pass for its work.
     const Topology& topology = context.topology;
@@ -100,8 +102,11 @@ CommandRun measure_command(const std::vector<std::string>& arguments, const Sett
     if (auto started = child.start(arguments, count_it); !started) run.start_error = started.error();
     std::optional<int> wait_status;
     while (!wait_status) {
-        wait_status = child.wait_until(sampler.next_due());
+        wait_status =
+            child.wait_until(std::min(sampler.next_due(), marks.inbox().next_due()), marks.inbox().queue().get());
+        marks.take(job, mono_now(), wait_status.has_value());
         const MonoTime now = mono_now();
+        if (!wait_status && now < sampler.next_due()) continue;
         descendants.look();
         job.note_reaped(step_id, tally.read(), wait_status);
         // The series are kept in memory, so a long command's become as coarse as a job's.

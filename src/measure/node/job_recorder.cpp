@@ -10,6 +10,7 @@ namespace sjoule {
 namespace {
 
 constexpr std::size_t steps_in_snapshot = 1000;
+constexpr std::size_t longest_step_name_bytes = 128;
 constexpr Duration between_full_readings = 60s;
 // Finer RAPL readings leak what a processor computes.
 constexpr Duration finest_series = 1s;
@@ -81,6 +82,11 @@ void JobRecorder::withdraw_gpus() {
     for (StepUsage& step : usage_.steps) withdraw_gpu_energy(step.energy, held_part, quality);
     for (StepUsage& step : ended_steps_) withdraw_gpu_energy(step.energy, held_part, quality);
     ended_steps_unsent_ = ended_steps_.size();
+    for (PhaseMark& mark : usage_.marks) {
+        withdraw_gpu_energy(mark.energy, held_part, quality);
+        mark.gpu_busy = mark.gpu_watched = {};
+    }
+    marks_sent_ = 0;
 
     // A checkpoint does not keep the quarter hours, so what is older than this agent comes off the present one.
     Microjoules undated = gpu_energy();
@@ -102,6 +108,23 @@ void JobRecorder::withdraw_gpus() {
 
 void JobRecorder::match_steps_to_gpus() {
     for (const auto& [id, step] : steps_) account_.steps.at(id).gpu_meters = gpus_.meters_of(step.save().slurm_gpus);
+}
+
+void JobRecorder::name_step(const std::string& id, const std::string& name) {
+    if (const auto step = steps_.find(id); step != steps_.end())
+        step->second.set_name(name.substr(0, longest_step_name_bytes));
+}
+
+bool JobRecorder::take_mark(const Mark& mark, MonoTime sent, MonoTime now) {
+    if (mark.units_done) {
+        const auto before = usage_.units_done;
+        raise_to(usage_.units_done, mark.units_done);
+        return usage_.units_done != before;
+    }
+    if (!phases_.add(mark, calendar_.date(sent))) return false;
+    // A user must not time RAPL finely, so marks cause one reading a second at most.
+    if (!phase_reading_) phase_reading_ = std::max(now, next_phase_reading_allowed_);
+    return true;
 }
 
 void JobRecorder::note_reaped(const std::string& id, const Reaped& reaped, std::optional<int> wait_status) {
@@ -221,6 +244,10 @@ void JobRecorder::read(MonoTime mark, MonoTime now) {
         if (step.running()) step.read_cpu(now);
     }
     follow_suspension(mark);
+    if (phase_reading_ && mark >= *phase_reading_) {
+        phase_reading_.reset();
+        next_phase_reading_allowed_ = now + finest_series;
+    }
     const bool ended = account_.lifetime.end && mark >= *account_.lifetime.end;
     PendingMark pending{ended ? *account_.lifetime.end : mark, {}, ended || mark >= next_point_, {}};
     if (pending.is_point) {
@@ -241,6 +268,7 @@ void JobRecorder::read(MonoTime mark, MonoTime now) {
 void JobRecorder::publish(MonoTime mark, const MeterTree& tree, const GpuHistory& history) {
     for (; !pending_.empty() && pending_.front().at <= mark; pending_.pop_front()) {
         const PendingMark& pending = pending_.front();
+        const PhaseMark last_totals = totals_of(usage_);
         const Microjoules before = usage_.energy.total().value_or(Microjoules{});
         const auto gpu_before = usage_.energy.by_part.at(index_of(Part::gpu));
         usage_.energy = account_.energy;
@@ -256,6 +284,7 @@ void JobRecorder::publish(MonoTime mark, const MeterTree& tree, const GpuHistory
         publish_steps(pending.at);
         const MonoTime watched_from = std::max(std::exchange(published_until_, pending.at), unwatched_until_);
         usage_.gpus = gpus_.publish(watched_from, pending.at, tree, history);
+        phases_.publish(last_totals);
         if (pending.is_point) write_row(pending, history.latest());
     }
 }
@@ -287,7 +316,8 @@ void JobRecorder::publish_steps(MonoTime until) {
                        watched.consumption(),
                        account.energy,
                        account.suspended,
-                       watched.counters()};
+                       watched.counters(),
+                       watched.name()};
         if (ended) {
             ended_steps_.push_back(std::move(step));
             ++ended_steps_unsent_;
@@ -350,6 +380,11 @@ UsageUpdate JobRecorder::snapshot() const {
 
 UsageUpdate JobRecorder::unsent() const {
     UsageUpdate update{usage_, series_.unsent(), quarters_};
+    // The last update has them all again, in case an earlier one was lost.
+    if (marks_sent_ > 0 && marks_sent_ == usage_.marks.size() && !usage_.ended) {
+        update.usage.marks.clear();
+        update.usage.marks_sent_earlier = true;
+    }
     const auto count = static_cast<std::ptrdiff_t>(ended_steps_unsent_);
     update.usage.steps.insert(update.usage.steps.end(), ended_steps_.end() - count, ended_steps_.end());
     return update;
@@ -358,6 +393,7 @@ UsageUpdate JobRecorder::unsent() const {
 void JobRecorder::mark_sent() {
     series_.mark_sent();
     quarters_.clear();
+    marks_sent_ = usage_.marks.size();
     ended_steps_unsent_ = 0;
     while (ended_steps_.size() > steps_in_snapshot) ended_steps_.pop_front();
 }
@@ -392,6 +428,7 @@ SavedJob JobRecorder::save() const {
 
 void JobRecorder::resume(const SavedJob& saved, MonoTime settled) {
     usage_ = saved.usage;
+    phases_.forget_tasks();
     account_.energy = usage_.energy;
     account_.suspended = suspended_at_last_row_ = usage_.suspended;
     account_.without_cores = saved.without_cores;

@@ -8,6 +8,7 @@
 #include "core/model/units.hpp"
 #include "measure/node/gpu_watch.hpp"
 #include "measure/node/job_memory.hpp"
+#include "measure/node/phase_log.hpp"
 #include "measure/node/traffic_watch.hpp"
 
 namespace sjoule {
@@ -48,6 +49,9 @@ public:
     // What happens to it. Steps that are not running are passed over.
     void begin_step(const std::string& id, int cores, std::unique_ptr<StepProbe> probe, MonoTime at,
                     const std::vector<int>& slurm_gpus = {});
+    void name_step(const std::string& id, const std::string& name);
+    // True if it changed the job's phases or work.
+    bool take_mark(const Mark& mark, MonoTime sent, MonoTime now);
     void note_reaped(const std::string& id, const Reaped& reaped, std::optional<int> wait_status);
     void note_counters(const std::string& id, const std::string& counters);
     void allow_unwaited(const std::string& id, Duration cpu_time);
@@ -66,7 +70,7 @@ public:
     [[nodiscard]] MonoTime last_step_end() const { return last_step_end_; }
 
     // For the sampler, which reads at each mark and publishes once the ledger has settled up to it.
-    [[nodiscard]] MonoTime next_point() const { return next_point_; }
+    [[nodiscard]] MonoTime next_reading() const { return std::min(next_point_, phase_reading_.value_or(next_point_)); }
     [[nodiscard]] std::optional<MonoTime> next_early_reading() const;
     void read_memory_and_io(MonoTime now);
     void read_cpu_of(const std::string& id, MonoTime now);
@@ -117,6 +121,10 @@ private:
     Duration squared_cpu_time_{};
 
     NodeUsage usage_;  // Its steps are those still running.
+    PhaseLog phases_{usage_};
+    std::optional<MonoTime> phase_reading_;
+    MonoTime next_phase_reading_allowed_;
+    std::size_t marks_sent_ = 0;
     std::map<std::string, StepWatch> steps_;
     JobMemory memory_;
     GpuWatch gpus_;

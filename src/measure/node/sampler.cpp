@@ -103,7 +103,7 @@ void Sampler::forget_job(JobKey key) {
 MonoTime Sampler::next_due() const {
     MonoTime due = next_tick_;
     for (const auto& [key, job] : jobs_) {
-        if (!job.lifetime().end) due = std::min({due, job.next_point(), job.next_early_reading().value_or(due)});
+        if (!job.lifetime().end) due = std::min({due, job.next_reading(), job.next_early_reading().value_or(due)});
     }
     if (!marks_.empty())
         due = std::min(due, meters_->deadline_for(marks_.front()).value_or(marks_.front() + MeterBank::patience));
@@ -118,7 +118,7 @@ void Sampler::tick(MonoTime now) {
     }
     for (auto& [key, job] : jobs_) {
         if (job.lifetime().end) continue;
-        if (job.next_point() <= now) raise_to(due, std::optional{job.next_point()});
+        if (job.next_reading() <= now) raise_to(due, std::optional{job.next_reading()});
         if (job.next_early_reading().value_or(MonoTime::max()) <= now) job.read_memory_and_io(now);
     }
     if (!due) return;

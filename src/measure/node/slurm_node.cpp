@@ -188,6 +188,7 @@ void SlurmNode::take_step_start(Job& job, const HookEvent& event, int stepd_pid,
     const auto cores = static_cast<int>(indices(event.step_cores).size());
     job.recorder->begin_step(event.step, cores, watch_step(job, event, stepd_pid), at,
                              is_numbered_step(event.step) ? indices(event.step_gpus) : std::vector<int>{});
+    job.recorder->name_step(event.step, event.step_name);
     // The tasks' CPU time is then known only to a tick of the kernel, in each of its two parts.
     if (event.contained_stepd_pid) job.recorder->allow_unwaited(event.step, 20ms);
 }
@@ -337,6 +338,20 @@ std::vector<JobIdentity> SlurmNode::identities() const {
         brief.uid = job.usage().identity.uid;
     }
     return identities;
+}
+
+std::map<RawJobId, std::uint32_t> SlurmNode::owners_of_running_jobs() const {
+    std::map<RawJobId, std::uint32_t> owners;
+    for (const Job& job : jobs_) {
+        const JobIdentity& identity = job.usage().identity;
+        if (job.running() && identity.uid) owners[identity.raw_id] = *identity.uid;
+    }
+    return owners;
+}
+
+JobRecorder* SlurmNode::recorder_of(RawJobId raw_id) {
+    const Job* job = running_job(raw_id);
+    return job != nullptr ? job->recorder : nullptr;
 }
 
 void SlurmNode::refresh(const JobRequest& request, MonoTime now) {

@@ -73,6 +73,9 @@ public:
     [[nodiscard]] Findings disagreements() const;
 
     [[nodiscard]] std::vector<JobIdentity> identities() const;
+    [[nodiscard]] std::map<RawJobId, std::uint32_t> owners_of_running_jobs() const;
+    // Null unless the job is running.
+    JobRecorder* recorder_of(RawJobId raw_id);
     // Reads these jobs afresh, but no more than once a second: a user must not time RAPL finely.
     void refresh(const JobRequest& request, MonoTime now);
     [[nodiscard]] std::vector<UsageUpdate> snapshots(const JobRequest& request, MonoTime asked_at) const;

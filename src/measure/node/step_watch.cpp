@@ -14,7 +14,8 @@ StepWatch::StepWatch(StepAccount& account, std::unique_ptr<StepProbe> probe, std
 
 SavedStep StepWatch::save() const {
     const StepUsage usage{
-        {}, {}, {}, {}, account_.cores, wait_status_, consumption_, account_.energy, account_.suspended, counters_};
+        {},        {},   {}, {}, account_.cores, wait_status_, consumption_, account_.energy, account_.suspended,
+        counters_, name_};
     return {usage, account_.lifetime.start, account_.lifetime.end, reaped_, slurm_gpus_};
 }
 
@@ -27,6 +28,7 @@ void StepWatch::resume(const SavedStep& saved, MonoTime settled) {
     consumption_ = saved.usage.consumption;
     peak_.resume(consumption_);
     counters_ = saved.usage.counters;
+    name_ = saved.usage.name;
     wait_status_ = saved.usage.wait_status;
     found_ = consumption_.peak_memory_bytes.has_value();
 }

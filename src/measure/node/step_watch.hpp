@@ -19,6 +19,7 @@ public:
 
     void note_reaped(const Reaped& reaped, std::optional<int> wait_status);
     void note_counters(std::string counters) { counters_ = std::move(counters); }
+    void set_name(std::string name) { name_ = std::move(name); }
     void read_cpu(MonoTime now);
     void read_rest(MonoTime now);
     // After read_cpu(). False, with nothing read, for a step that has not run since it was last read.
@@ -33,6 +34,7 @@ public:
     [[nodiscard]] bool running() const { return probe_ != nullptr; }
     [[nodiscard]] const Consumption& consumption() const { return consumption_; }
     [[nodiscard]] const std::string& counters() const { return counters_; }
+    [[nodiscard]] const std::string& name() const { return name_; }
     [[nodiscard]] std::optional<int> wait_status() const { return wait_status_; }
     [[nodiscard]] std::optional<MemoryLevel> memory() const { return memory_; }
     [[nodiscard]] std::optional<MemoryLevel> read_job_memory() { return probe_->job_memory(); }
@@ -56,6 +58,7 @@ private:
     Duration slurms_unwaited_{};
     Consumption consumption_;
     std::string counters_;
+    std::string name_;
     std::optional<int> wait_status_;
     std::optional<MemoryLevel> memory_;
     MemoryPeak peak_;

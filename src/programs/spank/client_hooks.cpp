@@ -46,6 +46,17 @@ void keep_requests_from_the_shell(spank_t spank) {
     }
 }
 
+void keep_job_name(bool is_step) {
+    if (spank_context() == S_CTX_LOCAL && was_given("--jobid") && !is_step) {
+        setenv(job_name_variable, "", 1);
+    } else if (is_step) {
+        // An srun inside a named step has the job's name already.
+        setenv(job_name_variable, variable("SLURM_JOB_NAME").c_str(), 0);
+    } else {
+        unsetenv(job_name_variable);
+    }
+}
+
 }  // namespace
 
 void ClientHooks::init() {
@@ -59,6 +70,7 @@ void ClientHooks::init() {
         const bool is_for_steps = option == counters_name || option == interval_name;
         if (is_inside_job && !(is_step && is_for_steps)) unsetenv(client_variable(option).c_str());
     }
+    keep_job_name(is_step);
     if (is_step) return;
     unsetenv(counters_variable);
     unsetenv(has_report_variable);

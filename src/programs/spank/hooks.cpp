@@ -1,6 +1,7 @@
 #include <array>
 #include <exception>
 
+#include "core/model/mark.hpp"
 #include "core/model/tag.hpp"
 #include "programs/spank/client_hooks.hpp"
 #include "programs/spank/inheritance.hpp"
@@ -105,6 +106,10 @@ void options_taken(spank_t spank) {
     const Options& options = plugin().options;
     if (in_client()) ClientHooks::options_taken(spank, options);
     if (!in_step()) return;
+    if (const auto job = item<std::uint32_t>(spank, S_JOB_ID)) {
+        const std::string socket = options.run_dir + marks_folder_name + "/" + std::to_string(*job);
+        spank_setenv(spank, marks_variable, socket.c_str(), 1);
+    }
     if (!is_batch_step(spank)) {
         const std::string counters = options.counters ? "" : job_variable(spank, counters_variable);
         if (!counters.empty()) take_option(counters_option, counters.c_str(), 1);

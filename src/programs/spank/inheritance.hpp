@@ -13,6 +13,9 @@ constexpr const char* counters_variable = "SLURM_SJOULE_COUNTERS";
 constexpr const char* has_report_variable = "SLURM_SJOULE_HAS_REPORT";
 // Set for a step that ends only when all its processes have, which the counters' helper never would.
 constexpr const char* no_helper_variable = "SLURM_SJOULE_NO_HELPER";
+// `srun -J` replaces SLURM_JOB_NAME with the step's name, so srun keeps the job's here. It is not set for the step
+// of an srun that made the job, which has the job's name.
+constexpr const char* job_name_variable = "SLURM_SJOULE_JOB_NAME";
 
 constexpr std::string_view report_name = "energy_report";
 constexpr std::string_view counters_name = "energy_counters";

@@ -97,6 +97,17 @@ std::string denied_gpu_devices() {
     return denied;
 }
 
+// A step that was given no name inherits the job's. Slurm then calls it by its program's file, which is not kept.
+void read_names(spank_t spank, HookEvent& event) {
+    if (event.step == "extern") return;
+    const std::string name = job_variable(spank, "SLURM_JOB_NAME");
+    const bool is_numbered = is_numbered_step(event.step);
+    const auto job_name = is_numbered ? find_job_variable(spank, job_name_variable) : std::nullopt;
+    event.job.name = job_name.value_or(name);
+    const bool is_named = job_name ? name != *job_name : name.find('/') == std::string::npos;
+    if (is_numbered && is_named) event.step_name = name;
+}
+
 }  // namespace
 
 bool is_batch_step(spank_t spank) { return item<std::uint32_t>(spank, S_JOB_STEPID) == batch_step; }
@@ -187,7 +198,7 @@ void StepHooks::task_forked(spank_t spank, const Options& options) {
         event.job_memory_mib = static_cast<std::int64_t>(*mib);
     }
     if (const auto pid = item<pid_t>(spank, S_TASK_PID); pid && *pid > 0) event.task_pid = pid;
-    if (event.step != "extern") event.job.name = job_variable(spank, "SLURM_JOB_NAME");
+    read_names(spank, event);
     event.job.tag = options.tag;
     if (const auto nodes = item<std::uint32_t>(spank, S_JOB_NNODES); nodes && event.step == "extern")
         event.node_count = static_cast<int>(*nodes);

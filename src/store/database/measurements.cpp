@@ -11,6 +11,14 @@ std::int64_t batches_in_a_block(const std::string& node) {
     return 45 + static_cast<std::int64_t>(std::hash<std::string>{}(node) % 30);
 }
 
+std::vector<PhaseMark> stored_marks(sql::Database& database, const NodeUsage& part) {
+    auto row =
+        database.query("SELECT record, checksum FROM node_usage WHERE raw_id = ? AND node = ? AND first_seen = ?",
+                       part.identity.raw_id, part.node, part.first_seen);
+    auto stored = row.next() ? usage_in({row, 0}, part.identity.raw_id, part.node, part.first_seen) : std::nullopt;
+    return stored ? std::move(stored->marks) : std::vector<PhaseMark>{};
+}
+
 }  // namespace
 
 std::optional<std::int64_t> StoreReader::usage_id(const NodeUsage& usage) const {
@@ -65,6 +73,7 @@ void StoreWriter::add_update(const UsageUpdate& update) {
     NodeUsage totals = update.usage;
     totals.steps.clear();
     const JobIdentity& job = totals.identity;
+    if (totals.marks_sent_earlier && totals.marks.empty()) totals.marks = stored_marks(database(), totals);
     const std::string record = encode(totals);
     database().insert(
         "INSERT INTO node_usage",

@@ -80,6 +80,7 @@ void make_publishable(Job& job) {
     std::vector<EnergyFigures*> all{&job.used.energy};
     for (NodeFigures& node : job.nodes) all.push_back(&node.used.energy);
     for (StepFigures& step : job.steps) all.push_back(&step.used.energy);
+    for (PhaseFigures& phase : job.phases) all.push_back(&phase.energy);
     for (EnergyFigures* energy : all) {
         members::for_each(*energy, []<class Member>(Member& member) {
             if constexpr (std::is_same_v<Member, Real>) member = rounded(member, 0);
@@ -181,6 +182,7 @@ TEST_P(RoundTrip, JsonKeepsEveryFieldOfALoad) {
         load.job.time = {};
         load.job.waste = {};
         load.job.gpu = {};
+        load.job.work = {};
     }
     expect_same(parse_loads_json(render_json(page)).value(), page);
 }
@@ -191,6 +193,7 @@ TEST_P(RoundTrip, JsonKeepsEveryFieldOfAGraph) {
     // The parser wants one more edge than there are values, and colours and lanes that exist.
     graph.timeline.edges.push_back(1e6);
     for (StepBar& step : graph.timeline.steps) step.lane = 2;
+    for (StepBar& phase : graph.timeline.phases) phase.lane = 0;
     for (Panel& panel : graph.timeline.panels) {
         for (Trace& trace : panel.traces) trace.colour = 3;
     }
@@ -243,6 +246,12 @@ TEST_P(RoundTrip, TheStoreKeepsEveryFieldOfItsRecords) {
         const Batch batch{usage.node, 1, 1, {{usage, {}, {}}}, {}, {}};
         store.add_batch(batch, encode(batch));
         expect_same(store.usages(usage.identity.raw_id).at(0), usage);
+
+        Batch later{usage.node, 1, 2, {{usage, {}, {}}}, {}, {}};
+        later.jobs[0].usage.marks.clear();
+        later.jobs[0].usage.marks_sent_earlier = true;
+        store.add_batch(later, encode(later));
+        expect_same(store.usages(usage.identity.raw_id).at(0).marks, usage.marks);
     });
 }
 
