@@ -7,6 +7,7 @@
 #include "core/model/notes.hpp"
 #include "core/model/text.hpp"
 #include "jobs/merge/figures.hpp"
+#include "jobs/merge/merge_phases.hpp"
 #include "jobs/merge/merge_shares.hpp"
 
 namespace sjoule {
@@ -51,6 +52,7 @@ public:
         merge_counters(parts_, job_);
         add_power_over_time(context_.series, job_.power);
         describe_waste();
+        merge_phases(shares_, unnamed_nodes_, context_, job_);
         return std::move(job_);
     }
 

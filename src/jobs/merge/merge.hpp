@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <set>
 
 #include "core/model/job.hpp"
@@ -16,6 +17,9 @@ struct MergeContext {
     bool may_ask_nodes = true;         // An agent that answers without the hub knows only its own node.
     std::vector<RawJobId> components;  // Those that the job is said to have.
     std::vector<NodeSeries> series;
+    // These divide a part's energy at the marks that only other nodes got. Without them it is divided by time.
+    std::function<std::vector<Series>(const NodeUsage&)> series_of{};
+    std::function<std::map<WallTime, Microjoules>(const NodeUsage&)> quarters_of{};
 };
 
 // One job from an attempt, or from one attempt for each of its components.

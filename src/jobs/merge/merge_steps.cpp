@@ -9,6 +9,7 @@ namespace sjoule {
 namespace {
 
 struct MergedStep {
+    std::string name;
     RawFigures tally;
     std::optional<WallTime> start;
     std::optional<WallTime> until;
@@ -19,6 +20,7 @@ struct MergedStep {
 
     void add(const StepUsage& part, const NodeUsage& node, double cpus_per_core, bool lacks_gpus) {
         const Duration length = part.until - part.start;
+        if (name.empty()) name = part.name;
         tally.energy += lacks_gpus ? without_coverage(part.energy) : part.energy;
         // A step's own bound is looser than its job's, since its cgroup is read less often.
         Consumption used = part.consumption;
@@ -61,6 +63,7 @@ std::vector<StepFigures> merge_steps(const std::vector<Attempt>& attempts, doubl
         const auto outcome =
             describe_outcome(step.ended ? step.wait_status : std::nullopt, step.tally.consumption.oom_kills);
         steps.push_back({id, step.start, rounded(to_seconds(step.longest), 3), outcome, publish(step.tally), {}});
+        steps.back().name = known_text(step.name);
         if (step.ended) steps.back().end = step.until;
         if (step.lost) steps.back().outcome = Outcome{Outcome::partly_seen};
     }

@@ -31,6 +31,15 @@ std::optional<Note> note_on_aged_series(const SeriesHorizons& horizons, const st
 
 }  // namespace
 
+void offer_readings(MergeContext& context, const StoreReader& store, const std::vector<Attempt>& attempts) {
+    Duration node_time{};
+    for (const Attempt& attempt : attempts) {
+        for (const NodeUsage& part : attempt.parts) node_time += cost_of_reading(part);
+    }
+    if (node_time <= most_node_time) context.series_of = [&store](const NodeUsage& part) { return store.series(part); };
+    context.quarters_of = [&store](const NodeUsage& part) { return store.quarters(part); };
+}
+
 JobQuery::JobQuery(const StoreReader& store, const JobRequest& request, const Viewer& viewer, LiveParts live)
     : store_{store},
       request_{request},
@@ -134,6 +143,9 @@ Job JobQuery::describe(const Site& site, WallTime now, std::vector<NodeSeries> s
     context.components = request_.components;
     context.answered = live_.answered;
     context.series = std::move(series);
+    offer_readings(context, store_, attempts_);
+    // At a job's end, its last points are not in the store yet.
+    if (context.series_of) context.series_of = [this](const NodeUsage& part) { return series_of(part); };
     Job job = describe_job(attempts_, context, site);
     job.carbon = stored_carbon(store_, to_vector(attempts_, pointer_to), job, site.settings,
                                [this](const NodeUsage& part) { return series_of(part); });

@@ -18,6 +18,9 @@ struct NodePage {
     std::size_t most = 0;  // 0 is all.
 };
 
+// Lets merge_job() read what it needs to divide these attempts into phases. The store must outlive the context.
+void offer_readings(MergeContext& context, const StoreReader& store, const std::vector<Attempt>& attempts);
+
 // One job as a viewer may see it, from the store and its nodes together.
 class JobQuery {
 public:
