@@ -22,7 +22,9 @@ void visit_fields(Is<StepBar> auto& step, auto&& field) {
     SJOULE_FIELDS(step, label, from_seconds, to_seconds, lane, failed);
 }
 
-void visit_fields(Is<Timeline> auto& timeline, auto&& field) { SJOULE_FIELDS(timeline, start, edges, panels, steps); }
+void visit_fields(Is<Timeline> auto& timeline, auto&& field) {
+    SJOULE_FIELDS(timeline, start, edges, panels, steps, phases);
+}
 
 void visit_fields(Is<JobGraph> auto& graph, auto&& field) { SJOULE_FIELDS(graph, job, timeline); }
 

@@ -217,6 +217,7 @@ Timeline timeline_of(const Job& job, const std::vector<HeldNode>& nodes, const R
     Timeline timeline{start, grid.slice_edges(), panels.finish(job, gpu_threshold_watts), {}};
     if (timeline.panels.empty()) return {};
     timeline.steps = lay_out_steps(job.steps, start, timeline.seconds());
+    timeline.phases = lay_out_phases(job, start, timeline.seconds());
     return timeline;
 }
 

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "core/model/quantities.hpp"
 #include "core/model/usage.hpp"
 #include "jobs/timeline/timeline.hpp"
 
@@ -32,8 +33,9 @@ std::vector<StepBar> lay_out_steps(const std::vector<StepFigures>& steps, WallTi
         // Its elapsed time leaves out any suspension, which the axis has.
         double to = step.outcome ? from + step.elapsed_seconds.value_or(0) : seconds;
         if (step.end) to = to_seconds(*step.end - start);
+        const std::string label = step.name ? step.id + " " + *step.name : step.id;
         (is_numbered_step(step.id) ? numbered : bars)
-            .push_back({failed ? step.id + ": " + to_string(*step.outcome) : step.id, std::clamp(from, 0.0, seconds),
+            .push_back({failed ? label + ": " + to_string(*step.outcome) : label, std::clamp(from, 0.0, seconds),
                         std::clamp(to, 0.0, seconds), 0, failed});
     }
     std::ranges::stable_sort(numbered, {}, &StepBar::from_seconds);
@@ -65,6 +67,23 @@ std::vector<StepBar> lay_out_steps(const std::vector<StepFigures>& steps, WallTi
         for (Run& run : lane) bars.emplace_back(std::move(run.bar)).lane = lane_number;
         ++lane_number;
     }
+    return bars;
+}
+
+std::vector<StepBar> lay_out_phases(const Job& job, WallTime start, double seconds) {
+    std::vector<StepBar> bars;
+    const Unit unit = energy_unit(job.used.energy.joules.value_or(0));
+    const double offset = to_seconds(job.start.value_or(start) - start);
+    const auto on_axis = [&](double time) { return rounded(std::clamp(offset + time, 0.0, seconds), 3); };
+    for (const PhaseFigures& phase : job.phases) {
+        std::string label = phase.name;
+        // The energy of a phase that came again is that of all its spans.
+        if (const Real joules = phase.energy.joules; joules && phase.spans.size() == 1)
+            label += (phase.energy.quality == Quality::estimated ? ": ~" : ": ") + unit(*joules);
+        for (const PhaseSpan& span : phase.spans)
+            bars.push_back({label, on_axis(span.from_seconds), on_axis(span.to_seconds), 0, false});
+    }
+    std::ranges::stable_sort(bars, {}, &StepBar::from_seconds);
     return bars;
 }
 

@@ -54,7 +54,8 @@ bool Timeline::is_consistent() const {
     };
     return std::ranges::is_sorted(edges) && (panels.empty() || seconds() > 0) &&
            std::ranges::all_of(panels, panel_fits) &&
-           std::ranges::all_of(steps, [](const StepBar& step) { return step.lane >= 0 && step.lane < 16; });
+           std::ranges::all_of(steps, [](const StepBar& step) { return step.lane >= 0 && step.lane < 16; }) &&
+           std::ranges::all_of(phases, [](const StepBar& phase) { return phase.lane == 0; });
 }
 
 double tick_for(double highest, double most_ticks) {

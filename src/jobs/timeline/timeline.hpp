@@ -76,6 +76,7 @@ struct Timeline {
     std::vector<double> edges;  // Of the slices, in seconds from the start. Empty if there are no readings.
     std::vector<Panel> panels;
     std::vector<StepBar> steps;
+    std::vector<StepBar> phases{};  // All in lane 0.
 
     [[nodiscard]] std::size_t slices() const { return edges.empty() ? 0 : edges.size() - 1; }
     [[nodiscard]] double seconds() const { return edges.empty() ? 0 : edges.back(); }
@@ -99,6 +100,9 @@ Timeline timeline_of(const std::vector<LedgerSpan>& ledger);
 
 // The steps as bars in a few lanes. Those that are too short or too many to tell apart share a bar.
 std::vector<StepBar> lay_out_steps(const std::vector<StepFigures>& steps, WallTime start, double seconds);
+
+// A bar for each span of the job's phases.
+std::vector<StepBar> lay_out_phases(const Job& job, WallTime start, double seconds);
 
 struct TimeTick {
     double seconds = 0;

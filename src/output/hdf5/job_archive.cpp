@@ -40,6 +40,7 @@ Attributes about_job(const Job& job) {
     for (const auto& [name, text] : {std::pair{"id", id_text(job)},
                                      {"cluster", job.cluster},
                                      {"name", job.name},
+                                     {"tag", job.tag},
                                      {"user", job.user},
                                      {"start", stamp(job.start)},
                                      {"end", stamp(job.end)},
@@ -48,6 +49,8 @@ Attributes about_job(const Job& job) {
         add_known_text(attributes, name, text);
     attributes.emplace_back("joules", energy.joules.value_or(NAN));
     attributes.emplace_back("coverage", energy.coverage.value_or(NAN));
+    attributes.emplace_back("work_units", job.work.units.value_or(NAN));
+    attributes.emplace_back("joules_per_unit", job.work.joules_per_unit.value_or(NAN));
     return attributes;
 }
 
@@ -129,6 +132,44 @@ void write_counters(Hdf5File& file, const Job& job) {
                           {"source", "LIKWID " + job.counters.group.value_or("")},
                           {"quality", "measured"}});
     }
+}
+
+// A name can hold spaces, but is printable and so holds no line end.
+std::string line_for_each(const auto& items, auto&& text_of_item) {
+    std::string lines;
+    for (const auto& item : items) (lines += printable(text_of_item(item))) += '\n';
+    return lines;
+}
+
+void write_phase_tables(Hdf5File& file, const Job& job) {
+    if (job.phases.empty()) return;
+    const auto add = [&](const char* name, const char* unit, auto&& figure_of) {
+        const auto value_of = [&](const PhaseFigures& phase) { return figure_of(phase).value_or(NAN); };
+        file.add_numbers(std::string{"/phases/"} + name, to_vector(job.phases, value_of), {{"unit", unit}});
+    };
+    file.add_text("/phases/names", line_for_each(job.phases, std::mem_fn(&PhaseFigures::name)));
+    file.add_text("/phases/qualities", line_for_each(job.phases, [](const PhaseFigures& phase) {
+                      return text_of(phase.energy.quality).value_or("unknown");
+                  }));
+    add("seconds", "s", std::mem_fn(&PhaseFigures::elapsed_seconds));
+    add("joules", "J", [](const PhaseFigures& phase) { return phase.energy.joules; });
+    add("coverage", "1", [](const PhaseFigures& phase) { return phase.energy.coverage; });
+
+    const double start = job.start ? to_seconds(job.start->time_since_epoch()) : NAN;
+    std::multimap<double, std::pair<double, double>> spans;
+    for (std::size_t index = 0; index < job.phases.size(); ++index) {
+        for (const auto& [from, to] : job.phases[index].spans)
+            spans.emplace(from, std::pair{to - from, static_cast<double>(index)});
+    }
+    file.add_numbers("/phases/spans/start", to_vector(spans, [&](auto& span) { return start + span.first; }),
+                     {{"unit", "s since 1970-01-01T00:00:00Z"}});
+    file.add_numbers("/phases/spans/seconds", to_vector(spans, [](auto& span) { return span.second.first; }),
+                     {{"unit", "s"}});
+    file.add_numbers("/phases/spans/phase", to_vector(spans, [](auto& span) { return span.second.second; }),
+                     {{"unit", "1"}});
+}
+
+void write_step_tables(Hdf5File& file, const Job& job) {
     if (job.steps.empty()) return;
     std::string ids;
     std::vector<double> starts;
@@ -139,6 +180,7 @@ void write_counters(Hdf5File& file, const Job& job) {
         seconds.push_back(step.elapsed_seconds.value_or(NAN));
     }
     file.add_text("/steps/ids", printable(ids));
+    file.add_text("/steps/names", line_for_each(job.steps, [](const StepFigures& step) { return view_of(step.name); }));
     file.add_numbers("/steps/start", starts, {{"unit", "s since 1970-01-01T00:00:00Z"}});
     file.add_numbers("/steps/seconds", seconds, {{"unit", "s"}});
 }
@@ -153,6 +195,8 @@ Result<std::string> render_hdf5(const Job& job, const ReadSeriesPage& read) {
     file.add_group("/nodes", {});
     file.add_text("/report", render_json_line(job));
     write_counters(file, job);
+    write_step_tables(file, job);
+    write_phase_tables(file, job);
     std::string after;
     do {
         auto page = read(after);

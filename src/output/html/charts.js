@@ -8,7 +8,7 @@
  * @typedef {{id: string, title: string, unit: string, note: string, top: number, tick: number, levels: Level[],
  *            traces: Trace[]}} Panel
  * @typedef {{label: string, from_seconds: number, to_seconds: number, lane: number, failed: boolean}} Step
- * @typedef {{start: string, edges: number[], panels: Panel[], steps: Step[]}} Timeline
+ * @typedef {{start: string, edges: number[], panels: Panel[], steps: Step[], phases: Step[]}} Timeline
  * @typedef {{graph: Dygraph, frame: HTMLElement, cursor: HTMLElement, read: (slice: number | null) => void}} Chart
  * @typedef {(canvas: CanvasRenderingContext2D, graph: Dygraph) => void} Paint
  */
@@ -189,11 +189,11 @@ function paintPanel(canvas, graph, panel) {
   }
 }
 
-/** @type {Paint} */
-function paintSteps(canvas, graph) {
+/** @param {CanvasRenderingContext2D} canvas @param {Dygraph} graph @param {Step[]} bars */
+function paintBars(canvas, graph, bars) {
   const area = graph.getArea();
   canvas.textAlign = 'left';
-  for (const step of timeline.steps) {
+  for (const step of bars) {
     if (step.to_seconds < view[0] || step.from_seconds > view[1]) continue;
     const left = Math.max(graph.toDomXCoord(step.from_seconds), area.x);
     const width = Math.max(Math.min(graph.toDomXCoord(step.to_seconds), area.x + area.w) - left - 1, 1);
@@ -354,14 +354,14 @@ function addKey(panel, caption) {
     );
 }
 
-/** @param {HTMLElement} caption @returns {Chart['read']} */
-function addStepNames(caption) {
+/** @param {HTMLElement} caption @param {Step[]} bars @returns {Chart['read']} */
+function addBarNames(caption, bars) {
   const names = add(caption, 'span');
   return (slice) => {
     const steps =
       slice === null
         ? []
-        : timeline.steps.filter((step) => step.from_seconds < edges[slice + 1] && step.to_seconds >= edges[slice]);
+        : bars.filter((step) => step.from_seconds < edges[slice + 1] && step.to_seconds >= edges[slice]);
     names.textContent = steps.map((step) => step.label).join(', ');
   };
 }
@@ -390,9 +390,14 @@ for (const [index, panel] of timeline.panels.entries()) {
     (canvas, graph) => paintPanel(canvas, graph, panel),
   );
 }
-if (timeline.steps.length > 0) {
-  const lanes = timeline.steps.reduce((most, step) => Math.max(most, step.lane + 1), 1);
-  addChart({ id: 'steps', title: 'Steps', height: 24 + 20 * lanes, top: 1, ticks: [] }, addStepNames, paintSteps);
+for (const [title, bars] of Object.entries({ Phases: timeline.phases, Steps: timeline.steps })) {
+  if (bars.length === 0) continue;
+  const lanes = bars.reduce((most, bar) => Math.max(most, bar.lane + 1), 1);
+  addChart(
+    { id: title.toLowerCase(), title, height: 24 + 20 * lanes, top: 1, ticks: [] },
+    (caption) => addBarNames(caption, bars),
+    (canvas, graph) => paintBars(canvas, graph, bars),
+  );
 }
 add(
   root,

@@ -12,6 +12,7 @@
 #include "output/text/figures.hpp"
 #include "output/text/headline.hpp"
 #include "output/text/load_text.hpp"
+#include "output/text/phase_text.hpp"
 
 namespace sjoule {
 namespace {
@@ -75,8 +76,20 @@ Html tables(const Job& job) {
                        share_bar(gpu.utilization),
                        bytes_cell(gpu.memory_peak_bytes)};
     };
+    const auto phase_row = [&](const PhaseFigures& phase) {
+        return HtmlRow{phase.name,
+                       format_count(std::ssize(phase.spans)),
+                       format_elapsed(phase.elapsed_seconds),
+                       energy_cell(phase.energy, unit),
+                       share_bar(share_of_energy(phase, job)),
+                       format_phase_power(phase),
+                       share_bar(phase.gpu_utilization),
+                       text_of(phase.energy.quality).value_or("")};
+    };
+    const bool is_named = std::ranges::any_of(job.steps, [](const StepFigures& step) { return step.name.has_value(); });
     const auto step_row = [&](const StepFigures& step) {
         return HtmlRow{step.id,
+                       step.name.value_or(is_named ? no_figure : ""),
                        text_of(step.outcome).value_or(""),
                        format_elapsed(step.elapsed_seconds),
                        energy_cell(step.used.energy, unit),
@@ -88,13 +101,19 @@ Html tables(const Job& job) {
     std::stable_sort(gpus.begin(), gpus.end(), [](const GpuFigures& a, const GpuFigures& b) {
         return a.node != b.node ? host_order(a.node, b.node) : a.index < b.index;
     });
-    return listing("Nodes", job.nodes, {text_column("Node"), "Energy", "CPU use", "Peak memory", "Read", "Written"},
+    return listing("Phases", job.phases,
+                   {text_column("Phase"), "Times", "Time", "Energy", "Share", "Mean power", "GPU use",
+                    text_column("Known as")},
+                   phase_row) +
+           listing("Nodes", job.nodes, {text_column("Node"), "Energy", "CPU use", "Peak memory", "Read", "Written"},
                    node_row) +
            listing("GPUs", gpus,
                    {text_column("Node"), text_column("GPU"), text_column("Model"), "Mean power", "Use", "Peak memory"},
                    gpu_row) +
            listing("Steps", job.steps,
-                   {text_column("Step"), text_column("End"), "Time", "Energy", "CPU use", "Peak memory"}, step_row) +
+                   {text_column("Step"), text_column("Name"), text_column("End"), "Time", "Energy", "CPU use",
+                    "Peak memory"},
+                   step_row) +
            listing("Files and traffic", remarks_on_files(job), {text_column("Kind"), text_column("Total")},
                    remark_row) +
            listing("Counters", remarks_on_counters(job), {text_column("Kind"), text_column("Total")}, remark_row);
@@ -114,6 +133,7 @@ Html job_page_body(const JobGraph& graph, const TimeZone& zone, const Html& asid
     Html subtitle = (owner.empty() ? "" : owner + " · ") + ending_of(job);
     if (const std::string cluster = cluster_of(job); !cluster.empty()) subtitle += " · " + cluster;
     if (job.start) subtitle += " · started " + format_zoned_time(*job.start, zone);
+    if (job.tag) subtitle += " · " + tag_of(job);
     const Html charts = timeline.panels.empty() ? note("No readings over time could be drawn.")
                                                 : charts_html(timeline, zone, TimeLabels::since_start);
     return page_heading(title_of(job), subtitle) + tiles_html(tiles_of(job)) +

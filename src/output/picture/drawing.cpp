@@ -8,6 +8,7 @@
 #include "output/text/advice_text.hpp"
 #include "output/text/figures.hpp"
 #include "output/text/headline.hpp"
+#include "output/text/phase_text.hpp"
 
 namespace sjoule {
 namespace {
@@ -68,7 +69,8 @@ public:
         picture_.title = title_of(job);
         write({{margin, y_ += 22}, picture_.title, 22, navy, Anchor::start, true});
         const std::string since = job.start ? "  ·  started " + format_zoned_time(*job.start, zone) : "";
-        paragraph(fmt::format("{}  ·  {}{}", owner_of(job), ending_of(job), since), 13, soft_ink);
+        const std::string tag = job.tag ? "  ·  " + tag_of(job) : "";
+        paragraph(fmt::format("{}  ·  {}{}{}", owner_of(job), ending_of(job), since, tag), 13, soft_ink);
         add(Stroke{{{{margin, y_ + 12}, {plot_right, y_ + 12}}}, navy, 1.5});
         y_ += 26;
         const std::vector<Tile> tiles = tiles_of(job);
@@ -122,15 +124,15 @@ public:
         if (is_first) time_labels();
     }
 
-    void steps() {
+    void bars(const char* title, const std::vector<StepBar>& steps) {
         constexpr double lane_height = 19;
-        if (timeline_.steps.empty()) return;
-        write({{margin, y_ += 28}, "Steps", 13, ink, Anchor::start, true});
+        if (steps.empty()) return;
+        write({{margin, y_ += 28}, title, 13, ink, Anchor::start, true});
         top_ = y_ += 9;
-        for (const StepBar& step : timeline_.steps) y_ = std::max(y_, top_ + (step.lane + 1) * lane_height);
+        for (const StepBar& step : steps) y_ = std::max(y_, top_ + (step.lane + 1) * lane_height);
         bottom_ = y_;
         time_rules();
-        for (const StepBar& step : timeline_.steps) {
+        for (const StepBar& step : steps) {
             const double left = x_at(step.from_seconds);
             const double right = std::max(x_at(step.to_seconds) - 1, left + 1);
             const double top = top_ + step.lane * lane_height;
@@ -143,6 +145,13 @@ public:
     void time_labels() {
         y_ += 15;
         for (const auto& [seconds, label] : ticks_) write({{x_at(seconds), y_}, label, 11, soft_ink, Anchor::middle});
+    }
+
+    // A short or repeated phase has no energy on its bar.
+    void phase_totals(const Job& job) {
+        if (job.phases.empty()) return;
+        y_ += 8;
+        paragraph("Energy by phase: " + list_phase_energies(job), 12, ink);
     }
 
     Picture finish(const std::vector<std::string>& caveats) && {
@@ -302,8 +311,10 @@ Picture draw_graph(const JobGraph& graph, const TimeZone& zone) {
     drawing.heading(job, zone);
     drawing.advice(notices_and_advice(job, zone));
     for (const Panel& panel : timeline.panels) drawing.panel(panel, &panel == &timeline.panels.front());
-    drawing.steps();
+    drawing.bars("Phases", timeline.phases);
+    drawing.bars("Steps", timeline.steps);
     if (!timeline.panels.empty()) drawing.time_labels();
+    drawing.phase_totals(job);
     return std::move(drawing).finish(caveats_of(job));
 }
 

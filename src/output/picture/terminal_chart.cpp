@@ -8,6 +8,7 @@
 #include "output/picture/picture.hpp"
 #include "output/text/advice_text.hpp"
 #include "output/text/headline.hpp"
+#include "output/text/phase_text.hpp"
 
 namespace sjoule {
 namespace {
@@ -56,21 +57,21 @@ public:
         if (!panel.note.empty()) page_.line(printable(panel.note));
     }
 
-    void steps() {
+    void bars(std::string label, std::vector<StepBar> failed_last) {
         std::vector<std::string> lanes;
-        std::vector<StepBar> failed_last = timeline_.steps;
         std::stable_partition(failed_last.begin(), failed_last.end(), [](const StepBar& step) { return !step.failed; });
         for (const StepBar& step : failed_last) {
             lanes.resize(std::max(lanes.size(), static_cast<std::size_t>(step.lane) + 1), std::string(width_, ' '));
             const std::size_t from = column_at(step.from_seconds);
             const std::size_t cells = std::max(column_at(step.to_seconds), from) - from + 1;
             std::string bar = "|" + (columns_of(step.label) == step.label.size() ? printable(step.label) : "");
+            // What follows a colon is a phase's energy, which is also listed below.
+            if (bar.size() >= cells && !step.failed) bar.resize(std::min(bar.rfind(": "), bar.size()));
             if (bar.size() >= cells) bar = step.failed ? "x" : "|";
             bar.resize(cells, step.failed ? 'x' : '-');
             lanes[static_cast<std::size_t>(step.lane)].replace(from, cells, bar);
         }
         page_.new_section();
-        std::string label = "Steps";
         for (const std::string& lane : lanes) row(std::exchange(label, ""), lane);
     }
 
@@ -178,7 +179,7 @@ private:
 std::string render_terminal_chart(const JobGraph& graph, TextStyle style, std::size_t columns, const TimeZone& zone) {
     const auto& [job, timeline] = graph;
     TextPage page{style};
-    page.heading({title_of(job), owner_of(job), ending_of(job)});
+    page.heading({title_of(job), owner_of(job), ending_of(job), tag_of(job)});
     page.new_section();
     for (const auto& [label, figure, remark] : tiles_of(job)) {
         page.row(label, fmt::format("{:<10} {}", figure.empty() ? "unknown" : figure, remark), label_width + 1);
@@ -188,9 +189,11 @@ std::string render_terminal_chart(const JobGraph& graph, TextStyle style, std::s
 
     TerminalChart chart{page, timeline, style, std::clamp<std::size_t>(columns, 50, 240)};
     for (const Panel& panel : timeline.panels) chart.panel(panel);
-    chart.steps();
+    chart.bars("Phases", timeline.phases);
+    chart.bars("Steps", timeline.steps);
     chart.time_axis();
     page.new_section();
+    if (!job.phases.empty()) page.row("Phases", list_phase_energies(job));
     const bool any_failed = std::ranges::any_of(timeline.steps, &StepBar::failed);
     page.row("Key", fmt::format("Each column is the highest of its time, and the figure that of its row.{}{}",
                                 chart.has_gaps() ? " ? is a meter or a time without a reading." : "",

@@ -12,6 +12,7 @@
 #include "output/text/carbon_text.hpp"
 #include "output/text/figures.hpp"
 #include "output/text/gpu_text.hpp"
+#include "output/text/phase_text.hpp"
 
 namespace sjoule {
 namespace {
@@ -100,6 +101,8 @@ std::string cluster_of(const Job& job) {
     return job.cluster && job.nodes.empty() && job.ran ? "cluster " + clipped(*job.cluster, 32) : "";
 }
 
+std::string tag_of(const JobRecord& job) { return job.tag ? "tag " + clipped(*job.tag, 60) : ""; }
+
 bool is_short(const Job& job) {
     // In a container, the command's own processes on a GPU look like those of others.
     const bool may_lack_gpus =
@@ -183,6 +186,7 @@ std::vector<Tile> tiles_of(const Job& job) {
         tiles.push_back({"Mean power", lower_bound_if(is_short(job), mark + watts_text(*mean)),
                          peak ? "peak " + watts_text(*peak) : ""});
     }
+    if (job.work.units) tiles.push_back({"Work", format_energy_per_unit(job), "for each of " + format_units(job.work)});
     if (auto tile = gpu_tile(job)) tiles.push_back(std::move(*tile));
     if (const Count bytes = job.gpu.memory_peak_bytes)
         tiles.push_back({"GPU memory", format_bytes(*bytes), "at its peak"});
@@ -217,6 +221,7 @@ std::vector<Advice> notices_and_advice(const Job& job, const TimeZone& zone) {
 std::vector<std::string> caveats_of(const Job& job) {
     std::vector<std::string> caveats = describe_missing(job);
     if (job.used.energy.joules) caveats.insert(caveats.begin(), "Energy is " + how_known(job) + ".");
+    if (const std::string how = how_phases_are_known(job); !how.empty()) caveats.push_back(how);
     if (const std::string how = how_carbon_is_known(job); !how.empty()) caveats.push_back("Carbon is " + how + ".");
     if (job.carbon.embodied_grams) caveats.push_back("Embodied carbon is " + describe_embodied(job) + ".");
     if (const std::string resizing = describe_resizing(job); !resizing.empty()) caveats.push_back(resizing);

@@ -16,6 +16,9 @@ std::string ending_of(const JobRecord& job);
 // "cluster alpha", for a job known from accounting, whose records can be of several clusters. It is printable too.
 std::string cluster_of(const Job& job);
 
+// "tag paper", or nothing. It is printable too.
+std::string tag_of(const JobRecord& job);
+
 // Whether its energy, and so its cost and carbon, lack a twentieth of the run or more, or may lack its GPUs.
 bool is_short(const Job& job);
 // Each is "at least " if the job's notes or missing nodes make the figure a lower bound.

@@ -10,6 +10,7 @@
 #include "output/text/figures.hpp"
 #include "output/text/gpu_text.hpp"
 #include "output/text/headline.hpp"
+#include "output/text/phase_text.hpp"
 
 namespace sjoule {
 namespace {
@@ -163,13 +164,16 @@ void write_remarks(TextPage& page, const std::vector<Remark>& remarks) {
     for (const auto& [label, text] : remarks) page.row(std::exchange(last, label) == label ? "" : label, text);
 }
 
-// One numbered step would only repeat the job's own figures.
+// One numbered step would only repeat the job's own figures, unless the user gave it a name.
 void write_steps(TextPage& page, const Job& job) {
     std::vector<const StepFigures*> steps;
     for (const StepFigures& step : job.steps) {
         if (step.id != "extern" && step.id != "interactive") steps.push_back(&step);
     }
-    if (std::ranges::count_if(steps, [](const auto* step) { return step->id != "batch"; }) < 2) return;
+    // Accounting has a name for every step.
+    const auto is_named = [&](const auto* step) { return step->name && step->name != job.name && !job.nodes.empty(); };
+    const auto numbered = std::ranges::count_if(steps, [](const auto* step) { return step->id != "batch"; });
+    if (numbered < 2 && std::ranges::none_of(steps, is_named)) return;
     const std::size_t all = steps.size();
     if (all > most_listed) {
         const auto interest = [](const StepFigures* step) {
@@ -179,11 +183,16 @@ void write_steps(TextPage& page, const Job& job) {
         steps.resize(most_listed - 1);
     }
     const Unit unit = energy_unit(job.used.energy.joules.value_or(0));
+    const auto title_of_step = [](const StepFigures* step) {
+        return clipped(step->name ? step->id + " " + *step->name : step->id, 18);
+    };
+    std::size_t width = 6;
+    for (const StepFigures* step : steps) width = std::max(width, columns_of(title_of_step(step)));
     std::string_view label = "Steps";
     for (const StepFigures* step : steps) {
         const Resources& used = step->used;
         page.row(std::exchange(label, ""),
-                 fmt::format("{:<6} {:>7} {:>9}   CPU {:>4} {:>10}   {}", clipped(step->id, 10),
+                 fmt::format("{} {:>7} {:>9}   CPU {:>4} {:>10}   {}", left_aligned(title_of_step(step), width),
                              step->elapsed_seconds ? format_duration(*step->elapsed_seconds) : "-",
                              used.energy.joules ? format_energy(used.energy.joules, unit) : "-",
                              used.cpu.efficiency ? fmt::format("{:.0f}%", *used.cpu.efficiency * 100) : "-",
@@ -202,11 +211,12 @@ void write_steps(TextPage& page, const Job& job) {
 
 std::string render_report(const Job& job, TextStyle style, const TimeZone& zone) {
     TextPage page{style};
-    page.heading({title_of(job), owner_of(job), ending_of(job), cluster_of(job)});
+    page.heading({title_of(job), owner_of(job), ending_of(job), cluster_of(job), tag_of(job)});
     page.new_section();
     for (const PolicyNotice& notice : job.policy) page.row("Policy", notice.text);
     page.new_section();
     write_energy(page, job);
+    write_work(page, job);
     write_power(page, job);
     if (job.cost.amount)
         page.row("Cost", lower_bound_if(is_short(job), format_cost(job)) + "   for its energy, without cooling");
@@ -216,6 +226,8 @@ std::string render_report(const Job& job, TextStyle style, const TimeZone& zone)
     write_remarks(page, remarks_on_files(job));
     page.new_section();
     write_remarks(page, remarks_on_counters(job));
+    page.new_section();
+    write_phases(page, job);
     page.new_section();
     write_steps(page, job);
     write_advice(page, job.advice);

@@ -32,11 +32,11 @@ std::size_t bytes_of(std::string_view text, std::size_t columns) {
     return end;
 }
 
+}  // namespace
+
 std::string left_aligned(std::string_view text, std::size_t columns) {
     return std::string{text}.append(columns - std::min(columns, columns_of(text)), ' ');
 }
-
-}  // namespace
 
 std::string text_bar(double ratio, long cells, TextStyle style) {
     const std::array glyphs = style.unicode ? std::array{"░", "█"} : std::array{".", "#"};

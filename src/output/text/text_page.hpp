@@ -52,6 +52,9 @@ std::string text_bar(double ratio, long cells, TextStyle style);
 // Returns its width in a terminal, where a CJK character or an emoji takes two columns and a combining mark none.
 std::size_t columns_of(std::string_view text);
 
+// Adds spaces up to that many columns.
+std::string left_aligned(std::string_view text, std::size_t columns);
+
 // Makes a user's text printable, and cuts it to at most that many columns.
 std::string clipped(std::string_view text, std::size_t most);
 
