@@ -70,6 +70,7 @@ const std::vector<JobRule>& job_rules() {
         {{"gpu-idle", {{"below", 0.01}, {"watts_ratio", 1.1, 2}}}, all_gpus_idle, about::gpus},
         {{"idle-nodes", {{"below", 0.01}}}, idle_nodes, about::nodes | about::cpus},
         {{"some-gpus-idle", {}}, some_gpus_idle, about::gpus},
+        {{"gpu-waits", {{"below", 0.05}, {"least_share", 0.2}}}, gpu_waits_in_phase, about::gpus},
         {{"gpu-too-large", {{"below", 0.2}, {"below_gib", 10, any_amount}}}, gpu_too_large, about::gpus},
         {{"gpu-low", {{"below", 0.25}}}, low_gpu_use, about::gpus},
         {{"serial-code", {{"least_cpus", 3, any_amount}}}, serial_code, about::cpus},

@@ -40,6 +40,7 @@ constexpr double memory_loss_weight = 0.25;
 // The checks, with a line for each file of rules.
 JobCheck idle_nodes, serial_code, half_of_cpus, low_cpu_use;
 JobCheck all_gpus_idle, some_gpus_idle, gpu_too_large, low_gpu_use;
+JobCheck gpu_waits_in_phase;
 JobCheck out_of_memory, all_memory_asked, unused_memory;
 JobCheck no_gpu_on_gpu_partition, small_job_on_memory_partition, gpus_spread, cpus_spread, many_cpus_per_gpu,
     much_memory_per_gpu;

@@ -144,6 +144,7 @@ JobView::JobView(const Job& whole, const AdviceFacts& more, const Partitions& al
       facts{more},
       partitions{all},
       seconds{whole.elapsed_seconds.value_or(0)},
+      least_seconds{to_seconds(settings.min_elapsed)},
       ending{ending_of(whole)},
       out_of_memory{ran_out_of_memory(whole)},
       timed_out{ran_out_of_time(whole)} {

@@ -80,6 +80,23 @@ struct Case {
         return *this;
     }
 
+    struct Phase {
+        std::string name;
+        double share = 0;  // Of the run.
+        double gpu_utilization = 0;
+    };
+
+    Case& phases(const std::vector<Phase>& all) {
+        double start = 0;
+        for (const auto& [name, share, utilization] : all) {
+            const double seconds = share * *job.elapsed_seconds;
+            job.phases.push_back({name, seconds, {}, utilization, 0, {{start, start + seconds}}});
+            job.phases.back().energy.gpu_joules = (50 + 300 * utilization) * seconds;
+            start += seconds;
+        }
+        return *this;
+    }
+
     Case& state(const std::string& name) {
         job.state = JobState::parse(name);
         return *this;

@@ -73,6 +73,7 @@ public:
         const auto memory_gib = pick<std::int64_t>({1, 4, 30, 250, 1500});
         job.memory(memory_gib, between(0, memory_gib / pick<std::int64_t>({1, 10})));
         job.gpus(pick<std::vector<double>>({{}, {}, {}, {0}, {0.1}, {0.9}, {0.9, 0, 0}, {0.1, 0.2, 0.1}}));
+        if (seconds % 4 == 0) job.phases({{"load", 0.4, 0}, {"train", 0.6, 0.5}});
         job.facts.demand.gpu_bytes = between(0, 20) * gib;
         job.asked(pick({"", "--mem=1M --ntasks=1 --gres=gpu", "--mem-per-cpu=2000M --ntasks=2 --gpus=1 --exclusive"}));
         job.state(pick({"COMPLETED", "COMPLETED", "COMPLETED", "FAILED", "RUNNING", "TIMEOUT", "OUT_OF_MEMORY"}));
