@@ -7,6 +7,7 @@
 namespace sjoule {
 
 // Each is defined in the file with the command's name.
+DeclareCommand mark_command;
 DeclareCommand run_local_command, report_command, load_command, graph_command, web_command, jobs_command, usage_command,
     advise_command, nodes_command, policy_command, when_command, simulate_command, import_command, doctor_command,
     check_gpus_command, workflow_command, compare_command, suggest_command;
@@ -14,6 +15,7 @@ DeclareCommand run_local_command, report_command, load_command, graph_command, w
 // The help, the man pages and the shells' completions all follow from this table.
 inline constexpr std::array commands{
     CommandRow{"run", run_local_command, "Measure a command here, with no Slurm and no daemon", false},
+    CommandRow{"mark", mark_command, "Begin a phase of the job that calls it, or report the work done so far", false},
     CommandRow{"report", report_command, "Show one job's energy and efficiency, running or ended"},
     CommandRow{"load", load_command, "Show a running job now, by node and GPU. Also called jobload"},
     CommandRow{"graph", graph_command, "Draw a job's whole life, running or ended. Also called jobgraph"},

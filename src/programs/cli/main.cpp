@@ -1,3 +1,5 @@
+#include "core/model/mark.hpp"
+#include "core/system/file.hpp"
 #include "core/system/guarded_main.hpp"
 #include "measure/counters/channel.hpp"
 #include "measure/counters/helper.hpp"
@@ -19,9 +21,16 @@ int dispatch_by_name(int argc, char** argv) {
     return run_command_line(commands, std::move(arguments));
 }
 
+// Even a wrong call, such as `--done $unset`, must not end a script that runs under `set -e`.
+bool is_mark_in_job(int argc, char** argv) {
+    return argc > 1 && std::string_view{argv[1]} == "mark" &&
+           (environment(marks_variable) || environment("SLURM_JOB_ID"));
+}
+
 }  // namespace
 }  // namespace sjoule
 
 int main(int argc, char** argv) {
-    return sjoule::guarded_main([&] { return sjoule::dispatch_by_name(argc, argv); });
+    const int status = sjoule::guarded_main([&] { return sjoule::dispatch_by_name(argc, argv); });
+    return sjoule::is_mark_in_job(argc, argv) ? 0 : status;
 }

@@ -10,6 +10,7 @@
 #include "policy/records/judged_attempt.hpp"
 #include "settings/carbon_keys.hpp"
 #include "store/database/damaged_jobs.hpp"
+#include "store/queries/job_query.hpp"
 #include "store/queries/stored_attempts.hpp"
 #include "store/queries/stored_carbon.hpp"
 
@@ -109,7 +110,9 @@ std::vector<Job> StoreSource::whole_jobs(JobHandle handle) const {
     const std::string waiting = attempt.slurm && !attempt.start() ? attempt.slurm->waiting_tasks : "";
     const std::uint32_t array = attempt.accounted != nullptr ? attempt.accounted->id.number : attempt.identity.raw_id;
     const std::vector attempts{attempt};
-    Job job = describe_job(attempts, as_last_heard(attempt, site().settings, now_), site());
+    MergeContext context = as_last_heard(attempt, site().settings, now_);
+    offer_readings(context, store_, attempts);
+    Job job = describe_job(attempts, context, site());
     job.carbon = attempt_carbon(store_, attempt, job, site().settings);
     job.policy = policy_notices(store_, attempts, job.end.has_value());
     mark_damage(job, damage_to(store_, attempt));
