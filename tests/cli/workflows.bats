@@ -6,7 +6,7 @@ load ../support/checks
 # job ID NAME START_MINUTE MINUTES JOULES [STATE [FOLDER [SUBMIT_LINE]]]: a job that held all of n1, and its batch step.
 job() {
     local start=$((1767225600 + 60 * $3))
-    local run="${6:-COMPLETED}|$start|$start|$((start + 60 * $4))" held="n$1|cpu=10,mem=10G,node=1|$(printf '%02d:00:00' "$(($4 / 12))")"
+    local run="${6:-COMPLETED}|$start|$start|$((start + 60 * $4))" held="n$1|cpu=10,mem=10G,node=1|0$(($4 / 12)):00:00"
     echo "$1|$2|ada|chem|small|$run|600|$held|||$5|${7:-/home/ada}|${8:-}"
     echo "$1.batch|batch||chem||$run||$held|1G|1|$5||"
 }

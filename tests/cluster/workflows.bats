@@ -64,6 +64,16 @@ setup_file() {
         --slurpfile jobs first.json --argjson rules "$(rules_in first)"
 }
 
+@test "the paragraph to cite names the nodes' processor, and takes other intensities as jobs do" {
+    run_of first --format methods >methods.txt
+    mentions -F 'core-hours (Simulated CPU)' <methods.txt
+    has methods.txt "^The Snakemake workflow ran on . nodes? in the partition main of the cluster test .* 200 g/kWh.* of 1.5"
+    joules=$(run_of first --format json | jq .energy.joules)
+    run_of first --intensity 50 --format json | holds '.carbon.grams | near($joules / 3.6e6 * 50 * 1.5; 1e-5)' --argjson joules "$joules"
+    as alice sjoule usage --tag 'paper <b>' --by tag,cluster --intensity 50 --format json |
+        holds '.[0] | .cluster == "test" and (.carbon_grams | near($joules / 3.6e6 * 50 * 1.5; 1e-5))' --argjson joules "$joules"
+}
+
 @test "two runs at the same time stay apart, even where the jobs were renamed, and with sacct alone" {
     run_of beside --format json | has_its_jobs beside
     as alice sjoule workflow --format json | holds 'map([.engine, .tag, .jobs]) | sort ==

@@ -48,7 +48,7 @@ void visit_fields(Kept& job, auto&& field) {
     field("cpus", job.cpus);
     field("gpus", job.gpu_count);
     SJOULE_FIELDS(job, submit, start, end, elapsed_seconds, suspended_seconds, numbered_steps, mean_cpus, last_cpus);
-    field("tag", job.tag);
+    SJOULE_FIELDS(job, tag, cpu_model);
 }
 
 void visit_fields(Is<JoulesByQuality> auto& amounts, auto&& field) {

@@ -145,6 +145,7 @@ struct JobRecord {
 
     std::vector<std::string> hosts;
     Count node_count;  // A dump may count its nodes without naming them.
+    Text cpu_model;    // If its nodes differ, each model once, with " and " between them.
     Count cpus;
     // These two are only for a job that changed size. Then `cpus` is the most that it held.
     Real mean_cpus;

@@ -31,7 +31,7 @@ struct Demand {
     Count gpu_bytes;  // The highest peak of any of its GPUs.
 };
 
-// One node's part of a job on several, each as a share of the whole.
+// One node's part of a job on several, each as a weight beside the other nodes'.
 struct NodePortion {
     float cpus = 0;
     float gpus = 0;
@@ -64,7 +64,7 @@ struct SummaryFigures {
     std::vector<NodePortion> node_portions{};  // In the order of `hostlist`. Empty if the nodes count alike.
 };
 
-// Of the record, a summary is sure to have only the members that summary_codec.cpp stores.
+// Of the record, a summary is sure to have only the members that summary_fields.hpp lists.
 // NOLINTNEXTLINE(misc-multiple-inheritance): both bases are plain records.
 struct JobSummary : JobRecord, SummaryFigures {};
 

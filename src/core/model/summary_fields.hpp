@@ -29,6 +29,7 @@ void visit_summary_fields(auto& job, auto&& field) {
     for (auto* joules : {&energy.cpu_joules, &energy.dram_joules, &energy.gpu_joules, &energy.rest_joules,
                          &energy.held_joules, &energy.used_joules})
         field.whole(*joules);
+    field(job.cpu_model);
 }
 
 }  // namespace sjoule

@@ -125,6 +125,7 @@ struct NodeUsage {
     std::vector<PhaseMark> marks{};
     bool marks_sent_earlier = false;     // An update leaves them out until they change.
     std::optional<double> units_done{};  // The highest that the job has reported here.
+    std::string cpu_model{};
 
     bool operator==(const NodeUsage&) const = default;
 };

@@ -1,5 +1,7 @@
 #include "jobs/merge/merge.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
 
@@ -65,6 +67,10 @@ private:
         job_.attempt = identity.restart_count;
         job_.cluster = known_text(context_.cluster);
         take_names(job_, identity);
+        std::set<std::string_view> models;
+        for (const NodeUsage* part : parts_) models.insert(part->cpu_model);
+        models.erase("");
+        job_.cpu_model = known_text(fmt::format("{}", fmt::join(models, " and ")));
     }
 
     // Until the hub has asked Slurm, a node or component that sent nothing may be known only by its absence.

@@ -11,7 +11,7 @@
 namespace sjoule {
 namespace {
 
-// Their ids go to the hub in one address.
+// Older runs of a script say less about its next one.
 constexpr std::size_t most_submissions = 100;
 
 // False if no job is preferred. All of them then stay.

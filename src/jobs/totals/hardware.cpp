@@ -17,6 +17,7 @@ void add_sorted(std::vector<std::string>& names, std::string_view name) {
 void HardwareFinder::add(const JobSummary& job) {
     if (!job.ran) return;
     add_sorted(used_.partitions, view_of(job.partition));
+    add_sorted(used_.cpu_models, view_of(job.cpu_model));
     add_sorted(used_.gpu_types, view_of(job.gpu.type));
     raise_to(used_.most_cpus, job.cpus);
     raise_to(used_.most_gpus, job.gpu_count);

@@ -90,7 +90,7 @@ void transfer(auto& usage, Is<Usage> auto& message) {
     SJOULE_TRANSFER(usage, node, identity, first_seen, until, ended, saw_prolog, cores, threads_per_core, gpu_count,
                     allocated_memory_bytes, consumption, energy, gpus, steps, sources, job_node_count, suspended,
                     slurm_queries, files, traffic, has_node_alone, squared_cpu_seconds, marks, marks_sent_earlier,
-                    units_done);
+                    units_done, cpu_model);
     transfer_notes(usage, message);
     if constexpr (is_read<decltype(message)>)
         std::erase_if(usage.traffic, [](const auto& each) { return index_of(each.network) >= network_names.size(); });

@@ -45,8 +45,8 @@ Hardware find_hardware(const DiscoveryContext& context, const NodeCpuTime& cpu_t
         last = (*bounded)([sysroot] { return read_traffic(sysroot); }, 1s).value_or(std::vector<Traffic>{});
         return last;
     };
-    return {discover_meters(context, cpu_time), context.topology, cpu_time, context.power.learning_window,
-            std::move(traffic)};
+    return {discover_meters(context, cpu_time), context.topology,   cpu_time,
+            context.power.learning_window,      std::move(traffic), context.cpu.name};
 }
 
 Hardware find_node_hardware(const Settings& settings, std::shared_ptr<NvmlDriver> nvml,

@@ -14,6 +14,7 @@ struct Hardware {
     Duration learning_window = 60s;
     // Jobs that ask at one time get one reading.
     std::function<std::vector<Traffic>(MonoTime)> traffic = [](MonoTime) { return std::vector<Traffic>{}; };
+    std::string cpu_model{};
 
     [[nodiscard]] std::vector<MeterInfo> meter_infos() const;
     [[nodiscard]] std::size_t meter_of(const GpuDevice& gpu) const;

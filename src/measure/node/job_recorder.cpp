@@ -41,6 +41,7 @@ JobRecorder::JobRecorder(JobAccount& account, const Hardware& hardware, ClockPai
     set_interval(interval);
     usage_.first_seen = usage_.until = calendar_.date(account.lifetime.start);
     usage_.threads_per_core = hardware.topology.threads_per_core;
+    usage_.cpu_model = hardware.cpu_model;
     usage_.notes = hardware.found.notes;
     ended_steps_and_peaks_.cpu_time = Duration{};
     usage_.squared_cpu_seconds = 0;

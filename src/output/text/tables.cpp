@@ -73,6 +73,7 @@ Table job_table(const Job& job) {
     move_to_end(table, "cost.");
     move_to_end(table, "job.tag");
     move_to_end(table, "work.");
+    move_to_end(table, "job.cpu_model");
     return table;
 }
 

@@ -136,13 +136,14 @@ JobSummary without_what_no_list_needs(JobSummary job) {
     job.outcome.reset();
     job.hosts.clear();
     job.gpu.shards.reset();
-    job.gpu.type.reset();
     job.time.efficiency.reset();
     auto& [energy, cpu, memory, io] = job.used;
-    energy.cpu_joules = energy.dram_joules = energy.gpu_joules = energy.rest_joules = std::nullopt;
-    energy.held_joules = energy.used_joules = energy.meter_joules = cpu.seconds = std::nullopt;
+    for (Real* joules : {&energy.cpu_joules, &energy.dram_joules, &energy.gpu_joules, &energy.rest_joules,
+                         &energy.held_joules, &energy.used_joules})
+        *joules = rounded(*joules, 0);
+    energy.meter_joules = cpu.seconds = std::nullopt;
     memory.cache_peak_bytes = memory.oom_kills = memory.upper_bound_bytes = std::nullopt;
-    io = {};
+    io = {{}, {}, io.file_opens, {}, {}};
     return job;
 }
 

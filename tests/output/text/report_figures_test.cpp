@@ -113,7 +113,8 @@ TEST(ReportFigures, NewColumnsOfCsvComeLast) {
     const std::string csv = render_csv(job_table({}));
     expect_words(csv, ",job.numbered_steps,energy.joules,");
     expect_words(csv, ",notes,policy,job.mean_cpus,job.last_cpus,gpu.boards,");
-    expect_words(csv, ",gpu.mean_watts,cost.amount,cost.currency,job.tag,work.units,work.joules_per_unit\n");
+    expect_words(csv,
+                 ",gpu.mean_watts,cost.amount,cost.currency,job.tag,work.units,work.joules_per_unit,job.cpu_model\n");
 }
 
 }  // namespace
