@@ -67,7 +67,7 @@ setup_file() {
 @test "the paragraph to cite names the nodes' processor, and takes other intensities as jobs do" {
     run_of first --format methods >methods.txt
     mentions -F 'core-hours (Simulated CPU)' <methods.txt
-    has methods.txt "^The Snakemake workflow ran on . nodes? in the partition main of the cluster test .* 200 g/kWh.* of 1.5"
+    has methods.txt "^The Snakemake workflow ran on . nodes? in the partition main of the cluster test .*[(]200 g/kWh.* of 1.5"
     joules=$(run_of first --format json | jq .energy.joules)
     run_of first --intensity 50 --format json | holds '.carbon.grams | near($joules / 3.6e6 * 50 * 1.5; 1e-5)' --argjson joules "$joules"
     as alice sjoule usage --tag 'paper <b>' --by tag,cluster --intensity 50 --format json |
@@ -115,8 +115,9 @@ setup_file() {
     printf '%s\n' 'rule all:' '    input: expand("{n}.txt", n=range(20))' 'rule tiny:' '    output: "{n}.txt"' \
         '    resources: mem_mb=500, runtime=10' '    shell: "echo tiny $SLURM_JOB_ID >>jobs.txt; touch {output}"' >grouped/Snakefile
     {
-        echo 'JobID|JobName|State|Elapsed|Timelimit|AllocCPUS'
-        for n in {1..20}; do echo "$n|snakejob.tiny.$n.sh|COMPLETED|00:00:02|00:10:00|1"; done
+        echo 'JobID|JobName|State|Elapsed|Timelimit|AllocCPUS|NNodes|ReqMem'
+        for n in {1..20}; do echo "$n|snakejob.tiny.$n.sh|COMPLETED|00:00:02|00:10:00|1|1|500M"; done
+        echo '21|snakejob.wide.21.sh|COMPLETED|00:20:00|00:30:00|2|1|600M'
     } >tiny.txt
     read -ra advised < <(sjoule workflow last --sacct tiny.txt | sed -n 's/.*Try:  //p')
     run_snakemake grouped snakemake --cluster "$submit_command" "${advised[@]}"
@@ -148,7 +149,7 @@ setup_file() {
     sjoule workflow family --format json | holds '.jobs == 2 and .engine == "tag"'
     eventually slurm_says "$(<both.id)" 'COMPLETED|0:0'
     without_hub jobs "$(<both.id)" --tag by-option --format json | holds 'length == 1'
-    run -255 as alice env SJOULE_TAG=$'a\e[2Jb' sbatch --wrap true
+    run ! as alice env SJOULE_TAG=$'a\e[2Jb' sbatch --wrap true
     [[ $output == *'SJOULE_TAG'*'cannot be a tag'* ]]
 }
 

@@ -25,7 +25,7 @@ void visit_fields(Is<EnergySpan> auto& span, auto&& field) { SJOULE_FIELDS(span,
 
 void visit_fields(Is<TaskRow> auto& task, auto&& field) {
     SJOULE_FIELDS(task, name, engine, sums, retries, median_seconds, longest_seconds, peak_bytes, allocated_bytes,
-                  limit_seconds, cpus, load, suggested, spans);
+                  limit_seconds, cpus, load, suggested, group_size, spans);
 }
 
 void visit_fields(Is<Concurrency> auto& concurrency, auto&& field) {
@@ -123,6 +123,7 @@ json::Json task_tree(const TaskRow& task, const WorkflowReport& report) {
     tree["memory"]["allocated_bytes"] = json::to_tree(task.allocated_bytes);
     tree["cpus"] = json::to_tree(task.cpus);
     tree["load"] = json::to_tree(task.load);
+    tree["group_size"] = json::to_tree(task.group_size);
     tree["suggested"] = json::to_tree(task.suggested);
     return tree;
 }

@@ -213,7 +213,7 @@ WorkflowReport RunTotals::finish(Run run, const std::string& usual_cluster) && {
         short_jobs.push_back(task->short_jobs);
         report.tasks.push_back(std::move(task->row));
     }
-    report.advice = advise_on_short_jobs(report, short_jobs, settings_);
+    advise_on_short_jobs(report, short_jobs, settings_);
     report.notes = notes_on(report);
     return report;
 }

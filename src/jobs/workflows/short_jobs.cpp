@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <span>
 
 #include "core/model/quantities.hpp"
 #include "core/model/text.hpp"
 #include "jobs/advice/phrases.hpp"
+#include "jobs/advice/requests.hpp"
 #include "jobs/advice/rule.hpp"
 #include "jobs/advice/wording.hpp"
 
@@ -20,72 +22,122 @@ constexpr double tiny_job_seconds = 60;
 constexpr std::int64_t least_tiny_jobs = 20;
 // Most partitions allow a day.
 constexpr std::int64_t longest_group_limit_seconds = 86400;
+// Slurm allows 1,001 by default, and Nextflow keeps 100 jobs in the queue.
+constexpr std::int64_t most_tasks_in_an_array = 100;
 
 bool can_be_pasted(std::string_view name) {
     constexpr std::string_view allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_:";
     return name.find_first_not_of(allowed) == std::string_view::npos;
 }
 
-// Snakemake runs a group's jobs side by side and adds up their requests, unless --cores makes it take them in turn.
-void group_in_snakemake(rules::Message& message, const WorkflowReport& report, const TaskRow& task, std::int64_t size) {
+// A longer list would bury the rest of the report.
+constexpr std::size_t most_named_rules = 3;
+
+struct ShortRule {
+    const TaskRow* task = nullptr;
+    ShortJobs jobs;
+
+    [[nodiscard]] double mean_seconds() const { return jobs.seconds / rules::as_real(jobs.count); }
+};
+
+using ShortRules = std::span<const ShortRule>;
+
+std::int64_t group_size_of(const TaskRow& task, const ShortJobs& jobs) {
+    const double mean_seconds = std::max(jobs.seconds / rules::as_real(jobs.count), 1.0);
+    std::int64_t size = std::min<std::int64_t>(std::llround(std::ceil(good_job_seconds / mean_seconds)), jobs.count);
+    // Snakemake adds up the time limits of a group's jobs.
     const Count limit = task.suggested.time_seconds ? task.suggested.time_seconds : task.limit_seconds;
-    if (limit > 0) size = std::clamp<std::int64_t>(longest_group_limit_seconds / *limit, 2, size);
-    message.remedy = fmt::format(
-        "Let Snakemake run {} of them in each Slurm job. It adds up their time limits, so use the suggested requests "
-        "too.",
-        size);
-    if (!report.hardware.most_cpus || !can_be_pasted(*task.name)) return;
-    message.instruction = "With --cores, a group takes no more CPUs than the run's largest job did.";
-    message.line = fmt::format("--groups {0}={0}_group --group-components {0}_group={1} --cores {2}", *task.name, size,
-                               *report.hardware.most_cpus);
+    if (task.engine == Engine::snakemake && limit > 0) size = std::min(size, longest_group_limit_seconds / *limit);
+    return std::max<std::int64_t>(size, 2);
 }
 
-void group_in_nextflow(rules::Message& message, const TaskRow& task, std::int64_t size) {
-    message.remedy = fmt::format("Give each task {0} inputs, with collate({0}) on the process's channel.", size);
-    if (!can_be_pasted(*task.name)) return;
+// Snakemake runs a group's jobs side by side and adds up their requests, as far as --cores and --resources let it.
+void group_in_snakemake(rules::Message& message, const WorkflowReport& report, ShortRules named) {
+    message.remedy =
+        "Let Snakemake run several of them in each Slurm job. It adds up their time limits, so use the suggested "
+        "requests too.";
+    const Count cores = report.hardware.most_cpus;
+    Count most_bytes;
+    for (const TaskRow& task : report.tasks) {
+        raise_to(most_bytes, task.allocated_bytes);
+        raise_to(most_bytes, task.suggested.retry_memory_bytes);
+    }
+    std::string groups;
+    std::string components;
+    for (const auto& [task, jobs] : named) {
+        if (!can_be_pasted(*task->name)) continue;
+        groups += fmt::format(" {0}={0}_group", *task->name);
+        components += fmt::format(" {}_group={}", *task->name, *task->group_size);
+    }
+    if (!cores || groups.empty()) return;
+    message.instruction = "With the line below, a group is no larger than the run's largest job was.";
+    message.line = fmt::format("--groups{} --group-components{} --cores {}", groups, components, *cores);
+    if (most_bytes) message.line += fmt::format(" --resources mem_mb={}", rules::divide_up(*most_bytes, bytes_per_mib));
+}
+
+// Every task of an array gets the request of the first.
+void group_in_nextflow(rules::Message& message, ShortRules named) {
+    message.remedy = fmt::format("Give each task several inputs, such as with collate({}) on the process's channel.",
+                                 *named.front().task->group_size);
     std::string selector;
-    for (const char letter : *task.name) selector += letter == '_' ? std::string{"[_:]"} : std::string{letter};
+    std::int64_t size = most_tasks_in_an_array;
+    for (const auto& [task, jobs] : named) {
+        if (!can_be_pasted(*task->name)) continue;
+        if (!selector.empty()) selector += '|';
+        const bool is_spelled_out = task->name->find(':') != std::string::npos;
+        for (const char letter : *task->name)
+            selector += letter == '_' && !is_spelled_out ? std::string{"[_:]"} : std::string{letter};
+        size = std::min(size, jobs.count);
+    }
+    if (selector.empty()) return;
     message.instruction =
-        "If you cannot change the pipeline, Nextflow 24.04 and later can submit the tasks as job arrays, with this in "
-        "nextflow.config.";
-    message.line =
-        fmt::format("process {{ withName: '{}' {{ array = {} }} }}", selector, std::min<std::int64_t>(size, 100));
+        "If you cannot change the pipeline, and a process asks for the same for all of its tasks, Nextflow 24.04 and "
+        "later can submit them as job arrays. Put this in nextflow.config.";
+    message.line = fmt::format("process {{ withName: '{}' {{ array = {} }} }}", selector, size);
 }
 
-rules::Message grouping_message(const WorkflowReport& report, const TaskRow& task, const ShortJobs& jobs) {
-    const double mean_seconds = jobs.seconds / rules::as_real(jobs.count);
-    const std::int64_t size = std::clamp<std::int64_t>(
-        std::llround(std::ceil(good_job_seconds / std::max(mean_seconds, 1.0))), 2, jobs.count);
-    rules::Message message{fmt::format("{} of {} ran for {} on average.", counted(jobs.count, "short job"),
-                                       printable(*task.name), rules::rough_duration(mean_seconds)),
-                           "Slurm schedules and records each one, and many of them slow it for everyone.", ""};
-    if (task.engine == Engine::snakemake && task.name->starts_with(group_prefix)) {
-        message.remedy = fmt::format("Make that group {} times as large with --group-components.", size);
-    } else if (task.engine == Engine::snakemake) {
-        group_in_snakemake(message, report, task, size);
-    } else if (task.engine == Engine::nextflow) {
-        group_in_nextflow(message, task, size);
-    } else if (task.engine == Engine::submitit) {
-        message.remedy = fmt::format("Put {} calls in each job, with submitit.helpers.FunctionSequence.", size);
+// They are all of one engine.
+rules::Message grouping_message(const WorkflowReport& report, ShortRules all) {
+    const ShortRules named = all.first(std::min(all.size(), most_named_rules));
+    rules::Message message{"", "Slurm schedules and records each one, and many of them slow it for everyone.", ""};
+    for (const ShortRule& rule : named) {
+        add_sentence(message.evidence,
+                     fmt::format("{} of {} ran for {} on average.", counted(rule.jobs.count, "short job"),
+                                 printable(*rule.task->name), rules::rough_duration(rule.mean_seconds())));
+    }
+    if (all.size() > named.size()) {
+        add_sentence(message.evidence,
+                     fmt::format("The same holds for {} more, which have a group_size in JSON and CSV.",
+                                 all.size() - named.size()));
+    }
+    const TaskRow& first = *named.front().task;
+    if (first.engine == Engine::snakemake) {
+        group_in_snakemake(message, report, named);
+    } else if (first.engine == Engine::nextflow) {
+        group_in_nextflow(message, named);
+    } else if (first.engine == Engine::submitit) {
+        message.remedy =
+            fmt::format("Put {} calls in each job, with submitit.helpers.FunctionSequence.", *first.group_size);
     } else {
-        message.remedy = fmt::format("Run {} of them in each job, with a loop, GNU Parallel or HyperQueue.", size);
+        message.remedy =
+            fmt::format("Run {} of them in each job, with a loop, GNU Parallel or HyperQueue.", *first.group_size);
     }
     return message;
 }
 
 }  // namespace
 
-std::vector<Advice> advise_on_short_jobs(const WorkflowReport& report, const std::vector<ShortJobs>& short_jobs,
-                                         const AdviceSettings& settings) {
+void advise_on_short_jobs(WorkflowReport& report, const std::vector<ShortJobs>& short_jobs,
+                          const AdviceSettings& settings) {
     constexpr const char* id = "many-short-jobs";
     const rules::SiteRule rule{id, settings};
-    if (!rule.settings().enabled) return {};
+    if (!rule.settings().enabled) return;
     std::int64_t in_run = 0;
     for (const ShortJobs& jobs : short_jobs) in_run += jobs.count;
     const bool loads_slurm = rules::grade(in_run, rule) != rules::Level::fine;
-    std::vector<Advice> advice;
+    std::map<std::optional<Engine>, std::vector<ShortRule>> by_engine;
     for (std::size_t i = 0; i < report.tasks.size(); ++i) {
-        const TaskRow& task = report.tasks[i];
+        TaskRow& task = report.tasks[i];
         const ShortJobs& jobs = short_jobs.at(i);
         const bool are_many = loads_slurm && rules::as_real(jobs.count) >= rule["attention"] / 10;
         const bool are_tiny =
@@ -94,10 +146,15 @@ std::vector<Advice> advise_on_short_jobs(const WorkflowReport& report, const std
         const bool are_most =
             10 * jobs.count >= 9 * (task.sums.tally.jobs_that_ran - task.sums.failed - task.sums.unfinished);
         if (!task.name || jobs.count < 2 || !are_most || (!are_many && !are_tiny)) continue;
-        advice.push_back(
-            {id, rules::compose(grouping_message(report, task, jobs), rule.settings(), view_of(report.run.user), "")});
+        task.group_size = group_size_of(task, jobs);
+        by_engine[task.engine].push_back({&task, jobs});
     }
-    return advice;
+    for (auto& [engine, found] : by_engine) {
+        std::ranges::stable_sort(found, {},
+                                 [](const ShortRule& each) { return std::pair{-each.jobs.count, each.jobs.seconds}; });
+        report.advice.push_back(
+            {id, rules::compose(grouping_message(report, found), rule.settings(), view_of(report.run.user), "")});
+    }
 }
 
 }  // namespace sjoule

@@ -16,9 +16,9 @@ struct ShortJobs {
     }
 };
 
-// Names the rules whose jobs should be grouped, with their engine's setting for it. `short_jobs` has one entry for each
-// of the report's tasks.
-std::vector<Advice> advise_on_short_jobs(const WorkflowReport& report, const std::vector<ShortJobs>& short_jobs,
-                                         const AdviceSettings& settings);
+// Gives a `group_size` to each rule whose jobs should be grouped, and adds advice with its engine's setting.
+// `short_jobs` has one entry for each of the report's tasks.
+void advise_on_short_jobs(WorkflowReport& report, const std::vector<ShortJobs>& short_jobs,
+                          const AdviceSettings& settings);
 
 }  // namespace sjoule

@@ -59,6 +59,7 @@ struct TaskRow {
     Count cpus;
     ServiceLoad load;
     Suggestion suggested;
+    Count group_size;  // How many of its jobs should share one Slurm job, if they are many and short.
     PowerShape spans;  // Only if they were asked for.
 };
 

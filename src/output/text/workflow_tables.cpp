@@ -60,6 +60,7 @@ Table tasks_table(const WorkflowReport& report) {
         row.cell("suggested_memory_bytes", cell_if_known(task.suggested.memory_bytes));
         row.cell("suggested_time_seconds", cell_if_known(task.suggested.time_seconds));
         row.cell("suggested_cpus", cell_if_known(task.suggested.cpus));
+        row.cell("group_size", cell_if_known(task.group_size));
     });
 }
 

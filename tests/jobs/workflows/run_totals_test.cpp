@@ -81,7 +81,9 @@ TEST(RunTotals, NamesTheRulesWithManyShortJobsAndTheirEnginesSetting) {
     };
     EXPECT_TRUE(
         only_advice("1").ends_with("Try:  --groups count=count_group --group-components count_group=30 --cores 10"));
-    EXPECT_TRUE(only_advice("3").ends_with("Try:  process { withName: 'QC[_:]FASTQC' { array = 15 } }"));
+    EXPECT_TRUE(only_advice("3").ends_with("Try:  process { withName: 'QC[_:]FASTQC' { array = 100 } }"));
+    EXPECT_EQ(all.run("3")->tasks.at(0).group_size, 15);
+    EXPECT_EQ(all.run("1")->tasks.at(0).group_size, std::nullopt);
     EXPECT_TRUE(only_advice("4").ends_with("Put 10 calls in each job, with submitit.helpers.FunctionSequence."));
 }
 
