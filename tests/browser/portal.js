@@ -1,7 +1,7 @@
 // Run by cluster/portal.bats, inside the cluster, with alice's job $JOB running under the name $JOB_NAME.
 import assert from 'node:assert/strict';
 import { pathToFileURL } from 'node:url';
-import { linkFor, output, portal, visit } from './visit.js';
+import { linkFor, portal, visit } from './visit.js';
 
 const { JOB: job, JOB_NAME: jobName } = process.env;
 

@@ -2,8 +2,7 @@
 
 #include <memory>
 
-#include "api/client/accounting.hpp"
-#include "core/model/job_request.hpp"
+#include "api/client/find_job.hpp"
 #include "jobs/merge/workflow_answers.hpp"
 #include "output/terminal/progress.hpp"
 #include "output/text/table.hpp"
@@ -12,13 +11,6 @@ namespace sjoule {
 
 // How much of each job a command needs. Less is quicker to read.
 enum class Detail : std::uint8_t { totals, names, whole_jobs };
-
-// Finds one job in a dump if one is named, or else at the hub, this node's agent or sacct. Errors quote `typed_id`.
-Result<Job> find_job(const JobRequest& request, const std::string& typed_id, const DumpChoice& dump,
-                     const Settings& settings);
-
-// Gives a job its cost at a price from the command line, if there is one.
-void set_price(Job& job, Real price_per_kwh, const Settings& settings);
 
 // Answers questions about many jobs from a dump if one is named, else from the hub if one is set, else from sacct.
 class History {

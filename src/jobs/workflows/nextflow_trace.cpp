@@ -18,7 +18,7 @@ using Units = std::initializer_list<std::pair<std::string_view, double>>;
 Real amount_in(std::string_view text, Units units) {
     double sum = 0;
     while (!(text = trim(text)).empty()) {
-        std::string digits{text.substr(0, text.find_first_not_of("0123456789.,"))};
+        std::string digits{text.substr(0, text.find_first_not_of("0123456789.,Ee+"))};
         text = trim(text.substr(digits.size()));
         std::ranges::replace(digits, ',', '.');
         const std::string_view name = text.substr(0, text.find_first_of("0123456789 "));
@@ -43,11 +43,19 @@ Real bytes_in(std::string_view text) {
 
 Real percent_in(std::string_view text) { return amount_in(text, {{"", 1}, {"%", 1}}); }
 
-Real count_in(std::string_view text) { return real(parse_integer<std::uint16_t>(text)); }
+// pandas writes 2.0 for a whole number, in a column that has gaps.
+std::string_view without_point(std::string_view text) {
+    return text.ends_with(".0") ? text.substr(0, text.size() - 2) : text;
+}
+
+Real count_in(std::string_view text) {
+    const Real count = amount_in(text, {{"", 1}});
+    return count < 0x1p16 ? count : std::nullopt;
+}
 
 // Unix milliseconds, or "2026-01-31 14:00:00.250" on the clocks of the host that ran Nextflow.
 std::optional<WallTime> time_in(std::string_view text, const TimeZone& zone) {
-    if (const auto raw = parse_integer<std::int64_t>(text))
+    if (const auto raw = parse_integer<std::int64_t>(without_point(text)))
         return *raw > 0 && *raw < 4'000'000'000'000 ? std::optional{WallTime{*raw * 1ms}} : std::nullopt;
     const std::size_t dot = std::min(text.find('.'), text.size());
     std::string stamp{text.substr(0, dot)};
@@ -60,9 +68,16 @@ std::optional<WallTime> time_in(std::string_view text, const TimeZone& zone) {
 }
 
 std::optional<JobState> state_in(std::string_view status) {
-    if (status == "ABORTED") return JobState::cancelled;
-    if (status == "NEW" || status == "SUBMITTED") return JobState::pending;
-    return JobState::parse(status);
+    constexpr std::array<std::pair<std::string_view, JobState::Kind>, 6> states{{{"completed", JobState::completed},
+                                                                                 {"failed", JobState::failed},
+                                                                                 {"aborted", JobState::cancelled},
+                                                                                 {"running", JobState::running},
+                                                                                 {"submitted", JobState::pending},
+                                                                                 {"new", JobState::pending}}};
+    for (const auto& [name, state] : states) {
+        if (lower_case(status) == name) return state;
+    }
+    return std::nullopt;
 }
 
 // Nextflow quotes nothing, so a quote counts only if a spreadsheet can have written it.
@@ -88,10 +103,14 @@ public:
     TraceReader(std::string_view header, const TimeZone& zone) : zone_{zone} {
         if (const std::size_t at = header.find_first_of("\t,;|"); at != std::string_view::npos) separator_ = header[at];
         header_ = cells_in(header, separator_);
-        for (std::size_t place = 0; place < header_.size(); ++place) places_.emplace(lower_case(header_[place]), place);
+        for (std::size_t place = 0; place < header_.size(); ++place) {
+            std::string field = lower_case(header_[place]);
+            std::ranges::replace(field, ' ', '_');
+            places_.emplace(std::move(field), place);
+        }
     }
 
-    [[nodiscard]] bool has(std::string_view field) const { return places_.contains(field); }
+    [[nodiscard]] bool names_tasks() const { return places_.contains("name") || places_.contains("process"); }
 
     void read(std::string_view text, std::size_t line) {
         line_ = line;
@@ -104,7 +123,7 @@ public:
                 "this row does not name a task with the header's {} fields, and is left out. Write the trace "
                 "with tabs between its fields, and without the fields script and env.",
                 header_.size()));
-        } else if (cell("status") == "CACHED") {
+        } else if (lower_case(cell("status")) == "cached") {
             ++trace.cached_tasks;
         } else {
             trace.tasks.push_back(task());
@@ -139,8 +158,8 @@ private:
         task.name = cell("name").empty() ? cell("process") : cell("name");
         task.process =
             cell("process").empty() ? task.name.substr(0, task.name.find(" (")) : std::string{cell("process")};
-        task.job = parse_job_id(cell("native_id"));
-        task.state = state_in(cell("status"));
+        task.job = parse_job_id(without_point(cell("native_id")));
+        task.state = value("status", state_in);
         task.submit = value("submit", time);
         task.start = value("start", time);
         task.run_seconds = value("realtime", seconds_in);
@@ -168,13 +187,14 @@ private:
 
 Result<NextflowTrace> read_nextflow_trace(std::string_view text, const TimeZone& zone) {
     const auto lines = split(text, '\n');
-    const auto header = std::ranges::find_if(lines, [](std::string_view line) { return !trim(line).empty(); });
-    TraceReader reader{header == lines.end() ? "" : *header, zone};
-    if (!reader.has("name") && !reader.has("process")) {
+    const auto header =
+        std::ranges::find_if(lines, [&](std::string_view line) { return TraceReader{line, zone}.names_tasks(); });
+    if (header == lines.end()) {
         return fail(
-            "this is not a trace of Nextflow, since its first line has no field called name or process. Give "
-            "the file that nextflow run -with-trace writes.");
+            "this is not a trace of Nextflow, since it has no header with a field called name or process. Give the "
+            "file that nextflow run -with-trace writes.");
     }
+    TraceReader reader{*header, zone};
     for (auto line = header + 1; line != lines.end(); ++line)
         reader.read(*line, static_cast<std::size_t>(line - lines.begin()) + 1);
     return std::move(reader.trace);

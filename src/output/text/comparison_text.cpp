@@ -49,9 +49,8 @@ public:
             const Real value = figure_of(report, figure);
             if (!value) return std::string{};
             if (is_time) return format(*value);
-            const auto mark = figure == ComparedFigure::carbon_grams ? marked_carbon(report.sums.tally, format(*value))
-                                                                     : marked(report.sums.tally, format(*value));
-            return mark;
+            return figure == ComparedFigure::carbon_grams ? marked_carbon(report.sums.tally, format(*value))
+                                                          : marked(report.sums.tally, format(*value));
         };
         add(label, value_of, figure);
         add("  deviation", spread([&](const Scatter& scatter) { return format(scatter.deviation.value_or(0)); }));

@@ -40,6 +40,10 @@ std::string marked(const Tally& tally, const std::string& figure, bool lacks_mor
 // The same for these two, which also lack the jobs for which they are unknown.
 std::string marked_carbon(const Tally& tally, const std::string& figure);
 std::string marked_waste(const Tally& tally, const std::string& figure);
+// With their units and marks, and what those marks mean.
+std::string energy_cell(const Tally& tally, const Unit& unit);
+std::string carbon_cell(const Tally& tally, const SiteSettings& site);
+std::string marks_in(const std::vector<const Tally*>& tallies);
 // Core-hours or GPU-hours, with ">" if they lack some jobs.
 std::string format_hours(const Tally& tally, const Sum& hours);
 // For a tile: "25% estimated", "measured; a lower bound, with readings for 50% of the node time"

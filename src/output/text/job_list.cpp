@@ -193,10 +193,9 @@ std::string describe_total(const JobList& list) {
     const Unit unit = common_energy_unit(total.joules.amount);
     add(format_hours(total, total.core_hours), " core-hours");
     if (total.gpu_hours.amount > 0) add(format_hours(total, total.gpu_hours), " GPU-hours");
-    add(lower_bound_if(total.is_short(), format_marked_energy(total.joules.value(), total.weakest_quality(), unit)),
-        "");
+    add(energy_cell(total, unit), "");
     add(marked_waste(total, format_energy(total.wasted_joules.value(), unit)), " of waste");
-    if (const Real grams = carbon_grams(total, site)) add(marked_carbon(total, format_grams(*grams)), " CO2e");
+    add(carbon_cell(total, site), " CO2e");
     add(marked(total, format_money(cost_of(total, site))),
         list.currency.empty() ? " in cost" : " " + clipped(list.currency, 8));
     return fmt::format("{}.", fmt::join(pieces, ", "));

@@ -1,8 +1,11 @@
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <numeric>
 
 #include "core/model/quantities.hpp"
+#include "core/model/text.hpp"
+#include "output/text/carbon_text.hpp"
 #include "output/text/figures.hpp"
 #include "output/text/history_text.hpp"
 
@@ -113,6 +116,34 @@ std::string marked_carbon(const Tally& tally, const std::string& figure) {
 std::string marked_waste(const Tally& tally, const std::string& figure) {
     if (figure.empty()) return "";
     return lower_bound_if(tally.is_short() || wasted_share(tally).basis < Ratio::full_basis, '~' + figure);
+}
+
+std::string energy_cell(const Tally& tally, const Unit& unit) {
+    return lower_bound_if(tally.is_short(), format_marked_energy(tally.joules.value(), tally.weakest_quality(), unit));
+}
+
+std::string carbon_cell(const Tally& tally, const SiteSettings& site) {
+    const Real grams = carbon_grams(tally, site);
+    return grams ? marked_carbon(tally, format_grams(*grams)) : "";
+}
+
+std::string marks_in(const std::vector<const Tally*>& tallies) {
+    const auto any = [&](auto holds) {
+        return std::ranges::any_of(tallies, [&](const Tally* tally) { return holds(*tally); });
+    };
+    std::string text;
+    if (any([](const Tally& tally) {
+            return tally.weakest_quality() == Quality::estimated || tally.wasted_joules.value();
+        }))
+        add_sentence(text, "~ is an estimate, in whole or in part.");
+    if (any([](const Tally& tally) { return tally.weakest_quality() == Quality::accounting; }))
+        add_sentence(text, "* has Slurm's figures in it.");
+    if (any([](const Tally& tally) {
+            return tally.is_short() || marked_waste(tally, "1").starts_with('>') ||
+                   (tally.intensity.value() && marked_carbon(tally, "1").starts_with('>'));
+        }))
+        add_sentence(text, "> is a lower bound.");
+    return text;
 }
 
 std::string format_hours(const Tally& tally, const Sum& hours) {

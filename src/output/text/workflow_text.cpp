@@ -34,15 +34,6 @@ std::string clipped_at_start(const std::string& label, std::size_t most) {
     return "..." + std::string{rest};
 }
 
-std::string energy_cell(const Tally& tally, const Unit& unit) {
-    return lower_bound_if(tally.is_short(), format_marked_energy(tally.joules.value(), tally.weakest_quality(), unit));
-}
-
-std::string carbon_cell(const Tally& tally, const SiteSettings& site) {
-    const Real grams = carbon_grams(tally, site);
-    return grams ? marked_carbon(tally, format_grams(*grams)) : "";
-}
-
 std::string count_cell(Count count) { return count ? format_count(*count) : ""; }
 std::string bytes_cell(Count bytes) { return bytes ? format_bytes(*bytes) : ""; }
 
@@ -97,25 +88,6 @@ void write_table(TextPage& page, std::vector<TextColumn> columns) {
     const TextTable table{std::move(columns)};
     page.heading({table.heading_line()});
     for (std::size_t row = 0; row < labels.size(); ++row) page.line(table.line(row));
-}
-
-std::string marks_in(const std::vector<const Tally*>& tallies) {
-    const auto any = [&](auto holds) {
-        return std::ranges::any_of(tallies, [&](const Tally* tally) { return holds(*tally); });
-    };
-    std::string text;
-    if (any([](const Tally& tally) {
-            return tally.weakest_quality() == Quality::estimated || tally.wasted_joules.value();
-        }))
-        add_sentence(text, "~ is an estimate, in whole or in part.");
-    if (any([](const Tally& tally) { return tally.weakest_quality() == Quality::accounting; }))
-        add_sentence(text, "* has Slurm's figures in it.");
-    if (any([](const Tally& tally) {
-            return tally.is_short() || marked_waste(tally, "1").starts_with('>') ||
-                   (tally.intensity.value() && marked_carbon(tally, "1").starts_with('>'));
-        }))
-        add_sentence(text, "> is a lower bound.");
-    return text;
 }
 
 }  // namespace
@@ -283,64 +255,6 @@ std::string render_workflow(const WorkflowReport& report, TextStyle style, const
     page.rows("Note", report.notes);
     if (const std::string gaps = describe_gaps(report.sums.tally); !gaps.empty()) page.row("Missing", gaps);
     page.row("Key", key_of(report));
-    return page.text();
-}
-
-std::vector<TextColumn> run_columns(const RunList& list, const TimeZone& zone) {
-    double largest = 0;
-    for (const RunRow& row : list.rows) largest = std::max(largest, row.sums.tally.joules.amount);
-    const Unit unit = common_energy_unit(largest);
-    std::vector<TextColumn> columns;
-    const auto add = [&](const char* heading, bool numeric, auto&& cell_of) {
-        columns.push_back({heading, numeric, to_vector(list.rows, cell_of)});
-    };
-    const auto is_of_first_user = [&](const RunRow& row) { return row.run.user == list.rows.front().run.user; };
-    add("run", false, [](const RunRow& row) { return printable(row.run.id); });
-    if (!std::ranges::all_of(list.rows, is_of_first_user))
-        add("user", false, [](const RunRow& row) { return clipped(view_of(row.run.user), 16); });
-    add("tag", false,
-        [](const RunRow& row) { return row.run.basis == RunBasis::tag ? "(all)" : clipped(view_of(row.run.tag), 16); });
-    add("start", false,
-        [&](const RunRow& row) { return row.sums.start ? format_local_time(*row.sums.start, zone) : ""; });
-    add("elapsed", true, [](const RunRow& row) {
-        return lower_bound_if(row.sums.unfinished > 0, format_elapsed(row.sums.elapsed_seconds()));
-    });
-    add("jobs", true, [](const RunRow& row) { return format_count(row.sums.tally.jobs); });
-    add("failed", true, [](const RunRow& row) { return format_count(row.sums.failed); });
-    add("energy", true, [&](const RunRow& row) { return energy_cell(row.sums.tally, unit); });
-    add("CO2e", true, [&](const RunRow& row) { return carbon_cell(row.sums.tally, list.site); });
-    return columns;
-}
-
-std::string key_of(const RunList& list) {
-    const auto any = [&](auto holds) { return std::ranges::any_of(list.rows, holds, &RunRow::run); };
-    std::string text = marks_in(to_vector(list.rows, [](const RunRow& row) { return &row.sums.tally; }));
-    if (any([](const Run& run) { return run.basis == RunBasis::tag; }))
-        add_sentence(text, "A row with (all) has all the jobs with that tag, also those of the runs that carry it.");
-    if (any([](const Run& run) { return run.basis == RunBasis::time || run.basis == RunBasis::folder_and_time; }))
-        add_sentence(
-            text,
-            "Some runs have no id in Slurm's records, so two of them in one folder at the same time share a row.");
-    return text;
-}
-
-std::string render_run_list(const RunList& list, TextStyle style, const TimeZone& zone) {
-    TextPage page{style};
-    if (list.rows.empty()) {
-        page.row("", no_runs_found, 0);
-        return page.text();
-    }
-    // An id is typed again, so it is never cut.
-    TextTable table{run_columns(list, zone)};
-    table.narrow("tag", 8);
-    table.drop_last_word_to_fit("start");
-    page.heading({table.heading_line()});
-    for (std::size_t row = 0; row < list.rows.size(); ++row) page.line(table.line(row));
-    page.new_section();
-    if (list.more_rows > 0)
-        page.row("More", counted(list.more_rows, "earlier run") + " not shown. --limit 0 shows all.");
-    if (const std::string key = key_of(list); !key.empty()) page.row("Key", key);
-    page.row("Next", "sjoule workflow RUN shows one run by its rules.");
     return page.text();
 }
 

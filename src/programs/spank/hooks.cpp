@@ -119,8 +119,10 @@ void options_taken(spank_t spank) {
     take_batch_option(spank, report_name, report_option, options.report_was_chosen);
     take_batch_option(spank, counters_name, counters_option, options.counters.has_value());
     // A job that came through Slurm's API has met no plugin yet, and has only the variable.
-    const auto tag = find_job_variable(spank, client_variable(tag_name));
-    take_option(tag_option, (tag ? *tag : job_variable(spank, tag_variable)).c_str(), 1);
+    if (options.tag.empty()) {
+        const auto tag = find_job_variable(spank, client_variable(tag_name));
+        take_option(tag_option, (tag ? *tag : job_variable(spank, tag_variable)).c_str(), 1);
+    }
     if (options.counters.value_or("").empty()) {
         spank_unsetenv(spank, counters_variable);
     } else {

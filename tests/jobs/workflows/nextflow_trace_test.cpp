@@ -27,15 +27,25 @@ TEST(NextflowTrace, ReadsTheReadableAndTheRawFormAlike) {
     }
 }
 
+TEST(NextflowTrace, ReadsWhatPandasAndSpreadsheetsMakeOfIt) {
+    const auto trace = read_nextflow_trace(
+        "My run\n\nname;native_id;cpus;memory;submit;%cpu\nA;11.0;2.0;1.2E+09;1767607200250.0;99,5\n", {});
+    const TraceTask& task = trace.value().tasks.at(0);
+    EXPECT_EQ(task.job, JobId{11});
+    EXPECT_EQ(task.cpus, 2);
+    EXPECT_EQ(task.memory_bytes, 1'200'000'000);
+    EXPECT_EQ(task.submit, at("2026-01-05T10:00Z") + 250ms);
+    EXPECT_EQ(task.busy_cpus, 0.995);
+}
+
 TEST(NextflowTrace, NamesTheLineOfEachFaultAndKeepsTheRest) {
-    const NextflowTrace trace =
-        read_nextflow_trace("name,peak_rss\nA,1 GB\nB (x,y),2 GB\nC,1.2E+09\n\nD,-\n", {}).value();
+    const NextflowTrace trace = read_nextflow_trace("name,peak_rss\nA,1 GB\nB (x,y),2 GB\nC,lots\n\nD,-\n", {}).value();
     EXPECT_EQ(trace.tasks.size(), 3U);
     EXPECT_EQ(trace.tasks.at(1).peak_bytes, std::nullopt);
     EXPECT_EQ(trace.skipped_rows, 1);
     ASSERT_EQ(trace.warnings.size(), 2U);
     EXPECT_TRUE(trace.warnings[0].starts_with("line 3: "));
-    EXPECT_TRUE(trace.warnings[1].starts_with("line 4: peak_rss '1.2E+09'"));
+    EXPECT_TRUE(trace.warnings[1].starts_with("line 4: peak_rss 'lots'"));
     EXPECT_FALSE(read_nextflow_trace("", {}));
 }
 
