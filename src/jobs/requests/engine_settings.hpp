@@ -8,6 +8,7 @@ namespace sjoule {
 struct RuleSuggestion {
     std::string rule;  // As in WorkflowLabels, or as a Nextflow trace has it. It is a user's text.
     Suggestion suggested;
+    Count group_size{};  // Set if that many of its jobs are to be submitted together.
 };
 
 // `run` names the run in a comment, and is a user's text too.
