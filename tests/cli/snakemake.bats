@@ -25,6 +25,15 @@ rule tight:
     output: "counted"
     resources: mem_mb=lambda wildcards, attempt: 8000 * attempt, runtime=240
     shell: "touch {output}"
+rule fits:
+    output: "fitted"
+    resources: mem_mb=20000, runtime=600
+    shell: "test {resources.mem_mb} -ge $(cat need); touch {output}"
+rule brief:
+    output: "brief.{n}"
+    threads: 2
+    resources: mem_mb=8192, runtime=240
+    shell: "mkdir turn.$PPID; sleep 0.05; rmdir turn.$PPID; test {resources.mem_mb} -ge $(cat need); touch {output}"
 END
     echo 1000 >need
     stand_in sbatch <<'END'
@@ -84,6 +93,38 @@ by_slurm() { snakemake --jobs 4 --scheduler greedy --slurm --max-status-checks-p
     has submitted 'rule_align.* -t 240 --mem 8192 --cpus-per-task=2 ' 1
     has submitted 'rule_by_cpu.* -t 30 --mem-per-cpu 1200 --cpus-per-task=1 ' 1
     [[ $(<told) == $'1200 1\n8192 2' ]]
+}
+
+@test "a request that fits is stated, and its retry is larger" {
+    echo 9000 >need
+    by_cluster --profile "$profile" fitted
+    [[ $(cut -d' ' -f1-5 submitted) == $'--mem=8192 -t 240 -c 1\n--mem=16384 -t 480 -c 1' ]]
+}
+
+@test "twenty short jobs take turns in one job, which asks for the time of all" {
+    by_cluster --profile "$profile" brief.{1..20}
+    [[ $(cut -d' ' -f1-5 submitted) == '--mem=1200 -t 600 -c 1' ]]
+}
+
+@test "a group's retry grows, and so does that of another rule" {
+    echo 5000 >need
+    by_cluster --profile "$profile" brief.{1..2} aligned
+    has submitted '^--mem=8192 -t 120 -c 2 ' 1
+    has submitted '^--mem=8192 -t 240 -c 2 .*snakejob\.align' 1
+}
+
+@test "two groups are in the queue at once" {
+    # No job starts before the second is submitted.
+    stand_in sbatch <<'END'
+echo "$*" >>submitted
+echo "${!#}" >>queue
+if (($(wc -l <queue) == 2)); then xargs -n1 bash <queue >>jobs.log 2>&1; fi
+echo $$
+END
+    timeout 60 snakemake --jobs 4 --scheduler greedy --cluster 'sbatch -t {resources.runtime}' \
+        --profile "$profile" brief.{1..22}
+    has submitted '^-t 600 ' 1
+    has submitted '^-t 60 ' 1
 }
 
 @test "a number that the user changes is followed, and a profile with no setting is accepted" {

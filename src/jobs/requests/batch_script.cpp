@@ -73,11 +73,19 @@ Result<> add_words(std::string_view text, std::size_t line, std::size_t at, std:
 // A long option may be cut short, as long as only one name begins so.
 const KnownOption* option_named(std::string_view name) {
     if (name == "--tasks-per-node") name = "--ntasks-per-node";
-    if (const auto exact = std::ranges::find(known_options, name, &KnownOption::name); exact != known_options.end())
-        return &*exact;
+    for (const KnownOption& option : known_options) {
+        if (option.name == name) return &option;
+    }
     const auto begins_so = [&](const KnownOption& option) { return option.name.starts_with(name); };
     return std::ranges::count_if(known_options, begins_so) == 1 ? &*std::ranges::find_if(known_options, begins_so)
                                                                 : nullptr;
+}
+
+const KnownOption* option_with_letter(char letter) {
+    for (const KnownOption& option : known_options) {
+        if (option.letter == letter) return &option;
+    }
+    return nullptr;
 }
 
 struct OptionWord {
@@ -95,8 +103,7 @@ OptionWord option_in(std::string_view word) {
     // These letters take no value, and may come before another letter. The value of -k is optional.
     const std::size_t at = word.find_first_not_of("hHOQsvVW", 1);
     if (at == no_place || word[at] == 'k') return {};
-    const auto known = std::ranges::find(known_options, word[at], &KnownOption::letter);
-    return {known == known_options.end() ? nullptr : &*known, at + 1 < word.size() ? at + 1 : no_place, true};
+    return {option_with_letter(word[at]), at + 1 < word.size() ? at + 1 : no_place, true};
 }
 
 Result<> take_options(const std::vector<Directive>& all_words, BatchScript& script) {

@@ -191,12 +191,15 @@ ScriptAdvice advise_script(const BatchScript& script, std::string_view path, std
 
 std::string render_script_advice(const ScriptAdvice& advice) {
     const Suggestion& runs = advice.runs;
-    std::string text = fmt::format("This is based on the earlier jobs named \"{}\", of which {} completed.\n",
-                                   printable(advice.name), format_count(runs.completed_jobs.value_or(0)));
+    std::string text = fmt::format("This is based on the earlier jobs named \"{}\"", printable(advice.name));
+    text +=
+        runs.completed_jobs > 0 ? fmt::format(", of which {} completed.\n", format_count(*runs.completed_jobs)) : ".\n";
     if (runs.longest_seconds) text += fmt::format("The longest ran for {}.\n", format_duration(*runs.longest_seconds));
+    // A job that was killed for its memory would have used more.
+    const bool may_need_more = runs.too_little_bytes && !runs.may_lower_memory;
     if (runs.peak_bytes)
-        text += fmt::format("The largest used {} of memory{}.\n", format_bytes(*runs.peak_bytes),
-                            runs.nodes > 1 ? " on a node" : "");
+        text += fmt::format("The largest {} {} of memory{}.\n", may_need_more ? "needed at least" : "used",
+                            format_bytes(*runs.peak_bytes), runs.nodes > 1 ? " on a node" : "");
     if (runs.busy_cpus && runs.asked_cpus > 1)
         text += fmt::format("The busiest used {} of its {} CPUs on average.\n", rules::amount(*runs.busy_cpus),
                             *runs.asked_cpus);

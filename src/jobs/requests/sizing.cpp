@@ -19,6 +19,10 @@ using rules::JobShape;
 constexpr std::int64_t least_request_bytes = 256 * bytes_per_mib;
 // Where the present limit is unknown, a longer one than this may be more than the site allows.
 constexpr std::int64_t longest_blind_seconds = 3600;
+// Many sites allow no job a longer limit, and Slurm would never start a retry that asks for one.
+constexpr std::int64_t longest_untried_seconds = std::int64_t{24} * 3600;
+// A node may have less memory than this.
+constexpr std::int64_t largest_untried_bytes = 32768 * bytes_per_mib;
 // A dump can hold any number, and a multiple of it must still fit.
 constexpr std::int64_t largest_request = std::int64_t{1} << 60;
 
@@ -53,6 +57,20 @@ bool was_stopped_by_limit(const JobSummary& job, const JobShape& shape) {
 }
 
 Count doubled(Count amount) { return amount ? Count{2 * std::min(*amount, largest_request)} : std::nullopt; }
+
+// A job that fails because its request was lowered must get a request that a node can give.
+Count retry_bytes(Count first, Count most_asked) {
+    if (!first) return std::nullopt;
+    if (first < most_asked && doubled(first) > largest_untried_bytes) return most_asked;
+    return std::max(doubled(first), most_asked);
+}
+
+// A limit that was lowered goes back to one that the site is known to allow.
+Count retry_seconds(Count first, Count most_asked) {
+    if (!first) return std::nullopt;
+    if (first < most_asked) return most_asked;
+    return std::max(*first, std::min(*doubled(first), longest_untried_seconds));
+}
 
 std::string jobs_counted(std::int64_t jobs) { return counted(jobs, "job"); }
 
@@ -98,9 +116,11 @@ double RequestSizer::Record::with_margin(double least_factor) const {
 
 // A request grows only after a job ran out, and then no further than one that is known to work.
 Count RequestSizer::Record::choose(Count enough) const {
-    if (!enough) return common_request();
+    // The request of the completed jobs may not serve an unfinished one that asked for more.
+    const Count present = common_request() == most_asked_by_any ? most_asked_by_any : std::nullopt;
+    if (!enough) return present;
     if (too_little && too_little >= least_asked) return most_asked > too_little ? std::min(enough, most_asked) : enough;
-    return shows_need() && (!least_asked || enough < least_asked) ? enough : common_request();
+    return shows_need() && (!least_asked || enough < least_asked) ? enough : present;
 }
 
 void RequestSizer::add(const JobSummary& job) {
@@ -165,7 +185,12 @@ bool RequestSizer::shows_memory() const {
 
 Count RequestSizer::enough_bytes() const {
     Count bytes;
-    if (memory_.too_little) bytes = rules::round_up_unit_bytes(1.5 * as_real(*memory_.too_little));
+    if (memory_.too_little) {
+        // Where the need is unknown, this is the step that a job's report advises.
+        const double more = 1.5 * as_real(*memory_.too_little);
+        bytes =
+            memory_.most_asked > memory_.too_little ? rules::round_up_unit_bytes(more) : rules::round_up_bytes(more);
+    }
     if (shows_memory() && !memory_.is_outgrown()) {
         const double wanted = memory_.with_margin(1.2);
         raise_to(bytes,
@@ -192,16 +217,15 @@ Count RequestSizer::enough_seconds(double slowdown) const {
 
 void RequestSizer::size_memory(Suggestion& suggestion) const {
     const Count bytes = memory_.choose(suggestion.enough_bytes);
-    const bool grows = memory_.too_little && bytes >= memory_.most_asked_by_any;
     suggestion.memory_bytes = bytes;
-    if (bytes)
-        suggestion.retry_memory_bytes =
-            grows || !memory_.most_asked_by_any ? doubled(bytes) : memory_.most_asked_by_any;
+    suggestion.retry_memory_bytes = retry_bytes(bytes, memory_.most_asked_by_any);
 
     std::vector<std::string>& notes = suggestion.notes;
     if (memory_.ran_out > 0) {
         notes.push_back(fmt::format("{} ran out of memory{}.", jobs_counted(memory_.ran_out),
                                     memory_.too_little ? " with up to " + format_bytes(*memory_.too_little) : ""));
+        if (memory_.too_little >= memory_.most_asked)
+            notes.emplace_back("How much memory such a job needs is unknown, so raise the request in steps.");
     }
     if (jobs_.completed_jobs() == 0) return;
     if (memory_.unknown > 0) {
@@ -264,10 +288,7 @@ void RequestSizer::size_time(Suggestion& suggestion) const {
         seconds.reset();
     }
     suggestion.time_seconds = seconds;
-    // A QOS may allow no more than the jobs had, and Slurm would then never start the retry.
-    if (seconds)
-        suggestion.retry_time_seconds =
-            time_.most_asked_by_any ? std::max(seconds, time_.most_asked_by_any) : doubled(seconds);
+    suggestion.retry_time_seconds = retry_seconds(seconds, time_.most_asked_by_any);
 
     if (time_.ran_out > 0) {
         notes.push_back(

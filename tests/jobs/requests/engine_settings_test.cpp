@@ -13,6 +13,18 @@ namespace {
 Suggestion lowered() { return sized(times(9, with_cpus(run_of(1000 * mib), 2, 1))); }
 Suggestion unchanged() { return sized(times(9, run_of(7900 * mib, 3.9 * hour))); }
 
+JobSummary with_memory(JobSummary job, std::int64_t bytes) {
+    job.used.memory.allocated_bytes = bytes;
+    return job;
+}
+
+// Each job asked for memory, time and CPUs by its input.
+Suggestion by_input() {
+    JobSummary small = with_memory(with_cpus(run_of(500 * mib), 2, 2), 2 * gib);
+    small.time.limit_seconds = hour;
+    return sized(times(9, run_of(4 * gib, 3 * hour), {small}));
+}
+
 std::string without_comments(std::string_view text, std::string_view mark) {
     std::string kept;
     for (const std::string_view line : split(text, '\n')) {
@@ -27,7 +39,9 @@ TEST(SnakemakeProfile, IsTheOneThatSnakemakeIsTestedWith) {
     by_cpu.demand.options = "--ntasks=1 --mem-per-cpu=4096M";
     const std::vector<RuleSuggestion> rules{{"align", lowered()},
                                             {"by_cpu", sized(times(9, by_cpu))},
-                                            {"tight", unchanged()},
+                                            {"tight", by_input()},
+                                            {"fits", unchanged()},
+                                            {"brief", lowered(), 20},
                                             {"group all", lowered()},
                                             {"x\nkeep-going: \xe2\x80\xa8[", lowered()}};
     EXPECT_EQ(snakemake_profile(rules, "17"),
@@ -43,10 +57,57 @@ TEST(SnakemakeProfile, KeepsThreadsWhereMemoryWouldShrinkWithThem) {
     EXPECT_NE(either.find("a:mem_mb=1200\n"), std::string::npos);
     EXPECT_NE(either.find("a:mem_mb_per_cpu=1200\n"), std::string::npos);
     EXPECT_NE(either.find("a:retry_mem_mb_per_cpu=2048\n"), std::string::npos);
+    EXPECT_TRUE(says({either}, "# a: Accounting does not show whether the jobs used --mem or --mem-per-cpu"));
+}
+
+TEST(SnakemakeProfile, ExplainsARetryWithLessForEachCpu) {
+    const Suggestion wide = sized(times(9, sampled(with_cpus(run_of(3000 * mib), 16, 1))));
+    EXPECT_TRUE(says({snakemake_profile({{"a", wide}}, "")}, "# a: A retry has more CPUs"));
+}
+
+TEST(EngineSettings, StayTheSameAfterARunWithThem) {
+    JobSummary job = with_memory(run_of(1000 * mib), 1200 * mib);
+    job.time.limit_seconds = 30 * minute;
+    const std::vector<RuleSuggestion> rules{{"a", sized(times(9, job))}};
+    EXPECT_TRUE(says({snakemake_profile(rules, "")},
+                     "  - a:mem_mb=1200\n  - a:retry_mem_mb=2400\n  - a:runtime=30\n  - "
+                     "a:retry_runtime=60\nset-threads:\n  - a=1\n"));
+    for (const char* line : {"? 1200.MB : 2400.MB", "? 30.min : 60.min", "cpus = 1\n"})
+        EXPECT_TRUE(says({nextflow_config(rules, "")}, line)) << line;
+}
+
+TEST(SnakemakeProfile, StartsWithTheMemoryOfTheRetryThatWorked) {
+    const Suggestion grown = sized({with_memory(run_of(300 * mib, 5, JobState::out_of_memory), 300 * mib),
+                                    with_memory(run_of(662 * mib), 1200 * mib)});
+    EXPECT_TRUE(says({snakemake_profile({{"summ", grown}}, "")}, "summ:mem_mb=1200\n  - summ:retry_mem_mb=2400\n"));
+}
+
+TEST(SnakemakeProfile, LeavesMemoryAloneIfAnUnfinishedJobAskedForMore) {
+    const JobSummary larger = with_memory(run_of(gib, 60, JobState::cancelled), 64 * gib);
+    for (const auto& jobs :
+         {times(9, run_of(7900 * mib), {larger}), times(1, run_of(gib, 60, JobState::failed), {larger})})
+        EXPECT_FALSE(says({snakemake_profile({{"a", sized(jobs)}}, "")}, "a:mem_mb"));
+}
+
+TEST(EngineSettings, SayEachNoteOnce) {
+    const Suggestion noted = sized(times(9, sampled(run_of(1000 * mib))));
+    std::vector<RuleSuggestion> rules;
+    for (int number = 0; number < 40; ++number) rules.push_back({"STEP" + std::to_string(number), noted});
+    const std::string config = nextflow_config(rules, "");
+    EXPECT_TRUE(says({config}, "// 40 processes: The peaks"));
+    EXPECT_EQ(config.find("The peaks"), config.rfind("The peaks"));
+}
+
+TEST(EngineSettings, GroupOnlyJobsThatAreAlike) {
+    EXPECT_TRUE(says({nextflow_config({{"A", lowered(), 20}}, "")}, "        array = 20\n"));
+    EXPECT_TRUE(says({nextflow_config({{"A", lowered(), 500}}, "")}, "        array = 100\n"));
+    EXPECT_FALSE(says({nextflow_config({{"A", lowered()}, {"B", by_input(), 20}}, "")}, "array ="));
+    EXPECT_FALSE(says({nextflow_config({{"QC", lowered(), 20}, {"SUB:QC", lowered()}}, "")}, "array ="));
+    EXPECT_FALSE(says({snakemake_profile({{"a", lowered()}, {"b", by_input(), 20}}, "")}, "groups:"));
 }
 
 TEST(NextflowConfig, SetsEachRequestByTheAttempt) {
-    EXPECT_EQ(without_comments(nextflow_config({{"RNA:STAR_ALIGN", lowered()}, {"TIGHT", unchanged()}}, "17"), "//"),
+    EXPECT_EQ(without_comments(nextflow_config({{"RNA:STAR_ALIGN", lowered()}, {"TIGHT", by_input()}}, "17"), "//"),
               R"(process {
     withName: 'RNA:STAR_ALIGN' {
         memory = { task.attempt == 1 ? 1200.MB : 8192.MB * (task.attempt - 1) }
@@ -65,7 +126,7 @@ TEST(NextflowConfig, MatchesAColonWhereAJobsNameHasAnUnderscore) {
 }
 
 TEST(NextflowConfig, DoesNotLetOneProcessesSettingReachAnother) {
-    EXPECT_EQ(without_comments(nextflow_config({{"QC", lowered()}, {"SUB:QC", unchanged()}}, ""), "//"), "");
+    EXPECT_EQ(without_comments(nextflow_config({{"QC", lowered()}, {"SUB:QC", by_input()}}, ""), "//"), "");
     EXPECT_NE(nextflow_config({{"QC", lowered()}, {"SUB:QC", lowered()}}, "").find("'QC'"), std::string::npos);
 }
 

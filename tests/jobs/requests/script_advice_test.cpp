@@ -79,6 +79,16 @@ TEST(ScriptAdvice, RaisesARequestThatRanOutAndLeavesOneThatWasRaised) {
     EXPECT_EQ(changes_for("--mem=500M -t 5", usual_runs()), "--mem=1200M --time=00:30:00");
 }
 
+TEST(ScriptAdvice, TakesTheStepOfAJobsReportWhereTheNeedIsUnknown) {
+    JobSummary killed = run_of(200 * mib, 5, JobState::out_of_memory);
+    killed.used.memory.allocated_bytes = 200 * mib;
+    EXPECT_EQ(changes_for("--mem=200 -t 30", {killed}), "--mem=1G");
+    const std::string text = render_script_advice(*advised("--mem=200 -t 30", {killed}));
+    for (const char* part :
+         {"named \"job.sh\".\n", "needed at least 200 MiB", "unknown, so raise the request in steps"})
+        EXPECT_TRUE(says({text}, part)) << text;
+}
+
 TEST(ScriptAdvice, LeavesTimeForASignalAndForTheLeastLimit) {
     EXPECT_EQ(changes_for("--mem=1200M -t 4:00:00 --signal=B:USR1@3600", usual_runs()), "--time=01:30:00");
     EXPECT_EQ(changes_for("--mem=1200M -t 4:00:00 --time-min=120", usual_runs()), "--time=02:00:00");

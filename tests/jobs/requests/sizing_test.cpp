@@ -38,7 +38,17 @@ TEST(RequestSizer, KeepsARequestThatIsTightButWorks) {
     const Suggestion kept = sized(times(5, run_of(7900 * mib, 3.9 * hour)));
     EXPECT_EQ(kept.memory_bytes, 8 * gib);
     EXPECT_EQ(kept.time_seconds, 4 * hour);
-    EXPECT_EQ(kept.retry_time_seconds, 4 * hour);
+    EXPECT_EQ(kept.retry_memory_bytes, 16 * gib);
+    EXPECT_EQ(kept.retry_time_seconds, 8 * hour);
+}
+
+TEST(RequestSizer, KeepsARetryWithinWhatASiteIsLikelyToAllow) {
+    EXPECT_EQ(sized(times(9, run_of(5 * gib))).retry_memory_bytes, 12 * gib);
+    JobSummary large = run_of(100 * gib, 47 * hour);
+    large.used.memory.allocated_bytes = 200 * gib;
+    large.time.limit_seconds = 48 * hour;
+    EXPECT_EQ(sized(times(9, large)).retry_memory_bytes, 200 * gib);
+    EXPECT_EQ(sized(times(9, large)).retry_time_seconds, 48 * hour);
 }
 
 TEST(RequestSizer, KnowsNothingWithoutJobsThatRan) {
@@ -92,7 +102,7 @@ TEST(RequestSizer, DoublesTheLimitAfterATimeoutOrNextflowsSignal) {
          {run_of(gib, 4 * hour, JobState::timeout), run_of(gib, 4 * hour - 50, JobState::failed)}) {
         const Suggestion more = sized(times(9, with_cpus(run_of(gib), 8, 1), {with_cpus(late, 8, 1)}));
         EXPECT_EQ(more.time_seconds, 8 * hour);
-        EXPECT_EQ(more.retry_time_seconds, 8 * hour);
+        EXPECT_EQ(more.retry_time_seconds, 16 * hour);
         EXPECT_EQ(more.cpus, 8);
     }
 }
