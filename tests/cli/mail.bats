@@ -220,3 +220,11 @@ TEXT
     run -2 "$SJOULE_BUILD_DIR/bin/sjoule-mail" alice
     [[ ${lines[0]} == 'Usage: sjoule-mail -s SUBJECT ADDRESS' ]]
 }
+
+@test "--check names a mistake in the settings" {
+    check() { SJOULE_MAIL_CONFIG=$PWD/mail.conf "$SJOULE_BUILD_DIR/bin/sjoule-mail" --check; }
+    check | mentions 'settings are sound'
+    settings 'program = /nonexistent'
+    run -1 check
+    [[ $output == *'/nonexistent is not another program'*'Correct program in'* ]]
+}

@@ -80,7 +80,7 @@ compare() { sjoule compare --sacct dump.txt "$@"; }
 
 @test "a wrong call or a wrong file names its remedy" {
     run -1 workflow nothing
-    [[ $output == *"no run, tag or job of a run called 'nothing'"*'sjoule workflow lists'* ]]
+    [[ $output == *"no run, tag or job of a run called 'nothing'"*'sjoule workflow lists'*'SJOULE_TAG needs a hub'* ]]
     run -2 workflow --format snakemake
     [[ $output == *'sjoule workflow last --format snakemake'* ]]
     run -1 workflow nextflow-11 --format snakemake
@@ -118,7 +118,7 @@ compare() { sjoule compare --sacct dump.txt "$@"; }
         read -ra words <<<"$call"
         sjoule "${words[@]}" --sacct dump.txt --intensity 100 --format methods >methods.txt
         for fact in 'on 1 node in the partition small on 2026-01-01' '10 CPUs, for 10(.0)? core-hours' 'was 2 kWh' "taken from Slurm's accounting" \
-            '240 g CO2e' '100 g/kWh on average; source: a constant' '\(PUE\) of 1.2' "sjoule $version"; do
+            '240 g CO2e' 'a constant carbon intensity of 100 g/kWh' '\(PUE\) of 1.2' "sjoule $version"; do
             has methods.txt "$fact"
         done
     done

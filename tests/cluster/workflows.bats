@@ -67,7 +67,7 @@ setup_file() {
 @test "the paragraph to cite names the nodes' processor, and takes other intensities as jobs do" {
     run_of first --format methods >methods.txt
     mentions -F 'core-hours (Simulated CPU)' <methods.txt
-    has methods.txt "^The Snakemake workflow ran on . nodes? in the partition main of the cluster test .*[(]200 g/kWh.* of 1.5"
+    has methods.txt "^The Snakemake workflow ran on . nodes? in the partition main of the cluster test .* 200 g/kWh.* of 1.5"
     joules=$(run_of first --format json | jq .energy.joules)
     run_of first --intensity 50 --format json | holds '.carbon.grams | near($joules / 3.6e6 * 50 * 1.5; 1e-5)' --argjson joules "$joules"
     as alice sjoule usage --tag 'paper <b>' --by tag,cluster --intensity 50 --format json |
@@ -92,6 +92,7 @@ setup_file() {
     run_of first --format snakemake --output again/fitted/config.yaml
     run_snakemake again snakemake --profile fitted --cluster "$submit_command"
     eventually has_settled again
+    run_of again --format snakemake | mentions 'trim:mem_mb='
     [[ -e again/report.txt ]]
     sacct -nXP --noconvert -j "$(ids_in again)" -o JobName,State,ReqMem,TimelimitRaw |
         jq -Rn '[inputs | split("|") | {rule: (.[0] | split(".")[1]), state: .[1], mib: (.[2] | rtrimstr("M") | tonumber), minutes: (.[3] | tonumber)}]' |
@@ -120,7 +121,9 @@ setup_file() {
         echo '21|snakejob.wide.21.sh|COMPLETED|00:20:00|00:30:00|2|1|600M'
     } >tiny.txt
     read -ra advised < <(sjoule workflow last --sacct tiny.txt | sed -n 's/.*Try:  //p')
-    run_snakemake grouped snakemake --cluster "$submit_command" "${advised[@]}"
+    install -d grouped/fitted
+    sjoule workflow last --sacct tiny.txt "${advised[@]}" >grouped/fitted/config.yaml
+    run_snakemake grouped snakemake --profile fitted --cluster "$submit_command"
     has grouped/jobs.txt '^tiny' 20
     sort -u -o grouped/jobs.txt grouped/jobs.txt
     eventually has_settled grouped
@@ -181,6 +184,15 @@ setup_file() {
         read -ra words <<<"$choice"
         as bob sjoule usage --all-users --format json "${words[@]}" | holds '. == []'
     done
+}
+
+@test "asked the moment that a run ends, the command waits until the hub has Slurm's verdicts" {
+    restart_hub_with 'slurm.refresh = "30s"'
+    as alice env SJOULE_TAG=fresh srun --time 10 true
+    has_arrived() { as alice sjoule workflow fresh --format json >fresh.json && holds_in fresh.json '.unfinished == 0'; }
+    eventually has_arrived
+    holds_in fresh.json '.awaited == 0 and .notes == [] and .tasks[0].suggested.completed_jobs == 1'
+    restart_hub_with ''
 }
 
 @test "the store has no folder, script, command line or wildcard" {

@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "api/client/hub_client.hpp"
+#include "api/client/verdicts.hpp"
 #include "api/http/history_routes.hpp"
 #include "api/http/summary_page.hpp"
 #include "api/json/json.hpp"
@@ -139,6 +140,14 @@ Result<History> History::open(const DumpChoice& dump, HistoryQuery query, Detail
         return job.account != jobs.front().account && (from_file || job.user != jobs.front().user);
     });
     if (!from_file) history.read_since_ = question.since;
+    history.what_accounting_lacks_ =
+        "Slurm's accounting has a tag only if --energy-tag was on the command line; SJOULE_TAG needs a hub.";
+    if (from_file)
+        history.what_accounting_lacks_ +=
+            " Make a dump with sacct -P, and give it the columns JobName, WorkDir and SubmitLine.";
+    const std::string& tag = history.query_.filter.tag;
+    if (!tag.empty() && std::ranges::none_of(jobs, [&](const AccountedJob& job) { return job.tag.view() == tag; }))
+        log_line(history.what_accounting_lacks_);
     history.only_user_ = only_user_of(*accounting);
     if (!from_file) history.whose_ = whose_jobs(question, *accounting);
     history.skipped_rows_ = accounting->skipped_rows;
@@ -292,6 +301,7 @@ Result<RunList> History::runs() const {
         return local_ ? list_runs(*local_, query_, Viewer::root())
                       : ask(workflows_route, query_).and_then(parse_run_list_json);
     }();
+    if (list && list->rows.empty() && local_) log_line(what_accounting_lacks_);
     if (!list || !grid_) return list;
     list->intensity_source = grid_->source;
     for (auto& [found, sums] : list->rows) {
@@ -306,15 +316,19 @@ Result<RunList> History::runs() const {
 }
 
 Result<WorkflowReport> History::run(const std::string& id, bool may_be_job) const {
-    const Progress progress = waiting();
     HistoryQuery query = query_;
     query.filter.ids.clear();
     query.run = id;
     query.run_may_be_job = may_be_job;
     query.with_spans = grid_.has_value();
-    auto report = local_ ? describe_run(*local_, query, Viewer::root())
-                         : ask(workflow_route, query).and_then(parse_workflow_json);
+    const auto ask_once = [&] {
+        const Progress progress = waiting();
+        return local_ ? describe_run(*local_, query, Viewer::root())
+                      : ask(workflow_route, query).and_then(parse_workflow_json);
+    };
+    auto report = ask_until_settled(ask_once, [](const WorkflowReport& answer) { return answer.sums; });
     if (!report) {
+        add_sentence(report.error().message, what_accounting_lacks_);
         if (read_since_)
             report.error().message +=
                 " Only jobs since " + format_timestamp(*read_since_).substr(0, 10) + " were read; --since reads more.";

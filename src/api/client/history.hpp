@@ -43,6 +43,7 @@ private:
     std::optional<GridIntensity> grid_;  // The user's own intensities, in place of the hub's.
     Text only_user_;                     // Set if the local jobs are all one user's.
     std::string whose_;                  // A sentence, if the local jobs are only some of those that the query names.
+    std::string what_accounting_lacks_;  // For a user who finds no run or tag in the local jobs.
     bool has_other_projects_ = false;
     std::int64_t skipped_rows_ = 0;
     std::optional<WallTime> read_since_;  // Set if sacct was asked only for the jobs since then.

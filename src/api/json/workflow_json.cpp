@@ -13,8 +13,8 @@ void visit_fields(Is<Run> auto& run, auto&& field) {
 }
 
 void visit_fields(Is<JobSums> auto& sums, auto&& field) {
-    SJOULE_FIELDS(sums, tally, parts, failed, cancelled, unfinished, start, until, job_seconds, work_units,
-                  work_joules);
+    SJOULE_FIELDS(sums, tally, parts, failed, cancelled, unfinished, running, awaited, start, until, job_seconds,
+                  work_units, work_joules);
 }
 
 void visit_fields(Is<ServiceLoad> auto& load, auto&& field) {
@@ -82,6 +82,7 @@ void add_sums(json::Json& tree, const JobSums& sums, const SiteSettings& site, c
     add("failed", sums.failed);
     add("cancelled", sums.cancelled);
     add("unfinished", sums.unfinished);
+    add("awaited", sums.awaited);
     add("start", sums.start);
     add("end", sums.unfinished > 0 ? std::nullopt : sums.until);
     add("elapsed_seconds", rounded(sums.elapsed_seconds(), 3));

@@ -35,7 +35,8 @@ HttpResult<WorkflowReport> run_for(const RequestContext& request, const HistoryQ
 
 HttpResult<HttpReply> settings_file(const WorkflowReport& report, const std::string& format) {
     const auto engine = named<Engine>(engine_names, format);
-    const auto text = engine ? engine_settings_of(report, *engine) : fail("the format must be snakemake or nextflow.");
+    const auto text =
+        engine ? engine_settings_of(report, *engine, false) : fail("the format must be snakemake or nextflow.");
     if (!text) return http_error(bad_request, text.error().message);
     const char* header = engine == Engine::snakemake ? R"(attachment; filename="config.yaml")"
                                                      : R"(attachment; filename="sjoule.config")";

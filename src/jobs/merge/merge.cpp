@@ -55,6 +55,7 @@ public:
         add_power_over_time(context_.series, job_.power);
         describe_waste();
         merge_phases(shares_, unnamed_nodes_, context_, job_);
+        raise_peak_to_phases();
         return std::move(job_);
     }
 
@@ -311,6 +312,15 @@ private:
                             job_.gpu_count ? Real{static_cast<double>(*job_.gpu_count) - given_back} : Real{});
         // Only an agent that has found the GPU knows into how many parts it is divided.
         if (job_.gpus.empty() && std::ranges::any_of(attempts_, holds_parts_of_gpus)) job_.gpu.boards.reset();
+    }
+
+    // A short phase can lie across two sampling intervals, and then draws more than the mean of either.
+    void raise_peak_to_phases() {
+        if (!job_.power.peak_watts) return;
+        for (const PhaseFigures& phase : job_.phases) {
+            if (phase.elapsed_seconds >= 1)
+                raise_to(job_.power.peak_watts, rounded(ratio(phase.energy.joules, phase.elapsed_seconds), 1));
+        }
     }
 
     // How idle some nodes were says nothing of the others.

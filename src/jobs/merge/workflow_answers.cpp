@@ -57,10 +57,11 @@ Result<std::size_t> choose_run(const Runs& runs, const HistoryQuery& query, cons
     if (!places.empty())
         return fail(
             fmt::format("'{}' names {} runs. Choose one with --user, --since or -M.", printable(id), places.size()));
-    return fail(
-        fmt::format("no run, tag or {} called '{}' was found. sjoule workflow lists your runs, and --user looks "
-                    "at another user's.",
-                    query.run_may_be_job ? "job" : "job of a run", printable(id)));
+    return fail(fmt::format(
+        "no run, tag or {} called '{}' was found among those that you may see. sjoule workflow lists your runs.{}",
+        query.run_may_be_job ? "job" : "job of a run", printable(id),
+        viewer.sees_others() && query.filter.users == std::vector{viewer.login} ? " --user looks at another user's."
+                                                                                : ""));
 }
 
 // An admin may see every job, and one user's are far quicker to go through.

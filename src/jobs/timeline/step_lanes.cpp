@@ -21,6 +21,17 @@ struct Run {
     }
 };
 
+StepBar bar_of(const StepFigures& step, WallTime start, double seconds) {
+    const double from = to_seconds(*step.start - start);
+    const bool failed = step.outcome && step.outcome != success && step.outcome != Outcome::partly_seen;
+    // Its elapsed time leaves out any suspension, which the axis has.
+    double to = step.outcome ? from + step.elapsed_seconds.value_or(0) : seconds;
+    if (step.end) to = to_seconds(*step.end - start);
+    const std::string label = step.name ? step.id + " " + *step.name : step.id;
+    return {failed ? label + ": " + to_string(*step.outcome) : label, std::clamp(from, 0.0, seconds),
+            std::clamp(to, 0.0, seconds), 0, failed};
+}
+
 }  // namespace
 
 std::vector<StepBar> lay_out_steps(const std::vector<StepFigures>& steps, WallTime start, double seconds) {
@@ -28,15 +39,7 @@ std::vector<StepBar> lay_out_steps(const std::vector<StepFigures>& steps, WallTi
     std::vector<StepBar> numbered;
     for (const StepFigures& step : steps) {
         if (!step.start || step.id == "extern") continue;
-        const double from = to_seconds(*step.start - start);
-        const bool failed = step.outcome && step.outcome != success && step.outcome != Outcome::partly_seen;
-        // Its elapsed time leaves out any suspension, which the axis has.
-        double to = step.outcome ? from + step.elapsed_seconds.value_or(0) : seconds;
-        if (step.end) to = to_seconds(*step.end - start);
-        const std::string label = step.name ? step.id + " " + *step.name : step.id;
-        (is_numbered_step(step.id) ? numbered : bars)
-            .push_back({failed ? label + ": " + to_string(*step.outcome) : label, std::clamp(from, 0.0, seconds),
-                        std::clamp(to, 0.0, seconds), 0, failed});
+        (is_numbered_step(step.id) ? numbered : bars).push_back(bar_of(step, start, seconds));
     }
     std::ranges::stable_sort(numbered, {}, &StepBar::from_seconds);
 

@@ -15,7 +15,11 @@ namespace {
 // A smaller share or difference than this changes no conclusion.
 constexpr double notable_share = 0.05;
 
-std::string label_of(const WorkflowReport& report) { return printable(report.run.id); }
+std::string label_of(const WorkflowReport& report) {
+    const char* kind = report.run.basis == RunBasis::tag ? "tag " : "run ";
+    if (report.run.basis == RunBasis::job_id) kind = report.repeats.seconds ? "array " : "job ";
+    return kind + printable(report.run.id);
+}
 
 // Apportioned energy comes from the same meters as measured energy.
 std::array<double, 3> shares_by_origin(const Tally& tally) {
@@ -47,7 +51,7 @@ public:
         const std::string label = label_of(report);
         if (sums.unfinished > 0) add("unfinished", "{} has not ended, so its figures are not final.", label);
         if (const std::int64_t stopped = sums.failed + sums.cancelled; stopped > 0) {
-            add("failed", "{} has {} that failed or was cancelled, so it may not have done the same work.", label,
+            add("failed", "{} has {} that did not complete, so it may not have done the same work.", label,
                 counted(stopped, "job"));
         }
         if (!sums.tally.joules.value()) {
@@ -136,7 +140,9 @@ public:
 private:
     template <class... Arguments>
     void add(const char* id, fmt::format_string<Arguments...> pattern, Arguments&&... arguments) {
-        all.push_back({id, fmt::format(pattern, std::forward<Arguments>(arguments)...)});
+        std::string text = fmt::format(pattern, std::forward<Arguments>(arguments)...);
+        text.front() = static_cast<char>(std::toupper(static_cast<unsigned char>(text.front())));
+        all.push_back({id, std::move(text)});
     }
 };
 

@@ -40,7 +40,12 @@ void take_times(TaskRow& row, std::vector<double>& seconds) {
 std::vector<std::string> notes_on(const WorkflowReport& report) {
     const Run& run = report.run;
     std::vector<std::string> notes;
-    if (run.has_overlap) {
+    if (report.sums.awaited > 0) {
+        notes.push_back(
+            fmt::format("The hub has not yet heard from Slurm about {} of these jobs. Until it has, the run may "
+                        "lack jobs, and its failures and suggestions are not final. Try again in a minute.",
+                        format_count(report.sums.awaited)));
+    } else if (run.has_overlap) {
         notes.emplace_back(
             "These are the jobs of two or more runs at the same time, and sjoule cannot tell them apart. "
             "Start each run with its own SJOULE_TAG.");
@@ -204,7 +209,8 @@ WorkflowReport RunTotals::finish(Run run, const std::string& usual_cluster) && {
         report.retries = report.retries && row.retries ? Count{*report.retries + *row.retries} : std::nullopt;
         take_times(row, task.completed_seconds.empty() ? task.other_seconds : task.completed_seconds);
         row.load = graded(task.load);
-        if (row.name) row.suggested = task.sizer.finish();
+        // No engine has a setting for the request of a group.
+        if (row.name && !(row.engine && row.name->starts_with(group_prefix))) row.suggested = task.sizer.finish();
         tasks.push_back(&task);
     }
     std::ranges::stable_sort(tasks, uses_more, [](const Task* task) -> const Tally& { return task->row.sums.tally; });

@@ -58,6 +58,7 @@ void Runs::add(const JobSummary& job) {
     member.rule_key = hash_of(labels.rule);
     member.completed = job.state == JobState::completed;
     member.ran = job.ran;
+    member.awaits_slurm = awaits_slurm(job);
     const bool has_id = labels.run_hash.has_value();
     families_[{job.user, job.cluster, *labels.engine, labels.run_hash, has_id ? std::nullopt : labels.folder_hash,
                has_id ? Text{} : job.tag}]
@@ -112,7 +113,7 @@ void Runs::divide_by_time(const Family& family, const std::vector<Member>& membe
 
 std::optional<std::size_t> Runs::only_run_around(const Family& family, const Member& member,
                                                  std::size_t sure_runs) const {
-    const auto margin = member.ran ? 0min : longest_pause_in_a_run;
+    const auto margin = member.ran && !member.awaits_slurm ? 0min : longest_pause_in_a_run;
     std::optional<std::size_t> only;
     for (std::size_t place = tags_.size(); place < sure_runs; ++place) {
         const Found& found = runs_[place];

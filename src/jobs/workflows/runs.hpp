@@ -30,6 +30,9 @@ struct Run {
 // A job that was stored before its labels were kept still has its name.
 WorkflowLabels labels_of(const JobSummary& job);
 
+// An agent has seen the job, and the hub has yet to hear from Slurm how it ended, or of the job at all.
+inline bool awaits_slurm(const JobSummary& job) { return job.used.energy.coverage && (!job.state || !job.submit); }
+
 // Stands for one piece of work in a run, and is the same for its retries. Empty if the job's name does not tell.
 std::optional<std::size_t> task_key_of(const JobSummary& job, const WorkflowLabels& labels);
 
@@ -78,6 +81,7 @@ private:
         const std::string* tag = nullptr;
         bool completed = false;
         bool ran = false;
+        bool awaits_slurm = false;
     };
 
     struct Found {

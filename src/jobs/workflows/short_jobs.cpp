@@ -8,7 +8,6 @@
 #include "core/model/quantities.hpp"
 #include "core/model/text.hpp"
 #include "jobs/advice/phrases.hpp"
-#include "jobs/advice/requests.hpp"
 #include "jobs/advice/rule.hpp"
 #include "jobs/advice/wording.hpp"
 
@@ -22,13 +21,6 @@ constexpr double tiny_job_seconds = 60;
 constexpr std::int64_t least_tiny_jobs = 20;
 // Most partitions allow a day.
 constexpr std::int64_t longest_group_limit_seconds = 86400;
-// Slurm allows 1,001 by default, and Nextflow keeps 100 jobs in the queue.
-constexpr std::int64_t most_tasks_in_an_array = 100;
-
-bool can_be_pasted(std::string_view name) {
-    constexpr std::string_view allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_:";
-    return name.find_first_not_of(allowed) == std::string_view::npos;
-}
 
 // A longer list would bury the rest of the report.
 constexpr std::size_t most_named_rules = 3;
@@ -51,53 +43,31 @@ std::int64_t group_size_of(const TaskRow& task, const ShortJobs& jobs) {
     return std::max<std::int64_t>(size, 2);
 }
 
-// Snakemake runs a group's jobs side by side and adds up their requests, as far as --cores and --resources let it.
-void group_in_snakemake(rules::Message& message, const WorkflowReport& report, ShortRules named) {
-    message.remedy =
-        "Let Snakemake run several of them in each Slurm job. It adds up their time limits, so use the suggested "
-        "requests too.";
-    const Count cores = report.hardware.most_cpus;
-    Count most_bytes;
-    for (const TaskRow& task : report.tasks) {
-        raise_to(most_bytes, task.allocated_bytes);
-        raise_to(most_bytes, task.suggested.retry_memory_bytes);
-    }
-    std::string groups;
-    std::string components;
-    for (const auto& [task, jobs] : named) {
-        if (!can_be_pasted(*task->name)) continue;
-        groups += fmt::format(" {0}={0}_group", *task->name);
-        components += fmt::format(" {}_group={}", *task->name, *task->group_size);
-    }
-    if (!cores || groups.empty()) return;
-    message.instruction = "With the line below, a group is no larger than the run's largest job was.";
-    message.line = fmt::format("--groups{} --group-components{} --cores {}", groups, components, *cores);
-    if (most_bytes) message.line += fmt::format(" --resources mem_mb={}", rules::divide_up(*most_bytes, bytes_per_mib));
+// Each engine needs more than its one setting to be safe, so the line is for the settings that sjoule writes.
+void group_in_snakemake(rules::Message& message, const TaskRow& task) {
+    message.remedy = fmt::format(
+        "Let Snakemake run several in each Slurm job, as with --groups {0}={0}_group and --group-components "
+        "{0}_group={1}. "
+        "By themselves, those options add up the CPUs and memory of a group's jobs.",
+        printable(*task.name), *task.group_size);
+    message.instruction =
+        "For a profile that has them, and that runs a group's jobs in turn, run sjoule workflow again with these "
+        "options.";
+    message.line = "--format snakemake --group";
 }
 
-// Every task of an array gets the request of the first.
-void group_in_nextflow(rules::Message& message, ShortRules named) {
-    message.remedy = fmt::format("Give each task several inputs, such as with collate({}) on the process's channel.",
-                                 *named.front().task->group_size);
-    std::string selector;
-    std::int64_t size = most_tasks_in_an_array;
-    for (const auto& [task, jobs] : named) {
-        if (!can_be_pasted(*task->name)) continue;
-        if (!selector.empty()) selector += '|';
-        const bool is_spelled_out = task->name->find(':') != std::string::npos;
-        for (const char letter : *task->name)
-            selector += letter == '_' && !is_spelled_out ? std::string{"[_:]"} : std::string{letter};
-        size = std::min(size, jobs.count);
-    }
-    if (selector.empty()) return;
-    message.instruction =
-        "If you cannot change the pipeline, and a process asks for the same for all of its tasks, Nextflow 24.04 and "
-        "later can submit them as job arrays. Put this in nextflow.config.";
-    message.line = fmt::format("process {{ withName: '{}' {{ array = {} }} }}", selector, size);
+void group_in_nextflow(rules::Message& message, const TaskRow& task) {
+    message.remedy = fmt::format(
+        "Give each task several inputs, as with collate({}) on the process's channel. If you cannot change the "
+        "pipeline, "
+        "Nextflow 24.04 and later can submit the tasks together, with the directive array.",
+        *task.group_size);
+    message.instruction = "For settings that have it, run sjoule workflow again with these options.";
+    message.line = "--format nextflow --group";
 }
 
 // They are all of one engine.
-rules::Message grouping_message(const WorkflowReport& report, ShortRules all) {
+rules::Message grouping_message(ShortRules all) {
     const ShortRules named = all.first(std::min(all.size(), most_named_rules));
     rules::Message message{"", "Slurm schedules and records each one, and many of them slow it for everyone.", ""};
     for (const ShortRule& rule : named) {
@@ -112,9 +82,9 @@ rules::Message grouping_message(const WorkflowReport& report, ShortRules all) {
     }
     const TaskRow& first = *named.front().task;
     if (first.engine == Engine::snakemake) {
-        group_in_snakemake(message, report, named);
+        group_in_snakemake(message, first);
     } else if (first.engine == Engine::nextflow) {
-        group_in_nextflow(message, named);
+        group_in_nextflow(message, first);
     } else if (first.engine == Engine::submitit) {
         message.remedy =
             fmt::format("Put {} calls in each job, with submitit.helpers.FunctionSequence.", *first.group_size);
@@ -145,7 +115,9 @@ void advise_on_short_jobs(WorkflowReport& report, const std::vector<ShortJobs>& 
         // A group of jobs that are mostly long would be very long.
         const bool are_most =
             10 * jobs.count >= 9 * (task.sums.tally.jobs_that_ran - task.sums.failed - task.sums.unfinished);
-        if (!task.name || jobs.count < 2 || !are_most || (!are_many && !are_tiny)) continue;
+        if (!task.name || (task.engine && task.name->starts_with(group_prefix)) || jobs.count < 2 || !are_most ||
+            (!are_many && !are_tiny))
+            continue;
         task.group_size = group_size_of(task, jobs);
         by_engine[task.engine].push_back({&task, jobs});
     }
@@ -153,7 +125,7 @@ void advise_on_short_jobs(WorkflowReport& report, const std::vector<ShortJobs>& 
         std::ranges::stable_sort(found, {},
                                  [](const ShortRule& each) { return std::pair{-each.jobs.count, each.jobs.seconds}; });
         report.advice.push_back(
-            {id, rules::compose(grouping_message(report, found), rule.settings(), view_of(report.run.user), "")});
+            {id, rules::compose(grouping_message(found), rule.settings(), view_of(report.run.user), "")});
     }
 }
 

@@ -28,6 +28,8 @@ void JobSums::add(const JobSummary& job) {
     if (job.state == JobState::cancelled) cancelled += job.tasks;
     if (job.state && !is_final(job.state) && !job.end) unfinished += job.tasks;
     if (!job.ran) return;
+    if (is_running_or_suspended(job.state)) ++running;
+    if (awaits_slurm(job)) ++awaited;
     if (const auto span = span_of(job)) {
         lower_to(start, {span->from});
         raise_to(until, {span->to});
@@ -64,10 +66,11 @@ EnergyFigures JobSums::energy() const {
     return energy;
 }
 
-Result<std::string> engine_settings_of(const WorkflowReport& report, Engine engine) {
+Result<std::string> engine_settings_of(const WorkflowReport& report, Engine engine, bool groups_short_jobs) {
     std::vector<RuleSuggestion> rules;
     for (const TaskRow& task : report.tasks) {
-        if (task.engine == engine && task.name) rules.push_back({*task.name, task.suggested});
+        if (task.engine == engine && task.name)
+            rules.push_back({*task.name, task.suggested, groups_short_jobs ? task.group_size : std::nullopt});
     }
     if (rules.empty() || engine == Engine::submitit) {
         return fail(printable(report.run.id) + " has no rule or process of " + std::string{name_of(engine)} +

@@ -19,6 +19,8 @@ struct JobSums {
     std::int64_t failed = 0;
     std::int64_t cancelled = 0;
     std::int64_t unfinished = 0;
+    std::int64_t running = 0;
+    std::int64_t awaited = 0;  // Those for which awaits_slurm() holds.
     std::optional<WallTime> start;
     std::optional<WallTime> until;
     Real job_seconds;
@@ -114,7 +116,7 @@ struct RunList {
 };
 
 // Its suggested requests as that engine's settings. It fails if the run has no rule of that engine.
-Result<std::string> engine_settings_of(const WorkflowReport& report, Engine engine);
+Result<std::string> engine_settings_of(const WorkflowReport& report, Engine engine, bool groups_short_jobs);
 
 // Counts the carbon of a report that has its spans again, by other intensities.
 void recount_carbon(WorkflowReport& report, const GridIntensity& grid);

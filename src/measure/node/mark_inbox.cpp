@@ -198,7 +198,8 @@ void MarkInbox::take(MonoTime now) {
 }
 
 void MarkInbox::take_all_of(Key key) {
-    if (const auto found = sockets_.find(key); found != sockets_.end()) read(key, found->second, marks_in_a_queue);
+    if (const auto found = sockets_.find(key); found != sockets_.end())
+        static_cast<void>(read(key, found->second, marks_in_a_queue));
 }
 
 }  // namespace sjoule

@@ -48,7 +48,7 @@ private:
         bool is_paused = false;
     };
 
-    int read(Key key, const Socket& socket, int most) const;
+    [[nodiscard]] int read(Key key, const Socket& socket, int most) const;
     void take_turn(Key key, Socket& socket);
     void watch(Key key, Socket& socket);
 

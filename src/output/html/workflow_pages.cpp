@@ -46,6 +46,8 @@ Html concurrency_chart(const Concurrency& concurrency) {
                 .suffix = ""};
     for (std::size_t slice = 0; slice < concurrency.peaks.size(); ++slice)
         chart.labels.push_back(format_duration(concurrency.slice_seconds * static_cast<double>(slice)));
+    // Below this, the axis would count halves of a job.
+    chart.least_top = 4;
     chart.bars = {{"plain", to_vector(concurrency.peaks, [](std::int64_t peak) { return real(peak); })}};
     return element("div", "report", render_chart(chart, 720)) + note(describe_concurrency(concurrency));
 }

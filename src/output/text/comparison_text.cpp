@@ -36,7 +36,7 @@ public:
         }
     }
 
-    void add_figure(const std::string& label, ComparedFigure figure, auto&& format) {
+    void add_figure(const std::string& label, ComparedFigure figure, const std::function<std::string(double)>& format) {
         const auto spread = [&](auto&& describe) {
             return [&, describe](const WorkflowReport& report) {
                 const auto scatter = scatter_beside(report, figure);
@@ -84,15 +84,20 @@ std::string render_comparison(const std::vector<WorkflowReport>& reports, TextSt
     ComparisonTable table{reports};
     table.add("jobs", [](const WorkflowReport& report) { return format_count(report.sums.tally.jobs); });
     table.add_figure("energy", ComparedFigure::joules, energy);
-    table.add("  known as",
-              [](const WorkflowReport& report) { return text_of(report.sums.tally.weakest_quality()).value_or(""); });
+    table.add("  known as", [](const WorkflowReport& report) {
+        const std::string remark = energy_remark(report.sums.tally);
+        return remark.substr(0, remark.find(';'));
+    });
     table.add_figure("elapsed", ComparedFigure::elapsed_seconds, format_duration);
     if (any([](const WorkflowReport& report) { return report.sums.tally.jobs_that_ran > 1; }))
         table.add_figure("time of all jobs", ComparedFigure::job_seconds, format_duration);
     table.add_figure("carbon (CO2e)", ComparedFigure::carbon_grams, format_grams);
     table.add_figure(currency.empty() ? "cost" : "cost (" + clipped(currency, 8) + ')', ComparedFigure::cost,
                      format_money);
-    table.add("units of work", [](const WorkflowReport& report) { return format_amount(report.sums.work_units); });
+    table.add("units of work", [](const WorkflowReport& report) {
+        const Real units = report.sums.work_units;
+        return units ? fmt::format("{:.12g}", *units) : "";
+    });
     table.add_figure("energy per unit", ComparedFigure::joules_per_unit,
                      [](double joules) { return format_amount(joules) + " J"; });
     if (has_repeats) {

@@ -10,6 +10,9 @@
 namespace sjoule {
 namespace {
 
+// As source_name() calls it.
+constexpr std::string_view constant_intensity_source = "a constant";
+
 struct MethodsFacts {
     std::string subject;  // "The Snakemake workflow"
     Tally tally;
@@ -72,16 +75,25 @@ std::string hours_held(const MethodsFacts& facts) {
 std::string how_energy_is_known(const MethodsFacts& facts) {
     const std::string meters =
         facts.meters.empty() ? "the nodes' meters" : "the nodes' meters (" + listed(facts.meters) + ')';
-    const std::array<std::string, quality_names.size()> ways{
-        "read from " + meters, "read from " + meters + " and divided between the jobs that shared them",
-        "taken from Slurm's accounting", "estimated by a model of the hardware's power"};
+    const auto [measured, apportioned, accounting, estimated] = facts.tally.joules_by_quality;
+    const std::array<std::pair<double, std::string>, 3> ways{
+        {{measured + apportioned, "read from " + meters},
+         {accounting, "taken from Slurm's accounting"},
+         {estimated, "estimated by a model of the hardware's power"}}};
     std::vector<std::string> pieces;
-    for (std::size_t i = 0; i < ways.size(); ++i) {
-        const double share = facts.tally.joules_by_quality.at(i) / facts.tally.joules.amount;
-        if (share >= 1 - 1e-6) return "That energy was " + ways.at(i) + '.';
-        if (share > 0) pieces.push_back(format_percent(share) + " was " + ways.at(i));
+    std::string text;
+    for (const auto& [joules, way] : ways) {
+        if (joules <= 0) continue;
+        pieces.push_back(format_percent(joules / facts.tally.joules.amount) + " was " + way);
+        text = pieces.size() == 1 ? "That energy was " + way + '.' : "Of that energy, " + listed(pieces) + '.';
     }
-    return pieces.empty() ? "" : fmt::format("Of that energy, {}.", fmt::join(pieces, "; "));
+    if (apportioned > 0) {
+        add_sentence(text, fmt::format("{} of it is a share of meters that also covered other hardware or jobs.",
+                                       measured + accounting + estimated > 0
+                                           ? format_percent(apportioned / facts.tally.joules.amount)
+                                           : "All"));
+    }
+    return text;
 }
 
 std::string what_energy_covers(const Tally& tally) {
@@ -130,17 +142,21 @@ std::string carbon_sentences(const MethodsFacts& facts) {
         pue == 1 ? "a power usage effectiveness (PUE) of 1, which leaves out the data centre's overhead"
                  : fmt::format("a power usage effectiveness (PUE) of {:g}", pue);
     if (!tally.intensity.value()) {
-        return fmt::format("The emissions were not calculated, because {}. The calculation would use {}.",
-                           tally.joules.value() ? "the grid's carbon intensity is unknown" : "the energy is unknown",
-                           overhead);
+        return fmt::format(
+            "The emissions were not calculated, because {} is unknown. {}",
+            tally.joules.value() ? "the grid's carbon intensity" : "the energy",
+            pue == 1 ? "No power usage effectiveness (PUE) was applied." : "The site has " + overhead + '.');
     }
     const double basis = mean_intensity(tally).basis;
-    std::string text = fmt::format(
-        "The emissions were {}{} CO2e. They were calculated from the grid's carbon intensity while the work ran ({} on "
-        "average; source: {}) and {}.",
-        bound_words(tally, basis < full_coverage), format_grams(*carbon_grams(tally, facts.site)),
-        format_intensity(*tally.intensity.value()), facts.intensity_source.empty() ? "unknown" : facts.intensity_source,
-        overhead);
+    const std::string mean = format_intensity(*tally.intensity.value());
+    const std::string intensity =
+        facts.intensity_source == constant_intensity_source
+            ? "a constant carbon intensity of " + mean
+            : fmt::format("the grid's carbon intensity while the work ran ({} on average; source: {})", mean,
+                          facts.intensity_source.empty() ? "unknown" : facts.intensity_source);
+    std::string text = fmt::format("The emissions were {}{} CO2e. They were calculated from {} and {}.",
+                                   bound_words(tally, basis < full_coverage),
+                                   format_grams(*carbon_grams(tally, facts.site)), intensity, overhead);
     if (basis < full_coverage)
         add_sentence(text, fmt::format("The intensity is known for {} of the energy.", format_percent(basis)));
     if (tally.kwh_by_forecast > 0)

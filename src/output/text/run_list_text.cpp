@@ -37,6 +37,9 @@ std::vector<TextColumn> run_columns(const RunList& list, const TimeZone& zone) {
 std::string key_of(const RunList& list) {
     const auto any = [&](auto holds) { return std::ranges::any_of(list.rows, holds, &RunRow::run); };
     std::string text = marks_in(to_vector(list.rows, [](const RunRow& row) { return &row.sums.tally; }));
+    if (std::ranges::any_of(list.rows, [](const RunRow& row) { return row.sums.awaited > 0; }))
+        add_sentence(
+            text, "The hub has not yet heard from Slurm about the latest jobs, so a run may still be in several rows.");
     if (any([](const Run& run) { return run.basis == RunBasis::tag; }))
         add_sentence(text, "A row with (all) has all the jobs with that tag, also those of the runs that carry it.");
     if (any([](const Run& run) { return run.basis == RunBasis::time || run.basis == RunBasis::folder_and_time; }))

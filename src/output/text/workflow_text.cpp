@@ -85,9 +85,14 @@ void write_table(TextPage& page, std::vector<TextColumn> columns) {
     const std::size_t taken = TextTable{columns}.tight_width() - columns.front().heading.size();
     const std::size_t room = std::max(least_label, TextPage::width - std::min(taken, TextPage::width));
     columns.front().cells = to_vector(labels, [&](const std::string& label) { return clipped_at_start(label, room); });
+    // Names that end alike get a line of their own.
+    const std::vector<std::string> clipped_labels = columns.front().cells;
     const TextTable table{std::move(columns)};
     page.heading({table.heading_line()});
-    for (std::size_t row = 0; row < labels.size(); ++row) page.line(table.line(row));
+    for (std::size_t row = 0; row < labels.size(); ++row) {
+        if (std::ranges::count(clipped_labels, clipped_labels[row]) > 1) page.line(labels[row]);
+        page.line(table.line(row));
+    }
 }
 
 }  // namespace
@@ -141,7 +146,8 @@ std::string describe_concurrency(const Concurrency& concurrency) {
 std::vector<TitledColumns> task_tables(const WorkflowReport& report, std::size_t most_rows) {
     const std::span tasks{report.tasks.data(), std::min(report.tasks.size(), most_rows)};
     const Tally& total = report.sums.tally;
-    const Unit unit = common_energy_unit(total.joules.amount);
+    // Most rules have a small part of the energy.
+    const Unit unit = common_energy_unit(total.joules.amount / 100);
     std::vector<TitledColumns> tables;
     const auto add = [&](const char* heading, auto&& cell_of, bool numeric = true) {
         tables.back().columns.push_back({heading, numeric, to_vector(tasks, cell_of)});
@@ -169,8 +175,8 @@ std::vector<TitledColumns> task_tables(const WorkflowReport& report, std::size_t
     add("memory", [](const TaskRow& task) { return bytes_cell(task.peak_bytes); });
     add_of_tally("CPU", [](const Tally& tally) { return format_ratio(cpu_use(tally)); });
     add_of_tally("GPU", [](const Tally& tally) { return format_ratio(gpu_use(tally)); });
-    add("Slurm", [](const TaskRow& task) { return std::string{name_of(task.load.slurm)}; }, false);
-    add("files", [](const TaskRow& task) { return text_of(task.load.file_system).value_or(""); }, false);
+    add("on Slurm", [](const TaskRow& task) { return std::string{name_of(task.load.slurm)}; }, false);
+    add("on files", [](const TaskRow& task) { return text_of(task.load.file_system).value_or(""); }, false);
 
     begin_table("What each job asked for, and should ask for");
     const auto change = [](const std::string& asked, const std::string& suggested) {
@@ -214,9 +220,10 @@ std::vector<std::string> suggestion_notes(const WorkflowReport& report) {
 
 std::string key_of(const WorkflowReport& report) {
     std::string text = marks_in(to_vector(report.tasks, [](const TaskRow& task) { return &task.sums.tally; }));
-    add_sentence(text,
-                 "The memory used is the highest peak of any job. CPU and GPU are how much was used of what was held. "
-                 "The levels of load are CSC's: fine, attention and harmful.");
+    add_sentence(
+        text,
+        "The memory used is the highest peak of any job. CPU and GPU are how much was used of what was held. The load "
+        "on Slurm and on shared file systems is fine, needs attention, or is harmful to other users.");
     std::vector<Ratio> ratios;
     for (const TaskRow& task : report.tasks)
         ratios.insert(ratios.end(), {cpu_use(task.sums.tally), gpu_use(task.sums.tally)});

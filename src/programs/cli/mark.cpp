@@ -1,5 +1,7 @@
 #include "core/model/mark.hpp"
 
+#include <memory>
+
 #include "core/system/file.hpp"
 #include "core/system/guarded_main.hpp"
 #include "measure/node/mark_inbox.hpp"

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "api/client/history.hpp"
+#include "api/client/verdicts.hpp"
 #include "api/json/json.hpp"
 #include "core/model/text.hpp"
 #include "core/system/file.hpp"
@@ -72,13 +73,23 @@ Result<ScriptAdvice> advice_for(const SuggestCall& call, HistoryQuery query, con
     // A dump may come from a site where the user has another login.
     if (call.selection.dump.file.empty() && query.filter.users.empty() && !login.empty()) query.filter.users = {login};
     query.filter.name = glob_for(name);
-    std::vector<JobSummary> jobs;
-    const auto read =
-        History::open(call.selection.dump, query, Detail::names, settings).and_then([&](const History& history) {
-            return history.each_summary([&](const JobSummary& job) { jobs.push_back(job); });
+    const auto history = History::open(call.selection.dump, query, Detail::names, settings);
+    if (!history) return fail(history.error());
+    const auto read_jobs = [&] {
+        std::vector<JobSummary> found;
+        return history->each_summary([&](const JobSummary& job) { found.push_back(job); }).map([&] {
+            return std::move(found);
         });
-    if (!read) return fail(read.error());
-    const auto runs = choose_earlier_runs(*script, std::move(jobs), login, folder_hashes_of(call.script, *script));
+    };
+    auto jobs = ask_until_settled(read_jobs, [](const std::vector<JobSummary>& found) {
+        JobSums sums;
+        for (const JobSummary& job : found) {
+            if (job.end) sums.add(job);
+        }
+        return sums;
+    });
+    if (!jobs) return fail(jobs.error());
+    const auto runs = choose_earlier_runs(*script, std::move(*jobs), login, folder_hashes_of(call.script, *script));
     if (!runs) return fail(printable(call.script + " (jobs named \"" + name + "\"): ") + runs.error().message);
     RequestSizer sizer;
     for (const JobSummary& job : runs->jobs) sizer.add(job);

@@ -16,19 +16,20 @@ struct WorkflowCall {
     std::string trace;
     std::optional<std::size_t> limit;
     std::optional<double> price_per_kwh;
+    bool groups = false;
 };
 
 constexpr std::size_t usual_runs_in_text = 50;
 
-Result<> write_run(const Output& output, const std::string& format, const WorkflowReport& report,
-                   const TimeZone& zone) {
+Result<> write_run(const Output& output, const WorkflowCall& call, const WorkflowReport& report, const TimeZone& zone) {
+    const std::string& format = call.output.format;
     if (format == "text") return output.write_text(render_workflow(report, output.style(), zone));
     if (format == "json") return output.write_text(publish_json(report));
     // These formats have no place for what the user must know.
     for (const std::string& note : report.notes) log_line(note);
     if (format == "csv") return output.write(tasks_table(report));
     if (format == "methods") return output.write_text(render_methods(report, zone, SJOULE_VERSION));
-    return engine_settings_of(report, named<Engine>(engine_names, format).value())
+    return engine_settings_of(report, named<Engine>(engine_names, format).value(), call.groups)
         .and_then([&](const std::string& text) { return output.write_text(text); });
 }
 
@@ -48,11 +49,14 @@ int run_workflow(const WorkflowCall& call, const Settings& settings) {
             {"--format " + format + " is for one run. Name it, as in: sjoule workflow last --format " + format},
             exit_wrong_call);
     }
+    if (call.groups && !named<Engine>(engine_names, format))
+        return report_failure({"--group is for an engine's settings. Give --format snakemake or nextflow too."},
+                              exit_wrong_call);
     query->price_per_kwh = call.price_per_kwh;
     query->most_jobs = call.limit.value_or(format == "text" ? usual_runs_in_text : 0);
     const auto output = Output::open(call.output);
     if (!output) return report_failure(output.error());
-    const auto write = [&](const WorkflowReport& report) { return write_run(*output, format, report, query->zone); };
+    const auto write = [&](const WorkflowReport& report) { return write_run(*output, call, report, query->zone); };
     if (!call.trace.empty()) {
         query->most_jobs = 0;
         return exit_status(describe_trace_file(call.trace, call.selection.dump, *query, settings).and_then(write));
@@ -78,6 +82,7 @@ Action workflow_command(CommandLine line) {
     line.option("--trace", "FILE", &call->trace, "Take the run from this trace of Nextflow")
         .not_empty("give a file")
         .excludes(run);
+    line.flag("--group", call->groups, "In an engine's settings, also group the rules that have many short jobs");
     add_run_selection(line, call->selection);
     add_price(line, call->price_per_kwh);
     line.option("--limit", "N", &call->limit, "List at most this many runs; 0 is all. Text shows 50 by default")

@@ -41,6 +41,14 @@ Job with_phases(const std::vector<NodeUsage>& parts, const MergeContext& context
     return merge_job(bind_attempts({slurm_job()}, parts), context);
 }
 
+TEST(Phases, ThePeakOfPowerIsAtLeastTheMeanOfEachPhase) {
+    NodeUsage usage = metered_part("n1");
+    add_mark(usage, "train", 40);
+    MergeContext context;
+    context.series = {{"n1", with_series_every(100).series_of(usage).at(0)}};
+    EXPECT_EQ(with_phases({usage}, context).power.peak_watts, 210);
+}
+
 std::string phases_in(const Job& job) {
     std::string text;
     for (const PhaseFigures& phase : job.phases) {
@@ -132,7 +140,7 @@ TEST(Phases, AnyMarksAddUpToTheJobAndAreBounded) {
         std::mt19937 random{seed};
         std::vector parts{metered_part("n1"), metered_part("n2")};
         for (NodeUsage& usage : parts) {
-            for (double at = 0; (at += static_cast<double>(random() % (seed * 300)) / 1000) < 100;)
+            for (double at = 0; (at += static_cast<double>(random() % (seed * 300UL)) / 1000) < 100;)
                 add_mark(usage, "p" + std::to_string(random() % 9), at, std::to_string(random() % 1000));
         }
         const Job job = with_phases(parts, seed % 2 == 0 ? with_series_every(10) : MergeContext{});

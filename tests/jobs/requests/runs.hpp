@@ -12,7 +12,7 @@ constexpr std::int64_t minute = 60;
 constexpr std::int64_t hour = 60 * minute;
 
 // A measured job on one node. It asked for 8 GiB, 4 hours and one CPU.
-inline JobSummary run_of(std::int64_t peak_bytes, double seconds = 600, JobState state = JobState::completed) {
+inline JobSummary run_of(std::int64_t peak_bytes, double seconds = 600, const JobState& state = JobState::completed) {
     JobSummary job;
     job.state = state;
     job.elapsed_seconds = seconds;

@@ -143,6 +143,7 @@ TEST(UsageTotals, TheRowsOfTwoKeysAddUpToThoseOfEitherKey) {
 TEST(UsageTotals, GivesEachHourOfEachDayItsOwnShare) {
     const UsageReport report = usage_of({ran(1, "2026-01-05T23:30Z", 2h)}, {Grouping::weekday, Grouping::hour});
     std::vector<std::tuple<Text, Text, double>> rows;
+    rows.reserve(report.groups.size());
     for (const auto& [day, tally, hour] : report.groups) rows.emplace_back(day, hour, rounded(*tally.kwh(), 9));
     EXPECT_EQ(rows, (decltype(rows){{"Monday", "23", 0.5}, {"Tuesday", "0", 1}, {"Tuesday", "1", 0.5}}));
     EXPECT_EQ(report.total.jobs, 1);

@@ -79,9 +79,10 @@ TEST(RunTotals, NamesTheRulesWithManyShortJobsAndTheirEnginesSetting) {
         const std::vector<Advice> advice = all.run(id).value().advice;
         return advice.size() == 1 ? advice.front().text : "";
     };
-    EXPECT_TRUE(
-        only_advice("1").ends_with("Try:  --groups count=count_group --group-components count_group=30 --cores 10"));
-    EXPECT_TRUE(only_advice("3").ends_with("Try:  process { withName: 'QC[_:]FASTQC' { array = 100 } }"));
+    EXPECT_NE(only_advice("1").find("--groups count=count_group and --group-components count_group=30."),
+              std::string::npos);
+    EXPECT_TRUE(only_advice("1").ends_with("Try:  --format snakemake --group"));
+    EXPECT_NE(only_advice("3").find("collate(15)"), std::string::npos);
     EXPECT_EQ(all.run("3")->tasks.at(0).group_size, 15);
     EXPECT_EQ(all.run("1")->tasks.at(0).group_size, std::nullopt);
     EXPECT_TRUE(only_advice("4").ends_with("Put 10 calls in each job, with submitit.helpers.FunctionSequence."));
@@ -132,6 +133,14 @@ TEST(RunText, KeepsUsersTextFromTheTerminalAndFitsLongProcessNames) {
     EXPECT_EQ(text.find('\x1b'), std::string::npos);
     EXPECT_NE(text.find("SAMTOOLS_INDEX  "), std::string::npos) << text;
     for (const std::string_view line : split(text, '\n')) EXPECT_LE(line.size(), TextPage::width) << line;
+}
+
+TEST(RunText, GivesTheWholeNamesOfProcessesThatEndAlike) {
+    Pipeline all;
+    const std::string end = "_BAM_SORT_SAMTOOLS_BAM_STATS_SAMTOOLS_SAMTOOLS_FLAGSTAT_OF_ALL";
+    for (const char* start : {"ALIGN", "MARK"}) all.add_nextflow(start + end, 0, 1);
+    const std::string text = render_workflow(all.run("last").value(), {}, {});
+    for (const char* start : {"\nALIGN", "\nMARK"}) EXPECT_NE(text.find(start + end + '\n'), std::string::npos) << text;
 }
 
 TEST(Methods, SaysWhatIsEstimatedAndWhatIsMissing) {

@@ -72,6 +72,17 @@ TEST(Runs, AJobWhoseTagOrFolderIsUnknownJoinsTheOnlyRunAroundIt) {
     EXPECT_EQ(all.runs().at("nextflow-2"), 1);
 }
 
+TEST(Runs, AJobThatSlurmHasNotToldOfJoinsTheRunBeforeItForNow) {
+    Pipeline all;
+    all.add("snakejob.a.1.sh", 0, 1, {.folder = "/p", .command = "/p/.snakemake/tmp.one/snakejob.a.1.sh"});
+    JobSummary& fresh = all.add("snakejob.b.2.sh", 2, 1, {});
+    fresh.submit.reset();
+    fresh.state.reset();
+    fresh.used.energy.coverage = 1;
+    EXPECT_EQ(all.runs(), (RunSizes{{"snakemake-1", 2}}));
+    EXPECT_NE(all.run("last")->notes.at(0).find("not yet heard from Slurm about 1"), std::string::npos);
+}
+
 TEST(Runs, APeriodChoosesWholeRunsAndATagsJobs) {
     Pipeline all;
     all.add_nextflow("A", 0, 60).tag = "x";
