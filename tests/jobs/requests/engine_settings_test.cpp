@@ -92,6 +92,7 @@ TEST(SnakemakeProfile, LeavesMemoryAloneIfAnUnfinishedJobAskedForMore) {
 TEST(EngineSettings, SayEachNoteOnce) {
     const Suggestion noted = sized(times(9, sampled(run_of(1000 * mib))));
     std::vector<RuleSuggestion> rules;
+    rules.reserve(40);
     for (int number = 0; number < 40; ++number) rules.push_back({"STEP" + std::to_string(number), noted});
     const std::string config = nextflow_config(rules, "");
     EXPECT_TRUE(says({config}, "// 40 processes: The peaks"));
