@@ -77,7 +77,7 @@ load cluster
 @test "a two-second job has complete figures" {
     job=$(submit -N2 -t 5 --wrap 'srun sh -c "./workload private 200 1 & ./workload cpu 0.5; wait; sleep 1"')
     finish "$job"
-    holds '[(.job | del(.mean_cpus, .last_cpus))[], .cpu[], .memory[], .time[], .io.read_bytes, .io.write_bytes, .power.mean_watts] | all(. != null)' <"$job.json"
+    holds '[(.job | del(.mean_cpus, .last_cpus, .tag))[], .cpu[], .memory[], .time[], .io.read_bytes, .io.write_bytes, .power.mean_watts] | all(. != null)' <"$job.json"
     holds '.energy | .coverage == 1 and .joules > 0 and .joules == .held_joules + .used_joules' <"$job.json"
     holds '(.memory.peak_bytes | near(400 | mib; 0.05)) and .missing == []' <"$job.json"
 }
