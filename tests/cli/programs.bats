@@ -64,8 +64,8 @@ setup() {
     run -1 grep -vxE 'ld-linux.*|lib(c|m|dl|pthread|gcc_s|stdc\+\+|fmt|nettle|protobuf-lite|tomlplusplus)' needed
 }
 
-@test "an installation holds the four programs, the Lua hook and no simulated hardware" {
+@test "an installation holds the programs, the Lua hook and no simulated hardware" {
     DESTDIR=$PWD/root cmake --install "$SJOULE_BUILD_DIR" >/dev/null
     [[ $(find root -type f -printf '%f\n' | grep -E '\.(lua|so)' | LC_ALL=C sort | xargs) == 'carbon.lua job_submit.lua spank_sjoule.so' ]]
-    [[ $(find root -type f -executable -printf '%f\n' | LC_ALL=C sort | xargs) == 'check-meters sjoule sjoule-hub sjouled' ]]
+    [[ $(find root -type f -executable -printf '%f\n' | LC_ALL=C sort | xargs) == 'check-meters sjoule sjoule-hub sjoule-mail sjouled' ]]
 }

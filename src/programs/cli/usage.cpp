@@ -1,3 +1,4 @@
+#include <fmt/format.h>
 #include <sys/stat.h>
 
 #include "api/client/history.hpp"
@@ -70,8 +71,9 @@ Action usage_command(CommandLine line) {
     const auto call = std::make_shared<UsageCall>();
     line.option("JOB", "", &call->selection.jobs, "Only these. An array's number means all its tasks")
         .split_at_commas();
-    line.option("--by", "KEY[,KEY]", &call->by,
-                "account (the default), user, partition, cluster, name, tag, node, year, month, weekday or hour");
+    // The shells' completions take the keys from --help.
+    line.option("--by", fmt::format("{}", fmt::join(grouping_names, "|")), &call->by,
+                "account by default. Give two keys with a comma, as in account,month");
     add_output_options(line, call->output, {"text", "json", "csv", "html", "methods"},
                        "text by default; html is a report on each account, and methods a paragraph to cite",
                        "Write to this file, or with html to a file for each account in this folder");
