@@ -186,6 +186,7 @@ end_with_agent_stopped() {
     has syslog "job $job: the hub hides jobs from slurm.*hub.admins"
     job=$(submit --array 1-2 --mem 50 --mail-type END --wrap true)
     receive "Job_id=${job}_\* "
+    has body 'may be incomplete' 0
     has body '^  tasks +2 COMPLETED'
     may_exit 1 sjoule doctor --format json | holds 'any(.[]; .check == "job mail" and .status == "problem")'
     restart_hub_with
