@@ -99,6 +99,8 @@ compare() { sjoule compare --sacct dump.txt "$@"; }
     compare 21 22 | mentions -E '^energy +2 kWh +1 kWh +-50.0%'
     job 23 guessed 0 60 '' >>dump.txt
     compare 21 23 --format json | holds 'any(.warnings[]; .id == "quality" and (.text | contains("not comparable")))'
+    job 24 submitit 0 60 '' >>dump.txt
+    workflow 24 --intensity 100 | tr -s ' \n' ' ' | mentions 'The carbon is an estimate'
     compare 21 nextflow-11 --format json | holds '.items[1].jobs == 4 and any(.warnings[]; .id == "failed")'
 }
 
@@ -109,6 +111,8 @@ compare() { sjoule compare --sacct dump.txt "$@"; }
     done >>dump.txt
     compare 30 40 --format json | holds '.items[0].repeats.joules == {count: 3, mean: 2e6, deviation: 1e6, least: 1e6, most: 3e6}
         and .items[1].difference.mean_joules == 0.05 and (.warnings | map(.id)) == ["noise"]'
+    sjoule jobs --sacct dump.txt --arrays --limit 1 | mentions '^Total    3 jobs, '
+    sjoule jobs --sacct dump.txt --limit 1 | mentions '^Total    13 jobs with those not shown, '
     compare 30_1 30_3 --format json | holds '.items[1].difference.joules == 2'
 }
 

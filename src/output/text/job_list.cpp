@@ -182,11 +182,21 @@ std::string describe_rest(const JobList& list) {
     return fmt::format("{} not shown: {}.", counted(list.more_rows, "row"), which.at(index_of(list.order)));
 }
 
+// With --arrays, the total is of the rows that are shown.
+bool total_has_unshown_jobs(const JobList& list) {
+    if (list.more_rows == 0 || !list.arrays_folded) return list.more_rows > 0;
+    std::int64_t shown_jobs = 0;
+    for (const JobRow& row : list.rows)
+        shown_jobs += row.array ? list.arrays.at(static_cast<std::size_t>(*row.array)).tally.jobs : 1;
+    return list.total.jobs > shown_jobs;
+}
+
 // "12 jobs, 3.20 core-hours, ~41.2 Wh, 8.1 g CO2e."
 std::string describe_total(const JobList& list) {
     const Tally& total = list.total;
     const SiteSettings site{.name = "", .price_per_kwh = list.price_per_kwh, .currency = "", .pue = list.pue};
-    std::vector<std::string> pieces{counted(total.jobs, "job") + (list.more_rows > 0 ? " with those not shown" : "")};
+    std::vector<std::string> pieces{counted(total.jobs, "job") +
+                                    (total_has_unshown_jobs(list) ? " with those not shown" : "")};
     const auto add = [&](const std::string& figure, const std::string& after) {
         if (!figure.empty()) pieces.push_back(figure + after);
     };

@@ -121,12 +121,15 @@ std::vector<Remark> remarks_on(const WorkflowReport& report) {
     if (!cost.empty())
         cost += fmt::format("{}{}, at {:g} for each kWh.", site.currency.empty() ? "" : " ", site.currency,
                             *site.price_per_kwh);
+    std::string carbon = describe_carbon(tally, site);
+    if (tally.intensity.value() && tally.weakest_quality() == Quality::estimated)
+        add_sentence(carbon, "The carbon is an estimate, as the energy is.");
     const Real per_unit = report.sums.joules_per_unit();
     std::vector<Remark> remarks{
         {"Jobs", describe_jobs(report)},
         {"Energy", energy},
         {"Scope", describe_scope(tally)},
-        {"Carbon", describe_carbon(tally, site)},
+        {"Carbon", carbon},
         {"Cost", cost},
         {"Waste", describe_run_waste(report)},
         {"Work", per_unit ? fmt::format("{} units, at {} J each in the jobs that reported them.",
