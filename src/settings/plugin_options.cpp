@@ -4,6 +4,7 @@
 
 #include "core/model/counters.hpp"
 #include "core/model/duration.hpp"
+#include "core/model/saving.hpp"
 #include "core/model/tag.hpp"
 #include "settings/report_formats.hpp"
 
@@ -86,6 +87,17 @@ Result<> Options::take_tag(const char* value) {
                     " bytes of UTF-8 text, with no control characters.");
     }
     tag = text;
+    return {};
+}
+
+Result<> Options::take_slowdown(const char* value) {
+    const std::string_view text = value != nullptr ? value : "";
+    const auto basis_points = parse_slowdown(text.empty() || text == "(null)" ? "5%" : text);
+    if (!basis_points) {
+        return fail("--energy-save: '" + printable(text) +
+                    "' is not a slowdown. Give a percentage up to 100%, such as 5% or 2.5%, or 0 for full speed.");
+    }
+    slowdown_basis_points = basis_points;
     return {};
 }
 

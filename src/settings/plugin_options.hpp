@@ -21,6 +21,7 @@ struct Options {
     std::optional<std::int64_t> delay_seconds;
     std::optional<std::string> counters;  // As the job wrote it; empty for none.
     std::string tag;
+    std::optional<int> slowdown_basis_points;
 
     // By the job itself, and not only by the site's default. Whoever asks for counters wants to see them.
     [[nodiscard]] bool report_was_asked_for() const { return report_was_chosen || !counters.value_or("").empty(); }
@@ -31,6 +32,7 @@ struct Options {
     Result<> take_delay(const char* value);
     Result<> take_counters(const char* value);
     Result<> take_tag(const char* value);
+    Result<> take_slowdown(const char* value);
 };
 
 }  // namespace sjoule::spank

@@ -9,6 +9,7 @@
 #include "jobs/advice/wording.hpp"
 #include "settings/carbon_keys.hpp"
 #include "settings/keys.hpp"
+#include "settings/save_keys.hpp"
 #include "settings/toml_table.hpp"
 
 namespace sjoule {
@@ -149,6 +150,7 @@ std::vector<Key> keys_of(Settings& settings) {
     }
     for (Key& key : advice_keys(settings.advice)) keys.push_back(std::move(key));
     for (Key& key : carbon_keys(settings)) keys.push_back(std::move(key));
+    for (Key& key : save_keys(settings.save)) keys.push_back(std::move(key));
     return keys;
 }
 
@@ -158,6 +160,11 @@ void add_named_tables(const toml::table* parent, auto& by_name) {
     for (const auto& [name, node] : *parent) {
         if (node.is_table()) by_name.try_emplace(std::string{name.str()});
     }
+}
+
+void add_named_values(const toml::table* parent, std::map<std::string, double>& by_name) {
+    if (parent == nullptr) return;
+    for (const auto& [name, node] : *parent) by_name.try_emplace(std::string{name.str()});
 }
 
 Result<> apply_file(Settings& settings, const std::string& path) {
@@ -175,6 +182,8 @@ Result<> apply_settings(Settings& settings, std::string_view toml, const std::st
     root.erase("mail");
     add_named_tables(root["clusters"].as_table(), settings.clusters);
     add_named_tables(root["partitions"].as_table(), settings.partitions);
+    add_named_values(root["save"]["partitions"].as_table(), settings.save.by_partition);
+    add_named_values(root["save"]["qos"].as_table(), settings.save.by_qos);
     if (auto applied = apply_table(root, keys_of(settings), file); !applied) return applied;
 
     if (root["agent"]["node"]) settings.agent.is_node_set = true;

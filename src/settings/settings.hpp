@@ -6,6 +6,7 @@
 
 #include "core/model/partition.hpp"
 #include "core/model/result.hpp"
+#include "core/model/saving.hpp"
 #include "core/model/site.hpp"
 #include "core/model/units.hpp"
 #include "jobs/advice/advice_settings.hpp"
@@ -131,6 +132,21 @@ struct CarbonSettings {
     double fill = 1;
 };
 
+// Slowdowns are shares: 0.05 is 5%.
+struct SaveSettings {
+    bool enabled = false;
+    bool dry_run = false;
+    double max_slowdown = 0.1;
+    std::map<std::string, double> by_partition;
+    std::map<std::string, double> by_qos;
+    // The best comes first.
+    std::vector<ControlKind> controls{ControlKind::gpu_clock, ControlKind::gpu_power_limit, ControlKind::cpu_clock,
+                                      ControlKind::package_power_limit};
+    std::vector<std::string> ceiling_models;
+    std::chrono::seconds interval = 60s;
+    double trial_share = 0;
+};
+
 struct Settings {
     HubSettings hub;
     RetentionSettings retention;
@@ -148,6 +164,7 @@ struct Settings {
     Partitions partitions;
     AdviceSettings advice;
     CarbonSettings carbon;
+    SaveSettings save;
     std::string munge_socket;
     std::map<std::string, ClusterHub> clusters;
 };

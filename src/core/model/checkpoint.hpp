@@ -66,6 +66,7 @@ struct SavedJob {
     bool shared_node = false;
     std::optional<MonoTime> limit_anchor;
     std::optional<MonoTime> winding_down_since;
+    SlowdownRequest slowdown_request{};
 };
 
 struct Checkpoint {

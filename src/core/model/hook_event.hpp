@@ -41,7 +41,11 @@ struct HookEvent {
     std::optional<int> spec_cores{};    // From the prolog: the cores that the job leaves to the system.
     // Under SlurmdParameters=contain_spank the sender is a short-lived child of slurmstepd, which has this pid.
     std::optional<int> contained_stepd_pid{};
-    std::string step_name{};  // From a step's environment.
+    std::string step_name{};                     // From a step's environment.
+    std::optional<int> slowdown_basis_points{};  // From --energy-save.
+    // From a step's environment: it has --cpu-freq or --gpu-freq, or a time limit of its own.
+    bool sets_frequency = false;
+    bool has_step_time_limit = false;
 
     bool operator==(const HookEvent&) const = default;
 };

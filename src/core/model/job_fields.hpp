@@ -150,6 +150,11 @@ void visit_fields(Is<PhaseFigures> auto& phase, auto&& field) {
 
 void visit_fields(Is<WorkFigures> auto& work, auto&& field) { SJOULE_FIELDS(work, units, joules_per_unit); }
 
+void visit_fields(Is<SavingFigures> auto& saving, auto&& field) {
+    SJOULE_FIELDS(saving, allowed_slowdown, method, slowdown, slowdown_error, slowdown_bound, joules, joules_error,
+                  quality, control, best_level, limit_extension_seconds, trial);
+}
+
 void visit_fields(Is<Advice> auto& advice, auto&& field) { SJOULE_FIELDS(advice, id, text); }
 
 void visit_fields(Is<PolicyNotice> auto& notice, auto&& field) { SJOULE_FIELDS(notice, time, rule, action, text); }
@@ -168,7 +173,7 @@ void visit_fields(Whole& job, auto&& field) {
                   sources, missing);
     field("notes", of_each_note<&Note::text>(job.notes));
     field("note_codes", of_each_note<&Note::code>(job.notes));
-    SJOULE_FIELDS(job, gpu, cost, phases, work);
+    SJOULE_FIELDS(job, gpu, cost, phases, work, saving);
 }
 
 template <class T>

@@ -7,6 +7,7 @@
 #include "core/model/energy.hpp"
 #include "core/model/job_id.hpp"
 #include "core/model/job_state.hpp"
+#include "core/model/saving.hpp"
 
 // What a whole job and its summary have in common. Throughout, an empty optional is unknown.
 namespace sjoule {
@@ -120,6 +121,31 @@ struct WorkFigures {
     Real joules_per_unit;
 };
 
+// The numbers of both are stored.
+enum class SavingMethod : std::uint8_t { none = 0, ceiling = 1, tuner = 2 };
+enum class SavingQuality : std::uint8_t { unknown = 0, estimated = 1, measured = 2 };
+
+constexpr std::array<std::string_view, 3> saving_method_names{"none", "ceiling", "tuner"};
+constexpr std::array<std::string_view, 3> saving_quality_names{"unknown", "estimated", "measured"};
+constexpr const auto& names_of(SavingMethod) { return saving_method_names; }
+constexpr const auto& names_of(SavingQuality) { return saving_quality_names; }
+
+// All are empty unless the job accepted a slowdown. An error is half the width of the 95% confidence interval.
+struct SavingFigures {
+    Real allowed_slowdown;
+    std::optional<SavingMethod> method;
+    Real slowdown;
+    Real slowdown_error;
+    Real slowdown_bound;  // Where a clock ceiling was used, only this is known.
+    Real joules;
+    Real joules_error;
+    std::optional<SavingQuality> quality;
+    std::optional<ControlKind> control;
+    Real best_level;
+    Count limit_extension_seconds;
+    std::optional<TrialArm> trial;
+};
+
 // One attempt of a job, whether we measured it or Slurm accounted for it.
 struct JobRecord {
     std::optional<JobId> id;  // A command that `sjoule run` measured has none.
@@ -158,6 +184,7 @@ struct JobRecord {
     TimeFigures time;
     WasteFigures waste;
     WorkFigures work;
+    SavingFigures saving;
 
     // Its end, or while it runs the time that its figures reach.
     [[nodiscard]] std::optional<WallTime> until() const {

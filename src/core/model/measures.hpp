@@ -30,6 +30,7 @@ enum class Metric : std::uint8_t {
     node_stats,
     gpu_celsius,
     gpu_megahertz,
+    level_percent,
     count,  // This is no metric, and it stays last.
 };
 
@@ -78,6 +79,8 @@ inline constexpr auto measures = [] {
          {lines, "gpu_temperature", "GPU temperature", 5}, "job_gpu_temperature_celsius"},
         {19, Metric::gpu_megahertz, "gpu_megahertz", megahertz, mean, gpu, "gpu_clock",
          {lines, "gpu_clock", "GPU clock", 100}, "job_gpu_clock_hertz"},
+        {20, Metric::level_percent, "level_percent", percent, mean, job, "level",
+         {lines, "level", "Clock or power limit, of the full setting", 100}},
     }};
     // clang-format on
 }();

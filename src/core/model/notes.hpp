@@ -180,6 +180,29 @@ constexpr Kind<Number, Words> last_task_only{"last-task-only",
                                              "Job {0} is an array, and this is only its last task. For all of them: "
                                              "sjoule jobs {0}. For one: sjoule report {1}"};
 
+// Why a job that accepted a slowdown ran at full speed, for all or a part of its run.
+constexpr Kind<> save_not_enabled{"save-not-enabled", "The site has not turned on energy saving for this node."};
+constexpr Kind<> save_dry_run{"save-dry-run", "The site only logs what it would set, since save.dry_run is on."};
+constexpr Kind<> save_no_hub{"save-no-hub", "The node had no permit from the hub, which must check the time limit."};
+constexpr Kind<> save_too_short{"save-too-short", "The job had not run for long enough to be slowed."};
+constexpr Kind<> save_own_frequency{"save-own-frequency", "The job uses --cpu-freq or --gpu-freq itself."};
+constexpr Kind<> save_step_time_limit{"save-step-time-limit",
+                                      "A step has its own time limit (srun --time), which cannot be extended."};
+constexpr Kind<> save_shared_device{
+    "save-shared-device", "The job must hold whole GPUs, or whole CPU sockets if it has no GPU, and it does not."};
+constexpr Kind<Words> save_no_control{"save-no-control", "No clock or power limit could be set: {}"};
+constexpr Kind<> save_no_progress{
+    "save-no-progress",
+    "The job reported no progress, and a clock ceiling is not known to save energy on this hardware. Report progress "
+    "with sjoule mark --done."};
+constexpr Kind<> save_no_meter{"save-no-meter",
+                               "The device's energy is only estimated on this node, so no saving could be measured."};
+constexpr Kind<Words> save_time_limit{"save-time-limit", "A slower job could need more time, and {}."};
+constexpr Kind<Words> save_other_node{"save-other-node", "All of a job's nodes must be slowed together, and {}."};
+constexpr Kind<> save_heterogeneous{"save-heterogeneous", "The components of a heterogeneous job are not slowed."};
+constexpr Kind<> save_trial_control{"save-trial-control",
+                                    "The site's trial chose this job at random to run at full speed."};
+
 // The hub's store.
 constexpr Kind<> readings_dropped{"readings-dropped",
                                   "The hub no longer keeps readings as old as this job's first. Its totals are whole."};

@@ -17,11 +17,29 @@ enum class TrialArm : std::uint8_t { none = 0, control = 1, treated = 2 };
 
 constexpr std::array<std::string_view, 4> control_kind_names{"gpu-clock", "gpu-power-limit", "cpu-clock",
                                                              "package-power-limit"};
+constexpr std::array<std::string_view, 3> trial_arm_names{"none", "control", "treated"};
+constexpr const auto& names_of(ControlKind) { return control_kind_names; }
+constexpr const auto& names_of(TrialArm) { return trial_arm_names; }
 
 constexpr bool is_clock(ControlKind kind) { return kind == ControlKind::gpu_clock || kind == ControlKind::cpu_clock; }
 constexpr bool is_for_gpus(ControlKind kind) {
     return kind == ControlKind::gpu_clock || kind == ControlKind::gpu_power_limit;
 }
+
+// "5%", "2.5%" or "0", in hundredths of a percent. Any other bare number could be meant as a share or as a percentage.
+std::optional<int> parse_slowdown(std::string_view text);
+constexpr double basis_points_per_one = 10'000;
+
+// What a job's hooks on one node have said about slowing it.
+struct SlowdownRequest {
+    std::optional<int> basis_points;  // The lowest that any of them gave.
+    bool sets_frequency = false;
+    bool has_step_time_limit = false;
+    // The extern step comes before the job's own environment can be seen.
+    bool has_run_a_step = false;
+
+    bool operator==(const SlowdownRequest&) const = default;
+};
 
 // What the tuner found, by comparing the job with itself at full speed. Estimates of separate stretches add up.
 struct TunedEstimate {

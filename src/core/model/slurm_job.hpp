@@ -38,9 +38,9 @@ struct QueuePlace {
     int gpus = 0;
     std::int64_t memory_bytes = 0;
     bool whole_nodes = false;
+    bool has_deadline = false;
     // While it is pending.
     std::optional<WallTime> begin{};
-    bool has_deadline = false;
     bool is_held = false;
     bool lacks_only_room = false;
 

@@ -30,6 +30,10 @@ void visit_summary_fields(auto& job, auto&& field) {
                          &energy.held_joules, &energy.used_joules})
         field.whole(*joules);
     field(job.cpu_model);
+    auto& saving = job.saving;
+    each(saving.allowed_slowdown, saving.method, saving.slowdown, saving.slowdown_error, saving.slowdown_bound,
+         saving.joules, saving.joules_error, saving.quality, saving.control, saving.best_level,
+         saving.limit_extension_seconds, saving.trial);
 }
 
 }  // namespace sjoule

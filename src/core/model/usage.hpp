@@ -8,6 +8,7 @@
 #include "core/model/energy.hpp"
 #include "core/model/file_use.hpp"
 #include "core/model/note.hpp"
+#include "core/model/saving.hpp"
 #include "core/model/series.hpp"
 #include "core/model/slurm_job.hpp"
 
@@ -126,6 +127,7 @@ struct NodeUsage {
     bool marks_sent_earlier = false;     // An update leaves them out until they change.
     std::optional<double> units_done{};  // The highest that the job has reported here.
     std::string cpu_model{};
+    std::optional<PartSaving> saving{};  // Empty unless the job, or the site for it, accepted a slowdown.
 
     bool operator==(const NodeUsage&) const = default;
 };

@@ -72,6 +72,7 @@ constexpr auto event_fields = [](auto& event, auto field) {
     field("reaped_read_bytes", event.reaped.read_bytes);
     field("reaped_write_bytes", event.reaped.write_bytes);
     SJOULE_FIELDS(event, counters, denied_devices, gpus_on_node, spec_cores, contained_stepd_pid, step_name);
+    SJOULE_FIELDS(event, slowdown_basis_points, sets_frequency, has_step_time_limit);
 };
 
 constexpr auto note_fields = [](auto& note, auto field) {

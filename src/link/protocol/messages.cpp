@@ -13,6 +13,17 @@ void transfer(auto& news, Is<News> auto& message) {
     SJOULE_TRANSFER(news, raw_id, first_seen, ended, time_limit_at, shards);
 }
 void transfer(auto& ack, Is<Ack> auto& message) { SJOULE_TRANSFER(ack, epoch, sequence, news, baselines, is_busy); }
+void transfer(auto& offer, Is<SlowingOffer> auto& message) {
+    SJOULE_TRANSFER(offer, raw_id, first_seen, asked_slowdown, obstacle, control, lowest_level, ceiling_saves,
+                    has_progress);
+}
+void transfer(auto& offers, Is<SlowingOffers> auto& message) { SJOULE_TRANSFER(offers, jobs); }
+void transfer(auto& permit, Is<SlowingPermit> auto& message) {
+    SJOULE_TRANSFER(permit, raw_id, first_seen, allowed_slowdown, obstacle, role, lowest_level, ceiling_saves,
+                    learned_level, trial, limit_extension, valid_for, is_dry_run, has_followers);
+}
+void transfer(auto& permits, Is<SlowingPermits> auto& message) { SJOULE_TRANSFER(permits, jobs); }
+void transfer(auto& order, Is<LevelOrder> auto& message) { SJOULE_TRANSFER(order, raw_id, level, valid_for); }
 void transfer(auto& frame, Is<SignedFrame> auto& message) { SJOULE_TRANSFER(frame, credential, content); }
 // NOLINTEND(misc-use-internal-linkage)
 
@@ -26,6 +37,8 @@ std::string encode(const FromAgent& message) {
     if (const auto* holdings = std::get_if<Holdings>(&message)) transfer(*holdings, *out.mutable_holdings());
     if (const auto* batch = std::get_if<EncodedBatch>(&message)) out.set_batch(batch->bytes);
     if (const auto* answer = std::get_if<Answer>(&message)) transfer(*answer, *out.mutable_answer());
+    if (const auto* offers = std::get_if<SlowingOffers>(&message)) transfer(*offers, *out.mutable_offers());
+    if (const auto* order = std::get_if<LevelOrder>(&message)) transfer(*order, *out.mutable_level());
     return out.SerializeAsString();
 }
 
@@ -35,6 +48,8 @@ Result<FromAgent> decode_from_agent(std::string_view bytes) {
         if (in.has_batch()) return EncodedBatch{in.batch()};
         if (in.has_holdings()) return pb::read<Holdings>(in.holdings());
         if (in.has_answer()) return pb::read<Answer>(in.answer());
+        if (in.has_offers()) return pb::read<SlowingOffers>(in.offers());
+        if (in.has_level()) return pb::read<LevelOrder>(in.level());
         return {};
     });
 }
@@ -43,6 +58,8 @@ std::string encode(const FromHub& message) {
     pb::FromHub out;
     if (const auto* ack = std::get_if<HelloAck>(&message)) out.mutable_hello_ack()->set_protocol(ack->protocol);
     if (const auto* ack = std::get_if<Ack>(&message)) transfer(*ack, *out.mutable_ack());
+    if (const auto* permits = std::get_if<SlowingPermits>(&message)) transfer(*permits, *out.mutable_permits());
+    if (const auto* order = std::get_if<LevelOrder>(&message)) transfer(*order, *out.mutable_level());
     if (const auto* question = std::get_if<Question>(&message)) {
         out.mutable_question()->set_number(question->number);
         out.mutable_question()->set_request(encode_job_request(question->request));
@@ -54,6 +71,8 @@ Result<FromHub> decode_from_hub(std::string_view bytes) {
     return pb::parse<pb::FromHub>(bytes).and_then([](const pb::FromHub& in) -> Result<FromHub> {
         if (in.has_hello_ack()) return HelloAck{in.hello_ack().protocol()};
         if (in.has_ack()) return pb::read<Ack>(in.ack());
+        if (in.has_permits()) return pb::read<SlowingPermits>(in.permits());
+        if (in.has_level()) return pb::read<LevelOrder>(in.level());
         if (!in.has_question()) return FromHub{};
         auto request = decode_job_request(in.question().request());
         if (!request) return fail(request.error());

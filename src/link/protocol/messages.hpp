@@ -4,6 +4,7 @@
 
 #include "core/model/job_request.hpp"
 #include "core/model/result.hpp"
+#include "core/model/slowing_messages.hpp"
 #include "core/model/usage.hpp"
 
 // The messages of sjoule.proto as plain records, so that nothing else includes Protocol Buffers.
@@ -51,8 +52,8 @@ struct Question {
 };
 
 // monostate is a kind of message from a later release, which is passed over.
-using FromAgent = std::variant<std::monostate, Hello, Holdings, EncodedBatch, Answer>;
-using FromHub = std::variant<std::monostate, HelloAck, Ack, Question>;
+using FromAgent = std::variant<std::monostate, Hello, Holdings, EncodedBatch, Answer, SlowingOffers, LevelOrder>;
+using FromHub = std::variant<std::monostate, HelloAck, Ack, Question, SlowingPermits, LevelOrder>;
 
 struct SignedFrame {
     std::string credential;

@@ -43,7 +43,7 @@ void transfer(sjoule::Series& series, const Series& in) {
 }
 
 void transfer_notes(const NodeUsage& usage, Usage& out) {
-    for (const Note& note : usage.notes) {
+    for (const sjoule::Note& note : usage.notes) {
         out.add_notes(note.text);
         out.add_note_codes(note.code.value_or(""));
     }
@@ -54,7 +54,7 @@ void transfer_notes(const NodeUsage& usage, Usage& out) {
 
 void transfer_notes(NodeUsage& usage, const Usage& in) {
     const auto note = [](const std::string& code, const std::string& text) {
-        return Note{code.empty() ? std::nullopt : std::optional{code}, text};
+        return sjoule::Note{code.empty() ? std::nullopt : std::optional{code}, text};
     };
     for (int i = 0; i < in.notes_size(); ++i)
         usage.notes.push_back(note(i < in.note_codes_size() ? in.note_codes(i) : "", in.notes(i)));

@@ -86,11 +86,26 @@ void transfer(auto& mark, Is<PhaseMark> auto& message) {
     SJOULE_TRANSFER(mark, name, step, at, energy, suspended, gpu_busy, gpu_watched, since_reading, until_reading);
 }
 
+void transfer(auto& note, Is<Note> auto& message) { SJOULE_TRANSFER(note, code, text); }
+
+void transfer(auto& estimate, Is<TunedEstimate> auto& message) {
+    SJOULE_TRANSFER(estimate, tuned, added_seconds, added_seconds_variance, saved_joules, saved_joules_variance);
+}
+
+void transfer(auto& saving, Is<Saving> auto& message) {
+    SJOULE_TRANSFER(saving, allowed_slowdown, obstacle, control, trial, limit_extension, lowered, under_ceiling,
+                    most_added_by_ceiling, estimate, best_level);
+    if constexpr (is_read<decltype(message)>) {
+        if (saving.control && index_of(*saving.control) >= control_kind_names.size()) saving.control.reset();
+        if (index_of(saving.trial) >= trial_arm_names.size()) saving.trial = TrialArm::none;
+    }
+}
+
 void transfer(auto& usage, Is<Usage> auto& message) {
     SJOULE_TRANSFER(usage, node, identity, first_seen, until, ended, saw_prolog, cores, threads_per_core, gpu_count,
                     allocated_memory_bytes, consumption, energy, gpus, steps, sources, job_node_count, suspended,
                     slurm_queries, files, traffic, has_node_alone, squared_cpu_seconds, marks, marks_sent_earlier,
-                    units_done, cpu_model);
+                    units_done, cpu_model, saving);
     transfer_notes(usage, message);
     if constexpr (is_read<decltype(message)>)
         std::erase_if(usage.traffic, [](const auto& each) { return index_of(each.network) >= network_names.size(); });

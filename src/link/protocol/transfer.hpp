@@ -89,6 +89,8 @@ void transfer_field(Member& member, Message& message, auto get, auto has, auto s
     if constexpr (is_read<Message>) {
         if constexpr (is_list) {
             read_list(get(message), member);
+        } else if constexpr (Nested<decltype(get(message))> && is_optional) {
+            if (has(message)) transfer(member.emplace(), get(message));
         } else if constexpr (Nested<decltype(get(message))>) {
             transfer(member, get(message));
         } else if constexpr (is_optional) {
@@ -98,6 +100,8 @@ void transfer_field(Member& member, Message& message, auto get, auto has, auto s
         }
     } else if constexpr (is_list) {
         write_list(member, *change(message));
+    } else if constexpr (Nested<decltype(get(message))> && is_optional) {
+        if (member) transfer(*member, *change(message));
     } else if constexpr (Nested<decltype(get(message))>) {
         transfer(member, *change(message));
     } else if constexpr (is_optional) {

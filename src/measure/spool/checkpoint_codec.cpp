@@ -35,9 +35,14 @@ void transfer(auto& step, Is<SavedStep> auto& message) {
     }
 }
 
+void transfer(auto& request, Is<SlowdownRequest> auto& message) {
+    SJOULE_TRANSFER(request, basis_points, sets_frequency, has_step_time_limit, has_run_a_step);
+}
+
 void transfer(auto& job, Is<SavedJob> auto& message) {
     SJOULE_TRANSFER(job, usage, start, end, interval, last_row, ended_steps_and_peaks, without_cores, is_suspended,
-                    lines, steps, cores, shards, hub_told_shards, shared_node, limit_anchor, winding_down_since);
+                    lines, steps, cores, shards, hub_told_shards, shared_node, limit_anchor, winding_down_since,
+                    slowdown_request);
     SJOULE_TRANSFER_AS(job.wall_less_mono, wall_less_mono_milliseconds);
     if constexpr (is_read<decltype(message)>) {
         for (const SavedTotal& each : message.series_totals()) {

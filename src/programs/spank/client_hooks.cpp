@@ -20,13 +20,22 @@ std::string variable(const std::string& name) { return environment(name.c_str())
 std::optional<RawJobId> current_job() { return parse_integer<RawJobId>(variable("SLURM_JOB_ID")); }
 
 // Slurm takes any beginning of an option's name that is no other's, down to `shortest`.
+bool names_option(std::string_view argument, std::string_view option, std::size_t shortest) {
+    const std::string_view name = argument.substr(0, argument.find('='));
+    return option.starts_with(name) && name.size() >= std::min(shortest, option.size());
+}
+
 bool was_given(std::string_view option, std::size_t shortest = std::string_view::npos) {
     const std::string command_line = read_file("/proc/self/cmdline").value_or("");
-    const auto arguments = split(command_line, '\0');
-    return std::any_of(arguments.begin(), arguments.end(), [&](std::string_view argument) {
-        const std::string_view name = argument.substr(0, argument.find('='));
-        return option.starts_with(name) && name.size() >= std::min(shortest, option.size());
-    });
+    return std::ranges::any_of(split(command_line, '\0'),
+                               [&](std::string_view argument) { return names_option(argument, option, shortest); });
+}
+
+// Short options that take no value may stand before the t.
+bool names_time_limit(std::string_view argument) {
+    const auto letter = argument.find_first_not_of("EHlOQsuvXZ", 1);
+    return names_option(argument, "--time", 6) ||
+           (argument.starts_with('-') && letter != std::string_view::npos && argument[letter] == 't');
 }
 
 void set_or_unset(const char* name, const std::string& value) {
@@ -64,10 +73,10 @@ void ClientHooks::init() {
     const bool is_step = spank_context() == S_CTX_LOCAL && job_at_start_;
     // A script removes the job's id to make srun start a new job. Outside a job, a variable is the user's own.
     const bool is_inside_job = job_at_start_ || environment("SLURM_SUBMIT_HOST");
-    for (const std::string_view option : {report_name, counters_name, interval_name, delay_name, tag_name}) {
+    for (const std::string_view option : {report_name, counters_name, interval_name, delay_name, tag_name, save_name}) {
         // Slurm sets this one again for each option that is given.
         unsetenv(node_variable(option).c_str());
-        const bool is_for_steps = option == counters_name || option == interval_name;
+        const bool is_for_steps = option == counters_name || option == interval_name || option == save_name;
         if (is_inside_job && !(is_step && is_for_steps)) unsetenv(client_variable(option).c_str());
     }
     keep_job_name(is_step);
@@ -95,6 +104,25 @@ void ClientHooks::options_taken(spank_t spank, const Options& options) {
     set_or_unset(has_report_variable, options.report_was_asked_for() && !options.report_formats.empty() ? "1" : "");
     set_or_unset(counters_variable, options.counters.value_or(""));
     if (std::string_view{program_invocation_short_name}.starts_with("salloc")) keep_requests_from_the_shell(spank);
+}
+
+void ClientHooks::step_is_ready(spank_t spank) const {
+    const std::string command_line = read_file("/proc/self/cmdline").value_or("");
+    auto arguments = split(command_line, '\0');
+    if (!arguments.empty() && arguments.back().empty()) arguments.pop_back();
+    // The program's own arguments are not srun's.
+    int count = 0;
+    char** program = nullptr;
+    if (spank_get_item(spank, S_JOB_ARGV, &count, &program) == ESPANK_SUCCESS && count < std::ssize(arguments))
+        arguments.resize(arguments.size() - static_cast<std::size_t>(count));
+    const bool sets_frequency = std::ranges::any_of(arguments, [](std::string_view argument) {
+        return names_option(argument, "--cpu-freq", 7) || names_option(argument, "--gpu-freq", 7);
+    });
+    set_or_unset(sets_frequency_variable, sets_frequency ? "1" : "");
+    // The limit of an srun that made its job is the job's.
+    const bool is_step = job_at_start_ || was_given("--jobid");
+    const bool has_limit = environment("SLURM_TIMELIMIT") || std::ranges::any_of(arguments, names_time_limit);
+    set_or_unset(step_time_limit_variable, is_step && has_limit ? "1" : "");
 }
 
 void ClientHooks::exit(const Options& options) const {

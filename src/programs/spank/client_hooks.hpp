@@ -11,6 +11,8 @@ class ClientHooks {
 public:
     void init();
     static void options_taken(spank_t spank, const Options& options);
+    // Only in srun, before it launches the step.
+    void step_is_ready(spank_t spank) const;
     void exit(const Options& options) const;
 
 private:

@@ -39,15 +39,22 @@ int never_fail(const char* hook, Body body) noexcept {
     return ESPANK_SUCCESS;
 }
 
-enum OptionNumber : std::uint8_t { report_option, interval_option, delay_option, counters_option, tag_option };
+enum OptionNumber : std::uint8_t {
+    report_option,
+    interval_option,
+    delay_option,
+    counters_option,
+    tag_option,
+    save_option
+};
 
 // A bad value stops a submission. On a node it can only have been forged, and is passed over.
 int take_option(int number, const char* value, int) {
     bool refused = false;
     never_fail("option", [&] {
         Options& options = plugin().options;
-        constexpr std::array takers{&Options::take_report, &Options::take_interval, &Options::take_delay,
-                                    &Options::take_counters, &Options::take_tag};
+        constexpr std::array takers{&Options::take_report,   &Options::take_interval, &Options::take_delay,
+                                    &Options::take_counters, &Options::take_tag,      &Options::take_slowdown};
         const auto taken = (options.*takers.at(static_cast<std::size_t>(number)))(value);
         if (taken && number == report_option) options.report_was_chosen = true;
         refused = !taken && in_client();
@@ -55,6 +62,9 @@ int take_option(int number, const char* value, int) {
     });
     return refused ? -1 : 0;
 }
+
+constexpr int needs_value = 1;
+constexpr int may_have_value = 2;
 
 // Slurm copies the texts and never writes to them, though its struct does not say so.
 spank_option make_option(const char* name, const char* value, const char* help, int has_value, OptionNumber number) {
@@ -69,8 +79,6 @@ void take_site_arguments(int count, char** arguments) {
 }
 
 void init(spank_t spank, int count, char** arguments) {
-    constexpr int needs_value = 1;
-    constexpr int may_have_value = 2;
     take_site_arguments(count, arguments);
     if (in_client()) plugin().client.init();
     for (spank_option option :
@@ -86,6 +94,9 @@ void init(spank_t spank, int count, char** arguments) {
           make_option("energy-tag", "TAG",
                       "Label the job, so that sjoule can add it up with others. The default is $SJOULE_TAG.",
                       needs_value, tag_option),
+          make_option("energy-save", "PERCENT%",
+                      "Accept this much slowdown to save energy. The default is 5%. 0 opts out of the site's default.",
+                      may_have_value, save_option),
           make_option("carbon-delay", "DURATION",
                       "Let a batch job wait this long, such as 12h, for cleaner electricity. 0 opts out of the site's "
                       "default.",
@@ -118,6 +129,9 @@ void options_taken(spank_t spank) {
     plugin().step.hide_inherited_restart_count(spank);
     take_batch_option(spank, report_name, report_option, options.report_was_chosen);
     take_batch_option(spank, counters_name, counters_option, options.counters.has_value());
+    if (const auto slowdown = find_job_variable(spank, client_variable(save_name));
+        slowdown && !options.slowdown_basis_points)
+        take_option(save_option, slowdown->c_str(), 1);
     // A job that came through Slurm's API has met no plugin yet, and has only the variable.
     if (options.tag.empty()) {
         const auto tag = find_job_variable(spank, client_variable(tag_name));
@@ -133,9 +147,10 @@ void options_taken(spank_t spank) {
 // In a prolog or epilog, Slurm does not call the init hook.
 void job_edge(spank_t spank, int count, char** arguments, HookEvent::Kind kind) {
     take_site_arguments(count, arguments);
-    spank_option interval = make_option("energy-interval", "", "", 1, interval_option);
-    if (char* value = nullptr; spank_option_getopt(spank, &interval, &value) == ESPANK_SUCCESS) {
-        take_option(interval_option, value, 1);
+    for (spank_option option : {make_option("energy-interval", "", "", needs_value, interval_option),
+                                make_option("energy-save", "", "", may_have_value, save_option)}) {
+        if (char* value = nullptr; spank_option_getopt(spank, &option, &value) == ESPANK_SUCCESS)
+            take_option(option.val, value, 1);
     }
     announce_job_edge(spank, kind, plugin().options);
 }
@@ -153,6 +168,10 @@ int slurm_spank_init_post_opt(spank_t spank, int, char**) {
         options_taken(spank);
         if (in_step()) plugin().step.prepare(spank, plugin().options);
     });
+}
+
+int slurm_spank_local_user_init(spank_t spank, int, char**) {
+    return never_fail("local_user_init", [&] { plugin().client.step_is_ready(spank); });
 }
 
 int slurm_spank_job_prolog(spank_t spank, int count, char** arguments) {

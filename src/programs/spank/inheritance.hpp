@@ -4,7 +4,7 @@
 #include <string_view>
 
 // Slurm carries a plugin's options in the environment, so whatever a job starts would inherit them. A job's steps
-// must inherit its counters and its interval. Another job must inherit nothing.
+// must inherit its counters, its interval and its slowdown. Another job must inherit nothing.
 namespace sjoule::spank {
 
 // The counters of the job, for its steps. A batch step never reads it, so it cannot reach another batch job.
@@ -16,12 +16,16 @@ constexpr const char* no_helper_variable = "SLURM_SJOULE_NO_HELPER";
 // `srun -J` replaces SLURM_JOB_NAME with the step's name, so srun keeps the job's here. It is not set for the step
 // of an srun that made the job, which has the job's name.
 constexpr const char* job_name_variable = "SLURM_SJOULE_JOB_NAME";
+// srun sets these for a step that must not be slowed, since slurmstepd shows a plugin neither option.
+constexpr const char* sets_frequency_variable = "SLURM_SJOULE_SETS_FREQUENCY";
+constexpr const char* step_time_limit_variable = "SLURM_SJOULE_STEP_TIME_LIMIT";
 
 constexpr std::string_view report_name = "energy_report";
 constexpr std::string_view counters_name = "energy_counters";
 constexpr std::string_view interval_name = "energy_interval";
 constexpr std::string_view delay_name = "carbon_delay";
 constexpr std::string_view tag_name = "energy_tag";
+constexpr std::string_view save_name = "energy_save";
 
 // slurmstepd takes an option from this variable. Before Slurm 23.11, most forms of `sbatch --export` drop it.
 inline std::string node_variable(std::string_view option) {

@@ -53,6 +53,7 @@ HookEvent event_of(spank_t spank, Kind kind, const Options& options) {
     event.job.raw_id = item<std::uint32_t>(spank, S_JOB_ID).value_or(0);
     event.job.uid = item<uid_t>(spank, S_JOB_UID);
     event.interval_seconds = options.interval_seconds;
+    event.slowdown_basis_points = options.slowdown_basis_points;
     event.slurm_conf = environment("SLURM_CONF").value_or("");
     if (kind != Kind::prolog && kind != Kind::epilog) event.step = step_name(spank);
     return event;
@@ -106,6 +107,15 @@ void read_names(spank_t spank, HookEvent& event) {
     event.job.name = job_name.value_or(name);
     const bool is_named = job_name ? name != *job_name : name.find('/') == std::string::npos;
     if (is_numbered && is_named) event.step_name = name;
+}
+
+void read_obstacles_to_slowing(spank_t spank, HookEvent& event) {
+    const auto has = [&](const char* name) { return !job_variable(spank, name).empty(); };
+    // A batch step can only have inherited srun's variables from another job.
+    const bool is_numbered = is_numbered_step(event.step);
+    event.sets_frequency =
+        has("SLURM_CPU_FREQ_REQ") || has("SLURM_GPU_FREQ") || (is_numbered && has(sets_frequency_variable));
+    event.has_step_time_limit = is_numbered && has(step_time_limit_variable);
 }
 
 }  // namespace
@@ -199,6 +209,7 @@ void StepHooks::task_forked(spank_t spank, const Options& options) {
     }
     if (const auto pid = item<pid_t>(spank, S_TASK_PID); pid && *pid > 0) event.task_pid = pid;
     read_names(spank, event);
+    read_obstacles_to_slowing(spank, event);
     event.job.tag = options.tag;
     if (const auto nodes = item<std::uint32_t>(spank, S_JOB_NNODES); nodes && event.step == "extern")
         event.node_count = static_cast<int>(*nodes);

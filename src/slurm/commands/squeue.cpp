@@ -150,9 +150,9 @@ QueuePlace place_of(const json& entry, bool pending) {
     place.gpus = sacct::narrowed<int>(size.gpus()).value_or(0);
     place.memory_bytes = sacct::narrowed<std::int64_t>(size.bytes).value_or(0);
     place.whole_nodes = has_word(entry, "shared", "none");
+    place.has_deadline = moment(entry, "deadline").has_value();
     if (!pending) return place;
     place.begin = moment(entry, "eligible_time");
-    place.has_deadline = moment(entry, "deadline").has_value();
     place.is_held = number(entry, "priority") == 0;
     const std::string reason = text(entry, "state_reason");
     place.lacks_only_room = reason == "Resources" || reason == "Priority" || reason == "None";
