@@ -1,0 +1,1 @@
+layer(saving_tuner ceiling tuner USES model)
