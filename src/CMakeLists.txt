@@ -38,6 +38,7 @@ set(folders
     core/model
     core/system
     measure/ledger
+    saving/tuner
     jobs/advice
     jobs/requests
     jobs/totals
