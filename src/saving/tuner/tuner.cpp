@@ -1,24 +1,181 @@
 #include "saving/tuner/tuner.hpp"
 
-namespace sjoule {
+#include <algorithm>
+#include <cmath>
+#include <list>
 
-// This has no search yet, so it stays at full speed.
+#include "saving/tuner/level_choice.hpp"
+#include "saving/tuner/progress_meter.hpp"
+#include "saving/tuner/steady_period.hpp"
+
+namespace sjoule {
+namespace {
+
+constexpr std::size_t most_remembered_phases = 16;
+// A curve can change too slowly to be noticed, so what was learned is not kept for ever.
+constexpr int most_samples_of_a_period = 1500;
+constexpr int least_samples_for_a_best_level = 10;
+
+}  // namespace
+
 class Tuner::Search {
 public:
-    Duration tuned{};
+    explicit Search(TunerSetup setup) : setup_{std::move(setup)}, chooser_{setup_} {}
+
+    std::size_t step(TunerReading reading) {
+        if (setup_.levels.size() < 2 || !(setup_.allowed_slowdown > 0)) return 0;
+        if (reading.at <= meter_.now()) return choice_;
+        reading.level = std::min(reading.level, setup_.levels.size() - 1);
+        if (phases_.empty()) enter_phase(reading.phase);
+        const ProgressMeter::Outcome outcome = meter_.add(reading);
+        for (const LevelUse& use : outcome.unjudged) charge_unjudged(use);
+        enter_phase(reading.phase);
+        if (outcome.sample) learn(*outcome.sample);
+        return choice_ = choose();
+    }
+
+    [[nodiscard]] TunedEstimate estimate() const {
+        TunedEstimate total = judged();
+        total += guess_for(meter_.pending());
+        total += guessed_;
+        total.tuned = meter_.now();
+        return total;
+    }
+
+    [[nodiscard]] std::optional<double> best_level() const {
+        Longest longest = longest_ended_;
+        for (const Phase& phase : phases_) keep_longer(longest, phase.period);
+        return longest.best_level;
+    }
+
+private:
+    struct Phase {
+        std::size_t number = 0;
+        std::optional<double> hint;
+        SteadyPeriod period{};
+        // The lowered time since full speed was last confirmed, and the most that it can have added.
+        double unconfirmed_seconds = 0;
+        double unconfirmed_most_added = 0;
+    };
+    struct Longest {
+        int samples = least_samples_for_a_best_level - 1;
+        std::optional<double> best_level;
+    };
+
+    void keep_longer(Longest& longest, const SteadyPeriod& period) const {
+        if (period.samples() > longest.samples && period.deepest_level() > 0)
+            longest = {period.samples(), setup_.levels[chooser_.best(period)]};
+    }
+
+    void enter_phase(std::size_t number) {
+        const auto found = std::ranges::find(phases_, number, &Phase::number);
+        if (found != phases_.end()) {
+            phases_.splice(phases_.begin(), phases_, found);
+            return;
+        }
+        phases_.push_front({number, setup_.learned_level});
+        if (phases_.size() <= most_remembered_phases) return;
+        end_period(phases_.back());
+        phases_.pop_back();
+    }
+
+    void end_period(Phase& phase) {
+        ended_ += phase.period.account();
+        keep_longer(longest_ended_, phase.period);
+        const std::size_t best = chooser_.best(phase.period);
+        phase = {phase.number, best > 0 ? setup_.levels[best] : phase.hint};
+    }
+
+    void learn(const SpeedSample& sample) {
+        Phase& phase = phases_.front();
+        const SteadyPeriod::Verdict verdict = phase.period.add(sample);
+        if (verdict != SteadyPeriod::Verdict::judged) charge_unjudged(sample.use);
+        if (verdict == SteadyPeriod::Verdict::changed) {
+            if (sample.use.level == 0) charge_hidden_slowdown(phase, sample.use.joules / sample.use.seconds);
+            end_period(phase);
+            if (sample.use.level == 0) phase.period.add(sample);
+        } else if (phase.period.has_just_confirmed_full_speed()) {
+            phase.unconfirmed_seconds = phase.unconfirmed_most_added = 0;
+            if (phase.period.samples() >= most_samples_of_a_period) end_period(phase);
+        } else if (verdict == SteadyPeriod::Verdict::judged && sample.use.level > 0) {
+            phase.unconfirmed_seconds += sample.use.seconds;
+            phase.unconfirmed_most_added += sample.use.seconds * worst_added_share(setup_, sample.use.level);
+        }
+    }
+
+    // The job became faster at some moment since full speed was last confirmed. The balance assumes the earliest
+    // moment, and the estimate assumes that every moment is as likely.
+    void charge_hidden_slowdown(const Phase& phase, double watts) {
+        const double most = std::clamp(phase.unconfirmed_seconds * phase.period.rise_of_full_speed(), 0.0,
+                                       phase.unconfirmed_most_added);
+        most_unjudged_seconds_ += most;
+        guessed_ += {.added_seconds = most / 2,
+                     .added_seconds_variance = most * most / 12,
+                     .saved_joules_variance = most * most * watts * watts / 3};
+    }
+
+    void charge_unjudged(const LevelUse& use) {
+        most_unjudged_seconds_ += use.seconds * worst_added_share(setup_, use.level);
+        guessed_ += guess_for(use);
+    }
+
+    // The level may have had its usual effect, or none, as in a stall. In a new phase it may have had more.
+    [[nodiscard]] TunedEstimate guess_for(const LevelUse& use) const {
+        if (use.level == 0) return {};
+        const CurvePoint usual = phases_.front().period.measured(use.level);
+        const double worst = worst_added_share(setup_, use.level);
+        const double variance = worst * worst / 16;
+        return {.added_seconds = use.seconds * std::clamp(usual.slowdown, 0.0, worst) / 2,
+                .added_seconds_variance = use.seconds * use.seconds * variance,
+                .saved_joules = use.joules * (usual.power_drop - usual.slowdown) / 2,
+                .saved_joules_variance = use.joules * use.joules * variance};
+    }
+
+    [[nodiscard]] TunedEstimate judged() const {
+        TunedEstimate total = ended_;
+        for (const Phase& phase : phases_) total += phase.period.account();
+        return total;
+    }
+
+    [[nodiscard]] Balance balance(double next_seconds) const {
+        const TunedEstimate known = judged();
+        const LevelUse& pending = meter_.pending();
+        const double elapsed = to_seconds(meter_.now());
+        // The allowance is a share of the time at full speed, which is the elapsed time less the added time.
+        const double earned = elapsed * setup_.allowed_slowdown / (1 + setup_.allowed_slowdown);
+        const double margin = 2.3 * std::sqrt(known.added_seconds_variance);
+        const double spent =
+            known.added_seconds + most_unjudged_seconds_ + pending.seconds * worst_added_share(setup_, pending.level);
+        return {earned - spent - margin, margin, elapsed, next_seconds};
+    }
+
+    [[nodiscard]] std::size_t choose() const {
+        if (!meter_.is_flowing()) return 0;
+        const LevelUse& pending = meter_.pending();
+        // A change of level would waste the sample that has begun.
+        if (pending.seconds > 0)
+            return chooser_.can_afford(pending.level, balance(meter_.interval_seconds())) ? pending.level : 0;
+        return chooser_.next(phases_.front().period, balance(meter_.seconds_for_a_sample()), phases_.front().hint);
+    }
+
+    TunerSetup setup_;
+    LevelChooser chooser_;
+    ProgressMeter meter_;
+    std::list<Phase> phases_;           // The current one is first, and the one that was left longest ago is last.
+    TunedEstimate ended_;               // The judged time of the periods that have ended.
+    TunedEstimate guessed_;             // The time that could not be judged.
+    double most_unjudged_seconds_ = 0;  // The most that this time can have added.
+    Longest longest_ended_;
+    std::size_t choice_ = 0;
 };
 
-Tuner::Tuner(TunerSetup /*setup*/) : search_{std::make_unique<Search>()} {}
+Tuner::Tuner(TunerSetup setup) : search_{std::make_unique<Search>(std::move(setup))} {}
 Tuner::Tuner(Tuner&&) noexcept = default;
 Tuner& Tuner::operator=(Tuner&&) noexcept = default;
 Tuner::~Tuner() = default;
 
-std::size_t Tuner::step(const TunerReading& reading) {
-    search_->tuned = reading.at;
-    return 0;
-}
-
-TunedEstimate Tuner::estimate() const { return {.tuned = search_->tuned}; }
-std::optional<double> Tuner::best_level() const { return std::nullopt; }
+std::size_t Tuner::step(const TunerReading& reading) { return search_->step(reading); }
+TunedEstimate Tuner::estimate() const { return search_->estimate(); }
+std::optional<double> Tuner::best_level() const { return search_->best_level(); }
 
 }  // namespace sjoule
