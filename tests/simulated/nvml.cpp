@@ -1,7 +1,10 @@
 // A stand-in for libnvidia-ml.so.1. GPU N is the file $SJOULE_SYSROOT/gpus/N, of "key value" lines.
 // A value that the file lacks is "not supported", and `status` makes every reading fail with that code.
 // Its MIG slice K is the file N.K.
+// Its settings are the files nvidiaMINOR.clock_mhz, which holds "default" or a number, and nvidiaMINOR.limit_mw.
+// `write_status` makes every change fail with that code, and with `ignores_writes` a change succeeds and does nothing.
 // Like the real one, it holds all the GPUs from the first nvmlInit to the last nvmlShutdown: here, that folder is open.
+#include <algorithm>
 #include <atomic>
 #include <cstdio>
 #include <mutex>
@@ -25,7 +28,9 @@ using nvml::Status;
 
 constexpr Status uninitialized = 1;
 constexpr Status invalid_argument = 2;
+constexpr Status no_permission = 4;
 using nvml::not_found;
+constexpr Status insufficient_size = 7;
 constexpr Status version_mismatch = 25;
 constexpr unsigned most_gpus = 16;
 constexpr unsigned most_slices = 7;
@@ -66,6 +71,31 @@ Status get_text(Device device, const std::string& key, char* into, unsigned size
     const auto start = line + key.size() + 2;
     std::snprintf(into, size, "%s", state.substr(start, state.find('\n', start) - start).c_str());
     return nvml::success;
+}
+
+std::string setting_file(Device device, const char* name) {
+    const auto minor = keyed_integer(state_of(device), "minor").value_or(-1);
+    return parent_of(path_of(0)) + "/nvidia" + std::to_string(minor) + "." + name;
+}
+
+Status change_setting(Device device, const char* name, const std::string& value) {
+    const std::string state = state_of(device);
+    for (const char* key : {"status", "write_status"}) {
+        if (const auto status = keyed_integer(state, key)) return static_cast<Status>(*status);
+    }
+    const std::string path = setting_file(device, name);
+    if (!exists(path)) return nvml::not_supported;
+    if (keyed_integer(state, "ignores_writes")) return nvml::success;
+    return replace_file(path, value + "\n", 0644) ? nvml::success : no_permission;
+}
+
+// From the highest down, as the real one lists them.
+std::vector<unsigned> supported_clocks(Device device) {
+    unsigned highest = 0;
+    get(device, "max_mhz", &highest);
+    std::vector<unsigned> clocks;
+    for (unsigned mhz = highest; mhz >= 210; mhz -= 15) clocks.push_back(mhz);
+    return clocks;
 }
 
 }  // namespace
@@ -147,6 +177,64 @@ Status nvmlDeviceGetTemperature(Device device, unsigned sensor, unsigned* degree
 
 Status nvmlDeviceGetClockInfo(Device device, unsigned domain, unsigned* megahertz) {
     return domain == 1 ? get(device, "sm_mhz", megahertz) : nvml::not_supported;
+}
+
+Status nvmlDeviceGetMaxClockInfo(Device device, unsigned domain, unsigned* megahertz) {
+    return domain == 0 ? get(device, "max_mhz", megahertz) : nvml::not_supported;
+}
+
+Status nvmlDeviceGetDefaultApplicationsClock(Device device, unsigned domain, unsigned* megahertz) {
+    if (domain != 0 && domain != 2) return nvml::not_supported;
+    return get(device, domain == 0 ? "default_mhz" : "memory_mhz", megahertz);
+}
+
+Status nvmlDeviceGetApplicationsClock(Device device, unsigned domain, unsigned* megahertz) {
+    const Status status = nvmlDeviceGetDefaultApplicationsClock(device, domain, megahertz);
+    if (status != nvml::success || domain != 0) return status;
+    *megahertz = static_cast<unsigned>(read_integer(setting_file(device, "clock_mhz")).value_or(*megahertz));
+    return status;
+}
+
+Status nvmlDeviceGetSupportedGraphicsClocks(Device device, unsigned memory_mhz, unsigned* count, unsigned* megahertz) {
+    if (memory_mhz != keyed_integer(state_of(device), "memory_mhz")) return not_found;
+    const auto clocks = supported_clocks(device);
+    if (std::exchange(*count, static_cast<unsigned>(clocks.size())) < clocks.size()) return insufficient_size;
+    std::ranges::copy(clocks, megahertz);
+    return nvml::success;
+}
+
+// It knows one reason, which is that application clocks have been set.
+Status nvmlDeviceGetCurrentClocksThrottleReasons(Device device, std::uint64_t* reasons) {
+    *reasons = read_integer(setting_file(device, "clock_mhz")) ? 2 : 0;
+    return nvml::success;
+}
+
+Status nvmlDeviceSetApplicationsClocks(Device device, unsigned memory_mhz, unsigned graphics_mhz) {
+    const bool supported = memory_mhz == keyed_integer(state_of(device), "memory_mhz") &&
+                           std::ranges::count(supported_clocks(device), graphics_mhz) == 1;
+    return supported ? change_setting(device, "clock_mhz", std::to_string(graphics_mhz)) : invalid_argument;
+}
+
+Status nvmlDeviceResetApplicationsClocks(Device device) { return change_setting(device, "clock_mhz", "default"); }
+
+Status nvmlDeviceGetPowerManagementLimitConstraints(Device device, unsigned* lowest_mw, unsigned* highest_mw) {
+    const Status status = get(device, "min_limit_mw", lowest_mw);
+    return status == nvml::success ? get(device, "max_limit_mw", highest_mw) : status;
+}
+
+Status nvmlDeviceGetPowerManagementLimit(Device device, unsigned* milliwatts) {
+    if (const Status status = get(device, "max_limit_mw", milliwatts); status != nvml::success) return status;
+    *milliwatts = static_cast<unsigned>(read_integer(setting_file(device, "limit_mw")).value_or(*milliwatts));
+    return nvml::success;
+}
+
+Status nvmlDeviceSetPowerManagementLimit(Device device, unsigned milliwatts) {
+    unsigned lowest = 0;
+    unsigned highest = 0;
+    const Status status = nvmlDeviceGetPowerManagementLimitConstraints(device, &lowest, &highest);
+    if (status != nvml::success) return status;
+    if (milliwatts < lowest || milliwatts > highest) return invalid_argument;
+    return change_setting(device, "limit_mw", std::to_string(milliwatts));
 }
 
 Status nvmlDeviceGetHandleByUUID(const char* uuid, Device* device) {
