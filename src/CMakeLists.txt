@@ -52,6 +52,7 @@ set(folders
     slurm/conf
     slurm/commands
     measure/sensors
+    saving/controls
     measure/counters
     measure/node
     link/hooks
