@@ -52,6 +52,8 @@ struct Control {
     Result<Scale> (*scale)(DeviceAccess&, const std::string& target, std::int64_t original) = nullptr;
     Result<std::int64_t> (*read)(DeviceAccess&, const std::string& target) = nullptr;
     Result<> (*write)(DeviceAccess&, const std::string& target, std::int64_t value) = nullptr;
+    // For a target that is a file. A journal that names any other file is damaged.
+    std::string_view file_name{};
     Duration longest_delay{};     // Until a written value can be read back.
     bool saved_by_slurm = false;  // Slurm may save our value, set its own, and put ours back later.
 

@@ -112,6 +112,7 @@ constexpr Control cpufreq_control{.name = "cpufreq",
                                   .scale = cpufreq_scale,
                                   .read = read_sysfs_value,
                                   .write = write_sysfs_value,
+                                  .file_name = "/scaling_max_freq",
                                   .longest_delay = 500ms,
                                   .saved_by_slurm = true};
 

@@ -32,6 +32,7 @@ std::optional<JournalEntry> parse_journal_entry(std::string_view line) {
     const auto current = parse_setting_value(fields[4]);
     const auto pending = parse_setting_value(fields[5]);
     if (control == nullptr || !original || !current || (!pending && fields[5] != "-")) return std::nullopt;
+    if (!fields[2].ends_with(control->file_name)) return std::nullopt;
     JournalEntry entry{{control, std::string{fields[1]}, std::string{fields[2]}}, *original, *current, pending, {}};
     for (const auto word : words(fields[6])) {
         const auto value = parse_setting_value(word);

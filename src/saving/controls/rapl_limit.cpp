@@ -23,7 +23,7 @@ Result<std::vector<std::string>> rapl_limit_targets(DeviceAccess& access, const 
         if (read_line(zone + "/constraint_0_name") != "long_term") {
             return fail("RAPL has no power limit for " + device.name + ", as on AMD's CPUs");
         }
-        // The kernel also shows a limit that the BIOS has locked as disabled, before Linux 6.5.
+        // Older kernels also show a limit that the BIOS has locked as disabled. Newer ones refuse the write.
         if (read_line(zone + "/enabled") != "1") {
             return fail("the power limit of " + device.name +
                         " is disabled or locked. Enable and unlock it in the BIOS");
@@ -54,6 +54,7 @@ constexpr Control rapl_limit_control{.name = "rapl-limit",
                                      .targets = rapl_limit_targets,
                                      .scale = rapl_limit_scale,
                                      .read = read_sysfs_value,
-                                     .write = write_sysfs_value};
+                                     .write = write_sysfs_value,
+                                     .file_name = "/constraint_0_power_limit_uw"};
 
 }  // namespace sjoule

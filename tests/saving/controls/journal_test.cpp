@@ -125,6 +125,14 @@ TEST_F(SavingJournal, ReportsDamageAndRestoresTheOthers) {
     EXPECT_EQ(value(gpu_clock(0)), "1350");
 }
 
+TEST_F(SavingJournal, NamesNoFileButThoseOfTheControls) {
+    root.put("run/saving/7",
+             fmt::format("sjoule saving journal 1\ncpufreq\tsocket 0\t{}\t3500000\t800000\t-\t800000\nend\n",
+                         root / policy(0, "scaling_min_freq")));
+    EXPECT_TRUE(fails_with(controls.restore(7), "is damaged"));
+    EXPECT_EQ(value(policy(0, "scaling_min_freq")), "800000");
+}
+
 TEST_F(SavingJournal, GivesUpOnALockThatIsNeverReleased) {
     ASSERT_EQ(failure_of(controls.set(7, ControlKind::gpu_clock, first, 0.95)), "");
     const auto held = lock_journals(root / "run");
