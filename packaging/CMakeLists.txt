@@ -56,6 +56,12 @@ install(FILES ${here}/plugstack.conf DESTINATION ${data}/sjoule COMPONENT plugin
 written_manual(spank_sjoule plugin)
 
 daemon(sjouled node)
+foreach(card RANGE 71)
+  list(APPEND amdgpu_paths ReadWritePaths=-/sys/class/drm/card${card}/device/hwmon)
+endforeach()
+list(JOIN amdgpu_paths "\n" SJOULE_AMDGPU_PATHS)
+configure_file(saving.conf saving.conf @ONLY)
+install(FILES ${here}/saving.conf DESTINATION ${data}/sjoule COMPONENT node)
 daemon(sjoule-hub hub)
 
 if(SJOULE_DEB)

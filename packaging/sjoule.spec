@@ -61,6 +61,7 @@ getent passwd sjoule >/dev/null || useradd --system --home-dir /var/lib/sjoule/h
 
 %preun node
 [ "$1" != 0 ] || systemctl --quiet disable --now sjouled.service || :
+[ "$1" != 0 ] || /usr/sbin/sjouled --restore || :
 
 %preun hub
 [ "$1" != 0 ] || systemctl --quiet disable --now sjoule-hub.service || :
@@ -98,6 +99,7 @@ getent passwd sjoule >/dev/null || useradd --system --home-dir /var/lib/sjoule/h
 
 %files node
 /usr/sbin/sjouled
+/usr/share/sjoule/saving.conf
 %{_unitdir}/sjouled.service
 %ghost %dir %attr(755, root, root) %{_unitdir}/sjouled.service.d
 %ghost %attr(644, root, root) %{_unitdir}/sjouled.service.d/el8.conf

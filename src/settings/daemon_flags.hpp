@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/model/job_id.hpp"
 #include "settings/settings.hpp"
 
 namespace sjoule {
@@ -11,9 +12,12 @@ struct FileCommand {
     Result<> (*run)(const Settings&, const std::string& file);
 };
 
+// `DAEMON --restore [JOBID]`. It gets only the run folder from the settings, so it works when they are invalid.
+using RestoreCommand = Result<> (*)(const std::string& run_dir, std::optional<RawJobId> job);
+
 // The command line that both daemons have: loads the settings and calls `serve`, or `check` alone. Its exit status.
 int run_daemon(int argc, char** argv, const std::string& name, const std::string& purpose,
                Result<> (*serve)(const Settings&), Result<> (*check)(const Settings&) = nullptr,
-               const std::vector<FileCommand>& commands = {});
+               const std::vector<FileCommand>& commands = {}, RestoreCommand restore = nullptr);
 
 }  // namespace sjoule

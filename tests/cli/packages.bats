@@ -20,6 +20,7 @@ programs_in() { dpkg-deb --contents "$SJOULE_BUILD_DIR"/packages/$1_*.deb | awk 
     [[ $(programs_in sjoule) == 'jobgraph jobload sjoule sjoule-mail' && $(programs_in 'sjoule-plugin-*') == spank_sjoule.so ]]
     [[ $(programs_in sjoule-node) == 'sjouled sjouled.service' && $(programs_in sjoule-hub) == 'sjoule-hub sjoule-hub.service' ]]
     [[ $(ls "$root/etc") == sjoule ]]
+    [[ -f $root/usr/share/sjoule/saving.conf && ! -e $root/usr/lib/systemd/system/sjouled.service.d ]]
     read -r keyword plugin < <(grep -v '^#' "$root/usr/share/sjoule/plugstack.conf")
     [[ $keyword == optional && -f $root$plugin ]]
 }

@@ -7,6 +7,7 @@
 #include "core/system/guarded_main.hpp"
 #include "measure/agent/agent.hpp"
 #include "measure/node/slurm_files.hpp"
+#include "saving/controls/node_controls.hpp"
 #include "settings/daemon_flags.hpp"
 
 namespace sjoule {
@@ -42,12 +43,19 @@ Result<> serve(const Settings& settings) {
     return {};
 }
 
+Result<> restore_settings(const std::string& run_dir, std::optional<RawJobId> job) {
+    Settings settings;
+    settings.agent.run_dir = run_dir;
+    NodeControls controls{local_control_paths(settings)};
+    return job ? controls.restore(*job) : controls.restore_all();
+}
+
 }  // namespace
 }  // namespace sjoule
 
 int main(int argc, char** argv) {
     return sjoule::guarded_main([&] {
         return sjoule::run_daemon(argc, argv, "sjouled", "Measures the Slurm jobs on this node. Run it as root.",
-                                  sjoule::serve);
+                                  sjoule::serve, nullptr, {}, sjoule::restore_settings);
     });
 }
