@@ -4,6 +4,7 @@
 namespace sjoule {
 
 extern const char* const installed_program;
+extern const char* const installed_agent;
 extern const char* const installed_plugin;
 
 }  // namespace sjoule

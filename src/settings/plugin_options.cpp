@@ -27,13 +27,14 @@ Result<> Options::take_site_argument(std::string_view argument) {
     const auto key = argument.substr(0, equals);
     const std::string value{equals == std::string_view::npos ? "" : argument.substr(equals + 1)};
     if (key == "report") return take_report(value.c_str());
-    for (const auto& [name, path] : {std::pair{"program", &program}, {"run_dir", &run_dir}, {"config", &config}}) {
+    for (const auto& [name, path] :
+         {std::pair{"program", &program}, {"agent", &agent}, {"run_dir", &run_dir}, {"config", &config}}) {
         if (key != name || !value.starts_with('/')) continue;
         *path = value;
         return {};
     }
     return fail("plugstack.conf: ignoring '" + printable(argument) +
-                "'. The arguments are program=/PATH, run_dir=/PATH, config=/PATH and report=FORMATS.");
+                "'. The arguments are program=/PATH, agent=/PATH, run_dir=/PATH, config=/PATH and report=FORMATS.");
 }
 
 Result<> Options::take_report(const char* value) {

@@ -13,6 +13,7 @@ namespace sjoule::spank {
 // From plugstack.conf and the job's own options.
 struct Options {
     std::string program = installed_program;
+    std::string agent = installed_agent;
     std::string run_dir = default_run_dir;
     std::string config;
     std::string report_formats;      // "text,json"; empty for no report.

@@ -50,7 +50,7 @@ keys_in() { grep -oP '^[\w.]+(?= ?=)' "$1" | LC_ALL=C sort -u | xargs; }
 @test "sjoule has its own defaults, and samples every 10 s" {
     cat /etc/sjoule/sjoule.toml /etc/sjoule/sjoule.toml.d/* >settings.toml
     [[ $(keys_in settings.toml) == 'agent.spool files.enabled hub.host hub.store hub.user mail.sendmail slurm.cluster' ]]
-    has /etc/slurm/plugstack.conf '^optional [^ ]+ program=[^ ]+$'
+    has /etc/slurm/plugstack.conf '^optional [^ ]+ program=[^ ]+ agent=[^ ]+$'
     has /etc/slurm/job_submit.lua 'hold_seconds = 180'
     sjoule report "$(<long.id)" --series --format json |
         holds 'map(select(.metric == "cpu_joules").seconds) | length >= 4 and (sort | .[-2] | near(10; 0.1))'

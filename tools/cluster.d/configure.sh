@@ -137,7 +137,8 @@ IgnoreSystemd=yes
 # The installation page asks for this.
 ConstrainRAMSpace=yes
 TEXT
-    echo "optional $CLUSTER_STATE/lib/spank_sjoule.so program=$CLUSTER_STATE/bin/sjoule" >/etc/slurm/plugstack.conf
+    echo "optional $CLUSTER_STATE/lib/spank_sjoule.so program=$CLUSTER_STATE/bin/sjoule agent=$CLUSTER_STATE/lib/restore-agent" \
+        >/etc/slurm/plugstack.conf
     sed "s|@SJOULE_CARBON_HOOK@|$CLUSTER_STATE/lib/carbon.lua|" "$CLUSTER_STATE/lib/job_submit.lua" >/etc/slurm/job_submit.lua
     if [[ $CLUSTER_DEFAULTS == no ]]; then
         echo ConstrainSwapSpace=yes >>/etc/slurm/cgroup.conf

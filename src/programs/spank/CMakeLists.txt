@@ -3,7 +3,7 @@ find_path(SLURM_INCLUDE_DIR slurm/spank.h REQUIRED)
 # It is loaded into Slurm's own programs, so it brings its C++ library with it and shows none of it.
 function(plugin name slurm_headers)
   add_library(${name} MODULE plugin.c client_hooks.cpp hooks.cpp node_hooks.cpp
-              report_process.cpp report_stream.cpp)
+              report_process.cpp report_stream.cpp restore_process.cpp)
   set_target_properties(${name} PROPERTIES PREFIX "" CXX_VISIBILITY_PRESET default
                         LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map ${ARGN})
   target_include_directories(${name} SYSTEM PRIVATE ${slurm_headers})

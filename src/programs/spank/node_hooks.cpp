@@ -16,6 +16,7 @@
 #include "link/hooks/job_variables.hpp"
 #include "programs/spank/inheritance.hpp"
 #include "programs/spank/report_process.hpp"
+#include "programs/spank/restore_process.hpp"
 
 namespace sjoule::spank {
 namespace {
@@ -131,6 +132,7 @@ void announce_job_edge(spank_t spank, Kind kind, const Options& options) {
     // The site's Epilog comes next, and may reset the job's GPUs. The agent answers once it holds none open.
     if (agent && kind == Kind::epilog && !event.gpus.empty())
         static_cast<void>(receive_frame(*agent, event.at + longest_wait_for_gpus));
+    if (kind == Kind::epilog) restore_controls(options, event.job.raw_id);
 }
 
 // S_SLURM_RESTART_COUNT is always 0 in Slurm 22.05, so the count has to come from this variable. Slurm sets it only if
@@ -279,6 +281,7 @@ void StepHooks::end_extern_step(spank_t spank, const Options& options) {
     const Descriptor agent = tell(event, options);
     if (agent && from_agent_.awaits_extern_end)
         static_cast<void>(receive_frame(agent, event.at + longest_wait_for_gpus));
+    restore_controls(options, event.job.raw_id);
 }
 
 void StepHooks::exit(spank_t spank, const Options& options) {
