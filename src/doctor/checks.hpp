@@ -6,6 +6,7 @@
 #include "core/model/finding.hpp"
 #include "core/model/result.hpp"
 #include "measure/sensors/meter.hpp"
+#include "saving/controls/node_controls.hpp"
 #include "settings/settings.hpp"
 #include "slurm/conf/show_config.hpp"
 
@@ -53,6 +54,18 @@ Finding check_carbon_delay(const SlurmConfig& controller, const HubLogin& hub);
 // Whether sjoule-mail, if it is the MailProg, may see jobs through the hub. Only the hub's host has the list of admins
 // that counts.
 Findings check_mail_rights(const SlurmConfig& controller, const std::vector<std::string>& admins, bool is_hubs_host);
+
+struct SavingNode {
+    ControlPaths paths;
+    HeldDevices devices;                // All that the node has.
+    std::vector<ControlKind> controls;  // Those that the site has enabled.
+    bool must_write = false;            // It is no dry run.
+    std::string agent_proc;             // "/proc/812". Empty if no agent runs.
+};
+
+std::string proc_folder_of_agent(const std::string& run_dir);
+// Journals that were left over, which controls the node has, and whether the agent has the rights to use them.
+Findings check_saving(const SavingNode& node);
 
 // What each daemon says of itself. They are called on another thread.
 struct AskHealth {

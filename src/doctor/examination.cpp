@@ -2,6 +2,7 @@
 #include <unistd.h>
 
 #include <future>
+#include <numeric>
 
 #include "core/model/text.hpp"
 #include "core/system/file.hpp"
@@ -196,6 +197,15 @@ private:
     bool uses_munge_ = true;
 };
 
+Findings examine_saving(const Settings& settings, const Hardware& hardware, bool runs_jobs) {
+    SavingNode node{local_control_paths(settings), {hardware.found.gpus, {}}, {}, !settings.save.dry_run, ""};
+    node.devices.sockets.resize(hardware.topology.cores_by_socket.size());
+    std::iota(node.devices.sockets.begin(), node.devices.sockets.end(), 0U);
+    if (settings.save.enabled && runs_jobs) node.controls = settings.save.controls;
+    node.agent_proc = proc_folder_of_agent(settings.agent.run_dir);
+    return check_saving(node);
+}
+
 }  // namespace
 
 Examined examine_installation(const Settings& site_settings, const AskHealth& ask, bool makes_capture) {
@@ -213,6 +223,7 @@ Examined examine_installation(const Settings& site_settings, const AskHealth& as
     }
     findings.insert(findings.end(), others.begin(), others.end());
     for (Finding& cores : examination.compare_cores(hardware.topology.cores())) findings.push_back(std::move(cores));
+    std::ranges::move(examine_saving(settings, hardware, !examination.runs_no_jobs()), std::back_inserter(findings));
     return {std::move(findings), capture ? capture->json(hardware.topology) : ""};
 }
 
