@@ -39,6 +39,7 @@ set(folders
     core/system
     measure/ledger
     saving/tuner
+    saving/decision
     jobs/advice
     jobs/requests
     jobs/totals
@@ -55,6 +56,7 @@ set(folders
     saving/controls
     measure/counters
     measure/node
+    saving/node
     link/hooks
     link/protocol
     measure/spool
@@ -77,6 +79,7 @@ set(folders
     link/server
     policy/worker
     carbon/worker
+    saving/worker
     api/server
     output/mail
     doctor

@@ -182,15 +182,16 @@ constexpr Kind<Number, Words> last_task_only{"last-task-only",
 
 // Why a job that accepted a slowdown ran at full speed, for all or a part of its run.
 constexpr Kind<> save_not_enabled{"save-not-enabled", "The site has not turned on energy saving for this node."};
+constexpr Kind<> save_opted_out{"save-opted-out", "A later step asked for full speed with --energy-save=0."};
 constexpr Kind<> save_dry_run{"save-dry-run", "The site only logs what it would set, since save.dry_run is on."};
 constexpr Kind<> save_no_hub{"save-no-hub", "The node had no permit from the hub, which must check the time limit."};
 constexpr Kind<> save_too_short{"save-too-short", "The job had not run for long enough to be slowed."};
 constexpr Kind<> save_own_frequency{"save-own-frequency", "The job uses --cpu-freq or --gpu-freq itself."};
 constexpr Kind<> save_step_time_limit{"save-step-time-limit",
-                                      "A step has its own time limit (srun --time), which cannot be extended."};
+                                      "A step has its own time limit (srun --time), which is not extended."};
 constexpr Kind<> save_shared_device{
     "save-shared-device", "The job must hold whole GPUs, or whole CPU sockets if it has no GPU, and it does not."};
-constexpr Kind<Words> save_no_control{"save-no-control", "No clock or power limit could be set: {}"};
+constexpr Kind<Words> save_no_control{"save-no-control", "No clock or power limit could be set: {}."};
 constexpr Kind<> save_no_progress{
     "save-no-progress",
     "The job reported no progress, and a clock ceiling is not known to save energy on this hardware. Report progress "

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <vector>
 
 #include "core/model/job_id.hpp"
@@ -41,9 +42,7 @@ struct SlowingPermit {
     double allowed_slowdown = 0;
     std::optional<Note> obstacle;  // Why the role is none.
     SlowingRole role = SlowingRole::none;
-    // These two hold for all of the job's nodes.
-    double lowest_level = 1;
-    bool ceiling_saves = false;
+    double lowest_level = 1;  // That all of the job's nodes can set.
     std::optional<double> learned_level;
     TrialArm trial = TrialArm::none;
     Duration limit_extension{};
@@ -57,6 +56,10 @@ struct SlowingPermit {
 struct SlowingPermits {
     std::vector<SlowingPermit> jobs;
 };
+
+using OffersByNode = std::map<std::string, SlowingOffer>;
+using OffersByJob = std::map<RawJobId, OffersByNode>;
+using PermitsByNode = std::map<std::string, SlowingPermits>;
 
 // From the tuner's node, through the hub, to the job's other nodes.
 struct LevelOrder {

@@ -19,8 +19,8 @@ void transfer(auto& offer, Is<SlowingOffer> auto& message) {
 }
 void transfer(auto& offers, Is<SlowingOffers> auto& message) { SJOULE_TRANSFER(offers, jobs); }
 void transfer(auto& permit, Is<SlowingPermit> auto& message) {
-    SJOULE_TRANSFER(permit, raw_id, first_seen, allowed_slowdown, obstacle, role, lowest_level, ceiling_saves,
-                    learned_level, trial, limit_extension, valid_for, is_dry_run, has_followers);
+    SJOULE_TRANSFER(permit, raw_id, first_seen, allowed_slowdown, obstacle, role, lowest_level, learned_level, trial,
+                    limit_extension, valid_for, is_dry_run, has_followers);
 }
 void transfer(auto& permits, Is<SlowingPermits> auto& message) { SJOULE_TRANSFER(permits, jobs); }
 void transfer(auto& order, Is<LevelOrder> auto& message) { SJOULE_TRANSFER(order, raw_id, level, valid_for); }

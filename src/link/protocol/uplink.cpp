@@ -53,6 +53,8 @@ void Uplink::take(const std::string& bytes) {
         send_batches();
     } else if (const auto* question = std::get_if<Question>(&*message)) {
         handlers_.on_question(*question);
+    } else if (std::holds_alternative<SlowingPermits>(*message) || std::holds_alternative<LevelOrder>(*message)) {
+        handlers_.on_slowing(*message);
     } else if (const auto* ack = std::get_if<Ack>(&*message); ack != nullptr && !in_flight_.empty()) {
         pause_ = {};
         window_ = ack->is_busy ? 1 : batch_window;

@@ -25,6 +25,7 @@ public:
         std::function<void(const Error&)> on_lost;
         std::function<void(const Ack&)> on_ack;
         std::function<void(const Question&)> on_question;
+        std::function<void(const FromHub&)> on_slowing = [](const FromHub&) {};  // Permits and level orders.
     };
 
     Uplink(EventLoop& loop, Route route, Outbox& outbox, Handlers handlers);

@@ -36,6 +36,7 @@ struct Agents::Session {
     PendingConnections::Id pending_id = 0;
     std::string node;
     std::vector<JobIdentity> holdings;
+    std::vector<SlowingOffer> offers;
     std::size_t batches_in_flight = 0;
     // Once a batch has failed, those behind it must not be stored, or its repeat would look old.
     std::atomic<bool> has_failed = false;
@@ -96,6 +97,10 @@ void Agents::take(const std::shared_ptr<Session>& session, const std::string& by
         take_batch(session, std::move(batch->bytes));
     } else if (auto* answer = std::get_if<Answer>(&*message)) {
         take_answer(session->node, std::move(*answer));
+    } else if (auto* offers = std::get_if<SlowingOffers>(&*message)) {
+        session->offers = std::move(offers->jobs);
+    } else if (const auto* order = std::get_if<LevelOrder>(&*message)) {
+        relay(*session, *order);
     }
 }
 
@@ -194,6 +199,36 @@ void Agents::take_answer(const std::string& node, Answer answer) {
     query->parts.answered.insert(node);
     for (UsageUpdate& update : answer.jobs) query->parts.updates.push_back(std::move(update));
     query->changed.notify_one();
+}
+
+void Agents::relay(const Session& from, const LevelOrder& order) {
+    const std::string message = encode(FromHub{order});
+    for (const Session* session : holders_of({{order.raw_id}, {}, {}, false})) {
+        const bool has_the_job = std::ranges::count(session->offers, order.raw_id, &SlowingOffer::raw_id) > 0;
+        if (session != &from && has_the_job) session->link.lock()->send_ahead(message);
+    }
+}
+
+OffersByJob Agents::offers(Duration timeout) {
+    const auto promise = std::make_shared<std::promise<OffersByJob>>();
+    auto answer = promise->get_future();
+    loop_.post([this, promise] {
+        OffersByJob all;
+        for (const auto& [node, session] : by_node_) {
+            for (const SlowingOffer& offer : session->offers) all[offer.raw_id][node] = offer;
+        }
+        promise->set_value(std::move(all));
+    });
+    return answer.wait_for(timeout) == std::future_status::ready ? answer.get() : OffersByJob{};
+}
+
+void Agents::send_permits(PermitsByNode permits) {
+    loop_.post([this, permits = std::move(permits)] {
+        for (const auto& [node, own] : permits) {
+            if (const auto session = by_node_.find(node); session != by_node_.end())
+                session->second->link.lock()->send_ahead(encode(FromHub{own}));
+        }
+    });
 }
 
 void Agents::send_questions(const std::shared_ptr<PendingQuery>& query, JobRequest request, const Viewer& viewer) {

@@ -29,6 +29,9 @@ public:
     std::vector<JobIdentity> holdings(Duration timeout);
     // The names of the connected nodes. It is empty if the loop does not answer in time.
     std::optional<std::vector<std::string>> nodes(Duration timeout);
+    // What the connected nodes could slow. It is empty if the loop does not answer in time.
+    OffersByJob offers(Duration timeout);
+    void send_permits(PermitsByNode permits);
     [[nodiscard]] const EnergyCounters& counters() const { return *counters_; }
     [[nodiscard]] std::size_t connected() const { return connected_; }
 
@@ -42,6 +45,7 @@ private:
     void take_batch(const std::shared_ptr<Session>& session, std::string bytes);
     void send_acks();
     void take_answer(const std::string& node, Answer answer);
+    void relay(const Session& from, const LevelOrder& order);
     void closed(const std::shared_ptr<Session>& session, const Error& reason);
     [[nodiscard]] std::set<const Session*> holders_of(const JobRequest& request) const;
     void send_questions(const std::shared_ptr<PendingQuery>& query, JobRequest request, const Viewer& viewer);

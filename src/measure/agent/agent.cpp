@@ -81,7 +81,15 @@ Agent::Agent(EventLoop& loop, Settings settings, Hardware hardware)
                handover_.resumable() != nullptr ? &handover_.resumable()->ledger : nullptr},
       node_{sampler_, settings_.agent.node, settings_.slurm.gres_conf, local_step_access(freezers_),
             files_ ? files_->get() : nullptr},
-      marks_{node_, settings_.agent.run_dir},
+      slowing_{settings_, slowing_links()},
+      control_threads_{local_control_paths(settings_),
+                       [this](const std::function<void(MonoTime)>& done) {
+                           loop_.post([this, done] {
+                               done(mono_now());
+                               proceed();
+                           });
+                       }},
+      marks_{node_, settings_.agent.run_dir, std::bind_front(&NodeSlowing::take_mark, &slowing_)},
       release_{sampler_, node_, site_epilog_is_running},
       search_{[copy = settings_, nvml = sampler_.hardware().found.nvml] { return find_node_hardware(copy, nvml); },
               batches_between_searches * settings_.sampling.batch, mono_now()},
@@ -90,7 +98,16 @@ Agent::Agent(EventLoop& loop, Settings settings, Hardware hardware)
       epoch_{std::chrono::system_clock::now().time_since_epoch() / 1us},
       next_batch_{mono_now()} {}
 
+NodeSlowing::Links Agent::slowing_links() {
+    const auto send = [this](const FromAgent& message) {
+        if (uplink_) uplink_->send_now(message);
+    };
+    return {[this](NodeSlowing::ControlWork work) { control_threads_.run(std::move(work)); }, send, send};
+}
+
 Result<> Agent::start() {
+    // An agent that was killed may have left devices lowered.
+    control_threads_.restore_all();
     log_line(files_finding(files_).detail);
     const std::string& folder = settings_.agent.run_dir;
     auto started = settings_.hub.address.host.empty() ? Result<>{} : connect_to_hub();
@@ -134,17 +151,22 @@ Result<> Agent::connect_to_hub() {
         log_line("connected to " + where);
         announced_.reset();
         announce_holdings();
+        slowing_.note_hub(true);
+        attend_to_slowing(mono_now());
     };
     const auto on_lost = [this, where](const Error& reason) {
         connected_ = false;
         hub_fault_.fault(fmt::format("cannot use {}: {}. Batches wait in the spool.", where, reason.message));
+        slowing_.note_hub(false);
+        attend_to_slowing(mono_now());
     };
     uplink_.emplace(loop_,
                     Uplink::Route{settings_.agent.node, hub.address.host, hub.agent_port, settings_.munge_socket,
                                   *hub_uid, std::min<Duration>(settings_.sampling.batch, 15s)},
                     *spool_,
                     Uplink::Handlers{on_connected, on_lost, [this](const Ack& ack) { take_ack(ack); },
-                                     [this](const Question& question) { take_question(question); }});
+                                     [this](const Question& question) { take_question(question); },
+                                     [this](const FromHub& message) { take_slowing(message); }});
     return {};
 }
 
@@ -165,6 +187,7 @@ void Agent::take_hook(const std::shared_ptr<Stream>& stream) {
         const bool precedes_gpu_epilog = node_.precedes_gpu_epilog(*event);
         add_hook_note(settings_.agent.run_dir, *event, pid);
         marks_.inbox().take_all_of(event->job.raw_id);
+        attend_to_slowing(now);
         if (!node_.handle(*event, pid, now)) catch_up_at_ = now + catch_up_time;
         // Before the reply, which lets the step's tasks start.
         marks_.follow_jobs();
@@ -216,6 +239,12 @@ void Agent::take_ack(const Ack& ack) {
     if (ack.epoch == epoch_) acknowledged_ = ack.sequence;
     for (const JobNews& news : ack.news) node_.hear(news, mono_now());
     for (const Baseline& baseline : ack.baselines) sampler_.offer(baseline);
+    proceed();
+}
+
+void Agent::take_slowing(const FromHub& message) {
+    if (const auto* permits = std::get_if<SlowingPermits>(&message)) slowing_.take_permits(*permits, mono_now());
+    if (const auto* order = std::get_if<LevelOrder>(&message)) slowing_.take_order(*order, mono_now());
     proceed();
 }
 
@@ -273,6 +302,11 @@ void Agent::attend_to_gpus(MonoTime now) {
     start_again("the node's GPUs have changed");
 }
 
+void Agent::attend_to_slowing(MonoTime now) {
+    slowing_.attend(slowable_jobs(node_, sampler_), now);
+    sampler_.pause_learning(slowing_.has_settings_to_restore());
+}
+
 void Agent::proceed() {
     const MonoTime now = mono_now();
     attend_to_gpus(now);
@@ -283,6 +317,7 @@ void Agent::proceed() {
     marks_.follow_jobs();
     note_marks(now);
     sampler_.settle(now, !waiters_.empty());
+    attend_to_slowing(now);
     while (!waiters_.empty()) {
         const MonoTime asked_at = waiters_.front().asked_at;
         if (!sampler_.settled(asked_at) && now < asked_at + longest_wait_for_meters) break;
@@ -304,7 +339,7 @@ void Agent::proceed() {
     announce_holdings();
 
     due_ = catch_up_at_.value_or(std::min(sampler_.next_due(), next_batch_));
-    due_ = std::min({due_, release_.next_due(), marks_checkpoint_at_.value_or(due_)});
+    due_ = std::min({due_, release_.next_due(), slowing_.next_due(), marks_checkpoint_at_.value_or(due_)});
     if (!waiters_.empty()) due_ = std::min(due_, waiters_.front().asked_at + longest_wait_for_meters);
     timer_->set(due_, [this] { on_timer(); });
 }
@@ -394,6 +429,8 @@ Findings Agent::health() const {
                                             "Check that the hub runs, that this node can reach hub.agent_port, and "
                                             "that hub.user has the same uid on both."));
     }
+    if (const std::string& fault = slowing_.restore_fault(); !fault.empty())
+        findings.push_back(Finding::problem("saving", fault, "Check that device, and drain the node until it works."));
     findings.push_back(files_finding(files_));
     for (Finding& finding : meter_findings(sampler_)) findings.push_back(std::move(finding));
     return findings;

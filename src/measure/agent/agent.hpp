@@ -9,6 +9,7 @@
 #include "measure/node/gpu_release.hpp"
 #include "measure/node/hardware_search.hpp"
 #include "measure/spool/spool.hpp"
+#include "saving/node/control_threads.hpp"
 
 namespace sjoule {
 
@@ -38,6 +39,7 @@ private:
     void take_query(const std::shared_ptr<Stream>& stream);
     void take_question(const Question& question);
     void take_ack(const Ack& ack);
+    void take_slowing(const FromHub& message);
     [[nodiscard]] Findings health() const;
     void when_current(const JobRequest& request, OnSnapshots answer);
 
@@ -49,6 +51,8 @@ private:
     // What follows every event: settle, answer, send, and set the timer.
     void proceed();
     void attend_to_gpus(MonoTime now);
+    void attend_to_slowing(MonoTime now);
+    NodeSlowing::Links slowing_links();
     bool adopt_node_name(const HookEvent& event);
     void start_again(const std::string& reason);
     void take_over();
@@ -64,6 +68,8 @@ private:
     Handover handover_;
     Sampler sampler_;
     SlurmNode node_;
+    NodeSlowing slowing_;
+    ControlThreads control_threads_;
     JobMarks marks_;
     std::optional<MonoTime> marks_checkpoint_at_;
     GpuRelease release_;

@@ -8,10 +8,11 @@
 
 namespace sjoule {
 
-JobMarks::JobMarks(SlurmNode& node, const std::string& run_dir)
+JobMarks::JobMarks(SlurmNode& node, const std::string& run_dir, OnMark on_mark)
     : node_{node},
       folder_{run_dir + marks_folder_name},
-      inbox_{{[this](RawJobId raw_id, const Mark& mark, MonoTime sent) {
+      inbox_{{[this, on_mark = std::move(on_mark)](RawJobId raw_id, const Mark& mark, MonoTime sent) {
+                  if (on_mark) on_mark(raw_id, mark, sent);
                   JobRecorder* job = node_.recorder_of(raw_id);
                   if (job != nullptr && job->take_mark(mark, sent, mono_now())) has_changed_ = true;
               },

@@ -8,7 +8,9 @@ namespace sjoule {
 // Keeps a socket for the marks of each job that runs on this node, and passes what arrives to the job's recorder.
 class JobMarks {
 public:
-    JobMarks(SlurmNode& node, const std::string& run_dir);
+    using OnMark = std::function<void(RawJobId, const Mark&, MonoTime sent)>;
+
+    JobMarks(SlurmNode& node, const std::string& run_dir, OnMark on_mark = {});
 
     // Opens the sockets of new jobs, and closes those of jobs that have ended.
     void follow_jobs();

@@ -276,7 +276,7 @@ NodeBalance Ledger::settle_interval(MonoTime from, MonoTime to) {
     for (std::size_t i = 0; i < active_jobs.size(); ++i)
         post_charges(active_jobs[i], split.charges[i], meters, interval, metered);
 
-    if (active_jobs.empty()) {
+    if (active_jobs.empty() && !is_learning_paused_) {
         learner_.note_vacancy(interval.length, interval.node_cpu_time, interval.parts, meters_);
     } else {
         learner_.note_running_job();
@@ -285,7 +285,8 @@ NodeBalance Ledger::settle_interval(MonoTime from, MonoTime to) {
             const bool may_be_held = std::ranges::any_of(interval.claims, [&](const Claim& claim) {
                 return claim.holding->has_unmatched_gpus || claim.holding->gpus.contains(meter);
             });
-            learner_.note_gpu(meter, !may_be_held, interval.length, interval.parts[meter], meters_);
+            learner_.note_gpu(meter, !may_be_held && !is_learning_paused_, interval.length, interval.parts[meter],
+                              meters_);
         }
     }
     return balance_of(meters, interval, split);

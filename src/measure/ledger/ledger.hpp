@@ -74,6 +74,9 @@ public:
     JobAccount& open(AccountId id, MonoTime start);
     void close(AccountId id) { accounts_.erase(id); }
 
+    // While an ended job's device may still be lowered, what the node draws is not its baseline.
+    void pause_learning(bool is_paused) { is_learning_paused_ = is_paused; }
+
     // The next reading of CPU time, the node's and each step's, is believed across so long a gap.
     void trust_cpu_time_across(Duration gap);
 
@@ -88,6 +91,7 @@ private:
     MeterTree meters_;
     Topology topology_;
     BaselineLearner learner_;
+    bool is_learning_paused_ = false;
     Track node_cpu_;
     std::map<AccountId, JobAccount> accounts_;
     MonoTime settled_;

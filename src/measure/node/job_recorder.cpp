@@ -363,6 +363,7 @@ void JobRecorder::write_row(const PendingMark& mark, const GpuActivities& activi
     traffic_.write_row(series_);
     usage_.traffic = traffic_.totals();
     if (account_.holding.reserved) write_outside_cpu_and_suspension(mark.at - row_start, watched);
+    if (const auto level = level_.take_percent(row_start, mark.at)) series_.add_level(Metric::level_percent, "", level);
     const Consumption& total = mark.consumption;
     series_.add_total(Metric::cpu_milliseconds, "", total.cpu_time.value_or(Duration{}) / 1ms);
     series_.add_total(Metric::read_bytes, "", total.read_bytes);

@@ -8,6 +8,7 @@
 #include "core/model/units.hpp"
 #include "measure/node/gpu_watch.hpp"
 #include "measure/node/job_memory.hpp"
+#include "measure/node/level_track.hpp"
 #include "measure/node/phase_log.hpp"
 #include "measure/node/traffic_watch.hpp"
 
@@ -37,6 +38,7 @@ public:
     Holding& holding() { return account_.holding; }
     [[nodiscard]] const Holding& holding() const { return account_.holding; }
     GpuWatch& gpus() { return gpus_; }
+    LevelTrack& level() { return level_; }
     // For GPUs that prove not to be the job's: it gives them up, with all that it and its steps were charged for them.
     void withdraw_gpus();
     // After it has come to hold other GPUs.
@@ -129,6 +131,7 @@ private:
     JobMemory memory_;
     GpuWatch gpus_;
     TrafficWatch traffic_;
+    LevelTrack level_;
     Consumption ended_steps_and_peaks_;
     std::optional<MemoryLevel> highest_since_point_;
     std::list<PendingMark> pending_;

@@ -27,6 +27,7 @@ public:
     [[nodiscard]] const Ledger& ledger() const { return *ledger_; }
     [[nodiscard]] WallTime settled_date() const { return calendar_.date(ledger_->settled_until()); }
     void offer(const Baseline& baseline) { ledger_->offer(baseline); }
+    void pause_learning(bool is_paused) { ledger_->pause_learning(is_paused); }
     // Only while it has no jobs. What was learned of the meters that remain is kept.
     void replace_hardware(Hardware hardware, MonoTime now);
 

@@ -18,6 +18,18 @@ constexpr std::size_t most_undelivered_jobs = 256;
 
 std::vector<int> indices(const std::string& list) { return parse_index_list(list).value_or(std::vector<int>{}); }
 
+void add_to_request(SlowdownRequest& request, const HookEvent& event) {
+    lower_to(request.basis_points, event.slowdown_basis_points);
+    request.sets_frequency = request.sets_frequency || event.sets_frequency;
+    request.has_step_time_limit = request.has_step_time_limit || event.has_step_time_limit;
+    if (event.kind == HookEvent::Kind::step_start && event.step != "extern") request.has_run_a_step = true;
+}
+
+bool confines_cores(const StepAccess& access, const std::string& slurm_conf) {
+    return conf_value(access.slurm_conf(slurm_conf), "taskplugin").find("cgroup") != std::string::npos &&
+           is_turned_on(access.cgroup_conf(slurm_conf), "constraincores");
+}
+
 }  // namespace
 
 SlurmNode::SlurmNode(Sampler& sampler, std::string node, std::string gres_conf, StepAccess access, FileWatch* files)
@@ -52,6 +64,7 @@ SlurmNode::Job& SlurmNode::admit(const HookEvent& event, MonoTime at) {
         }
     }
     job->usage().identity.fill_unknowns_from(event.job);
+    add_to_request(job->slowdown_request, event);
     if (event.interval_seconds) job->recorder->ask_for_interval(std::chrono::seconds{*event.interval_seconds});
     return *job;
 }
@@ -228,6 +241,8 @@ void SlurmNode::hold_cores(Job& job, const std::vector<int>& cores, const std::s
     };
     const bool has_all = lacking <= 0 || lacking <= reserved();
     if (lacking > 0 && has_all) by_socket.assign(topology.cores_by_socket.begin(), topology.cores_by_socket.end());
+    const bool has_a_socket = !std::ranges::equal(by_socket, topology.cores_by_socket, std::less{});
+    job.cores_are_confined = has_a_socket && confines_cores(access_, slurm_conf);
     job.recorder->holding().cores_by_socket = by_socket;
     job.cores = cores;
     job.usage().cores = static_cast<int>(cores.size());
@@ -347,6 +362,16 @@ std::map<RawJobId, std::uint32_t> SlurmNode::owners_of_running_jobs() const {
         if (job.running() && identity.uid) owners[identity.raw_id] = *identity.uid;
     }
     return owners;
+}
+
+std::vector<RunningJob> SlurmNode::running_jobs() const {
+    std::vector<RunningJob> running;
+    for (const Job& job : jobs_) {
+        if (!job.running()) continue;
+        running.push_back({job.recorder, job.slowdown_request, job.gpus ? job.gpus->evidence().held : GpuSet{},
+                           job.shards, job.cores_are_confined, job.winding_down_since.has_value()});
+    }
+    return running;
 }
 
 JobRecorder* SlurmNode::recorder_of(RawJobId raw_id) {

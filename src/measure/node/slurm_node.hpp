@@ -40,6 +40,16 @@ struct GpuDemand {
     bool has_started = false;       // One has had a step, so the site's Prolog has ended.
 };
 
+// What a running job holds and has asked for. The pointer is good until the next event.
+struct RunningJob {
+    JobRecorder* recorder = nullptr;
+    SlowdownRequest slowdown_request;
+    GpuSet gpus;
+    int shards = 0;
+    bool cores_are_confined = false;
+    bool is_winding_down = false;  // Its work has ended, and its epilog is yet to come.
+};
+
 // The Slurm jobs on one node, as root's hooks tell of them.
 class SlurmNode {
 public:
@@ -74,6 +84,7 @@ public:
 
     [[nodiscard]] std::vector<JobIdentity> identities() const;
     [[nodiscard]] std::map<RawJobId, std::uint32_t> owners_of_running_jobs() const;
+    [[nodiscard]] std::vector<RunningJob> running_jobs() const;
     // Null unless the job is running.
     JobRecorder* recorder_of(RawJobId raw_id);
     // Reads these jobs afresh, but no more than once a second: a user must not time RAPL finely.
@@ -104,6 +115,8 @@ private:
         std::optional<JobGpus> gpus;  // Empty if Slurm gave it none here.
         int shards = 0;
         bool hub_told_shards = false;
+        SlowdownRequest slowdown_request;
+        bool cores_are_confined = false;  // It is looked up only for a job that holds a whole socket.
 
         [[nodiscard]] NodeUsage& usage() const { return recorder->usage(); }
         [[nodiscard]] bool running() const { return !recorder->lifetime().end; }

@@ -23,6 +23,7 @@ void SlurmNode::save(const std::function<void(const SavedJob&)>& on_job) const {
         saved.shared_node = job.shared_node;
         saved.limit_anchor = job.limit_anchor;
         saved.winding_down_since = job.winding_down_since;
+        saved.slowdown_request = job.slowdown_request;
         on_job(saved);
     }
 }
@@ -40,6 +41,7 @@ void SlurmNode::resume_job(const SavedJob& saved, MonoTime settled) {
     job.hub_told_shards = saved.hub_told_shards;
     job.limit_anchor = saved.limit_anchor;
     job.winding_down_since = saved.winding_down_since;
+    job.slowdown_request = saved.slowdown_request;
     if (saved.prolog) take_prolog(job, *saved.prolog);
     if (!saved.cores.empty()) hold_cores(job, saved.cores, saved.prolog ? saved.prolog->slurm_conf : "");
     if (job.gpus) {

@@ -13,6 +13,7 @@
 #include "output/mail/weekly_advice.hpp"
 #include "policy/worker/notifications.hpp"
 #include "policy/worker/policy_worker.hpp"
+#include "saving/worker/permit_worker.hpp"
 #include "settings/carbon_keys.hpp"
 #include "settings/daemon_flags.hpp"
 #include "settings/policy_settings.hpp"
@@ -99,12 +100,16 @@ Result<> serve(const Settings& settings) {
     std::optional<WorkerThread> grid_thread;
     if (!settings.carbon.provider.empty()) grid_thread.emplace(grid);
     ShiftWorker shifts{settings, grid, writer, clock};
+    Agents agents{loop, Signer{settings.munge_socket}, writer};
+    PermitWorker permits{
+        settings, writer, clock, {[&] { return agents.offers(2s); }, std::bind_front(&Agents::send_permits, &agents)}};
     // Each worker has its own client, since stopping a worker abandons the client's calls.
     SlurmClient watch_client{settings.slurm};
-    QueueWorker slurm{settings.slurm, writer, watch_client, clock,
-                      [&](const Queue& queue, Slurm& client) { shifts.serve(queue, client); }};
+    QueueWorker slurm{settings.slurm, writer, watch_client, clock, [&](const Queue& queue, Slurm& client) {
+                          shifts.serve(queue, client);
+                          permits.serve(queue, client);
+                      }};
     const WorkerThread watch_thread{slurm};
-    Agents agents{loop, Signer{settings.munge_socket}, writer};
     SlurmClient history_client{settings.slurm};
     HistoryWorker history{settings, writer, history_client, clock};
     const WorkerThread history_thread{history};
@@ -112,7 +117,7 @@ Result<> serve(const Settings& settings) {
     ActivePolicy rules{std::move(*policy), load};
     const auto health = [&] {
         Findings findings = slurm.health();
-        for (const Findings& more : {rules.health(), grid.health(), shifts.health()})
+        for (const Findings& more : {rules.health(), grid.health(), shifts.health(), permits.health()})
             findings.insert(findings.end(), more.begin(), more.end());
         return findings;
     };

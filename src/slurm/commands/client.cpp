@@ -135,6 +135,15 @@ Result<> SlurmClient::set_start(const std::vector<std::uint32_t>& numbers, std::
     return trim(end->said).empty() ? fail("scontrol failed") : Result<>{};
 }
 
+Result<> SlurmClient::set_time_limit(const JobId& id, std::chrono::minutes limit) {
+    return feed_command(slurm_command(
+        settings_, {"scontrol", "update", "JobId=" + to_string(id), fmt::format("TimeLimit={}", limit.count())}, 15s));
+}
+
+Result<std::vector<Reservation>> SlurmClient::reservations() {
+    return run({"scontrol", "--oneliner", "show", "reservation"}).and_then(parse_reservations);
+}
+
 Result<Coordinators> SlurmClient::coordinators() {
     return run({"sacctmgr", "-nP", "show", "user", "withcoord", "format=user,coord"}).map(parse_coordinators);
 }

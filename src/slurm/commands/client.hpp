@@ -16,11 +16,13 @@ public:
     Result<Coordinators> coordinators() override;
     Result<Partitions> partitions() override;
     Result<PartitionSizes> partition_sizes() override;
+    Result<std::vector<Reservation>> reservations() override;
     Result<AccountedHistory> accounting(WallTime since, WallTime until) override;
     std::vector<Text> signal(std::uint32_t uid, const std::vector<JobId>& ids, const std::string& signal) override;
     Result<> add_admin_comment(const SlurmJob& job, const std::string& text) override;
     Result<> set_start(const std::vector<std::uint32_t>& numbers, std::optional<WallTime> start,
                        Duration timeout) override;
+    Result<> set_time_limit(const JobId& id, std::chrono::minutes limit) override;
 
 private:
     [[nodiscard]] Result<std::string> run(std::vector<std::string> arguments) const;

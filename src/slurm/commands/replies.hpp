@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "core/model/partition.hpp"
+#include "core/model/reservation.hpp"
 #include "core/model/result.hpp"
 #include "core/model/slurm_job.hpp"
 #include "core/system/command.hpp"
@@ -37,6 +38,9 @@ Result<std::vector<SlurmJob>> parse_sacct_rows(std::string_view text, const Warn
 // `sacctmgr -nP show user withcoord format=user,coord`: the accounts that each login coordinates.
 using Coordinators = std::map<std::string, std::set<std::string>>;
 Coordinators parse_coordinators(std::string_view text);
+
+// `scontrol --oneliner show reservation`, with times in Unix seconds.
+Result<std::vector<Reservation>> parse_reservations(std::string_view text);
 
 // `sinfo` with this format, and a line for each kind of node: the least that each partition's nodes have.
 constexpr std::string_view sinfo_format = "%R|%c|%m|%l|%G";

@@ -20,6 +20,7 @@ public:
     [[nodiscard]] virtual Result<Coordinators> coordinators() = 0;
     [[nodiscard]] virtual Result<Partitions> partitions() = 0;
     [[nodiscard]] virtual Result<PartitionSizes> partition_sizes() = 0;
+    [[nodiscard]] virtual Result<std::vector<Reservation>> reservations() = 0;
     // Everyone's jobs that overlap the period, with their steps. Rows that cannot be read are logged.
     [[nodiscard]] virtual Result<AccountedHistory> accounting(WallTime since, WallTime until) = 0;
 
@@ -31,6 +32,7 @@ public:
     // An array's number names all of its tasks. With no time, they are eligible at once.
     [[nodiscard]] virtual Result<> set_start(const std::vector<std::uint32_t>& numbers, std::optional<WallTime> start,
                                              Duration timeout) = 0;
+    [[nodiscard]] virtual Result<> set_time_limit(const JobId& id, std::chrono::minutes limit) = 0;
 
     // Ends the question in progress and fails all later ones. Any thread may call it.
     void abandon() { abandoned_ = true; }

@@ -267,6 +267,12 @@ CREATE TABLE damaged_records (
     record BLOB NOT NULL
 );
 CREATE INDEX damaged_records_by_key ON damaged_records (job_key);
+
+CREATE TABLE limit_extensions (
+    raw_id INTEGER PRIMARY KEY,
+    original_minutes INTEGER NOT NULL,
+    extended_minutes INTEGER NOT NULL
+);
 )sql";
 
 constexpr const char* migration_from_2_to_3 = R"sql(
@@ -299,6 +305,12 @@ CREATE TABLE damaged_records (
     record BLOB NOT NULL
 );
 CREATE INDEX damaged_records_by_key ON damaged_records (job_key);
+
+CREATE TABLE limit_extensions (
+    raw_id INTEGER PRIMARY KEY,
+    original_minutes INTEGER NOT NULL,
+    extended_minutes INTEGER NOT NULL
+);
 )sql";
 
 void check_cluster(sql::Database& database, const std::string& cluster) {

@@ -10,6 +10,7 @@
 #include "core/model/intensity.hpp"
 #include "core/model/job_request.hpp"
 #include "core/model/job_summary.hpp"
+#include "core/model/limit_extension.hpp"
 #include "core/model/result.hpp"
 #include "core/model/usage.hpp"
 #include "policy/decision/alert_state.hpp"
@@ -102,6 +103,8 @@ public:
     [[nodiscard]] std::optional<CarbonPlan> carbon_plan(AttemptKey job) const;
     [[nodiscard]] std::map<AttemptKey, CarbonPlan> open_carbon_plans() const;
 
+    [[nodiscard]] std::map<RawJobId, LimitExtension> limit_extensions() const;
+
     [[nodiscard]] Text fact(const std::string& name) const;
     [[nodiscard]] std::optional<WallTime> time_fact(const std::string& name) const;
 
@@ -170,6 +173,9 @@ public:
     // Unless it says nothing that the one before did not.
     void add_forecast(const std::string& source, WallTime issued, const IntensitySlots& slots);
     void keep(AttemptKey job, const CarbonPlan& plan);
+
+    void keep(RawJobId raw_id, const LimitExtension& extension);
+    void forget_limit_extension(RawJobId raw_id);
 
     void set_fact(const std::string& name, const std::string& value);
     // In whole seconds.

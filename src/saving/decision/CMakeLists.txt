@@ -1,0 +1,1 @@
+layer(saving_decision job_slowing permits USES marks saving_tuner)

@@ -1,0 +1,1 @@
+layer(saving_node control_threads node_slowing slowable_job USES node saving_controls saving_decision)

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <condition_variable>
+#include <memory>
+#include <mutex>
+
+#include "saving/node/node_slowing.hpp"
+
+namespace sjoule {
+
+// Gives each call to the controls a thread of its own, so that a driver that hangs delays neither the agent nor the
+// restoring of another job's devices.
+class ControlThreads {
+public:
+    // `post` is called from those threads, but never once this has been destroyed.
+    using Post = std::function<void(std::function<void(MonoTime)>)>;
+
+    ControlThreads(ControlPaths paths, Post post);
+    ControlThreads(const ControlThreads&) = delete;
+    ControlThreads& operator=(const ControlThreads&) = delete;
+    // Restores every setting.
+    ~ControlThreads();
+
+    void run(NodeSlowing::ControlWork work);
+    // It first waits for the calls in progress, and gives up on a driver that hangs.
+    void restore_all();
+
+private:
+    struct Shared {
+        ControlPaths paths;
+        Post post;
+        std::mutex mutex;
+        std::condition_variable changed;
+        int running = 0;
+    };
+
+    void wait_for_calls();
+
+    std::shared_ptr<Shared> shared_;
+};
+
+}  // namespace sjoule

@@ -1,0 +1,1 @@
+layer(saving_worker permit_worker time_limits USES saving_decision slurm store)
