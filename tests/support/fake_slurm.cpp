@@ -160,6 +160,17 @@ Result<> FakeSlurm::add_admin_comment(const SlurmJob& job, const std::string& te
     return {};
 }
 
+// A running job's end moves with its limit.
+Result<> FakeSlurm::set_time_limit(const JobId& id, std::chrono::minutes limit) {
+    ++scontrol_calls;
+    if (denies_changes) return fail("scontrol failed: Access/permission denied");
+    SlurmJob& record = job(id.number);
+    if (is_final(record.state)) return fail("scontrol failed: Job has already finished");
+    if (record.end) *record.end += limit - *record.time_limit;
+    record.time_limit = limit;
+    return scontrol_times_out ? fail("scontrol did not answer in time") : Result<>{};
+}
+
 // A job that is no longer pending is passed over, and a time in the past means now.
 Result<> FakeSlurm::set_start(const std::vector<std::uint32_t>& numbers, std::optional<WallTime> start, Duration) {
     ++scontrol_calls;

@@ -54,12 +54,15 @@ public:
     Result<Coordinators> coordinators() override { return Coordinators{}; }
     Result<Partitions> partitions() override;
     Result<PartitionSizes> partition_sizes() override;
+    Result<std::vector<Reservation>> reservations() override { return reserved; }
+    Result<> set_time_limit(const JobId& id, std::chrono::minutes limit) override;
     Result<AccountedHistory> accounting(WallTime since, WallTime until) override;
     std::vector<Text> signal(std::uint32_t uid, const std::vector<JobId>& ids, const std::string& signal) override;
     Result<> add_admin_comment(const SlurmJob& job, const std::string& text) override;
     Result<> set_start(const std::vector<std::uint32_t>& numbers, std::optional<WallTime> start,
                        Duration timeout) override;
 
+    Result<std::vector<Reservation>> reserved;
     bool squeue_fails = false;
     bool denies_changes = false;      // As it does when hub.user is no operator.
     bool scontrol_times_out = false;  // The change is made all the same.
