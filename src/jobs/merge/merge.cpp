@@ -10,6 +10,7 @@
 #include "core/model/text.hpp"
 #include "jobs/merge/figures.hpp"
 #include "jobs/merge/merge_phases.hpp"
+#include "jobs/merge/merge_saving.hpp"
 #include "jobs/merge/merge_shares.hpp"
 
 namespace sjoule {
@@ -49,6 +50,7 @@ public:
         count_steps();
         describe_end();
         collect_notes();
+        merge_saving(shares_, unnamed_nodes_, job_);
         add_up_gpus();
         merge_files(parts_, job_);
         merge_counters(parts_, job_);

@@ -51,6 +51,17 @@ Attributes about_job(const Job& job) {
     attributes.emplace_back("coverage", energy.coverage.value_or(NAN));
     attributes.emplace_back("work_units", job.work.units.value_or(NAN));
     attributes.emplace_back("joules_per_unit", job.work.joules_per_unit.value_or(NAN));
+    if (const SavingFigures& saving = job.saving; saving.method) {
+        add_known_text(attributes, "saving_method", text_of(saving.method));
+        add_known_text(attributes, "saving_quality", text_of(saving.quality));
+        for (const auto& [name, value] : {std::pair{"allowed_slowdown", saving.allowed_slowdown},
+                                          {"slowdown", saving.slowdown},
+                                          {"slowdown_error", saving.slowdown_error},
+                                          {"slowdown_bound", saving.slowdown_bound},
+                                          {"saved_joules", saving.joules},
+                                          {"saved_joules_error", saving.joules_error}})
+            attributes.emplace_back(name, value.value_or(NAN));
+    }
     return attributes;
 }
 

@@ -74,6 +74,7 @@ Table job_table(const Job& job) {
     move_to_end(table, "job.tag");
     move_to_end(table, "work.");
     move_to_end(table, "job.cpu_model");
+    move_to_end(table, "saving.");
     return table;
 }
 

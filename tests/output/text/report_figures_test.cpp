@@ -114,7 +114,9 @@ TEST(ReportFigures, NewColumnsOfCsvComeLast) {
     expect_words(csv, ",job.numbered_steps,energy.joules,");
     expect_words(csv, ",notes,policy,job.mean_cpus,job.last_cpus,gpu.boards,");
     expect_words(csv,
-                 ",gpu.mean_watts,cost.amount,cost.currency,job.tag,work.units,work.joules_per_unit,job.cpu_model\n");
+                 ",gpu.mean_watts,cost.amount,cost.currency,job.tag,work.units,work.joules_per_unit,job.cpu_model,"
+                 "saving.allowed_slowdown,");
+    expect_words(csv, ",saving.limit_extension_seconds,saving.trial\n");
 }
 
 }  // namespace
