@@ -13,6 +13,7 @@
 #include "output/text/figures.hpp"
 #include "output/text/gpu_text.hpp"
 #include "output/text/phase_text.hpp"
+#include "output/text/saving_text.hpp"
 
 namespace sjoule {
 namespace {
@@ -187,6 +188,7 @@ std::vector<Tile> tiles_of(const Job& job) {
                          peak ? "peak " + watts_text(*peak) : ""});
     }
     if (job.work.units) tiles.push_back({"Work", format_energy_per_unit(job), "for each of " + format_units(job.work)});
+    std::ranges::move(saving_tiles(job), std::back_inserter(tiles));
     if (auto tile = gpu_tile(job)) tiles.push_back(std::move(*tile));
     if (const Count bytes = job.gpu.memory_peak_bytes)
         tiles.push_back({"GPU memory", format_bytes(*bytes), "at its peak"});
@@ -225,7 +227,8 @@ std::vector<std::string> caveats_of(const Job& job) {
     if (const std::string how = how_carbon_is_known(job); !how.empty()) caveats.push_back("Carbon is " + how + ".");
     if (job.carbon.embodied_grams) caveats.push_back("Embodied carbon is " + describe_embodied(job) + ".");
     if (const std::string resizing = describe_resizing(job); !resizing.empty()) caveats.push_back(resizing);
-    for (const Note& note : job.notes) caveats.push_back(note.text);
+    std::ranges::move(saving_caveats(job), std::back_inserter(caveats));
+    std::ranges::move(notes_apart_from_saving(job), std::back_inserter(caveats));
     return caveats;
 }
 

@@ -11,6 +11,7 @@
 #include "output/text/gpu_text.hpp"
 #include "output/text/headline.hpp"
 #include "output/text/phase_text.hpp"
+#include "output/text/saving_text.hpp"
 
 namespace sjoule {
 namespace {
@@ -221,6 +222,7 @@ std::string render_report(const Job& job, TextStyle style, const TimeZone& zone)
     if (job.cost.amount)
         page.row("Cost", lower_bound_if(is_short(job), format_cost(job)) + "   for its energy, without cooling");
     write_carbon(page, job, zone);
+    write_saving(page, job);
     page.new_section();
     write_use(page, job);
     write_remarks(page, remarks_on_files(job));
@@ -233,7 +235,7 @@ std::string render_report(const Job& job, TextStyle style, const TimeZone& zone)
     write_advice(page, job.advice);
     page.new_section();
     page.rows("Missing", describe_missing(job));
-    page.rows("Note", each_of<&Note::text>(job.notes));
+    page.rows("Note", notes_apart_from_saving(job));
     return page.text();
 }
 
