@@ -4,6 +4,30 @@
 #include <cmath>
 
 namespace sjoule {
+namespace {
+
+// These are shares of the full setting.
+constexpr double least_spacing = 0.015;
+constexpr double longest_step = 0.07;
+
+// A rise of the job's own speed by this much cannot take it past its allowance before the rise is seen.
+constexpr double covered_hidden_rise = 0.1;
+
+// Only a sample at full speed can show that the job has become faster. The longer the job has been steady, the less
+// often that is checked.
+bool is_time_for_full_speed(const SteadyPeriod& period, const Balance& balance) {
+    const int most_samples_between = std::min(30, 2 + period.samples() / 6);
+    return !period.knows_full_speed() || period.samples_since_full_speed() >= most_samples_between ||
+           covered_hidden_rise * period.unconfirmed_seconds() > balance.spare;
+}
+
+// An uncertain level gets the benefit of the doubt, until samples have removed it. A level that hardly lowers the power
+// can only gain if the job runs faster there, so it gets only a few tries.
+bool deserves_a_try(const SteadyPeriod& period, std::size_t level, double power_drop) {
+    return power_drop > 0.005 || (period.samples_at(level) < 3 && period.samples() < 60);
+}
+
+}  // namespace
 
 double worst_added_share(const TunerSetup& setup, std::size_t level) {
     const double share = setup.levels[level];
@@ -13,7 +37,7 @@ double worst_added_share(const TunerSetup& setup, std::size_t level) {
 LevelChooser::LevelChooser(const TunerSetup& setup) : setup_{setup} {
     double last = 1;
     for (std::size_t i = 1; i < setup.levels.size(); ++i) {
-        if (!(setup.levels[i] > 0 && setup.levels[i] <= last - 0.015)) continue;
+        if (!(setup.levels[i] > 0 && setup.levels[i] <= last - least_spacing)) continue;
         last = setup.levels[i];
         grid_.push_back(i);
     }
@@ -27,8 +51,9 @@ std::vector<LevelChooser::Option> LevelChooser::options(const SteadyPeriod& peri
     for (std::size_t i = 0; i < reached.size(); ++i) {
         // Of two levels that save the same, the higher does less harm if the job changes.
         const double least_gain = 0.003 + 0.005 * (1 - setup_.levels[reached[i]]);
-        result.push_back({reached[i], curve[i].slowdown, curve[i].power_drop - curve[i].slowdown - least_gain,
-                          std::sqrt(curve[i].slowdown_variance + 1 * period.power_variance(reached[i]))});
+        result.push_back({reached[i], curve[i].power_drop, curve[i].slowdown,
+                          curve[i].power_drop - curve[i].slowdown - least_gain,
+                          std::sqrt(curve[i].slowdown_variance + period.power_variance(reached[i]))});
     }
     return result;
 }
@@ -44,7 +69,7 @@ bool LevelChooser::should_go_deeper(const std::vector<Option>& known) const {
     if (known.empty()) return true;
     const Option& deepest = known.back();
     const double most_gain = std::max(0.0, std::ranges::max(known, {}, &Option::gain).gain);
-    return deepest.slowdown - 0.0 * deepest.deviation < 1.0 * setup_.allowed_slowdown &&
+    return deepest.slowdown - 1.5 * deepest.deviation < setup_.allowed_slowdown &&
            deepest.gain + 2.0 * deepest.deviation + 0.01 > most_gain;
 }
 
@@ -52,7 +77,7 @@ std::optional<std::size_t> LevelChooser::deeper_level(std::size_t deepest, const
                                                       std::optional<double> hint) const {
     // Speed can fall steeply below some level, so the steps are short, except on the way to the hint.
     const double from = setup_.levels[deepest];
-    double lowest = from - 0.07;
+    double lowest = from - longest_step;
     if (hint && *hint < lowest) lowest = *hint - 1e-6;
     std::optional<std::size_t> found;
     for (const std::size_t level : grid_) {
@@ -64,22 +89,21 @@ std::optional<std::size_t> LevelChooser::deeper_level(std::size_t deepest, const
 }
 
 std::size_t LevelChooser::next(const SteadyPeriod& period, const Balance& balance, std::optional<double> hint) const {
-    // Only a sample at full speed can show that the job has become faster.
-    if (!period.knows_full_speed() || period.samples_since_full_speed() >= 20) return 0;
+    if (is_time_for_full_speed(period, balance)) return 0;
     const std::vector<Option> known = options(period);
     if (should_go_deeper(known)) {
         if (const auto level = deeper_level(period.deepest_level(), balance, hint)) return *level;
     }
     // Added time has a price in energy, which rises as the balance runs out. So the allowance goes to the levels that
     // save most for each second, and two levels take turns if the best slowdown lies between them.
-    const double cushion = setup_.allowed_slowdown * (5 * balance.next_sample + 0.03 * balance.elapsed);
-    const double price = 3.0 * std::exp(-std::max(0.0, balance.spare) / cushion);
+    const double cushion = setup_.allowed_slowdown * (5 * balance.next_sample + 0.02 * balance.elapsed);
+    const double price = 2.5 * std::exp(-std::max(0.0, balance.spare) / cushion);
     // A sample at full speed narrows the margin, which frees time to spend.
-    double best_score = 0.5 * price * balance.margin / (2 * period.samples_at(0) * balance.next_sample);
+    double best_score = price * balance.margin / (2 * period.samples_at(0) * balance.next_sample);
     std::size_t choice = 0;
     for (const Option& option : known) {
-        // An uncertain level gets the benefit of the doubt, until samples have removed it.
-        const double score = option.gain + 1.0 * option.deviation - price * option.slowdown;
+        const double doubt = deserves_a_try(period, option.level, option.power_drop) ? option.deviation : 0;
+        const double score = option.gain + doubt - price * option.slowdown;
         if (score <= best_score || !can_afford(option.level, balance)) continue;
         best_score = score;
         choice = option.level;

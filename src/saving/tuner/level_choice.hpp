@@ -37,6 +37,7 @@ public:
 private:
     struct Option {
         std::size_t level = 0;
+        double power_drop = 0;
         double slowdown = 0;
         double gain = 0;
         double deviation = 0;  // Of the gain.

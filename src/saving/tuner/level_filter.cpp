@@ -7,7 +7,7 @@
 namespace sjoule {
 
 LevelFilter::LevelFilter(double least_noise)
-    : least_noise_{least_noise}, fits_{{.drift = 0.0}, {.drift = 0.01}, {.drift = 0.2}, {.drift = 4}} {}
+    : least_noise_{least_noise}, fits_{{.drift = 0}, {.drift = 0.01}, {.drift = 0.2}, {.drift = 4}} {}
 
 double LevelFilter::Fit::expected(std::size_t slot) const { return mean[0] + (slot > 0 ? mean[slot] : 0); }
 
@@ -59,13 +59,13 @@ void LevelFilter::choose_fit() {
     double least_misfit = std::numeric_limits<double>::infinity();
     for (std::size_t i = 0; i < fits_.size(); ++i) {
         const double noise = std::max(fits_[i].squared_errors / repeats_, least_noise_ * least_noise_);
-        // This is -2 log(likelihood). A faster drift must fit clearly better, or chance would often choose it.
-        const double misfit = fits_[i].log_variances + repeats_ * std::log(noise) + 1.0 * static_cast<double>(i);
+        // This is -2 log(likelihood). A faster drift must fit better by a step, or chance would often choose it.
+        const double misfit = fits_[i].log_variances + repeats_ * std::log(noise) + static_cast<double>(i);
         if (misfit >= least_misfit) continue;
         least_misfit = misfit;
         best_ = i;
         // A few values often understate the noise. The factor does the work of Student's t.
-        noise_variance_ = noise * (1 + 4.0 / repeats_);
+        noise_variance_ = noise * (1 + 4 / repeats_);
     }
 }
 

@@ -10,7 +10,7 @@ namespace {
 // The first watts are cheap, because the voltage falls with the clock. Each further one costs more time.
 double usual_slowdown(double power_drop) {
     const double drop = std::max(0.0, power_drop);
-    return 0.3 * drop + 1.0 * drop * drop;
+    return 0.3 * drop + drop * drop;
 }
 
 // A job differs from the usual curve in its first slope, and in how that slope changes.

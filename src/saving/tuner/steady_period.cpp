@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace sjoule {
 namespace {
@@ -9,6 +10,9 @@ namespace {
 // These are in standard deviations. By chance, each is passed less than once in several thousand samples.
 constexpr double outlier_deviations = 4;
 constexpr double trend_of_a_change = 5;
+
+// The noise is first learned from these.
+constexpr int first_samples_at_full_speed = 4;
 
 }  // namespace
 
@@ -33,7 +37,7 @@ std::size_t SteadyPeriod::deepest_level() const {
     return deepest;
 }
 
-bool SteadyPeriod::knows_full_speed() const { return samples_at(0) >= 4 && !is_in_doubt_; }
+bool SteadyPeriod::knows_full_speed() const { return samples_at(0) >= first_samples_at_full_speed && !is_in_doubt_; }
 
 bool SteadyPeriod::has_just_confirmed_full_speed() const {
     return knows_full_speed() && samples_since_full_speed_ == 0 && slots_[0].time.down == 0;
@@ -41,10 +45,11 @@ bool SteadyPeriod::has_just_confirmed_full_speed() const {
 
 SteadyPeriod::Verdict SteadyPeriod::add(const SpeedSample& sample) {
     const bool is_full_speed = sample.use.level == 0;
-    if (!is_full_speed && samples_at(0) < 3) return Verdict::unjudged;
-    if (slots_.empty()) first_sample_seconds_ = sample.marked_seconds;
+    if (!is_full_speed && samples_at(0) < first_samples_at_full_speed) return Verdict::unjudged;
+    if (first_sample_seconds_ == 0) first_sample_seconds_ = sample.marked_seconds;
     const std::size_t index = slot_of(sample.use.level);
-    if (index == slots_.size()) slots_.push_back({.use = {.level = sample.use.level}});
+    if (index == slots_.size())
+        slots_.push_back({.use = {.level = sample.use.level}, .unconfirmed = {.level = sample.use.level}});
     Slot& slot = slots_[index];
 
     const double weight = sample.marked_seconds / first_sample_seconds_;
@@ -52,27 +57,53 @@ SteadyPeriod::Verdict SteadyPeriod::add(const SpeedSample& sample) {
     const double log_watts = std::log(sample.use.joules / sample.use.seconds);
     const auto time = time_.surprise(index, log_time, weight);
     const auto power = power_.surprise(index, log_watts, weight);
-    if (is_full_speed) rise_of_full_speed_ = -time.difference;
 
     is_in_doubt_ = std::max(std::abs(time.deviations), std::abs(power.deviations)) > outlier_deviations;
     const bool was_outlier = std::exchange(slot.was_outlier, is_in_doubt_);
-    if (is_in_doubt_) return was_outlier ? Verdict::changed : Verdict::unjudged;
+    if (is_in_doubt_ && !was_outlier) return Verdict::unjudged;
     slot.time.add(time.deviations);
     slot.power.add(power.deviations);
-    if (std::max({slot.time.up, slot.time.down, slot.power.up, slot.power.down}) > trend_of_a_change)
+    const double trend = std::max({slot.time.up, slot.time.down, slot.power.up, slot.power.down});
+    if (is_in_doubt_ || trend > trend_of_a_change) {
+        note_change(slot, -time.difference, power.difference);
         return Verdict::changed;
+    }
+    if (trend < 1) slot.slots_at_last_calm = slots_.size();
     // If full speed has risen, the lowered levels cost more than they seem to. So that is measured again at once.
     is_in_doubt_ = is_full_speed && slot.time.down > 1;
 
     time_.add(index, log_time, weight);
     power_.add(index, log_watts, weight);
-    slot.use.seconds += sample.use.seconds;
-    slot.use.joules += sample.use.joules;
+    for (LevelUse* use : {&slot.use, &slot.unconfirmed}) {
+        use->seconds += sample.use.seconds;
+        use->joules += sample.use.joules;
+    }
     ++slot.samples;
     ++samples_;
     samples_since_full_speed_ = is_full_speed ? 0 : samples_since_full_speed_ + 1;
+    if (has_just_confirmed_full_speed()) {
+        for (Slot& each : slots_) each.unconfirmed = {.level = each.use.level};
+    }
     renew_account();
     return Verdict::judged;
+}
+
+double SteadyPeriod::unconfirmed_seconds() const {
+    double seconds = 0;
+    for (const Slot& slot : slots_) seconds += slot.use.level > 0 ? slot.unconfirmed.seconds : 0;
+    return seconds;
+}
+
+void SteadyPeriod::note_change(const Slot& witness, double rise_of_speed, double rise_of_power) {
+    misjudged_ = {{}, {}, rise_of_speed, rise_of_power};
+    const bool may_have_hidden = witness.use.level == 0 && rise_of_speed > 0;
+    for (std::size_t i = 1; i < slots_.size(); ++i) {
+        if (i >= witness.slots_at_last_calm) {
+            misjudged_.new_levels.push_back(slots_[i].use);
+        } else if (may_have_hidden) {
+            misjudged_.old_levels.push_back(slots_[i].unconfirmed);
+        }
+    }
 }
 
 void SteadyPeriod::renew_account() {

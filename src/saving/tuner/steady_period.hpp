@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <vector>
 
 #include "saving/tuner/level_filter.hpp"
@@ -22,8 +23,17 @@ public:
     [[nodiscard]] bool knows_full_speed() const;
     // Whether the latest sample was at full speed, and gave no sign that the job has become faster.
     [[nodiscard]] bool has_just_confirmed_full_speed() const;
-    // How much faster the latest sample at full speed was than expected, as a logarithm.
-    [[nodiscard]] double rise_of_full_speed() const { return rise_of_full_speed_; }
+
+    // After a change, the samples that may have come after it and been misjudged. The rises are logarithms.
+    struct Misjudged {
+        std::vector<LevelUse> new_levels;  // A level that was first tried after the change took it for its own effect.
+        std::vector<LevelUse> old_levels;  // Their speed was as before, but that can hide a rise of full speed.
+        double rise_of_speed = 0;
+        double rise_of_power = 0;
+    };
+    [[nodiscard]] const Misjudged& misjudged() const { return misjudged_; }
+    // The lowered time since full speed was last confirmed.
+    [[nodiscard]] double unconfirmed_seconds() const;
 
     [[nodiscard]] int samples() const { return samples_; }
     [[nodiscard]] int samples_at(std::size_t level) const;
@@ -50,7 +60,9 @@ private:
     };
     struct Slot {
         LevelUse use;
+        LevelUse unconfirmed;  // The part of it since full speed was last confirmed.
         int samples = 0;
+        std::size_t slots_at_last_calm = 0;  // How many slots there were when this one last showed no trend.
         bool was_outlier = false;
         Trend time{};
         Trend power{};
@@ -58,6 +70,7 @@ private:
 
     [[nodiscard]] std::size_t slot_of(std::size_t level) const;
     [[nodiscard]] double power_drop_between_slots(std::size_t level, const std::vector<double>& levels) const;
+    void note_change(const Slot& witness, double rise_of_speed, double rise_of_power);
     void renew_account();
 
     std::vector<Slot> slots_;
@@ -67,7 +80,7 @@ private:
     int samples_ = 0;
     int samples_since_full_speed_ = 0;
     bool is_in_doubt_ = false;
-    double rise_of_full_speed_ = 0;
+    Misjudged misjudged_;
     TunedEstimate account_;
 };
 

@@ -11,6 +11,8 @@
 namespace sjoule {
 namespace {
 
+// The bound is tested at every step, so this is more than a single test would need.
+constexpr double margin_in_deviations = 2.3;
 constexpr std::size_t most_remembered_phases = 16;
 // A curve can change too slowly to be noticed, so what was learned is not kept for ever.
 constexpr int most_samples_of_a_period = 1500;
@@ -53,9 +55,6 @@ private:
         std::size_t number = 0;
         std::optional<double> hint;
         SteadyPeriod period{};
-        // The lowered time since full speed was last confirmed, and the most that it can have added.
-        double unconfirmed_seconds = 0;
-        double unconfirmed_most_added = 0;
     };
     struct Longest {
         int samples = least_samples_for_a_best_level - 1;
@@ -91,27 +90,33 @@ private:
         const SteadyPeriod::Verdict verdict = phase.period.add(sample);
         if (verdict != SteadyPeriod::Verdict::judged) charge_unjudged(sample.use);
         if (verdict == SteadyPeriod::Verdict::changed) {
-            if (sample.use.level == 0) charge_hidden_slowdown(phase, sample.use.joules / sample.use.seconds);
+            charge_misjudged(phase.period.misjudged());
             end_period(phase);
             if (sample.use.level == 0) phase.period.add(sample);
-        } else if (phase.period.has_just_confirmed_full_speed()) {
-            phase.unconfirmed_seconds = phase.unconfirmed_most_added = 0;
-            if (phase.period.samples() >= most_samples_of_a_period) end_period(phase);
-        } else if (verdict == SteadyPeriod::Verdict::judged && sample.use.level > 0) {
-            phase.unconfirmed_seconds += sample.use.seconds;
-            phase.unconfirmed_most_added += sample.use.seconds * worst_added_share(setup_, sample.use.level);
+        } else if (phase.period.samples() >= most_samples_of_a_period && phase.period.has_just_confirmed_full_speed()) {
+            end_period(phase);
         }
     }
 
-    // The job became faster at some moment since full speed was last confirmed. The balance assumes the earliest
-    // moment, and the estimate assumes that every moment is as likely.
-    void charge_hidden_slowdown(const Phase& phase, double watts) {
-        const double most = std::clamp(phase.unconfirmed_seconds * phase.period.rise_of_full_speed(), 0.0,
-                                       phase.unconfirmed_most_added);
-        most_unjudged_seconds_ += most;
-        guessed_ += {.added_seconds = most / 2,
-                     .added_seconds_variance = most * most / 12,
-                     .saved_joules_variance = most * most * watts * watts / 3};
+    // The job changed at some moment during these samples, or after them. The balance assumes the worst moment.
+    void charge_misjudged(const SteadyPeriod::Misjudged& misjudged) {
+        const auto charge = [&](const std::vector<LevelUse>& uses, double rise_of_power, double likely_share) {
+            double seconds = 0;
+            double joules = 0;
+            for (const LevelUse& use : uses) {
+                const double rise = std::min(misjudged.rise_of_speed, worst_added_share(setup_, use.level));
+                seconds += use.seconds * rise;
+                joules += use.joules * (rise_of_power - rise);
+            }
+            most_unjudged_seconds_ += std::max(0.0, seconds);
+            guessed_ += {.added_seconds = seconds * likely_share,
+                         .added_seconds_variance = seconds * seconds / 8,
+                         .saved_joules = joules * likely_share,
+                         .saved_joules_variance = joules * joules / 8};
+        };
+        charge(misjudged.new_levels, misjudged.rise_of_power, 0.5);
+        // Most changes show at every level, so one that did not has probably only just happened.
+        charge(misjudged.old_levels, 0, 0.1);
     }
 
     void charge_unjudged(const LevelUse& use) {
@@ -143,7 +148,7 @@ private:
         const double elapsed = to_seconds(meter_.now());
         // The allowance is a share of the time at full speed, which is the elapsed time less the added time.
         const double earned = elapsed * setup_.allowed_slowdown / (1 + setup_.allowed_slowdown);
-        const double margin = 2.3 * std::sqrt(known.added_seconds_variance);
+        const double margin = margin_in_deviations * std::sqrt(known.added_seconds_variance);
         const double spent =
             known.added_seconds + most_unjudged_seconds_ + pending.seconds * worst_added_share(setup_, pending.level);
         return {earned - spent - margin, margin, elapsed, next_seconds};
