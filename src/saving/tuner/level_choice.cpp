@@ -10,15 +10,16 @@ namespace {
 constexpr double least_spacing = 0.015;
 constexpr double longest_step = 0.07;
 
-// A rise of the job's own speed by this much cannot take it past its allowance before the rise is seen.
+// The balance must cover an unseen rise of the job's own speed by this much. Such a rise and a large error of the
+// account seldom come together, so they share a part of the margin.
 constexpr double covered_hidden_rise = 0.1;
 
 // Only a sample at full speed can show that the job has become faster. The longer the job has been steady, the less
 // often that is checked.
 bool is_time_for_full_speed(const SteadyPeriod& period, const Balance& balance) {
-    const int most_samples_between = std::min(30, 2 + period.samples() / 6);
+    const int most_samples_between = std::min(30, 2 + period.samples() / 5);
     return !period.knows_full_speed() || period.samples_since_full_speed() >= most_samples_between ||
-           covered_hidden_rise * period.unconfirmed_seconds() > balance.spare;
+           covered_hidden_rise * period.unconfirmed_seconds() > balance.spare + balance.margin / 4;
 }
 
 // An uncertain level gets the benefit of the doubt, until samples have removed it. A level that hardly lowers the power
@@ -68,6 +69,8 @@ bool LevelChooser::can_afford(std::size_t level, const Balance& balance) const {
 bool LevelChooser::should_go_deeper(const std::vector<Option>& known) const {
     if (known.empty()) return true;
     const Option& deepest = known.back();
+    // A limit that does not lower the power has not begun to act, so it says nothing of the lower ones.
+    if (deepest.power_drop < 0.02 && deepest.slowdown < 0.1) return true;
     const double most_gain = std::max(0.0, std::ranges::max(known, {}, &Option::gain).gain);
     return deepest.slowdown - 1.5 * deepest.deviation < setup_.allowed_slowdown &&
            deepest.gain + 2.0 * deepest.deviation + 0.01 > most_gain;

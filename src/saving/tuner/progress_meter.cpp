@@ -47,12 +47,15 @@ ProgressMeter::Outcome ProgressMeter::add(const TunerReading& reading) {
     is_flowing_ = latest_ && to_seconds(at_ - latest_->at) <= longest_silence_seconds();
     const bool is_in_two_phases = std::exchange(phase_, reading.phase).value_or(reading.phase) != reading.phase;
 
-    if (!is_flowing_ || has_restarted || is_in_two_phases) {
+    if (is_flowing_ && is_in_two_phases) {
+        outcome.in_two_phases = std::exchange(pending_, {});
+        give_up_sample();
+    } else if (!is_flowing_ || has_restarted) {
         give_up_sample();
     } else if (has_moved && to_seconds(latest_->at - sample_start_->at) >= seconds / 2) {
         const SpeedSample sample{pending_, to_seconds(latest_->at - sample_start_->at),
                                  latest_->units - sample_start_->units};
-        if (sample.units > 0 && sample.use.joules > 0) {
+        if (std::isfinite(sample.units) && sample.units > 0 && sample.use.joules > 0) {
             outcome.sample = sample;
             pending_ = {.level = reading.level};
             sample_start_ = latest_;

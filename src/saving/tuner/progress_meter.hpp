@@ -25,7 +25,8 @@ struct SpeedSample {
 class ProgressMeter {
 public:
     struct Outcome {
-        std::vector<LevelUse> unjudged;  // Time that no sample will cover.
+        std::vector<LevelUse> unjudged;         // Time that no sample will cover.
+        std::optional<LevelUse> in_two_phases;  // The job made progress, but its phase changed on the way.
         std::optional<SpeedSample> sample;
     };
 
@@ -37,8 +38,8 @@ public:
     // False while the next mark is overdue.
     [[nodiscard]] bool is_flowing() const { return is_flowing_; }
     [[nodiscard]] double interval_seconds() const { return interval_seconds_; }
-    // A sample at a new level waits for one mark to begin and for another to end.
-    [[nodiscard]] double seconds_for_a_sample() const { return interval_seconds_ + 2 * usual_gap_seconds_; }
+    // A sample at a new level waits for one mark to begin and for another to end. The level may delay both.
+    [[nodiscard]] double seconds_for_a_sample() const { return interval_seconds_ + 3 * usual_gap_seconds_; }
     [[nodiscard]] Duration now() const { return at_; }
 
 private:

@@ -46,15 +46,24 @@ bool SteadyPeriod::has_just_confirmed_full_speed() const {
 SteadyPeriod::Verdict SteadyPeriod::add(const SpeedSample& sample) {
     const bool is_full_speed = sample.use.level == 0;
     if (!is_full_speed && samples_at(0) < first_samples_at_full_speed) return Verdict::unjudged;
-    if (first_sample_seconds_ == 0) first_sample_seconds_ = sample.marked_seconds;
+    if (slots_.empty()) first_sample_seconds_ = sample.marked_seconds;
     const std::size_t index = slot_of(sample.use.level);
+    const double weight = sample.marked_seconds / first_sample_seconds_;
+    const double log_time = std::log(sample.marked_seconds) - std::log(sample.units);
+    const double log_watts = std::log(sample.use.joules / sample.use.seconds);
+    // A new level has no past to be compared with. But if it seems much faster than full speed, the job has probably
+    // changed. It is believed only if it seems so again, after full speed has been checked.
+    if (const auto gap = time_.surprise(0, log_time, weight);
+        index == slots_.size() && sample.use.level != too_fast_level_ && gap.difference < -0.1 &&
+        gap.deviations < -outlier_deviations) {
+        is_in_doubt_ = true;
+        too_fast_level_ = sample.use.level;
+        return Verdict::unjudged;
+    }
     if (index == slots_.size())
         slots_.push_back({.use = {.level = sample.use.level}, .unconfirmed = {.level = sample.use.level}});
     Slot& slot = slots_[index];
 
-    const double weight = sample.marked_seconds / first_sample_seconds_;
-    const double log_time = std::log(sample.marked_seconds) - std::log(sample.units);
-    const double log_watts = std::log(sample.use.joules / sample.use.seconds);
     const auto time = time_.surprise(index, log_time, weight);
     const auto power = power_.surprise(index, log_watts, weight);
 
@@ -112,7 +121,8 @@ void SteadyPeriod::renew_account() {
     std::vector<LevelUse> full(slots_.size());
     for (std::size_t i = 1; i < slots_.size(); ++i) {
         // The exponential of a noisy value is too large on average, and half the variance corrects that.
-        const double speed = std::exp(-time_.effect(i) - time_.covariance(i, i) / 2);
+        // The limit keeps the sums finite for counts that are nonsense.
+        const double speed = std::exp(std::min(1.0, -time_.effect(i) - time_.covariance(i, i) / 2));
         full[i].seconds = slots_[i].use.seconds * speed;
         full[i].joules = slots_[i].use.joules * speed * std::exp(-power_.effect(i));
         account_.added_seconds += slots_[i].use.seconds - full[i].seconds;

@@ -80,6 +80,7 @@ private:
     int samples_ = 0;
     int samples_since_full_speed_ = 0;
     bool is_in_doubt_ = false;
+    std::size_t too_fast_level_ = 0;  // The last level whose first sample was not believed.
     Misjudged misjudged_;
     TunedEstimate account_;
 };

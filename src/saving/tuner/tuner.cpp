@@ -12,11 +12,16 @@ namespace sjoule {
 namespace {
 
 // The bound is tested at every step, so this is more than a single test would need.
-constexpr double margin_in_deviations = 2.3;
+constexpr double margin_in_deviations = 2.2;
 constexpr std::size_t most_remembered_phases = 16;
 // A curve can change too slowly to be noticed, so what was learned is not kept for ever.
 constexpr int most_samples_of_a_period = 1500;
 constexpr int least_samples_for_a_best_level = 10;
+
+// A job that seems to have run faster than at full speed does not get that time to spend.
+double doubtful_credit(const TunedEstimate& account) {
+    return std::max(0.0, -account.added_seconds - std::sqrt(account.added_seconds_variance));
+}
 
 }  // namespace
 
@@ -31,6 +36,7 @@ public:
         if (phases_.empty()) enter_phase(reading.phase);
         const ProgressMeter::Outcome outcome = meter_.add(reading);
         for (const LevelUse& use : outcome.unjudged) charge_unjudged(use);
+        if (outcome.in_two_phases) charge_two_phases(*outcome.in_two_phases, reading.phase);
         enter_phase(reading.phase);
         if (outcome.sample) learn(*outcome.sample);
         return choice_ = choose();
@@ -80,6 +86,7 @@ private:
 
     void end_period(Phase& phase) {
         ended_ += phase.period.account();
+        most_unjudged_seconds_ += doubtful_credit(phase.period.account());
         keep_longer(longest_ended_, phase.period);
         const std::size_t best = chooser_.best(phase.period);
         phase = {phase.number, best > 0 ? setup_.levels[best] : phase.hint};
@@ -90,7 +97,7 @@ private:
         const SteadyPeriod::Verdict verdict = phase.period.add(sample);
         if (verdict != SteadyPeriod::Verdict::judged) charge_unjudged(sample.use);
         if (verdict == SteadyPeriod::Verdict::changed) {
-            charge_misjudged(phase.period.misjudged());
+            charge_misjudged(phase.period);
             end_period(phase);
             if (sample.use.level == 0) phase.period.add(sample);
         } else if (phase.period.samples() >= most_samples_of_a_period && phase.period.has_just_confirmed_full_speed()) {
@@ -99,12 +106,14 @@ private:
     }
 
     // The job changed at some moment during these samples, or after them. The balance assumes the worst moment.
-    void charge_misjudged(const SteadyPeriod::Misjudged& misjudged) {
+    void charge_misjudged(const SteadyPeriod& period) {
+        const SteadyPeriod::Misjudged& misjudged = period.misjudged();
         const auto charge = [&](const std::vector<LevelUse>& uses, double rise_of_power, double likely_share) {
             double seconds = 0;
             double joules = 0;
             for (const LevelUse& use : uses) {
-                const double rise = std::min(misjudged.rise_of_speed, worst_added_share(setup_, use.level));
+                const double room = worst_added_share(setup_, use.level) - period.measured(use.level).slowdown;
+                const double rise = std::min(misjudged.rise_of_speed, std::max(0.0, room));
                 seconds += use.seconds * rise;
                 joules += use.joules * (rise_of_power - rise);
             }
@@ -122,6 +131,29 @@ private:
     void charge_unjudged(const LevelUse& use) {
         most_unjudged_seconds_ += use.seconds * worst_added_share(setup_, use.level);
         guessed_ += guess_for(use);
+    }
+
+    // If both phases know the level, it cannot have cost more than in the worse of them.
+    void charge_two_phases(const LevelUse& use, std::size_t next_number) {
+        const auto next = std::ranges::find(phases_, next_number, &Phase::number);
+        const SteadyPeriod& before = phases_.front().period;
+        if (use.level == 0 || next == phases_.end() || before.samples_at(use.level) == 0 ||
+            next->period.samples_at(use.level) == 0) {
+            charge_unjudged(use);
+            return;
+        }
+        const CurvePoint a = before.measured(use.level);
+        const CurvePoint b = next->period.measured(use.level);
+        const double deviation = std::sqrt(std::max(a.slowdown_variance, b.slowdown_variance));
+        const double most = std::max(a.slowdown, b.slowdown) + margin_in_deviations * deviation;
+        most_unjudged_seconds_ += use.seconds * std::clamp(most, 0.0, worst_added_share(setup_, use.level));
+        const double slowdown = (a.slowdown + b.slowdown) / 2;
+        const double gain = (a.power_drop + b.power_drop) / 2 - slowdown;
+        const double variance = (most - slowdown) * (most - slowdown);
+        guessed_ += {.added_seconds = use.seconds * slowdown,
+                     .added_seconds_variance = use.seconds * use.seconds * variance,
+                     .saved_joules = use.joules * gain,
+                     .saved_joules_variance = use.joules * use.joules * variance};
     }
 
     // The level may have had its usual effect, or none, as in a stall. In a new phase it may have had more.
@@ -149,8 +181,10 @@ private:
         // The allowance is a share of the time at full speed, which is the elapsed time less the added time.
         const double earned = elapsed * setup_.allowed_slowdown / (1 + setup_.allowed_slowdown);
         const double margin = margin_in_deviations * std::sqrt(known.added_seconds_variance);
-        const double spent =
-            known.added_seconds + most_unjudged_seconds_ + pending.seconds * worst_added_share(setup_, pending.level);
+        double credit = 0;
+        for (const Phase& phase : phases_) credit += doubtful_credit(phase.period.account());
+        const double spent = known.added_seconds + credit + most_unjudged_seconds_ +
+                             pending.seconds * worst_added_share(setup_, pending.level);
         return {earned - spent - margin, margin, elapsed, next_seconds};
     }
 
