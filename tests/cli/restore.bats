@@ -63,11 +63,11 @@ clocks() { cat sysroot/gpus/nvidia[01].clock_mhz | xargs; }
     has sjouled.service '^ExecStopPost=-/.*/sjouled --restore$'
     has sjouled.service '^(ReadWritePaths|RuntimeDirectory|Capability.*SYS_ADMIN)' 0
     install -D "$SJOULE_BUILD_DIR/packaging/saving.conf" -m 644 sjouled.service.d/saving.conf
-    command -v systemd-analyze || skip "systemd is not installed"
-    SYSTEMD_LOG_LEVEL=debug systemd-analyze verify "$PWD/sjouled.service" &>loaded
+    command -v systemd-analyze >/dev/null || skip "systemd is not installed"
+    SYSTEMD_LOG_LEVEL=debug systemd-analyze verify "$PWD/sjouled.service" >loaded 2>log
     has loaded 'CapabilityBoundingSet:.* cap_sys_ptrace cap_sys_admin'
-    has loaded 'ReadWritePaths: -/sys/devices/system/cpu/cpufreq .*intel-rapl .*card71'
-    has loaded 'saving.conf:[0-9]+:' 0
+    has loaded 'ReadWritePaths: -/sys/devices/system/cpu/cpufreq .*intel-rapl .*card71/'
+    has log 'saving.conf:[0-9]+:' 0
 }
 
 @test "a simulated device at a lower setting works more slowly, and draws less" {
