@@ -20,7 +20,8 @@ struct PartitionShape {
     bool operator==(const PartitionShape&) const = default;
 };
 
-// What a partition's working nodes have together.
+// What a partition's working nodes have together. Slurm starts a node that it has powered down when a job needs it, so
+// such a node works too.
 struct PartitionSize {
     std::int64_t nodes = 0;
     std::int64_t cpus = 0;
@@ -28,6 +29,7 @@ struct PartitionSize {
     std::int64_t memory_bytes = 0;
     std::int64_t busy_cpus = 0;  // Also with jobs of other partitions.
     bool whole_nodes = false;
+    int nodes_off = 0;  // Those of `nodes` that are powered down or powering down, and that no job has been given.
 };
 
 using PartitionSizes = std::map<std::string, PartitionSize, std::less<>>;

@@ -74,7 +74,7 @@ Result<Partitions> SlurmClient::partitions() {
 
 Result<PartitionSizes> SlurmClient::partition_sizes() {
     return run({"sinfo", "--noheader", "--exact", "--all", "--local", "--noconvert",
-                fmt::format("--format={}", sinfo_sizes_format)})
+                fmt::format("--Format={}", sinfo_sizes_format)})
         .map(parse_partition_sizes);
 }
 

@@ -46,8 +46,10 @@ Result<std::vector<Reservation>> parse_reservations(std::string_view text);
 constexpr std::string_view sinfo_format = "%R|%c|%m|%l|%G";
 Partitions parse_partitions(std::string_view text);
 
-// The same, for what each partition's working nodes have together.
-constexpr std::string_view sinfo_sizes_format = "%R|%F|%C|%m|%h|%G";
+// `sinfo --Format=`, for what each partition's working nodes have together. Only StateComplete has every flag: the
+// suffix of the short state does not show that a node is powered down if it is also reserved for maintenance.
+constexpr std::string_view sinfo_sizes_format =
+    "PartitionName:|,NodeAIOT:|,CPUsState:|,Memory:|,OverSubscribe:|,Gres:|,StateComplete:";
 PartitionSizes parse_partition_sizes(std::string_view text);
 
 }  // namespace sjoule

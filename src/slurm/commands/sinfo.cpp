@@ -1,9 +1,25 @@
+#include <algorithm>
+
 #include "core/model/duration.hpp"
 #include "core/model/text.hpp"
 #include "slurm/commands/replies.hpp"
 #include "slurm/conf/gres.hpp"
 
 namespace sjoule {
+namespace {
+
+// A whole state is a base and its flags, such as "idle+cloud+powered_down".
+bool state_has(std::string_view state, std::string_view word) {
+    const auto parts = split(trim(state), '+');
+    return std::ranges::find(parts, word) != parts.end();
+}
+
+// "power_down" is only a request, and such a node is still up.
+bool is_powered_down(std::string_view state) {
+    return state_has(state, "powered_down") || state_has(state, "powering_down");
+}
+
+}  // namespace
 
 Partitions parse_partitions(std::string_view text) {
     Partitions partitions;
@@ -26,8 +42,8 @@ PartitionSizes parse_partition_sizes(std::string_view text) {
     PartitionSizes sizes;
     for (const auto line : split(text, '\n')) {
         const auto cells = split(line, '|');
-        if (cells.size() != 6) continue;
-        // Both are allocated/idle/other/total.
+        if (cells.size() != 6 && cells.size() != 7) continue;
+        // Both are allocated/idle/other/total. "Other" is down or drained, whether or not the node has power.
         const auto nodes = split(cells[1], '/');
         const auto cpus = split(cells[2], '/');
         if (nodes.size() != 4 || cpus.size() != 4) continue;
@@ -35,6 +51,7 @@ PartitionSizes parse_partition_sizes(std::string_view text) {
         const std::int64_t working = count(nodes[0]) + count(nodes[1]);
         PartitionSize& size = sizes[std::string{cells[0]}];
         size.nodes += working;
+        if (cells.size() == 7 && is_powered_down(cells[6])) size.nodes_off += static_cast<int>(count(nodes[1]));
         size.cpus += count(cpus[0]) + count(cpus[1]);
         size.busy_cpus += count(cpus[0]);
         if (count(cells[3]) > 1) size.memory_bytes += working * count(cells[3]) * bytes_per_mib;

@@ -206,5 +206,17 @@ TEST(Sacctmgr, ListsCoordinators) {
     EXPECT_EQ(parse_coordinators("alice|\nbob|chem,phys\n"), (Coordinators{{"bob", {"chem", "phys"}}}));
 }
 
+TEST(PartitionSizes, CountNodesThatArePoweredDownUnlessTheyAreDownOrDrained) {
+    const PartitionSize size = parse_partition_sizes(
+        "main|0/3/0/3|0/12/0/12|1024|NO|gpu:1|idle+powered_down\n"
+        "main|0/2/0/2|0/8/0/8|1024|NO|gpu:1|idle+cloud+powering_down\n"
+        "main|0/1/0/1|0/4/0/4|1024|NO|gpu:1|idle+power_down\n"
+        "main|1/0/0/1|4/0/0/4|1024|NO|gpu:1|allocated+powered_down\n"
+        "main|1/0/0/1|4/0/0/4|1024|NO|gpu:1|allocated+not_responding+powering_up\n"
+        "main|0/0/5/5|0/0/20/20|1024|NO|gpu:1|idle+drain+powered_down\n"
+        "main|0/0/7/7|0/0/28/28|1024|NO|gpu:1|down+powered_down+not_responding\n")["main"];
+    EXPECT_EQ(std::tuple(size.nodes, size.cpus, size.gpus, size.nodes_off), std::tuple(8, 32, 8, 5));
+}
+
 }  // namespace
 }  // namespace sjoule::test
