@@ -18,6 +18,7 @@ namespace sjoule {
 namespace {
 
 constexpr Duration longest_wait_for_meters = 200ms;
+constexpr Duration longest_wait_for_delivery = 1s;
 // After a stall, the events that queued up are taken in before the ledger moves on.
 constexpr Duration stall = 500ms;
 constexpr Duration catch_up_time = 100ms;
@@ -240,6 +241,7 @@ void Agent::take_ack(const Ack& ack) {
     for (const JobNews& news : ack.news) node_.hear(news, mono_now());
     for (const Baseline& baseline : ack.baselines) sampler_.offer(baseline);
     proceed();
+    if (on_delivered_ && acknowledged_ == sequence_) delivery_timer_->set(mono_now(), std::exchange(on_delivered_, {}));
 }
 
 void Agent::take_slowing(const FromHub& message) {
@@ -379,6 +381,13 @@ void Agent::flush() {
     sampler_.wait_for_slow_meters(mono_now() + longest_wait_for_meters);
     sampler_.settle_without_waiting();
     send_batch();
+}
+
+void Agent::deliver_last_batch(std::function<void()> then) {
+    if (connected_) flush();
+    on_delivered_ = then;
+    delivery_timer_ = loop_.make_timer();
+    delivery_timer_->set(mono_now() + (connected_ ? longest_wait_for_delivery : 0s), std::move(then));
 }
 
 void Agent::take_query(const std::shared_ptr<Stream>& stream) {

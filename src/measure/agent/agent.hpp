@@ -21,6 +21,9 @@ public:
     Result<> start();
     // Puts what has been measured since the last batch in the spool.
     void flush();
+    // Sends that to the hub, and calls `then` once the hub has it or a second has passed. A node that is being powered
+    // down may not run again for days, and its spool may not outlast that.
+    void deliver_last_batch(std::function<void()> then);
     // It has stopped the loop because the node's meters or its name have changed. A new agent must take over from its
     // checkpoint.
     [[nodiscard]] bool is_outdated() const { return outdated_; }
@@ -78,6 +81,8 @@ private:
     HardwareSearch search_;
     std::unique_ptr<Timer> timer_;
     std::unique_ptr<Timer> marks_timer_;
+    std::unique_ptr<Timer> delivery_timer_;
+    std::function<void()> on_delivered_;
     std::optional<Spool> spool_;
     std::optional<Uplink> uplink_;
     FaultLog hub_fault_;

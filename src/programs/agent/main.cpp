@@ -34,11 +34,14 @@ Result<> serve(const Settings& settings) {
         Agent agent{loop, named, std::move(hardware)};
         if (auto started = agent.start(); !started) return started;
         loop.on_termination([&] {
-            agent.flush();
-            loop.stop();
+            again = false;
+            agent.deliver_last_batch([&] {
+                agent.flush();
+                loop.stop();
+            });
         });
         loop.run();
-        again = agent.is_outdated();
+        again = again && agent.is_outdated();
     }
     return {};
 }
