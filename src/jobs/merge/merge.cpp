@@ -283,8 +283,9 @@ private:
         if (is_final(state)) {
             job_.state = state;
         } else if (!over_) {
-            job_.state =
-                !lead_.parts.empty() && (!state || state == JobState::pending) ? JobState{JobState::running} : state;
+            job_.state = !lead_.parts.empty() && (!state || is_one_of(state, JobState::pending, JobState::configuring))
+                             ? JobState{JobState::running}
+                             : state;
         }
         if (!over_) return;
         for (const StepFigures& step : job_.steps) {

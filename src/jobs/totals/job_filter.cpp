@@ -33,7 +33,7 @@ Real efficiency(const JobSummary& job, Efficiency of) {
 // A job that never ran belongs to when it left the queue, or, while it waits, to all the time since it came.
 bool falls_in(const Period& period, const JobSummary& job) {
     if (!period.since && !period.until) return true;
-    const bool waits = !job.ran && !job.end && job.state == JobState::pending;
+    const bool waits = !job.ran && !job.end && is_one_of(job.state, JobState::pending, JobState::configuring);
     auto span = span_of(job);
     if (!span && job.submit) span = TimeSpan{*job.submit, *job.submit};
     if (!span || (period.until && span->from >= *period.until)) return false;

@@ -30,7 +30,8 @@ std::optional<TimeSpan> span_of(const JobRecord& job) {
 
 // An attempt that was requeued can bear the state of the next one, and what it used still counts.
 bool is_waiting(const JobRecord& job) {
-    return job.state == JobState::pending && (!job.ran || job.elapsed_seconds.value_or(0) == 0);
+    return is_one_of(job.state, JobState::pending, JobState::configuring) &&
+           (!job.ran || job.elapsed_seconds.value_or(0) == 0);
 }
 
 std::optional<WallTime> time_of_resizing(const JobRecord& job, const TimeSpan& run) {

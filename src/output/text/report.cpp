@@ -29,7 +29,8 @@ void write_energy(TextPage& page, const Job& job) {
             is_final(job.state) ? "none: the job never started" : "none yet: the job has not started";
         const bool unstarted = !job.start && job.elapsed_seconds.value_or(0) == 0 && job.notes.empty();
         const char* unknown = energy.coverage ? "unknown: there are no readings" : "unknown";
-        page.row("Energy", unstarted || job.state == JobState::pending ? no_start : unknown);
+        page.row("Energy",
+                 unstarted || is_one_of(job.state, JobState::pending, JobState::configuring) ? no_start : unknown);
         return;
     }
     const Unit unit = energy_unit(*energy.joules);

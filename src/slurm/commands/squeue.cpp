@@ -186,6 +186,8 @@ std::optional<SlurmJob> parse_job(const json& entry) {
     job.reservation = text(entry, "resv_name");
     job.admin_comment = text(entry, "admin_comment");
     job.state = JobState::parse(state_of(entry));
+    if (job.state == JobState::running && has_word(entry, "job_state", "CONFIGURING"))
+        job.state = JobState::configuring;
     // While a requeued attempt is cleared away, its record has the next one's restart count and state, and on 24.11
     // the time of the requeue as its start.
     const bool start_is_false = job.state == JobState::pending;

@@ -102,8 +102,10 @@ void import_job(StoreWriter& store, const AccountedJob& job, const AccountedHist
     AccountedJob best = job;
     const std::vector<AccountedStep>* steps = history.steps_of(job);
     if (same) {
-        const AccountedJob& stored = earlier.jobs.back();
+        AccountedJob& stored = earlier.jobs.back();
         const bool fresh_wins = replaces(job, stored, origin);
+        // Slurm sets a job's start anew when its nodes have booted.
+        if (fresh_wins && origin == Origin::slurm && !has_ended(stored) && job.start) stored.start = job.start;
         best = fresh_wins ? merged(job, stored) : merged(stored, job);
         if (!fresh_wins) correct_by_steps(best, job);
         if (earlier.steps_of(stored) != nullptr && (!fresh_wins || steps == nullptr)) steps = earlier.steps_of(stored);

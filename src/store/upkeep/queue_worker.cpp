@@ -9,6 +9,20 @@ namespace sjoule {
 constexpr unsigned rounds_between_coordinator_checks = 10;
 constexpr Duration queue_read_timeout = 5min;
 
+namespace {
+
+// While a job's nodes boot, Slurm gives the time of the allocation as its start, and it sets the start anew once they
+// are up. So the job has not started, and no readings are expected of its nodes.
+SlurmJob without_early_start(SlurmJob job) {
+    if (job.state != JobState::configuring) return job;
+    job.start.reset();
+    job.end.reset();
+    job.identity.hostlist.clear();
+    return job;
+}
+
+}  // namespace
+
 QueueWorker::QueueWorker(const SlurmSettings& settings, WriteQueue& writer, Slurm& slurm, const Clock& clock,
                          AfterLook after_look)
     : slurm_{slurm},
@@ -80,7 +94,8 @@ Result<> QueueWorker::read_queue() {
     std::vector<RawJobId> unsettled;
     auto written = writer_.submit_and_wait([&](StoreWriter& store) {
         for (const auto& [key, job] : queue) {
-            if (const auto old = stored_.find(key); old == stored_.end() || old->second != job) store.record(job);
+            if (const auto old = stored_.find(key); old == stored_.end() || old->second != job)
+                store.record(without_early_start(job));
         }
         unsettled = store.jobs_to_ask_about([&](const auto& key) { return queue.contains(key); });
     });

@@ -57,6 +57,21 @@ TEST_F(HubHistory, ANewHubFetchesThirtyDaysAndThenAsksEveryTenMinutes) {
     EXPECT_EQ(slurm.sacct_periods.size(), 29U + 24 * 6);
 }
 
+TEST_F(HubHistory, TheBootOfAJobsNodesIsNotPartOfItsRun) {
+    slurm.submit(1, alice, 1h);
+    run_until(15min);
+    // Slurm sets the start anew when the nodes are up.
+    slurm.job(1).start = noon + 15min;
+    run_until(2h);
+    std::vector<std::pair<std::optional<WallTime>, Real>> runs;
+    in_store([&](StoreWriter& store) {
+        store.scan_summaries({}, [&](const JobSummary& job) { runs.emplace_back(job.start, job.elapsed_seconds); });
+    });
+    ASSERT_EQ(runs.size(), 1U);
+    EXPECT_EQ(runs[0].first, noon + 15min);
+    EXPECT_EQ(runs[0].second, 45 * 60);
+}
+
 TEST_F(HubHistory, ARestartDoesNotFetchThePastAgain) {
     run_until(1h);
     slurm.sacct_periods.clear();
