@@ -37,8 +37,8 @@ Finding check_slurm_release(const std::string& version);
 // `has_gpus` is whether Slurm gives out GPUs on any node.
 Findings check_cgroup_conf(std::string_view cgroup_conf, const SlurmConfig& config, bool has_gpus);
 
-// Of `sinfo` with this format and a line for each node, against the nodes whose agents the hub has.
-constexpr const char* sinfo_states_format = "%N %t";
+// Of `sinfo --Format=` with this format and a line for each node, against the nodes whose agents the hub has.
+constexpr const char* sinfo_states_format = "NodeList: ,StateCompact: ,StateComplete:";
 Finding check_agents(std::string_view node_states, const std::vector<std::string>& connected);
 
 struct HubLogin {

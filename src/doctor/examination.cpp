@@ -106,7 +106,7 @@ private:
     void examine_nodes() {
         const auto connected = ask_.connected_nodes();
         if (!connected) return;
-        if (const auto states = slurm({"sinfo", "-ahN", "--local", fmt::format("--format={}", sinfo_states_format)}))
+        if (const auto states = slurm({"sinfo", "-ahN", "--local", fmt::format("--Format={}", sinfo_states_format)}))
             add(check_agents(*states, *connected));
     }
 

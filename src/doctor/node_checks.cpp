@@ -44,7 +44,11 @@ Finding check_agents(std::string_view node_states, const std::vector<std::string
     std::set<std::string> lacking;
     for (const auto line : split(node_states, '\n')) {
         const auto cells = words(line);
-        if (cells.size() != 2 || with_agent.contains(cells[0])) continue;
+        if (cells.size() < 2 || with_agent.contains(cells[0])) continue;
+        // The short state of a node that is reserved for maintenance does not show that it is powered down.
+        if (cells.back().find("+powered_down") != std::string_view::npos ||
+            cells.back().find("+powering_") != std::string_view::npos)
+            continue;
         // These marks are for a node that does not respond, or is off, or is being turned on or off.
         // A drained node takes no job. One that is still draining reads "drng".
         const bool is_away = cells[1].find_first_of("*~#%^") != std::string_view::npos ||

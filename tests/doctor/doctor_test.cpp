@@ -134,6 +134,8 @@ TEST(Doctor, NamesTheNodesThatAreUpAndHaveNoAgent) {
     const std::string states = "n1 idle\nn2 mix\nn2 mix\nn3 drng\nn7 drain\nn4 idle~\nn5 down\nn6 alloc*\n";
     EXPECT_TRUE(contains(check_agents(states, {"n1"}).detail, "for n[2-3],"));
     EXPECT_EQ(check_agents(states, {"n1", "n2", "n3"}).verdict, Verdict::ok);
+    EXPECT_TRUE(contains(check_agents("n1 maint idle+maintenance+powered_down\nn2 maint idle+maintenance\n", {}).detail,
+                         "for n2,"));
 }
 
 TEST(Doctor, SaysWhenSlurmIsOlderOrNewerThanItKnows) {

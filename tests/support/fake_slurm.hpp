@@ -56,6 +56,10 @@ public:
     Result<PartitionSizes> partition_sizes() override;
     Result<std::vector<Reservation>> reservations() override { return reserved; }
     Result<> set_time_limit(const JobId& id, std::chrono::minutes limit) override;
+    Result<NodePowers> node_powers() override {
+        ++power_calls;
+        return powers;
+    }
     Result<AccountedHistory> accounting(WallTime since, WallTime until) override;
     std::vector<Text> signal(std::uint32_t uid, const std::vector<JobId>& ids, const std::string& signal) override;
     Result<> add_admin_comment(const SlurmJob& job, const std::string& text) override;
@@ -63,6 +67,7 @@ public:
                        Duration timeout) override;
 
     Result<std::vector<Reservation>> reserved;
+    Result<NodePowers> powers;
     bool squeue_fails = false;
     bool denies_changes = false;      // As it does when hub.user is no operator.
     bool scontrol_times_out = false;  // The change is made all the same.
@@ -73,6 +78,7 @@ public:
     std::function<void()> before_scancel = [] {};
 
     int squeue_calls = 0;
+    int power_calls = 0;
     int scontrol_calls = 0;
     std::vector<Scancel> scancels;
     std::vector<Period> sacct_periods;

@@ -11,8 +11,14 @@ namespace {
 
 void add_nodes(Exposition& out, const std::vector<NodeLedger>& lately, const EnergyCounters::Totals& counted) {
     for (const NodeLedger& ledger : lately) {
-        const auto& [node, balance, heard] = ledger;
-        out.add("node_reporting", "Whether the node has sent its books lately.", {{"node", node}}, heard > 0s ? 1 : 0);
+        const std::string& node = ledger.node;
+        const NodeBalance& balance = ledger.balance;
+        out.add("node_powered_down", "Whether the node sends nothing because Slurm has powered it down.",
+                {{"node", node}}, ledger.is_off() ? 1 : 0);
+        // So an alert on node_reporting == 0 stays quiet for it.
+        if (ledger.is_off()) continue;
+        out.add("node_reporting", "Whether the node has sent its books lately.", {{"node", node}},
+                ledger.is_silent() ? 0 : 1);
         const auto quality = name_of(balance.quality());
         for (const auto& [use, energy] :
              {std::pair{"jobs", balance.jobs}, {"idle", balance.idle}, {"system", balance.system}}) {

@@ -80,12 +80,26 @@ HttpResult<std::vector<std::string>> QueryService::connected_nodes() {
     return std::move(*nodes);
 }
 
+Finding QueryService::judge_agents() {
+    const std::string check = "hub's agents";
+    if (const std::size_t agents = agents_.connected(); agents > 0)
+        return Finding::ok(check, std::to_string(agents) + " connected");
+    // A node that was heard from lately may have been powered down since the hub's last look.
+    bool may_be_off = false;
+    std::ignore = read([&](const StoreReader& store) {
+        const WallTime now = wall_now();
+        may_be_off = store.knows_power_at(now) &&
+                     !std::ranges::all_of(store.node_ledgers(settled_until() - settings_.sampling.batch, now),
+                                          &NodeLedger::is_silent);
+    });
+    if (may_be_off) return Finding::ok(check, "none is connected, and Slurm powers down idle nodes");
+    return Finding::problem(check, "no agent is connected to the hub",
+                            "Start sjouled on the nodes, and run sjoule doctor on one.");
+}
+
 Findings QueryService::health_for(const Viewer& viewer) {
     Findings findings = slurm_.health();
-    const std::size_t agents = agents_.connected();
-    findings.push_back(agents > 0 ? Finding::ok("hub's agents", std::to_string(agents) + " connected")
-                                  : Finding::problem("hub's agents", "no agent is connected to the hub",
-                                                     "Start sjouled on the nodes, and run sjoule doctor on one."));
+    findings.push_back(judge_agents());
     Result<Damages> damage;
     if (const auto done = read([&](const StoreReader& store) { damage = store.damage_set_aside(); }); !done)
         damage = fail(done.error());
@@ -175,7 +189,7 @@ HttpResult<PageOfLoads> QueryService::loads(const LoadQuery& query, const Viewer
 
 HttpResult<std::vector<NodeLedger>> QueryService::ledgers(WallTime since, WallTime until) {
     std::vector<NodeLedger> found;
-    return from_store([&](const StoreReader& store) { found = store.node_ledgers(since, until); }).map([&] {
+    return from_store([&](const StoreReader& store) { found = store.node_ledgers(since, until, wall_now()); }).map([&] {
         std::sort(found.begin(), found.end(), [](const auto& a, const auto& b) { return host_order(a.node, b.node); });
         return std::move(found);
     });

@@ -56,6 +56,7 @@ private:
     using Semaphore = std::counting_semaphore<>;
     using Read = std::function<void(const StoreReader&)>;
 
+    Finding judge_agents();
     Findings health_for(const Viewer& viewer);
     template <class T>
     HttpResult<T> about_job(const JobRequest& request, const Viewer& viewer, Semaphore* slots,

@@ -209,7 +209,10 @@ struct NodeLedger {
     std::string node;
     NodeBalance balance;
     Duration heard{};  // How much of the period its books reach over, with readings or not.
+    Duration off{};    // How much of the period Slurm had it powered down. No readings are expected of that time.
 
+    [[nodiscard]] bool is_off() const { return heard <= Duration{} && off > Duration{}; }
+    [[nodiscard]] bool is_silent() const { return heard <= Duration{} && off <= Duration{}; }
     // A part of the balance as power. It is unknown if some meter was unread for a while.
     [[nodiscard]] Real watts(Microjoules energy) const {
         if (heard <= Duration{} || balance.covered < heard * 49 / 50) return std::nullopt;

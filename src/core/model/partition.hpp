@@ -16,6 +16,7 @@ struct PartitionShape {
     // Only the settings give these two, for dumps. sinfo gives them node by node.
     Count threads_per_core{};
     Count shards_per_gpu{};
+    bool has_nodes_off = false;  // Only sinfo gives this. It shows that the site uses Slurm's power saving.
 
     bool operator==(const PartitionShape&) const = default;
 };

@@ -76,7 +76,7 @@ void Agents::closed(const std::shared_ptr<Session>& session, const Error& reason
         refusals_.fault("refused a connection from " + session->address + ": " + reason.message);
         return;
     }
-    log_line("lost " + session->node + ": " + reason.message);
+    log_line(session->node + " is no longer connected: " + reason.message);
     take_holdings(*session, {});
     by_node_.erase(session->node);
     connected_ = by_node_.size();

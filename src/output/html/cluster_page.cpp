@@ -20,29 +20,41 @@ Html tiles(const ClusterView& view) {
     Real idle;
     std::int64_t reporting = 0;
     std::int64_t read = 0;
+    std::int64_t off = 0;
     bool estimated = false;
     for (const NodeLedger& node : view.lately) {
         add_known(all, node.watts(node.balance.meter));
         add_known(jobs, node.watts(node.balance.jobs));
         add_known(idle, node.watts(node.balance.idle));
         reporting += node.heard > Duration{} ? 1 : 0;
+        off += node.is_off() ? 1 : 0;
         read += node.watts({}) ? 1 : 0;
         estimated = estimated || node.balance.quality() == Quality::estimated;
     }
+    const std::int64_t on = std::ssize(view.lately) - off;
+    const bool is_short = read < on;
     std::string remark = estimated ? "estimated in whole or in part" : "measured";
-    if (read < std::ssize(view.lately)) remark += ", of only " + counted(read, "node");
+    if (is_short) remark += ", of only " + counted(read, "node");
+    if (off > 0)
+        remark = on > 0 ? remark + ", without the nodes that are off" : "not measured, since every node is off";
     const Quality quality = estimated ? Quality::estimated : Quality::measured;
     const Ratio cpu = cpu_use(view.running);
-    const bool is_short = read < std::ssize(view.lately);
     const auto watts = [&](Real amount) { return lower_bound_if(is_short, format_watts(amount, quality)); };
     const auto share = [&](Real part) { return all > 0 ? format_percent(*part / *all) + " of the power" : ""; };
     return tiles_html(
         {{"Power now", watts(all), remark},
          {"Jobs", watts(jobs), share(jobs)},
          {"Idle", watts(idle), share(idle)},
-         {"Nodes reporting", format_count(reporting), "of " + format_count(std::ssize(view.lately))},
+         {"Nodes reporting", format_count(reporting),
+          "of " + format_count(on) + (off > 0 ? ", with " + format_count(off) + " more powered down" : "")},
          {"Jobs running", format_count(view.running.jobs),
           cpu.shown() ? std::string{trim("CPU use " + format_share(cpu) + " " + describe_basis(cpu))} : ""}});
+}
+
+Html power_now(const NodeLedger* lately) {
+    if (lately == nullptr || lately->is_silent()) return element("span", "state failed", "silent");
+    if (lately->is_off()) return element("span", "state", "off");
+    return format_watts(lately->watts(lately->balance.meter), lately->balance.quality());
 }
 
 Html ledger(const Visit& visit, const ClusterView& view) {
@@ -51,31 +63,37 @@ Html ledger(const Visit& visit, const ClusterView& view) {
     Microjoules largest;
     for (const NodeLedger& node : view.ledgers) largest = std::max(largest, node.balance.meter);
     const Unit unit = common_energy_unit(to_joules(largest));
+    const bool any_off = std::ranges::any_of(view.ledgers, [](const NodeLedger& node) { return node.off > 0s; });
     HtmlRows rows;
     const std::size_t end = std::min(view.ledgers.size(), view.page * nodes_on_a_page);
     for (std::size_t i = (view.page - 1) * nodes_on_a_page; i < end; ++i) {
         const NodeBalance& day = view.ledgers[i].balance;
-        const NodeLedger* now = lately[view.ledgers[i].node];
+        const double off_seconds = to_seconds(view.ledgers[i].off);
+        const double on_seconds = to_seconds(24h) - off_seconds;
         const auto energy = [&](Use use) {
             if (day.meter == Microjoules{}) return std::string{};
-            return lower_bound_if(to_seconds(day.covered) < full_coverage * to_seconds(24h),
+            return lower_bound_if(to_seconds(day.covered) < full_coverage * on_seconds,
                                   format_marked_energy(whole_joules(day.*use), day.quality(), unit));
         };
-        const bool reports = now != nullptr && now->heard > Duration{};
-        rows.push_back({view.ledgers[i].node,
-                        reports ? format_watts(now->watts(now->balance.meter), now->balance.quality())
-                                : element("span", "state failed", "silent"),
-                        energy(&NodeBalance::meter), energy(&NodeBalance::jobs), energy(&NodeBalance::idle),
-                        energy(&NodeBalance::system),
-                        share_bar(std::min(1.0, to_seconds(day.covered) / to_seconds(24h)))});
+        rows.push_back({view.ledgers[i].node, power_now(lately[view.ledgers[i].node]), energy(&NodeBalance::meter),
+                        energy(&NodeBalance::jobs), energy(&NodeBalance::idle), energy(&NodeBalance::system),
+                        on_seconds >= 1 ? share_bar(std::min(1.0, to_seconds(day.covered) / on_seconds)) : Html{}});
+        if (any_off) rows.back().emplace_back(off_seconds > 0 ? format_duration(off_seconds) : "");
     }
-    return wide_table("The ledger",
-                      {text_column("Node"), "Power now", "Meter", "Jobs", "Idle", "System", "Read, of 24 hours"},
-                      rows) +
-           note(
-               "On each node, jobs + idle + system = meter. ~ is an estimate, in whole or in part, and > is a lower "
-               "bound.") +
-           pager(visit, view.page, end < view.ledgers.size());
+    std::vector<HtmlColumn> columns{text_column("Node"),
+                                    "Power now",
+                                    "Meter",
+                                    "Jobs",
+                                    "Idle",
+                                    "System",
+                                    any_off ? "Read, of its time on" : "Read, of 24 hours"};
+    std::string key =
+        "On each node, jobs + idle + system = meter. ~ is an estimate, in whole or in part, and > is a lower bound.";
+    if (any_off) {
+        columns.emplace_back("Off");
+        key += " Off is the time for which Slurm had the node powered down. Its energy is not measured then.";
+    }
+    return wide_table("The ledger", columns, rows) + note(key) + pager(visit, view.page, end < view.ledgers.size());
 }
 
 Html wasting(const Visit& visit, std::string_view title, const JobList& list) {

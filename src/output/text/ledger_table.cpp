@@ -20,12 +20,16 @@ struct Line {
     bool estimated = false;
     double covered_by_parts_seconds = 0;
     double covered_whole_seconds = 0;
-    double period_seconds = 0;
+    double off_seconds = 0;
+    double on_seconds = 0;
 
-    void add(const NodeBalance& balance, Duration period) {
+    void add(const NodeLedger& ledger, Duration period) {
+        const NodeBalance& balance = ledger.balance;
+        const Duration off = std::min(ledger.off, std::max(period - balance.covered, Duration{}));
+        off_seconds += to_seconds(off);
+        on_seconds += to_seconds(period - off);
         covered_by_parts_seconds += to_seconds(balance.covered);
         covered_whole_seconds += to_seconds(balance.covered_whole);
-        period_seconds += to_seconds(period);
         if (balance.meter == Microjoules{}) return;
         estimated = estimated || balance.quality() == Quality::estimated;
         add_known(meter, Count{whole_joules(balance.meter)});
@@ -44,26 +48,30 @@ struct Line {
         const auto if_read = [&](std::string_view text) { return meter ? Cell{std::string{text}} : Cell{}; };
         const bool whole_nodes = by_part.at(index_of(Part::rest)).has_value();
         const double covered_seconds = whole_nodes ? covered_whole_seconds : covered_by_parts_seconds;
-        const double coverage = period_seconds > 0 ? std::min(1.0, covered_seconds / period_seconds) : 0;
+        const double share = on_seconds > 0 ? std::min(1.0, covered_seconds / on_seconds) : 0;
+        const bool was_always_off = off_seconds > 0 && std::llround(on_seconds) == 0;
+        const Real coverage = was_always_off ? Real{} : std::round(share * 1e4) / 1e4;
         return cells_of(
             node, meter, jobs, idle, system, if_read(name_of(estimated ? Quality::estimated : Quality::measured)),
-            if_read(whole_nodes ? "node" : "components"), std::round(coverage * 1e4) / 1e4,
-            std::int64_t{std::llround(covered_seconds)}, held, jobs ? Count{*jobs - *held} : Count{}, by_part[0],
-            by_part[1], by_part[2], by_part[3], in_kwh(meter), in_kwh(jobs), in_kwh(idle), in_kwh(system));
+            if_read(whole_nodes ? "node" : "components"), coverage, std::int64_t{std::llround(covered_seconds)}, held,
+            jobs ? Count{*jobs - *held} : Count{}, by_part[0], by_part[1], by_part[2], by_part[3], in_kwh(meter),
+            in_kwh(jobs), in_kwh(idle), in_kwh(system), std::int64_t{std::llround(off_seconds)},
+            std::int64_t{std::llround(on_seconds)});
     }
 };
 
 }  // namespace
 
 Table ledger_table(const std::vector<NodeLedger>& ledgers, Duration period) {
-    Table table{{"node", "meter_joules", "jobs_joules", "idle_joules", "system_joules", "quality", "scope", "coverage",
-                 "covered_seconds", "held_joules", "used_joules", "cpu_joules", "dram_joules", "gpu_joules",
-                 "rest_joules", "meter_kwh", "jobs_kwh", "idle_kwh", "system_kwh"},
-                {}};
-    for (const auto& [node, balance, heard] : ledgers) {
+    Table table{
+        {"node",        "meter_joules",    "jobs_joules", "idle_joules", "system_joules", "quality",     "scope",
+         "coverage",    "covered_seconds", "held_joules", "used_joules", "cpu_joules",    "dram_joules", "gpu_joules",
+         "rest_joules", "meter_kwh",       "jobs_kwh",    "idle_kwh",    "system_kwh",    "off_seconds", "on_seconds"},
+        {}};
+    for (const NodeLedger& ledger : ledgers) {
         Line line;
-        line.add(balance, period);
-        table.rows.push_back(line.row(node));
+        line.add(ledger, period);
+        table.rows.push_back(line.row(ledger.node));
     }
     return table;
 }
@@ -71,7 +79,7 @@ Table ledger_table(const std::vector<NodeLedger>& ledgers, Duration period) {
 Table ledger_total_table(const std::vector<NodeLedger>& ledgers, Duration period) {
     Table table = ledger_table({}, period);
     Line total;
-    for (const NodeLedger& ledger : ledgers) total.add(ledger.balance, period);
+    for (const NodeLedger& ledger : ledgers) total.add(ledger, period);
     if (!ledgers.empty()) table.rows.push_back(total.row("all"));
     return table;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/model/quantities.hpp"
 #include "core/model/text.hpp"
 #include "output/text/figures.hpp"
 #include "output/text/text_table.hpp"
@@ -17,10 +18,12 @@ struct LedgerRow {
     std::array<Real, ledger_uses.size()> joules;
     std::string quality;
     std::string scope;
-    double coverage = 0;
+    Real coverage;  // It is unknown for a node that was off throughout.
+    double off_seconds = 0;
+    double on_seconds = 0;
 
     [[nodiscard]] bool is_estimate() const { return quality == name_of(Quality::estimated); }
-    [[nodiscard]] bool is_short() const { return joules.front() && coverage < full_coverage; }
+    [[nodiscard]] bool is_short() const { return joules.front() && coverage.value_or(1) < full_coverage; }
 };
 
 Real number_in(const Table& table, const std::vector<Cell>& row, std::string_view column) {
@@ -33,21 +36,30 @@ Real number_in(const Table& table, const std::vector<Cell>& row, std::string_vie
 
 LedgerRow ledger_row(const Table& ledger, const std::vector<Cell>& cells) {
     const auto text = [&](std::string_view column) { return clipped(text_in(ledger, cells, column), 64); };
-    LedgerRow row{text("node"), {}, text("quality"), text("scope"), number_in(ledger, cells, "coverage").value_or(0)};
+    LedgerRow row{text("node"), {}, text("quality"), text("scope"), number_in(ledger, cells, "coverage")};
+    row.off_seconds = number_in(ledger, cells, "off_seconds").value_or(0);
+    row.on_seconds = number_in(ledger, cells, "on_seconds").value_or(0);
     for (std::size_t i = 0; i < ledger_uses.size(); ++i)
         row.joules.at(i) = number_in(ledger, cells, ledger_uses.at(i).first);
     return row;
 }
 
-// Every row is of the same period, so the coverage of all is their mean.
 LedgerRow ledger_total(const std::vector<LedgerRow>& rows) {
-    LedgerRow total{"total", {}, {}, {}, 0};
+    LedgerRow total{"total", {}, {}, {}, {}};
+    // Otherwise all rows have the same time on, which a hub of an earlier release does not give.
+    const bool any_off = std::ranges::any_of(rows, [](const LedgerRow& row) { return row.off_seconds > 0; });
+    double covered = 0;
+    double weights = 0;
     for (const LedgerRow& row : rows) {
         for (std::size_t i = 0; i < ledger_uses.size(); ++i) add_known(total.joules.at(i), row.joules.at(i));
         if (total.quality.empty() || row.is_estimate()) total.quality = row.quality;
         if (!row.scope.empty()) total.scope = total.scope.empty() || total.scope == row.scope ? row.scope : "mixed";
-        total.coverage += row.coverage / static_cast<double>(rows.size());
+        const double weight = any_off ? row.on_seconds : 1;
+        covered += row.coverage.value_or(0) * weight;
+        weights += weight;
+        total.off_seconds += row.off_seconds;
     }
+    if (weights > 0) total.coverage = covered / weights;
     return total;
 }
 
@@ -74,6 +86,11 @@ std::string render_ledger(const Table& ledger, TextStyle style) {
     table.add("quality", false, [](const LedgerRow& row) { return row.quality; });
     table.add("scope", false, [](const LedgerRow& row) { return row.scope; });
     table.add("coverage", true, [](const LedgerRow& row) { return format_percent(row.coverage); });
+    const bool any_off = rows.back().off_seconds > 0;
+    if (any_off) {
+        table.add("off", true,
+                  [](const LedgerRow& row) { return row.off_seconds > 0 ? format_duration(row.off_seconds) : ""; });
+    }
     const TextTable lines = table.take_table();
 
     TextPage page{style};
@@ -84,6 +101,11 @@ std::string render_ledger(const Table& ledger, TextStyle style) {
     if (rows.back().is_estimate()) add_sentence(key, "~ is an estimate, in whole or in part.");
     if (std::ranges::any_of(rows, &LedgerRow::is_short))
         add_sentence(key, "> is a lower bound, since some of the period has no readings.");
+    if (any_off) {
+        add_sentence(key,
+                     "Off is the time for which Slurm had a node powered down. Its energy is not measured then, and "
+                     "coverage leaves that time out.");
+    }
     page.new_section();
     page.row("Key", key);
     return page.text();

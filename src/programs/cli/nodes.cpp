@@ -26,6 +26,13 @@ bool has_readings(const Table& ledger) {
     });
 }
 
+bool has_only_nodes_that_were_off(const Table& ledger) {
+    const auto is_unknown = [](const std::vector<Cell>& row) {
+        return !row.empty() && std::holds_alternative<std::monostate>(row.front());
+    };
+    return !ledger.rows.empty() && std::ranges::all_of(only_columns(ledger, {"coverage"}).rows, is_unknown);
+}
+
 int run_nodes(const NodesCall& call, const Settings& settings) {
     const auto period = parse_period(call.since, call.until, local_time_zone(), wall_now());
     if (!period) return report_failure(period.error(), exit_wrong_call);
@@ -34,7 +41,7 @@ int run_nodes(const NodesCall& call, const Settings& settings) {
     const auto table = fetch_table(settings, request, ledger_table({}, {}));
     if (!table) return report_failure(table.error());
     const bool as_text = call.output.format == "text";
-    if (as_text && !has_readings(*table))
+    if (as_text && !has_readings(*table) && !has_only_nodes_that_were_off(*table))
         log_line("no node has reported in this period. Try an earlier --since, or sjoule doctor on a node.");
     return exit_status(Output::open(call.output).and_then([&](const Output& output) {
         return as_text ? output.write_text(render_ledger(*table, output.style())) : output.write(*table);

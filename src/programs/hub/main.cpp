@@ -19,6 +19,7 @@
 #include "settings/policy_settings.hpp"
 #include "slurm/commands/client.hpp"
 #include "store/upkeep/history_worker.hpp"
+#include "store/upkeep/power_worker.hpp"
 #include "store/upkeep/queue_worker.hpp"
 #include "store/upkeep/retention_worker.hpp"
 #include "store/upkeep/store_commands.hpp"
@@ -113,6 +114,10 @@ Result<> serve(const Settings& settings) {
     SlurmClient history_client{settings.slurm};
     HistoryWorker history{settings, writer, history_client, clock};
     const WorkerThread history_thread{history};
+    SlurmClient power_client{settings.slurm};
+    PowerWorker power{
+        settings.slurm, writer, power_client, clock, {local_slurm_conf, [&] { return history.site().partitions; }}};
+    const WorkerThread power_thread{power};
     const RetentionWorker retention{settings, writer};
     ActivePolicy rules{std::move(*policy), load};
     const auto health = [&] {

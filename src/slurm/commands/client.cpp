@@ -68,7 +68,7 @@ Result<std::vector<SlurmJob>> SlurmClient::history(const std::vector<RawJobId>& 
 
 Result<Partitions> SlurmClient::partitions() {
     return run({"sinfo", "--noheader", "--exact", "--all", "--local", "--noconvert",
-                fmt::format("--format={}", sinfo_format)})
+                fmt::format("--Format={}", sinfo_format)})
         .map(parse_partitions);
 }
 
@@ -76,6 +76,11 @@ Result<PartitionSizes> SlurmClient::partition_sizes() {
     return run({"sinfo", "--noheader", "--exact", "--all", "--local", "--noconvert",
                 fmt::format("--Format={}", sinfo_sizes_format)})
         .map(parse_partition_sizes);
+}
+
+Result<NodePowers> SlurmClient::node_powers() {
+    return run({"sinfo", "--noheader", "--all", "--local", fmt::format("--Format={}", sinfo_power_format)})
+        .map(parse_node_powers);
 }
 
 Result<AccountedHistory> SlurmClient::accounting(WallTime since, WallTime until) {

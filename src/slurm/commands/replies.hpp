@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "core/model/node_power.hpp"
 #include "core/model/partition.hpp"
 #include "core/model/reservation.hpp"
 #include "core/model/result.hpp"
@@ -42,14 +43,18 @@ Coordinators parse_coordinators(std::string_view text);
 // `scontrol --oneliner show reservation`, with times in Unix seconds.
 Result<std::vector<Reservation>> parse_reservations(std::string_view text);
 
-// `sinfo` with this format, and a line for each kind of node: the least that each partition's nodes have.
-constexpr std::string_view sinfo_format = "%R|%c|%m|%l|%G";
+// `sinfo --Format=`, with a line for each kind of node: the least that each partition's nodes have.
+constexpr std::string_view sinfo_format = "PartitionName:|,CPUs:|,Memory:|,Time:|,Gres:|,StateComplete:";
 Partitions parse_partitions(std::string_view text);
 
-// `sinfo --Format=`, for what each partition's working nodes have together. Only StateComplete has every flag: the
+// The same, for what each partition's working nodes have together. Only StateComplete has every flag: the
 // suffix of the short state does not show that a node is powered down if it is also reserved for maintenance.
 constexpr std::string_view sinfo_sizes_format =
     "PartitionName:|,NodeAIOT:|,CPUsState:|,Memory:|,OverSubscribe:|,Gres:|,StateComplete:";
 PartitionSizes parse_partition_sizes(std::string_view text);
+
+// The same, with a line for each state.
+constexpr std::string_view sinfo_power_format = "NodeList:|,StateComplete:";
+NodePowers parse_node_powers(std::string_view text);
 
 }  // namespace sjoule

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "core/model/duration.hpp"
+#include "core/model/hostlist.hpp"
 #include "core/model/text.hpp"
 #include "slurm/commands/replies.hpp"
 #include "slurm/conf/gres.hpp"
@@ -19,14 +20,21 @@ bool is_powered_down(std::string_view state) {
     return state_has(state, "powered_down") || state_has(state, "powering_down");
 }
 
+// Slurm sets "down+powered_down" when a node has not resumed by ResumeTimeout, and also powers down one that has died.
+NodePower power_in(std::string_view state) {
+    if (state_has(state, "down")) return NodePower::down;
+    return is_powered_down(state) || state_has(state, "powering_up") ? NodePower::off : NodePower::on;
+}
+
 }  // namespace
 
 Partitions parse_partitions(std::string_view text) {
     Partitions partitions;
     for (const auto line : split(text, '\n')) {
         const auto cells = split(line, '|');
-        if (cells.size() != 5) continue;
+        if (cells.size() != 5 && cells.size() != 6) continue;
         PartitionShape& shape = partitions[std::string{cells[0]}];
+        if (cells.size() == 6 && is_powered_down(cells[5])) shape.has_nodes_off = true;
         const Count mib = parse_integer<std::uint32_t>(cells[2]);
         lower_to(shape.cpus_per_node, Count{parse_integer<std::uint32_t>(cells[1])});
         // A node's memory is 1 MiB unless slurm.conf says otherwise.
@@ -59,6 +67,18 @@ PartitionSizes parse_partition_sizes(std::string_view text) {
         size.gpus += working * count_gres(cells[5], "gpu");
     }
     return sizes;
+}
+
+NodePowers parse_node_powers(std::string_view text) {
+    NodePowers powers;
+    for (const auto line : split(text, '\n')) {
+        const auto cells = split(line, '|');
+        if (cells.size() != 2 || cells[0].empty()) continue;
+        const NodePower power = power_in(cells[1]);
+        for (std::string& host : expand_hostlist(cells[0]).value_or(std::vector<std::string>{}))
+            powers.emplace(std::move(host), power);
+    }
+    return powers;
 }
 
 }  // namespace sjoule

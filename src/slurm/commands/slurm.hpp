@@ -21,6 +21,7 @@ public:
     [[nodiscard]] virtual Result<Partitions> partitions() = 0;
     [[nodiscard]] virtual Result<PartitionSizes> partition_sizes() = 0;
     [[nodiscard]] virtual Result<std::vector<Reservation>> reservations() = 0;
+    [[nodiscard]] virtual Result<NodePowers> node_powers() = 0;
     // Everyone's jobs that overlap the period, with their steps. Rows that cannot be read are logged.
     [[nodiscard]] virtual Result<AccountedHistory> accounting(WallTime since, WallTime until) = 0;
 

@@ -1,5 +1,6 @@
 #include "slurm/conf/node_conf.hpp"
 
+#include <algorithm>
 #include <set>
 
 #include "core/model/hostlist.hpp"
@@ -22,6 +23,14 @@ std::string conf_value(std::string_view conf, const std::string& lower_case_key)
 bool is_turned_on(std::string_view conf, const std::string& lower_case_key) {
     const std::string value = conf_value(conf, lower_case_key);
     return value == "yes" || value == "true" || value == "up" || value == "1";
+}
+
+bool powers_down_idle_nodes(std::string_view slurm_conf) {
+    if (conf_value(slurm_conf, "suspendprogram").empty()) return false;
+    // -1, NONE and INFINITE turn it off.
+    return std::ranges::any_of(logical_lines(slurm_conf), [](const std::string& line) {
+        return parse_integer<std::uint32_t>(parse_conf_fields(line)["suspendtime"]).has_value();
+    });
 }
 
 std::optional<std::string> node_name_of_host(std::string_view slurm_conf, const std::string& short_hostname) {

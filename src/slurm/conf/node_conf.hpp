@@ -11,6 +11,9 @@ namespace sjoule {
 std::string conf_value(std::string_view conf, const std::string& lower_case_key);
 bool is_turned_on(std::string_view conf, const std::string& lower_case_key);
 
+// It names a SuspendProgram, and gives the cluster or a partition a SuspendTime.
+bool powers_down_idle_nodes(std::string_view slurm_conf);
+
 // The NodeName whose NodeHostname is that host, if exactly one is. A node's host is by default its name.
 std::optional<std::string> node_name_of_host(std::string_view slurm_conf, const std::string& short_hostname);
 

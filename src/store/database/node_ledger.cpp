@@ -11,8 +11,11 @@ namespace {
 constexpr int by_quarter = 0;
 constexpr int by_span = 1;
 constexpr std::chrono::hours spans_kept_for{48};
-// A node that has been silent for longer is taken to have been retired.
-constexpr std::chrono::days missed_for{7};
+
+// A span can also reach over a time without readings, such as one in which the node was suspended to memory.
+bool is_mostly_read(const LedgerSpan& span) {
+    return span.to > span.from && 2 * span.balance.covered >= span.to - span.from;
+}
 
 NodeBalance read_balance(const sql::Rows& row) {
     constexpr std::array part_columns{"cpu", "dram", "gpu", "rest"};
@@ -101,7 +104,7 @@ void add_row(sql::Database& database, int grain, WallTime start, const std::stri
 
 }  // namespace
 
-std::vector<NodeLedger> StoreReader::node_ledgers(WallTime since, WallTime until) const {
+std::vector<NodeLedger> StoreReader::node_ledgers(WallTime since, WallTime until, WallTime now) const {
     std::map<std::string, NodeLedger> totals;
     const WallTime first_whole = quarter_of(since + quarter_hour - 1ms);
     const WallTime last_cut = quarter_of(until);
@@ -119,12 +122,14 @@ std::vector<NodeLedger> StoreReader::node_ledgers(WallTime since, WallTime until
     for (const WallTime quarter : cut) add_cut_quarter(database(), quarter, since, until, totals);
 
     auto known = database().query("SELECT DISTINCT node FROM agent_epochs WHERE first_heard < ? AND last_heard > ?",
-                                  until, since - missed_for);
+                                  until, since - node_missed_for);
     while (known.next()) totals.try_emplace(known.text(0));
+
+    for (const auto& [node, off] : time_off(since, std::min(until, now))) totals[node].off = off;
 
     std::vector<NodeLedger> ledgers;
     ledgers.reserve(totals.size());
-    for (const auto& [node, total] : totals) ledgers.push_back({node, total.balance, total.heard});
+    for (const auto& [node, total] : totals) ledgers.push_back({node, total.balance, total.heard, total.off});
     return ledgers;
 }
 
@@ -146,6 +151,15 @@ std::vector<LedgerSpan> StoreReader::cluster_quarters(WallTime since, WallTime u
     return quarters;
 }
 
+void StoreWriter::remove_measured_time_off(WallTime since) {
+    auto rows = database().query("SELECT * FROM node_ledger WHERE grain = ? AND start_time >= ? AND to_time > ?",
+                                 by_span, quarter_of(since), since);
+    while (rows.next()) {
+        const LedgerSpan span = read_span(rows);
+        if (is_mostly_read(span)) remove_time_off(rows.text("node"), span.from, span.to);
+    }
+}
+
 void StoreWriter::add_to_ledger(const std::string& node, const LedgerSpan& span) {
     WallTime from = span.from;
     do {
@@ -153,6 +167,7 @@ void StoreWriter::add_to_ledger(const std::string& node, const LedgerSpan& span)
         const LedgerSpan piece{from, to, span.from < span.to ? span.portion(from, to) : span.balance};
         add_row(database(), by_quarter, quarter_of(from), node, piece);
         add_row(database(), by_span, from, node, piece);
+        if (is_mostly_read(piece)) remove_time_off(node, from, to);
         from = to;
     } while (from < span.to);
     // A few at a time, so that no commit is held up. Each span that comes makes room for itself.

@@ -137,6 +137,15 @@ CREATE TABLE node_ledger (
     PRIMARY KEY (grain, start_time, node)
 ) WITHOUT ROWID;
 
+CREATE TABLE time_off (
+    node TEXT NOT NULL,
+    to_time INTEGER NOT NULL,
+    from_time INTEGER NOT NULL,
+    is_open INTEGER NOT NULL,
+    PRIMARY KEY (node, to_time)
+) WITHOUT ROWID;
+CREATE INDEX time_off_by_end ON time_off (to_time);
+
 CREATE TABLE baselines (
     node TEXT NOT NULL,
     meter TEXT NOT NULL,
@@ -282,6 +291,15 @@ ALTER TABLE slurm_jobs ADD COLUMN engine INTEGER;
 ALTER TABLE slurm_jobs ADD COLUMN rule TEXT NOT NULL DEFAULT '';
 ALTER TABLE slurm_jobs ADD COLUMN run_hash INTEGER;
 ALTER TABLE slurm_jobs ADD COLUMN folder_hash INTEGER;
+
+CREATE TABLE time_off (
+    node TEXT NOT NULL,
+    to_time INTEGER NOT NULL,
+    from_time INTEGER NOT NULL,
+    is_open INTEGER NOT NULL,
+    PRIMARY KEY (node, to_time)
+) WITHOUT ROWID;
+CREATE INDEX time_off_by_end ON time_off (to_time);
 
 ALTER TABLE node_usage ADD COLUMN checksum INTEGER;
 ALTER TABLE step_usage ADD COLUMN checksum INTEGER;

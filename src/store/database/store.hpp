@@ -11,6 +11,7 @@
 #include "core/model/job_request.hpp"
 #include "core/model/job_summary.hpp"
 #include "core/model/limit_extension.hpp"
+#include "core/model/node_power.hpp"
 #include "core/model/result.hpp"
 #include "core/model/usage.hpp"
 #include "policy/decision/alert_state.hpp"
@@ -22,6 +23,9 @@ namespace sql {
 class Database;
 class Rows;
 }  // namespace sql
+
+// A node that has been neither heard from nor off for longer is taken to have been retired.
+constexpr std::chrono::days node_missed_for{7};
 
 struct AccountedRow {
     std::optional<std::int64_t> row_id;  // Empty for a new one.
@@ -68,10 +72,15 @@ public:
     [[nodiscard]] std::vector<Series> series(const NodeUsage& usage, WallTime since = {}) const;
     [[nodiscard]] SeriesHorizons series_horizons() const;
     [[nodiscard]] std::map<WallTime, Microjoules> quarters(const NodeUsage& usage) const;
-    // A span or quarter hour that the period cuts counts in proportion.
-    [[nodiscard]] std::vector<NodeLedger> node_ledgers(WallTime since, WallTime until) const;
+    // A span or quarter hour that the period cuts counts in proportion. No node is off after `now`.
+    [[nodiscard]] std::vector<NodeLedger> node_ledgers(WallTime since, WallTime until,
+                                                       WallTime now = WallTime::max()) const;
     // The energy balance of all nodes together, for each quarter hour that has any. The last is cut at `until`.
     [[nodiscard]] std::vector<LedgerSpan> cluster_quarters(WallTime since, WallTime until) const;
+    // For how long in the period Slurm had each node powered down. A node that was off only in the week before has 0.
+    [[nodiscard]] std::map<std::string, Duration> time_off(WallTime since, WallTime until) const;
+    // The hub's last look at the nodes' power still holds at that time.
+    [[nodiscard]] bool knows_power_at(WallTime time) const;
     // What that meter learned before, else the median of its kind on other nodes.
     [[nodiscard]] std::optional<Baseline> better_than(const std::string& node, const Baseline& baseline) const;
 
@@ -145,6 +154,8 @@ public:
     bool drop_series(WallTime before);
 
     void record(const SlurmJob& job);
+    // A look at the nodes' power. The time since the last look is accounted for only if that look still holds.
+    void record_power(const NodePowers& nodes, WallTime time, Duration holds_for);
     [[nodiscard]] std::optional<JobNews> news_of(const NodeUsage& usage) const;
     // The jobs that lack Slurm's verdict and have left its queue.
     std::vector<RawJobId> jobs_to_ask_about(const std::function<bool(const AttemptKey&)>& in_queue);
@@ -191,6 +202,9 @@ private:
     void note_change_of(const JobIdentity& job, bool running);
     void add_update(const UsageUpdate& update);
     void add_to_ledger(const std::string& node, const LedgerSpan& span);
+    void remove_time_off(const std::string& node, WallTime from, WallTime to);
+    // From `since` on, a node was not off while its meters were read.
+    void remove_measured_time_off(WallTime since);
     void keep(const std::string& node, const Baseline& baseline);
 };
 

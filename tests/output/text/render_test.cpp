@@ -132,8 +132,10 @@ TEST(LedgerTable, ClosesInWholeJoulesAndSaysUnknownWithNoReadings) {
     EXPECT_EQ(
         render_csv(table.value()),
         "node,meter_joules,jobs_joules,idle_joules,system_joules,quality,scope,coverage,covered_seconds,"
-        "held_joules,used_joules,cpu_joules,dram_joules,gpu_joules,rest_joules,meter_kwh,jobs_kwh,idle_kwh,system_kwh\n"
-        "n1,2,1,0,1,measured,components,0.5,10,0,1,2,,,,5.56e-07,2.78e-07,0,2.78e-07\nn2,,,,,,,0,0,,,,,,,,,,\n");
+        "held_joules,used_joules,cpu_joules,dram_joules,gpu_joules,rest_joules,meter_kwh,jobs_kwh,idle_kwh,system_kwh,"
+        "off_seconds,on_seconds\n"
+        "n1,2,1,0,1,measured,components,0.5,10,0,1,2,,,,5.56e-07,2.78e-07,0,2.78e-07,0,20\nn2,,,,,,,0,0,,,,,,,,,,,0,"
+        "20\n");
 }
 
 TEST(LedgerText, IsInKwhWithATotalThatSaysWhatItLacks) {
@@ -147,6 +149,22 @@ TEST(LedgerText, IsInKwhWithATotalThatSaysWhatItLacks) {
               "\n"
               "Key      Jobs + idle + system = meter. > is a lower bound, since some of the\n"
               "         period has no readings.\n");
+}
+
+TEST(LedgerText, LeavesTheTimeOffOutOfTheCoverage) {
+    const NodeBalance hour{joules(3'600'000),  joules(1'800'000), joules(1'440'000), joules(360'000), {}, 1h, {},
+                           {joules(3'600'000)}};
+    std::vector<NodeLedger> nodes{{"n1", hour, 1h, 2h}, {"n2", {}, {}, 3h}};
+    const std::string text = render_ledger(ledger_table(nodes, 3h), {});
+    EXPECT_EQ(text.substr(0, text.find("\n\n") + 1),
+              "node   meter kWh  jobs kWh  idle kWh  system kWh  quality   scope       coverage  off\n"
+              "n1          1.00      0.50      0.40        0.10  measured  components      100%   2h\n"
+              "n2             -         -         -           -  -         -                  -   3h\n"
+              "total       1.00      0.50      0.40        0.10  measured  components      100%   5h\n");
+    nodes.push_back({"silent", {}});
+    EXPECT_TRUE(contains(render_ledger(ledger_table(nodes, 3h), {}), " 25%   5h\n"));
+    EXPECT_EQ(render_csv(only_columns(ledger_total_table(nodes, 3h), {"coverage", "off_seconds", "on_seconds"})),
+              "coverage,off_seconds,on_seconds\n0.25,18000,14400\n");
 }
 
 TEST(LedgerTable, RoundsCoveredTimeToTheNearestSecond) {

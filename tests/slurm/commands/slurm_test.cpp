@@ -80,7 +80,7 @@ TEST(Squeue, ReadsBothShapesAlike) {
         "restart_cnt": 1, "job_resources": {"nodes": "x"}, "tres_alloc_str": "cpu=8,mem=1.50G,gres/gpu=2,gres/gpu:a100=2",)";
     const SlurmJob old = only_job(common + R"("job_state": "RUNNING", "array_job_id": 5, "array_task_id": 0,
         "submit_time": 100, "start_time": 110, "end_time": 170, "time_limit": 1)");
-    const SlurmJob recent = only_job(common + R"("job_state": ["RUNNING", "CONFIGURING"],
+    const SlurmJob recent = only_job(common + R"("job_state": ["RUNNING", "SIGNALING"],
         "array_job_id": {"set": true, "infinite": false, "number": 5},
         "array_task_id": {"set": true, "infinite": false, "number": 0},
         "submit_time": {"set": true, "number": 100}, "start_time": {"set": true, "number": 110},
@@ -204,6 +204,23 @@ TEST(Scancel, OneJobThatHasEndedIsNoRefusalOfTheOthers) {
 
 TEST(Sacctmgr, ListsCoordinators) {
     EXPECT_EQ(parse_coordinators("alice|\nbob|chem,phys\n"), (Coordinators{{"bob", {"chem", "phys"}}}));
+}
+
+TEST(NodePowers, ANodeIsOffOnItsWayDownAndUpButNotWhenItIsDown) {
+    using enum NodePower;
+    const NodePowers expected{{"a1", off}, {"a2", off}, {"b", off}, {"c", off},
+                              {"d", off},  {"e", on},   {"f", on},  {"g", down}};
+    EXPECT_EQ(parse_node_powers("a[1-2]|idle+powered_down\nb|idle+cloud+powering_down\n"
+                                "c|mixed+not_responding+powering_up\nd|idle+drain+maintenance+powered_down+reserved\n"
+                                "e|allocated+power_down\nf|idle+not_responding\ng|down+powered_down\n|n/a\n"),
+              expected);
+    EXPECT_TRUE(parse_partitions("p|4|1|infinite|(null)|idle+powered_down\n").at("p").has_nodes_off);
+    EXPECT_FALSE(parse_partitions("p|4|1|infinite|(null)|idle+powering_up\n").at("p").has_nodes_off);
+}
+
+TEST(Squeue, AJobWhoseNodesBootIsConfiguringInBothShapes) {
+    for (const std::string state : {R"("CONFIGURING")", R"(["RUNNING", "CONFIGURING", "POWER_UP_NODE"])"})
+        EXPECT_EQ(only_job(R"("job_id": 9, "submit_time": 100, "job_state": )" + state).state, JobState::configuring);
 }
 
 TEST(PartitionSizes, CountNodesThatArePoweredDownUnlessTheyAreDownOrDrained) {
