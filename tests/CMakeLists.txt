@@ -95,6 +95,7 @@ suite(cluster.carbon cluster/carbon.bats CLUSTER --simulate --config cluster/car
 suite(cluster.carbon-delay cluster/carbon_delay.bats CLUSTER --config cluster/carbon.toml)
 suite(cluster.saving cluster/saving.bats CLUSTER --simulate --config cluster/saving.toml)
 suite(cluster.saving-kills cluster/saving_kills.bats CLUSTER --simulate --config cluster/saving.toml)
+suite(cluster.power-saving cluster/power_saving.bats CLUSTER --simulate --config cluster/carbon.toml)
 suite(cluster.inside cluster/inside.bats CLUSTER --simulate)
 suite(cluster.slurm-settings cluster/slurm_settings.bats CLUSTER --simulate)
 suite(cluster.mail cluster/mail.bats CLUSTER --simulate --config cluster/mail.toml --slurm-conf cluster/mail.conf)
