@@ -107,8 +107,6 @@ NodeSlowing::Links Agent::slowing_links() {
 }
 
 Result<> Agent::start() {
-    // An agent that was killed may have left devices lowered.
-    control_threads_.restore_all();
     log_line(files_finding(files_).detail);
     const std::string& folder = settings_.agent.run_dir;
     auto started = settings_.hub.address.host.empty() ? Result<>{} : connect_to_hub();

@@ -25,6 +25,8 @@ Result<> serve(const Settings& settings) {
     raise_open_file_limit();
     // Left to itself glibc raises this, and the buffers of each batch and checkpoint then leave holes in the heap.
     mallopt(M_MMAP_THRESHOLD, smallest_mapped_block_bytes);
+    // An agent that was killed may have left devices lowered, and discovery would take those limits for their own.
+    restore_all_settings(local_control_paths(settings));
 
     for (bool again = true; again;) {
         EventLoop loop{1};

@@ -2,9 +2,18 @@
 
 #include <thread>
 
+#include "core/system/bounded_call.hpp"
+
 namespace sjoule {
 
 constexpr Duration longest_wait_for_controls = 10s;
+
+void restore_all_settings(const ControlPaths& paths) {
+    const auto restored = BoundedCall<Result<>>{}([paths] { return NodeControls{paths}.restore_all(); },
+                                                  longest_wait_for_controls)
+                              .value_or(fail("a driver does not answer, so a device may still be lowered"));
+    if (!restored) log_line(restored.error().message + ". Check the device, and run sjouled --restore.");
+}
 
 ControlThreads::ControlThreads(ControlPaths paths, Post post) : shared_{std::make_shared<Shared>()} {
     shared_->paths = std::move(paths);
@@ -12,11 +21,11 @@ ControlThreads::ControlThreads(ControlPaths paths, Post post) : shared_{std::mak
 }
 
 ControlThreads::~ControlThreads() {
-    {
-        const std::scoped_lock lock{shared_->mutex};
-        shared_->post = nullptr;
-    }
-    restore_all();
+    std::unique_lock lock{shared_->mutex};
+    shared_->post = nullptr;
+    shared_->changed.wait_for(lock, longest_wait_for_controls, [&] { return shared_->running == 0; });
+    lock.unlock();
+    restore_all_settings(shared_->paths);
 }
 
 void ControlThreads::run(NodeSlowing::ControlWork work) {
@@ -25,26 +34,11 @@ void ControlThreads::run(NodeSlowing::ControlWork work) {
         NodeControls controls{shared->paths};
         auto done = work(controls);
         const std::scoped_lock ending{shared->mutex};
-        if (shared->post && done) shared->post(std::move(done));
+        if (shared->post) shared->post(std::move(done));
         --shared->running;
         shared->changed.notify_all();
     }}.detach();
     ++shared_->running;
-}
-
-void ControlThreads::wait_for_calls() {
-    std::unique_lock lock{shared_->mutex};
-    shared_->changed.wait_for(lock, longest_wait_for_controls, [&] { return shared_->running == 0; });
-}
-
-void ControlThreads::restore_all() {
-    wait_for_calls();
-    run([](NodeControls& controls) {
-        if (const auto restored = controls.restore_all(); !restored)
-            log_line(restored.error().message + ". Check that device, and run sjouled --restore.");
-        return nullptr;
-    });
-    wait_for_calls();
 }
 
 }  // namespace sjoule

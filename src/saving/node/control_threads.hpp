@@ -8,6 +8,9 @@
 
 namespace sjoule {
 
+// It logs a failure, and gives up on a driver that hangs.
+void restore_all_settings(const ControlPaths& paths);
+
 // Gives each call to the controls a thread of its own, so that a driver that hangs delays neither the agent nor the
 // restoring of another job's devices.
 class ControlThreads {
@@ -18,12 +21,10 @@ public:
     ControlThreads(ControlPaths paths, Post post);
     ControlThreads(const ControlThreads&) = delete;
     ControlThreads& operator=(const ControlThreads&) = delete;
-    // Restores every setting.
+    // It waits a while for the calls in progress, and then restores every setting.
     ~ControlThreads();
 
     void run(NodeSlowing::ControlWork work);
-    // It first waits for the calls in progress, and gives up on a driver that hangs.
-    void restore_all();
 
 private:
     struct Shared {
@@ -33,8 +34,6 @@ private:
         std::condition_variable changed;
         int running = 0;
     };
-
-    void wait_for_calls();
 
     std::shared_ptr<Shared> shared_;
 };
