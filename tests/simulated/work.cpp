@@ -42,8 +42,8 @@ std::optional<Work> parse_work(const std::vector<std::string>& arguments) {
             work.marks = true;
             continue;
         }
-        const bool has_share = arguments[i] == "--clock-share" && ++i < arguments.size();
-        const auto share = has_share ? parse_share(arguments[i]) : std::nullopt;
+        if (arguments[i] != "--clock-share" || i + 1 == arguments.size()) return std::nullopt;
+        const auto share = parse_share(arguments[++i]);
         if (!share) return std::nullopt;
         work.clock_share = *share;
     }

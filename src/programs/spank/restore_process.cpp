@@ -7,6 +7,7 @@
 #include <array>
 #include <csignal>
 
+#include "core/model/text.hpp"
 #include "core/system/clock.hpp"
 #include "core/system/command.hpp"
 #include "core/system/file.hpp"

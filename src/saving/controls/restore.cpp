@@ -14,10 +14,11 @@ Result<> Failures::result() const {
 }
 
 Result<std::int64_t> put_back(DeviceAccess& access, const JournalEntry& entry) {
-    const auto present = entry.setting.control->read(access, entry.setting.target);
+    auto present = entry.setting.control->read(access, entry.setting.target);
     if (!present) return present;
     const bool may_be_delayed = entry.pending && entry.setting.control->longest_delay > Duration{};
-    if (!entry.is_ours(*present) && !(may_be_delayed && *present == entry.original)) return present;
+    const bool needs_write = entry.is_ours(*present) || (may_be_delayed && *present == entry.original);
+    if (!needs_write) return present;
     return write_and_check(access, entry.setting, entry.original).map([&] { return entry.original; });
 }
 

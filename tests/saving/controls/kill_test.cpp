@@ -60,6 +60,7 @@ bool killed_at(int point, const std::function<bool()>& body) {
     return false;
 }
 
+// NOLINTNEXTLINE(misc-multiple-inheritance): this is how GoogleTest gives a fixture a parameter.
 class KilledControls : public ControlledNode, public testing::WithParamInterface<int> {
 protected:
     // Job 6 never ends, so job 7 finds its journal.
