@@ -157,12 +157,12 @@ TEST(LedgerText, LeavesTheTimeOffOutOfTheCoverage) {
     std::vector<NodeLedger> nodes{{"n1", hour, 1h, 2h}, {"n2", {}, {}, 3h}};
     const std::string text = render_ledger(ledger_table(nodes, 3h), {});
     EXPECT_EQ(text.substr(0, text.find("\n\n") + 1),
-              "node   meter kWh  jobs kWh  idle kWh  system kWh  quality   scope       coverage  off\n"
-              "n1          1.00      0.50      0.40        0.10  measured  components      100%   2h\n"
-              "n2             -         -         -           -  -         -                  -   3h\n"
-              "total       1.00      0.50      0.40        0.10  measured  components      100%   5h\n");
+              "node  meter kWh jobs kWh idle kWh system kWh quality  scope      coverage off\n"
+              "n1         1.00     0.50     0.40       0.10 measured components     100%  2h\n"
+              "n2            -        -        -          - -        -                 -  3h\n"
+              "total      1.00     0.50     0.40       0.10 measured components     100%  5h\n");
     nodes.push_back({"silent", {}});
-    EXPECT_TRUE(contains(render_ledger(ledger_table(nodes, 3h), {}), " 25%   5h\n"));
+    EXPECT_TRUE(contains(render_ledger(ledger_table(nodes, 3h), {}), " 25%  5h\n"));
     EXPECT_EQ(render_csv(only_columns(ledger_total_table(nodes, 3h), {"coverage", "off_seconds", "on_seconds"})),
               "coverage,off_seconds,on_seconds\n0.25,18000,14400\n");
 }
