@@ -38,7 +38,8 @@ double worst_added_share(const TunerSetup& setup, std::size_t level) {
 LevelChooser::LevelChooser(const TunerSetup& setup) : setup_{setup} {
     double last = 1;
     for (std::size_t i = 1; i < setup.levels.size(); ++i) {
-        if (!(setup.levels[i] > 0 && setup.levels[i] <= last - least_spacing)) continue;
+        const bool is_usable = setup.levels[i] > 0 && setup.levels[i] <= last - least_spacing;
+        if (!is_usable) continue;
         last = setup.levels[i];
         grid_.push_back(i);
     }
