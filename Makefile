@@ -66,7 +66,7 @@ format:
 	@$(MAKE) --silent $(NODE_MODULES)
 	tools/lint --format
 
-BENCHMARKS := agent memory srun lammps series hub store slurm attribution plan carbon sacct counters files views workflow
+BENCHMARKS := agent memory srun lammps series hub store slurm attribution plan carbon sacct counters files views workflow saving
 .PHONY: $(BENCHMARKS:%=bench-%)
 BUILD := $(abspath build)
 IN_CLUSTER := $(AS_ROOT) tools/cluster run
@@ -96,6 +96,8 @@ bench-plan:
 	build/bench/plan-speed
 bench-carbon:
 	bench/carbon.sh build ../shared/data
+bench-saving:
+	build/bench/saving ../shared/data/savings/curves.csv
 bench-sacct:
 	bench/sacct-speed.sh build
 bench-counters:

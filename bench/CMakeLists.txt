@@ -70,3 +70,11 @@ brief_bench(slurm-calls --slurm-conf crowded.conf slurm-calls.sh ${CMAKE_BINARY_
 add_executable(request-fit request_fit.cpp)
 target_link_libraries(request-fit PRIVATE requests system fmt::fmt)
 set_target_properties(request-fit PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
+add_executable(saving saving.cpp saving_curves.cpp)
+target_include_directories(saving PRIVATE ../tests)
+target_link_libraries(saving PRIVATE saving_tuner system fmt::fmt)
+set_target_properties(saving PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+add_test(NAME bench.saving
+         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/saving.sh $<TARGET_FILE:saving> ${CMAKE_SOURCE_DIR}/../shared/data/savings/curves.csv)
+set_tests_properties(bench.saving PROPERTIES SKIP_RETURN_CODE 77)
