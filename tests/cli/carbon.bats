@@ -98,6 +98,44 @@ when() { sjoule when --intensity grid.csv --now 2026-10-24T20:00Z "$@"; }
     run -2 sjoule simulate --swf jobs.swf --cpus 100 --load 30%
 }
 
+# Two nodes of 4 CPUs. One job runs from 0:00 to 1:00 on the first, and one is submitted for both at 2:00.
+two_jobs() {
+    printf '; MaxProcs: 8\n; MaxNodes: 2\n' >jobs.swf
+    printf '%s -1 -1 -1 -1 -1 1 -1 -1 -1 0 -1 -1 -1\n' '1 0 -1 3600 4' '2 7200 -1 3600 8' >>jobs.swf
+}
+
+@test "simulate replays power-down without intensities, in every format" {
+    two_jobs
+    asleep() { sjoule simulate --swf jobs.swf --power-down 15m --boot 6m --shutdown 0 --idle-watts 25 --off-watts 2.5 --boot-watts 75 "$@"; }
+    # A node draws 100 W idle, 10 W off and 300 W in a boot. Always up, 3.2 hours are idle until 3:06.
+    # With power-down, 0.5 hours are idle, 2.5 are off and 0.2 are boots: 135 Wh in place of 320 Wh.
+    asleep --format json | holds '(.[0] | .strategy == "no-delay" and .idle_kwh == 0.32 and .job_grams == null) and
+        (.[1] | .strategy == "power-down" and .idle_kwh == 0.135 and .idle_saving == 0.578125 and .boots == 2 and
+                .mean_wait_seconds == 180 and .suspend_seconds == 900 and .recommended_suspend_seconds == 300)'
+    asleep --format csv >out
+    has out '^power-down,,,,,180,360,.*,simulated,0.072,0.135,0.578125,[0-9.]+,2,900,300'
+    asleep >out
+    has out '^15m +135 Wh +57.8% +47.2% +2 +\+3m +\+6m$'
+    has out '^Advice +Set SuspendTime=300 in slurm.conf'
+    has out 'Each node is taken to have 4 CPUs'
+    asleep --start 2026-10-24 --intensity 1000 --format json |
+        holds 'map(.strategy)[:7] == ["no-delay", "each-for-itself", "planner", "bound", "power-down", "planner-power-down", "suspend-times"]
+            and .[0].cluster_grams == 392 and .[4].cluster_grams == 207'
+}
+
+@test "simulate refuses power-down options that make no sense, and intensities that were asked for must serve" {
+    two_jobs
+    for wrong in '--boot 4m' '--power-down soon' '--power-down 15m --boot 2d' '--strategy power-down' '--strategy best'; do
+        read -ra words <<<"$wrong"
+        run -2 sjoule simulate --swf jobs.swf "${words[@]}"
+    done
+    run -1 sjoule simulate --swf jobs.swf --power-down 15m --off-watts 10
+    [[ $output == *"more than the 1.8 W of an idle CPU"* ]]
+    run -1 sjoule simulate --swf jobs.swf --power-down 15m --start 2020-01-01 --intensity grid.csv
+    run -1 sjoule simulate --swf jobs.swf --power-down 15m --start 2020-01-01 --delay 8h
+    [[ $output == *"--intensity FILE"* ]]
+}
+
 # The arguments are the lines of the header.
 swf_with() {
     printf '; %s\n' "$@" >jobs.swf

@@ -6,6 +6,7 @@
 
 #include "api/client/history.hpp"
 #include "api/client/hub_client.hpp"
+#include "carbon/planner/suspend_time.hpp"
 #include "carbon/planner/workload.hpp"
 #include "carbon/sources/stated_zone.hpp"
 #include "carbon/sources/zone_database.hpp"
@@ -22,13 +23,19 @@ namespace {
 
 using std::chrono::days;
 
+// A node that is off still feeds its BMC: about 10 W, where it idles at about 200 W.
+constexpr double off_share_of_idle = 0.05;
+// The replay keeps the state of each node. No cluster has nearly as many.
+constexpr std::int64_t most_nodes = 1'000'000;
+
 struct PastJobs {
     std::vector<TraceJob> jobs;  // In the order of submission. There is at least one.
     double idle_watts = 0;       // Of a unit, by the site's model.
     Count size;                  // Of the cluster, if the history says.
     bool is_dated = true;
     std::vector<std::string> notes;
-    TimeZone zone{};  // That in which their days are counted.
+    TimeZone zone{};                  // That in which their days are counted.
+    std::int64_t units_per_node = 1;  // As far as the history shows.
 };
 
 void note_count(PastJobs& past, std::int64_t jobs, std::string_view what) {
@@ -81,6 +88,8 @@ Result<PastJobs> from_swf(const SimulationRequest& request, const AccountingSett
     if (zone && !trace->is_dated) date_by_start_time(*trace, *zone);
     PastJobs past{std::move(trace->jobs), model.idle_watts_per_cpu, trace->processors, trace->is_dated, {}};
     if (zone && past.is_dated) past.zone = *zone;
+    if (trace->processors && trace->nodes)
+        past.units_per_node = std::max<std::int64_t>(*trace->processors / *trace->nodes, 1);
     if (!past.size && !request.size && request.load == 0) take_size_from_nodes(past, trace->nodes);
     std::erase_if(past.jobs, [&](const TraceJob& job) {
         return job.submit < period.since || (period.until && job.submit >= *period.until);
@@ -126,6 +135,8 @@ Result<PastJobs> from_history(const SimulationRequest& request, const Settings& 
         past.jobs.push_back({*submit, std::chrono::seconds{std::llround(seconds)},
                              std::chrono::seconds{job.time.limit_seconds.value_or(0)}, *size,
                              *job.used.energy.joules / seconds, job.user.value_or(""), job.name.value_or("")});
+        if (const std::int64_t nodes = job.node_count.value_or(0); nodes > 0)
+            past.units_per_node = std::max(past.units_per_node, (*size + nodes - 1) / nodes);
         if (!job.submit) ++unsubmitted;
         if (job.used.energy.by_quality[Quality::estimated] > 0) ++estimated;
         past.idle_watts += idle_watts_held_by(job, settings) * seconds;
@@ -186,45 +197,92 @@ Result<GridIntensity> grid_for(const PastJobs& past, const CarbonSettings& carbo
     return hubs_grid(settings, carbon, past.jobs.front().submit, past.jobs.back().submit + days{365});
 }
 
+Result<> complete_power_down(PastJobs& past, SimulationRequest& request) {
+    Scenario& scenario = request.scenario;
+    if (!scenario.power_down) return {};
+    PowerDown& terms = *scenario.power_down;
+    terms.units_per_node = std::min(request.units_per_node.value_or(past.units_per_node), scenario.size);
+    if (scenario.size / terms.units_per_node > most_nodes) {
+        return fail(fmt::format(
+            "power-down is replayed on at most {}. Give a smaller cluster, or a node's size with --per-node.",
+            counted(most_nodes, "node")));
+    }
+    if (request.unit != "node" && !request.units_per_node) {
+        past.notes.push_back(
+            fmt::format("Each node is taken to have {}. If it has more, the saving is smaller: give --per-node.",
+                        counted(terms.units_per_node, request.unit)));
+    }
+    double joules = 0;
+    double unit_seconds = 0;
+    for (const TraceJob& job : past.jobs) {
+        joules += job.watts * to_seconds(job.run);
+        unit_seconds += static_cast<double>(job.size) * to_seconds(job.run);
+    }
+    terms.boot_watts = request.boot_watts.value_or(std::max(joules / unit_seconds, scenario.idle_watts));
+    terms.off_watts = request.off_watts.value_or(off_share_of_idle * scenario.idle_watts);
+    if (terms.off_watts <= scenario.idle_watts) return {};
+    return fail(fmt::format(
+        "--off-watts is more than the {:.3g} W of an idle {}. Give the watts of one {}, or give --idle-watts too.",
+        scenario.idle_watts, request.unit, request.unit));
+}
+
+void move_jobs_to(WallTime start, PastJobs& past) {
+    const WallTime first = past.jobs.front().submit;
+    const WallTime first_local = first + std::chrono::seconds{past.zone.offset_at(to_unix_seconds(first))};
+    const days shift = std::chrono::floor<days>(start) - std::chrono::floor<days>(first_local);
+    for (TraceJob& job : past.jobs) job.submit += shift;
+    past.is_dated = true;
+}
+
+Result<> replay_into(SimulationReport& report, const PastJobs& past, const IntensitySeries& truth) {
+    Progress progress{"simulating", 100};
+    const auto on_progress = [&](double share) { progress.set_done(std::llround(100 * share)); };
+    return simulate(past.jobs, truth, report.scenario, on_progress).map([&](std::vector<StrategyOutcome> outcomes) {
+        report.outcomes = std::move(outcomes);
+        if (const auto& terms = report.scenario.power_down)
+            report.recommended_suspend_time = recommended_suspend_time(report.outcomes, *terms);
+    });
+}
+
+Result<> replay_with_grid(SimulationReport& report, const PastJobs& past, const SimulationRequest& request,
+                          const Settings& settings) {
+    if (!past.is_dated) return fail(request.swf + " has no UnixStartTime. Give its first day with --start DATE.");
+    const auto grid = grid_for(past, request.carbon, settings);
+    if (!grid) return fail(grid.error());
+    const IntensitySeries truth{with_short_gaps_filled(grid->series.slots())};
+    return replay_into(report, past, truth).map([&] {
+        report.source = grid->source;
+        if (const auto gaps = std::ssize(truth.slots()) - std::ssize(grid->series.slots()); gaps > 0)
+            report.notes.push_back(
+                fmt::format("For {} in the intensities, the higher value beside it stands in.", counted(gaps, "gap")));
+    });
+}
+
 }  // namespace
 
 Result<SimulationReport> simulate_past_jobs(SimulationRequest request, const Settings& settings) {
     auto past = load_past_jobs(request, settings);
     if (!past) return fail(past.error());
-    if (auto fitted = fit_cluster(*past, request); !fitted) return fail(fitted.error());
-    if (!past->is_dated && !request.start)
-        return fail(request.swf + " has no UnixStartTime. Give its first day with --start DATE.");
-    const WallTime first = past->jobs.front().submit;
-    const WallTime first_local = first + std::chrono::seconds{past->zone.offset_at(to_unix_seconds(first))};
-    const days shift =
-        std::chrono::floor<days>(request.start.value_or(first_local)) - std::chrono::floor<days>(first_local);
-    for (TraceJob& job : past->jobs) job.submit += shift;
-    const auto grid = grid_for(*past, request.carbon, settings);
-    if (!grid) return fail(grid.error());
-
-    const IntensitySeries truth{with_short_gaps_filled(grid->series.slots())};
-    if (const auto gaps = std::ssize(truth.slots()) - std::ssize(grid->series.slots()); gaps > 0)
-        past->notes.push_back(
-            fmt::format("For {} in the intensities, the higher value beside it stands in.", counted(gaps, "gap")));
-
     request.scenario.idle_watts = request.idle_watts.value_or(past->idle_watts);
-    SimulationReport report{request.scenario,
-                            request.unit,
-                            grid->source,
-                            std::ssize(past->jobs),
-                            past->jobs.front().submit,
-                            past->jobs.back().submit,
-                            mean_demand(past->jobs)};
+    const auto fitted = fit_cluster(*past, request).and_then([&] { return complete_power_down(*past, request); });
+    if (!fitted) return fail(fitted.error());
+    if (request.start) move_jobs_to(*request.start, *past);
+
+    SimulationReport report{
+        request.scenario,         request.unit,           {}, std::ssize(past->jobs), past->jobs.front().submit,
+        past->jobs.back().submit, mean_demand(past->jobs)};
+    report.is_dated = past->is_dated;
     if (report.load) *report.load /= static_cast<double>(request.scenario.size);
     report.notes = std::move(past->notes);
     if (report.load > 1)
         report.notes.emplace_back("The jobs need more than the cluster has, so the bound says little.");
-    Progress progress{"simulating", 100};
-    const auto on_progress = [&](double share) { progress.set_done(std::llround(100 * share)); };
-    return simulate(past->jobs, truth, request.scenario, on_progress).map([&](std::vector<StrategyOutcome> outcomes) {
-        report.outcomes = std::move(outcomes);
-        return std::move(report);
-    });
+    Result<> replayed = replay_with_grid(report, *past, request, settings);
+    if (!replayed && !request.needs_grid) {
+        report.notes.push_back("Carbon and delays are left out, for lack of intensities: " + replayed.error().message);
+        std::erase_if(report.scenario.strategies, delays_jobs);
+        replayed = replay_into(report, *past, {});
+    }
+    return replayed.map([&] { return std::move(report); });
 }
 
 }  // namespace sjoule

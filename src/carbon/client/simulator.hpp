@@ -15,6 +15,10 @@ struct SimulationRequest {
     CarbonSettings carbon;
     Count size;
     Real idle_watts;
+    Count units_per_node;  // These three complete the scenario's power-down. The jobs give their defaults.
+    Real boot_watts;
+    Real off_watts;
+    bool needs_grid = true;         // If not, and there are no intensities for the jobs, only power-down is replayed.
     double load = 0;                // Above 0, the cluster is made so large that the jobs keep this share busy.
     std::optional<WallTime> start;  // The jobs are moved by whole days to begin on this day.
 };

@@ -5,8 +5,11 @@ namespace sjoule {
 // Slurm's default bf_max_job_test.
 constexpr int most_jobs_tried = 500;
 
-BackfillCluster::BackfillCluster(const std::vector<TraceJob>& jobs, std::int64_t size)
-    : jobs_{jobs}, free_{size}, starts_(jobs.size()) {}
+BackfillCluster::BackfillCluster(const std::vector<TraceJob>& jobs, std::int64_t size,
+                                 const std::optional<PowerDown>& power_down)
+    : jobs_{jobs}, free_{size}, starts_(jobs.size()) {
+    if (power_down) nodes_.emplace(size, *power_down, jobs.front().submit);
+}
 
 void BackfillCluster::run_until(WallTime time) {
     while (!ends_.empty() && ends_.begin()->first <= time) {
@@ -15,6 +18,7 @@ void BackfillCluster::run_until(WallTime time) {
             const std::size_t job = ends_.extract(ends_.begin()).value().second;
             limits_.erase({starts_[job] + jobs_[job].limit, job});
             free_ += jobs_[job].size;
+            if (nodes_) nodes_->release(job, now);
             ended_.push_back(job);
         }
         schedule(now);
@@ -28,10 +32,10 @@ void BackfillCluster::make_eligible(std::size_t job, WallTime time) {
 }
 
 std::list<std::size_t>::iterator BackfillCluster::start(std::list<std::size_t>::iterator job, WallTime now) {
-    starts_[*job] = now;
+    const WallTime ready = starts_[*job] = nodes_ ? nodes_->allocate(*job, jobs_[*job].size, now) : now;
     free_ -= jobs_[*job].size;
-    ends_.emplace(now + jobs_[*job].run, *job);
-    limits_.emplace(now + jobs_[*job].limit, *job);
+    ends_.emplace(ready + jobs_[*job].run, *job);
+    limits_.emplace(ready + jobs_[*job].limit, *job);
     return queue_.erase(job);
 }
 

@@ -63,12 +63,4 @@ ExpectedDemand Expectations::demand(const JobKind& kind, double share, double wa
             presence * (watts == nullptr ? watts_if_unknown : watts->value() * units_of(kind))};
 }
 
-void MovingAverage::observe(double level, WallTime now) {
-    constexpr double memory_seconds = 3 * 86400;
-    const double seconds = std::clamp(to_seconds(now - last_.value_or(now)), 1.0, memory_seconds);
-    last_ = now;
-    seconds_seen_ = std::min(seconds_seen_ + seconds, memory_seconds);
-    value_ += (level - value_) * seconds / seconds_seen_;
-}
-
 }  // namespace sjoule

@@ -48,16 +48,4 @@ private:
     Means watts_;
 };
 
-// A mean over about the last three days, or over all the time seen if that is less.
-class MovingAverage {
-public:
-    void observe(double level, WallTime now);
-    [[nodiscard]] double value() const { return value_; }
-
-private:
-    double value_ = 0;
-    double seconds_seen_ = 0;
-    std::optional<WallTime> last_;
-};
-
 }  // namespace sjoule

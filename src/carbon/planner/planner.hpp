@@ -36,6 +36,9 @@ struct PartitionLoad {
     double usual_share = 0;            // Of jobs that cannot wait, which will go on coming.
     double backlog_share_seconds = 0;  // Of those that are eligible and have yet to start.
     double usual_busy_share = 0;       // Of all jobs.
+    double usual_wanted_share = 0;     // Of those that run or lack only room, but at most 1 at any time.
+    // The share that is powered up now. Empty if Slurm does not power nodes down. Those that are off are room too.
+    std::optional<double> awake_share{};
 };
 
 struct Placement {

@@ -37,6 +37,13 @@ double share_of_partition(const QueuePlace& job, const PartitionSize& size) {
                        job.whole_nodes || size.whole_nodes ? part(job.nodes, size.nodes) : 0}));
 }
 
+// What a pending job or array would take now if there were room.
+double queued_share(const SlurmJob& job, const PartitionSize& size) {
+    const std::int64_t most = job.place.most_tasks_at_once;
+    const std::int64_t tasks = most > 0 ? std::min(tasks_of(job), most) : tasks_of(job);
+    return share_of_partition(job.place, size) * static_cast<double>(tasks);
+}
+
 CarbonPlan ended(CarbonPlan plan, PlanState state) {
     plan.state = state;
     return plan;
@@ -123,7 +130,7 @@ ExpectedDemand Shifter::demand_of(const SlurmJob& job, std::int64_t tasks, const
     const double share = share_of_partition(place, partition.size);
     const ExpectedDemand each = expectations_.demand(
         kind_of(job), share, place.cpus * terms_.watts_per_cpu + place.gpus * terms_.watts_per_gpu);
-    double room = terms_.planner.fill - partition.usual.value();
+    double room = terms_.planner.fill - partition.recent.usual_share();
     if (place.most_tasks_at_once > 0) room = std::min(room, share * place.most_tasks_at_once);
     const auto count = static_cast<double>(tasks);
     const double turns = std::max(each.share * count / std::max({room, share, 1e-9}), 1.0);
@@ -133,10 +140,12 @@ ExpectedDemand Shifter::demand_of(const SlurmJob& job, std::int64_t tasks, const
 
 std::map<std::string_view, PartitionLoad> Shifter::loads_in(const Queue& queue, WallTime now) {
     std::map<std::string_view, PartitionLoad> loads;
+    std::map<std::string_view, LoadSample> samples;
     for (const SlurmJob* job : queue) {
         const auto partition = partitions_.find(partition_of(*job));
         if (partition == partitions_.end()) continue;
         PartitionLoad& load = loads[partition->first];
+        LoadSample& sample = samples[partition->first];
         const bool flexible = delay_mark_of(*job).has_value();
         const QueuePlace& place = job->place;
         const bool is_due = place.begin <= now + terms_.margin && !place.is_held;
@@ -144,19 +153,24 @@ std::map<std::string_view, PartitionLoad> Shifter::loads_in(const Queue& queue, 
             const double share = share_of_partition(place, partition->second.size);
             const Duration rest = expectations_.rest_of_run(kind_of(*job), now - *job->start);
             load.running.push_back({share, now + std::chrono::ceil<std::chrono::seconds>(rest), flexible});
-            load.usual_busy_share += share;
-            if (!flexible) load.usual_share += share;
+            sample.running += share;
+            if (!flexible) sample.ordinary += share;
         } else if (is_pending(*job) && is_due && (place.lacks_only_room || (flexible && place.begin > now))) {
             const ExpectedDemand demand = demand_of(*job, tasks_of(*job), partition->second);
             load.backlog_share_seconds += demand.share * to_seconds(demand.run);
+            if (place.lacks_only_room) sample.queued += queued_share(*job, partition->second.size);
         }
     }
     for (auto& [name, partition] : partitions_) {
         PartitionLoad& load = loads[name];
-        partition.usual.observe(load.usual_share + partition.foreign_share, now);
-        load.usual_share = partition.size.cpus > 0 ? partition.usual.value() : 1;
-        partition.usually_busy.observe(load.usual_busy_share + partition.foreign_share, now);
-        load.usual_busy_share = partition.usually_busy.value();
+        LoadSample& sample = samples[name];
+        const PartitionSize& size = partition.size;
+        sample.ordinary += partition.foreign_share;
+        sample.running += partition.foreign_share;
+        if (size.nodes > 0) sample.off = size.nodes_off / static_cast<double>(size.nodes);
+        if (const auto past = past_.find(name); past != past_.end()) sample.past = past->second.share_of(size, now);
+        partition.recent.observe(sample, now, load);
+        if (size.cpus <= 0) load.usual_share = 1;
     }
     return loads;
 }

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "carbon/planner/expectations.hpp"
+#include "carbon/planner/recent_load.hpp"
 #include "core/model/partition.hpp"
 #include "core/model/slurm_job.hpp"
 
@@ -43,11 +44,16 @@ struct ShiftSettings {
     double watts_per_gpu = 0;
 };
 
+using PastWorks = std::map<std::string, PastWork, std::less<>>;  // By partition.
+
 class Shifter {
 public:
     explicit Shifter(const ShiftSettings& terms) : terms_{terms} {}
 
-    void learn(Expectations expectations) { expectations_ = std::move(expectations); }
+    void learn(Expectations expectations, PastWorks past) {
+        expectations_ = std::move(expectations);
+        past_ = std::move(past);
+    }
     // The queue is of the same moment.
     void learn(const PartitionSizes& sizes, const Queue& queue);
 
@@ -59,8 +65,7 @@ private:
     struct Partition {
         PartitionSize size;
         double foreign_share = 0;  // Of other partitions' jobs on its nodes.
-        MovingAverage usual;
-        MovingAverage usually_busy;
+        RecentLoad recent;
     };
     struct Candidate;
 
@@ -71,6 +76,7 @@ private:
 
     ShiftSettings terms_;
     Expectations expectations_;
+    PastWorks past_;
     std::map<std::string, Partition, std::less<>> partitions_;
 };
 

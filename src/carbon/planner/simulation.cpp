@@ -3,185 +3,107 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <random>
 
-#include "carbon/planner/backfill.hpp"
-#include "carbon/planner/cleanest_start.hpp"
-#include "carbon/planner/expectations.hpp"
-#include "carbon/planner/forecast_error.hpp"
+#include "carbon/planner/replay.hpp"
+#include "carbon/planner/suspend_time.hpp"
 #include "core/model/timestamp.hpp"
 
 namespace sjoule {
 namespace {
 
-// The hub plans twice a minute, so this adds to the planner's waits.
-constexpr auto between_rounds = 15min;
-
-JobKind kind_in_trace(const TraceJob& job) { return {job.user, job.name, job.limit.count(), job.size, 0}; }
-
-std::vector<bool> choose_flexible(std::size_t count, const Scenario& scenario) {
-    std::mt19937_64 random{scenario.seed};
-    std::vector<bool> flexible(count);
-    for (auto&& each : flexible) each = static_cast<double>(random() >> 11U) * 0x1p-53 < scenario.flexible_share;
-    return flexible;
-}
-
-// One strategy on a cluster that has its limits. Each knows only the forecast, and the jobs that have ended.
-class Replay {
-public:
-    Replay(const std::vector<TraceJob>& jobs, const std::vector<bool>& flexible, const IntensitySeries& truth,
-           const Scenario& scenario)
-        : jobs_{jobs},
-          flexible_{flexible},
-          scenario_{scenario},
-          cluster_{jobs, scenario.size},
-          forecaster_{truth, scenario.forecast_error, scenario.seed} {
-        double units = 0;
-        for (const TraceJob& job : jobs) {
-            watts_per_unit_ += job.watts;
-            units += static_cast<double>(job.size);
-        }
-        watts_per_unit_ /= units;
-    }
-
-    std::vector<WallTime> starts_under(Strategy strategy, const OnProgress& on_progress) && {
-        std::size_t next = 0;
-        WallTime now = jobs_.front().submit - jobs_.front().submit.time_since_epoch() % between_rounds;
-        for (; next < jobs_.size() || !waiting_.empty() || !due_.empty(); now += between_rounds) {
-            if (strategy == Strategy::planner) plan(now);
-            const WallTime end = now + between_rounds;
-            for (; next < jobs_.size() && jobs_[next].submit < end; ++next) submit(next, strategy);
-            while (!due_.empty() && due_.begin()->first <= end) {
-                const auto [time, job] = due_.extract(due_.begin()).value();
-                cluster_.make_eligible(job, time);
-            }
-            cluster_.run_until(end);
-            on_progress(static_cast<double>(next) / static_cast<double>(jobs_.size()));
-            for (const std::size_t job : cluster_.take_ended()) {
-                const double seconds = to_seconds(jobs_[job].run);
-                expectations_.learn(kind_in_trace(jobs_[job]), seconds, jobs_[job].watts * seconds);
-            }
-        }
-        cluster_.run_until(WallTime::max());
-        return cluster_.starts();
-    }
-
-private:
-    [[nodiscard]] double share_of(const TraceJob& job) const {
-        return static_cast<double>(job.size) / static_cast<double>(scenario_.size);
-    }
-
-    void submit(std::size_t place, Strategy strategy) {
-        const TraceJob& job = jobs_[place];
-        const WallTime latest = job.submit + scenario_.allowance;
-        const WallTime next_round = job.submit - job.submit.time_since_epoch() % between_rounds + between_rounds;
-        WallTime start = job.submit;
-        if (flexible_[place] && strategy == Strategy::planner && latest > next_round) {
-            waiting_.push_back(place);
-            flexible_jobs_.push_back({latest, {}});
-            return;
-        }
-        if (flexible_[place] && strategy == Strategy::each_for_itself) {
-            const auto run = std::chrono::ceil<std::chrono::seconds>(expectations_.run(kind_in_trace(job)));
-            if (const auto best = cleanest_start(forecaster_.at(start), start, latest, run)) start = best->start;
-        }
-        due_.emplace(start, place);
-    }
-
-    PartitionLoad load_at(WallTime now) {
-        PartitionLoad load;
-        double ordinary = 0;
-        double busy = 0;
-        for (const auto& [end, place] : cluster_.running()) {
-            const TraceJob& job = jobs_[place];
-            const Duration rest = expectations_.rest_of_run(kind_in_trace(job), now - cluster_.starts()[place]);
-            load.running.push_back(
-                {share_of(job), now + std::chrono::ceil<std::chrono::seconds>(rest), flexible_[place]});
-            busy += share_of(job);
-            if (!flexible_[place]) ordinary += share_of(job);
-        }
-        for (const std::size_t place : cluster_.queue()) {
-            const ExpectedDemand job = expectations_.demand(kind_in_trace(jobs_[place]), share_of(jobs_[place]), 0);
-            load.backlog_share_seconds += job.share * to_seconds(job.run);
-        }
-        usual_.observe(ordinary, now);
-        load.usual_share = usual_.value();
-        usually_busy_.observe(busy, now);
-        load.usual_busy_share = usually_busy_.value();
-        return load;
-    }
-
-    void plan(WallTime now) {
-        for (std::size_t i = 0; i < waiting_.size(); ++i) {
-            const TraceJob& job = jobs_[waiting_[i]];
-            flexible_jobs_[i].demand = expectations_.demand(kind_in_trace(job), share_of(job),
-                                                            watts_per_unit_ * static_cast<double>(job.size));
-        }
-        const auto placements = plan_starts(flexible_jobs_, load_at(now), forecaster_.at(now), now, scenario_.terms);
-        std::size_t kept = 0;
-        for (std::size_t i = 0; i < placements.size(); ++i) {
-            if (placements[i].start <= now + between_rounds) {
-                due_.emplace(placements[i].start, waiting_[i]);
-                continue;
-            }
-            waiting_[kept] = waiting_[i];
-            flexible_jobs_[kept] = flexible_jobs_[i];
-            flexible_jobs_[kept++].planned = placements[i].start;
-        }
-        waiting_.resize(kept);
-        flexible_jobs_.resize(kept);
-    }
-
-    const std::vector<TraceJob>& jobs_;
-    const std::vector<bool>& flexible_;
-    const Scenario& scenario_;
-    BackfillCluster cluster_;
-    NoisyForecaster forecaster_;
-    Expectations expectations_;
-    MovingAverage usual_;
-    MovingAverage usually_busy_;
-    double watts_per_unit_ = 0;
-    std::vector<std::size_t> waiting_;
-    std::vector<FlexibleJob> flexible_jobs_;          // Of those that wait.
-    std::set<std::pair<WallTime, std::size_t>> due_;  // Those that will not be moved again.
+// One row of the result.
+struct Trial {
+    Strategy strategy;
+    Scenario scenario;
+    Schedule schedule{};
 };
 
-std::vector<WallTime> ideal_starts(const std::vector<TraceJob>& jobs, const std::vector<bool>& flexible,
-                                   const IntensitySeries& truth, std::chrono::seconds allowance) {
-    std::vector<WallTime> starts;
-    for (const TraceJob& job : jobs) {
-        const auto best =
-            flexible[starts.size()] ? cleanest_start(truth, job.submit, job.submit + allowance, job.run) : std::nullopt;
-        starts.push_back(best ? best->start : job.submit);
+std::vector<Trial> trials_of(const Scenario& scenario) {
+    std::vector<Trial> trials{{Strategy::no_delay, scenario}};
+    for (const Strategy strategy : scenario.strategies) {
+        if (strategy == Strategy::no_delay || (powers_down(strategy) && !scenario.power_down)) continue;
+        if (strategy != Strategy::suspend_times) {
+            trials.push_back({strategy, scenario});
+            continue;
+        }
+        for (const std::chrono::seconds time : suspend_times_to_try(*scenario.power_down)) {
+            trials.push_back({strategy, scenario});
+            trials.back().scenario.power_down->suspend_time = time;
+        }
     }
-    return starts;
+    return trials;
 }
 
-StrategyOutcome outcome_of(const std::vector<TraceJob>& jobs, const std::vector<WallTime>& starts,
-                           const IntensitySeries& truth, const Scenario& scenario, WallTime end) {
+WallTime last_end(const std::vector<TraceJob>& jobs, const Schedule& schedule) {
+    WallTime end = jobs.front().submit;
+    for (std::size_t job = 0; job < jobs.size(); ++job) end = std::max(end, schedule.starts[job] + jobs[job].run);
+    return end;
+}
+
+// Of energy, or of carbon.
+struct Totals {
+    double jobs = 0;
+    double idle = 0;           // Of all units that run no job, whether they are up, off or booting.
+    double idle_if_awake = 0;  // The same had they stayed up.
+};
+
+// `of_a_watt` gives what one watt comes to from one time to another.
+Totals totals_of(const std::vector<TraceJob>& jobs, const Trial& trial, WallTime end, const auto& of_a_watt) {
+    const Scenario& scenario = trial.scenario;
+    Totals totals;
+    double idle_units = static_cast<double>(scenario.size) * of_a_watt(jobs.front().submit, end);
+    for (std::size_t i = 0; i < jobs.size(); ++i) {
+        const double amount = of_a_watt(trial.schedule.starts[i], trial.schedule.starts[i] + jobs[i].run);
+        totals.jobs += jobs[i].watts * amount;
+        idle_units -= static_cast<double>(jobs[i].size) * amount;
+    }
+    totals.idle = totals.idle_if_awake = idle_units * scenario.idle_watts;
+    for (const OffSpan& span : trial.schedule.off) {
+        if (span.from >= end) continue;
+        const PowerDown& terms = *scenario.power_down;
+        double change = (terms.off_watts - scenario.idle_watts) * of_a_watt(span.from, std::min(span.to, end));
+        if (span.to < end)
+            change += (terms.boot_watts - scenario.idle_watts) * of_a_watt(span.to, span.to + terms.boot);
+        totals.idle += static_cast<double>(span.units) * change;
+    }
+    return totals;
+}
+
+StrategyOutcome outcome_of(const std::vector<TraceJob>& jobs, const Trial& trial, const IntensitySeries& truth,
+                           WallTime energy_end, WallTime carbon_end) {
+    const Scenario& scenario = trial.scenario;
+    StrategyOutcome outcome{trial.strategy};
+    const Totals energy =
+        totals_of(jobs, trial, energy_end, [](WallTime from, WallTime to) { return to_seconds(to - from); });
+    outcome.job_joules = energy.jobs;
+    outcome.idle_joules = energy.idle;
+    outcome.saved_joules = energy.idle_if_awake - energy.idle;
+    if (!truth.empty()) {
+        const Totals carbon = totals_of(jobs, trial, carbon_end, [&](WallTime from, WallTime to) {
+            return truth.over(from, to).mean * to_seconds(to - from) / joules_per_kwh * scenario.pue;
+        });
+        outcome.job_grams = carbon.jobs;
+        outcome.cluster_grams = carbon.jobs + carbon.idle;
+    }
+    if (powers_down(trial.strategy)) outcome.suspend_time = scenario.power_down->suspend_time;
+    for (const OffSpan& span : trial.schedule.off) outcome.boots += span.to < energy_end ? span.nodes : 0;
+
     const WallTime first = jobs.front().submit;
     const WallTime last = jobs.back().submit;
-    const auto grams_a_watt = [&](WallTime from, WallTime to) {
-        return truth.over(from, to).mean * to_seconds(to - from) / joules_per_kwh * scenario.pue;
-    };
-    const auto size = static_cast<double>(scenario.size);
-    StrategyOutcome outcome;
-    outcome.cluster_grams = size * scenario.idle_watts * grams_a_watt(first, end);
     std::vector<double> waits;
+    waits.reserve(jobs.size());
     double unit_seconds = 0;
     for (const TraceJob& job : jobs) {
-        const WallTime start = starts[waits.size()];
-        const double grams = grams_a_watt(start, start + job.run);
-        const auto units = static_cast<double>(job.size);
-        outcome.job_grams += job.watts * grams;
-        outcome.cluster_grams += (job.watts - units * scenario.idle_watts) * grams;
-        unit_seconds += units * to_seconds(std::min(start + job.run, last) - std::min(start, last));
-        outcome.mean_wait_seconds +=
-            waits.emplace_back(to_seconds(start - job.submit)) / static_cast<double>(jobs.size());
+        const WallTime start = trial.schedule.starts[waits.size()];
+        unit_seconds +=
+            static_cast<double>(job.size) * to_seconds(std::min(start + job.run, last) - std::min(start, last));
+        outcome.mean_wait_seconds += waits.emplace_back(to_seconds(start - job.submit));
     }
+    outcome.mean_wait_seconds /= static_cast<double>(jobs.size());
     std::sort(waits.begin(), waits.end());
     outcome.p95_wait_seconds = waits[(waits.size() * 95 + 99) / 100 - 1];
-    if (last > first) outcome.utilization = unit_seconds / size / to_seconds(last - first);
+    if (last > first)
+        outcome.utilization = unit_seconds / static_cast<double>(scenario.size) / to_seconds(last - first);
     return outcome;
 }
 
@@ -203,34 +125,37 @@ Result<> check_cover(const IntensitySeries& truth, WallTime from, WallTime to) {
 Result<std::vector<StrategyOutcome>> simulate(const std::vector<TraceJob>& jobs, const IntensitySeries& truth,
                                               const Scenario& scenario, const OnProgress& on_progress) {
     const WallTime first = jobs.front().submit;
-    if (const auto covered = check_cover(truth, first, jobs.back().submit + jobs.back().run); !covered)
-        return fail(covered.error());
-    const std::vector<bool> flexible = choose_flexible(jobs.size(), scenario);
-    std::vector<std::vector<WallTime>> starts;
-    constexpr std::array replayed{Strategy::no_delay, Strategy::each_for_itself, Strategy::planner};
-    const OnProgress of_one = [&](double share) {
-        if (on_progress)
-            on_progress((static_cast<double>(starts.size()) + share) / static_cast<double>(replayed.size()));
-    };
-    starts.reserve(strategy_names.size());
-    for (const Strategy strategy : replayed) {
-        starts.push_back(Replay{jobs, flexible, truth, scenario}.starts_under(strategy, of_one));
-    }
-    starts.push_back(ideal_starts(jobs, flexible, truth, scenario.allowance));
+    const bool needs_grid = !truth.empty() || std::ranges::any_of(scenario.strategies, delays_jobs);
+    const auto covers = [&](WallTime end) { return needs_grid ? check_cover(truth, first, end) : Result<>{}; };
+    if (const auto covered = covers(jobs.back().submit + jobs.back().run); !covered) return fail(covered.error());
 
+    std::vector<Trial> trials = trials_of(scenario);
     WallTime end = first;
-    for (const auto& each : starts) {
-        for (std::size_t job = 0; job < jobs.size(); ++job) end = std::max(end, each[job] + jobs[job].run);
+    WallTime undelayed_end = first;
+    double done = 0;
+    const OnProgress of_one = [&](double share) {
+        if (on_progress) on_progress((done + share) / static_cast<double>(trials.size()));
+    };
+    for (Trial& trial : trials) {
+        trial.schedule = replay_jobs(jobs, truth, trial.scenario, trial.strategy, of_one);
+        ++done;
+        // The times that are only tried for the recommendation must not change the other rows.
+        if (trial.strategy == Strategy::suspend_times) continue;
+        const WallTime own_end = last_end(jobs, trial.schedule);
+        end = std::max(end, own_end);
+        if (!delays_jobs(trial.strategy)) undelayed_end = std::max(undelayed_end, own_end);
     }
-    return check_cover(truth, first, end).map([&] {
-        std::vector<StrategyOutcome> outcomes;
-        outcomes.reserve(starts.size());
-        for (const auto& each : starts) {
-            const auto strategy = static_cast<Strategy>(outcomes.size());
-            outcomes.emplace_back(outcome_of(jobs, each, truth, scenario, end)).strategy = strategy;
-        }
-        return outcomes;
-    });
+    std::vector<StrategyOutcome> outcomes;
+    outcomes.reserve(trials.size());
+    for (const Trial& trial : trials) {
+        const WallTime own_end = last_end(jobs, trial.schedule);
+        const WallTime carbon_end = std::max(end, own_end);
+        // Delays add an empty day at the end, which would flatter power-down.
+        const WallTime energy_end = delays_jobs(trial.strategy) ? end : std::max(undelayed_end, own_end);
+        if (const auto covered = covers(carbon_end); !covered) return fail(covered.error());
+        outcomes.push_back(outcome_of(jobs, trial, truth, energy_end, carbon_end));
+    }
+    return outcomes;
 }
 
 Real mean_demand(const std::vector<TraceJob>& jobs) {

@@ -8,6 +8,12 @@ namespace {
 constexpr auto longest_cell = 15min;
 constexpr std::size_t most_cells = 1000;
 constexpr double rounding = 1e-9;
+// Waking a node takes as much energy as a job on it uses in this time: a boot of 4 minutes at full power, and later 15
+// idle minutes at 30% of it. Slurm does not tell what a boot takes.
+constexpr double wake_seconds = 4 * 60 + 0.3 * 15 * 60;
+// Jobs that are not submitted yet will share the boots of a short job. Counted in full, those would drive it out of the
+// hours in which others run, and so add boots.
+constexpr double most_wake_share = 0.03;
 
 // They hang on the slots and not on now, so that a planned start is still an edge in the next round.
 std::vector<WallTime> edges_of(const IntensitySeries& forecast, WallTime now, WallTime end) {
@@ -45,27 +51,43 @@ Timetable::Timetable(const IntensitySeries& forecast, WallTime now, WallTime hor
         integral_.push_back(integral_.back() + intensities_[cell] * length(cell));
     }
     taken_.resize(intensities_.size());
+    starts_.resize(intensities_.size());
 }
 
-const std::vector<Timetable::Start>& Timetable::starts(WallTime latest, Duration run, double share) {
-    starts_.clear();
+// For each of the job's nodes, from -1 to 1. Nodes boot where the load rises. A job adds no boot if it takes over nodes
+// that others have just left, and it spares one if others take over its own.
+double Timetable::added_boots(std::size_t first, std::size_t last, double share) const {
+    if (share <= 0) return 0;
+    const double left_by_others = (first == 0 ? awake_share_.value_or(1) : taken_[first - 1]) - taken_[first];
+    const double taken_over = last + 1 < taken_.size() ? taken_[last + 1] - taken_[last] : 0;
+    return 1 - (std::clamp(left_by_others, 0.0, share) + std::clamp(taken_over, 0.0, share)) / share;
+}
+
+std::span<const Timetable::Start> Timetable::starts(WallTime latest, Duration run, double share) {
     const double seconds = to_seconds(run);
-    const double most_taken = capacity_ - std::min(share, capacity_) + rounding;
+    const double per_second = 1 / seconds;
+    const double wake_share = std::min(wake_seconds * per_second, most_wake_share);
+    const double needed = std::min(share, capacity_);
+    const double room = capacity_ + rounding;
     const std::size_t cells = taken_.size();
+    std::size_t first = 0;
     std::size_t last = 0;  // The cell in which the run ends.
     std::size_t full = 0;  // The first from its start on that lacks room.
-    for (std::size_t first = 0; first + 1 < cells && (first == 0 || times_[first] <= latest); ++first) {
+    for (; first + 1 < cells && (first == 0 || times_[first] <= latest); ++first) {
         const double end = edges_[first] + seconds;
         while (last + 1 < cells && edges_[last + 1] < end) ++last;
         last = std::max(last, first);
-        for (full = std::max(full, first); full < last && taken_[full] <= most_taken;) ++full;
+        for (full = std::max(full, first); full < last && taken_[full] + needed <= room;) ++full;
         const double in_last = end - edges_[last];
-        const bool fits_last =
-            taken_[last] + std::min(share, capacity_) * in_last / length(last) <= capacity_ + rounding;
-        starts_.push_back({times_[first], (integral_[last] - integral_[first] + intensities_[last] * in_last) / seconds,
-                           full >= last && fits_last, first == last ? fits_last : full > first});
+        const bool fits_last = needed * in_last <= (room - taken_[last]) * length(last);
+        Start& start = starts_[first];
+        start.time = times_[first];
+        start.cost = start.intensity = (integral_[last] - integral_[first] + intensities_[last] * in_last) * per_second;
+        if (awake_share_) start.cost += added_boots(first, last, share) * wake_share * intensities_[first];
+        start.fits = full >= last && fits_last;
+        start.can_begin = first == last ? fits_last : full > first;
     }
-    return starts_;
+    return {starts_.data(), first};
 }
 
 void Timetable::reserve(WallTime start, Duration run, double share) {

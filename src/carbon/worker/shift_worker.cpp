@@ -8,7 +8,6 @@ namespace sjoule {
 namespace {
 
 constexpr unsigned rounds_between_updates = 20;
-constexpr std::chrono::days history_reach{14};
 // Each is one call to slurmctld. The rest wait for the next round.
 constexpr std::size_t most_moves_in_a_round = 2000;
 constexpr std::size_t most_moves_in_a_command = 100;
@@ -22,6 +21,13 @@ ShiftSettings terms_of(const Settings& settings, Duration margin) {
             margin,
             settings.accounting.busy_watts_per_cpu,
             (gpu.idle_watts + gpu.peak_watts) / 2};
+}
+
+void add_work(PastWork& work, const JobSummary& job, WallTime start, double seconds) {
+    work.cpu_seconds += job.held_cpus().value_or(0) * seconds;
+    work.gpu_seconds += static_cast<double>(job.gpu_count.value_or(0)) * seconds;
+    work.node_seconds += static_cast<double>(job.node_count.value_or(0)) * seconds;
+    work.first_start = std::min(work.first_start, start);
 }
 
 // Those that are to be eligible at once come first.
@@ -100,11 +106,13 @@ Result<> ShiftWorker::load_plans(const Queue& queue) {
 
 Result<> ShiftWorker::learn_from_history() {
     Expectations expectations;
+    PastWorks past;
     const auto learn = [&](const JobSummary& job) {
         if (!job.ran || !job.elapsed_seconds) return;
         expectations.learn({view_of(job.user), view_of(job.name), job.time.limit_seconds, job.cpus.value_or(1),
                             job.gpu_count.value_or(0)},
                            *job.elapsed_seconds, job.partly_read ? std::nullopt : job.used.energy.joules);
+        if (job.partition && job.start) add_work(past[*job.partition], job, *job.start, *job.elapsed_seconds);
     };
     return Store::open_to_read(settings_.hub.store)
         .and_then([&](Store store) {
@@ -112,7 +120,7 @@ Result<> ShiftWorker::learn_from_history() {
                 reader.scan_summaries({clock_.wall() - history_reach, {}, {}, {}, {}}, learn);
             });
         })
-        .map([&] { shifter_.learn(std::move(expectations)); });
+        .map([&] { shifter_.learn(std::move(expectations), std::move(past)); });
 }
 
 Result<> ShiftWorker::keep(const CarbonPlans& changed) {

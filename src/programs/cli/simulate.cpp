@@ -1,6 +1,10 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
 
 #include "carbon/client/simulator.hpp"
+#include "core/model/quantities.hpp"
 #include "core/model/text.hpp"
 #include "core/model/timestamp.hpp"
 #include "jobs/totals/period.hpp"
@@ -21,9 +25,18 @@ struct SimulateCall {
     std::optional<double> idle_watts;
     std::string start;
     std::string delay = "24h";
+    bool asks_about_delays = false;
     std::string flexible;
     std::string forecast_error;
     std::uint64_t seed = 1;
+    std::vector<std::string> strategies;
+    bool powers_down = false;
+    std::string suspend_time;
+    std::string boot = "4m";
+    std::string shutdown = "30s";
+    std::optional<std::int64_t> units_per_node;
+    std::optional<double> boot_watts;
+    std::optional<double> off_watts;
 };
 
 // "30%" or "0.3".
@@ -34,6 +47,48 @@ Result<> take_share(std::string_view option, std::string_view text, double least
            (is_percent ? 100 : 1);
     if (into >= least && into <= most) return {};
     return fail(fmt::format("{}: '{}' is not a share from {:g}% to {:g}%.", option, text, least * 100, most * 100));
+}
+
+Result<> take_time(std::string_view option, const std::string& text, std::chrono::seconds most,
+                   std::chrono::seconds& into) {
+    return duration_option(option, text, 0s).and_then([&](std::chrono::seconds time) -> Result<> {
+        if (time > most)
+            return fail(fmt::format("{}: '{}' is too long. Give at most {}.", option, text, format_span(most)));
+        into = time;
+        return {};
+    });
+}
+
+Result<> take_power_down(const SimulateCall& call, SimulationRequest& request) {
+    if (!call.powers_down) return {};
+    if (call.units_per_node && call.unit == "node")
+        return fail("--per-node counts CPUs or GPUs. Leave it out, or give the size with --cpus or --gpus.");
+    request.units_per_node = call.units_per_node;
+    request.boot_watts = call.boot_watts;
+    request.off_watts = call.off_watts;
+    request.needs_grid = call.asks_about_delays || !call.source.intensity.empty() || !call.source.provider.empty();
+    PowerDown& terms = request.scenario.power_down.emplace();
+    return take_time("--power-down", call.suspend_time, std::chrono::days{30}, terms.suspend_time)
+        .and_then([&] { return take_time("--boot", call.boot, 12h, terms.boot); })
+        .and_then([&] { return take_time("--shutdown", call.shutdown, 12h, terms.shutdown); });
+}
+
+Result<> take_strategies(const SimulateCall& call, SimulationRequest& request) {
+    if (call.strategies.empty()) return {};
+    std::set<Strategy> chosen;
+    for (const std::string& name : call.strategies) {
+        const auto* const found = std::ranges::find(strategy_names, name);
+        if (found == strategy_names.end())
+            return fail(
+                fmt::format("--strategy: '{}' is unknown. Choose from {}.", name, fmt::join(strategy_names, ", ")));
+        const auto strategy = static_cast<Strategy>(found - strategy_names.begin());
+        if (powers_down(strategy) && !call.powers_down)
+            return fail(fmt::format("--strategy {} needs a time, such as --power-down 15m.", name));
+        request.needs_grid = request.needs_grid || delays_jobs(strategy);
+        chosen.insert(strategy);
+    }
+    request.scenario.strategies.assign(chosen.begin(), chosen.end());
+    return {};
 }
 
 Result<SimulationRequest> simulation_request_of(const SimulateCall& call, const Settings& settings) {
@@ -54,6 +109,8 @@ Result<SimulationRequest> simulation_request_of(const SimulateCall& call, const 
     return take_share("--load", call.load, 0.01, 2, request.load)
         .and_then([&] { return take_share("--flexible", call.flexible, 0, 1, scenario.flexible_share); })
         .and_then([&] { return take_share("--forecast-error", call.forecast_error, 0, 0.5, scenario.forecast_error); })
+        .and_then([&] { return take_power_down(call, request); })
+        .and_then([&] { return take_strategies(call, request); })
         .and_then([&] { return duration_option("--delay", call.delay, 0s); })
         .and_then([&](std::chrono::seconds delay) {
             scenario.allowance = delay;
@@ -80,6 +137,23 @@ int run_simulate(const SimulateCall& call, const Settings& settings) {
         for (const std::string& note : report->notes) log_line(note);
         return output.write(simulation_table(*report));
     }));
+}
+
+void add_power_down_options(CommandLine line, const std::shared_ptr<SimulateCall>& call) {
+    const Option power_down = line.option("--power-down", "DURATION", &call->suspend_time,
+                                          "Switch off a node that is idle this long, as Slurm's SuspendTime does")
+                                  .when_given([call] { call->powers_down = true; });
+    line.option("--boot", "DURATION", &call->boot, "How long a node takes to boot; 4m by default").needs(power_down);
+    line.option("--shutdown", "DURATION", &call->shutdown, "Slurm's SuspendTimeout; 30s by default").needs(power_down);
+    line.option("--boot-watts", "WATTS", &call->boot_watts, "As --idle-watts, in a boot. The jobs' mean by default")
+        .range(0.0, 1e5)
+        .needs(power_down);
+    line.option("--off-watts", "WATTS", &call->off_watts, "As --idle-watts, when off. 5% of idle by default")
+        .range(0.0, 1e5)
+        .needs(power_down);
+    line.option("--per-node", "N", &call->units_per_node, "The CPUs or GPUs of a node. As the jobs show by default")
+        .range(1, largest_count)
+        .needs(power_down);
 }
 
 }  // namespace
@@ -109,11 +183,21 @@ Action simulate_command(CommandLine line) {
     line.option("--idle-watts", "WATTS", &call->idle_watts, "Of one of those when idle. By the site's model by default")
         .range(0.0, 1e5);
     line.option("--start", "DATE", &call->start, "Move the jobs by whole days, to begin on this one");
-    line.option("--delay", "DURATION", &call->delay, "How long a job may wait; 24h by default");
-    line.option("--flexible", "N%", &call->flexible, "How many of the jobs may wait; 100% by default");
-    line.option("--forecast-error", "N%", &call->forecast_error, "The mean a day ahead; 15% by default");
+    const auto about_delays = [call] { call->asks_about_delays = true; };
+    line.option("--delay", "DURATION", &call->delay, "How long a job may wait; 24h by default")
+        .when_given(about_delays);
+    line.option("--flexible", "N%", &call->flexible, "How many of the jobs may wait; 100% by default")
+        .when_given(about_delays);
+    line.option("--forecast-error", "N%", &call->forecast_error, "The mean a day ahead; 15% by default")
+        .when_given(about_delays);
     line.option("--seed", "N", &call->seed, "For the errors, and the choice of flexible jobs");
-    line.footer("Example: sjoule simulate --sacct year.txt --nodes 400 --intensity DE-2025.csv --flexible 30%");
+    add_power_down_options(line, call);
+    line.option("--strategy", "NAMES", &call->strategies,
+                "Replay only these beside no-delay, such as planner,power-down")
+        .list();
+    line.footer(
+        "Examples:\n  sjoule simulate --sacct year.txt --nodes 400 --intensity DE-2025.csv --flexible 30%\n  sjoule "
+        "simulate --sacct year.txt --nodes 400 --power-down 15m --boot 4m");
     return action_of(line, call, run_simulate, &call->selection.dump);
 }
 

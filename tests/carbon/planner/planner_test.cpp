@@ -7,6 +7,7 @@
 
 #include "carbon/planner/cleanest_start.hpp"
 #include "carbon/planner/expectations.hpp"
+#include "carbon/planner/recent_load.hpp"
 #include "support/intensities.hpp"
 
 namespace sjoule::test {
@@ -93,6 +94,59 @@ TEST(Planner, LeavesAJobAloneOnAFullCluster) {
     EXPECT_EQ(plan({hour_long(0.1)}, forecast, {{}, 0, 0, 0.85})[0].state, PlanState::no_room);
     EXPECT_EQ(plan({hour_long(0.1)}, forecast, {{{1, midnight + 9h}}, 0, 0})[0].state, PlanState::no_room);
     EXPECT_EQ(plan({hour_long(0.1)}, forecast, {{{1, midnight + 1h}}, 0.5, 0})[0].start, midnight + 2h);
+}
+
+// The state of a job after three days of that load. It could save three quarters of its carbon.
+PlanState state_after(const LoadSample& sample) {
+    RecentLoad recent;
+    PartitionLoad load;
+    for (WallTime now = midnight - 72h; now <= midnight; now += 1h) recent.observe(sample, now, load);
+    return plan({hour_long(0.1)}, {400, 400, 100, 400}, load)[0].state;
+}
+
+TEST(Planner, DoesNotTakeAPartitionThatIsEmptiedForAWideJobForAQuietOne) {
+    EXPECT_EQ(state_after({.running = 0.6, .queued = 1}), PlanState::no_room);
+    EXPECT_EQ(state_after({.running = 0.6, .queued = 0.1}), PlanState::waiting);
+}
+
+TEST(Planner, DoesNotTakeAFewQuietDaysOfAFullPartitionForRoom) {
+    EXPECT_EQ(state_after({.running = 0.3, .past = 0.9}), PlanState::no_room);
+    EXPECT_EQ(state_after({.running = 0.3, .past = 0.6}), PlanState::waiting);
+}
+
+TEST(PastWork, IsTheShareOfWhatWasHeldMostOverOneToFourteenDays) {
+    const PastWork work{10 * 86400, 6 * 86400, 7 * 86400, midnight};
+    PartitionSize size{.nodes = 2, .cpus = 10, .gpus = 2};
+    EXPECT_DOUBLE_EQ(work.share_of(size, midnight + 4 * 24h), 0.75);
+    EXPECT_DOUBLE_EQ(work.share_of(size, midnight + 1h), 3);
+    size.whole_nodes = true;
+    EXPECT_DOUBLE_EQ(work.share_of(size, midnight + 30 * 24h), 0.25);
+    EXPECT_EQ(PastWork{}.share_of(size, midnight), 0);
+}
+
+TEST(Planner, FollowsAnotherJobOntoItsNodesRatherThanWakeThemAgain) {
+    const auto start = [](const std::vector<double>& forecast, std::optional<double> awake_share) {
+        const PartitionLoad load{.running = {{0.5, midnight + 2h}}, .awake_share = awake_share};
+        return plan({hour_long(0.5)}, forecast, load)[0].start;
+    };
+    EXPECT_EQ(start({400, 400, 101, 400, 100, 400}, std::nullopt), midnight + 4h);
+    EXPECT_EQ(start({400, 400, 101, 400, 100, 400}, 0.5), midnight + 2h);
+    EXPECT_EQ(start({400, 400, 110, 400, 100, 400}, 0.5), midnight + 4h);
+    // It does not wait for electricity that is no cleaner.
+    EXPECT_EQ(start({100, 400, 100, 400, 400, 400}, 0.5), midnight);
+}
+
+TEST(RecentLoad, KnowsForThreeDaysThatSlurmPowersNodesDown) {
+    RecentLoad recent;
+    const auto awake_share = [&](double off, WallTime now) {
+        PartitionLoad load;
+        recent.observe({.off = off}, now, load);
+        return load.awake_share;
+    };
+    EXPECT_EQ(awake_share(0, midnight), std::nullopt);
+    EXPECT_EQ(awake_share(0.25, midnight + 1h), 0.75);
+    EXPECT_EQ(awake_share(0, midnight + 72h), 1);
+    EXPECT_EQ(awake_share(0, midnight + 74h), std::nullopt);
 }
 
 TEST(Planner, PlansNothingWithoutAForecastForNowOrBeyondAGap) {

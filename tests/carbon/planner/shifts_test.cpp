@@ -32,13 +32,14 @@ struct FlexibleQueue {
 
     std::vector<SlurmJob> jobs;
     CarbonPlans plans;
+    PartitionSize size{.nodes = 2, .cpus = 4};
 
     // Gives the jobs that were moved.
     std::vector<RawJobId> round(WallTime now, const std::vector<double>& forecast, Luck luck = Luck::moved) {
         Queue queue;
         for (const SlurmJob& job : jobs) queue.push_back(&job);
         Shifter shifter{{{}, 30s, 5, 200}};
-        shifter.learn({{"main", {.nodes = 2, .cpus = 4}}}, queue);
+        shifter.learn({{"main", size}}, queue);
         std::vector<RawJobId> moved;
         for (const Shift& shift : shifter.decide(queue, plans, IntensitySeries{hourly(forecast)}, now)) {
             plans[shift.key] = luck == Luck::moved ? shift.plan : shift.if_unmoved.value_or(shift.plan);
@@ -66,6 +67,36 @@ TEST(Shifts, AMoveIsTheHubsOwnWhetherOrNotItWasRecorded) {
         EXPECT_EQ(queue.jobs[0].place.begin, midnight + 3h);
         EXPECT_EQ(queue.state(), PlanState::waiting);
     }
+}
+
+TEST(Shifts, NodesThatAreOffAreRoomAndAreWokenAsLittleAsPossible) {
+    const auto start_with = [](int nodes_off) {
+        SlurmJob running = flexible_job(2, midnight, 4h);
+        running.state = JobState::running;
+        running.start = midnight;
+        running.time_limit = 2h;
+        running.admin_comment = flexible_job(2, midnight - 1h, 1h).admin_comment;
+        FlexibleQueue queue{
+            {flexible_job(1, midnight, 4h), running}, {}, {.nodes = 4, .cpus = 4, .nodes_off = nodes_off}};
+        queue.round(midnight, {400, 400, 101, 400, 100, 400});
+        return queue.jobs[0].place.begin;
+    };
+    EXPECT_EQ(start_with(0), midnight + 4h);
+    EXPECT_EQ(start_with(3), midnight + 2h);
+}
+
+TEST(Shifts, NoJobBeginsToWaitWhileThePartitionIsEmptiedForAWideJob) {
+    const auto state_with = [](int cpus) {
+        SlurmJob queued = flexible_job(2, midnight - 1h, 0h);
+        queued.admin_comment.clear();
+        queued.place.cpus = cpus;
+        queued.place.lacks_only_room = true;
+        FlexibleQueue queue{{flexible_job(1, midnight, 4h), queued}, {}};
+        queue.round(midnight, clean_at_two);
+        return queue.state();
+    };
+    EXPECT_EQ(state_with(1), PlanState::waiting);
+    EXPECT_EQ(state_with(4), PlanState::no_room);
 }
 
 TEST(Shifts, WithNoForecastAPlannedJobKeepsItsTime) {

@@ -72,15 +72,41 @@ TEST(Simulation, ComparesTheStrategiesOnACaseThatCanBeWorkedOut) {
     constexpr std::array job_grams{800, 600, 300, 200};
     constexpr std::array p95_hours{1, 3, 4, 2};
     for (std::size_t i = 0; i < outcomes.size(); ++i) {
-        EXPECT_NEAR(outcomes[i].job_grams, job_grams.at(i), 1e-6) << i;
-        EXPECT_NEAR(outcomes[i].cluster_grams, 160 + 0.9 * job_grams.at(i), 1e-6) << i;
+        EXPECT_NEAR(outcomes[i].job_grams.value(), job_grams.at(i), 1e-6) << i;
+        EXPECT_NEAR(outcomes[i].cluster_grams.value(), 160 + 0.9 * job_grams.at(i), 1e-6) << i;
         EXPECT_EQ(outcomes[i].p95_wait_seconds, 3600 * p95_hours.at(i)) << i;
     }
     EXPECT_EQ(outcomes[2].mean_wait_seconds, 3 * 3600);
 
     scenario.flexible_share = 0;
-    EXPECT_NEAR(simulate(jobs, IntensitySeries{hourly({400, 400, 100})}, scenario).value()[2].job_grams, 800, 1e-6);
+    EXPECT_NEAR(simulate(jobs, IntensitySeries{hourly({400, 400, 100})}, scenario).value()[2].job_grams.value(), 800,
+                1e-6);
     EXPECT_FALSE(simulate(jobs, IntensitySeries{hourly({400})}, scenario));
+}
+
+TEST(Simulation, ThePlannerChangesNothingOnAPartitionThatIsNinetyPercentBusy) {
+    // Each day has one job for the whole cluster and many small ones, and a clean night.
+    std::vector<TraceJob> jobs;
+    std::vector<double> intensities;
+    for (int hour = 0; hour < 24 * 22; ++hour) {
+        intensities.push_back(hour % 24 < 20 ? 400 : 100);
+        const WallTime submit = midnight + 1h * hour + 7min;
+        if (hour >= 24 * 20) continue;
+        if (hour % 24 == 12) jobs.push_back({submit, 12h, 12h, 10, 1000});
+        jobs.push_back({submit, 2h, 3h, 2, 200});
+    }
+    Scenario scenario;
+    scenario.size = 10;
+    scenario.strategies = {Strategy::planner};
+    const IntensitySeries truth{hourly(intensities)};
+    ASSERT_NEAR(mean_demand(jobs).value(), 9, 0.05);
+    const auto full = simulate(jobs, truth, scenario).value();
+    EXPECT_EQ(full[1].job_grams, full[0].job_grams);
+    EXPECT_EQ(full[1].mean_wait_seconds, full[0].mean_wait_seconds);
+
+    scenario.size = 30;
+    const auto quiet = simulate(jobs, truth, scenario).value();
+    EXPECT_LT(quiet[1].job_grams.value(), 0.8 * quiet[0].job_grams.value());
 }
 
 TEST(Swf, IsReadWithItsHeaderAndWithoutJobsThatNeverRan) {

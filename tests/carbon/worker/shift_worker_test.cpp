@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "store/queries/store_source.hpp"
 #include "support/simulated_hub.hpp"
 
 namespace sjoule::test {
@@ -62,6 +63,25 @@ TEST_F(HubPlanner, AJobWithNothingToGainIsReleasedAtOnce) {
     run_until(5min);
     EXPECT_EQ(minutes_waited(7), 0);
     EXPECT_EQ(plan_state(7), "small-gain");
+}
+
+TEST_F(HubPlanner, ARestartedHubKnowsFromItsHistoryThatThePartitionIsUsuallyFull) {
+    for (RawJobId id = 100; id < 116; ++id) slurm.submit(id, bob, 23h);
+    run_until(24h);
+    in_store([&](StoreWriter& store) { settle_summaries(store, settings, clock.wall(), 100); });
+    restart();
+    clean_hour = noon + 27h;
+    submit_flexible(7, 8h);
+    run_until(24h + 5min);
+    EXPECT_EQ(minutes_waited(7), 0);
+    EXPECT_EQ(plan_state(7), "no-room");
+
+    // After a quiet day, it has been under half full.
+    run_until(48h);
+    clean_hour = noon + 51h;
+    submit_flexible(8, 8h);
+    run_until(48h + 5min);
+    EXPECT_EQ(plan_state(8), "waiting");
 }
 
 TEST_F(HubPlanner, AJobWithASlurmDeadlineIsReleasedAtOnce) {
