@@ -29,7 +29,7 @@ inline constexpr std::array commands{
     CommandRow{"nodes", nodes_command, "Show where the nodes' energy went: jobs, idle and system"},
     CommandRow{"policy", policy_command, "See and steer the warnings and cancellations of idle jobs"},
     CommandRow{"when", when_command, "Find the start at which a job would run on the cleanest electricity"},
-    CommandRow{"simulate", simulate_command, "Replay past jobs to see what waiting for cleaner electricity would save"},
+    CommandRow{"simulate", simulate_command, "Replay past jobs to see what delays and switching nodes off would save"},
     CommandRow{"import", import_command, "Load Slurm's history into the hub, as root or one of hub.admins"},
     CommandRow{"doctor", doctor_command, "Check this host's meters, plugin, daemons and Slurm settings", false},
     CommandRow{"check-gpus", check_gpus_command,
