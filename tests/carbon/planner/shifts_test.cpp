@@ -167,7 +167,7 @@ TEST(QueuePlace, IsReadFromOldAndNewSlurm) {
          "priority": {"set": true, "number": 0}, "shared": ["none"], "state_reason": "JobHeldUser",
          "tres_req_str": "cpu=8,mem=2G,node=2,gres/gpu=3", "array_job_id": {"set": true, "number": 5},
          "array_max_tasks": {"set": true, "number": 4}}]})");
-    const QueuePlace expected{5, 4, 2, 8, 3, 2048 * bytes_per_mib, true, from_unix_seconds(99), false, true, false};
+    const QueuePlace expected{5, 4, 2, 8, 3, 2048 * bytes_per_mib, true, false, from_unix_seconds(99), true, false};
     EXPECT_EQ(jobs.value().at(0).place, expected);
     EXPECT_EQ(jobs.value().at(1).place, expected);
 }

@@ -52,7 +52,7 @@ TEST_F(Slowing, SlowsNoNodeIfOneCannotBe) {
     start_job(ControlKind::cpu_clock, 2);
     nodes[1].request.has_run_a_step = false;
     EXPECT_EQ(reason_for_full_speed(), "save-other-node");
-    nodes[1].request = {.sets_frequency = true, .has_run_a_step = true};
+    nodes[1].request = {.basis_points = {}, .sets_frequency = true, .has_run_a_step = true};
     EXPECT_EQ(reason_for_full_speed(), "save-own-frequency");
     EXPECT_EQ(slurm.scontrol_calls, 0);
 }
