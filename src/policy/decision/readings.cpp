@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "core/model/full_speed.hpp"
 #include "core/model/gpu_types.hpp"
 #include "core/model/text.hpp"
 
@@ -22,6 +23,18 @@ std::vector<Real> values_of(const Series* series, const Grid& grid, double facto
             values[tick] = cells.amounts[tick] / cells.known_seconds[tick] * factor;
     }
     return values;
+}
+
+// A job has the series only from when it was first lowered. Its points are rounded to a whole percent.
+std::vector<double> levels_of(const Series* series, const Grid& grid) {
+    std::vector<double> levels(grid.cells(), 1);
+    if (series == nullptr) return levels;
+    const Cells cells = grid.resample(*series);
+    for (std::size_t tick = 0; tick < levels.size(); ++tick) {
+        const double percent = cells.known_seconds[tick] > 0 ? cells.amounts[tick] / cells.known_seconds[tick] : 100;
+        if (percent < 99.99) levels[tick] = std::max(percent - 0.5, 1.0) / 100;
+    }
+    return levels;
 }
 
 // Anything less shares its meter with others' work.
@@ -76,6 +89,7 @@ NodeReadings::NodeReadings(const HeldNode& node, const std::vector<Series>& seri
       grid_{grid},
       cpu_milliseconds_{values_of(find_series(series, Metric::cpu_milliseconds), grid)},
       outside_cpu_percent_{values_of(find_series(series, Metric::outside_cpu_percent), grid)},
+      levels_{levels_of(find_series(series, Metric::level_percent), grid)},
       suspended_(grid.cells()) {
     if (const Series* suspension = find_series(series, Metric::suspended_percent)) {
         const Cells cells = grid.resample(*suspension);
@@ -90,12 +104,22 @@ NodeReadings::NodeReadings(const HeldNode& node, const std::vector<Series>& seri
     }
 }
 
+Real NodeReadings::full_speed_watts(std::size_t gpu, std::size_t tick) const {
+    const Real watts = gpus_[gpu].watts[tick];
+    return watts ? Real{watts_at_full_speed(*watts, node_.gpus[gpu].idle_watts, levels_[tick])} : std::nullopt;
+}
+
+// Hardware that waits for a lowered device gets its work more slowly.
+double NodeReadings::full_speed_use(double use, std::size_t tick) const {
+    return std::max(use, std::min(use / levels_[tick], 1.0));
+}
+
 Real NodeReadings::trusted_use(std::size_t gpu, std::size_t tick) const {
     const Real busy = gpus_[gpu].busy_percent[tick];
     const GpuUsage& usage = node_.gpus[gpu];
     const double much = working_watts(usage.idle_watts, usage.limit_watts.value_or(400));
-    const bool draws_little = !gpus_[gpu].has_own_meter || gpus_[gpu].watts[tick].value_or(much) < much;
-    return busy && (*busy >= idle_percent || draws_little) ? Real{*busy / 100} : std::nullopt;
+    const bool draws_little = !gpus_[gpu].has_own_meter || full_speed_watts(gpu, tick).value_or(much) < much;
+    return busy && (*busy >= idle_percent || draws_little) ? Real{full_speed_use(*busy / 100, tick)} : std::nullopt;
 }
 
 bool NodeReadings::gpus_were_busy(std::size_t tick) const {
@@ -124,7 +148,7 @@ MemberReadings NodeReadings::gpu_member(const PolicyRule& rule, std::size_t gpu,
         if (!outside_cpu_percent_[tick]) continue;
         // No GPU draws nothing, and energy comes in whole joules.
         if (watts > 0 && !watch.is_stuck(*watts, gpus_[gpu].busy_percent[tick], 1.5 / grid_.length(tick)))
-            member.values[tick] = watts;
+            member.values[tick] = full_speed_watts(gpu, tick);
     }
     return member;
 }
@@ -137,7 +161,7 @@ MemberReadings NodeReadings::cpu_member(const PolicyRule& rule) const {
     const double much_percent = 100 * std::max(0.5, 0.02 * cpus);
     for (std::size_t tick = 0; tick < grid_.cells(); ++tick) {
         if (was_heard(tick) && outside_cpu_percent_[tick].value_or(much_percent) < much_percent)
-            member.values[tick] = *cpu_milliseconds_[tick] / 1000 / cpus;
+            member.values[tick] = full_speed_use(*cpu_milliseconds_[tick] / 1000 / cpus, tick);
     }
     return member;
 }

@@ -5,6 +5,7 @@
 #include "policy/decision/rules.hpp"
 
 // One node's series as a rule may use them: a value for each tick of a grid, or none if it cannot be trusted.
+// While we slow a job, its values are the most that they could have been at full speed.
 namespace sjoule {
 
 // Finds watts that stay the same while utilisation moves. The agent has found those that ignore heat.
@@ -33,6 +34,8 @@ public:
 
     [[nodiscard]] bool was_heard(std::size_t tick) const { return cpu_milliseconds_[tick].has_value(); }
     [[nodiscard]] bool was_suspended(std::size_t tick) const { return suspended_[tick]; }
+    // Of its clock or power limit. 1 is full speed.
+    [[nodiscard]] double level(std::size_t tick) const { return levels_[tick]; }
     // Or could have been, for all that is known.
     [[nodiscard]] bool gpus_were_busy(std::size_t tick) const;
 
@@ -47,6 +50,8 @@ private:
         bool has_own_meter = false;
     };
 
+    [[nodiscard]] Real full_speed_watts(std::size_t gpu, std::size_t tick) const;
+    [[nodiscard]] double full_speed_use(double use, std::size_t tick) const;
     [[nodiscard]] Real trusted_use(std::size_t gpu, std::size_t tick) const;
     [[nodiscard]] MemberReadings gpu_member(const PolicyRule& rule, std::size_t gpu,
                                             std::map<std::string, StuckMeterDetector>& stuck) const;
@@ -56,6 +61,7 @@ private:
     const Grid& grid_;
     std::vector<Real> cpu_milliseconds_;
     std::vector<Real> outside_cpu_percent_;
+    std::vector<double> levels_;
     std::vector<bool> suspended_;
     std::vector<Gpu> gpus_;
 };

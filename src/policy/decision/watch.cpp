@@ -98,10 +98,11 @@ void JobWatch::add_member(std::size_t rule, const MemberReadings& member, const 
         state.number = static_cast<std::int32_t>(labels_.size());
         labels_.push_back(member.label);
     }
-    const double kept = std::exp(-to_seconds(tick_) / to_seconds(rules_[rule].window));
+    const double kept_at_full_speed = std::exp(-to_seconds(tick_) / to_seconds(rules_[rule].window));
     for (std::size_t i = 0; i < ticks.size(); ++i) {
         if (node.was_suspended(i)) continue;
         const Real value = node.was_heard(i) ? member.values[i] : std::nullopt;
+        const double kept = node.level(i) < 1 ? std::pow(kept_at_full_speed, node.level(i)) : kept_at_full_speed;
         state.read.add(value, kept);
         state.doubted.add(value.value_or(member.best), kept);
         const double measured = state.read.weight > 1e-9 ? state.read.sum / state.read.weight : member.best;
@@ -144,11 +145,11 @@ RuleStatus JobWatch::status_of(std::size_t rule, const Figures& figures) {
         return RuleStatus::unknown;
     }
     const bool stirs = has_resumed(rule, figures);
-    if (figures.all_read) read_for += tick_;
+    if (figures.all_read && !is_added_tick_) read_for += tick_;
     if (read_for < rules_[rule].window) return RuleStatus::unknown;
     if (figures.measured >= figures.threshold) return figures.all_read ? RuleStatus::fine : RuleStatus::unknown;
     if (figures.doubted >= figures.threshold) return RuleStatus::unknown;
-    if (!figures.all_read) return RuleStatus::unread;
+    if (!figures.all_read || is_added_tick_) return RuleStatus::unread;
     return stirs ? RuleStatus::stirring : RuleStatus::low;
 }
 
@@ -163,9 +164,13 @@ void JobWatch::judge_until(const PolicyJob& job, const std::vector<HeldNode>& no
                           });
     std::vector figures(rules_.size(), std::vector(grid.cells(), blank));
     std::vector<bool> suspended(grid.cells());
+    std::vector<double> levels(grid.cells(), 1);
     for (const HeldNode& node : nodes) {
         const NodeReadings readings{node, read(node), grid};
-        for (std::size_t i = 0; i < grid.cells(); ++i) suspended[i] = suspended[i] || readings.was_suspended(i);
+        for (std::size_t i = 0; i < grid.cells(); ++i) {
+            suspended[i] = suspended[i] || readings.was_suspended(i);
+            levels[i] = std::min(levels[i], readings.level(i));
+        }
         for (std::size_t rule = 0; rule < rules_.size(); ++rule) {
             for (const MemberReadings& member : readings.members(rules_[rule], states_[rule].stuck))
                 add_member(rule, member, readings, figures[rule]);
@@ -178,9 +183,22 @@ void JobWatch::judge_until(const PolicyJob& job, const std::vector<HeldNode>& no
     }
     for (std::size_t i = 0; i < grid.cells(); ++i) {
         const WallTime end = *judged_until_ += tick_;
-        if (!suspended[i]) run_for_ += tick_;
+        if (!suspended[i]) count_tick(levels[i]);
         for (std::size_t rule = 0; rule < rules_.size(); ++rule)
             take(rule, tick_of(job, rule, end, suspended[i] ? nullptr : &figures[rule][i], gpus));
+    }
+}
+
+// A slowed job's idle phases last longer too. So as many ticks as we can have added count towards no warm-up or grace.
+void JobWatch::count_tick(double level) {
+    // Slowing moves the edges of its phases against the ticks, which can cost it one.
+    if (level < 1 && !std::exchange(was_lowered_, true)) ticks_owed_ += 1;
+    ticks_owed_ += 1 - level;
+    is_added_tick_ = ticks_owed_ > 0;
+    if (is_added_tick_) {
+        ticks_owed_ -= 1;
+    } else {
+        run_for_ += tick_;
     }
 }
 

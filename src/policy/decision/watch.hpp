@@ -25,7 +25,7 @@ enum class RuleStatus : std::uint8_t {
     fine,     // Its average is at the threshold or above.
     unknown,  // Too little was read to say.
     suspended,
-    unread,    // Its average is under the threshold, and this tick was not read.
+    unread,    // Its average is under the threshold, and this tick was not read, or was added by our slowing.
     stirring,  // Its average is under it, and its mean since it resumed is not.
     low,       // Its average is under it, and so is its mean since any moment at which it may have resumed.
 };
@@ -91,6 +91,7 @@ private:
                     std::vector<Figures>& ticks);
     void judge_until(const PolicyJob& job, const std::vector<HeldNode>& nodes, const ReadSeries& read, WallTime until,
                      const TakeTick& take);
+    void count_tick(double level);
     bool has_resumed(std::size_t rule, const Figures& figures);
     RuleStatus status_of(std::size_t rule, const Figures& figures);
     // Without figures, the job was suspended.
@@ -99,7 +100,10 @@ private:
     std::vector<PolicyRule> rules_;
     std::chrono::seconds tick_;
     std::optional<WallTime> judged_until_;
-    Duration run_for_{};  // Less the time suspended.
+    Duration run_for_{};  // Less the time suspended, and the time that we added.
+    double ticks_owed_ = 0;
+    bool was_lowered_ = false;
+    bool is_added_tick_ = false;
     std::vector<RuleState> states_;
     Names labels_;
     Names gpu_uuids_;

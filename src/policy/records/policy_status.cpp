@@ -4,11 +4,21 @@
 
 #include <algorithm>
 
+#include "core/model/full_speed.hpp"
 #include "core/model/quantities.hpp"
 #include "jobs/merge/figures.hpp"
 #include "policy/records/judged_attempt.hpp"
 
 namespace sjoule {
+namespace {
+
+double low_mean_level_of(const NodeUsage& part) {
+    const auto& saving = part.saving;
+    if (!saving || saving->lowered <= Duration{}) return 1;
+    return low_mean_level(saving->lowered > saving->under_ceiling, saving->allowed_slowdown, saving->best_level);
+}
+
+}  // namespace
 
 JobPolicyStatus policy_status_of(const TrackedJob& job) {
     const auto progress = [](const Alert& alert) {
@@ -44,7 +54,8 @@ JobPolicyStatus figures_of(const Attempt& attempt, const SiteSettings& site) {
         for (const GpuUsage& gpu : part.gpus) {
             const bool has_watts = gpu.energy && gpu.metered > Duration{} && gpu.quality() == Quality::measured;
             const double own_joules = has_watts ? static_cast<double>(whole_joules(*gpu.energy)) : 0;
-            const bool is_under = has_watts && own_joules < site.gpu_threshold_watts * to_seconds(gpu.metered);
+            const bool is_under = has_watts && watts_at_full_speed(own_joules / to_seconds(gpu.metered), gpu.idle_watts,
+                                                                   low_mean_level_of(part)) < site.gpu_threshold_watts;
             if (is_under || gpu.watched > Duration{})
                 add_known(row.wasted_gpu_hours,
                           Real{gpu.share * to_seconds(is_under ? gpu.metered : gpu.watched - gpu.busy) / 3600});

@@ -39,6 +39,7 @@ struct Shown {
     Count outside_percent = 0;
     bool silent = false;
     bool suspended = false;
+    Count level_percent{};
 };
 
 constexpr Shown busy{300, 80, 100};
@@ -83,6 +84,7 @@ struct ScriptedJob {
         add(Metric::cpu_milliseconds, "", shown.cpu_percent * 40 * tick.count());
         add(Metric::outside_cpu_percent, "", shown.outside_percent);
         add(Metric::suspended_percent, "", shown.suspended ? 100 : 0);
+        add(Metric::level_percent, "", shown.level_percent);
     }
 
     [[nodiscard]] std::vector<HeldNode> nodes() const {
