@@ -34,7 +34,7 @@ std::string idle_cost(std::string_view what, double core_seconds, const std::str
 Fault idle_cpus(const JobView& view, std::string evidence, std::string remedy) {
     const double idle_share = 1 - efficiency(view);
     return {.message = {std::move(evidence),
-                        idle_cost("The idle ones", idle_share * as_real(*view.cpus) * view.seconds,
+                        idle_cost("The idle ones", idle_share * as_real(*view.cpus) * view.own_seconds,
                                   view.gpus == 0 ? view.holding_energy(idle_share) : ""),
                         std::move(remedy)},
             .loss = idle_share * (view.gpus > 0 ? cpu_weight_beside_gpus : 1),
@@ -95,7 +95,7 @@ MaybeFault measured_idle_nodes(const JobView& view, double below) {
     if (idle == 0 || idle >= *view.nodes) return std::nullopt;
     const std::string list = compress_hostlist(names);
     const char* they = idle == 1 ? "It" : "They";
-    std::string cost = fmt::format("{} cost {}.", they, unit_hours(as_real(idle) * view.seconds, "node"));
+    std::string cost = fmt::format("{} cost {}.", they, unit_hours(as_real(idle) * view.own_seconds, "node"));
     if (joules > 0) cost = fmt::format("{} cost {}.", they, view.energy(*joules));
     return fewer_nodes(view, idle,
                        fmt::format("{} did no work on {} of its {} nodes{}.", view.subject(), format_count(idle),
@@ -132,14 +132,15 @@ MaybeFault serial_code(const JobView& view, const SiteRule& rule) {
 MaybeFault half_of_cpus(const JobView& view, const SiteRule& rule) {
     if (!cpus_did_the_work(view) || !may_be_one_thread_a_core(view) || !view.nodes) return std::nullopt;
     if (as_real(*view.cpus) < rule["least_cpus"]) return std::nullopt;
-    return Fault{.message = {fmt::format("{} kept about half of its {} CPUs busy. That is healthy if Slurm counts two "
-                                         "hardware threads to a core here.",
-                                         view.subject(), format_count(*view.cpus)),
-                             fmt::format("If not, {} went unused.",
-                                         unit_hours((as_real(*view.cpus) - *view.busy_cpus) * view.seconds, "core")),
-                             "In that case, ask for half as many."},
-                 .loss = 0.05,
-                 .change = with_cores(view.held, *view.cpus / 2)};
+    return Fault{
+        .message = {fmt::format("{} kept about half of its {} CPUs busy. That is healthy if Slurm counts two "
+                                "hardware threads to a core here.",
+                                view.subject(), format_count(*view.cpus)),
+                    fmt::format("If not, {} went unused.",
+                                unit_hours((as_real(*view.cpus) - *view.busy_cpus) * view.own_seconds, "core")),
+                    "In that case, ask for half as many."},
+        .loss = 0.05,
+        .change = with_cores(view.held, *view.cpus / 2)};
 }
 
 MaybeFault low_cpu_use(const JobView& view, const SiteRule& rule) {

@@ -4,6 +4,7 @@
 #include <array>
 #include <map>
 
+#include "core/model/full_speed.hpp"
 #include "core/model/quantities.hpp"
 #include "core/model/ranges.hpp"
 #include "core/model/text.hpp"
@@ -39,15 +40,15 @@ Real total(const Gpus& gpus, auto field) {
 }
 
 std::string idle_gpu_cost(const JobView& view, std::int64_t count) {
-    std::string cost = unit_hours(as_real(count) * view.seconds, view.sliced ? "slice" : "GPU");
+    std::string cost = unit_hours(as_real(count) * view.own_seconds, view.sliced ? "slice" : "GPU");
     if (const Real joules = total(view.idle_gpus, &GpuFigures::joules); joules > 0) {
-        cost += (view.sliced ? " and a share of " : " and ") + view.energy(*joules);
+        cost += (view.sliced ? " and a share of " : " and ") + view.energy(*joules * own_share_of_time(view.job));
     }
     return fmt::format("That cost {}.", cost);
 }
 
 std::string underuse_cost(const JobView& view) {
-    const double idle_seconds = (1 - *view.gpu_utilization) * view.seconds;
+    const double idle_seconds = (1 - *view.gpu_utilization) * view.own_seconds;
     const std::string hours = unit_hours(idle_seconds * as_real(view.gpus), "GPU");
     if (view.facts.from_accounting) return fmt::format("At least {} went unused.", hours);
     const Real idle_watts = total(all_of(view), &GpuFigures::idle_watts);

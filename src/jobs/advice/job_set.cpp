@@ -2,6 +2,7 @@
 
 #include <tuple>
 
+#include "core/model/full_speed.hpp"
 #include "jobs/advice/phrases.hpp"
 #include "jobs/advice/requests.hpp"
 
@@ -28,8 +29,8 @@ JobShape shape_of(const JobSummary& job) {
     shape.gpus = std::max(job.gpu_count.value_or(0), job.metered_gpus);
     if (shape.nodes && job.used.memory.allocated_bytes > 0)
         shape.node_bytes = *job.used.memory.allocated_bytes / *shape.nodes;
-    if (job.time.limit_seconds > 0) shape.limit_seconds = job.time.limit_seconds;
-    shape.seconds = job.elapsed_seconds.value_or(0);
+    if (job.time.limit_seconds > 0) shape.limit_seconds = asked_limit_seconds(job);
+    shape.seconds = most_seconds_at_full_speed(job).value_or(0);
     shape.steps = job.numbered_steps;
     shape.steps_may_overlap =
         job.demand.steps_overlap.value_or(job.numbered_steps > 1 && job.cpus != 1 && !job.demand.step_tasks);

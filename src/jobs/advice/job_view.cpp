@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/model/full_speed.hpp"
 #include "core/model/notes.hpp"
 #include "core/model/text.hpp"
 #include "jobs/advice/phrases.hpp"
@@ -53,7 +54,7 @@ void read_cpus(JobView& view) {
     }
     const CpuFigures& cpu = view.job.used.cpu;
     if (cpu.efficiency) {
-        view.busy_cpus = *cpu.efficiency * as_real(*view.cpus);
+        view.busy_cpus = cpu_use_at_full_speed(view.job, *cpu.efficiency) * as_real(*view.cpus);
     } else if (cpu.seconds) {
         view.busy_cpus = *cpu.seconds / view.seconds;
     }
@@ -75,12 +76,13 @@ bool is_slice(const GpuFigures& gpu) { return gpu.share.value_or(1) < 0.999; }
 // MIG types are named for their size, as in "h200_4g.71gb".
 bool names_a_slice(std::string_view type) { return type.find("g.") != std::string_view::npos; }
 
-bool is_idle(const GpuFigures& gpu, const SiteRule& rule) {
+bool is_idle(const Job& job, const GpuFigures& gpu, const SiteRule& rule) {
     // The idle watts may be a site's one figure for all of its models, and too high for a small one.
     const bool plausible = gpu.idle_watts > 0 && (!gpu.limit_watts || *gpu.idle_watts <= *gpu.limit_watts / 2);
     // A slice's watts are a share of its board's, and follow its neighbours' work.
     const bool metered = !is_slice(gpu) && gpu.mean_watts > 0 && plausible;
-    const Real times_idle = metered ? Real{*gpu.mean_watts / *gpu.idle_watts} : std::nullopt;
+    const Real times_idle =
+        metered ? Real{*gpu_watts_at_full_speed(job, gpu.mean_watts, gpu.idle_watts) / *gpu.idle_watts} : std::nullopt;
     const Real activity = gpu.utilization ? gpu.utilization : gpu.sm_activity;
     // A loaded program can double the idle watts. Beyond that, the 0% is what is wrong.
     if (activity && *activity < rule["below"]) return times_idle.value_or(1) < 2.5;
@@ -109,7 +111,7 @@ void read_gpus(JobView& view, const SiteRule& idle_rule) {
     if (std::ssize(job.gpus) != view.gpus) return;
     Real sum = 0;
     for (const GpuFigures& gpu : job.gpus) {
-        const bool idle = is_idle(gpu, idle_rule);
+        const bool idle = is_idle(job, gpu, idle_rule);
         if (idle) view.idle_gpus.push_back(&gpu);
         const bool believable = gpu.utilization && (idle || *gpu.utilization >= idle_rule["below"]);
         sum = sum && believable ? Real{*sum + *gpu.utilization} : std::nullopt;
@@ -126,8 +128,8 @@ JobShape shape_of_view(const JobView& view) {
     held.gpus = view.gpus;
     held.gpu_type = view.facts.gpu_type;
     held.node_bytes = view.node_asked_bytes;
-    held.limit_seconds = positive(view.job.time.limit_seconds);
-    held.seconds = view.seconds;
+    held.limit_seconds = positive(asked_limit_seconds(view.job));
+    held.seconds = most_seconds_at_full_speed(view.job).value_or(0);
     held.steps = view.job.numbered_steps;
     held.steps_may_overlap = steps_may_overlap(view.job);
     held.busy_cpus = view.busy_cpus;
@@ -144,6 +146,7 @@ JobView::JobView(const Job& whole, const AdviceFacts& more, const Partitions& al
       facts{more},
       partitions{all},
       seconds{whole.elapsed_seconds.value_or(0)},
+      own_seconds{least_seconds_at_full_speed(whole).value_or(0)},
       least_seconds{to_seconds(settings.min_elapsed)},
       ending{ending_of(whole)},
       out_of_memory{ran_out_of_memory(whole)},
@@ -177,6 +180,7 @@ std::string JobView::energy(double joules) const {
 
 std::string JobView::holding_energy(double share) const {
     const Real joules = job.used.energy.held_joules ? job.used.energy.held_joules : facts.held_joules;
+    share *= own_share_of_time(job);
     if (!joules || *joules * share < 1 || !job.missing.empty()) return "";
     const bool modelled = facts.from_accounting || job.used.energy.quality == Quality::estimated;
     return (modelled ? "an estimated " : "about ") + energy_amount(*joules * share);

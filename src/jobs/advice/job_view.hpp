@@ -17,6 +17,7 @@ struct JobView {
     PartitionShape shape;
 
     double seconds = 0;
+    double own_seconds = 0;    // Without the time that we added by slowing it. What it left unused is counted in these.
     double least_seconds = 0;  // The site gives no advice on a shorter time.
     Ending ending = Ending::unknown;
     bool out_of_memory = false;

@@ -53,7 +53,7 @@ bool met_only_a_steps_limit(const JobView& view) {
 std::string unused_cost(const JobView& view) {
     const double spare_gib = as_real(*view.node_asked_bytes - *view.node_needed_bytes) / bytes_per_gib;
     return fmt::format("That kept {}{} from other jobs.", view.nodes > 1 ? "at least " : "",
-                       unit_hours(spare_gib * as_real(*view.nodes) * view.seconds, "GiB"));
+                       unit_hours(spare_gib * as_real(*view.nodes) * view.own_seconds, "GiB"));
 }
 
 }  // namespace

@@ -78,7 +78,7 @@ Real most_per_gpu(const JobView& view, Count on_a_node, double threshold, bool s
 
 const Partitions::value_type* cpu_partition_for(const JobView& view, Count node_bytes) {
     if (!view.cpus || !view.nodes || !node_bytes) return nullptr;
-    const double seconds = std::max(view.seconds, as_real(view.job.time.limit_seconds.value_or(0)));
+    const double seconds = std::max(view.seconds, as_real(view.held.limit_seconds.value_or(0)));
     const Partitions::value_type* best = nullptr;
     for (const auto& partition : view.partitions) {
         const auto& [name, shape] = partition;
@@ -98,7 +98,7 @@ MaybeFault no_gpu_on_gpu_partition(const JobView& view, const SiteRule&) {
     if (!view.cpus || (elsewhere == nullptr && !name_has(*view.job.partition, {"gpu"}))) return std::nullopt;
     return Fault{{fmt::format("The job asked for no GPU on {}, a partition for GPU jobs.", *view.job.partition),
                   fmt::format("It took {} there, which can leave GPUs with no CPUs to drive them.",
-                              unit_hours(as_real(*view.cpus) * view.seconds, "core")),
+                              unit_hours(as_real(*view.cpus) * view.own_seconds, "core")),
                   elsewhere != nullptr
                       ? ""
                       : "Choose a partition without GPUs from sinfo, or ask for a GPU if it was meant to use one."},
@@ -126,7 +126,7 @@ MaybeFault small_job_on_memory_partition(const JobView& view, const SiteRule& ru
     return Fault{
         .message = {fmt::format("The job ran on {}, a partition for large memory, and {}.", name, memory_needed(view)),
                     fmt::format("It took {} from jobs that fit nowhere else.",
-                                unit_hours(as_real(*view.cpus) * view.seconds, "core")),
+                                unit_hours(as_real(*view.cpus) * view.own_seconds, "core")),
                     std::move(remedy)},
         .loss = wrong_partition_loss,
         .change = Change{.partition = elsewhere->first, .node_bytes = asks_less ? Count{bytes} : Count{}}};
@@ -159,7 +159,7 @@ MaybeFault many_cpus_per_gpu(const JobView& view, const SiteRule& rule) {
     Fault fault{{fmt::format("The job held {} CPUs for each GPU, which can leave the node's other GPUs without any.",
                              amount(held)),
                  fmt::format("It took {} more than a GPU's share.",
-                             unit_hours(as_real(*view.cpus - cpus * view.gpus) * view.seconds, "core")),
+                             unit_hours(as_real(*view.cpus - cpus * view.gpus) * view.own_seconds, "core")),
                  fmt::format("Ask for at most {} for each GPU.", counted(cpus, "CPU"))},
                 stranded_gpus_loss};
     const std::int64_t tasks = view.held.tasks.value_or(1);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/model/full_speed.hpp"
 #include "core/model/quantities.hpp"
 #include "jobs/advice/job_rules.hpp"
 #include "jobs/advice/phrases.hpp"
@@ -26,7 +27,7 @@ std::string one_step_line(const JobView& view) {
 
 MaybeFault timeout(const JobView& view, const SiteRule&) {
     if (!view.timed_out) return std::nullopt;
-    const Count asked = view.job.time.limit_seconds;
+    const Count asked = asked_limit_seconds(view.job);
     const double limit_seconds = asked > 0 ? as_real(*asked) : view.seconds;
     std::int64_t seconds = round_up_seconds(2 * limit_seconds);
     // A job that was allowed more than its partition's limit has a limit of its own.
@@ -50,7 +51,7 @@ MaybeFault timeout(const JobView& view, const SiteRule&) {
 }
 
 MaybeFault unused_time(const JobView& view, const SiteRule& rule) {
-    const Count limit_seconds = view.job.time.limit_seconds;
+    const Count limit_seconds = asked_limit_seconds(view.job);
     if (view.ending != Ending::succeeded || view.out_of_memory || limit_seconds.value_or(0) <= 0) return std::nullopt;
     const double used_share = view.seconds / as_real(*limit_seconds);
     const std::int64_t seconds = seconds_to_ask(view.held.seconds);

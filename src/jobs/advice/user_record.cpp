@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "core/model/full_speed.hpp"
 #include "jobs/advice/burdens.hpp"
 #include "jobs/advice/phrases.hpp"
 #include "jobs/advice/requests.hpp"
@@ -50,7 +51,7 @@ bool judge_memory(OverAsking& memory, const JobSummary& job, const JobShape& sha
 bool judge_time(OverAsking& time, const JobSummary& job, const JobCriteria& criteria) {
     if (job.time.limit_seconds.value_or(0) <= 0) return false;
     ++time.judged_jobs;
-    const double asked = as_real(*job.time.limit_seconds);
+    const double asked = as_real(*asked_limit_seconds(job));
     if (*job.elapsed_seconds >= criteria.time_below * asked) return false;
     if (asked - as_real(seconds_to_ask(*job.elapsed_seconds)) < criteria.least_spare_seconds) return false;
     time.add(job, asked, *job.elapsed_seconds);
@@ -154,7 +155,7 @@ void OverAsking::add(const JobSummary& job, double asked, double used, double no
     group.add(job);
     asked_sum += asked;
     used_sum += used;
-    unused_unit_seconds += (asked - used) * nodes * *job.elapsed_seconds;
+    unused_unit_seconds += (asked - used) * nodes * *least_seconds_at_full_speed(job);
     raise_to(most_used, Real{used});
     several_nodes = several_nodes || job.node_count != 1;
 }

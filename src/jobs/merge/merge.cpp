@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "core/model/full_speed.hpp"
 #include "core/model/gpu_types.hpp"
 #include "core/model/notes.hpp"
 #include "core/model/text.hpp"
@@ -17,12 +18,14 @@ namespace sjoule {
 namespace {
 
 // The share of the GPUs' time in which they worked.
-Real gpu_use_of(const std::vector<GpuFigures>& gpus, const std::vector<double>& time_shares) {
+Real gpu_use_of(const Job& job, const std::vector<double>& time_shares) {
+    const std::vector<GpuFigures>& gpus = job.gpus;
     double use = 0;
     double judged = 0;
     for (std::size_t i = 0; i < gpus.size(); ++i) {
         const GpuFigures& gpu = gpus[i];
-        const bool at_idle = draws_idle_power(gpu.mean_watts, gpu.idle_watts);
+        const bool at_idle =
+            draws_idle_power(gpu_watts_at_full_speed(job, gpu.mean_watts, gpu.idle_watts), gpu.idle_watts);
         if (!at_idle) use += gpu.utilization.value_or(0) * time_shares[i];
         if (at_idle || gpu.utilization) judged += time_shares[i];
     }
@@ -330,7 +333,7 @@ private:
     void describe_waste() {
         const bool is_whole = job_.missing.empty() && unnamed_nodes_ == 0;
         job_.waste =
-            waste_of(job_, is_whole ? job_.used.energy.held_joules : Real{}, gpu_use_of(job_.gpus, gpu_time_shares_));
+            waste_of(job_, is_whole ? job_.used.energy.held_joules : Real{}, gpu_use_of(job_, gpu_time_shares_));
     }
 
     void collect_notes() {

@@ -1,5 +1,6 @@
 #include "jobs/merge/summaries.hpp"
 
+#include "core/model/full_speed.hpp"
 #include "core/model/hostlist.hpp"
 #include "core/model/notes.hpp"
 #include "jobs/advice/burdens.hpp"
@@ -15,7 +16,7 @@ void count_metered_gpus(JobSummary& summary, const std::vector<GpuFigures>& gpus
         const Real watts = gpu.metered_board_watts();
         if (!watts) continue;
         ++summary.metered_gpus;
-        if (*watts < threshold_watts) ++summary.gpus_under_threshold;
+        if (gpu_watts_at_full_speed(summary, watts, gpu.idle_watts) < threshold_watts) ++summary.gpus_under_threshold;
     }
 }
 

@@ -52,8 +52,9 @@ Real bytes_needed_by(const JobShape& job, bool is_sampled) {
 bool was_stopped_by_limit(const JobSummary& job, const JobShape& shape) {
     if (job.state == JobState::timeout) return true;
     if (job.state != JobState::failed || !shape.limit_seconds) return false;
-    const double limit = as_real(*shape.limit_seconds);
-    return shape.seconds >= std::max(limit - 120, limit / 2);
+    // This is Slurm's limit, with any time that the hub added.
+    const double limit = as_real(*job.time.limit_seconds);
+    return job.elapsed_seconds.value_or(0) >= std::max(limit - 120, limit / 2);
 }
 
 Count doubled(Count amount) { return amount ? Count{2 * std::min(*amount, largest_request)} : std::nullopt; }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/model/full_speed.hpp"
 #include "core/model/gpu_types.hpp"
 #include "core/model/hostlist.hpp"
 #include "jobs/timeline/load.hpp"
@@ -49,15 +50,19 @@ Judgement judge_gpus(const JobLoad& load) {
     std::int64_t known = 0;
     double metered = 0;
     double watts = 0;
+    double full_speed_watts = 0;
     double threshold = 0;
     for (const NodeLoad& node : load.nodes) {
         for (const GpuLoad& gpu : node.gpus) {
             if (!gpu.watts && !gpu.utilization) continue;
             ++known;
-            if (is_idle(gpu)) idle.push_back(node.name + " " + gpu.name);
+            GpuLoad at_full_speed = gpu;
+            at_full_speed.watts = gpu_watts_at_full_speed(load.job, gpu.watts, gpu.idle_watts);
+            if (is_idle(at_full_speed)) idle.push_back(node.name + " " + gpu.name);
             if (!gpu.watts || gpu.quality == Quality::estimated) continue;
             metered += 1;
             watts += *gpu.watts;
+            full_speed_watts += *at_full_speed.watts;
             threshold += load.gpu_threshold_watts.value_or(0) * gpu.share.value_or(1);
         }
     }
@@ -70,7 +75,7 @@ Judgement judge_gpus(const JobLoad& load) {
                       fmt::format("{} of its {} GPUs {} idle{}.", idle.size(), held, idle.size() == 1 ? "is" : "are",
                                   idle.size() <= 2 ? fmt::format(": {}", fmt::join(idle, ", ")) : "")};
     }
-    if (watts < threshold) {
+    if (full_speed_watts < threshold) {
         return Advice{"low-gpu-power", fmt::format("{} lightly used: {:.0f} W, under the site's threshold of {:.0f} W.",
                                                    all, watts / metered, threshold / metered)};
     }

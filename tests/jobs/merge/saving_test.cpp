@@ -1,3 +1,4 @@
+#include "jobs/merge/summaries.hpp"
 #include "support/slowed_parts.hpp"
 
 namespace sjoule::test {
@@ -126,6 +127,25 @@ TEST(MergeSaving, EachObstacleIsNotedOnceAndANodesOwnCauseComesFirst) {
     parts[2].saving->obstacle = notes::save_no_control("b");
     EXPECT_EQ(job_of_parts(parts, "n[1-3]").notes, std::vector{notes::save_no_control("a")});
     EXPECT_EQ(job_of_parts({parts[0]}).notes, std::vector{notes::save_other_node("n2 cannot be")});
+}
+
+TEST(MergeSaving, OurSlowingIsNeitherWasteNorUnderTheThreshold) {
+    const auto with_gpu = [](NodeUsage usage, std::int64_t watts, Duration busy) {
+        GpuUsage& gpu = usage.gpus.emplace_back();
+        usage.gpu_count = 1;
+        gpu.idle_watts = 50;
+        gpu.energy = joules(watts * 1040);
+        gpu.metered = gpu.watched = 1040s;
+        gpu.busy = busy;
+        return job_of_parts({usage});
+    };
+    EXPECT_EQ(with_gpu(unslowed_part("n1"), 95, 520s).waste.joules, 78'000);
+    EXPECT_NEAR(with_gpu(part_under_ceiling("n1"), 95, 520s).waste.joules.value(), 75'000, 1);
+    EXPECT_EQ(with_gpu(unslowed_part("n1"), 54, 1040s).waste.joules, 156'000);
+    EXPECT_EQ(with_gpu(tuned_part("n1"), 54, 1040s).waste.joules, 0);
+    EXPECT_EQ(summarise(with_gpu(unslowed_part("n1"), 95, 1040s), {}).gpus_under_threshold, 1);
+    EXPECT_EQ(summarise(with_gpu(part_under_ceiling("n1"), 95, 1040s), {}).gpus_under_threshold, 0);
+    EXPECT_EQ(summarise(with_gpu(part_under_ceiling("n1"), 60, 1040s), {}).gpus_under_threshold, 1);
 }
 
 }  // namespace

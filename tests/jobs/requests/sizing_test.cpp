@@ -244,5 +244,21 @@ TEST(RequestSizer, ServesEveryJobThatItSawInAnyOrder) {
     EXPECT_GT(lowered, 100);
 }
 
+TEST(RequestSizer, SizesASlowedJobForFullSpeedAndByTheLimitThatWasAskedFor) {
+    JobSummary job = run_of(gib, 1.25 * hour);
+    job.time.limit_seconds = 5 * hour;
+    job.saving.limit_extension_seconds = hour;
+    job.saving.method = SavingMethod::tuner;
+    job.saving.slowdown = 0.3;
+    job.saving.slowdown_error = 0.05;
+    EXPECT_EQ(sized({job}).time_seconds, 2 * hour);
+    EXPECT_EQ(sized({job}).retry_time_seconds, 4 * hour);
+    // A ceiling may have added nothing.
+    job.saving = {};
+    job.saving.method = SavingMethod::ceiling;
+    job.saving.slowdown_bound = 0.25;
+    EXPECT_EQ(sized({job}).time_seconds, 150 * minute);
+}
+
 }  // namespace
 }  // namespace sjoule::test::requests

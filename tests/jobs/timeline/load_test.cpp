@@ -105,5 +105,16 @@ TEST(Load, SurvivesJson) {
     EXPECT_EQ(render_json(parse_loads_json(json).value()), json);
 }
 
+TEST(Load, WattsThatWeTookAwayAreNoLightUse) {
+    RecordedJob recorded{20};
+    recorded.add_node("n1");
+    recorded.add_gpu(0, 95, 100);
+    EXPECT_EQ(recorded.load().verdict.id, "low-gpu-power");
+    recorded.job.saving.allowed_slowdown = 0.05;
+    recorded.job.saving.method = SavingMethod::ceiling;
+    recorded.job.saving.control = ControlKind::gpu_clock;
+    EXPECT_EQ(recorded.load().verdict.id, "busy");
+}
+
 }  // namespace
 }  // namespace sjoule::test

@@ -207,5 +207,16 @@ TEST(StepLanes, AFloodOfStepsSharesOneBarThatCountsThem) {
     EXPECT_EQ(bars[0].to_seconds, 5000);
 }
 
+TEST(Timeline, ASlowedJobHasAPanelOfItsLevel) {
+    RecordedJob recorded{20};
+    recorded.add_node("n1");
+    recorded.add_gpu(0, 300, 100);
+    EXPECT_EQ(std::ranges::count(recorded.timeline().panels, "level", &Panel::id), 0);
+    recorded.add(Metric::level_percent, [](int second) { return second < 5 ? Count{} : Count{85}; });
+    const Panel panel = panel_of(recorded.timeline(), "level");
+    EXPECT_EQ(panel.unit, "%");
+    EXPECT_EQ(panel.traces.at(0).values.at(10), 85);
+}
+
 }  // namespace
 }  // namespace sjoule::test
