@@ -344,3 +344,12 @@ on_a_terminal() { SHELL=$BASH timeout 60 script -qfc "$1" sent </dev/null >/dev/
     on_a_terminal 'sjoule usage --since 2026-01-01 --until 2026-02-01'
     grep -Pq '\rsjoule: waiting for sacct, 2026-01-01 to 2026-02-01 \(\d+s\)\r +\rsjoule: .*Run this where sacct works' sent
 }
+
+@test "usage --trial says that no job was in it, and refuses what would bias it" {
+    sjoule usage --sacct month.txt --trial | grep -q 'No job that matches was in the trial'
+    usage --trial | holds 'length == 1 and .[0].saving == null and .[0].control_jobs == 0'
+    usage | holds 'all(.saved_kwh == null and .slowed_jobs == 0)'
+    run -2 usage --trial --state COMPLETED
+    [[ $output == *"slowing can change both"* ]]
+    run -2 usage --trial --by user
+}

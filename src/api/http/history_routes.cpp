@@ -16,7 +16,8 @@ constexpr std::array name_lists{std::pair{"user", &JobFilter::users}, std::pair{
 
 constexpr std::array switches{
     std::pair{"all_users", &HistoryQuery::all_users}, std::pair{"hardware", &HistoryQuery::with_hardware},
-    std::pair{"or_job", &HistoryQuery::run_may_be_job}, std::pair{"spans", &HistoryQuery::with_spans}};
+    std::pair{"or_job", &HistoryQuery::run_may_be_job}, std::pair{"spans", &HistoryQuery::with_spans},
+    std::pair{"trial", &HistoryQuery::with_trial}};
 constexpr std::size_t longest_pattern = 1024;
 
 std::optional<double> parse_amount(std::string_view text) {

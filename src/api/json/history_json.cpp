@@ -21,9 +21,19 @@ void visit_fields(Is<ReportPeriod> auto& covers, auto&& field) {
 
 void visit_fields(Is<UsageGroup> auto& group, auto&& field) { SJOULE_FIELDS(group, name, tally, second_name); }
 
+void visit_fields(Is<TrialArmCounts> auto& arm, auto&& field) {
+    SJOULE_FIELDS(arm, jobs, slowed, failed, timed_out, unfinished, unread, unmatched, compared);
+}
+
+void visit_fields(Is<TrialEffect> auto& effect, auto&& field) { SJOULE_FIELDS(effect, share, low, high); }
+
+void visit_fields(Is<TrialReport> auto& trial, auto&& field) {
+    SJOULE_FIELDS(trial, control, treated, strata, jobs_by_work, jobs_without_node_meter, saving, slowdown);
+}
+
 void visit_fields(Is<UsageReport> auto& report, auto&& field) {
-    SJOULE_FIELDS(report, grouping, covers, site, selection, groups, total, second_grouping, intensity_source,
-                  hardware);
+    SJOULE_FIELDS(report, grouping, covers, site, selection, groups, total, second_grouping, intensity_source, hardware,
+                  trial);
 }
 
 void visit_fields(Is<Spread> auto& spread, auto&& field) { SJOULE_FIELDS(spread, least, median, most, tasks); }

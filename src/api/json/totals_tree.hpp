@@ -11,13 +11,18 @@ void visit_fields(Is<Sum> auto& sum, auto&& field) { SJOULE_FIELDS(sum, amount, 
 
 void visit_fields(Is<WeightedMean> auto& mean, auto&& field) { SJOULE_FIELDS(mean, weighted_sum, weight, jobs); }
 
+void visit_fields(Is<SavingTally> auto& saving, auto&& field) {
+    SJOULE_FIELDS(saving, accepted_jobs, slowed_jobs, unknown_jobs, partly_known_jobs, estimated_jobs, joules,
+                  squared_errors, common_error_joules);
+}
+
 void visit_fields(Is<Tally> auto& tally, auto&& field) {
     SJOULE_FIELDS(tally, jobs, jobs_that_ran, core_hours, gpu_hours, joules, joules_by_quality, joules_by_scope,
                   joules_maybe_shared, joules_partly_read, joules_maybe_without_gpus, wasted_joules,
                   wasted_joules_by_cause, cpu_efficiency, memory_efficiency, gpu_utilization, gpu_watts,
                   gpu_under_threshold, intensity, kwh_by_forecast, saved_grams);
     SJOULE_FIELDS(tally, coverage, short_jobs, judged_joules, memory_core_hours, gpu_peak_utilization,
-                  gpu_memory_peak_bytes);
+                  gpu_memory_peak_bytes, saving);
 }
 
 void visit_fields(Is<SiteSettings> auto& site, auto&& field) {

@@ -98,13 +98,16 @@ UsageReport total_usage(const JobSource& source, const HistoryQuery& query, cons
     totals.keep_only_nodes(query.filter.nodes);
     totals.set_usual_cluster(source.usual_cluster());
     HardwareFinder hardware;
+    TrialAnalysis trial{query.filter.period};
     const Viewer counter = may_total_everyone(query, viewer, false) ? Viewer::root() : viewer;
     each_visible(source, query.filter, counter, [&](const JobSummary& job) {
         totals.add(job);
         if (query.with_hardware) hardware.add(job);
+        if (query.with_trial) trial.add(job);
     });
     UsageReport report = std::move(totals).finish();
     report.hardware = hardware.finish(source.usual_cluster());
+    if (query.with_trial) report.trial = trial.finish();
     report.intensity_source = source.intensity_source();
     report.selection = limit_of_totals(query, viewer, false);
     return report;

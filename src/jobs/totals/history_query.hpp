@@ -22,6 +22,7 @@ struct HistoryQuery {
     std::string run{};            // A run of a workflow, as the user named it.
     bool run_may_be_job = false;  // A job's id then means that job or array, and not the run that it is in.
     bool with_spans = false;      // When each job's energy was used, so that the asker can count its carbon.
+    bool with_trial = false;
 
     bool operator==(const HistoryQuery&) const = default;
 };

@@ -79,6 +79,7 @@ void Tally::add(const JobSummary& job, double share, Real carbon_share) {
     jobs_that_ran += job.tasks;
     if (is_known(job.elapsed_seconds)) add_hours(*this, job, *job.elapsed_seconds * share / 3600);
     add_coverage(*this, job, share);
+    if (job.saving.method) saving.add(job, share);
     raise_to(gpu_memory_peak_bytes, job.gpu.memory_peak_bytes);
     const EnergyFigures& energy = job.used.energy;
     if (is_known(energy.joules)) {
@@ -127,6 +128,7 @@ void Tally::add(const Tally& other, double share, Real carbon_share) {
     merge(intensity, {grams * carbon_share.value_or(share), kwh * share, jobs_with_carbon}, 1);
     kwh_by_forecast += other.kwh_by_forecast * share;
     merge(saved_grams, other.saved_grams, share);
+    saving.add(other.saving, share);
 }
 
 Real Tally::kwh() const { return joules.value() ? Real{joules.amount / joules_per_kwh} : std::nullopt; }

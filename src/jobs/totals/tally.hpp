@@ -5,6 +5,7 @@
 
 #include "core/model/intensity.hpp"
 #include "core/model/job_summary.hpp"
+#include "jobs/totals/saving_tally.hpp"
 
 namespace sjoule {
 
@@ -58,6 +59,7 @@ struct Tally {
     WeightedMean intensity;             // By kWh, so its sum is grams before the site's PUE.
     double kwh_by_forecast = 0;
     Sum saved_grams;  // Before the PUE too.
+    SavingTally saving;
 
     // Amounts count in proportion to `share`, carbon to its own if it has one, and jobs count whole.
     void add(const JobSummary& job, double share = 1, Real carbon_share = {});

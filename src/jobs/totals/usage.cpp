@@ -33,6 +33,8 @@ void take_portion(JobSummary& part, const JobSummary& job, double cpus, double g
     for (std::size_t i = 0; i < quality_names.size(); ++i)
         part.used.energy.by_quality.joules.at(i) = scaled(job.used.energy.by_quality.joules.at(i), energy);
     part.waste.joules = scaled(job.waste.joules, energy);
+    part.saving.joules = scaled(job.saving.joules, energy);
+    part.saving.joules_error = scaled(job.saving.joules_error, energy);
 }
 
 }  // namespace

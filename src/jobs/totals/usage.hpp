@@ -6,6 +6,7 @@
 #include "jobs/totals/grouping.hpp"
 #include "jobs/totals/hardware.hpp"
 #include "jobs/totals/tally_divider.hpp"
+#include "jobs/totals/trial.hpp"
 
 namespace sjoule {
 
@@ -26,7 +27,8 @@ struct UsageReport {
     std::string selection{};  // A sentence on whose jobs these are, if they are not all that were asked for.
     std::optional<Grouping> second_grouping{};
     std::string intensity_source{};
-    HardwareUsed hardware{};  // Only if it was asked for.
+    HardwareUsed hardware{};             // Only if it was asked for.
+    std::optional<TrialReport> trial{};  // Likewise.
 };
 
 // A job counts in proportion to its time in the period and in each unit of time, and to its part on each node.

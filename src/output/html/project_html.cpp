@@ -8,6 +8,7 @@
 #include "output/text/carbon_text.hpp"
 #include "output/text/figures.hpp"
 #include "output/text/history_text.hpp"
+#include "output/text/saving_totals.hpp"
 #include "output/text/text_page.hpp"
 
 namespace sjoule {
@@ -60,6 +61,7 @@ Html method_section(const ProjectReports& reports, const ProjectReport& project)
     };
     add("Energy", describe_quality(total));
     add("Carbon", describe_carbon(total, reports.site));
+    add("Saving", describe_savings(total.saving));
     add("Scope", describe_scope(total));
     add("GPUs", describe_gpu_meters(total, reports.site));
     add("GPU memory", describe_gpu_memory(total));

@@ -6,6 +6,7 @@
 #include "output/text/carbon_text.hpp"
 #include "output/text/history_text.hpp"
 #include "output/text/row_writer.hpp"
+#include "output/text/saving_totals.hpp"
 
 namespace sjoule {
 namespace {
@@ -170,6 +171,7 @@ Table usage_table(const UsageReport& report) {
         row.real("wasted_share", wasted_share(tally).value);
         row.real("gpu_utilization", tally.gpu_utilization.value());
         write_gpu_peaks(row, tally);
+        write_savings(row, tally.saving);
     });
 }
 

@@ -7,6 +7,7 @@
 #include "output/text/carbon_text.hpp"
 #include "output/text/figures.hpp"
 #include "output/text/history_text.hpp"
+#include "output/text/saving_totals.hpp"
 #include "output/text/text_table.hpp"
 
 namespace sjoule {
@@ -65,6 +66,7 @@ std::vector<TextColumn> amount_columns(const UsageReport& report) {
         const Sum& wasted = tally.wasted_joules;
         return wasted.value() ? marked_waste(tally, format_amount(wasted.amount / joules_per_kwh)) : "";
     });
+    add("saved", [](const Tally& tally) { return saved_kwh_cell(tally.saving); });
     add(site.currency.empty() ? "cost" : clipped(site.currency, 8),
         [&](const Tally& tally) { return marked(tally, format_money(cost_of(tally, site))); });
     return columns;
@@ -117,6 +119,7 @@ std::string usage_key(const UsageReport& report, const std::vector<TextTable>& t
                (tally.wasted_joules.value() && marked_waste(tally, "1").starts_with('>'));
     };
     std::string text = has("wasted") ? "Waste is in kWh." : "";
+    if (has("saved")) add_sentence(text, "Saved is the kWh that slowing saved, with its 95% error.");
     if (has("CPU") || has("mem")) add_sentence(text, "CPU and mem are how much was used of what was held.");
     if (has("wasted") || report.total.weakest_quality() == Quality::estimated)
         add_sentence(text, "~ is an estimate, in whole or in part.");
@@ -169,6 +172,7 @@ std::string render_usage(const UsageReport& report, TextStyle style) {
     note("Scope", describe_scope(report.total));
     note("Carbon", describe_carbon(report.total, report.site));
     note("Waste", describe_waste(report.total));
+    note("Saving", describe_savings(report.total.saving));
     std::string gpus = describe_gpu_meters(report.total, report.site);
     add_sentence(gpus, describe_gpu_memory(report.total));
     note("GPUs", gpus);

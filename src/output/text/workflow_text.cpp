@@ -10,6 +10,7 @@
 #include "output/text/carbon_text.hpp"
 #include "output/text/figures.hpp"
 #include "output/text/history_text.hpp"
+#include "output/text/saving_totals.hpp"
 
 namespace sjoule {
 namespace {
@@ -132,6 +133,7 @@ std::vector<Remark> remarks_on(const WorkflowReport& report) {
         {"Carbon", carbon},
         {"Cost", cost},
         {"Waste", describe_run_waste(report)},
+        {"Saving", describe_savings(tally.saving)},
         {"Work", per_unit ? fmt::format("{} units, at {} J each in the jobs that reported them.",
                                         format_amount(report.sums.work_units), marked(tally, format_amount(per_unit)))
                           : ""},

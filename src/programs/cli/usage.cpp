@@ -8,6 +8,7 @@
 #include "output/html/project_html.hpp"
 #include "output/text/history_text.hpp"
 #include "output/text/methods.hpp"
+#include "output/text/trial_text.hpp"
 #include "programs/cli/commands.hpp"
 #include "programs/cli/options.hpp"
 
@@ -19,6 +20,7 @@ struct UsageCall {
     Selection selection;
     std::string by = "account";
     std::optional<double> price_per_kwh;
+    bool trial = false;
 };
 
 bool is_folder(const std::string& path) {
@@ -40,6 +42,29 @@ Result<> write_projects(const UsageCall& call, HistoryQuery query, const Setting
         });
 }
 
+int run_trial(const UsageCall& call, HistoryQuery query, const Settings& settings) {
+    const std::string& format = call.output.format;
+    if (format == "html" || format == "methods")
+        return report_failure({"--trial has the formats text, json and csv."}, exit_wrong_call);
+    if (query.by != Groupings{Grouping::account})
+        return report_failure({"--trial gives one result for all jobs. Leave out --by."}, exit_wrong_call);
+    if (!query.filter.states.empty() || !query.filter.bounds.empty()) {
+        return report_failure({"--trial cannot choose jobs by state or efficiency, because slowing can change both. "
+                               "Leave out that filter."},
+                              exit_wrong_call);
+    }
+    // With --all-users, anyone may read the cluster's totals by this key.
+    query.by = Grouping::cluster;
+    query.with_trial = true;
+    const auto output = Output::open(call.output);
+    if (!output) return report_failure(output.error());
+    const auto report = History::open(call.selection.dump, query, Detail::totals, settings).and_then(&History::usage);
+    if (!report) return report_failure(report.error());
+    if (format == "text") return exit_status(output->write_text(render_trial(*report, output->style())));
+    if (!report->selection.empty()) log_line(report->selection);
+    return exit_status(output->write(trial_table(report->trial.value_or(TrialReport{}))));
+}
+
 int run_usage(const UsageCall& call, const Settings& settings) {
     auto query = query_of(call.selection);
     if (!query) return report_failure(query.error(), exit_wrong_call);
@@ -47,6 +72,7 @@ int run_usage(const UsageCall& call, const Settings& settings) {
     if (!by) return report_failure({"--by: " + by.error().message}, exit_wrong_call);
     query->by = *by;
     query->price_per_kwh = call.price_per_kwh;
+    if (call.trial) return run_trial(call, *query, settings);
     if (call.output.format == "html") {
         if (query->by == Groupings{Grouping::account}) return exit_status(write_projects(call, *query, settings));
         return report_failure({"--format html gives a report for each account. Leave out --by."}, exit_wrong_call);
@@ -79,6 +105,7 @@ Action usage_command(CommandLine line) {
                        "Write to this file, or with html to a file for each account in this folder");
     add_selection(line, call->selection, "All, or with no hub 30d, by default");
     add_price(line, call->price_per_kwh);
+    line.flag("--trial", call->trial, "Show what slowing saved in the site's randomised trial");
     line.footer("Example: sjoule usage --account chem --since 2026-01 --format html -o chem.html");
     return action_of(line, call, run_usage, &call->selection.dump);
 }

@@ -12,6 +12,7 @@ public:
 
     void scan(const JobFilter&, const Viewer*, const VisitSummary& visit) const override {
         JobSummary job = ran(1);
+        job.saving.trial = TrialArm::control;
         visit(job);
         job.user = "bob";
         visit(job);
@@ -36,6 +37,23 @@ TEST(ProjectAnswer, SaysWhoseJobsItHasUnlessItHasAll) {
     EXPECT_FALSE(chem(query, Viewer::root()).is_whole());
     query.filter.users = {"bob"};
     EXPECT_EQ(chem(query, Viewer::root()).only_jobs_of, "bob");
+}
+
+TEST(TrialAnswer, HasOnlyTheJobsThatTheAskerMayAddUp) {
+    const Settings settings;
+    HistoryQuery query;
+    query.by = Grouping::cluster;
+    query.with_trial = true;
+    const auto jobs_for = [&](const Viewer& viewer) {
+        return total_usage(TwoMembers{settings}, query, viewer).trial.value().control.jobs;
+    };
+    const Viewer member{1000, false, {}, "alice"};
+    EXPECT_EQ(jobs_for(member), 1);
+    EXPECT_EQ(jobs_for({1000, false, {}, "carol", true}), 2);
+    query.all_users = true;
+    EXPECT_EQ(jobs_for(member), 2);
+    query.filter.users = {"bob"};
+    EXPECT_EQ(jobs_for(member), 0);
 }
 
 }  // namespace
