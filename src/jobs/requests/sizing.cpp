@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/model/full_speed.hpp"
 #include "core/model/quantities.hpp"
 #include "jobs/advice/phrases.hpp"
 #include "jobs/advice/requests.hpp"
@@ -167,7 +168,7 @@ void RequestSizer::add_memory(const JobSummary& job, const JobShape& shape) {
 void RequestSizer::add_time(const JobSummary& job, const JobShape& shape) {
     const bool completed = job.state == JobState::completed;
     time_.add_request(shape.limit_seconds, completed);
-    raise_to(time_.highest, job.elapsed_seconds);
+    raise_to(time_.highest, most_seconds_at_full_speed(job));
     if (was_stopped_by_limit(job, shape)) {
         time_.add_ran_out(shape.limit_seconds || shape.seconds < 1 ? shape.limit_seconds : std::llround(shape.seconds));
     } else if (completed && job.elapsed_seconds) {
@@ -175,7 +176,7 @@ void RequestSizer::add_time(const JobSummary& job, const JobShape& shape) {
     } else if (completed) {
         time_.add_unknown(shape.limit_seconds);
     } else if (is_running_or_suspended(job.state)) {
-        raise_to(time_.highest_running, job.elapsed_seconds);
+        raise_to(time_.highest_running, most_seconds_at_full_speed(job));
     }
 }
 

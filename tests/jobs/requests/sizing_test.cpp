@@ -257,7 +257,7 @@ TEST(RequestSizer, SizesASlowedJobForFullSpeedAndByTheLimitThatWasAskedFor) {
     job.saving = {};
     job.saving.method = SavingMethod::ceiling;
     job.saving.slowdown_bound = 0.25;
-    EXPECT_EQ(sized({job}).time_seconds, 150 * minute);
+    EXPECT_EQ(sized({job}).time_seconds, 3 * hour);
 }
 
 }  // namespace
