@@ -184,6 +184,7 @@ TEST_P(RoundTrip, JsonKeepsEveryFieldOfALoad) {
         load.job.waste = {};
         load.job.gpu = {};
         load.job.work = {};
+        load.job.saving = {};
     }
     expect_same(parse_loads_json(render_json(page)).value(), page);
 }
