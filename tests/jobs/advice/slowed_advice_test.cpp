@@ -18,9 +18,9 @@ Case tuned_case(Case job, std::int64_t extension_seconds) {
 }
 
 TEST(AdviceOnSlowedJobs, TheTimeThatTheHubAddedWasNotAskedFor) {
-    EXPECT_EQ(Case{}.limit(12 * 3600).ids(), Ids{"time-unused"});
-    EXPECT_EQ(tuned_case(Case{}.limit(9 * 3600), 3 * 3600).ids(), Ids{});
-    Case asked_too_much = tuned_case(Case{}.limit(24 * 3600), 3 * 3600);
+    EXPECT_EQ(Case{}.limit(12L * 3600).ids(), Ids{"time-unused"});
+    EXPECT_EQ(tuned_case(Case{}.limit(9L * 3600), 3L * 3600).ids(), Ids{});
+    Case asked_too_much = tuned_case(Case{}.limit(24L * 3600), 3L * 3600);
     EXPECT_TRUE(contains(asked_too_much.said(), "The job asked for 24h and took 2h."));
     EXPECT_EQ(asked_too_much.changes(), "--time=03:00:00");
     // At full speed it then takes 75 minutes at most.

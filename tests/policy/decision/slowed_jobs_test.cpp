@@ -80,7 +80,9 @@ TEST(PolicyOnSlowedJobs, UseIsJudgedAsItCouldHaveBeenAtFullSpeed) {
 TEST(PolicyOnSlowedJobs, NothingHappensToAJobThatWouldNotHaveHappenedAtFullSpeed) {
     std::seed_seq seed{21};
     std::mt19937 random{seed};
-    const auto between = [&](double low, double high) { return low + (high - low) * double(random()) / 0x1p32; };
+    const auto between = [&](double low, double high) {
+        return low + (high - low) * static_cast<double>(random()) / 0x1p32;
+    };
     std::map<PolicyAction, int> spared;
     for (int count = 0; count < 300; ++count) {
         const TwoPhases job{between(50, 95), between(60, 400), between(101, 200)};
