@@ -36,14 +36,14 @@ stop() {
 }
 
 # is_held_back JOB CODE
-is_held_back() { job_has "$1" '.note_codes | index($code)' --arg code "$2"; }
+is_held_back() { job_has "$1" "any(.note_codes[]; . == \"$2\")"; }
 
 limit_of() { squeue --noheader --jobs "$1" --format %l; }
 limit_is() { [[ $(limit_of "$1") == "$2" ]]; }
 
 teardown() {
-    restore_daemons
     scancel --user alice
     scancel --user bob
     eventually queue_is_empty
+    for daemon in hub n1; do kill -CONT "$(pid_of $daemon)" 2>/dev/null || cluster-ctl start $daemon; done
 }

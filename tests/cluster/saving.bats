@@ -38,7 +38,7 @@ true_slowdown() { sed -n 's/^slowdown //p' "$1.out"; }
 }
 
 @test "a job on whole sockets has their clock lowered" {
-    job=$(submit -w n1 --exclusive --time 10 --energy-save=20% --wrap "$WORK cpu0 12000 50 --marks --clock-share 0.2")
+    job=$(submit -w n1 -c "$(sinfo -h -n n1 -o %c | head -n 1)" --time 10 --energy-save=20% --wrap "$WORK cpu0 12000 50 --marks --clock-share 0.2")
     cpu_is_lowered() { (($(<n1/sysroot/sys/devices/system/cpu/cpufreq/policy0/scaling_max_freq) < 3000000)); }
     eventually cpu_is_lowered
     stop "$job"
@@ -92,9 +92,9 @@ true_slowdown() { sed -n 's/^slowdown //p' "$1.out"; }
     scontrol create reservation ReservationName=repair StartTime=now+11minutes Duration=10 Users=root Nodes=n1 Flags=maint
     job=$(hold_gpu --energy-save=10%)
     eventually is_held_back "$job" save-time-limit
+    scontrol delete ReservationName=repair
     limit_is "$job" 10:00
     is_at_full_speed
-    scontrol delete ReservationName=repair
 }
 
 @test "a requeued job gets its own limit back, and can start again under its partition's" {
@@ -113,7 +113,7 @@ true_slowdown() { sed -n 's/^slowdown //p' "$1.out"; }
 }
 
 @test "a bad value stops the submission, and a job does not pass its request on to another" {
-    run -1 --separate-stderr submit --energy-save=5 --wrap true || true
+    run -1 --separate-stderr submit --energy-save=5 --wrap true
     [[ $stderr == *"'5' is not a slowdown. Give a percentage"* ]]
     parent=$(submit --energy-save=10% --wrap 'sbatch --parsable -o /dev/null --wrap "srun true" >child.id')
     finish "$parent"
@@ -131,6 +131,17 @@ true_slowdown() { sed -n 's/^slowdown //p' "$1.out"; }
     [[ $(clock_of n1 0) == default ]]
     limit_is "$opted_out" 10:00
     stop "$job" "$opted_out"
+}
+
+@test "a trial puts each job in an arm, and the site can read it" {
+    restart_hub_with '[save]' 'trial_share = 1'
+    job=$(hold_gpu --energy-save)
+    eventually job_has "$job" '.saving | (.trial == "treated" and .method == "ceiling") or .trial == "control"'
+    stop "$job"
+    finish "$job"
+    sjoule usage --trial >trial.txt
+    cat trial.txt
+    false
 }
 
 @test "a dry run logs what it would set, and sets nothing" {

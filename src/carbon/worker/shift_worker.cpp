@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/model/full_speed.hpp"
 #include "core/model/gpu_types.hpp"
 
 namespace sjoule {
@@ -109,7 +110,7 @@ Result<> ShiftWorker::learn_from_history() {
     PastWorks past;
     const auto learn = [&](const JobSummary& job) {
         if (!job.ran || !job.elapsed_seconds) return;
-        expectations.learn({view_of(job.user), view_of(job.name), job.time.limit_seconds, job.cpus.value_or(1),
+        expectations.learn({view_of(job.user), view_of(job.name), asked_limit_seconds(job), job.cpus.value_or(1),
                             job.gpu_count.value_or(0)},
                            *job.elapsed_seconds, job.partly_read ? std::nullopt : job.used.energy.joules);
         if (job.partition && job.start) add_work(past[*job.partition], job, *job.start, *job.elapsed_seconds);

@@ -73,12 +73,13 @@ SlowingPermit agree_on_slowing(const SlurmJob& job, const OffersByNode& offers) 
 }
 
 TrialArm trial_arm_of(const SlurmJob& job, double trial_share) {
+    if (trial_share <= 0) return TrialArm::none;
     // The standard fixes these numbers, so another build of the hub draws the same.
     std::seed_seq seeds{job.identity.raw_id, static_cast<std::uint32_t>(job.submit.time_since_epoch() / 1s)};
-    std::array<std::uint32_t, 2> draws{};
-    seeds.generate(draws.begin(), draws.end());
-    if (std::ldexp(draws[0], -32) >= trial_share) return TrialArm::none;
-    return std::ldexp(draws[1], -32) < 0.5 ? TrialArm::control : TrialArm::treated;
+    std::mt19937 random{seeds};
+    const auto draw = [&] { return std::ldexp(static_cast<double>(random()), -32); };
+    if (draw() >= trial_share) return TrialArm::none;
+    return draw() < 0.5 ? TrialArm::control : TrialArm::treated;
 }
 
 std::chrono::minutes extended_limit(std::chrono::minutes limit, double allowed_slowdown) {

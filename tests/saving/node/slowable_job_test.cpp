@@ -21,6 +21,7 @@ class SlowableJobs : public testing::Test {
 protected:
     static Hardware two_sockets(const MonoTime& now) {
         Hardware hardware = two_cores({std::make_shared<Package>(now)});
+        hardware.found.meters[0]->edit_info().idle_origin = BaselineOrigin::assumed;
         hardware.topology = {{2, 2}, 1};
         return hardware;
     }
