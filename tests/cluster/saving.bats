@@ -79,7 +79,7 @@ true_slowdown() { sed -n 's/^slowdown //p' "$1.out"; }
     for case in "--gpu-freq=low save-own-frequency" "-t5 save-step-time-limit"; do
         rm -f go
         job=$(submit -w n1 --gres gpu:1 --mem 100 --time 10 --energy-save --wrap \
-            "srun flock -t 5 . true; until [ -e go ]; do sleep 0.2; done; srun ${case% *} sleep 600")
+            "srun true -t 5; until [ -e go ]; do sleep 0.2; done; srun ${case% *} sleep 600")
         eventually is_lowered n1
         touch go
         eventually is_held_back "$job" "${case#* }"
@@ -113,7 +113,7 @@ true_slowdown() { sed -n 's/^slowdown //p' "$1.out"; }
 }
 
 @test "a bad value stops the submission, and a job does not pass its request on to another" {
-    run -1 --separate-stderr submit --energy-save=5 --wrap true
+    run ! --separate-stderr submit --energy-save=5 --wrap true
     [[ $stderr == *"'5' is not a slowdown. Give a percentage"* ]]
     parent=$(submit --energy-save=10% --wrap 'sbatch --parsable -o /dev/null --wrap "srun true" >child.id')
     finish "$parent"
@@ -140,8 +140,8 @@ true_slowdown() { sed -n 's/^slowdown //p' "$1.out"; }
     stop "$job"
     finish "$job"
     sjoule usage --trial >trial.txt
-    cat trial.txt
-    false
+    has trial.txt '^in the trial +(1 +0|0 +1)$'
+    has trial.txt 'There are too few jobs'
 }
 
 @test "a dry run logs what it would set, and sets nothing" {

@@ -9,9 +9,9 @@ namespace sjoule {
 constexpr Duration longest_wait_for_controls = 10s;
 
 void restore_all_settings(const ControlPaths& paths) {
-    const auto restored = BoundedCall<Result<>>{}([paths] { return NodeControls{paths}.restore_all(); },
-                                                  longest_wait_for_controls)
-                              .value_or(fail("a driver does not answer, so a device may still be lowered"));
+    const auto restored =
+        BoundedCall<Result<>>{}([paths] { return NodeControls{paths}.restore_all(); }, longest_wait_for_controls)
+            .value_or(fail("a driver does not answer, so a device may still be lowered"));
     if (!restored) log_line(restored.error().message + ". Check the device, and run sjouled --restore.");
 }
 
