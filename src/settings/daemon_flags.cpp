@@ -9,7 +9,7 @@
 namespace sjoule {
 namespace {
 
-int run_restore(RestoreCommand restore, const std::string& job_text, std::string run_dir) {
+int run_restore(RestoreCommand restore, const std::string& job_text, std::string run_dir, bool steps_may_run) {
     const auto job = parse_integer<RawJobId>(job_text);
     if (!job && !job_text.empty()) {
         return report_failure(
@@ -24,7 +24,7 @@ int run_restore(RestoreCommand restore, const std::string& job_text, std::string
             log_line("restoring what is recorded in " + run_dir + ". If that is not agent.run_dir, give --run-dir");
         }
     }
-    const auto restored = restore(run_dir, job);
+    const auto restored = restore(run_dir, job, steps_may_run);
     return restored ? 0 : report_failure(restored.error());
 }
 
@@ -37,6 +37,7 @@ int run_daemon(int argc, char** argv, const std::string& name, const std::string
     const FileCommand* chosen = nullptr;
     std::string file;
     bool restores = false;
+    bool steps_may_run = false;
     std::string job;
     std::string run_dir;
     {
@@ -52,6 +53,9 @@ int run_daemon(int argc, char** argv, const std::string& name, const std::string
             option->expected(0, 1)->type_name("[JOBID]")->excludes(check_flag);
             app.add_option("--run-dir", run_dir, "With --restore: use this folder, and read no settings")
                 ->type_name("DIR")
+                ->needs(option);
+            app.add_flag("--steps-may-run", steps_may_run,
+                         "With --restore JOBID: keep the journal if Slurm's --cpu-freq may put a lowered clock back")
                 ->needs(option);
         }
         app.footer("It stays in the foreground and logs to standard error.\nExample: " + name + " --check");
@@ -70,7 +74,7 @@ int run_daemon(int argc, char** argv, const std::string& name, const std::string
         restores = restore != nullptr && app.count("--restore") > 0;
         if (!config.empty()) setenv("SJOULE_CONFIG", config.c_str(), 1);
     }
-    if (restores) return run_restore(restore, job, run_dir);
+    if (restores) return run_restore(restore, job, run_dir, steps_may_run);
     const auto settings = load_site_settings();
     if (!settings) return report_failure(settings.error());
     if (check_only && check == nullptr) return 0;

@@ -13,7 +13,7 @@ struct FileCommand {
 };
 
 // `DAEMON --restore [JOBID]`. It gets only the run folder from the settings, so it works when they are invalid.
-using RestoreCommand = Result<> (*)(const std::string& run_dir, std::optional<RawJobId> job);
+using RestoreCommand = Result<> (*)(const std::string& run_dir, std::optional<RawJobId> job, bool steps_may_run);
 
 // The command line that both daemons have: loads the settings and calls `serve`, or `check` alone. Its exit status.
 int run_daemon(int argc, char** argv, const std::string& name, const std::string& purpose,

@@ -6,9 +6,9 @@ load saving
 true_slowdown() { sed -n 's/^slowdown //p' "$1.out"; }
 
 @test "a job is slowed within its allowance and told what it saved, and its neighbour is not slowed" {
-    work="$WORK gpu\$SLURM_JOB_GPUS 1000 50 --marks --clock-share 0.6"
-    job=$(submit -w n1 --gres gpu:1 --mem 100 --time 10 --energy-save=10% --energy-report --wrap "$work")
-    neighbour=$(as bob sbatch --parsable -o %j.out -w n1 --gres gpu:1 --mem 100 --time 10 --wrap "$work")
+    program="$WORK gpu\$SLURM_JOB_GPUS 1000 50 --marks --clock-share 0.6"
+    job=$(submit -w n1 --gres gpu:1 --mem 100 --time 10 --energy-save=10% --energy-report --wrap "$program")
+    neighbour=$(as bob sbatch --parsable -o %j.out -w n1 --gres gpu:1 --mem 100 --time 10 --wrap "$program")
     eventually is_lowered n1 0
     limit_is "$job" 12:00
     limit_is "$neighbour" 10:00
@@ -97,6 +97,17 @@ true_slowdown() { sed -n 's/^slowdown //p' "$1.out"; }
     is_at_full_speed
 }
 
+@test "a job is not given time that a cap on its CPU-minutes would take away" {
+    sacctmgr -i modify qos normal set MaxTRESMinsPerJob=cpu=11,mem=5G
+    restart_hub_with
+    job=$(hold_gpu --energy-save=10%)
+    eventually job_has "$job" 'any(.notes[]; test("MaxTRESMinsPerJob for cpu"))'
+    limit_is "$job" 10:00
+    sacctmgr -i modify qos normal set MaxTRESMinsPerJob=cpu=-1
+    restart_hub_with
+    eventually is_lowered n1
+}
+
 @test "a requeued job gets its own limit back, and can start again under its partition's" {
     partition=$(sinfo -h -n n1 -o %R | head -n 1)
     scontrol update "PartitionName=$partition" MaxTime=10
@@ -113,13 +124,17 @@ true_slowdown() { sed -n 's/^slowdown //p' "$1.out"; }
 }
 
 @test "a bad value stops the submission, and a job does not pass its request on to another" {
-    run ! --separate-stderr submit --energy-save=5 --wrap true
-    [[ $stderr == *"'5' is not a slowdown. Give a percentage"* ]]
-    parent=$(submit --energy-save=10% --wrap 'sbatch --parsable -o /dev/null --wrap "srun true" >child.id')
+    run ! submit --energy-save=5 --wrap true
+    [[ $output == *"'5' is not a slowdown. Give a percentage"* ]]
+    parent=$(submit --energy-save=10% --wrap 'sbatch --parsable -o /dev/null --wrap "srun true" >child.id; env >parent.env')
     finish "$parent"
     finish "$(<child.id)"
     holds_in "$parent.json" '.saving.allowed_slowdown == 0.1 and .saving.method == "none"'
     holds_in "$(<child.id).json" '.saving.allowed_slowdown == null'
+    # A job that is submitted through Slurm's API would find the option there.
+    has parent.env 'energy_save' 0
+    as alice salloc --energy-save=10% env >shell.env
+    has shell.env '^(SLURM_SPANK_)?_SLURM_SPANK_OPTION_sjoule_energy_save' 0
 }
 
 @test "a partition's default slows a job that does not opt out" {

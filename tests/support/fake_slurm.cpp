@@ -160,6 +160,12 @@ Result<> FakeSlurm::add_admin_comment(const SlurmJob& job, const std::string& te
     return {};
 }
 
+Result<JobAllowance> FakeSlurm::allowance_of(const JobId& id) {
+    before_allowance();
+    const SlurmJob& record = job(id.number);
+    return JobAllowance{std::chrono::floor<std::chrono::minutes>(record.time_limit.value()), {{"cpu", 4}, {"node", 1}}};
+}
+
 // A running job's end moves with its limit.
 Result<> FakeSlurm::set_time_limit(const JobId& id, std::chrono::minutes limit) {
     ++scontrol_calls;

@@ -55,6 +55,8 @@ public:
     Result<Partitions> partitions() override;
     Result<PartitionSizes> partition_sizes() override;
     Result<std::vector<Reservation>> reservations() override { return reserved; }
+    Result<JobAllowance> allowance_of(const JobId& id) override;
+    Result<std::vector<TresCounts>> caps_on_tres_minutes() override { return caps; }
     Result<> set_time_limit(const JobId& id, std::chrono::minutes limit) override;
     Result<NodePowers> node_powers() override {
         ++power_calls;
@@ -68,12 +70,14 @@ public:
 
     Result<std::vector<Reservation>> reserved;
     Result<NodePowers> powers;
+    Result<std::vector<TresCounts>> caps;
     bool squeue_fails = false;
     bool denies_changes = false;      // As it does when hub.user is no operator.
     bool scontrol_times_out = false;  // The change is made all the same.
     // sacct fails in this period. What happened meanwhile reaches slurmdbd five minutes after its end.
     Period slurmdbd_outage{};
     std::function<void()> before_squeue = [] {};
+    std::function<void()> before_allowance = [] {};
     std::function<void()> before_comment = [] {};
     std::function<void()> before_scancel = [] {};
 

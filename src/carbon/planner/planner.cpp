@@ -72,7 +72,8 @@ Placement place(const FlexibleJob& job, Timetable& table, WallTime now, double m
         best = &start;
         least_cost = start.cost;
     }
-    if (planned != nullptr && planned->cost <= best->cost * (1 + least_gain_of_a_move)) best = planned;
+    if (planned != nullptr && best != nullptr && planned->cost <= best->cost * (1 + least_gain_of_a_move))
+        best = planned;
 
     // The threshold is for making a job wait at all. Applied in each round, it would let every job go early.
     const double kept_share = job.planned ? 1 : 1 - min_saving;

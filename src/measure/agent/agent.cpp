@@ -190,6 +190,7 @@ void Agent::take_hook(const std::shared_ptr<Stream>& stream) {
         if (!node_.handle(*event, pid, now)) catch_up_at_ = now + catch_up_time;
         // Before the reply, which lets the step's tasks start.
         marks_.follow_jobs();
+        attend_to_slowing(now);
         if (is_renamed) {
             start_again("Slurm calls this node " + event->node);
         } else if (precedes_gpu_epilog && site_has_epilog(event->slurm_conf)) {
@@ -294,7 +295,7 @@ void Agent::attend_to_gpus(MonoTime now) {
     sampler_.collect();
     node_.observe_gpu_processes();
     release_.attend(now);
-    if (!release_.is_closing()) {
+    if (!release_.is_closing() && !slowing_.is_calling_controls()) {
         for (const auto& stream : std::exchange(waiting_epilogs_, {})) stream->send(encode_hook_reply({}));
     }
     const auto& nvml = sampler_.hardware().found.nvml;

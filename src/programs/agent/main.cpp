@@ -48,11 +48,11 @@ Result<> serve(const Settings& settings) {
     return {};
 }
 
-Result<> restore_settings(const std::string& run_dir, std::optional<RawJobId> job) {
+Result<> restore_settings(const std::string& run_dir, std::optional<RawJobId> job, bool steps_may_run) {
     Settings settings;
     settings.agent.run_dir = run_dir;
     NodeControls controls{local_control_paths(settings)};
-    return job ? controls.restore(*job) : controls.restore_all();
+    return job ? controls.restore(*job, steps_may_run) : controls.restore_all();
 }
 
 }  // namespace

@@ -48,7 +48,7 @@ void set_or_unset(const char* name, const std::string& value) {
 
 // The batch step does the same for sbatch, which needs these variables to reach it.
 void keep_requests_from_the_shell(spank_t spank) {
-    for (const std::string_view option : {report_name, counters_name}) {
+    for (const std::string_view option : {report_name, counters_name, save_name}) {
         spank_job_control_unsetenv(spank, node_variable(option).c_str());
         unsetenv(node_variable(option).c_str());
         unsetenv(client_variable(option).c_str());
@@ -76,12 +76,13 @@ void ClientHooks::init() {
     for (const std::string_view option : {report_name, counters_name, interval_name, delay_name, tag_name, save_name}) {
         // Slurm sets this one again for each option that is given.
         unsetenv(node_variable(option).c_str());
-        const bool is_for_steps = option == counters_name || option == interval_name || option == save_name;
+        const bool is_for_steps = option == counters_name || option == interval_name;
         if (is_inside_job && !(is_step && is_for_steps)) unsetenv(client_variable(option).c_str());
     }
     keep_job_name(is_step);
     if (is_step) return;
     unsetenv(counters_variable);
+    unsetenv(slowdown_variable);
     unsetenv(has_report_variable);
     // Slurm takes this as if the option had been given, and only one on the command line replaces it.
     if (const std::string tag = variable(tag_variable); !tag.empty())
@@ -103,6 +104,8 @@ void ClientHooks::options_taken(spank_t spank, const Options& options) {
     if (spank_context() != S_CTX_ALLOCATOR) return;
     set_or_unset(has_report_variable, options.report_was_asked_for() && !options.report_formats.empty() ? "1" : "");
     set_or_unset(counters_variable, options.counters.value_or(""));
+    const auto slowdown = options.slowdown_basis_points;
+    set_or_unset(slowdown_variable, slowdown ? std::to_string(*slowdown) : "");
     if (std::string_view{program_invocation_short_name}.starts_with("salloc")) keep_requests_from_the_shell(spank);
 }
 

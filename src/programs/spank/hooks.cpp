@@ -124,14 +124,20 @@ void options_taken(spank_t spank) {
     if (!is_batch_step(spank)) {
         const std::string counters = options.counters ? "" : job_variable(spank, counters_variable);
         if (!counters.empty()) take_option(counters_option, counters.c_str(), 1);
+        if (!options.slowdown_basis_points)
+            plugin().options.slowdown_basis_points =
+                parse_integer<std::uint16_t>(job_variable(spank, slowdown_variable));
         return;
     }
     plugin().step.hide_inherited_restart_count(spank);
     take_batch_option(spank, report_name, report_option, options.report_was_chosen);
     take_batch_option(spank, counters_name, counters_option, options.counters.has_value());
-    if (const auto slowdown = find_job_variable(spank, client_variable(save_name));
-        slowdown && !options.slowdown_basis_points)
-        take_option(save_option, slowdown->c_str(), 1);
+    take_batch_option(spank, save_name, save_option, options.slowdown_basis_points.has_value());
+    if (options.slowdown_basis_points) {
+        spank_setenv(spank, slowdown_variable, std::to_string(*options.slowdown_basis_points).c_str(), 1);
+    } else {
+        spank_unsetenv(spank, slowdown_variable);
+    }
     // A job that came through Slurm's API has met no plugin yet, and has only the variable.
     if (options.tag.empty()) {
         const auto tag = find_job_variable(spank, client_variable(tag_name));

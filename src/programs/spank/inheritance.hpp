@@ -9,6 +9,8 @@ namespace sjoule::spank {
 
 // The counters of the job, for its steps. A batch step never reads it, so it cannot reach another batch job.
 constexpr const char* counters_variable = "SLURM_SJOULE_COUNTERS";
+// The same for its slowdown, in hundredths of a percent.
+constexpr const char* slowdown_variable = "SLURM_SJOULE_SLOWDOWN";
 // Set in a job that asked for a report. It only spares `srun --energy-report` a needless hint there.
 constexpr const char* has_report_variable = "SLURM_SJOULE_HAS_REPORT";
 // Set for a step that ends only when all its processes have, which the counters' helper never would.

@@ -132,7 +132,7 @@ void announce_job_edge(spank_t spank, Kind kind, const Options& options) {
     // The site's Epilog comes next, and may reset the job's GPUs. The agent answers once it holds none open.
     if (agent && kind == Kind::epilog && !event.gpus.empty())
         static_cast<void>(receive_frame(*agent, event.at + longest_wait_for_gpus));
-    if (kind == Kind::epilog) restore_controls(options, event.job.raw_id);
+    if (kind == Kind::epilog) restore_controls(options, event.job.raw_id, false);
 }
 
 // S_SLURM_RESTART_COUNT is always 0 in Slurm 22.05, so the count has to come from this variable. Slurm sets it only if
@@ -281,7 +281,7 @@ void StepHooks::end_extern_step(spank_t spank, const Options& options) {
     const Descriptor agent = tell(event, options);
     if (agent && from_agent_.awaits_extern_end)
         static_cast<void>(receive_frame(agent, event.at + longest_wait_for_gpus));
-    restore_controls(options, event.job.raw_id);
+    restore_controls(options, event.job.raw_id, true);
 }
 
 void StepHooks::exit(spank_t spank, const Options& options) {

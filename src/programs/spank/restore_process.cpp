@@ -57,11 +57,12 @@ std::optional<std::string> read_until_closed(const Descriptor& pipe_end, MonoTim
 
 }  // namespace
 
-void restore_controls(const Options& options, RawJobId job) {
+void restore_controls(const Options& options, RawJobId job, bool steps_may_run) {
     const std::string journal = journal_path(options.run_dir, job);
     if (is_absent(journal)) return;
     const MonoTime deadline = mono_now() + longest_wait_for_restoring;
     std::vector<std::string> arguments{options.agent, "--run-dir", options.run_dir, "--restore", std::to_string(job)};
+    if (steps_may_run) arguments.emplace_back("--steps-may-run");
     const auto argv = c_strings(arguments);
     const std::string complaint = "cannot run " + options.agent + ". Add agent=PATH to the line in plugstack.conf.";
 
@@ -76,7 +77,7 @@ void restore_controls(const Options& options, RawJobId job) {
     close(ends[1]);
     const auto said = intermediate > 0 ? read_until_closed(output, deadline) : "cannot start a process";
     if (intermediate > 0) waitpid(intermediate, nullptr, WNOHANG);
-    if (is_absent(journal)) return;
+    if (is_absent(journal) || (steps_may_run && said == "")) return;
     slurm_error("sjoule: the clocks or power limits of job %u may still be lowered: %s", job,
                 printable(trim(said.value_or("sjouled --restore has not finished yet"))).c_str());
 }

@@ -4,6 +4,7 @@
 
 #include "core/model/text.hpp"
 #include "core/system/file.hpp"
+#include "saving/controls/journal_path.hpp"
 #include "saving/controls/restore.hpp"
 
 namespace sjoule {
@@ -208,13 +209,15 @@ Result<> NodeControls::set(RawJobId job, ControlKind kind, const HeldDevices& de
 }
 
 // Without the folder nothing was ever set, and a node that does not save gets no new file.
-Result<> NodeControls::restore(RawJobId job) {
+Result<> NodeControls::restore(RawJobId job, bool steps_may_run) {
     if (is_absent(journal_folder(paths_.run_dir))) return {};
     DeviceAccess access{paths_};
     const auto lock = lock_journals(paths_.run_dir);
     if (!lock) return fail(lock.error());
-    return restore_job(access, job, true);
+    return restore_job(access, job, !steps_may_run);
 }
+
+bool NodeControls::has_journal(RawJobId job) const { return !is_absent(journal_path(paths_.run_dir, job)); }
 
 Result<> NodeControls::restore_all() {
     if (is_absent(journal_folder(paths_.run_dir))) return {};

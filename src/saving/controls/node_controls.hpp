@@ -43,10 +43,12 @@ public:
     Result<> set(RawJobId job, ControlKind kind, const HeldDevices& devices, double level);
 
     // For a job that has ended. It leaves other people's values, and removes the journal if nothing failed.
-    Result<> restore(RawJobId job);
-    // The jobs may still run. So a journal stays while its CPU clock has another's value, since Slurm may have saved
+    // While `steps_may_run`, the journal also stays if its CPU clock has another's value, since Slurm may have saved
     // our value and will then put it back at the end of a step.
+    Result<> restore(RawJobId job, bool steps_may_run = false);
+    // The jobs' steps may still run.
     Result<> restore_all();
+    [[nodiscard]] bool has_journal(RawJobId job) const;
 
 private:
     ControlPaths paths_;

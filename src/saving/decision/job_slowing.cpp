@@ -160,9 +160,9 @@ void JobSlowing::end_stretch() {
 
 // An order lapses within an interval. So if a return to full speed is lost on its way, the other nodes are slow for
 // less than one of the tuner's readings.
-std::optional<LevelOrder> JobSlowing::take_order_to_send(MonoTime now) {
+std::optional<LevelOrder> JobSlowing::take_order_to_send(double own_level, MonoTime now) {
     const bool leads = permit_ && permit_->role == SlowingRole::tuner && permit_->has_followers;
-    const double level = leads ? wanted_ : 1;
+    const double level = leads ? own_level : 1;
     if (level == sent_.level && (level >= 1 || now < resend_at_)) return std::nullopt;
     sent_ = {0, level, interval_ * 2 / 3 + 1s};
     resend_at_ = now + interval_ / 2;

@@ -41,8 +41,9 @@ public:
     [[nodiscard]] bool has_progress() const { return rises_ >= 2; }
     // Null unless it is in date.
     [[nodiscard]] const SlowingPermit* permit(MonoTime now) const;
-    // What the job's other nodes must now be told, if anything.
-    std::optional<LevelOrder> take_order_to_send(MonoTime now);
+    // What the job's other nodes must now be told, if anything. They must never be slower than this node, whose
+    // tuner would take that for the job's own pace.
+    std::optional<LevelOrder> take_order_to_send(double own_level, MonoTime now);
     [[nodiscard]] MonoTime next_due(MonoTime now) const;
 
 private:

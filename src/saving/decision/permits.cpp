@@ -88,6 +88,8 @@ std::chrono::minutes extended_limit(std::chrono::minutes limit, double allowed_s
 }
 
 std::optional<Note> obstacle_to_more_time(const SlurmJob& job) {
+    // The plain form of squeue, which is used while slurmdbd is away, shows no reservation and no QOS.
+    if (!job.is_batch) return notes::save_time_limit("Slurm does not show all of this job's limits at present");
     if (job.place.has_deadline) return notes::save_time_limit("this job has a deadline");
     if (!job.reservation.empty()) return notes::save_time_limit("this job must end with its reservation");
     if (!job.start || !job.end || (!job.time_limit && *job.end - *job.start < stands_for_no_limit - 24h))
@@ -103,6 +105,21 @@ std::optional<Note> obstacle_among(const std::vector<Reservation>& reservations,
         if (reservation.start <= now || reservation.start >= new_end) continue;
         if (std::ranges::any_of(hosts_in(reservation.hostlist), [&](const auto& host) { return own.contains(host); }))
             return notes::save_time_limit("a reservation of its nodes would begin before its new end");
+    }
+    return std::nullopt;
+}
+
+std::optional<Note> obstacle_among(const std::vector<TresCounts>& caps_in_minutes, const TresCounts& allocated,
+                                   const LimitExtension& extension) {
+    for (const TresCounts& caps : caps_in_minutes) {
+        for (const auto& [name, cap] : caps) {
+            const auto held = allocated.find(name);
+            if (held == allocated.end()) continue;
+            // Slurm prints some amounts with only a few digits.
+            const std::chrono::duration<double, std::ratio<60>> time_to_cap{cap / held->second};
+            if (time_to_cap * 1.01 >= extension.original && time_to_cap * 0.99 < extension.extended)
+                return notes::save_time_limit("it could then meet the site's MaxTRESMinsPerJob for " + name);
+        }
     }
     return std::nullopt;
 }

@@ -2,9 +2,11 @@
 
 #include <map>
 
+#include "core/model/limit_extension.hpp"
 #include "core/model/reservation.hpp"
 #include "core/model/slowing_messages.hpp"
 #include "core/model/slurm_job.hpp"
+#include "core/model/tres_counts.hpp"
 
 // What the hub decides about slowing one running job.
 namespace sjoule {
@@ -33,5 +35,9 @@ std::optional<Note> obstacle_to_more_time(const SlurmJob& job);
 // The same, for reservations that would begin on its nodes before its new end.
 std::optional<Note> obstacle_among(const std::vector<Reservation>& reservations, const SlurmJob& job, WallTime new_end,
                                    WallTime now);
+// The same, for Slurm's MaxTRESMinsPerJob, which ends a job whatever its time limit is. We do not know which of the
+// cluster's caps apply to the job, but one that it could pass within its own limit would not have let it start.
+std::optional<Note> obstacle_among(const std::vector<TresCounts>& caps_in_minutes, const TresCounts& allocated,
+                                   const LimitExtension& extension);
 
 }  // namespace sjoule

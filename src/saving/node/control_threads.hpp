@@ -11,8 +11,7 @@ namespace sjoule {
 // It logs a failure, and gives up on a driver that hangs.
 void restore_all_settings(const ControlPaths& paths);
 
-// Gives each call to the controls a thread of its own, so that a driver that hangs delays neither the agent nor the
-// restoring of another job's devices.
+// Gives each call to the controls a thread of its own, so that a driver that hangs does not delay the agent.
 class ControlThreads {
 public:
     // `post` is called from those threads, but never once this has been destroyed.

@@ -9,6 +9,8 @@ namespace sjoule {
 namespace {
 
 constexpr Duration between_tries_to_restore = 10s;
+// A job's script can end before its other steps, which Slurm then gives KillWait and UnkillableStepTimeout.
+constexpr Duration longest_end_of_steps = 5min;
 
 bool are_same(const HeldDevices& a, const HeldDevices& b) {
     return a.sockets == b.sockets && std::ranges::equal(a.gpus, b.gpus, {}, &GpuDevice::uuid, &GpuDevice::uuid);
@@ -80,6 +82,10 @@ bool NodeSlowing::has_settings_to_restore() const {
                                [](const auto& entry) { return entry.second.has_journal && !entry.second.is_running; });
 }
 
+bool NodeSlowing::is_calling_controls() const {
+    return std::ranges::any_of(jobs_, [](const auto& entry) { return entry.second.is_busy; });
+}
+
 void NodeSlowing::attend(const std::vector<SlowableJob>& running, MonoTime now) {
     next_due_ = MonoTime::max();
     for (auto& [key, job] : jobs_) job.is_running = false;
@@ -99,12 +105,13 @@ void NodeSlowing::attend(const std::vector<SlowableJob>& running, MonoTime now) 
     }
     for (auto& [key, job] : jobs_) {
         if (!job.has_journal || job.is_busy || (job.is_running && !job.may_be_stuck)) continue;
-        // The end of a job is not kept waiting by a try that failed while it ran.
-        if (!job.is_running && std::exchange(job.may_be_stuck, false)) job.retry_at = now;
-        if (now >= job.retry_at) {
-            restore(key, job);
-        } else {
+        if (!job.is_running && !job.ended_at) job.ended_at = job.retry_at = now;
+        if (now < job.retry_at) {
             next_due_ = std::min(next_due_, job.retry_at);
+        } else if (job.is_running) {
+            return_to_full_speed(key, job);
+        } else {
+            restore(key, job, now - *job.ended_at < longest_end_of_steps);
         }
     }
     std::erase_if(jobs_, [](const auto& entry) {
@@ -181,7 +188,7 @@ void NodeSlowing::attend_to(const Key& key, Job& job, const SlowableJob& running
             set_level(key, job);
         }
     }
-    if (auto order = job.slowing.take_order_to_send(now)) {
+    if (auto order = job.slowing.take_order_to_send(std::max(wanted, job.asked_level), now)) {
         order->raw_id = key.first;
         links_.send_order(*order);
     }
@@ -226,9 +233,12 @@ void NodeSlowing::set_level(const Key& key, Job& job) {
         return [this, key, level, rounded](MonoTime now) {
             Job& same = jobs_.at(key);
             same.is_busy = false;
-            same.rounded_level = rounded.value_or(1);
-            same.slowing.note_in_force(rounded ? level : 1, same.rounded_level, now);
-            if (rounded) return;
+            if (rounded) {
+                same.rounded_level = *rounded;
+                same.slowing.note_in_force(level, *rounded, now);
+                return;
+            }
+            // The devices count as being at their last level until they are seen at full speed.
             log_line(fmt::format("job {} is slowed no more, since {}", key.first, rounded.error().message));
             same.failure = notes::save_no_control(rounded.error().message);
             same.may_be_stuck = true;
@@ -236,22 +246,35 @@ void NodeSlowing::set_level(const Key& key, Job& job) {
     });
 }
 
-void NodeSlowing::restore(const Key& key, Job& job) {
+void NodeSlowing::return_to_full_speed(const Key& key, Job& job) {
     job.is_busy = true;
-    links_.run([this, key, has_ended = !job.is_running, kind = job.offer.control,
-                devices = job.devices](NodeControls& controls) {
-        const Result<> restored = has_ended ? controls.restore(key.first) : controls.set(key.first, kind, devices, 1);
-        return [this, key, has_ended, restored](MonoTime now) {
+    links_.run([this, key, kind = job.offer.control, devices = job.devices](NodeControls& controls) {
+        return [this, key, returned = controls.set(key.first, kind, devices, 1).has_value()](MonoTime now) {
             Job& same = jobs_.at(key);
             same.is_busy = false;
-            if (restored) {
-                same.may_be_stuck = false;
-                same.has_journal = !has_ended;
-                if (has_ended) restore_fault_.recovered("clocks and power limits can be restored again");
-                return;
-            }
+            same.may_be_stuck = !returned;
             same.retry_at = now + between_tries_to_restore;
-            if (has_ended) restore_fault_.fault(restored.error().message + ". sjouled keeps trying.");
+            if (!returned) return;
+            same.rounded_level = 1;
+            same.slowing.note_in_force(1, 1, now);
+        };
+    });
+}
+
+void NodeSlowing::restore(const Key& key, Job& job, bool steps_may_run) {
+    job.is_busy = true;
+    links_.run([this, key, steps_may_run](NodeControls& controls) {
+        const Result<> restored = controls.restore(key.first, steps_may_run);
+        return [this, key, restored, is_kept = controls.has_journal(key.first)](MonoTime now) {
+            Job& same = jobs_.at(key);
+            same.is_busy = false;
+            same.has_journal = is_kept;
+            same.retry_at = now + between_tries_to_restore;
+            if (restored) {
+                restore_fault_.recovered("clocks and power limits can be restored again");
+            } else {
+                restore_fault_.fault(restored.error().message + ". sjouled keeps trying.");
+            }
         };
     });
 }

@@ -33,6 +33,8 @@ public:
 
     // A job has ended, and its devices may still be lowered.
     [[nodiscard]] bool has_settings_to_restore() const;
+    // Such a call may have NVML open.
+    [[nodiscard]] bool is_calling_controls() const;
     [[nodiscard]] const std::string& restore_fault() const { return restore_fault_.current(); }
 
 private:
@@ -50,6 +52,7 @@ private:
         double asked_level = 1;
         double rounded_level = 1;
         MonoTime retry_at{};
+        std::optional<MonoTime> ended_at{};
     };
     using Key = std::pair<RawJobId, WallTime>;
 
@@ -59,7 +62,8 @@ private:
     void find_control(const Key& key, Job& job, const SlowableJob& running);
     void log_level(const Key& key, Job& job);
     void set_level(const Key& key, Job& job);
-    void restore(const Key& key, Job& job);
+    void return_to_full_speed(const Key& key, Job& job);
+    void restore(const Key& key, Job& job, bool steps_may_run);
     void send_offers();
 
     SaveSettings settings_;

@@ -32,6 +32,7 @@ private:
 
     // Empty if the job has no limit, or has the extension already.
     [[nodiscard]] std::optional<LimitExtension> needed_by(const SlurmJob& job, double allowed_slowdown) const;
+    Result<std::optional<Note>> obstacle_of_caps(const SlurmJob& job, const LimitExtension& extension, Slurm& slurm);
     [[nodiscard]] bool may_call() const;
 
     WriteQueue& writer_;
@@ -40,6 +41,8 @@ private:
     // Slurm is asked about each attempt only once.
     std::map<Attempt, std::optional<Note>> verdicts_;
     std::optional<Result<std::vector<Reservation>>> reservations_;  // Of this round.
+    Result<std::vector<TresCounts>> caps_;
+    MonoTime caps_lapse_;
     MonoTime give_up_;
     FaultLog fault_;
 };

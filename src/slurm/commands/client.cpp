@@ -149,6 +149,23 @@ Result<std::vector<Reservation>> SlurmClient::reservations() {
     return run({"scontrol", "--oneliner", "show", "reservation"}).and_then(parse_reservations);
 }
 
+Result<JobAllowance> SlurmClient::allowance_of(const JobId& id) {
+    return run({"squeue", "--noheader", "--all", "--local", "--states=all", "--jobs=" + to_string(id),
+                fmt::format("--Format={}", allowance_format)})
+        .and_then(parse_allowance);
+}
+
+Result<std::vector<TresCounts>> SlurmClient::caps_on_tres_minutes() {
+    std::string rows;
+    for (const char* entity : {"qos", "assoc"}) {
+        const auto listed = run({"sacctmgr", "-nP", "show", entity, "format=MaxTRESMins"});
+        if (!listed && listed.error().message.find("not running a supported accounting_storage") == std::string::npos)
+            return fail(listed.error());
+        rows += listed.value_or("");
+    }
+    return parse_tres_lists(rows);
+}
+
 Result<Coordinators> SlurmClient::coordinators() {
     return run({"sacctmgr", "-nP", "show", "user", "withcoord", "format=user,coord"}).map(parse_coordinators);
 }

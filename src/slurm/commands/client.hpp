@@ -18,6 +18,8 @@ public:
     Result<PartitionSizes> partition_sizes() override;
     Result<std::vector<Reservation>> reservations() override;
     Result<NodePowers> node_powers() override;
+    Result<JobAllowance> allowance_of(const JobId& id) override;
+    Result<std::vector<TresCounts>> caps_on_tres_minutes() override;
     Result<AccountedHistory> accounting(WallTime since, WallTime until) override;
     std::vector<Text> signal(std::uint32_t uid, const std::vector<JobId>& ids, const std::string& signal) override;
     Result<> add_admin_comment(const SlurmJob& job, const std::string& text) override;

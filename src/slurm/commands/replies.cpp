@@ -21,22 +21,6 @@ Result<std::vector<SlurmJob>> parse_sacct_rows(std::string_view text, const Warn
     return jobs;
 }
 
-Result<std::vector<Reservation>> parse_reservations(std::string_view text) {
-    std::vector<Reservation> reservations;
-    for (const std::string_view line : split(text, '\n')) {
-        if (!line.starts_with("ReservationName=")) continue;
-        const auto value_of = [fields = words(line)](std::string_view key) -> std::optional<std::string_view> {
-            const auto field = std::ranges::find_if(fields, [&](auto each) { return each.starts_with(key); });
-            return field == fields.end() ? std::nullopt : std::optional{field->substr(key.size())};
-        };
-        const auto start = parse_integer<std::int64_t>(value_of("StartTime=").value_or(""));
-        const auto nodes = value_of("Nodes=");
-        if (!start || !nodes) return fail("scontrol printed a reservation without its start or its nodes");
-        if (*nodes != "(null)") reservations.push_back({from_unix_seconds(*start), std::string{*nodes}});
-    }
-    return reservations;
-}
-
 Coordinators parse_coordinators(std::string_view text) {
     Coordinators coordinators;
     for (const auto line : split(text, '\n')) {

@@ -10,6 +10,7 @@
 #include "core/model/reservation.hpp"
 #include "core/model/result.hpp"
 #include "core/model/slurm_job.hpp"
+#include "core/model/tres_counts.hpp"
 #include "core/system/command.hpp"
 #include "slurm/sacct/reader.hpp"
 
@@ -39,6 +40,13 @@ Result<std::vector<SlurmJob>> parse_sacct_rows(std::string_view text, const Warn
 // `sacctmgr -nP show user withcoord format=user,coord`: the accounts that each login coordinates.
 using Coordinators = std::map<std::string, std::set<std::string>>;
 Coordinators parse_coordinators(std::string_view text);
+
+// `squeue --noheader --Format=` about one job.
+constexpr std::string_view allowance_format = "TimeLimit:|,tres-alloc:";
+Result<JobAllowance> parse_allowance(std::string_view text);
+
+// A list such as "cpu=600,mem=2G" on each line. Lines that are empty or repeated are left out.
+Result<std::vector<TresCounts>> parse_tres_lists(std::string_view text);
 
 // `scontrol --oneliner show reservation`, with times in Unix seconds.
 Result<std::vector<Reservation>> parse_reservations(std::string_view text);

@@ -22,6 +22,9 @@ public:
     [[nodiscard]] virtual Result<PartitionSizes> partition_sizes() = 0;
     [[nodiscard]] virtual Result<std::vector<Reservation>> reservations() = 0;
     [[nodiscard]] virtual Result<NodePowers> node_powers() = 0;
+    [[nodiscard]] virtual Result<JobAllowance> allowance_of(const JobId& id) = 0;
+    // Every MaxTRESMinsPerJob of a QOS or an association. It takes two calls.
+    [[nodiscard]] virtual Result<std::vector<TresCounts>> caps_on_tres_minutes() = 0;
     // Everyone's jobs that overlap the period, with their steps. Rows that cannot be read are logged.
     [[nodiscard]] virtual Result<AccountedHistory> accounting(WallTime since, WallTime until) = 0;
 

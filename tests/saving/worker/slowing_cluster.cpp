@@ -116,8 +116,15 @@ double SlowingCluster::clock_of(std::size_t node) const {
 void SlowingCluster::attend(Node& node) {
     std::vector<SlowableJob> running;
     if (node.has_job) {
-        running.push_back(
-            {&node.usage, &node.level, node.request, job_start_, node.energy, is_suspended, false, node.devices, {}});
+        running.push_back({&node.usage,
+                           &node.level,
+                           node.request,
+                           job_start_,
+                           node.energy,
+                           is_suspended,
+                           node.must_not_open_gpus,
+                           node.devices,
+                           {}});
     }
     node.agent->attend(running, clock.mono());
 }

@@ -24,6 +24,7 @@ protected:
         std::deque<NodeSlowing::ControlWork> calls{};
         std::vector<SlowingOffer> offers{};
         bool has_job = false;
+        bool must_not_open_gpus = false;
         NodeUsage usage{};
         LevelTrack level{};
         SlowdownRequest request{};

@@ -191,6 +191,32 @@ TEST_F(Slowing, LeavesAnAdminsNewSettingAlone) {
     EXPECT_FALSE(has_any_journal());
 }
 
+// Slurm's --cpu-freq saves the clock that it finds, and its step may outlast the job's script.
+TEST_F(Slowing, RestoresAClockThatSlurmPutsBackAfterTheScriptHasEnded) {
+    start_job();
+    ASSERT_TRUE(run_until_lowered());
+    const std::string saved_by_slurm = value(policy(0));
+    root.put(policy(0), "1234000\n");
+    nodes[0].request.sets_frequency = true;
+    step();
+    end_job();
+    run_for(30s);
+    root.put(policy(0), saved_by_slurm + "\n");
+    run_for(20s);
+    EXPECT_EQ(all_values(), originals);
+    EXPECT_FALSE(has_any_journal());
+}
+
+TEST_F(Slowing, OrdersNoLevelThatTheTunersOwnNodeMustWaitWith) {
+    start_job(ControlKind::gpu_clock, 2);
+    run_for(3min);
+    nodes[0].must_not_open_gpus = true;
+    for (int i = 0; i < 180; ++i) {
+        step();
+        ASSERT_EQ(value(gpu_clock(1)), value(gpu_clock(0)));
+    }
+}
+
 TEST_F(Slowing, AddsToTheFiguresOfTheAgentBefore) {
     start_job();
     run_for(1h);
@@ -279,7 +305,9 @@ TEST_F(SlowingAndTimeLimits, AnExtensionThatWasMadeWithoutAnAnswerCounts) {
 
 TEST_F(SlowingAndTimeLimits, AJobThatMustEndOnTimeIsNotSlowed) {
     const std::vector<std::function<void(SlurmJob&)>> cases{
-        [](SlurmJob& each) { each.place.has_deadline = true; }, [](SlurmJob& each) { each.reservation = "course"; },
+        [](SlurmJob& each) { each.place.has_deadline = true; },
+        [](SlurmJob& each) { each.reservation = "course"; },
+        [](SlurmJob& each) { each.is_batch.reset(); },
         [](SlurmJob& each) { each.time_limit.reset(); },
         [&](SlurmJob& each) { slurm.reserved = {{{*each.end + 35min, "n[1-9]"}}}; },
         [&](SlurmJob&) { slurm.reserved = fail("scontrol failed"); }};
@@ -295,15 +323,36 @@ TEST_F(SlowingAndTimeLimits, AJobThatMustEndOnTimeIsNotSlowed) {
     EXPECT_TRUE(run_until_lowered());
 }
 
-TEST_F(SlowingAndTimeLimits, ALimitThatItsUserLowersIsNotExtendedAgain) {
+TEST_F(SlowingAndTimeLimits, ALimitThatSomebodyChangesIsNotExtendedAgain) {
+    for (const auto limit : {275min, 600min}) {
+        start_job();
+        ASSERT_TRUE(run_until_lowered());
+        slurm.job(job).time_limit = limit;
+        start_hub();
+        run_for(30min);
+        EXPECT_FALSE(is_lowered());
+        EXPECT_EQ(obstacle(), "save-time-limit");
+        EXPECT_EQ(slurm.job(job).time_limit, limit);
+        end_job();
+    }
+}
+
+TEST_F(SlowingAndTimeLimits, ALimitThatAnAdminRaisesAfterTheLookIsNotCut) {
     start_job();
-    ASSERT_TRUE(run_until_lowered());
-    slurm.job(job).time_limit = 275min;
-    start_hub();
-    run_for(30min);
-    EXPECT_FALSE(is_lowered());
-    EXPECT_EQ(obstacle(), "save-time-limit");
-    EXPECT_EQ(slurm.job(job).time_limit, 275min);
+    slurm.before_allowance = [&] { slurm.job(job).time_limit = 48h; };
+    EXPECT_EQ(reason_for_full_speed(), "save-time-limit");
+    EXPECT_EQ(slurm.job(job).time_limit, 48h);
+}
+
+// The job has 4 CPUs for 240 minutes, and would get 276.
+TEST_F(SlowingAndTimeLimits, AJobIsNotSlowedIntoACapOnItsCpuMinutes) {
+    for (const auto& [cap, is_slowed] : {std::pair{900.0, true}, {960.0, false}, {1100.0, false}, {1200.0, true}}) {
+        slurm.caps = {{{{"cpu", cap}, {"gres/gpu", 250}}}};
+        start_hub();
+        start_job();
+        EXPECT_EQ(reason_for_full_speed(), is_slowed ? "it was lowered" : "save-time-limit") << cap;
+        end_job();
+    }
 }
 
 TEST_F(SlowingAndTimeLimits, ARequeuedJobGetsItsOwnLimitBackEvenIfSavingIsNowOff) {
