@@ -364,8 +364,8 @@ std::map<RawJobId, std::uint32_t> SlurmNode::owners_of_running_jobs() const {
     return owners;
 }
 
-std::vector<RunningJob> SlurmNode::running_jobs() const {
-    std::vector<RunningJob> running;
+std::vector<JobOnNode> SlurmNode::running_jobs() const {
+    std::vector<JobOnNode> running;
     for (const Job& job : jobs_) {
         if (!job.running()) continue;
         running.push_back({job.recorder, job.slowdown_request, job.gpus ? job.gpus->evidence().held : GpuSet{},

@@ -41,7 +41,7 @@ struct GpuDemand {
 };
 
 // What a running job holds and has asked for. The pointer is good until the next event.
-struct RunningJob {
+struct JobOnNode {
     JobRecorder* recorder = nullptr;
     SlowdownRequest slowdown_request;
     GpuSet gpus;
@@ -84,7 +84,7 @@ public:
 
     [[nodiscard]] std::vector<JobIdentity> identities() const;
     [[nodiscard]] std::map<RawJobId, std::uint32_t> owners_of_running_jobs() const;
-    [[nodiscard]] std::vector<RunningJob> running_jobs() const;
+    [[nodiscard]] std::vector<JobOnNode> running_jobs() const;
     // Null unless the job is running.
     JobRecorder* recorder_of(RawJobId raw_id);
     // Reads these jobs afresh, but no more than once a second: a user must not time RAPL finely.

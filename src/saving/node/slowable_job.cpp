@@ -5,13 +5,13 @@
 namespace sjoule {
 namespace {
 
-bool any_other(const std::vector<RunningJob>& all, const RunningJob& job, const auto& has_it) {
+bool any_other(const std::vector<JobOnNode>& all, const JobOnNode& job, const auto& has_it) {
     return std::ranges::any_of(
-        all, [&](const RunningJob& other) { return &other != &job && has_it(other.recorder->holding()); });
+        all, [&](const JobOnNode& other) { return &other != &job && has_it(other.recorder->holding()); });
 }
 
 // A board that another job might be using is not ours to slow, so any doubt about who has which gives none.
-std::vector<GpuDevice> whole_gpus_of(const RunningJob& job, const std::vector<RunningJob>& all,
+std::vector<GpuDevice> whole_gpus_of(const JobOnNode& job, const std::vector<JobOnNode>& all,
                                      const Hardware& hardware) {
     const Holding& holding = job.recorder->holding();
     if (job.shards > 0 || std::ssize(job.gpus) != job.recorder->usage().gpu_count) return {};
@@ -28,7 +28,7 @@ std::vector<GpuDevice> whole_gpus_of(const RunningJob& job, const std::vector<Ru
     return gpus;
 }
 
-std::vector<std::size_t> whole_sockets_of(const RunningJob& job, const std::vector<RunningJob>& all,
+std::vector<std::size_t> whole_sockets_of(const JobOnNode& job, const std::vector<JobOnNode>& all,
                                           const Topology& topology) {
     const std::vector<double>& cores = job.recorder->holding().cores_by_socket;
     // Unless Slurm keeps jobs on their cores, a neighbour's processes may run on this job's socket.
@@ -58,9 +58,9 @@ bool is_only_modelled(const SlowableJob& job, const Hardware& hardware) {
 
 std::vector<SlowableJob> slowable_jobs(const SlurmNode& node, const Sampler& sampler) {
     const Hardware& hardware = sampler.hardware();
-    const std::vector<RunningJob> all = node.running_jobs();
+    const std::vector<JobOnNode> all = node.running_jobs();
     std::vector<SlowableJob> jobs;
-    for (const RunningJob& running : all) {
+    for (const JobOnNode& running : all) {
         if (running.is_winding_down) continue;
         JobRecorder& recorder = *running.recorder;
         NodeUsage& usage = recorder.usage();
