@@ -108,6 +108,8 @@ std::string proc_folder_of_agent(const std::string& run_dir) {
 
 Findings check_saving(const SavingNode& node) {
     Findings findings = check_journals(node.paths.run_dir, !node.agent_proc.empty());
+    if (!node.controls.empty() && !node.must_write)
+        findings.push_back(Finding::note(saving_check, "save.dry_run is on, so no job is slowed"));
     for (const ControlKind kind : node.controls) {
         if (!is_for_gpus(kind) || !node.devices.gpus.empty()) findings.push_back(check_control(node, kind));
     }

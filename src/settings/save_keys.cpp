@@ -8,7 +8,7 @@ namespace sjoule {
 namespace {
 
 Key slowdown_key(std::string name, double& into) {
-    return {std::move(name), R"(a percentage in quotes, such as "5%")", [&into](const SettingValue& value) {
+    return {std::move(name), R"(a percentage from "0%" to "100%", in quotes)", [&into](const SettingValue& value) {
                 const auto basis_points = value.integer == 0 ? 0 : parse_slowdown(value.text.value_or(""));
                 if (basis_points) into = *basis_points / basis_points_per_one;
                 return basis_points.has_value();

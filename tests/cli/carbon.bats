@@ -125,7 +125,7 @@ two_jobs() {
 
 @test "simulate refuses power-down options that make no sense, and intensities that were asked for must serve" {
     two_jobs
-    for wrong in '--boot 4m' '--power-down soon' '--power-down 15m --boot 2d' '--strategy power-down' '--strategy best'; do
+    for wrong in '--boot 4m' '--power-down soon' '--power-down 900' '--power-down 15m --boot 2d' '--strategy power-down' '--strategy best'; do
         read -ra words <<<"$wrong"
         run -2 sjoule simulate --swf jobs.swf "${words[@]}"
     done

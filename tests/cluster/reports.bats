@@ -217,3 +217,10 @@ load cluster
     [[ $output == *n1* && $output != *'no node'* ]]
     [[ $(sjoule nodes --since 9d --until 8d --format json 2>&1 | jq -c .) == '[]' ]]
 }
+
+@test "a job that accepts a slowdown is told that its site has not turned saving on" {
+    job=$(submit --time 10 --energy-save --energy-report --wrap 'sleep 3')
+    finish "$job"
+    holds_in "$job.json" '.saving.method == "none" and .time.limit_seconds == 600 and any(.note_codes[]; . == "save-not-enabled")'
+    eventually has "$job.out" '^Slowdown none, of the 5% allowed. The site has not turned on'
+}

@@ -19,7 +19,7 @@ true_slowdown() { sed -n 's/^slowdown //p' "$1.out"; }
     has_no_journal
 
     holds_in "$job.json" '$truth > 0.02 and $truth <= 0.1 and (.saving | .allowed_slowdown == 0.1 and .control == "gpu-clock"
-        and .limit_extension_seconds == 120)' --argjson truth "$(true_slowdown "$job")"
+        and .limit_extension_seconds == 120 and (.slowdown // .slowdown_bound) > $truth - 0.02)' --argjson truth "$(true_slowdown "$job")"
     holds_in "$neighbour.json" '$truth < 0.002 and .saving.method == null' --argjson truth "$(true_slowdown "$neighbour")"
     # The two did the same work on the same kind of GPU.
     holds_in "$job.json" '.saving.joules > 0 and .energy.gpu_joules < 0.95 * $other' \

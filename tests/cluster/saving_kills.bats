@@ -3,7 +3,7 @@
 load saving
 
 lower() {
-    job=$(hold_gpu --energy-save=10%)
+    job=$(hold_gpu --energy-save=10% --energy-report)
     eventually is_lowered n1
 }
 
@@ -53,7 +53,9 @@ nothing_is_left_after() {
         lower
         signal_daemon $signal n1
         nothing_is_left_after scancel "$job"
+        eventually has "$job.out" '^Slowdown at most 10%'
         restore_daemons
+        [[ $signal == STOP ]] || eventually job_has "$job" '.saving.slowdown_bound == 0.1'
         is_at_full_speed
     done
 }

@@ -58,7 +58,7 @@ TEST_F(SavingChecks, FindEachRightThatTheAgentLacks) {
 
     const Lines usable{"ok: gpu-clock can go down to 15%", "ok: cpu-clock can go down to 23%"};
     node.must_write = false;
-    EXPECT_EQ(findings(), usable);
+    EXPECT_EQ(findings(), (decltype(usable){"note: save.dry_run is on, so no job is slowed", usable[0], usable[1]}));
     node.must_write = true;
     give_agent("000000c001280004",
                read_only + "31 30 0:22 / " + root / "sys/devices/system/cpu/cpufreq" + " rw - sysfs sysfs rw\n");

@@ -25,6 +25,23 @@ TEST(Settings, AnErrorNamesTheFileTheLineAndTheKey) {
     EXPECT_TRUE(contains(refusal(std::string_view{"[\0h\0", 4}), "Save it as UTF-8"));
 }
 
+TEST(Settings, SavingIsOffUntilTheSiteTurnsItOn) {
+    Settings settings;
+    EXPECT_FALSE(settings.save.enabled);
+    ASSERT_TRUE(
+        apply_settings(settings,
+                       "[save]\nenabled = true\ncontrols = ['cpu-clock']\n[save.partitions]\n'gpu.a100' = '2.5%'\n"
+                       "[save.qos]\nurgent = 0\n",
+                       "f"));
+    EXPECT_TRUE(settings.save.enabled);
+    EXPECT_EQ(settings.save.controls, std::vector{ControlKind::cpu_clock});
+    EXPECT_EQ(settings.save.by_partition.at("gpu.a100"), 0.025);
+    EXPECT_EQ(settings.save.by_qos.at("urgent"), 0);
+    for (const std::string value : {"5", "0.05", "'5'", "'200%'"})
+        EXPECT_TRUE(contains(refusal("save.qos.green = " + value), R"(expected a percentage from "0%" to "100%")"));
+    EXPECT_TRUE(contains(refusal("save.controls = ['turbo']"), "save.controls: expected a list with any of"));
+}
+
 TEST(Settings, ADurationNeedsItsUnitAndIsAtLeastASecond) {
     for (const std::string value : {"10", "\"10\"", "\"0s\"", "\"100ms\"", "\"2h\""}) {
         EXPECT_TRUE(

@@ -184,8 +184,13 @@ constexpr Kind<Number, Words> last_task_only{"last-task-only",
 constexpr Kind<> save_not_enabled{"save-not-enabled", "The site has not turned on energy saving for this node."};
 constexpr Kind<> save_opted_out{"save-opted-out", "A later step asked for full speed with --energy-save=0."};
 constexpr Kind<> save_dry_run{"save-dry-run", "The site only logs what it would set, since save.dry_run is on."};
-constexpr Kind<> save_no_hub{"save-no-hub", "The node had no permit from the hub, which must check the time limit."};
+constexpr Kind<> save_no_hub{"save-no-hub",
+                             "The node lost contact with the hub, and no job is slowed without the hub."};
 constexpr Kind<> save_too_short{"save-too-short", "The job had not run for long enough to be slowed."};
+constexpr Kind<> save_still_measuring{
+    "save-still-measuring",
+    "The tuner was still measuring the job at full speed. It needs several minutes, with frequent progress marks."};
+constexpr Kind<> slowdown_capped{"slowdown-capped", "The job accepted a larger slowdown than the site allows."};
 constexpr Kind<> save_own_frequency{"save-own-frequency", "The job uses --cpu-freq or --gpu-freq itself."};
 constexpr Kind<> save_step_time_limit{"save-step-time-limit",
                                       "A step has its own time limit (srun --time), which is not extended."};

@@ -17,6 +17,8 @@ struct NodeSaving {
     Duration most_added_by_ceiling{};
     std::optional<TunedEstimate> estimate;
     EnergyShare energy;
+    // Its agent was allowed to lower a device, and was then away for a time. The device may have stayed lowered.
+    bool has_gap = false;
 
     [[nodiscard]] double seconds_lowered_by_tuner() const { return to_seconds(lowered - under_ceiling); }
     [[nodiscard]] double joules() const {
@@ -28,11 +30,16 @@ void add_estimate(std::optional<TunedEstimate>& total, const std::optional<Tuned
     if (more) total = total.value_or(TunedEstimate{}) += *more;
 }
 
-NodeSaving saving_on(const NodeShare& share) {
+NodeSaving saving_on(const NodeShare& share, bool has_ended) {
     NodeSaving node;
     for (const NodeUsage* part : share.parts) {
         node.energy += part->energy;
         if (!part->saving) continue;
+        const bool was_down =
+            std::ranges::any_of(part->notes, [](const Note& note) { return note == notes::agent_down; });
+        // The figures of a running job are only late if its node has not been asked.
+        const bool stops_early = has_ended && share.problem && *share.problem == notes::no_answer;
+        node.has_gap = node.has_gap || (part->saving->control && (was_down || stops_early || share.parts.size() > 1));
         node.lowered += part->saving->lowered;
         node.under_ceiling += part->saving->under_ceiling;
         node.most_added_by_ceiling += part->saving->most_added_by_ceiling;
@@ -139,6 +146,12 @@ void take_effects(const std::vector<NodeSaving>& nodes, int unnamed_nodes, Job& 
         had_ceiling = had_ceiling || node.under_ceiling > Duration{};
         add_estimate(tuned, node.estimate);
     }
+    if (std::ranges::any_of(nodes, &NodeSaving::has_gap)) {
+        saving.method = by_tuner > 0 || tuned ? SavingMethod::tuner : SavingMethod::ceiling;
+        saving.quality = SavingQuality::unknown;
+        if (saving.method == SavingMethod::ceiling) saving.slowdown_bound = saving.allowed_slowdown;
+        return;
+    }
     if (by_tuner <= 0 && !had_ceiling) {
         saving.method = SavingMethod::none;
         saving.slowdown = saving.slowdown_error = saving.joules = saving.joules_error = 0;
@@ -172,7 +185,8 @@ void merge_saving(const std::vector<NodeShare>& shares, int unnamed_nodes, Job& 
     if (parts.empty()) return;
     take_terms(parts, job.saving);
     note_obstacles(parts, job.notes);
-    take_effects(to_vector(shares, saving_on), unnamed_nodes, job);
+    take_effects(to_vector(shares, [&](const NodeShare& share) { return saving_on(share, job.end.has_value()); }),
+                 unnamed_nodes, job);
 }
 
 }  // namespace sjoule

@@ -14,14 +14,14 @@ public:
     void set(double level, MonoTime now) {
         add_until(now);
         level_ = level;
-        was_lowered_ = was_lowered_ || level < 1;
+        is_followed_ = true;
     }
 
-    // Empty for a job that has never been lowered.
+    // Empty for a job whose level has never been set.
     std::optional<std::int64_t> take_percent(MonoTime from, MonoTime to) {
         add_until(to);
         const double lost = std::exchange(lost_seconds_, 0) / to_seconds(to - from);
-        return was_lowered_ ? std::optional<std::int64_t>{std::llround(100 * (1 - std::min(lost, 1.0)))} : std::nullopt;
+        return is_followed_ ? std::optional<std::int64_t>{std::llround(100 * (1 - std::min(lost, 1.0)))} : std::nullopt;
     }
 
 private:
@@ -30,7 +30,7 @@ private:
     }
 
     double level_ = 1;
-    bool was_lowered_ = false;
+    bool is_followed_ = false;
     MonoTime until_;
     double lost_seconds_ = 0;
 };

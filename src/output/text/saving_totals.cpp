@@ -31,7 +31,7 @@ std::string describe_savings(const SavingTally& saving) {
 std::string saved_kwh_cell(const SavingTally& saving) {
     const Real joules = saving.saved_joules();
     if (!joules || saving.slowed_jobs == 0) return joules ? "0" : "";
-    return fmt::format("{}{}{}+-{}", saving.estimated_jobs > 0 ? "~" : "", *joules < 0 ? "-" : "",
+    return fmt::format("{}{}{}+/-{}", saving.estimated_jobs > 0 ? "~" : "", *joules < 0 ? "-" : "",
                        format_amount(std::abs(*joules) / joules_per_kwh),
                        format_amount(saving.error_joules().value_or(0) / joules_per_kwh));
 }

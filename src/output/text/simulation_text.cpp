@@ -108,13 +108,13 @@ std::string suspend_time_advice(const SimulationReport& report) {
         return each.strategy == Strategy::suspend_times && each.suspend_time == report.recommended_suspend_time;
     });
     const std::string rule = fmt::format(
-        "A time is ruled out if it saves under {} of the cluster's energy, or if it adds more than {} and more than a "
-        "shutdown and a boot to the mean wait.",
+        "A SuspendTime must save at least {} of the cluster's energy. It may add {} to the mean wait, or the time of "
+        "one shutdown and one boot if that is more.",
         format_percent(least_power_down_saving), format_percent(most_added_wait));
-    if (best == report.outcomes.end()) return "Leave the nodes up, since every time is ruled out. " + rule;
+    if (best == report.outcomes.end()) return "Leave the nodes up, because no SuspendTime is good enough. " + rule;
     return fmt::format(
-        "Set SuspendTime={} in slurm.conf. Of the times that keep {} of the largest saving, it has the shortest mean "
-        "wait. {}",
+        "Set SuspendTime={} in slurm.conf. It saves at least {} of what the best value saves, and no other such "
+        "value has a shorter mean wait. {}",
         best->suspend_time.value_or(0s).count(), format_percent(kept_power_down_saving), rule);
 }
 

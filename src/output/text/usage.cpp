@@ -119,7 +119,7 @@ std::string usage_key(const UsageReport& report, const std::vector<TextTable>& t
                (tally.wasted_joules.value() && marked_waste(tally, "1").starts_with('>'));
     };
     std::string text = has("wasted") ? "Waste is in kWh." : "";
-    if (has("saved")) add_sentence(text, "Saved is the kWh that slowing saved, with its 95% error.");
+    if (has("saved")) add_sentence(text, "Saved is the kWh that slowing saved, with its 95% confidence interval.");
     if (has("CPU") || has("mem")) add_sentence(text, "CPU and mem are how much was used of what was held.");
     if (has("wasted") || report.total.weakest_quality() == Quality::estimated)
         add_sentence(text, "~ is an estimate, in whole or in part.");

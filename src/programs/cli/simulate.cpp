@@ -51,6 +51,9 @@ Result<> take_share(std::string_view option, std::string_view text, double least
 
 Result<> take_time(std::string_view option, const std::string& text, std::chrono::seconds most,
                    std::chrono::seconds& into) {
+    // A bare number is seconds in SuspendTime, and minutes in most of Slurm's other times.
+    if (parse_integer<std::int64_t>(trim(text)).value_or(0) != 0)
+        return fail(fmt::format("{0}: '{1}' has no unit. Give one, such as {1}s or {1}m.", option, text));
     return duration_option(option, text, 0s).and_then([&](std::chrono::seconds time) -> Result<> {
         if (time > most)
             return fail(fmt::format("{}: '{}' is too long. Give at most {}.", option, text, format_span(most)));
@@ -145,10 +148,11 @@ void add_power_down_options(CommandLine line, const std::shared_ptr<SimulateCall
                                   .when_given([call] { call->powers_down = true; });
     line.option("--boot", "DURATION", &call->boot, "How long a node takes to boot; 4m by default").needs(power_down);
     line.option("--shutdown", "DURATION", &call->shutdown, "Slurm's SuspendTimeout; 30s by default").needs(power_down);
-    line.option("--boot-watts", "WATTS", &call->boot_watts, "As --idle-watts, in a boot. The jobs' mean by default")
+    line.option("--boot-watts", "WATTS", &call->boot_watts,
+                "The power of a CPU, node or GPU in a boot. The jobs' mean by default")
         .range(0.0, 1e5)
         .needs(power_down);
-    line.option("--off-watts", "WATTS", &call->off_watts, "As --idle-watts, when off. 5% of idle by default")
+    line.option("--off-watts", "WATTS", &call->off_watts, "Its power when it is off. 5% of idle by default")
         .range(0.0, 1e5)
         .needs(power_down);
     line.option("--per-node", "N", &call->units_per_node, "The CPUs or GPUs of a node. As the jobs show by default")

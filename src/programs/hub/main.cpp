@@ -122,7 +122,8 @@ Result<> serve(const Settings& settings) {
     ActivePolicy rules{std::move(*policy), load};
     const auto health = [&] {
         Findings findings = slurm.health();
-        for (const Findings& more : {rules.health(), grid.health(), shifts.health(), permits.health()})
+        for (const Findings& more :
+             {rules.health(), grid.health(), shifts.health(), permits.health(history.site().partitions)})
             findings.insert(findings.end(), more.begin(), more.end());
         return findings;
     };

@@ -12,13 +12,6 @@ namespace {
 constexpr double lowest_useful_clock = 0.5;
 constexpr double lowest_useful_power_limit = 0.3;
 
-// The ledger is settled a moment after each sample, so the energy is carried forward to now.
-double joules_by(MonoTime now, const EnergySoFar& energy, const EnergySoFar& before) {
-    const double seconds = to_seconds(energy.until - before.until);
-    const double watts = seconds > 0 ? (energy.joules - before.joules) / seconds : 0;
-    return energy.joules + watts * to_seconds(now - energy.until);
-}
-
 }  // namespace
 
 std::vector<double> levels_for(ControlKind control, double lowest_level, double allowed_slowdown) {
@@ -35,10 +28,8 @@ std::vector<double> levels_for(ControlKind control, double lowest_level, double 
     return levels;
 }
 
-JobSlowing::JobSlowing(Duration interval, Duration sampling_interval, const std::optional<PartSaving>& earlier)
-    : interval_{interval},
-      longest_step_{interval + 2 * sampling_interval + 5s},
-      earlier_stretches_{earlier ? earlier->estimate : std::nullopt} {}
+JobSlowing::JobSlowing(Duration interval, Duration sampling_interval)
+    : interval_{interval}, longest_step_{interval + 2 * sampling_interval + 5s} {}
 
 void JobSlowing::take_permit(const SlowingPermit& permit, MonoTime now) {
     permit_ = permit;
@@ -130,31 +121,45 @@ double JobSlowing::tune(MonoTime now, const EnergySoFar& energy, ControlKind con
     }
     Stretch& stretch = *stretch_;
     const Duration span = energy.until - stretch.energy.until;
-    if (span * 10 < interval_ * 9) return wanted_;
     const auto level = std::ranges::find(stretch.levels, in_force_);
     // With a gap in its energy, any level would seem to save.
     if ((energy.covered - stretch.energy.covered) * 50 < span * 49 || level == stretch.levels.end()) {
         end_stretch();
         return 1;
     }
-    TunerReading reading = std::exchange(stretch.reading, {});
-    reading.at = now - stretch.start;
-    reading.joules = joules_by(now, energy, stretch.energy) - stretch.start_joules;
-    reading.level = static_cast<std::size_t>(level - stretch.levels.begin());
-    reading.phase = phase_;
-    stretch.stepped_at = now;
-    stretch.energy = energy;
-    const double next = stretch.levels.at(stretch.tuner.step(reading));
-    saving.estimate = earlier_stretches_.value_or(TunedEstimate{});
-    *saving.estimate += stretch.tuner.estimate();
-    if (const auto best = stretch.tuner.best_level()) saving.best_level = best;
+    const TunerReading reading = reading_at(now, energy, static_cast<std::size_t>(level - stretch.levels.begin()));
+    double next = wanted_;
+    if (span * 10 >= interval_ * 9) {
+        next = stretch.levels.at(stretch.tuner.step(reading));
+        stretch.estimate = stretch.tuner.estimate();
+        stretch.watts = (energy.joules - stretch.energy.joules) / to_seconds(span);
+        stretch.reading = {};
+        stretch.stepped_at = now;
+        stretch.energy = energy;
+        if (const auto best = stretch.tuner.best_level()) saving.best_level = best;
+    } else if (in_force_ < 1) {
+        // The job may end at any moment, and its figures must have the time since the last step.
+        stretch.estimate = stretch.tuner.estimate_with(reading);
+    }
+    saving.estimate = TunedEstimate{earlier_stretches_} += stretch.estimate;
     return next;
 }
 
+// The ledger is settled only at samples, so the energy is carried forward to now.
+TunerReading JobSlowing::reading_at(MonoTime now, const EnergySoFar& energy, std::size_t level) const {
+    const double seconds = to_seconds(energy.until - stretch_->energy.until);
+    const double watts = seconds > 0 ? (energy.joules - stretch_->energy.joules) / seconds : stretch_->watts;
+    // Until a sample shows this level's power, the level cannot be judged.
+    TunerReading reading = seconds > 0 ? stretch_->reading : TunerReading{};
+    reading.at = now - stretch_->start;
+    reading.joules = energy.joules + watts * to_seconds(now - energy.until) - stretch_->start_joules;
+    reading.level = level;
+    reading.phase = phase_;
+    return reading;
+}
+
 void JobSlowing::end_stretch() {
-    if (!stretch_) return;
-    if (!earlier_stretches_) earlier_stretches_.emplace();
-    *earlier_stretches_ += stretch_->tuner.estimate();
+    if (stretch_) earlier_stretches_ += stretch_->estimate;
     stretch_.reset();
 }
 

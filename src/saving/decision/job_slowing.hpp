@@ -21,9 +21,8 @@ std::vector<double> levels_for(ControlKind control, double lowest_level, double 
 // Chooses one job's level on one node, and keeps its account. Whatever is in doubt or out of date gives full speed.
 class JobSlowing {
 public:
-    // The tuner is asked once an `interval`, but no more often than energy is sampled. `earlier` is from an agent that
-    // has been restarted.
-    JobSlowing(Duration interval, Duration sampling_interval, const std::optional<PartSaving>& earlier);
+    // The tuner is asked once an `interval`, but no more often than energy is sampled.
+    JobSlowing(Duration interval, Duration sampling_interval);
 
     void take_permit(const SlowingPermit& permit, MonoTime now);
     void drop_permit() { permit_.reset(); }
@@ -57,11 +56,14 @@ private:
         MonoTime stepped_at;
         EnergySoFar energy;      // At the last step.
         TunerReading reading{};  // The marks since then.
+        double watts = 0;        // Between the last two steps.
+        TunedEstimate estimate{};
     };
 
     double tune(MonoTime now, const EnergySoFar& energy, ControlKind control, PartSaving& saving);
     void begin_stretch(MonoTime now, const EnergySoFar& energy, ControlKind control, const PartSaving& saving);
     void end_stretch();
+    [[nodiscard]] TunerReading reading_at(MonoTime now, const EnergySoFar& energy, std::size_t level) const;
     void count_time(MonoTime now);
 
     Duration interval_;
@@ -74,7 +76,7 @@ private:
     MonoTime resend_at_;
 
     std::optional<Stretch> stretch_;
-    std::optional<TunedEstimate> earlier_stretches_;
+    TunedEstimate earlier_stretches_;
     double wanted_ = 1;
     double in_force_ = 1;
     double rounded_in_force_ = 1;

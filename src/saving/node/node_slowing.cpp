@@ -99,8 +99,7 @@ void NodeSlowing::attend(const std::vector<SlowableJob>& running, MonoTime now) 
         }
         const Key key{each.usage->identity.raw_id, each.usage->first_seen};
         auto job = jobs_.find(key);
-        if (job == jobs_.end())
-            job = jobs_.emplace(key, Job{{settings_.interval, sampling_interval_, each.usage->saving}}).first;
+        if (job == jobs_.end()) job = jobs_.emplace(key, Job{{settings_.interval, sampling_interval_}}).first;
         attend_to(key, job->second, each, now);
     }
     for (auto& [key, job] : jobs_) {
@@ -120,7 +119,7 @@ void NodeSlowing::attend(const std::vector<SlowableJob>& running, MonoTime now) 
     send_offers();
 }
 
-std::optional<Note> NodeSlowing::own_obstacle(const Job& job, const SlowableJob& running) const {
+std::optional<Note> NodeSlowing::own_obstacle(const Job& job, const SlowableJob& running) {
     if (running.request.sets_frequency) return notes::save_own_frequency();
     if (running.request.has_step_time_limit) return notes::save_step_time_limit();
     if (running.obstacle) return running.obstacle;
@@ -148,9 +147,14 @@ void NodeSlowing::record_permit(const Job& job, const SlowableJob& running, Mono
     } else {
         const bool is_dry_run = permit->is_dry_run && permit->role != SlowingRole::none;
         saving->obstacle = is_dry_run ? notes::save_dry_run() : permit->obstacle;
-        if (permit->role != SlowingRole::none) saving->control = job.offer.control;
+        if (permit->role != SlowingRole::none && !is_dry_run) saving->control = job.offer.control;
+        if (!saving->obstacle && !job.has_journal && saving->lowered == Duration{} &&
+            permit->role != SlowingRole::ceiling)
+            saving->obstacle = notes::save_still_measuring();
     }
     if (permit == nullptr) return;
+    if (job.offer.asked_slowdown > saving->allowed_slowdown && allowed > 0.0)
+        add_note(running.usage->notes, notes::slowdown_capped());
     if (saving->trial == TrialArm::none) saving->trial = permit->trial;
     saving->limit_extension = std::max(saving->limit_extension, permit->limit_extension);
 }
@@ -174,7 +178,7 @@ void NodeSlowing::attend_to(const Key& key, Job& job, const SlowableJob& running
     if (!running.usage->saving) return;
     PartSaving& saving = *running.usage->saving;
     job.slowing.account(now, saving);
-    running.level->set(job.rounded_level, now);
+    if (!obstacle || job.has_journal) running.level->set(job.rounded_level, now);
     const SlowingPermit* permit = job.slowing.permit(now);
     const bool may_slow = job.has_control && !declines && !running.is_suspended;
     job.slowing.advance(now, running.energy, may_slow ? std::optional{offer.control} : std::nullopt, saving);

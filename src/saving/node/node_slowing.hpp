@@ -57,7 +57,7 @@ private:
     using Key = std::pair<RawJobId, WallTime>;
 
     void attend_to(const Key& key, Job& job, const SlowableJob& running, MonoTime now);
-    [[nodiscard]] std::optional<Note> own_obstacle(const Job& job, const SlowableJob& running) const;
+    static std::optional<Note> own_obstacle(const Job& job, const SlowableJob& running);
     void record_permit(const Job& job, const SlowableJob& running, MonoTime now) const;
     void find_control(const Key& key, Job& job, const SlowableJob& running);
     void log_level(const Key& key, Job& job);

@@ -215,6 +215,13 @@ Tuner::~Tuner() = default;
 
 std::size_t Tuner::step(const TunerReading& reading) { return search_->step(reading); }
 TunedEstimate Tuner::estimate() const { return search_->estimate(); }
+
+TunedEstimate Tuner::estimate_with(const TunerReading& unfinished) const {
+    Search copy{*search_};
+    copy.step(unfinished);
+    return copy.estimate();
+}
+
 std::optional<double> Tuner::best_level() const { return search_->best_level(); }
 
 }  // namespace sjoule

@@ -48,6 +48,8 @@ public:
     std::size_t step(const TunerReading& reading);
 
     [[nodiscard]] TunedEstimate estimate() const;
+    // The same with the time since the last step, for a job that may end now. The search is not changed.
+    [[nodiscard]] TunedEstimate estimate_with(const TunerReading& unfinished) const;
 
     // The level to start the next like job from. It is 1 if no other saves, and empty while too little is known.
     [[nodiscard]] std::optional<double> best_level() const;

@@ -52,10 +52,30 @@ SlowingPermit withheld(SlowingPermit permit, Note obstacle) {
 PermitWorker::PermitWorker(const Settings& settings, WriteQueue& writer, const Clock& clock, Nodes nodes)
     : settings_{settings}, clock_{clock}, nodes_{std::move(nodes)}, limits_{writer, clock} {}
 
-Findings PermitWorker::health() const {
+Findings PermitWorker::health(const Partitions& partitions) const {
+    const SaveSettings& save = settings_.save;
+    Findings findings;
+    if (save.enabled && save.dry_run)
+        findings.push_back(Finding::note("saving", "save.dry_run is on at the hub, so no job is slowed"));
+    for (const auto& [name, slowdown] : save.by_partition) {
+        if (partitions.empty() || partitions.contains(name)) continue;
+        findings.push_back(Finding::problem("saving", fmt::format("Slurm has no partition {}", name),
+                                            "Correct its name under [save.partitions], and restart the hub."));
+    }
+    for (const auto* defaults : {&save.by_partition, &save.by_qos}) {
+        for (const auto& [name, slowdown] : *defaults) {
+            if (slowdown <= save.max_slowdown) continue;
+            findings.push_back(Finding::note(
+                "saving", fmt::format("the default for {} is above save.max_slowdown, so its jobs get {:g}%", name,
+                                      100 * save.max_slowdown)));
+        }
+    }
     const std::scoped_lock lock{mutex_};
-    if (fault_.empty()) return {};
-    return {Finding::problem("saving", fault_, "hub.user must be an Operator in Slurm to change a job's time limit.")};
+    if (!fault_.empty()) {
+        findings.push_back(
+            Finding::problem("saving", fault_, "hub.user must be an Operator in Slurm to change a job's time limit."));
+    }
+    return findings;
 }
 
 void PermitWorker::serve(const std::vector<const SlurmJob*>& queue, Slurm& slurm) {

@@ -17,7 +17,8 @@ public:
     PermitWorker(const Settings& settings, WriteQueue& writer, const Clock& clock, Nodes nodes);
 
     void serve(const std::vector<const SlurmJob*>& queue, Slurm& slurm);
-    [[nodiscard]] Findings health() const;
+    // The partitions are empty until Slurm has listed them.
+    [[nodiscard]] Findings health(const Partitions& partitions) const;
 
 private:
     // What is kept of a job that has a tuner.

@@ -1,3 +1,4 @@
+#include "core/model/notes.hpp"
 #include "jobs/merge/summaries.hpp"
 #include "support/slowed_parts.hpp"
 
@@ -32,6 +33,21 @@ TEST(MergeSaving, NothingWasChangedIfNoLevelWasLowered) {
     EXPECT_EQ(saving.slowdown, 0);
     EXPECT_EQ(saving.joules, 0);
     EXPECT_EQ(saving.control, std::nullopt);
+}
+
+TEST(MergeSaving, ADeviceMayHaveStayedLoweredWhileItsAgentWasAway) {
+    for (const bool was_restarted : {true, false}) {
+        const auto with_gap = [&](NodeUsage usage) {
+            if (was_restarted) usage.notes.push_back(notes::agent_down());
+            usage.ended = was_restarted;
+            return job_of_parts({usage}).saving;
+        };
+        const SavingFigures ceiling = with_gap(part_under_ceiling("n1"));
+        EXPECT_EQ(ceiling.slowdown_bound, ceiling.allowed_slowdown);
+        const SavingFigures tuned = with_gap(tuned_part("n1"));
+        EXPECT_EQ(tuned.method, SavingMethod::tuner);
+        EXPECT_FALSE(tuned.slowdown || tuned.slowdown_bound || tuned.joules);
+    }
 }
 
 TEST(MergeSaving, ACeilingGivesOnlyABound) {

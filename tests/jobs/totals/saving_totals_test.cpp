@@ -34,7 +34,7 @@ TEST(SavingTotals, AddsLossesAndErrorsAndCountsWhatIsUnknown) {
     EXPECT_EQ(cell(table, "saved_kwh_error"), Cell{0.5});
     EXPECT_EQ(cell(table, "slowed_jobs_without_saving"), Cell{std::int64_t{1}});
     const std::string text = usage_in_one_line(report);
-    EXPECT_TRUE(contains(text, " 2.00+-0.50 "));
+    EXPECT_TRUE(contains(text, " 2.00+/-0.50 "));
     EXPECT_TRUE(contains(text, "Saving 2 kWh (1.50 to 2.50 kWh). 4 jobs accepted a slowdown, and 3 were slowed."));
     EXPECT_TRUE(contains(text, "The saving of 1 slowed job is unknown."));
 }

@@ -102,7 +102,7 @@ TEST_F(SlowableJobs, AllowTheLeastThatAnyHookGaveAndEndWithTheirScript) {
     EXPECT_TRUE(slowable_jobs(node, sampler).empty());
 }
 
-TEST_F(SlowableJobs, HaveASeriesOfTheirMeanLevelFromWhenTheyAreFirstLowered) {
+TEST_F(SlowableJobs, HaveASeriesOfTheirMeanLevelFromWhenThatIsFirstSet) {
     start(1, "0-3");
     pass(20s);
     first().level->set(0.8, now + 5s);

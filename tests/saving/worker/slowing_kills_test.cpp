@@ -5,6 +5,7 @@ namespace {
 
 enum class Victim : std::uint8_t { job, agent_under_systemd, agent_restarted, agent_for_good, hub, frozen_hub, all };
 
+// NOLINTNEXTLINE(misc-multiple-inheritance): GoogleTest gives an existing fixture a parameter in this way.
 class SlowingKills : public SlowingCluster, public testing::WithParamInterface<Victim> {
 protected:
     // An agent may die before a call to a control, or after it and before it has seen the result.

@@ -1,3 +1,4 @@
+#include "core/model/ranges.hpp"
 #include "saving/worker/slowing_cluster.hpp"
 
 namespace sjoule::test {
@@ -132,6 +133,11 @@ TEST_F(Slowing, AJobThatDidNotAskGetsOnlyTheSitesDefault) {
     settings.save.by_partition[slurm.job(job).identity.partition] = 0.05;
     EXPECT_TRUE(run_until_lowered());
     EXPECT_EQ(saving().allowed_slowdown, 0.05);
+    EXPECT_TRUE(nodes[0].usage.notes.empty());
+    nodes[0].request.basis_points = 2000;
+    run_for(1min);
+    EXPECT_EQ(saving().allowed_slowdown, 0.1);
+    EXPECT_EQ(nodes[0].usage.notes.at(0).code, "slowdown-capped");
     end_job();
 
     start_job();
@@ -217,15 +223,46 @@ TEST_F(Slowing, OrdersNoLevelThatTheTunersOwnNodeMustWaitWith) {
     }
 }
 
-TEST_F(Slowing, AddsToTheFiguresOfTheAgentBefore) {
+TEST_F(Slowing, StaysWithinTheAllowanceAcrossARestartOfTheAgent) {
     start_job();
     run_for(1h);
     kill_agent(nodes[0]);
     start_agent(nodes[0]);
     run_for(1h);
+    EXPECT_GT(true_slowdown(), 0.03);
     EXPECT_LE(true_slowdown(), 0.10);
-    const double saved_joules = 450 * work_seconds - nodes[0].energy.joules;
-    EXPECT_NEAR(saving().estimate.value().saved_joules, saved_joules, 0.1 * saved_joules);
+}
+
+// A short job is lowered only in its last minutes, so the time since the tuner's last step is much of its figures.
+TEST_F(Slowing, HasTheRightFiguresAtWhateverMomentTheJobEnds) {
+    start_job(ControlKind::gpu_clock);
+    run_for(4min);
+    EXPECT_EQ(obstacle(), "save-still-measuring");
+    ASSERT_TRUE(run_until_lowered());
+    for (int ticks = 1; ticks <= 30; ++ticks) {
+        step();
+        const TunedEstimate estimate = saving().estimate.value();
+        const double added_seconds = elapsed_seconds - work_seconds;
+        const double error_seconds = 3 * std::sqrt(estimate.added_seconds_variance);
+        ASSERT_NEAR(estimate.added_seconds, added_seconds, error_seconds) << ticks;
+        const double saved_joules = 450 * work_seconds - nodes[0].energy.joules;
+        ASSERT_NEAR(estimate.saved_joules, saved_joules, 3 * std::sqrt(estimate.saved_joules_variance)) << ticks;
+        // The first marks at a new level say little, so only later must the figure also be close.
+        if (ticks % 6 >= 3) {
+            ASSERT_NEAR(estimate.saved_joules, saved_joules, 0.15 * saved_joules) << ticks;
+        }
+    }
+    EXPECT_EQ(obstacle(), "");
+}
+
+TEST_F(Slowing, SaysWhenTheSitesSettingsWillNotDoWhatTheySeemTo) {
+    settings.save.dry_run = true;
+    settings.save.by_partition = {{"gpu", 0.05}, {"gpuu", 0.5}};
+    start_hub();
+    EXPECT_EQ(
+        to_vector(hub->health({{"gpu", {}}}), &Finding::detail),
+        (std::vector<std::string>{"save.dry_run is on at the hub, so no job is slowed", "Slurm has no partition gpuu",
+                                  "the default for gpuu is above save.max_slowdown, so its jobs get 10%"}));
 }
 
 TEST_F(Slowing, StartsFromTheLevelOfTheUsersLikeJobs) {
@@ -287,7 +324,7 @@ TEST_F(SlowingAndTimeLimits, AHubThatMayNotExtendSlowsOnlyJobsWithNoLimit) {
     start_job();
     EXPECT_EQ(reason_for_full_speed(), "save-time-limit");
     EXPECT_EQ(slurm.scontrol_calls, 1);
-    EXPECT_NE(hub->health().at(0).remedy.find("Operator"), std::string::npos);
+    EXPECT_NE(hub->health({}).at(0).remedy.find("Operator"), std::string::npos);
     end_job();
 
     SlurmJob& endless = start_job();
