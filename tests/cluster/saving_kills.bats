@@ -2,9 +2,12 @@
 # Each kind of death on real Slurm, while a simulated GPU is lowered.
 load saving
 
+is_stored_as_permitted() { sjoule jobs "$job" --format json | holds '.[0].saving.limit_extension_seconds == 120'; }
+
 lower() {
     job=$(hold_gpu --energy-save=10% --energy-report)
     eventually is_lowered n1
+    eventually is_stored_as_permitted
 }
 
 # A node takes no other job until its epilog is over, so this must hold as soon as the job has left the queue.

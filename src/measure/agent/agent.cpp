@@ -325,7 +325,7 @@ void Agent::proceed() {
         waiters_.front().answer(node_.snapshots(waiters_.front().request, asked_at));
         waiters_.pop_front();
     }
-    if (now >= next_batch_ || node_.has_final_update()) {
+    if (slowing_.take_news() || now >= next_batch_ || node_.has_final_update()) {
         send_batch();
         // The points that were sent, and the copies of their batch, would otherwise stay resident.
         malloc_trim(0);

@@ -128,7 +128,7 @@ std::optional<Note> NodeSlowing::own_obstacle(const Job& job, const SlowableJob&
 }
 
 // Starts the job's account once it is known to accept a slowdown, and keeps its reason up to date.
-void NodeSlowing::record_permit(const Job& job, const SlowableJob& running, MonoTime now) const {
+void NodeSlowing::record_permit(const Job& job, const SlowableJob& running, MonoTime now) {
     const SlowingPermit* permit = job.slowing.permit(now);
     std::optional<double> allowed = job.offer.asked_slowdown;
     if (permit != nullptr) lower_to(allowed, std::optional{permit->allowed_slowdown});
@@ -147,7 +147,10 @@ void NodeSlowing::record_permit(const Job& job, const SlowableJob& running, Mono
     } else {
         const bool is_dry_run = permit->is_dry_run && permit->role != SlowingRole::none;
         saving->obstacle = is_dry_run ? notes::save_dry_run() : permit->obstacle;
-        if (permit->role != SlowingRole::none && !is_dry_run) saving->control = job.offer.control;
+        if (permit->role != SlowingRole::none && !is_dry_run && !saving->control) {
+            saving->control = job.offer.control;
+            has_news_ = true;
+        }
         if (!saving->obstacle && !job.has_journal && saving->lowered == Duration{} &&
             permit->role != SlowingRole::ceiling)
             saving->obstacle = notes::save_still_measuring();

@@ -33,6 +33,8 @@ public:
 
     // A job has ended, and its devices may still be lowered.
     [[nodiscard]] bool has_settings_to_restore() const;
+    // A job has just been allowed to be slowed. The hub must store that soon, in case this agent dies.
+    bool take_news() { return std::exchange(has_news_, false); }
     // Such a call may have NVML open.
     [[nodiscard]] bool is_calling_controls() const;
     [[nodiscard]] const std::string& restore_fault() const { return restore_fault_.current(); }
@@ -58,7 +60,7 @@ private:
 
     void attend_to(const Key& key, Job& job, const SlowableJob& running, MonoTime now);
     static std::optional<Note> own_obstacle(const Job& job, const SlowableJob& running);
-    void record_permit(const Job& job, const SlowableJob& running, MonoTime now) const;
+    void record_permit(const Job& job, const SlowableJob& running, MonoTime now);
     void find_control(const Key& key, Job& job, const SlowableJob& running);
     void log_level(const Key& key, Job& job);
     void set_level(const Key& key, Job& job);
@@ -71,6 +73,7 @@ private:
     Links links_;
     std::map<Key, Job> jobs_;
     bool is_connected_ = false;
+    bool has_news_ = false;
     std::vector<SlowingOffer> sent_offers_;
     MonoTime next_due_ = MonoTime::max();
     FaultLog restore_fault_;

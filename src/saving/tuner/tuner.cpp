@@ -162,10 +162,13 @@ private:
         const CurvePoint usual = phases_.front().period.measured(use.level);
         const double worst = worst_added_share(setup_, use.level);
         const double variance = worst * worst / 16;
+        // At a level that has never been measured, power may have fallen by as much as the cube of a clock.
+        const bool is_new = phases_.front().period.samples_at(use.level) == 0;
+        const double most_drop = is_new ? 1 - std::pow(setup_.levels[use.level], setup_.is_clock ? 3 : 1) : 0;
         return {.added_seconds = use.seconds * std::clamp(usual.slowdown, 0.0, worst) / 2,
                 .added_seconds_variance = use.seconds * use.seconds * variance,
                 .saved_joules = use.joules * (usual.power_drop - usual.slowdown) / 2,
-                .saved_joules_variance = use.joules * use.joules * variance};
+                .saved_joules_variance = use.joules * use.joules * std::max(variance, most_drop * most_drop / 9)};
     }
 
     [[nodiscard]] TunedEstimate judged() const {
