@@ -108,7 +108,6 @@ doctor_finds() { may_exit 1 sjoule doctor --format json | holds "$1"; }
     eventually slurm_says "$job" 'RUNNING|0:0'
     restart_hub_with "metrics.token_file = '$PWD/token'"
     eventually state_is n2 down~
-    echo "$EPOCHSECONDS" >n2.failed
     job_has "$job" '.job.state == "CONFIGURING" and .job.start == null and .energy.joules == null'
     is_off n1
 
@@ -124,8 +123,10 @@ doctor_finds() { may_exit 1 sjoule doctor --format json | holds "$1"; }
 
 @test "a node that failed to resume is silent" {
     eventually is_silent n2
-    eventually has_passed $(($(<n2.failed) + 3))
-    ledger_has "$(<n2.failed)" "$EPOCHSECONDS" '.n2 | .coverage == 0 and .off_seconds == 0'
+    # The round in which the hub sees the failure still counts as off.
+    failed=$((EPOCHSECONDS + 1))
+    eventually has_passed $((failed + 3))
+    ledger_has "$failed" "$EPOCHSECONDS" '.n2 | .coverage == 0 and .off_seconds == 0'
 }
 
 @test "a node that is up is silent once its agent is killed, and its earlier time off still counts" {
