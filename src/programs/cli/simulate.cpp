@@ -199,9 +199,7 @@ Action simulate_command(CommandLine line) {
     line.option("--strategy", "NAMES", &call->strategies,
                 "Replay only these beside no-delay, such as planner,power-down")
         .list();
-    line.footer(
-        "Examples:\n  sjoule simulate --sacct year.txt --nodes 400 --intensity DE-2025.csv --flexible 30%\n  sjoule "
-        "simulate --sacct year.txt --nodes 400 --power-down 15m --boot 4m");
+    line.footer("Example: sjoule simulate --sacct year.txt --nodes 400 --intensity DE-2025.csv --power-down 15m");
     return action_of(line, call, run_simulate, &call->selection.dump);
 }
 
