@@ -104,6 +104,15 @@ Result<std::vector<DeviceSetting>> list_settings(DeviceAccess& access, ControlKi
     return settings;
 }
 
+bool DeviceAccess::is_cooling_cpus() {
+    if (is_cooling_cpus_) return *is_cooling_cpus_;
+    const std::string folder = paths().sysroot + "/sys/class/thermal/";
+    return is_cooling_cpus_.emplace(std::ranges::any_of(list_folder(folder), [&](const std::string& device) {
+        return read_line(folder + device + "/type") == "Processor" &&
+               read_integer(folder + device + "/cur_state").value_or(0) > 0;
+    }));
+}
+
 Result<> write_and_check(DeviceAccess& access, const DeviceSetting& setting, std::int64_t value) {
     const Control& control = *setting.control;
     if (auto written = control.write(access, setting.target, value); !written) return written;

@@ -17,10 +17,13 @@ public:
         nvml::Device handle = nullptr;
     };
     Result<Gpu> nvidia_gpu(const std::string& uuid);
+    // Whether the kernel is limiting any CPU's clock to cool it. It is looked up once, since a node has hundreds.
+    bool is_cooling_cpus();
 
 private:
     ControlPaths paths_;
     std::optional<Result<std::unique_ptr<nvml::Session>>> nvml_;
+    std::optional<bool> is_cooling_cpus_;
 };
 
 // The values that a setting can be lowered to, in its control's unit.
@@ -56,6 +59,7 @@ struct Control {
     std::string_view file_name{};
     Duration longest_delay{};     // Until a written value can be read back.
     bool saved_by_slurm = false;  // Slurm may save our value, set its own, and put ours back later.
+    bool may_be_hidden = false;   // Reading fails while a limit of the kernel hides the value, but writing works.
 
     [[nodiscard]] std::string format(std::int64_t value) const;
 };

@@ -101,6 +101,13 @@ Result<Scale> cpufreq_scale(DeviceAccess& /*access*/, const std::string& target,
     return acpi_cpufreq_scale(policy, original, *lowest, *highest);
 }
 
+// The file shows the lowest of all limits. A limit for a hot CPU would be taken for the site's own and written back for
+// good, or for an admin's change, which would leave our value under it.
+Result<std::int64_t> read_cpufreq_limit(DeviceAccess& access, const std::string& target) {
+    if (access.is_cooling_cpus()) return fail("the kernel is slowing a hot CPU, which hides the limit in " + target);
+    return read_sysfs_value(access, target);
+}
+
 }  // namespace
 
 // Since Linux 5.4 a work queue applies the new limit after the write has returned.
@@ -110,10 +117,11 @@ constexpr Control cpufreq_control{.name = "cpufreq",
                                   .per_unit = 1000,
                                   .targets = cpufreq_targets,
                                   .scale = cpufreq_scale,
-                                  .read = read_sysfs_value,
+                                  .read = read_cpufreq_limit,
                                   .write = write_sysfs_value,
                                   .file_name = "/scaling_max_freq",
                                   .longest_delay = 500ms,
-                                  .saved_by_slurm = true};
+                                  .saved_by_slurm = true,
+                                  .may_be_hidden = true};
 
 }  // namespace sjoule

@@ -15,6 +15,9 @@ Result<> Failures::result() const {
 
 Result<std::int64_t> put_back(DeviceAccess& access, const JournalEntry& entry) {
     auto present = entry.setting.control->read(access, entry.setting.target);
+    // The job must not stay lowered meanwhile. The failure keeps the journal until the original has been seen.
+    if (!present && entry.setting.control->may_be_hidden && (entry.pending || entry.current != entry.original))
+        std::ignore = entry.setting.control->write(access, entry.setting.target, entry.original);
     if (!present) return present;
     const bool may_be_delayed = entry.pending && entry.setting.control->longest_delay > Duration{};
     const bool needs_write = entry.is_ours(*present) || (may_be_delayed && *present == entry.original);

@@ -89,6 +89,29 @@ TEST_F(CpuControls, DoesNotTakeTheFirmwaresLimitForTheSites) {
     EXPECT_TRUE(fails_with(controls.range(ControlKind::cpu_clock, first), "firmware"));
 }
 
+TEST_F(CpuControls, DoesNotTakeTheLimitOfAHotCpuForAnybodysSetting) {
+    const auto be_hot = [&](bool is_hot) {
+        root.put("sys/class/thermal/cooling_device3/type", "Processor\n");
+        root.put("sys/class/thermal/cooling_device3/cur_state", is_hot ? "1\n" : "0\n");
+        on_first_socket("scaling_max_freq", is_hot ? "2800000" : "3500000");
+    };
+    root.put("sys/class/thermal/cooling_device0/type", "Fan\n");
+    root.put("sys/class/thermal/cooling_device0/cur_state", "1\n");
+    be_hot(true);
+    EXPECT_TRUE(fails_with(controls.set(7, ControlKind::cpu_clock, first, 0.9), "hot CPU"));
+    EXPECT_FALSE(has_journal(7));
+
+    be_hot(false);
+    ASSERT_EQ(failure_of(controls.set(7, ControlKind::cpu_clock, first, 0.9)), "");
+    be_hot(true);
+    EXPECT_TRUE(fails_with(controls.restore(7), "hot CPU"));
+    EXPECT_EQ(value(policy(0)), "3500000");
+    EXPECT_TRUE(has_journal(7));
+    be_hot(false);
+    EXPECT_EQ(failure_of(controls.restore(7)), "");
+    EXPECT_FALSE(has_journal(7));
+}
+
 TEST_F(CpuControls, AllowsForTheRoundingOfAmdPstate) {
     on_first_socket("scaling_driver", "amd-pstate-epp");
     on_first_socket("amd_pstate_highest_perf", "166");
