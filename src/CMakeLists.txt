@@ -49,6 +49,7 @@ set(folders
     policy/decision
     settings
     jobs/merge
+    site/plan
     slurm/sacct
     slurm/conf
     slurm/commands

@@ -147,6 +147,10 @@ struct SaveSettings {
     double trial_share = 0;
 };
 
+struct HealthSettings {
+    std::chrono::seconds window = 30min;
+};
+
 struct Settings {
     HubSettings hub;
     RetentionSettings retention;
@@ -165,6 +169,7 @@ struct Settings {
     AdviceSettings advice;
     CarbonSettings carbon;
     SaveSettings save;
+    HealthSettings health;
     std::string munge_socket;
     std::map<std::string, ClusterHub> clusters;
 };

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 
 namespace sjoule {
+
+class Tariff;
 
 // What totals and reports need to know of the site.
 struct SiteSettings {
@@ -14,6 +17,7 @@ struct SiteSettings {
     double pue = 1;
     std::optional<double> embodied_grams_per_cpu_hour{};
     std::optional<double> embodied_grams_per_gpu_hour{};
+    std::shared_ptr<const Tariff> tariff{};  // Set if the price varies by time.
 
     [[nodiscard]] std::optional<double> embodied_grams(std::optional<double> cpu_hours,
                                                        std::optional<double> gpu_hours) const {
@@ -31,6 +35,7 @@ struct AccountingSettings {
     bool watts_are_per_core = true;  // The defaults are. A site's own figures are for whatever Slurm calls a CPU.
     int catch_up_days = 30;
     bool catch_up = true;
+    bool write_energy = false;
 };
 
 }  // namespace sjoule
