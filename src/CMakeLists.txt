@@ -50,6 +50,7 @@ set(folders
     settings
     jobs/merge
     site/plan
+    site/report
     slurm/sacct
     slurm/conf
     slurm/commands

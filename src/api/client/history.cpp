@@ -22,6 +22,7 @@
 #include "jobs/merge/carbon.hpp"
 #include "jobs/merge/dump_source.hpp"
 #include "output/text/advice_text.hpp"
+#include "site/report/site_report.hpp"
 
 namespace sjoule {
 namespace {
@@ -293,6 +294,22 @@ Result<ProjectReports> History::projects() const {
         add_sentence(reports->selection, "The cluster's figures are those of all jobs in the accounting records read.");
     }
     return reports;
+}
+
+SiteReport History::site(SiteQuestion question) const {
+    Progress progress{"planning the savings", 100};
+    question.period = query_.filter.period;
+    question.read_since = read_since_;
+    question.lacks_jobs = !whose_.empty() || only_user_;
+    question.on_progress = [&](double share) { progress.set_done(std::llround(100 * share)); };
+    SiteReport report = report_on_site(*local_, {}, question);
+    if (!whose_.empty()) report.notes.insert(report.notes.begin(), whose_);
+    if (only_user_ && whose_.empty()) {
+        report.notes.insert(
+            report.notes.begin(),
+            fmt::format("The records have only jobs of {}. For everyone's, run sacct with --allusers.", *only_user_));
+    }
+    return report;
 }
 
 Result<RunList> History::runs() const {

@@ -9,6 +9,9 @@
 
 namespace sjoule {
 
+struct SiteQuestion;
+struct SiteReport;
+
 // How much of each job a command needs. Less is quicker to read.
 enum class Detail : std::uint8_t { totals, names, whole_jobs };
 
@@ -26,6 +29,8 @@ public:
     [[nodiscard]] Result<UsageReport> usage() const;
     [[nodiscard]] Result<ProjectReports> projects() const;
     [[nodiscard]] Result<Table> habits() const;
+    // Only for a dump or sacct. It completes the question with what those records lack.
+    [[nodiscard]] SiteReport site(SiteQuestion question) const;
     [[nodiscard]] Result<RunList> runs() const;
     // With `may_be_job`, a job's id means that job or array, and not the run that it is in.
     [[nodiscard]] Result<WorkflowReport> run(const std::string& id, bool may_be_job) const;

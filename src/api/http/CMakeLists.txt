@@ -1,4 +1,4 @@
-layer(http history_routes http summary_page http_client USES totals signer nlohmann_json::nlohmann_json CURL::libcurl)
+layer(http history_routes http site_route summary_page http_client USES totals signer nlohmann_json::nlohmann_json CURL::libcurl)
 
 if(SJOULE_CLIENT_ONLY)
   return()

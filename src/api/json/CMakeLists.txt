@@ -1,2 +1,3 @@
 layer(json history_json json policy_json series_json timeline_json USES text_output nlohmann_json::nlohmann_json)
 layer(workflow_json workflow_json USES json workflow_text)
+layer(site_json site_json USES json site_report)

@@ -35,6 +35,8 @@ RouteHandler get_job, get_series, get_graph, get_load, get_nodes, get_health, ge
 RouteHandler get_jobs, get_job_list, get_usage, get_projects, get_advice, get_summaries, post_import;
 // workflow_api.cpp
 RouteHandler get_workflows, get_workflow, view_workflows, view_workflow;
+// site_api.cpp
+RouteHandler get_site, view_site;
 // policy_api.cpp
 RouteHandler get_policy_status, get_policy_log, post_policy_replay;
 // carbon_api.cpp

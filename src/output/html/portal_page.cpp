@@ -18,6 +18,7 @@ Html navigation(const Visit& visit) {
     add("My jobs", "/jobs");
     add("Workflows", "/workflows");
     add("Projects", "/projects");
+    add("Site", "/site");
     if (visit.admin) add("Cluster", "/cluster");
     if (visit.admin) add("Policy", "/policy");
     bar += element("span", "who", visit.login);

@@ -13,6 +13,8 @@
 // The portal's pages, each made from figures that its viewer may see.
 namespace sjoule {
 
+struct SiteReport;
+
 using Arguments = std::map<std::string, std::string>;
 
 // Who is looking, and where.
@@ -73,6 +75,7 @@ std::string jobs_page(const Visit& visit, const JobsView& view);
 std::string job_page(const Visit& visit, const JobGraph& graph, const JobLoad* load);
 std::string projects_page(const Visit& visit, const UsageReport& usage);
 std::string project_page(const Visit& visit, const ProjectReports& reports);
+std::string site_page(const Visit& visit, const SiteReport& report);
 std::string workflows_page(const Visit& visit, RunList list);
 std::string workflow_page(const Visit& visit, const WorkflowReport& report);
 std::string cluster_page(const Visit& visit, const ClusterView& view);

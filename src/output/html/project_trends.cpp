@@ -12,24 +12,6 @@
 namespace sjoule {
 namespace {
 
-// "2026-01" is "Jan 2026" or, among months of one year, "Jan". "2026-01-31" is "31 Jan".
-std::vector<std::string> short_labels(const std::vector<std::string>& labels) {
-    constexpr std::array months{"Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"};
-    const bool one_year = labels.front().substr(0, 4) == labels.back().substr(0, 4);
-    std::vector<std::string> shorter = labels;
-    for (std::string& label : shorter) {
-        const auto parts = split(label, '-');
-        const std::size_t month = parts.size() < 2 ? 0 : parse_integer<std::size_t>(parts[1]).value_or(0);
-        if (month < 1 || month > months.size()) continue;
-        if (parts.size() > 2) {
-            label = fmt::format("{} {}", parse_integer<int>(parts[2]).value_or(0), months.at(month - 1));
-        } else {
-            label = one_year ? months.at(month - 1) : fmt::format("{} {}", months.at(month - 1), parts[0]);
-        }
-    }
-    return shorter;
-}
-
 // Where nothing ran, an amount is 0 and not unknown.
 std::vector<Real> amounts(const std::vector<Tally>& trend, Sum Tally::* sum, auto&& amount_of) {
     return to_vector(trend, [&](const Tally& tally) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/model/text.hpp"
 #include "jobs/timeline/timeline.hpp"
 #include "output/html/page.hpp"
 
@@ -132,6 +133,23 @@ private:
 };
 
 }  // namespace
+
+std::vector<std::string> short_labels(const std::vector<std::string>& labels) {
+    constexpr std::array months{"Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"};
+    const bool one_year = labels.front().substr(0, 4) == labels.back().substr(0, 4);
+    std::vector<std::string> shorter = labels;
+    for (std::string& label : shorter) {
+        const auto parts = split(label, '-');
+        const std::size_t month = parts.size() < 2 ? 0 : parse_integer<std::size_t>(parts[1]).value_or(0);
+        if (month < 1 || month > months.size()) continue;
+        if (parts.size() > 2) {
+            label = fmt::format("{} {}", parse_integer<int>(parts[2]).value_or(0), months.at(month - 1));
+        } else {
+            label = one_year ? months.at(month - 1) : fmt::format("{} {}", months.at(month - 1), parts[0]);
+        }
+    }
+    return shorter;
+}
 
 Html render_chart(const Chart& chart, int width) {
     const Plot plot{chart, width};

@@ -25,6 +25,9 @@ struct Chart {
     double least_top = 0;
 };
 
+// "2026-01" is "Jan 2026" or, among months of one year, "Jan". "2026-01-31" is "31 Jan".
+std::vector<std::string> short_labels(const std::vector<std::string>& labels);
+
 // A figure with its caption, drawn for about that many pixels of width.
 Html render_chart(const Chart& chart, int width);
 

@@ -3,6 +3,7 @@ layer(text_output advice_text carbon_text figures findings gpu_text headline his
       phase_text saving_text saving_totals trial_text
       text_table usage when_text USES totals planner timeline quantities fmt::fmt)
 layer(workflow_text comparison_text methods run_list_text workflow_tables workflow_text USES text_output workflows)
+layer(site_text site_tables site_text site_wording USES text_output site_report)
 find_path(UNISTRING_INCLUDE_DIR uniwidth.h REQUIRED)
 find_library(UNISTRING_LIBRARY unistring REQUIRED)
 target_include_directories(text_output SYSTEM PRIVATE ${UNISTRING_INCLUDE_DIR})

@@ -7,7 +7,7 @@
 namespace sjoule {
 
 // Each is defined in the file with the command's name.
-DeclareCommand mark_command;
+DeclareCommand mark_command, site_command;
 DeclareCommand run_local_command, report_command, load_command, graph_command, web_command, jobs_command, usage_command,
     advise_command, nodes_command, policy_command, when_command, simulate_command, import_command, doctor_command,
     check_gpus_command, workflow_command, compare_command, suggest_command;
@@ -26,6 +26,7 @@ inline constexpr std::array commands{
     CommandRow{"compare", compare_command, "Set jobs, arrays or runs side by side"},
     CommandRow{"advise", advise_command, "Look across jobs for ways of working that waste time or load Slurm"},
     CommandRow{"suggest", suggest_command, "Show what a batch script should ask for, from its earlier runs"},
+    CommandRow{"site", site_command, "Report on the whole site's energy, cost and carbon, with a plan of savings"},
     CommandRow{"nodes", nodes_command, "Show where the nodes' energy went: jobs, idle and system"},
     CommandRow{"policy", policy_command, "See and steer the warnings and cancellations of idle jobs"},
     CommandRow{"when", when_command, "Find the start at which a job would run on the cleanest electricity"},

@@ -8,7 +8,7 @@ namespace sjoule {
 namespace {
 
 // Quarter hours are kept for good. The agents' own spans, of up to a batch each, cut a recent period exactly.
-constexpr int by_quarter = 0;
+constexpr int by_quarter = ledger_by_quarter;
 constexpr int by_span = 1;
 constexpr std::chrono::hours spans_kept_for{48};
 

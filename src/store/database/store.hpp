@@ -27,6 +27,12 @@ class Rows;
 // A node that has been neither heard from nor off for longer is taken to have been retired.
 constexpr std::chrono::days node_missed_for{7};
 
+// The grain of the ledger's rows that are kept for good.
+constexpr int ledger_by_quarter = 0;
+
+struct LedgerTotal;
+struct SiteLedger;
+
 struct AccountedRow {
     std::optional<std::int64_t> row_id;  // Empty for a new one.
     JobKey key = 0;
@@ -77,6 +83,10 @@ public:
                                                        WallTime now = WallTime::max()) const;
     // The energy balance of all nodes together, for each quarter hour that has any. The last is cut at `until`.
     [[nodiscard]] std::vector<LedgerSpan> cluster_quarters(WallTime since, WallTime until) const;
+    // The same for the site's report, which is cut at both ends.
+    [[nodiscard]] std::vector<LedgerTotal> ledger_totals(WallTime since, WallTime until) const;
+    // It lasts as long as this reader. Every node that is well has sent its ledger up to `settled`.
+    [[nodiscard]] SiteLedger site_ledger(WallTime settled, WallTime now) const;
     // For how long in the period Slurm had each node powered down. A node that was off only in the week before has 0.
     [[nodiscard]] std::map<std::string, Duration> time_off(WallTime since, WallTime until) const;
     // The hub's last look at the nodes' power still holds at that time.

@@ -1,0 +1,1 @@
+layer(site_report several_clusters site_account site_figures site_report USES site_plan)

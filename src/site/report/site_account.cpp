@@ -1,0 +1,170 @@
+#include "site/report/site_account.hpp"
+
+#include <algorithm>
+
+#include "core/model/hostlist.hpp"
+#include "core/model/ranges.hpp"
+#include "jobs/totals/calendar.hpp"
+#include "jobs/totals/prices.hpp"
+
+namespace sjoule {
+namespace {
+
+constexpr double seconds_per_hour = 3600;
+
+double seconds_in_both(const TimeSpan& first, const TimeSpan& second) {
+    return std::max(to_seconds(std::min(first.to, second.to) - std::max(first.from, second.from)), 0.0);
+}
+
+KnownKwh kwh_of_use(const LedgerTotal::Use& use) {
+    return {(use.joules - use.estimated_joules) / joules_per_kwh, 0, use.estimated_joules / joules_per_kwh, true};
+}
+
+// An agent's figures always have a coverage.
+bool is_from_accounting(const JobSummary& job) {
+    const EnergyFigures& energy = job.used.energy;
+    return job.ran && !energy.coverage && !(energy.by_quality[Quality::measured] > 0) &&
+           !(energy.by_quality[Quality::apportioned] > 0);
+}
+
+}  // namespace
+
+SiteAccount::SiteAccount(const TimeSpan& period, const TimeZone& zone, const SiteSettings& site,
+                         const IntensitySeries& grid, const ClusterFacts& cluster)
+    : site_{site}, grid_{grid}, cluster_{cluster} {
+    for (const auto& [node, since] : cluster.metered_since) first_metered_ = std::min(first_metered_, since);
+    if (period.to <= period.from) return;
+    Calendar calendar{zone};
+    WallTime from = period.from;
+    for (const auto& [key, share] : calendar.divide(period, CalendarUnit::month)) {
+        const WallTime to = from + std::chrono::round<WallTime::duration>((period.to - period.from) * share);
+        months_.push_back({{from, to}, calendar_label(CalendarUnit::month, key)});
+        from = to;
+    }
+}
+
+std::span<SiteAccount::Month> SiteAccount::months_of(const TimeSpan& span) {
+    const auto first =
+        std::ranges::partition_point(months_, [&](const Month& month) { return month.span.to <= span.from; });
+    const auto end =
+        std::ranges::partition_point(months_, [&](const Month& month) { return month.span.from <= span.to; });
+    return {first, std::max(first, end)};
+}
+
+void SiteAccount::add_to_bill(SiteFigures& figures, double kwh, const std::optional<TimeSpan>& span,
+                              Real intensity) const {
+    const double facility_kwh = kwh * site_.pue;
+    add_known(figures.facility_kwh, Real{facility_kwh});
+    const Real flat_price = site_.tariff ? std::nullopt : site_.price_per_kwh;
+    if (const Real price = span ? mean_price(site_, span->from, span->to) : flat_price) {
+        add_known(figures.cost, Real{facility_kwh * *price});
+        add_known(figures.cost_without_cooling, Real{kwh * *price});
+        figures.priced_kwh += facility_kwh;
+    }
+    const auto grid = span ? grid_.over(span->from, span->to)
+                           : IntensitySeries::Stretch{intensity ? 1.0 : 0.0, intensity.value_or(0)};
+    if (grid.known_share <= 0) return;
+    add_known(figures.carbon_grams, Real{facility_kwh * grid.known_share * grid.mean});
+    figures.kwh_with_carbon += facility_kwh * grid.known_share;
+}
+
+void SiteAccount::add_coverage(Month& month, const SiteLedger& ledger) {
+    const auto off = ledger.time_off(month.span);
+    for (const auto& [node, expected] : ledger.expected) {
+        const auto found = off.find(node);
+        const double off_seconds = found != off.end() ? to_seconds(found->second) : 0;
+        month.figures.off_node_hours += off_seconds / seconds_per_hour;
+        month.figures.expected_node_hours +=
+            std::max(seconds_in_both(expected, month.span) - off_seconds, 0.0) / seconds_per_hour;
+    }
+}
+
+void SiteAccount::add_ledger(const SiteLedger& ledger) {
+    if (!ledger.extent) return;
+    for (Month& month : months_) {
+        SiteFigures& figures = month.figures;
+        add_coverage(month, ledger);
+        for (const LedgerTotal& total : ledger.totals(month.span)) {
+            figures.read_node_hours += total.covered_seconds / seconds_per_hour;
+            const double joules = total.jobs.joules + total.idle.joules + total.system.joules;
+            if (joules == 0) continue;
+            figures.jobs += kwh_of_use(total.jobs);
+            figures.idle += kwh_of_use(total.idle);
+            figures.system += kwh_of_use(total.system);
+            figures.components_kwh += total.components_joules / joules_per_kwh;
+            add_to_bill(figures, joules / joules_per_kwh, total.span);
+        }
+    }
+}
+
+void SiteAccount::add_job_part(SiteFigures& figures, const JobSummary& job, double share,
+                               const std::optional<TimeSpan>& span) const {
+    const EnergyFigures& energy = job.used.energy;
+    const Real joules = if_finite(energy.joules);
+    if (job.may_lack_gpus || (!joules && job.elapsed_seconds != 0)) figures.lacks_energy = true;
+    if (!joules) return;
+    const double kwh = *joules * share / joules_per_kwh;
+    const double slurms_kwh = energy.by_quality[Quality::accounting].value_or(0) * share / joules_per_kwh;
+    figures.jobs += {0, slurms_kwh, std::max(kwh - slurms_kwh, 0.0), true};
+    if (energy.scope == Scope::components) figures.components_kwh += kwh;
+    add_to_bill(figures, kwh, span, job.intensity);
+}
+
+void SiteAccount::add_job_until(const JobSummary& job, const TimeSpan& run, WallTime until, double share) {
+    for (Month& month : months_of(run)) {
+        const auto portion = portion_in({month.span.from, std::min(month.span.to, until)}, job);
+        if (!portion) continue;
+        month.has_unmetered_jobs = true;
+        add_job_part(month.figures, job, portion->share * share, portion->span);
+    }
+}
+
+void SiteAccount::add_job(const JobSummary& job) {
+    if (!is_from_accounting(job) || is_waiting(job)) return;
+    const auto run = span_of(job);
+    if (!run) {
+        if (cluster_.metered_since.empty()) add_job_part(undated_, job, 1, {});
+        return;
+    }
+    const auto hosts = run->to > first_metered_ ? expand_hostlist(job.hostlist) : std::nullopt;
+    if (!hosts || hosts->empty()) {
+        add_job_until(job, *run, first_metered_, 1);
+        return;
+    }
+    std::map<WallTime, int> hosts_by_start;
+    for (const std::string& host : *hosts) {
+        const auto found = cluster_.metered_since.find(host);
+        ++hosts_by_start[found != cluster_.metered_since.end() ? found->second : WallTime::max()];
+    }
+    for (const auto& [start, count] : hosts_by_start)
+        add_job_until(job, *run, start, count / static_cast<double>(hosts->size()));
+}
+
+void SiteAccount::add_idle(const IdleEstimate& estimate) {
+    for (const IdleHour& hour : estimate.hours) {
+        for (Month& month : months_of({hour.from, hour.to})) {
+            const TimeSpan inside{std::max(hour.from, month.span.from), std::min(hour.to, month.span.to)};
+            if (inside.to <= inside.from) continue;
+            const double kwh =
+                hour.joules / joules_per_kwh * to_seconds(inside.to - inside.from) / to_seconds(hour.to - hour.from);
+            month.figures.idle += {0, 0, kwh, true};
+            month.figures.components_kwh += kwh;
+            add_to_bill(month.figures, kwh, inside);
+        }
+    }
+    if (!estimate.is_unknown) return;
+    for (Month& month : months_) month.figures.lacks_energy = month.figures.lacks_energy || month.has_unmetered_jobs;
+    undated_.lacks_energy = undated_.lacks_energy || undated_.jobs.is_known;
+}
+
+std::vector<SiteMonth> SiteAccount::months() const {
+    return to_vector(months_, [](const Month& month) { return SiteMonth{month.label, month.figures}; });
+}
+
+SiteFigures SiteAccount::total() const {
+    SiteFigures total = undated_;
+    for (const Month& month : months_) total += month.figures;
+    return total;
+}
+
+}  // namespace sjoule

@@ -1,0 +1,225 @@
+#include "site/report/site_report.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/model/quantities.hpp"
+#include "core/model/ranges.hpp"
+#include "core/model/timestamp.hpp"
+#include "jobs/totals/prices.hpp"
+#include "jobs/totals/usage.hpp"
+
+namespace sjoule {
+namespace {
+
+// The same date and time on the zone's clocks. A year before 29 February is 1 March.
+WallTime a_year_before(WallTime time, const TimeZone& zone) {
+    const std::chrono::seconds offset{zone.offset_at(to_unix_seconds(time))};
+    const auto day = std::chrono::floor<std::chrono::days>(time + offset);
+    const auto earlier_day = std::chrono::sys_days{std::chrono::year_month_day{day} - std::chrono::years{1}};
+    const WallTime earlier = time - (day - earlier_day);
+    return earlier + offset - std::chrono::seconds{zone.offset_at(to_unix_seconds(earlier))};
+}
+
+void scan_period(const JobSource& source, const Period& period, const VisitSummary& visit) {
+    JobFilter filter;
+    filter.period = period;
+    source.scan(filter, nullptr, [&](const JobSummary& job) {
+        if (filter.matches(job)) visit(job);
+    });
+}
+
+SiteProject project_of(const UsageGroup& group, const SiteSettings& site) {
+    const Tally& tally = group.tally;
+    const Real wasted = tally.wasted_joules.value();
+    return {group.name,
+            tally.jobs,
+            tally.core_hours.value(),
+            tally.gpu_hours.value(),
+            tally.kwh(),
+            cost_of(tally, site),
+            tally.intensity.jobs > 0 ? Real{tally.intensity.weighted_sum * site.pue} : std::nullopt,
+            wasted ? Real{*wasted / joules_per_kwh} : std::nullopt,
+            tally.weakest_quality() == Quality::estimated,
+            tally.is_short()};
+}
+
+// The figures of one period, and what the report says of them.
+struct PeriodAccount {
+    SitePeriod period;
+    std::optional<TimeSpan> recorded;
+    std::vector<SiteMonth> months;
+    UsageReport usage;
+    std::string idle_basis;
+};
+
+class SiteReporter {
+public:
+    SiteReporter(const JobSource& source, const SiteLedger& ledger, const SiteQuestion& question)
+        : source_{source}, ledger_{ledger}, question_{question}, grid_{source.intensities()}, cluster_{question.nodes} {
+        for (const auto& [node, span] : ledger.expected) cluster_.metered_since.emplace(node, span.from);
+    }
+
+    [[nodiscard]] PeriodAccount account_for(const Period& asked) const {
+        PeriodAccount result;
+        UsageTotals totals{Grouping::account, asked, question_.zone, question_.site, grid_};
+        Period seen;
+        if (ledger_.extent) extend(seen, *ledger_.extent);
+        scan_period(source_, asked, [&](const JobSummary& job) {
+            totals.add(job);
+            if (const auto run = span_of(job); run && job.ran) extend(seen, *run);
+        });
+        result.usage = std::move(totals).finish();
+        result.recorded = recorded_part(asked, seen);
+        result.period = bounds_of(asked, result.recorded);
+
+        SiteAccount account{result.recorded.value_or(TimeSpan{}), question_.zone, question_.site, grid_, cluster_};
+        account.add_ledger(ledger_);
+        scan_period(source_, asked, [&](const JobSummary& job) { account.add_job(job); });
+        const IdleEstimate idle = result.recorded ? estimate_idle(source_, *result.recorded, cluster_)
+                                                  : IdleEstimate{.hours = {}, .basis = "", .is_unknown = true};
+        account.add_idle(idle);
+        result.idle_basis = idle.basis;
+        result.months = account.months();
+        result.period.figures = account.total();
+        if (!question_.lacks_jobs) return result;
+        result.period.figures.lacks_energy = true;
+        for (SiteMonth& month : result.months) month.figures.lacks_energy = true;
+        return result;
+    }
+
+    [[nodiscard]] std::optional<SitePeriod> year_before(const SitePeriod& period) const {
+        if (!question_.period.since || !period.until || question_.read_since) return std::nullopt;
+        const Period earlier{a_year_before(*question_.period.since, question_.zone),
+                             a_year_before(*period.until, question_.zone)};
+        const SitePeriod found = account_for(earlier).period;
+        return found.recorded_share > 0 && found.figures.facility_kwh ? std::optional{found} : std::nullopt;
+    }
+
+    [[nodiscard]] SavingsPlan plan_for(const PeriodAccount& account) const {
+        if (!account.recorded)
+            return {{},
+                    {"A plan of savings needs jobs with their times. A dump needs the columns Submit, Start and End."}};
+        const SiteFigures& figures = account.period.figures;
+        PlanInputs inputs;
+        inputs.period = *account.recorded;
+        inputs.zone = question_.zone;
+        inputs.site = question_.site;
+        inputs.cluster = cluster_;
+        if (const Real kwh = figures.idle.kwh()) inputs.idle_joules = *kwh * joules_per_kwh;
+        if (figures.idle.measured_kwh > 0) inputs.measured_idle_joules = figures.idle.measured_kwh * joules_per_kwh;
+        inputs.off_node_seconds = figures.off_node_hours * 3600;
+        inputs.source_options = question_.source_options;
+        inputs.on_progress = question_.on_progress;
+        return plan_savings(source_, inputs);
+    }
+
+private:
+    static std::optional<TimeSpan> recorded_part(const Period& asked, const Period& seen) {
+        if (!seen.since || !seen.until) return std::nullopt;
+        const TimeSpan part{std::max(*seen.since, asked.since.value_or(*seen.since)),
+                            std::min(*seen.until, asked.until.value_or(*seen.until))};
+        return part.from < part.to ? std::optional{part} : std::nullopt;
+    }
+
+    // An open end is where the records end. A period that has not ended yet is cut at the present.
+    [[nodiscard]] SitePeriod bounds_of(const Period& asked, const std::optional<TimeSpan>& recorded) const {
+        SitePeriod period{asked.since, asked.until, {}, {}};
+        if (!recorded) return period;
+        const WallTime since = asked.since.value_or(recorded->from);
+        const WallTime until = std::min(asked.until.value_or(recorded->to), std::max(question_.now, recorded->to));
+        return {since, until, to_seconds(recorded->to - recorded->from) / to_seconds(until - since), {}};
+    }
+
+    const JobSource& source_;
+    const SiteLedger& ledger_;
+    const SiteQuestion& question_;
+    IntensitySeries grid_;
+    ClusterFacts cluster_;
+};
+
+std::string local_minute(WallTime time, const TimeZone& zone) {
+    std::string text = format_timestamp(time + std::chrono::seconds{zone.offset_at(to_unix_seconds(time))});
+    return text.replace(10, 1, " ").substr(0, 16);
+}
+
+std::vector<std::string> notes_on(const PeriodAccount& account, const TimeZone& zone) {
+    std::vector<std::string> notes;
+    if (account.recorded && account.period.recorded_share < full_coverage) {
+        notes.push_back(
+            fmt::format("The records reach only from {} to {}. Nothing is counted for the rest of the period.",
+                        local_minute(account.recorded->from, zone), local_minute(account.recorded->to, zone)));
+    }
+    if (!account.idle_basis.empty()) notes.push_back(account.idle_basis);
+    return notes;
+}
+
+}  // namespace
+
+SiteProject& SiteProject::operator+=(const SiteProject& other) {
+    jobs += other.jobs;
+    for (const auto amount : {&SiteProject::core_hours, &SiteProject::gpu_hours, &SiteProject::kwh, &SiteProject::cost,
+                              &SiteProject::carbon_grams, &SiteProject::wasted_kwh})
+        add_known(this->*amount, other.*amount);
+    is_estimate = is_estimate || other.is_estimate;
+    is_lower_bound = is_lower_bound || other.is_lower_bound;
+    return *this;
+}
+
+SiteReport report_on_site(const JobSource& source, const SiteLedger& ledger, const SiteQuestion& question) {
+    const SiteReporter reporter{source, ledger, question};
+    const SiteSettings& site = question.site;
+    PeriodAccount account = reporter.account_for(question.period);
+    SiteReport report;
+    report.name = known_text(site.name);
+    report.made = question.now;
+    report.currency = has_prices(site) ? known_text(site.currency) : std::nullopt;
+    report.intensity_source = known_text(source.intensity_source());
+    report.period = account.period;
+    report.year_before = reporter.year_before(account.period);
+    report.months = std::move(account.months);
+    report.clusters = {
+        {known_text(source.site().settings.slurm.cluster), site.pue, report.currency, account.period.figures}};
+    report.notes = notes_on(account, question.zone);
+    if (!question.with_details) {
+        report.notes.emplace_back(
+            "The projects and the plan of savings are shown only to root, and to the logins in hub.admins and "
+            "hub.readers.");
+        return report;
+    }
+    report.projects = to_vector(account.usage.groups, [&](const UsageGroup& group) { return project_of(group, site); });
+    if (!account.period.figures.facility_kwh) return report;
+    SavingsPlan plan = reporter.plan_for(account);
+    report.savings = std::move(plan.levers);
+    report.notes.insert(report.notes.end(), plan.notes.begin(), plan.notes.end());
+    return report;
+}
+
+Real change_in_a_year(const SiteReport& report, Real (*figure_of)(const SiteFigures&)) {
+    constexpr double enough = 0.95;
+    // A model and a meter differ by more than most years do.
+    constexpr double most_change_of_basis = 0.1;
+    if (!report.year_before) return std::nullopt;
+    const auto is_whole = [](const SitePeriod& period) {
+        return period.recorded_share >= enough && period.figures.coverage().value_or(1) >= enough;
+    };
+    const auto basis = [](const SiteFigures& figures) {
+        const KnownKwh all = figures.computers();
+        const double kwh = std::max(all.kwh().value_or(0), 1e-12);
+        return std::array{all.measured_kwh / kwh, all.estimated_kwh / kwh, figures.components_kwh / kwh};
+    };
+    const SiteFigures& now = report.period.figures;
+    const SiteFigures& then = report.year_before->figures;
+    const bool is_alike = now.lacks_energy == then.lacks_energy &&
+                          std::ranges::equal(basis(now), basis(then), [](double first, double second) {
+                              return std::abs(first - second) <= most_change_of_basis;
+                          });
+    const Real figure = figure_of(now);
+    const Real earlier = figure_of(then);
+    if (!is_whole(report.period) || !is_whole(*report.year_before) || !is_alike || !figure || !(earlier > 0))
+        return std::nullopt;
+    return *figure / *earlier - 1;
+}
+
+}  // namespace sjoule

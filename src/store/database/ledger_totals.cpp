@@ -1,0 +1,81 @@
+#include "site/report/site_ledger.hpp"
+#include "store/database/sqlite.hpp"
+#include "store/database/store.hpp"
+
+namespace sjoule {
+namespace {
+
+constexpr double microjoules_per_joule = 1e6;
+
+LedgerTotal total_of_nodes(const TimeSpan& span, const std::vector<NodeLedger>& nodes) {
+    const auto joules = [](Microjoules energy) { return static_cast<double>(energy.value) / microjoules_per_joule; };
+    LedgerTotal total{span};
+    for (const NodeLedger& node : nodes) {
+        const NodeBalance& balance = node.balance;
+        const double meter = joules(balance.meter);
+        const double estimated_share = meter > 0 ? joules(balance.estimated) / meter : 0;
+        for (const auto& [use, energy] :
+             {std::pair{&total.jobs, balance.jobs}, {&total.idle, balance.idle}, {&total.system, balance.system}}) {
+            use->joules += joules(energy);
+            use->estimated_joules += joules(energy) * estimated_share;
+        }
+        if (!balance.by_part.at(index_of(Part::rest))) total.components_joules += meter;
+        total.covered_seconds += to_seconds(balance.covered);
+    }
+    return total;
+}
+
+}  // namespace
+
+// The ledger does not say whose energy a model supplied, so a node's estimate is divided as its energy is.
+std::vector<LedgerTotal> StoreReader::ledger_totals(WallTime since, WallTime until) const {
+    const WallTime first_whole = std::min(quarter_of(since + quarter_hour - 1ms), until);
+    const WallTime last_cut = std::max(quarter_of(until), first_whole);
+    std::vector<LedgerTotal> totals;
+    if (since < first_whole) totals.push_back(total_of_nodes({since, first_whole}, node_ledgers(since, first_whole)));
+    auto rows = database().query(
+        "SELECT min(from_time) AS from_time, max(to_time) AS to_time, "
+        "total(jobs) AS jobs, total(idle) AS idle, total(system) AS system, "
+        "total(1.0 * jobs * estimated / (jobs + idle + system)) AS estimated_jobs, "
+        "total(1.0 * idle * estimated / (jobs + idle + system)) AS estimated_idle, "
+        "total(1.0 * system * estimated / (jobs + idle + system)) AS estimated_system, "
+        "total(CASE WHEN rest IS NULL THEN jobs + idle + system END) AS components, "
+        "total(covered_microseconds) AS covered_microseconds "
+        "FROM node_ledger WHERE grain = ? AND start_time >= ? AND start_time < ? "
+        "GROUP BY start_time ORDER BY start_time",
+        ledger_by_quarter, first_whole, last_cut);
+    while (rows.next()) {
+        const auto joules = [&](const char* column) { return rows.real(column) / microjoules_per_joule; };
+        totals.push_back({{rows.time("from_time"), rows.time("to_time")},
+                          {joules("jobs"), joules("estimated_jobs")},
+                          {joules("idle"), joules("estimated_idle")},
+                          {joules("system"), joules("estimated_system")},
+                          joules("components"),
+                          rows.real("covered_microseconds") / 1e6});
+    }
+    if (last_cut < until) totals.push_back(total_of_nodes({last_cut, until}, node_ledgers(last_cut, until)));
+    return totals;
+}
+
+SiteLedger StoreReader::site_ledger(WallTime settled, WallTime now) const {
+    SiteLedger ledger;
+    const auto first = database().integer(
+        "SELECT min(from_time) FROM node_ledger WHERE grain = ?1 AND start_time = "
+        "(SELECT min(start_time) FROM node_ledger WHERE grain = ?1)",
+        ledger_by_quarter);
+    if (!first) return ledger;
+    ledger.extent = {WallTime{WallTime::duration{*first}}, now};
+    auto nodes = database().query(
+        "SELECT node, min(first_heard) AS first_heard, max(last_heard) AS last_heard FROM agent_epochs "
+        "WHERE first_heard IS NOT NULL GROUP BY node");
+    while (nodes.next()) {
+        const WallTime last = nodes.time("last_heard");
+        ledger.expected[nodes.text("node")] = {nodes.time("first_heard"),
+                                               std::max(last, std::min(last + node_missed_for, settled))};
+    }
+    ledger.totals = [this](const TimeSpan& span) { return ledger_totals(span.from, span.to); };
+    ledger.time_off = [this, now](const TimeSpan& span) { return time_off(span.from, std::min(span.to, now)); };
+    return ledger;
+}
+
+}  // namespace sjoule
