@@ -25,7 +25,11 @@ struct SiteCall {
     std::optional<std::int64_t> nodes;
 };
 
-// A cluster is named by -M, or is the usual one if its name is empty.
+std::string shell_quoted(const std::string& word) {
+    if (percent_encoded(word, "-._~/,+:=@") == word && !word.starts_with('~')) return word;
+    return fmt::format("'{}'", fmt::join(split(word, '\''), R"('\'')"));
+}
+
 std::string options_for_source(const DumpChoice& dump) {
     std::vector<std::string> options;
     for (const auto& [option, value] : {std::pair{"-M", dump.cluster},

@@ -161,6 +161,14 @@ std::vector<SiteMonth> SiteAccount::months() const {
     return to_vector(months_, [](const Month& month) { return SiteMonth{month.label, month.figures}; });
 }
 
+double SiteAccount::recorded_seconds() const {
+    double seconds = 0;
+    for (const Month& month : months_) {
+        if (month.figures.facility_kwh) seconds += to_seconds(month.span.to - month.span.from);
+    }
+    return seconds;
+}
+
 SiteFigures SiteAccount::total() const {
     SiteFigures total = undated_;
     for (const Month& month : months_) total += month.figures;

@@ -26,6 +26,8 @@ public:
 
     [[nodiscard]] std::vector<SiteMonth> months() const;
     [[nodiscard]] SiteFigures total() const;
+    // The time of the months that have any energy.
+    [[nodiscard]] double recorded_seconds() const;
 
 private:
     struct Month {

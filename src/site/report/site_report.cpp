@@ -72,7 +72,6 @@ public:
         });
         result.usage = std::move(totals).finish();
         result.recorded = recorded_part(asked, seen);
-        result.period = bounds_of(asked, result.recorded);
 
         SiteAccount account{result.recorded.value_or(TimeSpan{}), question_.zone, question_.site, grid_, cluster_};
         account.add_ledger(ledger_);
@@ -82,6 +81,7 @@ public:
         account.add_idle(idle);
         result.idle_basis = idle.basis;
         result.months = account.months();
+        result.period = bounds_of(asked, result.recorded, account.recorded_seconds());
         result.period.figures = account.total();
         if (!question_.lacks_jobs) return result;
         result.period.figures.lacks_energy = true;
@@ -124,12 +124,13 @@ private:
     }
 
     // An open end is where the records end. A period that has not ended yet is cut at the present.
-    [[nodiscard]] SitePeriod bounds_of(const Period& asked, const std::optional<TimeSpan>& recorded) const {
+    [[nodiscard]] SitePeriod bounds_of(const Period& asked, const std::optional<TimeSpan>& recorded,
+                                       double recorded_seconds) const {
         SitePeriod period{asked.since, asked.until, {}, {}};
         if (!recorded) return period;
         const WallTime since = asked.since.value_or(recorded->from);
         const WallTime until = std::min(asked.until.value_or(recorded->to), std::max(question_.now, recorded->to));
-        return {since, until, to_seconds(recorded->to - recorded->from) / to_seconds(until - since), {}};
+        return {since, until, recorded_seconds / to_seconds(until - since), {}};
     }
 
     const JobSource& source_;
@@ -148,7 +149,8 @@ std::vector<std::string> notes_on(const PeriodAccount& account, const TimeZone& 
     std::vector<std::string> notes;
     if (account.recorded && account.period.recorded_share < full_coverage) {
         notes.push_back(
-            fmt::format("The records reach only from {} to {}. Nothing is counted for the rest of the period.",
+            fmt::format("The records cover {} of the period, between {} and {}. Nothing is counted for the rest.",
+                        format_coverage(account.period.recorded_share.value_or(0)),
                         local_minute(account.recorded->from, zone), local_minute(account.recorded->to, zone)));
     }
     if (!account.idle_basis.empty()) notes.push_back(account.idle_basis);

@@ -24,7 +24,7 @@ struct SiteProject {
 struct SitePeriod {
     std::optional<WallTime> since;
     std::optional<WallTime> until;
-    Real recorded_share;  // Of the period, the share that lies between the first record and the last.
+    Real recorded_share;  // Of its time, from the first record to the last, and without empty months.
     SiteFigures figures;
 };
 
