@@ -19,7 +19,11 @@ struct Lever {
     Real freed_core_hours;
     Real freed_gpu_hours;
     std::vector<std::string> assumptions;
-    std::string command;  // The next one to run.
+    std::string command;  // The next one to run. It is empty if the records are too poor for any.
+    // The part of `kwh` that is saved even if no node is ever powered down.
+    Real kwh_with_nodes_up{};
+    Real low_carbon_grams{};
+    Real high_carbon_grams{};
 };
 
 struct SavingsPlan {
@@ -28,15 +32,18 @@ struct SavingsPlan {
 };
 
 struct PlanInputs {
-    TimeSpan period;  // It is cut to the time that the records cover.
+    TimeSpan period;  // It is cut to the time that the records cover. With a ledger, it must not end after now.
     TimeZone zone;
     SiteSettings site;
     ClusterFacts cluster;
     Real idle_joules;             // Of the whole period, as the report gives it: measured, estimated or both.
     Real measured_idle_joules;    // The part of that which is from the ledger.
     double off_node_seconds = 0;  // For which Slurm had nodes powered down already.
-    std::string source_options;   // What a command needs to read the same jobs, quoted for a shell: "--sacct year.txt".
+    // What `sjoule jobs` and `simulate` need to read the same jobs, quoted for a shell: "--sacct year.txt --since
+    // 2026".
+    std::string source_options;
     std::function<void(double)> on_progress{};  // May be empty. It is told the share of the work that is done.
+    bool has_policy_rules = false;              // The hub has some, so `sjoule policy replay` needs no file.
 };
 
 SavingsPlan plan_savings(const JobSource& source, const PlanInputs& inputs);
