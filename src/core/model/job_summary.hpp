@@ -55,6 +55,9 @@ struct SummaryFigures {
     Real intensity;            // The grid's, as a mean over its energy.
     Real intensity_at_submit;  // The same had it started then, if it waited for a cleaner time.
     bool by_forecast = false;
+    // The mean over its run, where the price varies by time. It is not stored, so that a corrected price counts at
+    // once.
+    Real price_per_kwh{};
 
     Burdens burdens{};  // 0 where unknown.
     Demand demand;

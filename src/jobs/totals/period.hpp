@@ -51,6 +51,9 @@ struct ReportPeriod {
 // An end that was left open is where the jobs that were seen end.
 ReportPeriod report_period(const Period& asked, const Period& seen, const TimeZone& zone);
 
+// Local midnight, or the first moment of a day that has none.
+WallTime start_of_day(std::chrono::local_days date, const TimeZone& zone);
+
 // --since and --until: each a time in UTC with a Z, a local time, date, month or year, or a duration before now.
 Result<Period> parse_period(const std::string& since, const std::string& until, const TimeZone& zone, WallTime now);
 

@@ -71,9 +71,13 @@ void add_carbon(Tally& tally, const JobSummary& job, double share, double carbon
         merge(tally.saved_grams, {kwh * (*job.intensity_at_submit - *job.intensity), job.tasks}, share);
 }
 
+void add_price(Tally& tally, const WeightedMean& price, double share, Real mean_price) {
+    merge(tally.price, {mean_price ? price.weight * *mean_price : price.weighted_sum, price.weight, price.jobs}, share);
+}
+
 }  // namespace
 
-void Tally::add(const JobSummary& job, double share, Real carbon_share) {
+void Tally::add(const JobSummary& job, double share, Real carbon_share, Real mean_price) {
     jobs += job.tasks;
     if (!job.ran) return;
     jobs_that_ran += job.tasks;
@@ -90,6 +94,8 @@ void Tally::add(const JobSummary& job, double share, Real carbon_share) {
         const double slurms_joules = energy.by_quality[Quality::accounting].value_or(0) * share;
         if (job.may_lack_gpus) joules_maybe_without_gpus += *energy.joules * share;
         if (is_known(job.intensity)) add_carbon(*this, job, share, carbon_share.value_or(share));
+        if (const double kwh = *energy.joules / joules_per_kwh; job.price_per_kwh)
+            add_price(*this, {kwh * *job.price_per_kwh, kwh, job.tasks}, share, mean_price);
         if (job.partly_read) joules_partly_read += *energy.joules * share;
         if (job.maybe_shared) joules_maybe_shared += slurms_joules;
     }
@@ -100,7 +106,7 @@ void Tally::add(const JobSummary& job, double share, Real carbon_share) {
     }
 }
 
-void Tally::add(const Tally& other, double share, Real carbon_share) {
+void Tally::add(const Tally& other, double share, Real carbon_share, Real mean_price) {
     jobs += other.jobs;
     jobs_that_ran += other.jobs_that_ran;
     merge(core_hours, other.core_hours, share);
@@ -129,6 +135,7 @@ void Tally::add(const Tally& other, double share, Real carbon_share) {
     kwh_by_forecast += other.kwh_by_forecast * share;
     merge(saved_grams, other.saved_grams, share);
     saving.add(other.saving, share);
+    add_price(*this, other.price, share, mean_price);
 }
 
 Real Tally::kwh() const { return joules.value() ? Real{joules.amount / joules_per_kwh} : std::nullopt; }

@@ -60,10 +60,12 @@ struct Tally {
     double kwh_by_forecast = 0;
     Sum saved_grams;  // Before the PUE too.
     SavingTally saving;
+    WeightedMean price;  // By kWh, so its sum is money. It is empty where the price is flat: use cost_of().
 
     // Amounts count in proportion to `share`, carbon to its own if it has one, and jobs count whole.
-    void add(const JobSummary& job, double share = 1, Real carbon_share = {});
-    void add(const Tally& other, double share = 1, Real carbon_share = {});
+    // `mean_price` is that of the share, if it differs from that of the whole.
+    void add(const JobSummary& job, double share = 1, Real carbon_share = {}, Real mean_price = {});
+    void add(const Tally& other, double share = 1, Real carbon_share = {}, Real mean_price = {});
 
     [[nodiscard]] Real kwh() const;
     [[nodiscard]] Real metered_gpu_hours() const;

@@ -8,6 +8,12 @@
 namespace sjoule {
 namespace {
 
+WallTime moment_of_local(std::int64_t seconds, const TimeZone& zone) {
+    const auto readings = zone.read(seconds);
+    // Some zones' clocks skip midnight itself.
+    return from_unix_seconds(readings ? readings->earlier_unix : seconds - zone.offset_at(seconds - 86400));
+}
+
 std::optional<WallTime> parse_moment(std::string text, const TimeZone& zone, WallTime now) {
     // Slurm would read a year as minutes, and a month as days and hours.
     if (text.size() == 4 && parse_integer<int>(text) >= 1970) text += "-01";
@@ -23,13 +29,14 @@ std::optional<WallTime> parse_moment(std::string text, const TimeZone& zone, Wal
     if (text.size() == 7) text += "-01";
     const auto local = parse_timestamp(text.find('T') == std::string::npos ? text : text + "Z");
     if (!local) return std::nullopt;
-    const std::int64_t seconds = local->time_since_epoch() / 1s;
-    const auto readings = zone.read(seconds);
-    // Some zones' clocks skip midnight itself.
-    return from_unix_seconds(readings ? readings->earlier_unix : seconds - zone.offset_at(seconds - 86400));
+    return moment_of_local(local->time_since_epoch() / 1s, zone);
 }
 
 }  // namespace
+
+WallTime start_of_day(std::chrono::local_days date, const TimeZone& zone) {
+    return moment_of_local(date.time_since_epoch() / 1s, zone);
+}
 
 Result<WallTime> moment_option(std::string_view option, const std::string& text, const TimeZone& zone, WallTime now) {
     if (const auto moment = parse_moment(text, zone, std::chrono::floor<std::chrono::seconds>(now))) return *moment;

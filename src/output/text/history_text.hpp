@@ -6,6 +6,7 @@
 #include "core/model/site.hpp"
 #include "core/model/time_zone.hpp"
 #include "jobs/totals/listing.hpp"
+#include "jobs/totals/prices.hpp"
 #include "jobs/totals/tally.hpp"
 #include "jobs/totals/usage.hpp"
 #include "output/text/table.hpp"
@@ -48,6 +49,5 @@ std::string marks_in(const std::vector<const Tally*>& tallies);
 std::string format_hours(const Tally& tally, const Sum& hours);
 // For a tile: "25% estimated", "measured; a lower bound, with readings for 50% of the node time"
 std::string energy_remark(const Tally& tally);
-Real cost_of(const Tally& tally, const SiteSettings& site);
 
 }  // namespace sjoule

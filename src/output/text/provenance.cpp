@@ -166,8 +166,4 @@ std::string energy_remark(const Tally& tally) {
     return text;
 }
 
-Real cost_of(const Tally& tally, const SiteSettings& site) {
-    return tally.kwh() && site.price_per_kwh ? Real{*tally.kwh() * *site.price_per_kwh} : std::nullopt;
-}
-
 }  // namespace sjoule
