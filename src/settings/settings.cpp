@@ -9,6 +9,7 @@
 #include "jobs/advice/wording.hpp"
 #include "settings/carbon_keys.hpp"
 #include "settings/keys.hpp"
+#include "settings/price_settings.hpp"
 #include "settings/save_keys.hpp"
 #include "settings/toml_table.hpp"
 
@@ -150,6 +151,7 @@ std::vector<Key> keys_of(Settings& settings) {
     }
     for (Key& key : advice_keys(settings.advice)) keys.push_back(std::move(key));
     for (Key& key : carbon_keys(settings)) keys.push_back(std::move(key));
+    for (Key& key : price_keys(settings)) keys.push_back(std::move(key));
     for (Key& key : save_keys(settings.save)) keys.push_back(std::move(key));
     return keys;
 }
@@ -185,6 +187,7 @@ Result<> apply_settings(Settings& settings, std::string_view toml, const std::st
     add_named_values(root["save"]["partitions"].as_table(), settings.save.by_partition);
     add_named_values(root["save"]["qos"].as_table(), settings.save.by_qos);
     if (auto applied = apply_table(root, keys_of(settings), file); !applied) return applied;
+    if (auto applied = apply_prices(settings, root, file); !applied) return applied;
 
     if (root["agent"]["node"]) settings.agent.is_node_set = true;
     if (root["accounting"]["idle_watts_per_cpu"] || root["accounting"]["busy_watts_per_cpu"])

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "core/model/partition.hpp"
+#include "core/model/price_entry.hpp"
 #include "core/model/result.hpp"
 #include "core/model/saving.hpp"
 #include "core/model/site.hpp"
@@ -132,6 +133,13 @@ struct CarbonSettings {
     double fill = 1;
 };
 
+// Prices that vary by time. They are used through SiteSettings::tariff.
+struct PriceSettings {
+    std::vector<PriceEntry> entries;
+    std::string file;
+    std::string region;
+};
+
 // Slowdowns are shares: 0.05 is 5%.
 struct SaveSettings {
     bool enabled = false;
@@ -164,6 +172,8 @@ struct Settings {
     IpmiSettings ipmi;
     RedfishSettings redfish;
     SiteSettings site;
+    PriceSettings prices;
+    std::string time_zone;  // Of the dates and hours of prices and budgets. Empty is this host's.
     AccountingSettings accounting;
     Partitions partitions;
     AdviceSettings advice;

@@ -178,9 +178,7 @@ Result<JobList> History::list() const {
     JobListing listing{query_.order, query_.most_jobs, query_.fold_arrays};
     return each_summary([&](const JobSummary& job) { listing.add(job); }).map([&] {
         JobList recounted = std::move(listing).finish();
-        recounted.price_per_kwh = list->price_per_kwh;
-        recounted.currency = list->currency;
-        recounted.pue = list->pue;
+        recounted.set_site(list->site());
         return recounted;
     });
 }
@@ -246,7 +244,7 @@ Result<> History::each_summary(const VisitSummary& visit) const {
 }
 
 Result<UsageReport> History::recounted_usage(Groupings by) const {
-    UsageTotals totals{by, query_.filter.period, query_.zone, settings_->site, grid_->series};
+    UsageTotals totals{by, query_.filter.period, query_.zone, {}, grid_->series};
     totals.keep_only_nodes(query_.filter.nodes);
     return each_summary([&](const JobSummary& job) { totals.add(job); }).map([&] {
         return std::move(totals).finish();

@@ -10,6 +10,7 @@
 #include "core/model/timestamp.hpp"
 #include "core/system/clock.hpp"
 #include "core/system/local_socket.hpp"
+#include "jobs/merge/cost.hpp"
 #include "link/hooks/hook_codec.hpp"
 #include "output/terminal/progress.hpp"
 #include "settings/carbon_keys.hpp"
@@ -49,6 +50,8 @@ Result<FetchedJob> fetch_job(const Settings& settings, const JobRequest& request
 
     auto local = ask_agent(settings, encode_job_request(request), agent_timeout).and_then(parse_job_json);
     if (!local) return job.map([](const Job& from_hub) { return FetchedJob{from_hub}; });
+    // An agent knows only a flat price.
+    if (settings.site.tariff) set_cost(*local, settings.site);
     if (!settings.hub.address.host.empty()) {
         const std::string why = reply ? "the hub has not heard from it" : reply.error().message;
         local->notes.push_back(notes::one_node_only(why, id_text(*local).value_or("")));

@@ -5,6 +5,7 @@
 #include "core/system/log.hpp"
 #include "core/system/text_reader.hpp"
 #include "jobs/merge/traced_run.hpp"
+#include "jobs/totals/prices.hpp"
 
 namespace sjoule {
 namespace {
@@ -50,7 +51,7 @@ Result<WorkflowReport> describe_trace_file(const std::string& path, const DumpCh
     const GridIntensity grid = local_grid_if_any(settings.carbon);
     UsageReport of_site{
         .covers = {}, .site = settings.site, .groups = {}, .total = {}, .intensity_source = grid.source};
-    if (query.price_per_kwh) of_site.site.price_per_kwh = query.price_per_kwh;
+    of_site.site = with_flat_price(of_site.site, query.price_per_kwh);
     if (!run.job_ids().empty()) {
         ask_for_jobs_of(run, query.filter);
         query.with_hardware = true;

@@ -152,7 +152,9 @@ std::string summary_page_head(const std::string& next, const std::string& cluste
 }
 
 void append_summary(std::string& page, const JobSummary& job) {
-    visit_summary_fields(job, PageWriter{page});
+    PageWriter write{page};
+    visit_summary_fields(job, write);
+    write(job.price_per_kwh);
     page += '\n';
 }
 
@@ -166,6 +168,7 @@ Result<std::string> read_summary_page(std::string_view page, const VisitSummary&
     if (!read.end_record()) return fail(not_understood);
     while (!read.is_at_end()) {
         visit_summary_fields(job, read);
+        read(job.price_per_kwh);
         if (!read.end_record() || !job.id) return fail(not_understood);
         visit(job);
     }

@@ -51,12 +51,12 @@ void visit_fields(Is<JobRow> auto& row, auto&& field) {
     SJOULE_FIELDS(row, id, name, user, state, start, elapsed_seconds, joules, quality, maybe_shared, partly_read,
                   maybe_without_gpus, wasted_joules, cpu_efficiency, memory_efficiency, gpu_utilization, array);
     SJOULE_FIELDS(row, cluster, partly_judged, gpu_peak_utilization, cpu_basis, memory_basis, gpu_basis, carbon_grams,
-                  lacks_some_carbon);
+                  lacks_some_carbon, cost, lacks_some_cost);
 }
 
 void visit_fields(Is<JobList> auto& list, auto&& field) {
     SJOULE_FIELDS(list, order, arrays_folded, rows, more_rows, arrays, several_clusters, price_per_kwh, currency, pue,
-                  total);
+                  total, prices_vary);
 }
 
 void visit_fields(Is<WasteSource> auto& source, auto&& field) {

@@ -3,6 +3,7 @@
 #include "api/json/json_tree.hpp"
 #include "core/model/site.hpp"
 #include "jobs/totals/tally.hpp"
+#include "jobs/totals/tariff.hpp"
 
 // What the hub's answers about many jobs share. Releases that differ must agree on these names.
 namespace sjoule {
@@ -22,12 +23,18 @@ void visit_fields(Is<Tally> auto& tally, auto&& field) {
                   wasted_joules_by_cause, cpu_efficiency, memory_efficiency, gpu_utilization, gpu_watts,
                   gpu_under_threshold, intensity, kwh_by_forecast, saved_grams);
     SJOULE_FIELDS(tally, coverage, short_jobs, judged_joules, memory_core_hours, gpu_peak_utilization,
-                  gpu_memory_peak_bytes, saving);
+                  gpu_memory_peak_bytes, saving, price);
 }
 
 void visit_fields(Is<SiteSettings> auto& site, auto&& field) {
     SJOULE_FIELDS(site, name, price_per_kwh, currency, gpu_threshold_watts, pue, embodied_grams_per_cpu_hour,
                   embodied_grams_per_gpu_hour);
+    // The prices stay with the hub, since its tallies have their cost in them.
+    using Kept = std::shared_ptr<const Tariff>;
+    field("prices_vary",
+          Converted<std::remove_reference_t<decltype((site.tariff))>, bool>{
+              site.tariff, [](const Kept& tariff) { return tariff != nullptr; },
+              [](Kept& tariff, const bool& vary) { tariff = vary ? std::make_shared<const Tariff>() : nullptr; }});
 }
 
 namespace json {

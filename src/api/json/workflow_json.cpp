@@ -92,7 +92,8 @@ void add_sums(json::Json& tree, const JobSums& sums, const SiteSettings& site, c
     add("energy", sums.energy());
     add("energy_bound", tally.joules.value() && tally.is_short() ? Text{"lower"} : Text{});
     add("carbon", carbon_figures_of(tally, site, source));
-    add("cost", CostFigures{rounded(cost_of(tally, site), 9), site.price_per_kwh ? known_text(site.currency) : Text{}});
+    add("cost", CostFigures{rounded(cost_of(tally, site), 9), currency_of(site)});
+    add("cost_coverage", rounded(cost_coverage(tally, site), 9));
     const auto& causes = tally.wasted_joules_by_cause;
     const auto cause = static_cast<WasteCause>(std::ranges::max_element(causes) - causes.begin());
     add("waste", WasteFigures{tally.wasted_joules.value(),

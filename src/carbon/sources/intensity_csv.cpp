@@ -229,16 +229,19 @@ Result<> find_values(const Sheet& sheet, const SeriesChoice& choice, Layout& lay
     }
     prefer(values, [&](std::size_t i) {
         const bool is_calendar = has_word(header[i], {"year", "month", "week", "weekday", "day", "hour", "minute"});
-        return names_intensity(header[i]) || (!is_calendar && !names_zone_column(header[i]));
+        return names_value(header[i], choice) || (!is_calendar && !names_zone_column(header[i]));
     });
-    prefer(values, [&](std::size_t i) { return names_intensity(header[i]); });
+    prefer(values, [&](std::size_t i) { return names_value(header[i], choice); });
+    if (const auto& prices = choice.prices; prices && !prices->currency.empty())
+        prefer(values, [&](std::size_t i) { return mentions(header[i], lower_case(prices->currency)); });
     prefer(values, [&](std::size_t i) { return mentions(header[i], "direct") == (choice.emissions == "direct"); });
     for (const std::size_t i : values) {
         Column& column = mentions(header[i], "forecast") ? layout.forecast : layout.actual;
         if (!std::exchange(column, i)) continue;
-        return fail(fmt::format("several columns could be the intensity: {}. {}", names(),
-                                header.cells.empty() ? "Add a header that calls one 'intensity'."
-                                                     : "Name one with --region, or carbon.region."));
+        return fail(fmt::format("several columns could be the {}: {}. {}", value_name(choice), names(),
+                                header.cells.empty()
+                                    ? fmt::format("Add a header that calls one '{}'.", value_name(choice))
+                                    : fmt::format("Name one with {}.", region_setting(choice))));
     }
     return {};
 }

@@ -25,12 +25,13 @@ Result<IntensityFile> parse_intensities(std::string_view bytes, const SeriesChoi
     const auto first = text.find_first_not_of(" \t\r\n");
     if (first == std::string::npos) return fail("it is empty.");
     const bool is_json = text[first] == '{' || text[first] == '[';
-    const auto readings = is_json ? grid::readings_in_json(text, choice) : grid::readings_in_csv(text, choice);
+    auto readings = is_json ? grid::readings_in_json(text, choice) : grid::readings_in_csv(text, choice);
     if (!readings) return fail(readings.error());
     const auto& names = readings->region_names;
     const auto is_chosen = [&](const std::string& name) { return lower_case(name) == lower_case(choice.region); };
     if (!choice.region.empty() && !names.empty() && std::ranges::none_of(names, is_chosen))
         return fail("it is for " + names.front() + ", and not for " + choice.region + ". Name no region, or that one.");
+    readings->prices = choice.prices;
     return grid::slots_of(*readings);
 }
 

@@ -3,14 +3,22 @@
 #include "core/model/accounted_job.hpp"
 #include "core/model/intensity.hpp"
 #include "core/model/result.hpp"
+#include "core/model/time_zone.hpp"
 #include "settings/settings.hpp"
 
 namespace sjoule {
+
+struct PriceChoice {
+    std::string currency;
+    TimeZone usual_zone;  // Of times that name none.
+};
 
 // Which of a file's series is meant.
 struct SeriesChoice {
     std::string region;
     std::string emissions = "lifecycle";
+    // Set for a file of prices. Its slots then have the price of a kWh in place of an intensity.
+    std::optional<PriceChoice> prices{};
 };
 
 struct IntensityFile {

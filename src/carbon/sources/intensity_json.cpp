@@ -17,9 +17,13 @@ const json& member(const json& object, const char* key) {
     return found == object.end() ? nothing : *found;
 }
 
-// With four decimals, a number's point cannot be taken for a mark between thousands.
+// With four decimals or more, a number's point cannot be taken for a mark between thousands.
 std::string text_of(const json& value) {
-    if (value.is_number_float()) return fmt::format("{:.4f}", value.get<double>());
+    if (value.is_number_float()) {
+        std::string digits = fmt::format("{:.8f}", value.get<double>());
+        digits.resize(std::max(digits.find_last_not_of('0') + 1, digits.size() - 4));
+        return digits;
+    }
     if (value.is_structured()) return "[...]";
     return value.is_string() ? value.get<std::string>() : value.dump();
 }
@@ -44,15 +48,17 @@ std::string time_zone_in(const json& object) {
 }
 
 // Energy-Charts has a list for each quantity.
-Readings from_parallel_lists(const json& root) {
+Readings from_parallel_lists(const json& root, const SeriesChoice& choice) {
     Readings readings{.rows = {}, .longest_slot = 1h};
+    if (choice.prices) readings.value_heading = unit_in(root);
     for (const json& time : member(root, "unix_seconds")) {
         const std::size_t i = readings.rows.size();
         const auto at = [&](const char* key) {
             const json& list = member(root, key);
             return list.is_array() && i < list.size() ? text_of(list[i]) : "";
         };
-        readings.rows.push_back({fmt::format("slot {}", i + 1), text_of(time), "", at("co2eq"), at("co2eq_forecast")});
+        readings.rows.push_back({fmt::format("slot {}", i + 1), text_of(time), "",
+                                 at(choice.prices ? "price" : "co2eq"), choice.prices ? "" : at("co2eq_forecast")});
     }
     return readings;
 }
@@ -68,23 +74,27 @@ Result<const json*> chosen_region(const json& slot, const SeriesChoice& choice) 
             return &region;
     }
     return fail(
-        fmt::format("it has several regions: {}. Name one with --region, or carbon.region.", fmt::join(names, ", ")));
+        fmt::format("it has several regions: {}. Name one with {}.", fmt::join(names, ", "), region_setting(choice)));
 }
 
-Result<> take_value(const json& slot, bool is_forecast, Reading& reading, Readings& readings) {
+Result<> take_value(const json& slot, bool is_forecast, const SeriesChoice& choice, Reading& reading,
+                    Readings& readings) {
     const json& pair = member(slot, "intensity");
     const json* holder = pair.is_object() ? &pair : &slot;
     is_forecast = is_forecast || member(slot, "isEstimated") == true || member(slot, "basis") == "forecast";
     bool found = false;
     for (const auto& [key, value] : holder->items()) {
-        if (!names_intensity(key) || value.is_structured() || value.is_boolean()) continue;
+        if (!names_value(key, choice) || value.is_structured() || value.is_boolean()) continue;
         std::string& into = is_forecast || mentions(key, "forecast") ? reading.forecast : reading.actual;
-        if (!into.empty()) return fail(reading.place + ": several keys could be the intensity. Keep one of them.");
+        if (!into.empty())
+            return fail(
+                fmt::format("{}: several keys could be the {}. Keep one of them.", reading.place, value_name(choice)));
         into = text_of(value);
         found = true;
         if (readings.rows.empty()) readings.value_heading += " " + key + unit_in(slot);
     }
-    return found ? Result<>{} : fail(reading.place + R"(: it has no key such as "intensity".)");
+    return found ? Result<>{}
+                 : fail(fmt::format(R"({}: it has no key such as "{}".)", reading.place, value_name(choice)));
 }
 
 Result<> add_slot(const json& slot, bool is_forecast, const SeriesChoice& choice, Readings& readings) {
@@ -108,7 +118,7 @@ Result<> add_slot(const json& slot, bool is_forecast, const SeriesChoice& choice
         if (!member(slot, key).is_null()) reading.to = text_of(slot[key]);
     }
     return chosen_region(slot, choice)
-        .and_then([&](const json* values) { return take_value(*values, is_forecast, reading, readings); })
+        .and_then([&](const json* values) { return take_value(*values, is_forecast, choice, reading, readings); })
         .map([&] { readings.rows.push_back(reading); });
 }
 
@@ -156,7 +166,7 @@ Result<Readings> readings_in_json(std::string_view text, const SeriesChoice& cho
     }
     if (const json& error = member(root, "error"); !error.is_null())
         return fail("it is an error: " + text_of(error.is_object() ? member(error, "message") : error).substr(0, 200));
-    return root.contains("unix_seconds") ? from_parallel_lists(root) : from_slots(root, choice);
+    return root.contains("unix_seconds") ? from_parallel_lists(root, choice) : from_slots(root, choice);
 }
 
 }  // namespace sjoule::grid

@@ -20,6 +20,7 @@ std::string bare(std::string_view text) {
 
 // The mark that can only be this number's decimal point, or 0.
 char evident_point(std::string_view number) {
+    if (number.starts_with('-')) number.remove_prefix(1);
     const auto last = number.find_last_of(".,");
     if (last == std::string_view::npos) return 0;
     const bool may_part_thousands =
@@ -83,7 +84,7 @@ struct Point {
     bool is_forecast = false;
 };
 
-Result<Point> point_of(Point point, char decimal_point, double grams, bool is_lenient) {
+Result<Point> point_of(Point point, char decimal_point, double factor, const Readings& readings) {
     const Reading& row = *point.row;
     point.is_forecast = stands_for_nothing(row.actual);
     const std::string& text = point.is_forecast ? row.forecast : row.actual;
@@ -94,9 +95,16 @@ Result<Point> point_of(Point point, char decimal_point, double grams, bool is_le
                         "point, or with no mark.",
                         row.place, in_quotes(text)));
     }
-    const double intensity = number_in(text, decimal_point).value_or(-1) * grams;
+    const double intensity = number_in(text, decimal_point).value_or(std::nan("")) * factor;
+    if (readings.prices) {
+        if (std::isnan(intensity) || std::abs(intensity) > 1e6)
+            return fail(fmt::format("{}: {} is not a price. Mend it, or leave it empty for a gap.", row.place,
+                                    in_quotes(text)));
+        point.intensity = intensity;
+        return point;
+    }
     if (std::isnan(intensity) || intensity < 0 || intensity > 5000) {
-        if (is_lenient) return point;
+        if (readings.is_from_service) return point;
         return fail(
             fmt::format("{}: {} is not an intensity from 0 to 5000 g/kWh. Mend it, or leave it empty for a gap.",
                         row.place, in_quotes(text)));
@@ -118,6 +126,39 @@ Result<> put_in_order(std::vector<Point>& points) {
     }
     points.erase(std::ranges::unique(points, {}, &Point::from).begin(), points.end());
     return {};
+}
+
+// For a file that names no unit.
+Result<> check_usual_unit(const std::vector<Point>& points, const Readings& readings) {
+    Real highest;
+    for (const Point& point : points) raise_to(highest, point.intensity);
+    if (readings.prices) {
+        if (highest.value_or(0) <= 2) return {};
+        return fail(
+            "some of its prices are over 2, so they could be for a MWh or in cents. Put their unit in the heading: "
+            "price (EUR/MWh)");
+    }
+    const auto is_fraction = [](const Point& point) { return point.intensity > 0 && point.intensity < 1; };
+    if (!readings.is_from_service && highest < 2 && std::ranges::any_of(points, is_fraction))
+        return fail("its values are all under 2, as kg/kWh are. Put their unit in the heading: intensity (kg/kWh)");
+    return {};
+}
+
+// In a market's file, whose slots are an hour at most, a longer step is rows that are missing. The price before them
+// must not grow over them.
+void end_market_slots(std::vector<Point>& points) {
+    std::vector<std::chrono::milliseconds> steps;
+    steps.reserve(points.size());
+    for (std::size_t i = 1; i < points.size(); ++i) steps.push_back(points[i].from - points[i - 1].from);
+    const auto short_steps = std::ranges::count_if(steps, [](auto step) { return step <= 1h; });
+    if (short_steps * 2 <= std::ssize(steps)) return;
+    std::chrono::milliseconds length = 1h;
+    for (std::size_t i = 0; i < points.size(); ++i) {
+        // A market can change the length of its slots, and then the step after this one is the same.
+        const bool is_new_length = i + 1 < steps.size() && steps[i] == steps[i + 1] && steps[i] <= 1h;
+        if (i < steps.size()) length = is_new_length ? steps[i] : std::min(length, steps[i]);
+        if (!points[i].to) points[i].to = points[i].from + length;
+    }
 }
 
 }  // namespace
@@ -153,7 +194,8 @@ bool names_intensity(std::string_view name) {
 Result<IntensityFile> slots_of(const Readings& readings) {
     if (readings.rows.empty()) return IntensityFile{};
     const char decimal_point = decimal_point_in(readings.rows);
-    const auto unit = grams_in_unit(readings.value_heading);
+    const auto unit = readings.prices ? price_factor_in(readings.value_heading, readings.prices->currency)
+                                      : grams_in_unit(readings.value_heading);
     if (!unit) return fail(unit.error());
     if (names_an_end(readings.time_heading))
         return fail(fmt::format("its only times, under {}, are the slots' ends. Add a column of their starts.",
@@ -164,17 +206,14 @@ Result<IntensityFile> slots_of(const Readings& readings) {
     for (std::size_t i = 0; i < readings.rows.size(); ++i) {
         const auto& [from, to] = times->rows[i];
         if (!from) continue;
-        const auto point =
-            point_of({&readings.rows[i], *from, to, {}}, decimal_point, unit->value_or(1), readings.is_from_service);
+        const auto point = point_of({&readings.rows[i], *from, to, {}}, decimal_point, unit->value_or(1), readings);
         if (!point) return fail(point.error());
         points.push_back(*point);
     }
-    Real highest;
-    for (const Point& point : points) raise_to(highest, point.intensity);
-    const auto is_fraction = [](const Point& point) { return point.intensity > 0 && point.intensity < 1; };
-    if (!*unit && !readings.is_from_service && highest < 2 && std::ranges::any_of(points, is_fraction))
-        return fail("its values are all under 2, as kg/kWh are. Put their unit in the heading: intensity (kg/kWh)");
-    if (const auto ordered = put_in_order(points); !ordered) return fail(ordered.error());
+    const auto checked = *unit ? Result<>{} : check_usual_unit(points, readings);
+    if (const auto ordered = checked.and_then([&] { return put_in_order(points); }); !ordered)
+        return fail(ordered.error());
+    if (readings.prices) end_market_slots(points);
     if (points.size() == 1 && !points[0].to && !readings.longest_slot)
         return fail("it has one time, so its slot has no length. Add a second row, or a column 'to'.");
 

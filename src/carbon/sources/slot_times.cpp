@@ -257,7 +257,7 @@ Result<SlotTimes> times_of(const Readings& readings) {
             return fail(place + ": it names no time zone, and other rows do. Add its zone.");
         }
         is_utc_assumed = !*stated;
-        zones->at("") = stated->value_or(StatedZone{});
+        zones->at("") = stated->value_or(readings.prices ? StatedZone{readings.prices->usual_zone} : StatedZone{});
     }
     return placed_in_likelier_zone(*rows, *std::move(zones)).map([&](const std::vector<SlotTime>& times) {
         return SlotTimes{times, is_utc_assumed};

@@ -64,17 +64,18 @@ void mark_if_partial(ProjectReport& project, const JobFilter& filter, const View
 
 SiteSettings site_for(const JobSource& source, const HistoryQuery& query) {
     SiteSettings site = source.site().settings.site;
-    if (query.price_per_kwh) site.price_per_kwh = query.price_per_kwh;
-    return site;
+    if (site.tariff) {
+        site.tariff = std::make_shared<const Tariff>(source.prices());
+        // It is a part of the tariff, and must not pass for the price of all times.
+        site.price_per_kwh.reset();
+    }
+    return with_flat_price(std::move(site), query.price_per_kwh);
 }
 
 JobList list_jobs(const JobSource& source, const HistoryQuery& query, const Viewer& viewer) {
     JobList list =
         add_up(JobListing{query.order, query.most_jobs, query.fold_arrays}, source, query.filter, viewer).finish();
-    const SiteSettings site = site_for(source, query);
-    list.price_per_kwh = site.price_per_kwh;
-    list.currency = site.currency;
-    list.pue = site.pue;
+    list.set_site(site_for(source, query));
     return list;
 }
 

@@ -26,6 +26,7 @@ void DumpSource::scan(const JobFilter&, const Viewer*, const VisitSummary& visit
         JobSummary summary = summarise(job, site().settings);
         summary.handle.key = place++;
         set_even_intensity(summary, grid_.series);
+        if (prices()) summary.price_per_kwh = prices()->mean_for(summary);
         visit(summary);
     }
 }

@@ -5,13 +5,14 @@
 #include "jobs/merge/access.hpp"
 #include "jobs/merge/site.hpp"
 #include "jobs/totals/job_filter.hpp"
+#include "jobs/totals/prices.hpp"
 
 namespace sjoule {
 
 // Many jobs: the hub's store, or what sacct printed.
 class JobSource {
 public:
-    explicit JobSource(Site site) : site_{std::move(site)} {}
+    explicit JobSource(Site site) : site_{std::move(site)}, prices_{varying_prices(site_.settings.site)} {}
     JobSource(const JobSource&) = delete;
     JobSource& operator=(const JobSource&) = delete;
     virtual ~JobSource() = default;
@@ -28,9 +29,12 @@ public:
     [[nodiscard]] virtual std::string usual_cluster() const { return {}; }
 
     [[nodiscard]] const Site& site() const { return site_; }
+    // Those that its summaries are priced by, if prices vary by time. One question has one set of prices throughout.
+    [[nodiscard]] const std::shared_ptr<const PriceSeries>& prices() const { return prices_; }
 
 private:
     Site site_;
+    std::shared_ptr<const PriceSeries> prices_;
 };
 
 }  // namespace sjoule

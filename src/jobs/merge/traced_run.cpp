@@ -5,6 +5,7 @@
 #include "core/model/quantities.hpp"
 #include "jobs/merge/carbon.hpp"
 #include "jobs/merge/summaries.hpp"
+#include "jobs/totals/prices.hpp"
 #include "jobs/workflows/run_totals.hpp"
 
 namespace sjoule {
@@ -46,6 +47,7 @@ JobSummary summary_from_trace(const TraceTask& task, const Settings& settings, c
     job.start = task.start;
     job.end = *task.start + run_time_of(task);
     set_even_intensity(job, grid);
+    if (const auto prices = varying_prices(settings.site)) job.price_per_kwh = prices->mean_for(job);
     return job;
 }
 

@@ -112,6 +112,14 @@ void Calendar::put(std::int64_t key, std::int64_t length_ms) {
     slices_.push_back({key, share});
 }
 
+WallTime end_of_local(std::chrono::hours unit, WallTime time, const TimeZone& zone) {
+    const std::int64_t now = to_unix_seconds(time);
+    const std::int64_t offset = zone.offset_at(now);
+    const std::int64_t length = unit / 1s;
+    return from_unix_seconds(
+        std::min((floor_divide(now + offset, length) + 1) * length - offset, zone.next_change_after(now)));
+}
+
 std::string calendar_label(CalendarUnit unit, std::int64_t key) {
     constexpr std::array weekdays{"Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"};
     if (unit == CalendarUnit::hour || unit == CalendarUnit::year) return std::to_string(key);

@@ -43,6 +43,9 @@ private:
     std::vector<Slice> slices_;
 };
 
+// The end of the local hour or day, or the next change of the clocks if that comes first.
+WallTime end_of_local(std::chrono::hours unit, WallTime time, const TimeZone& zone);
+
 // "14", "Monday", "2026-01-31", a week's Monday, "2026-01", "2026".
 std::string calendar_label(CalendarUnit unit, std::int64_t key);
 

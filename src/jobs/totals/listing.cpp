@@ -1,5 +1,7 @@
 #include "jobs/totals/listing.hpp"
 
+#include "jobs/totals/tariff.hpp"
+
 namespace sjoule {
 namespace {
 
@@ -11,6 +13,8 @@ void take_energy(JobRow& row, const Tally& tally) {
     row.partly_read = tally.joules.value() && tally.is_short();
     if (tally.intensity.jobs > 0) row.carbon_grams = tally.intensity.weighted_sum;
     row.lacks_some_carbon = row.carbon_grams && (row.partly_read || mean_intensity(tally).basis < full_coverage);
+    if (tally.price.weight > 0 || (tally.price.jobs > 0 && row.joules == 0)) row.cost = tally.price.weighted_sum;
+    row.lacks_some_cost = row.cost && tally.price.jobs < tally.joules.jobs;
     row.wasted_joules = tally.wasted_joules.value();
     row.partly_judged = row.wasted_joules && (row.partly_read || wasted_share(tally).basis < Ratio::full_basis);
 }
@@ -56,6 +60,21 @@ JobRow row_of(std::string id, const ArraySummary& array) {
 }
 
 }  // namespace
+
+SiteSettings JobList::site() const {
+    return {.name = "",
+            .price_per_kwh = price_per_kwh,
+            .currency = currency,
+            .pue = pue,
+            .tariff = prices_vary ? std::make_shared<const Tariff>() : nullptr};
+}
+
+void JobList::set_site(const SiteSettings& settings) {
+    price_per_kwh = settings.price_per_kwh;
+    currency = settings.currency;
+    pue = settings.pue;
+    prices_vary = settings.tariff != nullptr;
+}
 
 JobListing::JobListing(JobOrder order, std::size_t most_rows, bool fold_arrays)
     : order_{order},

@@ -3,6 +3,7 @@
 #include <map>
 #include <tuple>
 
+#include "core/model/site.hpp"
 #include "jobs/totals/array_summary.hpp"
 #include "jobs/totals/job_order.hpp"
 #include "jobs/totals/ratios.hpp"
@@ -36,6 +37,9 @@ struct JobRow {
     Count array;          // Its array's place in JobList::arrays.
     Real carbon_grams{};  // Before the site's PUE.
     bool lacks_some_carbon = false;
+    // These two are only for prices that vary by time.
+    Real cost{};
+    bool lacks_some_cost = false;
 
     [[nodiscard]] Ratio cpu() const { return {cpu_efficiency, cpu_basis}; }
     [[nodiscard]] Ratio memory() const { return {memory_efficiency, memory_basis}; }
@@ -55,6 +59,11 @@ struct JobList {
     std::string currency{};
     double pue = 1;
     Tally total{};  // Of the rows that were left out too.
+    bool prices_vary = false;
+
+    // What its costs and its carbon need of the site's settings.
+    [[nodiscard]] SiteSettings site() const;
+    void set_site(const SiteSettings& settings);
 };
 
 // Keeps the latest or the largest `most_rows`, or all if that is 0.

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "core/model/ranges.hpp"
+#include "jobs/totals/prices.hpp"
 #include "jobs/totals/usage.hpp"
 
 namespace sjoule {
@@ -26,11 +27,11 @@ void keep_if_large(std::vector<WasteSource>& largest, WasteSource source) {
 }  // namespace
 
 ProjectTotals::ProjectTotals(const Period& period, TimeZone zone, SiteSettings site, IntensitySeries grid)
-    : period_{period}, divider_{std::move(zone), std::move(grid)}, site_{std::move(site)} {}
+    : period_{period}, divider_{std::move(zone), std::move(grid), varying_prices(site)}, site_{std::move(site)} {}
 
 Tally ProjectTotals::add_to(Timeline& timeline, const JobSummary& job, const Portion& portion) {
     Tally inside;
-    inside.add(job, portion.share, divider_.carbon_share(job, portion));
+    inside.add(job, portion.share, divider_.carbon_share(job, portion), divider_.price_in(job, portion));
     timeline.total.add(inside);
     if (!portion.span) return inside;
     extend(seen_, *portion.span);
@@ -38,8 +39,9 @@ Tally ProjectTotals::add_to(Timeline& timeline, const JobSummary& job, const Por
         ++finest_unit_;
     }
     for (std::size_t unit = finest_unit_; unit < trend_units.size(); ++unit) {
-        for (const auto& [key, share, carbon_share] : divider_.divide(job, *portion.span, trend_units.at(unit))) {
-            timeline.by_unit.at(unit)[key].add(inside, share, carbon_share);
+        for (const auto& [key, share, carbon_share, price] :
+             divider_.divide(job, *portion.span, trend_units.at(unit))) {
+            timeline.by_unit.at(unit)[key].add(inside, share, carbon_share, price);
         }
     }
     return inside;

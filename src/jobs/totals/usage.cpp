@@ -4,6 +4,7 @@
 
 #include "core/model/hostlist.hpp"
 #include "core/model/text.hpp"
+#include "jobs/totals/prices.hpp"
 
 namespace sjoule {
 namespace {
@@ -12,14 +13,6 @@ constexpr std::int64_t unknown_time = std::numeric_limits<std::int32_t>::max();
 
 std::optional<CalendarUnit> unit_of(std::optional<Grouping> grouping) {
     return grouping ? named<CalendarUnit>(calendar_unit_names, name_of(*grouping)) : std::nullopt;
-}
-
-// The next local midnight, or the next change of the clocks if that comes first.
-WallTime end_of_local_day(WallTime time, const TimeZone& zone) {
-    const std::int64_t now = to_unix_seconds(time);
-    const std::chrono::seconds offset{zone.offset_at(now)};
-    const WallTime midnight = std::chrono::floor<std::chrono::days>(time + offset) + 24h - offset;
-    return from_unix_seconds(std::min(to_unix_seconds(midnight), zone.next_change_after(now)));
 }
 
 // Makes `part` that much of the job. Its efficiencies stay those of the whole.
@@ -43,7 +36,7 @@ UsageTotals::UsageTotals(Groupings by, const Period& period, TimeZone zone, cons
                          IntensitySeries grid)
     : by_{by},
       period_{period},
-      divider_{std::move(zone), std::move(grid)},
+      divider_{std::move(zone), std::move(grid), varying_prices(site)},
       units_{unit_of(by.first), unit_of(by.second)},
       report_{by.first, {}, site, {}, {}} {
     report_.second_grouping = by.second;
@@ -83,26 +76,27 @@ void UsageTotals::add(const JobSummary& job) {
     if (portion->span) extend(seen_, *portion->span);
     const Keys keys{key_of(by_.first, job), by_.second ? key_of(*by_.second, job) : 0};
     const double carbon_share = divider_.carbon_share(job, *portion);
+    const Real price = divider_.price_in(job, *portion);
     const bool by_time = units_[0] || units_[1];
     if (!by_time && !by_.has(Grouping::node)) {
-        groups_[keys].add(job, portion->share, carbon_share);
+        groups_[keys].add(job, portion->share, carbon_share, price);
         return;
     }
     slices_.assign(1, {keys});
     if (by_time && portion->span) divide_by_time(job, *portion->span);
     if (by_.has(Grouping::node)) {
-        add_by_node(job, *portion, carbon_share);
+        add_by_node(job, *portion, carbon_share, price);
         return;
     }
     // A job can be in several of these groups and is once in the total, which therefore cannot be summed from them.
     Tally inside;
-    inside.add(job, portion->share, carbon_share);
+    inside.add(job, portion->share, carbon_share, price);
     report_.total.add(inside);
     add_slices(inside);
 }
 
 void UsageTotals::add_slices(const Tally& part) {
-    for (const auto& [keys, share, carbon_share] : slices_) groups_[keys].add(part, share, carbon_share);
+    for (const auto& [keys, share, carbon_share, price] : slices_) groups_[keys].add(part, share, carbon_share, price);
 }
 
 void UsageTotals::divide_by_time(const JobSummary& job, const TimeSpan& span) {
@@ -113,9 +107,9 @@ void UsageTotals::divide_by_time(const JobSummary& job, const TimeSpan& span) {
     const std::size_t level = units_[0] ? 0 : 1;
     Keys keys = slices_.front().keys;
     slices_.clear();
-    for (const auto& [key, share, carbon_share] : divider_.divide(job, span, *units_.at(level))) {
+    for (const auto& [key, share, carbon_share, price] : divider_.divide(job, span, *units_.at(level))) {
         keys.at(level) = key;
-        slices_.push_back({keys, share, carbon_share});
+        slices_.push_back({keys, share, carbon_share, price});
     }
 }
 
@@ -127,25 +121,34 @@ void UsageTotals::divide_by_two_times(const JobSummary& job, const TimeSpan& spa
     std::map<Keys, Slice> slices;
     TimeSpan day{span.from, span.from};
     do {
-        day = {day.to, std::min(end_of_local_day(day.to, divider_.zone()), span.to)};
+        day = {day.to, std::min(end_of_local(24h, day.to, divider_.zone()), span.to)};
         const Portion part = portion_in({day.from, day.to}, job).value_or(whole);
         const double share = part.share / whole.share;
         const double carbon_share = all_carbon > 0 ? carbon_of(part) / all_carbon : share;
+        const Real days_price = divider_.price_in(job, part);
         const std::vector firsts = divider_.divide(job, day, *units_[0]);
         for (const auto& second : divider_.divide(job, day, *units_[1])) {
             for (const auto& first : firsts) {
                 const Keys keys{first.key, second.key};
                 Slice& slice = slices.try_emplace(keys, Slice{keys, 0, 0}).first->second;
-                slice.share += share * first.share * second.share;
+                const double added = share * first.share * second.share;
+                slice.share += added;
+                const Real hours_price = first.price ? first.price : second.price;
+                // This is a sum until the last day has been added.
+                if (job.price_per_kwh)
+                    add_known(slice.price, Real{added * hours_price.value_or(days_price.value_or(*job.price_per_kwh))});
                 slice.carbon_share += carbon_share * first.carbon_share * second.carbon_share;
             }
         }
     } while (day.to < span.to);
     slices_.clear();
-    for (const auto& [keys, slice] : slices) slices_.push_back(slice);
+    for (auto& [keys, slice] : slices) {
+        if (slice.price) *slice.price /= slice.share;
+        slices_.push_back(slice);
+    }
 }
 
-void UsageTotals::add_by_node(const JobSummary& job, const Portion& portion, double carbon_share) {
+void UsageTotals::add_by_node(const JobSummary& job, const Portion& portion, double carbon_share, Real price) {
     auto hosts = expand_hostlist(job.hostlist).value_or(std::vector<std::string>{});
     if (hosts.empty()) hosts.emplace_back();
     const auto count = static_cast<double>(hosts.size());
@@ -154,7 +157,7 @@ void UsageTotals::add_by_node(const JobSummary& job, const Portion& portion, dou
         take_portion(part, job, shares[0], shares[1], shares[2]);
         if (!job.hostlist.empty()) part.node_count = nodes;
         Tally tally;
-        tally.add(part, portion.share, carbon_share);
+        tally.add(part, portion.share, carbon_share, price);
         return tally;
     };
     // The shares are kept as floats, and must still add up to the whole.

@@ -51,6 +51,7 @@ private:
         Keys keys{};
         double share = 1;
         double carbon_share = 1;
+        Real price{};
     };
 
     struct KeysHash {
@@ -63,7 +64,7 @@ private:
     std::int64_t key_of(Grouping grouping, const JobSummary& job);
     void divide_by_time(const JobSummary& job, const TimeSpan& span);
     void divide_by_two_times(const JobSummary& job, const TimeSpan& span);
-    void add_by_node(const JobSummary& job, const Portion& portion, double carbon_share);
+    void add_by_node(const JobSummary& job, const Portion& portion, double carbon_share, Real price);
     void add_slices(const Tally& part);
     [[nodiscard]] Text label_of(std::size_t level, std::int64_t key) const;
 

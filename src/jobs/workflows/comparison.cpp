@@ -7,6 +7,7 @@
 #include "core/model/quantities.hpp"
 #include "core/model/text.hpp"
 #include "jobs/advice/phrases.hpp"
+#include "jobs/totals/prices.hpp"
 #include "jobs/totals/ratios.hpp"
 
 namespace sjoule {
@@ -166,8 +167,7 @@ Real figure_of(const WorkflowReport& report, ComparedFigure figure) {
         case ComparedFigure::carbon_grams:
             return tally.intensity.jobs > 0 ? Real{tally.intensity.weighted_sum * report.site.pue} : std::nullopt;
         case ComparedFigure::cost:
-            return tally.kwh() && report.site.price_per_kwh ? Real{*tally.kwh() * *report.site.price_per_kwh}
-                                                            : std::nullopt;
+            return cost_of(tally, report.site);
         case ComparedFigure::joules_per_unit:
             return sums.joules_per_unit();
         case ComparedFigure::mean_joules:

@@ -45,10 +45,10 @@ Html headline(const Tally& total, const SiteSettings& site) {
         tiles.push_back(
             {"Carbon, kg CO2e", marked_carbon(total, format_amount(*grams / 1000)), carbon_remark(total, site)});
     }
-    if (site.price_per_kwh) {
-        tiles.push_back({site.currency.empty() ? "Cost" : "Cost, " + clipped(site.currency, 12),
-                         marked(total, format_money(cost_of(total, site))),
-                         fmt::format("at {:g} a kWh", *site.price_per_kwh)});
+    if (has_prices(site)) {
+        const std::string price = price_remark(total, site);
+        tiles.push_back({site.currency.empty() ? "Cost" : "Cost, " + clipped(site.currency, 12), cost_cell(total, site),
+                         price.empty() ? "" : price + " a kWh"});
     }
     return tiles_html(tiles);
 }
@@ -61,6 +61,7 @@ Html method_section(const ProjectReports& reports, const ProjectReport& project)
     };
     add("Energy", describe_quality(total));
     add("Carbon", describe_carbon(total, reports.site));
+    add("Cost", describe_prices(total, reports.site));
     add("Saving", describe_savings(total.saving));
     add("Scope", describe_scope(total));
     add("GPUs", describe_gpu_meters(total, reports.site));

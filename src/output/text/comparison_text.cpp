@@ -49,6 +49,7 @@ public:
             const Real value = figure_of(report, figure);
             if (!value) return std::string{};
             if (is_time) return format(*value);
+            if (figure == ComparedFigure::cost) return cost_cell(report.sums.tally, report.site);
             return figure == ComparedFigure::carbon_grams ? marked_carbon(report.sums.tally, format(*value))
                                                           : marked(report.sums.tally, format(*value));
         };

@@ -25,7 +25,8 @@ std::string format_amount(Real amount) {
 }
 
 std::string format_money(Real amount) {
-    if (!amount || *amount >= 99.995) return format_amount(amount);
+    if (amount && *amount < 0 && *amount > -0.005) return "0.00";
+    if (!amount || std::abs(*amount) >= 99.995) return format_amount(amount);
     return *amount > 0 && *amount < 0.005 ? "<0.01" : fmt::format("{:.2f}", rounded(*amount, 9));
 }
 

@@ -130,7 +130,8 @@ void write_array(RowWriter& row, const ArraySummary& array, const SiteSettings& 
     write_gpu_peaks(row, tally);
     write_spreads(row, array, first_gpu_figure, array.spreads.size());
     row.real("cost", cost_of(tally, prices));
-    row.text("currency", prices.price_per_kwh ? known_text(prices.currency) : std::nullopt);
+    row.text("currency", currency_of(prices));
+    row.real("cost_coverage", cost_coverage(tally, prices));
 }
 
 }  // namespace
@@ -157,7 +158,7 @@ Table usage_table(const UsageReport& report) {
         row.real("kwh", tally.kwh());
         write_energy_parts(row, tally);
         row.real("cost", cost);
-        row.text("currency", report.site.price_per_kwh ? known_text(report.site.currency) : std::nullopt);
+        row.text("currency", currency_of(report.site));
         row.real("gpu_mean_watts", tally.gpu_watts.value());
         row.real("gpu_under_threshold_share", tally.gpu_under_threshold.value());
         row.real("cpu_efficiency", tally.cpu_efficiency.value());
@@ -172,11 +173,12 @@ Table usage_table(const UsageReport& report) {
         row.real("gpu_utilization", tally.gpu_utilization.value());
         write_gpu_peaks(row, tally);
         write_savings(row, tally.saving);
+        row.real("cost_coverage", cost_coverage(tally, report.site));
     });
 }
 
 Table arrays_table(const JobList& list) {
-    const SiteSettings prices{{}, list.price_per_kwh, list.currency};
+    const SiteSettings prices = list.site();
     return RowWriter::table(list.arrays,
                             [&](RowWriter& row, const ArraySummary& array) { write_array(row, array, prices); });
 }

@@ -33,6 +33,8 @@ std::string describe_scope(const Tally& tally);
 std::string describe_waste(const Tally& tally);
 std::string describe_gpu_meters(const Tally& tally, const SiteSettings& site);
 std::string describe_gpu_memory(const Tally& tally);
+// Only for prices that vary by time.
+std::string describe_prices(const Tally& tally, const SiteSettings& site);
 // The jobs that ran and are missing from a figure.
 std::string describe_gaps(const Tally& tally);
 
@@ -44,6 +46,10 @@ std::string marked_waste(const Tally& tally, const std::string& figure);
 // With their units and marks, and what those marks mean.
 std::string energy_cell(const Tally& tally, const Unit& unit);
 std::string carbon_cell(const Tally& tally, const SiteSettings& site);
+// Without its currency. It is a lower bound too if it lacks jobs that ran at a time with no price.
+std::string cost_cell(const Tally& tally, const SiteSettings& site);
+// "at 0.25", or "at a mean of 0.213" if prices vary by time.
+std::string price_remark(const Tally& tally, const SiteSettings& site);
 std::string marks_in(const std::vector<const Tally*>& tallies);
 // Core-hours or GPU-hours, with ">" if they lack some jobs.
 std::string format_hours(const Tally& tally, const Sum& hours);

@@ -114,9 +114,12 @@ TextTable job_list_table(const JobList& list, const Clock& clock, const Unit& un
     });
     const std::string currency = list.currency.empty() ? "cost" : clipped(list.currency, 8);
     columns.add(currency.c_str(), true, [&](const JobRow& row) {
-        if (!row.joules || !list.price_per_kwh) return std::string{};
-        const std::string cost = format_money(*row.joules / joules_per_kwh * *list.price_per_kwh);
-        return lower_bound_if(row.partly_read, (row.quality == Quality::estimated ? "~" : "") + cost);
+        Real cost = list.prices_vary ? row.cost : std::nullopt;
+        if (!list.prices_vary && row.joules && list.price_per_kwh)
+            cost = *row.joules / joules_per_kwh * *list.price_per_kwh;
+        if (!cost) return std::string{};
+        return lower_bound_if(row.partly_read || (list.prices_vary && row.lacks_some_cost),
+                              (row.quality == Quality::estimated ? "~" : "") + format_money(cost));
     });
     columns.add("CO2e", true, [&](const JobRow& row) {
         if (!row.carbon_grams) return std::string{};
@@ -152,7 +155,8 @@ std::string job_key(const JobList& list, const Clock& clock, const TextTable& ta
     if (table.has("waste") || is_shown(Quality::estimated)) {
         pieces.emplace_back("~ is an estimate, in whole or in part.");
     }
-    if (any([](const JobRow& row) { return row.partly_read || row.partly_judged; })) {
+    if (any([](const JobRow& row) { return row.partly_read || row.partly_judged; }) ||
+        (jobs_without_price(list.total, list.site()) > 0 && list.total.price.jobs > 0)) {
         pieces.emplace_back(any([](const JobRow& row) { return row.maybe_without_gpus; })
                                 ? "> is a lower bound, because GPUs or other figures may be missing."
                                 : "> is a lower bound, because some figures are missing.");
@@ -194,7 +198,7 @@ bool total_has_unshown_jobs(const JobList& list) {
 // "12 jobs, 3.20 core-hours, ~41.2 Wh, 8.1 g CO2e."
 std::string describe_total(const JobList& list) {
     const Tally& total = list.total;
-    const SiteSettings site{.name = "", .price_per_kwh = list.price_per_kwh, .currency = "", .pue = list.pue};
+    const SiteSettings site = list.site();
     std::vector<std::string> pieces{counted(total.jobs, "job") +
                                     (total_has_unshown_jobs(list) ? " with those not shown" : "")};
     const auto add = [&](const std::string& figure, const std::string& after) {
@@ -206,8 +210,7 @@ std::string describe_total(const JobList& list) {
     add(energy_cell(total, unit), "");
     add(marked_waste(total, format_energy(total.wasted_joules.value(), unit)), " of waste");
     add(carbon_cell(total, site), " CO2e");
-    add(marked(total, format_money(cost_of(total, site))),
-        list.currency.empty() ? " in cost" : " " + clipped(list.currency, 8));
+    add(cost_cell(total, site), list.currency.empty() ? " in cost" : " " + clipped(list.currency, 8));
     return fmt::format("{}.", fmt::join(pieces, ", "));
 }
 

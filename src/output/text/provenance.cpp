@@ -86,6 +86,19 @@ std::string describe_gpu_memory(const Tally& tally) {
     return fmt::format("The most GPU memory that one job used was {}.", format_bytes(*tally.gpu_memory_peak_bytes));
 }
 
+std::string describe_prices(const Tally& tally, const SiteSettings& site) {
+    if (!site.tariff || !tally.joules.value()) return "";
+    if (!cost_of(tally, site)) return "Unknown: the site has no price for some of the time that each job ran.";
+    std::string text = "Prices vary by time.";
+    if (const Real mean = tally.price.value())
+        text += fmt::format(" Their mean over this energy is {:.4g} a kWh.", *mean);
+    if (const auto missing = jobs_without_price(tally, site); missing > 0) {
+        text += fmt::format(" The cost lacks {} that ran at a time with no price, so it is of {} of the energy.",
+                            counted(missing, "job"), format_percent(cost_coverage(tally, site)));
+    }
+    return text;
+}
+
 std::string describe_gaps(const Tally& tally) {
     std::vector<std::string> pieces;
     const auto note = [&](std::string_view name, const auto& figure) {
@@ -127,6 +140,16 @@ std::string carbon_cell(const Tally& tally, const SiteSettings& site) {
     return grams ? marked_carbon(tally, format_grams(*grams)) : "";
 }
 
+std::string cost_cell(const Tally& tally, const SiteSettings& site) {
+    return marked(tally, format_money(cost_of(tally, site)), jobs_without_price(tally, site) > 0);
+}
+
+std::string price_remark(const Tally& tally, const SiteSettings& site) {
+    if (!site.tariff) return site.price_per_kwh ? fmt::format("at {:g}", *site.price_per_kwh) : "";
+    const Real mean = tally.price.value();
+    return mean ? fmt::format("at a mean of {:.4g}", *mean) : "";
+}
+
 std::string marks_in(const std::vector<const Tally*>& tallies) {
     const auto any = [&](auto holds) {
         return std::ranges::any_of(tallies, [&](const Tally* tally) { return holds(*tally); });
@@ -139,7 +162,8 @@ std::string marks_in(const std::vector<const Tally*>& tallies) {
     if (any([](const Tally& tally) { return tally.weakest_quality() == Quality::accounting; }))
         add_sentence(text, "* has Slurm's figures in it.");
     if (any([](const Tally& tally) {
-            return tally.is_short() || marked_waste(tally, "1").starts_with('>') ||
+            return tally.is_short() || (tally.price.jobs > 0 && tally.price.jobs < tally.joules.jobs) ||
+                   marked_waste(tally, "1").starts_with('>') ||
                    (tally.intensity.value() && marked_carbon(tally, "1").starts_with('>'));
         }))
         add_sentence(text, "> is a lower bound.");

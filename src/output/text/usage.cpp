@@ -68,7 +68,7 @@ std::vector<TextColumn> amount_columns(const UsageReport& report) {
     });
     add("saved", [](const Tally& tally) { return saved_kwh_cell(tally.saving); });
     add(site.currency.empty() ? "cost" : clipped(site.currency, 8),
-        [&](const Tally& tally) { return marked(tally, format_money(cost_of(tally, site))); });
+        [&](const Tally& tally) { return cost_cell(tally, site); });
     return columns;
 }
 
@@ -113,7 +113,8 @@ std::string usage_key(const UsageReport& report, const std::vector<TextTable>& t
         return std::ranges::any_of(tables, [&](const TextTable& table) { return table.has(heading); });
     };
     const auto has_lower_bound = [&](const Tally& tally) {
-        return (tally.joules.value() && tally.is_short()) || format_hours(tally, tally.core_hours).starts_with('>') ||
+        return (tally.joules.value() && tally.is_short()) || cost_cell(tally, report.site).starts_with('>') ||
+               format_hours(tally, tally.core_hours).starts_with('>') ||
                (has("GPU-h") && format_hours(tally, tally.gpu_hours).starts_with('>')) ||
                (tally.intensity.value() && marked_carbon(tally, "1").starts_with('>')) ||
                (tally.wasted_joules.value() && marked_waste(tally, "1").starts_with('>'));
@@ -171,6 +172,7 @@ std::string render_usage(const UsageReport& report, TextStyle style) {
     note("Energy", describe_quality(report.total));
     note("Scope", describe_scope(report.total));
     note("Carbon", describe_carbon(report.total, report.site));
+    note("Cost", describe_prices(report.total, report.site));
     note("Waste", describe_waste(report.total));
     note("Saving", describe_savings(report.total.saving));
     std::string gpus = describe_gpu_meters(report.total, report.site);

@@ -25,7 +25,7 @@ void write_sums(RowWriter& row, const JobSums& sums, const SiteSettings& site) {
     row.real("carbon_grams", carbon_grams(tally, site));
     row.real("carbon_coverage", tally.intensity.value() ? Real{mean_intensity(tally).basis} : std::nullopt);
     row.real("cost", cost_of(tally, site));
-    row.text("currency", site.price_per_kwh ? known_text(site.currency) : std::nullopt);
+    row.text("currency", currency_of(site));
     row.whole("wasted_joules", tally.wasted_joules.value());
     row.real("cpu_efficiency", cpu_use(tally).shown());
     row.real("memory_efficiency", memory_use(tally).shown());
@@ -61,6 +61,7 @@ Table tasks_table(const WorkflowReport& report) {
         row.cell("suggested_time_seconds", cell_if_known(task.suggested.time_seconds));
         row.cell("suggested_cpus", cell_if_known(task.suggested.cpus));
         row.cell("group_size", cell_if_known(task.group_size));
+        row.real("cost_coverage", cost_coverage(task.sums.tally, report.site));
     });
 }
 
@@ -68,6 +69,7 @@ Table runs_table(const RunList& list) {
     return RowWriter::table(list.rows, [&](RowWriter& row, const RunRow& run) {
         write_run(row, run.run);
         write_sums(row, run.sums, list.site);
+        row.real("cost_coverage", cost_coverage(run.sums.tally, list.site));
     });
 }
 
@@ -86,6 +88,7 @@ Table comparison_table(const std::vector<WorkflowReport>& reports) {
             row.real("difference_" + std::string{compared_figure_names.at(i)},
                      relative_difference(reports.front(), report, static_cast<ComparedFigure>(i)));
         }
+        row.real("cost_coverage", cost_coverage(report.sums.tally, report.site));
     });
 }
 

@@ -118,10 +118,12 @@ std::vector<Remark> remarks_on(const WorkflowReport& report) {
     std::string energy = energy_cell(tally, common_energy_unit(tally.joules.amount));
     if (!energy.empty()) energy += '.';
     add_sentence(energy, describe_quality(tally));
-    std::string cost = marked(tally, format_money(cost_of(tally, site)));
-    if (!cost.empty())
-        cost += fmt::format("{}{}, at {:g} for each kWh.", site.currency.empty() ? "" : " ", site.currency,
-                            *site.price_per_kwh);
+    std::string cost = cost_cell(tally, site);
+    if (!cost.empty()) {
+        if (!site.currency.empty()) (cost += ' ') += site.currency;
+        cost += site.tariff ? "." : fmt::format(", {} for each kWh.", price_remark(tally, site));
+    }
+    add_sentence(cost, describe_prices(tally, site));
     std::string carbon = describe_carbon(tally, site);
     if (tally.intensity.value() && tally.weakest_quality() == Quality::estimated)
         add_sentence(carbon, "The carbon is an estimate, as the energy is.");

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "api/http/history_routes.hpp"
+#include "carbon/sources/price_reader.hpp"
 #include "core/model/text.hpp"
 #include "core/system/clock.hpp"
 #include "core/system/identity.hpp"
@@ -209,6 +210,7 @@ int with_settings(const std::string& cluster, DumpChoice* dump, const std::funct
         if (!carbon) return report_failure(carbon.error(), exit_wrong_call);
         settings->carbon = *carbon;
     }
+    read_prices_on_demand(*settings);
     return body(*settings);
 }
 

@@ -6,6 +6,7 @@
 
 #include "api/http/http_server.hpp"
 #include "api/server/portal.hpp"
+#include "carbon/sources/price_reader.hpp"
 #include "carbon/worker/shift_worker.hpp"
 #include "core/system/file.hpp"
 #include "core/system/guarded_main.hpp"
@@ -63,6 +64,7 @@ Result<> check(const Settings& settings) {
         if (const auto secrets = read_secrets_and_leave_root(settings, ""); !secrets)
             log_line("warning: a hub that was started here would stop, since " + secrets.error().message);
     }
+    if (auto read = PriceReader{settings}.refresh(); !read) return read;
     return load_policy(settings.slurm.cluster).map([](const Policy&) {});
 }
 
@@ -75,7 +77,15 @@ PolicyServices policy_services(QueryService& queries, Agents& agents) {
             .call_webhook = call_webhook};
 }
 
-Result<> serve(const Settings& settings) {
+Settings with_prices_of(const PriceReader& reader, Settings settings) {
+    if (settings.site.tariff)
+        settings.site.tariff = std::make_shared<const Tariff>([&reader] { return reader.prices(); });
+    return settings;
+}
+
+Result<> serve(const Settings& as_read) {
+    PriceReader prices{as_read};
+    const Settings settings = with_prices_of(prices, as_read);
     const HubSettings& hub = settings.hub;
     raise_open_file_limit();
     std::signal(SIGPIPE, SIG_IGN);
@@ -91,6 +101,13 @@ Result<> serve(const Settings& settings) {
     if (!lock) return fail(lock.error());
     auto store = Store::open_to_write(hub.store, settings.slurm.cluster);
     if (!store) return fail(store.error());
+
+    // A bad file of prices must not stop the hub from keeping the nodes' readings.
+    std::optional<Periodic> price_thread;
+    if (settings.site.tariff) {
+        prices.refresh_and_log();
+        price_thread.emplace(settings.slurm.refresh, [&](unsigned) { prices.refresh_and_log(); });
+    }
 
     EventLoop loop{munge_workers};
     WriteQueue writer{std::move(*store)};
@@ -122,8 +139,8 @@ Result<> serve(const Settings& settings) {
     ActivePolicy rules{std::move(*policy), load};
     const auto health = [&] {
         Findings findings = slurm.health();
-        for (const Findings& more :
-             {rules.health(), grid.health(), shifts.health(), permits.health(history.site().partitions)})
+        for (const Findings& more : {rules.health(), grid.health(), prices.health(wall_now()), shifts.health(),
+                                     permits.health(history.site().partitions)})
             findings.insert(findings.end(), more.begin(), more.end());
         return findings;
     };

@@ -81,7 +81,14 @@ void summarise_attempts(const StoreReader& store, JobKey key, const StoredAttemp
 StoreSource::StoreSource(const StoreReader& store, Site site, WallTime now)
     : JobSource{std::move(site)}, store_{store}, now_{now} {}
 
-void StoreSource::scan(const JobFilter& filter, const Viewer* owner, const VisitSummary& visit) const {
+void StoreSource::scan(const JobFilter& filter, const Viewer* owner, const VisitSummary& take) const {
+    JobSummary priced;
+    const VisitSummary take_priced = [&](const JobSummary& job) {
+        priced = job;
+        priced.price_per_kwh = prices()->mean_for(job);
+        take(priced);
+    };
+    const VisitSummary& visit = prices() ? take_priced : take;
     SummaryScan wanted{filter.period.since, filter.period.until, {}, {}, {}};
     if (filter.ids.size() == 1) {
         wanted.number = filter.ids.front().number;

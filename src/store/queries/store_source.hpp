@@ -11,7 +11,7 @@ class StoreSource final : public JobSource {
 public:
     StoreSource(const StoreReader& store, Site site, WallTime now);
 
-    void scan(const JobFilter& filter, const Viewer* owner, const VisitSummary& visit) const override;
+    void scan(const JobFilter& filter, const Viewer* owner, const VisitSummary& take) const override;
     [[nodiscard]] std::vector<Job> whole_jobs(JobHandle handle) const override;
     [[nodiscard]] IntensitySeries intensities() const override;
     [[nodiscard]] std::string intensity_source() const override;
