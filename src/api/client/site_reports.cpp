@@ -1,15 +1,36 @@
 #include "api/client/site_reports.hpp"
 
+#include <fmt/format.h>
+
 #include "api/client/history.hpp"
 #include "api/client/hub_client.hpp"
 #include "api/json/site_json.hpp"
+#include "core/model/text.hpp"
 #include "core/system/clock.hpp"
 
 namespace sjoule {
 namespace {
 
-Result<SiteReport> site_report_from_hub(const DumpChoice& dump, SiteQuery query, const std::string& source_options,
-                                        const Settings& settings) {
+std::string shell_quoted(const std::string& word) {
+    if (percent_encoded(word, "-._~/,+:=@") == word && !word.starts_with('~')) return word;
+    return fmt::format("'{}'", fmt::join(split(word, '\''), R"('\'')"));
+}
+
+// What the commands of the plan need, to read the same jobs.
+std::string options_for_dump(const DumpChoice& dump) {
+    std::vector<std::string> options;
+    for (const auto& [option, value] : {std::pair{"-M", dump.cluster},
+                                        {"--sacct", dump.file == "-" ? "FILE" : dump.file},
+                                        {"--intensity", dump.source.intensity},
+                                        {"--region", dump.source.region},
+                                        {"--delimiter", dump.delimiter},
+                                        {"--columns", fmt::format("{}", fmt::join(dump.columns, ","))}}) {
+        if (!value.empty()) options.push_back(fmt::format("{} {}", option, shell_quoted(value)));
+    }
+    return fmt::format("{}", fmt::join(options, " "));
+}
+
+Result<SiteReport> site_report_from_hub(const DumpChoice& dump, SiteQuery query, const Settings& settings) {
     if (!(dump.source.intensity + dump.source.region).empty()) {
         if (settings.carbon.provider != "constant") {
             return fail(
@@ -20,28 +41,28 @@ Result<SiteReport> site_report_from_hub(const DumpChoice& dump, SiteQuery query,
     }
     const Progress progress{"waiting for the hub"};
     auto report = fetch_json(settings, site_request(query), 40 * usual_timeout).and_then(parse_site_json);
-    if (!report || source_options.empty()) return report;
+    if (!report || dump.cluster.empty()) return report;
     // The hub does not know by which name the caller reaches it.
     constexpr std::string_view program = "sjoule ";
     for (Lever& lever : report->savings) {
-        if (lever.command.starts_with(program)) lever.command.insert(program.size(), source_options + ' ');
+        if (lever.command.starts_with(program))
+            lever.command.insert(program.size(), "-M " + shell_quoted(dump.cluster) + ' ');
     }
     return report;
 }
 
 }  // namespace
 
-Result<SiteReport> get_site_report(const DumpChoice& dump, SiteQuery query, const std::string& source_options,
-                                   const Settings& settings) {
+Result<SiteReport> get_site_report(const DumpChoice& dump, SiteQuery query, const Settings& settings) {
     if (dump.file.empty() && !settings.hub.address.host.empty())
-        return site_report_from_hub(dump, std::move(query), source_options, settings);
+        return site_report_from_hub(dump, std::move(query), settings);
     HistoryQuery everyone;
     everyone.filter.period = query.period;
     everyone.zone = query.zone;
     everyone.all_users = true;
     return History::open(dump, everyone, Detail::names, settings).map([&](const History& history) {
-        SiteQuestion question{query.period, query.zone, wall_now(), query.laid_over(settings.site), query.nodes};
-        question.source_options = source_options;
+        SiteQuestion question{query.period, query.zone, wall_now(), query.price_per_kwh, query.pue, query.nodes};
+        question.source_options = options_for_dump(dump);
         return history.site(std::move(question));
     });
 }

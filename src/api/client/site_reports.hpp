@@ -7,8 +7,6 @@
 namespace sjoule {
 
 // One cluster's report: from a dump if one is named, else from the hub if one is set, else from sacct.
-// `source_options` is what the plan's commands need to read the same jobs.
-Result<SiteReport> get_site_report(const DumpChoice& dump, SiteQuery query, const std::string& source_options,
-                                   const Settings& settings);
+Result<SiteReport> get_site_report(const DumpChoice& dump, SiteQuery query, const Settings& settings);
 
 }  // namespace sjoule

@@ -21,14 +21,6 @@ Result<> take_site_number(std::map<std::string, std::string>& arguments, const s
 
 }  // namespace
 
-SiteSettings SiteQuery::laid_over(SiteSettings site) const {
-    site.pue = pue.value_or(site.pue);
-    if (!price_per_kwh) return site;
-    site.price_per_kwh = price_per_kwh;
-    site.tariff.reset();
-    return site;
-}
-
 HttpRequest site_request(const SiteQuery& query) {
     HistoryQuery common;
     common.zone = query.zone;

@@ -1,7 +1,6 @@
 #pragma once
 
 #include "api/http/http.hpp"
-#include "core/model/site.hpp"
 #include "jobs/totals/period.hpp"
 
 namespace sjoule {
@@ -16,9 +15,6 @@ struct SiteQuery {
     Real pue{};
     Real intensity{};  // One for all times, in g/kWh.
     Count nodes{};
-
-    // With the caller's price and PUE in place of the site's.
-    [[nodiscard]] SiteSettings laid_over(SiteSettings site) const;
 };
 
 HttpRequest site_request(const SiteQuery& query);

@@ -60,12 +60,13 @@ void visit_fields(Is<SiteCluster> auto& cluster, auto&& field) {
 
 void visit_fields(Is<SiteProject> auto& project, auto&& field) {
     SJOULE_FIELDS(project, account, jobs, core_hours, gpu_hours, kwh, cost, carbon_grams, wasted_kwh, is_estimate,
-                  is_lower_bound);
+                  is_lower_bound, lacks_prices, lacks_carbon);
 }
 
 void visit_fields(Is<Lever> auto& lever, auto&& field) {
     SJOULE_FIELDS(lever, id, title, kwh, low_kwh, high_kwh, cost, carbon_grams, freed_core_hours, freed_gpu_hours, text,
                   assumptions, command);
+    SJOULE_FIELDS(lever, kwh_with_nodes_up, low_carbon_grams, high_carbon_grams);
 }
 
 void visit_fields(Is<SickNode> auto& node, auto&& field) { SJOULE_FIELDS(node, cluster, node, id, text, watts); }

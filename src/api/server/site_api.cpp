@@ -44,11 +44,14 @@ HttpResult<SiteReport> site_report_for(const RequestContext& request, const Site
         if (!made) return http_error(bad_request, made.error().message);
         grid = std::move(*made);
     }
+    const bool has_rules = request.hub.policy.status()
+                               .map([](const PolicyStatus& status) { return !status.rules.empty(); })
+                               .value_or(false);
     SiteReport report;
     const auto read = [&](const JobSource& source, const StoreReader& store) {
-        SiteQuestion question{query.period, query.zone, wall_now(), query.laid_over(source.site().settings.site),
-                              query.nodes};
+        SiteQuestion question{query.period, query.zone, wall_now(), query.price_per_kwh, query.pue, query.nodes};
         question.with_details = request.viewer.admin || request.viewer.reader;
+        question.has_policy_rules = has_rules;
         const SiteLedger ledger = store.site_ledger(queries.settled_until(), question.now);
         report = grid ? report_on_site(ConstantGridSource{source, *grid}, ledger, question)
                       : report_on_site(source, ledger, question);

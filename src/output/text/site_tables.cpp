@@ -150,20 +150,21 @@ SiteTable site_projects_table(const SiteReport& report) {
     const auto add = [&](std::string heading, auto&& cell_of) {
         add_site_column(table, projects, std::move(heading), cell_of);
     };
-    const auto add_marked = [&](std::string heading, Real SiteProject::* amount, std::string (*format)(Real)) {
+    const auto add_marked = [&](std::string heading, Real SiteProject::* amount, std::string (*format)(Real),
+                                bool SiteProject::* lacks) {
         add(std::move(heading), [&](const SiteProject& project) {
-            return with_marks(format(project.*amount), project.is_estimate, project.is_lower_bound);
+            return with_marks(format(project.*amount), project.is_estimate, project.is_lower_bound || project.*lacks);
         });
     };
     add("project",
         [](const SiteProject& each) { return clipped(each.account.value_or("(unknown)"), longest_site_name); });
     add("jobs", [](const SiteProject& each) { return format_count(each.jobs); });
-    add_marked("kWh", &SiteProject::kwh, format_amount);
+    add_marked("kWh", &SiteProject::kwh, format_amount, &SiteProject::is_lower_bound);
     add("share",
         [&](const SiteProject& each) { return each.kwh && all_kwh > 0 ? format_percent(*each.kwh / all_kwh) : ""; });
     add("wasted kWh", [](const SiteProject& each) { return with_marks(format_amount(each.wasted_kwh), true, false); });
-    add_marked(money_heading(report.currency), &SiteProject::cost, format_money);
-    add_marked("kgCO2e", &SiteProject::carbon_grams, format_kg);
+    add_marked(money_heading(report.currency), &SiteProject::cost, format_money, &SiteProject::lacks_prices);
+    add_marked("kgCO2e", &SiteProject::carbon_grams, format_kg, &SiteProject::lacks_carbon);
     return table;
 }
 

@@ -25,22 +25,6 @@ struct SiteCall {
     std::optional<std::int64_t> nodes;
 };
 
-std::string shell_quoted(const std::string& word) {
-    if (percent_encoded(word, "-._~/,+:=@") == word && !word.starts_with('~')) return word;
-    return fmt::format("'{}'", fmt::join(split(word, '\''), R"('\'')"));
-}
-
-std::string options_for_source(const DumpChoice& dump) {
-    std::vector<std::string> options;
-    for (const auto& [option, value] : {std::pair{"-M", dump.cluster},
-                                        {"--sacct", dump.file},
-                                        {"--delimiter", dump.delimiter},
-                                        {"--columns", fmt::format("{}", fmt::join(dump.columns, ","))}}) {
-        if (!value.empty()) options.push_back(fmt::format("{} {}", option, shell_quoted(value)));
-    }
-    return fmt::format("{}", fmt::join(options, " "));
-}
-
 // `asked` is as -M gives it: a name, several with commas, or "all".
 Result<std::vector<std::string>> clusters_asked_for(const std::string& asked, const SiteCall& call) {
     std::vector<std::string> names;
@@ -81,7 +65,7 @@ public:
             const HubAddress& hub = settings.hub.address;
             const bool asks_hub = dump.file.empty() && !hub.host.empty();
             if (asks_hub && !hubs_.emplace(hub.host, hub.http_port).second) return 0;
-            auto report = get_site_report(dump, query_, options_for_source(dump), settings);
+            auto report = get_site_report(dump, query_, settings);
             if (!report) {
                 const std::string where = are_several_ && !cluster.empty() ? "cluster " + cluster + ": " : "";
                 return report_failure({where + report.error().message});

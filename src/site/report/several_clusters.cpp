@@ -30,8 +30,9 @@ Row& row_with(std::vector<Row>& rows, Key Row::* key, const Key& value) {
 void add_lever_to(Lever& sum, const Lever& lever, const std::string& cluster) {
     sum.title = lever.title;
     add_sentence(sum.text, fmt::format("On {}: {}", cluster, lever.text));
-    for (const auto amount : {&Lever::kwh, &Lever::low_kwh, &Lever::high_kwh, &Lever::cost, &Lever::carbon_grams,
-                              &Lever::freed_core_hours, &Lever::freed_gpu_hours})
+    for (const auto amount :
+         {&Lever::kwh, &Lever::low_kwh, &Lever::high_kwh, &Lever::cost, &Lever::carbon_grams, &Lever::freed_core_hours,
+          &Lever::freed_gpu_hours, &Lever::kwh_with_nodes_up, &Lever::low_carbon_grams, &Lever::high_carbon_grams})
         add_known(sum.*amount, lever.*amount);
 }
 

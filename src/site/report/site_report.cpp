@@ -6,8 +6,11 @@
 
 #include "core/model/quantities.hpp"
 #include "core/model/ranges.hpp"
+#include "core/model/text.hpp"
 #include "core/model/timestamp.hpp"
+#include "jobs/merge/answers.hpp"
 #include "jobs/totals/prices.hpp"
+#include "jobs/totals/ratios.hpp"
 #include "jobs/totals/usage.hpp"
 
 namespace sjoule {
@@ -42,7 +45,31 @@ SiteProject project_of(const UsageGroup& group, const SiteSettings& site) {
             tally.intensity.jobs > 0 ? Real{tally.intensity.weighted_sum * site.pue} : std::nullopt,
             wasted ? Real{*wasted / joules_per_kwh} : std::nullopt,
             tally.weakest_quality() == Quality::estimated,
-            tally.is_short()};
+            tally.is_short(),
+            tally.joules.amount > 0 && cost_coverage(tally, site) < full_coverage,
+            tally.joules.amount > 0 && mean_intensity(tally).basis < full_coverage};
+}
+
+SiteSettings site_settings_for(const JobSource& source, const SiteQuestion& question) {
+    HistoryQuery query;
+    query.price_per_kwh = question.price_per_kwh;
+    SiteSettings site = site_for(source, query);
+    site.pue = question.pue.value_or(site.pue);
+    return site;
+}
+
+std::string local_minute(WallTime time, const TimeZone& zone) {
+    return format_timestamp(time + std::chrono::seconds{zone.offset_at(to_unix_seconds(time))}).substr(0, 16);
+}
+
+std::string period_options(const Period& period, const TimeZone& zone) {
+    std::string options;
+    for (const auto& [option, time] : {std::pair{"--since", period.since}, {"--until", period.until}}) {
+        if (!time) continue;
+        const std::string minute = local_minute(*time, zone);
+        add_sentence(options, fmt::format("{} {}", option, minute.ends_with("T00:00") ? minute.substr(0, 10) : minute));
+    }
+    return options;
 }
 
 // The figures of one period, and what the report says of them.
@@ -57,13 +84,20 @@ struct PeriodAccount {
 class SiteReporter {
 public:
     SiteReporter(const JobSource& source, const SiteLedger& ledger, const SiteQuestion& question)
-        : source_{source}, ledger_{ledger}, question_{question}, grid_{source.intensities()}, cluster_{question.nodes} {
+        : source_{source},
+          ledger_{ledger},
+          question_{question},
+          site_{site_settings_for(source, question)},
+          grid_{source.intensities()},
+          cluster_{question.nodes} {
         for (const auto& [node, span] : ledger.expected) cluster_.metered_since.emplace(node, span.from);
     }
 
+    [[nodiscard]] const SiteSettings& site() const { return site_; }
+
     [[nodiscard]] PeriodAccount account_for(const Period& asked) const {
         PeriodAccount result;
-        UsageTotals totals{Grouping::account, asked, question_.zone, question_.site, grid_};
+        UsageTotals totals{Grouping::account, asked, question_.zone, site_, grid_};
         Period seen;
         if (ledger_.extent) extend(seen, *ledger_.extent);
         scan_period(source_, asked, [&](const JobSummary& job) {
@@ -73,7 +107,7 @@ public:
         result.usage = std::move(totals).finish();
         result.recorded = recorded_part(asked, seen);
 
-        SiteAccount account{result.recorded.value_or(TimeSpan{}), question_.zone, question_.site, grid_, cluster_};
+        SiteAccount account{result.recorded.value_or(TimeSpan{}), question_.zone, site_, grid_, cluster_};
         account.add_ledger(ledger_);
         scan_period(source_, asked, [&](const JobSummary& job) { account.add_job(job); });
         const IdleEstimate idle = result.recorded ? estimate_idle(source_, *result.recorded, cluster_)
@@ -105,14 +139,20 @@ public:
         PlanInputs inputs;
         inputs.period = *account.recorded;
         inputs.zone = question_.zone;
-        inputs.site = question_.site;
+        inputs.site = site_;
         inputs.cluster = cluster_;
         if (const Real kwh = figures.idle.kwh()) inputs.idle_joules = *kwh * joules_per_kwh;
         if (figures.idle.measured_kwh > 0) inputs.measured_idle_joules = figures.idle.measured_kwh * joules_per_kwh;
         inputs.off_node_seconds = figures.off_node_hours * 3600;
         inputs.source_options = question_.source_options;
+        add_sentence(inputs.source_options, period_options(question_.period, question_.zone));
+        inputs.has_policy_rules = question_.has_policy_rules;
         inputs.on_progress = question_.on_progress;
-        return plan_savings(source_, inputs);
+        SavingsPlan plan = plan_savings(source_, inputs);
+        for (Lever& lever : plan.levers) {
+            if (lever.cost) *lever.cost *= site_.pue;
+        }
+        return plan;
     }
 
 private:
@@ -136,14 +176,10 @@ private:
     const JobSource& source_;
     const SiteLedger& ledger_;
     const SiteQuestion& question_;
+    SiteSettings site_;
     IntensitySeries grid_;
     ClusterFacts cluster_;
 };
-
-std::string local_minute(WallTime time, const TimeZone& zone) {
-    std::string text = format_timestamp(time + std::chrono::seconds{zone.offset_at(to_unix_seconds(time))});
-    return text.replace(10, 1, " ").substr(0, 16);
-}
 
 std::vector<std::string> notes_on(const PeriodAccount& account, const TimeZone& zone) {
     std::vector<std::string> notes;
@@ -151,7 +187,8 @@ std::vector<std::string> notes_on(const PeriodAccount& account, const TimeZone& 
         notes.push_back(
             fmt::format("The records cover {} of the period, between {} and {}. Nothing is counted for the rest.",
                         format_coverage(account.period.recorded_share.value_or(0)),
-                        local_minute(account.recorded->from, zone), local_minute(account.recorded->to, zone)));
+                        local_minute(account.recorded->from, zone).replace(10, 1, " "),
+                        local_minute(account.recorded->to, zone).replace(10, 1, " ")));
     }
     if (!account.idle_basis.empty()) notes.push_back(account.idle_basis);
     return notes;
@@ -166,17 +203,19 @@ SiteProject& SiteProject::operator+=(const SiteProject& other) {
         add_known(this->*amount, other.*amount);
     is_estimate = is_estimate || other.is_estimate;
     is_lower_bound = is_lower_bound || other.is_lower_bound;
+    lacks_prices = lacks_prices || other.lacks_prices;
+    lacks_carbon = lacks_carbon || other.lacks_carbon;
     return *this;
 }
 
 SiteReport report_on_site(const JobSource& source, const SiteLedger& ledger, const SiteQuestion& question) {
     const SiteReporter reporter{source, ledger, question};
-    const SiteSettings& site = question.site;
+    const SiteSettings& site = reporter.site();
     PeriodAccount account = reporter.account_for(question.period);
     SiteReport report;
     report.name = known_text(site.name);
     report.made = question.now;
-    report.currency = has_prices(site) ? known_text(site.currency) : std::nullopt;
+    report.currency = currency_of(site);
     report.intensity_source = known_text(source.intensity_source());
     report.period = account.period;
     report.year_before = reporter.year_before(account.period);
@@ -199,7 +238,7 @@ SiteReport report_on_site(const JobSource& source, const SiteLedger& ledger, con
 }
 
 Real change_in_a_year(const SiteReport& report, Real (*figure_of)(const SiteFigures&)) {
-    constexpr double enough = 0.95;
+    static constexpr double enough = 0.95;
     // A model and a meter differ by more than most years do.
     constexpr double most_change_of_basis = 0.1;
     if (!report.year_before) return std::nullopt;

@@ -17,6 +17,8 @@ struct SiteProject {
     Real wasted_kwh;
     bool is_estimate = false;
     bool is_lower_bound = false;
+    bool lacks_prices = false;  // For some or all of its energy.
+    bool lacks_carbon = false;
 
     SiteProject& operator+=(const SiteProject& other);
 };
@@ -62,12 +64,14 @@ struct SiteQuestion {
     Period period;
     TimeZone zone;
     WallTime now;
-    SiteSettings site;
+    Real price_per_kwh{};  // These two are in place of the site's.
+    Real pue{};
     Count nodes{};
     std::optional<WallTime> read_since{};  // The source has only some of the jobs from before then.
     bool lacks_jobs = false;               // It has only some of the period's jobs too.
     bool with_details = true;              // Projects and the plan are not for everyone.
-    std::string source_options{};          // As in PlanInputs.
+    std::string source_options{};          // As in PlanInputs, but without the period.
+    bool has_policy_rules = false;
     std::function<void(double)> on_progress{};
 };
 
