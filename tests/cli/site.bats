@@ -18,7 +18,7 @@ setup() {
     export PATH=$SJOULE_BUILD_DIR/bin:$PATH HOME=$PWD SJOULE_CONFIG=$PWD/sjoule.toml TZ=UTC
     : >sjoule.toml
     header='JobID|Cluster|User|Account|Partition|State|Submit|Start|End|Timelimit|AllocCPUS|NNodes|NodeList|TotalCPU|ConsumedEnergyRaw'
-    { echo "$header" && days alpha 2024-01-01 456; } >year.txt
+    { echo "$header" && days alpha 2024-01-01 457; } >year.txt
 }
 
 quarter() { sjoule site --sacct year.txt --since 2025-01 --until 2025-04 "$@"; }
@@ -77,6 +77,6 @@ quarter() { sjoule site --sacct year.txt --since 2025-01 --until 2025-04 "$@"; }
 
 @test "the HTML file holds names as text, and fetches nothing" {
     quarter --format html -o site.html
-    has site.html '&lt;b&gt;phys'
+    has site.html '&#60;b&#62;phys'
     has site.html '<b>phys|<script|https?://' 0
 }

@@ -25,7 +25,8 @@ Html site_table_html(std::string_view name, const SiteTable& table) {
         if (!heading.starts_with('k'))
             heading[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(heading[0])));
         columns.emplace_back(heading.c_str(), column.numeric);
-        for (std::size_t row = 0; row < rows.size(); ++row) rows[row].emplace_back(column.cells.at(row));
+        for (std::size_t row = 0; row < rows.size(); ++row)
+            rows[row].push_back(column.numeric ? column.cells.at(row) : element("span", "wraps", column.cells.at(row)));
     }
     return wide_table(name, columns, rows);
 }
@@ -80,9 +81,10 @@ Html month_charts(const SiteReport& report) {
 
 Html months_section(const SiteReport& report) {
     if (report.months.size() < 2) return "";
-    return section("By month", month_charts(report) + site_table_html("Months", site_months_table(report)) +
-                                   note("Energy is in kWh. The facility's includes cooling. The records may cover "
-                                        "only a part of the first and the last month."));
+    return section("The figures of each month",
+                   site_table_html("Months", site_months_table(report)) +
+                       note("Energy is in kWh. The facility's includes cooling. The records may cover "
+                            "only a part of the first and the last month."));
 }
 
 Html steps_html(const SiteReport& report) {
@@ -108,10 +110,10 @@ Html site_sections(const SiteReport& report, const TimeZone& zone) {
     if (!report.period.figures.facility_kwh) return element("p", "", no_site_records) + bullets_html(report.notes);
     const Html plan = site_table_html("The plan", site_plan_table(report));
     return tiles_html(site_tiles(report)) + section("In short", bullets_html(site_summary(report))) +
-           section("Totals", site_table_html("Totals", site_totals_table(report))) +
+           section("Totals", site_table_html("Totals", site_totals_table(report)) + note(site_key)) +
            section("By cluster, in kWh", site_table_html("Clusters", site_clusters_table(report))) +
            section("The plan of savings, for one year", plan.empty() ? "" : plan + note(plan_key)) +
-           months_section(report) +
+           section("By month", report.months.size() > 1 ? month_charts(report) : "") + months_section(report) +
            section("The largest projects", site_table_html("Projects", site_projects_table(report))) +
            section("Nodes that need attention now", remarks_html(sick_node_remarks(report))) + steps_html(report) +
            section("How the figures are known", remarks_html(site_remarks(report, zone)));

@@ -177,7 +177,7 @@ SiteTable site_plan_table(const SiteReport& report) {
     add("step", [&](const Lever& lever) { return fmt::format("{}. {}", ++rank, clipped(lever.title, 60)); });
     add("kWh", [](const Lever& lever) { return format_estimate(lever.kwh); });
     add("range", [](const Lever& lever) {
-        return lever.low_kwh && lever.high_kwh
+        return lever.low_kwh && lever.high_kwh > 0
                    ? format_estimate(lever.low_kwh) + " to " + format_estimate(lever.high_kwh)
                    : "";
     });

@@ -52,6 +52,7 @@ std::string render_site(const SiteReport& report, const TimeZone& zone, TextStyl
     }
     for (const std::string& sentence : site_summary(report)) page.row("", sentence, 0);
     write_site_table(page, "", site_totals_table(report));
+    page.line(std::string{site_key});
     write_site_table(page, "By cluster, in kWh", site_clusters_table(report));
     if (report.months.size() > 1) write_site_table(page, "By month, in kWh", site_months_table(report));
     write_site_table(page, "The largest projects", site_projects_table(report));

@@ -182,19 +182,15 @@ std::string describe_lever(const Lever& lever, const SiteReport& report, std::st
         saved.push_back(fmt::format("{} kWh ({} to {})", format_estimate(lever.kwh), format_estimate(lever.low_kwh),
                                     format_estimate(lever.high_kwh)));
     }
-    if (lever.cost > 0)
-        saved.push_back(format_estimate(lever.cost) + ' ' +
-                        (report.currency ? money_heading(report.currency) : "in money"));
     if (lever.carbon_grams > 0) saved.push_back(format_estimate(*lever.carbon_grams / 1000) + " kg of CO2e");
     std::vector<std::string> freed;
     if (lever.freed_core_hours > 0) freed.push_back(format_estimate(lever.freed_core_hours) + " core-hours");
     if (lever.freed_gpu_hours > 0) freed.push_back(format_estimate(lever.freed_gpu_hours) + " GPU-hours");
     std::string text;
-    if (!saved.empty()) {
-        const std::string last = saved.back();
-        saved.pop_back();
-        text = fmt::format("{} would save about {}{}{} a year.", subject, fmt::join(saved, ", "),
-                           saved.empty() ? "" : " and ", last);
+    if (!saved.empty()) text = fmt::format("{} would save about {} a year.", subject, fmt::join(saved, " and "));
+    if (lever.cost > 0) {
+        add_sentence(text, fmt::format("The yearly cost would fall by {}{}.", format_estimate(lever.cost),
+                                       report.currency ? ' ' + money_heading(report.currency) : ""));
     }
     if (!freed.empty()) add_sentence(text, fmt::format("{} would free {} a year.", subject, fmt::join(freed, " and ")));
     return text;
@@ -225,8 +221,8 @@ std::vector<Remark> site_remarks(const SiteReport& report, const TimeZone& zone)
         {"Carbon", describe_site_carbon(report)},
         {"Earlier", describe_year_before(report, zone)},
         {"Projects", describe_site_projects(report)}};
-    for (const std::string& note : report.notes) remarks.push_back({"Note", printable(note)});
-    remarks.push_back({"Key", "~ is an estimate, in whole or in part, and > is a lower bound."});
+    for (const std::string& note : report.notes)
+        remarks.push_back({&note == report.notes.data() ? "Notes" : "", printable(note)});
     std::erase_if(remarks, [](const Remark& remark) { return remark.text.empty(); });
     return remarks;
 }

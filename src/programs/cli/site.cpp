@@ -21,6 +21,7 @@ struct SiteCall {
     std::string since;
     std::string until;
     std::optional<double> price_per_kwh;
+    std::string currency;
     std::optional<double> pue;
     std::optional<std::int64_t> nodes;
 };
@@ -70,6 +71,7 @@ public:
                 const std::string where = are_several_ && !cluster.empty() ? "cluster " + cluster + ": " : "";
                 return report_failure({where + report.error().message});
             }
+            if (!call_.currency.empty()) report->currency = report->clusters.front().currency = call_.currency;
             Text& name = report->clusters.front().cluster;
             // One hub may be set under two names of its host.
             if (asks_hub && name && !hubs_clusters_.insert(*name).second) return 0;
@@ -95,6 +97,8 @@ int run_site(const SiteCall& call, const std::string& asked_clusters) {
     const TimeZone zone = local_time_zone();
     const auto period = parse_period(call.since, call.until, zone, wall_now());
     if (!period) return report_failure(period.error(), exit_wrong_call);
+    if (!call.currency.empty() && !call.price_per_kwh)
+        return report_failure({"--currency converts nothing. Give it only with --price."}, exit_wrong_call);
     const auto clusters = clusters_asked_for(asked_clusters, call);
     if (!clusters) return report_failure(clusters.error(), exit_wrong_call);
     const auto output = Output::open(call.output);
@@ -114,6 +118,7 @@ Action site_command(CommandLine line) {
     add_period(line, call->since, call->until, "All, or with no hub 30d, by default");
     add_dump_with_source(line, call->dump);
     add_price(line, call->price_per_kwh);
+    line.option("--currency", "NAME", &call->currency, "Of that price, such as EUR");
     line.option("--pue", "FACTOR", &call->pue, "The facility's energy over its computers', in place of the site's")
         .range(1.0, 5.0, "give a number from 1 to 5, such as 1.3");
     line.option("--nodes", "N", &call->nodes, "The cluster's size, if the records do not name all of its nodes")

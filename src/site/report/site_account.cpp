@@ -158,7 +158,12 @@ void SiteAccount::add_idle(const IdleEstimate& estimate) {
 }
 
 std::vector<SiteMonth> SiteAccount::months() const {
-    return to_vector(months_, [](const Month& month) { return SiteMonth{month.label, month.figures}; });
+    return to_vector(months_, [](const Month& month) {
+        SiteMonth row{month.label, month.figures};
+        // Such a month is at an edge of a dump, which has only the jobs that reached into it.
+        if (month.has_unmetered_jobs && !row.figures.idle.is_known) row.figures.lacks_energy = true;
+        return row;
+    });
 }
 
 double SiteAccount::recorded_seconds() const {

@@ -16,6 +16,8 @@
 namespace sjoule {
 namespace {
 
+constexpr double enough_to_compare = 0.95;
+
 // The same date and time on the zone's clocks. A year before 29 February is 1 March.
 WallTime a_year_before(WallTime time, const TimeZone& zone) {
     const std::chrono::seconds offset{zone.offset_at(to_unix_seconds(time))};
@@ -79,6 +81,7 @@ struct PeriodAccount {
     std::vector<SiteMonth> months;
     UsageReport usage;
     std::string idle_basis;
+    bool has_only_later_jobs = true;  // Its records are only the beginnings of jobs that ended after it.
 };
 
 class SiteReporter {
@@ -102,7 +105,10 @@ public:
         if (ledger_.extent) extend(seen, *ledger_.extent);
         scan_period(source_, asked, [&](const JobSummary& job) {
             totals.add(job);
-            if (const auto run = span_of(job); run && job.ran) extend(seen, *run);
+            const auto run = span_of(job);
+            if (!run || !job.ran) return;
+            extend(seen, *run);
+            if (run->to <= asked.until) result.has_only_later_jobs = false;
         });
         result.usage = std::move(totals).finish();
         result.recorded = recorded_part(asked, seen);
@@ -127,8 +133,12 @@ public:
         if (!question_.period.since || !period.until || question_.read_since) return std::nullopt;
         const Period earlier{a_year_before(*question_.period.since, question_.zone),
                              a_year_before(*period.until, question_.zone)};
-        const SitePeriod found = account_for(earlier).period;
-        return found.recorded_share > 0 && found.figures.facility_kwh ? std::optional{found} : std::nullopt;
+        const PeriodAccount account = account_for(earlier);
+        SitePeriod found = account.period;
+        if (!found.figures.facility_kwh || (account.has_only_later_jobs && !found.figures.coverage()))
+            return std::nullopt;
+        if (found.recorded_share < enough_to_compare) found.figures.lacks_energy = true;
+        return found;
     }
 
     [[nodiscard]] SavingsPlan plan_for(const PeriodAccount& account) const {
@@ -238,12 +248,11 @@ SiteReport report_on_site(const JobSource& source, const SiteLedger& ledger, con
 }
 
 Real change_in_a_year(const SiteReport& report, Real (*figure_of)(const SiteFigures&)) {
-    static constexpr double enough = 0.95;
     // A model and a meter differ by more than most years do.
     constexpr double most_change_of_basis = 0.1;
     if (!report.year_before) return std::nullopt;
     const auto is_whole = [](const SitePeriod& period) {
-        return period.recorded_share >= enough && period.figures.coverage().value_or(1) >= enough;
+        return period.recorded_share >= enough_to_compare && period.figures.coverage().value_or(1) >= enough_to_compare;
     };
     const auto basis = [](const SiteFigures& figures) {
         const KnownKwh all = figures.computers();

@@ -5,8 +5,6 @@
 namespace sjoule {
 namespace {
 
-constexpr double microjoules_per_joule = 1e6;
-
 LedgerTotal total_of_nodes(const TimeSpan& span, const std::vector<NodeLedger>& nodes) {
     const auto joules = [](Microjoules energy) { return static_cast<double>(energy.value) / microjoules_per_joule; };
     LedgerTotal total{span};
