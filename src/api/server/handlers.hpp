@@ -42,6 +42,10 @@ RouteHandler get_policy_status, get_policy_log, post_policy_replay;
 // carbon_api.cpp
 RouteHandler get_intensities;
 // portal.cpp
-RouteHandler sign_in, sign_out, view_home, view_jobs, view_job, view_projects, view_project, view_cluster, view_policy;
+RouteHandler sign_in, sign_out, view_home, view_cluster, view_policy;
+// job_views.cpp
+RouteHandler view_jobs, view_job;
+// project_views.cpp
+RouteHandler view_projects, view_project;
 
 }  // namespace sjoule

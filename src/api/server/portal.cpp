@@ -4,24 +4,17 @@
 
 #include <cctype>
 
-#include "api/http/history_routes.hpp"
-#include "core/model/duration.hpp"
 #include "core/model/text.hpp"
 #include "core/system/clock.hpp"
 #include "core/system/identity.hpp"
 #include "core/system/local_zone.hpp"
 #include "jobs/merge/answers.hpp"
 #include "jobs/timeline/timeline.hpp"
-#include "output/html/job_page.hpp"
 #include "output/html/portal_page.hpp"
-#include "output/html/project_html.hpp"
-#include "output/picture/picture.hpp"
 
 namespace sjoule {
 namespace {
 
-constexpr std::size_t most_pages = 2000;
-constexpr std::size_t most_running_shown = 20;
 constexpr std::size_t most_wasters_shown = 10;
 constexpr std::string_view html_type = "text/html; charset=utf-8";
 constexpr const char* secret_header = "X-Sjoule-Secret";
@@ -64,32 +57,9 @@ HttpReply error_page(const Visit& visit, HttpError error) {
 
 HttpReply redirect(const std::string& to) { return {see_other, "", html_type, {{"Location", to}}}; }
 
-HttpResult<std::size_t> page_number(const Visit& visit) {
-    const auto page = parse_integer<std::size_t>(visit.argument("page", "1"));
-    if (page < 1 || page > most_pages) return http_error(bad_request, "page must be a number from 1 to 2000.");
-    return *page;
-}
-
 }  // namespace
 
 HttpReply page_reply(std::string page) { return {ok, std::move(page), html_type}; }
-
-HttpResult<HistoryQuery> query_in(const Visit& visit, std::initializer_list<const char*> filters) {
-    Arguments arguments;
-    for (const char* name : filters) {
-        if (const std::string value{trim(visit.argument(name))}; !value.empty()) arguments[name] = value;
-    }
-    auto query = parse_history_query(arguments);
-    if (!query)
-        return http_error(bad_request, "a job is an id such as 123 or 123_4, and the order is time, energy or waste.");
-    const std::string period = visit.argument("period", usual_period);
-    const auto length = parse_duration(period);
-    if (period != "all" && (!length || *length > std::chrono::years{50}))
-        return http_error(bad_request, "the period must be a duration such as 30d, or all.");
-    if (period != "all") query->filter.period.since = std::chrono::floor<std::chrono::minutes>(wall_now()) - *length;
-    query->zone = visit.zone;
-    return *query;
-}
 
 Portal::Portal(const Settings& settings, QueryService& queries, Api& api, SignIns& sign_ins, Secret proxy_secret)
     : settings_{settings},
@@ -162,85 +132,6 @@ HttpResult<HttpReply> sign_out(const RequestContext& request) {
 }
 
 HttpResult<HttpReply> view_home(const RequestContext& request) { return redirect(request.visit.base + "/jobs"); }
-
-HttpResult<HttpReply> view_jobs(const RequestContext& request) {
-    const Visit& visit = request.visit;
-    const Viewer& viewer = request.viewer;
-    QueryService& queries = request.hub.queries;
-    auto query = query_in(visit, {"user", "account", "state", "job", "name", "tag", "sort"});
-    const auto page = query.and_then([&](const HistoryQuery&) { return page_number(visit); });
-    if (!page) return tl::unexpected{page.error()};
-    if (visit.sees_others && !visit.arguments.contains("user")) query->filter.users = {viewer.login};
-    query->most_jobs = *page * jobs_on_a_page;
-    query->fold_arrays = query->filter.ids.empty();
-    JobsView view{{}, *page, {}, {}};
-    // A member of the committee may add up everyone's jobs, but this page is of those that it lists.
-    Viewer lister = viewer;
-    lister.reader = false;
-    const auto found = queries.scan([&](const JobSource& source, const StoreReader&) {
-        view.list = list_jobs(source, *query, lister);
-        view.total = total_usage(source, *query, lister).total;
-        view.site = source.site().settings.site;
-    });
-    if (!found) return tl::unexpected{found.error()};
-    const bool own = !visit.sees_others || query->filter.users == std::vector{viewer.login};
-    if (own && *page == 1) view.running = queries.loads({{}, 0, most_running_shown}, viewer).value_or(PageOfLoads{});
-    return page_reply(jobs_page(visit, view));
-}
-
-HttpResult<HttpReply> view_job(const RequestContext& request) {
-    const Visit& visit = request.visit;
-    const Viewer& viewer = request.viewer;
-    QueryService& queries = request.hub.queries;
-    const std::string_view name = request.parameter;
-    const std::size_t dot = std::min(name.find('.'), name.size());
-    const std::string_view form = name.substr(dot);
-    Arguments attempt;
-    if (visit.arguments.contains("attempt")) attempt["attempt"] = visit.argument("attempt");
-    const auto job = parse_job_route(name.substr(0, dot), attempt);
-    if (!job) return http_error(bad_request, job.error().message);
-    if (!form.empty() && form != ".html" && form != ".svg")
-        return http_error(not_found, "a job can be had as .html and .svg.");
-    return queries.graph(*job, viewer).map([&](const JobGraph& graph) {
-        if (form.empty()) {
-            const auto now = graph.job.end
-                                 ? PageOfLoads{}
-                                 : queries.loads({job->id, 0, most_running_shown}, viewer).value_or(PageOfLoads{});
-            const auto is_it = [&](const JobLoad& load) { return load.job.id == graph.job.id; };
-            const auto load = std::ranges::find_if(now.jobs, is_it);
-            return page_reply(job_page(visit, graph, load != now.jobs.end() ? &*load : nullptr));
-        }
-        HttpReply file = form == ".html" ? page_reply(render_job_html(graph, visit.zone))
-                                         : HttpReply{ok, render_svg(draw_graph(graph, visit.zone)), "image/svg+xml"};
-        file.headers["Content-Disposition"] =
-            "attachment; filename=\"sjoule-" + to_string(job->id) + std::string{form} + '"';
-        return file;
-    });
-}
-
-HttpResult<HttpReply> view_projects(const RequestContext& request) {
-    const auto query = query_in(request.visit, {});
-    if (!query) return tl::unexpected{query.error()};
-    UsageReport usage;
-    return request.hub.queries
-        .scan([&](const JobSource& source, const StoreReader&) { usage = total_usage(source, *query, request.viewer); })
-        .map([&] { return page_reply(projects_page(request.visit, usage)); });
-}
-
-HttpResult<HttpReply> view_project(const RequestContext& request) {
-    const Visit& visit = request.visit;
-    auto query = query_in(visit, {});
-    if (!query) return tl::unexpected{query.error()};
-    query->filter.accounts = {std::string{request.parameter}};
-    query->all_users = true;
-    ProjectReports reports;
-    const auto found = request.hub.queries.scan([&](const JobSource& source, const StoreReader&) {
-        reports = report_on_projects(source, *query, request.viewer);
-    });
-    if (!found) return tl::unexpected{found.error()};
-    reports.made = wall_now();
-    return page_reply(visit.arguments.contains("print") ? render_project_html(reports) : project_page(visit, reports));
-}
 
 HttpResult<HttpReply> view_cluster(const RequestContext& request) {
     const Visit& visit = request.visit;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "api/server/api.hpp"
-#include "jobs/totals/history_query.hpp"
+#include "api/server/page_arguments.hpp"
 
 namespace sjoule {
 
@@ -24,8 +24,7 @@ private:
     TimeZone zone_;
 };
 
-// For the handlers of pages. The query has the page's period, and those of its arguments that are named.
-HttpResult<HistoryQuery> query_in(const Visit& visit, std::initializer_list<const char*> filters);
+// For the handlers of pages.
 HttpReply page_reply(std::string page);
 
 }  // namespace sjoule

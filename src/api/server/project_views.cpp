@@ -1,0 +1,32 @@
+#include "api/server/portal.hpp"
+#include "core/system/clock.hpp"
+#include "jobs/merge/answers.hpp"
+#include "output/html/project_html.hpp"
+
+namespace sjoule {
+
+HttpResult<HttpReply> view_projects(const RequestContext& request) {
+    const auto query = query_in(request.visit, {});
+    if (!query) return tl::unexpected{query.error()};
+    UsageReport usage;
+    return request.hub.queries
+        .scan([&](const JobSource& source, const StoreReader&) { usage = total_usage(source, *query, request.viewer); })
+        .map([&] { return page_reply(projects_page(request.visit, usage)); });
+}
+
+HttpResult<HttpReply> view_project(const RequestContext& request) {
+    const Visit& visit = request.visit;
+    auto query = query_in(visit, {});
+    if (!query) return tl::unexpected{query.error()};
+    query->filter.accounts = {std::string{request.parameter}};
+    query->all_users = true;
+    ProjectReports reports;
+    const auto found = request.hub.queries.scan([&](const JobSource& source, const StoreReader&) {
+        reports = report_on_projects(source, *query, request.viewer);
+    });
+    if (!found) return tl::unexpected{found.error()};
+    reports.made = wall_now();
+    return page_reply(visit.arguments.contains("print") ? render_project_html(reports) : project_page(visit, reports));
+}
+
+}  // namespace sjoule
