@@ -81,6 +81,7 @@ bool take_argument(const std::string& name, const std::string& text, HistoryQuer
         if (name == switch_name) return text == "1" && take(std::optional{true}, query.*member);
     }
     if (name == "name") return text.size() <= longest_pattern && take(Text{text}, filter.name);
+    if (name == "name_part") return text.size() <= longest_pattern && take(Text{text}, filter.name_part);
     if (name == "tag") return take(Text{text}, filter.tag);
     if (name == "node") return filter.set_nodes(text);
     if (name == "run") return take(Text{text}, query.run);
@@ -143,6 +144,7 @@ HttpRequest history_route(std::string_view path, const HistoryQuery& query) {
         if (query.*member) append(name, "1");
     }
     for (const auto& [name, text] : {std::pair{"name", filter.name},
+                                     {"name_part", filter.name_part},
                                      {"tag", filter.tag},
                                      {"run", query.run},
                                      {"node", compress_hostlist(filter.nodes)}}) {

@@ -51,7 +51,7 @@ void visit_fields(Is<JobRow> auto& row, auto&& field) {
     SJOULE_FIELDS(row, id, name, user, state, start, elapsed_seconds, joules, quality, maybe_shared, partly_read,
                   maybe_without_gpus, wasted_joules, cpu_efficiency, memory_efficiency, gpu_utilization, array);
     SJOULE_FIELDS(row, cluster, partly_judged, gpu_peak_utilization, cpu_basis, memory_basis, gpu_basis, carbon_grams,
-                  lacks_some_carbon, cost, lacks_some_cost);
+                  lacks_some_carbon, cost, lacks_some_cost, attempt, task_states);
 }
 
 void visit_fields(Is<JobList> auto& list, auto&& field) {
@@ -60,7 +60,7 @@ void visit_fields(Is<JobList> auto& list, auto&& field) {
 }
 
 void visit_fields(Is<WasteSource> auto& source, auto&& field) {
-    SJOULE_FIELDS(source, name, user, worst_job, jobs, joules, wasted_joules, main_cause, judged_joules);
+    SJOULE_FIELDS(source, name, user, worst_job, jobs, joules, wasted_joules, main_cause, judged_joules, worst_attempt);
 }
 
 void visit_fields(Is<ProjectReport> auto& report, auto&& field) {

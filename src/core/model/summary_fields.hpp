@@ -34,6 +34,8 @@ void visit_summary_fields(auto& job, auto&& field) {
     each(saving.allowed_slowdown, saving.method, saving.slowdown, saving.slowdown_error, saving.slowdown_bound,
          saving.joules, saving.joules_error, saving.quality, saving.control, saving.best_level,
          saving.limit_extension_seconds, saving.trial);
+    // A stored summary has a restart count only if its job was requeued, and then each attempt has one.
+    field(job.attempt);
 }
 
 }  // namespace sjoule

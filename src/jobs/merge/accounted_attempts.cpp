@@ -62,6 +62,17 @@ void drop_continuations(std::vector<Attempt>& attempts) {
     }
 }
 
+// `scontrol requeue` also takes a job that has ended, while Slurm still remembers it, and its record keeps its state.
+// An id that has come round again belongs to a much later job.
+bool was_requeued_as(const Attempt& earlier, const Attempt& later) {
+    const SlurmJob& job = *earlier.slurm;
+    if (is_one_of(job.state, JobState::requeued, JobState::preempted, JobState::node_fail)) return true;
+    if (!is_final(job.state) || !job.start || !job.end || !later.slurm) return false;
+    const Duration pause = later.slurm->submit - *job.end;
+    return pause >= 0s && pause < 24h && earlier.identity.user == later.identity.user &&
+           earlier.identity.name == later.identity.name;
+}
+
 // Accounting has restart counts only from Slurm 24.11.
 void count_restarts(std::vector<Attempt>& attempts) {
     for (auto attempt = attempts.begin(); attempt != attempts.end(); ++attempt) {
@@ -69,7 +80,7 @@ void count_restarts(std::vector<Attempt>& attempts) {
             return other.identity.raw_id == attempt->identity.raw_id && other.identity.alias == attempt->identity.alias;
         });
         if (next == attempts.end() || next->identity.restart_count || !attempt->slurm) continue;
-        if (!is_one_of(attempt->slurm->state, JobState::requeued, JobState::preempted, JobState::node_fail)) continue;
+        if (!was_requeued_as(*attempt, *next)) continue;
         attempt->identity.restart_count = attempt->identity.restart_count.value_or(0);
         next->identity.restart_count = *attempt->identity.restart_count + 1;
     }

@@ -68,6 +68,7 @@ Norm norm_of(std::vector<double> sorted, double least_distance) {
 void ArrayTasks::add(const JobSummary& job) {
     if (records_++ == 0 || job.handle < first_handle_) {
         first_handle_ = job.handle;
+        first_attempt_ = job.attempt;
         sums_.number = job.id->number;
         sums_.cluster = job.cluster;
         sums_.name = job.name;

@@ -77,6 +77,8 @@ public:
     [[nodiscard]] JobHandle first_handle() const { return first_handle_; }
     // "19_*", or the id of its only record.
     [[nodiscard]] std::string id() const;
+    // The restart count of its only record, if it has just one.
+    [[nodiscard]] Count attempt() const { return records_ == 1 ? first_attempt_ : Count{}; }
     ArraySummary summarise();
 
 private:
@@ -106,6 +108,7 @@ private:
     ArraySummary sums_;
     std::optional<WallTime> time_;
     JobHandle first_handle_;
+    Count first_attempt_;
     std::int64_t records_ = 0;
     std::vector<std::optional<JobState>> states_;
     std::vector<Attempt> attempts_;

@@ -3,6 +3,7 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <cstring>
 
 #include "core/model/accounted_job.hpp"
 #include "core/model/hostlist.hpp"
@@ -51,6 +52,11 @@ bool has_name(const std::string& pattern, const JobSummary& job) {
     return job.name && (*job.name == pattern || fnmatch(pattern.c_str(), job.name->c_str(), 0) == 0);
 }
 
+bool has_in_name(const std::string& part, const JobSummary& job) {
+    return job.name && (strcasestr(job.name->c_str(), part.c_str()) != nullptr ||
+                        fnmatch(part.c_str(), job.name->c_str(), FNM_CASEFOLD) == 0);
+}
+
 }  // namespace
 
 bool JobFilter::set_nodes(std::string_view hostlist) {
@@ -67,7 +73,8 @@ bool JobFilter::matches(const JobSummary& job) const {
     return allows(users, view_of(job.user)) && allows(accounts, view_of(job.account)) &&
            allows(partitions, view_of(job.partition)) && allows(states, job.state) && falls_in(period, job) &&
            std::ranges::all_of(bounds, holds) && (tag.empty() || job.tag == tag) &&
-           (name.empty() || has_name(name, job)) && (nodes.empty() || ran_on_any(nodes, job)) &&
+           (name.empty() || has_name(name, job)) && (name_part.empty() || has_in_name(name_part, job)) &&
+           (nodes.empty() || ran_on_any(nodes, job)) &&
            (ids.empty() || std::ranges::any_of(ids, [&](const JobId& id) { return names(id, job); }));
 }
 

@@ -32,11 +32,12 @@ struct JobFilter {
     std::string name{};  // A pattern as in the shell.
     std::string tag{};
     std::vector<std::string> nodes{};  // Sorted. A job that ran on any of them matches.
+    std::string name_part{};           // Any part of the name, or a pattern for all of it, in any case.
 
     // Takes a list in Slurm's form, such as "gpu[01-04],fat1". False if it is not one.
     [[nodiscard]] bool set_nodes(std::string_view hostlist);
     // Whether it can pick jobs by what only their owners should know.
-    [[nodiscard]] bool uses_labels() const { return !name.empty() || !tag.empty(); }
+    [[nodiscard]] bool uses_labels() const { return !name.empty() || !name_part.empty() || !tag.empty(); }
     [[nodiscard]] bool matches(const JobSummary& job) const;
     bool operator==(const JobFilter&) const = default;
 };

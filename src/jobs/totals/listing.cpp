@@ -26,6 +26,7 @@ JobRow row_of(const JobSummary& job) {
     row.name = job.name;
     row.user = job.user;
     row.state = job.state;
+    row.attempt = job.attempt;
     if (!job.ran) return row;
     row.start = job.start;
     row.elapsed_seconds = if_finite(job.elapsed_seconds);
@@ -46,6 +47,7 @@ JobRow row_of(std::string id, const ArraySummary& array) {
     row.name = array.name;
     row.user = array.user;
     row.state = array.states.size() == 1 ? array.states.front().state : JobState::parse("mixed");
+    row.task_states = array.states;
     row.start = array.start;
     row.elapsed_seconds = array.elapsed_seconds;
     row.cpu_efficiency = array.tally.cpu_efficiency.value();
@@ -118,7 +120,10 @@ JobList JobListing::finish() && {
         if (array != nullptr) {
             const auto [place, is_new] = places.emplace(array, std::ssize(list.arrays));
             if (is_new) list.arrays.push_back(array->summarise());
-            if (fold_arrays_) row = row_of(array->id(), list.arrays.back());
+            if (fold_arrays_) {
+                row = row_of(array->id(), list.arrays.back());
+                row.attempt = array->attempt();
+            }
             row.array = place->second;
         }
         list.rows.push_back(std::move(row));

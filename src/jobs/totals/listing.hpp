@@ -40,6 +40,8 @@ struct JobRow {
     // These two are only for prices that vary by time.
     Real cost{};
     bool lacks_some_cost = false;
+    Count attempt{};                        // Its restart count, if the job was requeued.
+    std::vector<StateCount> task_states{};  // Of a folded array.
 
     [[nodiscard]] Ratio cpu() const { return {cpu_efficiency, cpu_basis}; }
     [[nodiscard]] Ratio memory() const { return {memory_efficiency, memory_basis}; }

@@ -77,6 +77,7 @@ void ProjectTotals::Waste::add(const JobSummary& job, const Tally& inside) {
     if (std::tie(wasted, job.id->number, job.id->index) > std::tie(worst_joules, worst_job.number, worst_job.index)) {
         worst_joules = wasted;
         worst_job = *job.id;
+        worst_attempt = job.attempt;
     }
 }
 
@@ -102,6 +103,7 @@ void ProjectTotals::find_waste(Project& project, ProjectReport& report) {
             WasteSource source = source_of(name, waste);
             source.user = known_text(user);
             source.worst_job = to_string(waste.worst_job);
+            source.worst_attempt = waste.worst_attempt;
             keep_if_large(report.waste_by_job, std::move(source));
         }
     }

@@ -17,6 +17,7 @@ struct WasteSource {
     double wasted_joules = 0;
     WasteCause main_cause = WasteCause::idle_cpus;
     double judged_joules = 0;  // Of its jobs whose waste is known.
+    Count worst_attempt{};     // The worst job's restart count, if it was requeued.
 };
 
 struct ProjectReport {
@@ -77,6 +78,7 @@ private:
         CauseJoules by_cause{};
         double worst_joules = 0;
         JobId worst_job;
+        Count worst_attempt;
 
         void add(const JobSummary& job, const Tally& inside);
     };

@@ -9,39 +9,10 @@
 #include "core/system/identity.hpp"
 #include "core/system/local_zone.hpp"
 #include "jobs/totals/period.hpp"
+#include "jobs/totals/state_options.hpp"
 
 namespace sjoule {
 namespace {
-
-struct StateName {
-    JobState::Kind state;
-    std::string_view code;
-};
-
-constexpr std::array<StateName, 16> states{{{JobState::pending, "pd"},
-                                            {JobState::running, "r"},
-                                            {JobState::suspended, "s"},
-                                            {JobState::completed, "cd"},
-                                            {JobState::cancelled, "ca"},
-                                            {JobState::failed, "f"},
-                                            {JobState::timeout, "to"},
-                                            {JobState::node_fail, "nf"},
-                                            {JobState::preempted, "pr"},
-                                            {JobState::boot_fail, "bf"},
-                                            {JobState::deadline, "dl"},
-                                            {JobState::out_of_memory, "oom"},
-                                            {JobState::requeued, "rq"},
-                                            {JobState::resizing, "rs"},
-                                            {JobState::revoked, "rv"},
-                                            {JobState::completing, "cg"}}};
-
-Result<JobState> state_named(const std::string& text) {
-    const std::string lower = lower_case(trim(text));
-    for (const auto& [state, code] : states) {
-        if (lower == code || lower == lower_case(JobState{state}.name())) return state;
-    }
-    return fail("--state: '" + text + "' is not one of Slurm's states, such as COMPLETED, FAILED, TIMEOUT or RUNNING.");
-}
 
 Result<EfficiencyBound> bound_in(const std::string& option, const std::string& text, std::string_view relation) {
     std::string bound = text;
@@ -172,7 +143,7 @@ Result<HistoryQuery> query_of(const Selection& selection) {
         filter.ids.push_back(*id);
     }
     for (const std::string& text : selection.states) {
-        const auto state = state_named(text);
+        const auto state = state_option("--state", text);
         if (!state) return fail(state.error());
         filter.states.push_back(*state);
     }

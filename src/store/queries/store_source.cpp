@@ -47,6 +47,8 @@ CarbonFigures attempt_carbon(const StoreReader& store, const Attempt& attempt, c
 void summarise_attempts(const StoreReader& store, JobKey key, const StoredAttempts& stored, const Settings& settings,
                         WallTime now, const VisitSummary& visit) {
     std::int64_t place = 0;
+    const bool was_requeued =
+        std::ranges::any_of(stored.attempts, [](const Attempt& each) { return each.identity.restart_count > 0; });
     for (const Attempt& attempt : stored.attempts) {
         const bool accounted = only_accounted(attempt);
         Job job = accounted ? Job{} : merge_job({attempt}, as_last_heard(attempt, settings, now));
@@ -55,6 +57,7 @@ void summarise_attempts(const StoreReader& store, JobKey key, const StoredAttemp
         JobSummary summary = accounted ? summarise(*attempt.accounted, settings) : summarise(job, settings.site);
         if (std::ranges::find(damage, RecordKind::usage, &Damage::kind) != damage.end()) summary.partly_read = true;
         summary.handle = {key, place++};
+        summary.attempt = was_requeued ? Count{attempt.identity.restart_count.value_or(0)} : Count{};
         summary.demand = demand_of(attempt, job);
         summary.uid = attempt.identity.uid;
         if (!accounted) summary.node_portions = node_portions_of(job, attempt.parts);

@@ -29,6 +29,19 @@ TEST(JobFilter, NeedsOneEntryOfEveryList) {
     EXPECT_FALSE(filter.matches(ran(1)));
 }
 
+TEST(JobFilter, FindsAPartOfANameInAnyCase) {
+    JobSummary job = ran(1);
+    job.name = "MD-run[1]";
+    const auto finds = [&](const char* part) {
+        JobFilter filter;
+        filter.name_part = part;
+        EXPECT_TRUE(filter.uses_labels());
+        return filter.matches(job);
+    };
+    for (const char* part : {"md", "RUN[1]", "md*]"}) EXPECT_TRUE(finds(part)) << part;
+    for (const char* part : {"mdrun", "run*"}) EXPECT_FALSE(finds(part)) << part;
+}
+
 TEST(JobFilter, FindsTasksByTheirArrayAndInsideAWaitingRecord) {
     EXPECT_TRUE(is_named("19", task(4)));
     EXPECT_TRUE(is_named("19_4", task(4)));

@@ -131,7 +131,7 @@ TEST_P(RoundTrip, AStepsCountersKeepEveryField) {
 // A member that is added to the record must be added either to the summary's codec or here.
 JobSummary without_what_no_list_needs(JobSummary job) {
     job.handle = {};
-    job.raw_id = job.attempt = std::nullopt;
+    job.raw_id = std::nullopt;
     job.cluster.reset();
     job.outcome.reset();
     job.hosts.clear();

@@ -218,6 +218,15 @@ TEST_F(StoredHistory, EachAttemptOfARequeuedJobCounts) {
     EXPECT_EQ(report("7", 0).used.energy.joules, 50000);
 }
 
+TEST_F(StoredHistory, AJobThatWasRequeuedAfterItsEndHasTwoAttemptsAndAnIdThatCameRoundHasNot) {
+    const std::string failed = "|alice|chem|FAILED|" + at_noon + "|8|n1|50000\n";
+    load(heading + "7|7" + failed + "7|7|alice|chem|COMPLETED|1800014600|1800015300|1800015400|8|n2|70000\n" + "8|8" +
+         failed + "8|8|alice|chem|COMPLETED|1800914600|1800915300|1800915400|8|n2|70000\n");
+    EXPECT_EQ(report("7", 0).state, JobState::failed);
+    EXPECT_EQ(report("7").attempt, 1);
+    EXPECT_EQ(report("8").attempt.value_or(0), 0);
+}
+
 TEST_F(StoredHistory, ARunningJobCountsAsFarAsItsLastBatch) {
     NodeUsage usage = part("n1");
     usage.ended = usage.steps[0].ended = false;
