@@ -74,8 +74,11 @@ void note_connection(void* server, MHD_Connection* connection, void** context, M
     client->wait();
 }
 
+// A repeated argument becomes a list, so that none of its values is lost unseen.
 MhdResult collect_argument(void* request, MHD_ValueKind, const char* key, const char* value) {
-    static_cast<HttpRequest*>(request)->query[key] = value != nullptr ? value : "";
+    const auto [entry, is_first] = static_cast<HttpRequest*>(request)->query.try_emplace(key);
+    if (!is_first) entry->second += ',';
+    entry->second += value != nullptr ? value : "";
     return MHD_YES;
 }
 

@@ -73,6 +73,7 @@ Portal::Portal(const Settings& settings, QueryService& queries, Api& api, SignIn
 HttpReply Portal::handle(HttpRequest request) {
     // A proxy may pass on its prefix, or take it off.
     if (request.path == base_ || request.path.starts_with(base_ + "/")) request.path.erase(0, base_.size());
+    while (request.path.ends_with('/')) request.path.pop_back();
     if (request.path.empty()) request.path = "/";
     Visit visit;
     visit.base = base_;
