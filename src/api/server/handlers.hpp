@@ -44,7 +44,7 @@ RouteHandler get_intensities;
 // portal.cpp
 RouteHandler sign_in, sign_out, view_home, view_cluster, view_policy;
 // job_views.cpp
-RouteHandler view_jobs, view_job;
+RouteHandler view_jobs, view_job, view_advice;
 // project_views.cpp
 RouteHandler view_projects, view_project;
 

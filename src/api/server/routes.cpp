@@ -76,6 +76,7 @@ constexpr auto route_table = [] {
         {get,  "/jobs",                    portal, users,          totals,    view_jobs},
         {get,  "/jobs/*",                  portal, users,          totals,    view_job},
         {get,  "/site",                    portal, users,          totals,    view_site},
+        {get,  "/advice",                  portal, users,          totals,    view_advice},
         {get,  "/workflows",               portal, users,          totals,    view_workflows},
         {get,  "/workflows/run",           portal, users,          totals,    view_workflow},
         {get,  "/projects",                portal, users,          totals,    view_projects},

@@ -62,26 +62,24 @@ HttpResult<HttpReply> get_workflow(const RequestContext& request) {
 
 HttpResult<HttpReply> view_workflows(const RequestContext& request) {
     const Visit& visit = request.visit;
-    return query_in(visit, {"user"})
-        .and_then([&](HistoryQuery query) {
-            if (visit.sees_others && !visit.arguments.contains("user")) query.filter.users = {request.viewer.login};
-            query.most_jobs = most_runs_on_a_page;
-            return runs_for(request, query);
-        })
-        .map([&](RunList list) { return page_reply(workflows_page(visit, std::move(list))); });
+    auto query = query_in(visit, {"user"});
+    if (!query) return form_reply(visit, "Workflows", workflows_form(visit), query.error());
+    default_to_own_jobs(visit, *query);
+    query->most_jobs = most_runs_on_a_page;
+    return runs_for(request, *query).map([&](RunList list) {
+        return page_reply(workflows_page(visit, std::move(list)));
+    });
 }
 
 HttpResult<HttpReply> view_workflow(const RequestContext& request) {
     const Visit& visit = request.visit;
-    return query_in(visit, {"user", "run"})
-        .and_then([&](HistoryQuery query) {
-            if (!visit.arguments.contains("period")) query.filter.period = {};
-            return run_for(request, query);
-        })
-        .and_then([&](const WorkflowReport& report) -> HttpResult<HttpReply> {
-            if (visit.arguments.contains("format")) return settings_file(report, visit.argument("format"));
-            return page_reply(workflow_page(visit, report));
-        });
+    const auto report = query_in(visit, {"user", "run"}, {"format"}, "all").and_then([&](const HistoryQuery& query) {
+        return run_for(request, query);
+    });
+    if (!report && visit.argument("run").empty()) return tl::unexpected{report.error()};
+    if (!report) return form_reply(visit, "Run", workflow_form(visit), report.error());
+    if (visit.arguments.contains("format")) return settings_file(*report, visit.argument("format"));
+    return page_reply(workflow_page(visit, *report));
 }
 
 }  // namespace sjoule

@@ -14,4 +14,5 @@ configure_file(assets.cpp.in assets.cpp @ONLY)
 layer(html job_page page project_findings project_html project_tables project_trends svg_chart USES json picture)
 target_sources(html PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/assets.cpp)
 layer(site_html site_html USES html site_text)
-layer(portal_pages cluster_page jobs_page policy_page portal_page project_pages site_page workflow_pages USES site_html http workflow_json)
+layer(portal_pages advice_page array_page forms job_rows
+      cluster_page jobs_page policy_page portal_page project_pages site_page workflow_pages USES site_html http workflow_json)

@@ -32,14 +32,7 @@ std::string bytes_cell(Count bytes) { return format_memory(bytes, std::nullopt);
 
 Html advice_html(const std::vector<Advice>& advice) {
     Html items;
-    for (const Advice& each : advice) {
-        Html item;
-        for (const auto& [sentences, line] : pieces_of_advice(each.text)) {
-            item += sentences;
-            item += line.empty() ? " " : " Try: " + element("code", "", line);
-        }
-        items += element("li", "", item);
-    }
+    for (const Advice& each : advice) items += element("li", "", advice_text_html(each.text));
     return items.empty() ? "" : element("ul", "advice", items);
 }
 
@@ -126,6 +119,15 @@ Html caveats_html(const Job& job) {
 }
 
 }  // namespace
+
+Html advice_text_html(std::string_view text) {
+    Html html;
+    for (const auto& [sentences, line] : pieces_of_advice(text)) {
+        html += sentences;
+        html += line.empty() ? " " : " Try: " + element("code", "", line);
+    }
+    return html;
+}
 
 Html job_page_body(const JobGraph& graph, const TimeZone& zone, const Html& aside) {
     const auto& [job, timeline] = graph;

@@ -6,6 +6,9 @@
 
 namespace sjoule {
 
+// One piece of advice, with its lines to paste as code.
+Html advice_text_html(std::string_view text);
+
 // The job's page without its frame. `aside` stands between its totals and its charts.
 Html job_page_body(const JobGraph& graph, const TimeZone& zone, const Html& aside = {});
 

@@ -16,54 +16,42 @@ namespace {
 
 std::string short_name(const Text& name) { return clipped(name.value_or(""), 40); }
 
-// An array's row leads to its tasks, and the record of those that wait leads nowhere.
-Html id_cell(const Visit& visit, const std::string& id) {
-    std::string text = clipped(id, 24);
-    if (parse_job_id(id)) return visit.link(text, "/jobs/" + id);
-    if (!id.ends_with("_*")) return text;
-    return visit.link(text, "/jobs", {{"job", id.substr(0, id.size() - 2)}, {"user", ""}, {"period", "all"}});
-}
-
-Html state_cell(const std::optional<JobState>& state) {
-    if (!state) return "";
-    const bool failed = is_final(state) && state != JobState::completed && state != JobState::cancelled;
-    const char* calm = state == JobState::running ? "state running" : "state";
-    return element("span", failed ? "state failed" : calm, lower_case(state->name()));
-}
-
 Html running_table(const Visit& visit, const PageOfLoads& running) {
     const HtmlRows rows = to_vector(running.jobs, [&](const JobLoad& load) {
-        return HtmlRow{id_cell(visit, id_text(load.job).value_or("")), short_name(load.job.name),
-                       element("span", load.verdict.id == "busy" ? "verdict" : "verdict poor",
+        return HtmlRow{job_link(visit, id_text(load.job).value_or("")), wrapped(short_name(load.job.name)),
+                       element("span", load.verdict.id == "busy" ? "verdict wrapped" : "verdict poor wrapped",
                                (load.policy.empty() ? "" : "Warned. ") + load.verdict.text),
                        format_elapsed(load.job.elapsed_seconds), format_watts(load.watts, load.quality)};
     });
-    return wide_table("Running now", {text_column("Job"), text_column("Name"), text_column("Now"), "Time", "Power"},
+    return list_table("Running now", {text_column("Job"), text_column("Name"), text_column("Now"), "Time", "Power"},
                       rows) +
            note(running.next ? "More are running. jobload lists all." : "");
 }
 
-}  // namespace
-
-Html job_rows_table(const Visit& visit, std::string_view name, const std::vector<JobRow>& rows, bool with_users) {
-    const Unit unit = energy_unit_of(rows);
-    HtmlRows cells;
-    cells.reserve(rows.size());
-    for (const JobRow& row : rows) {
-        cells.push_back(
-            {id_cell(visit, row.id), short_name(row.name), with_users ? short_name(row.user) : "",
-             state_cell(row.state), row.start ? format_local_time(*row.start, visit.zone) : "",
-             format_elapsed(row.elapsed_seconds),
-             lower_bound_if(row.partly_read, format_marked_energy(row.joules, row.quality, unit)),
-             lower_bound_if(row.partly_judged, format_marked_energy(row.wasted_joules, Quality::estimated, unit)),
-             share_bar(row.cpu()), share_bar(row.memory()), share_bar(row.gpu())});
-    }
-    return wide_table(name,
-                      {text_column("Job"), text_column("Name"), text_column("User"), text_column("State"), "Start",
-                       "Time", "Energy", "Waste", "CPU", "Memory", "GPU"},
-                      cells) +
-           note(ratio_key(ratios_in(rows)));
+// With a link to the widest search, if this one was narrower.
+Html no_jobs(const Visit& visit, bool own) {
+    if (!visit.sees_others && !visit.argument("user").empty() && visit.argument("user") != visit.login)
+        return element("p", "", "No job matches, since you may see only your own.");
+    Arguments wider = visit.arguments;
+    for (const char* name : {"since", "until", "page"}) wider.erase(name);
+    wider["period"] = "all";
+    const bool widens_users = visit.sees_others && own;
+    if (widens_users) wider["user"] = "";
+    const Html link = visit.link(widens_users ? "Search all time and all users" : "Search all time", visit.path, wider);
+    const bool is_widest = !widens_users && period_in(visit).value_or(Period{}) == Period{};
+    return element("p", "", "No job that you may see matches. " + (is_widest ? "Try fewer filters." : link));
 }
+
+Html links_below(const Visit& visit, const JobsView& view) {
+    if (!view.by_id)
+        return visit.link("Advice across jobs", "/advice", visit.kept({"user", "account", "tag", "name", "partition"}));
+    Html links;
+    for (const ArraySummary& array : view.list.arrays)
+        links += visit.link("All of array " + std::to_string(array.number), "/jobs/" + std::to_string(array.number));
+    return links;
+}
+
+}  // namespace
 
 Html totals_tiles(const Tally& total, const SiteSettings& site) {
     const Real joules = total.joules.value();
@@ -85,49 +73,34 @@ Html totals_tiles(const Tally& total, const SiteSettings& site) {
 }
 
 std::string jobs_page(const Visit& visit, const JobsView& view) {
-    std::vector<JobRow> rows = view.list.rows;
-    if (view.list.order == JobOrder::time) std::ranges::reverse(rows);
-    rows.erase(rows.begin(),
-               rows.begin() + static_cast<std::ptrdiff_t>(std::min(rows.size(), (view.page - 1) * jobs_on_a_page)));
-
     const bool own = !visit.sees_others || visit.argument("user", visit.login) == visit.login;
-    const Html form = filter_form(
-        visit,
-        period_field(visit) + (visit.sees_others ? text_field(visit, "User", "user", visit.login) : "") +
-            text_field(visit, "Project", "account") + text_field(visit, "Job", "job") +
-            text_field(visit, "Name", "name") + text_field(visit, "Tag", "tag") +
-            choice_field(visit, "State", "state",
-                         {{"", "any"},
-                          {"RUNNING", "running"},
-                          {"PENDING", "pending"},
-                          {"COMPLETED", "completed"},
-                          {"FAILED,OUT_OF_MEMORY,NODE_FAIL,TIMEOUT", "failed or timed out"},
-                          {"CANCELLED", "cancelled"}}) +
-            choice_field(visit, "Order", "sort",
-                         {{"time", "latest first"}, {"energy", "most energy"}, {"waste", "most waste"}}, "time"));
-    const Html list = rows.empty()
-                          ? element("p", "", "No job that you may see matches. Try a longer period or fewer filters.")
-                          : job_rows_table(visit, "Jobs", rows, !own) +
-                                note(
-                                    "~ is an estimate, in whole or in part, > is a lower bound, and * is Slurm's "
-                                    "figure. An array's row is the sum of its tasks.");
-    const std::string title = own ? "My jobs" : "Jobs";
+    const bool of_others = visit.sees_others && (!own || view.by_id);
+    Html history = jobs_form(visit);
+    if (view.by_id) history += note("A search by id finds any job that you may see, in any period.");
+    history += totals_tiles(view.total, view.site);
+    history += view.list.rows.empty() ? no_jobs(visit, own)
+                                      : paged_jobs(visit, "Jobs", view.list, view.page, of_others) +
+                                            element("p", "links", links_below(visit, view));
+    const std::string title = of_others ? "Jobs" : "My jobs";
     return portal_page(visit, title,
                        page_heading(title, "What each cost in energy, and how much of its hardware it used.") +
-                           section("Running now", running_table(visit, view.running)) +
-                           section("History", form + totals_tiles(view.total, view.site) + list +
-                                                  pager(visit, view.page, view.list.more_rows > 0)));
+                           section("Running now", running_table(visit, view.running)) + section("History", history));
 }
 
-std::string job_page(const Visit& visit, const JobGraph& graph, const JobLoad* load) {
+std::string job_page(const Visit& visit, const JobGraph& graph, const JobLoad* load,
+                     const std::vector<JobRow>& attempts) {
     const JobRecord& job = graph.job;
     const Arguments attempt{{"attempt", visit.argument("attempt")}};
     Html links = visit.link("Download this page", visit.path + ".html", attempt) +
                  visit.link("SVG", visit.path + ".svg", attempt) + visit.link("JSON", "/api/v1" + visit.path, attempt);
     if (job.account) links += visit.link("Project " + short_name(job.account), "/projects/" + *job.account);
-    if (job.attempt > 0)
-        links += visit.link("The attempt before", visit.path, {{"attempt", std::to_string(*job.attempt - 1)}});
-    const Html body = job_page_body(graph, visit.zone, load != nullptr ? load_html(*load) : "");
+    if (job.id && job.id->kind != JobId::Kind::plain) {
+        const std::string whole = std::to_string(job.id->number);
+        links += visit.link((job.id->kind == JobId::Kind::array_task ? "All of array " : "All of job ") + whole,
+                            "/jobs/" + whole);
+    }
+    const Html others = other_attempts(visit, job, attempts);
+    const Html body = job_page_body(graph, visit.zone, others + (load != nullptr ? load_html(*load) : ""));
     return portal_page(visit, title_of(job), body + element("p", "links", links), !graph.timeline.panels.empty());
 }
 

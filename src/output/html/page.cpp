@@ -45,6 +45,43 @@ Html script_safe(std::string_view json) {
 
 Html or_unknown(const Html& figure) { return figure.empty() ? element("span", "unknown", "unknown") : figure; }
 
+// Whether each cell carries its column's heading, for the style sheet to show.
+enum class CellLabels : std::uint8_t { without, with };
+
+Html table_of(const std::vector<HtmlColumn>& columns, const HtmlRows& rows, CellLabels labels) {
+    Html headings;
+    for (const auto& [heading, numeric] : columns) headings += element("th", numeric ? "number" : "", heading);
+    Html body;
+    for (const HtmlRow& row : rows) {
+        Html cells;
+        for (std::size_t i = 0; i < columns.size(); ++i) {
+            cells +=
+                format_html("<td{}{}>{}</td>", columns[i].numeric ? format_html(R"( class="number")") : "",
+                            labels == CellLabels::with ? format_html(R"( data-label="{}")", columns[i].heading) : "",
+                            or_unknown(row.at(i)));
+        }
+        body += element("tr", "", cells);
+    }
+    return element("table", "", element("thead", "", element("tr", "", headings)) + element("tbody", "", body));
+}
+
+Html scrolling_table(std::string_view name, const std::vector<HtmlColumn>& columns, const HtmlRows& rows,
+                     CellLabels labels) {
+    if (rows.empty()) return "";
+    const Html unknown = format_html(R"(<span class="none" title="unknown">&ndash;</span>)");
+    std::vector<HtmlColumn> known;
+    HtmlRows cells(rows.size());
+    for (std::size_t i = 0; i < columns.size(); ++i) {
+        if (std::ranges::all_of(rows, [&](const auto& row) { return row.at(i).empty(); })) continue;
+        known.push_back(columns[i]);
+        for (std::size_t row = 0; row < rows.size(); ++row) {
+            cells[row].push_back(rows[row].at(i).empty() ? unknown : rows[row][i]);
+        }
+    }
+    return format_html("<div class=\"{}\" role=\"region\" tabindex=\"0\" aria-label=\"{}\">\n{}</div>\n",
+                       labels == CellLabels::with ? "scroll list" : "scroll", name, table_of(known, cells, labels));
+}
+
 }  // namespace
 
 std::string html_document(PageLayout layout, const Html& title, const Html& head, const Html& body) {
@@ -85,33 +122,18 @@ Html tiles_html(const std::vector<Tile>& tiles) {
 }
 
 Html html_table(const std::vector<HtmlColumn>& columns, const HtmlRows& rows) {
-    Html headings;
-    for (const auto& [heading, numeric] : columns) headings += element("th", numeric ? "number" : "", heading);
-    Html body;
-    for (const HtmlRow& row : rows) {
-        Html cells;
-        for (std::size_t i = 0; i < columns.size(); ++i)
-            cells += element("td", columns[i].numeric ? "number" : "", or_unknown(row.at(i)));
-        body += element("tr", "", cells);
-    }
-    return element("table", "", element("thead", "", element("tr", "", headings)) + element("tbody", "", body));
+    return table_of(columns, rows, CellLabels::without);
 }
 
 Html wide_table(std::string_view name, const std::vector<HtmlColumn>& columns, const HtmlRows& rows) {
-    if (rows.empty()) return "";
-    const Html unknown = format_html(R"(<span class="none" title="unknown">&ndash;</span>)");
-    std::vector<HtmlColumn> known;
-    HtmlRows cells(rows.size());
-    for (std::size_t i = 0; i < columns.size(); ++i) {
-        if (std::ranges::all_of(rows, [&](const auto& row) { return row.at(i).empty(); })) continue;
-        known.push_back(columns[i]);
-        for (std::size_t row = 0; row < rows.size(); ++row) {
-            cells[row].push_back(rows[row].at(i).empty() ? unknown : rows[row][i]);
-        }
-    }
-    return format_html("<div class=\"scroll\" role=\"region\" tabindex=\"0\" aria-label=\"{}\">\n{}</div>\n", name,
-                       html_table(known, cells));
+    return scrolling_table(name, columns, rows, CellLabels::without);
 }
+
+Html list_table(std::string_view name, const std::vector<HtmlColumn>& columns, const HtmlRows& rows) {
+    return scrolling_table(name, columns, rows, CellLabels::with);
+}
+
+Html wrapped(const Html& text) { return text.empty() ? "" : element("span", "wrapped", text); }
 
 Html note(const Html& content) { return content.empty() ? "" : element("p", "note", content); }
 

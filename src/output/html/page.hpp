@@ -46,6 +46,12 @@ Html html_table(const std::vector<HtmlColumn>& columns, const HtmlRows& rows);
 // It leaves out empty columns, and scrolls sideways on a narrow screen, by keyboard too.
 Html wide_table(std::string_view name, const std::vector<HtmlColumn>& columns, const HtmlRows& rows);
 
+// The same, but a phone shows each row as a block of lines. Its first has the first column, "Name", and "Energy" or
+// "Power".
+Html list_table(std::string_view name, const std::vector<HtmlColumn>& columns, const HtmlRows& rows);
+// A user's text in such a table. It wraps, so that it cannot push the figures out of sight.
+Html wrapped(const Html& text);
+
 enum class TimeLabels : std::uint8_t { since_start, clock };
 
 // The place that charts.js fills, and its data.

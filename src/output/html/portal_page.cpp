@@ -1,6 +1,6 @@
 #include "output/html/portal_page.hpp"
 
-#include <algorithm>
+#include <set>
 
 #include "api/http/http.hpp"
 #include "output/html/page.hpp"
@@ -8,14 +8,20 @@
 namespace sjoule {
 namespace {
 
+bool has_period(std::string_view path) {
+    return std::set<std::string_view>{"/jobs", "/advice", "/workflows", "/projects", "/site"}.contains(path);
+}
+
 Html navigation(const Visit& visit) {
     Html bar = element("b", "brand", "sjoule") + element("span", "place", visit.place);
     if (visit.login.empty()) return element("nav", "", bar);
+    const Arguments period = visit.kept();
     const auto add = [&](std::string_view label, const std::string& path) {
-        bar += format_html(R"(<a href="{}"{}>{}</a>)", visit.address(path),
+        bar += format_html(R"(<a href="{}"{}>{}</a>)", visit.address(path, has_period(path) ? period : Arguments{}),
                            visit.path.starts_with(path) ? format_html(R"( aria-current="page")") : "", label);
     };
     add("My jobs", "/jobs");
+    add("Advice", "/advice");
     add("Workflows", "/workflows");
     add("Projects", "/projects");
     add("Site", "/site");
@@ -47,6 +53,19 @@ std::string Visit::argument(const std::string& name, std::string_view otherwise)
     return found != arguments.end() ? found->second : std::string{otherwise};
 }
 
+Arguments Visit::kept(std::initializer_list<const char*> names) const {
+    Arguments with;
+    const auto keep = [&](const char* name) {
+        if (const auto found = arguments.find(name); found != arguments.end()) with.insert(*found);
+    };
+    for (const char* name : names) keep(name);
+    if (!period_in(*this)) return with;
+    keep("since");
+    keep("until");
+    if (argument("since").empty() && argument("until").empty()) keep("period");
+    return with;
+}
+
 std::string portal_page(const Visit& visit, std::string_view title, const Html& body, bool has_charts) {
     Html head = format_html("<link rel=\"stylesheet\" href=\"{}\">\n", visit.address("/assets/style.css"));
     if (has_charts) {
@@ -61,37 +80,10 @@ std::string message_page(const Visit& visit, std::string_view title, std::string
     return portal_page(visit, title, page_heading(title, message));
 }
 
-Html choice_field(const Visit& visit, std::string_view label, const std::string& name, const Choices& choices,
-                  std::string_view usual) {
-    const std::string chosen = visit.argument(name, usual);
-    Html options;
-    const auto add = [&](std::string_view value, std::string_view text) {
-        options += format_html(R"(<option value="{}"{}>{}</option>)", value, value == chosen ? " selected" : "", text);
-    };
-    for (const auto& [value, text] : choices) add(value, text);
-    if (std::ranges::none_of(choices, [&](const auto& choice) { return choice.first == chosen; })) add(chosen, chosen);
-    return format_html("<label>{}<select name=\"{}\">{}</select></label>\n", label, name, options);
-}
-
-Html text_field(const Visit& visit, std::string_view label, const std::string& name, std::string_view usual) {
-    return format_html("<label>{}<input name=\"{}\" value=\"{}\" size=\"10\" placeholder=\"any\"></label>\n", label,
-                       name, visit.argument(name, usual));
-}
-
-Html period_field(const Visit& visit) {
-    return choice_field(visit, "Period", "period",
-                        {{"24h", "24 hours"},
-                         {"7d", "7 days"},
-                         {"30d", "30 days"},
-                         {"90d", "90 days"},
-                         {"365d", "A year"},
-                         {"all", "All time"}},
-                        usual_period);
-}
-
-Html filter_form(const Visit& visit, const Html& fields) {
-    return format_html("<form class=\"filters\" action=\"{}\">\n{}<button>Show</button></form>\n",
-                       visit.address(visit.path), fields);
+Html past_the_end(const Visit& visit, std::size_t rows) {
+    Arguments last = visit.arguments;
+    last["page"] = std::to_string((rows + jobs_on_a_page - 1) / jobs_on_a_page);
+    return element("p", "", "The list ends before this page. " + visit.link("Go to its last page", visit.path, last));
 }
 
 Html pager(const Visit& visit, std::size_t page, bool has_more) {

@@ -124,9 +124,9 @@ std::string project_title(const ProjectReport& project) {
                        project.only_jobs_of ? " of " + clipped(*project.only_jobs_of, longest) : "");
 }
 
-Html project_sections(const ProjectReports& reports, const ProjectReport& project) {
+Html project_sections(const ProjectReports& reports, const ProjectReport& project, const LinkToJob& to_job) {
     return headline(project.total, reports.site) + findings_section(reports, project) +
-           trends_section(reports, project) + comparison_section(reports, project) + waste_section(project) +
+           trends_section(reports, project) + comparison_section(reports, project) + waste_section(project, to_job) +
            method_section(reports, project);
 }
 

@@ -10,6 +10,19 @@
 #include "output/text/text_page.hpp"
 
 namespace sjoule {
+namespace {
+
+// A reader may add up every project's jobs, and may list only her own.
+Html link_to_jobs(const Visit& visit, const std::string& account, const ProjectReport& project) {
+    if (project.jobs_with_people == 0) return "";
+    Arguments filters = visit.kept();
+    filters["account"] = account;
+    filters["user"] = "";
+    const char* all = project.is_whole() ? "Its jobs" : "These jobs";
+    return visit.link(project.jobs_with_people < project.total.jobs ? "My jobs in it" : all, "/jobs", filters);
+}
+
+}  // namespace
 
 std::string projects_page(const Visit& visit, const UsageReport& usage) {
     double largest = 0;
@@ -19,16 +32,16 @@ std::string projects_page(const Visit& visit, const UsageReport& usage) {
     std::vector<Ratio> ratios;
     rows.reserve(usage.groups.size());
     for (const auto& [name, tally, second_name] : usage.groups) {
-        rows.push_back(
-            {name ? visit.link(clipped(*name, 40), "/projects/" + *name, {{"period", visit.argument("period")}}) : "",
-             format_count(tally.jobs), format_hours(tally, tally.core_hours), format_hours(tally, tally.gpu_hours),
-             lower_bound_if(tally.is_short(),
-                            format_marked_energy(tally.joules.value(), tally.weakest_quality(), unit)),
-             format_percent(tally.coverage.value()), format_ratio(wasted_share(tally)), share_bar(cpu_use(tally)),
-             share_bar(memory_use(tally)), share_bar(gpu_use(tally))});
+        rows.push_back({name ? wrapped(visit.link(clipped(*name, 40), "/projects/" + *name, visit.kept())) : "",
+                        format_count(tally.jobs), format_hours(tally, tally.core_hours),
+                        format_hours(tally, tally.gpu_hours),
+                        lower_bound_if(tally.is_short(),
+                                       format_marked_energy(tally.joules.value(), tally.weakest_quality(), unit)),
+                        format_percent(tally.coverage.value()), format_ratio(wasted_share(tally)),
+                        share_bar(cpu_use(tally)), share_bar(memory_use(tally)), share_bar(gpu_use(tally))});
         ratios.insert(ratios.end(), {wasted_share(tally), cpu_use(tally), memory_use(tally), gpu_use(tally)});
     }
-    const Html table = wide_table("Projects",
+    const Html table = list_table("Projects",
                                   {text_column("Project"), "Jobs", "Core-hours", "GPU-hours", "Energy", "Coverage",
                                    "Waste", "CPU", "Memory", "GPU"},
                                   rows) +
@@ -53,13 +66,14 @@ std::string project_page(const Visit& visit, const ProjectReports& reports) {
         return portal_page(visit, title,
                            body + element("p", "", "No job of this project that you may see ran in this period."));
     }
-    const std::string period = visit.argument("period");
+    Arguments printing = visit.kept();
+    printing["print"] = "1";
+    const LinkToJob to_job = [&](const std::string& id, Count attempt) { return job_link(visit, id, attempt); };
     body += hatch_pattern();
-    body += element("div", "report", project_sections(reports, reports.projects.front()));
+    body += element("div", "report", project_sections(reports, reports.projects.front(), to_job));
     body += element("p", "links",
-                    visit.link(reports.projects.front().is_whole() ? "Its jobs" : "These jobs", "/jobs",
-                               {{"account", account}, {"user", ""}, {"period", period}}) +
-                        visit.link("The report, to print", visit.path, {{"period", period}, {"print", "1"}}));
+                    link_to_jobs(visit, account, reports.projects.front()) +
+                        visit.link("The report, to print", visit.path, printing));
     return portal_page(visit, title, body);
 }
 

@@ -111,14 +111,17 @@ Ratio share_wasted_by(const WasteSource& source) {
     return wasted_share(source.wasted_joules, source.judged_joules, source.joules);
 }
 
-Html people_table(const std::vector<WasteSource>& sources, const Tally& total, bool of_jobs) {
+Html people_table(const std::vector<WasteSource>& sources, const Tally& total, bool of_jobs,
+                  const LinkToJob& to_job = {}) {
     std::vector<HtmlColumn> columns{text_column("User")};
     if (of_jobs) columns = {text_column("Job name"), text_column("User"), text_column("Worst job")};
     columns.insert(columns.end(), {text_column("Main cause"), "Jobs", "Wasted", "Of own energy", "Share", ""});
     HtmlRows rows;
     for (const WasteSource& source : sources) {
         auto& row = rows.emplace_back(HtmlRow{name_cell(source.name)});
-        if (of_jobs) row.insert(row.end(), {name_cell(source.user), source.worst_job.value_or("")});
+        const std::string worst = source.worst_job.value_or("");
+        if (of_jobs)
+            row.insert(row.end(), {name_cell(source.user), to_job ? to_job(worst, source.worst_attempt) : worst});
         const Real share = share_of(source.wasted_joules, total.wasted_joules.amount);
         row.insert(row.end(), {cause_labels.at(index_of(source.main_cause)), format_count(source.jobs),
                                wasted_kwh(source.wasted_joules), format_ratio(share_wasted_by(source)),
@@ -151,7 +154,7 @@ Html comparison_section(const ProjectReports& reports, const ProjectReport& proj
                                         project.is_whole() ? "the project" : "these jobs", ratio_key(ratios))));
 }
 
-Html waste_section(const ProjectReport& project) {
+Html waste_section(const ProjectReport& project, const LinkToJob& to_job) {
     const Tally& total = project.total;
     constexpr std::string_view heading = "Largest sources of waste, estimated";
     if (total.wasted_joules.amount <= 0) {
@@ -161,7 +164,7 @@ Html waste_section(const ProjectReport& project) {
     Html tables = cause_table(total) + partition_table(project);
     if (!project.waste_by_user.empty()) {
         tables += titled("By user", people_table(project.waste_by_user, total, false));
-        tables += titled("By job name or array", people_table(project.waste_by_job, total, true));
+        tables += titled("By job name or array", people_table(project.waste_by_job, total, true, to_job));
     }
     std::vector<Ratio> ratios = to_vector(project.waste_by_user, share_wasted_by);
     for (const WasteSource& source : project.waste_by_job) ratios.push_back(share_wasted_by(source));

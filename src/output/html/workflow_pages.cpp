@@ -30,8 +30,9 @@ std::vector<HtmlColumn> headings_of(const std::vector<TextColumn>& columns) {
     });
 }
 
-Arguments arguments_naming(const Run& run) {
-    Arguments arguments{{"run", run.basis == RunBasis::tag ? "tag:" + run.id : run.id}};
+Arguments arguments_naming(const Visit& visit, const Run& run) {
+    Arguments arguments = visit.kept();
+    arguments["run"] = run.basis == RunBasis::tag ? "tag:" + run.id : run.id;
     if (run.user) arguments["user"] = *run.user;
     return arguments;
 }
@@ -74,26 +75,26 @@ std::string workflows_page(const Visit& visit, RunList list) {
     const auto columns = run_columns(list, visit.zone);
     HtmlRows rows = rows_of(columns);
     for (std::size_t row = 0; row < rows.size(); ++row)
-        rows[row].front() = visit.link(rows[row].front(), "/workflows/run", arguments_naming(list.rows[row].run));
-    const Html form = filter_form(
-        visit, period_field(visit) + (visit.sees_others ? text_field(visit, "User", "user", visit.login) : ""));
+        rows[row].front() =
+            wrapped(visit.link(rows[row].front(), "/workflows/run", arguments_naming(visit, list.rows[row].run)));
     const Html table = rows.empty()
                            ? element("p", "", no_runs_found)
-                           : wide_table("Runs", headings_of(columns), rows) + note(key_of(list)) +
+                           : list_table("Runs", headings_of(columns), rows) + note(key_of(list)) +
                                  note(list.more_rows > 0 ? "There are earlier runs. sjoule workflow lists all." : "");
-    return portal_page(visit, "Workflows",
-                       page_heading("Workflows", "What each run of a pipeline, and each tag, cost.") + form + table);
+    return portal_page(
+        visit, "Workflows",
+        page_heading("Workflows", "What each run of a pipeline, and each tag, cost.") + workflows_form(visit) + table);
 }
 
 std::string workflow_page(const Visit& visit, const WorkflowReport& report) {
     const std::string title = title_of(report.run);
     Html body = page_heading(title, fmt::format("{}", fmt::join(subtitles_of(report, visit.zone), ", "))) +
-                totals_tiles(report.sums.tally, report.site) + paragraphs_of(report.notes);
+                workflow_form(visit) + totals_tiles(report.sums.tally, report.site) + paragraphs_of(report.notes);
     for (const auto& [name, columns] : task_tables(report, report.tasks.size()))
-        body += section(name, wide_table(name, headings_of(columns), rows_of(columns)));
+        body += section(name, list_table(name, headings_of(columns), rows_of(columns)));
     body += paragraphs_of(suggestion_notes(report)) + note(key_of(report));
     if (const auto engine = report.run.engine; engine == Engine::snakemake || engine == Engine::nextflow) {
-        Arguments arguments = arguments_naming(report.run);
+        Arguments arguments = arguments_naming(visit, report.run);
         arguments["format"] = name_of(*engine);
         body += element("p", "links",
                         visit.link("Download these requests as the engine's settings", visit.path, arguments));

@@ -19,6 +19,10 @@ std::string render_job_list(const JobList& list, TextStyle style, const TimeZone
 // The unit of a list's energy and waste, and those of its ratios that can need a key.
 Unit energy_unit_of(const std::vector<JobRow>& rows);
 std::vector<Ratio> ratios_in(const std::vector<JobRow>& rows);
+// A label such as "elapsed" with "6m to 4h, median 1h", for each figure that is known of an array's tasks.
+std::vector<std::pair<std::string_view, std::string>> describe_spreads(const ArraySummary& array, const Unit& unit);
+// "elapsed 4h"
+std::string describe_outlier(const ArraySummary& array, const Outlier& outlier, const Unit& unit);
 // A row for each array.
 Table arrays_table(const JobList& list);
 

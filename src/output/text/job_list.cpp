@@ -61,15 +61,10 @@ void describe_array(TextPage& page, const ArraySummary& array, const Unit& unit)
         page.row(fmt::format("  {}", title), text, indent);
     };
     row("tasks", describe_states(array));
-    for (std::size_t i = 0; i < array.spreads.size() && array.ended_tasks > 1; ++i) {
-        const auto& spread = array.spreads.at(i);
-        if (spread) row(figure_labels.at(i), describe_spread(array, static_cast<TaskFigure>(i), *spread, unit));
-    }
+    for (const auto& [title, text] : describe_spreads(array, unit)) row(title, text);
     std::string_view label = "outliers";
-    for (const auto& [id, figure, value] : array.outliers) {
-        row(std::exchange(label, ""), fmt::format("{}: {} {}", id, figure_labels.at(index_of(figure)),
-                                                  format_figure(array, figure, value, unit)));
-    }
+    for (const Outlier& outlier : array.outliers)
+        row(std::exchange(label, ""), outlier.id + ": " + describe_outlier(array, outlier, unit));
     if (const auto rest = array.outlier_count - std::ssize(array.outliers); rest > 0) {
         row("", "and " + format_count(rest) + " more");
     }
@@ -228,6 +223,20 @@ void describe_arrays(TextPage& page, const JobList& list, const Unit& unit) {
 }
 
 }  // namespace
+
+std::vector<std::pair<std::string_view, std::string>> describe_spreads(const ArraySummary& array, const Unit& unit) {
+    std::vector<std::pair<std::string_view, std::string>> lines;
+    for (std::size_t i = 0; i < array.spreads.size() && array.ended_tasks > 1; ++i) {
+        if (const auto& spread = array.spreads.at(i))
+            lines.emplace_back(figure_labels.at(i), describe_spread(array, static_cast<TaskFigure>(i), *spread, unit));
+    }
+    return lines;
+}
+
+std::string describe_outlier(const ArraySummary& array, const Outlier& outlier, const Unit& unit) {
+    return fmt::format("{} {}", figure_labels.at(index_of(outlier.figure)),
+                       format_figure(array, outlier.figure, outlier.value, unit));
+}
 
 std::vector<Ratio> ratios_in(const std::vector<JobRow>& rows) {
     std::vector<Ratio> ratios;
