@@ -69,13 +69,14 @@ HttpResult<HttpReply> get_site(const RequestContext& request) {
 
 HttpResult<HttpReply> view_site(const RequestContext& request) {
     const Visit& visit = request.visit;
-    return query_in(visit, {})
-        .and_then(
-            [&](const HistoryQuery& query) { return site_report_for(request, {query.filter.period, visit.zone}); })
-        .map([&](const SiteReport& report) {
-            return page_reply(visit.arguments.contains("print") ? render_site_html(report, visit.zone)
-                                                                : site_page(visit, report));
-        });
+    auto query = query_in(visit, {}, {"print"});
+    if (visit.argument("print", "1") != "1")
+        query = http_error(bad_request, "the argument print must be 1, or be left out.");
+    if (!query) return form_reply(visit, "Site", filter_form(visit, period_field(visit)), query.error());
+    return site_report_for(request, {query->filter.period, visit.zone}).map([&](const SiteReport& report) {
+        return page_reply(visit.arguments.contains("print") ? render_site_html(report, visit.zone)
+                                                            : site_page(visit, report));
+    });
 }
 
 }  // namespace sjoule
