@@ -74,6 +74,7 @@ suite(cluster.callers cluster/callers.bats CLUSTER)
 suite(cluster.faults cluster/faults.bats CLUSTER)
 suite(cluster.hardships cluster/hardships.bats CLUSTER --simulate)
 suite(cluster.keeping cluster/keeping.bats CLUSTER --simulate --config cluster/keeping.toml)
+suite(cluster.erase cluster/erase.bats CLUSTER --simulate --config cluster/keeping.toml)
 suite(cluster.measurement cluster/measurement.bats CLUSTER)
 suite(cluster.energy cluster/energy.bats CLUSTER --simulate)
 suite(cluster.plain-site cluster/plain_site.bats

@@ -33,6 +33,8 @@ RouteHandler get_job, get_series, get_graph, get_load, get_nodes, get_health, ge
     post_sign_in_link;
 // history_api.cpp
 RouteHandler get_jobs, get_job_list, get_usage, get_projects, get_advice, get_summaries, post_import;
+// erase_api.cpp
+RouteHandler post_erase;
 // workflow_api.cpp
 RouteHandler get_workflows, get_workflow, view_workflows, view_workflow;
 // site_api.cpp

@@ -55,6 +55,7 @@ QueryService::QueryService(const Settings& settings, Agents& agents, WriteQueue&
       agents_{agents},
       writer_{writer},
       slurm_{std::move(slurm)},
+      eraser_{settings.hub.store, writer, slurm_.queue, {uid_of, login_of}},
       checker_{settings.hub.store, writer} {}
 
 Viewer QueryService::viewer_of(std::uint32_t uid) const {
@@ -105,6 +106,8 @@ Findings QueryService::health_for(const Viewer& viewer) {
         damage = fail(done.error());
     for (Finding& finding : judge_store(checker_.last_check(), damage, viewer.admin, wall_now()))
         findings.push_back(std::move(finding));
+    std::ignore =
+        read([&](const StoreReader& store) { std::ranges::move(eraser_.health(store), std::back_inserter(findings)); });
     return findings;
 }
 

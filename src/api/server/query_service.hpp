@@ -7,6 +7,7 @@
 #include "jobs/merge/job_source.hpp"
 #include "link/server/agents.hpp"
 #include "store/queries/running_jobs.hpp"
+#include "store/upkeep/eraser.hpp"
 #include "store/upkeep/store_checker.hpp"
 
 namespace sjoule {
@@ -16,6 +17,8 @@ struct SlurmKnowledge {
     std::function<std::set<std::string>(const std::string& login)> accounts_coordinated_by;
     std::function<Findings()> health;
     std::function<Site()> site;
+    // This one asks Slurm now.
+    Eraser::AskQueue queue = [] { return fail("this hub has no Slurm"); };
 };
 
 // Answers from the store and the nodes, as far as a viewer may know them, for the API, the portal and the metrics
@@ -52,6 +55,8 @@ public:
     // For the hub's own work, which waits for no slot.
     Result<> read(const std::function<void(const StoreReader&)>& work);
 
+    Eraser& eraser() { return eraser_; }
+
 private:
     using Semaphore = std::counting_semaphore<>;
     using Read = std::function<void(const StoreReader&)>;
@@ -74,6 +79,7 @@ private:
     std::condition_variable reader_returned_;
     std::vector<Store> idle_readers_;
     int readers_in_use_ = 0;
+    Eraser eraser_;
     StoreChecker checker_;
 };
 

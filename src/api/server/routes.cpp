@@ -11,6 +11,7 @@ constexpr RouteAccess anyone{Role::anonymous, ""};
 constexpr RouteAccess prometheus{Role::metrics_token, ""};
 constexpr RouteAccess users{Role::user, ""};
 constexpr RouteAccess import_admins{Role::admin, "only root and the logins in hub.admins may import jobs."};
+constexpr RouteAccess erase_admins{Role::admin, "only root and the logins in hub.admins may erase a person."};
 constexpr RouteAccess node_admins{Role::admin, "only root and the logins in hub.admins may list the agents."};
 constexpr RouteAccess cluster_admins{Role::admin,
                                      "the cluster's page shows everyone's jobs, so it is for root and hub.admins."};
@@ -60,6 +61,7 @@ constexpr auto route_table = [] {
         {get,  "/api/v1/job.schema.json",  both,   users,          brief,     get_job_schema},
         {post, "/api/v1/sign-in-links",    api,    users,          unlimited, post_sign_in_link},
         {post, "/api/v1/import",           api,    import_admins,  unlimited, post_import},
+        {post, "/api/v1/erase",            api,    erase_admins,   unlimited, post_erase},
         {post, "/api/v1/policy/replay",    api,    policy_admins,  unlimited, post_policy_replay},
         {post, "/api/v1/policy/notify",    api,    policy_admins,  unlimited, post_policy<PolicyAction::warn>},
         {post, "/api/v1/policy/exempt",    api,    policy_admins,  unlimited, post_policy<PolicyAction::exempt>},
@@ -117,8 +119,8 @@ HttpResult<HttpReply> no_api_route(const RequestContext& request) {
     if (request.http.body.empty() && !first_match(route_table, Port::api, HttpMethod::post, request.http.path))
         return http_error(not_found, "the hub has no such route. It may be older than this command.");
     return http_error(method_not_allowed,
-                      "import, sign-in-links and the policy's actions take a POST with a MUNGE credential, and every "
-                      "other route a GET.");
+                      "import, erase, sign-in-links and the policy's actions take a POST with a MUNGE credential, and "
+                      "every other route a GET.");
 }
 
 HttpResult<HttpReply> no_job_route(const RequestContext& request) {

@@ -77,6 +77,12 @@ void SignIns::end(std::string_view session) {
     sessions_.erase(Secret{session});
 }
 
+void SignIns::end_all_of(std::uint32_t uid) {
+    const std::scoped_lock lock{mutex_};
+    for (Grants* grants : {&links_, &sessions_})
+        std::erase_if(*grants, [&](const auto& entry) { return entry.second.uid == uid; });
+}
+
 std::string portal_address(const PortalSettings& settings) {
     if (!settings.url.empty()) return settings.url.substr(0, settings.url.find_last_not_of('/') + 1);
     return "http://" + host_and_port(settings.listen, settings.port);

@@ -40,6 +40,8 @@ public:
     std::optional<Entry> follow_link(std::string_view token, MonoTime now);
     std::optional<std::uint32_t> user_of(std::string_view session, MonoTime now);
     void end(std::string_view session);
+    // Its links too.
+    void end_all_of(std::uint32_t uid);
 
 private:
     struct Grant {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/model/erased.hpp"
 #include "core/model/ranges.hpp"
 #include "jobs/advice/habit_rules.hpp"
 
@@ -62,7 +63,8 @@ void add_heaviest_users(Users& users, const AdviceSettings& settings, std::vecto
 }  // namespace
 
 void HabitFinder::add(const JobSummary& job) {
-    if (!job.ran) return;
+    // The erased jobs may be those of many people.
+    if (!job.ran || is_erased(job)) return;
     const std::string number = !job.user && job.uid ? std::to_string(*job.uid) : "";
     const std::string_view name = job.user ? *job.user : number;
     auto user = users_.find(name);

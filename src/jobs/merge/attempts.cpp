@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "core/model/erased.hpp"
 #include "core/model/notes.hpp"
 #include "core/model/ranges.hpp"
 
@@ -22,6 +23,8 @@ std::optional<milliseconds> distance(const NodeUsage& part, const Attempt& attem
         !could_be_equal(ours.restart_count, theirs.restart_count)) {
         return std::nullopt;
     }
+    // An erased job has no uid, and must not get that of a later job with its id.
+    if (theirs.user == erased_user && ours.user != erased_user) return std::nullopt;
     const auto start = attempt.start();
     // The hub last saw it waiting, and it has started since.
     if (!start)

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/model/erased.hpp"
 #include "core/model/notes.hpp"
 #include "core/model/ranges.hpp"
 #include "jobs/merge/cost.hpp"
@@ -23,7 +24,8 @@ Job describe_job(const std::vector<Attempt>& attempts, const MergeContext& conte
     facts.heterogeneous = attempts.size() > 1 || job.mean_cpus;
     const bool takes_one_node = facts.from_accounting && !job.node_count && job.numbered_steps == 0;
     if (takes_one_node) job.node_count = 1;
-    job.advice = advise_on_job(job, facts, site.partitions, site.settings.advice);
+    // Its options are gone, and advice without them could be wrong.
+    if (!is_erased(job)) job.advice = advise_on_job(job, facts, site.partitions, site.settings.advice);
     if (takes_one_node && !job.advice.empty()) job.notes.push_back(notes::one_node_assumed());
     set_cost(job, site.settings.site);
     return std::move(job);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/model/erased.hpp"
 #include "core/model/full_speed.hpp"
 
 namespace sjoule {
@@ -85,6 +86,9 @@ void TrialAnalysis::add(const JobRecord& job) {
         ++arm.unfinished;
     } else if (run.joules == 0 || run.seconds == 0 || energy.coverage.value_or(0) < 0.99) {
         ++arm.unread;
+    } else if (is_erased(job)) {
+        // Nothing says any more which jobs it was like.
+        ++arm.unmatched;
     } else {
         strata_[{job.user, without_digits(job.name), without_digits(job.tag), job.partition, job.node_count, job.cpus,
                  job.gpu_count}]

@@ -1,4 +1,4 @@
-layer(text_output advice_text carbon_text figures findings gpu_text headline history_tables html inside_text job_list
+layer(text_output advice_text carbon_text erasure_text figures findings gpu_text headline history_tables html inside_text job_list
       ledger_table ledger_text load_text policy_text prometheus provenance report simulation_text table tables text_page
       phase_text saving_text saving_totals trial_text
       text_table usage when_text USES totals planner timeline quantities fmt::fmt)

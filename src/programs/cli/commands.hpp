@@ -7,7 +7,7 @@
 namespace sjoule {
 
 // Each is defined in the file with the command's name.
-DeclareCommand mark_command, site_command;
+DeclareCommand erase_command, mark_command, site_command;
 DeclareCommand run_local_command, report_command, load_command, graph_command, web_command, jobs_command, usage_command,
     advise_command, nodes_command, policy_command, when_command, simulate_command, import_command, doctor_command,
     check_gpus_command, workflow_command, compare_command, suggest_command;
@@ -32,6 +32,7 @@ inline constexpr std::array commands{
     CommandRow{"when", when_command, "Find the start at which a job would run on the cleanest electricity"},
     CommandRow{"simulate", simulate_command, "Replay past jobs to see what delays and switching nodes off would save"},
     CommandRow{"import", import_command, "Load Slurm's history into the hub, as root or one of hub.admins"},
+    CommandRow{"erase", erase_command, "Remove a person from the hub's records, as root or one of hub.admins"},
     CommandRow{"doctor", doctor_command, "Check this host's meters, plugin, daemons and Slurm settings", false},
     CommandRow{"check-gpus", check_gpus_command,
                "Compare sjoule's figures of NVIDIA GPUs with nvidia-smi's under a load", false},

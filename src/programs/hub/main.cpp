@@ -99,6 +99,8 @@ Result<> serve(const Settings& as_read) {
     if (!policy) return fail(policy.error());
     const auto lock = lock_file(hub.store + ".lock");
     if (!lock) return fail(lock.error());
+    // An erasure has SQLite copy the whole store, for which /var/tmp may be too small. No thread has started yet.
+    setenv("SQLITE_TMPDIR", parent_of(hub.store).c_str(), 1);
     auto store = Store::open_to_write(hub.store, settings.slurm.cluster);
     if (!store) return fail(store.error());
 
@@ -148,7 +150,7 @@ Result<> serve(const Settings& as_read) {
                          agents,
                          writer,
                          {[&](const std::string& login) { return slurm.accounts_coordinated_by(login); }, health,
-                          [&] { return history.site(); }}};
+                          [&] { return history.site(); }, [&] { return SlurmClient{settings.slurm}.queue(1min); }}};
     PolicyApi policy_api{settings, rules, queries, writer};
     SignIns sign_ins{settings.portal};
     Metrics metrics{settings, queries, agents};
@@ -174,6 +176,7 @@ Result<> serve(const Settings& as_read) {
     loop.on_termination([&] { loop.stop(); });
     loop.run();
     policy_api.stop();
+    queries.eraser().stop();
     return {};
 }
 

@@ -1,5 +1,7 @@
 #include "link/protocol/messages.hpp"
+#include "store/database/anonymise.hpp"
 #include "store/database/columns.hpp"
+#include "store/database/person.hpp"
 #include "store/database/records.hpp"
 #include "store/database/store.hpp"
 
@@ -120,7 +122,21 @@ bool StoreWriter::add_batch(const Batch& batch, std::string_view encoded) {
 
     for (const LedgerSpan& span : batch.ledger) add_to_ledger(batch.node, span);
     for (const Baseline& baseline : batch.baselines) keep(batch.node, baseline);
-    if (batch.jobs.empty()) return true;
+    std::optional<Batch> anonymous;
+    for (std::size_t i = 0; i < batch.jobs.size(); ++i) {
+        if (!stays_erased(owner_of(batch.jobs[i].usage))) continue;
+        if (!anonymous) anonymous = batch;
+        anonymise(anonymous->jobs[i].usage);
+    }
+    if (anonymous) {
+        add_to_journal(*anonymous, encode(*anonymous));
+    } else if (!batch.jobs.empty()) {
+        add_to_journal(batch, encoded);
+    }
+    return true;
+}
+
+void StoreWriter::add_to_journal(const Batch& batch, std::string_view encoded) {
     for (const UsageUpdate& update : batch.jobs) add_update(update);
     database().run("INSERT INTO journal VALUES (NULL, ?, ?, ?, ?)", batch.node, sql::Blob{encoded},
                    batch.jobs.front().usage.until, checksum_of(encoded));
@@ -128,7 +144,6 @@ bool StoreWriter::add_batch(const Batch& batch, std::string_view encoded) {
         batches_in_a_block(batch.node)) {
         pack_journal(batch.node);
     }
-    return true;
 }
 
 }  // namespace sjoule

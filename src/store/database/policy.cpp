@@ -1,5 +1,7 @@
 #include "core/model/for_each.hpp"
 #include "core/model/text.hpp"
+#include "store/database/anonymise.hpp"
+#include "store/database/person.hpp"
 #include "store/database/sqlite.hpp"
 #include "store/database/store.hpp"
 
@@ -54,6 +56,15 @@ std::vector<PolicyRecord> StoreReader::policy_records(PolicyAction action) const
     return records;
 }
 
+std::map<std::int64_t, PolicyRecord> StoreReader::policy_rows_of(JobKey key) const {
+    std::map<std::int64_t, PolicyRecord> records;
+    for (auto rows = database().query("SELECT * FROM policy_log WHERE raw_id = ?", key); rows.next();) {
+        const auto action = named<PolicyAction>(policy_action_names, rows.view("action"));
+        records[rows.integer("id")] = read_record(rows, action.value_or(PolicyAction::failed));
+    }
+    return records;
+}
+
 void StoreReader::scan_policy_log(std::int64_t before,
                                   const std::function<bool(std::int64_t, PolicyRecord)>& visit) const {
     for (auto rows = database().query("SELECT * FROM policy_log WHERE id < ? ORDER BY id DESC", before); rows.next();) {
@@ -92,7 +103,9 @@ ThrottleState StoreReader::policy_throttle() const {
     return throttle;
 }
 
-void StoreWriter::add(const PolicyRecord& record) {
+void StoreWriter::add(const PolicyRecord& given) {
+    PolicyRecord record = given;
+    if (record.raw_id && is_erased(owner_of(record))) anonymise(record);
     const Text mode = record.mode ? Text{policy_mode_names.at(index_of(*record.mode))} : std::nullopt;
     const std::string_view action = policy_action_names.at(index_of(record.action));
     database().insert("INSERT INTO policy_log",

@@ -277,6 +277,23 @@ CREATE TABLE damaged_records (
 );
 CREATE INDEX damaged_records_by_key ON damaged_records (job_key);
 
+CREATE TABLE erased_people (
+    hash BLOB NOT NULL,
+    since INTEGER NOT NULL,
+    until INTEGER NOT NULL,
+    person BLOB NOT NULL,
+    is_finished INTEGER NOT NULL,
+    PRIMARY KEY (hash, since, until, person)
+) WITHOUT ROWID;
+
+CREATE TABLE erased_runs (
+    job_key INTEGER NOT NULL,
+    submit INTEGER,
+    from_time INTEGER NOT NULL,
+    to_time INTEGER NOT NULL
+);
+CREATE INDEX erased_runs_by_key ON erased_runs (job_key);
+
 CREATE TABLE limit_extensions (
     raw_id INTEGER PRIMARY KEY,
     original_minutes INTEGER NOT NULL,
@@ -323,6 +340,23 @@ CREATE TABLE damaged_records (
     record BLOB NOT NULL
 );
 CREATE INDEX damaged_records_by_key ON damaged_records (job_key);
+
+CREATE TABLE erased_people (
+    hash BLOB NOT NULL,
+    since INTEGER NOT NULL,
+    until INTEGER NOT NULL,
+    person BLOB NOT NULL,
+    is_finished INTEGER NOT NULL,
+    PRIMARY KEY (hash, since, until, person)
+) WITHOUT ROWID;
+
+CREATE TABLE erased_runs (
+    job_key INTEGER NOT NULL,
+    submit INTEGER,
+    from_time INTEGER NOT NULL,
+    to_time INTEGER NOT NULL
+);
+CREATE INDEX erased_runs_by_key ON erased_runs (job_key);
 
 CREATE TABLE limit_extensions (
     raw_id INTEGER PRIMARY KEY,

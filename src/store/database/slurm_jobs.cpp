@@ -3,7 +3,9 @@
 #include "core/model/for_each.hpp"
 #include "core/model/hostlist.hpp"
 #include "core/model/text.hpp"
+#include "store/database/anonymise.hpp"
 #include "store/database/columns.hpp"
+#include "store/database/person.hpp"
 #include "store/database/store.hpp"
 
 namespace sjoule {
@@ -92,8 +94,18 @@ std::vector<SlurmJob> StoreReader::slurm_jobs(RawJobId raw_id) const {
     return jobs;
 }
 
-// Accounting gives no restart count or name, so what the queue said of those is kept.
 void StoreWriter::record(const SlurmJob& job) {
+    if (!stays_erased(owner_of(job))) {
+        keep(job);
+        return;
+    }
+    SlurmJob anonymous = job;
+    anonymise(anonymous);
+    keep(anonymous);
+}
+
+// Accounting gives no restart count or name, so what the queue said of those is kept.
+void StoreWriter::keep(const SlurmJob& job) {
     const JobIdentity& who = job.identity;
     const bool has_verdict = is_final(job.state);
     database().insert(

@@ -8,6 +8,8 @@
 namespace sjoule::sql {
 namespace {
 
+constexpr int busy_timeout_milliseconds = 5000;
+
 [[noreturn]] void throw_failure(int code, const char* message) {
     if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB) throw Corruption{message};
     throw Failure{message};
@@ -84,7 +86,7 @@ Database::Database(const std::string& path, bool writable) : handle_{nullptr, sq
     const int code = sqlite3_open_v2(path.c_str(), &handle, access | SQLITE_OPEN_NOMUTEX, nullptr);
     handle_.reset(handle);
     check(code, handle);
-    sqlite3_busy_timeout(handle, 5000);
+    sqlite3_busy_timeout(handle, busy_timeout_milliseconds);
 }
 
 void Database::run_script(const std::string& statements) {
@@ -127,6 +129,16 @@ void Database::roll_back_if_open() noexcept {
 void Database::abandon_when(std::atomic<bool>& flag) {
     const auto is_set = [](void* address) { return static_cast<std::atomic<bool>*>(address)->load() ? 1 : 0; };
     sqlite3_progress_handler(handle_.get(), 1000, is_set, &flag);
+}
+
+void Database::never_abandon() { sqlite3_progress_handler(handle_.get(), 0, nullptr, nullptr); }
+
+bool Database::empty_log() {
+    sqlite3_busy_timeout(handle_.get(), 1000);
+    const int code = sqlite3_wal_checkpoint_v2(handle_.get(), "main", SQLITE_CHECKPOINT_TRUNCATE, nullptr, nullptr);
+    sqlite3_busy_timeout(handle_.get(), busy_timeout_milliseconds);
+    if (code != SQLITE_BUSY) check(code, handle_.get());
+    return code == SQLITE_OK;
 }
 
 sqlite3_stmt* Database::prepared(const char* statement) {

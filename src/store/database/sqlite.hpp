@@ -177,6 +177,9 @@ public:
     void roll_back_if_open() noexcept;
     // Any statement fails soon after the flag is set. The flag must outlive this.
     void abandon_when(std::atomic<bool>& flag);
+    void never_abandon();
+    // It gives false if a reader still needs the log after a second.
+    bool empty_log();
 
 private:
     sqlite3_stmt* prepared(const char* statement);

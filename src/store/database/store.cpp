@@ -75,6 +75,28 @@ Result<Text> Store::check_structure() {
     }
 }
 
+// secure_delete would not do. It was not always on, and it misses the copies that rows leave as they move between
+// pages.
+Result<> Store::rewrite_file(std::atomic<bool>& abandon) {
+    Result<> result;
+    database_->abandon_when(abandon);
+    try {
+        database_->run_script("VACUUM");
+    } catch (const sql::Failure& failure) {
+        result = fail("cannot rewrite the store " + path_ + ": " + explain_failure(failure));
+    }
+    database_->never_abandon();
+    return result;
+}
+
+Result<bool> Store::empty_log() {
+    try {
+        return database_->empty_log();
+    } catch (const sql::Failure& failure) {
+        return fail("the store " + path_ + " failed: " + explain_failure(failure));
+    }
+}
+
 void Store::abandon_when(std::atomic<bool>& flag) { database_->abandon_when(flag); }
 
 Text StoreReader::fact(const std::string& name) const {

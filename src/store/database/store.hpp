@@ -24,6 +24,14 @@ class Database;
 class Rows;
 }  // namespace sql
 
+// They are in person.hpp.
+struct LoginLookup;
+struct Person;
+struct PersonRecords;
+struct RecordOwner;
+
+enum class ErasureState : std::uint8_t { none, unfinished, finished };
+
 // A node that has been neither heard from nor off for longer is taken to have been retired.
 constexpr std::chrono::days node_missed_for{7};
 
@@ -124,6 +132,16 @@ public:
 
     [[nodiscard]] std::map<RawJobId, LimitExtension> limit_extensions() const;
 
+    // Fills in the uids that the person has had. This and the next read much of the store.
+    void find_uids(Person& person, const LoginLookup& host) const;
+    [[nodiscard]] PersonRecords records_of(const Person& person) const;
+    [[nodiscard]] std::set<std::string> nodes_with_batches_of(const Person& person) const;
+    [[nodiscard]] ErasureState erasure_of(const std::string& login) const;
+    [[nodiscard]] bool has_erasures() const;
+    [[nodiscard]] bool has_unfinished_erasure() const;
+    // Whether a record, stored or not, is an erased person's.
+    [[nodiscard]] bool is_erased(const RecordOwner& record) const;
+
     [[nodiscard]] Text fact(const std::string& name) const;
     [[nodiscard]] std::optional<WallTime> time_fact(const std::string& name) const;
 
@@ -142,8 +160,14 @@ protected:
     [[nodiscard]] bool is_whole(RecordKind kind, const sql::Rows& row) const;
     [[nodiscard]] bool is_set_aside(const Damage& damage) const;
     void note_damage(const Damage& damage) const;
+    [[nodiscard]] std::vector<RecordOwner> owners_under(JobKey key) const;
+    // By their numbers, whether or not their actions are damaged.
+    [[nodiscard]] std::map<std::int64_t, PolicyRecord> policy_rows_of(JobKey key) const;
+    // The rows that name the person as an admin or in a message, with `by` and `evidence` as they are to become.
+    [[nodiscard]] std::map<std::int64_t, PolicyRecord> policy_mentions_of(const Person& person) const;
 
 private:
+    void add_erased_tenures(Person& person, std::uint32_t uid) const;
     [[nodiscard]] std::optional<PolicyRecord> policy_record_in(const sql::Rows& row) const;
 
     sql::Database& database_;
@@ -183,7 +207,7 @@ public:
     void forget_summaries(JobKey key, bool running);
     void keep(const JobSummary& job);
 
-    void add(const PolicyRecord& record);
+    void add(const PolicyRecord& given);
     // A case that is clear needs no row.
     void keep(AttemptKey attempt, const AlertState& state);
     void keep_contact(std::uint32_t uid, Contact kind, WallTime time);
@@ -198,6 +222,15 @@ public:
     void keep(RawJobId raw_id, const LimitExtension& extension);
     void forget_limit_extension(RawJobId raw_id);
 
+    // The steps of an erasure, in their order. After the first, every change above leaves out the person's texts.
+    void begin_erasure(const Person& person);
+    // Gives the number of records that it read.
+    std::size_t erase_job(JobKey key, const Person& person);
+    void erase_mentions(const Person& person);
+    void finish_erasure(const std::string& login);
+    // Whether a record that has just come must be stored without its owner.
+    bool stays_erased(const RecordOwner& record);
+
     void set_fact(const std::string& name, const std::string& value);
     // In whole seconds.
     void set_fact(const std::string& name, WallTime time);
@@ -209,6 +242,11 @@ private:
     void keep_damaged(const Damage& damage, std::string_view bytes);
     // Its row is not compared.
     void note_replaced(const Damage& damage);
+    // Gives false if the run was known.
+    bool note_erased_run(const RecordOwner& record);
+    void anonymise_job(JobKey key);
+    void keep(const SlurmJob& job);
+    void add_to_journal(const Batch& batch, std::string_view encoded);
     void note_change_of(const JobIdentity& job, bool running);
     void add_update(const UsageUpdate& update);
     void add_to_ledger(const std::string& node, const LedgerSpan& span);
@@ -231,6 +269,10 @@ public:
     Damages take_damage() { return std::exchange(found_, {}); }
     // What is wrong with SQLite's own pages and indexes, if anything is. It reads the whole file.
     Result<Text> check_structure();
+    // Writes every page anew from the rows, which leaves out all deleted bytes. It fails soon after the flag is set.
+    Result<> rewrite_file(std::atomic<bool>& abandon);
+    // Moves the log into the file, and cuts it to nothing. It gives false while a reader needs the old pages.
+    Result<bool> empty_log();
     // Any work fails soon after the flag is set. The flag must outlive the store.
     void abandon_when(std::atomic<bool>& flag);
 

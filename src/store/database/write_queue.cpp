@@ -29,8 +29,31 @@ void WriteQueue::submit(Change change) {
 Result<> WriteQueue::submit_and_wait(std::function<void(StoreWriter&)> apply) {
     const auto outcome = std::make_shared<std::promise<Result<>>>();
     auto future = outcome->get_future();
-    submit({std::move(apply), [outcome](const Result<>& result) { outcome->set_value(result); }});
+    {
+        std::unique_lock lock{mutex_};
+        if (!released_.wait_for(lock, 5s, [this] { return !is_reserved_; }))
+            return fail("the hub is rewriting its store for sjoule erase");
+        waiting_.push_back({std::move(apply), [outcome](const Result<>& result) { outcome->set_value(result); }});
+    }
+    changed_.notify_one();
     return future.get();
+}
+
+Result<> WriteQueue::run_alone(const std::function<Result<>(Store&)>& work) {
+    const auto reserve = [this](bool is_reserved) {
+        const std::scoped_lock lock{mutex_};
+        is_reserved_ = is_reserved;
+        released_.notify_all();
+    };
+    const auto outcome = std::make_shared<std::promise<Result<>>>();
+    auto future = outcome->get_future();
+    reserve(true);
+    // The end of an empty change comes after all that was submitted before, and between two transactions.
+    submit({[](StoreWriter&) {},
+            [this, outcome, &work](const Result<>& result) { outcome->set_value(result ? work(store_) : result); }});
+    auto result = future.get();
+    reserve(false);
+    return result;
 }
 
 // Not by savepoints, since SQLite gives up the whole transaction once a statement has met a corrupt page.

@@ -29,6 +29,9 @@ public:
 
     void submit(Change change);
     Result<> submit_and_wait(std::function<void(StoreWriter&)> apply);
+    // For long work outside any transaction, from one caller at a time. What is submitted meanwhile waits, but
+    // submit_and_wait() fails after 5 s, so that no worker acts on what it decided minutes before.
+    Result<> run_alone(const std::function<Result<>(Store&)>& work);
 
 private:
     void serve();
@@ -41,6 +44,8 @@ private:
     std::condition_variable changed_;
     std::deque<Change> waiting_;
     bool stopping_ = false;
+    bool is_reserved_ = false;
+    std::condition_variable released_;
     std::thread thread_;
 };
 

@@ -3,7 +3,10 @@
 #include <algorithm>
 
 #include "core/model/accounted_fields.hpp"
+#include "core/model/erased.hpp"
 #include "slurm/sacct/accounted_codec.hpp"
+#include "store/database/anonymise.hpp"
+#include "store/database/person.hpp"
 #include "store/queries/stored_attempts.hpp"
 
 namespace sjoule {
@@ -85,8 +88,8 @@ bool is_in_another_zone(const StoreReader& store, JobKey key, const AccountedJob
     const StoredAttempts stored{store, {key}};
     if (stored.attempts.size() != 1 || !job.start || !job.end) return false;
     const Attempt& known = stored.attempts.front();
-    if (!known.start() || !known.end() || !could_be_equal(std::string_view{known.identity.user}, job.user.view()))
-        return false;
+    const std::string_view user = known.identity.user;
+    if (!known.start() || !known.end() || (user != erased_user && !could_be_equal(user, job.user.view()))) return false;
     const Duration shift = *moment(job.start) - *known.start();
     const Duration size = std::chrono::abs(shift) + slack;
     return size > 2 * slack && size < 27h && size % quarter_hour <= 2 * slack &&
@@ -95,8 +98,12 @@ bool is_in_another_zone(const StoreReader& store, JobKey key, const AccountedJob
 
 }  // namespace
 
-void import_job(StoreWriter& store, const AccountedJob& job, const AccountedHistory& history, Origin origin,
+void import_job(StoreWriter& store, const AccountedJob& given, const AccountedHistory& history, Origin origin,
                 ImportCounts& counts) {
+    const bool has_erasures = store.has_erasures();
+    AccountedJob job = given;
+    // First, so that it can be compared with what is stored.
+    if (has_erasures && store.is_erased(owner_of(job, key_for(store, job)))) anonymise(job);
     AccountedHistory earlier;
     const std::optional<AccountedRow> same = find_stored(store, job, earlier);
     AccountedJob best = job;
@@ -108,6 +115,7 @@ void import_job(StoreWriter& store, const AccountedJob& job, const AccountedHist
         if (fresh_wins && origin == Origin::slurm && !has_ended(stored) && job.start) stored.start = job.start;
         best = fresh_wins ? merged(job, stored) : merged(stored, job);
         if (!fresh_wins) correct_by_steps(best, job);
+        if (job.user.view() == erased_user || stored.user.view() == erased_user) anonymise(best);
         if (earlier.steps_of(stored) != nullptr && (!fresh_wins || steps == nullptr)) steps = earlier.steps_of(stored);
     }
     const JobKey key = key_for(store, best);
@@ -120,7 +128,10 @@ void import_job(StoreWriter& store, const AccountedJob& job, const AccountedHist
         return;
     }
     const bool measured = best.start && store.was_measured(key, *moment(best.start));
-    const AccountedRow row{same ? same->row_id : std::nullopt, key, encode_accounted(best, measured ? nullptr : steps)};
+    if (measured) steps = nullptr;
+    const bool is_anonymous = has_erasures && store.stays_erased(owner_of(best, key));
+    const AccountedRow row{same ? same->row_id : std::nullopt, key,
+                           is_anonymous ? encode_anonymously(best, steps) : encode_accounted(best, steps)};
     const bool changed = !same || same->record != row.record || same->key != key;
     if (changed) store.keep(row, best);
     if (same && same->key != key) store.mark_changed(same->key, false);

@@ -16,7 +16,7 @@ struct ImportCounts {
 enum class Origin : std::uint8_t { dump, slurm };
 
 // Stores a record, once however often it comes. It must be one that is_importable() accepts.
-void import_job(StoreWriter& store, const AccountedJob& job, const AccountedHistory& history, Origin origin,
+void import_job(StoreWriter& store, const AccountedJob& given, const AccountedHistory& history, Origin origin,
                 ImportCounts& counts);
 
 }  // namespace sjoule

@@ -4,6 +4,8 @@
 #include "core/model/ranges.hpp"
 #include "core/model/resized_job.hpp"
 #include "jobs/merge/accounted_attempts.hpp"
+#include "store/database/anonymise.hpp"
+#include "store/database/person.hpp"
 #include "store/database/store.hpp"
 
 namespace sjoule {
@@ -23,6 +25,10 @@ struct StoredAttempts {
             for (NodeUsage& part : store.usages(static_cast<RawJobId>(key))) parts.push_back(std::move(part));
         }
         for (const UsageUpdate& update : live) overlay_part(parts, update.usage);
+        // An agent keeps an ended job for a while, with all of its names.
+        for (NodeUsage& part : parts) {
+            if (!live.empty() && store.is_erased(owner_of(part))) anonymise(part);
+        }
         // Each time, since an earlier release may have stored them.
         for (AccountedJob& job : accounting.jobs) reject_impossible_figures(job);
         join_pieces(accounting);

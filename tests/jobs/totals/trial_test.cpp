@@ -50,6 +50,14 @@ TEST(Trial, OneStratumGivesStudentsInterval) {
     EXPECT_NEAR(trial.slowdown.value().share, 0.05, 1e-9);
 }
 
+TEST(Trial, ComparesNoErasedJobsSinceTheyOnlySeemAlike) {
+    std::vector<JobSummary> jobs = balanced_trial();
+    for (JobSummary& job : jobs) job.user = "(erased)";
+    const TrialReport trial = trial_of(jobs, {});
+    EXPECT_EQ(trial.treated.unmatched + trial.control.unmatched, 40);
+    EXPECT_FALSE(trial.saving);
+}
+
 TEST(Trial, CountsEveryJobInItsArmAndSaysWhichAreLeftOut) {
     std::vector<JobSummary> jobs = balanced_trial();
     jobs[0].state = JobState::failed;
