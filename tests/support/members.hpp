@@ -10,6 +10,7 @@
 #include "core/model/for_each.hpp"
 #include "core/model/job.hpp"
 #include "core/model/job_summary.hpp"
+#include "jobs/totals/tariff.hpp"
 
 // Fills and prints every member of a struct without naming any. A round-trip test that uses these fails when a member
 // is added to the struct and not to its codec.
@@ -145,6 +146,10 @@ private:
 
     void fill(Word& word) { word = words_.add("text" + std::to_string(++last_)); }
     void fill(JobState& state) { state = JobState::parse(make<std::string>()).value(); }
+    // Only whether there is one travels.
+    void fill(std::shared_ptr<const Tariff>& tariff) {
+        if (optionals_ != Optionals::unknown) tariff = std::make_shared<const Tariff>();
+    }
     void fill(Outcome& outcome) { outcome = {Outcome::signalled, ++last_}; }
     // One of the three fillings changes only every second flag, which tells neighbouring flags apart.
     void fill(bool& flag) {
@@ -207,6 +212,8 @@ std::string dump_members(const T& value, const std::string& path = "value") {
         lines = dump_members(value.time_since_epoch(), path);
     } else if constexpr (is_a<T, std::optional> || is_a<T, Packed>) {
         lines = value ? dump_members(*value, path) : path + " is unknown\n";
+    } else if constexpr (is_a<T, std::shared_ptr>) {
+        lines = dump_members(value != nullptr, path);
     } else if constexpr (is_a<T, std::pair>) {
         lines = dump_members(value.first, path + ".first") + dump_members(value.second, path + ".second");
     } else if constexpr (requires { value.begin(); }) {
