@@ -15,6 +15,8 @@ namespace {
 std::string bare(std::string_view text) {
     std::string digits{text.substr(0, text.find('g'))};
     std::erase_if(digits, [](char letter) { return letter == ' ' || letter == '\''; });
+    // Spreadsheets in the Nordic countries write this sign.
+    if (constexpr std::string_view minus = "−"; digits.starts_with(minus)) digits.replace(0, minus.size(), "-");
     return digits;
 }
 

@@ -18,6 +18,7 @@ TEST(SummaryPage, KeepsEveryStoredFieldAndRefusesAPageThatIsCutShort) {
         std::vector<JobSummary> received;
         EXPECT_EQ(read_summary_page(page, [&](const JobSummary& job) { received.push_back(job); }).value(), "next");
         EXPECT_EQ(encode(received.at(0)), encode(sent));
+        EXPECT_EQ(received.at(0).price_per_kwh, sent.price_per_kwh);
         EXPECT_EQ(received.at(0).cluster, "alpha");
         for (std::size_t length = page.find('\n') + 2; length < page.size(); ++length)
             EXPECT_FALSE(read_summary_page(page.substr(0, length), [](const JobSummary&) {})) << length;
