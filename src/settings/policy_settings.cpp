@@ -186,9 +186,10 @@ bool is_policy_table(std::string_view name) { return name == "policy" || name ==
 Result<> holds_only_policy(const SettingsFile& file) {
     return parse_toml(file.text, file.name).and_then([&](const toml::table& root) -> Result<> {
         for (const auto& [name, node] : root) {
-            if (!is_policy_table(name))
-                return fail(fmt::format("{}:{}: only [policy] and [mail] count here. Move [{}] to sjoule.toml.",
-                                        file.name, node.source().begin.line, name.str()));
+            if (!is_policy_table(name) && name != "budget")
+                return fail(
+                    fmt::format("{}:{}: only [policy], [mail] and [budget] count here. Move [{}] to sjoule.toml.",
+                                file.name, node.source().begin.line, name.str()));
         }
         return {};
     });
@@ -232,7 +233,7 @@ Result<Policy> parse_policy(const std::vector<SettingsFile>& files) {
     return policy;
 }
 
-Result<Policy> load_policy(const std::string& cluster) {
+Result<std::vector<SettingsFile>> read_hub_files() {
     auto paths = site_settings_files();
     if (!paths) return fail(paths.error());
     const std::string own = parent_of(site_settings_path()) + "/policy.toml";
@@ -248,7 +249,11 @@ Result<Policy> load_policy(const std::string& cluster) {
         files.push_back({path, std::move(*text)});
     }
     if (const auto alone = has_own ? holds_only_policy(files.back()) : Result<>{}; !alone) return fail(alone.error());
-    auto policy = parse_policy(files);
+    return files;
+}
+
+Result<Policy> load_policy(const std::string& cluster) {
+    auto policy = read_hub_files().and_then(parse_policy);
     if (!policy) return policy;
     const MailSettings& mail = policy->mail;
     if ((policy->strictest_mode() > PolicyMode::observe || mail.weekly_advice) && mail.domain.empty() &&

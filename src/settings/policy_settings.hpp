@@ -15,8 +15,10 @@ struct SettingsFile {
 // over.
 Result<Policy> parse_policy(const std::vector<SettingsFile>& files);
 
-// From the site's files, and then policy.toml beside the first, which no other program opens. It also checks that the
-// rules have what they need to act.
+// The site's files, and then policy.toml beside the first, which no other program opens.
+Result<std::vector<SettingsFile>> read_hub_files();
+
+// From those. It also checks that the rules have what they need to act.
 Result<Policy> load_policy(const std::string& cluster);
 
 }  // namespace sjoule

@@ -179,9 +179,10 @@ Result<> apply_settings(Settings& settings, std::string_view toml, const std::st
     auto parsed = parse_toml(toml, file);
     if (!parsed) return fail(parsed.error());
     toml::table& root = *parsed;
-    // They are the hub's alone, and policy_settings.cpp reads them.
+    // They are the hub's alone, and policy_settings.cpp and budget_settings.cpp read them.
     root.erase("policy");
     root.erase("mail");
+    root.erase("budget");
     add_named_tables(root["clusters"].as_table(), settings.clusters);
     add_named_tables(root["partitions"].as_table(), settings.partitions);
     add_named_values(root["save"]["partitions"].as_table(), settings.save.by_partition);

@@ -46,6 +46,7 @@ std::string unknown_key_remedy(const std::string& name, const std::vector<Key>& 
     };
     const auto nearest = std::ranges::min_element(keys, {}, distance);
     if (distance(*nearest) <= 3) return "Did you mean " + nearest->name + "?";
+    if (name.starts_with("budget")) return "docs/budgets.md lists them all.";
     return name.starts_with("policy") || name.starts_with("mail") ? "docs/policy.md lists them all."
                                                                   : "docs/settings.md lists them all.";
 }

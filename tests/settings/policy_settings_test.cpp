@@ -84,7 +84,7 @@ TEST(PolicyFile, TheHubsOwnIsNeverPassedOverInSilence) {
     folder.put("elsewhere.toml", "policy.exempt.users = ['ada']");
     EXPECT_EQ(load_policy("test").value().exempt.users, Names{"ada"});
     folder.put("elsewhere.toml", "[slurm]\ncluster = 'test'");
-    EXPECT_TRUE(contains(load_policy("test").error().message, "policy.toml:1: only [policy] and [mail]"));
+    EXPECT_TRUE(contains(load_policy("test").error().message, "policy.toml:1: only [policy], [mail] and [budget]"));
 }
 
 }  // namespace

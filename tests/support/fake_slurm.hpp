@@ -51,7 +51,8 @@ public:
 
     Result<std::vector<SlurmJob>> queue(Duration timeout) override;
     Result<std::vector<SlurmJob>> history(const std::vector<RawJobId>& raw_ids) override;
-    Result<Coordinators> coordinators() override { return Coordinators{}; }
+    Result<Coordinators> coordinators() override { return coordinators_by_login; }
+    Result<AccountMembers> members(const std::set<std::string>&) override { return members_by_account; }
     Result<Partitions> partitions() override;
     Result<PartitionSizes> partition_sizes() override;
     Result<std::vector<Reservation>> reservations() override { return reserved; }
@@ -69,6 +70,8 @@ public:
                        Duration timeout) override;
 
     Result<std::vector<Reservation>> reserved;
+    Result<Coordinators> coordinators_by_login;
+    Result<AccountMembers> members_by_account;
     Result<NodePowers> powers;
     Result<std::vector<TresCounts>> caps;
     bool squeue_fails = false;

@@ -63,6 +63,13 @@ void visit_fields(Is<WasteSource> auto& source, auto&& field) {
     SJOULE_FIELDS(source, name, user, worst_job, jobs, joules, wasted_joules, main_cause, judged_joules, worst_attempt);
 }
 
+void visit_fields(Is<BudgetStatus> auto& budget, auto&& field) {
+    SJOULE_FIELDS(budget, id, account, unit, allowance, since, until, as_of, used, is_estimate, is_lower_bound,
+                  records_since);
+    field("first_offset", budget.zone.first_offset);
+    field("changes", budget.zone.changes);
+}
+
 void visit_fields(Is<ProjectReport> auto& report, auto&& field) {
     SJOULE_FIELDS(report, account, total, failed_jobs, undated_jobs, trend, waste_by_partition, waste_by_user,
                   waste_by_job, jobs_with_people, only_jobs_of, filtered);
@@ -70,7 +77,7 @@ void visit_fields(Is<ProjectReport> auto& report, auto&& field) {
 
 void visit_fields(Is<ProjectReports> auto& reports, auto&& field) {
     SJOULE_FIELDS(reports, cluster, selection, made, covers, site, trend_unit, trend_labels, cluster_total,
-                  cluster_trend, projects);
+                  cluster_trend, projects, budgets);
 }
 // NOLINTEND(misc-use-internal-linkage)
 
@@ -80,10 +87,19 @@ std::string render_json(const JobList& list) { return json::encode(list, "job_li
 
 std::string render_json(const ProjectReports& reports) { return json::encode(reports, "project_reports"); }
 
+std::string render_json(const std::vector<BudgetStatus>& budgets) { return json::encode(budgets, "budgets"); }
+
 std::string render_json(const ScriptAdvice& advice) { return json::dump(json::to_tree(advice), 2) + "\n"; }
 
 Result<UsageReport> parse_usage_json(std::string_view text) {
     return json::decode<UsageReport>(text, "usage", [](const UsageReport&) { return true; });
+}
+
+Result<std::vector<BudgetStatus>> parse_budgets_json(std::string_view text) {
+    return json::decode<std::vector<BudgetStatus>>(text, "budgets", [](const std::vector<BudgetStatus>& budgets) {
+        return std::ranges::all_of(
+            budgets, [](const BudgetStatus& budget) { return budget.allowance > 0 && budget.since < budget.until; });
+    });
 }
 
 Result<JobList> parse_job_list_json(std::string_view text) {

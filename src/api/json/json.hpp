@@ -6,6 +6,7 @@
 // All of it is ASCII, so that no name can steer the terminal that shows it.
 namespace sjoule {
 
+struct BudgetStatus;
 struct JobGraph;
 struct JobList;
 struct JobLoad;
@@ -35,6 +36,7 @@ std::string render_json(const ScriptAdvice& advice);
 std::string render_json(const UsageReport& report);
 std::string render_json(const JobList& list);
 std::string render_json(const ProjectReports& reports);
+std::string render_json(const std::vector<BudgetStatus>& budgets);
 std::string render_json(const JobGraph& graph);
 std::string render_json(const Timeline& timeline);
 std::string render_json(const PageOfLoads& page);
@@ -48,6 +50,7 @@ Result<Table> parse_table_json(std::string_view text);
 Result<UsageReport> parse_usage_json(std::string_view text);
 Result<JobList> parse_job_list_json(std::string_view text);
 Result<ProjectReports> parse_project_reports_json(std::string_view text);
+Result<std::vector<BudgetStatus>> parse_budgets_json(std::string_view text);
 Result<JobGraph> parse_graph_json(std::string_view text);
 Result<PageOfLoads> parse_loads_json(std::string_view text);
 

@@ -35,6 +35,8 @@ RouteHandler get_job, get_series, get_graph, get_load, get_nodes, get_health, ge
 RouteHandler get_jobs, get_job_list, get_usage, get_projects, get_advice, get_summaries, post_import;
 // erase_api.cpp
 RouteHandler post_erase;
+// budget_api.cpp
+RouteHandler get_budgets, get_latest_budgets;
 // workflow_api.cpp
 RouteHandler get_workflows, get_workflow, view_workflows, view_workflow;
 // site_api.cpp

@@ -1,6 +1,7 @@
 
 #include "api/http/history_routes.hpp"
 #include "api/http/summary_page.hpp"
+#include "api/server/active_budgets.hpp"
 #include "api/server/handlers.hpp"
 #include "core/system/clock.hpp"
 #include "jobs/merge/answers.hpp"
@@ -73,9 +74,10 @@ HttpResult<HttpReply> get_job_list(const RequestContext& request) {
 }
 
 HttpResult<HttpReply> get_projects(const RequestContext& request) {
-    return answer_query(request, [](const JobSource& source, const HistoryQuery& query, const Viewer& viewer) {
+    return answer_query(request, [&](const JobSource& source, const HistoryQuery& query, const Viewer& viewer) {
         ProjectReports reports = report_on_projects(source, query, viewer);
         reports.made = wall_now();
+        reports.budgets = request.hub.queries.budgets().count(source, query.filter, viewer, reports.made);
         return reports;
     });
 }

@@ -1,3 +1,4 @@
+#include "api/server/active_budgets.hpp"
 #include "api/server/portal.hpp"
 #include "core/system/clock.hpp"
 #include "jobs/merge/answers.hpp"
@@ -30,6 +31,7 @@ HttpResult<HttpReply> view_project(const RequestContext& request) {
     ProjectReports reports;
     const auto found = request.hub.queries.scan([&](const JobSource& source, const StoreReader&) {
         reports = report_on_projects(source, *query, request.viewer);
+        reports.budgets = request.hub.queries.budgets().count(source, query->filter, request.viewer, wall_now());
     });
     if (!found) return tl::unexpected{found.error()};
     reports.made = wall_now();

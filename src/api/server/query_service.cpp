@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "api/server/active_budgets.hpp"
 #include "core/model/hostlist.hpp"
 #include "core/system/clock.hpp"
 #include "core/system/identity.hpp"
@@ -68,6 +69,11 @@ Viewer QueryService::viewer_of(std::uint32_t uid) const {
         viewer.coordinated_accounts.merge(slurm_.accounts_coordinated_by(*login));
     }
     return viewer;
+}
+
+const ActiveBudgets& QueryService::budgets() const {
+    static const ActiveBudgets none{{}, {}};
+    return slurm_.budgets != nullptr ? *slurm_.budgets : none;
 }
 
 Findings QueryService::examine(const Viewer& viewer) {

@@ -12,6 +12,8 @@
 
 namespace sjoule {
 
+class ActiveBudgets;
+
 // What the hub's other threads have learned.
 struct SlurmKnowledge {
     std::function<std::set<std::string>(const std::string& login)> accounts_coordinated_by;
@@ -19,6 +21,7 @@ struct SlurmKnowledge {
     std::function<Site()> site;
     // This one asks Slurm now.
     Eraser::AskQueue queue = [] { return fail("this hub has no Slurm"); };
+    const ActiveBudgets* budgets = nullptr;
 };
 
 // Answers from the store and the nodes, as far as a viewer may know them, for the API, the portal and the metrics
@@ -35,6 +38,7 @@ public:
     // Those whose agents are connected now.
     HttpResult<std::vector<std::string>> connected_nodes();
     [[nodiscard]] Site site() const { return slurm_.site(); }
+    [[nodiscard]] const ActiveBudgets& budgets() const;
 
     HttpResult<Job> job(const JobRequest& request, const Viewer& viewer);
     HttpResult<JobGraph> graph(const JobRequest& request, const Viewer& viewer);

@@ -48,6 +48,8 @@ constexpr auto route_table = [] {
         {get,  "/api/v1/usage",            both,   users,          totals,    get_usage},
         {get,  "/api/v1/projects",         both,   users,          totals,    get_projects},
         {get,  "/api/v1/site",             both,   users,          totals,    get_site},
+        {get,  "/api/v1/budgets",          both,   users,          totals,    get_budgets},
+        {get,  "/api/v1/budgets/latest",   both,   users,          brief,     get_latest_budgets},
         {get,  "/api/v1/advice",           both,   users,          totals,    get_advice},
         {get,  "/api/v1/summaries",        api,    users,          totals,    get_summaries},
         {get,  "/api/v1/workflows",        both,   users,          totals,    get_workflows},

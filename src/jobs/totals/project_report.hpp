@@ -3,6 +3,7 @@
 #include <map>
 
 #include "core/model/site.hpp"
+#include "jobs/totals/budget.hpp"
 #include "jobs/totals/tally_divider.hpp"
 
 namespace sjoule {
@@ -49,6 +50,7 @@ struct ProjectReports {
     std::optional<Tally> cluster_total;
     std::vector<Tally> cluster_trend;     // Empty if the cluster's jobs are not known.
     std::vector<ProjectReport> projects;  // By energy, then core-hours.
+    std::vector<BudgetStatus> budgets{};  // Also of projects in which the asker sees no job.
 };
 
 class ProjectTotals {

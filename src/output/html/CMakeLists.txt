@@ -11,7 +11,7 @@ endforeach()
 string(REGEX REPLACE "//# sourceMappingURL=[^\n]*" "" dygraphs "${dygraphs}")
 configure_file(assets.cpp.in assets.cpp @ONLY)
 
-layer(html job_page page project_findings project_html project_tables project_trends svg_chart USES json picture)
+layer(html job_page page project_budgets project_findings project_html project_tables project_trends svg_chart USES json picture)
 target_sources(html PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/assets.cpp)
 layer(site_html site_html USES html site_text)
 layer(portal_pages advice_page array_page forms job_rows

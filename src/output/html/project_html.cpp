@@ -125,7 +125,7 @@ std::string project_title(const ProjectReport& project) {
 }
 
 Html project_sections(const ProjectReports& reports, const ProjectReport& project, const LinkToJob& to_job) {
-    return headline(project.total, reports.site) + findings_section(reports, project) +
+    return headline(project.total, reports.site) + budget_section(reports, &project) + findings_section(reports, project) +
            trends_section(reports, project) + comparison_section(reports, project) + waste_section(project, to_job) +
            method_section(reports, project);
 }
@@ -134,7 +134,8 @@ std::string render_project_html(const ProjectReports& reports) {
     const auto& projects = reports.projects;
     Html body = projects.size() > 1 ? contents(reports) : "";
     if (projects.empty()) {
-        body = element("article", "", header(reports, "Project reports", "No job ran that matches"));
+        body = element("article", "",
+                       header(reports, "Project reports", "No job ran that matches") + budget_section(reports));
     }
     for (std::size_t i = 0; i < projects.size(); ++i) {
         const ProjectReport& project = projects[i];

@@ -20,6 +20,8 @@ Html project_sections(const ProjectReports& reports, const ProjectReport& projec
 
 // The sections of a project's report.
 
+// With no project, it has all the budgets of the reports.
+Html budget_section(const ProjectReports& reports, const ProjectReport* project = nullptr);
 Html findings_section(const ProjectReports& reports, const ProjectReport& project);
 Html trends_section(const ProjectReports& reports, const ProjectReport& project);
 Html comparison_section(const ProjectReports& reports, const ProjectReport& project);

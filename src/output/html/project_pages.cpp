@@ -63,6 +63,7 @@ std::string project_page(const Visit& visit, const ProjectReports& reports) {
     Html body = page_heading(title, format_period(reports.covers) + ". " + reports.selection) +
                 filter_form(visit, period_field(visit));
     if (reports.projects.empty()) {
+        if (!reports.budgets.empty()) body += element("div", "report", budget_section(reports));
         return portal_page(visit, title,
                            body + element("p", "", "No job of this project that you may see ran in this period."));
     }

@@ -1,1 +1,1 @@
-layer(mail weekly_advice USES api_server)
+layer(mail budget_mail budget_worker weekly_advice USES api_server)

@@ -7,7 +7,7 @@
 namespace sjoule {
 
 // Each is defined in the file with the command's name.
-DeclareCommand erase_command, mark_command, site_command;
+DeclareCommand budget_command, erase_command, mark_command, site_command;
 DeclareCommand run_local_command, report_command, load_command, graph_command, web_command, jobs_command, usage_command,
     advise_command, nodes_command, policy_command, when_command, simulate_command, import_command, doctor_command,
     check_gpus_command, workflow_command, compare_command, suggest_command;
@@ -22,6 +22,7 @@ inline constexpr std::array commands{
     CommandRow{"web", web_command, "Print a link that signs your browser in to the portal"},
     CommandRow{"jobs", jobs_command, "List jobs with their energy, waste and efficiency"},
     CommandRow{"usage", usage_command, "Add up hours, energy, cost and efficiency, or write project reports"},
+    CommandRow{"budget", budget_command, "Show how much of their allowances your projects have used, with a forecast"},
     CommandRow{"workflow", workflow_command, "Show what a pipeline's run or a tag cost, and what it should ask for"},
     CommandRow{"compare", compare_command, "Set jobs, arrays or runs side by side"},
     CommandRow{"advise", advise_command, "Look across jobs for ways of working that waste time or load Slurm"},

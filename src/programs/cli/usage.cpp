@@ -2,10 +2,14 @@
 #include <sys/stat.h>
 
 #include "api/client/history.hpp"
+#include "api/client/hub_client.hpp"
+#include "api/http/history_routes.hpp"
+#include "api/json/json.hpp"
 #include "core/model/text.hpp"
 #include "core/system/file.hpp"
 #include "output/delivery/project_files.hpp"
 #include "output/html/project_html.hpp"
+#include "output/text/budget_text.hpp"
 #include "output/text/history_text.hpp"
 #include "output/text/methods.hpp"
 #include "output/text/trial_text.hpp"
@@ -40,6 +44,20 @@ Result<> write_projects(const UsageCall& call, HistoryQuery query, const Setting
         .and_then([&](const ProjectReports& reports) {
             return one_each ? write_each_project(reports, file) : output->write_text(render_project_html(reports));
         });
+}
+
+// From the hub's last count, so that it costs no second pass over the jobs. The totals stand without it.
+std::string budget_lines(const UsageCall& call, const UsageReport& report, const Settings& settings, TextStyle style) {
+    if (!call.selection.dump.file.empty() || settings.hub.address.host.empty()) return "";
+    auto budgets = fetch_json(settings, {std::string{latest_budgets_route}, {}}, usual_timeout)
+                       .and_then(parse_budgets_json)
+                       .value_or(std::vector<BudgetStatus>{});
+    std::erase_if(budgets, [&](const BudgetStatus& budget) {
+        const bool has_row = report.grouping == Grouping::account &&
+                             std::ranges::count(report.groups, Text{budget.account}, &UsageGroup::name) > 0;
+        return !has_row && std::ranges::count(call.selection.accounts, budget.account) == 0;
+    });
+    return render_budget_lines(budgets, style);
 }
 
 int run_trial(const UsageCall& call, HistoryQuery query, const Settings& settings) {
@@ -82,7 +100,11 @@ int run_usage(const UsageCall& call, const Settings& settings) {
     if (!output) return report_failure(output.error());
     const auto report = History::open(call.selection.dump, *query, Detail::totals, settings).and_then(&History::usage);
     if (!report) return report_failure(report.error());
-    if (call.output.format == "text") return exit_status(output->write_text(render_usage(*report, output->style())));
+    if (call.output.format == "text") {
+        const TextStyle style = output->style();
+        return exit_status(
+            output->write_text(render_usage(*report, style) + budget_lines(call, *report, settings, style)));
+    }
     // Part of a project's jobs must not pass for all of them.
     if (!report->selection.empty()) log_line(report->selection);
     if (query->with_hardware && report->total.jobs_that_ran == 0)

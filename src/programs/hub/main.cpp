@@ -11,10 +11,12 @@
 #include "core/system/file.hpp"
 #include "core/system/guarded_main.hpp"
 #include "core/system/log.hpp"
+#include "output/mail/budget_worker.hpp"
 #include "output/mail/weekly_advice.hpp"
 #include "policy/worker/notifications.hpp"
 #include "policy/worker/policy_worker.hpp"
 #include "saving/worker/permit_worker.hpp"
+#include "settings/budget_settings.hpp"
 #include "settings/carbon_keys.hpp"
 #include "settings/daemon_flags.hpp"
 #include "settings/policy_settings.hpp"
@@ -65,6 +67,7 @@ Result<> check(const Settings& settings) {
             log_line("warning: a hub that was started here would stop, since " + secrets.error().message);
     }
     if (auto read = PriceReader{settings}.refresh(); !read) return read;
+    if (const auto budgets = load_budgets(settings); !budgets) return fail(budgets.error());
     return load_policy(settings.slurm.cluster).map([](const Policy&) {});
 }
 
@@ -75,6 +78,16 @@ PolicyServices policy_services(QueryService& queries, Agents& agents) {
                                    Duration timeout) { return agents.ask_about(raw_ids, Viewer::root(), timeout); },
             .send_email = send_email,
             .call_webhook = call_webhook};
+}
+
+BudgetServices budget_services(const Settings& settings, const ActivePolicy& rules, QueryService& queries) {
+    return {.load = [&settings] { return load_budgets(settings); },
+            .mail = [&rules] { return rules.policy().mail; },
+            .scan =
+                [&queries](const auto& read) {
+                    return queries.scan(read).map_error([](const HttpError& error) { return Error{error.message}; });
+                },
+            .send_email = send_email};
 }
 
 Settings with_prices_of(const PriceReader& reader, Settings settings) {
@@ -97,6 +110,11 @@ Result<> serve(const Settings& as_read) {
     const auto load = [&] { return load_policy(settings.slurm.cluster); };
     auto policy = load();
     if (!policy) return fail(policy.error());
+    const auto first_budgets = load_budgets(settings);
+    if (!first_budgets) return fail(first_budgets.error());
+    const auto zone = site_time_zone(settings.time_zone);
+    if (!zone) return fail(zone.error());
+    ActiveBudgets budgets{*first_budgets, *zone};
     const auto lock = lock_file(hub.store + ".lock");
     if (!lock) return fail(lock.error());
     // An erasure has SQLite copy the whole store, for which /var/tmp may be too small. No thread has started yet.
@@ -141,8 +159,8 @@ Result<> serve(const Settings& as_read) {
     ActivePolicy rules{std::move(*policy), load};
     const auto health = [&] {
         Findings findings = slurm.health();
-        for (const Findings& more : {rules.health(), grid.health(), prices.health(wall_now()), shifts.health(),
-                                     permits.health(history.site().partitions)})
+        for (const Findings& more : {rules.health(), grid.health(), prices.health(wall_now()), budgets.state()->health,
+                                     shifts.health(), permits.health(history.site().partitions)})
             findings.insert(findings.end(), more.begin(), more.end());
         return findings;
     };
@@ -150,7 +168,7 @@ Result<> serve(const Settings& as_read) {
                          agents,
                          writer,
                          {[&](const std::string& login) { return slurm.accounts_coordinated_by(login); }, health,
-                          [&] { return history.site(); }, [&] { return SlurmClient{settings.slurm}.queue(1min); }}};
+                          [&] { return history.site(); }, [&] { return SlurmClient{settings.slurm}.queue(1min); }, &budgets}};
     PolicyApi policy_api{settings, rules, queries, writer};
     SignIns sign_ins{settings.portal};
     Metrics metrics{settings, queries, agents};
@@ -173,6 +191,10 @@ Result<> serve(const Settings& as_read) {
     PolicyWorker policy_worker{settings, rules, writer, policy_client, clock, policy_services(queries, agents)};
     const WorkerThread policy_thread{policy_worker};
     const WeeklyAdvice advice{settings, rules, queries, writer};
+    SlurmClient budget_client{settings.slurm};
+    BudgetWorker budget_worker{settings.slurm, budgets, writer,
+                               budget_client,  clock,   budget_services(settings, rules, queries)};
+    const WorkerThread budget_thread{budget_worker};
     loop.on_termination([&] { loop.stop(); });
     loop.run();
     policy_api.stop();

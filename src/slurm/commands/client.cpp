@@ -170,4 +170,14 @@ Result<Coordinators> SlurmClient::coordinators() {
     return run({"sacctmgr", "-nP", "show", "user", "withcoord", "format=user,coord"}).map(parse_coordinators);
 }
 
+Result<AccountMembers> SlurmClient::members(const std::set<std::string>& accounts) {
+    std::vector<std::string> arguments{"sacctmgr", "-nP", "show", "assoc", "format=account,user"};
+    // Linux takes no argument of over 128 KiB. So many accounts are most of the site's anyway.
+    constexpr std::size_t longest_list = 100'000;
+    if (std::string list = fmt::format("accounts={}", fmt::join(accounts, ",")); list.size() <= longest_list)
+        arguments.push_back(std::move(list));
+    if (!settings_.cluster.empty()) arguments.push_back("clusters=" + settings_.cluster);
+    return run(std::move(arguments)).map(parse_members);
+}
+
 }  // namespace sjoule

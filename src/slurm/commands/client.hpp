@@ -14,6 +14,7 @@ public:
     Result<std::vector<SlurmJob>> queue(Duration timeout) override;
     Result<std::vector<SlurmJob>> history(const std::vector<RawJobId>& raw_ids) override;
     Result<Coordinators> coordinators() override;
+    Result<AccountMembers> members(const std::set<std::string>& accounts) override;
     Result<Partitions> partitions() override;
     Result<PartitionSizes> partition_sizes() override;
     Result<std::vector<Reservation>> reservations() override;

@@ -31,4 +31,14 @@ Coordinators parse_coordinators(std::string_view text) {
     return coordinators;
 }
 
+AccountMembers parse_members(std::string_view text) {
+    AccountMembers members;
+    for (const auto line : split(text, '\n')) {
+        // An account's own association has no user.
+        if (const auto cells = split(line, '|'); cells.size() == 2 && !cells[1].empty())
+            members[std::string{cells[0]}].emplace(cells[1]);
+    }
+    return members;
+}
+
 }  // namespace sjoule

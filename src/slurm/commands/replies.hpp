@@ -41,6 +41,10 @@ Result<std::vector<SlurmJob>> parse_sacct_rows(std::string_view text, const Warn
 using Coordinators = std::map<std::string, std::set<std::string>>;
 Coordinators parse_coordinators(std::string_view text);
 
+// The logins of each account that has any, from rows of "account|user".
+using AccountMembers = std::map<std::string, std::set<std::string>>;
+AccountMembers parse_members(std::string_view text);
+
 // `squeue --noheader --Format=` about one job.
 constexpr std::string_view allowance_format = "TimeLimit:|,tres-alloc:";
 Result<JobAllowance> parse_allowance(std::string_view text);

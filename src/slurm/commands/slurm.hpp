@@ -18,6 +18,8 @@ public:
     [[nodiscard]] virtual Result<std::vector<SlurmJob>> queue(Duration timeout) = 0;
     [[nodiscard]] virtual Result<std::vector<SlurmJob>> history(const std::vector<RawJobId>& raw_ids) = 0;
     [[nodiscard]] virtual Result<Coordinators> coordinators() = 0;
+    // The users who have an association with those accounts.
+    [[nodiscard]] virtual Result<AccountMembers> members(const std::set<std::string>& accounts) = 0;
     [[nodiscard]] virtual Result<Partitions> partitions() = 0;
     [[nodiscard]] virtual Result<PartitionSizes> partition_sizes() = 0;
     [[nodiscard]] virtual Result<std::vector<Reservation>> reservations() = 0;

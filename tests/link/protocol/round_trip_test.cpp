@@ -130,6 +130,7 @@ TEST_P(RoundTrip, AStepsCountersKeepEveryField) {
 
 // A member that is added to the record must be added either to the summary's codec or here.
 JobSummary without_what_no_list_needs(JobSummary job) {
+    job.price_per_kwh.reset();  // It is set when a summary is read.
     job.handle = {};
     job.raw_id = std::nullopt;
     job.cluster.reset();
@@ -205,6 +206,7 @@ TEST_P(RoundTrip, JsonKeepsEveryFieldOfAGraph) {
 TEST_P(RoundTrip, JsonKeepsEveryFieldOfTheReportsOnManyJobs) {
     expect_kept<UsageReport>(render_json, parse_usage_json);
     expect_kept<ProjectReports>(render_json, parse_project_reports_json);
+    expect_kept<std::vector<BudgetStatus>>(render_json, parse_budgets_json);
     auto list = filler.make<JobList>();
     // This is a place in `arrays`.
     for (JobRow& row : list.rows) row.array = 1;
