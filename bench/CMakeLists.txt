@@ -36,6 +36,12 @@ add_test(NAME bench.carbon
          COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/carbon.sh ${CMAKE_BINARY_DIR} ${CMAKE_SOURCE_DIR}/../shared/data 4 FR)
 set_tests_properties(bench.carbon PROPERTIES SKIP_REGULAR_EXPRESSION "The traces are not at")
 
+add_executable(savings-plan savings_plan.cpp ../tests/site/plan/made_up_cluster.cpp ../tests/site/plan/made_up_year.cpp)
+target_include_directories(savings-plan PRIVATE ../tests)
+target_link_libraries(savings-plan PRIVATE site_plan sacct)
+set_target_properties(savings-plan PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+add_test(NAME bench.savings-plan COMMAND savings-plan speed 20000)
+
 add_executable(file-watch-cost file_watch_cost.cpp)
 target_link_libraries(file-watch-cost PRIVATE file_watch)
 set_target_properties(file-watch-cost PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

@@ -68,8 +68,7 @@ public:
             job.size = std::min(job.size, scenario.size);
             job.watts = movable_joules(wastes_[place]) / to_seconds(job.run);
             job.user = std::to_string(wastes_[place].script);
-            // The planner learns run times by script and limit, and a limit that is the run time would give it away.
-            job.limit = std::chrono::ceil<std::chrono::days>(job.run);
+            job.limit = std::max(job.run, std::chrono::seconds{wastes_[place].limit_seconds});
         }
         if (!jobs.empty()) compare(sums, jobs, scenario, static_cast<double>(step));
     }

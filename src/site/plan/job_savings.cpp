@@ -26,7 +26,7 @@ public:
         const double joules = share * waste.joules;
         all_.joules += joules;
         all_.joules_while_full += joules * place.outlook.value_or(PoolOutlook{}).full_share;
-        all_.lists_gpus = all_.lists_gpus || job.lists_gpus;
+        all_.modelled_joules += share * waste.modelled_joules;
         all_.has_measured_gpus = all_.has_measured_gpus || (waste.is_measured && job.held.gpus > 0);
         const auto count = [&](JobLever& lever, bool is_judged) {
             (is_judged ? lever.judged_joules : lever.unjudged_joules) += joules;

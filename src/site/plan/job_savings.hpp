@@ -20,8 +20,9 @@ struct JobSavings {
     JobLever idle_cpus;
     JobLever slowing;
     double joules = 0;  // Of all jobs.
+    double modelled_joules = 0;
     double joules_while_full = 0;
-    bool lists_gpus = false;
+
     bool has_measured_gpus = false;
 };
 

@@ -170,6 +170,7 @@ double error_in(const EnergyFigures& energy, double joules) {
 JobWaste waste_in(const JobSummary& job, const RecordedJob& recorded, const Settings& settings) {
     JobWaste waste;
     waste.script = script_of(job);
+    waste.limit_seconds = static_cast<std::uint32_t>(job.time.limit_seconds.value_or(0));
     waste.has_completed = job.state == JobState::completed;
     const double joules = if_finite(job.used.energy.joules).value_or(0);
     if (joules <= 0) return waste;
@@ -179,6 +180,7 @@ JobWaste waste_in(const JobSummary& job, const RecordedJob& recorded, const Sett
     waste.is_measured = job.used.energy.coverage > 0;
     waste.joules = static_cast<float>(joules);
     waste.work_joules = static_cast<float>(std::max(joules - held.cpus - held.gpus, 0.0));
+    waste.modelled_joules = static_cast<float>(job.used.energy.by_quality[Quality::estimated].value_or(0));
     waste.error = static_cast<float>(error_in(job.used.energy, joules));
     waste.intensity = static_cast<float>(if_finite(job.intensity).value_or(-1));
     if (job.waste.cause == WasteCause::failure) {

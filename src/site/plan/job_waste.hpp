@@ -9,7 +9,8 @@ namespace sjoule {
 enum class WasteKind : std::uint8_t { failure, idle_gpus, idle_cpus, none };
 
 struct JobWaste {
-    std::uint64_t script = 0;  // It is the same for jobs of one user and name.
+    std::uint64_t script = 0;         // It is the same for jobs of one user and name.
+    std::uint32_t limit_seconds = 0;  // 0 is unknown.
     WasteKind kind = WasteKind::none;
     bool has_completed = false;
     bool must_recur = false;  // Its waste counts only if the script's last job had the same.
@@ -22,7 +23,8 @@ struct JobWaste {
     float joules = 0;
     float work_joules = 0;  // The part above the idle power of its hardware.
     float error = 1;        // They are wrong by at most this factor.
-    float intensity = -1;   // Below 0 is unknown.
+    float modelled_joules = 0;
+    float intensity = -1;  // Below 0 is unknown.
 
     // What its lever would remove.
     float removed_work_joules = 0;

@@ -15,27 +15,62 @@ constexpr PowerDown usual_terms;
 constexpr double error_of_a_ledger = 1.15;
 // Without their names, nothing shows how well the jobs were packed on the nodes.
 constexpr double least_share_of_a_replay = 0.5;
-// A pool is full above the first load, and above the second while a job has waited for long.
+// A pool is full in a week with more than the first load, or with more than the second and a job that has waited long
+// in nearly every hour. A queue that empties within days only puts a saving off.
 constexpr double full_load = 0.9;
 constexpr double full_load_with_a_queue = 0.75;
+constexpr double hours_with_a_queue = 0.9;
 constexpr auto long_wait = 1h;
+constexpr std::size_t hours_of_a_week = 168;
+
+using Hours = std::vector<HourlySums::Hour>;
+
+// Of the work.
+double share_while_full(const Hours& capacities, const Hours& loads, const Hours& waits) {
+    double all = 0;
+    double while_full = 0;
+    const std::size_t weeks = std::max<std::size_t>(loads.size() / hours_of_a_week, 1);
+    for (std::size_t i = 0, hour = 0; i < weeks; ++i) {
+        double hours = 0;
+        double capacity = 0;
+        double load = 0;
+        double queued = 0;
+        for (; hour < (i + 1) * loads.size() / weeks; ++hour) {
+            ++hours;
+            capacity += capacities[hour].sum;
+            load += loads[hour].sum;
+            queued += waits[hour].sum > 1 ? 1 : 0;
+        }
+        all += load;
+        const double limit = queued >= hours_with_a_queue * hours ? full_load_with_a_queue : full_load;
+        if (load >= limit * capacity) while_full += load;
+    }
+    return all > 0 ? std::clamp(while_full / all, 0.0, 1.0) : 0;
+}
 
 // What power-down saves, as watts over time.
 class SavedPower {
 public:
-    SavedPower(const CoveredTime& covered, double boot_over_idle) : joules_{covered}, boot_over_idle_{boot_over_idle} {}
+    SavedPower(const CoveredTime& covered, double boot_over_idle)
+        : covered_{covered}, joules_{covered}, boot_over_idle_{boot_over_idle} {}
 
     // Nodes with that idle power are off for the span, and then boot.
     void add(const TimeSpan& off, double idle_watts, bool boots) {
         if (off.to <= off.from && !boots) return;
         joules_.add(off, (1 - off_share) * idle_watts);
-        if (boots) joules_.add({off.to, off.to + usual_terms.boot}, (1 - boot_over_idle_) * idle_watts);
+        if (!boots) return;
+        const TimeSpan boot{off.to, off.to + usual_terms.boot};
+        joules_.add(boot, (1 - boot_over_idle_) * idle_watts);
+        boot_joules_ += boot_over_idle_ * idle_watts * to_seconds(usual_terms.boot) * covered_share(covered_, boot);
     }
+    [[nodiscard]] double boot_joules() const { return boot_joules_; }
     [[nodiscard]] const HourlySums& joules() const { return joules_; }
 
 private:
+    const CoveredTime& covered_;
     HourlySums joules_;
     double boot_over_idle_;
+    double boot_joules_ = 0;
 };
 
 struct PoolUse {
@@ -72,17 +107,10 @@ public:
         }
         const auto capacities = all.hours();
         const auto loads = held.hours();
-        const auto queues = waiting.hours();
-        PoolUse use{.boot_over_idle = held_joules > 0 ? std::max(joules / held_joules, 1.0) : 1};
-        double work = 0;
-        for (std::size_t hour = 0; hour < loads.size(); ++hour) {
-            const double load = loads[hour].sum;
-            const double limit = queues[hour].sum > 1 ? full_load_with_a_queue : full_load;
-            use.idle_joules += std::max(capacities[hour].sum - load, 0.0);
-            work += load;
-            if (load >= limit * capacities[hour].sum) use.full_share += load;
-        }
-        use.full_share = work > 0 ? std::clamp(use.full_share / work, 0.0, 1.0) : 0;
+        PoolUse use{.full_share = share_while_full(capacities, loads, waiting.hours()),
+                    .boot_over_idle = held_joules > 0 ? std::max(joules / held_joules, 1.0) : 1};
+        for (std::size_t hour = 0; hour < loads.size(); ++hour)
+            use.idle_joules += std::max(capacities[hour].sum - loads[hour].sum, 0.0);
         return use;
     }
 
@@ -209,12 +237,15 @@ PowerDownFindings replay_power_down(const SiteRecords& records, const Inventory&
         if (inventory.has_names) replay.as_placed(placed, pauses);
         const bool takes_placed = inventory.has_names && placed.joules().total() < packed.joules().total();
         const HourlySums& lower = (takes_placed ? placed : packed).joules();
-        const double most = std::max(placed.joules().total(), packed.joules().total());
+        // A boot may take twice the energy that is assumed, or half of it.
+        const double boots = (takes_placed ? placed : packed).boot_joules();
+        const double most = std::max(placed.joules().total(), packed.joules().total()) + boots / 2;
         const double likely = std::clamp(lower.total(), 0.0, use.idle_joules);
 
         findings.idle_joules += use.idle_joules;
         findings.pools.push_back({use.idle_joules > 0 ? likely / use.idle_joules : 0, use.full_share});
-        findings.saving.low_joules += inventory.has_names ? likely : least_share_of_a_replay * likely;
+        findings.saving.low_joules +=
+            std::max(likely - boots, 0.0) * (inventory.has_names ? 1 : least_share_of_a_replay);
         findings.saving.high_joules += std::clamp(most, 0.0, use.idle_joules);
         // Where the boots would cost more than they save, the nodes stay up.
         if (likely <= 0) continue;

@@ -95,6 +95,12 @@ std::vector<std::string> notes_on(const PlanFindings& found) {
     notes.emplace_back(
         "No energy is counted twice, so the levers may be added. Freed core-hours and GPU-hours are capacity for other "
         "jobs, and not energy that is saved.");
+    if (const double modelled = found.jobs.modelled_joules / found.jobs.joules; modelled >= 0.2) {
+        notes.push_back(fmt::format(
+            "{:.0f}% of the jobs' energy is from a model, which the ranges allow to be {:g} times too high or too low. "
+            "Set accounting.idle_watts_per_cpu and busy_watts_per_cpu to your nodes' figures.",
+            100 * modelled, error_of_the_model));
+    }
     if (const double full = found.jobs.joules_while_full / found.jobs.joules; full >= 0.2) {
         notes.push_back(fmt::format(
             "The cluster was full for {:.0f}% of its work. Waiting jobs then take what is freed, so it does more work "
