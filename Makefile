@@ -66,7 +66,7 @@ format:
 	@$(MAKE) --silent $(NODE_MODULES)
 	tools/lint --format
 
-BENCHMARKS := agent memory srun lammps series hub store slurm attribution plan carbon sacct counters files views workflow saving
+BENCHMARKS := agent memory srun lammps series hub store slurm attribution plan site carbon sacct counters files views workflow saving
 .PHONY: $(BENCHMARKS:%=bench-%)
 BUILD := $(abspath build)
 IN_CLUSTER := $(AS_ROOT) tools/cluster run
@@ -94,6 +94,10 @@ bench-attribution:
 	build/bench/attribution
 bench-plan:
 	build/bench/plan-speed
+bench-site:
+	build/bench/savings-plan truth 10
+	build/bench/savings-plan speed 1000000
+	bench/site-speed.sh build
 bench-carbon:
 	bench/carbon.sh build ../shared/data
 bench-saving:

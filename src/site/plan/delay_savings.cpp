@@ -33,6 +33,22 @@ std::vector<TimeSpan> weeks_to_replay(const CoveredTime& covered, const Intensit
     return chosen;
 }
 
+// Up to four weeks from `since`, whose jobs end some days before the intensities do.
+std::optional<TimeSpan> example_from(WallTime since, const SiteRecords& records, const IntensitySeries& grid) {
+    constexpr std::chrono::days time_to_wait{3};
+    const WallTime known = grid.known_until(since);
+    TimeSpan span{since, std::min(since + 4 * week, records.covered.back().to)};
+    bool has_jobs = false;
+    for (const std::uint32_t place : records.by_start) {
+        const RecordedJob& job = records.jobs[place];
+        if (job.submit < since) continue;
+        if (job.run.to + time_to_wait > known) span.to = std::min(span.to, job.run.from);
+        if (job.run.from >= span.to) break;
+        has_jobs = true;
+    }
+    return has_jobs && span.to - span.from >= allowed_delay ? std::optional{span} : std::nullopt;
+}
+
 // Idle power is drawn whenever a job runs, so only its work moves. The other levers have taken their part of that.
 double movable_joules(const JobWaste& waste) {
     if (waste.was_delayed) return 0;
@@ -67,7 +83,8 @@ public:
             TraceJob& job = jobs.emplace_back(units.trace_of(records_.jobs[place], inventory_.taken_watts[place]));
             job.size = std::min(job.size, scenario.size);
             job.watts = movable_joules(wastes_[place]) / to_seconds(job.run);
-            job.user = std::to_string(wastes_[place].script);
+            job.user = std::to_string(wastes_[place].user);
+            job.name = std::to_string(wastes_[place].script);
             job.limit = std::max(job.run, std::chrono::seconds{wastes_[place].limit_seconds});
         }
         if (!jobs.empty()) compare(sums, jobs, scenario, static_cast<double>(step));
@@ -173,7 +190,10 @@ std::optional<DelaySavings> replay_delays(const SiteRecords& records, const std:
         on_progress(static_cast<double>(i + 1) / static_cast<double>(spans.size()));
     }
     const bool has_price = price_during(inputs.site, spans.front()).has_value();
-    return scaled_from(weeks, joules, joules > 0 ? error_joules / joules : 1, has_price);
+    DelaySavings savings = scaled_from(weeks, joules, joules > 0 ? error_joules / joules : 1, has_price);
+    for (auto span = spans.begin(); span != spans.end() && !savings.example; ++span)
+        savings.example = example_from(std::chrono::ceil<std::chrono::hours>(span->from), records, grid);
+    return savings;
 }
 
 }  // namespace sjoule

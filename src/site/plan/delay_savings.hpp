@@ -14,7 +14,8 @@ struct DelaySavings {
     double low_grams = 0;
     double high_grams = 0;
     Real cost;
-    std::int64_t weeks = 0;  // Those that were replayed. A shorter period counts as one.
+    std::int64_t weeks = 0;             // Those that were replayed. A shorter period counts as one.
+    std::optional<TimeSpan> example{};  // A time whose jobs `sjoule simulate` has all the intensities for.
 };
 
 // Replays some weeks with the hub's planner. Empty if the intensities cover none of them.

@@ -170,6 +170,7 @@ double error_in(const EnergyFigures& energy, double joules) {
 JobWaste waste_in(const JobSummary& job, const RecordedJob& recorded, const Settings& settings) {
     JobWaste waste;
     waste.script = script_of(job);
+    waste.user = static_cast<std::uint32_t>(std::hash<std::string_view>{}(view_of(job.user)));
     waste.limit_seconds = static_cast<std::uint32_t>(job.time.limit_seconds.value_or(0));
     waste.has_completed = job.state == JobState::completed;
     const double joules = if_finite(job.used.energy.joules).value_or(0);

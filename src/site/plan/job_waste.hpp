@@ -10,6 +10,7 @@ enum class WasteKind : std::uint8_t { failure, idle_gpus, idle_cpus, none };
 
 struct JobWaste {
     std::uint64_t script = 0;         // It is the same for jobs of one user and name.
+    std::uint32_t user = 0;           // A hash.
     std::uint32_t limit_seconds = 0;  // 0 is unknown.
     WasteKind kind = WasteKind::none;
     bool has_completed = false;

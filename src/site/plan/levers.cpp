@@ -4,6 +4,7 @@
 
 #include "core/model/quantities.hpp"
 #include "core/model/text.hpp"
+#include "core/model/timestamp.hpp"
 
 namespace sjoule {
 namespace {
@@ -96,7 +97,7 @@ public:
 
     [[nodiscard]] Lever power_down() const {
         Lever lever = named("power-down", "Power down idle nodes",
-                            simulation("--power-down 15m --strategy power-down,suspend-times"));
+                            simulation(inputs_.period_options, "--power-down 15m --strategy power-down,suspend-times"));
         if (!lever.text.empty()) return lever;
         if (!found_.power_down) return unknown(lever, found_.why_no_nodes);
         if (found_.has_nodes_off && inputs_.off_node_seconds == 0)
@@ -153,10 +154,7 @@ public:
     }
 
     [[nodiscard]] Lever carbon_delay() const {
-        const std::string options = fmt::format("--flexible {:.0f}% --strategy planner,bound", 100 * opting_in);
-        // Without intensities, no command would run.
-        Lever lever =
-            named("carbon-delay", "Delay jobs for cleaner electricity", found_.delays ? simulation(options) : "");
+        Lever lever = named("carbon-delay", "Delay jobs for cleaner electricity", delay_command());
         if (!lever.text.empty()) return lever;
         if (!found_.power_down && found_.has_intensities) return unknown(lever, found_.why_no_nodes);
         if (!found_.delays) {
@@ -178,7 +176,7 @@ public:
                 fmt::format("It would save {} to {} of CO2e a year. Offer it to the users whose jobs can wait.",
                             unit.number(delays.low_grams * scale / error_), unit(delays.high_grams * scale * error_));
         } else {
-            lever.text += delays.high_grams > 0 ? "The replay finds no gain, as the cluster has no room to move jobs."
+            lever.text += delays.high_grams > 0 ? "The replay finds no gain here. Jobs need spare room to move into."
                                                 : "These intensities offer no cleaner time to wait for.";
         }
         lever.assumptions = {
@@ -207,16 +205,28 @@ private:
         return lever;
     }
 
-    [[nodiscard]] std::string command(std::string_view name, std::string_view options) const {
+    [[nodiscard]] std::string line_of(std::string_view name, std::initializer_list<std::string_view> options) const {
         std::string line = fmt::format("sjoule {}", name);
         add_sentence(line, inputs_.source_options);
-        add_sentence(line, options);
+        for (const std::string_view each : options) add_sentence(line, each);
         return line;
     }
 
-    [[nodiscard]] std::string simulation(std::string_view options) const {
-        if (found_.cluster_options.empty()) return {};
-        return command("simulate", fmt::format("{} {}", found_.cluster_options, options));
+    [[nodiscard]] std::string command(std::string_view name, std::string_view options) const {
+        return line_of(name, {inputs_.period_options, inputs_.grid_options, options});
+    }
+
+    [[nodiscard]] std::string simulation(std::string_view period, std::string_view options) const {
+        return found_.cluster_options.empty() ? "" : line_of("simulate", {period, found_.cluster_options, options});
+    }
+
+    [[nodiscard]] std::string delay_command() const {
+        if (!found_.delays || !found_.delays->example) return {};
+        const auto [since, until] = *found_.delays->example;
+        std::string options = inputs_.grid_options;
+        add_sentence(options, fmt::format("--flexible {:.0f}% --strategy planner,bound", 100 * opting_in));
+        return simulation(fmt::format("--since {} --until {}", format_timestamp(since), format_timestamp(until)),
+                          options);
     }
 
     [[nodiscard]] std::string yearly(double joules) const { return energy_unit(joules * to_year_)(joules * to_year_); }

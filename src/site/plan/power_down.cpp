@@ -125,8 +125,10 @@ public:
             }
             for (const auto& [from, to] : pauses[member]) {
                 const WallTime off = from + usual_terms.suspend_time + usual_terms.shutdown;
-                saved.add({std::max(off, node.present.from), std::min(to, node.present.to)}, watts,
-                          to < node.present.to && to > node.present.from);
+                const bool boots = to < node.present.to && to > node.present.from;
+                // A boot delays its job, and so shortens the next pause.
+                const WallTime until = boots ? to - usual_terms.boot : std::min(to, node.present.to);
+                saved.add({std::max(off, node.present.from), until}, watts, boots);
             }
         }
     }

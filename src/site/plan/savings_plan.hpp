@@ -39,11 +39,12 @@ struct PlanInputs {
     Real idle_joules;             // Of the whole period, as the report gives it: measured, estimated or both.
     Real measured_idle_joules;    // The part of that which is from the ledger.
     double off_node_seconds = 0;  // For which Slurm had nodes powered down already.
-    // What `sjoule jobs` and `simulate` need to read the same jobs, quoted for a shell: "--sacct year.txt --since
-    // 2026".
-    std::string source_options;
+    std::string source_options;   // What a command needs to read the same jobs, quoted for a shell: "--sacct year.txt".
     std::function<void(double)> on_progress{};  // May be empty. It is told the share of the work that is done.
     bool has_policy_rules = false;              // The hub has some, so `sjoule policy replay` needs no file.
+    // These are apart from `source_options`, since `sjoule simulate` refuses jobs for which it has no intensities.
+    std::string period_options{};  // "--since 2026"
+    std::string grid_options{};    // "--intensity grid.csv"
 };
 
 SavingsPlan plan_savings(const JobSource& source, const PlanInputs& inputs);

@@ -42,7 +42,7 @@ TEST(SavingsPlan, PowerDownSavesTheEmptyHoursLessTheBoots) {
     settings.site.price_per_kwh = 0.25;
     settings.site.pue = 1.5;
     const Lever lever = SmallDump{{healthy}, steady_grid(), settings}.lever("power-down");
-    const double kwh = 365 * ((12 - 15.5 / 60) * 18 * 0.95 - 4.0 / 60 * (60 - 18)) / 1000;
+    const double kwh = 365 * ((12 - (15 + 0.5 + 4) / 60) * 18 * 0.95 - 4.0 / 60 * (60 - 18)) / 1000;
     EXPECT_NEAR(lever.kwh.value_or(0), kwh, 1e-3);
     EXPECT_NEAR(lever.cost.value_or(0), 0.25 * kwh, 1e-3);
     EXPECT_NEAR(lever.carbon_grams.value_or(0), 200 * 1.5 * kwh, 1);
@@ -145,6 +145,18 @@ TEST(SavingsPlan, DelaysSaveCarbonAndNoEnergy) {
     EXPECT_EQ(SmallDump(jobs, steady_grid()).lever("carbon-delay").carbon_grams, 0);
     const EditedSource hub{dump.source(), [](JobSummary& job) { job.intensity_at_submit = 500; }};
     EXPECT_EQ(lever_in(plan_savings(hub, dump.inputs), "carbon-delay").carbon_grams, 0);
+}
+
+TEST(SavingsPlan, AsksTheSimulatorOnlyForTimesThatHaveIntensities) {
+    SmallDump dump{{healthy}, {{SmallDump::day(0), SmallDump::day(20), 200}}};
+    dump.inputs.period_options = "--since 2025";
+    dump.inputs.grid_options = "--intensity grid.csv";
+    EXPECT_EQ(dump.lever("carbon-delay").command,
+              "sjoule simulate --sacct year.txt --since 2025-01-01T00:00:00Z --until 2025-01-18T00:00:00Z --cpus 10 "
+              "--idle-watts 1.80 --intensity grid.csv --flexible 30% --strategy planner,bound");
+    EXPECT_EQ(dump.lever("power-down").command,
+              "sjoule simulate --sacct year.txt --since 2025 --cpus 10 --idle-watts 1.80 --power-down 15m --strategy "
+              "power-down,suspend-times");
 }
 
 TEST(SavingsPlan, WhatTheRecordsCannotTellIsUnknownAndComesLast) {
