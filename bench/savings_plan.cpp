@@ -1,5 +1,5 @@
 // savings-plan truth SEEDS [DAYS]: the plan for made-up years beside their truth. With DAYS it sees only so many of
-//                                  each year. It fails if a whole year's range misses the truth.
+//                                  each year. It fails if a whole year's range misses the truth, or its sum exceeds it.
 // savings-plan speed JOBS:         the CPU time of the idle estimate and the plan, for a year of about so many jobs.
 // savings-plan dump JOBS, grid:    that year as sacct prints it, and its intensities, on standard output.
 #include <fmt/core.h>
@@ -67,7 +67,10 @@ bool judge_site(const MadeUpSite& site, int seeds, int days, std::string& totals
                    score.held, seeds, score.low.text(), score.likely.text(), score.high.text());
     }
     totals += fmt::format("| {} | {} | {} | {} |\n", site.name, lows.text(), sum.text(), idle.text());
-    return lows.most <= 1 && std::ranges::all_of(scores, [&](const auto& each) { return each.second.held == seeds; });
+    // No plan can know that hardware draws less than the model says.
+    const Spread& bounded = site.idle_factor < 1 ? lows : sum;
+    return bounded.most <= 1 &&
+           std::ranges::all_of(scores, [&](const auto& each) { return each.second.held == seeds; });
 }
 
 int print_truth(int seeds, int days) {
@@ -79,7 +82,7 @@ int print_truth(int seeds, int days) {
     return holds || days < 365 ? 0 : 1;
 }
 
-// A million jobs run on 435 nodes.
+// A million jobs run on 434 nodes.
 MadeUpYear year_of_about(int jobs) {
     const int nodes = std::max(jobs / 2300, 8);
     return {{"large", nodes - nodes / 6, nodes / 6, 0.65, false, 1, 1, 5}, 1};

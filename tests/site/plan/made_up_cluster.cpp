@@ -167,7 +167,8 @@ MadeUpOutcome run_made_up_jobs(const MadeUpSite& site, const std::vector<MadeUpJ
     for (std::size_t i = 0; i < jobs.size(); ++i) {
         const MadeUpJob& job = jobs[i];
         const std::int64_t start = outcome.runs[i].start;
-        outcome.kwh += work_watts_of(site, job) * seconds_in_year(start, start + job.working_seconds) / 3.6e6;
+        // Work that a longer queue pushes out of the year is not saved.
+        outcome.kwh += work_watts_of(site, job) * seconds_in_year(job.submit, job.submit + job.working_seconds) / 3.6e6;
         outcome.grams += work_watts_of(site, job) * grams_of_a_watt(grid, start, start + job.working_seconds);
         outcome.idle_kwh -=
             job.nodes * idle_watts_of(site, job.cpus, job.gpus) * seconds_in_year(start, start + job.seconds) / 3.6e6;
