@@ -41,6 +41,7 @@ target_include_directories(savings-plan PRIVATE ../tests)
 target_link_libraries(savings-plan PRIVATE site_plan sacct)
 set_target_properties(savings-plan PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 add_test(NAME bench.savings-plan COMMAND savings-plan speed 20000)
+add_test(NAME bench.site COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/site-speed.sh ${CMAKE_BINARY_DIR} 10000)
 
 add_executable(file-watch-cost file_watch_cost.cpp)
 target_link_libraries(file-watch-cost PRIVATE file_watch)
