@@ -47,7 +47,6 @@ quarter() { sjoule site --sacct year.txt --since 2025-01 --until 2025-04 "$@"; }
 
 @test "each command of the plan runs as it is printed, whatever the dump's name" {
     mv year.txt "last year's jobs.txt"
-    printf '%s\n' time,intensity 2024-01-01T00:00Z,100 2024-09-01T00:00Z,200 2025-05-01T00:00Z,100 >grid.csv
     sjoule site --sacct "last year's jobs.txt" --since 2025-03 --format json | jq -r '.savings[].command | select(test("--sacct"))' >commands
     [[ -s commands ]]
     bash -e commands >output

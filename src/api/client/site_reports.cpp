@@ -16,18 +16,13 @@ std::string shell_quoted(const std::string& word) {
     return fmt::format("'{}'", fmt::join(split(word, '\''), R"('\'')"));
 }
 
-// What the commands of the plan need, to read the same jobs.
-std::string options_for_dump(const DumpChoice& dump) {
-    std::vector<std::string> options;
-    for (const auto& [option, value] : {std::pair{"-M", dump.cluster},
-                                        {"--sacct", dump.file == "-" ? "FILE" : dump.file},
-                                        {"--intensity", dump.source.intensity},
-                                        {"--region", dump.source.region},
-                                        {"--delimiter", dump.delimiter},
-                                        {"--columns", fmt::format("{}", fmt::join(dump.columns, ","))}}) {
-        if (!value.empty()) options.push_back(fmt::format("{} {}", option, shell_quoted(value)));
+// Those that have a value, as the commands of the plan need them.
+std::string given_options(std::initializer_list<std::pair<std::string_view, std::string>> options) {
+    std::string text;
+    for (const auto& [option, value] : options) {
+        if (!value.empty()) add_sentence(text, fmt::format("{} {}", option, shell_quoted(value)));
     }
-    return fmt::format("{}", fmt::join(options, " "));
+    return text;
 }
 
 Result<SiteReport> site_report_from_hub(const DumpChoice& dump, SiteQuery query, const Settings& settings) {
@@ -62,7 +57,12 @@ Result<SiteReport> get_site_report(const DumpChoice& dump, SiteQuery query, cons
     everyone.all_users = true;
     return History::open(dump, everyone, Detail::names, settings).map([&](const History& history) {
         SiteQuestion question{query.period, query.zone, wall_now(), query.price_per_kwh, query.pue, query.nodes};
-        question.source_options = options_for_dump(dump);
+        question.source_options = given_options({{"-M", dump.cluster},
+                                                 {"--sacct", dump.file == "-" ? "FILE" : dump.file},
+                                                 {"--delimiter", dump.delimiter},
+                                                 {"--columns", fmt::format("{}", fmt::join(dump.columns, ","))}});
+        question.grid_options =
+            given_options({{"--intensity", dump.source.intensity}, {"--region", dump.source.region}});
         return history.site(std::move(question));
     });
 }

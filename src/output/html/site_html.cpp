@@ -87,21 +87,21 @@ Html months_section(const SiteReport& report) {
                             "only a part of the first and the last month."));
 }
 
-Html steps_html(const SiteReport& report) {
-    Html steps;
+Html actions_html(const SiteReport& report) {
+    Html actions;
     int rank = 0;
     for (const Lever& lever : report.savings) {
         std::string text = printable(lever.text);
-        add_sentence(text, describe_lever(lever, report, "This step"));
+        add_sentence(text, describe_lever(lever, report, "This action"));
         Html content =
             element("h3", "", fmt::format("{}. {}", ++rank, printable(lever.title))) + element("p", "", text);
         if (!lever.assumptions.empty())
             content += element("div", "note", "It assumes:" + bullets_html(to_vector(lever.assumptions, printable)));
         if (!lever.command.empty())
             content += element("p", "", "Run next: " + element("code", "", printable(lever.command)));
-        steps += element("div", "step", content);
+        actions += element("div", "action", content);
     }
-    return steps.empty() ? "" : element("section", "steps", element("h2", "", "The steps of the plan") + steps);
+    return actions.empty() ? "" : element("section", "actions", element("h2", "", "The actions of the plan") + actions);
 }
 
 }  // namespace
@@ -115,7 +115,7 @@ Html site_sections(const SiteReport& report, const TimeZone& zone) {
            section("The plan of savings, for one year", plan.empty() ? "" : plan + note(plan_key)) +
            section("By month", report.months.size() > 1 ? month_charts(report) : "") + months_section(report) +
            section("The largest projects", site_table_html("Projects", site_projects_table(report))) +
-           section("Nodes that need attention now", remarks_html(sick_node_remarks(report))) + steps_html(report) +
+           section("Nodes that need attention now", remarks_html(sick_node_remarks(report))) + actions_html(report) +
            section("How the figures are known", remarks_html(site_remarks(report, zone)));
 }
 

@@ -174,7 +174,7 @@ SiteTable site_plan_table(const SiteReport& report) {
         add_site_column(table, report.savings, std::move(heading), cell_of);
     };
     int rank = 0;
-    add("step", [&](const Lever& lever) { return fmt::format("{}. {}", ++rank, clipped(lever.title, 60)); });
+    add("action", [&](const Lever& lever) { return fmt::format("{}. {}", ++rank, clipped(lever.title, 60)); });
     add("kWh", [](const Lever& lever) { return format_estimate(lever.kwh); });
     add("range", [](const Lever& lever) {
         return lever.low_kwh && lever.high_kwh > 0

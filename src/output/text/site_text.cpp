@@ -29,7 +29,7 @@ void write_site_plan(TextPage& page, const SiteReport& report) {
         page.new_section();
         page.heading({fmt::format("{}. {}", ++rank, printable(lever.title))});
         std::string text = printable(lever.text);
-        add_sentence(text, describe_lever(lever, report, "This step"));
+        add_sentence(text, describe_lever(lever, report, "This action"));
         page.row("", text, 0);
         page.rows("Assumes", to_vector(lever.assumptions, printable));
         // A command stays on one line, so that it can be copied.

@@ -164,7 +164,8 @@ std::vector<std::string> site_summary(const SiteReport& report) {
             add_known(together.*amount, lever.*amount);
     }
     if (together.kwh > 0) {
-        sentences.push_back(fmt::format("The first step to take is \"{}\". {}", printable(report.savings.front().title),
+        sentences.push_back(fmt::format("The first action to take is \"{}\". {}",
+                                        printable(report.savings.front().title),
                                         describe_lever(report.savings.front(), report, "It")));
         sentences.push_back(describe_lever(together, report, "The whole plan"));
     }

@@ -26,7 +26,7 @@ std::vector<Remark> sick_node_remarks(const SiteReport& report);
 std::string describe_lever(const Lever& lever, const SiteReport& report, std::string_view subject);
 constexpr std::string_view plan_key =
     "Every figure is an estimate for one year. kWh are those of the computers, and money and carbon include cooling. "
-    "No energy is counted in two steps.";
+    "No energy is counted in two actions.";
 constexpr std::string_view site_key = "~ is an estimate, in whole or in part, and > is a lower bound.";
 constexpr std::string_view no_site_records =
     "There are no records of this period. Try a longer one, or check the hub with sjoule doctor.";

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "jobs/totals/prices.hpp"
 #include "site/plan/savings_plan.hpp"
 
 namespace sjoule {
@@ -9,8 +10,9 @@ constexpr double error_of_the_model = 1.5;
 // The share of jobs that is taken to opt in to a slowdown or a delay.
 constexpr double opting_in = 0.3;
 
-// The mean price of a kWh over a span. Every cost in the plan comes from here.
-inline Real price_during(const SiteSettings& site, const TimeSpan& /*span*/) { return site.price_per_kwh; }
+inline Real price_during(const SiteSettings& site, const TimeSpan& span) {
+    return mean_price(site, span.from, span.to);
+}
 
 // Energy, with its cost and its carbon before the PUE. Those two are of the joules for which they are known.
 struct ValuedEnergy {

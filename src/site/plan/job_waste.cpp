@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "core/model/erased.hpp"
 #include "core/model/gpu_types.hpp"
 #include "jobs/advice/job_set.hpp"
 #include "jobs/advice/requests.hpp"
@@ -65,6 +66,8 @@ HeldJoules held_joules_of(const JobSummary& job, const RecordedJob& recorded, do
 std::uint64_t script_of(const JobSummary& job) {
     const auto mixed = [](std::uint64_t hash, std::uint64_t more) { return (hash ^ more) * 0x100000001b3U + 1; };
     const std::hash<std::string_view> hash_of;
+    // Nothing ties an erased job to another.
+    if (is_erased(job)) return mixed(0, static_cast<std::uint64_t>(job.handle.key));
     const std::uint64_t user = mixed(hash_of(view_of(job.user)), job.user ? 0 : job.uid.value_or(0));
     if (job.name) return mixed(user, hash_of(*job.name));
     return mixed(mixed(user, static_cast<std::uint64_t>(job.cpus.value_or(0))),

@@ -119,10 +119,10 @@ public:
             "minutes at the jobs' mean power.",
             "The jobs are replayed on the nodes that they had, and also packed onto nodes that are up. The lower "
             "saving is given.",
-            "Hardware that the other levers free is counted under those levers."};
+            "Hardware that the other actions free is counted under those actions."};
         if (inputs_.cluster.metered_since.empty()) {
             lever.assumptions.emplace_back(
-                "No node is powered down today. Accounting does not show that, so ignore this lever if yours are.");
+                "No node is powered down today. Accounting does not show that, so ignore this action if yours are.");
         }
         return lever;
     }
@@ -149,7 +149,7 @@ public:
             "A job saves from 1.5% of its energy in 20 minutes to 5.2% in a day. The range reaches from the worst "
             "device "
             "to the best. These figures are from replays of public measurements, and not from real controls.",
-            "Jobs that chose a slowdown already are left out, and so is the waste that the other levers count."};
+            "Jobs that chose a slowdown already are left out, and so is the waste that the other actions count."};
         return lever;
     }
 
@@ -246,7 +246,7 @@ private:
         lever.low_kwh = low * to_kwh;
         lever.high_kwh = high * to_kwh;
         lever.kwh_with_nodes_up = saving.joules_with_nodes_up * to_kwh;
-        const bool has_price = price_during(inputs_.site, inputs_.period).has_value();
+        const bool has_price = has_prices(inputs_.site);
         lever.cost = whole_of(likely.cost * to_year_, likely.priced_joules, likely.joules, has_price);
         lever.carbon_grams = whole_of(likely.grams * to_year_ * inputs_.site.pue, likely.rated_joules, likely.joules,
                                       found_.has_intensities);

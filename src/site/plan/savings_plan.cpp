@@ -93,7 +93,8 @@ std::vector<std::string> notes_on(const PlanFindings& found) {
         notes.push_back(fmt::format(
             "A year can differ from so short a time, so each range is {:.1f} times wider at both ends.", error));
     notes.emplace_back(
-        "No energy is counted twice, so the levers may be added. Freed core-hours and GPU-hours are capacity for other "
+        "No energy is counted twice, so the actions may be added. Freed core-hours and GPU-hours are capacity for "
+        "other "
         "jobs, and not energy that is saved.");
     if (const double modelled = found.jobs.modelled_joules / found.jobs.joules; modelled >= 0.2) {
         notes.push_back(fmt::format(

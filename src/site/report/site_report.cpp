@@ -155,7 +155,8 @@ public:
         if (figures.idle.measured_kwh > 0) inputs.measured_idle_joules = figures.idle.measured_kwh * joules_per_kwh;
         inputs.off_node_seconds = figures.off_node_hours * 3600;
         inputs.source_options = question_.source_options;
-        add_sentence(inputs.source_options, period_options(question_.period, question_.zone));
+        inputs.period_options = period_options(question_.period, question_.zone);
+        inputs.grid_options = question_.grid_options;
         inputs.has_policy_rules = question_.has_policy_rules;
         inputs.on_progress = question_.on_progress;
         SavingsPlan plan = plan_savings(source_, inputs);

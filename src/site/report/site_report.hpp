@@ -70,7 +70,8 @@ struct SiteQuestion {
     std::optional<WallTime> read_since{};  // The source has only some of the jobs from before then.
     bool lacks_jobs = false;               // It has only some of the period's jobs too.
     bool with_details = true;              // Projects and the plan are not for everyone.
-    std::string source_options{};          // As in PlanInputs, but without the period.
+    std::string source_options{};          // These three are as in PlanInputs.
+    std::string grid_options{};
     bool has_policy_rules = false;
     std::function<void(double)> on_progress{};
 };
