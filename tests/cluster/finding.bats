@@ -35,9 +35,9 @@ history_of_jobs() {
         for task in 58 59; do record "9100_$task" sweep alice chem FAILED '6 days ago'; done
         record 9100_60 sweep alice chem TIMEOUT '6 days ago'
         # The widest rows: a long id, and an array whose ratios are known for only some of its tasks.
-        record '12345678_[1000-2000%20]' wide alice chem CANCELLED '7 days ago' 0 0 | head -n 1
+        record '12345678_[1000-2000%20]' wide alice chem CANCELLED '7 days ago' 0 0 | sed -n 1p
         record 12345679_1 partly-known alice chem COMPLETED '7 days ago' 43000
-        record 12345679_2 partly-known alice chem COMPLETED '7 days ago' 43000 | head -n 1 | cut -d '|' -f 1-12 | sed 's/$/||43000/'
+        record 12345679_2 partly-known alice chem COMPLETED '7 days ago' 43000 | sed -n 1p | cut -d '|' -f 1-12 | sed 's/$/||43000/'
         for task in {9201..9208}; do record "$task" crashes bob phys FAILED '2022-06-01 12:00'; done
     } | sed '/[.]batch/!s/$/|/'
 }
