@@ -25,7 +25,7 @@ void visit_fields(Is<PolicyLogPage> auto& page, auto&& field) { SJOULE_FIELDS(pa
 
 void visit_fields(Is<JobPolicyStatus> auto& row, auto&& field) {
     SJOULE_FIELDS(row, job, user, account, gpus, elapsed_seconds, gpu_mean_watts, gpu_utilization, wasted_gpu_hours,
-                  rule, standing, mode, grace_left_seconds);
+                  rule, standing, mode, grace_left_seconds, gpu_watts_now, gpu_utilization_now, read_at);
 }
 
 void visit_fields(Is<PolicyStatus> auto& status, auto&& field) { SJOULE_FIELDS(status, mode, rules, problems, jobs); }

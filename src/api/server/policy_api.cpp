@@ -62,7 +62,8 @@ HttpResult<PolicyStatus> PolicyApi::status() {
     }
     return queries_
         .scan([&](const JobSource&, const StoreReader& store) {
-            status.jobs = running_job_statuses(store, rules_.job_statuses(), settings_.site);
+            const FreshReadings fresh{queries_.settled_until() - settings_.sampling.batch, settings_.sampling.interval};
+            status.jobs = running_job_statuses(store, rules_.job_statuses(), settings_.site, fresh);
             if (store.policy_pause()) status.mode = std::min(status.mode, PolicyMode::noop);
         })
         .map([&] { return std::move(status); });

@@ -115,14 +115,17 @@ std::string render_policy_status(const PolicyStatus& status, TextStyle style) {
     table.add("user", false, [](const JobPolicyStatus& row) { return clipped(row.user.value_or(""), 12); });
     table.add("GPUs", true, [](const JobPolicyStatus& row) { return row.gpus ? format_count(*row.gpus) : ""; });
     table.add("elapsed", true, [](const JobPolicyStatus& row) { return format_elapsed(row.elapsed_seconds); });
-    table.add("per GPU", true, [](const JobPolicyStatus& row) { return format_watts(row.gpu_mean_watts, {}); });
+    table.add("now", true, [](const JobPolicyStatus& row) { return format_watts(row.gpu_watts_now, {}); });
+    table.add("mean", true, [](const JobPolicyStatus& row) { return format_watts(row.gpu_mean_watts, {}); });
     table.add("wasted", true, [](const JobPolicyStatus& row) { return format_amount(row.wasted_gpu_hours); });
     table.add("rule", false, [](const JobPolicyStatus& row) { return clipped(row.rule.value_or(""), 14); });
     table.add("standing", false, format_standing);
     table.write(page);
     note_rest(page, status.jobs.size(), "jobs");
     page.new_section();
-    page.row("Key", "Wasted is an estimate, in GPU-hours.");
+    page.row("Key",
+             "Now is the power per GPU at the latest readings, and mean is that since the job started. Wasted is an "
+             "estimate, in GPU-hours.");
     return page.text();
 }
 

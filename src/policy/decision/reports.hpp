@@ -12,13 +12,17 @@ struct JobPolicyStatus {
     Text account;
     Count gpus;
     Real elapsed_seconds;
-    Real gpu_mean_watts;
-    Real gpu_utilization;
+    Real gpu_mean_watts;   // Since it started.
+    Real gpu_utilization;  // The same.
     Real wasted_gpu_hours;
     Text rule;  // The one under which it is furthest on its way to being cancelled.
     Text standing;
     std::optional<PolicyMode> mode;  // That of its warning.
     Real grace_left_seconds;
+    // The mean of its GPUs at their latest readings, and the time of the oldest of those.
+    Real gpu_watts_now;
+    Real gpu_utilization_now;
+    std::optional<WallTime> read_at;
 };
 
 struct PolicyStatus {

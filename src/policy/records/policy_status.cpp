@@ -5,8 +5,11 @@
 #include <algorithm>
 
 #include "core/model/full_speed.hpp"
+#include "core/model/hostlist.hpp"
 #include "core/model/quantities.hpp"
+#include "core/model/ranges.hpp"
 #include "jobs/merge/figures.hpp"
+#include "jobs/timeline/load.hpp"
 #include "policy/records/judged_attempt.hpp"
 
 namespace sjoule {
@@ -16,6 +19,48 @@ double low_mean_level_of(const NodeUsage& part) {
     const auto& saving = part.saving;
     if (!saving || saving->lowered <= Duration{}) return 1;
     return low_mean_level(saving->lowered > saving->under_ceiling, saving->allowed_slowdown, saving->best_level);
+}
+
+// The mean of some of a job's GPUs could hide its busy or its idle ones, so all must be known.
+Real mean_of_all(const std::vector<Real>& values, int decimals) {
+    double sum = 0;
+    for (const Real& value : values) {
+        if (!value) return std::nullopt;
+        sum += *value;
+    }
+    return values.empty() ? Real{} : Real{rounded(sum / static_cast<double>(values.size()), decimals)};
+}
+
+// It reads the last batches in the store, since asking every node of a large cluster would take too long.
+void add_latest_gpu_readings(JobPolicyStatus& row, const StoreReader& store, const Attempt& attempt,
+                             const FreshReadings& fresh) {
+    Job job;
+    job.hosts = expand_hostlist(attempt.identity.hostlist).value_or(Names{});
+    const std::vector<HeldNode> nodes = held_nodes(to_vector(attempt.parts, pointer_to), job);
+    const auto read_latest = [&](const HeldNode& node) {
+        return store.series(*node.parts.back(),
+                            node.until - std::chrono::ceil<std::chrono::seconds>(3 * fresh.interval + load_window));
+    };
+    LoadSource source{{}, read_latest, fresh.interval};
+    for (const HeldNode& node : nodes) {
+        if (node.until >= fresh.since) source.answered.insert(node.name);
+    }
+    std::vector<Real> watts;
+    std::vector<Real> use;
+    std::optional<WallTime> oldest;
+    const JobLoad load = load_of(job, nodes, source, 0);
+    for (const NodeLoad& node : load.nodes) {
+        if (!node.time) return;
+        lower_to(oldest, node.time);
+        for (const GpuLoad& gpu : node.gpus) {
+            // As in the mean since its start, an estimate or a share of a board is not a GPU's power.
+            watts.push_back(gpu.quality == Quality::measured ? gpu.watts : Real{});
+            use.push_back(gpu.utilization);
+        }
+    }
+    row.gpu_watts_now = mean_of_all(watts, 1);
+    row.gpu_utilization_now = mean_of_all(use, 4);
+    if (row.gpu_watts_now || row.gpu_utilization_now) row.read_at = oldest;
 }
 
 }  // namespace
@@ -88,7 +133,7 @@ std::string evidence_by_hand(const JobPolicyStatus& figures, const Attempt& atte
 
 std::vector<JobPolicyStatus> running_job_statuses(const StoreReader& store,
                                                   const std::map<StoreReader::AttemptKey, JobPolicyStatus>& judged,
-                                                  const SiteSettings& site) {
+                                                  const SiteSettings& site, const FreshReadings& fresh) {
     std::vector<JobPolicyStatus> rows;
     for (const RawJobId raw_id : store.unended_jobs()) {
         for (const Attempt& attempt : started_attempts(store, raw_id)) {
@@ -101,6 +146,7 @@ std::vector<JobPolicyStatus> running_job_statuses(const StoreReader& store,
                 row.mode = found->second.mode;
                 row.grace_left_seconds = found->second.grace_left_seconds;
             }
+            if (row.gpus > 0) add_latest_gpu_readings(row, store, attempt, fresh);
             if (row.rule || row.gpus > 0) rows.push_back(std::move(row));
         }
     }

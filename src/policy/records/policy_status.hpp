@@ -17,10 +17,16 @@ JobPolicyStatus figures_of(const Attempt& attempt, const SiteSettings& site);
 // Those figures in words, for an admin's own warning.
 std::string evidence_by_hand(const JobPolicyStatus& figures, const Attempt& attempt, const SiteSettings& site);
 
+// Which stored readings can pass for the present.
+struct FreshReadings {
+    WallTime since;       // A node that has sent nothing after this is silent.
+    Duration interval{};  // The longest between two readings.
+};
+
 // Those that hold GPUs or that a rule is for, by the GPU-hours that they have wasted.
 std::vector<JobPolicyStatus> running_job_statuses(const StoreReader& store,
                                                   const std::map<StoreReader::AttemptKey, JobPolicyStatus>& judged,
-                                                  const SiteSettings& site);
+                                                  const SiteSettings& site, const FreshReadings& fresh);
 
 struct PolicyLogQuery {
     std::optional<JobId> id;

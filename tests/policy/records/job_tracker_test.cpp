@@ -4,6 +4,7 @@
 #include "policy/decision/site.hpp"
 #include "policy/records/active_policy.hpp"
 #include "policy/records/policy_replay.hpp"
+#include "policy/records/policy_status.hpp"
 #include "support/scratch.hpp"
 
 namespace sjoule::test {
@@ -88,6 +89,29 @@ TEST_F(PolicyInStore, WhatANodeHasYetToSendCanSaveAJob) {
     warn_it();
     send_until(59);
     EXPECT_EQ(round(61), Actions{});
+}
+
+TEST_F(PolicyInStore, TheStatusHasTheLatestReadingBesideTheMeanAndNoneOfASilentNode) {
+    GpuUsage& gpu = job.parts[0].gpus[0];
+    gpu.energy = Microjoules{std::uint64_t{60 * 50 + 10 * 300} * 10'000'000};
+    gpu.metered = 70 * tick;
+    send_until(64);
+    send_until(70);
+    const auto status_at = [&](int now) {
+        JobPolicyStatus row;
+        write(
+            [&](StoreWriter& writer) { row = running_job_statuses(writer, {}, {}, {at_tick(now - 13), tick}).at(0); });
+        return row;
+    };
+    const JobPolicyStatus heard = status_at(75);
+    EXPECT_EQ(heard.gpu_mean_watts, 85.7);
+    EXPECT_EQ(heard.gpu_watts_now, 300);
+    EXPECT_EQ(heard.gpu_utilization_now, 0.8);
+    EXPECT_EQ(heard.read_at, at_tick(70));
+    const JobPolicyStatus silent = status_at(90);
+    EXPECT_EQ(silent.gpu_mean_watts, 85.7);
+    EXPECT_EQ(silent.gpu_watts_now, std::nullopt);
+    EXPECT_EQ(silent.read_at, std::nullopt);
 }
 
 TEST_F(PolicyInStore, ARequeuedJobStartsWithNoWarning) {
