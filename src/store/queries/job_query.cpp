@@ -124,7 +124,7 @@ JobGraph JobQuery::graph(const Site& site, WallTime now) const {
 }
 
 std::optional<JobLoad> JobQuery::load(const Site& site, WallTime now) const {
-    const Job job = describe(site, now, {});
+    const Job job = describe(site, now, {}, Reads::totals);
     if (!job.start || job.end || is_final(job.state)) return std::nullopt;
     const std::chrono::seconds interval = site.settings.sampling.interval;
     const auto read = [&](const HeldNode& node) {
@@ -135,7 +135,7 @@ std::optional<JobLoad> JobQuery::load(const Site& site, WallTime now) const {
                    site.settings.site.gpu_threshold_watts);
 }
 
-Job JobQuery::describe(const Site& site, WallTime now, std::vector<NodeSeries> series) const {
+Job JobQuery::describe(const Site& site, WallTime now, std::vector<NodeSeries> series, Reads reads) const {
     MergeContext context;
     context.cluster = site.settings.slurm.cluster;
     context.now = now;
@@ -143,12 +143,14 @@ Job JobQuery::describe(const Site& site, WallTime now, std::vector<NodeSeries> s
     context.components = request_.components;
     context.answered = live_.answered;
     context.series = std::move(series);
-    offer_readings(context, store_, attempts_);
+    if (reads == Reads::whole_series) offer_readings(context, store_, attempts_);
     // At a job's end, its last points are not in the store yet.
     if (context.series_of) context.series_of = [this](const NodeUsage& part) { return series_of(part); };
     Job job = describe_job(attempts_, context, site);
-    job.carbon = stored_carbon(store_, to_vector(attempts_, pointer_to), job, site.settings,
-                               [this](const NodeUsage& part) { return series_of(part); });
+    if (reads == Reads::whole_series) {
+        job.carbon = stored_carbon(store_, to_vector(attempts_, pointer_to), job, site.settings,
+                                   [this](const NodeUsage& part) { return series_of(part); });
+    }
     job.policy = policy_notices(store_, attempts_, job.end.has_value());
     for (const Attempt& attempt : attempts_) mark_damage(job, damage_to(store_, attempt));
     if (auto note = note_on_aged_series(store_.series_horizons(), parts())) job.notes.push_back(std::move(*note));

@@ -37,7 +37,10 @@ public:
 private:
     [[nodiscard]] std::vector<const NodeUsage*> parts() const;
     [[nodiscard]] std::vector<Series> series_of(const NodeUsage& part, WallTime since = {}) const;
-    [[nodiscard]] Job describe(const Site& site, WallTime now, std::vector<NodeSeries> series) const;
+    // Only phases and carbon need a job's whole series, and reading those takes longer the longer it has run.
+    enum class Reads : std::uint8_t { whole_series, totals };
+    [[nodiscard]] Job describe(const Site& site, WallTime now, std::vector<NodeSeries> series,
+                               Reads reads = Reads::whole_series) const;
 
     const StoreReader& store_;
     JobRequest request_;
