@@ -93,6 +93,7 @@ suite(cluster.views cluster/views.bats CLUSTER --simulate --config cluster/views
 suite(cluster.phases cluster/phases.bats CLUSTER --simulate --config cluster/views.toml)
 suite(cluster.portal cluster/portal.bats CLUSTER --simulate --config cluster/views.toml)
 suite(cluster.finding cluster/finding.bats CLUSTER --simulate --config cluster/views.toml)
+suite(cluster.portal-now cluster/portal_now.bats CLUSTER --simulate --config cluster/views.toml)
 suite(cluster.policy cluster/policy.bats CLUSTER --simulate)
 suite(cluster.policy-faults cluster/policy_faults.bats CLUSTER --simulate --slurm-conf cluster/policy_faults.conf)
 suite(cluster.carbon cluster/carbon.bats CLUSTER --simulate --config cluster/carbon.toml)

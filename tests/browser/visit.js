@@ -8,6 +8,13 @@ export const portal = 'http://127.0.0.1:6842';
 export const output = (program, ...words) => execFileSync(program, words, { encoding: 'utf8' }).trim();
 export const linkFor = (user) => output('runuser', '-u', user, '--', 'sjoule', 'web');
 
+// Chromium logs each reply with an error status. This takes those that a test has caused out of its faults.
+export function expectFailedLoads(faults, pattern) {
+  const others = faults.filter((fault) => !(fault.startsWith('Failed to load resource') && pattern.test(fault)));
+  assert.ok(others.length < faults.length, `no load failed with ${pattern}`);
+  faults.splice(0, faults.length, ...others);
+}
+
 // Every visit must pass with no console error, no dialog, and no request to anywhere but `home`.
 export function visit(name, home, options, steps) {
   test(name, async () => {

@@ -45,8 +45,10 @@ RouteHandler get_site, view_site;
 RouteHandler get_policy_status, get_policy_log, post_policy_replay;
 // carbon_api.cpp
 RouteHandler get_intensities;
+// now_views.cpp
+RouteHandler view_cluster, view_policy, view_jobs_now, view_job_now, view_cluster_now, view_policy_now;
 // portal.cpp
-RouteHandler sign_in, sign_out, view_home, view_cluster, view_policy;
+RouteHandler sign_in, sign_out, view_home;
 // job_views.cpp
 RouteHandler view_jobs, view_job, view_advice;
 // project_views.cpp

@@ -2,20 +2,16 @@
 
 #include <fmt/core.h>
 
-#include <cctype>
-
+#include "api/server/wanted_page.hpp"
 #include "core/model/text.hpp"
 #include "core/system/clock.hpp"
 #include "core/system/identity.hpp"
 #include "core/system/local_zone.hpp"
-#include "jobs/merge/answers.hpp"
-#include "jobs/timeline/timeline.hpp"
-#include "output/html/portal_page.hpp"
+#include "output/html/error_pages.hpp"
 
 namespace sjoule {
 namespace {
 
-constexpr std::size_t most_wasters_shown = 10;
 constexpr std::string_view html_type = "text/html; charset=utf-8";
 constexpr const char* secret_header = "X-Sjoule-Secret";
 constexpr const char* content_policy =
@@ -25,13 +21,19 @@ constexpr const char* content_policy =
 // A browser sends a host's cookies to all of its ports, and one may have tunnels to several hubs.
 std::string cookie_name(const PortalSettings& portal) { return fmt::format("sjoule_{}", portal.port); }
 
-std::string session_in(const HttpRequest& request, const PortalSettings& portal) {
+std::string wanted_cookie_name(const PortalSettings& portal) { return cookie_name(portal) + "_page"; }
+
+std::string cookie_in(const HttpRequest& request, const std::string& name) {
     const std::string cookies = request.header("Cookie");
-    const std::string start = cookie_name(portal) + "=";
+    const std::string start = name + "=";
     for (const std::string_view cookie : split(cookies, ';')) {
         if (trim(cookie).starts_with(start)) return std::string{trim(cookie).substr(start.size())};
     }
     return {};
+}
+
+std::string session_in(const HttpRequest& request, const PortalSettings& portal) {
+    return cookie_in(request, cookie_name(portal));
 }
 
 std::string base_of(const PortalSettings& portal) {
@@ -45,14 +47,23 @@ std::string session_cookie(const PortalSettings& portal, std::string_view sessio
                        base_of(portal), lifetime.count(), portal.url.empty() ? "" : "; Secure");
 }
 
-HttpReply error_page(const Visit& visit, HttpError error) {
-    if (visit.path.starts_with("/api/")) return error_reply(error);
-    const std::map<unsigned, const char*> titles{
-        {unauthorized, "Sign in"}, {forbidden, "Not yours to see"}, {not_found, "Not found"}};
-    const auto title = titles.find(error.status);
-    error.message[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(error.message[0])));
-    return {error.status,
-            message_page(visit, title != titles.end() ? title->second : "That did not work", error.message), html_type};
+// It is not HttpOnly, since only a script can add the zoom, which a browser never sends.
+std::string wanted_cookie(const PortalSettings& portal, std::string_view page, std::chrono::seconds lifetime) {
+    return fmt::format("{}={}; Path={}/; Max-Age={}; SameSite=Lax{}", wanted_cookie_name(portal), page, base_of(portal),
+                       lifetime.count(), portal.url.empty() ? "" : "; Secure");
+}
+
+HttpReply error_as_page(const Visit& visit, const HttpError& error) {
+    if (visit.path.starts_with("/api/") || visit.path.starts_with("/now/")) return error_reply(error);
+    if (error.status == unauthorized && visit.path == "/sign-in" && !visit.login.empty())
+        return page_reply(used_link_page(visit));
+    return {error.status, error_page(visit, error.status, error.message), html_type};
+}
+
+// The browser keeps the address, so that the link from `sjoule web` can lead back to it.
+HttpReply ask_to_sign_in(const Visit& visit, const HttpRequest& request, const PortalSettings& portal) {
+    const std::string cookie = wanted_cookie(portal, request.target(), wanted_page_kept_for);
+    return {unauthorized, sign_in_page(visit, cookie), html_type, {{"Set-Cookie", cookie}}};
 }
 
 HttpReply redirect(const std::string& to) { return {see_other, "", html_type, {{"Location", to}}}; }
@@ -81,7 +92,8 @@ HttpReply Portal::handle(HttpRequest request) {
     visit.zone = zone_;
     visit.path = request.path;
     visit.arguments = request.query;
-    auto answer = api_.dispatch(Port::portal, request, visit, [&] {
+    visit.now = wall_now();
+    const auto authenticate = [&] {
         return identify(request, visit).map([&](std::uint32_t uid) {
             Viewer viewer = queries_.viewer_of(uid);
             visit.login = viewer.name();
@@ -89,8 +101,22 @@ HttpReply Portal::handle(HttpRequest request) {
             visit.sees_others = viewer.sees_others();
             return viewer;
         });
-    });
-    HttpReply reply = answer ? std::move(*answer) : error_page(visit, answer.error());
+    };
+    auto answer = api_.dispatch(Port::portal, request, visit, authenticate);
+    // A route for anyone has not asked who is there, and the navigation of its error page depends on that.
+    if (!answer && visit.login.empty()) std::ignore = authenticate();
+    const PortalSettings& portal = settings_.portal;
+    HttpReply reply;
+    if (answer) {
+        reply = std::move(*answer);
+    } else if (answer.error().status == unauthorized && request.header(secret_header).empty() &&
+               is_page_to_return_to(request)) {
+        reply = ask_to_sign_in(visit, request, portal);
+    } else {
+        reply = error_as_page(visit, answer.error());
+    }
+    if (!visit.login.empty() && !cookie_in(request, wanted_cookie_name(portal)).empty())
+        reply.headers.emplace("Set-Cookie", wanted_cookie(portal, "", 0s));
     reply.headers["Content-Security-Policy"] = content_policy;
     reply.headers["Referrer-Policy"] = "no-referrer";
     return reply;
@@ -103,6 +129,11 @@ HttpResult<std::uint32_t> Portal::identify(const HttpRequest& request, Visit& vi
             return http_error(unauthorized,
                               "the proxy's secret is not the one in portal.proxy_secret_file. Tell an admin.");
         const std::string login = request.header(portal.user_header);
+        if (login.empty()) {
+            return http_error(forbidden, fmt::format("the proxy did not say in {} who you are. Tell an admin that it "
+                                                     "must sign users in before it passes them on.",
+                                                     portal.user_header));
+        }
         if (const auto uid = uid_of(login)) return *uid;
         return http_error(forbidden,
                           fmt::format("the proxy's {} names '{}', who has no login on the hub's host. Tell an admin.",
@@ -119,7 +150,8 @@ HttpResult<HttpReply> sign_in(const RequestContext& request) {
     const auto entry = request.hub.sign_ins.follow_link(request.http.argument("token").value_or(""), mono_now());
     if (!entry)
         return http_error(unauthorized, "this link has expired, or has been used. Run sjoule web for a new one.");
-    HttpReply reply = redirect(request.visit.base + HttpRequest{entry->path, {}}.target());
+    const std::string wanted = cookie_in(request.http, wanted_cookie_name(portal));
+    HttpReply reply = redirect(request.visit.base + landing_page(entry->path, wanted));
     reply.headers["Set-Cookie"] = session_cookie(portal, entry->session, portal.session_lifetime);
     return reply;
 }
@@ -133,49 +165,5 @@ HttpResult<HttpReply> sign_out(const RequestContext& request) {
 }
 
 HttpResult<HttpReply> view_home(const RequestContext& request) { return redirect(request.visit.base + "/jobs"); }
-
-HttpResult<HttpReply> view_cluster(const RequestContext& request) {
-    const Visit& visit = request.visit;
-    const Viewer& viewer = request.viewer;
-    QueryService& queries = request.hub.queries;
-    const WallTime now = wall_now();
-    ClusterView view;
-    const auto gather = [&](const JobSource& source, const StoreReader& store) {
-        view.day = timeline_of(store.cluster_quarters(quarter_of(now - 24h), queries.settled_until()));
-        JobListing running{JobOrder::waste, most_wasters_shown, false};
-        scan_running(source, [&](const JobSummary& job) {
-            running.add(job);
-            view.running.add(job);
-        });
-        view.wasting_now = std::move(running).finish();
-        HistoryQuery today;
-        today.filter.period.since = now - 24h;
-        today.order = JobOrder::waste;
-        today.most_jobs = most_wasters_shown;
-        view.wasting_today = list_jobs(source, today, viewer);
-    };
-    return page_number(visit)
-        .map([&](std::size_t page) { view.page = page; })
-        .and_then([&] { return queries.scan(gather); })
-        .and_then([&] { return queries.latest_ledgers(); })
-        .and_then([&](std::vector<NodeLedger> lately) {
-            view.lately = std::move(lately);
-            return queries.ledgers(now - 24h, now);
-        })
-        .map([&](std::vector<NodeLedger> ledgers) {
-            view.ledgers = std::move(ledgers);
-            return page_reply(cluster_page(visit, view));
-        });
-}
-
-HttpResult<HttpReply> view_policy(const RequestContext& request) {
-    HttpRequest question{"", {{"limit", "50"}}};
-    if (const auto after = request.http.argument("after")) question.query["after"] = *after;
-    return request.hub.policy.status().and_then([&](const PolicyStatus& status) {
-        return request.hub.policy.log(question, request.viewer).map([&](const PolicyLogPage& log) {
-            return page_reply(policy_page(request.visit, status, log));
-        });
-    });
-}
 
 }  // namespace sjoule

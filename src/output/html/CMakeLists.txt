@@ -2,6 +2,7 @@ find_file(SJOULE_DYGRAPHS dygraph.min.js PATHS /usr/share/javascript/dygraphs DO
 
 # Each asset becomes a raw string in the program, so that no page needs a file or another host.
 foreach(asset style=${CMAKE_CURRENT_SOURCE_DIR}/style.css charts=${CMAKE_CURRENT_SOURCE_DIR}/charts.js
+              now=${CMAKE_CURRENT_SOURCE_DIR}/now.js signin=${CMAKE_CURRENT_SOURCE_DIR}/sign_in.js
               dygraphs=${SJOULE_DYGRAPHS} schema=${PROJECT_SOURCE_DIR}/docs/job.schema.json)
   string(REGEX MATCH "^([a-z]+)=(.*)" asset ${asset})
   set(name ${CMAKE_MATCH_1})
@@ -16,3 +17,4 @@ target_sources(html PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/assets.cpp)
 layer(site_html site_html USES html site_text)
 layer(portal_pages advice_page array_page forms job_rows
       cluster_page jobs_page policy_page portal_page project_pages site_page workflow_pages USES site_html http workflow_json)
+target_sources(portal_pages PRIVATE error_pages.cpp now_parts.cpp)

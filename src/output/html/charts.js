@@ -244,6 +244,12 @@ function showRemembered() {
   show(Number(from), Number(to));
 }
 
+// A link to a place on the page, such as the skip link, takes the zoom's part of the address.
+function followAddress() {
+  if (document.getElementById(location.hash.slice(1))) showAndRemember(...view);
+  else showRemembered();
+}
+
 /** @param {number} factor */
 function zoom(factor) {
   const atCursor = chosen === null ? -1 : (edges[chosen] + edges[chosen + 1]) / 2;
@@ -402,10 +408,18 @@ for (const [title, bars] of Object.entries({ Phases: timeline.phases, Steps: tim
 add(
   root,
   'p',
-  'note',
+  'note on-screen',
   'Drag across a chart to zoom, and double-click to see all. On a chart, the arrow keys read it (faster with Shift), + and - zoom, and 0 shows all.',
 );
 root.addEventListener('keydown', press);
-addEventListener('hashchange', showRemembered);
+addEventListener('hashchange', followAddress);
 matchMedia('(prefers-color-scheme: dark)').addEventListener('change', () => show(...view));
+// A canvas keeps its size and its colours until it is painted again, and paper is narrow and light.
+for (const event of ['beforeprint', 'afterprint']) {
+  addEventListener(event, () => {
+    document.documentElement.classList.toggle('printing', event === 'beforeprint');
+    for (const { graph } of charts) graph.resize();
+    show(...view);
+  });
+}
 showRemembered();

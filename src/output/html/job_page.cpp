@@ -138,9 +138,11 @@ Html job_page_body(const JobGraph& graph, const TimeZone& zone, const Html& asid
     if (job.tag) subtitle += " · " + tag_of(job);
     const Html charts = timeline.panels.empty() ? note("No readings over time could be drawn.")
                                                 : charts_html(timeline, zone, TimeLabels::since_start);
+    const bool runs = job.start && !job.end && !is_final(job.state);
     return page_heading(title_of(job), subtitle) + tiles_html(tiles_of(job)) +
-           advice_html(notices_and_advice(job, zone)) + aside + charts + section("Totals", tables(job)) +
-           caveats_html(job);
+           note(runs ? "These are the totals, means and peaks of its whole run so far." : "") +
+           advice_html(notices_and_advice(job, zone)) + aside + section("Over time", charts) +
+           section("Totals", tables(job)) + caveats_html(job);
 }
 
 Html load_html(const JobLoad& load) {
@@ -158,12 +160,10 @@ Html load_html(const JobLoad& load) {
         }
     }
     const std::string rest = fmt::format("The {} least busy of its {} nodes.", nodes.size(), load.nodes.size());
-    return section(
-        "Now",
-        element("p", load.verdict.id == "busy" ? "verdict" : "verdict poor", load.verdict.text) +
-            wide_table("Now", {text_column("Node"), "Power", "Idle to limit", "Busy", "Memory", "Read", "Written"},
-                       rows) +
-            note(nodes.size() < load.nodes.size() ? rest : ""));
+    return element("p", load.verdict.id == "busy" ? "verdict" : "verdict poor", load.verdict.text) +
+           wide_table("Now", {text_column("Node"), "Power", "Idle to limit", "Busy", "Memory", "Read", "Written"},
+                      rows) +
+           note(nodes.size() < load.nodes.size() ? rest : "");
 }
 
 std::string render_job_html(const JobGraph& graph, const TimeZone& zone) {

@@ -4,6 +4,7 @@
 #include "core/model/ranges.hpp"
 #include "core/model/text.hpp"
 #include "output/html/job_page.hpp"
+#include "output/html/now_parts.hpp"
 #include "output/html/page.hpp"
 #include "output/html/portal_page.hpp"
 #include "output/text/carbon_text.hpp"
@@ -15,18 +16,6 @@ namespace sjoule {
 namespace {
 
 std::string short_name(const Text& name) { return clipped(name.value_or(""), 40); }
-
-Html running_table(const Visit& visit, const PageOfLoads& running) {
-    const HtmlRows rows = to_vector(running.jobs, [&](const JobLoad& load) {
-        return HtmlRow{job_link(visit, id_text(load.job).value_or("")), wrapped(short_name(load.job.name)),
-                       element("span", load.verdict.id == "busy" ? "verdict wrapped" : "verdict poor wrapped",
-                               (load.policy.empty() ? "" : "Warned. ") + load.verdict.text),
-                       format_elapsed(load.job.elapsed_seconds), format_watts(load.watts, load.quality)};
-    });
-    return list_table("Running now", {text_column("Job"), text_column("Name"), text_column("Now"), "Time", "Power"},
-                      rows) +
-           note(running.next ? "More are running. jobload lists all." : "");
-}
 
 // With a link to the widest search, if this one was narrower.
 Html no_jobs(const Visit& visit, bool own) {
@@ -84,7 +73,7 @@ std::string jobs_page(const Visit& visit, const JobsView& view) {
     const std::string title = of_others ? "Jobs" : "My jobs";
     return portal_page(visit, title,
                        page_heading(title, "What each cost in energy, and how much of its hardware it used.") +
-                           section("Running now", running_table(visit, view.running)) + section("History", history));
+                           running_now_section(visit, view.running) + section("History", history));
 }
 
 std::string job_page(const Visit& visit, const JobGraph& graph, const JobLoad* load,
@@ -100,7 +89,7 @@ std::string job_page(const Visit& visit, const JobGraph& graph, const JobLoad* l
                             "/jobs/" + whole);
     }
     const Html others = other_attempts(visit, job, attempts);
-    const Html body = job_page_body(graph, visit.zone, others + (load != nullptr ? load_html(*load) : ""));
+    const Html body = job_page_body(graph, visit.zone, others + (load != nullptr ? job_now_section(visit, *load) : ""));
     return portal_page(visit, title_of(job), body + element("p", "links", links), !graph.timeline.panels.empty());
 }
 

@@ -24,6 +24,7 @@ struct Visit {
     std::string base;  // Before every path: empty, or "/sjoule" behind a proxy.
     std::string place;
     TimeZone zone;
+    WallTime now;       // When the request came.
     std::string login;  // Empty before sign-in.
     bool admin = false;
     bool sees_others = false;
@@ -97,12 +98,18 @@ struct ArrayView {
     SiteSettings site{};
 };
 
+struct ClusterNow {
+    std::vector<NodeLedger> lately;
+    std::chrono::seconds span{};  // How far back `lately` reaches.
+    Tally running;
+    std::vector<JobRow> wasting;
+    std::map<std::string, JobLoad> loads;  // Of those, by their rows' ids.
+};
+
 struct ClusterView {
     Timeline day;
-    std::vector<NodeLedger> lately;
+    ClusterNow now;
     std::vector<NodeLedger> ledgers;  // Of the day.
-    Tally running;
-    JobList wasting_now;
     JobList wasting_today;
     std::size_t page = 1;
 };

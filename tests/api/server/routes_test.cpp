@@ -71,7 +71,8 @@ TEST_F(Routes, OnlyTheAssetsAndSigningOutAreOpenToACallerWithNoCredential) {
         EXPECT_EQ(api.handle(request).status, unauthorized) << route.pattern;
         if (route.port != Port::api && portal.handle(request).status != unauthorized) open.emplace(route.pattern);
     }
-    EXPECT_EQ(open, (Patterns{"/assets/charts.js", "/assets/dygraph.js", "/assets/style.css", "/sign-out"}));
+    EXPECT_EQ(open, (Patterns{"/assets/charts.js", "/assets/dygraph.js", "/assets/now.js", "/assets/sign_in.js",
+                              "/assets/style.css", "/sign-out"}));
     EXPECT_EQ(portal.handle({"/nothing", {}}).status, unauthorized);
 }
 
@@ -99,7 +100,7 @@ TEST_F(Routes, AnOrdinaryUserIsRefusedExactlyTheAdminsRoutes) {
     }
     EXPECT_EQ(closed, (Patterns{"/api/v1/agents", "/api/v1/erase", "/api/v1/import", "/api/v1/policy/exempt",
                                 "/api/v1/policy/notify", "/api/v1/policy/pause", "/api/v1/policy/replay",
-                                "/api/v1/policy/resume", "/api/v1/policy/status", "/cluster", "/policy"}));
+                                "/api/v1/policy/resume", "/api/v1/policy/status", "/cluster", "/nodes", "/now/cluster", "/now/policy", "/policy"}));
 }
 
 TEST_F(Routes, ARequestForNoRouteIsToldWhetherItsPathOrItsMethodIsWrong) {

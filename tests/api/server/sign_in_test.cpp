@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "api/server/wanted_page.hpp"
 #include "support/examples.hpp"
 #include "support/scratch.hpp"
 
@@ -44,6 +45,28 @@ TEST_F(SigningIn, AFloodOfSignInsEndsOnlyThatUsersOldest) {
     EXPECT_EQ(sign_ins.user_of(first, now + 2min), std::nullopt);
     EXPECT_EQ(sign_ins.user_of(last, now + 2min), alice);
     EXPECT_EQ(sign_ins.user_of(bobs, now + 2min), bob);
+}
+
+TEST(WantedPage, IsWhereALinkLeadsUnlessTheLinkNamesAnotherJob) {
+    const std::string wanted = "/jobs/7?attempt=1#30-60";
+    EXPECT_EQ(landing_page("/jobs", wanted), wanted);
+    EXPECT_EQ(landing_page("/jobs/7", wanted), wanted);
+    EXPECT_EQ(landing_page("/jobs/8+1", wanted), "/jobs/8%2B1");
+    EXPECT_EQ(landing_page("/jobs", "/jobs?name=..%2F%2Fa"), "/jobs?name=..%2F%2Fa");
+}
+
+TEST(WantedPage, NeverLeadsOutOfThePortal) {
+    for (const char* wanted : {"", "jobs", "//example.invalid", "/\\example.invalid", "https://example.invalid/",
+                               "/\t/example.invalid", "/../other", "/%2E%2e/other", "/jobs/..%2f..%2fother",
+                               "/jobs\r\nSet-Cookie: a=b", "/sign-in?token=1", "/api/v1/jobs"})
+        EXPECT_EQ(landing_page("/jobs", wanted), "/jobs") << wanted;
+}
+
+TEST(WantedPage, IsOnlyOneThatAPersonOpened) {
+    EXPECT_TRUE(is_page_to_return_to({"/projects/r&d", {{"period", "7d"}}, "", {{"sec-fetch-dest", "document"}}}));
+    EXPECT_FALSE(is_page_to_return_to({"/jobs/7.svg", {}, "", {{"sec-fetch-dest", "image"}}}));
+    EXPECT_FALSE(is_page_to_return_to({"/now/jobs", {}}));
+    EXPECT_FALSE(is_page_to_return_to({"/jobs", {{"name", std::string(4000, 'a')}}}));
 }
 
 Result<Secret> secret_saved_as(const std::string& content, mode_t mode = 0600) {
