@@ -94,6 +94,7 @@ suite(cluster.phases cluster/phases.bats CLUSTER --simulate --config cluster/vie
 suite(cluster.portal cluster/portal.bats CLUSTER --simulate --config cluster/views.toml)
 suite(cluster.finding cluster/finding.bats CLUSTER --simulate --config cluster/views.toml)
 suite(cluster.portal-now cluster/portal_now.bats CLUSTER --simulate --config cluster/views.toml)
+suite(cluster.apache cluster/apache.bats CLUSTER --config cluster/views.toml)
 suite(cluster.policy cluster/policy.bats CLUSTER --simulate)
 suite(cluster.policy-faults cluster/policy_faults.bats CLUSTER --simulate --slurm-conf cluster/policy_faults.conf)
 suite(cluster.carbon cluster/carbon.bats CLUSTER --simulate --config cluster/carbon.toml)
