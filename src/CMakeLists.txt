@@ -37,6 +37,7 @@ endfunction()
 set(folders
     core/model
     core/system
+    health
     measure/ledger
     saving/tuner
     saving/decision

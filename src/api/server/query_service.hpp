@@ -4,6 +4,7 @@
 
 #include "api/server/http_error.hpp"
 #include "core/model/finding.hpp"
+#include "health/node_finding.hpp"
 #include "jobs/merge/job_source.hpp"
 #include "link/server/agents.hpp"
 #include "store/queries/running_jobs.hpp"
@@ -49,6 +50,10 @@ public:
     HttpResult<std::vector<NodeLedger>> ledgers(WallTime since, WallTime until);
     // Over the last batch or two.
     HttpResult<std::vector<NodeLedger>> latest_ledgers();
+
+    // The present findings of all sick nodes, in the order of their names. They are for admins alone: anyone else may
+    // see only what count_by_fault() makes of them.
+    HttpResult<NodeFindings> node_findings();
 
     // Up to then, every node that is well has sent its ledger.
     [[nodiscard]] WallTime settled_until() const;
