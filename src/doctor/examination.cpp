@@ -9,6 +9,7 @@
 #include "core/system/identity.hpp"
 #include "doctor/capture.hpp"
 #include "doctor/checks.hpp"
+#include "health/node_finding.hpp"
 #include "link/protocol/signer.hpp"
 #include "measure/node/hardware.hpp"
 #include "measure/node/slurm_files.hpp"
@@ -17,6 +18,16 @@
 
 namespace sjoule {
 namespace {
+
+// A site may run `sjoule doctor` as a node's health check, so the faults of other nodes are no problem there.
+Findings only_of_node(Findings hubs_lines, const std::string& node) {
+    const auto is_of_another = [&](const Finding& line) {
+        return named<NodeFault>(node_fault_names, line.check) && !line.detail.starts_with(node + ":");
+    };
+    if (std::erase_if(hubs_lines, is_of_another) > 0)
+        hubs_lines.push_back(Finding::note("node health", "other nodes have findings, which sjoule nodes lists"));
+    return hubs_lines;
+}
 
 class Examination {
 public:
@@ -47,7 +58,7 @@ public:
         } else {
             add(Finding::note("Slurm", version.error().message + ". If Slurm is here, set slurm.bin_dir"));
         }
-        if ((version || has_hub) && examine_munge()) examine_hub();
+        if ((version || has_hub) && examine_munge()) examine_hub(agent_health.has_value());
         examine_agent(agent_health);
         return std::move(findings_);
     }
@@ -152,7 +163,7 @@ private:
         return uid.has_value();
     }
 
-    void examine_hub() {
+    void examine_hub(bool has_agent) {
         const HubAddress& hub = settings_.hub.address;
         if (hub.host.empty()) {
             add(Finding::problem("hub", "hub.host is not set, so reports cover one node and are kept for an hour",
@@ -169,7 +180,7 @@ private:
             return;
         }
         add(Finding::ok("hub", fmt::format("{}:{} answers", hub.host, hub.http_port)));
-        add(*health);
+        add(has_agent && !is_hubs_host() ? only_of_node(*health, settings_.agent.node) : *health);
         examine_nodes();
     }
 
@@ -179,7 +190,10 @@ private:
                                  "Set agent.node to this node's name in slurm.conf, and restart sjouled."));
         }
         if (health) {
-            add(*health);
+            // The hub may have told of this node's faults already.
+            for (const Finding& finding : *health) {
+                if (std::ranges::none_of(findings_, std::bind_front(is_same_node_fault, finding))) add(finding);
+            }
         } else if (is_node_ == true) {
             add(Finding::problem("agent",
                                  "sjouled does not answer, so jobs here are not measured: " + health.error().message,

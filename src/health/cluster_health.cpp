@@ -15,11 +15,10 @@ constexpr std::chrono::days idle_reading_lasts{7};
 
 }  // namespace
 
-ClusterHealth::ClusterHealth(HealthTiming timing, Duration delivery, WallTime now)
-    : timing_{timing}, delivery_{delivery}, started_{now}, peers_{timing} {}
+ClusterHealth::ClusterHealth(HealthTiming timing, WallTime now) : timing_{timing}, started_{now}, peers_{timing} {}
 
 void ClusterHealth::catch_up(WallTime now) {
-    const WallTime delivered_until = now - std::chrono::ceil<std::chrono::milliseconds>(delivery_);
+    const WallTime delivered_until = now - std::chrono::ceil<std::chrono::milliseconds>(timing_.delivery);
     peers_.judge_until(delivered_until);
     // The first nodes to connect to a new hub must not be taken for all.
     const WallTime period = timing_.period_of(delivered_until);
@@ -54,7 +53,7 @@ std::optional<NodeFinding> ClusterHealth::silence_of(const std::string& node, Wa
     if (const auto known = nodes_.find(node); known != nodes_.end())
         last_sign = std::max(last_sign, known->second.heard_at);
     // While the hub was down, no node could reach it.
-    if (now - std::max(last_sign, started_) <= std::max(timing_.window, 2 * delivery_)) return std::nullopt;
+    if (now - std::max(last_sign, started_) <= std::max(timing_.window, 2 * timing_.delivery)) return std::nullopt;
     const std::string text = fmt::format("Its agent has sent nothing for {}, and Slurm has not powered it down.",
                                          format_duration(std::round(to_seconds(now - last_sign))));
     return NodeFinding{node, NodeFault::silent, text, last_sign, {}, {}};
@@ -69,7 +68,7 @@ NodeFindings ClusterHealth::findings(const std::map<std::string, WallTime>& last
     }
     for (const auto& [name, node] : nodes_) {
         // What a node said before it fell silent or was powered down may no longer hold.
-        if (now - node.reported_at <= 2 * (timing_.period + delivery_))
+        if (now - node.reported_at <= 2 * (timing_.period + timing_.delivery))
             all.insert(all.end(), node.own.begin(), node.own.end());
         for (NodeFinding& finding : peers_.findings_of(name)) all.push_back(std::move(finding));
     }

@@ -11,8 +11,7 @@ namespace sjoule {
 // by the next call. Any thread may call it.
 class ClusterHealth {
 public:
-    // `delivery` is the longest that a healthy agent takes to send what it has measured.
-    ClusterHealth(HealthTiming timing, Duration delivery, WallTime now);
+    ClusterHealth(HealthTiming timing, WallTime now);
 
     HealthVerdict take(const std::string& node, HealthReport report, WallTime now);
     // The node's own clock may be wrong, so the hub's tells when it was last heard from.
@@ -35,7 +34,6 @@ private:
                                                         WallTime now) const;
 
     HealthTiming timing_;
-    Duration delivery_;
     WallTime started_;
     std::mutex mutex_;
     std::map<std::string, Node> nodes_;

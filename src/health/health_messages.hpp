@@ -12,9 +12,12 @@ struct HealthTiming {
     Duration window = 30min;  // How long a fault must last.
     // Peers are compared over periods of this length, which begin at its multiples in Unix time.
     Duration period = 5min;
+    Duration delivery = 73s;  // The longest that a healthy agent takes to send what it has measured.
 
-    static HealthTiming of(Duration window, Duration sampling_interval) {
-        return {window, std::max<Duration>(std::chrono::floor<std::chrono::seconds>(window / 6), sampling_interval)};
+    static HealthTiming of(Duration window, Duration interval, Duration batch) {
+        // However coarse the series, an agent takes a reading every 10 s.
+        const Duration tick = std::min<Duration>(interval, 10s);
+        return {window, std::max<Duration>(window / 6 / tick * tick, tick), batch + tick + 3s};
     }
     [[nodiscard]] WallTime period_of(WallTime time) const {
         return time - std::chrono::floor<std::chrono::milliseconds>(time.time_since_epoch() % period);
@@ -25,7 +28,7 @@ struct HealthTiming {
 // What a meter has lately read while no job held its hardware and nothing ran there.
 struct IdleReading {
     std::string kind;
-    double watts = 0;
+    std::optional<double> watts;
 
     bool operator==(const IdleReading&) const = default;
 };

@@ -24,9 +24,9 @@ bool departs_from(const LikeIdle& like, double watts) {
 void IdlePoll::add_node(const std::vector<IdleReading>& readings) {
     ++nodes_;
     for (const auto& [kind, watts] : readings) {
-        if (!std::isfinite(watts) || watts <= 0) continue;
+        if (!watts || !std::isfinite(*watts) || *watts <= 0) continue;
         Votes& votes = by_kind_[kind];
-        votes.watts.push_back(watts);
+        votes.watts.push_back(*watts);
         if (std::exchange(votes.last_node, nodes_) != nodes_) ++votes.nodes;
     }
 }

@@ -104,9 +104,10 @@ Findings doctors_findings(NodeFindings findings, bool is_admin) {
     for (std::size_t i = 0; i < std::min(findings.size(), most_nodes_in_doctor); ++i)
         lines.push_back(doctors_finding(findings[i]));
     if (findings.size() > most_nodes_in_doctor) {
-        lines.push_back(Finding::problem(node_health_check,
-                                         fmt::format("and {} more findings", findings.size() - most_nodes_in_doctor),
-                                         "Run sjoule nodes to see them all."));
+        lines.push_back(Finding::problem(
+            std::string{name_of(findings[most_nodes_in_doctor].id)},
+            fmt::format("and {} more findings, of this or other kinds", findings.size() - most_nodes_in_doctor),
+            "Run sjoule nodes to see them all."));
     }
     return lines;
 }

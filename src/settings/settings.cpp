@@ -116,6 +116,7 @@ std::vector<Key> keys_of(Settings& settings) {
         watts_key("power.gpu_peak_watts", settings.power.gpu_peak_watts),
         watts_key("power.node_idle_watts", settings.power.node_idle_watts),
         duration_key("power.learning_window", settings.power.learning_window),
+        duration_key("health.window", settings.health.window, "1d"),
         switch_key("ipmi.enabled", settings.ipmi.enabled),
         text_key("ipmi.host", settings.ipmi.host),
         text_key("ipmi.user", settings.ipmi.user),

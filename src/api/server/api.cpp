@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "api/json/nodes_json.hpp"
 #include "core/model/hostlist.hpp"
 #include "core/model/text.hpp"
 #include "core/model/timestamp.hpp"
@@ -24,7 +25,7 @@ HttpResult<NodePage> page_in(const HttpRequest& http) {
 }
 
 // A relative reference, so that it holds behind a proxy too.
-HttpReply page_of(const Table& rows, const HttpRequest& http, const std::string& next) {
+HttpReply page_of(const auto& rows, const HttpRequest& http, const std::string& next) {
     HttpReply reply{ok, render_json(rows)};
     HttpRequest following{"", http.query};
     following.query["after"] = next;
@@ -182,14 +183,19 @@ HttpResult<HttpReply> get_nodes(const RequestContext& request) {
     const auto page = page_in(http);
     auto ledgers = page.and_then([&](const NodePage&) { return request.hub.queries.ledgers(*since, *until); });
     if (!ledgers) return tl::unexpected{ledgers.error()};
+    auto findings = request.hub.queries.node_findings();
+    if (!findings) return tl::unexpected{findings.error()};
+    std::erase_if(*findings, [&](const NodeFinding& finding) { return finding.since > *until; });
     const Duration period = std::min(*until, wall_now()) - *since;
     // A node's ledger reveals the energy of its jobs, so only an admin sees single nodes.
-    if (!request.viewer.admin) return as_json(ledger_total_table(*ledgers, period));
+    if (!request.viewer.admin)
+        return page_of(NodeRows{ledger_total_table(*ledgers, period), count_by_fault(*findings)}, http, "");
     std::erase_if(*ledgers,
                   [&](const NodeLedger& each) { return !page->after.empty() && !host_order(page->after, each.node); });
     const bool has_more = page->most > 0 && ledgers->size() > page->most;
     if (has_more) ledgers->resize(page->most);
-    return page_of(ledger_table(*ledgers, period), http, has_more ? ledgers->back().node : "");
+    return page_of(NodeRows{ledger_table(*ledgers, period), std::move(*findings)}, http,
+                   has_more ? ledgers->back().node : "");
 }
 
 }  // namespace sjoule

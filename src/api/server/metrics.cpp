@@ -2,6 +2,7 @@
 
 #include <sys/stat.h>
 
+#include "api/server/node_health_api.hpp"
 #include "core/system/clock.hpp"
 #include "jobs/totals/ratios.hpp"
 #include "output/text/prometheus.hpp"
@@ -169,6 +170,7 @@ HttpResult<std::string> Metrics::text() {
     if (!lately) return tl::unexpected{lately.error()};
     const EnergyCounters::Totals counted = agents_.counters().totals();
     add_nodes(out, *lately, counted);
+    add_node_findings(out, queries_.node_findings().value_or(NodeFindings{}));
     add_accounts(out, accounts, counted);
 
     add_checks(out, queries_.health());

@@ -78,7 +78,19 @@ const ActiveBudgets& QueryService::budgets() const {
 
 Findings QueryService::examine(const Viewer& viewer) {
     if (viewer.admin) checker_.check_again(store_check_timeout);
-    return health_for(viewer);
+    Findings findings = health_for(viewer);
+    // A store that cannot be read is among the findings already.
+    if (const auto sick = node_findings()) {
+        for (Finding& finding : doctors_findings(*sick, viewer.admin)) findings.push_back(std::move(finding));
+    }
+    return findings;
+}
+
+HttpResult<NodeFindings> QueryService::node_findings() {
+    std::map<std::string, WallTime> last_signs;
+    return from_store([&](const StoreReader& store) { last_signs = store.last_signs_of_nodes(wall_now()); }).map([&] {
+        return agents_.health().findings(last_signs, wall_now());
+    });
 }
 
 HttpResult<std::vector<std::string>> QueryService::connected_nodes() {

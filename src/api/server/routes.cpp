@@ -13,6 +13,7 @@ constexpr RouteAccess users{Role::user, ""};
 constexpr RouteAccess import_admins{Role::admin, "only root and the logins in hub.admins may import jobs."};
 constexpr RouteAccess erase_admins{Role::admin, "only root and the logins in hub.admins may erase a person."};
 constexpr RouteAccess node_admins{Role::admin, "only root and the logins in hub.admins may list the agents."};
+constexpr RouteAccess health_admins{Role::admin, "the page of single nodes is for root and hub.admins."};
 constexpr RouteAccess cluster_admins{Role::admin,
                                      "the cluster's page shows everyone's jobs, so it is for root and hub.admins."};
 constexpr RouteAccess policy_admins{
@@ -92,6 +93,7 @@ constexpr auto route_table = [] {
         {get,  "/projects",                portal, users,          totals,    view_projects},
         {get,  "/projects/*",              portal, users,          totals,    view_project},
         {get,  "/cluster",                 portal, cluster_admins, totals,    view_cluster},
+        {get,  "/nodes",                   portal, health_admins,  totals,    view_nodes},
         {get,  "/policy",                  portal, policy_admins,  totals,    view_policy},
     });
     // clang-format on

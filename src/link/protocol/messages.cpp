@@ -24,6 +24,29 @@ void transfer(auto& permit, Is<SlowingPermit> auto& message) {
 }
 void transfer(auto& permits, Is<SlowingPermits> auto& message) { SJOULE_TRANSFER(permits, jobs); }
 void transfer(auto& order, Is<LevelOrder> auto& message) { SJOULE_TRANSFER(order, raw_id, level, valid_for); }
+void transfer(auto& finding, Is<NodeFinding> auto& message) {
+    SJOULE_TRANSFER(finding, node, id, text, since, watts, joules);
+}
+// A fault that only a later release knows is passed over.
+void transfer_findings(auto& record, auto& message) {
+    SJOULE_TRANSFER(record, findings);
+    if constexpr (is_read<decltype(message)>)
+        std::erase_if(record.findings, [](const auto& each) { return index_of(each.id) >= node_fault_names.size(); });
+}
+void transfer(auto& reading, Is<IdleReading> auto& message) { SJOULE_TRANSFER(reading, kind, watts); }
+void transfer(auto& sample, Is<PeerSample> auto& message) {
+    SJOULE_TRANSFER(sample, job, period, gpu, kind, busy, watts, celsius, megahertz);
+}
+void transfer(auto& report, Is<HealthReport> auto& message) {
+    SJOULE_TRANSFER(report, idle, samples);
+    transfer_findings(report, message);
+}
+void transfer(auto& like, Is<LikeIdle> auto& message) { SJOULE_TRANSFER(like, kind, watts, is_agreed); }
+void transfer(auto& verdict, Is<HealthVerdict> auto& message) {
+    SJOULE_TRANSFER(verdict.timing, window, period, delivery);
+    SJOULE_TRANSFER(verdict, like);
+    transfer_findings(verdict, message);
+}
 void transfer(auto& frame, Is<SignedFrame> auto& message) { SJOULE_TRANSFER(frame, credential, content); }
 // NOLINTEND(misc-use-internal-linkage)
 
@@ -39,6 +62,7 @@ std::string encode(const FromAgent& message) {
     if (const auto* answer = std::get_if<Answer>(&message)) transfer(*answer, *out.mutable_answer());
     if (const auto* offers = std::get_if<SlowingOffers>(&message)) transfer(*offers, *out.mutable_offers());
     if (const auto* order = std::get_if<LevelOrder>(&message)) transfer(*order, *out.mutable_level());
+    if (const auto* report = std::get_if<HealthReport>(&message)) transfer(*report, *out.mutable_health());
     return out.SerializeAsString();
 }
 
@@ -50,6 +74,7 @@ Result<FromAgent> decode_from_agent(std::string_view bytes) {
         if (in.has_answer()) return pb::read<Answer>(in.answer());
         if (in.has_offers()) return pb::read<SlowingOffers>(in.offers());
         if (in.has_level()) return pb::read<LevelOrder>(in.level());
+        if (in.has_health()) return pb::read<HealthReport>(in.health());
         return {};
     });
 }
@@ -60,6 +85,7 @@ std::string encode(const FromHub& message) {
     if (const auto* ack = std::get_if<Ack>(&message)) transfer(*ack, *out.mutable_ack());
     if (const auto* permits = std::get_if<SlowingPermits>(&message)) transfer(*permits, *out.mutable_permits());
     if (const auto* order = std::get_if<LevelOrder>(&message)) transfer(*order, *out.mutable_level());
+    if (const auto* verdict = std::get_if<HealthVerdict>(&message)) transfer(*verdict, *out.mutable_health());
     if (const auto* question = std::get_if<Question>(&message)) {
         out.mutable_question()->set_number(question->number);
         out.mutable_question()->set_request(encode_job_request(question->request));
@@ -73,6 +99,7 @@ Result<FromHub> decode_from_hub(std::string_view bytes) {
         if (in.has_ack()) return pb::read<Ack>(in.ack());
         if (in.has_permits()) return pb::read<SlowingPermits>(in.permits());
         if (in.has_level()) return pb::read<LevelOrder>(in.level());
+        if (in.has_health()) return pb::read<HealthVerdict>(in.health());
         if (!in.has_question()) return FromHub{};
         auto request = decode_job_request(in.question().request());
         if (!request) return fail(request.error());

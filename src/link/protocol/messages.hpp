@@ -6,6 +6,7 @@
 #include "core/model/result.hpp"
 #include "core/model/slowing_messages.hpp"
 #include "core/model/usage.hpp"
+#include "health/health_messages.hpp"
 
 // The messages of sjoule.proto as plain records, so that nothing else includes Protocol Buffers.
 namespace sjoule {
@@ -52,8 +53,9 @@ struct Question {
 };
 
 // monostate is a kind of message from a later release, which is passed over.
-using FromAgent = std::variant<std::monostate, Hello, Holdings, EncodedBatch, Answer, SlowingOffers, LevelOrder>;
-using FromHub = std::variant<std::monostate, HelloAck, Ack, Question, SlowingPermits, LevelOrder>;
+using FromAgent =
+    std::variant<std::monostate, Hello, Holdings, EncodedBatch, Answer, SlowingOffers, LevelOrder, HealthReport>;
+using FromHub = std::variant<std::monostate, HelloAck, Ack, Question, SlowingPermits, LevelOrder, HealthVerdict>;
 
 struct SignedFrame {
     std::string credential;

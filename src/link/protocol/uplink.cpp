@@ -55,6 +55,8 @@ void Uplink::take(const std::string& bytes) {
         handlers_.on_question(*question);
     } else if (std::holds_alternative<SlowingPermits>(*message) || std::holds_alternative<LevelOrder>(*message)) {
         handlers_.on_slowing(*message);
+    } else if (const auto* verdict = std::get_if<HealthVerdict>(&*message)) {
+        handlers_.on_health(*verdict);
     } else if (const auto* ack = std::get_if<Ack>(&*message); ack != nullptr && !in_flight_.empty()) {
         pause_ = {};
         window_ = ack->is_busy ? 1 : batch_window;

@@ -26,6 +26,7 @@ public:
         std::function<void(const Ack&)> on_ack;
         std::function<void(const Question&)> on_question;
         std::function<void(const FromHub&)> on_slowing = [](const FromHub&) {};  // Permits and level orders.
+        std::function<void(const HealthVerdict&)> on_health = [](const HealthVerdict&) {};
     };
 
     Uplink(EventLoop& loop, Route route, Outbox& outbox, Handlers handlers);

@@ -37,6 +37,7 @@ struct Agents::Session {
     std::string node;
     std::vector<JobIdentity> holdings;
     std::vector<SlowingOffer> offers;
+    std::optional<HealthVerdict> verdict;  // The last that it was sent.
     std::size_t batches_in_flight = 0;
     // Once a batch has failed, those behind it must not be stored, or its repeat would look old.
     std::atomic<bool> has_failed = false;
@@ -49,8 +50,13 @@ struct Agents::PendingQuery {
     LiveParts parts;
 };
 
-Agents::Agents(EventLoop& loop, Signer signer, WriteQueue& writer, std::uint32_t agent_uid)
-    : loop_{loop}, signer_{std::move(signer)}, writer_{writer}, agent_uid_{agent_uid}, acks_timer_{loop.make_timer()} {}
+Agents::Agents(EventLoop& loop, Signer signer, WriteQueue& writer, std::uint32_t agent_uid, HealthTiming timing)
+    : loop_{loop},
+      signer_{std::move(signer)},
+      writer_{writer},
+      agent_uid_{agent_uid},
+      health_{timing, wall_now()},
+      acks_timer_{loop.make_timer()} {}
 
 void Agents::accept(const std::shared_ptr<Stream>& stream) {
     const auto session = std::make_shared<Session>();
@@ -101,7 +107,14 @@ void Agents::take(const std::shared_ptr<Session>& session, const std::string& by
         session->offers = std::move(offers->jobs);
     } else if (const auto* order = std::get_if<LevelOrder>(&*message)) {
         relay(*session, *order);
+    } else if (auto* report = std::get_if<HealthReport>(&*message)) {
+        take_health(*session, std::move(*report));
     }
+}
+
+void Agents::take_health(Session& session, HealthReport report) {
+    const HealthVerdict verdict = health_.take(session.node, std::move(report), wall_now());
+    if (std::exchange(session.verdict, verdict) != verdict) session.link.lock()->send(encode(FromHub{verdict}));
 }
 
 void Agents::take_hello(const std::shared_ptr<Session>& session, const Hello& hello) {
@@ -148,6 +161,7 @@ void Agents::take_batch(const std::shared_ptr<Session>& session, std::string byt
         return;
     }
     ++batches_in_flight_;
+    health_.note_contact(session->node, wall_now());
     // It waits encoded, which is a fifth of the size.
     const auto delivery = std::make_shared<Delivery>();
     auto apply = [session, delivery, bytes = std::move(bytes)](StoreWriter& store) {

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "core/system/pending_connections.hpp"
+#include "health/cluster_health.hpp"
 #include "link/protocol/link.hpp"
 #include "link/protocol/messages.hpp"
 #include "link/server/energy_counters.hpp"
@@ -15,7 +16,7 @@ namespace sjoule {
 // The hub's side of its agents' connections. accept() and all that is private happen on the loop.
 class Agents {
 public:
-    Agents(EventLoop& loop, Signer signer, WriteQueue& writer, std::uint32_t agent_uid = 0);
+    Agents(EventLoop& loop, Signer signer, WriteQueue& writer, std::uint32_t agent_uid = 0, HealthTiming timing = {});
 
     void accept(const std::shared_ptr<Stream>& stream);
 
@@ -33,6 +34,7 @@ public:
     OffersByJob offers(Duration timeout);
     void send_permits(PermitsByNode permits);
     [[nodiscard]] const EnergyCounters& counters() const { return *counters_; }
+    ClusterHealth& health() { return health_; }
     [[nodiscard]] std::size_t connected() const { return connected_; }
 
 private:
@@ -43,6 +45,7 @@ private:
     void take_hello(const std::shared_ptr<Session>& session, const Hello& hello);
     void take_holdings(Session& session, std::vector<JobIdentity> jobs);
     void take_batch(const std::shared_ptr<Session>& session, std::string bytes);
+    void take_health(Session& session, HealthReport report);
     void send_acks();
     void take_answer(const std::string& node, Answer answer);
     void relay(const Session& from, const LevelOrder& order);
@@ -54,6 +57,7 @@ private:
     Signer signer_;
     WriteQueue& writer_;
     std::uint32_t agent_uid_;
+    ClusterHealth health_;
     std::map<std::string, std::shared_ptr<Session>> by_node_;
     std::map<std::uint64_t, std::weak_ptr<PendingQuery>> pending_queries_;
     std::uint64_t next_question_ = 1;

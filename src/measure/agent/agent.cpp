@@ -82,6 +82,7 @@ Agent::Agent(EventLoop& loop, Settings settings, Hardware hardware)
                handover_.resumable() != nullptr ? &handover_.resumable()->ledger : nullptr},
       node_{sampler_, settings_.agent.node, settings_.slurm.gres_conf, local_step_access(freezers_),
             files_ ? files_->get() : nullptr},
+      health_{sampler_, node_, settings_},
       slowing_{settings_, slowing_links()},
       control_threads_{local_control_paths(settings_),
                        [this](const std::function<void(MonoTime)>& done) {
@@ -150,6 +151,8 @@ Result<> Agent::connect_to_hub() {
         log_line("connected to " + where);
         announced_.reset();
         announce_holdings();
+        health_.note_new_connection();
+        report_health();
         slowing_.note_hub(true);
         attend_to_slowing(mono_now());
     };
@@ -165,7 +168,8 @@ Result<> Agent::connect_to_hub() {
                     *spool_,
                     Uplink::Handlers{on_connected, on_lost, [this](const Ack& ack) { take_ack(ack); },
                                      [this](const Question& question) { take_question(question); },
-                                     [this](const FromHub& message) { take_slowing(message); }});
+                                     [this](const FromHub& message) { take_slowing(message); },
+                                     [this](const HealthVerdict& verdict) { health_.take_verdict(verdict); }});
     return {};
 }
 
@@ -319,6 +323,7 @@ void Agent::proceed() {
     note_marks(now);
     sampler_.settle(now, !waiters_.empty());
     attend_to_slowing(now);
+    health_.attend(now);
     while (!waiters_.empty()) {
         const MonoTime asked_at = waiters_.front().asked_at;
         if (!sampler_.settled(asked_at) && now < asked_at + longest_wait_for_meters) break;
@@ -360,6 +365,12 @@ void Agent::send_batch() {
     if (!uplink_) return;
     spool_->push(std::move(encoded));
     uplink_->send_batches();
+    report_health();
+}
+
+void Agent::report_health() {
+    if (!connected_ || !uplink_) return;
+    if (const auto report = health_.take_report()) uplink_->send_now(*report);
 }
 
 void Agent::keep_checkpoint(std::string batch) {
@@ -400,7 +411,7 @@ void Agent::take_query(const std::shared_ptr<Stream>& stream) {
     };
     stream->receive(largest_query, [this, finish, uid = *uid](const Result<std::string>& frame) {
         if (frame == health_query) {
-            finish(render_json(findings_table(health())));
+            finish(render_json(findings_table(health(uid == 0))));
             return;
         }
         const auto request = frame.and_then(decode_job_request);
@@ -425,7 +436,7 @@ void Agent::take_query(const std::shared_ptr<Stream>& stream) {
     });
 }
 
-Findings Agent::health() const {
+Findings Agent::health(bool is_root) const {
     Findings findings = node_.disagreements();
     if (connected_) {
         findings.push_back(Finding::ok("agent", "sjouled is connected to the hub as " + settings_.agent.node));
@@ -441,6 +452,7 @@ Findings Agent::health() const {
         findings.push_back(Finding::problem("saving", fault, "Check that device, and drain the node until it works."));
     findings.push_back(files_finding(files_));
     for (Finding& finding : meter_findings(sampler_)) findings.push_back(std::move(finding));
+    for (Finding& finding : health_.for_doctor(is_root)) findings.push_back(std::move(finding));
     return findings;
 }
 

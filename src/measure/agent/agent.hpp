@@ -8,6 +8,7 @@
 #include "measure/agent/query_limits.hpp"
 #include "measure/node/gpu_release.hpp"
 #include "measure/node/hardware_search.hpp"
+#include "measure/node/node_health.hpp"
 #include "measure/spool/spool.hpp"
 #include "saving/node/control_threads.hpp"
 
@@ -43,7 +44,7 @@ private:
     void take_question(const Question& question);
     void take_ack(const Ack& ack);
     void take_slowing(const FromHub& message);
-    [[nodiscard]] Findings health() const;
+    [[nodiscard]] Findings health(bool is_root) const;
     void when_current(const JobRequest& request, OnSnapshots answer);
 
     void take_marks();
@@ -61,6 +62,7 @@ private:
     void take_over();
     [[nodiscard]] std::int64_t settled_period() const;
     void send_batch();
+    void report_health();
     void keep_checkpoint(std::string batch);
     void announce_holdings();
 
@@ -71,6 +73,7 @@ private:
     Handover handover_;
     Sampler sampler_;
     SlurmNode node_;
+    NodeHealth health_;
     NodeSlowing slowing_;
     ControlThreads control_threads_;
     JobMarks marks_;

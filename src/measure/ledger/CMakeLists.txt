@@ -1,1 +1,1 @@
-layer(ledger baseline_learner ledger meter_tree odometer split track USES model)
+layer(ledger baseline_learner idle_watch ledger meter_tree odometer split track USES health model)

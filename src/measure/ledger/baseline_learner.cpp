@@ -2,12 +2,14 @@
 
 #include <algorithm>
 
+#include "health/like_nodes.hpp"
+
 namespace sjoule {
 
 constexpr std::size_t windows_kept = 9;
 
 BaselineLearner::BaselineLearner(std::size_t meters, int cores, Duration window)
-    : cores_{cores}, window_length_{window}, watts_(meters), free_gpus_(meters) {
+    : cores_{cores}, window_length_{window}, watts_(meters), free_gpus_(meters), like_(meters) {
     start_window();
 }
 
@@ -17,6 +19,31 @@ void BaselineLearner::start_window() {
 
 void BaselineLearner::remember(std::size_t meter, double watts) {
     if (watts_.at(meter).empty()) watts_[meter].assign(2, watts);
+}
+
+bool BaselineLearner::departs_from_like_nodes(std::size_t meter, double watts) const {
+    return departs_from(like_.at(meter), watts);
+}
+
+void BaselineLearner::compare_with(std::size_t meter, const LikeIdle& like, MeterTree& tree) {
+    like_.at(meter) = like;
+    const MeterInfo& info = tree.meters()[meter];
+    if (!like.watts || info.idle_origin == BaselineOrigin::configured) return;
+    if (info.idle_origin != BaselineOrigin::assumed && !departs_from(like, info.idle_watts)) return;
+    watts_[meter].clear();
+    tree.replace_baseline(meter, *like.watts, BaselineOrigin::like_nodes);
+}
+
+// A configured figure is how an admin accepts a change of one node, and like nodes that agree accept a change of all.
+// Without them, less power is believed, since that is how a node looks that was sick when it was first seen.
+std::optional<BaselineLearner::Usual> BaselineLearner::contradiction(const MeterInfo& info, std::size_t meter,
+                                                                     double watts) const {
+    const LikeIdle& like = like_.at(meter);
+    const bool is_above_own = info.idle_origin != BaselineOrigin::assumed && is_far_above(watts, info.idle_watts);
+    if (info.idle_origin == BaselineOrigin::configured && !is_above_own) return std::nullopt;
+    if (is_above_own && !like.is_agreed) return Usual{info.idle_watts, info.idle_origin};
+    if (like.watts && departs_from(like, watts)) return Usual{*like.watts, BaselineOrigin::like_nodes};
+    return std::nullopt;
 }
 
 void BaselineLearner::note_running_job() {
@@ -35,7 +62,7 @@ void BaselineLearner::note_vacancy(Duration length, Duration node_cpu_time, cons
     }
     if (window_.length < window_length_) return;
     const double busy_cores = to_seconds(window_.cpu_time) / to_seconds(window_.length);
-    const bool quiet = !window_.gpu_was_busy && busy_cores < std::clamp(0.02 * cores_, 0.25, 0.75);
+    const bool quiet = !window_.gpu_was_busy && busy_cores < quiet_cores(cores_);
     // Fans and a lagging BMC still show the last job in the first quiet window.
     if (std::exchange(cooled_, quiet) && quiet) learn_from_window(tree);
     start_window();
@@ -51,13 +78,23 @@ void BaselineLearner::note_gpu(std::size_t meter, bool is_free, Duration length,
     gpu.length += length;
     gpu.energy += part.energy;
     if (gpu.length < window_length_) return;
-    if (gpu.cooled) learn(meter, gpu.energy, gpu.length, tree);
+    const double watts = to_joules(gpu.energy) / to_seconds(gpu.length);
+    if (gpu.cooled && !contradiction(tree.meters()[meter], meter, watts)) learn(meter, gpu.energy, gpu.length, tree);
     gpu = {{}, {}, true};
 }
 
 void BaselineLearner::learn_from_window(MeterTree& tree) {
-    for (std::size_t meter = 0; meter < watts_.size(); ++meter) {
-        if (window_.known[meter] >= window_.length) learn(meter, window_.energy[meter], window_.length, tree);
+    std::vector<bool> has_fault(watts_.size());
+    for (const std::size_t meter : tree.inner_first()) {
+        const MeterInfo& info = tree.meters()[meter];
+        const bool is_known = window_.known[meter] >= window_.length;
+        const double watts = to_joules(window_.energy[meter]) / to_seconds(window_.length);
+        if (has_fault[meter] || (is_known && contradiction(info, meter, watts))) {
+            // The meter around it reads the fault too.
+            if (info.parent) has_fault[*info.parent] = true;
+        } else if (is_known) {
+            learn(meter, window_.energy[meter], window_.length, tree);
+        }
     }
 }
 

@@ -176,6 +176,7 @@ Ledger::Ledger(std::vector<MeterInfo> meters, Topology topology, MonoTime start,
     : meters_{std::move(meters)},
       topology_{std::move(topology)},
       learner_{meters_.meters().size(), topology_.cores(), learning_window},
+      idle_watch_{meters_.meters().size()},
       settled_{start} {}
 
 std::vector<Baseline> Ledger::baselines() const {
@@ -192,8 +193,15 @@ void Ledger::offer(const Baseline& baseline) {
         const MeterInfo& meter = meters_.meters()[index];
         if (meter.name != baseline.meter || meter.kind != baseline.kind) continue;
         if (meter.idle_origin >= BaselineOrigin::learned) continue;
+        if (learner_.departs_from_like_nodes(index, baseline.watts)) continue;
         if (baseline.origin == BaselineOrigin::learned) learner_.remember(index, baseline.watts);
         meters_.offer_baseline(index, baseline.watts, baseline.origin);
+    }
+}
+
+void Ledger::compare_with(const LikeIdle& like) {
+    for (const std::size_t meter : meters_.inner_first()) {
+        if (meters_.meters()[meter].kind == like.kind) learner_.compare_with(meter, like, meters_);
     }
 }
 
@@ -276,20 +284,24 @@ NodeBalance Ledger::settle_interval(MonoTime from, MonoTime to) {
     for (std::size_t i = 0; i < active_jobs.size(); ++i)
         post_charges(active_jobs[i], split.charges[i], meters, interval, metered);
 
-    if (active_jobs.empty() && !is_learning_paused_) {
-        learner_.note_vacancy(interval.length, interval.node_cpu_time, interval.parts, meters_);
-    } else {
-        learner_.note_running_job();
-        for (std::size_t meter = 0; meter < meters.size(); ++meter) {
-            if (meters[meter].part != Part::gpu || !meters_.was_ever_released(meter)) continue;
-            const bool may_be_held = std::ranges::any_of(interval.claims, [&](const Claim& claim) {
-                return claim.holding->has_unmatched_gpus || claim.holding->gpus.contains(meter);
-            });
-            learner_.note_gpu(meter, !may_be_held && !is_learning_paused_, interval.length, interval.parts[meter],
-                              meters_);
-        }
-    }
+    idle_watch_.note({meters_, learner_, topology_.cores()}, interval, split.system, is_learning_paused_);
+    learn_baselines(interval);
     return balance_of(meters, interval, split);
+}
+
+void Ledger::learn_baselines(const Interval& interval) {
+    const bool is_paused = is_learning_paused_ || idle_watch_.suspects_unmetered_load();
+    if (interval.claims.empty() && !is_paused) {
+        learner_.note_vacancy(interval.length, interval.node_cpu_time, interval.parts, meters_);
+        return;
+    }
+    learner_.note_running_job();
+    for (std::size_t meter = 0; meter < interval.parts.size(); ++meter) {
+        if (meters_.meters()[meter].part != Part::gpu || !meters_.was_ever_released(meter)) continue;
+        const bool may_be_held = std::ranges::any_of(
+            interval.claims, [&](const Claim& claim) { return claim.holding->may_hold_gpu(meter); });
+        learner_.note_gpu(meter, !may_be_held && !is_paused, interval.length, interval.parts[meter], meters_);
+    }
 }
 
 }  // namespace sjoule

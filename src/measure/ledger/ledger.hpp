@@ -7,8 +7,7 @@
 #include <vector>
 
 #include "core/model/energy.hpp"
-#include "measure/ledger/baseline_learner.hpp"
-#include "measure/ledger/split.hpp"
+#include "measure/ledger/idle_watch.hpp"
 
 namespace sjoule {
 
@@ -66,6 +65,9 @@ public:
     [[nodiscard]] std::vector<Baseline> baselines() const;
     // Passed over unless it is for this hardware, and better than what the meter has.
     void offer(const Baseline& baseline);
+    void compare_with(const LikeIdle& like);
+    IdleWatch& idle_watch() { return idle_watch_; }
+    [[nodiscard]] const IdleWatch& idle_watch() const { return idle_watch_; }
     Track& node_cpu_microseconds() { return node_cpu_; }
     [[nodiscard]] const Topology& topology() const { return topology_; }
     [[nodiscard]] MonoTime settled_until() const { return settled_; }
@@ -86,11 +88,13 @@ public:
 private:
     [[nodiscard]] MonoTime next_edge(MonoTime until) const;
     NodeBalance settle_interval(MonoTime from, MonoTime to);
+    void learn_baselines(const Interval& interval);
     void post_overcharges(NodeBalance& balance);
 
     MeterTree meters_;
     Topology topology_;
     BaselineLearner learner_;
+    IdleWatch idle_watch_;
     bool is_learning_paused_ = false;
     Track node_cpu_;
     std::map<AccountId, JobAccount> accounts_;

@@ -34,8 +34,12 @@ MeterTree::MeterTree(std::vector<MeterInfo> meters) : meters_{std::move(meters)}
 }
 
 void MeterTree::offer_baseline(std::size_t meter, double watts, BaselineOrigin origin) {
+    if (origin >= meters_.at(meter).idle_origin) replace_baseline(meter, watts, origin);
+}
+
+void MeterTree::replace_baseline(std::size_t meter, double watts, BaselineOrigin origin) {
     MeterInfo& info = meters_.at(meter);
-    if (origin < info.idle_origin || info.modelled) return;
+    if (info.modelled) return;
     info.idle_watts = watts;
     info.idle_origin = origin;
 }

@@ -37,6 +37,7 @@ public:
     [[nodiscard]] const std::vector<std::size_t>& inner_first() const { return inner_first_; }
     // Passed over if the meter's baseline has a stronger origin.
     void offer_baseline(std::size_t meter, double watts, BaselineOrigin origin);
+    void replace_baseline(std::size_t meter, double watts, BaselineOrigin origin);
 
     void record(std::size_t meter, const Reading& reading);
     void record_failure(std::size_t meter, MonoTime at);

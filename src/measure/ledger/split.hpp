@@ -21,6 +21,7 @@ struct Holding {
 
     // Slurm tells a node which cores are a job's only with its first step there.
     [[nodiscard]] bool cores_unknown() const { return reserved && cores_by_socket.empty(); }
+    [[nodiscard]] bool may_hold_gpu(std::size_t meter) const { return has_unmatched_gpus || gpus.contains(meter); }
 };
 
 struct Claim {

@@ -25,6 +25,7 @@ public:
     [[nodiscard]] const MeterBank& meters() const { return *meters_; }
     MeterBank& meters() { return *meters_; }
     [[nodiscard]] const Ledger& ledger() const { return *ledger_; }
+    Ledger& ledger() { return *ledger_; }
     [[nodiscard]] WallTime settled_date() const { return calendar_.date(ledger_->settled_until()); }
     void offer(const Baseline& baseline) { ledger_->offer(baseline); }
     void pause_learning(bool is_paused) { ledger_->pause_learning(is_paused); }

@@ -1,4 +1,4 @@
-layer(sensors amdgpu amdgpu_metrics cgroup cgroup_paths cpu cray discover freezer_watch hwmon mounts nvml
+layer(sensors amdgpu amdgpu_metrics cgroup cgroup_paths cpu cpu_gauges cray discover freezer_watch hwmon mounts nvml
       nvml_activity nvml_api nvml_driver power_model processes rapl task_clock traffic unwaited
       USES system fmt::fmt Threads::Threads ${CMAKE_DL_LIBS})
 # libcurl and libfreeipmi are loaded only on a node that needs them, so the build takes just their headers.

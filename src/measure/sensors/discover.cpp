@@ -61,9 +61,17 @@ void nest(Discovery& found) {
     }
 }
 
+// Memory is a large part of idle power. The steps are wide, since like nodes do not report the very same size.
+std::string memory_class(const DiscoveryContext& context) {
+    const auto kib = keyed_integer(read_file(context.sysroot + "/proc/meminfo").value_or(""), "MemTotal");
+    if (kib.value_or(0) <= 0) return "";
+    return fmt::format(", memory class {}", std::lround(2 * std::log2(static_cast<double>(kib.value_or(1)))));
+}
+
 void complete_baselines(const DiscoveryContext& context, Discovery& found) {
     const std::string processors =
         fmt::format("{} ({} cores)", context.cpu.name, fmt::join(context.topology.cores_by_socket, "+"));
+    const std::string memory = memory_class(context);
     std::string gpus;
     for (const auto& meter : found.meters) {
         const MeterInfo& info = meter->info();
@@ -76,11 +84,11 @@ void complete_baselines(const DiscoveryContext& context, Discovery& found) {
     for (const auto& meter : found.meters) {
         MeterInfo& info = meter->edit_info();
         if (info.part == Part::rest) {
-            info.kind = fmt::format("node with {}{}", processors, gpus);
+            info.kind = fmt::format("node with {}{}{}", processors, gpus, memory);
             const auto configured = context.power.node_idle_watts;
             assume_idle_watts(info, configured.value_or(0), configured.has_value());
         } else if (info.part != Part::gpu) {
-            info.kind = fmt::format("{} of {}", info.name, processors);
+            info.kind = fmt::format("{} of {}{}", info.name, processors, info.part == Part::dram ? memory : "");
         }
     }
 }

@@ -26,6 +26,7 @@ Html navigation(const Visit& visit) {
     add("Projects", "/projects");
     add("Site", "/site");
     if (visit.admin) add("Cluster", "/cluster");
+    if (visit.admin) add("Nodes", "/nodes");
     if (visit.admin) add("Policy", "/policy");
     bar += element("span", "who", visit.login);
     if (visit.can_sign_out) {

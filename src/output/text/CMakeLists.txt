@@ -2,6 +2,7 @@ layer(text_output advice_text carbon_text erasure_text figures findings gpu_text
       ledger_table ledger_text load_text policy_text prometheus provenance report simulation_text table tables text_page
       budget_text phase_text saving_text saving_totals trial_text
       text_table usage when_text USES totals planner timeline quantities fmt::fmt)
+layer(node_findings_text node_findings_text USES health text_output)
 layer(workflow_text comparison_text methods run_list_text workflow_tables workflow_text USES text_output workflows)
 layer(site_text site_tables site_text site_wording USES text_output site_report)
 find_path(UNISTRING_INCLUDE_DIR uniwidth.h REQUIRED)

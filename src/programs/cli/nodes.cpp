@@ -2,11 +2,13 @@
 #include <algorithm>
 
 #include "api/client/hub_client.hpp"
+#include "api/json/nodes_json.hpp"
 #include "core/system/clock.hpp"
 #include "core/system/local_zone.hpp"
 #include "core/system/log.hpp"
 #include "jobs/totals/period.hpp"
 #include "output/text/ledger_text.hpp"
+#include "output/text/node_findings_text.hpp"
 #include "programs/cli/commands.hpp"
 #include "programs/cli/options.hpp"
 
@@ -38,13 +40,17 @@ int run_nodes(const NodesCall& call, const Settings& settings) {
     if (!period) return report_failure(period.error(), exit_wrong_call);
     HttpRequest request{std::string{nodes_route}, {}};
     set_period(request, *period);
-    const auto table = fetch_table(settings, request, ledger_table({}, {}));
-    if (!table) return report_failure(table.error());
+    const auto rows = fetch_json(settings, request, 4 * usual_timeout).and_then(parse_nodes_json);
+    if (!rows) return report_failure(rows.error());
+    const Table& table = rows->ledger;
     const bool as_text = call.output.format == "text";
-    if (as_text && !has_readings(*table) && !has_only_nodes_that_were_off(*table))
+    if (as_text && !has_readings(table) && !has_only_nodes_that_were_off(table))
         log_line("no node has reported in this period. Try an earlier --since, or sjoule doctor on a node.");
     return exit_status(Output::open(call.output).and_then([&](const Output& output) {
-        return as_text ? output.write_text(render_ledger(*table, output.style())) : output.write(*table);
+        if (call.output.format == "json") return output.write_text(render_json(*rows));
+        if (!as_text) return output.write(with_findings(table, rows->findings));
+        return output.write_text(render_ledger(table, output.style()) +
+                                 render_node_findings(rows->findings, output.style()));
     }));
 }
 

@@ -138,7 +138,8 @@ Result<> serve(const Settings& as_read) {
     std::optional<WorkerThread> grid_thread;
     if (!settings.carbon.provider.empty()) grid_thread.emplace(grid);
     ShiftWorker shifts{settings, grid, writer, clock};
-    Agents agents{loop, Signer{settings.munge_socket}, writer};
+    Agents agents{loop, Signer{settings.munge_socket}, writer, 0,
+                  HealthTiming::of(settings.health.window, settings.sampling.interval, settings.sampling.batch)};
     PermitWorker permits{
         settings, writer, clock, {[&] { return agents.offers(2s); }, std::bind_front(&Agents::send_permits, &agents)}};
     // Each worker has its own client, since stopping a worker abandons the client's calls.

@@ -11,6 +11,9 @@ double watts_of(std::int64_t milliwatts) { return static_cast<double>(milliwatts
 }  // namespace
 
 void StoreWriter::keep(const std::string& node, const Baseline& baseline) {
+    // A node that has a row is offered no other, so it has given its own up as a fault.
+    if (baseline.origin == BaselineOrigin::like_nodes)
+        database().run("DELETE FROM baselines WHERE node = ? AND meter = ?", node, baseline.meter);
     if (baseline.origin != BaselineOrigin::learned) return;
     database().run("INSERT OR REPLACE INTO baselines VALUES (?, ?, ?, ?)", node, baseline.meter, baseline.kind,
                    std::int64_t{std::llround(baseline.watts * 1000)});

@@ -97,6 +97,8 @@ public:
     [[nodiscard]] SiteLedger site_ledger(WallTime settled, WallTime now) const;
     // For how long in the period Slurm had each node powered down. A node that was off only in the week before has 0.
     [[nodiscard]] std::map<std::string, Duration> time_off(WallTime since, WallTime until) const;
+    // For each node that is not retired, the last time at which it had readings or was powered down.
+    [[nodiscard]] std::map<std::string, WallTime> last_signs_of_nodes(WallTime now) const;
     // The hub's last look at the nodes' power still holds at that time.
     [[nodiscard]] bool knows_power_at(WallTime time) const;
     // What that meter learned before, else the median of its kind on other nodes.

@@ -51,6 +51,18 @@ std::map<std::string, Duration> StoreReader::time_off(WallTime since, WallTime u
     return totals;
 }
 
+std::map<std::string, WallTime> StoreReader::last_signs_of_nodes(WallTime now) const {
+    std::map<std::string, WallTime> signs;
+    const WallTime open_until = knows_power_at(now) ? now : WallTime{};
+    auto rows = database().query(
+        "SELECT node, max(sign) FROM (SELECT node, last_heard AS sign FROM agent_epochs WHERE last_heard > ?1 "
+        "UNION ALL SELECT node, max(to_time, is_open * ?2) FROM time_off INDEXED BY time_off_by_end "
+        "WHERE to_time > ?1) GROUP BY node",
+        now - node_missed_for, open_until);
+    while (rows.next()) signs[rows.text(0)] = rows.time(1);
+    return signs;
+}
+
 // A node goes down or comes up at some moment between two looks. All of the time between them counts as off, but for
 // what the node's own ledger has of it.
 void StoreWriter::record_power(const NodePowers& nodes, WallTime time, Duration holds_for) {
