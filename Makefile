@@ -66,7 +66,7 @@ format:
 	@$(MAKE) --silent $(NODE_MODULES)
 	tools/lint --format
 
-BENCHMARKS := agent memory srun lammps series hub store slurm attribution plan site carbon sacct counters files views workflow saving
+BENCHMARKS := agent memory srun lammps series hub store slurm attribution health plan site carbon sacct counters files views workflow saving
 .PHONY: $(BENCHMARKS:%=bench-%)
 BUILD := $(abspath build)
 IN_CLUSTER := $(AS_ROOT) tools/cluster run
@@ -92,6 +92,8 @@ bench-slurm:
 	$(IN_CLUSTER) --slurm-conf bench/crowded.conf bench/slurm-calls.sh $(BUILD) 5s 42 0 500 50000
 bench-attribution:
 	build/bench/attribution
+bench-health:
+	build/bench/health-limits
 bench-plan:
 	build/bench/plan-speed
 bench-site:

@@ -15,6 +15,11 @@ add_test(NAME bench.attribution
          COMMAND bash -o pipefail -c "$<TARGET_FILE:attribution> | diff - <(grep -A13 '^| Load ' docs/ledger.md)"
          WORKING_DIRECTORY ${CMAKE_SOURCE_DIR})
 
+add_executable(health-limits health_limits.cpp ../tests/health/seeded_cluster.cpp)
+target_include_directories(health-limits PRIVATE ../tests)
+target_link_libraries(health-limits PRIVATE ledger)
+set_target_properties(health-limits PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
 add_executable(sacct-dump sacct_dump.cpp)
 target_link_libraries(sacct-dump PRIVATE model fmt::fmt)
 set_target_properties(sacct-dump PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})

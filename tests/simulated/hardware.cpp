@@ -4,6 +4,7 @@
 // three. CONTROLS/cray.frozen stops the first.
 // Those watts are for full speed. The devices obey their settings, which are
 // SYSROOT/gpus/nvidia{0,1}.{clock_mhz,limit_mw} and the usual files of cpufreq and RAPL.
+// CONTROLS/{cpu0,gpu0,gpu1}.extra_celsius makes a device that much hotter. The CPU has a temperature only with it.
 // SYSROOT/clocks/{cpu0,gpu0,gpu1} has each clock as a share of the highest.
 #include <fmt/format.h>
 #include <sys/stat.h>
@@ -53,6 +54,10 @@ struct Load {
         if (std::exchange(clock, reached) != reached) put(clock_file, fmt::format("{:.6f}\n", clock));
     }
 
+    [[nodiscard]] std::string heat_control() const { return control.substr(0, control.rfind('.')) + ".extra_celsius"; }
+    [[nodiscard]] double extra_celsius() const { return static_cast<double>(read_integer(heat_control()).value_or(0)); }
+    [[nodiscard]] double celsius() const { return 30 + drawn_watts() / 10 + extra_celsius(); }
+
     [[nodiscard]] double busy_share() const {
         return std::clamp((watts - idle_watts) / (gpu_limit_watts - idle_watts), 0.0, 1.0);
     }
@@ -101,6 +106,7 @@ private:
 // NVML lists the GPUs in the reverse of their device files' order, as it does on some real nodes.
 // A GPU's temperature is 30 degrees, plus one for each 10 W. Its clock is 200 MHz, plus 4 MHz for each watt,
 // unless a setting holds it lower. Its application clocks are those of an A100, which boosts above its default.
+// Each extra degree adds a milliwatt, since a power that stays the same as its GPU warms is taken to be frozen.
 // NVML has no call for busy_us, which is there for tests to compare with.
 void put_gpu(const std::string& sysroot, const std::string& node, int minor, const Load& load,
              UtilizationSamples& samples, MonoTime now) {
@@ -113,8 +119,8 @@ void put_gpu(const std::string& sysroot, const std::string& node, int minor, con
                     "power_mw {:.0f}\nbusy_percent {}\nbusy_us {}\nmemory_bytes {:.0f}\ncelsius {:.0f}\nsm_mhz {:.0f}\n"
                     "max_mhz {:.0f}\ndefault_mhz 1095\nmemory_mhz 1215\nmin_limit_mw 100000\nmax_limit_mw {:.0f}\n",
                     node, minor, minor, 9 - minor, load.limit_watts * 1000, load.drawn.value / 1000,
-                    load.drawn_watts() * 1000, samples.percent(), load.busy.count(), load.busy_share() * 0x1p35,
-                    30 + load.drawn_watts() / 10, megahertz, gpu_highest_mhz, gpu_limit_watts * 1000));
+                    load.drawn_watts() * 1000 + load.extra_celsius(), samples.percent(), load.busy.count(),
+                    load.busy_share() * 0x1p35, load.celsius(), megahertz, gpu_highest_mhz, gpu_limit_watts * 1000));
 }
 
 void put_node_meters(const std::string& controls, const std::string& sysroot, const std::array<Load, 4>& loads) {
@@ -132,6 +138,23 @@ void put_node_meters(const std::string& controls, const std::string& sysroot, co
 
 std::string policy_folder(const std::string& sysroot, int cpu) {
     return fmt::format("{}/sys/devices/system/cpu/cpufreq/policy{}", sysroot, cpu);
+}
+
+void put_if_changed(const std::string& path, const std::string& line) {
+    if (read_line(path) != line) put(path, line + "\n");
+}
+
+// A GPU works only while a CUDA program has the driver open.
+void put_gauges(const std::string& sysroot, const std::array<Load, 4>& loads) {
+    const bool is_cuda_in_use = loads[1].busy_share() > 0 || loads[2].busy_share() > 0;
+    put_if_changed(sysroot + "/sys/module/nvidia_uvm/refcnt", is_cuda_in_use ? "2" : "0");
+    for (int cpu = 0; cpu < cpufreq_policies; ++cpu) {
+        put_if_changed(policy_folder(sysroot, cpu) + "/scaling_cur_freq",
+                       fmt::format("{:.0f}", loads[0].clock * cpu_highest_khz));
+    }
+    if (!exists(loads[0].heat_control())) return;
+    put_if_changed(sysroot + "/sys/class/hwmon/hwmon1/name", "coretemp");
+    put_if_changed(sysroot + "/sys/class/hwmon/hwmon1/temp1_input", fmt::format("{:.0f}", 1000 * loads[0].celsius()));
 }
 
 void put_settings(const std::string& sysroot, const std::string& zone) {
@@ -203,6 +226,7 @@ void obey_settings(const std::string& sysroot, const std::string& zone, std::arr
         put(zone + "/energy_uj", fmt::format("{}\n", loads[0].drawn.value % range.value));
         put_gpu(sysroot, node, 0, loads[1], samples[0], now);
         put_gpu(sysroot, node, 1, loads[2], samples[1], now);
+        put_gauges(sysroot, loads);
         if (exists(loads[3].control)) put_node_meters(controls, sysroot, loads);
         if (!exists(sysroot + "/ready")) put(sysroot + "/ready", "");
     }

@@ -91,6 +91,27 @@ TEST_F(Stored, ANodeGetsItsOwnBaselineBackOrElseTheMedianOfItsKind) {
     });
 }
 
+TEST_F(Stored, ABaselineThatItsNodeHasGivenUpIsForgotten) {
+    add({"n1", 1, 1, {}, {}, {{"node", "Xeon", 440, BaselineOrigin::learned}}});
+    add({"n2", 1, 1, {}, {}, {{"node", "Xeon", 150, BaselineOrigin::learned}}});
+    add({"n1", 1, 2, {}, {}, {{"node", "Xeon", 150, BaselineOrigin::like_nodes}}});
+    write([](StoreWriter& reader) {
+        EXPECT_EQ(reader.better_than("n1", {"node", "Xeon", 0, BaselineOrigin::assumed}),
+                  (Baseline{"node", "Xeon", 150, BaselineOrigin::like_nodes}));
+    });
+}
+
+TEST_F(Stored, ANodeThatSlurmKeepsPoweredDownHasASignOfNowAndARetiredOneHasNone) {
+    for (const char* node : {"off", "dead"}) add({node, 1, 1, {}, {minute_of_books(noon)}, {}});
+    add({"retired", 1, 1, {}, {minute_of_books(noon - 8 * 24h)}, {}});
+    write([](StoreWriter& writer) {
+        writer.record_power({{"off", NodePower::off}, {"dead", NodePower::down}}, noon + 2h, 1min);
+        const WallTime now = noon + 2h + 30s;
+        EXPECT_EQ(writer.last_signs_of_nodes(now),
+                  (std::map<std::string, WallTime>{{"dead", noon + 1min}, {"off", now}}));
+    });
+}
+
 TEST_F(Stored, ANodeHearsOfItsOwnShards) {
     SlurmJob job = slurm_job(7, "RUNNING");
     job.shards_by_node = {1, 3};
