@@ -1,4 +1,5 @@
-layer(settings carbon_keys save_keys keys price_settings settings toml_table USES advice system fmt::fmt tomlplusplus::tomlplusplus)
+layer(settings carbon_keys keys price_settings save_keys settings toml_table
+      USES advice system fmt::fmt tomlplusplus::tomlplusplus)
 layer(policy_settings budget_settings policy_settings USES policy settings totals)
 layer(plugin_options install_paths plugin_options USES model)
 set_property(SOURCE install_paths.cpp PROPERTY COMPILE_DEFINITIONS SJOULE_PROGRAM="${CMAKE_INSTALL_FULL_BINDIR}/sjoule"

@@ -1,4 +1,5 @@
-layer(http history_routes http site_route summary_page http_client USES totals signer nlohmann_json::nlohmann_json CURL::libcurl)
+layer(http history_routes http http_client site_route summary_page
+      USES totals signer nlohmann_json::nlohmann_json CURL::libcurl)
 
 if(SJOULE_CLIENT_ONLY)
   return()

@@ -2,7 +2,6 @@
 
 #include "api/server/handlers.hpp"
 #include "api/server/portal.hpp"
-#include "core/model/text.hpp"
 #include "core/system/clock.hpp"
 #include "output/html/nodes_page.hpp"
 
@@ -20,8 +19,8 @@ void add_node_findings(Exposition& out, const NodeFindings& findings) {
 HttpResult<HttpReply> view_nodes(const RequestContext& request) {
     NodesView view;
     view.window = request.hub.settings.health.window;
-    const auto page = parse_integer<std::uint16_t>(request.visit.argument("page", "1"));
-    if (!page || *page == 0) return http_error(bad_request, "page must be a number from 1 to 65535.");
+    const auto page = only_arguments(request.visit, {"page"}).and_then([&] { return page_number(request.visit); });
+    if (!page) return tl::unexpected{page.error()};
     view.page = *page;
     const auto counted = request.hub.queries.read(
         [&](const StoreReader& store) { view.nodes = store.last_signs_of_nodes(wall_now()).size(); });

@@ -49,7 +49,13 @@ HttpResult<ClusterNow> cluster_now(const RequestContext& request) {
             view.lately = std::move(lately);
             return queries.scan(gather);
         })
-        .map([&] { return std::move(view); });
+        .and_then([&] { return queries.node_findings(); })
+        .map([&](const NodeFindings& findings) {
+            std::set<std::string_view> sick;
+            for (const NodeFinding& finding : findings) sick.insert(finding.node);
+            view.sick_nodes = std::ssize(sick);
+            return std::move(view);
+        });
 }
 
 std::optional<JobLoad> load_of_one(const RequestContext& request, const JobId& id) {
@@ -72,7 +78,8 @@ HttpResult<HttpReply> view_cluster(const RequestContext& request) {
         today.most_jobs = most_wasters_shown;
         view.wasting_today = list_jobs(source, today, request.viewer);
     };
-    return page_number(visit)
+    return only_arguments(visit, {"page"})
+        .and_then([&] { return page_number(visit); })
         .map([&](std::size_t page) { view.page = page; })
         .and_then([&] { return queries.scan(gather); })
         .and_then([&] { return cluster_now(request); })
@@ -87,6 +94,7 @@ HttpResult<HttpReply> view_cluster(const RequestContext& request) {
 }
 
 HttpResult<HttpReply> view_policy(const RequestContext& request) {
+    if (auto known = only_arguments(request.visit, {"after"}); !known) return tl::unexpected{known.error()};
     HttpRequest question{"", {{"limit", "50"}}};
     if (const auto after = request.http.argument("after")) question.query["after"] = *after;
     return request.hub.policy.status().and_then([&](const PolicyStatus& status) {

@@ -1,8 +1,12 @@
+#include <algorithm>
+
 #include "api/http/site_route.hpp"
 #include "api/json/site_json.hpp"
 #include "api/server/handlers.hpp"
 #include "api/server/portal.hpp"
 #include "carbon/sources/intensity_file.hpp"
+#include "core/model/ranges.hpp"
+#include "core/model/text.hpp"
 #include "core/system/clock.hpp"
 #include "jobs/merge/carbon.hpp"
 #include "output/html/portal_page.hpp"
@@ -33,6 +37,16 @@ private:
     GridIntensity grid_;
 };
 
+// The most costly come first.
+std::vector<SickNode> sick_nodes_in(NodeFindings findings) {
+    std::ranges::stable_sort(findings, std::greater{}, &NodeFinding::watts);
+    return to_vector(findings, [](const NodeFinding& finding) {
+        std::string text = finding.text;
+        add_sentence(text, describe_cost(finding));
+        return SickNode{{}, finding.node, std::string{name_of(finding.id)}, text, finding.watts};
+    });
+}
+
 HttpResult<SiteReport> site_report_for(const RequestContext& request, const SiteQuery& query) {
     QueryService& queries = request.hub.queries;
     std::optional<GridIntensity> grid;
@@ -56,7 +70,12 @@ HttpResult<SiteReport> site_report_for(const RequestContext& request, const Site
         report = grid ? report_on_site(ConstantGridSource{source, *grid}, ledger, question)
                       : report_on_site(source, ledger, question);
     };
-    return queries.scan(read).map([&] { return std::move(report); });
+    return queries.scan(read)
+        .and_then([&] { return request.viewer.admin ? queries.node_findings() : NodeFindings{}; })
+        .map([&](NodeFindings findings) {
+            report.sick_nodes = sick_nodes_in(std::move(findings));
+            return std::move(report);
+        });
 }
 
 }  // namespace

@@ -1,3 +1,2 @@
-layer(totals array_summary budget calendar grouping hardware job_filter job_order listing period prices project_report ratios
-      saving_tally tally tally_divider tariff time_options trial usage
-      named_period state_options USES model)
+layer(totals array_summary budget calendar grouping hardware job_filter job_order listing named_period period prices
+      project_report ratios saving_tally state_options tally tally_divider tariff time_options trial usage USES model)

@@ -12,9 +12,9 @@ endforeach()
 string(REGEX REPLACE "//# sourceMappingURL=[^\n]*" "" dygraphs "${dygraphs}")
 configure_file(assets.cpp.in assets.cpp @ONLY)
 
-layer(html job_page page project_budgets project_findings project_html project_tables project_trends svg_chart USES json picture)
+layer(html job_page page project_budgets project_findings project_html project_tables project_trends svg_chart
+      USES json picture)
 target_sources(html PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/assets.cpp)
 layer(site_html site_html USES html site_text)
-layer(portal_pages advice_page array_page forms job_rows
-      cluster_page jobs_page nodes_page policy_page portal_page project_pages site_page workflow_pages USES site_html health html http workflow_json)
-target_sources(portal_pages PRIVATE error_pages.cpp now_parts.cpp)
+layer(portal_pages advice_page array_page cluster_page error_pages forms job_rows jobs_page nodes_page now_parts
+      policy_page portal_page project_pages site_page workflow_pages USES site_html health html http workflow_json)

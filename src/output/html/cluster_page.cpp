@@ -141,7 +141,11 @@ Html wasting_now(const Visit& visit, const ClusterNow& view) {
 Html cluster_reading(const Visit& visit, const ClusterNow& view) {
     const std::string key = "Jobs + idle + system = power now. Each is a mean over the readings of the last " +
                             format_span(view.span) + ".";
-    return reading_html(visit, visit.now, overview_refresh, tiles(view) + note(key) + wasting_now(visit, view));
+    const std::string sick =
+        counted(view.sick_nodes, "node") + (view.sick_nodes == 1 ? " needs" : " need") + " attention.";
+    const Html to_nodes = view.sick_nodes > 0 ? element("p", "verdict poor", visit.link(sick, "/nodes")) : "";
+    return reading_html(visit, visit.now, overview_refresh,
+                        tiles(view) + note(key) + to_nodes + wasting_now(visit, view));
 }
 
 std::string cluster_page(const Visit& visit, const ClusterView& view) {

@@ -104,6 +104,7 @@ struct ClusterNow {
     Tally running;
     std::vector<JobRow> wasting;
     std::map<std::string, JobLoad> loads;  // Of those, by their rows' ids.
+    std::int64_t sick_nodes = 0;
 };
 
 struct ClusterView {

@@ -7,10 +7,10 @@
 namespace sjoule {
 
 // Each is defined in the file with the command's name.
-DeclareCommand budget_command, erase_command, mark_command, site_command;
-DeclareCommand run_local_command, report_command, load_command, graph_command, web_command, jobs_command, usage_command,
-    advise_command, nodes_command, policy_command, when_command, simulate_command, import_command, doctor_command,
-    check_gpus_command, workflow_command, compare_command, suggest_command;
+DeclareCommand budget_command, erase_command, mark_command, site_command, run_local_command, report_command,
+    load_command, graph_command, web_command, jobs_command, usage_command, advise_command, nodes_command,
+    policy_command, when_command, simulate_command, import_command, doctor_command, check_gpus_command,
+    workflow_command, compare_command, suggest_command;
 
 // The help, the man pages and the shells' completions all follow from this table.
 inline constexpr std::array commands{

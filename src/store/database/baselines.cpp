@@ -21,9 +21,11 @@ void StoreWriter::keep(const std::string& node, const Baseline& baseline) {
 
 std::optional<Baseline> StoreReader::better_than(const std::string& node, const Baseline& baseline) const {
     if (baseline.origin >= BaselineOrigin::learned) return std::nullopt;
+    // A row from store version 2 has no class of memory in its kind, and is still this node's own.
+    const std::string without_memory = baseline.kind.substr(0, baseline.kind.rfind(", memory class "));
     if (const auto own =
-            database().integer("SELECT milliwatts FROM baselines WHERE node = ? AND meter = ? AND kind = ?", node,
-                               baseline.meter, baseline.kind)) {
+            database().integer("SELECT milliwatts FROM baselines WHERE node = ? AND meter = ? AND kind IN (?, ?)", node,
+                               baseline.meter, baseline.kind, without_memory)) {
         return Baseline{baseline.meter, baseline.kind, watts_of(*own), BaselineOrigin::learned};
     }
     auto alike = database().column<std::vector<std::int64_t>>(

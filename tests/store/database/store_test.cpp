@@ -86,6 +86,9 @@ TEST_F(Stored, ANodeGetsItsOwnBaselineBackOrElseTheMedianOfItsKind) {
         const Baseline assumed{"package-0", "Xeon", 10, BaselineOrigin::assumed};
         EXPECT_EQ(reader.better_than("n3", assumed), (Baseline{"package-0", "Xeon", 58, BaselineOrigin::learned}));
         EXPECT_EQ(reader.better_than("n9", assumed), (Baseline{"package-0", "Xeon", 61.5, BaselineOrigin::like_nodes}));
+        const Baseline with_memory{"package-0", "Xeon, memory class 56", 10, BaselineOrigin::assumed};
+        EXPECT_EQ(reader.better_than("n3", with_memory).value().watts, 58);
+        EXPECT_FALSE(reader.better_than("n9", with_memory));
         EXPECT_FALSE(reader.better_than("n3", {"package-0", "EPYC", 10, BaselineOrigin::assumed}));
         EXPECT_FALSE(reader.better_than("n3", {"package-0", "Xeon", 10, BaselineOrigin::configured}));
     });
