@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "api/server/node_health_api.hpp"
+#include "api/server/cluster_metrics.hpp"
 #include "core/system/clock.hpp"
 #include "jobs/totals/ratios.hpp"
 #include "output/text/prometheus.hpp"
@@ -162,6 +163,7 @@ HttpResult<std::string> Metrics::text() {
     };
     const auto read = [&](const JobSource& source, const StoreReader& store) {
         scan_running(source, add_running);
+        add_carbon_metrics(out, store, agents_.carbon(), settings_, wall_now());
         const WallTime heard_since = queries_.settled_until() - settings_.sampling.batch;
         for (const auto& [id, raw_id] : gpu_jobs)
             add_gpu_gauges(out, store, raw_id, id, heard_since, settings_.sampling.interval);
@@ -172,6 +174,7 @@ HttpResult<std::string> Metrics::text() {
     add_nodes(out, *lately, counted);
     add_node_findings(out, queries_.node_findings().value_or(NodeFindings{}));
     add_accounts(out, accounts, counted);
+    add_cluster_metrics(out, *lately, counted);
 
     add_checks(out, queries_.health());
     out.add("hub_build_info", "The hub's release.", {{"version", SJOULE_VERSION}}, 1);

@@ -1,1 +1,1 @@
-layer(link_server agents energy_counters USES health link store_queries)
+layer(link_server agents carbon_counters energy_counters USES health link store_queries)

@@ -177,8 +177,12 @@ void Agents::take_batch(const std::shared_ptr<Session>& session, std::string byt
         delivery->stored = true;
     };
     // The writer outlives this object, and finishes its queue when the hub stops. The loop then runs nothing more.
-    auto done = [&loop = loop_, counters = counters_, this, session, delivery](const Result<>& result) {
-        if (const auto fresh = std::exchange(delivery->fresh, {}); result && fresh) counters->add(*fresh);
+    auto done = [&loop = loop_, counters = counters_, carbon = carbon_, this, session,
+                 delivery](const Result<>& result) {
+        if (const auto fresh = std::exchange(delivery->fresh, {}); result && fresh) {
+            counters->add(*fresh);
+            carbon->add(*fresh);
+        }
         if (!result) session->has_failed = true;
         loop.post([this, session, delivery, stored = result && delivery->stored] {
             if (stored) {

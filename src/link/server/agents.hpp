@@ -7,6 +7,7 @@
 #include "health/cluster_health.hpp"
 #include "link/protocol/link.hpp"
 #include "link/protocol/messages.hpp"
+#include "link/server/carbon_counters.hpp"
 #include "link/server/energy_counters.hpp"
 #include "store/database/write_queue.hpp"
 #include "store/queries/job_query.hpp"
@@ -35,6 +36,7 @@ public:
     void send_permits(PermitsByNode permits);
     [[nodiscard]] const EnergyCounters& counters() const { return *counters_; }
     ClusterHealth& health() { return health_; }
+    [[nodiscard]] CarbonCounters& carbon() const { return *carbon_; }
     [[nodiscard]] std::size_t connected() const { return connected_; }
 
 private:
@@ -71,6 +73,7 @@ private:
     std::atomic<std::size_t> connected_ = 0;
     FaultLog refusals_;
     std::shared_ptr<EnergyCounters> counters_ = std::make_shared<EnergyCounters>();
+    std::shared_ptr<CarbonCounters> carbon_ = std::make_shared<CarbonCounters>();
 };
 
 }  // namespace sjoule
