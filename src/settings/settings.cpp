@@ -109,6 +109,7 @@ std::vector<Key> keys_of(Settings& settings) {
         number_key("accounting.busy_watts_per_cpu", settings.accounting.busy_watts_per_cpu, 500),
         switch_key("accounting.catch_up", settings.accounting.catch_up),
         integer_key("accounting.catch_up_days", settings.accounting.catch_up_days, 3660),
+        switch_key("accounting.write_energy", settings.accounting.write_energy),
         watts_key("power.cpu_idle_watts", settings.power.cpu_idle_watts),
         watts_key("power.cpu_peak_watts", settings.power.cpu_peak_watts),
         watts_key("power.dram_idle_watts", settings.power.dram_idle_watts),

@@ -103,25 +103,56 @@ Result<std::vector<SlurmJob>> FakeSlurm::history(const std::vector<RawJobId>& ra
     return rows;
 }
 
+void FakeSlurm::add_record(AccountedHistory& history, const SlurmJob& row) const {
+    const auto seconds = [](WallTime time) { return static_cast<std::uint32_t>(to_unix_seconds(time)); };
+    const WallTime end = row.end.value_or(clock_.true_time());
+    AccountedJob& accounted = history.jobs.emplace_back();
+    accounted.id = id_of(row);
+    accounted.raw_id = row.identity.raw_id;
+    accounted.user = history.words.add(row.identity.user);
+    accounted.state = history.words.add(text_of(row.state).value_or(""));
+    accounted.submit = seconds(row.submit);
+    accounted.start = seconds(*row.start);
+    if (row.end) accounted.end = seconds(end);
+    accounted.elapsed_seconds = seconds(end) - seconds(*row.start);
+    if (const auto figure = joules.find({row.identity.raw_id, row.submit}); figure != joules.end())
+        accounted.joules = figure->second;
+}
+
 Result<AccountedHistory> FakeSlurm::accounting(WallTime since, WallTime until) {
     sacct_periods.push_back({since, until});
     if (is_slurmdbd_down()) return fail("sacct failed: Connection refused");
-    const auto seconds = [](WallTime time) { return static_cast<std::uint32_t>(to_unix_seconds(time)); };
     AccountedHistory found;
     for (const SlurmJob& row : accounted_jobs()) {
-        const WallTime end = row.end.value_or(clock_.true_time());
-        if (*row.start > until || end < since) continue;
-        AccountedJob& accounted = found.jobs.emplace_back();
-        accounted.id = id_of(row);
-        accounted.raw_id = row.identity.raw_id;
-        accounted.user = found.words.add(row.identity.user);
-        accounted.state = found.words.add(text_of(row.state).value_or(""));
-        accounted.submit = seconds(row.submit);
-        accounted.start = seconds(*row.start);
-        if (row.end) accounted.end = seconds(end);
-        accounted.elapsed_seconds = seconds(end) - seconds(*row.start);
+        if (*row.start <= until && row.end.value_or(clock_.true_time()) >= since) add_record(found, row);
     }
     return found;
+}
+
+Result<AccountedHistory> FakeSlurm::records_of(const std::vector<JobId>& ids) {
+    ++record_calls;
+    if (is_slurmdbd_down()) return fail("sacct failed: Connection refused");
+    AccountedHistory found;
+    for (const SlurmJob& row : accounted_jobs()) {
+        const auto names_it = [&](const JobId& id) { return id.covers(row.identity.raw_id, row.identity.alias); };
+        if (std::ranges::any_of(ids, names_it)) add_record(found, row);
+    }
+    return found;
+}
+
+// As in slurmdbd, an id selects the latest record of each raw id that it covers, whatever its state.
+Result<> FakeSlurm::set_energy(const std::vector<EnergyEntry>& entries) {
+    modifications.push_back({clock_.true_time(), entries});
+    if (denies_changes) return fail("sacctmgr failed: Error with request: Access/permission denied");
+    const std::vector<SlurmJob> rows = accounted_jobs();
+    for (const EnergyEntry& entry : entries) {
+        std::map<RawJobId, WallTime> latest;
+        for (const SlurmJob& row : rows) {
+            if (entry.id.covers(row.identity.raw_id, row.identity.alias)) latest[row.identity.raw_id] = row.submit;
+        }
+        for (const auto& attempt : latest) joules[attempt] = entry.joules;
+    }
+    return scontrol_times_out ? fail("sacctmgr did not answer in time") : Result<>{};
 }
 
 Result<Partitions> FakeSlurm::partitions() { return Partitions{{"main", {4, 1, {}, {}}}}; }

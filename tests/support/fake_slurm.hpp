@@ -36,6 +36,10 @@ public:
         WallTime since;
         WallTime until;
     };
+    struct Modification {
+        WallTime time;
+        std::vector<EnergyEntry> entries;
+    };
 
     explicit FakeSlurm(const ManualClock& clock) : clock_{clock} {}
 
@@ -64,6 +68,12 @@ public:
         return powers;
     }
     Result<AccountedHistory> accounting(WallTime since, WallTime until) override;
+    Result<AccountedHistory> records_of(const std::vector<JobId>& ids) override;
+    Result<EnergySupport> energy_support() override {
+        ++support_calls;
+        return support;
+    }
+    Result<> set_energy(const std::vector<EnergyEntry>& entries) override;
     std::vector<Text> signal(std::uint32_t uid, const std::vector<JobId>& ids, const std::string& signal) override;
     Result<> add_admin_comment(const SlurmJob& job, const std::string& text) override;
     Result<> set_start(const std::vector<std::uint32_t>& numbers, std::optional<WallTime> start,
@@ -74,6 +84,9 @@ public:
     Result<AccountMembers> members_by_account;
     Result<NodePowers> powers;
     Result<std::vector<TresCounts>> caps;
+    Result<EnergySupport> support = EnergySupport{"25.11.7", true, "", true};
+    // In accounting, by raw id and time of submission.
+    std::map<std::pair<RawJobId, WallTime>, std::int64_t> joules;
     bool squeue_fails = false;
     bool denies_changes = false;      // As it does when hub.user is no operator.
     bool scontrol_times_out = false;  // The change is made all the same.
@@ -86,6 +99,9 @@ public:
 
     int squeue_calls = 0;
     int power_calls = 0;
+    int support_calls = 0;
+    int record_calls = 0;
+    std::vector<Modification> modifications;
     int scontrol_calls = 0;
     std::vector<Scancel> scancels;
     std::vector<Period> sacct_periods;
@@ -93,6 +109,7 @@ public:
 private:
     [[nodiscard]] bool is_slurmdbd_down() const;
     std::vector<SlurmJob> accounted_jobs();
+    void add_record(AccountedHistory& history, const SlurmJob& row) const;
 
     const ManualClock& clock_;
     std::deque<Job> jobs_;

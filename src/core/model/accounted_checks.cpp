@@ -33,7 +33,7 @@ bool is_too_little_energy(const AccountedJob& job) {
     constexpr double seconds_of_few_samples = 600;
     constexpr double least_watts_per_busy_cpu = 0.25;
     const double elapsed = job.elapsed_seconds.value_or(0);
-    if (elapsed <= seconds_of_few_samples) return false;
+    if (elapsed <= seconds_of_few_samples || job.energy_was_written) return false;
     const double busy_cpus = std::min(static_cast<double>(job.cpu_milliseconds.value_or(0)) / 1000 / elapsed,
                                       job.cpus.unpacked<double>().value_or(0));
     const double watts = std::max(least_watts_per_node * job.nodes.value_or(1), least_watts_per_busy_cpu * busy_cpus);

@@ -144,6 +144,9 @@ constexpr Kind<> nodes_maybe_shared{"nodes-maybe-shared",
 constexpr Kind<> nodes_seem_unshared{"nodes-seem-unshared",
                                      "Slurm's figure is that of the whole nodes. Their size is unknown, and these "
                                      "records show no other job on them at the time."};
+constexpr Kind<> energy_written_later{"energy-written-later",
+                                      "Slurm did not measure its energy. The figure was written into its accounting "
+                                      "afterwards, as sjoule's hub can do, and is taken as the job's own share."};
 constexpr Kind<> slurm_cpu_time_rejected{
     "slurm-cpu-time-rejected", "Slurm's figure for its CPU time is more than its CPUs can give, and is left out."};
 constexpr Kind<> slurm_memory_rejected{"slurm-memory-rejected",

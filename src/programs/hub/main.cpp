@@ -10,6 +10,7 @@
 #include "carbon/worker/shift_worker.hpp"
 #include "core/system/file.hpp"
 #include "core/system/guarded_main.hpp"
+#include "core/system/local_zone.hpp"
 #include "core/system/log.hpp"
 #include "output/mail/budget_worker.hpp"
 #include "output/mail/weekly_advice.hpp"
@@ -21,6 +22,7 @@
 #include "settings/daemon_flags.hpp"
 #include "settings/policy_settings.hpp"
 #include "slurm/commands/client.hpp"
+#include "store/upkeep/energy_write_worker.hpp"
 #include "store/upkeep/history_worker.hpp"
 #include "store/upkeep/power_worker.hpp"
 #include "store/upkeep/queue_worker.hpp"
@@ -152,6 +154,9 @@ Result<> serve(const Settings& as_read) {
     SlurmClient history_client{settings.slurm};
     HistoryWorker history{settings, writer, history_client, clock};
     const WorkerThread history_thread{history};
+    SlurmClient energy_client{settings.slurm};
+    EnergyWriteWorker energy_writes{settings, writer, energy_client, clock, local_time_zone()};
+    const WorkerThread energy_thread{energy_writes};
     SlurmClient power_client{settings.slurm};
     PowerWorker power{
         settings.slurm, writer, power_client, clock, {local_slurm_conf, [&] { return history.site().partitions; }}};
@@ -160,7 +165,7 @@ Result<> serve(const Settings& as_read) {
     ActivePolicy rules{std::move(*policy), load};
     const auto health = [&] {
         Findings findings = slurm.health();
-        for (const Findings& more : {rules.health(), grid.health(), prices.health(wall_now()), budgets.state()->health,
+        for (const Findings& more : {rules.health(), energy_writes.health(), grid.health(), prices.health(wall_now()), budgets.state()->health,
                                      shifts.health(), permits.health(history.site().partitions)})
             findings.insert(findings.end(), more.begin(), more.end());
         return findings;

@@ -1,16 +1,19 @@
 #include "slurm/commands/client.hpp"
 
 #include <fmt/format.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <random>
 
 #include "core/model/text.hpp"
 #include "core/model/timestamp.hpp"
+#include "core/system/identity.hpp"
 #include "core/system/log.hpp"
 #include "slurm/commands/ask_sacct.hpp"
 #include "slurm/commands/invoke.hpp"
 #include "slurm/commands/scancel.hpp"
+#include "slurm/conf/show_config.hpp"
 
 namespace sjoule {
 namespace {
@@ -102,6 +105,39 @@ Result<AccountedHistory> SlurmClient::accounting(WallTime since, WallTime until)
     }
     apply_node_sizes(node_sizes_, *history);
     return history;
+}
+
+Result<AccountedHistory> SlurmClient::records_of(const std::vector<JobId>& ids) {
+    SacctQuestion question;
+    question.ids = ids;
+    DumpOptions options;
+    options.keep_names = false;
+    return ask_sacct(settings_, question, options, log_first_warnings(), abandoned());
+}
+
+Result<EnergySupport> SlurmClient::energy_support() {
+    // slurmdbd is never older than the commands that it serves.
+    auto support = run({"sacctmgr", "--version"}).map(energy_support_of_release);
+    if (!support || !support->can_set_tres) return support;
+    const auto shown = run({"scontrol", "show", "config"});
+    if (!shown) return fail(shown.error());
+    const SlurmConfig config{*shown};
+    if (const std::string plugin = config["AcctGatherEnergyType"]; !plugin.ends_with("none"))
+        support->energy_plugin = plugin;
+    // SlurmUser is shown as "slurm(64030)".
+    support->is_operator = geteuid() == 0 || config["SlurmUser"].ends_with(fmt::format("({})", geteuid()));
+    const auto login = login_of(geteuid());
+    if (support->is_operator || !login) return support;
+    const auto level = run({"sacctmgr", "-nP", "show", "user", "where", "name=" + *login, "format=adminlevel"});
+    if (!level) return fail(level.error());
+    support->is_operator = level->starts_with("Operator") || level->starts_with("Admin");
+    return support;
+}
+
+Result<> SlurmClient::set_energy(const std::vector<EnergyEntry>& entries) {
+    Command command = slurm_command(settings_, {"sacctmgr", "--immediate"}, 60s);
+    command.input = modify_job_lines(entries);
+    return run_command(std::move(command), abandoned()).map([](const std::string&) {});
 }
 
 std::vector<Text> SlurmClient::signal(std::uint32_t uid, const std::vector<JobId>& ids, const std::string& signal) {

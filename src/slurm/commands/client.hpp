@@ -22,6 +22,9 @@ public:
     Result<JobAllowance> allowance_of(const JobId& id) override;
     Result<std::vector<TresCounts>> caps_on_tres_minutes() override;
     Result<AccountedHistory> accounting(WallTime since, WallTime until) override;
+    Result<AccountedHistory> records_of(const std::vector<JobId>& ids) override;
+    Result<EnergySupport> energy_support() override;
+    Result<> set_energy(const std::vector<EnergyEntry>& entries) override;
     std::vector<Text> signal(std::uint32_t uid, const std::vector<JobId>& ids, const std::string& signal) override;
     Result<> add_admin_comment(const SlurmJob& job, const std::string& text) override;
     Result<> set_start(const std::vector<std::uint32_t>& numbers, std::optional<WallTime> start,

@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "core/model/accounted_job.hpp"
+#include "slurm/commands/job_energy.hpp"
 #include "slurm/commands/replies.hpp"
 
 namespace sjoule {
@@ -29,6 +30,10 @@ public:
     [[nodiscard]] virtual Result<std::vector<TresCounts>> caps_on_tres_minutes() = 0;
     // Everyone's jobs that overlap the period, with their steps. Rows that cannot be read are logged.
     [[nodiscard]] virtual Result<AccountedHistory> accounting(WallTime since, WallTime until) = 0;
+    // Every record that those ids have ever had, and maybe some others.
+    [[nodiscard]] virtual Result<AccountedHistory> records_of(const std::vector<JobId>& ids) = 0;
+    // For the user that runs this process. It takes up to three calls.
+    [[nodiscard]] virtual Result<EnergySupport> energy_support() = 0;
 
     // Only to those of the jobs that are that user's and running, on this cluster. With no signal, they are cancelled.
     // Gives Slurm's refusal of each, if any.
@@ -39,6 +44,8 @@ public:
     [[nodiscard]] virtual Result<> set_start(const std::vector<std::uint32_t>& numbers, std::optional<WallTime> start,
                                              Duration timeout) = 0;
     [[nodiscard]] virtual Result<> set_time_limit(const JobId& id, std::chrono::minutes limit) = 0;
+    // It is permanent. After a failure, any of them may have been set.
+    [[nodiscard]] virtual Result<> set_energy(const std::vector<EnergyEntry>& entries) = 0;
 
     // Ends the question in progress and fails all later ones. Any thread may call it.
     void abandon() { abandoned_ = true; }

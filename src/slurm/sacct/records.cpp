@@ -225,6 +225,7 @@ void RecordMaker::fill_step(const Row& row, StepRecord& step) {
     shown.cpus = packed<std::uint32_t>(cpus);
     shown.joules =
         packed<std::int64_t>(first_positive(row.joules, first_positive(row.allocation.joules, row.usage.joules)));
+    step.has_zero_joules = row.joules == 0 && !shown.joules;
     if (step.phase != Phase::running) {
         shown.exit_status = narrowed<std::uint8_t>(row.exit_code.status);
         shown.signal = narrowed<std::uint8_t>(row.exit_code.signal);

@@ -35,6 +35,7 @@ struct StepRecord {
     bool peak_lost = false;
     bool gpu_usage_lost = false;
     bool was_cut_by_resize = false;
+    bool has_zero_joules = false;  // As opposed to no figure at all.
 };
 
 // Works out what one row implies.

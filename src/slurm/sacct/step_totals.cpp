@@ -38,6 +38,15 @@ Packed<std::int64_t> without_double_counting(const AccountedJob& job, const Step
     return covered >= 0.95 && covered <= 1.02 ? Packed{static_cast<std::int64_t>(joules)} : Packed<std::int64_t>{};
 }
 
+void look_for_written_energy(AccountedJob& job, const Steps& steps) {
+    // 1 November 2025. No earlier Slurm than 25.11 lets a job's energy be changed.
+    constexpr std::uint32_t first_possible_end = 1'761'955'200;
+    if (!job.joules || job.end.value_or(first_possible_end) < first_possible_end) return;
+    job.energy_lacks_steps =
+        std::ranges::none_of(steps, [](const StepRecord* step) { return static_cast<bool>(step->shown.joules); });
+    job.energy_was_written = !steps.empty() && std::ranges::all_of(steps, &StepRecord::has_zero_joules);
+}
+
 // The extern step covers all nodes for the whole run. Without one, Slurm adds up the steps, though they overlap.
 void sum_energy(AccountedJob& job, const Steps& steps) {
     const Packed<std::uint32_t> most_nodes = job.nodes ? job.nodes : job.cpus;
@@ -275,6 +284,7 @@ void drop_repeated_steps(Steps& steps, Diagnostics& diagnostics) {
 }
 
 void sum_up(AccountedJob& job, Phase phase, const Steps& steps, Diagnostics& diagnostics) {
+    look_for_written_energy(job, steps);
     sum_energy(job, steps);
     sum_cpu_time(job, phase, steps);
     if (!steps.empty()) sum_usage(job, steps, diagnostics);

@@ -294,6 +294,17 @@ CREATE TABLE erased_runs (
 );
 CREATE INDEX erased_runs_by_key ON erased_runs (job_key);
 
+CREATE TABLE energy_writes (
+    raw_id INTEGER NOT NULL,
+    submit INTEGER NOT NULL,
+    end_time INTEGER NOT NULL,
+    state INTEGER NOT NULL,
+    tries INTEGER NOT NULL,
+    joules INTEGER,
+    PRIMARY KEY (raw_id, submit)
+) WITHOUT ROWID;
+CREATE INDEX energy_writes_by_state ON energy_writes (state, end_time);
+
 CREATE TABLE limit_extensions (
     raw_id INTEGER PRIMARY KEY,
     original_minutes INTEGER NOT NULL,
@@ -357,6 +368,17 @@ CREATE TABLE erased_runs (
     to_time INTEGER NOT NULL
 );
 CREATE INDEX erased_runs_by_key ON erased_runs (job_key);
+
+CREATE TABLE energy_writes (
+    raw_id INTEGER NOT NULL,
+    submit INTEGER NOT NULL,
+    end_time INTEGER NOT NULL,
+    state INTEGER NOT NULL,
+    tries INTEGER NOT NULL,
+    joules INTEGER,
+    PRIMARY KEY (raw_id, submit)
+) WITHOUT ROWID;
+CREATE INDEX energy_writes_by_state ON energy_writes (state, end_time);
 
 CREATE TABLE limit_extensions (
     raw_id INTEGER PRIMARY KEY,

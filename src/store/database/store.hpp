@@ -7,6 +7,7 @@
 
 #include "core/model/accounted_job.hpp"
 #include "core/model/carbon_plan.hpp"
+#include "core/model/energy_write.hpp"
 #include "core/model/intensity.hpp"
 #include "core/model/job_request.hpp"
 #include "core/model/job_summary.hpp"
@@ -144,6 +145,11 @@ public:
     // Whether a record, stored or not, is an erased person's.
     [[nodiscard]] bool is_erased(const RecordOwner& record) const;
 
+    // Those in that state whose jobs ended by then, the latest first, until `visit` gives false.
+    void scan_energy_writes(EnergyWrite::State state, WallTime ended_by,
+                            const std::function<bool(const EnergyWrite&)>& visit) const;
+    [[nodiscard]] std::map<EnergyWrite::State, std::int64_t> count_energy_writes() const;
+
     [[nodiscard]] Text fact(const std::string& name) const;
     [[nodiscard]] std::optional<WallTime> time_fact(const std::string& name) const;
 
@@ -232,6 +238,11 @@ public:
     void finish_erasure(const std::string& login);
     // Whether a record that has just come must be stored without its owner.
     bool stays_erased(const RecordOwner& record);
+
+    // Unless it is known already. One that was incomplete waits again.
+    void queue_energy_write(AttemptKey attempt, WallTime end);
+    void keep(const EnergyWrite& write);
+    void forget_energy_writes(WallTime ended_before);
 
     void set_fact(const std::string& name, const std::string& value);
     // In whole seconds.

@@ -10,6 +10,7 @@
 #include "policy/records/judged_attempt.hpp"
 #include "settings/carbon_keys.hpp"
 #include "store/database/damaged_jobs.hpp"
+#include "store/queries/final_energy.hpp"
 #include "store/queries/job_query.hpp"
 #include "store/queries/stored_attempts.hpp"
 #include "store/queries/stored_carbon.hpp"
@@ -143,6 +144,7 @@ bool settle_summaries(StoreWriter& store, const Settings& settings, WallTime now
         const StoredAttempts stored{store, {key}};
         const bool runs = std::any_of(stored.attempts.begin(), stored.attempts.end(), still_runs);
         store.forget_summaries(key, runs);
+        if (settings.accounting.write_energy) queue_energy_writes(store, stored.attempts, now);
         if (!runs)
             summarise_attempts(store, key, stored, settings, now, [&](const JobSummary& job) { store.keep(job); });
     }
@@ -158,6 +160,7 @@ void outdate_summaries_if_needed(StoreWriter& store, const Settings& settings) {
                     accounting.scope, accounting.idle_watts_per_cpu, accounting.busy_watts_per_cpu,
                     settings.power.gpu_idle_watts.value_or(-1), settings.power.gpu_peak_watts.value_or(-1));
     if (!accounting.watts_are_per_core) basis += " per CPU";
+    if (accounting.write_energy) basis += " written";
     for (const auto& [name, shape] : settings.partitions) {
         basis += fmt::format(" {}:{}:{}:{}", name, shape.cpus_per_node.value_or(0), shape.threads_per_core.value_or(0),
                              shape.shards_per_gpu.value_or(0));

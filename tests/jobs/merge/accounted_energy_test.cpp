@@ -39,6 +39,28 @@ TEST(AccountedEnergy, OneCpuOfALargeNodeGetsAnEstimateAndTheWholeNodeKeepsSlurms
     EXPECT_EQ(codes_of(alone), "too-many-watts");
 }
 
+TEST(AccountedEnergy, AFigureThatWasWrittenAfterwardsIsTheJobsOwnShareWithItsGpus) {
+    const std::string jobs =
+        held_row(1, 0, "c1", "cpu=1,gres/gpu=1,node=1", 40) + held_row(2, 0, "c1", "cpu=127,node=1", 600);
+    const auto steps = [](const char* joules) {
+        return fmt::format("1.batch||COMPLETED|1800000000|1800036000|c1|cpu=1,node=1|{}\n", joules);
+    };
+    const std::string components = "accounting.scope = 'components'\n";
+    const std::string writes = components + "accounting.write_energy = true\n";
+    const auto expect_written = [](const Job& job) {
+        EXPECT_EQ(watts_of(job), 40);
+        EXPECT_EQ(job.used.energy.quality, Quality::accounting);
+        EXPECT_FALSE(job.used.energy.meter_joules);
+        EXPECT_EQ(codes_of(job), "energy-written-later");
+    };
+    expect_written(Accounted{held_heading + jobs + steps("0"), components}.job(1));
+    expect_written(Accounted{held_heading + jobs, writes}.job(1));
+    // Slurm's own figures, which are of the shared node.
+    EXPECT_EQ(codes_of(Accounted{held_heading + jobs + steps("1440000"), writes}.job(1)), "nodes-shared");
+    EXPECT_EQ(codes_of(Accounted{held_heading + jobs + steps(""), components}.job(1)), "nodes-shared");
+    EXPECT_EQ(codes_of(Accounted{held_heading + jobs, components}.job(1)), "nodes-shared");
+}
+
 TEST(AccountedEnergy, TheSizeOfANodeComesFromTheSettingsOrSinfoOrTheRecords) {
     const std::string half = held_heading + held_row(1, 0, "c1", "cpu=64,node=1", 600);
     const auto quality = [](const Accounted& jobs) { return jobs.job(1).used.energy.quality; };
