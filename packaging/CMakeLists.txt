@@ -63,6 +63,7 @@ list(JOIN amdgpu_paths "\n" SJOULE_AMDGPU_PATHS)
 configure_file(saving.conf saving.conf @ONLY)
 install(FILES ${here}/saving.conf DESTINATION ${data}/sjoule COMPONENT node)
 daemon(sjoule-hub hub)
+install(DIRECTORY monitoring DESTINATION ${data}/sjoule COMPONENT hub)
 
 if(SJOULE_DEB)
   include(deb/packages.cmake)

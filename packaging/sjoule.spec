@@ -107,5 +107,6 @@ getent passwd sjoule >/dev/null || useradd --system --home-dir /var/lib/sjoule/h
 
 %files hub
 /usr/sbin/sjoule-hub
+/usr/share/sjoule/monitoring
 %{_unitdir}/sjoule-hub.service
 /usr/share/man/man8/sjoule-hub*

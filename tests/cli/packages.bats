@@ -31,6 +31,13 @@ programs_in() { dpkg-deb --contents "$SJOULE_BUILD_DIR"/packages/$1_*.deb | awk 
     has breaks "plugins \(<< $release\), slurm-wlm-basic-plugins \(>= ${release%.*}\.$(printf %02d $((10#${release#*.} + 1)))\)"
 }
 
+@test "the hub's packages have the dashboard and the alert rules" {
+    dpkg-deb --extract "$SJOULE_BUILD_DIR"/packages/sjoule-hub_*.deb hub
+    holds_in hub/usr/share/sjoule/monitoring/grafana-dashboard.json '.panels | length > 0'
+    promtool check rules hub/usr/share/sjoule/monitoring/prometheus-alerts.yml
+    sed -n '/^%files hub/,$p' "$BATS_TEST_DIRNAME/../../packaging/sjoule.spec" | mentions -x /usr/share/sjoule/monitoring
+}
+
 @test "the RPM spec has this version" {
     has "$BATS_TEST_DIRNAME/../../packaging/sjoule.spec" "^Version: +$(sjoule --version | cut -d ' ' -f 2)$"
 }
