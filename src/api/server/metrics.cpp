@@ -2,8 +2,8 @@
 
 #include <sys/stat.h>
 
-#include "api/server/node_health_api.hpp"
 #include "api/server/cluster_metrics.hpp"
+#include "api/server/node_health_api.hpp"
 #include "core/system/clock.hpp"
 #include "jobs/totals/ratios.hpp"
 #include "output/text/prometheus.hpp"

@@ -125,9 +125,9 @@ std::string project_title(const ProjectReport& project) {
 }
 
 Html project_sections(const ProjectReports& reports, const ProjectReport& project, const LinkToJob& to_job) {
-    return headline(project.total, reports.site) + budget_section(reports, &project) + findings_section(reports, project) +
-           trends_section(reports, project) + comparison_section(reports, project) + waste_section(project, to_job) +
-           method_section(reports, project);
+    return headline(project.total, reports.site) + budget_section(reports, &project) +
+           findings_section(reports, project) + trends_section(reports, project) +
+           comparison_section(reports, project) + waste_section(project, to_job) + method_section(reports, project);
 }
 
 std::string render_project_html(const ProjectReports& reports) {

@@ -165,16 +165,18 @@ Result<> serve(const Settings& as_read) {
     ActivePolicy rules{std::move(*policy), load};
     const auto health = [&] {
         Findings findings = slurm.health();
-        for (const Findings& more : {rules.health(), energy_writes.health(), grid.health(), prices.health(wall_now()), budgets.state()->health,
-                                     shifts.health(), permits.health(history.site().partitions)})
+        for (const Findings& more :
+             {rules.health(), energy_writes.health(), grid.health(), prices.health(wall_now()), budgets.state()->health,
+              shifts.health(), permits.health(history.site().partitions)})
             findings.insert(findings.end(), more.begin(), more.end());
         return findings;
     };
-    QueryService queries{settings,
-                         agents,
-                         writer,
-                         {[&](const std::string& login) { return slurm.accounts_coordinated_by(login); }, health,
-                          [&] { return history.site(); }, [&] { return SlurmClient{settings.slurm}.queue(1min); }, &budgets}};
+    QueryService queries{
+        settings,
+        agents,
+        writer,
+        {[&](const std::string& login) { return slurm.accounts_coordinated_by(login); }, health,
+         [&] { return history.site(); }, [&] { return SlurmClient{settings.slurm}.queue(1min); }, &budgets}};
     PolicyApi policy_api{settings, rules, queries, writer};
     SignIns sign_ins{settings.portal};
     Metrics metrics{settings, queries, agents};

@@ -4,4 +4,5 @@ if(SJOULE_CLIENT_ONLY)
   return()
 endif()
 
-layer(slurm client job_energy limits replies scancel sinfo squeue squeue_plain USES slurm_commands slurm_conf fmt::fmt nlohmann_json::nlohmann_json)
+layer(slurm client job_energy limits replies scancel sinfo squeue squeue_plain
+      USES slurm_commands slurm_conf fmt::fmt nlohmann_json::nlohmann_json)
