@@ -55,7 +55,11 @@ quarter() { sjoule site --sacct year.txt --since 2025-01 --until 2025-04 "$@"; }
 @test "a period that the records cover only in part says so, and gives no change" {
     sjoule site --sacct year.txt --since 2025 --until 2026 >site.txt
     has site.txt 'The records cover 25% of the period'
+    has site.txt '^Jobs, kWh +>3,276 '
     has site.txt 'change$' 0
+    grep -v '|2025-02-[01].T00:00:00|2025-02' year.txt >gap.txt
+    sjoule site --sacct gap.txt --since 2025-01 --until 2025-04 --format json |
+        holds '(.recorded_share | near(71 / 90; 1e-6)) and [.energy_bound, .months[].energy_bound] == ["lower", null, "lower", null]'
     sjoule site --sacct year.txt --since 2020 --until 2021 --format json |
         holds '.jobs_kwh == null and .facility_kwh == null and .savings == [] and .year_before == null'
 }
@@ -70,6 +74,7 @@ quarter() { sjoule site --sacct year.txt --since 2025-01 --until 2025-04 "$@"; }
     quarter -M alpha,beta,alpha --format json >sum.json
     holds_in sum.json '(.jobs_kwh | near((90 + 28) * 36; 1e-9)) and [.clusters[].cluster] == ["alpha", "beta"]'
     holds_in sum.json '(.months[1].jobs_kwh | near(2 * 28 * 36; 1e-9)) and (.projects | length) == 2'
+    quarter -M alpha,gamma --format json | holds '.energy_bound == "lower"'
     run -2 sjoule site --sacct - -M alpha,beta <year.txt
     [[ $output == *'can be read only once'* ]]
 }

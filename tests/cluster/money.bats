@@ -17,9 +17,9 @@ add_job() {
 
 set_prices() { printf '%s\n' 'time,EUR/MWh' "$(day -3)T10:00Z,$1" "$(day -3)T11:00Z,-100" >prices.csv; }
 
-# set_budget KWH: for chem, from 10 days ago until 10 days from now.
+# set_budget KWH: for chem, from 9 days ago until 10 days from now.
 set_budget() {
-    printf '%s\n' '[[budget.project]]' "account = 'chem'" "kwh = $1" "since = $(day -10)" "until = $(day 10)" >"$budget_file"
+    printf '%s\n' '[[budget.project]]' "account = 'chem'" "kwh = $1" "since = $(day -9)" "until = $(day 10)" >"$budget_file"
     eventually budget_has root ".[0].allowance == $1"
 }
 
@@ -65,7 +65,7 @@ setup_file() {
 @test "a member sees the whole project's use, which equals sjoule usage, and an outsider sees nothing" {
     set_budget 100
     eventually budget_has alice 'length == 1'
-    sjoule usage --account chem --since "$(day -10)" --until "$(day 10)" --format json | holds '.[0].kwh == 70'
+    sjoule usage --account chem --since "$(day -9)" --until "$(day 10)" --format json | holds '.[0].kwh == 70'
     budget_has alice '.[0] | .used == 70 and .used_share == 0.7 and .used_bound == null and (.forecast * .elapsed_share | near(70; 1e-6))'
     as alice sjoule usage --account chem --format json | holds '.[0].kwh == 10'
     as alice sjoule budget | tr -s '\n ' ' ' | mentions 'used 70.0 of 100 kWh.* at its mean rate since'

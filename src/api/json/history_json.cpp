@@ -65,7 +65,7 @@ void visit_fields(Is<WasteSource> auto& source, auto&& field) {
 
 void visit_fields(Is<BudgetStatus> auto& budget, auto&& field) {
     SJOULE_FIELDS(budget, id, account, unit, allowance, since, until, as_of, used, is_estimate, is_lower_bound,
-                  records_since);
+                  records_since, has_gap);
     field("first_offset", budget.zone.first_offset);
     field("changes", budget.zone.changes);
 }

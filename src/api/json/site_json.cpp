@@ -40,7 +40,7 @@ void visit_fields(Is<SiteFigures> auto& figures, auto&& field) {
     field("idle_energy", figures.idle);
     field("system_energy", figures.system);
     SJOULE_FIELDS(figures, components_kwh, priced_kwh, kwh_with_carbon, read_node_hours, expected_node_hours,
-                  off_node_hours, lacks_energy);
+                  off_node_hours, lacks_energy, lacks_time);
 }
 
 void visit_fields(Is<SitePeriod> auto& period, auto&& field) {

@@ -63,7 +63,8 @@ struct SummaryFigures {
     Demand demand;
 
     WorkflowLabels workflow{};
-    std::string hostlist{};                    // In Slurm's short form.
+    std::string hostlist{};           // In Slurm's short form.
+    bool has_written_energy = false;  // Its energy from accounting is its own share, and not that of whole nodes.
     std::vector<NodePortion> node_portions{};  // In the order of `hostlist`. Empty if the nodes count alike.
 };
 

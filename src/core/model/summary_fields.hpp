@@ -36,6 +36,7 @@ void visit_summary_fields(auto& job, auto&& field) {
          saving.limit_extension_seconds, saving.trial);
     // A stored summary has a restart count only if its job was requeued, and then each attempt has one.
     field(job.attempt);
+    field(job.has_written_energy);
 }
 
 }  // namespace sjoule

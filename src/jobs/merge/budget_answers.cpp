@@ -1,8 +1,10 @@
 #include "jobs/merge/budget_answers.hpp"
 
+#include <algorithm>
 #include <map>
 
 #include "jobs/totals/ratios.hpp"
+#include "jobs/totals/recorded_time.hpp"
 #include "jobs/totals/tally_divider.hpp"
 
 namespace sjoule {
@@ -28,12 +30,14 @@ void take_use(BudgetStatus& status, const Tally& tally, double pue) {
     }
     if (!status.used) return;
     status.is_estimate = tally.weakest_quality() == Quality::estimated || (is_carbon && tally.kwh_by_forecast > 0);
-    status.is_lower_bound =
-        status.records_since || tally.is_short() || (is_carbon && mean_intensity(tally).basis < full_coverage);
+    status.is_lower_bound = status.records_since || status.has_gap || tally.is_short() ||
+                            (is_carbon && mean_intensity(tally).basis < full_coverage);
 }
 
-void note_start(std::optional<WallTime>& first, const JobSummary& job) {
-    if (const auto span = span_of(job)) lower_to(first, {span->from});
+bool has_gap_in(const std::vector<TimeSpan>& records, const TimeSpan& period) {
+    return std::ranges::adjacent_find(records, [&](const TimeSpan& before, const TimeSpan& after) {
+               return seconds_in_both({before.to, after.from}, period) > to_seconds(longest_lull);
+           }) != records.end();
 }
 
 }  // namespace
@@ -62,8 +66,15 @@ std::vector<BudgetStatus> status_of_budgets(const JobSource& source, const std::
     const WallTime earliest = *all.period.since;
     const TallyDivider divider{zone, source.intensities(), nullptr};
     std::optional<WallTime> first_job;
+    RecordedTime recorded;
+    const auto note_time = [&](const JobSummary& job) {
+        const auto span = span_of(job);
+        if (!span) return;
+        lower_to(first_job, {span->from});
+        recorded.add(*span);
+    };
     source.scan(all, nullptr, [&](const JobSummary& job) {
-        note_start(first_job, job);
+        note_time(job);
         for (auto [each, end] = counts.equal_range(view_of(job.account)); each != end; ++each) {
             auto& [status, filter, tally] = each->second;
             const auto portion = filter.matches(job) ? portion_in(filter.period, job) : std::nullopt;
@@ -72,14 +83,16 @@ std::vector<BudgetStatus> status_of_budgets(const JobSource& source, const std::
     });
     if (first_job.value_or(now) > earliest) {
         all.period = {earliest - longest_quiet_time, earliest};
-        source.scan(all, nullptr, [&](const JobSummary& job) { note_start(first_job, job); });
+        source.scan(all, nullptr, note_time);
     }
+    const std::vector<TimeSpan> records = recorded.spans();
     std::vector<BudgetStatus> statuses;
     statuses.reserve(counts.size());
     for (auto& [account, count] : counts) {
         BudgetStatus& status = count.status;
         const WallTime first = first_job.value_or(now);
         if (first > status.since) status.records_since = first;
+        status.has_gap = has_gap_in(records, {status.since, status.until});
         // With no record from the period, its use is unknown and not 0.
         if (!status.records_since || first < std::min(status.until, now))
             take_use(status, count.tally, source.site().settings.site.pue);

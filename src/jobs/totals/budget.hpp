@@ -51,6 +51,7 @@ struct BudgetStatus {
     bool is_estimate = false;  // In whole or in part.
     bool is_lower_bound = false;
     std::optional<WallTime> records_since{};  // Set if the hub's records begin later than the period.
+    bool has_gap = false;                     // For over a week of the period, the hub has no job of any project.
 
     [[nodiscard]] bool is_current() const { return since <= as_of && as_of < until; }
     [[nodiscard]] Real used_share() const { return used ? Real{*used / allowance} : std::nullopt; }

@@ -59,6 +59,8 @@ std::string describe_budget_use(const BudgetStatus& budget) {
     if (budget.records_since) {
         text += fmt::format(" It is a lower bound, because the hub has no job from before {}.",
                             budget_date(budget, *budget.records_since));
+    } else if (budget.has_gap) {
+        text += " It is a lower bound, because the hub has no job of any project for over a week of the period.";
     } else if (budget.is_lower_bound) {
         text += " It is a lower bound, because some figures of its jobs are missing.";
     }

@@ -38,6 +38,7 @@ std::string describe_site_energy(const SiteFigures& figures) {
         add_sentence(text, fmt::format("There are readings for {} of the time in which nodes with an agent were on.",
                                        format_percent(figures.coverage())));
     }
+    if (figures.lacks_time) add_sentence(text, "The records do not reach over the whole period.");
     if (figures.lacks_energy)
         add_sentence(text, "The energy of some jobs, of their GPUs or of idle hardware is missing from the records.");
     if (!figures.system.is_known) add_sentence(text, "Only agents can tell the energy of the system's own work.");

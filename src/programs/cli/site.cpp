@@ -73,8 +73,12 @@ public:
             }
             if (!call_.currency.empty()) report->currency = report->clusters.front().currency = call_.currency;
             Text& name = report->clusters.front().cluster;
-            // One hub may be set under two names of its host.
-            if (asks_hub && name && !hubs_clusters_.insert(*name).second) return 0;
+            if (asks_hub && name && !hubs_clusters_.insert(*name).second) {
+                return report_failure(
+                    {fmt::format("two of the hubs say that their cluster is {}. If they are one hub, name it only once "
+                                 "with -M. Otherwise give each its own slurm.cluster.",
+                                 printable(*name))});
+            }
             if (!cluster.empty()) name = cluster;
             if (!name && are_several_) name = hub.host;
             reports_.push_back(std::move(*report));

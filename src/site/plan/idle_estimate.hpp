@@ -12,6 +12,13 @@ struct ClusterFacts {
     Count nodes;  // As the user gave it. Otherwise the cluster is the nodes that its jobs name.
     // When each node's ledger begins. From then on, nothing is estimated for that node.
     std::map<std::string, WallTime, std::less<>> metered_since{};
+    // When the ledger ended, for each node whose agent has been silent for over a week.
+    std::map<std::string, WallTime, std::less<>> metered_until{};
+
+    [[nodiscard]] WallTime end_of_ledger(std::string_view node) const {
+        const auto found = metered_until.find(node);
+        return found != metered_until.end() ? found->second : WallTime::max();
+    }
 };
 
 struct IdleHour {

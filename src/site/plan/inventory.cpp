@@ -86,7 +86,11 @@ void add_unused_nodes(Inventory& inventory, const SiteRecords& records, const Cl
     std::ranges::nth_element(named, middle, {}, [](const InventoryNode& node) { return node.hardware.idle_watts(); });
     for (const auto& [name, since] : cluster.metered_since) {
         if (!records.numbers.number_of(name))
-            inventory.nodes.push_back({middle->hardware, 1, {since, all_time.to}, since, middle->pool});
+            inventory.nodes.push_back({middle->hardware,
+                                       1,
+                                       {since, std::min(cluster.end_of_ledger(name), all_time.to)},
+                                       since,
+                                       middle->pool});
     }
     std::vector<std::pair<WallTime, double>> changes;
     for (const InventoryNode& node : inventory.nodes) {

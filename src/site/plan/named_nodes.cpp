@@ -153,7 +153,8 @@ Inventory named_nodes_of(const SiteRecords& records, const ClusterFacts& cluster
         node.metered_since = since;
         // Its ledger shows that it is there. If that begins before its first job, the node came with its agent.
         const bool is_new = histories[*number].used.from + 1min >= since;
-        node.present = {is_new ? since : node.present.from, all_time.to};
+        const WallTime last_sign = std::max(cluster.end_of_ledger(name), histories[*number].used.to);
+        node.present = {is_new ? since : node.present.from, std::min(last_sign, all_time.to)};
     }
     std::map<std::pair<std::uint32_t, bool>, std::uint32_t> pools;
     for (std::size_t i = 0; i < nodes.size(); ++i) {

@@ -4,14 +4,13 @@
 #include <numeric>
 
 #include "core/model/gpu_types.hpp"
+#include "jobs/totals/recorded_time.hpp"
 
 namespace sjoule {
 namespace {
 
 // The jobs around a period show that its edges are covered, and which nodes there were.
 constexpr std::chrono::days margin_of_a_scan{30};
-// If no job runs for longer, the records are missing or the cluster was shut down.
-constexpr std::chrono::days longest_lull{7};
 constexpr std::chrono::days longest_wait{30};
 
 HeldHardware hardware_of(const JobSummary& job, double seconds, const Settings& settings) {
@@ -106,7 +105,7 @@ public:
         kept.is_steady = !job.mean_cpus && job.suspended_seconds.value_or(0) == 0;
         kept.lists_gpus = job.gpu_count.has_value();
         const EnergyFigures& energy = job.used.energy;
-        kept.has_all_cpus = energy.by_quality[Quality::accounting] > 0;
+        kept.has_all_cpus = energy.by_quality[Quality::accounting] > 0 && !job.has_written_energy;
         kept.has_all_gpus = kept.has_all_cpus && energy.scope != Scope::components;
         return &kept;
     }

@@ -16,6 +16,7 @@ void add_period_to(SitePeriod& sum, const SitePeriod& period) {
     raise_to(sum.until, period.until);
     lower_to(sum.recorded_share, Real{period.recorded_share.value_or(0)});
     sum.figures += period.figures;
+    if (!period.figures.facility_kwh) sum.figures.lacks_time = true;
 }
 
 template <class Row, class Key>

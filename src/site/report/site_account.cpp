@@ -6,15 +6,12 @@
 #include "core/model/ranges.hpp"
 #include "jobs/totals/calendar.hpp"
 #include "jobs/totals/prices.hpp"
+#include "jobs/totals/recorded_time.hpp"
 
 namespace sjoule {
 namespace {
 
 constexpr double seconds_per_hour = 3600;
-
-double seconds_in_both(const TimeSpan& first, const TimeSpan& second) {
-    return std::max(to_seconds(std::min(first.to, second.to) - std::max(first.from, second.from)), 0.0);
-}
 
 KnownKwh kwh_of_use(const LedgerTotal::Use& use) {
     return {(use.joules - use.estimated_joules) / joules_per_kwh, 0, use.estimated_joules / joules_per_kwh, true};
@@ -23,7 +20,7 @@ KnownKwh kwh_of_use(const LedgerTotal::Use& use) {
 // An agent's figures always have a coverage.
 bool is_from_accounting(const JobSummary& job) {
     const EnergyFigures& energy = job.used.energy;
-    return job.ran && !energy.coverage && !(energy.by_quality[Quality::measured] > 0) &&
+    return !energy.coverage && !(energy.by_quality[Quality::measured] > 0) &&
            !(energy.by_quality[Quality::apportioned] > 0);
 }
 
@@ -110,17 +107,23 @@ void SiteAccount::add_job_part(SiteFigures& figures, const JobSummary& job, doub
     add_to_bill(figures, kwh, span, job.intensity);
 }
 
-void SiteAccount::add_job_until(const JobSummary& job, const TimeSpan& run, WallTime until, double share) {
+void SiteAccount::add_job_outside(const JobSummary& job, const TimeSpan& run, const TimeSpan& metered, double share) {
     for (Month& month : months_of(run)) {
-        const auto portion = portion_in({month.span.from, std::min(month.span.to, until)}, job);
-        if (!portion) continue;
-        month.has_unmetered_jobs = true;
-        add_job_part(month.figures, job, portion->share * share, portion->span);
+        const auto before = portion_in({month.span.from, std::min(month.span.to, metered.from)}, job);
+        const auto after = portion_in({std::max(month.span.from, metered.to), month.span.to}, job);
+        if (before) month.has_unmetered_jobs = true;
+        // No idle energy is estimated after a ledger has ended. And a measured job has no figure for its other nodes.
+        if (after || (before && !is_from_accounting(job))) month.figures.lacks_energy = true;
+        for (const auto& portion : {before, after}) {
+            if (portion && is_from_accounting(job))
+                add_job_part(month.figures, job, portion->share * share, portion->span);
+        }
     }
 }
 
 void SiteAccount::add_job(const JobSummary& job) {
-    if (!is_from_accounting(job) || is_waiting(job)) return;
+    const bool is_read = !is_from_accounting(job) && !job.partly_read && job.used.energy.joules;
+    if (!job.ran || is_read || is_waiting(job)) return;
     const auto run = span_of(job);
     if (!run) {
         if (cluster_.metered_since.empty()) add_job_part(undated_, job, 1, {});
@@ -128,16 +131,17 @@ void SiteAccount::add_job(const JobSummary& job) {
     }
     const auto hosts = run->to > first_metered_ ? expand_hostlist(job.hostlist) : std::nullopt;
     if (!hosts || hosts->empty()) {
-        add_job_until(job, *run, first_metered_, 1);
+        add_job_outside(job, *run, {first_metered_, WallTime::max()}, 1);
         return;
     }
-    std::map<WallTime, int> hosts_by_start;
+    std::map<std::pair<WallTime, WallTime>, int> hosts_by_ledger;
     for (const std::string& host : *hosts) {
         const auto found = cluster_.metered_since.find(host);
-        ++hosts_by_start[found != cluster_.metered_since.end() ? found->second : WallTime::max()];
+        const WallTime since = found != cluster_.metered_since.end() ? found->second : WallTime::max();
+        ++hosts_by_ledger[{since, cluster_.end_of_ledger(host)}];
     }
-    for (const auto& [start, count] : hosts_by_start)
-        add_job_until(job, *run, start, count / static_cast<double>(hosts->size()));
+    for (const auto& [metered, count] : hosts_by_ledger)
+        add_job_outside(job, *run, {metered.first, metered.second}, count / static_cast<double>(hosts->size()));
 }
 
 void SiteAccount::add_idle(const IdleEstimate& estimate) {
@@ -157,22 +161,18 @@ void SiteAccount::add_idle(const IdleEstimate& estimate) {
     undated_.lacks_energy = undated_.lacks_energy || undated_.jobs.is_known;
 }
 
-std::vector<SiteMonth> SiteAccount::months() const {
-    return to_vector(months_, [](const Month& month) {
+std::vector<SiteMonth> SiteAccount::months(const std::vector<TimeSpan>& records) const {
+    return to_vector(months_, [&](const Month& month) {
         SiteMonth row{month.label, month.figures};
         // Such a month is at an edge of a dump, which has only the jobs that reached into it.
         if (month.has_unmetered_jobs && !row.figures.idle.is_known) row.figures.lacks_energy = true;
+        row.figures.lacks_time =
+            seconds_in_both(records, month.span) < full_coverage * to_seconds(month.span.to - month.span.from);
         return row;
     });
 }
 
-double SiteAccount::recorded_seconds() const {
-    double seconds = 0;
-    for (const Month& month : months_) {
-        if (month.figures.facility_kwh) seconds += to_seconds(month.span.to - month.span.from);
-    }
-    return seconds;
-}
+bool SiteAccount::has_unmetered_jobs() const { return std::ranges::any_of(months_, &Month::has_unmetered_jobs); }
 
 SiteFigures SiteAccount::total() const {
     SiteFigures total = undated_;

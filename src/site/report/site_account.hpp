@@ -24,10 +24,10 @@ public:
     void add_job(const JobSummary& job);
     void add_idle(const IdleEstimate& estimate);
 
-    [[nodiscard]] std::vector<SiteMonth> months() const;
+    // `records` are the times that the records reach over.
+    [[nodiscard]] std::vector<SiteMonth> months(const std::vector<TimeSpan>& records) const;
     [[nodiscard]] SiteFigures total() const;
-    // The time of the months that have any energy.
-    [[nodiscard]] double recorded_seconds() const;
+    [[nodiscard]] bool has_unmetered_jobs() const;
 
 private:
     struct Month {
@@ -39,7 +39,8 @@ private:
 
     [[nodiscard]] std::span<Month> months_of(const TimeSpan& span);
     static void add_coverage(Month& month, const SiteLedger& ledger);
-    void add_job_until(const JobSummary& job, const TimeSpan& run, WallTime until, double share);
+    // `share` of the job ran on nodes whose ledger has only the time of `metered`.
+    void add_job_outside(const JobSummary& job, const TimeSpan& run, const TimeSpan& metered, double share);
     void add_job_part(SiteFigures& figures, const JobSummary& job, double share,
                       const std::optional<TimeSpan>& span) const;
     void add_to_bill(SiteFigures& figures, double kwh, const std::optional<TimeSpan>& span, Real intensity = {}) const;

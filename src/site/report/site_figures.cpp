@@ -32,7 +32,9 @@ Real SiteFigures::cost_coverage() const { return capped_share(priced_kwh, facili
 
 Real SiteFigures::carbon_coverage() const { return capped_share(kwh_with_carbon, facility_kwh); }
 
-bool SiteFigures::is_lower_bound() const { return lacks_energy || coverage().value_or(1) < full_coverage; }
+bool SiteFigures::is_lower_bound() const {
+    return lacks_energy || lacks_time || coverage().value_or(1) < full_coverage;
+}
 
 SiteFigures& SiteFigures::operator+=(const SiteFigures& other) {
     jobs += other.jobs;
@@ -46,6 +48,7 @@ SiteFigures& SiteFigures::operator+=(const SiteFigures& other) {
           &SiteFigures::read_node_hours, &SiteFigures::expected_node_hours, &SiteFigures::off_node_hours})
         this->*amount += other.*amount;
     lacks_energy = lacks_energy || other.lacks_energy;
+    lacks_time = lacks_time || other.lacks_time;
     return *this;
 }
 

@@ -34,7 +34,8 @@ struct SiteFigures {
     double read_node_hours = 0;
     double expected_node_hours = 0;  // For which nodes had an agent, and were not powered down.
     double off_node_hours = 0;
-    bool lacks_energy = false;  // For another reason than its coverage.
+    bool lacks_energy = false;  // Of some jobs, GPUs or idle hardware, for another reason than its coverage.
+    bool lacks_time = false;    // The records do not reach over all of its time.
 
     [[nodiscard]] KnownKwh computers() const;
     [[nodiscard]] Real coverage() const;

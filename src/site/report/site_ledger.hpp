@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <map>
+#include <set>
 
 #include "jobs/totals/period.hpp"
 
@@ -27,7 +28,8 @@ using NodeSpans = std::map<std::string, TimeSpan>;
 // What a hub's agents have measured. It is empty for a dump.
 struct SiteLedger {
     std::optional<TimeSpan> extent;
-    NodeSpans expected;  // When each node's agent should have sent readings, had the node never been off.
+    NodeSpans expected;             // When each node's agent should have sent readings, had the node never been off.
+    std::set<std::string> retired;  // No readings are expected of these now.
     std::function<std::vector<LedgerTotal>(const TimeSpan&)> totals;
     std::function<std::map<std::string, Duration>(const TimeSpan&)> time_off;
 };

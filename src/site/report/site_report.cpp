@@ -11,6 +11,7 @@
 #include "jobs/merge/answers.hpp"
 #include "jobs/totals/prices.hpp"
 #include "jobs/totals/ratios.hpp"
+#include "jobs/totals/recorded_time.hpp"
 #include "jobs/totals/usage.hpp"
 
 namespace sjoule {
@@ -93,7 +94,10 @@ public:
           site_{site_settings_for(source, question)},
           grid_{source.intensities()},
           cluster_{question.nodes} {
-        for (const auto& [node, span] : ledger.expected) cluster_.metered_since.emplace(node, span.from);
+        for (const auto& [node, span] : ledger.expected) {
+            cluster_.metered_since.emplace(node, span.from);
+            if (ledger.retired.contains(node)) cluster_.metered_until.emplace(node, span.to);
+        }
     }
 
     [[nodiscard]] const SiteSettings& site() const { return site_; }
@@ -101,28 +105,30 @@ public:
     [[nodiscard]] PeriodAccount account_for(const Period& asked) const {
         PeriodAccount result;
         UsageTotals totals{Grouping::account, asked, question_.zone, site_, grid_};
-        Period seen;
-        if (ledger_.extent) extend(seen, *ledger_.extent);
+        RecordedTime seen;
+        if (ledger_.extent) seen.add(*ledger_.extent);
         scan_period(source_, asked, [&](const JobSummary& job) {
             totals.add(job);
             const auto run = span_of(job);
             if (!run || !job.ran) return;
-            extend(seen, *run);
+            seen.add(*run);
             if (run->to <= asked.until) result.has_only_later_jobs = false;
         });
         result.usage = std::move(totals).finish();
-        result.recorded = recorded_part(asked, seen);
+        const std::vector<TimeSpan> records = seen.spans();
+        result.recorded = recorded_part(asked, records);
 
         SiteAccount account{result.recorded.value_or(TimeSpan{}), question_.zone, site_, grid_, cluster_};
         account.add_ledger(ledger_);
         scan_period(source_, asked, [&](const JobSummary& job) { account.add_job(job); });
-        const IdleEstimate idle = result.recorded ? estimate_idle(source_, *result.recorded, cluster_)
-                                                  : IdleEstimate{.hours = {}, .basis = "", .is_unknown = true};
+        const IdleEstimate idle = idle_for(result.recorded, account.has_unmetered_jobs());
         account.add_idle(idle);
         result.idle_basis = idle.basis;
-        result.months = account.months();
-        result.period = bounds_of(asked, result.recorded, account.recorded_seconds());
+        result.period =
+            bounds_of(asked, result.recorded, seconds_in_both(records, result.recorded.value_or(TimeSpan{})));
         result.period.figures = account.total();
+        result.period.figures.lacks_time = result.recorded && result.period.recorded_share < full_coverage;
+        result.months = account.months(records);
         if (!question_.lacks_jobs) return result;
         result.period.figures.lacks_energy = true;
         for (SiteMonth& month : result.months) month.figures.lacks_energy = true;
@@ -134,10 +140,9 @@ public:
         const Period earlier{a_year_before(*question_.period.since, question_.zone),
                              a_year_before(*period.until, question_.zone)};
         const PeriodAccount account = account_for(earlier);
-        SitePeriod found = account.period;
+        const SitePeriod& found = account.period;
         if (!found.figures.facility_kwh || (account.has_only_later_jobs && !found.figures.coverage()))
             return std::nullopt;
-        if (found.recorded_share < enough_to_compare) found.figures.lacks_energy = true;
         return found;
     }
 
@@ -167,10 +172,17 @@ public:
     }
 
 private:
-    static std::optional<TimeSpan> recorded_part(const Period& asked, const Period& seen) {
-        if (!seen.since || !seen.until) return std::nullopt;
-        const TimeSpan part{std::max(*seen.since, asked.since.value_or(*seen.since)),
-                            std::min(*seen.until, asked.until.value_or(*seen.until))};
+    // The estimate keeps every job in memory, so it is made only where some node may lack a ledger.
+    [[nodiscard]] IdleEstimate idle_for(const std::optional<TimeSpan>& recorded, bool has_unmetered_jobs) const {
+        if (!recorded) return {.hours = {}, .basis = "", .is_unknown = true};
+        const bool is_all_metered = ledger_.extent && !has_unmetered_jobs && !cluster_.nodes;
+        return is_all_metered ? IdleEstimate{} : estimate_idle(source_, *recorded, cluster_);
+    }
+
+    static std::optional<TimeSpan> recorded_part(const Period& asked, const std::vector<TimeSpan>& records) {
+        if (records.empty()) return std::nullopt;
+        const TimeSpan part{std::max(records.front().from, asked.since.value_or(WallTime::min())),
+                            std::min(records.back().to, asked.until.value_or(WallTime::max()))};
         return part.from < part.to ? std::optional{part} : std::nullopt;
     }
 

@@ -26,7 +26,7 @@ struct SiteProject {
 struct SitePeriod {
     std::optional<WallTime> since;
     std::optional<WallTime> until;
-    Real recorded_share;  // Of its time, from the first record to the last, and without empty months.
+    Real recorded_share;  // Of its time. A lull of over a week counts as missing.
     SiteFigures figures;
 };
 

@@ -68,6 +68,7 @@ SiteLedger StoreReader::site_ledger(WallTime settled, WallTime now) const {
         "WHERE first_heard IS NOT NULL GROUP BY node");
     while (nodes.next()) {
         const WallTime last = nodes.time("last_heard");
+        if (last + node_missed_for < settled) ledger.retired.insert(nodes.text("node"));
         ledger.expected[nodes.text("node")] = {nodes.time("first_heard"),
                                                std::max(last, std::min(last + node_missed_for, settled))};
     }

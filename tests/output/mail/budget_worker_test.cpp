@@ -110,6 +110,14 @@ TEST_F(Budgets, EachShareIsMailedOnceEvenAcrossRestarts) {
     EXPECT_THAT(mails(), ElementsAre());
 }
 
+TEST_F(Budgets, AWeekWithNoJobAtAllMakesTheUseALowerBound) {
+    for (const auto& [day, has_gap] : {std::pair{"2026-01-05", false}, {"2026-01-11", false}, {"2026-01-20", true}}) {
+        go_to(day);
+        use(1);
+        EXPECT_EQ(status().is_lower_bound, has_gap) << day;
+    }
+}
+
 TEST_F(Budgets, OnlyTheHighestShareIsMailedAndANewPeriodBeginsAfresh) {
     use(120);
     EXPECT_THAT(mails(), ElementsAre("ada 100%", "bea 100%"));

@@ -40,6 +40,9 @@ TEST(IdleEstimate, LeavesOutTheRestOfANodeWhoseEnergyIsTheJobs) {
     DailyJob modelled = nearly;
     modelled.watts = 0;
     EXPECT_NEAR(SmallDump({whole, modelled}).idle_watts(), 4 * 1.8 / 2, 1e-3);
+    DailyJob written = nearly;
+    written.is_written = true;
+    EXPECT_NEAR(SmallDump({whole, written}).idle_watts(), 4 * 1.8 / 2, 1e-3);
 }
 
 TEST(IdleEstimate, CountsANodeOnceInTwoPartitionsAndTwiceInTwoClusters) {

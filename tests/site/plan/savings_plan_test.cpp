@@ -62,6 +62,16 @@ TEST(SavingsPlan, PowerDownTakesTheLedgersWattsAndPromisesNothingTwice) {
     EXPECT_TRUE(mentions(dump.lever("power-down").text, "already"));
 }
 
+TEST(SavingsPlan, ANodeWhoseLedgerEndedLongAgoHasNothingToPowerDown) {
+    SmallDump dump{{{.hours = 12}, {.hours = 1, .cpus = 1, .name = "b"}}};
+    dump.inputs.cluster.metered_since = {{"n1", SmallDump::day(-2)}};
+    const std::string alone = dump.lever("power-down").text;
+    dump.inputs.cluster.metered_since["old"] = SmallDump::day(-400);
+    EXPECT_NE(dump.lever("power-down").text, alone);
+    dump.inputs.cluster.metered_until = {{"old", SmallDump::day(-100)}};
+    EXPECT_EQ(dump.lever("power-down").text, alone);
+}
+
 TEST(SavingsPlan, AFailedJobOnIdleGpusIsInOneLever) {
     const SmallDump dump{{healthy, {.hosts = "g1", .hours = 12, .state = "FAILED", .gpus = 4}}};
     const Lever failed = dump.lever("failed-jobs");

@@ -25,6 +25,7 @@ struct DailyJob {
     std::string partition = "main";
     int first_day = -2;
     int last_day = 22;
+    bool is_written = false;  // Its watts were written into accounting afterwards, so its step has none.
 };
 
 // Its period is the first 20 days of the year.
@@ -53,14 +54,15 @@ private:
                 const std::int64_t start = to_unix_seconds(day(number) + std::chrono::hours{job.from_hour});
                 const std::int64_t seconds = std::int64_t{3600} * job.hours;
                 const std::string rest = fmt::format(
-                    "{}|{}|{}|{}|cpu={},{}mem=8G,node={}|{}:00:00|{}", job.state, start, start + seconds, job.hosts,
+                    "{}|{}|{}|{}|cpu={},{}mem=8G,node={}|{}:00:00", job.state, start, start + seconds, job.hosts,
                     job.cpus, job.gpus > 0 ? fmt::format("gres/gpu:a100={0},gres/gpu={0},", job.gpus) : "", job.nodes,
-                    std::llround(job.hours * job.cpus * job.cpu_use), job.watts * seconds);
+                    std::llround(job.hours * job.cpus * job.cpu_use));
                 const std::string gpus =
                     fmt::format("gres/gpumem=1G,gres/gpuutil={:.0f},", 100 * job.gpu_use * job.gpus);
-                text += fmt::format("{0}|{1}|{2}|{3}|{4}|{5}||\n{0}.batch|{1}|batch|||{5}|1|{6}mem=1G\n", id += id_step,
-                                    job.cluster, job.name, job.user.empty() ? "u" + job.name : job.user, job.partition,
-                                    rest, job.gpus > 0 && job.gpu_use >= 0 ? gpus : "");
+                text += fmt::format("{0}|{1}|{2}|{3}|{4}|{5}|{7}||\n{0}.batch|{1}|batch|||{5}|{8}|1|{6}mem=1G\n",
+                                    id += id_step, job.cluster, job.name, job.user.empty() ? "u" + job.name : job.user,
+                                    job.partition, rest, job.gpus > 0 && job.gpu_use >= 0 ? gpus : "",
+                                    job.watts * seconds, job.is_written ? 0 : job.watts * seconds);
             }
         }
         return text;

@@ -37,6 +37,27 @@ TEST(SiteAccount, AJobFromAccountingCountsOnlyWhereAndWhenNoLedgerHasIt) {
     EXPECT_FALSE(counted_kwh(measured));
 }
 
+TEST(SiteAccount, JobsOnANodeWithoutALedgerMakeALowerBoundWhereTheyCannotBeMadeUp) {
+    const SiteSettings site;
+    const IntensitySeries grid;
+    const ClusterFacts cluster{{}, {{"n1", noon - 1h}, {"n2", noon - 1h}}, {{"n2", noon + 1h}}};
+    const auto figures_with = [&](const JobSummary& job) {
+        SiteAccount account{{noon, noon + 24h}, {}, site, grid, cluster};
+        account.add_job(job);
+        return account.total();
+    };
+    const SiteFigures after_its_agent = figures_with(accounted_for("n2", noon, 4h, 4));
+    EXPECT_DOUBLE_EQ(after_its_agent.jobs.kwh().value(), 3);
+    EXPECT_TRUE(after_its_agent.is_lower_bound());
+    JobSummary half_read = accounted_for("n[1,3]", noon, 4h, 4);
+    half_read.used.energy.coverage = 0.5;
+    half_read.partly_read = true;
+    EXPECT_FALSE(figures_with(half_read).jobs.kwh());
+    EXPECT_TRUE(figures_with(half_read).is_lower_bound());
+    half_read.hostlist = "n1";
+    EXPECT_FALSE(figures_with(half_read).is_lower_bound());
+}
+
 TEST(SiteAccount, MonthsFollowTheZoneAndEachHourHasItsOwnIntensity) {
     const WallTime start = parse_timestamp("2026-03-31T20:00:00Z").value();
     const SiteSettings site{.name = "", .price_per_kwh = 0.25, .currency = "EUR", .pue = 1.5};
@@ -44,7 +65,7 @@ TEST(SiteAccount, MonthsFollowTheZoneAndEachHourHasItsOwnIntensity) {
     const ClusterFacts cluster;
     SiteAccount account{{start, start + 8h}, {7200, {}}, site, grid, cluster};
     account.add_job(accounted_for("n1", start, 8h, 8));
-    const auto months = account.months();
+    const auto months = account.months({{start, start + 8h}});
     ASSERT_EQ(months.size(), 2U);
     EXPECT_EQ(months[1].month, "2026-04");
     EXPECT_DOUBLE_EQ(months[0].figures.carbon_grams.value(), 2 * 100 * 1.5);
