@@ -22,7 +22,7 @@ void for_each_job_field(auto&& field) {
     SJOULE_MEMBERS(AccountedJob, lacks_earlier_pieces, cpu_time_rejected, memory_rejected);
     SJOULE_MEMBERS(AccountedJob, last_cpus, pieces_may_overlap, may_hold_gpus, size_is_estimated);
     SJOULE_MEMBERS(AccountedJob, tag, rule, run_hash, folder_hash, engine);
-    SJOULE_MEMBERS(AccountedJob, energy_was_written, energy_lacks_steps);
+    SJOULE_MEMBERS(AccountedJob, energy_was_written);
     field("cpu_ms", &AccountedJob::cpu_milliseconds);
     field("elapsed", &AccountedJob::elapsed_seconds);
     field("suspended", &AccountedJob::suspended_seconds);

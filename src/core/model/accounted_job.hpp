@@ -115,9 +115,8 @@ struct AccountedJob {
     bool pieces_may_overlap = false;    // It was resized, and no times show how long it had each size.
     bool size_is_estimated = false;     // It was resized, and Slurm overwrote an earlier size.
     bool may_hold_gpus = false;  // Its request, its steps or its nodes have some, whether or not `gpus` is known.
-    // Slurm's own figure is a sum over steps. So these tell of one that was written into its accounting afterwards.
+    // Slurm's own figure is a sum over steps. So this tells of one that was written into its accounting afterwards.
     bool energy_was_written = false;  // Each of its steps has 0 J.
-    bool energy_lacks_steps = false;  // No step has any, but the records may have left that out.
     // Slurm gave a figure that cannot be true.
     bool energy_rejected = false;
     bool cpu_time_rejected = false;

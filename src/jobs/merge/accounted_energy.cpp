@@ -167,9 +167,7 @@ Note why_not_slurms(const AccountedJob& job, const Settings& settings, const std
 
 }  // namespace
 
-bool has_written_energy(const AccountedJob& job, const Settings& settings) {
-    return job.joules && (job.energy_was_written || (job.energy_lacks_steps && settings.accounting.write_energy));
-}
+bool has_written_energy(const AccountedJob& job) { return job.joules && job.energy_was_written; }
 
 Sharing sharing_of(const AccountedJob& job, const Settings& settings) {
     if (job.sharing >= Sharing::exclusive || !job.cpus) return job.sharing;
@@ -210,7 +208,7 @@ Real AccountedEnergy::held_joules() const {
     AccountedEnergy energy;
     energy.cpu_efficiency = cpu_efficiency_of(job);
     energy.model = model_of(job, energy.cpu_efficiency, settings);
-    if (has_written_energy(job, settings)) {
+    if (has_written_energy(job)) {
         energy.slurms_joules = job.joules.unpacked<double>();
     } else if (is_slurms_figure_its_own(job, settings)) {
         energy.slurms_joules = job.joules.unpacked<double>();
@@ -233,7 +231,7 @@ Real AccountedEnergy::held_joules() const {
 std::vector<Note> energy_notes(const AccountedJob& job, const Settings& settings) {
     if (!job.ran) return {};
     if (job.is_runaway()) return {notes::runaway()};
-    if (has_written_energy(job, settings)) return {notes::energy_written_later()};
+    if (has_written_energy(job)) return {notes::energy_written_later()};
     const AccountedEnergy energy = energy_of(job, settings);
     std::vector<Note> all;
     if (energy.slurms_joules) {

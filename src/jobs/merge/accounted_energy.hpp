@@ -38,7 +38,7 @@ struct AccountedEnergy {
 
 // Its figure is not from Slurm's meters, but was written afterwards, as accounting.write_energy has the hub do. It is
 // then the job's own share of its nodes, with its GPUs.
-bool has_written_energy(const AccountedJob& job, const Settings& settings);
+bool has_written_energy(const AccountedJob& job);
 
 // The record's own, and what the settings say of its partition's nodes.
 Sharing sharing_of(const AccountedJob& job, const Settings& settings);

@@ -149,8 +149,7 @@ private:
         EnergyFigures& energy = job_.used.energy;
         const Real joules = rounded(found.joules(), 0);
         add_up(energy.joules, joules);
-        add_up(energy.meter_joules,
-               has_written_energy(accounted, settings_) ? Real{} : accounted.joules.unpacked<double>());
+        add_up(energy.meter_joules, has_written_energy(accounted) ? Real{} : accounted.joules.unpacked<double>());
         add_up(job_.waste.joules, rounded(component.waste.joules, 0));
         add_up(facts_.held_joules, found.held_joules());
         if (!job_.waste.joules) job_.waste.cause.reset();

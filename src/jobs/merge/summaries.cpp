@@ -33,7 +33,7 @@ JobSummary summarise(const AccountedJob& job, const Settings& settings) {
     summary.gpu.type = known_text(job.gpu_type.view());
     if (job.node_peak_mib) summary.node_peak_bytes = *job.node_peak_mib * bytes_per_mib;
     summary.demand = demand_of(job);
-    summary.has_written_energy = has_written_energy(job, settings);
+    summary.has_written_energy = has_written_energy(job);
     summary.maybe_shared = summary.used.energy.by_quality[Quality::accounting] && !summary.has_written_energy &&
                            sharing_of(job, settings) < Sharing::exclusive;
     return summary;

@@ -86,10 +86,8 @@ void complete(AccountedJob& job, const AccountedJob& other, bool both_ended) {
     }
     if (!both_ended) return;
     if (job.cpu_milliseconds.value_or(0) == 0 && other.cpu_milliseconds) job.cpu_milliseconds = other.cpu_milliseconds;
-    if (!job.joules) {
+    if (!job.joules || (!job.numbered_steps && job.joules == other.joules))
         job.energy_was_written = other.energy_was_written;
-        job.energy_lacks_steps = other.energy_lacks_steps;
-    }
     fill_gaps<&Job::state, &Job::joules, &Job::end, &Job::elapsed_seconds, &Job::suspended_seconds, &Job::restarts,
               &Job::exit_status, &Job::signal>(job, other);
 }

@@ -42,8 +42,6 @@ void look_for_written_energy(AccountedJob& job, const Steps& steps) {
     // 1 November 2025. No earlier Slurm than 25.11 lets a job's energy be changed.
     constexpr std::uint32_t first_possible_end = 1'761'955'200;
     if (!job.joules || job.end.value_or(first_possible_end) < first_possible_end) return;
-    job.energy_lacks_steps =
-        std::ranges::none_of(steps, [](const StepRecord* step) { return static_cast<bool>(step->shown.joules); });
     job.energy_was_written = !steps.empty() && std::ranges::all_of(steps, &StepRecord::has_zero_joules);
 }
 

@@ -31,6 +31,9 @@ AccountedJob merged(AccountedJob winner, const AccountedJob& other) {
     // A running job's figures say nothing of how it ended.
     const bool comparable = has_ended(other) || other.state.empty() || winner.state == other.state;
     const Sharing sharing = std::max(winner.sharing, other.sharing);
+    // Only steps show that a figure was written, and they show it of no other figure.
+    const bool knows_origin = winner.joules && (winner.numbered_steps || winner.joules != other.joules);
+    const bool energy_was_written = winner.energy_was_written;
     // sacct -T clips a job to each dump's period.
     if (winner.start && other.start && *other.start < *winner.start) {
         if (winner.elapsed_seconds) winner.elapsed_seconds = *winner.elapsed_seconds + (*winner.start - *other.start);
@@ -42,14 +45,16 @@ AccountedJob merged(AccountedJob winner, const AccountedJob& other) {
         });
     }
     winner.sharing = sharing;
+    if (knows_origin) winner.energy_was_written = energy_was_written;
     return winner;
 }
 
-// A stored record may come from a dump without steps, and only steps show these three faults in a job's own row.
+// A stored record may come from a dump without steps, and only steps show these faults in a job's own row.
 void correct_by_steps(AccountedJob& stored, const AccountedJob& fresh) {
     if (!fresh.numbered_steps || !has_ended(fresh) || fresh.elapsed_seconds != stored.elapsed_seconds) return;
     const bool adds_overlapping_steps = fresh.joules && *fresh.joules + *fresh.joules / 50 < stored.joules.value_or(0);
     if (adds_overlapping_steps) stored.joules = fresh.joules;
+    if (fresh.joules == stored.joules) stored.energy_was_written = fresh.energy_was_written;
     if (fresh.steps_overlap && fresh.peak_bytes.value_or(0) > stored.peak_bytes.value_or(0)) {
         stored.peak_bytes = fresh.peak_bytes;
         stored.node_peak_mib = fresh.node_peak_mib;

@@ -160,7 +160,6 @@ void outdate_summaries_if_needed(StoreWriter& store, const Settings& settings) {
                     accounting.scope, accounting.idle_watts_per_cpu, accounting.busy_watts_per_cpu,
                     settings.power.gpu_idle_watts.value_or(-1), settings.power.gpu_peak_watts.value_or(-1));
     if (!accounting.watts_are_per_core) basis += " per CPU";
-    if (accounting.write_energy) basis += " written";
     for (const auto& [name, shape] : settings.partitions) {
         basis += fmt::format(" {}:{}:{}:{}", name, shape.cpus_per_node.value_or(0), shape.threads_per_core.value_or(0),
                              shape.shards_per_gpu.value_or(0));

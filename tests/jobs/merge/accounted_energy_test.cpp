@@ -54,11 +54,10 @@ TEST(AccountedEnergy, AFigureThatWasWrittenAfterwardsIsTheJobsOwnShareWithItsGpu
         EXPECT_EQ(codes_of(job), "energy-written-later");
     };
     expect_written(Accounted{held_heading + jobs + steps("0"), components}.job(1));
-    expect_written(Accounted{held_heading + jobs, writes}.job(1));
     // Slurm's own figures, which are of the shared node.
     EXPECT_EQ(codes_of(Accounted{held_heading + jobs + steps("1440000"), writes}.job(1)), "nodes-shared");
-    EXPECT_EQ(codes_of(Accounted{held_heading + jobs + steps(""), components}.job(1)), "nodes-shared");
-    EXPECT_EQ(codes_of(Accounted{held_heading + jobs, components}.job(1)), "nodes-shared");
+    EXPECT_EQ(codes_of(Accounted{held_heading + jobs + steps(""), writes}.job(1)), "nodes-shared");
+    EXPECT_EQ(codes_of(Accounted{held_heading + jobs, writes}.job(1)), "nodes-shared");
 }
 
 TEST(AccountedEnergy, TheSizeOfANodeComesFromTheSettingsOrSinfoOrTheRecords) {

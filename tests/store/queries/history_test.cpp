@@ -189,6 +189,23 @@ TEST_F(StoredHistory, ImportingAgainCorrectsWhatOnlyTheStepsShow) {
     EXPECT_EQ(load(with_steps).unchanged, 1);
 }
 
+TEST_F(StoredHistory, TheLatestStepsTellWhetherAFigureWasWrittenAfterwards) {
+    const std::string run = "|COMPLETED|1800014400|1800014500|8|";
+    const std::string job = "JobID|State|Start|End|AllocCPUS|ConsumedEnergyRaw\n7" + run + "5000\n";
+    const std::string step = job + "7.batch" + run;
+    const auto is_written = [&] { return !report("7").used.energy.meter_joules; };
+    for (const Origin origin : {Origin::dump, Origin::slurm}) {
+        load(job, origin);
+        EXPECT_FALSE(is_written());
+        load(step + "0\n", origin);
+        EXPECT_TRUE(is_written());
+        load(job, origin);
+        EXPECT_TRUE(is_written());
+        load(step + "5000\n", origin);
+        EXPECT_FALSE(is_written());
+    }
+}
+
 TEST_F(StoredHistory, ATaskImportedWithoutItsRawIdIsNotDoubledWhenItsReadingsCome) {
     load("JobID|State|Start|End|AllocCPUS\n5_2|COMPLETED|1800014400|1800014500|8\n");
     jobs_and_joules();
