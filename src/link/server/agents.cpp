@@ -39,6 +39,7 @@ struct Agents::Session {
     std::vector<SlowingOffer> offers;
     std::optional<HealthVerdict> verdict;  // The last that it was sent.
     std::size_t batches_in_flight = 0;
+    std::vector<std::string> held_batches;
     // Once a batch has failed, those behind it must not be stored, or its repeat would look old.
     std::atomic<bool> has_failed = false;
 };
@@ -56,7 +57,8 @@ Agents::Agents(EventLoop& loop, Signer signer, WriteQueue& writer, std::uint32_t
       writer_{writer},
       agent_uid_{agent_uid},
       health_{timing, wall_now()},
-      acks_timer_{loop.make_timer()} {}
+      acks_timer_{loop.make_timer()},
+      held_batches_timer_{loop.make_timer()} {}
 
 void Agents::accept(const std::shared_ptr<Stream>& stream) {
     const auto session = std::make_shared<Session>();
@@ -160,8 +162,29 @@ void Agents::take_batch(const std::shared_ptr<Session>& session, std::string byt
         session->link.lock()->close({"it sent too many batches at once"});
         return;
     }
-    ++batches_in_flight_;
     health_.note_contact(session->node, wall_now());
+    if (!holds_batches_ && !writer_.is_reserved()) {
+        submit_batch(session, std::move(bytes));
+        return;
+    }
+    // An agent with no ack connects anew and sends the batch again. Held here, each copy goes with its connection.
+    session->held_batches.push_back(std::move(bytes));
+    if (!holds_batches_) submit_held_batches();
+}
+
+void Agents::submit_held_batches() {
+    holds_batches_ = writer_.is_reserved();
+    if (holds_batches_) {
+        held_batches_timer_->set(mono_now() + 100ms, [this] { submit_held_batches(); });
+        return;
+    }
+    for (const auto& [node, session] : by_node_) {
+        for (std::string& bytes : std::exchange(session->held_batches, {})) submit_batch(session, std::move(bytes));
+    }
+}
+
+void Agents::submit_batch(const std::shared_ptr<Session>& session, std::string bytes) {
+    ++batches_in_flight_;
     // It waits encoded, which is a fifth of the size.
     const auto delivery = std::make_shared<Delivery>();
     auto apply = [session, delivery, bytes = std::move(bytes)](StoreWriter& store) {

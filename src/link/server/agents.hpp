@@ -47,6 +47,8 @@ private:
     void take_hello(const std::shared_ptr<Session>& session, const Hello& hello);
     void take_holdings(Session& session, std::vector<JobIdentity> jobs);
     void take_batch(const std::shared_ptr<Session>& session, std::string bytes);
+    void submit_batch(const std::shared_ptr<Session>& session, std::string bytes);
+    void submit_held_batches();
     void take_health(Session& session, HealthReport report);
     void send_acks();
     void take_answer(const std::string& node, Answer answer);
@@ -69,6 +71,8 @@ private:
     std::size_t batches_in_flight_ = 0;
     std::deque<std::pair<std::shared_ptr<Session>, Ack>> acks_;
     std::unique_ptr<Timer> acks_timer_;
+    bool holds_batches_ = false;
+    std::unique_ptr<Timer> held_batches_timer_;
     MonoTime next_refusal_to_log_;
     std::atomic<std::size_t> connected_ = 0;
     FaultLog refusals_;

@@ -56,6 +56,11 @@ Result<> WriteQueue::run_alone(const std::function<Result<>(Store&)>& work) {
     return result;
 }
 
+bool WriteQueue::is_reserved() {
+    const std::scoped_lock lock{mutex_};
+    return is_reserved_;
+}
+
 // Not by savepoints, since SQLite gives up the whole transaction once a statement has met a corrupt page.
 Result<> WriteQueue::commit(std::span<const Change> group) {
     Result<> outcome;

@@ -32,6 +32,7 @@ public:
     // For long work outside any transaction, from one caller at a time. What is submitted meanwhile waits, but
     // submit_and_wait() fails after 5 s, so that no worker acts on what it decided minutes before.
     Result<> run_alone(const std::function<Result<>(Store&)>& work);
+    [[nodiscard]] bool is_reserved();
 
 private:
     void serve();

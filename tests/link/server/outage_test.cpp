@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <future>
 #include <random>
 
 #include "core/system/clock.hpp"
@@ -96,6 +97,49 @@ TEST(Outage, ADaysBacklogFromEveryNodeIsStoredOnceThoughTheHubDiesMeanwhileAndFi
         }
     });
     EXPECT_TRUE(read);
+}
+
+TEST(Outage, WhileTheStoreIsRewrittenTheBatchOfAClosedConnectionIsNotKept) {
+    const Scratch folder{Scratch::in_memory()};
+    const Munged munged;
+    EventLoop loop{2};
+    WriteQueue writer{Store::open_to_write(folder / "hub.db", "").value()};
+    Agents agents{loop, Signer{munged.socket()}, writer, getuid()};
+    const int port = loop.listen_tcp("127.0.0.1", 0, [&](const auto& stream) { agents.accept(stream); }).value();
+    std::promise<void> begun;
+    std::promise<void> may_end;
+    const std::jthread eraser{[&] {
+        EXPECT_TRUE(writer.run_alone([&](Store&) -> Result<> {
+            begun.set_value();
+            may_end.get_future().wait();
+            return {};
+        }));
+    }};
+    begun.get_future().wait();
+
+    // Each connection sends another minute, to show which were kept. The hub closes the first when the second comes.
+    std::vector<std::shared_ptr<Link>> links;
+    std::function<void(std::int64_t)> connect = [&](std::int64_t minute) {
+        loop.connect_tcp("127.0.0.1", port, [&, minute](const Result<std::shared_ptr<Stream>>& stream) {
+            const auto link = links.emplace_back(
+                std::make_shared<Link>(loop, stream.value(), Signer{munged.socket()}, Link::Side::agent, getuid()));
+            link->send(encode(FromAgent{Hello{"n1"}}));
+            link->send(encode(FromAgent{
+                EncodedBatch{encode(Batch{"n1", 1, minute, {}, {minute_of_books(noon + minute * 1min)}, {}})}}));
+            // The answer to this shows that the hub has taken the batch.
+            link->send(encode(FromAgent{HealthReport{}}));
+            const auto take = [&, minute](const std::string& bytes) {
+                const FromHub message = decode_from_hub(bytes).value();
+                if (std::holds_alternative<Ack>(message)) loop.stop();
+                if (std::holds_alternative<HealthVerdict>(message)) minute == 1 ? connect(2) : may_end.set_value();
+            };
+            link->start({take, [](const Error&) {}});
+        });
+    };
+    connect(1);
+    loop.run();
+    EXPECT_TRUE(writer.submit_and_wait(
+        [](StoreWriter& store) { EXPECT_EQ(store.node_ledgers(noon, noon + 1h).at(0).balance.covered, 1min); }));
 }
 
 }  // namespace
