@@ -24,8 +24,11 @@ bool departs_from(const LikeIdle& like, double watts) {
 void IdlePoll::add_node(const std::vector<IdleReading>& readings) {
     ++nodes_;
     for (const auto& [kind, watts] : readings) {
-        if (!watts || !std::isfinite(*watts) || *watts <= 0) continue;
         Votes& votes = by_kind_[kind];
+        if (!watts || !std::isfinite(*watts) || *watts <= 0) {
+            ++votes.unknown;
+            continue;
+        }
         votes.watts.push_back(*watts);
         if (std::exchange(votes.last_node, nodes_) != nodes_) ++votes.nodes;
     }
@@ -34,16 +37,18 @@ void IdlePoll::add_node(const std::vector<IdleReading>& readings) {
 std::map<std::string, LikeIdle> IdlePoll::result() && {
     std::map<std::string, LikeIdle> all;
     for (auto& [kind, votes] : by_kind_) {
-        LikeIdle& like = all[kind] = {kind, std::nullopt, false};
         if (votes.watts.size() < 2) continue;
+        LikeIdle& like = all[kind] = {kind, std::nullopt, false};
         std::ranges::sort(votes.watts);
         const double middle = lower_median(votes.watts);
         // The sick ones must not shift the figure that they are judged by.
         std::vector<double> near = votes.watts;
         std::erase_if(near, [&](double watts) { return is_far_above(watts, middle) || is_far_below(watts, middle); });
-        like.is_agreed = votes.nodes >= nodes_that_can_agree && 3 * near.size() >= 2 * votes.watts.size();
+        const bool are_enough = votes.nodes >= nodes_that_can_agree;
         // Many nodes that do not agree are of several builds, or half-way through a change.
-        if (like.is_agreed || votes.nodes < nodes_that_can_agree) like.watts = std::round(lower_median(near));
+        if (are_enough && 3 * near.size() < 2 * votes.watts.size()) continue;
+        like.watts = std::round(lower_median(near));
+        like.is_agreed = are_enough && votes.watts.size() >= votes.unknown;
     }
     return all;
 }

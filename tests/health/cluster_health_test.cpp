@@ -94,6 +94,17 @@ TEST_F(HubsHealth, TwoNodesCanOnlyShowWhichIsTooHigh) {
     EXPECT_EQ(like_of({440, 150}), (LikeIdle{"Xeon", 150, false}));
 }
 
+TEST_F(HubsHealth, NothingIsAgreedWhileMostLikeNodesHaveNotBeenSeenIdle) {
+    for (const char* node : {"a", "b", "c", "d"}) hub.take(node, {{}, {{"Xeon", std::nullopt}}, {}}, now);
+    EXPECT_EQ(like_of({150, 150, 220}), (LikeIdle{"Xeon", 150, false}));
+    EXPECT_EQ(like_of({150, 150, 220, 150}), (LikeIdle{"Xeon", 150, true}));
+}
+
+TEST_F(HubsHealth, ASingleNodeIsToldNothingOfLikeNodes) {
+    for (int round = 0; round < 3; ++round, now += 10min)
+        EXPECT_EQ(hub.take("n1", {{}, {{"Xeon", 440}}, {}}, now).like.size(), 0);
+}
+
 TEST_F(HubsHealth, NodesThatAreHalfWayThroughAChangeGiveNoFigure) {
     EXPECT_EQ(like_of({150, 150, 150, 300, 300, 300}), (LikeIdle{"Xeon", std::nullopt, false}));
     EXPECT_EQ(like_of({150, 150, 300, 300, 300, 300}), (LikeIdle{"Xeon", 300, true}));

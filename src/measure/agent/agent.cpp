@@ -92,7 +92,7 @@ Agent::Agent(EventLoop& loop, Settings settings, Hardware hardware)
                            });
                        }},
       marks_{node_, settings_.agent.run_dir, std::bind_front(&NodeSlowing::take_mark, &slowing_)},
-      release_{sampler_, node_, site_epilog_is_running},
+      release_{sampler_, node_, site_epilog_is_running, [this] { return health_.is_glancing(); }},
       search_{[copy = settings_, nvml = sampler_.hardware().found.nvml] { return find_node_hardware(copy, nvml); },
               batches_between_searches * settings_.sampling.batch, mono_now()},
       timer_{loop.make_timer()},
@@ -199,6 +199,9 @@ void Agent::take_hook(const std::shared_ptr<Stream>& stream) {
             start_again("Slurm calls this node " + event->node);
         } else if (precedes_gpu_epilog && site_has_epilog(event->slurm_conf)) {
             release_.expect_epilog(now);
+            waiting_epilogs_.push_back(stream);
+        } else if (event->kind == HookEvent::Kind::epilog && health_.is_glancing() &&
+                   site_has_epilog(event->slurm_conf)) {
             waiting_epilogs_.push_back(stream);
         } else {
             stream->send(encode_hook_reply(node_.reply_about(event->job.raw_id)));

@@ -21,15 +21,20 @@ void BaselineLearner::remember(std::size_t meter, double watts) {
     if (watts_.at(meter).empty()) watts_[meter].assign(2, watts);
 }
 
-bool BaselineLearner::departs_from_like_nodes(std::size_t meter, double watts) const {
-    return departs_from(like_.at(meter), watts);
+bool BaselineLearner::like_nodes_overrule(std::size_t meter, double watts, BaselineOrigin origin) const {
+    const LikeIdle& like = like_.at(meter);
+    return (like.is_agreed || origin < BaselineOrigin::learned) && departs_from(like, watts);
 }
 
 void BaselineLearner::compare_with(std::size_t meter, const LikeIdle& like, MeterTree& tree) {
     like_.at(meter) = like;
     const MeterInfo& info = tree.meters()[meter];
     if (!like.watts || info.idle_origin == BaselineOrigin::configured) return;
-    if (info.idle_origin != BaselineOrigin::assumed && !departs_from(like, info.idle_watts)) return;
+    // A node that has just started waits for the hub's copy of its baseline, which the hub would otherwise delete.
+    const bool yields = info.idle_origin == BaselineOrigin::assumed
+                            ? like.is_agreed
+                            : like_nodes_overrule(meter, info.idle_watts, info.idle_origin);
+    if (!yields) return;
     watts_[meter].clear();
     tree.replace_baseline(meter, *like.watts, BaselineOrigin::like_nodes);
 }
@@ -39,7 +44,10 @@ void BaselineLearner::compare_with(std::size_t meter, const LikeIdle& like, Mete
 std::optional<BaselineLearner::Usual> BaselineLearner::contradiction(const MeterInfo& info, std::size_t meter,
                                                                      double watts) const {
     const LikeIdle& like = like_.at(meter);
-    const bool is_above_own = info.idle_origin != BaselineOrigin::assumed && is_far_above(watts, info.idle_watts);
+    // A borrowed baseline counts only until the hub has compared the like nodes, which may be of several builds.
+    const bool is_trusted = info.idle_origin >= BaselineOrigin::learned ||
+                            (info.idle_origin == BaselineOrigin::like_nodes && like.kind.empty());
+    const bool is_above_own = is_trusted && is_far_above(watts, info.idle_watts);
     if (info.idle_origin == BaselineOrigin::configured && !is_above_own) return std::nullopt;
     if (is_above_own && !like.is_agreed) return Usual{info.idle_watts, info.idle_origin};
     if (like.watts && departs_from(like, watts)) return Usual{*like.watts, BaselineOrigin::like_nodes};

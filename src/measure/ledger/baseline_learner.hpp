@@ -18,9 +18,9 @@ public:
 
     // Starts from what was learned before a restart, so that one odd window cannot undo it.
     void remember(std::size_t meter, double watts);
-    // It gives up a baseline that the like nodes contradict.
+    // It gives up a baseline that the like nodes contradict. One that it has learned yields only if they agree.
     void compare_with(std::size_t meter, const LikeIdle& like, MeterTree& tree);
-    [[nodiscard]] bool departs_from_like_nodes(std::size_t meter, double watts) const;
+    [[nodiscard]] bool like_nodes_overrule(std::size_t meter, double watts, BaselineOrigin origin) const;
 
     struct Usual {
         double watts = 0;

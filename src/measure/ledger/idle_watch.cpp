@@ -46,13 +46,18 @@ bool is_inside(const MeterTree& tree, std::size_t meter, const auto& is_such) {
 
 }  // namespace
 
-bool IdleWatch::suspects_unmetered_load() const {
+bool IdleWatch::suspects_unmetered_load(const MeterTree& tree) const {
     if (unmetered_.has_unknown_holder) return true;
-    const auto is_at_rest = [](const auto& entry) {
-        return entry.second.utilization.value_or(1) < least_glanced_utilization;
+    const auto is_working = [&](const MeterInfo& meter) {
+        const auto glance = unmetered_.glances.find(meter.name);
+        return glance != unmetered_.glances.end() && shows_work(glance->second, meter);
     };
-    return unmetered_.is_cuda_in_use &&
-           (unmetered_.glances.empty() || !std::ranges::all_of(unmetered_.glances, is_at_rest));
+    return unmetered_.is_cuda_in_use && (unmetered_.glances.empty() || std::ranges::any_of(tree.meters(), is_working));
+}
+
+std::optional<double> IdleWatch::glanced_watts(const MeterInfo& meter) const {
+    const auto glance = unmetered_.glances.find(meter.name);
+    return glance == unmetered_.glances.end() ? std::nullopt : glance->second.watts;
 }
 
 void IdleWatch::note(const Node& node, const Interval& interval, Microjoules system, bool may_be_lowered) {
@@ -85,8 +90,7 @@ void IdleWatch::note(const Node& node, const Interval& interval, Microjoules sys
 std::optional<double> IdleWatch::watts_of(const MeterTree& tree, std::size_t meter) const {
     const MeterSlot& slot = slot_.meters[meter];
     if (slot.known >= slot_.length) return to_joules(slot.energy) / to_seconds(slot.known);
-    const auto glance = unmetered_.glances.find(tree.meters()[meter].name);
-    return glance == unmetered_.glances.end() ? std::nullopt : glance->second.watts;
+    return glanced_watts(tree.meters()[meter]);
 }
 
 // By the node's meter if its baseline is known, and otherwise by the parts.
@@ -184,7 +188,7 @@ void IdleWatch::judge_idle_power(const Node& node, std::size_t meter, bool has_l
     WatchedMeter& watched = meters_[meter];
     // Fans and a lagging BMC show work for some minutes after it has ended.
     const bool is_cool = watched.at_rest >= window_ / 6;
-    const bool was_working = slot.was_held || has_load || slot.busy > Duration{} || suspects_unmetered_load();
+    const bool was_working = slot.was_held || has_load || slot.busy > Duration{} || suspects_unmetered_load(node.tree);
     watched.at_rest = was_working ? Duration{} : watched.at_rest + slot_.length;
     const bool is_quiet =
         info.part == Part::gpu || slot_.outside_core_seconds < quiet_cores(node.cores) * to_seconds(slot_.length);

@@ -28,7 +28,8 @@ public:
     void set_window(Duration window) { window_ = window; }
     void set_unmetered_use(UnmeteredUse use) { unmetered_ = std::move(use); }
     // Whether something that the ledger cannot see may be drawing power.
-    [[nodiscard]] bool suspects_unmetered_load() const;
+    [[nodiscard]] bool suspects_unmetered_load(const MeterTree& tree) const;
+    [[nodiscard]] std::optional<double> glanced_watts(const MeterInfo& meter) const;
 
     struct Node {
         const MeterTree& tree;

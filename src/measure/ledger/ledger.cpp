@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/model/meter_kind.hpp"
 #include "core/model/usage.hpp"
 
 namespace sjoule {
@@ -191,9 +192,9 @@ std::vector<Baseline> Ledger::baselines() const {
 void Ledger::offer(const Baseline& baseline) {
     for (std::size_t index = 0; index < meters_.meters().size(); ++index) {
         const MeterInfo& meter = meters_.meters()[index];
-        if (meter.name != baseline.meter || meter.kind != baseline.kind) continue;
+        if (meter.name != baseline.meter || !is_kept_for_kind(baseline.kind, meter.kind)) continue;
         if (meter.idle_origin >= BaselineOrigin::learned) continue;
-        if (learner_.departs_from_like_nodes(index, baseline.watts)) continue;
+        if (learner_.like_nodes_overrule(index, baseline.watts, baseline.origin)) continue;
         if (baseline.origin == BaselineOrigin::learned) learner_.remember(index, baseline.watts);
         meters_.offer_baseline(index, baseline.watts, baseline.origin);
     }
@@ -259,8 +260,24 @@ void Ledger::post_overcharges(NodeBalance& balance) {
     balance.idle += held + used;
 }
 
+// A glance shows what a program outside jobs draws, so it must never reach a job's bill. A meter around the GPU knows
+// better.
+void Ledger::estimate_unread_gpus() {
+    for (std::size_t meter = 0; meter < meters_.meters().size(); ++meter) {
+        const MeterInfo& info = meters_.meters()[meter];
+        const auto holds = [&](const auto& entry) {
+            const JobAccount& account = entry.second;
+            return account.lifetime.end.value_or(MonoTime::max()) > settled_ && account.holding.may_hold_gpu(meter);
+        };
+        const auto watts = idle_watch_.glanced_watts(info);
+        meters_.estimate_while_released(meter,
+                                        watts && !info.parent && std::ranges::none_of(accounts_, holds) ? *watts : 0);
+    }
+}
+
 NodeBalance Ledger::settle_interval(MonoTime from, MonoTime to) {
     const auto& meters = meters_.meters();
+    estimate_unread_gpus();
     Interval interval{to - from, Duration{node_cpu_.between(from, to).value}, meters_.take_parts(from, to), {}};
     node_cpu_.forget_before(to);
     std::vector<ActiveJob> active_jobs;
@@ -290,7 +307,7 @@ NodeBalance Ledger::settle_interval(MonoTime from, MonoTime to) {
 }
 
 void Ledger::learn_baselines(const Interval& interval) {
-    const bool is_paused = is_learning_paused_ || idle_watch_.suspects_unmetered_load();
+    const bool is_paused = is_learning_paused_ || idle_watch_.suspects_unmetered_load(meters_);
     if (interval.claims.empty() && !is_paused) {
         learner_.note_vacancy(interval.length, interval.node_cpu_time, interval.parts, meters_);
         return;

@@ -88,6 +88,7 @@ public:
 private:
     [[nodiscard]] MonoTime next_edge(MonoTime until) const;
     NodeBalance settle_interval(MonoTime from, MonoTime to);
+    void estimate_unread_gpus();
     void learn_baselines(const Interval& interval);
     void post_overcharges(NodeBalance& balance);
 

@@ -179,7 +179,8 @@ PartEnergy MeterTree::lone_part(std::size_t meter, Track::Amount read, Duration 
     part.expected = proven(meter);
     if (!part.expected) return part;
     part.modelled = info.modelled || states_[meter].released;
-    if (states_[meter].released) read = {energy_at(info.idle_watts, length).value, length};
+    if (states_[meter].released)
+        read = {energy_at(std::max(info.idle_watts, states_[meter].released_watts), length).value, length};
     part.energy = part.with_inner = {read.value};
     part.known = read.known;
     part.baseline = std::min(part.energy, energy_at(info.idle_watts, read.known));

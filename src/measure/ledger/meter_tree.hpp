@@ -50,6 +50,8 @@ public:
     // From then on no job holds its GPU, and it is not read. A GPU is meanwhile taken to draw its baseline.
     void release(std::size_t meter, MonoTime from);
     void reclaim(std::size_t meter, MonoTime at) { states_.at(meter).released_until = at; }
+    // It is then taken to draw this, if that is above its baseline.
+    void estimate_while_released(std::size_t meter, double watts) { states_.at(meter).released_watts = watts; }
     // Just before that time.
     [[nodiscard]] bool is_released_at(std::size_t meter, MonoTime time) const;
     [[nodiscard]] bool was_ever_released(std::size_t meter) const {
@@ -78,6 +80,7 @@ private:
         std::string_view comparison_fault;
         std::optional<MonoTime> released_from;
         MonoTime released_until;
+        double released_watts = 0;
         bool released = false;  // In the period that was last taken.
     };
 

@@ -21,8 +21,12 @@ public:
         std::thread{std::move(task)}.detach();
     }
 
+    [[nodiscard]] bool is_running() const {
+        return result_.valid() && result_.wait_for(0s) != std::future_status::ready;
+    }
+
     std::optional<T> take() {
-        if (!result_.valid() || result_.wait_for(0s) != std::future_status::ready) return std::nullopt;
+        if (!result_.valid() || is_running()) return std::nullopt;
         return result_.get();
     }
 

@@ -64,7 +64,7 @@ bool GpuRelease::waits_for_epilog(MonoTime now) {
 
 bool GpuRelease::is_closing() const {
     const auto& driver = sampler_.hardware().found.nvml;
-    return driver && sampler_.meters().gpu_use() != GpuUse::reading && !driver->is_closed();
+    return driver && sampler_.meters().gpu_use() != GpuUse::reading && (!driver->is_closed() || is_glancing_());
 }
 
 void GpuRelease::attend(MonoTime now) {
@@ -82,6 +82,8 @@ void GpuRelease::attend(MonoTime now) {
     if (driver && use == GpuUse::reading && driver->inventory().boards.empty() && driver->is_changing())
         next_due_ = now + between_looks_for_epilog;
     if (!is_closing()) return;
+    // A glance does not wake the agent when it ends.
+    if (is_glancing_()) next_due_ = std::min(next_due_, now + between_looks_for_epilog);
     meters.collect();
     if (!meters.awaits_nvml() || now - closing_since_ >= longest_wait_for_last_reading) driver->allow(false);
     if (now - closing_since_ < MeterBank::patience) next_due_ = std::min(next_due_, now + between_looks_while_closing);

@@ -15,8 +15,13 @@ bool site_epilog_is_running();
 // Keeps NVML closed unless a job that holds a GPU is running, and while the site's Epilog of such a job runs.
 class GpuRelease {
 public:
-    GpuRelease(Sampler& sampler, const SlurmNode& node, std::function<bool()> epilog_is_running)
-        : sampler_{sampler}, node_{node}, epilog_is_running_{std::move(epilog_is_running)} {}
+    // `is_glancing` tells whether NVML is open for a single reading outside the sampler.
+    GpuRelease(Sampler& sampler, const SlurmNode& node, std::function<bool()> epilog_is_running,
+               std::function<bool()> is_glancing)
+        : sampler_{sampler},
+          node_{node},
+          epilog_is_running_{std::move(epilog_is_running)},
+          is_glancing_{std::move(is_glancing)} {}
 
     // Slurm runs the site's Epilog as soon as the plugin's hook returns.
     void expect_epilog(MonoTime now);
@@ -39,6 +44,7 @@ private:
     Sampler& sampler_;
     const SlurmNode& node_;
     std::function<bool()> epilog_is_running_;
+    std::function<bool()> is_glancing_;
     std::optional<Epilog> epilog_;
     MonoTime closing_since_;
     MonoTime next_due_ = MonoTime::max();

@@ -13,6 +13,8 @@ public:
     // After the ledger has settled. It does nothing until the ledger has moved on by about a second.
     void attend(MonoTime now);
 
+    [[nodiscard]] bool is_glancing() const { return unmetered_.is_glancing(); }
+
     // For the hub: once in each period, and when a finding comes or goes.
     std::optional<HealthReport> take_report();
     void note_new_connection() { reported_.reset(); }

@@ -1,5 +1,7 @@
 #include "measure/node/unmetered_use.hpp"
 
+#include <sys/stat.h>
+
 #include "core/model/text.hpp"
 #include "core/system/file.hpp"
 #include "measure/node/gpu_release.hpp"
@@ -41,25 +43,38 @@ std::vector<std::string> nvidia_boards_in(const Discovery& found) {
 }  // namespace
 
 // Each is called NODE_JOB.STEP, in slurmd's spool folder.
-std::set<RawJobId> jobs_with_steps(std::string_view unix_sockets, const std::string& node) {
-    std::set<RawJobId> jobs;
+StepSockets step_sockets_in(std::string_view unix_sockets, const std::string& node) {
+    StepSockets sockets;
     const std::string prefix = node + "_";
     for (const std::string_view line : split(unix_sockets, '\n')) {
+        const std::size_t before_path = line.find(" /");
         const std::size_t slash = line.rfind('/');
-        if (slash == std::string_view::npos || !line.substr(slash + 1).starts_with(prefix)) continue;
+        if (before_path == std::string_view::npos || !line.substr(slash + 1).starts_with(prefix)) continue;
         const auto numbers = split(line.substr(slash + 1 + prefix.size()), '.');
         if (numbers.size() < 2 || !parse_integer<std::uint32_t>(numbers[1])) continue;
-        if (const auto job = parse_integer<RawJobId>(numbers[0])) jobs.insert(*job);
+        if (const auto job = parse_integer<RawJobId>(numbers[0])) sockets.emplace(*job, line.substr(before_path + 1));
     }
-    return jobs;
+    return sockets;
+}
+
+bool has_socket_of(std::uint32_t uid, const StepSockets& sockets) {
+    return std::ranges::any_of(sockets, [&](const auto& entry) {
+        struct stat status{};
+        return lstat(entry.second.c_str(), &status) == 0 && S_ISSOCK(status.st_mode) && status.st_uid == uid;
+    });
 }
 
 void UnmeteredUseWatch::look_for_holders(const SlurmNode& node, Duration period, MonoTime now) {
+    if (const auto is_real = owner_check_.take()) has_unknown_job_ = *is_real;
     if (!searched_at_ || now - *searched_at_ >= period / 5) {
         searched_at_ = now;
-        std::set<RawJobId> jobs = jobs_with_steps(read_file("/proc/net/unix").value_or(""), node_);
-        for (const JobIdentity& known : node.identities()) jobs.erase(known.raw_id);
-        has_unknown_job_ = !jobs.empty();
+        StepSockets unknown = step_sockets_in(read_file("/proc/net/unix").value_or(""), node_);
+        for (const JobIdentity& known : node.identities()) unknown.erase(known.raw_id);
+        if (unknown.empty()) {
+            has_unknown_job_ = false;
+        } else {
+            owner_check_.start([unknown = std::move(unknown)] { return has_socket_of(0, unknown); });
+        }
     }
     // Only the prolog tells which GPUs a job has.
     const auto hides_its_gpus = [](const JobOnNode& job) {
@@ -87,6 +102,8 @@ const UnmeteredUse& UnmeteredUseWatch::look(const Sampler& sampler, const SlurmN
     if (!glanced_at_) glanced_at_ = now;
     if (now - *glanced_at_ >= period * 9 / 10) {
         glanced_at_ = now;
+        // While a glance hangs, the one before it is out of date.
+        if (is_glancing()) use_.glances.clear();
         is_glance_wanted_ = true;
         glance_.start([boards] { return glance_at(boards); });
     }

@@ -6,6 +6,7 @@
 #include <future>
 #include <thread>
 
+#include "core/model/meter_kind.hpp"
 #include "core/system/file.hpp"
 #include "measure/sensors/power_model.hpp"
 
@@ -65,7 +66,7 @@ void nest(Discovery& found) {
 std::string memory_class(const DiscoveryContext& context) {
     const auto kib = keyed_integer(read_file(context.sysroot + "/proc/meminfo").value_or(""), "MemTotal");
     if (kib.value_or(0) <= 0) return "";
-    return fmt::format(", memory class {}", std::lround(2 * std::log2(static_cast<double>(kib.value_or(1)))));
+    return fmt::format("{}{}", memory_class_label, std::lround(2 * std::log2(static_cast<double>(kib.value_or(1)))));
 }
 
 void complete_baselines(const DiscoveryContext& context, Discovery& found) {

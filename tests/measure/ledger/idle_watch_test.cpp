@@ -129,5 +129,60 @@ TEST_F(SickNode, DaemonsThatWorkForAJobOnTheWholeNodeAreNoLoad) {
     EXPECT_EQ(findings().size(), 0);
 }
 
+TEST_F(SickNode, TooFewLikeNodesTakeNoLearnedBaselineAway) {
+    pass(20min, {220, 50, 50});
+    node->ledger.compare_with({"node", 150, false});
+    pass(1h, {220, 50, 50});
+    EXPECT_EQ(baseline(), (Baseline{"node", "node", 220, BaselineOrigin::learned}));
+}
+
+TEST_F(SickNode, TooFewLikeNodesDoNotKeepARestartedNodeFromItsOwnBaseline) {
+    node->ledger.compare_with({"node", 150, false});
+    EXPECT_EQ(baseline().origin, BaselineOrigin::assumed);
+    node->ledger.offer({"node", "node", 220, BaselineOrigin::learned});
+    EXPECT_EQ(baseline().watts, 220);
+}
+
+TEST_F(SickNode, ANewHeavyNodeLearnsItsOwnBaselineWhereLikeNodesDisagree) {
+    node->ledger.offer({"node", "node", 150, BaselineOrigin::like_nodes});
+    node->ledger.compare_with({"node", std::nullopt, false});
+    pass(1h, {220, 50, 50});
+    EXPECT_EQ(baseline(), (Baseline{"node", "node", 220, BaselineOrigin::learned}));
+    EXPECT_EQ(findings().size(), 0);
+}
+
+TEST_F(SickNode, AReleasedCheckpointsBaselineServesThoughItHasNoClassOfMemory) {
+    auto all = meters();
+    all[0].kind = "node, memory class 56";
+    node = std::make_unique<SteadyNode>(all, std::vector{64});
+    node->ledger.offer({"node", "node, memory class 54", 130, BaselineOrigin::learned});
+    node->ledger.offer({"node", "node", 150, BaselineOrigin::learned});
+    EXPECT_EQ(baseline(), (Baseline{"node", "node, memory class 56", 150, BaselineOrigin::learned}));
+}
+
+TEST_F(SickNode, ACudaDaemonOnAMigBoardStopsLearningOnlyWhileThePowerShowsWork) {
+    node->ledger.meters().release(2, at(0s));
+    node->ledger.idle_watch().set_unmetered_use({false, true, {{"GPU-0", {250, std::nullopt}}}});
+    pass(20min, {350, 50, 250});
+    EXPECT_EQ(baseline().origin, BaselineOrigin::assumed);
+    node->ledger.idle_watch().set_unmetered_use({false, true, {{"GPU-0", {60, std::nullopt}}}});
+    pass(20min, {160, 50, 60});
+    EXPECT_EQ(baseline(), (Baseline{"node", "node", 160, BaselineOrigin::learned}));
+}
+
+TEST(UnreadGpu, IsEstimatedByTheLastGlanceAndNoJobPaysForThat) {
+    std::vector meters{meter(Part::cpu, 50), meter(Part::gpu, 50)};
+    meters[1].name = "GPU-0";
+    SteadyNode node{meters, {64}};
+    node.ledger.meters().release(1, at(0s));
+    node.ledger.idle_watch().set_unmetered_use({false, true, {{"GPU-0", {250, 0.6}}}});
+    const NodeBalance stray = node.run(10s, {50, 250});
+    EXPECT_EQ(stray.meter, joules(3000));
+    EXPECT_EQ(stray.estimated, joules(2500));
+    EXPECT_EQ(stray.idle, stray.meter);
+    node.job({64}, 0, {{1, 1}});
+    EXPECT_EQ(node.run(10s, {50, 250}).estimated, joules(500));
+}
+
 }  // namespace
 }  // namespace sjoule::test

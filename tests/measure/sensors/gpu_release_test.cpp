@@ -38,8 +38,18 @@ protected:
     }
 
     bool epilog_runs = false;
-    GpuRelease release{*sampler, *node, [this] { return epilog_runs; }};
+    bool is_glancing = false;
+    GpuRelease release{*sampler, *node, [this] { return epilog_runs; }, [this] { return is_glancing; }};
 };
+
+TEST_F(Release, AnEpilogWaitsForAGlanceThatIsInProgress) {
+    is_glancing = true;
+    release.attend(at(now));
+    EXPECT_TRUE(release.is_closing());
+    EXPECT_LE(release.next_due(), at(now + 250ms));
+    is_glancing = false;
+    EXPECT_FALSE(release.is_closing());
+}
 
 TEST_F(Release, NvmlIsOpenOnlyFromAGpuJobsFirstStepToItsEpilogAndTheBooksStayClosed) {
     start_job(2, "");

@@ -104,6 +104,15 @@ TEST_F(Stored, ABaselineThatItsNodeHasGivenUpIsForgotten) {
     });
 }
 
+TEST_F(Stored, AHealthyNodeThatBorrowsABaselineAfterARestartGetsItsOwnBack) {
+    add({"n1", 1, 1, {}, {}, {{"node", "Xeon", 160, BaselineOrigin::learned}}});
+    const Baseline borrowed{"node", "Xeon", 150, BaselineOrigin::like_nodes};
+    add({"n1", 2, 1, {}, {}, {borrowed}});
+    write([&](StoreWriter& reader) {
+        EXPECT_EQ(reader.better_than("n1", borrowed), (Baseline{"node", "Xeon", 160, BaselineOrigin::learned}));
+    });
+}
+
 TEST_F(Stored, ANodeThatSlurmKeepsPoweredDownHasASignOfNowAndARetiredOneHasNone) {
     for (const char* node : {"off", "dead"}) add({node, 1, 1, {}, {minute_of_books(noon)}, {}});
     add({"retired", 1, 1, {}, {minute_of_books(noon - 8 * 24h)}, {}});
