@@ -80,7 +80,7 @@ quarter() { sjoule site --sacct year.txt --since 2025-01 --until 2025-04 "$@"; }
 }
 
 @test "the HTML file holds names as text, and fetches nothing" {
-    quarter --format html -o site.html
+    quarter -o site.html
     has site.html '&#60;b&#62;phys'
     has site.html '<b>phys|<script|https?://' 0
 }

@@ -32,7 +32,7 @@ in_period() { "$@" --since "$(<since)" --until "$(<until)" --format json; }
         holds_in site.json '(.[$use + "_kwh"] * 3.6e6 - ($nodes[0] | map(.[$use + "_joules"]) | add) | fabs) <= 2' \
             --arg use "$use" --slurpfile nodes nodes.json
     done
-    holds_in site.json '($nodes[0] | map(.meter_kwh) | add * 1.25) as $kwh | .jobs_kwh > 0 and .measured_share == 1
+    holds_in site.json '($nodes[0] | map(.meter_kwh) | add * 1.25) as $kwh | .jobs_kwh > 0 and .jobs_energy.measured_share == 1
         and (.facility_kwh | near($kwh; 1e-3)) and (.cost | near($kwh * 0.3; 1e-3)) and (.carbon_grams | near($kwh * 200; 1e-3))' \
         --slurpfile nodes nodes.json
     holds_in site.json 'every([.projects, $usage[0]] | transpose[]; .[1] as $row | .[0] | .account == $row.account
@@ -46,6 +46,7 @@ in_period() { "$@" --since "$(<since)" --until "$(<until)" --format json; }
     in_period as bob sjoule site >reader.json
     holds_in reader.json '.projects[0].account == "chem" and (.savings | length) == 6'
     has reader.json 'alice|"n1"' 0
+    holds_in reader.json 'every(.savings[] | select(.command != ""); .text | test("An admin must run"))'
     in_period as alice sjoule site | holds '.jobs_kwh > 0 and .projects == [] and .savings == [] and .sick_nodes == []'
 }
 

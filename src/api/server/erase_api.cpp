@@ -64,8 +64,9 @@ HttpResult<HttpReply> post_erase(const RequestContext& request) {
     const std::string& login = erasure.login;
     if (login.empty() || login == erased_user || printable(login) != login)
         return http_error(bad_request, "name the login or the uid of the person to erase.");
-    if (const auto until = http.argument("until"); until && !(erasure.until = parse_timestamp(*until)))
-        return http_error(bad_request, "until must be a time such as 2026-01-31T14:00:00Z");
+    const auto until = http.argument("until");
+    if (until) erasure.until = parse_timestamp(*until);
+    if (until && !erasure.until) return http_error(bad_request, "until must be a time such as 2026-01-31T14:00:00Z");
     erasure.is_dry_run = http.argument("yes") != "1";
     // Slurm's times are whole seconds. Only at the start of a second can its earlier jobs be told from its later ones.
     erasure.now = std::chrono::ceil<std::chrono::seconds>(erasure.now);

@@ -73,6 +73,10 @@ HttpResult<SiteReport> site_report_for(const RequestContext& request, const Site
     return queries.scan(read)
         .and_then([&] { return request.viewer.admin ? queries.node_findings() : NodeFindings{}; })
         .map([&](NodeFindings findings) {
+            for (Lever& lever : report.savings) {
+                if (!request.viewer.admin && !lever.command.empty())
+                    add_sentence(lever.text, "An admin must run the next command, because it reads everyone's jobs.");
+            }
             report.sick_nodes = sick_nodes_in(std::move(findings));
             return std::move(report);
         });

@@ -99,7 +99,11 @@ MaybePattern over_asked_memory(UserRecord& user, const SiteRule& rule, std::chro
                                                  format_bytes(*offer->jobs->shape().needed_bytes)));
         add_sentence(message.remedy, sampling_caveat(offer->jobs->is_sampled()));
     }
-    if (waits_for_other) message.instruction = after_other_advice;
+    if (waits_for_other) {
+        message.instruction =
+            "These jobs hold too many CPUs or GPUs too, and that changes their memory. Follow the advice in one job's "
+            "report first.";
+    }
     return over_asked(memory, std::move(message), offer, memory_loss_weight);
 }
 

@@ -105,8 +105,10 @@ std::optional<IdleWatch::Draw> IdleWatch::draw_of_empty_node(const MeterTree& tr
         const MeterInfo& info = tree.meters()[meter];
         // As in the ledger, a GPU that is not read draws its baseline.
         if ((!counts(meter) && info.part != Part::gpu) || is_inside(tree, meter, counts)) continue;
-        draw.watts += watts_of(tree, meter).value_or(info.idle_watts);
-        draw.baseline_watts += info.idle_watts;
+        const double watts = watts_of(tree, meter).value_or(info.idle_watts);
+        draw.watts += watts;
+        // The baseline that is assumed for a CPU can be far too low, and the difference is not the fault's.
+        draw.baseline_watts += has_baseline(info) || info.part == Part::gpu ? info.idle_watts : watts;
     }
     return draw.watts > draw.baseline_watts ? std::optional{draw} : std::nullopt;
 }

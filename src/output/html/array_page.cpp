@@ -39,7 +39,7 @@ Html states_as_filters(const Visit& visit, const ArraySummary& array) {
 std::string array_page(const Visit& visit, const ArrayView& view) {
     const ArraySummary& array = view.whole;
     std::string title = "Array " + std::to_string(array.number);
-    if (array.name) title += " " + clipped(*array.name, 40);
+    if (array.name) title += " " + clipped(*array.name, 100);
     std::string subtitle = clipped(array.user.value_or(""), 32);
     if (array.account) subtitle += " / " + clipped(*array.account, 32);
     subtitle += (subtitle.empty() ? "" : " · ") + counted(array.tasks, "task");

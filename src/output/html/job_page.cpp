@@ -6,6 +6,7 @@
 
 #include "core/model/hostlist.hpp"
 #include "core/model/quantities.hpp"
+#include "core/model/text.hpp"
 #include "output/html/assets.hpp"
 #include "output/html/page.hpp"
 #include "output/text/advice_text.hpp"
@@ -135,6 +136,7 @@ Html job_page_body(const JobGraph& graph, const TimeZone& zone, const Html& asid
     Html subtitle = (owner.empty() ? "" : owner + " · ") + ending_of(job);
     if (const std::string cluster = cluster_of(job); !cluster.empty()) subtitle += " · " + cluster;
     if (job.start) subtitle += " · started " + format_zoned_time(*job.start, zone);
+    if (job.name && clipped(*job.name, 40) != printable(*job.name)) subtitle += " · full name " + printable(*job.name);
     if (job.tag) subtitle += " · " + tag_of(job);
     const Html charts = timeline.panels.empty() ? note("No readings over time could be drawn.")
                                                 : charts_html(timeline, zone, TimeLabels::since_start);

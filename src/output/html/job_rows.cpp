@@ -13,7 +13,8 @@ namespace {
 
 constexpr std::size_t longest_unwrapped_id = 12;
 
-Html label_cell(const Text& text) { return wrapped(clipped(text.value_or(""), 40)); }
+// The names of a sweep often differ only at their ends.
+Html label_cell(const Text& text) { return wrapped(clipped(text.value_or(""), 100)); }
 
 // "out of memory", or with a count "3 out of memory".
 Html state_html(const std::optional<JobState>& state, const std::string& count = "") {

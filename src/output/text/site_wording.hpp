@@ -29,7 +29,7 @@ constexpr std::string_view plan_key =
     "No energy is counted in two actions.";
 constexpr std::string_view site_key = "~ is an estimate, in whole or in part, and > is a lower bound.";
 constexpr std::string_view no_site_records =
-    "There are no records of this period. Try a longer one, or check the hub with sjoule doctor.";
+    "There are no records of this period. Try another one, and check the cluster's name if you gave one.";
 
 SiteTable site_totals_table(const SiteReport& report);
 SiteTable site_months_table(const SiteReport& report);

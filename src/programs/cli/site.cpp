@@ -16,7 +16,7 @@ namespace sjoule {
 namespace {
 
 struct SiteCall {
-    OutputChoice output;
+    OutputChoice output{"", ""};
     DumpChoice dump;
     std::string since;
     std::string until;
@@ -45,6 +45,12 @@ Result<std::vector<std::string>> clusters_asked_for(const std::string& asked, co
         return fail("standard input can be read only once. Give the dump as a file, or leave out -M.");
     if (names.size() > 1 && call.nodes) return fail("--nodes is the size of one cluster. Name only that one with -M.");
     return names;
+}
+
+std::string format_of(const OutputChoice& output) {
+    if (!output.format.empty()) return output.format;
+    if (output.file.ends_with(".html")) return "html";
+    return output.file.ends_with(".json") ? "json" : "text";
 }
 
 Result<> write_site(const SiteReport& report, const std::string& format, const Output& output) {
@@ -111,14 +117,15 @@ int run_site(const SiteCall& call, const std::string& asked_clusters) {
     for (const std::string& cluster : *clusters) {
         if (const int status = gathering.add(cluster); status != 0) return status;
     }
-    return exit_status(write_site(gathering.sum(), call.output.format, *output));
+    return exit_status(write_site(gathering.sum(), format_of(call.output), *output));
 }
 
 }  // namespace
 
 Action site_command(CommandLine line) {
     const auto call = std::make_shared<SiteCall>();
-    add_output_options(line, call->output, {"text", "json", "html"}, "text by default; html is one file to print");
+    add_output_options(line, call->output, {"text", "json", "html"},
+                       "By the ending of --output, or else text. html is one file to print");
     add_period(line, call->since, call->until, "All, or with no hub 30d, by default");
     add_dump_with_source(line, call->dump);
     add_price(line, call->price_per_kwh);

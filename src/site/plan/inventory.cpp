@@ -85,7 +85,9 @@ void add_unused_nodes(Inventory& inventory, const SiteRecords& records, const Cl
     const auto middle = named.begin() + std::ssize(named) / 2;
     std::ranges::nth_element(named, middle, {}, [](const InventoryNode& node) { return node.hardware.idle_watts(); });
     for (const auto& [name, since] : cluster.metered_since) {
-        if (!records.numbers.number_of(name))
+        const bool was_there =
+            since < records.covered.back().to && cluster.end_of_ledger(name) > records.covered.front().from;
+        if (was_there && !records.numbers.number_of(name))
             inventory.nodes.push_back({middle->hardware,
                                        1,
                                        {since, std::min(cluster.end_of_ledger(name), all_time.to)},

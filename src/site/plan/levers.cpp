@@ -39,7 +39,9 @@ public:
             lever.text = "The records show no job with GPUs, apart from any that failed.";
             return lever;
         }
-        lever.text = fmt::format("Up to {} a year go to GPU jobs while their GPUs wait.", yearly(gpus.found_joules));
+        if (gpus.found_joules > 0)
+            lever.text =
+                fmt::format("Up to {} a year go to GPU jobs while their GPUs wait.", yearly(gpus.found_joules));
         add_freed(lever, gpus, "held GPUs that did nothing",
                   "Warn their owners with a policy rule, and then enforce it.");
         if (found_.jobs.has_measured_gpus && !can_replay)
@@ -56,7 +58,8 @@ public:
 
     [[nodiscard]] Lever over_sized_requests() const {
         const JobLever& cpus = found_.jobs.idle_cpus;
-        Lever lever = named("over-sized-requests", "Ask for fewer CPUs", command("advise", "-a"));
+        Lever lever =
+            named("over-sized-requests", "Ask for fewer CPUs", command("jobs", "-a --below cpu=60% --sort waste"));
         if (!lever.text.empty()) return lever;
         if (cpus.judged_joules == 0 && cpus.unjudged_joules > 0) {
             return unknown(lever,
@@ -64,10 +67,11 @@ public:
                            "the column TotalCPU.");
         }
         set_job_amounts(lever, cpus);
-        lever.text =
-            fmt::format("Up to {} a year go to CPUs that jobs hold and do not use.", yearly(cpus.found_joules));
+        if (cpus.found_joules > 0)
+            lever.text =
+                fmt::format("Up to {} a year go to CPUs that jobs hold and do not use.", yearly(cpus.found_joules));
         add_freed(lever, cpus, "could have asked for fewer, as an earlier run had shown",
-                  "Send their owners the advice.");
+                  "The report of each such job gives its owner a smaller request.");
         lever.assumptions.emplace_back(
             "A job takes the request that the advice offers, if the last completed job of its user and name also asked "
             "for too much. The work itself takes the same energy.");
@@ -269,9 +273,14 @@ private:
         add_sentence(lever.text, fmt::format("In the period, {} {}. {}", counted(jobs.jobs, "job"), what, remedy));
         const double joules = jobs.saving.joules_with_nodes_up;
         if (found_.has_nodes_off || joules >= jobs.saving.likely.joules) return;
-        add_sentence(lever.text,
-                     joules > 0 ? fmt::format("Unless idle nodes are powered down, it saves only {}.", yearly(joules))
-                                : "Unless idle nodes are powered down, it frees capacity and saves no energy.");
+        add_sentence(
+            lever.text,
+            joules > 0
+                ? fmt::format(
+                      "The saving assumes that idle nodes are powered down. If they stay on, it is only {} a year.",
+                      yearly(joules))
+                : "The saving assumes that idle nodes are powered down. If they stay on, this frees capacity and saves "
+                  "no energy.");
     }
 
     void add_job_assumptions(Lever& lever, const JobLever& jobs, std::string_view unknown_figure) const {

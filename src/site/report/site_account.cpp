@@ -13,8 +13,20 @@ namespace {
 
 constexpr double seconds_per_hour = 3600;
 
-KnownKwh kwh_of_use(const LedgerTotal::Use& use) {
-    return {(use.joules - use.estimated_joules) / joules_per_kwh, 0, use.estimated_joules / joules_per_kwh, true};
+KnownKwh kwh_of_use(double joules, double estimated_joules) {
+    return {(joules - estimated_joules) / joules_per_kwh, 0, estimated_joules / joules_per_kwh, true};
+}
+
+// The ledger does not say whose energy a model supplied. The jobs say how much was theirs. The rest is mostly that of
+// free GPUs, which are not read, so it goes to idle and system as far as it fits.
+void add_uses(SiteFigures& figures, const LedgerTotal& all, double estimated_in_jobs) {
+    const double others = all.idle_joules + all.system_joules;
+    const double of_jobs =
+        std::max(std::min({estimated_in_jobs, all.estimated_joules, all.jobs_joules}), all.estimated_joules - others);
+    const double share_of_others = others > 0 ? std::clamp((all.estimated_joules - of_jobs) / others, 0.0, 1.0) : 0;
+    figures.jobs += kwh_of_use(all.jobs_joules, of_jobs);
+    figures.idle += kwh_of_use(all.idle_joules, all.idle_joules * share_of_others);
+    figures.system += kwh_of_use(all.system_joules, all.system_joules * share_of_others);
 }
 
 // An agent's figures always have a coverage.
@@ -81,16 +93,18 @@ void SiteAccount::add_ledger(const SiteLedger& ledger) {
     for (Month& month : months_) {
         SiteFigures& figures = month.figures;
         add_coverage(month, ledger);
+        LedgerTotal all;
         for (const LedgerTotal& total : ledger.totals(month.span)) {
             figures.read_node_hours += total.covered_seconds / seconds_per_hour;
-            const double joules = total.jobs.joules + total.idle.joules + total.system.joules;
+            const double joules = total.jobs_joules + total.idle_joules + total.system_joules;
             if (joules == 0) continue;
-            figures.jobs += kwh_of_use(total.jobs);
-            figures.idle += kwh_of_use(total.idle);
-            figures.system += kwh_of_use(total.system);
+            for (const auto amount : {&LedgerTotal::jobs_joules, &LedgerTotal::idle_joules, &LedgerTotal::system_joules,
+                                      &LedgerTotal::estimated_joules})
+                all.*amount += total.*amount;
             figures.components_kwh += total.components_joules / joules_per_kwh;
             add_to_bill(figures, joules / joules_per_kwh, total.span);
         }
+        if (all.jobs_joules + all.idle_joules + all.system_joules > 0) add_uses(figures, all, month.estimated_in_jobs);
     }
 }
 
@@ -121,7 +135,18 @@ void SiteAccount::add_job_outside(const JobSummary& job, const TimeSpan& run, co
     }
 }
 
+void SiteAccount::note_estimate(const JobSummary& job) {
+    const double joules = job.used.energy.by_quality[Quality::estimated].value_or(0);
+    const auto run = joules > 0 ? span_of(job) : std::nullopt;
+    if (!run) return;
+    for (Month& month : months_of(*run)) {
+        if (const auto portion = portion_in({month.span.from, month.span.to}, job))
+            month.estimated_in_jobs += joules * portion->share;
+    }
+}
+
 void SiteAccount::add_job(const JobSummary& job) {
+    if (!is_from_accounting(job)) note_estimate(job);
     const bool is_read = !is_from_accounting(job) && !job.partly_read && job.used.energy.joules;
     if (!job.ran || is_read || is_waiting(job)) return;
     const auto run = span_of(job);

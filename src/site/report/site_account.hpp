@@ -19,9 +19,10 @@ public:
     SiteAccount(const TimeSpan& period, const TimeZone& zone, const SiteSettings& site, const IntensitySeries& grid,
                 const ClusterFacts& cluster);
 
-    void add_ledger(const SiteLedger& ledger);
     // It takes only what no ledger has of the job.
     void add_job(const JobSummary& job);
+    // Call it after the last job.
+    void add_ledger(const SiteLedger& ledger);
     void add_idle(const IdleEstimate& estimate);
 
     // `records` are the times that the records reach over.
@@ -35,9 +36,11 @@ private:
         std::string label;
         SiteFigures figures{};
         bool has_unmetered_jobs = false;
+        double estimated_in_jobs = 0;  // In joules, of the jobs that agents measured.
     };
 
     [[nodiscard]] std::span<Month> months_of(const TimeSpan& span);
+    void note_estimate(const JobSummary& job);
     static void add_coverage(Month& month, const SiteLedger& ledger);
     // `share` of the job ran on nodes whose ledger has only the time of `metered`.
     void add_job_outside(const JobSummary& job, const TimeSpan& run, const TimeSpan& metered, double share);

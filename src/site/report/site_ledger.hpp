@@ -10,15 +10,11 @@ namespace sjoule {
 
 // The ledger of all nodes together, for a quarter hour or a part of one.
 struct LedgerTotal {
-    struct Use {
-        double joules = 0;
-        double estimated_joules = 0;  // The part that a model supplied.
-    };
-
     TimeSpan span;
-    Use jobs{};
-    Use idle{};
-    Use system{};
+    double jobs_joules = 0;
+    double idle_joules = 0;
+    double system_joules = 0;
+    double estimated_joules = 0;   // The part of those that a model supplied.
     double components_joules = 0;  // Of the nodes that had no meter for the whole node.
     double covered_seconds = 0;
 };

@@ -119,8 +119,8 @@ public:
         result.recorded = recorded_part(asked, records);
 
         SiteAccount account{result.recorded.value_or(TimeSpan{}), question_.zone, site_, grid_, cluster_};
-        account.add_ledger(ledger_);
         scan_period(source_, asked, [&](const JobSummary& job) { account.add_job(job); });
+        account.add_ledger(ledger_);
         const IdleEstimate idle = idle_for(result.recorded, account.has_unmetered_jobs());
         account.add_idle(idle);
         result.idle_basis = idle.basis;

@@ -10,14 +10,11 @@ LedgerTotal total_of_nodes(const TimeSpan& span, const std::vector<NodeLedger>& 
     LedgerTotal total{span};
     for (const NodeLedger& node : nodes) {
         const NodeBalance& balance = node.balance;
-        const double meter = joules(balance.meter);
-        const double estimated_share = meter > 0 ? joules(balance.estimated) / meter : 0;
-        for (const auto& [use, energy] :
-             {std::pair{&total.jobs, balance.jobs}, {&total.idle, balance.idle}, {&total.system, balance.system}}) {
-            use->joules += joules(energy);
-            use->estimated_joules += joules(energy) * estimated_share;
-        }
-        if (!balance.by_part.at(index_of(Part::rest))) total.components_joules += meter;
+        total.jobs_joules += joules(balance.jobs);
+        total.idle_joules += joules(balance.idle);
+        total.system_joules += joules(balance.system);
+        total.estimated_joules += joules(balance.estimated);
+        if (!balance.by_part.at(index_of(Part::rest))) total.components_joules += joules(balance.meter);
         total.covered_seconds += to_seconds(balance.covered);
     }
     return total;
@@ -25,7 +22,6 @@ LedgerTotal total_of_nodes(const TimeSpan& span, const std::vector<NodeLedger>& 
 
 }  // namespace
 
-// The ledger does not say whose energy a model supplied, so a node's estimate is divided as its energy is.
 std::vector<LedgerTotal> StoreReader::ledger_totals(WallTime since, WallTime until) const {
     const WallTime first_whole = std::min(quarter_of(since + quarter_hour - 1ms), until);
     const WallTime last_cut = std::max(quarter_of(until), first_whole);
@@ -34,9 +30,7 @@ std::vector<LedgerTotal> StoreReader::ledger_totals(WallTime since, WallTime unt
     auto rows = database().query(
         "SELECT min(from_time) AS from_time, max(to_time) AS to_time, "
         "total(jobs) AS jobs, total(idle) AS idle, total(system) AS system, "
-        "total(1.0 * jobs * estimated / (jobs + idle + system)) AS estimated_jobs, "
-        "total(1.0 * idle * estimated / (jobs + idle + system)) AS estimated_idle, "
-        "total(1.0 * system * estimated / (jobs + idle + system)) AS estimated_system, "
+        "total(estimated) AS estimated, "
         "total(CASE WHEN rest IS NULL THEN jobs + idle + system END) AS components, "
         "total(covered_microseconds) AS covered_microseconds "
         "FROM node_ledger WHERE grain = ? AND start_time >= ? AND start_time < ? "
@@ -45,9 +39,10 @@ std::vector<LedgerTotal> StoreReader::ledger_totals(WallTime since, WallTime unt
     while (rows.next()) {
         const auto joules = [&](const char* column) { return rows.real(column) / microjoules_per_joule; };
         totals.push_back({{rows.time("from_time"), rows.time("to_time")},
-                          {joules("jobs"), joules("estimated_jobs")},
-                          {joules("idle"), joules("estimated_idle")},
-                          {joules("system"), joules("estimated_system")},
+                          joules("jobs"),
+                          joules("idle"),
+                          joules("system"),
+                          joules("estimated"),
                           joules("components"),
                           rows.real("covered_microseconds") / 1e6});
     }

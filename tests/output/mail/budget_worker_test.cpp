@@ -222,6 +222,7 @@ TEST_F(Budgets, TheForecastGoesOnAtTheMeanRateOnceATenthHasPassed) {
 }
 
 TEST_F(Budgets, ItSaysWhenTheUseIsAnEstimateALowerBoundOrUnknown) {
+    go_to("2026-01-07");
     EXPECT_EQ(status().used, 0);
     use(10);
     EXPECT_EQ(budget_amount(status(), status().used), "10.0");
@@ -229,7 +230,7 @@ TEST_F(Budgets, ItSaysWhenTheUseIsAnEstimateALowerBoundOrUnknown) {
     EXPECT_EQ(budget_amount(status(), status().used), "~10.0");
     source.jobs.erase(source.jobs.begin());
     EXPECT_THAT(describe_budget_use(status()),
-                HasSubstr("a lower bound, because the hub has no job from before 2026-01-10"));
+                HasSubstr("a lower bound, because the hub has no job from before 2026-01-06"));
     EXPECT_EQ(status().forecast(), std::nullopt);
     budgets[0].unit = BudgetUnit::kg_co2e;
     EXPECT_EQ(status().used, std::nullopt);

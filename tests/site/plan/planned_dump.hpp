@@ -13,7 +13,7 @@ namespace sjoule::test {
 // A dump as `sjoule site` sees it. It throws if a row cannot be read.
 class PlannedDump {
 public:
-    explicit PlannedDump(std::string_view text, IntensitySlots grid = {}, Settings settings = {})
+    explicit PlannedDump(std::string_view text, const IntensitySlots& grid = {}, Settings settings = {})
         : settings_{std::move(settings)},
           source_{read(text), settings_, {}, {grid.empty() ? "" : "made up", IntensitySeries{grid}}} {
         inputs.period = {made_up_new_year, made_up_new_year + std::chrono::days{365}};

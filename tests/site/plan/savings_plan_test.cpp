@@ -69,7 +69,9 @@ TEST(SavingsPlan, ANodeWhoseLedgerEndedLongAgoHasNothingToPowerDown) {
     dump.inputs.cluster.metered_since["old"] = SmallDump::day(-400);
     EXPECT_NE(dump.lever("power-down").text, alone);
     dump.inputs.cluster.metered_until = {{"old", SmallDump::day(-100)}};
+    dump.inputs.cluster.metered_since["later"] = SmallDump::day(400);
     EXPECT_EQ(dump.lever("power-down").text, alone);
+    EXPECT_TRUE(mentions(dump.lever("power-down").command, "--cpus 11 "));
 }
 
 TEST(SavingsPlan, AFailedJobOnIdleGpusIsInOneLever) {

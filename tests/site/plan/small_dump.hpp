@@ -33,9 +33,9 @@ class SmallDump : public PlannedDump {
 public:
     static constexpr double days = 20;
 
-    explicit SmallDump(const std::vector<DailyJob>& jobs, IntensitySlots grid = {}, Settings settings = {},
+    explicit SmallDump(const std::vector<DailyJob>& jobs, const IntensitySlots& grid = {}, Settings settings = {},
                        int id_step = 1)
-        : PlannedDump{text_of_jobs(jobs, id_step), std::move(grid), std::move(settings)} {
+        : PlannedDump{text_of_jobs(jobs, id_step), grid, std::move(settings)} {
         inputs.period.to = day(20);
     }
 

@@ -91,11 +91,12 @@ protected:
         ASSERT_TRUE(written) << written.error().message;
     }
 
-    SiteFigures figures_of(const TimeSpan& period) {
+    SiteFigures figures_of(const TimeSpan& period, const JobSummary& job = {}) {
         const SiteSettings site;
         const IntensitySeries grid;
         const ClusterFacts cluster;
         SiteAccount account{period, {}, site, grid, cluster};
+        account.add_job(job);
         EXPECT_TRUE(
             store.write([&](StoreWriter& reader) { account.add_ledger(reader.site_ledger(noon + 1h, noon + 1h)); }));
         return account.total();
@@ -115,11 +116,24 @@ TEST_F(SiteOfAStore, HasTheLedgersEnergyWhereverThePeriodIsCut) {
         for (const auto& [energy, of_first] :
              {std::pair{figures.jobs, first.jobs}, {figures.idle, first.idle}, {figures.system, first.system}}) {
             const double kwh = times * static_cast<double>(whole_joules(of_first)) / joules_per_kwh;
-            EXPECT_NEAR(energy.measured_kwh, kwh, 1e-12) << from << " to " << to;
-            EXPECT_NEAR(energy.estimated_kwh, kwh, 1e-12) << from << " to " << to;
+            EXPECT_NEAR(energy.kwh().value(), 2 * kwh, 1e-12) << from << " to " << to;
         }
+        EXPECT_NEAR(figures.computers().measured_share().value(), 0.5, 1e-9);
         EXPECT_FALSE(figures.is_lower_bound());
     }
+}
+
+TEST_F(SiteOfAStore, OnlyWhatTheJobsCallAnEstimateIsOneInTheirEnergy) {
+    // Each node has 10 J of jobs, 15 J of idle hardware and 5 J of its system.
+    report_minutes("n1", 1, false);
+    report_minutes("n2", 1, true);
+    JobSummary job = accounted_for("n2", noon, 1h, 0);
+    job.used.energy.coverage = 1;
+    EXPECT_EQ(figures_of({noon, noon + 1h}, job).jobs.measured_share(), 1);
+    job.used.energy.by_quality[Quality::estimated] = 10;
+    const SiteFigures figures = figures_of({noon, noon + 1h}, job);
+    EXPECT_NEAR(figures.jobs.measured_share().value(), 0.5, 1e-9);
+    EXPECT_NEAR(figures.idle.measured_share().value(), 0.5, 1e-9);
 }
 
 TEST_F(SiteOfAStore, ASilentNodeMakesItALowerBound) {
