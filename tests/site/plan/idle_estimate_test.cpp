@@ -40,9 +40,21 @@ TEST(IdleEstimate, LeavesOutTheRestOfANodeWhoseEnergyIsTheJobs) {
     DailyJob modelled = nearly;
     modelled.watts = 0;
     EXPECT_NEAR(SmallDump({whole, modelled}).idle_watts(), 4 * 1.8 / 2, 1e-3);
-    DailyJob written = nearly;
-    written.is_written = true;
-    EXPECT_NEAR(SmallDump({whole, written}).idle_watts(), 4 * 1.8 / 2, 1e-3);
+}
+
+TEST(IdleEstimate, CountsTheRestOfANodeWhoseJobHasOnlyItsOwnShareWritten) {
+    // Slurm could not be written to before the end of 2025.
+    SmallDump dump{{{.hours = 12, .cpus = 64, .watts = 300, .first_day = 398, .last_day = 422},
+                    {.from_hour = 12,
+                     .hours = 12,
+                     .cpus = 60,
+                     .name = "b",
+                     .watts = 300,
+                     .first_day = 398,
+                     .last_day = 422,
+                     .is_written = true}}};
+    dump.inputs.period = {SmallDump::day(400), SmallDump::day(420)};
+    EXPECT_NEAR(dump.idle_watts(), 4 * 1.8 / 2, 1e-3);
 }
 
 TEST(IdleEstimate, CountsANodeOnceInTwoPartitionsAndTwiceInTwoClusters) {

@@ -91,12 +91,12 @@ protected:
         ASSERT_TRUE(written) << written.error().message;
     }
 
-    SiteFigures figures_of(const TimeSpan& period, const JobSummary& job = {}) {
+    SiteFigures figures_of(const TimeSpan& period, const std::optional<JobSummary>& job = {}) {
         const SiteSettings site;
         const IntensitySeries grid;
         const ClusterFacts cluster;
         SiteAccount account{period, {}, site, grid, cluster};
-        account.add_job(job);
+        if (job) account.add_job(*job);
         EXPECT_TRUE(
             store.write([&](StoreWriter& reader) { account.add_ledger(reader.site_ledger(noon + 1h, noon + 1h)); }));
         return account.total();
