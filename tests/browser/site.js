@@ -19,7 +19,9 @@ visit('a reader finds the report, its plan and the copy to print', portal, phone
 visit('no table of the file is cut off on paper', 'file:', { viewport: { width: 688, height: 1000 } }, async (page) => {
   await page.emulateMedia({ media: 'print' });
   await page.goto(pathToFileURL('site.html').href);
-  const hidden = await page.locator('.scroll').evaluateAll((tables) => tables.map((each) => each.scrollWidth - each.clientWidth));
+  const hidden = await page
+    .locator('.scroll')
+    .evaluateAll((tables) => tables.map((each) => each.scrollWidth - each.clientWidth));
   assert.deepEqual(new Set(hidden), new Set([0]));
   assert.equal(await overflow(page), 0);
 });
