@@ -80,14 +80,14 @@ teardown_file() { kill "$(<"$CLUSTER_DIR/prometheus.pid")"; }
     prometheus_api label/cluster/values --get --data-urlencode "match[]=$metric" | holds '.data == ["main", "twin"]'
 }
 
-# n1 draws 400 W. n2 has no node meter and no job with a GPU, so its GPUs are estimated at their baselines, for 150 W in all.
+# n1 draws 400 W. n2 draws 350 W, which is an estimate, since it has no node meter and no job with a GPU.
 @test "the dashboard's power is the expected one, and that of sjoule nodes" {
-    eventually shows Power '.[0].value | near(550; 0.03)'
-    CHOSEN='.*' eventually shows Power '.[0].value | near(1100; 0.03)'
-    eventually shows 'Power with cooling' '.[0].value | near(550 * 1.5; 0.03)'
-    eventually shows 'Carbon per hour' 'map(.value) | add | near(0.55 * 1.5 * 200; 0.03)'
+    eventually shows Power '.[0].value | near(750; 0.03)'
+    CHOSEN='.*' eventually shows Power '.[0].value | near(1500; 0.03)'
+    eventually shows 'Power with cooling' '.[0].value | near(750 * 1.5; 0.03)'
+    eventually shows 'Carbon per hour' 'map(.value) | add | near(0.75 * 1.5 * 200; 0.03)'
     shows 'Carbon intensity of the grid' '.[0] | .value == 200 and .basis == "actual"'
-    eventually shows 'Share estimated' '.[0].value | near(150 / 550; 0.03)'
+    eventually shows 'Share estimated' '.[0].value | near(350 / 750; 0.03)'
     eventually shows 'Nodes left out' '.[0].value == 0'
     agrees_with_nodes() {
         sjoule nodes --since 5s --format json >nodes.json &&
@@ -95,8 +95,8 @@ teardown_file() { kill "$(<"$CLUSTER_DIR/prometheus.pid")"; }
                 --slurpfile nodes nodes.json
     }
     eventually agrees_with_nodes
-    RANGE=10s eventually shows Energy '.[0].value | near(550 * 10 / 3.6e6; 0.1)'
-    RANGE=10s eventually shows Carbon '.[0].value | near(550 * 10 / 3.6e6 * 1.5 * 200; 0.1)'
+    RANGE=10s eventually shows Energy '.[0].value | near(750 * 10 / 3.6e6; 0.1)'
+    RANGE=10s eventually shows Carbon '.[0].value | near(750 * 10 / 3.6e6 * 1.5 * 200; 0.1)'
 }
 
 @test "a sick node is on the dashboard, and is the only thing that raises an alert" {

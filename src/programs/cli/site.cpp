@@ -47,7 +47,7 @@ Result<std::vector<std::string>> clusters_asked_for(const std::string& asked, co
     return names;
 }
 
-std::string format_of(const OutputChoice& output) {
+std::string site_format(const OutputChoice& output) {
     if (!output.format.empty()) return output.format;
     if (output.file.ends_with(".html")) return "html";
     return output.file.ends_with(".json") ? "json" : "text";
@@ -117,7 +117,7 @@ int run_site(const SiteCall& call, const std::string& asked_clusters) {
     for (const std::string& cluster : *clusters) {
         if (const int status = gathering.add(cluster); status != 0) return status;
     }
-    return exit_status(write_site(gathering.sum(), format_of(call.output), *output));
+    return exit_status(write_site(gathering.sum(), site_format(call.output), *output));
 }
 
 }  // namespace
