@@ -78,7 +78,7 @@ private:
     void start_job();
     void change_habits(Node& node);
     void run_device(Node& node, std::size_t index, double outside_cores);
-    void look_at_gpus(Node& node);
+    static void look_at_gpus(Node& node);
     void run_node(Node& node);
     void report(Node& node);
 

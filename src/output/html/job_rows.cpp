@@ -41,7 +41,7 @@ Html state_cell(const JobRow& row) {
 }  // namespace
 
 Html job_link(const Visit& visit, const std::string& id, Count attempt) {
-    const Html text = clipped(id, 24);
+    Html text = clipped(id, 24);
     if (parse_job_id(id))
         return visit.link(text, "/jobs/" + id, {{"attempt", attempt ? std::to_string(*attempt) : ""}});
     const std::string array = id.substr(0, id.find('_'));

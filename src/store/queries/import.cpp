@@ -101,6 +101,12 @@ bool is_in_another_zone(const StoreReader& store, JobKey key, const AccountedJob
            std::chrono::abs(*moment(job.end) - *known.end() - shift) <= slack;
 }
 
+std::int64_t& count_for(ImportCounts& counts, bool was_measured, bool was_stored, bool has_changed) {
+    if (was_measured) return counts.measured;
+    if (!was_stored) return counts.added;
+    return has_changed ? counts.updated : counts.unchanged;
+}
+
 }  // namespace
 
 void import_job(StoreWriter& store, const AccountedJob& given, const AccountedHistory& history, Origin origin,
@@ -141,13 +147,7 @@ void import_job(StoreWriter& store, const AccountedJob& given, const AccountedHi
     if (changed) store.keep(row, best);
     if (same && same->key != key) store.mark_changed(same->key, false);
 
-    if (measured) {
-        ++counts.measured;
-    } else if (same) {
-        ++(changed ? counts.updated : counts.unchanged);
-    } else {
-        ++counts.added;
-    }
+    ++count_for(counts, measured, same.has_value(), changed);
 }
 
 }  // namespace sjoule

@@ -24,15 +24,16 @@ std::string price_slots(const std::string& text, const std::string& region = "")
 }
 
 TEST(PriceFile, GivesTheSameInEachUnitAndLayout) {
+    const char* with_spans =
+        "MTU (CET/CEST),Day-ahead Price [EUR/MWh],Currency\n"
+        "31.01.2026 01:00 - 31.01.2026 02:00,123.45,EUR\n31.01.2026 02:00 - 31.01.2026 03:00,-5.00,EUR\n";
     for (const char* text :
          {"time,price\n2026-01-31T00:00Z,0.12345\n2026-01-31T01:00Z,-0.005\n",
           "time,price\n2026-01-31 01:00,0.12345\n2026-01-31 02:00,-0.005\n",
           "time,price (ct/kWh)\n2026-01-31T00:00Z,12.345\n2026-01-31T01:00Z,-0.5\n",
           "Zeit (UTC);Preis [€/MWh]\n31.01.2026 00:00;123,45\n31.01.2026 01:00;−5,00\n",
           "time,volume,EUR per MWh\n2026-01-31T00:00Z,9,123.45\n2026-01-31T01:00Z,8,-5\n",
-          "time,DKK/MWh,EUR/MWh\n2026-01-31T00:00Z,920,123.45\n2026-01-31T01:00Z,-37,-5\n",
-          "MTU (CET/CEST),Day-ahead Price [EUR/MWh],Currency\n31.01.2026 01:00 - 31.01.2026 "
-          "02:00,123.45,EUR\n31.01.2026 02:00 - 31.01.2026 03:00,-5.00,EUR\n",
+          "time,DKK/MWh,EUR/MWh\n2026-01-31T00:00Z,920,123.45\n2026-01-31T01:00Z,-37,-5\n", with_spans,
           R"({"unix_seconds": [1769817600, 1769821200], "price": [123.45, -5], "unit": "EUR / MWh"})",
           R"([{"time": "2026-01-31T00:00Z", "price": 0.12345}, {"time": "2026-01-31T01:00Z", "price": -0.005}])"})
         EXPECT_EQ(price_slots(text), "31T00:00+60=0.12345 31T01:00+60=-0.005 ") << text;

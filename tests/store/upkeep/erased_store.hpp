@@ -60,8 +60,8 @@ protected:
         writer.add_batch(batch, encode(batch));
     }
 
-    ImportCounts import(StoreWriter& writer, RawJobId id, const std::string& login, Packed<std::uint32_t> uid = {},
-                        std::chrono::milliseconds shift = {}) {
+    static ImportCounts import(StoreWriter& writer, RawJobId id, const std::string& login,
+                               Packed<std::uint32_t> uid = {}, std::chrono::milliseconds shift = {}) {
         AccountedHistory history;
         const auto word = [&](std::string_view text) { return history.words.add(text); };
         AccountedJob& job = history.jobs.emplace_back();

@@ -215,6 +215,7 @@ TEST_F(Erasing, DamagedRecordsLoseTheirBytesAndStayDamaged) {
 }
 
 // Each commit is whole or absent, so these are all the states that a killed hub can leave.
+// NOLINTNEXTLINE(misc-multiple-inheritance): GoogleTest gives an existing fixture a parameter in this way.
 class Interrupted : public StoreWithZelda, public testing::WithParamInterface<int> {};
 
 TEST_P(Interrupted, ASecondRunFinishes) {
