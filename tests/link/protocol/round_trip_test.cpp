@@ -1,6 +1,7 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "api/json/json.hpp"
 #include "api/json/policy_json.hpp"
@@ -167,6 +168,22 @@ TEST_P(RoundTrip, AnAccountedJobAndItsStepsKeepEveryField) {
     ASSERT_TRUE(decode_accounted(encode_accounted(job, &steps), received));
     expect_same(received.jobs.at(0), job);
     expect_same(received.step_lists.at(0), steps);
+}
+
+// That library wrote the released records. With other bytes, a job that is imported again would count as changed.
+TEST_P(RoundTrip, AnAccountedJobIsWrittenAsNlohmannJsonWritesIt) {
+    auto job = filler.make<AccountedJob>();
+    auto steps = filler.make<std::vector<AccountedStep>>();
+    steps.emplace_back();
+    WordPool words;
+    job.name = words.add("a \"b\" \\ \t\x01\x7f é \xff");
+    job.gpu_boards = 1.0F / 7;
+    job.mean_cpus = 3.0F;
+    const std::string line = encode_accounted(job, &steps);
+    EXPECT_EQ(line, nlohmann::json::parse(line).dump() + "\n");
+    AccountedHistory received;
+    ASSERT_TRUE(decode_accounted(line, received));
+    EXPECT_EQ(received.jobs.at(0).name.view(), "a \"b\" \\ \t\x01\x7f é \uFFFD");
 }
 
 TEST_P(RoundTrip, JsonKeepsEveryFieldOfAJob) {
