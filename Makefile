@@ -66,7 +66,7 @@ format:
 	@$(MAKE) --silent $(NODE_MODULES)
 	tools/lint --format
 
-BENCHMARKS := agent memory srun lammps series hub store slurm attribution health plan site carbon sacct counters files views workflow saving
+BENCHMARKS := agent memory srun lammps series hub store export ledger slurm attribution health plan site carbon sacct counters files views workflow saving
 .PHONY: $(BENCHMARKS:%=bench-%)
 BUILD := $(abspath build)
 IN_CLUSTER := $(AS_ROOT) tools/cluster run
@@ -87,7 +87,11 @@ bench-series:
 bench-hub:
 	$(IN_CLUSTER) --config bench/defaults.toml bench/hub-load.sh $(BUILD)/bench/hub-load
 bench-store:
-	$(IN_CLUSTER) --config bench/defaults.toml bench/store-speed.sh $(BUILD) 100000 1000000
+	$(IN_CLUSTER) --config bench/defaults.toml bench/store-speed.sh $(BUILD) 1000000 10000000
+bench-export:
+	$(IN_CLUSTER) --config bench/defaults.toml bench/export-speed.sh $(BUILD) 100000 1000000
+bench-ledger:
+	$(IN_CLUSTER) --config bench/defaults.toml bench/ledger-speed.sh $(BUILD) 1000
 bench-slurm:
 	$(IN_CLUSTER) --slurm-conf bench/crowded.conf bench/slurm-calls.sh $(BUILD) 5s 42 0 500 50000
 bench-attribution:

@@ -2,30 +2,33 @@
 # Inside tools/cluster, with defaults.toml: store-speed.sh BUILD JOBS... times the command line as the store grows to
 # each of those sizes. It fails if the year's total is not the energy that was put in.
 set -euo pipefail
-# shellcheck source=bench/processes.sh
-source "$(dirname "$0")/processes.sh"
+# shellcheck source=bench/hub_store.sh
+source "$(dirname "$0")/hub_store.sh"
 first=1000000 stored=0 joules=0
-# Or the hub would be thinning a year's series meanwhile.
-printf '[retention]\nthin_after = "400d"\n' >/etc/sjoule/sjoule.toml.d/keep.toml
-
-any_report() { sjoule report $((first + (RANDOM * 32768 + RANDOM) % stored)); }
 RANDOM=1
 
-echo "| Jobs | Store, MB | \`sjoule --version\`, ms | \`report\` | A year's \`usage --by account\` | \`backup\` |"
-echo "|--:|--:|--:|--:|--:|--:|"
+any_report() { sjoule report $((first + (RANDOM * 32768 + RANDOM) % stored)); }
+# The made-up users have no logins, and the hub knows their jobs by uid.
+any_users_month() { setpriv --reuid $((50001 + RANDOM % 2000)) --regid 65534 --clear-groups sjoule jobs --since 30d; }
+has_all_joules() { "$@" --format json | jq -e --argjson joules "$joules" 'map(.joules) | add / $joules - 1 | fabs < 1e-6' >/dev/null; }
+
+echo "| Jobs | Store, MB | \`sjoule --version\` | \`report\` | A user's month | A year's \`usage --by account\` | The same, job by job | Adding up the days |"
+echo "|--:|--:|--:|--:|--:|--:|--:|--:|"
 for size in "${@:2}"; do
     stop_daemon hub.pid
     joules=$((joules + $("$1/bench/fill-store" $((first + stored)) $((size - stored)))))
-    stored=$size
-    chown -R sjoule hub
-    cluster-ctl start hub
-    until_true sjoule nodes
+    stored=$size start=$SECONDS
+    start_hub
+    until_true has_added_up 0
+    adding_up=$((SECONDS - start))
     year=(sjoule usage --by account --since 365d)
-    "${year[@]}" --format json | jq -e --argjson joules "$joules" 'map(.joules) | add / $joules - 1 | fabs < 1e-6' >/dev/null
+    # The totals of days cannot answer a filter on states.
+    by_job=("${year[@]}" --state 'completed,running')
+    has_all_joules "${year[@]}"
+    has_all_joules "${by_job[@]}"
+    any_users_month | grep -q completed
     row="| $size | $(($(stat -c %s hub/sjoule.db) / 1000000))"
-    row+=" | $(timed 51 sjoule --version)"
-    row+=" | $(timed 201 any_report)"
-    row+=" | $(timed 9 "${year[@]}")"
-    row+=" | $(timed 1 sjoule-hub backup backup.db 2>/dev/null | cut -d ' ' -f 1)"
-    echo "$row |"
+    row+=" | $(timed 51 sjoule --version) | $(timed 201 any_report) | $(timed 101 any_users_month)"
+    row+=" | $(timed 9 "${year[@]}") | $(timed 1 "${by_job[@]}" | cut -d ' ' -f 1)"
+    echo "$row | $adding_up s |"
 done

@@ -16,21 +16,23 @@ namespace {
 constexpr std::size_t most_jobs_on_a_page = 2000;
 constexpr std::size_t most_rows_in_a_list = 100'000;
 constexpr std::size_t most_summaries_on_a_page = 100'000;
+// Each of these takes about a kilobyte in a reply.
+constexpr std::size_t most_details_on_a_page = 20'000;
 
-PageOfJobs whole_jobs(const JobSource& source, HistoryQuery query, const Viewer& viewer) {
+PageOfJobs whole_jobs(JobPages& pages, const JobSource& source, HistoryQuery query, const Viewer& viewer) {
     query.most_jobs = at_most(query.most_jobs, most_jobs_on_a_page);
-    const JobPage page = page_of_jobs(source, query, viewer);
-    PageOfJobs whole{{}, page.next};
-    for (std::size_t place = 0; place < page.jobs.size(); ++place) {
-        // One record of waiting tasks can be thousands of jobs, so the page may fill early.
-        if (whole.jobs.size() >= most_jobs_on_a_page) {
-            query.most_jobs = place;
-            whole.next = page_of_jobs(source, query, viewer).next;
-            break;
+    PageOfJobs page;
+    page.jobs.reserve(query.most_jobs);
+    std::size_t details = 0;
+    // One record of waiting tasks can be thousands of jobs, and one job can have thousands of nodes.
+    page.next = pages.read(source, query, viewer, mono_now(), [&](const JobSummary& summary) {
+        for (Job& job : jobs_at(source, summary.handle, query.filter)) {
+            details += job.nodes.size() + job.steps.size() + job.gpus.size();
+            page.jobs.push_back(std::move(job));
         }
-        for (Job& job : jobs_at(source, page.jobs[place], query.filter)) whole.jobs.push_back(std::move(job));
-    }
-    return whole;
+        return page.jobs.size() < most_jobs_on_a_page && details < most_details_on_a_page;
+    });
+    return page;
 }
 
 // `answer` takes the jobs, the request's query and the viewer, and must itself check what the viewer may see.
@@ -49,20 +51,22 @@ HttpResult<HttpReply> answer_query(const RequestContext& request, const auto& an
 
 }  // namespace
 
-HttpResult<HttpReply> get_jobs(const RequestContext& request) { return answer_query(request, whole_jobs); }
+HttpResult<HttpReply> get_jobs(const RequestContext& request) {
+    return answer_query(request, std::bind_front(whole_jobs, std::ref(request.hub.queries.pages())));
+}
 
 HttpResult<HttpReply> get_usage(const RequestContext& request) { return answer_query(request, total_usage); }
 
 HttpResult<HttpReply> get_summaries(const RequestContext& request) {
-    return reply_to_query(request, [](const JobSource& source, HistoryQuery query, const Viewer& viewer) {
+    return reply_to_query(request, [&](const JobSource& source, HistoryQuery query, const Viewer& viewer) {
         query.most_jobs = at_most(query.most_jobs, most_summaries_on_a_page);
-        JobPage page = page_of_jobs(source, query, viewer);
-        std::ranges::sort(page.jobs);
-        std::string body = summary_page_head(page.next, source.usual_cluster());
-        scan_visible(source, query.filter, viewer, [&](const JobSummary& job) {
-            if (std::ranges::binary_search(page.jobs, job.handle)) append_summary(body, job);
-        });
-        return HttpReply{ok, std::move(body), "application/octet-stream"};
+        std::string records;
+        const std::string next =
+            request.hub.queries.pages().read(source, query, viewer, mono_now(), [&](const JobSummary& job) {
+                append_summary(records, job);
+                return true;
+            });
+        return HttpReply{ok, summary_page_head(next, source.usual_cluster()) + records, "application/octet-stream"};
     });
 }
 
@@ -94,6 +98,8 @@ HttpResult<HttpReply> post_import(const RequestContext& request) {
         return http_error(bad_request, read.error().message);
     const Settings& settings = request.hub.settings;
     const std::string& cluster = settings.slurm.cluster;
+    std::unordered_map<std::string, int> runs;
+    for (const AccountedJob& job : history.jobs) ++runs[to_string(job.id)];
     ImportCounts counts;
     std::int64_t of_other_clusters = 0;
     const auto written = request.hub.writer.submit_and_wait([&](StoreWriter& store) {
@@ -103,7 +109,8 @@ HttpResult<HttpReply> post_import(const RequestContext& request) {
             if (!cluster.empty() && !job.cluster.empty() && job.cluster.view() != cluster) {
                 ++of_other_clusters;
             } else if (is_importable(job)) {
-                import_job(store, job, history, Origin::dump, counts);
+                import_job(store, job, history,
+                           runs.at(to_string(job.id)) == 1 ? Origin::dump : Origin::dump_of_several_runs, counts);
             }
         }
         settle_summaries(store, settings, wall_now(), static_cast<int>(history.jobs.size()));

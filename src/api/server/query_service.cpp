@@ -13,7 +13,6 @@
 namespace sjoule {
 namespace {
 
-constexpr int most_readers = 8;
 // The report at a job's end has one second in all.
 constexpr Duration agent_timeout_at_end = 400ms;
 constexpr Duration agent_timeout = 1500ms;
@@ -130,14 +129,16 @@ Findings QueryService::health_for(const Viewer& viewer) {
 }
 
 template <class T>
-HttpResult<T> QueryService::about_job(const JobRequest& request, const Viewer& viewer, Semaphore* slots,
+HttpResult<T> QueryService::about_job(const JobRequest& request, const Viewer& viewer, Semaphore& slots,
                                       const std::function<T(const JobQuery&)>& read) {
     // Most nodes know a job only by its raw id.
     JobRequest by_raw_id = request;
-    const auto named = from_store([&](const StoreReader& store) {
-        const auto raw_ids = store.raw_ids(request);
-        by_raw_id.components.assign(raw_ids.begin(), raw_ids.end());
-    });
+    const auto named = from_store(
+        [&](const StoreReader& store) {
+            const auto raw_ids = store.raw_ids(request);
+            by_raw_id.components.assign(raw_ids.begin(), raw_ids.end());
+        },
+        request.ending ? endings_ : lookups_);
     if (!named) return tl::unexpected{named.error()};
     // The nodes before the figures in the store: one forgets a job only once the store has all of it.
     LiveParts live = agents_.ask_nodes(by_raw_id, viewer, request.ending ? agent_timeout_at_end : agent_timeout);
@@ -159,17 +160,17 @@ HttpResult<T> QueryService::about_job(const JobRequest& request, const Viewer& v
 }
 
 HttpResult<Job> QueryService::job(const JobRequest& request, const Viewer& viewer) {
-    return about_job<Job>(request, viewer, nullptr,
+    return about_job<Job>(request, viewer, request.ending ? endings_ : lookups_,
                           [&](const JobQuery& query) { return query.job(slurm_.site(), wall_now()); });
 }
 
 HttpResult<JobGraph> QueryService::graph(const JobRequest& request, const Viewer& viewer) {
-    return about_job<JobGraph>(request, viewer, &drawings_,
+    return about_job<JobGraph>(request, viewer, drawings_,
                                [&](const JobQuery& query) { return query.graph(slurm_.site(), wall_now()); });
 }
 
 HttpResult<PageOfSeries> QueryService::series(const JobRequest& request, const Viewer& viewer, const NodePage& page) {
-    return about_job<std::optional<PageOfSeries>>(request, viewer, &drawings_,
+    return about_job<std::optional<PageOfSeries>>(request, viewer, drawings_,
                                                   [&](const JobQuery& query) { return query.series(page); })
         .and_then([](std::optional<PageOfSeries> found) -> HttpResult<PageOfSeries> {
             if (found) return std::move(*found);
@@ -209,15 +210,21 @@ HttpResult<PageOfLoads> QueryService::loads(const LoadQuery& query, const Viewer
 }
 
 HttpResult<std::vector<NodeLedger>> QueryService::ledgers(WallTime since, WallTime until) {
+    return ledgers(since, until, scans_);
+}
+
+HttpResult<std::vector<NodeLedger>> QueryService::ledgers(WallTime since, WallTime until, Semaphore& slots) {
     std::vector<NodeLedger> found;
-    return from_store([&](const StoreReader& store) { found = store.node_ledgers(since, until, wall_now()); }).map([&] {
-        std::sort(found.begin(), found.end(), [](const auto& a, const auto& b) { return host_order(a.node, b.node); });
-        return std::move(found);
-    });
+    return from_store([&](const StoreReader& store) { found = store.node_ledgers(since, until, wall_now()); }, slots)
+        .map([&] {
+            std::sort(found.begin(), found.end(),
+                      [](const auto& a, const auto& b) { return host_order(a.node, b.node); });
+            return std::move(found);
+        });
 }
 
 HttpResult<std::vector<NodeLedger>> QueryService::latest_ledgers() {
-    return ledgers(settled_until() - settings_.sampling.batch, wall_now());
+    return ledgers(settled_until() - settings_.sampling.batch, wall_now(), lookups_);
 }
 
 WallTime QueryService::settled_until() const {
@@ -226,22 +233,20 @@ WallTime QueryService::settled_until() const {
 
 HttpResult<void> QueryService::scan(const Scan& read) {
     return from_store([&](const StoreReader& store) { read(StoreSource{store, slurm_.site(), wall_now()}, store); },
-                      &scans_);
+                      scans_);
 }
 
 Result<> QueryService::read(const Read& work) {
-    return from_store(work).map_error([](const HttpError& error) { return Error{error.message}; });
+    return from_store(work, own_reads_).map_error([](const HttpError& error) { return Error{error.message}; });
 }
 
-HttpResult<void> QueryService::from_store(const Read& read, Semaphore* slots) {
-    if (slots != nullptr && !slots->try_acquire_for(semaphore_timeout))
-        return http_error(unavailable, "the hub is busy with other totals and graphs. Try again in a minute.");
-    const std::unique_ptr<Semaphore, void (*)(Semaphore*)> slot{slots, [](Semaphore* taken) { taken->release(); }};
+HttpResult<void> QueryService::from_store(const Read& read, Semaphore& slots) {
+    if (!slots.try_acquire_for(semaphore_timeout))
+        return http_error(unavailable, "the hub is busy with other questions. Try again in a minute.");
+    const std::unique_ptr<Semaphore, void (*)(Semaphore*)> slot{&slots, [](Semaphore* taken) { taken->release(); }};
     std::unique_lock lock{mutex_};
-    reader_returned_.wait(lock, [this] { return readers_in_use_ < most_readers; });
     auto store = idle_readers_.empty() ? Store::open_to_read(settings_.hub.store) : std::move(idle_readers_.back());
     if (!idle_readers_.empty()) idle_readers_.pop_back();
-    ++readers_in_use_;
     lock.unlock();
 
     const auto result = store.and_then([&](Store& open) { return open.read(read); });
@@ -251,8 +256,6 @@ HttpResult<void> QueryService::from_store(const Read& read, Semaphore* slots) {
     }
 
     lock.lock();
-    --readers_in_use_;
-    reader_returned_.notify_one();
     if (!result) {
         log_line(result.error().message);
         return http_error(unavailable, "the hub cannot read its store. Its log says why.");

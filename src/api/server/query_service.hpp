@@ -3,6 +3,7 @@
 #include <semaphore>
 
 #include "api/server/http_error.hpp"
+#include "api/server/job_pages.hpp"
 #include "core/model/finding.hpp"
 #include "health/node_finding.hpp"
 #include "jobs/merge/job_source.hpp"
@@ -61,9 +62,10 @@ public:
     // For a question about many jobs, which must itself check what the viewer may see.
     using Scan = std::function<void(const JobSource&, const StoreReader&)>;
     HttpResult<void> scan(const Scan& read);
-    // For the hub's own work, which waits for no slot.
+    // For the hub's own work, which waits for no question about many jobs.
     Result<> read(const std::function<void(const StoreReader&)>& work);
 
+    JobPages& pages() { return pages_; }
     Eraser& eraser() { return eraser_; }
 
 private:
@@ -73,10 +75,12 @@ private:
     Finding judge_agents();
     Findings health_for(const Viewer& viewer);
     template <class T>
-    HttpResult<T> about_job(const JobRequest& request, const Viewer& viewer, Semaphore* slots,
+    HttpResult<T> about_job(const JobRequest& request, const Viewer& viewer, Semaphore& slots,
                             const std::function<T(const JobQuery&)>& read);
-    // Long reads take `slots`, to leave connections free for the reports at jobs' ends.
-    HttpResult<void> from_store(const Read& read, Semaphore* slots = nullptr);
+    // Each kind of read has slots of its own, so that none waits for another kind.
+    HttpResult<void> from_store(const Read& read, Semaphore& slots);
+    HttpResult<void> from_store(const Read& read) { return from_store(read, lookups_); }
+    HttpResult<std::vector<NodeLedger>> ledgers(WallTime since, WallTime until, Semaphore& slots);
 
     const Settings& settings_;
     Agents& agents_;
@@ -84,10 +88,12 @@ private:
     SlurmKnowledge slurm_;
     Semaphore scans_{4};
     Semaphore drawings_{2};
+    Semaphore lookups_{8};
+    Semaphore endings_{8};  // For the reports at jobs' ends.
+    Semaphore own_reads_{16};
     std::mutex mutex_;
-    std::condition_variable reader_returned_;
     std::vector<Store> idle_readers_;
-    int readers_in_use_ = 0;
+    JobPages pages_;
     Eraser eraser_;
     StoreChecker checker_;
 };

@@ -23,6 +23,16 @@ auto add_up(Totals totals, const JobSource& source, const JobFilter& filter, con
     return totals;
 }
 
+void add_up_in_groups(UsageTotals& totals, const JobSource& source, const JobFilter& filter, const Viewer& viewer) {
+    const auto add_group = [&](const JobGroup& group) {
+        if (viewer.may_see(group.uid, group.user, group.account) && filter.matches(group)) totals.add(group);
+    };
+    source.scan_in_groups(filter, {[&](const TimeSpan& span) { return totals.takes_whole(span); }, add_group},
+                          [&](const JobSummary& job) {
+                              if (may_see(viewer, job) && filter.matches(job)) totals.add(job);
+                          });
+}
+
 // Totals that no filter or grouping ties to a person, or to a job.
 bool may_total_everyone(const HistoryQuery& query, const Viewer& viewer, bool of_projects) {
     const JobFilter& filter = query.filter;
@@ -83,6 +93,18 @@ JobPage page_of_jobs(const JobSource& source, const HistoryQuery& query, const V
     return add_up(JobPager{query.order, query.most_jobs, query.after}, source, query.filter, viewer).finish();
 }
 
+std::vector<SortKey> places_of_jobs(const JobSource& source, const HistoryQuery& query, const Viewer& viewer) {
+    // No job that follows the cursor in time has ended before it.
+    JobFilter later = query.filter;
+    const auto cursor = query.order == JobOrder::time ? parse_cursor(query.after, query.order) : std::nullopt;
+    if (cursor && cursor->rank > 0) raise_to(later.period.since, {WallTime{(cursor->rank - 1) * 1ms}});
+    JobPager pager{query.order, query.most_jobs, query.after};
+    source.scan(later, viewer.sees_others() ? nullptr : &viewer, [&](const JobSummary& job) {
+        if (may_see(viewer, job) && query.filter.matches(job)) pager.add(job);
+    });
+    return std::move(pager).places();
+}
+
 std::vector<Job> jobs_at(const JobSource& source, JobHandle handle, const JobFilter& filter) {
     std::vector<Job> jobs = source.whole_jobs(handle);
     if (jobs.size() < 2 || filter.ids.empty()) return jobs;
@@ -101,11 +123,19 @@ UsageReport total_usage(const JobSource& source, const HistoryQuery& query, cons
     HardwareFinder hardware;
     TrialAnalysis trial{query.filter.period};
     const Viewer counter = may_total_everyone(query, viewer, false) ? Viewer::root() : viewer;
-    each_visible(source, query.filter, counter, [&](const JobSummary& job) {
-        totals.add(job);
-        if (query.with_hardware) hardware.add(job);
-        if (query.with_trial) trial.add(job);
-    });
+    const JobFilter& filter = query.filter;
+    // One user's jobs are found sooner by their index.
+    const bool is_of_many = counter.sees_others() && filter.users.size() != 1;
+    if (is_of_many && filter.can_pick_groups() && totals.can_take_groups() && !query.with_hardware &&
+        !query.with_trial) {
+        add_up_in_groups(totals, source, filter, counter);
+    } else {
+        each_visible(source, filter, counter, [&](const JobSummary& job) {
+            totals.add(job);
+            if (query.with_hardware) hardware.add(job);
+            if (query.with_trial) trial.add(job);
+        });
+    }
     UsageReport report = std::move(totals).finish();
     report.hardware = hardware.finish(source.usual_cluster());
     if (query.with_trial) report.trial = trial.finish();
@@ -141,6 +171,13 @@ std::vector<Habit> find_habits(const JobSource& source, const HistoryQuery& quer
 
 void scan_visible(const JobSource& source, const JobFilter& filter, const Viewer& viewer, const VisitSummary& visit) {
     each_visible(source, filter, viewer, visit);
+}
+
+void visit_if_visible(const JobSource& source, JobHandle handle, const JobFilter& filter, const Viewer& viewer,
+                      const VisitSummary& visit) {
+    source.visit_job(handle, [&](const JobSummary& job) {
+        if (may_see(viewer, job) && filter.matches(job)) visit(job);
+    });
 }
 
 }  // namespace sjoule

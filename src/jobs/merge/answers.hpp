@@ -10,6 +10,8 @@ namespace sjoule {
 
 JobList list_jobs(const JobSource& source, const HistoryQuery& query, const Viewer& viewer);
 JobPage page_of_jobs(const JobSource& source, const HistoryQuery& query, const Viewer& viewer);
+// The same jobs, by their places in the order.
+std::vector<SortKey> places_of_jobs(const JobSource& source, const HistoryQuery& query, const Viewer& viewer);
 // The whole job, or those of an array's waiting tasks that the filter names.
 std::vector<Job> jobs_at(const JobSource& source, JobHandle handle, const JobFilter& filter);
 UsageReport total_usage(const JobSource& source, const HistoryQuery& query, const Viewer& viewer);
@@ -19,6 +21,8 @@ std::vector<Habit> find_habits(const JobSource& source, const HistoryQuery& quer
 
 // The jobs that match, and that the viewer may see.
 void scan_visible(const JobSource& source, const JobFilter& filter, const Viewer& viewer, const VisitSummary& visit);
+void visit_if_visible(const JobSource& source, JobHandle handle, const JobFilter& filter, const Viewer& viewer,
+                      const VisitSummary& visit);
 // With the query's price.
 SiteSettings site_for(const JobSource& source, const HistoryQuery& query);
 

@@ -34,6 +34,10 @@ void take_use(BudgetStatus& status, const Tally& tally, double pue) {
                             (is_carbon && mean_intensity(tally).basis < full_coverage);
 }
 
+bool cuts(const Period& period, const TimeSpan& span) {
+    return !holds_whole(period, span) && span.to >= period.since && span.from < period.until;
+}
+
 bool has_gap_in(const std::vector<TimeSpan>& records, const TimeSpan& period) {
     return std::ranges::adjacent_find(records, [&](const TimeSpan& before, const TimeSpan& after) {
                return seconds_in_both({before.to, after.from}, period) > to_seconds(longest_lull);
@@ -67,13 +71,24 @@ std::vector<BudgetStatus> status_of_budgets(const JobSource& source, const std::
     const TallyDivider divider{zone, source.intensities(), nullptr};
     std::optional<WallTime> first_job;
     RecordedTime recorded;
-    const auto note_time = [&](const JobSummary& job) {
-        const auto span = span_of(job);
-        if (!span) return;
-        lower_to(first_job, {span->from});
-        recorded.add(*span);
+    // A group's jobs ended on one day, so its span hides no gap as long as a lull.
+    const auto note_span = [&](const TimeSpan& span) {
+        lower_to(first_job, {span.from});
+        recorded.add(span);
     };
-    source.scan(all, nullptr, [&](const JobSummary& job) {
+    const auto note_time = [&](const JobSummary& job) {
+        if (const auto span = span_of(job)) note_span(*span);
+    };
+    const auto takes_whole = [&](const TimeSpan& span) {
+        return std::ranges::none_of(counts, [&](const auto& each) { return cuts(each.second.filter.period, span); });
+    };
+    const auto add_group = [&](const JobGroup& group) {
+        note_span(group.span);
+        for (auto [each, end] = counts.equal_range(group.account); each != end; ++each) {
+            if (holds_whole(each->second.filter.period, group.span)) each->second.tally.add(group.tally);
+        }
+    };
+    source.scan_in_groups(all, {takes_whole, add_group}, [&](const JobSummary& job) {
         note_time(job);
         for (auto [each, end] = counts.equal_range(view_of(job.account)); each != end; ++each) {
             auto& [status, filter, tally] = each->second;
@@ -83,7 +98,9 @@ std::vector<BudgetStatus> status_of_budgets(const JobSource& source, const std::
     });
     if (first_job.value_or(now) > earliest) {
         all.period = {earliest - longest_quiet_time, earliest};
-        source.scan(all, nullptr, note_time);
+        source.scan_in_groups(
+            all, {[](const TimeSpan&) { return true; }, [&](const JobGroup& group) { note_span(group.span); }},
+            note_time);
     }
     const std::vector<TimeSpan> records = recorded.spans();
     std::vector<BudgetStatus> statuses;

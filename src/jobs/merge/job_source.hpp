@@ -19,6 +19,16 @@ public:
 
     // Visits at least the jobs that match, and with an `owner` at least those of them that are his or hers.
     virtual void scan(const JobFilter& filter, const Viewer* owner, const VisitSummary& visit) const = 0;
+    // As a scan without an owner, but some jobs may come in groups. Each group's jobs are within the filter's period.
+    virtual void scan_in_groups(const JobFilter& filter, const GroupVisitor&, const VisitSummary& visit) const {
+        scan(filter, nullptr, visit);
+    }
+    // It visits nothing if there is no such job any more.
+    virtual void visit_job(JobHandle handle, const VisitSummary& visit) const {
+        scan({}, nullptr, [&](const JobSummary& job) {
+            if (job.handle == handle) visit(job);
+        });
+    }
     // More than one for the waiting tasks of an array.
     [[nodiscard]] virtual std::vector<Job> whole_jobs(JobHandle handle) const = 0;
     // Those by which its jobs' carbon was counted.

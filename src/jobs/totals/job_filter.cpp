@@ -65,6 +65,13 @@ bool JobFilter::set_nodes(std::string_view hostlist) {
     return !nodes.empty();
 }
 
+// It names what a group tells, so that a new kind of filter is not ignored here.
+bool JobFilter::can_pick_groups() const { return *this == JobFilter{{}, users, accounts, partitions, {}, {}, period}; }
+
+bool JobFilter::matches(const JobGroup& group) const {
+    return allows(users, group.user) && allows(accounts, group.account) && allows(partitions, group.partition);
+}
+
 bool JobFilter::matches(const JobSummary& job) const {
     const auto holds = [&](const EfficiencyBound& bound) {
         const Real value = efficiency(job, bound.of);

@@ -3,7 +3,7 @@
 #include <string>
 #include <vector>
 
-#include "jobs/totals/period.hpp"
+#include "jobs/totals/job_group.hpp"
 
 namespace sjoule {
 
@@ -39,6 +39,9 @@ struct JobFilter {
     // Whether it can pick jobs by what only their owners should know.
     [[nodiscard]] bool uses_labels() const { return !name.empty() || !name_part.empty() || !tag.empty(); }
     [[nodiscard]] bool matches(const JobSummary& job) const;
+    // Whether it treats all jobs of a group alike, apart from their times.
+    [[nodiscard]] bool can_pick_groups() const;
+    [[nodiscard]] bool matches(const JobGroup& group) const;
     bool operator==(const JobFilter&) const = default;
 };
 

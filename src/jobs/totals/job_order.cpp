@@ -18,6 +18,8 @@ std::int64_t largest_first(Real amount) {
     return *amount > 0 ? -std::bit_cast<std::int64_t>(*amount) : 0;
 }
 
+}  // namespace
+
 std::string cursor_of(JobOrder order, const SortKey& key) {
     std::string text{name_of(order)};
     for (const std::int64_t part : {key.rank, key.number, key.index, key.handle.key, key.handle.attempt}) {
@@ -39,8 +41,6 @@ std::optional<SortKey> parse_cursor(std::string_view text, JobOrder order) {
     }
     return SortKey{numbers[0], numbers[1], numbers[2], {numbers[3], numbers[4]}};
 }
-
-}  // namespace
 
 std::optional<WallTime> listed_time(const JobSummary& job) {
     if (job.ran && job.start) return job.start;
@@ -70,6 +70,10 @@ JobPager::JobPager(JobOrder order, std::size_t most, std::string_view after)
 void JobPager::add(const JobSummary& job) {
     const SortKey key = sort_key(order_, job);
     if (from_start_ || (after_ && *after_ < key)) page_.offer(key, [] { return Nothing{}; });
+}
+
+std::vector<SortKey> JobPager::places() && {
+    return to_vector(page_.take_in_order(), [](const auto& entry) { return entry.key; });
 }
 
 JobPage JobPager::finish() && {

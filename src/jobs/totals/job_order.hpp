@@ -81,6 +81,9 @@ struct JobPage {
     std::string next;  // The cursor for the page after it. Empty at the end.
 };
 
+// That of the page which follows the job in this place.
+std::string cursor_of(JobOrder order, const SortKey& key);
+std::optional<SortKey> parse_cursor(std::string_view text, JobOrder order);
 // Whether it is the `next` of a page in that order.
 bool is_cursor(std::string_view text, JobOrder order);
 
@@ -92,6 +95,7 @@ public:
 
     void add(const JobSummary& job);
     JobPage finish() &&;
+    std::vector<SortKey> places() &&;
 
 private:
     struct Nothing {};

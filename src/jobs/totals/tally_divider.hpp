@@ -26,6 +26,7 @@ public:
     // The result lasts until the next call.
     const std::vector<Slice>& divide(const JobSummary& job, const TimeSpan& span, CalendarUnit unit);
     [[nodiscard]] const TimeZone& zone() const { return calendar_.zone(); }
+    Calendar& calendar() { return calendar_; }
 
 private:
     void add_slices(const TimeSpan& part, CalendarUnit unit, double weight);

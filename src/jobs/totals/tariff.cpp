@@ -1,6 +1,7 @@
 #include "jobs/totals/tariff.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <set>
 
 namespace sjoule {
@@ -12,6 +13,18 @@ using std::chrono::milliseconds;
 constexpr milliseconds week_length = std::chrono::weeks{1};
 
 double as_ms(milliseconds length) { return static_cast<double>(length.count()); }
+
+void mix_into(std::uint64_t& hash, std::int64_t value) {
+    hash = std::rotl((hash ^ static_cast<std::uint64_t>(value)) * 0x9e3779b97f4a7c15U, 29) + 1;
+}
+
+void mix_into(std::uint64_t& hash, std::span<const IntensitySlot> slots) {
+    mix_into(hash, std::ssize(slots));
+    for (const IntensitySlot& slot : slots) {
+        for (const WallTime time : {slot.from, slot.to}) mix_into(hash, time.time_since_epoch().count());
+        mix_into(hash, std::bit_cast<std::int64_t>(slot.intensity));
+    }
+}
 
 bool holds_at(const PriceEntry& entry, std::size_t weekday, std::chrono::minutes time) {
     if (!entry.weekdays[weekday]) return false;
@@ -81,6 +94,18 @@ PriceSeries::PriceSeries(const std::vector<PriceEntry>& entries, const TimeZone&
         const auto week = std::ranges::upper_bound(week_starts, start) - week_starts.begin();
         eras_.push_back({start, zone.offset_at(to_unix_seconds(start)) * 1s, static_cast<std::size_t>(week)});
     }
+    for (const IntensitySeries& week : weeks_) mix_into(entries_fingerprint_, week.slots());
+    for (const auto& [from, offset, week] : eras_) {
+        for (const std::int64_t value :
+             {from.time_since_epoch().count(), offset.count(), static_cast<std::int64_t>(week)})
+            mix_into(entries_fingerprint_, value);
+    }
+}
+
+std::uint64_t PriceSeries::fingerprint(const TimeSpan& span) const {
+    std::uint64_t hash = entries_fingerprint_;
+    mix_into(hash, slots_.during(span.from, span.to + 1ms));
+    return hash;
 }
 
 Real PriceSeries::price_ms_by_entries(const TimeSpan& span) const {

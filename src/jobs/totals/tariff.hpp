@@ -23,6 +23,8 @@ public:
     [[nodiscard]] Real mean_for(const JobRecord& job, const TimeSpan& part) const;
     // Over all of its run.
     [[nodiscard]] Real mean_for(const JobRecord& job) const;
+    // It changes with any price in the span, and not with the slots outside it.
+    [[nodiscard]] std::uint64_t fingerprint(const TimeSpan& span) const;
 
 private:
     // A time in which neither the clocks nor the entries in force change, so that each week is like the last.
@@ -37,6 +39,7 @@ private:
     IntensitySeries slots_;
     std::vector<Era> eras_;
     std::vector<IntensitySeries> weeks_;  // Their times count from the start of Monday.
+    std::uint64_t entries_fingerprint_ = 0;
 };
 
 // The prices of a site where they vary by time. They can change while a program runs, since a file of them grows.

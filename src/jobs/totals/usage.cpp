@@ -95,6 +95,37 @@ void UsageTotals::add(const JobSummary& job) {
     add_slices(inside);
 }
 
+bool UsageTotals::can_take_groups() const {
+    return !by_.has(Grouping::name) && !by_.has(Grouping::tag) && !by_.has(Grouping::node);
+}
+
+bool UsageTotals::takes_whole(const TimeSpan& span) {
+    if (!holds_whole(period_, span)) return false;
+    for (std::size_t level = 0; level < units_.size(); ++level) {
+        const auto unit = units_.at(level);
+        if (!unit) continue;
+        // An instant at the span's end belongs to the unit that begins there.
+        const auto& slices = divider_.calendar().divide({span.from, span.to + 1ms}, *unit);
+        if (slices.size() != 1) return false;
+        time_keys_.at(level) = slices.front().key;
+    }
+    return true;
+}
+
+std::int64_t UsageTotals::key_of(std::size_t level, const JobGroup& group) {
+    const std::optional<Grouping> grouping = level == 0 ? by_.first : by_.second;
+    if (!grouping || units_.at(level)) return time_keys_.at(level);
+    if (grouping == Grouping::account) return key_of(group.account);
+    if (grouping == Grouping::user) return key_of(group.user);
+    return key_of(grouping == Grouping::partition ? group.partition : usual_cluster_);
+}
+
+void UsageTotals::add(const JobGroup& group) {
+    extend(seen_, group.span);
+    groups_[{key_of(0, group), key_of(1, group)}].add(group.tally);
+    if (units_[0] || units_[1]) report_.total.add(group.tally);
+}
+
 void UsageTotals::add_slices(const Tally& part) {
     for (const auto& [keys, share, carbon_share, price] : slices_) groups_[keys].add(part, share, carbon_share, price);
 }

@@ -5,6 +5,7 @@
 #include "core/model/site.hpp"
 #include "jobs/totals/grouping.hpp"
 #include "jobs/totals/hardware.hpp"
+#include "jobs/totals/job_group.hpp"
 #include "jobs/totals/tally_divider.hpp"
 #include "jobs/totals/trial.hpp"
 
@@ -41,6 +42,12 @@ public:
     void set_usual_cluster(std::string cluster) { usual_cluster_ = std::move(cluster); }
 
     void add(const JobSummary& job);
+    // Whether the jobs of a group tell all that it groups by.
+    [[nodiscard]] bool can_take_groups() const;
+    // Whether jobs within the span are whole in the period, and in one of each unit of time.
+    bool takes_whole(const TimeSpan& span);
+    // Its span must be within one that takes_whole() has just accepted.
+    void add(const JobGroup& group);
     UsageReport finish() &&;
 
 private:
@@ -62,6 +69,7 @@ private:
 
     std::int64_t key_of(std::string_view name);
     std::int64_t key_of(Grouping grouping, const JobSummary& job);
+    std::int64_t key_of(std::size_t level, const JobGroup& group);
     void divide_by_time(const JobSummary& job, const TimeSpan& span);
     void divide_by_two_times(const JobSummary& job, const TimeSpan& span);
     void add_by_node(const JobSummary& job, const Portion& portion, double carbon_share, Real price);
@@ -73,6 +81,7 @@ private:
     Period seen_;
     TallyDivider divider_;
     std::array<std::optional<CalendarUnit>, 2> units_;  // Set for a key that is a unit of time.
+    Keys time_keys_{};                                  // Of the span that takes_whole() accepted last.
     std::vector<std::string> only_nodes_;
     std::string usual_cluster_;
     ByName<std::optional<std::int64_t>> places_;

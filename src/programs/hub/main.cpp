@@ -22,6 +22,7 @@
 #include "settings/daemon_flags.hpp"
 #include "settings/policy_settings.hpp"
 #include "slurm/commands/client.hpp"
+#include "store/upkeep/day_totals_worker.hpp"
 #include "store/upkeep/energy_write_worker.hpp"
 #include "store/upkeep/history_worker.hpp"
 #include "store/upkeep/power_worker.hpp"
@@ -162,6 +163,8 @@ Result<> serve(const Settings& as_read) {
         settings.slurm, writer, power_client, clock, {local_slurm_conf, [&] { return history.site().partitions; }}};
     const WorkerThread power_thread{power};
     const RetentionWorker retention{settings, writer};
+    DayTotalsWorker day_totals{settings, writer, clock};
+    const WorkerThread day_totals_thread{day_totals};
     ActivePolicy rules{std::move(*policy), load};
     const auto health = [&] {
         Findings findings = slurm.health();

@@ -235,6 +235,8 @@ void StoreWriter::keep_damaged(const Damage& damage, std::string_view bytes) {
                                                       {"is_replaced", is_derived},
                                                       {"record", sql::Blob{bytes}}});
     if (damage.job != 0) mark_changed(damage.job, false);
+    if (is_derived) forget_job_totals_of(damage.job);
+    if (damage.kind == RecordKind::ledger) forget_ledger_totals_at(WallTime{damage.row * 1ms});
     if (damage.kind == RecordKind::policy_log) pause_for_damage(*this);
     log_line(
         fmt::format("a record in the store is damaged, and was set aside: {}. {}Check the store's disk, and run: "

@@ -103,6 +103,7 @@ void StoreWriter::anonymise_job(JobKey key) {
     anonymise_accounted(database(), *this, key);
     if (key > 0) anonymise_slurm_jobs(database(), *this, static_cast<RawJobId>(key));
     anonymise_parts(database(), *this, key);
+    forget_job_totals_of(key);
     if (!anonymise_summaries(database(), *this, key)) {
         forget_summaries(key, false);
         mark_changed(key, false);

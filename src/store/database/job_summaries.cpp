@@ -12,25 +12,29 @@ enum class Need : std::uint8_t { changed = 0, running = 1, outdated = 2 };
 constexpr WallTime beginning = WallTime::min();
 constexpr WallTime forever = WallTime::max();
 
-sql::Rows select(sql::Database& database, const SummaryScan& wanted) {
-    const WallTime since = wanted.since.value_or(beginning);
-    const WallTime until = wanted.until.value_or(forever);
+// An index finds these, and each is checked alone against `unsummarised`, which can hold 50,000 running jobs.
+std::optional<sql::Rows> select_few(sql::Database& database, const SummaryScan& wanted) {
+    if (wanted.key)
+        return database.query("SELECT job_key, attempt, record, checksum FROM job_summaries WHERE job_key = ?",
+                              *wanted.key);
     if (wanted.number)
         return database.query("SELECT job_key, attempt, record, checksum FROM job_summaries WHERE id_number = ?",
                               *wanted.number);
-    if (wanted.uid || wanted.user) {
-        return database.query(
-            "SELECT job_key, attempt, record, checksum FROM job_summaries INDEXED BY job_summaries_by_uid WHERE uid = "
-            "?1 "
-            "AND last_time >= ?3 AND first_time <= ?4 UNION ALL "
-            "SELECT job_key, attempt, record, checksum FROM job_summaries INDEXED BY job_summaries_by_user WHERE user "
-            "= ?2 "
-            "AND last_time >= ?3 AND first_time <= ?4 AND NOT coalesce(uid = ?1, 0)",
-            wanted.uid, wanted.user, since, until);
-    }
+    if (!wanted.uid && !wanted.user) return std::nullopt;
     return database.query(
-        "SELECT job_key, attempt, record, checksum FROM job_summaries WHERE last_time >= ? AND first_time <= ?", since,
-        until);
+        "SELECT job_key, attempt, record, checksum FROM job_summaries INDEXED BY job_summaries_by_uid "
+        "WHERE uid = ?1 AND last_time >= ?3 AND first_time <= ?4 UNION ALL "
+        "SELECT job_key, attempt, record, checksum FROM job_summaries INDEXED BY job_summaries_by_user "
+        "WHERE user = ?2 AND last_time >= ?3 AND first_time <= ?4 AND NOT coalesce(uid = ?1, 0)",
+        wanted.uid, wanted.user, wanted.since.value_or(beginning), wanted.until.value_or(forever));
+}
+
+// A span that reaches `forever` has the jobs that have no end yet.
+sql::Rows select_ended(sql::Database& database, WallTime from, WallTime to, std::optional<WallTime> until) {
+    return database.query(
+        "SELECT job_key, attempt, record, checksum FROM job_summaries WHERE last_time BETWEEN ? AND ? AND first_time "
+        "<= ?",
+        from, to == forever ? to : to - 1ms, until.value_or(forever));
 }
 
 }  // namespace
@@ -39,20 +43,35 @@ std::set<JobKey> StoreReader::unsummarised_jobs() const {
     return database().column<std::set<JobKey>>("SELECT job_key FROM unsummarised WHERE need < 2");
 }
 
+bool StoreReader::is_unsummarised(JobKey key) const {
+    return database().query("SELECT 1 FROM unsummarised WHERE job_key = ? AND need < 2", key).next();
+}
+
 std::set<JobHandle> StoreReader::scan_summaries(const SummaryScan& wanted, const VisitSummary& visit) const {
-    const std::set<JobKey> superseded = unsummarised_jobs();
     std::set<JobHandle> damaged;
     JobSummary job;
-    for (sql::Rows rows = select(database(), wanted); rows.next();) {
-        job.handle = {rows.integer(0), rows.integer(1)};
-        if (superseded.contains(job.handle.key)) continue;
-        if (const StoredRecord record{rows, 2}; !record.fails_checksum() && decode_summary(record.bytes, job)) {
-            visit(job);
-            continue;
+    const auto visit_rows = [&](sql::Rows rows, const auto& is_superseded) {
+        while (rows.next()) {
+            job.handle = {rows.integer(0), rows.integer(1)};
+            if (is_superseded(job.handle.key)) continue;
+            if (const StoredRecord record{rows, 2}; !record.fails_checksum() && decode_summary(record.bytes, job)) {
+                visit(job);
+                continue;
+            }
+            damaged.insert(job.handle);
+            note_damage({job.handle.key, RecordKind::summary, job.handle.key, rows.text(1)});
         }
-        damaged.insert(job.handle);
-        note_damage({job.handle.key, RecordKind::summary, job.handle.key, rows.text(1)});
+    };
+    if (auto few = select_few(database(), wanted)) {
+        visit_rows(std::move(*few), [&](JobKey key) { return is_unsummarised(key); });
+        return damaged;
     }
+    const auto superseded = database().column<std::set<JobKey>>(
+        "SELECT job_key FROM unsummarised CROSS JOIN job_summaries USING (job_key) WHERE need < 2");
+    const std::vector all{std::pair{wanted.since.value_or(beginning), forever}};
+    for (const auto& [from, to] : wanted.ends.empty() ? all : wanted.ends)
+        visit_rows(select_ended(database(), from, to, wanted.until),
+                   [&](JobKey key) { return superseded.contains(key); });
     return damaged;
 }
 
@@ -66,6 +85,7 @@ void StoreWriter::outdate_summaries() {
 
 void StoreWriter::outdate_all_jobs() {
     database().run("UPDATE unsummarised SET need = 0 WHERE need <> 2");
+    database().run("DELETE FROM day_totals");
     outdate_summaries();
     database().run(
         "INSERT OR IGNORE INTO unsummarised SELECT raw_id, 0 FROM slurm_jobs UNION ALL SELECT raw_id, 0 FROM "
@@ -78,6 +98,7 @@ std::vector<JobKey> StoreWriter::jobs_to_summarise(int most) const {
 }
 
 void StoreWriter::forget_summaries(JobKey key, bool running) {
+    forget_job_totals_of(key);
     database().run("DELETE FROM job_summaries WHERE job_key = ?", key);
     database().run("DELETE FROM unsummarised WHERE job_key = ?", key);
     if (running) mark_changed(key, true);
@@ -86,8 +107,11 @@ void StoreWriter::forget_summaries(JobKey key, bool running) {
 void StoreWriter::keep(const JobSummary& job) {
     std::optional<WallTime> first = job.submit;
     for (const auto& time : {job.start, job.until()}) lower_to(first, time);
+    // A clock that was set back can put a job's end before its start.
+    const WallTime last = std::max(job.until().value_or(forever), job.start.value_or(beginning));
+    forget_job_totals_at(last);
     const std::string record = encode(job);
-    database().insert("INSERT INTO job_summaries", {{"last_time", job.until().value_or(forever)},
+    database().insert("INSERT INTO job_summaries", {{"last_time", last},
                                                     {"job_key", job.handle.key},
                                                     {"attempt", job.handle.attempt},
                                                     {"first_time", first.value_or(beginning)},

@@ -1,4 +1,5 @@
-#include "site/report/site_ledger.hpp"
+#include "core/model/job.hpp"
+#include "store/database/day_totals.hpp"
 #include "store/database/sqlite.hpp"
 #include "store/database/store.hpp"
 
@@ -20,14 +21,8 @@ LedgerTotal total_of_nodes(const TimeSpan& span, const std::vector<NodeLedger>& 
     return total;
 }
 
-}  // namespace
-
-std::vector<LedgerTotal> StoreReader::ledger_totals(WallTime since, WallTime until) const {
-    const WallTime first_whole = std::min(quarter_of(since + quarter_hour - 1ms), until);
-    const WallTime last_cut = std::max(quarter_of(until), first_whole);
-    std::vector<LedgerTotal> totals;
-    if (since < first_whole) totals.push_back(total_of_nodes({since, first_whole}, node_ledgers(since, first_whole)));
-    auto rows = database().query(
+void add_whole_quarters(sql::Database& database, const TimeSpan& span, std::vector<LedgerTotal>& totals) {
+    auto rows = database.query(
         "SELECT min(from_time) AS from_time, max(to_time) AS to_time, "
         "total(jobs) AS jobs, total(idle) AS idle, total(system) AS system, "
         "total(estimated) AS estimated, "
@@ -35,7 +30,7 @@ std::vector<LedgerTotal> StoreReader::ledger_totals(WallTime since, WallTime unt
         "total(covered_microseconds) AS covered_microseconds "
         "FROM node_ledger WHERE grain = ? AND start_time >= ? AND start_time < ? "
         "GROUP BY start_time ORDER BY start_time",
-        ledger_by_quarter, first_whole, last_cut);
+        ledger_by_quarter, span.from, span.to);
     while (rows.next()) {
         const auto joules = [&](const char* column) { return rows.real(column) / microjoules_per_joule; };
         totals.push_back({{rows.time("from_time"), rows.time("to_time")},
@@ -46,6 +41,20 @@ std::vector<LedgerTotal> StoreReader::ledger_totals(WallTime since, WallTime unt
                           joules("components"),
                           rows.real("covered_microseconds") / 1e6});
     }
+}
+
+}  // namespace
+
+std::vector<LedgerTotal> StoreReader::ledger_totals(WallTime since, WallTime until) const {
+    const WallTime first_whole = std::min(quarter_of(since + quarter_hour - 1ms), until);
+    const WallTime last_cut = std::max(quarter_of(until), first_whole);
+    std::vector<LedgerTotal> totals;
+    if (since < first_whole) totals.push_back(total_of_nodes({since, first_whole}, node_ledgers(since, first_whole)));
+    const auto add = [&](const LedgerTotal& total) { totals.push_back(total); };
+    const auto add_day = [&](const DayHead& head) { return read_day(*this, head, add); };
+    for (const TimeSpan& rest : take_days(*this, TotalsKind::quarters, {first_whole, last_cut}, nullptr, add_day))
+        add_whole_quarters(database(), rest, totals);
+    std::ranges::stable_sort(totals, {}, [](const LedgerTotal& total) { return total.span.from; });
     if (last_cut < until) totals.push_back(total_of_nodes({last_cut, until}, node_ledgers(last_cut, until)));
     return totals;
 }

@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <array>
 
+#include "core/model/job.hpp"
+#include "store/database/day_totals.hpp"
 #include "store/database/sqlite.hpp"
 #include "store/database/store.hpp"
 
@@ -104,18 +106,33 @@ void add_row(sql::Database& database, int grain, WallTime start, const std::stri
 
 }  // namespace
 
-std::vector<NodeLedger> StoreReader::node_ledgers(WallTime since, WallTime until, WallTime now) const {
-    std::map<std::string, NodeLedger> totals;
-    const WallTime first_whole = quarter_of(since + quarter_hour - 1ms);
-    const WallTime last_cut = quarter_of(until);
+std::vector<NodeLedger> StoreReader::whole_quarters_by_node(WallTime since, WallTime until) const {
     auto rows = database().query(
         "SELECT node, sum(to_time - from_time) AS heard, "
         "sum(jobs) AS jobs, sum(idle) AS idle, sum(system) AS system, sum(estimated) AS estimated, "
         "sum(covered_microseconds) AS covered_microseconds, sum(held) AS held, sum(cpu) AS cpu, sum(dram) AS dram, "
         "sum(gpu) AS gpu, sum(rest) AS rest, sum(whole_microseconds) AS whole_microseconds "
         "FROM node_ledger WHERE grain = ? AND start_time >= ? AND start_time < ? GROUP BY node",
-        by_quarter, first_whole, last_cut);
-    while (rows.next()) totals[rows.text("node")] = {"", read_balance(rows), rows.integer("heard") * 1ms};
+        by_quarter, since, until);
+    std::vector<NodeLedger> ledgers;
+    while (rows.next()) ledgers.push_back({rows.text("node"), read_balance(rows), rows.integer("heard") * 1ms});
+    return ledgers;
+}
+
+std::vector<NodeLedger> StoreReader::node_ledgers(WallTime since, WallTime until, WallTime now) const {
+    const WallTime first_whole = quarter_of(since + quarter_hour - 1ms);
+    const WallTime last_cut = quarter_of(until);
+    ByName<NodeLedger> sums;
+    const auto add = [&](std::string_view node, const NodeLedger& more) {
+        NodeLedger& sum = sums[node];
+        sum.balance += more.balance;
+        sum.heard += more.heard;
+    };
+    const auto add_day = [&](const DayHead& head) { return read_day(*this, head, add); };
+    for (const TimeSpan& rest : take_days(*this, TotalsKind::nodes, {first_whole, last_cut}, nullptr, add_day)) {
+        for (const NodeLedger& ledger : whole_quarters_by_node(rest.from, rest.to)) add(ledger.node, ledger);
+    }
+    std::map<std::string, NodeLedger> totals{sums.begin(), sums.end()};
     std::set<WallTime> cut;
     if (since < first_whole) cut.insert(quarter_of(since));
     if (last_cut < until) cut.insert(last_cut);
@@ -165,6 +182,7 @@ void StoreWriter::add_to_ledger(const std::string& node, const LedgerSpan& span)
     do {
         const WallTime to = std::min(span.to, quarter_of(from) + quarter_hour);
         const LedgerSpan piece{from, to, span.from < span.to ? span.portion(from, to) : span.balance};
+        forget_ledger_totals_at(from);
         add_row(database(), by_quarter, quarter_of(from), node, piece);
         add_row(database(), by_span, from, node, piece);
         if (is_mostly_read(piece)) remove_time_off(node, from, to);

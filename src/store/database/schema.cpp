@@ -9,9 +9,9 @@ constexpr std::int64_t application_id = 0x736a6c65;  // "sjle"
 constexpr std::size_t oldest_released_schema = 2;
 
 // Times are Unix milliseconds and energy is microjoules. `record` and `batch` hold messages of
-// link/protocol/sjoule.proto, but an accounted job is as slurm/sacct/accounted_codec.hpp writes it. `job_summaries` can
-// be made again from the rest. A `checksum` is the CRC-32 of its row's record, and is null in the rows from before
-// version 3. Each change here needs the same change in the migration below.
+// link/protocol/sjoule.proto, but an accounted job is as slurm/sacct/accounted_codec.hpp writes it. `job_summaries` and
+// `day_totals` can be made again from the rest. A `checksum` is the CRC-32 of its row's record, and is null in the rows
+// from before version 3. Each change here needs the same change in the migration below.
 constexpr const char* tables_of_version_3 = R"sql(
 CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
 
@@ -264,6 +264,17 @@ CREATE TABLE carbon_plans (
 ) WITHOUT ROWID;
 CREATE INDEX carbon_plans_open ON carbon_plans (state) WHERE state < 2;
 
+CREATE TABLE day_totals (
+    day INTEGER NOT NULL,
+    kind INTEGER NOT NULL,
+    from_time INTEGER,
+    to_time INTEGER,
+    basis INTEGER,
+    checksum INTEGER,
+    record BLOB,
+    UNIQUE (day, kind)
+);
+
 CREATE TABLE damaged_records (
     job_key INTEGER NOT NULL,
     kind INTEGER NOT NULL,
@@ -338,6 +349,17 @@ ALTER TABLE accounted_jobs ADD COLUMN checksum INTEGER;
 REPLACE INTO unsummarised SELECT DISTINCT job_key, 0 FROM job_summaries;
 DELETE FROM job_summaries;
 ALTER TABLE job_summaries ADD COLUMN checksum INTEGER;
+
+CREATE TABLE day_totals (
+    day INTEGER NOT NULL,
+    kind INTEGER NOT NULL,
+    from_time INTEGER,
+    to_time INTEGER,
+    basis INTEGER,
+    checksum INTEGER,
+    record BLOB,
+    UNIQUE (day, kind)
+);
 
 CREATE TABLE damaged_records (
     job_key INTEGER NOT NULL,

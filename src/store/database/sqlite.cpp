@@ -81,6 +81,8 @@ void Rows::bind(int index, Blob value) {
 }
 
 Database::Database(const std::string& path, bool writable) : handle_{nullptr, sqlite3_close_v2} {
+    // Otherwise every allocation of every connection takes one lock.
+    [[maybe_unused]] static const int configured = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0);
     sqlite3* handle = nullptr;
     const int access = writable ? SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE : SQLITE_OPEN_READONLY;
     const int code = sqlite3_open_v2(path.c_str(), &handle, access | SQLITE_OPEN_NOMUTEX, nullptr);

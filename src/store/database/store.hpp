@@ -39,8 +39,10 @@ constexpr std::chrono::days node_missed_for{7};
 // The grain of the ledger's rows that are kept for good.
 constexpr int ledger_by_quarter = 0;
 
+struct DayHead;
 struct LedgerTotal;
 struct SiteLedger;
+enum class TotalsKind : std::uint8_t;
 
 struct AccountedRow {
     std::optional<std::int64_t> row_id;  // Empty for a new one.
@@ -50,11 +52,14 @@ struct AccountedRow {
 
 // Lets an index narrow a scan, which may still give more.
 struct SummaryScan {
-    std::optional<WallTime> since;
-    std::optional<WallTime> until;
-    std::optional<std::uint32_t> number;
-    std::optional<std::uint32_t> uid;  // A job with either this or that user is wanted.
-    Text user;
+    std::optional<WallTime> since{};
+    std::optional<WallTime> until{};
+    std::optional<std::uint32_t> number{};
+    std::optional<std::uint32_t> uid{};  // A job with either this or that user is wanted.
+    Text user{};
+    std::optional<JobKey> key{};
+    // In place of `since`: just the jobs that ended in one of these spans, which are without their ends.
+    std::vector<std::pair<WallTime, WallTime>> ends{};
 };
 
 // Series from before these times may have been thinned, or dropped.
@@ -90,6 +95,8 @@ public:
     // A span or quarter hour that the period cuts counts in proportion. No node is off after `now`.
     [[nodiscard]] std::vector<NodeLedger> node_ledgers(WallTime since, WallTime until,
                                                        WallTime now = WallTime::max()) const;
+    // Only of the quarter hours that begin in the period. It reads their rows, and no day's totals.
+    [[nodiscard]] std::vector<NodeLedger> whole_quarters_by_node(WallTime since, WallTime until) const;
     // The energy balance of all nodes together, for each quarter hour that has any. The last is cut at `until`.
     [[nodiscard]] std::vector<LedgerSpan> cluster_quarters(WallTime since, WallTime until) const;
     // The same for the site's report, which is cut at both ends.
@@ -112,8 +119,18 @@ public:
 
     // Those that run, or have changed since their summaries were stored. A scan leaves them out.
     [[nodiscard]] std::set<JobKey> unsummarised_jobs() const;
+    [[nodiscard]] bool is_unsummarised(JobKey key) const;
     // Gives the summaries that it left out because they are damaged.
     std::set<JobHandle> scan_summaries(const SummaryScan& wanted, const VisitSummary& visit) const;
+
+    // These four are for day_totals.hpp. The days are those that begin in the period, in order.
+    [[nodiscard]] std::vector<DayHead> day_heads(TotalsKind kind, WallTime since, WallTime until) const;
+    // It is empty if the record is damaged.
+    [[nodiscard]] std::optional<std::string> day_record(const DayHead& head) const;
+    // Those that have ended.
+    [[nodiscard]] std::vector<WallTime> days_with_rows(TotalsKind kind, WallTime now) const;
+    // Those with a stored summary that a scan leaves out.
+    [[nodiscard]] std::set<WallTime> days_of_changed_jobs() const;
 
     // Oldest first, but for the scan, which starts before the row `before` and goes back until `visit` gives false.
     [[nodiscard]] std::vector<PolicyRecord> policy_records(AttemptKey attempt) const;
@@ -215,6 +232,10 @@ public:
     void forget_summaries(JobKey key, bool running);
     void keep(const JobSummary& job);
 
+    void begin_day_totals(const DayHead& head);
+    // It does nothing if the day has changed since its totals were begun.
+    void finish_day_totals(const DayHead& head, std::string_view record);
+
     void add(const PolicyRecord& given);
     // A case that is clear needs no row.
     void keep(AttemptKey attempt, const AlertState& state);
@@ -258,6 +279,9 @@ private:
     // Gives false if the run was known.
     bool note_erased_run(const RecordOwner& record);
     void anonymise_job(JobKey key);
+    void forget_job_totals_at(WallTime time);
+    void forget_job_totals_of(JobKey key);
+    void forget_ledger_totals_at(WallTime time);
     void keep(const SlurmJob& job);
     void add_to_journal(const Batch& batch, std::string_view encoded);
     void note_change_of(const JobIdentity& job, bool running);

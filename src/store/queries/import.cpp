@@ -131,10 +131,7 @@ void import_job(StoreWriter& store, const AccountedJob& given, const AccountedHi
     }
     const JobKey key = key_for(store, best);
 
-    // A job that requeues itself by the clock has runs that look like shifted copies of each other.
-    const auto has_its_id = [&](const AccountedJob& other) { return other.id == job.id; };
-    if (!same && origin == Origin::dump && std::count_if(history.jobs.begin(), history.jobs.end(), has_its_id) == 1 &&
-        is_in_another_zone(store, key, job)) {
+    if (!same && origin == Origin::dump && is_in_another_zone(store, key, job)) {
         ++counts.other_time_zone;
         return;
     }

@@ -13,7 +13,9 @@ struct ImportCounts {
 };
 
 // A dump only fills in what an ended job's record lacks. What the hub has just had from sacct also corrects it.
-enum class Origin : std::uint8_t { dump, slurm };
+// A job that requeues itself by the clock has runs that look like copies of each other in other time zones. So the
+// zone is checked only where a dump has one run of the job.
+enum class Origin : std::uint8_t { dump, dump_of_several_runs, slurm };
 
 // Stores a record, once however often it comes. It must be one that is_importable() accepts.
 void import_job(StoreWriter& store, const AccountedJob& given, const AccountedHistory& history, Origin origin,

@@ -10,6 +10,7 @@
 #include "policy/records/judged_attempt.hpp"
 #include "settings/carbon_keys.hpp"
 #include "store/database/damaged_jobs.hpp"
+#include "store/database/day_totals.hpp"
 #include "store/queries/final_energy.hpp"
 #include "store/queries/job_query.hpp"
 #include "store/queries/stored_attempts.hpp"
@@ -85,14 +86,32 @@ void summarise_attempts(const StoreReader& store, JobKey key, const StoredAttemp
 StoreSource::StoreSource(const StoreReader& store, Site site, WallTime now)
     : JobSource{std::move(site)}, store_{store}, now_{now} {}
 
-void StoreSource::scan(const JobFilter& filter, const Viewer* owner, const VisitSummary& take) const {
-    JobSummary priced;
-    const VisitSummary take_priced = [&](const JobSummary& job) {
+VisitSummary StoreSource::with_prices(const VisitSummary& take) const {
+    if (!prices()) return std::cref(take);
+    return [this, &take, priced = JobSummary{}](const JobSummary& job) mutable {
         priced = job;
         priced.price_per_kwh = prices()->mean_for(job);
         take(priced);
     };
-    const VisitSummary& visit = prices() ? take_priced : take;
+}
+
+void StoreSource::visit_stored(const SummaryScan& wanted, const VisitSummary& visit) const {
+    for (const JobHandle& damaged : store_.scan_summaries(wanted, visit)) {
+        summarise_attempts(store_, damaged.key, StoredAttempts{store_, {damaged.key}}, site().settings, now_,
+                           [&](const JobSummary& job) {
+                               if (job.handle == damaged) visit(job);
+                           });
+    }
+}
+
+void StoreSource::visit_unsummarised(const JobFilter&, const Viewer*, const VisitSummary& visit) const {
+    for (const JobKey key : store_.unsummarised_jobs()) {
+        summarise_attempts(store_, key, StoredAttempts{store_, {key}}, site().settings, now_, visit);
+    }
+}
+
+void StoreSource::scan(const JobFilter& filter, const Viewer* owner, const VisitSummary& take) const {
+    const VisitSummary visit = with_prices(take);
     SummaryScan wanted{filter.period.since, filter.period.until, {}, {}, {}};
     if (filter.ids.size() == 1) {
         wanted.number = filter.ids.front().number;
@@ -102,14 +121,36 @@ void StoreSource::scan(const JobFilter& filter, const Viewer* owner, const Visit
     } else if (filter.users.size() == 1) {
         wanted.user = filter.users.front();
     }
-    for (const JobHandle& damaged : store_.scan_summaries(wanted, visit)) {
-        summarise_attempts(store_, damaged.key, StoredAttempts{store_, {damaged.key}}, site().settings, now_,
-                           [&](const JobSummary& job) {
-                               if (job.handle == damaged) visit(job);
-                           });
-    }
-    for (const JobKey key : store_.unsummarised_jobs()) {
-        summarise_attempts(store_, key, StoredAttempts{store_, {key}}, site().settings, now_, visit);
+    visit_stored(wanted, visit);
+    visit_unsummarised(filter, owner, visit);
+}
+
+void StoreSource::scan_in_groups(const JobFilter& filter, const GroupVisitor& groups, const VisitSummary& take) const {
+    const Period& period = filter.period;
+    const std::set<WallTime> changed = store_.days_of_changed_jobs();
+    const auto take_day = [&](const DayHead& head) {
+        if (changed.contains(head.day)) return false;
+        if (period.until && head.span.from >= *period.until) return true;
+        return holds_whole(period, head.span) && groups.takes_whole(head.span) && read_day(store_, head, groups.visit);
+    };
+    SummaryScan wanted{.until = period.until};
+    const TimeSpan ends{period.since.value_or(WallTime::min()), WallTime::max()};
+    for (const TimeSpan& rest : take_days(store_, TotalsKind::jobs, ends, prices().get(), take_day))
+        wanted.ends.emplace_back(rest.from, rest.to);
+    const VisitSummary visit = with_prices(take);
+    visit_stored(wanted, visit);
+    visit_unsummarised(filter, nullptr, visit);
+}
+
+void StoreSource::visit_job(JobHandle handle, const VisitSummary& take) const {
+    const VisitSummary priced = with_prices(take);
+    const VisitSummary visit = [&](const JobSummary& job) {
+        if (job.handle == handle) priced(job);
+    };
+    if (store_.is_unsummarised(handle.key)) {
+        summarise_attempts(store_, handle.key, StoredAttempts{store_, {handle.key}}, site().settings, now_, visit);
+    } else {
+        visit_stored({.key = handle.key}, visit);
     }
 }
 

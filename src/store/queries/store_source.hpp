@@ -12,12 +12,18 @@ public:
     StoreSource(const StoreReader& store, Site site, WallTime now);
 
     void scan(const JobFilter& filter, const Viewer* owner, const VisitSummary& take) const override;
+    void scan_in_groups(const JobFilter& filter, const GroupVisitor& groups, const VisitSummary& take) const override;
+    void visit_job(JobHandle handle, const VisitSummary& take) const override;
     [[nodiscard]] std::vector<Job> whole_jobs(JobHandle handle) const override;
     [[nodiscard]] IntensitySeries intensities() const override;
     [[nodiscard]] std::string intensity_source() const override;
     [[nodiscard]] std::string usual_cluster() const override { return site().settings.slurm.cluster; }
 
 private:
+    [[nodiscard]] VisitSummary with_prices(const VisitSummary& take) const;
+    void visit_stored(const SummaryScan& wanted, const VisitSummary& visit) const;
+    void visit_unsummarised(const JobFilter& filter, const Viewer* owner, const VisitSummary& visit) const;
+
     const StoreReader& store_;
     WallTime now_;
 };

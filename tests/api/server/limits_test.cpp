@@ -1,5 +1,7 @@
 #include <future>
+#include <latch>
 
+#include "api/server/hub_fixture.hpp"
 #include "api/server/request_limiter.hpp"
 #include "core/system/pending_connections.hpp"
 #include "store/upkeep/queue_worker.hpp"
@@ -24,6 +26,30 @@ TEST(PendingConnections, ANewConnectionEvictsAStalledOneButNotARecentOne) {
     pending.remove(*fourth);
     EXPECT_TRUE(add("a", 1s, 6));
     EXPECT_EQ(evicted.size(), 2U);
+}
+
+TEST_F(Hub, AReportWaitsForNoLongRead) {
+    std::latch all_read{4 + 8};
+    std::latch released{1};
+    const auto hold = [&](const auto&...) {
+        all_read.count_down();
+        released.wait();
+    };
+    std::vector<std::future<bool>> held;
+    held.reserve(4 + 8 + 1);
+    for (int i = 0; i < 4; ++i)
+        held.push_back(std::async(std::launch::async, [&] { return queries.scan(hold).has_value(); }));
+    for (int i = 0; i < 8; ++i)
+        held.push_back(std::async(std::launch::async, [&] { return queries.read(hold).has_value(); }));
+    all_read.wait();
+    std::atomic<bool> is_released = false;
+    held.push_back(std::async(std::launch::async, [&] { return queries.ledgers(noon, noon + 1h) && is_released; }));
+    EXPECT_EQ(queries.job({{7}, {}, {}, true}, Viewer::root()).error().status, not_found);
+    EXPECT_EQ(queries.job({{7}, {}, {}, false}, Viewer::root()).error().status, not_found);
+    EXPECT_TRUE(queries.latest_ledgers());
+    is_released = true;
+    released.count_down();
+    for (auto& read : held) EXPECT_TRUE(read.get());
 }
 
 TEST(RequestLimiter, AUsersTotalsWaitForTheirOwnUpToSixteenAndNothingElseDoes) {

@@ -25,6 +25,7 @@ constexpr auto judged_tables = std::to_array<JudgedTable>({
     {"carbon_plans", "",
      "number submit state allowed_until start_time earlier_start intensity intensity_at_submit joules"},
     {"damaged_records", "record", "job_key kind row_id item node time set_aside is_replaced"},
+    {"day_totals", "record", "day kind from_time to_time basis checksum"},
     {"energy_writes", "", "raw_id submit end_time state tries joules"},
     {"erased_people", "", "hash since until person is_finished"},
     {"erased_runs", "", "job_key submit from_time to_time"},

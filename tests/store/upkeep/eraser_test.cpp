@@ -1,6 +1,7 @@
 #include <future>
 
 #include "store/upkeep/erased_store.hpp"
+#include "store/upkeep/past_days.hpp"
 
 namespace sjoule::test {
 namespace {
@@ -19,6 +20,17 @@ TEST_F(Erasing, ADryRunCountsHerRecordsAndChangesNothing) {
     EXPECT_EQ(render_json(report(measured)), before);
     EXPECT_EQ(number("SELECT count(*) FROM erased_people"), 0);
     EXPECT_EQ(number("SELECT count(*) FROM policy_log WHERE by_admin = 'zelda'"), 1);
+}
+
+TEST_F(Erasing, TheTotalsOfPastDaysLoseHerName) {
+    const char* with_her_name = "SELECT count(*) FROM day_totals WHERE instr(record, CAST('zelda' AS BLOB))";
+    add_up_past_days(path, settings, now + 48h);
+    ASSERT_GT(number(with_her_name), 0);
+    erase();
+    EXPECT_EQ(traces(), "");
+    add_up_past_days(path, settings, now + 48h);
+    EXPECT_EQ(number(with_her_name), 0);
+    EXPECT_EQ(totals().total.jobs, number("SELECT count(*) FROM job_summaries"));
 }
 
 TEST_F(Erasing, NoByteOfHersIsLeftEvenInPagesThatWereFreedEarlier) {
