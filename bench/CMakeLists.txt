@@ -1,5 +1,5 @@
 add_executable(hub-load hub_load.cpp)
-target_link_libraries(hub-load PRIVATE link http json settings)
+target_link_libraries(hub-load PRIVATE link http job_reader settings)
 set_target_properties(hub-load PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 # The figures are for `make bench`. This only keeps the benchmark working, and checks that nothing is lost.

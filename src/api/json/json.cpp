@@ -1,22 +1,15 @@
 #include "api/json/json.hpp"
 
+#include "api/json/job_writer.hpp"
 #include "api/json/json_tree.hpp"
 
 namespace sjoule {
 namespace {
 
 using json::dump;
-using json::from_tree;
 using json::Json;
 using json::parse;
 using json::to_tree;
-
-Result<Job> job_in(const Json& tree) {
-    if (tree.at("schema") != job_schema) return fail(json::from_later_release);
-    Job job;
-    from_tree(tree, job);
-    return job;
-}
 
 Json object_of(const std::vector<std::string>& names, const std::vector<Cell>& row) {
     Json object = Json::object();
@@ -28,16 +21,14 @@ Json object_of(const std::vector<std::string>& names, const std::vector<Cell>& r
 
 }  // namespace
 
-std::string render_json(const Job& job) { return dump(to_tree(job), 2) + "\n"; }
-
-std::string render_json_line(const Job& job) { return dump(to_tree(job), -1); }
-
-std::string render_json(const PageOfJobs& page) {
-    std::string text = R"({"jobs":[)";
-    const char* separator = "\n";
-    for (const Job& job : page.jobs) (text += std::exchange(separator, ",\n")) += render_json_line(job);
-    return text + "\n],\"next\":" + dump(page.next.empty() ? Json{} : Json(page.next), -1) + "}\n";
+// The digits are the library's own, which are not always the fewest. Its public dump() allocates for each number.
+void write_json_fraction(TextBuffer& out, double number) {
+    constexpr std::size_t longest = 32;
+    char* place = out.room(longest);
+    std::isfinite(number) ? out.end_at(nlohmann::detail::to_chars(place, place + longest, number)) : out.put("null");
 }
+
+void write_escaped_json_string(TextBuffer& out, std::string_view text) { out.put(dump(std::string{text}, -1)); }
 
 std::string render_json(const Table& table) {
     std::string text = "[";
@@ -53,21 +44,6 @@ std::string render_json_object(const Table& table) {
 }
 
 std::string render_json(const Error& error) { return dump(Json{{"error", error.message}}, -1) + "\n"; }
-
-Result<Job> parse_job_json(std::string_view text) { return parse<Job>(text, job_in); }
-
-Result<PageOfJobs> parse_page_of_jobs_json(std::string_view text) {
-    return parse<PageOfJobs>(text, [](const Json& tree) -> Result<PageOfJobs> {
-        PageOfJobs page;
-        for (const Json& each : tree.at("jobs")) {
-            auto job = job_in(each);
-            if (!job) return fail(job.error());
-            page.jobs.push_back(std::move(*job));
-        }
-        from_tree(tree.at("next"), page.next);
-        return page;
-    });
-}
 
 Result<Table> parse_table_json(std::string_view text) {
     return parse<Table>(text, [](const Json& tree) {

@@ -4,6 +4,7 @@
 #include <stdexcept>
 #include <variant>
 
+#include "api/json/refusals.hpp"
 #include "core/model/job_fields.hpp"
 #include "core/model/result.hpp"
 #include "core/model/text.hpp"
@@ -15,9 +16,6 @@
 namespace sjoule::json {
 
 using Json = nlohmann::ordered_json;
-
-constexpr const char* from_later_release = "the answer is from a later release. Upgrade sjoule.";
-constexpr const char* inconsistent = "the hub's answer contradicts itself.";
 
 template <class T>
 constexpr bool is_fixed_list = false;
@@ -106,7 +104,7 @@ Result<T> parse(std::string_view text, Convert convert) {
         if (tree.contains("error")) return fail(tree["error"].get<std::string>());
         return convert(tree);
     } catch (const Json::exception&) {
-        return fail("the answer is not sjoule's. Check hub.host and hub.http_port.");
+        return fail(not_from_hub);
     } catch (const std::out_of_range&) {
         return fail(from_later_release);
     }
