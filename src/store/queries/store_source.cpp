@@ -87,7 +87,7 @@ StoreSource::StoreSource(const StoreReader& store, Site site, WallTime now)
     : JobSource{std::move(site)}, store_{store}, now_{now} {}
 
 VisitSummary StoreSource::with_prices(const VisitSummary& take) const {
-    if (!prices()) return std::cref(take);
+    if (!prices()) return take;
     return [this, &take, priced = JobSummary{}](const JobSummary& job) mutable {
         priced = job;
         priced.price_per_kwh = prices()->mean_for(job);
