@@ -36,8 +36,15 @@ public:
     mutable int scans = 0;
 };
 
+HistoryQuery in_pages_of(std::size_t most_jobs, JobOrder order = JobOrder::time) {
+    HistoryQuery query;
+    query.most_jobs = most_jobs;
+    query.order = order;
+    return query;
+}
+
 struct PagedExport {
-    HistoryQuery query{.most_jobs = 10};
+    HistoryQuery query = in_pages_of(10);
     Viewer viewer = Viewer::root();
     std::size_t room = 10;
     std::vector<JobHandle> got{};
@@ -60,7 +67,7 @@ struct PagedExport {
 class Exports : public testing::Test {
 protected:
     [[nodiscard]] std::vector<JobHandle> all_in(JobOrder order) const {
-        return page_of_jobs(source, {.order = order}, Viewer::root()).jobs;
+        return page_of_jobs(source, in_pages_of(0, order), Viewer::root()).jobs;
     }
 
     Settings settings;

@@ -8,8 +8,6 @@
 namespace sjoule::test {
 namespace {
 
-using std::chrono::days;
-
 // Reads every job by itself.
 class JobByJob final : public JobSource {
 public:
@@ -48,7 +46,8 @@ protected:
     PastDays() {
         write([&](StoreWriter& writer) {
             for (RawJobId id = 1000; id < 1600; ++id) import_run(writer, id, noon + random_() % 72'000 * 1min);
-            for (int hour = 0; hour < 24 * 6; ++hour) add_books(writer, noon + days{1} + hour * 1h + 7min, hour + 1);
+            for (int hour = 0; hour < 24 * 6; ++hour)
+                add_books(writer, noon + std::chrono::days{1} + hour * 1h + 7min, hour + 1);
         });
         settle();
     }
@@ -122,7 +121,7 @@ protected:
         return text;
     }
 
-    const WallTime later = noon + days{60};
+    const WallTime later = noon + std::chrono::days{60};
 
 private:
     std::mt19937 random_{7};
@@ -131,7 +130,7 @@ private:
 
 TEST_F(PastDays, TotalsAreThoseOfTheSingleJobsForEveryQuestionAndViewer) {
     EXPECT_EQ(expect_right_usage(), 604);
-    set_prices({{noon + days{9}, noon + days{9} + 5h, 0.9}});
+    set_prices({{noon + std::chrono::days{9}, noon + std::chrono::days{9} + 5h, 0.9}});
     add_up();
     EXPECT_EQ(expect_right_usage(), 0);
     const std::vector<Viewer> viewers{Viewer::root(),
@@ -139,9 +138,11 @@ TEST_F(PastDays, TotalsAreThoseOfTheSingleJobsForEveryQuestionAndViewer) {
                                       {7, false, {"chem"}, "user0"},
                                       {2002, false, {}, "user2"},
                                       {9, false, {}, "reader", true}};
-    const WallTime midnight = std::chrono::floor<days>(noon);
-    const std::vector<Period> periods{
-        {}, {noon + days{3} + 17min, {}}, {{}, noon + days{20}}, {midnight + days{7}, midnight + days{31}}};
+    const WallTime midnight = std::chrono::floor<std::chrono::days>(noon);
+    const std::vector<Period> periods{{},
+                                      {noon + std::chrono::days{3} + 17min, {}},
+                                      {{}, noon + std::chrono::days{20}},
+                                      {midnight + std::chrono::days{7}, midnight + std::chrono::days{31}}};
     std::vector<JobFilter> filters(6);
     filters[1].accounts = {"bio"};
     filters[2].users = {"user0", "user2"};
@@ -169,7 +170,7 @@ TEST_F(PastDays, BudgetsCountTheSameFromTotals) {
     budget.allowance = 100;
     read([&](const StoreReader& reader) {
         const StoreSource source{reader, site_of(settings), later};
-        for (const WallTime time : {noon + days{5}, noon + days{30}}) {
+        for (const WallTime time : {noon + std::chrono::days{5}, noon + std::chrono::days{30}}) {
             const auto fast = status_of_budgets(source, {budget}, {}, {}, time).at(0);
             const auto slow = status_of_budgets(JobByJob{source}, {budget}, {}, {}, time).at(0);
             EXPECT_GT(slow.used, 0);
@@ -183,7 +184,7 @@ TEST_F(PastDays, BudgetsCountTheSameFromTotals) {
 TEST_F(PastDays, AJobThatComesOrChangesLateCountsOnceAndAtOnce) {
     add_up();
     write([&](StoreWriter& writer) {
-        import_run(writer, 5000, noon + days{10});
+        import_run(writer, 5000, noon + std::chrono::days{10});
         add_part(writer, "n7", 2);
     });
     // Before its summary is made, afterwards, and when the days have been added up again.
@@ -196,10 +197,10 @@ TEST_F(PastDays, AJobThatComesOrChangesLateCountsOnceAndAtOnce) {
 
 TEST_F(PastDays, ACorrectedPriceCountsAtOnceAndOnlyItsDaysAreAddedUpAgain) {
     add_up();
-    set_prices({{noon + days{9}, noon + days{9} + 5h, 0.9}});
+    set_prices({{noon + std::chrono::days{9}, noon + std::chrono::days{9} + 5h, 0.9}});
     EXPECT_EQ(expect_right_usage(), 604);
     add_up();
-    set_prices({{noon + days{9}, noon + days{9} + 5h, 0.7}});
+    set_prices({{noon + std::chrono::days{9}, noon + std::chrono::days{9} + 5h, 0.7}});
     const int single_jobs = expect_right_usage();
     EXPECT_GT(single_jobs, 0);
     EXPECT_LT(single_jobs, 100);
@@ -208,13 +209,15 @@ TEST_F(PastDays, ACorrectedPriceCountsAtOnceAndOnlyItsDaysAreAddedUpAgain) {
 }
 
 TEST_F(PastDays, TheBooksAreTheSameAlsoAfterALateBatch) {
-    const auto some_books = [&] { return books(noon, later) + books(noon + 31h + 8min, noon + days{5} + 1min); };
+    const auto some_books = [&] {
+        return books(noon, later) + books(noon + 31h + 8min, noon + std::chrono::days{5} + 1min);
+    };
     const std::string before = some_books();
     add_up();
     EXPECT_EQ(number("SELECT count(*) FROM day_totals WHERE kind > 0 AND record IS NOT NULL"), 2 * 8);
     EXPECT_EQ(some_books(), before);
 
-    write([&](StoreWriter& writer) { add_books(writer, noon + days{3} + 30min, 1000); });
+    write([&](StoreWriter& writer) { add_books(writer, noon + std::chrono::days{3} + 30min, 1000); });
     const std::string at_once = some_books();
     EXPECT_NE(at_once, before);
     tamper("DELETE FROM day_totals");
@@ -222,13 +225,13 @@ TEST_F(PastDays, TheBooksAreTheSameAlsoAfterALateBatch) {
 
     // This shows that the rows of whole days are not read.
     add_up();
-    const std::string whole = books(noon - days{1}, later);
+    const std::string whole = books(noon - std::chrono::days{1}, later);
     tamper("DELETE FROM node_ledger");
-    EXPECT_EQ(books(noon - days{1}, later), whole);
+    EXPECT_EQ(books(noon - std::chrono::days{1}, later), whole);
 }
 
 TEST_F(PastDays, TotalsThatWereReadBeforeAChangeAreNotStored) {
-    const DayHead head{TotalsKind::jobs, std::chrono::floor<days>(noon)};
+    const DayHead head{TotalsKind::jobs, std::chrono::floor<std::chrono::days>(noon)};
     write([&](StoreWriter& writer) { writer.begin_day_totals(head); });
     write([&](StoreWriter& writer) { add_part(writer, "n7", 2); });
     settle();
