@@ -4,4 +4,4 @@ layer(model accounted_job compact counters duration energy gpu_types hostlist in
 set_property(SOURCE energy.cpp series.cpp sketch.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 layer(accounted_rules accounted_checks resized_job USES model)
 layer(marks mark USES model fmt::fmt)
-layer(quantities quantities USES fmt::fmt)
+layer(quantities decimal quantities USES fmt::fmt)

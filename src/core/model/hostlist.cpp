@@ -28,9 +28,10 @@ bool take_mark(std::string_view& text, char mark) {
     return true;
 }
 
+bool is_hostlist_mark(char letter) { return letter == ',' || letter == '[' || letter == ']'; }
+
 std::string_view take_literal(std::string_view& text) {
-    const auto is_mark = [](char letter) { return letter == ',' || letter == '[' || letter == ']'; };
-    const std::string_view literal{text.begin(), std::ranges::find_if(text, is_mark)};
+    const std::string_view literal{text.begin(), std::ranges::find_if(text, is_hostlist_mark)};
     text.remove_prefix(literal.size());
     return literal;
 }
@@ -60,8 +61,10 @@ struct NumberedName {
     std::string_view prefix;
     std::string_view digits;
 
-    explicit NumberedName(std::string_view name)
-        : prefix{name.substr(0, name.find_last_not_of("0123456789") + 1)}, digits{name.substr(prefix.size())} {}
+    explicit NumberedName(std::string_view name) : prefix{name} {
+        while (!prefix.empty() && prefix.back() >= '0' && prefix.back() <= '9') prefix.remove_suffix(1);
+        digits = name.substr(prefix.size());
+    }
 
     [[nodiscard]] bool precedes(const NumberedName& next) const {
         const auto number = parse_integer<std::uint32_t>(digits);
@@ -152,9 +155,12 @@ bool HostRanges::parse(std::string_view text) {
 }
 
 std::optional<Names> expand_hostlist(std::string_view text) {
+    // Most jobs have one node.
+    if (!text.empty() && std::ranges::none_of(text, is_hostlist_mark)) return Names(1, std::string{text});
     HostRanges hosts;
     if (!hosts.parse(text)) return std::nullopt;
     Names names;
+    names.reserve(static_cast<std::size_t>(hosts.count()));
     for (const HostRange& range : hosts.ranges()) spell_out(range.stem, range, "", names);
     return names;
 }
@@ -167,7 +173,7 @@ bool host_order(std::string_view a, std::string_view b) {
 }
 
 std::string compress_hostlist(Names names) {
-    std::sort(names.begin(), names.end(), host_order);
+    if (!std::ranges::is_sorted(names, host_order)) std::sort(names.begin(), names.end(), host_order);
     std::string text;
     for (std::size_t next = 0; next < names.size();) {
         const std::size_t first = next;

@@ -6,6 +6,8 @@
 #include <cmath>
 #include <initializer_list>
 
+#include "core/model/decimal.hpp"
+
 namespace sjoule {
 namespace {
 
@@ -22,8 +24,8 @@ Unit largest_that_fits(double amount, std::initializer_list<Unit> units) {
 std::string Unit::number(double amount) const {
     const double scaled = amount / size;
     const bool exact = scaled == std::floor(scaled);
-    if (exact || scaled >= 99.95) return fmt::format("{:.0f}", scaled);
-    return fmt::format("{:.{}f}", scaled, scaled >= 9.995 || size == 1 ? 1 : 2);
+    if (exact || scaled >= 99.95) return with_decimals(scaled, 0);
+    return with_decimals(scaled, scaled >= 9.995 || size == 1 ? 1 : 2);
 }
 
 Unit energy_unit(double joules) {
@@ -58,11 +60,12 @@ std::string format_bytes(std::int64_t bytes) {
 }
 
 std::string format_duration(double seconds) {
-    if (seconds < 0.995) return fmt::format("{:.2f}s", seconds);
-    if (seconds < 59.95) return fmt::format("{:.1f}s", seconds);
+    if (seconds < 0.995) return with_decimals(seconds, 2) + 's';
+    if (seconds < 59.95) return with_decimals(seconds, 1) + 's';
     const auto pair = [](long long count, long long in_one, char large, char small) {
-        if (count % in_one == 0) return fmt::format("{}{}", count / in_one, large);
-        return fmt::format("{}{} {}{}", count / in_one, large, count % in_one, small);
+        std::string text = std::to_string(count / in_one) + large;
+        if (count % in_one != 0) ((text += ' ') += std::to_string(count % in_one)) += small;
+        return text;
     };
     if (seconds < 3599.5) return pair(std::llround(seconds), 60, 'm', 's');
     if (seconds < 48 * 3600) return pair(std::llround(seconds / 60), 60, 'h', 'm');

@@ -93,7 +93,9 @@ Character first_character(std::string_view text) {
 }
 
 std::string printable(std::string_view text) {
-    std::string result;
+    const auto is_plain = [](char letter) { return letter >= ' ' && letter <= '~'; };
+    std::string result{text.begin(), std::ranges::find_if_not(text, is_plain)};
+    text.remove_prefix(result.size());
     while (!text.empty()) {
         const auto [code, length] = first_character(text);
         if (code && !steers_display(*code)) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "core/model/decimal.hpp"
 #include "core/model/quantities.hpp"
 #include "core/model/text.hpp"
 #include "core/model/timestamp.hpp"
@@ -18,16 +19,16 @@ WallTime on_clock(WallTime time, const TimeZone& zone) { return time + std::chro
 
 std::string format_amount(Real amount) {
     if (!amount) return "";
-    if (*amount <= 0 || *amount >= 99.95) return with_commas(fmt::format("{:.0f}", *amount));
+    if (*amount <= 0 || *amount >= 99.95) return with_commas(with_decimals(*amount, 0));
     if (*amount < 1e-6) return "<0.000001";
-    if (*amount >= 9.995) return fmt::format("{:.1f}", *amount);
-    return fmt::format("{:.{}f}", *amount, std::max(2, 1 - static_cast<int>(std::floor(std::log10(*amount)))));
+    if (*amount >= 9.995) return with_decimals(*amount, 1);
+    return with_decimals(*amount, std::max(2, 1 - static_cast<int>(std::floor(std::log10(*amount)))));
 }
 
 std::string format_money(Real amount) {
     if (amount && *amount < 0 && *amount > -0.005) return "0.00";
     if (!amount || std::abs(*amount) >= 99.995) return format_amount(amount);
-    return *amount > 0 && *amount < 0.005 ? "<0.01" : fmt::format("{:.2f}", rounded(*amount, 9));
+    return *amount > 0 && *amount < 0.005 ? "<0.01" : with_decimals(rounded(*amount, 9), 2);
 }
 
 Unit common_energy_unit(double largest_joules) { return energy_unit(std::min(largest_joules, joules_per_kwh)); }
@@ -37,11 +38,11 @@ std::string energy_number(double joules, const Unit& unit) {
     if (scaled >= 999.5 && unit.size > 1) return format_amount(scaled);
     if (scaled <= 0 || scaled >= 0.0995) return unit.number(joules);
     if (scaled < 0.00005) return "<0.0001";
-    return fmt::format("{:.{}f}", scaled, scaled >= 0.00995 ? 3 : 4);
+    return with_decimals(scaled, scaled >= 0.00995 ? 3 : 4);
 }
 
 std::string format_energy(Real joules, const Unit& unit) {
-    return joules ? fmt::format("{} {}", energy_number(*joules, unit), unit.name) : "";
+    return joules ? (energy_number(*joules, unit) + ' ').append(unit.name) : "";
 }
 
 std::string format_energy(Real joules) { return format_energy(joules, energy_unit(joules.value_or(0))); }
@@ -95,7 +96,7 @@ std::string format_percent(Real ratio) {
     if (!ratio) return "";
     if (*ratio > 1e-6 && *ratio <= 0.005) return "<1%";
     if (*ratio >= 0.995 && *ratio < 1 - 1e-6) return ">99%";
-    return fmt::format("{:.0f}%", *ratio * 100);
+    return with_decimals(*ratio * 100, 0) + '%';
 }
 
 std::string format_elapsed(Real seconds) { return seconds ? format_duration(*seconds) : ""; }
@@ -103,9 +104,11 @@ std::string format_elapsed(Real seconds) { return seconds ? format_duration(*sec
 std::int32_t offset_of(const TimeZone& zone, WallTime time) { return zone.offset_at(to_unix_seconds(time)); }
 
 std::string format_local_time(WallTime time, const TimeZone& zone) {
-    const std::string text = format_timestamp(on_clock(time, zone));
+    std::string text = format_timestamp(on_clock(time, zone));
     const auto date_end = text.find('T');
-    return text.substr(0, date_end) + ' ' + text.substr(date_end + 1, 5);
+    text.at(date_end) = ' ';
+    text.resize(date_end + 6);
+    return text;
 }
 
 std::string format_offsets(const TimeZone& zone) {

@@ -47,7 +47,9 @@ std::string text_bar(double ratio, long cells, TextStyle style) {
 }
 
 std::size_t columns_of(std::string_view text) {
-    std::size_t columns = 0;
+    const auto is_ascii = [](char letter) { return static_cast<unsigned char>(letter) < 0x80; };
+    auto columns = static_cast<std::size_t>(std::ranges::find_if_not(text, is_ascii) - text.begin());
+    text.remove_prefix(columns);
     while (!text.empty()) {
         const Character character = first_character(text);
         columns += columns_of_character(character);
@@ -68,7 +70,7 @@ std::string TextPage::bold(const std::string& text) const {
 
 void TextPage::line(const std::string& text) {
     if (std::exchange(section_ended_, false)) text_ += '\n';
-    (text_ += text.substr(0, text.find_last_not_of(' ') + 1)) += '\n';
+    text_.append(text, 0, text.find_last_not_of(' ') + 1) += '\n';
 }
 
 void TextPage::heading(const std::vector<std::string>& pieces) {

@@ -60,6 +60,7 @@ void TextTable::drop_last_word_to_fit(std::string_view heading) {
 std::string TextTable::join(auto&& cell_of) const {
     const std::size_t gap = layout_ == Layout::verbatim || fits() ? roomy_gap : 1;
     std::string text;
+    text.reserve(width(gap) + gap);
     for (std::size_t i = 0; i < columns_.size(); ++i) {
         const std::string_view known = cell_of(columns_[i]);
         const std::string_view cell = known.empty() && layout_ == Layout::page ? "-" : known;
