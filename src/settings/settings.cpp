@@ -32,6 +32,16 @@ Key link_key(std::string name, std::string& into) {
         });
 }
 
+// advice_keys() gives every rule and threshold an entry. Each job of a list would have to search them all.
+void forget_unchanged_rules(AdviceSettings& settings) {
+    for (auto& [id, rule] : settings.rules)
+        std::erase_if(rule.thresholds, [](const auto& each) { return !each.second; });
+    std::erase_if(settings.rules, [](const auto& entry) {
+        const RuleSettings& rule = entry.second;
+        return rule.enabled && rule.text.empty() && rule.link.empty() && rule.thresholds.empty();
+    });
+}
+
 std::vector<Key> advice_keys(AdviceSettings& settings) {
     std::vector<Key> keys{duration_key("advice.min_elapsed", settings.min_elapsed, "7d"),
                           duration_key("advice.window", settings.window, "366d"),
@@ -190,6 +200,7 @@ Result<> apply_settings(Settings& settings, std::string_view toml, const std::st
     add_named_values(root["save"]["partitions"].as_table(), settings.save.by_partition);
     add_named_values(root["save"]["qos"].as_table(), settings.save.by_qos);
     if (auto applied = apply_table(root, keys_of(settings), file); !applied) return applied;
+    forget_unchanged_rules(settings.advice);
     if (auto applied = apply_prices(settings, root, file); !applied) return applied;
 
     if (root["agent"]["node"]) settings.agent.is_node_set = true;

@@ -14,6 +14,8 @@ namespace {
 
 using Names = std::vector<std::string>;
 
+constexpr std::size_t usual_instruction_bytes = 200;
+
 std::string listed(const Names& names, std::string_view conjunction) {
     if (names.size() == 1) return names.front();
     return fmt::format("{} {} {}", fmt::join(names.begin(), names.end() - 1, ", "), conjunction, names.back());
@@ -43,8 +45,9 @@ public:
         if (!change_.partition.empty()) set("--partition", change_.partition, about::partition);
         if (!set_layout() || !set_gpus() || !set_memory() || !set_time()) return std::nullopt;
         if (set_.empty() && removed_.empty() && removed_if_there_.empty()) return std::nullopt;
-        std::string line = fmt::format("{}", fmt::join(set_, " "));
-        return Edit{instruction(), job_.is_batch && !line.empty() ? "#SBATCH " + line : line, about_};
+        std::string line = job_.is_batch && !set_.empty() ? "#SBATCH" : "";
+        for (const std::string& option : set_) add_sentence(line, option);
+        return Edit{instruction(), std::move(line), about_};
     }
 
 private:
@@ -293,6 +296,7 @@ private:
     [[nodiscard]] std::string instruction() const {
         const char* place = job_.is_batch ? "the script" : "the salloc or srun command";
         std::string text = removal(place);
+        text.reserve(usual_instruction_bytes);
         if (!set_.empty()) add_sentence(text, replacement(place));
         add_sentence(text, afterword_);
         // A step that asks for more than its job has is refused.

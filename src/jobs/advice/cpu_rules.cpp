@@ -31,12 +31,15 @@ std::string idle_cost(std::string_view what, double core_seconds, const std::str
                        energy);
 }
 
-Fault idle_cpus(const JobView& view, std::string evidence, std::string remedy) {
+Fault idle_cpus(const JobView& view, const auto& evidence, const char* remedy) {
     const double idle_share = 1 - efficiency(view);
-    return {.message = {std::move(evidence),
-                        idle_cost("The idle ones", idle_share * as_real(*view.cpus) * view.own_seconds,
-                                  view.gpus == 0 ? view.holding_energy(idle_share) : ""),
-                        std::move(remedy)},
+    const auto message = [&] {
+        return Message{evidence(),
+                       idle_cost("The idle ones", idle_share * as_real(*view.cpus) * view.own_seconds,
+                                 view.gpus == 0 ? view.holding_energy(idle_share) : ""),
+                       remedy};
+    };
+    return {.message = worded(view, message),
             .loss = idle_share * (view.gpus > 0 ? cpu_weight_beside_gpus : 1),
             .change = with_fewer_cpus(view.held)};
 }
@@ -123,24 +126,25 @@ MaybeFault serial_code(const JobView& view, const SiteRule& rule) {
     if (!cpus_did_the_work(view) || as_real(*view.cpus) < std::max(2.0, rule["least_cpus"])) return std::nullopt;
     if (*view.cpus <= view.held.threads_per_core || *view.busy_cpus < 0.75) return std::nullopt;
     if (view.held.rms_cpus.value_or(0) > 1.05 || *view.busy_cpus > 1.05) return std::nullopt;
-    return idle_cpus(view,
-                     fmt::format("{} kept about one of its {} CPUs busy, as a serial program does.", view.subject(),
-                                 format_count(*view.cpus)),
-                     "Turn on the program's threads or MPI, or ask for one CPU.");
+    const auto evidence = [&] {
+        return fmt::format("{} kept about one of its {} CPUs busy, as a serial program does.", view.subject(),
+                           format_count(*view.cpus));
+    };
+    return idle_cpus(view, evidence, "Turn on the program's threads or MPI, or ask for one CPU.");
 }
 
 MaybeFault half_of_cpus(const JobView& view, const SiteRule& rule) {
     if (!cpus_did_the_work(view) || !may_be_one_thread_a_core(view) || !view.nodes) return std::nullopt;
     if (as_real(*view.cpus) < rule["least_cpus"]) return std::nullopt;
-    return Fault{
-        .message = {fmt::format("{} kept about half of its {} CPUs busy. That is healthy if Slurm counts two "
-                                "hardware threads to a core here.",
-                                view.subject(), format_count(*view.cpus)),
-                    fmt::format("If not, {} went unused.",
-                                unit_hours((as_real(*view.cpus) - *view.busy_cpus) * view.own_seconds, "core")),
-                    "In that case, ask for half as many."},
-        .loss = 0.05,
-        .change = with_cores(view.held, *view.cpus / 2)};
+    const auto message = [&] {
+        return Message{fmt::format("{} kept about half of its {} CPUs busy. That is healthy if Slurm counts two "
+                                   "hardware threads to a core here.",
+                                   view.subject(), format_count(*view.cpus)),
+                       fmt::format("If not, {} went unused.",
+                                   unit_hours((as_real(*view.cpus) - *view.busy_cpus) * view.own_seconds, "core")),
+                       "In that case, ask for half as many."};
+    };
+    return Fault{.message = worded(view, message), .loss = 0.05, .change = with_cores(view.held, *view.cpus / 2)};
 }
 
 MaybeFault low_cpu_use(const JobView& view, const SiteRule& rule) {
@@ -153,10 +157,11 @@ MaybeFault low_cpu_use(const JobView& view, const SiteRule& rule) {
     const char* remedy = "Check its number of threads or tasks, or ask for fewer CPUs.";
     if (*view.busy_cpus < 0.5) remedy = "Find what it waits for, or ask for fewer CPUs.";
     if (came_in_bursts) remedy = "Its work was uneven, so it needs more CPUs than its mean. Find what it waits for.";
-    return idle_cpus(
-        view,
-        fmt::format("{} used {} of its {} CPUs.", view.subject(), percent(efficiency(view)), format_count(*view.cpus)),
-        remedy);
+    const auto evidence = [&] {
+        return fmt::format("{} used {} of its {} CPUs.", view.subject(), percent(efficiency(view)),
+                           format_count(*view.cpus));
+    };
+    return idle_cpus(view, evidence, remedy);
 }
 
 }  // namespace sjoule::rules

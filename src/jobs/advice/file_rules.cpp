@@ -10,6 +10,7 @@
 namespace sjoule::rules {
 
 MaybeFault judge_burden(Burden burden, const JobView& view, const SiteRule& rule) {
+    if (view.job.files.empty() && !view.job.used.io.slurm_queries) return std::nullopt;
     const Burdens all = burdens_of(view.job);
     const std::int64_t amount = all.at(index_of(burden));
     if (as_real(amount) < std::min(rule["attention"], rule["harmful"]) ||

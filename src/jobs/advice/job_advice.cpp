@@ -35,20 +35,34 @@ public:
             add_sentence(fault.message.remedy, "With less hardware it may be slower, and need a longer time limit.");
             return;
         }
-        const auto edit = edit_for(view_.held, *fault.change);
-        if (!edit) return;
-        if ((edit->about & (already_advised | edited_)) != 0) {
-            fault.message.instruction = after_other_advice;
+        // With no text to write, an edit matters only to one that slows the job, since later rules see that.
+        if (view_.facts.ids_only && fault.change->slowdown == 1) {
+            put_off_.emplace_back(std::move(*fault.change), already_advised);
             return;
         }
-        fault.message.instruction = edit->instruction;
-        fault.message.line = edit->line;
-        view_.held.seconds *= fault.change->slowdown;
-        edited_ |= edit->about;
+        for (const auto& [change, advised] : std::exchange(put_off_, {})) {
+            Message unused;
+            apply(change, advised, unused);
+        }
+        apply(*fault.change, already_advised, fault.message);
     }
 
 private:
+    void apply(const Change& change, unsigned already_advised, Message& message) {
+        auto edit = edit_for(view_.held, change);
+        if (!edit) return;
+        if ((edit->about & (already_advised | edited_)) != 0) {
+            message.instruction = after_other_advice;
+            return;
+        }
+        message.instruction = std::move(edit->instruction);
+        message.line = std::move(edit->line);
+        view_.held.seconds *= change.slowdown;
+        edited_ |= edit->about;
+    }
+
     JobView& view_;
+    std::vector<std::pair<Change, unsigned>> put_off_;
     unsigned edited_ = 0;
     bool told_of_array_ = false;
 };
@@ -112,18 +126,19 @@ std::vector<Advice> advise_on_job(const Job& job, const AdviceFacts& facts, cons
     std::vector<std::pair<double, Advice>> found;
     unsigned advised = 0;
     for (const JobRule& rule : job_rules()) {
-        const SiteRule site{rule.spec.id, settings};
+        const SiteRule site{rule.spec, settings};
         if (!site.settings().enabled || (advised & rule.about) != 0) continue;
         if (!long_enough && rule.length != Length::any) continue;
         MaybeFault fault = rule.check(view, site);
         if (!fault) continue;
         changes.write(*fault, advised);
         advised |= rule.about | fault->also_about;
-        found.emplace_back(fault->loss,
-                           Advice{std::string{rule.spec.id}, compose(fault->message, site.settings(),
-                                                                     job.user.value_or(""), job.account.value_or(""))});
+        std::string text;
+        if (!facts.ids_only) text = compose(fault->message, site.settings(), view_of(job.user), view_of(job.account));
+        found.emplace_back(fault->loss, Advice{std::string{rule.spec.id}, std::move(text)});
     }
-    std::stable_sort(found.begin(), found.end(), [](const auto& a, const auto& b) { return a.first > b.first; });
+    if (found.size() > 1)
+        std::stable_sort(found.begin(), found.end(), [](const auto& a, const auto& b) { return a.first > b.first; });
     return to_vector(found, [](auto& ranked) { return std::move(ranked.second); });
 }
 

@@ -13,6 +13,7 @@ struct AdviceFacts {
     Demand demand;
     bool node_size_known = true;  // If not, its partition's nodes may be larger than their shape says.
     bool heterogeneous = false;   // It had several components or sizes, which no single line of options describes.
+    bool ids_only = false;        // The advice is the same, but its texts stay empty.
 
     // For a job known only from Slurm's accounting, whose `gpus` and `nodes` lists are empty.
     bool from_accounting = false;

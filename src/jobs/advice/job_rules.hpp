@@ -18,6 +18,12 @@ struct Fault {
     Basis basis = Basis::use;
 };
 
+// Making the sentences takes longer than judging the job. So the rules that speak of most jobs leave them out, if only
+// ids are wanted.
+Message worded(const JobView& view, const auto& make_message) {
+    return view.facts.ids_only ? Message{} : make_message();
+}
+
 using MaybeFault = std::optional<Fault>;
 using JobCheck = MaybeFault(const JobView& view, const SiteRule& rule);
 

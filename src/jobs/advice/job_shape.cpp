@@ -41,6 +41,7 @@ void JobShape::take(const Demand& demand) {
 }
 
 std::optional<std::string_view> JobShape::option(std::string_view name) const {
+    if (options.empty()) return std::nullopt;
     for (const std::string_view word : words(options)) {
         if (word.substr(0, word.find('=')) == name) return word.substr(std::min(name.size() + 1, word.size()));
     }

@@ -119,15 +119,17 @@ MaybeFault unused_memory(const JobView& view, const SiteRule& rule) {
     const double saved_gib = as_real(*view.node_asked_bytes - bytes) / bytes_per_gib;
     if (used_share >= rule["below"] || saved_gib <= 0 || saved_gib < rule["least_gib"]) return std::nullopt;
     const bool steps_divide_it = view.held.steps_may_overlap && view.held.option("--mem");
-    return Fault{
-        .message = {fmt::format("The job {} and held {}{}.", memory_needed(view), format_bytes(*view.node_asked_bytes),
-                                view.a_node()),
-                    unused_cost(view),
-                    steps_divide_it
-                        ? "Its steps ran side by side. Lower --mem on each srun line, and then ask for their sum."
-                        : sampling_caveat(view.facts.demand.is_sampled)},
-        .loss = memory_loss_weight * (1 - used_share),
-        .change = Change{.node_bytes = bytes}};
+    const auto message = [&] {
+        return Message{fmt::format("The job {} and held {}{}.", memory_needed(view),
+                                   format_bytes(*view.node_asked_bytes), view.a_node()),
+                       unused_cost(view),
+                       steps_divide_it
+                           ? "Its steps ran side by side. Lower --mem on each srun line, and then ask for their sum."
+                           : sampling_caveat(view.facts.demand.is_sampled)};
+    };
+    return Fault{.message = worded(view, message),
+                 .loss = memory_loss_weight * (1 - used_share),
+                 .change = Change{.node_bytes = bytes}};
 }
 
 }  // namespace sjoule::rules

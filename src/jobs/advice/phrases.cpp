@@ -4,13 +4,14 @@
 
 #include <cmath>
 
+#include "core/model/decimal.hpp"
 #include "core/model/quantities.hpp"
 
 namespace sjoule::rules {
 
 std::string amount(double value) {
     if (value >= 9.95) return format_count(std::llround(value));
-    return value < 0.01 ? "under 0.01" : fmt::format("{:.2g}", value);
+    return value < 0.01 ? "under 0.01" : with_digits(value, 2);
 }
 
 std::string unit_hours(double unit_seconds, std::string_view unit) {
@@ -19,7 +20,7 @@ std::string unit_hours(double unit_seconds, std::string_view unit) {
 }
 
 std::string percent(double ratio) {
-    return ratio > 0 && ratio < 0.01 ? "under 1%" : fmt::format("{:.0f}%", ratio * 100);
+    return ratio > 0 && ratio < 0.01 ? "under 1%" : with_decimals(ratio * 100, 0) + '%';
 }
 
 std::string rough_duration(double seconds) {

@@ -1,7 +1,5 @@
 #include "jobs/advice/requests.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
 
@@ -50,12 +48,15 @@ std::int64_t units_to_ask(double busy) { return round_up(1.25 * busy, 1); }
 std::int64_t divide_up(std::int64_t amount, std::int64_t each) { return amount / each + (amount % each > 0 ? 1 : 0); }
 
 std::string memory_value(std::int64_t bytes) {
-    return bytes % gib == 0 ? fmt::format("{}G", bytes / gib) : fmt::format("{}M", bytes / bytes_per_mib);
+    return bytes % gib == 0 ? std::to_string(bytes / gib) + 'G' : std::to_string(bytes / bytes_per_mib) + 'M';
 }
 
 std::string time_value(std::int64_t seconds) {
-    const std::string days = seconds >= day ? fmt::format("{}-", seconds / day) : "";
-    return fmt::format("{}{:02}:{:02}:{:02}", days, seconds % day / hour, seconds % hour / minute, seconds % minute);
+    std::string text = seconds >= day ? std::to_string(seconds / day) + '-' : "";
+    for (const std::int64_t part : {seconds % day / hour, seconds % hour / minute, seconds % minute})
+        text += {static_cast<char>('0' + part / 10), static_cast<char>('0' + part % 10), ':'};
+    text.pop_back();
+    return text;
 }
 
 bool is_plain_name(std::string_view name) {

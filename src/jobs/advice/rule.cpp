@@ -15,13 +15,14 @@ const RuleSpec* spec_of(std::string_view id) {
     return &*found;
 }
 
-const RuleSettings* settings_of(std::string_view id, const AdviceSettings& settings) {
-    static const RuleSettings unchanged;
+}  // namespace
+
+const RuleSettings SiteRule::unchanged;
+
+const RuleSettings* SiteRule::settings_of(std::string_view id, const AdviceSettings& settings) {
     const auto found = settings.rules.find(id);
     return found == settings.rules.end() ? &unchanged : &found->second;
 }
-
-}  // namespace
 
 const std::vector<RuleSpec>& all_rules() {
     static const std::vector<RuleSpec> table = [] {
@@ -36,10 +37,10 @@ const std::vector<RuleSpec>& all_rules() {
     return table;
 }
 
-SiteRule::SiteRule(std::string_view id, const AdviceSettings& settings)
-    : spec_{spec_of(id)}, settings_{settings_of(id, settings)} {}
+SiteRule::SiteRule(std::string_view id, const AdviceSettings& settings) : SiteRule{*spec_of(id), settings} {}
 
 bool SiteRule::site_has_set(std::string_view threshold) const {
+    if (settings_->thresholds.empty()) return false;
     const auto found = settings_->thresholds.find(threshold);
     return found != settings_->thresholds.end() && found->second;
 }

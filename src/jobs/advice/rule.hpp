@@ -27,6 +27,9 @@ const std::vector<RuleSpec>& all_rules();
 class SiteRule {
 public:
     SiteRule(std::string_view id, const AdviceSettings& settings);
+    // This saves the search for the id. The spec too must outlive it.
+    SiteRule(const RuleSpec& spec, const AdviceSettings& settings)
+        : spec_{&spec}, settings_{settings.rules.empty() ? &unchanged : settings_of(spec.id, settings)} {}
 
     // Throws std::logic_error for a threshold that the rule does not declare.
     [[nodiscard]] double operator[](std::string_view threshold) const;
@@ -34,6 +37,9 @@ public:
     [[nodiscard]] const RuleSettings& settings() const { return *settings_; }
 
 private:
+    static const RuleSettings* settings_of(std::string_view id, const AdviceSettings& settings);
+    static const RuleSettings unchanged;
+
     const RuleSpec* spec_;
     const RuleSettings* settings_;
 };

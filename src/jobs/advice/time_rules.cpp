@@ -34,11 +34,12 @@ MaybeFault timeout(const JobView& view, const SiteRule&) {
     const Count most = view.shape.time_limit_seconds;
     if (most && as_real(*most) >= limit_seconds) seconds = std::min(seconds, *most);
 
-    Fault fault{.message = {fmt::format("The job was stopped at its time limit of {}.", format_duration(limit_seconds)),
-                            view.whole_cost(), "Unless it carries on from a checkpoint, give it longer."},
-                .loss = 1,
-                .change = Change{.seconds = seconds},
-                .basis = Basis::request};
+    const auto message = [&] {
+        return Message{fmt::format("The job was stopped at its time limit of {}.", format_duration(limit_seconds)),
+                       view.whole_cost(), "Unless it carries on from a checkpoint, give it longer."};
+    };
+    Fault fault{
+        .message = worded(view, message), .loss = 1, .change = Change{.seconds = seconds}, .basis = Basis::request};
     if (as_real(seconds) <= limit_seconds) {
         // A line would only end the job sooner, unless its script catches the signal.
         fault.message.remedy =
@@ -60,12 +61,14 @@ MaybeFault unused_time(const JobView& view, const SiteRule& rule) {
     // Unused time is neither charged nor held.
     constexpr double weight = 0.1;
     const bool allows_for_others = seconds > seconds_to_ask(view.seconds);
-    return Fault{.message = {fmt::format("The job asked for {} and took {}.", format_duration(as_real(*limit_seconds)),
-                                         format_duration(view.seconds)),
-                             "A job with a long limit waits longer in the queue.",
-                             allows_for_others ? "The new limit is also enough if you follow the other advice." : ""},
-                 .loss = weight * (1 - used_share),
-                 .change = Change{.seconds = seconds}};
+    const auto message = [&] {
+        return Message{fmt::format("The job asked for {} and took {}.", format_duration(as_real(*limit_seconds)),
+                                   format_duration(view.seconds)),
+                       "A job with a long limit waits longer in the queue.",
+                       allows_for_others ? "The new limit is also enough if you follow the other advice." : ""};
+    };
+    return Fault{
+        .message = worded(view, message), .loss = weight * (1 - used_share), .change = Change{.seconds = seconds}};
 }
 
 MaybeFault many_steps(const JobView& view, const SiteRule& rule) {

@@ -8,12 +8,12 @@
 namespace sjoule::rules {
 namespace {
 
-constexpr std::string_view standard_wording = "{evidence} {cost} {remedy} {line}";
+constexpr std::size_t standard_placeholders = 4;
 
 // Which placeholder the text starts with.
 std::optional<std::size_t> leading_placeholder(std::string_view text) {
-    const auto close = text.find('}');
-    if (!text.starts_with('{') || close == std::string_view::npos) return std::nullopt;
+    const auto close = text.starts_with('{') ? text.find('}') : std::string_view::npos;
+    if (close == std::string_view::npos) return std::nullopt;
     return named<std::size_t>(placeholder_names, text.substr(1, close - 1));
 }
 
@@ -32,12 +32,24 @@ bool is_valid_wording(std::string_view wording) {
 }
 
 std::string compose(const Message& message, const RuleSettings& rule, std::string_view user, std::string_view account) {
-    std::string line = message.instruction;
-    if (!message.line.empty()) add_sentence(line, std::string{line_lead} + message.line + std::string{line_gap});
+    std::string line;
+    line.reserve(message.instruction.size() + 1 + line_lead.size() + message.line.size() + line_gap.size());
+    line = message.instruction;
+    if (!message.line.empty()) {
+        add_sentence(line, line_lead);
+        (line += message.line) += line_gap;
+    }
     const std::array<std::string_view, placeholder_names.size()> values{
         message.evidence, message.cost, message.remedy, line, user, account};
+    std::string_view rest = trim(rule.text);
     std::string text;
-    std::string_view rest = trim(rule.text).empty() ? standard_wording : trim(rule.text);
+    text.reserve(standard_placeholders + message.evidence.size() + message.cost.size() + message.remedy.size() +
+                 line.size());
+    // The standard wording is "{evidence} {cost} {remedy} {line}".
+    for (std::size_t i = 0; rest.empty() && i < standard_placeholders; ++i) {
+        if (!text.empty() && !text.ends_with(' ')) text += ' ';
+        text += values.at(i);
+    }
     while (!rest.empty()) {
         if (const auto placeholder = leading_placeholder(rest)) {
             text += values.at(*placeholder);

@@ -124,7 +124,15 @@ struct Case {
         return *this;
     }
 
-    [[nodiscard]] std::vector<Advice> advice() const { return advise_on_job(job, facts, partitions, settings); }
+    // Every case also checks that CSV, which leaves out the texts, names the same advice.
+    [[nodiscard]] std::vector<Advice> advice() const {
+        AdviceFacts for_csv = facts;
+        for_csv.ids_only = true;
+        std::vector<Advice> all = advise_on_job(job, facts, partitions, settings);
+        EXPECT_TRUE(
+            std::ranges::equal(advise_on_job(job, for_csv, partitions, settings), all, {}, &Advice::id, &Advice::id));
+        return all;
+    }
 
     [[nodiscard]] Ids ids() const {
         Ids all;
