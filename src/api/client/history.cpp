@@ -20,7 +20,6 @@
 #include "core/system/identity.hpp"
 #include "core/system/log.hpp"
 #include "jobs/merge/carbon.hpp"
-#include "jobs/merge/dump_source.hpp"
 #include "output/text/advice_text.hpp"
 #include "site/report/site_report.hpp"
 
@@ -127,7 +126,7 @@ Result<History> History::open(const DumpChoice& dump, HistoryQuery query, Detail
     DumpOptions options;
     options.keep_names = detail != Detail::totals || query.filter.uses_labels() || query.by.has(Grouping::name) ||
                          query.by.has(Grouping::tag);
-    options.most_steps_kept = detail == Detail::whole_jobs ? most_listed_steps : 0;
+    options.most_steps_kept = detail >= Detail::csv_rows ? most_listed_steps : 0;
     auto accounting = load_accounting(dump, question, options, settings);
     if (!accounting) return fail(accounting.error());
     if (from_file && (period.since || period.until)) warn_of_jobs_without_times(*accounting);
@@ -156,9 +155,9 @@ Result<History> History::open(const DumpChoice& dump, HistoryQuery query, Detail
         add_sentence(history.whose_,
                      fmt::format("The totals are lower bounds, because {} could not be read.", counted(rows, "row")));
     }
-    Partitions partitions = detail == Detail::whole_jobs ? partitions_shown_by(*accounting) : Partitions{};
-    history.local_ =
-        std::make_unique<DumpSource>(std::move(*accounting), settings, std::move(partitions), std::move(*grid));
+    Partitions partitions = detail >= Detail::csv_rows ? partitions_shown_by(*accounting) : Partitions{};
+    history.local_ = std::make_unique<DumpSource>(std::move(*accounting), settings, std::move(partitions),
+                                                  std::move(*grid), detail == Detail::csv_rows);
     return history;
 }
 
@@ -183,24 +182,31 @@ Result<JobList> History::list() const {
     });
 }
 
-Result<> History::each_job(const std::function<Result<>(const std::vector<Job>&)>& take) const {
-    std::int64_t done = 0;
-    const auto take_priced = [&](std::vector<Job> jobs) {
+Result<> History::each_job(void (*write)(TextBuffer&, const Job&), const TakeText& take) const {
+    const auto write_priced = [&](TextBuffer& text, std::vector<Job> jobs) {
         for (Job& job : jobs) {
             if (grid_) recount_carbon(job, *grid_, settings_->site);
             set_price(job, query_.price_per_kwh, *settings_);
+            write(text, job);
         }
-        return take(jobs);
     };
     if (local_) {
-        const auto handles = page_of_jobs(*local_, query_, Viewer::root()).jobs;
+        const auto handles = with_progress("sorting the jobs", [&] { return local_->handles_for(query_); });
         Progress progress{"going through the jobs", std::ssize(handles)};
-        for (const JobHandle handle : handles) {
-            if (auto taken = take_priced(jobs_at(*local_, handle, query_.filter)); !taken) return taken;
-            progress.set_done(++done);
-        }
-        return {};
+        const auto write_item = [&](TextBuffer& text, std::size_t item) {
+            write_priced(text, jobs_at(*local_, handles[item], query_.filter));
+            // Threads that all store to one place at every job would slow each other.
+            if (item % 1024 == 0) progress.set_done(static_cast<std::int64_t>(item));
+        };
+        return write_in_order(handles.size(), usable_threads(), write_item, take);
     }
+    std::int64_t done = 0;
+    TextBuffer text_of_page;
+    const auto take_priced = [&](std::vector<Job> jobs) {
+        text_of_page.clear();
+        write_priced(text_of_page, std::move(jobs));
+        return take(text_of_page.view());
+    };
     Progress progress{"reading from the hub", 0, "jobs"};
     HistoryQuery query = query_;
     while (true) {

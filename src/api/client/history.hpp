@@ -3,6 +3,8 @@
 #include <memory>
 
 #include "api/client/find_job.hpp"
+#include "core/system/ordered_text.hpp"
+#include "jobs/merge/dump_source.hpp"
 #include "jobs/merge/workflow_answers.hpp"
 #include "output/terminal/progress.hpp"
 #include "output/text/table.hpp"
@@ -12,8 +14,9 @@ namespace sjoule {
 struct SiteQuestion;
 struct SiteReport;
 
-// How much of each job a command needs. Less is quicker to read.
-enum class Detail : std::uint8_t { totals, names, whole_jobs };
+// How much of each job a command needs. Less is quicker to read. `csv_rows` are whole jobs whose advice may lack its
+// text.
+enum class Detail : std::uint8_t { totals, names, csv_rows, whole_jobs };
 
 // Answers questions about many jobs from a dump if one is named, else from the hub if one is set, else from sacct.
 class History {
@@ -22,8 +25,9 @@ public:
     static Result<History> open(const DumpChoice& dump, HistoryQuery query, Detail detail, const Settings& settings);
 
     [[nodiscard]] Result<JobList> list() const;
-    // A page at a time, until `take` fails.
-    [[nodiscard]] Result<> each_job(const std::function<Result<>(const std::vector<Job>&)>& take) const;
+    // Gives `take` the text that `write` makes of the jobs, in order and a piece at a time, until `take` fails. Several
+    // threads may call `write` at once.
+    [[nodiscard]] Result<> each_job(void (*write)(TextBuffer&, const Job&), const TakeText& take) const;
     // In any order. Those from the hub have no handles.
     [[nodiscard]] Result<> each_summary(const VisitSummary& visit) const;
     [[nodiscard]] Result<UsageReport> usage() const;
@@ -44,7 +48,7 @@ private:
 
     const Settings* settings_;
     HistoryQuery query_;
-    std::unique_ptr<JobSource> local_;
+    std::unique_ptr<DumpSource> local_;
     std::optional<GridIntensity> grid_;  // The user's own intensities, in place of the hub's.
     Text only_user_;                     // Set if the local jobs are all one user's.
     std::string whose_;                  // A sentence, if the local jobs are only some of those that the query names.

@@ -1,31 +1,13 @@
 #include "api/json/job_writer.hpp"
 
 #include "api/json/json.hpp"
+#include "core/model/ascii.hpp"
 #include "core/model/job_fields.hpp"
 
 // Jobs come by the million, and one may have 10,000 nodes. So they are written with no tree between. The text is the
 // same as that of json_tree.hpp.
 namespace sjoule {
 namespace {
-
-bool needs_json_escapes(std::string_view text) {
-    constexpr std::size_t word_bytes = sizeof(std::uint64_t);
-    constexpr std::uint64_t ones = 0x0101'0101'0101'0101;
-    // In an ASCII byte, a subtraction sets the top bit only if it goes below zero, and adding 1 only for DEL.
-    const auto flags_of = [](std::uint64_t word) {
-        return word | (word + ones) | (word - ones * ' ') | ((word ^ ones * '"') - ones) |
-               ((word ^ ones * '\\') - ones);
-    };
-    std::uint64_t flags = 0;
-    for (; text.size() >= word_bytes; text.remove_prefix(word_bytes)) {
-        std::uint64_t word = 0;
-        std::memcpy(&word, text.data(), word_bytes);
-        flags |= flags_of(word);
-    }
-    std::uint64_t rest = ones * ' ';
-    for (const char letter : text) rest = rest << 8U | static_cast<unsigned char>(letter);
-    return ((flags | flags_of(rest)) & ones * 0x80) != 0;
-}
 
 // Every value is followed by a comma, and closing a list or an object takes the last one back.
 class JobWriter {
@@ -134,7 +116,7 @@ private:
     }
 
     [[gnu::noinline]] void string(std::string_view text) {
-        if (needs_json_escapes(text)) {
+        if (!is_printable_ascii_without<'"', '\\'>(text)) {
             write_escaped_json_string(out_, text);
             out_.put(',');
         } else {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/model/decimal.hpp"
 #include "core/model/gpu_types.hpp"
 #include "core/model/notes.hpp"
 #include "core/model/quantities.hpp"
@@ -133,7 +134,8 @@ void limit_to_meter(ModelledEnergy& model, double meter_joules) {
 
 std::string gpu_assumptions(const AccountedJob& job, const Settings& settings) {
     const PowerRange board = gpu_power(job, settings.power);
-    std::string text = fmt::format("{:.0f} to {:.0f} W for each GPU, at {}", board.idle_watts, board.peak_watts,
+    std::string text = fmt::format("{} to {} W for each GPU, at {}", with_decimals(board.idle_watts, 0),
+                                   with_decimals(board.peak_watts, 0),
                                    job.gpu_peak_utilization ? "the load that Slurm saw." : "half load.");
     if (!settings.power.gpu_peak_watts && !known_gpu_power(job.gpu_type.view())) {
         text += job.gpu_type.empty()
@@ -148,11 +150,23 @@ std::string gpu_assumptions(const AccountedJob& job, const Settings& settings) {
     return text;
 }
 
+// Nearly every job of a dump has the same figures, so the last sentence is kept.
+const std::string& cpu_assumptions(PowerRange cpu) {
+    thread_local std::pair<double, double> watts{NAN, NAN};
+    thread_local std::string text;
+    if (const std::pair wanted{cpu.idle_watts, cpu.peak_watts}; std::exchange(watts, wanted) != wanted)
+        text = fmt::format("The estimate assumes {:g} to {:g} W for each CPU", cpu.idle_watts, cpu.peak_watts);
+    return text;
+}
+
 std::string assumptions(const AccountedJob& job, const Settings& settings) {
-    const PowerRange cpu = cpu_power(job, settings);
-    std::string text = fmt::format("The estimate assumes {:g} to {:g} W for each CPU", cpu.idle_watts, cpu.peak_watts);
+    constexpr std::size_t usual_bytes = 256;
+    std::string text;
+    text.reserve(usual_bytes);
+    text += cpu_assumptions(cpu_power(job, settings));
     if (!cpu_efficiency_of(job)) text += ", at half load";
-    return job.gpus.value_or(0) > 0 ? text + ", and " + gpu_assumptions(job, settings) : text + ".";
+    text += job.gpus.value_or(0) > 0 ? ", and " + gpu_assumptions(job, settings) : ".";
+    return text;
 }
 
 Note why_not_slurms(const AccountedJob& job, const Settings& settings, const std::string& assumed) {

@@ -13,8 +13,10 @@ namespace sjoule {
 bool only_accounted(const Attempt& attempt) { return attempt.accounted != nullptr && attempt.parts.empty(); }
 
 Job describe_job(const std::vector<Attempt>& attempts, const MergeContext& context, const Site& site) {
-    auto [job, facts] = std::ranges::all_of(attempts, only_accounted) ? describe_accounted(attempts, site.settings)
-                                                                      : DescribedJob{merge_job(attempts, context), {}};
+    AdviceFacts facts;
+    facts.ids_only = site.advice_ids_only;
+    Job job = std::ranges::all_of(attempts, only_accounted) ? describe_accounted(attempts, site.settings, facts)
+                                                            : merge_job(attempts, context);
     job.waste.joules = rounded(job.waste.joules, 0);
     for (const Attempt& attempt : attempts) {
         if (attempt.slurm && attempt.slurm->asked_all_memory) facts.asked_all_memory = true;
@@ -28,7 +30,7 @@ Job describe_job(const std::vector<Attempt>& attempts, const MergeContext& conte
     if (!is_erased(job)) job.advice = advise_on_job(job, facts, site.partitions, site.settings.advice);
     if (takes_one_node && !job.advice.empty()) job.notes.push_back(notes::one_node_assumed());
     set_cost(job, site.settings.site);
-    return std::move(job);
+    return job;
 }
 
 Result<Job> describe_own_node(const JobRequest& request, const Viewer& viewer, std::vector<UsageUpdate> snapshots,
@@ -49,11 +51,15 @@ Result<Job> describe_own_node(const JobRequest& request, const Viewer& viewer, s
 std::vector<Job> each_task_of(Job shared_record, std::uint32_t array, std::string_view task_list) {
     constexpr std::size_t most_tasks = 20'000;
     const auto tasks = expand_task_list(task_list, most_tasks);
-    if (!tasks) return {std::move(shared_record)};
+    std::vector<Job> jobs;
+    if (!tasks) {
+        jobs.push_back(std::move(shared_record));
+        return jobs;
+    }
     shared_record.raw_id.reset();
     shared_record.task_list.reset();
     shared_record.notes.clear();
-    std::vector<Job> jobs(tasks->size(), shared_record);
+    jobs.assign(tasks->size(), shared_record);
     for (std::size_t i = 0; i < jobs.size(); ++i) jobs[i].id = JobId{array, JobId::Kind::array_task, (*tasks)[i]};
     return jobs;
 }

@@ -22,12 +22,7 @@ Result<Job> describe_own_node(const JobRequest& request, const Viewer& viewer, s
 // One job for each of the waiting tasks that share a record, or the record itself if Slurm cut their list short.
 std::vector<Job> each_task_of(Job shared_record, std::uint32_t array, std::string_view task_list);
 
-struct DescribedJob {
-    Job job;
-    AdviceFacts facts;
-};
-
 // One job from the accounting of an attempt, or of one attempt for each of its components. It has no advice yet.
-DescribedJob describe_accounted(const std::vector<Attempt>& attempts, const Settings& settings);
+Job describe_accounted(const std::vector<Attempt>& attempts, const Settings& settings, AdviceFacts& facts);
 
 }  // namespace sjoule

@@ -25,8 +25,7 @@ std::optional<Outcome> outcome_of(const auto& record) {
     return Outcome{Outcome::exited, *record.exit_status};
 }
 
-StepFigures describe_step(const AccountedStep& step) {
-    StepFigures figures;
+void describe_step(const AccountedStep& step, StepFigures& figures) {
     figures.id = step.id.view();
     figures.name = known_text(step.name.view());
     figures.start = moment(step.start);
@@ -37,7 +36,6 @@ StepFigures describe_step(const AccountedStep& step) {
     figures.used.cpu.efficiency =
         ratio(figures.used.cpu.seconds, figures.elapsed_seconds.value_or(0) * step.cpus.value_or(0));
     figures.used.memory.peak_bytes = step.peak_bytes.unpacked();
-    return figures;
 }
 
 // For a dump that does not count nodes: the batch step has the CPUs of one.
@@ -50,26 +48,29 @@ bool ran_on_one_node(const Attempt& attempt) {
 
 class Describer {
 public:
-    explicit Describer(const Settings& settings) : settings_{settings} { facts_.from_accounting = true; }
+    Describer(const Settings& settings, Job& job, AdviceFacts& facts) : settings_{settings}, job_{job}, facts_{facts} {
+        facts_.from_accounting = true;
+    }
 
     void add(const Attempt& attempt) {
         const AccountedJob& accounted = *attempt.accounted;
         JobRecord component;
-        fill_record(component, accounted, settings_);
+        const AccountedEnergy found = fill_record(component, accounted, settings_);
         if (first_) describe_lead(attempt, component);
         add_allocation(accounted, component);
-        add_energy(accounted, component);
+        add_energy(accounted, component, component.ran ? found : energy_of(accounted, settings_));
         if (attempt.accounted_steps != nullptr) {
-            for (const AccountedStep& step : *attempt.accounted_steps) job_.steps.push_back(describe_step(step));
+            if (first_) job_.steps.reserve(attempt.accounted_steps->size());
+            for (const AccountedStep& step : *attempt.accounted_steps) describe_step(step, job_.steps.emplace_back());
         }
-        for (const Note& note : energy_notes(accounted, settings_)) add_note(job_.notes, note);
-        for (const Note& note : use_notes(accounted)) add_note(job_.notes, note);
+        add_notes(energy_notes(accounted, settings_));
+        add_notes(use_notes(accounted));
         if (first_ && !job_.node_count && ran_on_one_node(attempt)) job_.node_count = 1;
         if (!first_) job_.id = JobId{accounted.id.number};
         first_ = false;
     }
 
-    DescribedJob finish() && {
+    void finish() {
         auto& [energy, cpu, memory, io] = job_.used;
         cpu.efficiency = ratio(cpu.seconds, cpu_seconds_held_);
         memory.efficiency = ratio(real(memory.peak_bytes), real(memory.allocated_bytes));
@@ -84,7 +85,6 @@ public:
             energy.used_joules = *energy.joules - energy.held_joules.value_or(0);
         }
         job_.power.mean_watts = rounded(ratio(energy.joules, job_.elapsed_seconds), 1);
-        return {std::move(job_), std::move(facts_)};
     }
 
 private:
@@ -98,9 +98,17 @@ private:
         }
     }
 
+    void add_notes(std::vector<Note> notes) {
+        if (job_.notes.empty()) {
+            job_.notes = std::move(notes);
+        } else {
+            for (Note& note : notes) add_note(job_.notes, std::move(note));
+        }
+    }
+
     void describe_lead(const Attempt& attempt, const JobRecord& lead) {
         const AccountedJob& accounted = *attempt.accounted;
-        job_ = {lead, {}};
+        static_cast<JobRecord&>(job_) = lead;
         job_.used = {};
         job_.gpu = {};
         job_.raw_id = accounted.raw_id.unpacked<std::int64_t>();
@@ -115,9 +123,10 @@ private:
     }
 
     void add_allocation(const AccountedJob& accounted, const JobRecord& component) {
+        // Components may share nodes.
+        if (!first_ && listed_hosts_.empty()) listed_hosts_.insert(job_.hosts.begin(), job_.hosts.end());
         for (std::string& node : expand_hostlist(accounted.hostlist.view()).value_or(std::vector<std::string>{})) {
-            if (first_ || std::ranges::find(job_.hosts, node) == job_.hosts.end())
-                job_.hosts.push_back(std::move(node));
+            if (first_ || listed_hosts_.insert(node).second) job_.hosts.push_back(std::move(node));
         }
         auto& [energy, cpu, memory, io] = job_.used;
         add_up(job_.cpus, component.cpus);
@@ -144,8 +153,7 @@ private:
         raise_to(facts_.gpu_peak_utilization, accounted.gpu_peak_utilization.unpacked<double>());
     }
 
-    void add_energy(const AccountedJob& accounted, const JobRecord& component) {
-        const AccountedEnergy found = energy_of(accounted, settings_);
+    void add_energy(const AccountedJob& accounted, const JobRecord& component, const AccountedEnergy& found) {
         EnergyFigures& energy = job_.used.energy;
         const Real joules = rounded(found.joules(), 0);
         add_up(energy.joules, joules);
@@ -171,17 +179,20 @@ private:
 
     const Settings& settings_;
     bool first_ = true;
+    std::set<std::string> listed_hosts_;
     Real cpu_seconds_held_;
-    Job job_;
-    AdviceFacts facts_;
+    Job& job_;
+    AdviceFacts& facts_;
 };
 
 }  // namespace
 
-DescribedJob describe_accounted(const std::vector<Attempt>& attempts, const Settings& settings) {
-    Describer describer{settings};
+Job describe_accounted(const std::vector<Attempt>& attempts, const Settings& settings, AdviceFacts& facts) {
+    Job job;
+    Describer describer{settings, job, facts};
     for (const Attempt& attempt : attempts) describer.add(attempt);
-    return std::move(describer).finish();
+    describer.finish();
+    return job;
 }
 
 }  // namespace sjoule

@@ -1,5 +1,6 @@
 #include "jobs/merge/dump_source.hpp"
 
+#include "core/model/ranges.hpp"
 #include "core/model/resized_job.hpp"
 #include "core/model/text.hpp"
 #include "jobs/merge/accounted_attempts.hpp"
@@ -9,8 +10,31 @@
 
 namespace sjoule {
 
-DumpSource::DumpSource(AccountedHistory history, const Settings& settings, Partitions partitions, GridIntensity grid)
-    : JobSource{site_of(settings, std::move(partitions), true)}, history_{std::move(history)}, grid_{std::move(grid)} {
+namespace {
+
+Site site_of_dump(const Settings& settings, Partitions partitions, bool advice_ids_only) {
+    Site site = site_of(settings, std::move(partitions), true);
+    site.advice_ids_only = advice_ids_only;
+    return site;
+}
+
+// Jobs are mostly asked for in the order of their records, whose words lie all over memory.
+[[gnu::always_inline]] inline void prefetch(const AccountedJob& next, const AccountedJob& after_next) {
+    for (const Word word : {next.name, next.user, next.account, next.hostlist}) __builtin_prefetch(word.identity());
+    __builtin_prefetch(&after_next.name);
+    __builtin_prefetch(&after_next.hostlist);
+    __builtin_prefetch(&after_next.id);
+    __builtin_prefetch(&after_next.gpu_boards);
+    __builtin_prefetch(&after_next.ran);
+}
+
+}  // namespace
+
+DumpSource::DumpSource(AccountedHistory history, const Settings& settings, Partitions partitions, GridIntensity grid,
+                       bool advice_ids_only)
+    : JobSource{site_of_dump(settings, std::move(partitions), advice_ids_only)},
+      history_{std::move(history)},
+      grid_{std::move(grid)} {
     join_pieces(history_);
 }
 
@@ -32,8 +56,36 @@ void DumpSource::scan(const JobFilter&, const Viewer*, const VisitSummary& visit
 }
 
 std::vector<Job> DumpSource::whole_jobs(JobHandle handle) const {
-    const AccountedJob& record = history_.jobs.at(static_cast<std::size_t>(handle.key));
-    return each_task_of(describe({attempt_of(record, history_)}), record.id.number, record.task_list.view());
+    const auto place = static_cast<std::size_t>(handle.key);
+    const AccountedJob& record = history_.jobs.at(place);
+    if (place + 2 < history_.jobs.size()) prefetch(history_.jobs[place + 1], history_.jobs[place + 2]);
+    // The queue's form of the record would say nothing that the record does not.
+    std::vector<Attempt> attempts(1);
+    attempts.front().identity = as_slurm_job(record).identity;
+    attempts.front().accounted = &record;
+    attempts.front().accounted_steps = history_.steps_of(record);
+    return each_task_of(describe(attempts), record.id.number, record.task_list.view());
+}
+
+// To list every job by time, a few fields of each record are enough. A summary of each takes far longer to make.
+std::vector<JobHandle> DumpSource::handles_for(const HistoryQuery& query) const {
+    if (query.filter != JobFilter{} || query.order != JobOrder::time || query.most_jobs > 0 || !query.after.empty())
+        return page_of_jobs(*this, query, Viewer::root()).jobs;
+    std::vector<SortKey> keys;
+    keys.reserve(history_.jobs.size());
+    JobSummary job;
+    for (const AccountedJob& record : history_.jobs) {
+        job.handle.key = std::ssize(keys);
+        job.id = record.id;
+        job.task_list = known_text(record.task_list.view());
+        job.ran = record.ran && !record.is_runaway();
+        job.submit = moment(record.submit);
+        job.start = moment(record.start);
+        job.end = moment(record.end);
+        keys.push_back(sort_key(JobOrder::time, job));
+    }
+    if (!std::ranges::is_sorted(keys)) std::ranges::sort(keys);
+    return to_vector(keys, &SortKey::handle);
 }
 
 std::optional<Job> DumpSource::find(const JobRequest& request) const {

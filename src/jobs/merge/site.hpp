@@ -9,6 +9,7 @@ struct Site {
     const Settings& settings;
     Partitions partitions;
     bool partitions_inferred = false;  // Then their sizes are only the most that some job held.
+    bool advice_ids_only = false;      // CSV names each piece of advice, and has no use for its sentences.
 };
 
 // `found` is what sinfo or a dump shows of the partitions. The settings win over it.

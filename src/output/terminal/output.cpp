@@ -28,7 +28,7 @@ Result<Output> Output::open(const OutputChoice& choice, int usual_fd) {
     return Output{choice, std::move(file), fd};
 }
 
-Result<> Output::write_text(const std::string& text) const {
+Result<> Output::write_text(std::string_view text) const {
     struct stat status{};
     const bool is_file = fstat(fd_, &status) == 0 && S_ISREG(status.st_mode);
     // Whatever reads a pipe may print on the terminal at any moment from now on.

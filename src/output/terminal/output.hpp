@@ -25,7 +25,7 @@ public:
     [[nodiscard]] Result<> write(const Table& table) const;
     [[nodiscard]] Result<> write(const Findings& findings) const;
     // After whatever it has written already.
-    [[nodiscard]] Result<> write_text(const std::string& text) const;
+    [[nodiscard]] Result<> write_text(std::string_view text) const;
 
     [[nodiscard]] TextStyle style() const;
 

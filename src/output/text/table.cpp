@@ -4,6 +4,7 @@
 
 #include "core/model/ranges.hpp"
 #include "core/model/text.hpp"
+#include "output/text/job_csv.hpp"
 #include "output/text/text_table.hpp"
 
 namespace sjoule {
@@ -29,15 +30,19 @@ std::string without_formulas(std::string_view text) {
 }
 
 std::string csv_cell(const Cell& cell) {
-    if (!std::holds_alternative<std::string>(cell)) return plain(cell);
-    std::string text = without_formulas(plain(cell));
-    if (text.find_first_of(",;\"") == std::string::npos) return text;
-    std::string quoted = "\"";
-    for (const char letter : text) quoted.append(letter == '"' ? 2 : 1, letter);
-    return quoted + '"';
+    const auto* text = std::get_if<std::string>(&cell);
+    return text != nullptr ? csv_text(*text) : plain(cell);
 }
 
 }  // namespace
+
+std::string csv_text(std::string_view text) {
+    std::string safe = without_formulas(printable(text));
+    if (safe.find_first_of(",;\"") == std::string::npos) return safe;
+    std::string quoted = "\"";
+    for (const char letter : safe) quoted.append(letter == '"' ? 2 : 1, letter);
+    return quoted + '"';
+}
 
 Cell rounded_cell(Real value) { return cell_if_known(rounded(value, 6)); }
 

@@ -1,13 +1,10 @@
-#include <fmt/format.h>
-
 #include <algorithm>
 
-#include "core/model/hostlist.hpp"
-#include "core/model/job_fields.hpp"
 #include "core/model/ranges.hpp"
 #include "core/model/text.hpp"
 #include "core/model/timestamp.hpp"
 #include "jobs/timeline/timeline.hpp"
+#include "output/text/job_columns.hpp"
 #include "output/text/table.hpp"
 
 namespace sjoule {
@@ -26,26 +23,6 @@ Cell cell_of(const T& value) {
     }
 }
 
-void add_column(Table& table, std::string name, Cell cell) {
-    table.columns.push_back(std::move(name));
-    table.rows.front().push_back(std::move(cell));
-}
-
-// Lists do not fit in one row, and job_table() adds the few that matter.
-template <Record T>
-void flatten(const T& record, const std::string& prefix, Table& table) {
-    visit_fields(record, [&]<class Field>(std::string_view name, const Field& value) {
-        if constexpr (Record<Field>) {
-            flatten(value, prefix + std::string{name} + ".", table);
-        } else if constexpr (is_converted<Field>) {
-            if constexpr (!is_list<decltype(value.publish(value.kept))>)
-                add_column(table, prefix + std::string{name}, cell_of(value.publish(value.kept)));
-        } else if constexpr (!is_list<Field>) {
-            add_column(table, prefix + std::string{name}, cell_of(value));
-        }
-    });
-}
-
 // Scripts count columns, so those that a release adds come last. The ones with that prefix are side by side.
 void move_to_end(Table& table, std::string_view prefix) {
     const auto has_prefix = [&](const std::string& name) { return name.starts_with(prefix); };
@@ -60,13 +37,10 @@ void move_to_end(Table& table, std::string_view prefix) {
 
 Table job_table(const Job& job) {
     Table table{{}, {{}}};
-    flatten(job, "", table);
-    add_column(table, "job.nodes", compress_hostlist(job.hosts));
-    add_column(table, "missing", compress_hostlist(to_vector(job.missing, &MissingNode::node)));
-    add_column(table, "advice", fmt::format("{}", fmt::join(to_vector(job.advice, &Advice::id), " ")));
-    add_column(table, "notes", fmt::format("{}", fmt::join(each_of<&Note::text>(job.notes), " ")));
-    const auto policy = to_vector(job.policy, [](const PolicyNotice& each) { return each.rule + ":" + each.action; });
-    add_column(table, "policy", fmt::format("{}", fmt::join(policy, " ")));
+    visit_columns(job, [&](const ColumnName& column, const auto& value) {
+        table.columns.push_back(column.joined());
+        table.rows.front().push_back(cell_of(value));
+    });
     move_to_end(table, "job.mean_cpus");
     move_to_end(table, "job.last_cpus");
     move_to_end(table, "gpu.");

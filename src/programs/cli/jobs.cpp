@@ -1,8 +1,9 @@
 
 #include "api/client/history.hpp"
-#include "api/json/json.hpp"
+#include "api/json/job_writer.hpp"
 #include "core/model/text.hpp"
 #include "output/text/history_text.hpp"
+#include "output/text/job_csv.hpp"
 #include "programs/cli/commands.hpp"
 #include "programs/cli/options.hpp"
 
@@ -21,24 +22,23 @@ struct JobsCall {
 
 constexpr std::size_t usual_rows_of_text = 50;
 
+void write_json_element(TextBuffer& out, const Job& job) {
+    out.put(",\n");
+    write_json_line(out, job);
+}
+
 // As they come, so that a million jobs are never in memory as text.
 Result<> write_whole_jobs(const History& history, bool as_json, const Output& output) {
-    constexpr std::size_t piece_bytes = 65536;
-    const std::string heading = render_csv({job_table({}).columns, {}});
-    std::string text = as_json ? "[" : heading;
-    const char* separator = "\n";
-    auto written = history.each_job([&](const std::vector<Job>& jobs) {
-        for (const Job& job : jobs) {
-            if (as_json) {
-                (text += std::exchange(separator, ",\n")) += render_json_line(job);
-            } else {
-                text.append(render_csv(job_table(job)), heading.size());
-            }
-        }
-        return text.size() < piece_bytes ? Result<>{} : output.write_text(std::exchange(text, {}));
+    // It waits for the first job, so that a question that fails prints nothing.
+    std::string opening = as_json ? "[" : render_csv({job_table({}).columns, {}});
+    auto written = history.each_job(as_json ? write_json_element : write_csv_row, [&](std::string_view text) {
+        if (text.empty()) return Result<>{};
+        if (opening.empty()) return output.write_text(text);
+        // No comma comes before the first element.
+        return output.write_text(std::exchange(opening, {}).append(text.substr(as_json ? 1 : 0)));
     });
     if (!written) return written;
-    return output.write_text(as_json ? text + "\n]\n" : text);
+    return output.write_text(as_json ? opening + "\n]\n" : opening);
 }
 
 int run_jobs(const JobsCall& call, const Settings& settings) {
@@ -53,8 +53,8 @@ int run_jobs(const JobsCall& call, const Settings& settings) {
 
     const auto output = Output::open(call.output);
     if (!output) return report_failure(output.error());
-    const auto history =
-        History::open(call.selection.dump, *query, whole ? Detail::whole_jobs : Detail::names, settings);
+    const Detail whole_detail = call.output.format == "json" ? Detail::whole_jobs : Detail::csv_rows;
+    const auto history = History::open(call.selection.dump, *query, whole ? whole_detail : Detail::names, settings);
     if (!history) return report_failure(history.error());
     if (whole) return exit_status(write_whole_jobs(*history, call.output.format == "json", *output));
     return exit_status(history->list().and_then([&](JobList list) {
