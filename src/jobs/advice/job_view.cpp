@@ -13,7 +13,7 @@
 namespace sjoule::rules {
 namespace {
 
-Count positive(Count count) { return count > 0 ? count : std::nullopt; }
+[[gnu::always_inline]] inline Count positive(Count count) { return count > 0 ? Count{*count} : std::nullopt; }
 
 // A report at the end of a job's output comes before Slurm's verdict, and has only the outcome.
 Ending ending_of(const JobRecord& job) {
@@ -95,9 +95,11 @@ void read_gpus(JobView& view, const SiteRule& idle_rule) {
     const Job& job = view.job;
     view.gpus = std::max<std::int64_t>(job.gpu_count.value_or(0), std::ssize(job.gpus));
     // Slurm lists GPUs only where a site accounts for them.
-    const bool hinted = view.shape.gpus_per_node > 0 || !view.facts.gpu_type.empty() ||
-                        lower_case(job.partition.value_or("")).find("gpu") != std::string::npos;
-    view.may_have_gpus = view.gpus > 0 || (!job.gpu_count && hinted);
+    const auto is_hinted = [&] {
+        return view.shape.gpus_per_node > 0 || !view.facts.gpu_type.empty() ||
+               lower_case(view_of(job.partition)).find("gpu") != std::string::npos;
+    };
+    view.may_have_gpus = view.gpus > 0 || (!job.gpu_count && is_hinted());
     view.sliced =
         view.facts.has_gpu_parts || names_a_slice(view.facts.gpu_type) || std::ranges::any_of(job.gpus, is_slice);
     if (!view.fully_seen || view.gpus == 0) return;
@@ -151,7 +153,7 @@ JobView::JobView(const Job& whole, const AdviceFacts& more, const Partitions& al
       ending{ending_of(whole)},
       out_of_memory{ran_out_of_memory(whole)},
       timed_out{ran_out_of_time(whole)} {
-    if (const auto found = partitions.find(job.partition.value_or("")); found != partitions.end()) {
+    if (const auto found = partitions.find(view_of(job.partition)); found != partitions.end()) {
         shape = found->second;
     }
     fully_seen = is_fully_seen(*this, settings.min_coverage);
@@ -162,7 +164,8 @@ JobView::JobView(const Job& whole, const AdviceFacts& more, const Partitions& al
     }
     read_cpus(*this);
     read_memory(*this);
-    read_gpus(*this, SiteRule{"gpu-idle", settings});
+    static const RuleSpec& gpu_idle = *std::ranges::find(all_rules(), "gpu-idle", &RuleSpec::id);
+    read_gpus(*this, SiteRule{gpu_idle, settings});
     held = shape_of_view(*this);
 }
 

@@ -151,6 +151,7 @@ MaybeFault cpus_spread(const JobView& view, const SiteRule& rule) {
 }
 
 MaybeFault many_cpus_per_gpu(const JobView& view, const SiteRule& rule) {
+    if (view.gpus == 0) return std::nullopt;
     const Real most = most_per_gpu(view, view.shape.cpus_per_node, rule["above"], rule.site_has_set("above"));
     if (!most || !view.busy_cpus || view.all_gpus_idle) return std::nullopt;
     const std::int64_t cpus = std::llround(std::floor(*most));
@@ -169,6 +170,7 @@ MaybeFault many_cpus_per_gpu(const JobView& view, const SiteRule& rule) {
 }
 
 MaybeFault much_memory_per_gpu(const JobView& view, const SiteRule& rule) {
+    if (view.gpus == 0) return std::nullopt;
     const Real most_bytes = most_per_gpu(view, view.shape.memory_bytes_per_node, rule["above_gib"] * bytes_per_gib,
                                          rule.site_has_set("above_gib"));
     if (!most_bytes || view.ending != Ending::succeeded || !view.node_needed_bytes || !view.node_asked_bytes)

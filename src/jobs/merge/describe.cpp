@@ -21,7 +21,7 @@ Job describe_job(const std::vector<Attempt>& attempts, const MergeContext& conte
     for (const Attempt& attempt : attempts) {
         if (attempt.slurm && attempt.slurm->asked_all_memory) facts.asked_all_memory = true;
     }
-    facts.node_size_known = !site.partitions_inferred || site.settings.partitions.contains(job.partition.value_or(""));
+    facts.node_size_known = !site.partitions_inferred || site.settings.partitions.contains(view_of(job.partition));
     facts.demand = demand_of(attempts.front(), job);
     facts.heterogeneous = attempts.size() > 1 || job.mean_cpus;
     const bool takes_one_node = facts.from_accounting && !job.node_count && job.numbered_steps == 0;

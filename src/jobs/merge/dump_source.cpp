@@ -59,11 +59,17 @@ std::vector<Job> DumpSource::whole_jobs(JobHandle handle) const {
     const auto place = static_cast<std::size_t>(handle.key);
     const AccountedJob& record = history_.jobs.at(place);
     if (place + 2 < history_.jobs.size()) prefetch(history_.jobs[place + 1], history_.jobs[place + 2]);
-    // The queue's form of the record would say nothing that the record does not.
-    std::vector<Attempt> attempts(1);
-    attempts.front().identity = as_slurm_job(record).identity;
-    attempts.front().accounted = &record;
-    attempts.front().accounted_steps = history_.steps_of(record);
+    // Of all that attempt_of() copies from a record, describing a job reads only these.
+    thread_local std::vector<Attempt> attempts(1);
+    Attempt& attempt = attempts.front();
+    attempt.identity.restart_count = record.restarts;
+    attempt.identity.name = record.name.view();
+    attempt.identity.user = record.user.view();
+    attempt.identity.account = record.account.view();
+    attempt.identity.partition = record.partition.view();
+    attempt.identity.tag = record.tag.view();
+    attempt.accounted = &record;
+    attempt.accounted_steps = history_.steps_of(record);
     return each_task_of(describe(attempts), record.id.number, record.task_list.view());
 }
 

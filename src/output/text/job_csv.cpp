@@ -1,5 +1,7 @@
 #include "output/text/job_csv.hpp"
 
+#include <span>
+
 #include "core/model/ascii.hpp"
 #include "core/model/decimal.hpp"
 #include "core/model/timestamp.hpp"
@@ -33,79 +35,69 @@ bool is_plain_csv_text(std::string_view text) {
     return !may_be_formula && is_printable_ascii_without<'"', ';'>(text);
 }
 
-// Writes each cell with a comma after it, and keeps where each begins.
-class CellWriter {
-public:
-    explicit CellWriter(std::size_t columns) : starts_(columns + 1) {}
-
-    void begin_row() {
-        out_.clear();
-        next_ = 0;
+void write_csv_text(TextBuffer& out, std::string_view text) {
+    if (text.empty()) return;
+    if (!is_plain_csv_text(text)) {
+        out.put(csv_text(text));
+    } else if (text.find(',') != std::string_view::npos) {
+        out.put('"');
+        out.put(text);
+        out.put('"');
+    } else {
+        out.put(text);
     }
+}
 
-    template <class T>
-    [[gnu::always_inline]] void operator()(const ColumnName&, const T& value) {
+template <class T>
+[[gnu::noinline]] void write_csv_value(TextBuffer& out, const T& value) {
+    if constexpr (std::is_enum_v<T>) {
+        write_csv_text(out, name_of(value));
+    } else if constexpr (Parsed<T>) {
+        write_csv_text(out, to_string(value));
+    } else if constexpr (std::is_same_v<T, WallTime>) {
+        value >= WallTime{} ? out.put_timestamp(value) : write_csv_text(out, format_timestamp(value));
+    } else if constexpr (std::is_same_v<T, double>) {
+        write_shortest(out, value);
+    } else if constexpr (std::is_same_v<T, std::int64_t>) {
+        out.put_integer(value);
+    } else {
+        write_csv_text(out, value);
+    }
+}
+
+// Writes each cell with a comma after it, and stores where each ends. Most cells are unknown. So that those need no
+// check, there is always room for a comma for each column.
+[[gnu::flatten]] void write_cells(const Job& job, TextBuffer& out, std::span<std::size_t> ends) {
+    char* commas = out.room(ends.size());
+    std::size_t size = 0;
+    auto end = ends.begin();
+    visit_columns(job, [&]<class T>(const ColumnName&, const T& value) {
+        const auto write = [&](const auto& known) {
+            out.end_at(commas);
+            write_csv_value(out, known);
+            commas = out.room(ends.size());
+            size = out.size();
+        };
         if constexpr (is_optional<T>) {
             if (value) write(*value);
         } else {
             write(value);
         }
-        end_cell();
-    }
-
-    [[nodiscard]] std::string_view text_of(ColumnRun run) const {
-        return out_.view().substr(starts_[run.first], starts_[run.end] - starts_[run.first]);
-    }
-
-private:
-    [[gnu::always_inline]] void end_cell() {
-        out_.put(',');
-        starts_[++next_] = out_.size();
-    }
-
-    template <class T>
-    [[gnu::noinline]] void write(const T& value) {
-        if constexpr (std::is_enum_v<T>) {
-            write_text(name_of(value));
-        } else if constexpr (Parsed<T>) {
-            write_text(to_string(value));
-        } else if constexpr (std::is_same_v<T, WallTime>) {
-            value >= WallTime{} ? out_.put_timestamp(value) : write_text(format_timestamp(value));
-        } else if constexpr (std::is_same_v<T, double>) {
-            write_shortest(out_, value);
-        } else if constexpr (std::is_same_v<T, std::int64_t>) {
-            out_.put_integer(value);
-        } else {
-            write_text(value);
-        }
-    }
-
-    void write_text(std::string_view text) {
-        if (text.empty()) return;
-        if (!is_plain_csv_text(text)) {
-            out_.put(csv_text(text));
-        } else if (text.find(',') != std::string_view::npos) {
-            out_.put('"');
-            out_.put(text);
-            out_.put('"');
-        } else {
-            out_.put(text);
-        }
-    }
-
-    TextBuffer out_;
-    std::vector<std::size_t> starts_;
-    std::size_t next_ = 0;
-};
+        *commas++ = ',';
+        *end++ = ++size;
+    });
+    out.end_at(commas);
+}
 
 }  // namespace
 
 void write_csv_row(TextBuffer& out, const Job& job) {
     static const std::vector<ColumnRun> runs = runs_of_columns();
-    thread_local CellWriter cells{std::ranges::max(runs, {}, &ColumnRun::end).end};
-    cells.begin_row();
-    visit_columns(job, cells);
-    for (const ColumnRun run : runs) out.put(cells.text_of(run));
+    thread_local std::vector<std::size_t> starts(std::ranges::max(runs, {}, &ColumnRun::end).end + 1);
+    thread_local TextBuffer cells;
+    cells.clear();
+    write_cells(job, cells, std::span{starts}.subspan(1));
+    for (const auto [first, end] : runs) out.put(cells.view().substr(starts[first], starts[end] - starts[first]));
     out.drop(',');
     out.put('\n');
 }
