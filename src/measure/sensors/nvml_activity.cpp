@@ -9,6 +9,8 @@ namespace {
 
 // NVIDIA documents periods from 1/6 s to 1 s. Samples that are further apart have a hole between them.
 constexpr Duration longest_sample_period = 1100ms;
+// The sampler reads at least this often.
+constexpr Duration longest_span = 10s;
 
 // All that the driver has, oldest first. NVIDIA does not say which clock dates them, so only their differences are
 // used.
@@ -24,15 +26,35 @@ std::vector<nvml::Sample> kept_samples(const nvml::Api& api, nvml::Device device
     return samples;
 }
 
+// The longest time that samples which `counts` accepts cover without a break. Each must be shorter than half of the
+// finest interval, so that every interval has a new one.
+Duration longest_run(const std::vector<nvml::Sample>& samples, auto counts) {
+    Duration longest{};
+    Duration run{};
+    for (std::size_t i = 1; i < samples.size(); ++i) {
+        const Duration period{samples[i].microseconds - samples[i - 1].microseconds};
+        run = period < 500ms && counts(samples[i]) ? run + period : Duration{};
+        longest = std::max(longest, run);
+    }
+    return longest;
+}
+
 }  // namespace
 
 void NvmlUtilization::read(const nvml::Api& api, nvml::Device device, MonoTime now, GpuActivity& activity) {
     activity.momentary_utilization = poll(api, device, now);
     const auto polled = polled_.take();
-    const auto sampled = mean_of_samples(kept_samples(api, device), now);
+    const auto samples = kept_samples(api, device);
+    const auto sampled = mean_of_samples(samples, now);
     activity.utilization = sampled ? sampled : polled;
-    // A short span does not show whether the driver's samples would cover a long one.
     if (!sampled || now - read_at_ > 2 * longest_sample_period) needs_polls_ = !sampled;
+    // A short span does not show whether the driver's samples would cover a long one, but those that it keeps may.
+    if (needs_polls_) {
+        const auto is_idle = [](const nvml::Sample& sample) { return sample.value == 0; };
+        samples_when_idle_ = samples_when_idle_ || longest_run(samples, is_idle) > 2 * longest_sample_period;
+        needs_polls_ = !sampled || !samples_when_idle_ ||
+                       longest_run(samples, [](const nvml::Sample&) { return true; }) < longest_span;
+    }
     // A GPU in MIG mode gives neither.
     if (!activity.momentary_utilization) needs_polls_ = false;
     read_at_ = now;

@@ -21,6 +21,7 @@ private:
 
     PolledMean polled_;
     bool needs_polls_ = true;
+    bool samples_when_idle_ = false;  // The driver has been seen to.
     MonoTime read_at_;
     std::optional<nvml::Sample> newest_;
     MonoTime newest_seen_at_;

@@ -88,6 +88,26 @@ protected:
         return means;
     }
 
+    // Whether the last GPU is polled after it has been read every second for a while.
+    bool is_polled_between_short_intervals(const std::function<std::optional<int>()>& next_sample) {
+        samples.push_back({now, {}});
+        write_gpus();
+        discover();
+        Meter& meter = *found().meters.back();
+        while (now < 20s) {
+            clock = now += period;
+            if (const auto value = next_sample()) samples.push_back({now, {0, 0, 0, *value}});
+            while (samples.size() > samples_kept) samples.pop_front();
+            if (now % 1s == 0s) {
+                write_gpus();
+                EXPECT_TRUE(meter.read().value().gpus.begin()->second.utilization);
+            } else if (meter.needs_activity_polls()) {
+                meter.poll_activity();
+            }
+        }
+        return meter.needs_activity_polls();
+    }
+
     std::atomic<Duration> clock{};
     Duration shift{};
     std::size_t samples_kept = 70;
@@ -140,6 +160,19 @@ TEST_F(Utilization, ADriverThatKeepsSamplesIsNotPolled) {
     });
     for (const auto& mean : means) EXPECT_NEAR(mean.value(), 0.2, 1e-9);
     EXPECT_FALSE(found().meters.back()->needs_activity_polls());
+}
+
+TEST_F(Utilization, ShortIntervalsNeedNoPollsOnceTheSamplesHaveProvedThemselves) {
+    EXPECT_FALSE(is_polled_between_short_intervals([&] { return percent(3); }));
+}
+
+TEST_F(Utilization, ShortIntervalsArePolledIfTheSamplesWouldNotCoverALongOne) {
+    samples_kept = 20;
+    EXPECT_TRUE(is_polled_between_short_intervals([&] { return percent(3); }));
+}
+
+TEST_F(Utilization, ShortIntervalsLoseNoMeanIfTheSamplesStopWhileTheGpuIsIdle) {
+    EXPECT_TRUE(is_polled_between_short_intervals([&] { return now < 15s ? std::optional{100} : std::nullopt; }));
 }
 
 TEST_F(Utilization, ADriverThatKeepsNoSamplesIsPolled) {
