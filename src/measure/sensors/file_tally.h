@@ -10,6 +10,7 @@
 // A job's CPUs are spread over these copies of its counts, so that they do not fight over one cache line.
 #define SJOULE_STRIPES 16
 #define SJOULE_SKETCH_BYTES 4096
+#define SJOULE_CGROUP_SLOTS 16384
 
 struct tally_key {
     __u32 job;

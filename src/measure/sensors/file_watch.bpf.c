@@ -89,6 +89,14 @@ struct {
     __type(value, __u32);
 } job_of_cgroup SEC(".maps");
 
+// How many of those cgroups have an id with each remainder. Where none has, the hash map is not asked.
+struct {
+    __uint(type, BPF_MAP_TYPE_ARRAY);
+    __uint(max_entries, SJOULE_CGROUP_SLOTS);
+    __type(key, __u32);
+    __type(value, __u32);
+} cgroups_in_slot SEC(".maps");
+
 struct {
     __uint(type, BPF_MAP_TYPE_HASH);
     __uint(map_flags, BPF_F_NO_PREALLOC);
@@ -97,7 +105,7 @@ struct {
     __type(value, struct tally);
 } tallies SEC(".maps");
 
-// 0 until a job is watched, and then 1 or 2.
+// 0 while no cgroup is followed, and otherwise 1 or 2.
 struct {
     __uint(type, BPF_MAP_TYPE_ARRAY);
     __uint(max_entries, 1);
@@ -107,6 +115,8 @@ struct {
 
 struct tally blank;
 
+// Every process of the node runs this and own_job(), so on the way of one that is in no job they call a single helper.
+// The kernel inlines a lookup in an array, and a pointer of a known type can be followed directly.
 static __always_inline struct cgroup* own_cgroup(void) {
     const __u32 first = 0;
     const __u32* version = bpf_map_lookup_elem(&cgroup_version, &first);
@@ -115,19 +125,23 @@ static __always_inline struct cgroup* own_cgroup(void) {
     if (*version == 2) return set->dfl_cgrp;
     if (!bpf_core_enum_value_exists(enum cgroup_subsys_id, freezer_cgrp_id)) return 0;
     const __u64 index = bpf_core_enum_value(enum cgroup_subsys_id, freezer_cgrp_id);
-    struct cgroup_subsys_state* freezer = 0;
-    bpf_probe_read_kernel(&freezer, sizeof freezer, (char*)&set->subsys + index * sizeof freezer);
-    return BPF_CORE_READ(freezer, cgroup);
+    struct cgroup_subsys_state** states = set->subsys;
+    return states[index]->cgroup;
 }
 
 // 0 outside any job. A job may make cgroups below its own.
 static __always_inline __u32 own_job(void) {
     struct cgroup* group = own_cgroup();
-    for (int depth = 0; depth < deepest && group; ++depth) {
-        const __u64 id = BPF_CORE_READ(group, kn, id);
-        const __u32* job = bpf_map_lookup_elem(&job_of_cgroup, &id);
+    if (!group) return 0;
+    for (int depth = 0; depth < deepest; ++depth) {
+        const __u64 id = group->kn->id;
+        const __u32 slot = id % SJOULE_CGROUP_SLOTS;
+        const __u32* followed = bpf_map_lookup_elem(&cgroups_in_slot, &slot);
+        const __u32* job = followed && *followed > 0 ? bpf_map_lookup_elem(&job_of_cgroup, &id) : 0;
         if (job) return *job;
-        group = BPF_CORE_READ(group, self.parent, cgroup);
+        struct cgroup_subsys_state* parent = group->self.parent;
+        if (!parent) break;
+        group = parent->cgroup;
     }
     return 0;
 }

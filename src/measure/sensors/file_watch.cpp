@@ -105,15 +105,19 @@ public:
 
     bool follow(std::uint32_t job, StepCgroup cgroup) override {
         static const tally blank{};
-        const std::uint32_t first = 0;
-        const std::uint32_t version = cgroup.v2 ? 2 : 1;
         const tally_key own{job, 0};
-        return (bpf_.bpf_map_update_elem(map("tallies"), &own, &blank, BPF_NOEXIST) == 0 || errno == EEXIST) &&
-               bpf_.bpf_map_update_elem(map("cgroup_version"), &first, &version, BPF_ANY) == 0 &&
-               bpf_.bpf_map_update_elem(map("job_of_cgroup"), &cgroup.id, &job, BPF_ANY) == 0;
+        if ((bpf_.bpf_map_update_elem(map("tallies"), &own, &blank, BPF_NOEXIST) != 0 && errno != EEXIST) ||
+            bpf_.bpf_map_update_elem(map("job_of_cgroup"), &cgroup.id, &job, BPF_ANY) != 0)
+            return false;
+        followed_.insert(cgroup.id);
+        return update_early_exits(cgroup);
     }
 
-    void leave(StepCgroup cgroup) override { bpf_.bpf_map_delete_elem(map("job_of_cgroup"), &cgroup.id); }
+    void leave(StepCgroup cgroup) override {
+        bpf_.bpf_map_delete_elem(map("job_of_cgroup"), &cgroup.id);
+        followed_.erase(cgroup.id);
+        update_early_exits(cgroup);
+    }
 
     std::map<std::uint32_t, JobFiles> read(const std::set<std::uint32_t>& jobs) override {
         std::map<std::uint32_t, JobFiles> found;
@@ -156,6 +160,17 @@ public:
 private:
     [[nodiscard]] int map(const char* name) const { return bpf_.bpf_object__find_map_fd_by_name(object_, name); }
 
+    bool update_early_exits(StepCgroup changed) {
+        const auto slot_of = [](std::uint64_t id) { return static_cast<std::uint32_t>(id % SJOULE_CGROUP_SLOTS); };
+        const std::uint32_t slot = slot_of(changed.id);
+        const auto in_slot = static_cast<std::uint32_t>(std::ranges::count(followed_, slot, slot_of));
+        const std::uint32_t first = 0;
+        std::uint32_t version = changed.v2 ? 2 : 1;
+        if (followed_.empty()) version = 0;
+        return bpf_.bpf_map_update_elem(map("cgroups_in_slot"), &slot, &in_slot, BPF_ANY) == 0 &&
+               bpf_.bpf_map_update_elem(map("cgroup_version"), &first, &version, BPF_ANY) == 0;
+    }
+
     [[nodiscard]] std::vector<tally_key> keys() const {
         std::vector<tally_key> all;
         const int tallies = map("tallies");
@@ -169,6 +184,7 @@ private:
     bpf_object* object_ = nullptr;
     std::vector<bpf_link*> links_;
     OptionalProbes probes_;
+    std::set<std::uint64_t> followed_;
     std::map<std::uint32_t, Mounts> mounts_;  // By job.
 };
 
