@@ -6,9 +6,11 @@
 #include "api/json/json.hpp"
 #include "core/system/clock.hpp"
 #include "core/system/identity.hpp"
+#include "core/system/resident_code.hpp"
 #include "jobs/merge/describe.hpp"
 #include "link/hooks/hook_codec.hpp"
 #include "link/hooks/hook_notes.hpp"
+#include "measure/agent/source_findings.hpp"
 #include "measure/node/gpu_release.hpp"
 #include "measure/node/slurm_files.hpp"
 #include "measure/sensors/nvml_driver.hpp"
@@ -25,6 +27,9 @@ constexpr Duration catch_up_time = 100ms;
 constexpr Duration between_checkpoints = 10s;
 // By then the mark has had its reading.
 constexpr Duration checkpoint_after_mark = 1200ms;
+// By then the agent has reached its hub and its BMC.
+constexpr Duration first_code_release = 5s;
+constexpr Duration between_code_releases = 5min;
 constexpr int batches_between_searches = 5;
 // The first batch has them, so that the hub's ack brings back what it knows.
 constexpr int batches_between_baselines = 5;
@@ -35,36 +40,6 @@ int stepd_pid_of(const HookEvent& event, int sender_pid) {
     if (!event.contained_stepd_pid) return sender_pid;
     const auto sender = read_process(sender_pid);
     return sender ? sender->parent : *event.contained_stepd_pid;
-}
-
-Finding files_finding(const Result<std::unique_ptr<FileWatch>>& watch) {
-    if (!watch) return Finding::note("files", "file operations are not counted, since " + watch.error().message);
-    const std::string limitation = (*watch)->limitation();
-    return Finding::ok("files", "file operations are counted" + (limitation.empty() ? "" : ", " + limitation));
-}
-
-// Each fault and each baseline, of the meters that have ever worked.
-Findings meter_findings(const Sampler& sampler) {
-    Findings findings;
-    const MeterTree& tree = sampler.ledger().meters();
-    for (std::size_t index = 0; index < tree.meters().size(); ++index) {
-        const MeterInfo& meter = tree.meters()[index];
-        if (!tree.proven(index)) continue;
-        if (const std::string fault = sampler.meters().fault(index); !fault.empty()) {
-            findings.push_back(Finding::problem(
-                "agent", fault, "Check that hardware and its settings. sjouled uses it again once it works."));
-        }
-        if (meter.modelled || meter.stands_in_for) continue;
-        const bool known = meter.idle_origin != BaselineOrigin::assumed;
-        const std::string watts = known || meter.part != Part::rest ? fmt::format("{:.0f} W", meter.idle_watts) : "all";
-        const std::string detail =
-            fmt::format("{}: {}, {}", meter.name, watts, baseline_origin_names.at(index_of(meter.idle_origin)));
-        const char* until = meter.part == Part::gpu && tree.was_ever_released(index)
-                                ? " until it has been free for a while beside a job on another GPU"
-                                : " until the node has been empty for a while";
-        findings.push_back(known ? Finding::ok("baseline", detail) : Finding::note("baseline", detail + until));
-    }
-    return findings;
 }
 
 }  // namespace
@@ -78,7 +53,7 @@ Agent::Agent(EventLoop& loop, Settings settings, Hardware hardware)
                settings_.sampling.interval,
                mono_now(),
                wall_now(),
-               [this] { loop_.post([this] { proceed(); }); },
+               [this] { announce_slow_reading(); },
                handover_.resumable() != nullptr ? &handover_.resumable()->ledger : nullptr},
       node_{sampler_, settings_.agent.node, settings_.slurm.gres_conf, local_step_access(freezers_),
             files_ ? files_->get() : nullptr},
@@ -98,7 +73,8 @@ Agent::Agent(EventLoop& loop, Settings settings, Hardware hardware)
       timer_{loop.make_timer()},
       marks_timer_{loop.make_timer()},
       epoch_{std::chrono::system_clock::now().time_since_epoch() / 1us},
-      next_batch_{mono_now()} {}
+      next_batch_{mono_now()},
+      next_code_release_{mono_now() + first_code_release} {}
 
 NodeSlowing::Links Agent::slowing_links() {
     const auto send = [this](const FromAgent& message) {
@@ -280,6 +256,15 @@ void Agent::take_freezer_news() {
     proceed();
 }
 
+// On the meters' threads, which tend to answer together.
+void Agent::announce_slow_reading() {
+    if (is_slow_reading_announced_.exchange(true)) return;
+    loop_.post([this] {
+        is_slow_reading_announced_ = false;
+        proceed();
+    });
+}
+
 void Agent::on_timer() {
     const MonoTime now = mono_now();
     if (!catch_up_at_ && now - due_ > stall) catch_up_at_ = now + catch_up_time;
@@ -311,7 +296,8 @@ void Agent::attend_to_gpus(MonoTime now) {
 }
 
 void Agent::attend_to_slowing(MonoTime now) {
-    slowing_.attend(slowable_jobs(node_, sampler_), now);
+    const bool concerns_a_job = settings_.save.enabled || node_.has_request_for_slowdown();
+    slowing_.attend(concerns_a_job ? slowable_jobs(node_, sampler_) : std::vector<SlowableJob>{}, now);
     sampler_.pause_learning(slowing_.has_settings_to_restore());
 }
 
@@ -337,6 +323,10 @@ void Agent::proceed() {
         send_batch();
         // The points that were sent, and the copies of their batch, would otherwise stay resident.
         malloc_trim(0);
+    }
+    if (now >= next_code_release_) {
+        next_code_release_ = now + between_code_releases;
+        release_unchanged_code();
     }
     if (has_marks_to_keep || settled_period() != kept_period_) {
         std::string unsent =

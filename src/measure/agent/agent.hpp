@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <list>
 
 #include "link/protocol/uplink.hpp"
@@ -50,6 +51,7 @@ private:
     void take_marks();
     void note_marks(MonoTime now);
     void take_freezer_news();
+    void announce_slow_reading();
     [[nodiscard]] bool is_behind(MonoTime now) const;
     void on_timer();
     // What follows every event: settle, answer, send, and set the timer.
@@ -71,6 +73,7 @@ private:
     Result<std::unique_ptr<FileWatch>> files_;
     FreezerWatch freezers_;
     Handover handover_;
+    std::atomic<bool> is_slow_reading_announced_ = false;
     Sampler sampler_;
     SlurmNode node_;
     NodeHealth health_;
@@ -96,6 +99,7 @@ private:
     std::int64_t sequence_ = 0;
     std::int64_t acknowledged_ = 0;
     MonoTime next_batch_;
+    MonoTime next_code_release_;
     std::int64_t kept_period_ = 0;
     std::optional<MonoTime> catch_up_at_;
     MonoTime due_;

@@ -84,8 +84,10 @@ MeterThread::~MeterThread() {
 }
 
 void MeterThread::request() {
-    const std::scoped_lock lock{shared_->mutex};
+    std::unique_lock lock{shared_->mutex};
     shared_->requested = true;
+    // Otherwise the thread would wake only to wait for the mutex.
+    lock.unlock();
     shared_->changed.notify_all();
 }
 

@@ -75,6 +75,9 @@ public:
     // Whether the site's Epilog of a job with GPUs follows this event.
     [[nodiscard]] bool precedes_gpu_epilog(const HookEvent& event) const;
     [[nodiscard]] bool has_running_jobs() const { return std::ranges::any_of(jobs_, &Job::running); }
+    [[nodiscard]] bool has_request_for_slowdown() const {
+        return std::ranges::any_of(jobs_, [](const Job& job) { return job.slowdown_request.basis_points.has_value(); });
+    }
     void rename(std::string node) { node_ = std::move(node); }
 
     [[nodiscard]] GpuDemand gpu_demand() const;
