@@ -68,7 +68,14 @@ void JobFileTracker::end_step(NodeUsage& usage, const std::string& step) {
     if (const auto ended = job->second.steps.extract(step)) watch_->leave(ended.mapped());
 }
 
+// A reading has 4 KiB for each file system of each job. Those of all jobs at once would leave holes in the heap.
 void JobFileTracker::update(const std::vector<NodeUsage*>& usages) {
+    constexpr std::size_t jobs_at_once = 16;
+    for (std::size_t first = 0; first < usages.size(); first += jobs_at_once)
+        update_together(std::span{usages}.subspan(first, std::min(jobs_at_once, usages.size() - first)));
+}
+
+void JobFileTracker::update_together(std::span<NodeUsage* const> usages) {
     std::set<std::uint32_t> numbers;
     for (NodeUsage* usage : usages) {
         if (const auto job = jobs_.find(usage); job != jobs_.end()) numbers.insert(job->second.number);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <span>
+
 #include "measure/sensors/file_watch.hpp"
 
 namespace sjoule {
@@ -23,6 +25,8 @@ private:
         bool lacks_a_step = false;
         JobFiles earlier;
     };
+
+    void update_together(std::span<NodeUsage* const> usages);
 
     FileWatch* watch_;
     std::uint32_t last_number_ = 0;

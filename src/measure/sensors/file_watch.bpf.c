@@ -105,34 +105,35 @@ struct {
     __type(value, struct tally);
 } tallies SEC(".maps");
 
-// 0 while no cgroup is followed, and otherwise 1 or 2.
+// The cgroups that were found to be in no job, each in the slot of its id, as that id XOR the state at the time.
+struct {
+    __uint(type, BPF_MAP_TYPE_ARRAY);
+    __uint(max_entries, SJOULE_CGROUP_SLOTS);
+    __type(key, __u32);
+    __type(value, __u64);
+} outsiders SEC(".maps");
+
+// 0 while no cgroup is followed. Otherwise its lowest byte is the cgroups' version, and it changes after each new one.
 struct {
     __uint(type, BPF_MAP_TYPE_ARRAY);
     __uint(max_entries, 1);
     __type(key, __u32);
-    __type(value, __u32);
-} cgroup_version SEC(".maps");
+    __type(value, __u64);
+} watch_state SEC(".maps");
 
 struct tally blank;
 
-// Every process of the node runs this and own_job(), so on the way of one that is in no job they call a single helper.
-// The kernel inlines a lookup in an array, and a pointer of a known type can be followed directly.
-static __always_inline struct cgroup* own_cgroup(void) {
-    const __u32 first = 0;
-    const __u32* version = bpf_map_lookup_elem(&cgroup_version, &first);
-    if (!version || *version == 0) return 0;
+static __always_inline struct cgroup* own_cgroup(__u8 version) {
     struct css_set* set = bpf_get_current_task_btf()->cgroups;
-    if (*version == 2) return set->dfl_cgrp;
+    if (version == 2) return set->dfl_cgrp;
     if (!bpf_core_enum_value_exists(enum cgroup_subsys_id, freezer_cgrp_id)) return 0;
     const __u64 index = bpf_core_enum_value(enum cgroup_subsys_id, freezer_cgrp_id);
     struct cgroup_subsys_state** states = set->subsys;
     return states[index]->cgroup;
 }
 
-// 0 outside any job. A job may make cgroups below its own.
-static __always_inline __u32 own_job(void) {
-    struct cgroup* group = own_cgroup();
-    if (!group) return 0;
+// A job may make cgroups below its own.
+static __always_inline __u32 job_of(struct cgroup* group) {
     for (int depth = 0; depth < deepest; ++depth) {
         const __u64 id = group->kn->id;
         const __u32 slot = id % SJOULE_CGROUP_SLOTS;
@@ -144,6 +145,24 @@ static __always_inline __u32 own_job(void) {
         group = parent->cgroup;
     }
     return 0;
+}
+
+// 0 outside any job. Every process of the node runs this, so it calls a single helper for those. The kernel inlines a
+// lookup in an array, and a pointer of a known type can be followed directly.
+static __always_inline __u32 own_job(void) {
+    const __u32 first = 0;
+    const volatile __u64* current = bpf_map_lookup_elem(&watch_state, &first);
+    const __u64 state = current ? *current : 0;
+    if (state == 0) return 0;
+    struct cgroup* group = own_cgroup(state);
+    if (!group) return 0;
+    const __u64 id = group->kn->id;
+    const __u32 slot = id % SJOULE_CGROUP_SLOTS;
+    __u64* outsider = bpf_map_lookup_elem(&outsiders, &slot);
+    if (!outsider || *outsider == (id ^ state)) return 0;
+    const __u32 job = job_of(group);
+    if (!job) *outsider = id ^ state;
+    return job;
 }
 
 static __always_inline struct tally* tally_of(__u32 job, struct super_block* system) {

@@ -165,10 +165,12 @@ private:
         const std::uint32_t slot = slot_of(changed.id);
         const auto in_slot = static_cast<std::uint32_t>(std::ranges::count(followed_, slot, slot_of));
         const std::uint32_t first = 0;
-        std::uint32_t version = changed.v2 ? 2 : 1;
-        if (followed_.empty()) version = 0;
+        // The count stands above the bits that cgroups' ids use.
+        std::uint64_t state = ++changes_ << 40U | (changed.v2 ? 2U : 1U);
+        if (followed_.empty()) state = 0;
+        // In this order, what the program has concluded from the old maps lapses.
         return bpf_.bpf_map_update_elem(map("cgroups_in_slot"), &slot, &in_slot, BPF_ANY) == 0 &&
-               bpf_.bpf_map_update_elem(map("cgroup_version"), &first, &version, BPF_ANY) == 0;
+               bpf_.bpf_map_update_elem(map("watch_state"), &first, &state, BPF_ANY) == 0;
     }
 
     [[nodiscard]] std::vector<tally_key> keys() const {
@@ -185,6 +187,7 @@ private:
     std::vector<bpf_link*> links_;
     OptionalProbes probes_;
     std::set<std::uint64_t> followed_;
+    std::uint64_t changes_ = 0;
     std::map<std::uint32_t, Mounts> mounts_;  // By job.
 };
 

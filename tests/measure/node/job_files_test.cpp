@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include "core/model/ranges.hpp"
+
 namespace sjoule {
 namespace {
 
@@ -12,10 +14,15 @@ public:
     bool follow(std::uint32_t, StepCgroup) override { return true; }
     void leave(StepCgroup) override {}
     std::map<std::uint32_t, JobFiles> read(const std::set<std::uint32_t>& jobs) override {
-        return {{*jobs.begin(), JobFiles{}}};
+        most_jobs_read = std::max(most_jobs_read, jobs.size());
+        std::map<std::uint32_t, JobFiles> found;
+        for (const std::uint32_t job : jobs) found[job].slurm_queries = job;
+        return found;
     }
     void forget(std::uint32_t) override {}
     [[nodiscard]] std::string limitation() const override { return limitation_; }
+
+    std::size_t most_jobs_read = 0;
 
 private:
     std::string limitation_;
@@ -37,6 +44,17 @@ TEST(JobFileTracking, AJobIsToldOnceWhatTheKernelDoesNotShow) {
     EXPECT_EQ(usage.notes[0].text,
               "File operations were counted except failed calls of stat, because a node's kernel does not show those.");
     EXPECT_TRUE(usage_after_two_updates("").notes.empty());
+}
+
+TEST(JobFileTracking, ManyJobsAreReadAFewAtATimeAndEachGetsItsOwn) {
+    WatchWithLimitation watch{""};
+    JobFileTracker tracker{&watch};
+    std::vector<NodeUsage> usages(100);
+    for (NodeUsage& usage : usages) tracker.begin_step(usage, "batch", StepCgroup{});
+    tracker.update(to_vector(usages, pointer_to));
+    std::int64_t number = 0;
+    for (const NodeUsage& usage : usages) EXPECT_EQ(usage.slurm_queries, ++number);
+    EXPECT_LE(watch.most_jobs_read, 16U);
 }
 
 }  // namespace
