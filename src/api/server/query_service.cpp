@@ -182,7 +182,8 @@ HttpResult<PageOfSeries> QueryService::series(const JobRequest& request, const V
 
 HttpResult<PageOfLoads> QueryService::loads(const LoadQuery& query, const Viewer& viewer) {
     // A new job is known to its nodes first, and one on silent nodes only to Slurm.
-    std::set<RawJobId> running = wanted_of(agents_.holdings(agent_timeout), query, viewer);
+    std::set<RawJobId> running = agents_.held_jobs(
+        [query, uid = viewer.uid](const JobIdentity& job) { return query.is_about(job, uid); }, agent_timeout);
     std::vector<JobRequest> wanted;
     PageOfLoads page;
     const auto listed = from_store(
@@ -232,7 +233,7 @@ WallTime QueryService::settled_until() const {
 }
 
 HttpResult<void> QueryService::scan(const Scan& read) {
-    return from_store([&](const StoreReader& store) { read(StoreSource{store, slurm_.site(), wall_now()}, store); },
+    return from_store([&](const StoreReader& store) { read(StoreSource{store, slurm_.site(), wall_now(), &running_}, store); },
                       scans_);
 }
 

@@ -9,6 +9,7 @@
 #include "jobs/merge/job_source.hpp"
 #include "link/server/agents.hpp"
 #include "store/queries/running_jobs.hpp"
+#include "store/queries/running_summaries.hpp"
 #include "store/upkeep/eraser.hpp"
 #include "store/upkeep/store_checker.hpp"
 
@@ -96,6 +97,7 @@ private:
     JobPages pages_;
     Eraser eraser_;
     StoreChecker checker_;
+    RunningSummaries running_;
 };
 
 // Each running job, with its figures as of its last batch.

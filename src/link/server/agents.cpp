@@ -306,16 +306,19 @@ std::optional<std::vector<std::string>> Agents::nodes(Duration timeout) {
     return answer.wait_for(timeout) == std::future_status::ready ? std::optional{answer.get()} : std::nullopt;
 }
 
-std::vector<JobIdentity> Agents::holdings(Duration timeout) {
-    const auto promise = std::make_shared<std::promise<std::vector<JobIdentity>>>();
+std::set<RawJobId> Agents::held_jobs(std::function<bool(const JobIdentity&)> wanted, Duration timeout) {
+    const auto promise = std::make_shared<std::promise<std::set<RawJobId>>>();
     auto answer = promise->get_future();
-    loop_.post([this, promise] {
-        std::vector<JobIdentity> all;
-        for (const auto& [node, session] : by_node_)
-            all.insert(all.end(), session->holdings.begin(), session->holdings.end());
+    loop_.post([this, promise, wanted = std::move(wanted)] {
+        std::set<RawJobId> all;
+        for (const auto& [node, session] : by_node_) {
+            for (const JobIdentity& job : session->holdings) {
+                if (wanted(job)) all.insert(job.raw_id);
+            }
+        }
         promise->set_value(std::move(all));
     });
-    return answer.wait_for(timeout) == std::future_status::ready ? answer.get() : std::vector<JobIdentity>{};
+    return answer.wait_for(timeout) == std::future_status::ready ? answer.get() : std::set<RawJobId>{};
 }
 
 LiveParts Agents::ask_nodes(const JobRequest& request, const Viewer& viewer, Duration timeout) {

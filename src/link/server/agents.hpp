@@ -27,8 +27,9 @@ public:
     LiveParts ask_about(const std::vector<RawJobId>& raw_ids, const Viewer& viewer, Duration timeout) {
         return raw_ids.empty() ? LiveParts{} : ask_nodes({{raw_ids.front()}, {}, raw_ids, false}, viewer, timeout);
     }
-    // The jobs that connected nodes hold: raw id, alias and owner. None if the loop does not answer in time.
-    std::vector<JobIdentity> holdings(Duration timeout);
+    // The wanted jobs that connected nodes hold. None if the loop does not answer in time, and it may call `wanted`
+    // later.
+    std::set<RawJobId> held_jobs(std::function<bool(const JobIdentity&)> wanted, Duration timeout);
     // The names of the connected nodes. It is empty if the loop does not answer in time.
     std::optional<std::vector<std::string>> nodes(Duration timeout);
     // What the connected nodes could slow. It is empty if the loop does not answer in time.

@@ -4,4 +4,4 @@ layer(store accounted_jobs anonymise backup backup_checksum baselines carbon dam
       energy_writes erasure
       job_summaries ledger_totals limit_extensions measurements node_ledger person policy records retention schema
       series_blocks series_codec slurm_jobs sqlite store structure summary_codec time_off tombstones write_queue
-      USES accounted_codec health link merge spool SQLite::SQLite3 ZLIB::ZLIB)
+      node_journal running_labels USES accounted_codec health link merge spool SQLite::SQLite3 ZLIB::ZLIB)

@@ -59,8 +59,9 @@ void StoreWriter::keep(const AccountedRow& row, const AccountedJob& job) {
     mark_changed(row.key, false);
 }
 
-void StoreWriter::note_change_of(const JobIdentity& job, bool running) {
-    mark_changed(job.raw_id, running);
+void StoreWriter::note_change_of(const JobIdentity& job, WallTime first_time, bool running) {
+    // A new job counts as changed until its records have been looked at together, and labelled.
+    if (!running || !revise_running_job(job, first_time)) mark_changed(job.raw_id, false);
     if (!job.alias || job.alias->kind != JobId::Kind::array_task) return;
     // A dump may have brought this task before its raw id was known.
     const std::string id = to_string(*job.alias);
@@ -68,6 +69,7 @@ void StoreWriter::note_change_of(const JobIdentity& job, bool running) {
     if (!stand_in) return;
     database().run("UPDATE accounted_jobs SET job_key = ? WHERE job_key = ?", job.raw_id, stand_in);
     mark_changed(*stand_in, false);
+    mark_changed(job.raw_id, false);
 }
 
 }  // namespace sjoule

@@ -85,6 +85,7 @@ void StoreWriter::add_intensities(const std::string& source, const IntensitySlot
         "INSERT OR IGNORE INTO unsummarised SELECT job_key, 2 FROM job_summaries "
         "WHERE last_time >= ? AND first_time <= ? AND ran",
         from, to);
+    database().run("UPDATE running_labels SET revision = revision + 1");
 }
 
 void StoreWriter::add_forecast(const std::string& source, WallTime issued, const IntensitySlots& slots) {
@@ -113,6 +114,10 @@ void StoreWriter::keep(AttemptKey job, const CarbonPlan& plan) {
                                                               {"intensity", plan.intensity},
                                                               {"intensity_at_submit", plan.intensity_at_submit},
                                                               {"joules", plan.joules}});
+    database().run(
+        "UPDATE running_labels SET revision = revision + 1 "
+        "WHERE job_key IN (SELECT job_key FROM running_labels WHERE id_number = ?1 UNION SELECT ?1)",
+        job.first);
 }
 
 }  // namespace sjoule

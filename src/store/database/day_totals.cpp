@@ -52,7 +52,7 @@ std::vector<WallTime> StoreReader::days_with_rows(TotalsKind kind, WallTime now)
 std::set<WallTime> StoreReader::days_of_changed_jobs() const {
     return database().column<std::set<WallTime>>(
         "SELECT last_time - last_time % 86400000 FROM unsummarised CROSS JOIN job_summaries USING (job_key) "
-        "WHERE need < 2");
+        "WHERE need = 0");
 }
 
 void StoreWriter::begin_day_totals(const DayHead& head) {

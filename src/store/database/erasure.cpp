@@ -108,6 +108,10 @@ void StoreWriter::anonymise_job(JobKey key) {
         forget_summaries(key, false);
         mark_changed(key, false);
     }
+    if (database().query("SELECT 1 FROM running_labels WHERE job_key = ?", key).next()) {
+        database().run("DELETE FROM running_labels WHERE job_key = ?", key);
+        mark_changed(key, false);
+    }
     for (auto& [row, record] : policy_rows_of(key)) {
         if (!is_erased(owner_of(record))) continue;
         anonymise(record);

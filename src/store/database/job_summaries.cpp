@@ -66,8 +66,8 @@ std::set<JobHandle> StoreReader::scan_summaries(const SummaryScan& wanted, const
         visit_rows(std::move(*few), [&](JobKey key) { return is_unsummarised(key); });
         return damaged;
     }
-    const auto superseded = database().column<std::set<JobKey>>(
-        "SELECT job_key FROM unsummarised CROSS JOIN job_summaries USING (job_key) WHERE need < 2");
+    // A job that is marked as running has no stored summaries.
+    const auto superseded = database().column<std::set<JobKey>>("SELECT job_key FROM unsummarised WHERE need = 0");
     const std::vector all{std::pair{wanted.since.value_or(beginning), forever}};
     for (const auto& [from, to] : wanted.ends.empty() ? all : wanted.ends)
         visit_rows(select_ended(database(), from, to, wanted.until),
@@ -101,7 +101,10 @@ void StoreWriter::forget_summaries(JobKey key, bool running) {
     forget_job_totals_of(key);
     database().run("DELETE FROM job_summaries WHERE job_key = ?", key);
     database().run("DELETE FROM unsummarised WHERE job_key = ?", key);
-    if (running) mark_changed(key, true);
+    database().run("DELETE FROM running_labels WHERE job_key = ?", key);
+    if (!running) return;
+    mark_changed(key, true);
+    label_running_job(key);
 }
 
 void StoreWriter::keep(const JobSummary& job) {

@@ -93,7 +93,7 @@ void StoreWriter::add_update(const UsageUpdate& update) {
         "alias = excluded.alias, alias_number = excluded.alias_number, ended = excluded.ended, "
         "inquiries_left = excluded.inquiries_left, record = excluded.record, checksum = excluded.checksum");
     note_replaced({job.raw_id, RecordKind::usage, 0, "", totals.node, totals.first_seen});
-    note_change_of(job, !totals.ended);
+    note_change_of(job, totals.first_seen, !totals.ended);
     const auto id = usage_id(totals);
     for (const StepUsage& step : update.usage.steps) {
         const std::string bytes = encode(step);

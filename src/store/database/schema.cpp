@@ -53,6 +53,7 @@ CREATE TABLE slurm_jobs (
 ) WITHOUT ROWID;
 CREATE INDEX slurm_jobs_by_alias ON slurm_jobs (alias_number, alias) WHERE alias_number IS NOT NULL;
 CREATE INDEX slurm_jobs_unsettled ON slurm_jobs (raw_id) WHERE inquiries_left > 0;
+CREATE INDEX slurm_jobs_unsettled_by_uid ON slurm_jobs (uid) WHERE inquiries_left > 0;
 
 CREATE TABLE node_usage (
     id INTEGER PRIMARY KEY,
@@ -187,6 +188,20 @@ CREATE INDEX job_summaries_by_user ON job_summaries (user);
 
 CREATE TABLE unsummarised (job_key INTEGER PRIMARY KEY, need INTEGER NOT NULL);
 CREATE INDEX unsummarised_by_need ON unsummarised (need);
+
+CREATE TABLE running_labels (
+    job_key INTEGER NOT NULL,
+    uid INTEGER NOT NULL,
+    user TEXT NOT NULL,
+    id_number INTEGER NOT NULL,
+    first_time INTEGER NOT NULL,
+    revision INTEGER NOT NULL,
+    PRIMARY KEY (job_key, uid, user, id_number)
+) WITHOUT ROWID;
+CREATE INDEX running_labels_by_uid ON running_labels (uid);
+CREATE INDEX running_labels_by_user ON running_labels (user);
+CREATE INDEX running_labels_by_number ON running_labels (id_number);
+CREATE INDEX running_labels_by_time ON running_labels (first_time);
 
 CREATE TABLE policy_log (
     id INTEGER PRIMARY KEY,
@@ -330,6 +345,22 @@ ALTER TABLE slurm_jobs ADD COLUMN engine INTEGER;
 ALTER TABLE slurm_jobs ADD COLUMN rule TEXT NOT NULL DEFAULT '';
 ALTER TABLE slurm_jobs ADD COLUMN run_hash INTEGER;
 ALTER TABLE slurm_jobs ADD COLUMN folder_hash INTEGER;
+CREATE INDEX slurm_jobs_unsettled_by_uid ON slurm_jobs (uid) WHERE inquiries_left > 0;
+
+UPDATE unsummarised SET need = 0 WHERE need = 1;
+CREATE TABLE running_labels (
+    job_key INTEGER NOT NULL,
+    uid INTEGER NOT NULL,
+    user TEXT NOT NULL,
+    id_number INTEGER NOT NULL,
+    first_time INTEGER NOT NULL,
+    revision INTEGER NOT NULL,
+    PRIMARY KEY (job_key, uid, user, id_number)
+) WITHOUT ROWID;
+CREATE INDEX running_labels_by_uid ON running_labels (uid);
+CREATE INDEX running_labels_by_user ON running_labels (user);
+CREATE INDEX running_labels_by_number ON running_labels (id_number);
+CREATE INDEX running_labels_by_time ON running_labels (first_time);
 
 CREATE TABLE time_off (
     node TEXT NOT NULL,

@@ -48,19 +48,7 @@ std::vector<Series> StoreReader::series(const NodeUsage& usage, WallTime since) 
         }
     }
     std::vector<UsageUpdate> latest_first;
-    auto rows =
-        database().query("SELECT id, until, batch, checksum FROM journal WHERE node = ? ORDER BY id DESC", usage.node);
-    while ((latest_first.empty() || latest_first.back().usage.until >= since) && rows.next()) {
-        auto batch = batch_in({rows, 2}, usage.node);
-        if (!batch) {
-            if (may_be_in_batch(usage, rows.time(1))) leave_out(RecordKind::journal, rows.integer(0));
-            continue;
-        }
-        for (UsageUpdate& update : batch->jobs) {
-            if (update.usage.identity.raw_id == usage.identity.raw_id && update.usage.first_seen == usage.first_seen)
-                latest_first.push_back(std::move(update));
-        }
-    }
+    read_journal(usage, since, latest_first);
     for (; !latest_first.empty(); latest_first.pop_back()) {
         for (const Series& series : latest_first.back().series) append_series(all, series);
     }

@@ -65,10 +65,17 @@ std::optional<JobId> StoreReader::any_task_of(std::uint32_t number) const {
 }
 
 std::set<RawJobId> StoreReader::running_jobs(std::optional<std::uint32_t> number, std::uint32_t uid) const {
+    if (!number) {
+        return database().column<std::set<RawJobId>>(
+            "SELECT raw_id FROM slurm_jobs INDEXED BY slurm_jobs_unsettled_by_uid "
+            "WHERE uid = ? AND inquiries_left > 0 AND state IN ('RUNNING', 'SUSPENDED')",
+            uid);
+    }
     return database().column<std::set<RawJobId>>(
-        "SELECT raw_id FROM slurm_jobs WHERE inquiries_left > 0 AND state IN ('RUNNING', 'SUSPENDED') "
-        "AND (?1 IN (raw_id, alias_number) OR (?1 IS NULL AND uid = ?2))",
-        number, uid);
+        "SELECT raw_id FROM slurm_jobs WHERE raw_id = ?1 AND inquiries_left > 0 AND state IN ('RUNNING', 'SUSPENDED') "
+        "UNION ALL SELECT raw_id FROM slurm_jobs INDEXED BY slurm_jobs_by_alias "
+        "WHERE alias_number = ?1 AND inquiries_left > 0 AND state IN ('RUNNING', 'SUSPENDED')",
+        *number);
 }
 
 std::vector<RawJobId> StoreReader::jobs_that_ran(WallTime since, WallTime until) const {
@@ -79,6 +86,12 @@ std::vector<RawJobId> StoreReader::jobs_that_ran(WallTime since, WallTime until)
 std::set<RawJobId> StoreReader::unended_jobs() const {
     return database().column<std::set<RawJobId>>(
         "SELECT raw_id FROM slurm_jobs WHERE inquiries_left > 0 AND start_time IS NOT NULL");
+}
+
+std::vector<RawJobId> StoreReader::unended_jobs_by_node() const {
+    return database().column<std::vector<RawJobId>>(
+        "SELECT raw_id FROM slurm_jobs INDEXED BY slurm_jobs_unsettled WHERE inquiries_left > 0 "
+        "AND start_time IS NOT NULL GROUP BY raw_id ORDER BY max(hostlist), raw_id");
 }
 
 std::vector<SlurmJob> StoreReader::slurm_jobs(RawJobId raw_id) const {
@@ -135,7 +148,7 @@ void StoreWriter::keep(const SlurmJob& job) {
         "folder_hash = coalesce(excluded.folder_hash, folder_hash), is_final = excluded.is_final, "
         "inquiries_left = CASE WHEN state = excluded.state THEN inquiries_left ELSE excluded.inquiries_left END "
         "WHERE excluded.is_final OR NOT is_final");
-    note_change_of(who, job.start && !has_verdict);
+    note_change_of(who, std::min(job.submit, job.start.value_or(job.submit)), job.start && !has_verdict);
 }
 
 std::optional<JobNews> StoreWriter::news_of(const NodeUsage& usage) const {

@@ -25,6 +25,8 @@ class Database;
 class Rows;
 }  // namespace sql
 
+class NodeJournal;
+
 // They are in person.hpp.
 struct LoginLookup;
 struct Person;
@@ -62,6 +64,10 @@ struct SummaryScan {
     std::vector<std::pair<WallTime, WallTime>> ends{};
 };
 
+// The jobs that have no current summary in the store. One that runs has a number that changes whenever anything does
+// that its summaries are made from. The others have changed too lately to have one.
+using Revisions = std::map<JobKey, std::optional<std::int64_t>>;
+
 // Series from before these times may have been thinned, or dropped.
 struct SeriesHorizons {
     WallTime thinned_until;
@@ -84,6 +90,8 @@ public:
     [[nodiscard]] std::vector<NodeUsage> usages(RawJobId raw_id, bool with_steps = true) const;
     // Those that have started, as far as Slurm has said, and have no verdict.
     [[nodiscard]] std::set<RawJobId> unended_jobs() const;
+    // The same, with those that have the same nodes together. Their series are read fastest in that order.
+    [[nodiscard]] std::vector<RawJobId> unended_jobs_by_node() const;
     [[nodiscard]] std::vector<RawJobId> jobs_that_ran(WallTime since, WallTime until) const;
     [[nodiscard]] bool was_measured(JobKey key, WallTime start) const;
     // Those that Slurm last said were running: an array's or a job's of that number, or else that user's.
@@ -120,6 +128,8 @@ public:
     // Those that run, or have changed since their summaries were stored. A scan leaves them out.
     [[nodiscard]] std::set<JobKey> unsummarised_jobs() const;
     [[nodiscard]] bool is_unsummarised(JobKey key) const;
+    // The same, without the running jobs that the scan cannot want.
+    [[nodiscard]] Revisions revisions(const SummaryScan& wanted) const;
     // Gives the summaries that it left out because they are damaged.
     std::set<JobHandle> scan_summaries(const SummaryScan& wanted, const VisitSummary& visit) const;
 
@@ -192,11 +202,14 @@ protected:
     [[nodiscard]] std::map<std::int64_t, PolicyRecord> policy_mentions_of(const Person& person) const;
 
 private:
+    // The part's updates that are not packed yet, with only their series, back to the first that ends before `since`.
+    void read_journal(const NodeUsage& usage, WallTime since, std::vector<UsageUpdate>& latest_first) const;
     void add_erased_tenures(Person& person, std::uint32_t uid) const;
     [[nodiscard]] std::optional<PolicyRecord> policy_record_in(const sql::Rows& row) const;
 
     sql::Database& database_;
     mutable Damages new_damage_;
+    mutable std::shared_ptr<NodeJournal> journal_;  // Of the node that was read last.
 };
 
 class StoreWriter : public StoreReader {
@@ -284,7 +297,11 @@ private:
     void forget_ledger_totals_at(WallTime time);
     void keep(const SlurmJob& job);
     void add_to_journal(const Batch& batch, std::string_view encoded);
-    void note_change_of(const JobIdentity& job, bool running);
+    // `first_time` is the earliest in the record that has changed.
+    void note_change_of(const JobIdentity& job, WallTime first_time, bool running);
+    void label_running_job(JobKey key);
+    // It gives false, and does nothing, unless the job has been labelled.
+    bool revise_running_job(const JobIdentity& job, WallTime first_time);
     void add_update(const UsageUpdate& update);
     void add_to_ledger(const std::string& node, const LedgerSpan& span);
     void remove_time_off(const std::string& node, WallTime from, WallTime to);

@@ -1,1 +1,2 @@
-layer(store_queries final_energy import job_query running_jobs store_source stored_carbon USES policy_records)
+layer(store_queries final_energy import job_query running_jobs running_summaries store_source stored_carbon
+      USES policy_records)

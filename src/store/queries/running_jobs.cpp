@@ -2,14 +2,6 @@
 
 namespace sjoule {
 
-std::set<RawJobId> wanted_of(const std::vector<JobIdentity>& held, const LoadQuery& query, const Viewer& viewer) {
-    std::set<RawJobId> wanted;
-    for (const JobIdentity& job : held) {
-        if (query.id ? query.id->covers(job.raw_id, job.alias) : job.uid == viewer.uid) wanted.insert(job.raw_id);
-    }
-    return wanted;
-}
-
 std::vector<JobRequest> jobs_on_page(const StoreReader& store, const LoadQuery& query, const Viewer& viewer,
                                      std::set<RawJobId> running, Text& next) {
     const bool one_part = query.id && query.id->kind != JobId::Kind::plain;

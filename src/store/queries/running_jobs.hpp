@@ -12,10 +12,11 @@ struct LoadQuery {
     std::optional<JobId> id;  // Without one, the viewer's own. An array's number names its tasks.
     RawJobId after = 0;
     std::size_t most = 0;
-};
 
-// Of the jobs that the nodes hold.
-std::set<RawJobId> wanted_of(const std::vector<JobIdentity>& held, const LoadQuery& query, const Viewer& viewer);
+    [[nodiscard]] bool is_about(const JobIdentity& job, std::uint32_t viewer_uid) const {
+        return id ? id->covers(job.raw_id, job.alias) : job.uid == viewer_uid;
+    }
+};
 
 // Each is a job with the raw ids of all its components. `running` are those that the nodes hold.
 std::vector<JobRequest> jobs_on_page(const StoreReader& store, const LoadQuery& query, const Viewer& viewer,

@@ -19,13 +19,15 @@
 namespace sjoule {
 namespace {
 
+WallTime silence_cutoff(const Settings& settings, WallTime now) { return now - 2 * settings.sampling.batch - 30s; }
+
 MergeContext as_last_heard(const Attempt& attempt, const Settings& settings, WallTime now) {
     MergeContext context;
     context.cluster = settings.slurm.cluster;
     std::optional<WallTime> last_reading;
     for (const NodeUsage& part : attempt.parts) {
         raise_to(last_reading, std::optional{part.until});
-        if (now - part.until <= 2 * settings.sampling.batch + 30s) context.answered.insert(part.node);
+        if (part.until >= silence_cutoff(settings, now)) context.answered.insert(part.node);
     }
     // With no word of its end, a job is taken to have run until its limit at most.
     const auto limit = attempt.slurm ? attempt.slurm->end : std::nullopt;
@@ -83,8 +85,8 @@ void summarise_attempts(const StoreReader& store, JobKey key, const StoredAttemp
 
 }  // namespace
 
-StoreSource::StoreSource(const StoreReader& store, Site site, WallTime now)
-    : JobSource{std::move(site)}, store_{store}, now_{now} {}
+StoreSource::StoreSource(const StoreReader& store, Site site, WallTime now, RunningSummaries* running)
+    : JobSource{std::move(site)}, store_{store}, now_{now}, running_{running} {}
 
 VisitSummary StoreSource::with_prices(const VisitSummary& take) const {
     if (!prices()) return take;
@@ -104,10 +106,11 @@ void StoreSource::visit_stored(const SummaryScan& wanted, const VisitSummary& vi
     }
 }
 
-void StoreSource::visit_unsummarised(const JobFilter&, const Viewer*, const VisitSummary& visit) const {
-    for (const JobKey key : store_.unsummarised_jobs()) {
-        summarise_attempts(store_, key, StoredAttempts{store_, {key}}, site().settings, now_, visit);
-    }
+void StoreSource::visit_unsummarised(const SummaryScan& wanted, const VisitSummary& visit) const {
+    const auto summarise = [&](JobKey key, const StoredAttempts& stored, const VisitSummary& each) {
+        summarise_attempts(store_, key, stored, site().settings, now_, each);
+    };
+    scan_unsummarised(store_, wanted, running_, silence_cutoff(site().settings, now_), summarise, visit);
 }
 
 void StoreSource::scan(const JobFilter& filter, const Viewer* owner, const VisitSummary& take) const {
@@ -122,7 +125,7 @@ void StoreSource::scan(const JobFilter& filter, const Viewer* owner, const Visit
         wanted.user = filter.users.front();
     }
     visit_stored(wanted, visit);
-    visit_unsummarised(filter, owner, visit);
+    visit_unsummarised(wanted, visit);
 }
 
 void StoreSource::scan_in_groups(const JobFilter& filter, const GroupVisitor& groups, const VisitSummary& take) const {
@@ -133,13 +136,13 @@ void StoreSource::scan_in_groups(const JobFilter& filter, const GroupVisitor& gr
         if (period.until && head.span.from >= *period.until) return true;
         return holds_whole(period, head.span) && groups.takes_whole(head.span) && read_day(store_, head, groups.visit);
     };
-    SummaryScan wanted{.until = period.until};
+    SummaryScan wanted{period.since, period.until};
     const TimeSpan ends{period.since.value_or(WallTime::min()), WallTime::max()};
     for (const TimeSpan& rest : take_days(store_, TotalsKind::jobs, ends, prices().get(), take_day))
         wanted.ends.emplace_back(rest.from, rest.to);
     const VisitSummary visit = with_prices(take);
     visit_stored(wanted, visit);
-    visit_unsummarised(filter, nullptr, visit);
+    visit_unsummarised(wanted, visit);
 }
 
 void StoreSource::visit_job(JobHandle handle, const VisitSummary& take) const {

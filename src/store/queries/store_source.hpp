@@ -1,7 +1,7 @@
 #pragma once
 
 #include "jobs/merge/job_source.hpp"
-#include "store/database/store.hpp"
+#include "store/queries/running_summaries.hpp"
 
 namespace sjoule {
 
@@ -9,7 +9,7 @@ namespace sjoule {
 // running job's figures are those of its last batch.
 class StoreSource final : public JobSource {
 public:
-    StoreSource(const StoreReader& store, Site site, WallTime now);
+    StoreSource(const StoreReader& store, Site site, WallTime now, RunningSummaries* running = nullptr);
 
     void scan(const JobFilter& filter, const Viewer* owner, const VisitSummary& take) const override;
     void scan_in_groups(const JobFilter& filter, const GroupVisitor& groups, const VisitSummary& take) const override;
@@ -22,10 +22,11 @@ public:
 private:
     [[nodiscard]] VisitSummary with_prices(const VisitSummary& take) const;
     void visit_stored(const SummaryScan& wanted, const VisitSummary& visit) const;
-    void visit_unsummarised(const JobFilter& filter, const Viewer* owner, const VisitSummary& visit) const;
+    void visit_unsummarised(const SummaryScan& wanted, const VisitSummary& visit) const;
 
     const StoreReader& store_;
     WallTime now_;
+    RunningSummaries* running_;
 };
 
 // Stores the summaries of up to `most` jobs that have changed and no longer run. False if none is left to do.

@@ -45,6 +45,7 @@ constexpr auto judged_tables = std::to_array<JudgedTable>({
     {"policy_contacts", "uid kind time", ""},
     {"policy_log", "uid user evidence outcome by_admin",
      "id time action job raw_id submit account rule mode measured threshold unit until"},
+    {"running_labels", "uid user", "job_key id_number first_time revision"},
     {"series_blocks", "", "id usage_id end_time series format is_thinned checksum"},
     {"slurm_jobs", "uid user name qos reservation options tag engine rule run_hash folder_hash",
      "raw_id submit restart_count alias alias_number account partition_name hostlist cpus gpus memory_bytes start_time "
