@@ -162,6 +162,7 @@ Duration SimulatedHub::send_batches() {
 }
 
 LiveParts SimulatedHub::ask_nodes(const std::vector<RawJobId>& raw_ids) {
+    before_asking_nodes(raw_ids);
     LiveParts live;
     for (auto& [key, job] : node_jobs_) {
         if (!nodes_answer || std::count(raw_ids.begin(), raw_ids.end(), key.first) == 0) continue;

@@ -51,6 +51,7 @@ protected:
     std::function<LoadRow(RawJobId, WallTime from, WallTime to)> read_row =
         [this](RawJobId job, WallTime from, WallTime to) { return LoadRow{gpu_watts(job, to) * ((to - from) / 1s)}; };
     bool nodes_answer = true;
+    std::function<void(const std::vector<RawJobId>&)> before_asking_nodes = [](const std::vector<RawJobId>&) {};
 
     bool sendmail_fails = false;
     std::chrono::seconds sendmail_takes{};

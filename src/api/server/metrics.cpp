@@ -135,8 +135,8 @@ void add_checks(Exposition& out, const Findings& findings) {
 
 }  // namespace
 
-Metrics::Metrics(const Settings& settings, QueryService& queries, const Agents& agents)
-    : settings_{settings}, queries_{queries}, agents_{agents}, started_{wall_now()} {}
+Metrics::Metrics(const Settings& settings, QueryService& queries, const Agents& agents, const ActivePolicy& rules)
+    : settings_{settings}, queries_{queries}, agents_{agents}, rules_{rules}, started_{wall_now()} {}
 
 void Metrics::count_reply(unsigned status) {
     const std::scoped_lock lock{mutex_};
@@ -182,6 +182,10 @@ HttpResult<std::string> Metrics::text() {
             std::floor(to_seconds(started_.time_since_epoch())));
     out.add("hub_agents_connected", "Agents that are connected.", {}, static_cast<double>(agents_.connected()));
     out.add("hub_batches_total", "Batches stored since the hub started.", {}, static_cast<double>(counted.batches));
+    if (const auto took = rules_.last_round_took()) {
+        out.add("hub_policy_round_seconds", "How long the last round of the policy took.", {},
+                rounded(to_seconds(*took), 3));
+    }
     if (struct stat status{}; stat(settings_.hub.store.c_str(), &status) == 0) {
         out.add("hub_store_size_bytes", "The size of the store, without its log.", {},
                 static_cast<double>(status.st_size));

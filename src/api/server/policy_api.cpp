@@ -63,7 +63,7 @@ HttpResult<PolicyStatus> PolicyApi::status() {
     return queries_
         .scan([&](const JobSource&, const StoreReader& store) {
             const FreshReadings fresh{queries_.settled_until() - settings_.sampling.batch, settings_.sampling.interval};
-            status.jobs = running_job_statuses(store, rules_.job_statuses(), settings_.site, fresh);
+            status.jobs = running_job_statuses(store, rules_.job_statuses(), settings_.site, fresh, figures_);
             if (store.policy_pause()) status.mode = std::min(status.mode, PolicyMode::noop);
         })
         .map([&] { return std::move(status); });

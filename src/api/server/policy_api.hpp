@@ -32,6 +32,7 @@ private:
     const ActivePolicy& rules_;
     QueryService& queries_;
     WriteQueue& writer_;
+    RunningFigures figures_;
     std::mutex replaying_;
     std::atomic<bool> stopping_ = false;
 };

@@ -34,7 +34,7 @@ void ActivePolicy::reload() {
     log_line("the policy has changed: " + summary_of(policy_));
 }
 
-void ActivePolicy::publish(JobStatuses job_statuses, Names faults, bool paused) {
+void ActivePolicy::publish(JobStatuses job_statuses, Names faults, bool paused, Duration round_took) {
     constexpr std::size_t most_faults = 5;
     if (faults.empty()) {
         round_log_.recovered("the policy has met no fault in its last round");
@@ -46,6 +46,12 @@ void ActivePolicy::publish(JobStatuses job_statuses, Names faults, bool paused) 
     job_statuses_ = std::move(job_statuses);
     faults_ = std::move(faults);
     paused_ = paused;
+    round_took_ = round_took;
+}
+
+std::optional<Duration> ActivePolicy::last_round_took() const {
+    const std::scoped_lock lock{mutex_};
+    return round_took_;
 }
 
 Policy ActivePolicy::policy() const {

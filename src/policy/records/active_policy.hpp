@@ -22,11 +22,13 @@ public:
     // False while a change waits for its second reading.
     [[nodiscard]] bool is_settled() const { return !candidate_; }
     // At the end of each round.
-    void publish(JobStatuses job_statuses, Names faults, bool paused);
+    void publish(JobStatuses job_statuses, Names faults, bool paused, Duration round_took);
 
     [[nodiscard]] Policy policy() const;
     [[nodiscard]] JobStatuses job_statuses() const;
     [[nodiscard]] Findings health() const;
+    // Empty until the first round has ended.
+    [[nodiscard]] std::optional<Duration> last_round_took() const;
 
 private:
     Load load_;
@@ -39,6 +41,7 @@ private:
     JobStatuses job_statuses_;
     Names faults_;
     bool paused_ = false;
+    std::optional<Duration> round_took_;
 };
 
 }  // namespace sjoule

@@ -1,13 +1,15 @@
 #include "policy/records/job_tracker.hpp"
 
 #include <algorithm>
+#include <span>
 
 #include "core/model/ranges.hpp"
-#include "policy/records/judged_attempt.hpp"
 #include "store/database/damaged_jobs.hpp"
 
 namespace sjoule {
 namespace {
+
+constexpr std::size_t most_jobs_in_a_read = 200;
 
 void advance(TrackedJob& job, const AttemptSeries& series) {
     job.advance(series.nodes(), series.reader(job.watch.judged_until()), series.read_until());
@@ -60,27 +62,44 @@ TrackedJob* JobTracker::track(const SlurmJob& slurm, std::vector<PolicyRule> rul
     return fresh.alerts.empty() ? nullptr : &jobs_.emplace(key, std::move(fresh)).first->second;
 }
 
-void JobTracker::update_from_store(const StoreReader& store, const Policy& policy, const Partitions& partitions,
-                                   WallTime now, Changes& changes) {
-    if (!before_restart_) before_restart_ = store.policy_cases();
-    if (policy.rules.empty() && jobs_.empty() && before_restart_->empty()) return;
-    std::vector<Exemption> exemptions = exemptions_in(store.policy_records(PolicyAction::exempt));
+Result<> JobTracker::update_from_store(const Read& read, const Policy& policy, const Partitions& partitions,
+                                       WallTime now, Changes& changes) {
+    forget_clocks();
+    std::vector<Exemption> exemptions;
+    std::vector<RawJobId> unended;
+    auto done = read([&](const StoreReader& store) {
+        if (!before_restart_) before_restart_ = store.policy_cases();
+        if (policy.rules.empty() && jobs_.empty() && before_restart_->empty()) return;
+        exemptions = exemptions_in(store.policy_records(PolicyAction::exempt));
+        unended = store.unended_jobs_by_node();
+    });
     // One counts from the moment that it is given, though the job's clock may be behind the hub's.
     for (Exemption& exemption : exemptions) exemption.from = {};
 
     std::set<Key> running;
-    for (const RawJobId raw_id : store.unended_jobs()) {
-        for (const Attempt& attempt : started_attempts(store, raw_id)) {
+    Logins logins;
+    const auto update = [&](const StoreReader& store, RawJobId raw_id) {
+        for (const Attempt& attempt : started_attempts(store, raw_id, logins)) {
             const SlurmJob& slurm = *attempt.slurm;
             if (is_over(slurm)) continue;
             running.insert(key_of(slurm));
             TrackedJob* job = track(slurm, rules_for(slurm, policy, partitions), now, changes);
             if (job == nullptr) continue;
             job->job = policy_job(slurm, policy.exempt, exemptions);
-            job->clock.reset();
             advance(*job, AttemptSeries{store, attempt});
         }
+    };
+    for (std::span<const RawJobId> rest = unended; done && !rest.empty();) {
+        const auto some = rest.first(std::min(rest.size(), most_jobs_in_a_read));
+        rest = rest.subspan(some.size());
+        done = read([&](const StoreReader& store) {
+            for (const RawJobId raw_id : some) update(store, raw_id);
+        });
     }
+    return done.map([&] { forget_all_but(running, changes); });
+}
+
+void JobTracker::forget_all_but(const std::set<Key>& running, Changes& changes) {
     // The alerts of jobs that were signalled or cancelled are left for stopped_jobs().
     for (const auto& [key, state] : std::exchange(*before_restart_, {})) {
         if (!is_stopped(state.phase)) changes.close(key, state);
@@ -99,11 +118,12 @@ void JobTracker::update_from_nodes(const StoreReader& store, const std::vector<U
                                    Changes& changes) {
     std::multimap<RawJobId, const UsageUpdate*> by_job;
     for (const UsageUpdate& answer : answers) by_job.emplace(answer.usage.identity.raw_id, &answer);
-    for (auto& [key, job] : jobs_) {
-        job.clock.reset();
-        if (!by_job.contains(key.first)) continue;
-        for (const Attempt& attempt : started_attempts(store, key.first)) {
-            if (attempt.slurm->submit != key.second) continue;
+    Logins logins;
+    for (auto next = by_job.begin(); next != by_job.end(); next = by_job.upper_bound(next->first)) {
+        for (const Attempt& attempt : started_attempts(store, next->first, logins)) {
+            const auto tracked = jobs_.find(key_of(*attempt.slurm));
+            if (tracked == jobs_.end()) continue;
+            auto& [key, job] = *tracked;
             AttemptSeries series{store, attempt};
             const auto clock = series.add_live(by_job);
             if (!clock) continue;
@@ -116,6 +136,10 @@ void JobTracker::update_from_nodes(const StoreReader& store, const std::vector<U
             }
         }
     }
+}
+
+void JobTracker::forget_clocks() {
+    for (auto& [key, job] : jobs_) job.clock.reset();
 }
 
 std::vector<TrackedJob*> JobTracker::jobs() {

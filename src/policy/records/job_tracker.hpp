@@ -2,7 +2,7 @@
 
 #include "core/model/partition.hpp"
 #include "policy/decision/alerts.hpp"
-#include "store/database/store.hpp"
+#include "policy/records/judged_attempt.hpp"
 
 namespace sjoule {
 
@@ -10,6 +10,7 @@ namespace sjoule {
 class JobTracker {
 public:
     using Key = StoreReader::AttemptKey;
+    using Read = std::function<Result<>(const std::function<void(const StoreReader&)>&)>;
 
     // What must be committed together.
     struct Changes {
@@ -25,9 +26,11 @@ public:
     explicit JobTracker(std::chrono::seconds tick) : tick_{tick} {}
 
     // Starts to track new jobs and rules, and judges the readings that have come. No job has a clock afterwards.
-    void update_from_store(const StoreReader& store, const Policy& policy, const Partitions& partitions, WallTime now,
-                           Changes& changes);
-    // Judges what the nodes have just said, and sets the clocks of the jobs for which all have.
+    // It reads in many short transactions, since the store's log grows for as long as one is open.
+    Result<> update_from_store(const Read& read, const Policy& policy, const Partitions& partitions, WallTime now,
+                               Changes& changes);
+    void forget_clocks();
+    // Judges what the nodes have just said, and sets the clocks of the jobs for which all have. Others keep theirs.
     void update_from_nodes(const StoreReader& store, const std::vector<UsageUpdate>& answers, Changes& changes);
 
     [[nodiscard]] std::vector<TrackedJob*> jobs();
@@ -35,6 +38,7 @@ public:
 
 private:
     TrackedJob* track(const SlurmJob& slurm, std::vector<PolicyRule> rules, WallTime now, Changes& changes);
+    void forget_all_but(const std::set<Key>& running, Changes& changes);
 
     std::chrono::seconds tick_;
     std::map<Key, TrackedJob> jobs_;

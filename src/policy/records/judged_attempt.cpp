@@ -26,10 +26,19 @@ SlurmJob with_login(SlurmJob job) {
 }
 
 std::vector<Attempt> started_attempts(const StoreReader& store, RawJobId raw_id) {
+    Logins logins;
+    return started_attempts(store, raw_id, logins);
+}
+
+std::vector<Attempt> started_attempts(const StoreReader& store, RawJobId raw_id, Logins& logins) {
     std::vector<Attempt> attempts = bind_attempts(store.slurm_jobs(raw_id), store.usages(raw_id, false));
     std::erase_if(attempts, [](const Attempt& attempt) { return !attempt.slurm || !attempt.slurm->start; });
     for (Attempt& attempt : attempts) {
-        attempt.slurm = with_login(*attempt.slurm);
+        if (JobIdentity& who = attempt.slurm->identity; who.user.empty() && who.uid) {
+            const auto [login, is_new] = logins.try_emplace(*who.uid);
+            if (is_new) login->second = login_of(*who.uid).value_or("");
+            who.user = login->second;
+        }
         if (!damage_to(store, attempt).empty()) attempt.parts.clear();
     }
     return attempts;

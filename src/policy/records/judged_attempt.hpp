@@ -13,6 +13,9 @@ SlurmJob with_login(SlurmJob job);
 // Those of that raw id that Slurm has said have started, without their steps. One with a damaged record has no
 // parts, so that nothing is judged from it.
 std::vector<Attempt> started_attempts(const StoreReader& store, RawJobId raw_id);
+// The same for many jobs, whose owners are then each looked up once. A lookup may have to ask a directory server.
+using Logins = std::map<std::uint32_t, std::string>;
+std::vector<Attempt> started_attempts(const StoreReader& store, RawJobId raw_id, Logins& logins);
 
 // Those that the id names and that lack Slurm's verdict, without their steps.
 std::vector<Attempt> unended_attempts(const StoreReader& store, const JobId& id, bool must_run);

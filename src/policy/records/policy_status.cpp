@@ -133,20 +133,31 @@ std::string evidence_by_hand(const JobPolicyStatus& figures, const Attempt& atte
 
 std::vector<JobPolicyStatus> running_job_statuses(const StoreReader& store,
                                                   const std::map<StoreReader::AttemptKey, JobPolicyStatus>& judged,
-                                                  const SiteSettings& site, const FreshReadings& fresh) {
+                                                  const SiteSettings& site, const FreshReadings& fresh,
+                                                  RunningFigures& cache) {
+    Logins logins;
+    const auto read_figures = [&](RawJobId raw_id, CutoffRange& range) {
+        std::vector<std::pair<WallTime, JobPolicyStatus>> figures;
+        for (const Attempt& attempt : started_attempts(store, raw_id, logins)) {
+            if (!is_running_or_suspended(attempt.slurm->state)) continue;
+            JobPolicyStatus& row = figures.emplace_back(attempt.slurm->submit, figures_of(attempt, site)).second;
+            if (row.gpus > 0) add_latest_gpu_readings(row, store, attempt, fresh);
+            for (const NodeUsage& part : attempt.parts) range.add_node(part.until);
+        }
+        return figures;
+    };
+    Revisions revisions = store.revisions({});
     std::vector<JobPolicyStatus> rows;
     for (const RawJobId raw_id : store.unended_jobs()) {
-        for (const Attempt& attempt : started_attempts(store, raw_id)) {
-            const SlurmJob& slurm = *attempt.slurm;
-            if (!is_running_or_suspended(slurm.state)) continue;
-            JobPolicyStatus row = figures_of(attempt, site);
-            if (const auto found = judged.find({raw_id, slurm.submit}); found != judged.end()) {
+        const auto figures = cache.get(store, raw_id, revisions[raw_id], fresh.since,
+                                       [&](CutoffRange& range) { return read_figures(raw_id, range); });
+        for (auto [submit, row] : *figures) {
+            if (const auto found = judged.find({raw_id, submit}); found != judged.end()) {
                 row.rule = found->second.rule;
                 row.standing = found->second.standing;
                 row.mode = found->second.mode;
                 row.grace_left_seconds = found->second.grace_left_seconds;
             }
-            if (row.gpus > 0) add_latest_gpu_readings(row, store, attempt, fresh);
             if (row.rule || row.gpus > 0) rows.push_back(std::move(row));
         }
     }

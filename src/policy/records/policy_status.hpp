@@ -4,7 +4,7 @@
 #include "jobs/merge/attempts.hpp"
 #include "policy/decision/alerts.hpp"
 #include "policy/decision/reports.hpp"
-#include "store/database/store.hpp"
+#include "store/database/running_cache.hpp"
 
 namespace sjoule {
 
@@ -23,10 +23,14 @@ struct FreshReadings {
     Duration interval{};  // The longest between two readings.
 };
 
+// The figures of the running attempts with one raw id, each with the time of its submission.
+using RunningFigures = RunningCache<std::vector<std::pair<WallTime, JobPolicyStatus>>>;
+
 // Those that hold GPUs or that a rule is for, by the GPU-hours that they have wasted.
 std::vector<JobPolicyStatus> running_job_statuses(const StoreReader& store,
                                                   const std::map<StoreReader::AttemptKey, JobPolicyStatus>& judged,
-                                                  const SiteSettings& site, const FreshReadings& fresh);
+                                                  const SiteSettings& site, const FreshReadings& fresh,
+                                                  RunningFigures& cache);
 
 struct PolicyLogQuery {
     std::optional<JobId> id;

@@ -22,6 +22,10 @@ constexpr const char* told_fact = "policy_pause_told";
 // What Slurm and the nodes have said is acted on only while it is this fresh. The rest waits for the next round.
 constexpr Duration longest_stop_delay = 10s;
 constexpr std::size_t most_jobs_in_a_call = 500;
+// Each node that is asked gets the whole list of ids, and the reports at jobs' ends wait behind the answers.
+constexpr std::size_t most_jobs_in_a_question = 64;
+// Between a look at the queue and what is done on it.
+constexpr Duration longest_second_asking = 3s;
 
 // An id comes round again, a requeue keeps it, and an admin may just have moved the job to where it is exempt.
 bool is_same_run(const SlurmJob& judged, const SlurmJob* now) {
@@ -74,7 +78,7 @@ Duration PolicyWorker::serve(unsigned round) {
     std::map<JobTracker::Key, JobPolicyStatus> job_statuses;
     for (const TrackedJob* job : tracker_.jobs())
         job_statuses[JobTracker::key_of(job->job.slurm)] = policy_status_of(*job);
-    rules_.publish(std::move(job_statuses), std::exchange(faults_, {}), throttle_.paused);
+    rules_.publish(std::move(job_statuses), std::exchange(faults_, {}), throttle_.paused, clock_.mono() - start);
     if (!next_reading_in_) return settings_.slurm.refresh;
     Duration pause = start + *next_reading_in_ - clock_.mono();
     while (pause <= Duration{}) pause += settings_.sampling.interval;
@@ -103,16 +107,34 @@ Result<> PolicyWorker::commit() {
     return writer_.submit_and_wait([&](StoreWriter& store) { unsaved_.write(store); }).map([&] { unsaved_ = {}; });
 }
 
-Result<Decisions> PolicyWorker::query_nodes() {
-    std::vector<RawJobId> wanted;
-    for (const TrackedJob* job : tracker_.jobs()) {
-        if (needs_clock(*job, throttle_, policy_, steady_now())) wanted.push_back(job->job.slurm.identity.raw_id);
+Result<Decisions> PolicyWorker::query_nodes(const std::vector<Decision>& earlier, MonoTime deadline) {
+    std::set<const TrackedJob*> urgent;
+    for (const Decision& decision : earlier) {
+        if (decision.needs_queue()) urgent.insert(decision.job);
     }
-    // The nodes before the store: what they have sent meanwhile is then in one or the other.
-    const LiveParts live = services_.ask_nodes(wanted, node_timeout);
-    return services_
-        .read_store([&](const StoreReader& store) { tracker_.update_from_nodes(store, live.updates, unsaved_); })
-        .map([&] { return decide(tracker_.jobs(), throttle_, policy_, steady_now()); });
+    std::vector<TrackedJob*> wanted = tracker_.jobs();
+    std::erase_if(wanted, [&](const TrackedJob* job) { return !needs_clock(*job, throttle_, policy_, steady_now()); });
+    // By their nodes, so that a node is not asked again for each of its jobs.
+    std::ranges::stable_sort(wanted, {}, [&](const TrackedJob* job) {
+        return std::pair{!urgent.contains(job), std::string_view{job->job.slurm.identity.hostlist}};
+    });
+    tracker_.forget_clocks();
+    for (auto next = wanted.begin(); next != wanted.end() && clock_.mono() <= deadline;) {
+        std::vector<RawJobId> raw_ids;
+        for (; next != wanted.end() && raw_ids.size() < most_jobs_in_a_question; ++next)
+            raw_ids.push_back((*next)->job.slurm.identity.raw_id);
+        // The nodes before the store: what they have sent meanwhile is then in one or the other.
+        const LiveParts live = services_.ask_nodes(raw_ids, node_timeout);
+        const auto read =
+            read_store([&](const StoreReader& store) { tracker_.update_from_nodes(store, live.updates, unsaved_); });
+        if (!read) return fail(read.error());
+    }
+    return decide(tracker_.jobs(), throttle_, policy_, steady_now());
+}
+
+// The hub's end must not wait for a long round.
+Result<> PolicyWorker::read_store(const std::function<void(const StoreReader&)>& work) {
+    return slurm_.abandoned() ? fail("the hub is stopping") : services_.read_store(work);
 }
 
 Result<> PolicyWorker::run_round(unsigned round) {
@@ -125,12 +147,14 @@ Result<> PolicyWorker::run_round(unsigned round) {
     if (partitions.empty() && std::any_of(policy_.rules.begin(), policy_.rules.end(), needs_partitions))
         return round == 0 ? Result<>{} : fail("the policy waits until sinfo has said which partitions have GPUs");
     // Nothing more is done while what was done is not on record.
-    auto read = commit().and_then([&] {
-        return services_.read_store([&](const StoreReader& store) {
-            throttle_ = store.policy_throttle();
-            tracker_.update_from_store(store, policy_, partitions, clock_.wall(), unsaved_);
-        });
-    });
+    auto read = commit()
+                    .and_then([&] {
+                        return tracker_.update_from_store(std::bind_front(&PolicyWorker::read_store, this), policy_,
+                                                          partitions, clock_.wall(), unsaved_);
+                    })
+                    .and_then([&] {
+                        return read_store([&](const StoreReader& store) { throttle_ = store.policy_throttle(); });
+                    });
     if (!read) return read;
     if (!steady_less_mono_) {
         WallTime start = clock_.wall();
@@ -138,7 +162,7 @@ Result<> PolicyWorker::run_round(unsigned round) {
         steady_less_mono_ =
             start.time_since_epoch() - std::chrono::floor<std::chrono::milliseconds>(clock_.mono().time_since_epoch());
     }
-    auto decisions = query_nodes();
+    auto decisions = query_nodes({}, MonoTime::max());
     if (!decisions) return fail(decisions.error());
     for (const TrackedJob* job : tracker_.jobs()) {
         if (job->clock && was_missed(*job, throttle_, policy_, steady_now())) time_next_round(*job);
@@ -153,7 +177,8 @@ Result<> PolicyWorker::run_round(unsigned round) {
         next_look_ = queue_time + pause_after_look({}, queue ? queue->size() : 0, queue_time - asked);
         if (!queue) faults_.push_back(queue.error().message + ". No job is cancelled meanwhile");
         // Slurm may have been slow to answer.
-        if (decisions = query_nodes(); !decisions) return fail(decisions.error());
+        decisions = query_nodes(decisions->all, queue_time + longest_second_asking);
+        if (!decisions) return fail(decisions.error());
     }
     if (decisions->users_over_limit > 0) {
         throttle_.paused = true;
@@ -170,12 +195,13 @@ Result<> PolicyWorker::run_round(unsigned round) {
 }
 
 void PolicyWorker::record_other_decisions(const std::vector<Decision>& decisions, const std::vector<SlurmJob>& queue) {
+    std::set<JobTracker::Key> going_on;
+    for (const SlurmJob& job : queue) {
+        if (is_running_or_suspended(job.state)) going_on.insert(JobTracker::key_of(job));
+    }
     for (const Decision& decision : decisions) {
         if (decision.action != PolicyAction::clear && decision.action != PolicyAction::would_cancel) continue;
-        const auto goes_on = [key = JobTracker::key_of(decision.job->job.slurm)](const SlurmJob& job) {
-            return JobTracker::key_of(job) == key && is_running_or_suspended(job.state);
-        };
-        if (!decision.needs_queue() || std::any_of(queue.begin(), queue.end(), goes_on))
+        if (!decision.needs_queue() || going_on.contains(JobTracker::key_of(decision.job->job.slurm)))
             note(decision, record_of(decision, policy_, clock_.wall(), zone_));
     }
 }

@@ -56,7 +56,10 @@ private:
     void time_next_round(const TrackedJob& job);
     bool readings_are_fresh(const std::vector<Decision>& decisions, bool is_timed);
     void record_other_decisions(const std::vector<Decision>& decisions, const std::vector<SlurmJob>& queue);
-    Result<Decisions> query_nodes();
+    // It asks first about the jobs whose earlier decisions wait for the queue. A job that it has not reached by the
+    // deadline gets no clock, and so waits for the next round.
+    Result<Decisions> query_nodes(const std::vector<Decision>& earlier, MonoTime deadline);
+    Result<> read_store(const std::function<void(const StoreReader&)>& work);
     Result<> commit();
     void note(const Decision& decision, const PolicyRecord& record);
     Result<> warn(const std::vector<Decision>& decisions);

@@ -182,7 +182,7 @@ Result<> serve(const Settings& as_read) {
          [&] { return history.site(); }, [&] { return SlurmClient{settings.slurm}.queue(1min); }, &budgets}};
     PolicyApi policy_api{settings, rules, queries, writer};
     SignIns sign_ins{settings.portal};
-    Metrics metrics{settings, queries, agents};
+    Metrics metrics{settings, queries, agents, rules};
     Api api{settings, queries, writer, policy_api, sign_ins, metrics, secrets->metrics_token};
     Portal portal{settings, queries, api, sign_ins, secrets->proxy};
     HttpServer http{[&](const HttpRequest& request) { return api.handle(request); }};

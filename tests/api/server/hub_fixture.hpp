@@ -53,7 +53,7 @@ protected:
     ActivePolicy rules{{}, [] { return Policy{}; }};
     PolicyApi policy{settings, rules, queries, writer};
     SignIns sign_ins{settings.portal};
-    Metrics metrics{settings, queries, agents};
+    Metrics metrics{settings, queries, agents, rules};
     Api api{settings, queries, writer, policy, sign_ins, metrics, Secret{"the token"}};
     const HttpRequest job_seven{"/api/v1/jobs/7", {}};
     int port = 0;

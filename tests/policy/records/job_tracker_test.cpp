@@ -40,7 +40,8 @@ protected:
         write([&](StoreWriter& writer) {
             JobTracker::Changes changes;
             ThrottleState throttle = writer.policy_throttle();
-            tracker.update_from_store(writer, policy, {}, at_tick(now), changes);
+            const auto read = [&](const auto& work) { return Result<>{}.map([&] { work(writer); }); };
+            ASSERT_TRUE(tracker.update_from_store(read, policy, {}, at_tick(now), changes));
             tracker.update_from_nodes(writer, {update(unsent_from.value_or(sent), now)}, changes);
             for (const PolicyRecord& withdrawn : changes.records) actions.push_back(withdrawn.action);
             for (const Decision& decision : decide(tracker.jobs(), throttle, policy, at_tick(now)).all) {
@@ -97,10 +98,13 @@ TEST_F(PolicyInStore, TheStatusHasTheLatestReadingBesideTheMeanAndNoneOfASilentN
     gpu.metered = 70 * tick;
     send_until(64);
     send_until(70);
+    write([](StoreWriter& writer) { writer.forget_summaries(7, true); });
+    RunningFigures cache;
     const auto status_at = [&](int now) {
         JobPolicyStatus row;
-        write(
-            [&](StoreWriter& writer) { row = running_job_statuses(writer, {}, {}, {at_tick(now - 13), tick}).at(0); });
+        write([&](StoreWriter& writer) {
+            row = running_job_statuses(writer, {}, {}, {at_tick(now - 13), tick}, cache).at(0);
+        });
         return row;
     };
     const JobPolicyStatus heard = status_at(75);
@@ -108,10 +112,14 @@ TEST_F(PolicyInStore, TheStatusHasTheLatestReadingBesideTheMeanAndNoneOfASilentN
     EXPECT_EQ(heard.gpu_watts_now, 300);
     EXPECT_EQ(heard.gpu_utilization_now, 0.8);
     EXPECT_EQ(heard.read_at, at_tick(70));
+    EXPECT_EQ(status_at(83).gpu_watts_now, 300);
+    EXPECT_EQ(cache.misses(), 1);
     const JobPolicyStatus silent = status_at(90);
     EXPECT_EQ(silent.gpu_mean_watts, 85.7);
     EXPECT_EQ(silent.gpu_watts_now, std::nullopt);
     EXPECT_EQ(silent.read_at, std::nullopt);
+    send_until(89);
+    EXPECT_EQ(status_at(90).read_at, at_tick(89));
 }
 
 TEST_F(PolicyInStore, ARequeuedJobStartsWithNoWarning) {

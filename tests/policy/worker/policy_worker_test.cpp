@@ -232,6 +232,69 @@ TEST_F(HubPolicy, NothingIsCancelledOnceAnAdminHasPausedThePolicy) {
     EXPECT_EQ(logged(), "warn pause would_cancel");
 }
 
+// Each look takes 40 s, so the hub leaves Slurm alone for five minutes after it, as it does with 50,000 jobs.
+class HubPolicyWithALongQueue : public HubPolicy {
+protected:
+    HubPolicyWithALongQueue() {
+        slurm.before_squeue = [this] {
+            clock.elapsed += 40s;
+            if (serving == Role::policy) on_policy_look();
+        };
+    }
+
+    std::function<void()> on_policy_look = [] {};
+};
+
+TEST_F(HubPolicyWithALongQueue, AnIdleJobIsStillCancelledAGraceAfterItsWarning) {
+    run_until(2h);
+    expect_one_scancel_a_grace_after_the_mail();
+    EXPECT_LT(slurm.squeue_calls, 30);
+}
+
+TEST_F(HubPolicyWithALongQueue, AJobThatResumesWhileSqueueRunsIsNotCancelled) {
+    on_policy_look = [&] {
+        gpu_watts = [resumed = clock.true_time() - 30s](RawJobId, WallTime time) { return time > resumed ? 300 : 50; };
+    };
+    run_until(2h);
+    EXPECT_EQ(logged(), "warn clear");
+}
+
+TEST_F(HubPolicyWithALongQueue, AJobThatFallsDueBetweenTwoLooksWaitsForAFreshOne) {
+    run_until(2min);
+    slurm.submit(8, bob, 48h);
+    policy.exempt.qos = {"rescued"};
+    while (slurm.scancels.empty() && clock.elapsed < 2h) run_until(clock.elapsed + 10s);
+    ASSERT_EQ(logged(), "warn warn cancel");
+    slurm.job(8).qos = "rescued";
+    run_until(2h);
+    EXPECT_EQ(slurm.job(8).state, JobState::running);
+    EXPECT_EQ(logged(), "warn warn cancel clear");
+}
+
+TEST_F(HubPolicy, ManyIdleJobsAreAskedAboutAFewAtATimeAndNoneIsCancelledOnAnAnswerFromBeforeTheLook) {
+    policy.rules[0].window = policy.rules[0].warmup = policy.rules[0].grace = 2min;
+    for (RawJobId id = 8; id < 7 + 140; ++id) slurm.submit(id, alice, 48h).identity.hostlist = "n" + std::to_string(id);
+    std::size_t largest_question = 0;
+    std::set<RawJobId> asked_since_look;
+    slurm.before_squeue = [&] {
+        if (serving == Role::policy) asked_since_look.clear();
+    };
+    before_asking_nodes = [&](const std::vector<RawJobId>& raw_ids) {
+        clock.elapsed += 2s;
+        largest_question = std::max(largest_question, raw_ids.size());
+        asked_since_look.insert(raw_ids.begin(), raw_ids.end());
+    };
+    std::vector<std::set<RawJobId>> asked_before_scancel;
+    slurm.before_scancel = [&] { asked_before_scancel.push_back(asked_since_look); };
+    run_until(9min);
+    EXPECT_EQ(largest_question, 64U);
+    ASSERT_EQ(slurm.scancels.size(), 2U);
+    for (std::size_t call = 0; call < 2; ++call) {
+        for (const JobId& id : slurm.scancels[call].ids) EXPECT_TRUE(asked_before_scancel[call].contains(id.number));
+    }
+    EXPECT_EQ(slurm.scancels[0].ids.size() + slurm.scancels[1].ids.size(), 140U);
+}
+
 TEST_F(HubPolicy, AnExemptUserIsNotEvenWarned) {
     policy.exempt.users = {"alice"};
     slurm.submit(8, bob, 48h);
