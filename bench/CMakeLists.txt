@@ -7,6 +7,10 @@ add_test(NAME bench.hub-load
          COMMAND ${CMAKE_SOURCE_DIR}/tools/cluster run ${CMAKE_CURRENT_SOURCE_DIR}/hub-load.sh $<TARGET_FILE:hub-load> 1000 8 10)
 set_tests_properties(bench.hub-load PROPERTIES TIMEOUT 600 PROCESSORS 3 ENVIRONMENT SJOULE_BUILD_DIR=${CMAKE_BINARY_DIR})
 
+add_executable(running-load running_load.cpp)
+target_link_libraries(running-load PRIVATE link http json settings)
+set_target_properties(running-load PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
 add_executable(attribution attribution.cpp simulated_node.cpp)
 target_link_libraries(attribution PRIVATE ledger system fmt::fmt)
 set_target_properties(attribution PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
@@ -76,6 +80,7 @@ endfunction()
 brief_bench(agent-cost --profile --config agent-cost.toml --slurm-conf crowded.conf agent-cost.sh ${CMAKE_BINARY_DIR} 2 2x2)
 brief_bench(agent-memory --slurm-conf crowded.conf agent-memory.sh 10)
 brief_bench(job-cost job-cost.sh srun 2)
+brief_bench(running-jobs running-jobs.sh ${CMAKE_BINARY_DIR} 4 3 400)
 brief_bench(store-speed store-speed.sh ${CMAKE_BINARY_DIR} 2000)
 brief_bench(slurm-calls --slurm-conf crowded.conf slurm-calls.sh ${CMAKE_BINARY_DIR} 1s 2 1000)
 
