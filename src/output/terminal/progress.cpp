@@ -17,6 +17,8 @@ namespace {
 
 constexpr Duration quiet_at_first = 500ms;
 constexpr Duration between_draws = 100ms;
+constexpr Duration between_questions = 500ms;
+constexpr std::int64_t whole_share = 1000;
 
 struct StatusLine {
     std::mutex mutex;
@@ -47,6 +49,15 @@ bool is_in_background() {
 Progress::Progress(std::string work, std::int64_t total, std::string unit)
     : work_{std::move(work)}, total_{total}, unit_{std::move(unit)} {
     if (isatty(STDERR_FILENO) != 0) drawer_.emplace(between_draws, [this](unsigned) { draw(); });
+}
+
+Progress::Progress(std::string work, std::function<std::optional<double>()> ask_share)
+    : work_{std::move(work)}, total_{whole_share} {
+    if (isatty(STDERR_FILENO) == 0) return;
+    drawer_.emplace(between_questions, [this, ask = std::move(ask_share)](unsigned round) {
+        if (const auto share = round > 0 ? ask() : std::nullopt) set_done(std::llround(*share * whole_share));
+        draw();
+    });
 }
 
 Progress::~Progress() {

@@ -15,6 +15,8 @@ class Progress {
 public:
     // What is done shows as a share of `total`, or without one as a count of `unit`.
     explicit Progress(std::string work, std::int64_t total = 0, std::string unit = "");
+    // For work that goes on elsewhere. While the line shows, another thread asks twice a second what share is done.
+    Progress(std::string work, std::function<std::optional<double>()> ask_share);
     Progress(const Progress&) = delete;
     Progress& operator=(const Progress&) = delete;
     ~Progress();
