@@ -37,8 +37,8 @@ void read_spool_file(std::string_view bytes) {
 void read_batch(std::string_view bytes) {
     settles(bytes, decode_batch, as_message);
     for (const UsageUpdate& update : decode_batch(bytes).value_or(Batch{}).jobs) {
-        require(unpack_series(BlockFormat::range_coded, pack_series(update.series)) == update.series,
-                "any series is stored as it came");
+        const PackedBlock block = pack_block(update.series);
+        require(unpack_series(block.format, block.bytes) == update.series, "any series is stored as it came");
     }
 }
 
@@ -57,6 +57,10 @@ constexpr std::array<Reader, 12> readers{
     read_spool_file,
     [](auto bytes) {
         settles(bytes, [](const auto& block) { return unpack_series(BlockFormat::range_coded, block); }, pack_series);
+        if (const auto all = unpack_series(BlockFormat::split, bytes)) {
+            const PackedBlock block = pack_block(*all);
+            require(unpack_series(block.format, block.bytes) == *all, "a split block is stored as it was read");
+        }
     },
     [](auto bytes) {
         if (JobSummary job; decode_summary(bytes, job))

@@ -1,6 +1,7 @@
 #include "core/model/series.hpp"
 
 #include <algorithm>
+#include <functional>
 
 namespace sjoule {
 
@@ -13,8 +14,13 @@ void append_series(std::vector<Series>& all, const Series& later) {
         return;
     }
     if (later.start > earlier->end()) earlier->points.push_back({later.start, std::nullopt});
-    for (const Point& point : later.points) {
-        if (point.end > earlier->end()) earlier->points.push_back(point);
+    // Runs of points that go on in time are copied whole.
+    for (auto next = later.points.begin(); next != later.points.end();) {
+        const auto first = std::find_if(next, later.points.end(),
+                                        [end = earlier->end()](const Point& point) { return point.end > end; });
+        next = std::ranges::adjacent_find(first, later.points.end(), std::greater_equal{}, &Point::end);
+        if (next != later.points.end()) ++next;
+        earlier->points.insert(earlier->points.end(), first, next);
     }
 }
 

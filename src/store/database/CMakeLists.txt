@@ -3,5 +3,6 @@ find_package(ZLIB REQUIRED)
 layer(store accounted_jobs anonymise backup backup_checksum baselines carbon damage damaged_jobs day_codec day_totals
       energy_writes erasure
       job_summaries ledger_totals limit_extensions measurements node_ledger person policy records retention schema
-      series_blocks series_codec slurm_jobs sqlite store structure summary_codec time_off tombstones write_queue
-      node_journal running_labels USES accounted_codec health link merge spool SQLite::SQLite3 ZLIB::ZLIB)
+      series_blocks series_codec slurm_jobs split_block sqlite store structure summary_codec time_off tombstones write_queue
+      node_journal running_labels
+      write_queue USES accounted_codec health link merge spool terminal_output SQLite::SQLite3 ZLIB::ZLIB)

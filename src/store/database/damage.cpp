@@ -140,8 +140,7 @@ bool StoreReader::is_whole(RecordKind kind, const sql::Rows& row) const {
             return step_in(record, row.view(2)).has_value();
         case RecordKind::series:
             // Decoding a year's series would take far longer than all other checks.
-            if (record.checksum && row.integer(7) == static_cast<std::int64_t>(BlockFormat::range_coded))
-                return !record.fails_checksum();
+            if (record.checksum && is_block_format(row.integer(7))) return !record.fails_checksum();
             return series_in(record, row.integer(7)).has_value();
         case RecordKind::journal: {
             const auto batch = batch_in(record, row.view(3));

@@ -4,7 +4,6 @@
 
 #include "link/protocol/messages.hpp"
 #include "slurm/sacct/accounted_codec.hpp"
-#include "store/database/series_codec.hpp"
 
 namespace sjoule {
 namespace {
@@ -40,9 +39,9 @@ std::optional<StepUsage> step_in(const StoredRecord& record, std::string_view id
     return std::move(*step);
 }
 
-std::optional<std::vector<Series>> series_in(const StoredRecord& record, std::int64_t format) {
+std::optional<std::vector<Series>> series_in(const StoredRecord& record, std::int64_t format, IsWanted is_wanted) {
     if (record.fails_checksum()) return std::nullopt;
-    auto all = unpack_series(static_cast<BlockFormat>(format), record.bytes);
+    auto all = unpack_series(static_cast<BlockFormat>(format), record.bytes, is_wanted);
     if (!all) return std::nullopt;
     return std::move(*all);
 }

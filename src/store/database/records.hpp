@@ -2,6 +2,7 @@
 
 #include "core/model/accounted_job.hpp"
 #include "core/model/usage.hpp"
+#include "store/database/series_codec.hpp"
 #include "store/database/sqlite.hpp"
 
 // Decodes the records that the store keeps as blobs or text. Each function gives nothing for a damaged one.
@@ -25,7 +26,8 @@ struct StoredRecord {
 std::optional<NodeUsage> usage_in(const StoredRecord& record, std::int64_t raw_id, std::string_view node,
                                   WallTime first_seen);
 std::optional<StepUsage> step_in(const StoredRecord& record, std::string_view id);
-std::optional<std::vector<Series>> series_in(const StoredRecord& record, std::int64_t format);
+std::optional<std::vector<Series>> series_in(const StoredRecord& record, std::int64_t format,
+                                             IsWanted is_wanted = is_any_metric);
 std::optional<Batch> batch_in(const StoredRecord& record, std::string_view node);
 // Adds the job to `history`, or gives false.
 bool add_accounted_in(const StoredRecord& record, std::string_view id, AccountedHistory& history);

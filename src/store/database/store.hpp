@@ -43,6 +43,7 @@ constexpr int ledger_by_quarter = 0;
 
 struct DayHead;
 struct LedgerTotal;
+struct SeriesScope;
 struct SiteLedger;
 enum class TotalsKind : std::uint8_t;
 
@@ -98,6 +99,7 @@ public:
     [[nodiscard]] std::set<RawJobId> running_jobs(std::optional<std::uint32_t> number, std::uint32_t uid) const;
     // With at least the points from `since` on.
     [[nodiscard]] std::vector<Series> series(const NodeUsage& usage, WallTime since = {}) const;
+    [[nodiscard]] std::vector<Series> series(const NodeUsage& usage, const SeriesScope& scope) const;
     [[nodiscard]] SeriesHorizons series_horizons() const;
     [[nodiscard]] std::map<WallTime, Microjoules> quarters(const NodeUsage& usage) const;
     // A span or quarter hour that the period cuts counts in proportion. No node is off after `now`.

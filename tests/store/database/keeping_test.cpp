@@ -3,6 +3,7 @@
 
 #include "core/system/file.hpp"
 #include "link/protocol/messages.hpp"
+#include "policy/decision/judged_metrics.hpp"
 #include "store/database/backup.hpp"
 #include "store/database/series_codec.hpp"
 #include "store/database/sqlite.hpp"
@@ -42,6 +43,33 @@ TEST(SeriesCodec, GivesBackJustWhatItWasGivenAndRefusesATornBlock) {
     }
 }
 
+TEST(SeriesCodec, GivesBackAnyChoiceOfMetricsInTheirOrder) {
+    int split_blocks = 0;
+    for (unsigned seed = 1; seed <= 300; ++seed) {
+        std::mt19937_64 random{seed};
+        const auto all = random_block(random);
+        const auto [format, block] = pack_block(all);
+        split_blocks += format == BlockFormat::split ? 1 : 0;
+        for (const IsWanted is_wanted : {is_any_metric, is_judged, is_energy}) {
+            auto wanted = all;
+            std::erase_if(wanted, [&](const Series& series) { return !is_wanted(series.metric); });
+            EXPECT_EQ(unpack_series(format, block, is_wanted).value(), wanted) << seed;
+        }
+        EXPECT_FALSE(unpack_series(format, block.substr(0, block.size() - 1))) << seed;
+        EXPECT_FALSE(unpack_series(format, block.substr(0, block.size() / 2))) << seed;
+    }
+    EXPECT_GT(split_blocks, 100);
+}
+
+TEST(SeriesCodec, ThePolicysSeriesAreReadWithoutDecodingTheOthers) {
+    const Series memory{Metric::memory_bytes, "", noon, {{noon + 10s, gib}, {noon + 20s, 2 * gib}}};
+    const Series gpu{Metric::gpu_joules, "gpu-0", noon, {{noon + 10s, 550}, {noon + 20s, Count{}}}};
+    auto [format, block] = pack_block({memory, gpu});
+    block.resize(block.size() - pack_series({memory}).size());
+    EXPECT_EQ(unpack_series(format, block, is_judged).value(), std::vector{gpu});
+    EXPECT_FALSE(unpack_series(format, block));
+}
+
 TEST(SeriesCodec, ASteadySeriesAndWholePagesCostNextToNothing) {
     Series steady{Metric::memory_bytes, "", noon, {}};
     Series paged = steady;
@@ -51,6 +79,8 @@ TEST(SeriesCodec, ASteadySeriesAndWholePagesCostNextToNothing) {
     }
     EXPECT_LT(pack_series({steady}).size(), 50U);
     EXPECT_LT(pack_series({paged}).size(), 60U);
+    steady.metric = Metric::gpu_busy_percent;
+    EXPECT_LT(pack_block({steady}).bytes.size(), 70U);
 }
 
 TEST(SummaryCodec, KeepsUnknownApartFromZero) {
