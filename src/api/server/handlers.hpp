@@ -42,7 +42,7 @@ RouteHandler get_workflows, get_workflow, view_workflows, view_workflow;
 // site_api.cpp
 RouteHandler get_site, view_site;
 // policy_api.cpp
-RouteHandler get_policy_status, get_policy_log, post_policy_replay;
+RouteHandler get_policy_status, get_policy_log, get_policy_progress, post_policy_replay;
 // node_health_api.cpp
 RouteHandler view_nodes;
 // carbon_api.cpp

@@ -116,6 +116,7 @@ HttpResult<HttpReply> PolicyApi::replay(const HttpRequest& http) {
     question.since = std::max(question.since, whole_since);
     if (!take(http, "since", question.since, parse_timestamp) || !take(http, "until", question.until, parse_timestamp))
         return http_error(bad_request, not_a_period);
+    question.since = std::max(question.since, WallTime{});
     if (read && question.since < whole_since) {
         return http_error(bad_request,
                           fmt::format("a replay needs whole series, and the hub has thinned those from before "
@@ -125,9 +126,16 @@ HttpResult<HttpReply> PolicyApi::replay(const HttpRequest& http) {
     const std::unique_lock turn{replaying_, std::try_to_lock};
     if (!turn) return http_error(unavailable, "the hub is busy with another replay. Try again when that is done.");
     const auto report = replay_history(
-        question, [&](const auto& work) { return stopping_ ? fail("the hub is stopping") : queries_.read(work); });
+        question, [&](const auto& work) { return stopping_ ? fail("the hub is stopping") : queries_.read(work); },
+        [&](double share) { replay_share_ = share; });
+    replay_share_ = NAN;
     if (!report) return http_error(unavailable, report.error().message);
     return as_json(*report);
+}
+
+HttpReply PolicyApi::replay_progress() const {
+    const double share = replay_share_;
+    return as_json(Table{{"done"}, {{std::isnan(share) ? Cell{} : Cell{rounded(share, 3)}}}});
 }
 
 // One of those that the id names.
@@ -213,6 +221,10 @@ HttpResult<HttpReply> get_policy_status(const RequestContext& request) {
 
 HttpResult<HttpReply> get_policy_log(const RequestContext& request) {
     return request.hub.policy.log(request.http, request.viewer).map(as_json);
+}
+
+HttpResult<HttpReply> get_policy_progress(const RequestContext& request) {
+    return request.hub.policy.replay_progress();
 }
 
 HttpResult<HttpReply> post_policy_replay(const RequestContext& request) {

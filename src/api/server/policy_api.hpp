@@ -15,6 +15,8 @@ public:
     // Does what an admin asked for by hand, and records it. The action is warn, exempt, pause or resume.
     HttpResult<HttpReply> act(PolicyAction action, const HttpRequest& http, const Viewer& viewer);
     HttpResult<HttpReply> replay(const HttpRequest& http);
+    // The share of the running replay that is done, which is unknown if none runs.
+    [[nodiscard]] HttpReply replay_progress() const;
 
     // Ends a replay, for which the hub's end would otherwise wait.
     void stop() { stopping_ = true; }
@@ -34,6 +36,7 @@ private:
     WriteQueue& writer_;
     RunningFigures figures_;
     std::mutex replaying_;
+    std::atomic<double> replay_share_ = NAN;
     std::atomic<bool> stopping_ = false;
 };
 

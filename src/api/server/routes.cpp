@@ -57,6 +57,7 @@ constexpr auto route_table = [] {
         {get,  "/api/v1/workflow",         both,   users,          totals,    get_workflow},
         {get,  "/api/v1/policy/status",    both,   policy_admins,  brief,     get_policy_status},
         {get,  "/api/v1/policy/log",       both,   users,          brief,     get_policy_log},
+        {get,  "/api/v1/policy/progress",  api,    policy_admins,  brief,     get_policy_progress},
         {get,  "/api/v1/carbon/intensity", both,   users,          brief,     get_intensities},
         {get,  "/api/v1/carbon/forecast",  both,   users,          brief,     get_intensities},
         {get,  "/api/v1/health",           both,   users,          brief,     get_health},
@@ -141,7 +142,7 @@ HttpResult<HttpReply> no_job_route(const RequestContext& request) {
 
 HttpResult<HttpReply> no_policy_route(const RequestContext& request) {
     if (request.http.body.empty())
-        return http_error(method_not_allowed, "of the policy's routes, only status and log take a GET.");
+        return http_error(method_not_allowed, "of the policy's routes, only status, log and progress take a GET.");
     return http_error(not_found, "the policy's routes that take a POST are replay, notify, exempt, pause and resume.");
 }
 

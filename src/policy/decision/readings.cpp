@@ -20,7 +20,7 @@ std::vector<Real> values_of(const Series* series, const Grid& grid, double facto
     const Cells cells = grid.resample(*series);
     for (std::size_t tick = 0; tick < values.size(); ++tick) {
         if (cells.known_seconds[tick] >= 0.9 * grid.length(tick))
-            values[tick] = cells.amounts[tick] / cells.known_seconds[tick] * factor;
+            values[tick].emplace(cells.amounts[tick] / cells.known_seconds[tick] * factor);
     }
     return values;
 }
@@ -104,7 +104,7 @@ NodeReadings::NodeReadings(const HeldNode& node, const std::vector<Series>& seri
     }
 }
 
-Real NodeReadings::full_speed_watts(std::size_t gpu, std::size_t tick) const {
+inline Real NodeReadings::full_speed_watts(std::size_t gpu, std::size_t tick) const {
     const Real watts = gpus_[gpu].watts[tick];
     return watts ? Real{watts_at_full_speed(*watts, node_.gpus[gpu].idle_watts, levels_[tick])} : std::nullopt;
 }
@@ -114,7 +114,7 @@ double NodeReadings::full_speed_use(double use, std::size_t tick) const {
     return std::max(use, std::min(use / levels_[tick], 1.0));
 }
 
-Real NodeReadings::trusted_use(std::size_t gpu, std::size_t tick) const {
+inline Real NodeReadings::trusted_use(std::size_t gpu, std::size_t tick) const {
     const Real busy = gpus_[gpu].busy_percent[tick];
     const GpuUsage& usage = node_.gpus[gpu];
     const double much = working_watts(usage.idle_watts, usage.limit_watts.value_or(400));
@@ -142,13 +142,15 @@ MemberReadings NodeReadings::gpu_member(const PolicyRule& rule, std::size_t gpu,
     member.threshold = watts_threshold(rule, usage);
     member.best = std::max(usage.limit_watts.value_or(highest_gpu_watts), 2 * member.threshold.value_or(0));
     StuckMeterDetector& watch = stuck[member.label];
-    for (std::size_t tick = 0; tick < grid_.cells(); ++tick) {
-        const Real watts = gpus_[gpu].watts[tick];
+    const Gpu& read = gpus_[gpu];
+    // A replay runs this loop for every GPU and tick, so it copies no optional value.
+    for (std::size_t tick = 0; tick < member.values.size(); ++tick) {
         // A counter's mean over a time in which no agent watched could hide the work that would end a warning.
         if (!outside_cpu_percent_[tick]) continue;
+        const double watts = read.watts[tick].value_or(0);
         // No GPU draws nothing, and energy comes in whole joules.
-        if (watts > 0 && !watch.is_stuck(*watts, gpus_[gpu].busy_percent[tick], 1.5 / grid_.length(tick)))
-            member.values[tick] = full_speed_watts(gpu, tick);
+        if (watts > 0 && !watch.is_stuck(watts, read.busy_percent[tick], 1.5 / grid_.length(tick)))
+            member.values[tick].emplace(watts_at_full_speed(watts, usage.idle_watts, levels_[tick]));
     }
     return member;
 }

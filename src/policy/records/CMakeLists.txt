@@ -1,1 +1,1 @@
-layer(policy_records job_tracker judged_attempt policy_replay policy_status active_policy stopped_jobs USES policy store)
+layer(policy_records job_tracker judged_attempt past_series policy_replay policy_status active_policy stopped_jobs USES policy store)

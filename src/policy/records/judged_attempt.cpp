@@ -5,8 +5,10 @@
 #include "core/model/hostlist.hpp"
 #include "core/model/ranges.hpp"
 #include "core/system/identity.hpp"
+#include "policy/decision/judged_metrics.hpp"
 #include "policy/decision/wording.hpp"
 #include "store/database/damaged_jobs.hpp"
+#include "store/database/series_codec.hpp"
 
 namespace sjoule {
 namespace {
@@ -67,7 +69,8 @@ AttemptSeries::AttemptSeries(const StoreReader& store, const Attempt& attempt) :
 std::vector<Series> AttemptSeries::series_of(const HeldNode& node, WallTime since) const {
     std::vector<Series> all;
     for (const NodeUsage* part : node.parts) {
-        for (const Series& series : store_.series(*part, since)) append_series(all, series);
+        for (const Series& series : store_.series(*part, {.since = since, .is_wanted = is_judged}))
+            append_series(all, series);
     }
     if (const auto live = live_.find(node.name); live != live_.end()) {
         for (const Series& series : live->second->series) append_series(all, series);
@@ -96,8 +99,9 @@ std::optional<WallTime> AttemptSeries::add_live(const std::multimap<RawJobId, co
 // A batch may bring no new point, but one comes within any hour.
 WallTime AttemptSeries::stored_until(const HeldNode& node) const {
     const NodeUsage& part = *node.parts.back();
-    const WallTime last = end_of(store_.series(part, part.until + 1ms), {});
-    return last != WallTime{} ? last : end_of(store_.series(part, part.until - 2h), part.first_seen);
+    const auto read = [&](WallTime since) { return store_.series(part, {.since = since, .is_wanted = is_judged}); };
+    const WallTime last = end_of(read(part.until + 1ms), {});
+    return last != WallTime{} ? last : end_of(read(part.until - 2h), part.first_seen);
 }
 
 WallTime AttemptSeries::read_until() const {

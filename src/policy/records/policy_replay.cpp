@@ -13,7 +13,8 @@
 namespace sjoule {
 namespace {
 
-constexpr std::size_t jobs_in_a_transaction = 200;
+// Of the time that a replay takes. The rest is for the second reading of the jobs that were warned.
+constexpr double share_of_judging = 0.8;
 
 // One policy that is tried.
 struct Trial {
@@ -28,18 +29,12 @@ bool ends_job(const PastDecision& past) {
     return past.job != nullptr && (past.decision.stops_job() || past.decision.action == PolicyAction::would_cancel);
 }
 
-double joules_between(const AttemptSeries& series, WallTime from, WallTime until) {
-    double joules = 0;
-    for (const HeldNode& node : series.nodes()) {
-        for (const Series& each : series.reader(from)(node)) {
-            for (const Point& point : each.points) {
-                if (is_energy(each.metric) && point.end > from && point.end <= until)
-                    joules += static_cast<double>(point.value.value_or(0));
-            }
-        }
-    }
-    return joules;
-}
+// What is read of an attempt before its series.
+struct PastAttempt {
+    Attempt attempt;
+    std::vector<HeldNode> nodes{};  // They point into the attempt.
+    WallTime read_until{};
+};
 
 class Replayer {
 public:
@@ -58,25 +53,38 @@ public:
         return store.jobs_that_ran(question_.since, question_.until);
     }
 
+    // Those of that job that a rule applies to, and that have readings.
+    [[nodiscard]] std::list<PastAttempt> attempts_of(const StoreReader& store, RawJobId id) const {
+        std::list<PastAttempt> found;
+        for (Attempt& attempt : started_attempts(store, id)) {
+            if (attempt.parts.empty() || attempt.end() < question_.since ||
+                rules_for(*attempt.slurm, question_.policy, question_.partitions).empty())
+                continue;
+            PastAttempt& past = found.emplace_back(PastAttempt{std::move(attempt)});
+            const AttemptSeries series{store, past.attempt};
+            past.nodes = series.nodes();
+            past.read_until = series.read_until();
+        }
+        return found;
+    }
+
     // Its series are read once for all of the trials.
-    void judge(const StoreReader& store, const Attempt& attempt) {
-        const PolicyJob job = policy_job(*attempt.slurm, question_.policy.exempt, exemptions_);
+    void judge(const PastAttempt& found, PastSeries& series) {
+        const PolicyJob job = policy_job(*found.attempt.slurm, question_.policy.exempt, exemptions_);
         std::vector<PolicyRule> all_rules;
         std::vector<std::pair<PastJob*, std::size_t>> owners;
         for (Trial& trial : trials_) {
             const std::vector<PolicyRule> rules = rules_for(job.slurm, trial.policy, question_.partitions);
-            if (rules.empty() || attempt.parts.empty() || attempt.end() < question_.since) return;
             PastJob& past = trial.jobs.emplace_back(job, rules, question_.tick);
             for (std::size_t rule = 0; rule < rules.size(); ++rule) owners.emplace_back(&past, rule);
             all_rules.insert(all_rules.end(), rules.begin(), rules.end());
         }
-        const AttemptSeries series{store, attempt};
-        WallTime until = std::min(series.read_until(), question_.until);
+        WallTime until = std::min(found.read_until, question_.until);
         // Readings go on until the epilog, and those of a job that is being killed must withdraw no warning.
         if (is_final(job.slurm.state)) until = std::min(until, job.slurm.end.value_or(until));
-        JobWatch{all_rules, question_.tick}.advance(
-            job, series.nodes(), series.reader({}), until,
-            [&](std::size_t rule, const Tick& tick) { owners[rule].first->add(owners[rule].second, tick); });
+        JobWatch watch{all_rules, question_.tick};
+        series.advance(watch, job, until,
+                       [&](std::size_t rule, const Tick& tick) { owners[rule].first->add(owners[rule].second, tick); });
         for (Trial& trial : trials_) {
             ++trial.totals.jobs_judged;
             if (!trial.jobs.back().was_ever_low()) trial.jobs.pop_back();
@@ -105,13 +113,23 @@ public:
 
     // The evidence and what was freed take a second reading, since keeping every tick of every job would take too much
     // memory.
-    void explain(const StoreReader& store, const Attempt& attempt) {
-        const AttemptSeries series{store, attempt};
-        for (const auto& [trial, places] : decided_[JobTracker::key_of(*attempt.slurm)]) {
+    void explain(const PastAttempt& found, PastSeries& series) {
+        std::vector<std::pair<Trial*, std::size_t>> endings;
+        std::vector<WallTime> times;
+        WallTime end;
+        for (const auto& [trial, places] : decided_[JobTracker::key_of(*found.attempt.slurm)]) {
+            if (question_.thresholds.empty()) add_records(*trial, places, series);
             const auto ending = std::find_if(places.begin(), places.end(),
                                              [&, its = trial](std::size_t i) { return ends_job(its->decisions[i]); });
-            if (ending != places.end()) add_freed(trial->rows[*ending], trial->decisions[*ending], series);
-            if (question_.thresholds.empty()) add_records(*trial, places, series);
+            if (ending == places.end()) continue;
+            endings.emplace_back(trial, *ending);
+            times.push_back(trial->decisions[*ending].time);
+            end = trial->decisions[*ending].job->end();
+        }
+        const std::vector<double> joules = series.joules_after(times, end);
+        for (std::size_t i = 0; i < endings.size(); ++i) {
+            const auto [trial, place] = endings[i];
+            add_freed(trial->rows[place], trial->decisions[place], series.nodes(), joules[i]);
         }
     }
 
@@ -123,27 +141,27 @@ public:
     }
 
 private:
-    static void add_freed(ReplayedDecision& row, const PastDecision& past, const AttemptSeries& series) {
+    static void add_freed(ReplayedDecision& row, const PastDecision& past, const std::vector<HeldNode>& nodes,
+                          double joules) {
         double gpus = 0;
         Quality weakest = Quality::measured;
-        for (const HeldNode& node : series.nodes()) {
+        for (const HeldNode& node : nodes) {
             for (const GpuUsage& gpu : node.gpus) gpus += gpu.share;
             for (const Quality quality : {Quality::apportioned, Quality::estimated}) {
                 if (node.parts.back()->energy.by_quality.at(index_of(quality))) weakest = std::max(weakest, quality);
             }
         }
         row.freed_gpu_hours = rounded(gpus * to_seconds(past.job->run_time_after(past.time)) / 3600, 6);
-        row.freed_kwh = rounded(joules_between(series, past.time, past.job->end()) / joules_per_kwh, 7);
+        row.freed_kwh = rounded(joules / joules_per_kwh, 7);
         row.quality = weakest;
         row.later_busy = past.job->was_fine_after(past.decision.rule, past.time);
     }
 
-    void add_records(Trial& trial, const std::vector<std::size_t>& places, const AttemptSeries& series) const {
+    void add_records(Trial& trial, const std::vector<std::size_t>& places, PastSeries& series) const {
         TrackedJob& job = *trial.decisions[places.front()].decision.job;
         auto next = places.begin();
-        job.watch.advance(
-            job.job, series.nodes(), series.reader({}), trial.decisions[places.back()].time,
-            [&](std::size_t rule, const Tick& tick) {
+        series.advance(
+            job.watch, job.job, trial.decisions[places.back()].time, [&](std::size_t rule, const Tick& tick) {
                 job.alerts[rule].cleared_by = job.alerts[rule].last = tick;
                 for (; rule + 1 == job.alerts.size() && next != places.end() && trial.decisions[*next].time <= tick.end;
                      ++next)
@@ -194,31 +212,36 @@ private:
     std::map<JobTracker::Key, std::map<Trial*, std::vector<std::size_t>>> decided_;
 };
 
-Result<> for_each_attempt(const std::vector<RawJobId>& ids, const ReadStore& read, auto&& visit) {
-    Result<> result;
-    for (std::size_t first = 0; result && first < ids.size(); first += jobs_in_a_transaction) {
-        result = read([&](const StoreReader& store) {
-            for (std::size_t i = first; i < std::min(ids.size(), first + jobs_in_a_transaction); ++i) {
-                for (const Attempt& attempt : started_attempts(store, ids[i])) visit(store, attempt);
-            }
-        });
-    }
-    return result;
-}
-
 }  // namespace
 
-Result<ReplayReport> replay_history(const ReplayQuery& question, const ReadStore& read) {
+Result<ReplayReport> replay_history(const ReplayQuery& question, const ReadStore& read, const TellShare& tell_share) {
     Replayer replayer{question};
+    // A stage takes the work from the share `from` to the share `to`.
+    const auto run_stage = [&](auto stage, const std::vector<RawJobId>& ids, double from, double to) -> Result<> {
+        double done = from;
+        for (std::size_t i = 0; i < ids.size(); ++i) {
+            const auto tell_of_job = [&](double share) {
+                done = std::max(
+                    done, from + (to - from) * (static_cast<double>(i) + share) / static_cast<double>(ids.size()));
+                tell_share(done);
+            };
+            std::list<PastAttempt> attempts;
+            if (auto found = read([&](const StoreReader& store) { attempts = replayer.attempts_of(store, ids[i]); });
+                !found)
+                return found;
+            for (PastAttempt& attempt : attempts) {
+                PastSeries series{read, std::move(attempt.nodes), question.tick, tell_of_job};
+                std::invoke(stage, replayer, attempt, series);
+                if (!series.status()) return series.status();
+            }
+            tell_of_job(1);
+        }
+        return {};
+    };
     std::vector<RawJobId> ids;
     return read([&](const StoreReader& store) { ids = replayer.begin(store); })
-        .and_then([&] {
-            return for_each_attempt(ids, read, [&](auto& store, auto& attempt) { replayer.judge(store, attempt); });
-        })
-        .and_then([&] {
-            return for_each_attempt(replayer.decide(), read,
-                                    [&](auto& store, auto& attempt) { replayer.explain(store, attempt); });
-        })
+        .and_then([&] { return run_stage(&Replayer::judge, ids, 0, share_of_judging); })
+        .and_then([&] { return run_stage(&Replayer::explain, replayer.decide(), share_of_judging, 1); })
         .map([&] { return std::move(replayer).finish(); });
 }
 

@@ -3,7 +3,7 @@
 #include "core/model/partition.hpp"
 #include "core/model/time_zone.hpp"
 #include "policy/decision/reports.hpp"
-#include "store/database/store.hpp"
+#include "policy/records/past_series.hpp"
 
 namespace sjoule {
 
@@ -17,9 +17,7 @@ struct ReplayQuery {
     TimeZone zone;
 };
 
-// One transaction. A long question takes many, so that the store's log can be emptied meanwhile.
-using ReadStore = std::function<Result<>(const std::function<void(const StoreReader&)>&)>;
-
-Result<ReplayReport> replay_history(const ReplayQuery& question, const ReadStore& read);
+Result<ReplayReport> replay_history(
+    const ReplayQuery& question, const ReadStore& read, const TellShare& tell_share = [](double) {});
 
 }  // namespace sjoule

@@ -86,6 +86,13 @@ Result<std::string> log_of(const PolicyCall& call, const HttpRequest& request, c
            render_policy_log(log->records, style, local_time_zone());
 }
 
+Real share_replayed(const Settings& settings) {
+    const auto table = fetch_table(settings, {std::string{policy_routes} + "progress", {}}, {}, 1s);
+    const bool has_cell = table && !table->rows.empty() && !table->rows[0].empty();
+    const double* share = has_cell ? std::get_if<double>(table->rows[0].data()) : nullptr;
+    return share != nullptr ? Real{*share} : std::nullopt;
+}
+
 Result<std::string> replay_of(const PolicyCall& call, HttpRequest request, const Settings& settings, TextStyle style) {
     if (!call.rules_file.empty()) {
         const auto text = read_file(call.rules_file == "-" ? "/dev/stdin" : call.rules_file);
@@ -94,8 +101,8 @@ Result<std::string> replay_of(const PolicyCall& call, HttpRequest request, const
             return fail(call.rules_file + " is over 1 MiB, and so is no file of rules.");
         request.body = *text + "\n";
     }
-    const Progress progress{"the hub is replaying the jobs"};
-    return fetch_json(settings, request, 1h).and_then(parse_replay_json).map([&](const ReplayReport& report) {
+    const Progress progress{"the hub is replaying the jobs", [&] { return share_replayed(settings); }};
+    return fetch_json(settings, request, 12h).and_then(parse_replay_json).map([&](const ReplayReport& report) {
         const std::string& format = call.output.format;
         if (format == "text") return render_replay(report, style);
         return call.totals || !call.thresholds.empty() ? render_rows(report.totals, format)

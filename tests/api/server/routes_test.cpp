@@ -99,9 +99,9 @@ TEST_F(Routes, AnOrdinaryUserIsRefusedExactlyTheAdminsRoutes) {
         EXPECT_NE(status_of(0), forbidden) << route.pattern;
     }
     EXPECT_EQ(closed, (Patterns{"/api/v1/agents", "/api/v1/erase", "/api/v1/import", "/api/v1/policy/exempt",
-                                "/api/v1/policy/notify", "/api/v1/policy/pause", "/api/v1/policy/replay",
-                                "/api/v1/policy/resume", "/api/v1/policy/status", "/cluster", "/nodes", "/now/cluster",
-                                "/now/policy", "/policy"}));
+                                "/api/v1/policy/notify", "/api/v1/policy/pause", "/api/v1/policy/progress",
+                                "/api/v1/policy/replay", "/api/v1/policy/resume", "/api/v1/policy/status", "/cluster",
+                                "/nodes", "/now/cluster", "/now/policy", "/policy"}));
 }
 
 TEST_F(Routes, ARequestForNoRouteIsToldWhetherItsPathOrItsMethodIsWrong) {
