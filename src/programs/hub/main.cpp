@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <malloc.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -99,7 +100,15 @@ Settings with_prices_of(const PriceReader& reader, Settings settings) {
     return settings;
 }
 
+// A replay frees a few MiB after each node and takes them again. By default, glibc would return them to the kernel each
+// time, and a fifth of the replay would be page faults.
+void keep_freed_memory() {
+    mallopt(M_MMAP_THRESHOLD, 4 * bytes_per_mib);
+    mallopt(M_TRIM_THRESHOLD, 8 * bytes_per_mib);
+}
+
 Result<> serve(const Settings& as_read) {
+    keep_freed_memory();
     PriceReader prices{as_read};
     const Settings settings = with_prices_of(prices, as_read);
     const HubSettings& hub = settings.hub;
