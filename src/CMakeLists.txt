@@ -70,8 +70,8 @@ set(folders
     output/hdf5
     output/html
     measure/agent
-    carbon/sources
     output/terminal
+    carbon/sources
     api/client
     carbon/client
     output/delivery

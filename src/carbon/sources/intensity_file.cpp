@@ -12,6 +12,7 @@
 #include "core/system/local_zone.hpp"
 #include "core/system/log.hpp"
 #include "core/system/text_reader.hpp"
+#include "output/terminal/progress.hpp"
 #include "settings/carbon_keys.hpp"
 
 namespace sjoule {
@@ -66,7 +67,10 @@ Result<CarbonSettings> chosen_source(const CarbonSettings& settings, const Sourc
 }
 
 Result<GridIntensity> local_grid(const CarbonSettings& carbon) {
-    auto file = check_carbon(carbon).and_then([&] { return local_intensities(carbon); });
+    auto file = check_carbon(carbon).and_then([&] {
+        const auto read = [&] { return local_intensities(carbon); };
+        return carbon.provider == "file" ? with_progress("reading the intensities", read) : read();
+    });
     if (!file) return fail(file.error());
     if (file->is_utc_assumed && local_time_zone() != TimeZone{})
         log_line("the times in " + carbon.file + " name no zone, and are taken to be UTC.");

@@ -2,6 +2,7 @@
 
 #include "api/client/hub_client.hpp"
 #include "doctor/checks.hpp"
+#include "output/terminal/progress.hpp"
 #include "programs/cli/commands.hpp"
 #include "programs/cli/options.hpp"
 
@@ -43,7 +44,9 @@ int run_doctor(const DoctorCall& call, const Result<Settings>& settings) {
         const auto nodes = [&] {
             return fetch_table(*settings, {std::string{agents_route}, {}}, {}, 5s).map(first_column);
         };
-        Examined examined = examine_installation(*settings, {hub, agent, nodes}, !call.capture_file.empty());
+        Examined examined = with_progress("checking this host", [&] {
+            return examine_installation(*settings, {hub, agent, nodes}, !call.capture_file.empty());
+        });
         findings = std::move(examined.findings);
         if (!call.capture_file.empty()) findings.push_back(save_capture(call.capture_file, examined.capture));
     } else {

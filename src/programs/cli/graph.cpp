@@ -82,7 +82,7 @@ int run_graph(const GraphCall& call, const Settings& settings) {
         with_progress("waiting for the hub", [&] { return fetch_graph(settings, {*id, call.attempt, {}, false}); });
     if (!graph) return report_failure(graph.error());
     if (graph->timeline.panels.empty()) return report_failure(nothing_to_draw(*id, graph->job));
-    const auto content = render_graph(*graph, choice);
+    const auto content = with_progress("drawing", [&] { return render_graph(*graph, choice); });
     if (!content) return report_failure(content.error());
 
     const bool names_itself = choice.file.empty() && is_picture(*format);

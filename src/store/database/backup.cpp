@@ -9,6 +9,7 @@
 
 #include "core/system/clock.hpp"
 #include "core/system/file.hpp"
+#include "output/terminal/progress.hpp"
 #include "store/database/schema.hpp"
 
 namespace sjoule {
@@ -35,6 +36,7 @@ public:
     }
 
     [[nodiscard]] Result<> become(const std::string& target) const {
+        const Progress progress{"waiting for the disk"};
         if (fsync(open_to_read(path_).get()) != 0 || std::rename(path_.c_str(), target.c_str()) != 0)
             return fail(system_error("cannot write " + target));
         fsync(open_to_read(parent_of(target)).get());
@@ -45,6 +47,18 @@ private:
     std::string path_;
 };
 
+Real bytes_in(const std::string& path) {
+    struct stat status{};
+    return stat(path.c_str(), &status) == 0 ? Real{status.st_size} : std::nullopt;
+}
+
+// A copy is as far as its file has grown.
+Progress progress_of_copy(std::string work, const Draft& draft, Real total_bytes) {
+    return {std::move(work), [&draft, total_bytes] {
+                return total_bytes > 0 ? Real{bytes_in(draft.path()).value_or(0) / *total_bytes} : std::nullopt;
+            }};
+}
+
 struct Examined {
     Text fault;  // In its structure. If there is one, the records were not read.
     Damages records;
@@ -52,10 +66,16 @@ struct Examined {
 
 // Summaries do not count, since they are made again.
 Damages lasting_damage(sql::Database& database) {
+    constexpr int records_at_once = 10'000;
     const StoreReader reader{database};
+    Progress progress{"checking the records", 0, "records"};
+    std::int64_t checked = 0;
     for (const RecordKind kind : record_kinds) {
         std::optional from = std::numeric_limits<std::int64_t>::min();
-        while (from && kind != RecordKind::summary) from = reader.check_records(kind, *from, 1'000'000);
+        while (from && kind != RecordKind::summary) {
+            from = reader.check_records(kind, *from, records_at_once);
+            if (from) progress.set_done(checked += records_at_once);
+        }
     }
     Damages all = reader.damage_set_aside();
     all.insert(reader.new_damage().begin(), reader.new_damage().end());
@@ -65,11 +85,12 @@ Damages lasting_damage(sql::Database& database) {
 
 // The file stays as it is. An older one is migrated only to be read, since its backup must suit the older hub.
 Examined examine_copy(sql::Database& database) {
-    if (Text fault = structural_fault(database)) return {std::move(fault), {}};
+    if (Text fault = with_progress("checking the structure", [&] { return structural_fault(database); }))
+        return {std::move(fault), {}};
     const std::size_t version = check_schema(database, "");
     if (version == 0) throw sql::Failure{"it is empty"};
     database.run("BEGIN");
-    migrate(database, version);
+    with_progress("checking the records", [&] { migrate(database, version); });
     Examined examined{std::nullopt, lasting_damage(database)};
     database.run("ROLLBACK");
     return examined;
@@ -81,7 +102,10 @@ Result<Examined> copy_live(const std::string& store, const Draft& draft) {
     try {
         sql::Database from{store, false};
         sql::Database to{draft.path(), true};
-        to.copy_from(from);
+        {
+            const Progress progress = progress_of_copy("copying the store", draft, bytes_in(store));
+            to.copy_from(from);
+        }
         is_copied = true;
         to.run_script("PRAGMA journal_mode = DELETE");
         return examine_copy(to);
@@ -127,6 +151,9 @@ Error save_as_damaged(const Draft& draft, const std::string& copy, const std::st
 
 Result<> copy_into(const Descriptor& backup, const Draft& draft) {
     return draft.create().and_then([&](const Descriptor& file) -> Result<> {
+        struct stat status{};
+        fstat(backup.get(), &status);
+        const Progress progress = progress_of_copy("copying the backup", draft, Real{status.st_size});
         std::string chunk(bytes_per_mib, '\0');
         for (ssize_t count = 0; (count = read(backup.get(), chunk.data(), chunk.size())) != 0;) {
             if (count < 0) return fail(system_error("cannot read the backup"));
@@ -217,6 +244,7 @@ Result<Restored> restore_store(const Descriptor& backup, const std::string& stor
     const auto ready = Store::open_to_write(draft.path(), cluster).and_then([&](Store opened) {
         return opened.write([&](StoreWriter& writer) {
             writer.set_aside(restored->damage);
+            const Progress progress{"marking the summaries to be made again"};
             writer.outdate_all_jobs();
             amend(writer);
         });

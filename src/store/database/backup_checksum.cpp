@@ -6,6 +6,7 @@
 #include <array>
 
 #include "core/system/file.hpp"
+#include "output/terminal/progress.hpp"
 #include "store/database/backup.hpp"
 
 namespace sjoule {
@@ -19,12 +20,13 @@ Result<std::string> checksum_line(const Descriptor& file, off_t bytes, const std
     sha256_ctx context{};
     sha256_init(&context);
     std::vector<std::uint8_t> chunk(bytes_per_mib);
+    Progress progress{"computing the checksum", bytes};
     for (off_t done = 0; done < bytes;) {
         const auto wanted = static_cast<std::size_t>(std::min<off_t>(bytes_per_mib, bytes - done));
         const ssize_t count = pread(file.get(), chunk.data(), wanted, done);
         if (count <= 0) return fail(system_error("cannot read " + path, count < 0 ? errno : EIO));
         sha256_update(&context, static_cast<std::size_t>(count), chunk.data());
-        done += count;
+        progress.set_done(done += count);
     }
     std::array<std::uint8_t, SHA256_DIGEST_SIZE> digest{};
     sha256_digest(&context, digest.size(), digest.data());

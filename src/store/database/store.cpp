@@ -2,6 +2,7 @@
 
 #include "core/model/timestamp.hpp"
 #include "core/system/log.hpp"
+#include "output/terminal/progress.hpp"
 #include "store/database/schema.hpp"
 #include "store/database/sqlite.hpp"
 
@@ -22,6 +23,12 @@ Store::Store(std::shared_ptr<sql::Database> database, std::string path)
 Result<Store> Store::open_to_write(const std::string& path, const std::string& cluster) {
     try {
         auto database = std::make_shared<sql::Database>(path, true);
+        std::optional<Progress> progress;
+        if (const std::size_t version = check_schema(*database, cluster); version != 0 && version < latest_schema) {
+            // A service has no terminal, so its log must say why it does not answer yet.
+            log_line("migrating the store from version " + std::to_string(version) + ". A large one can take minutes.");
+            progress.emplace("migrating the store");
+        }
         prepare_schema(*database, cluster);
         return Store{std::move(database), path};
     } catch (const sql::Failure& failure) {
