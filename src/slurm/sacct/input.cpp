@@ -43,13 +43,15 @@ std::optional<Input::Line> Input::line_beyond_window(std::size_t offset) {
     return line_of(offset, searched - offset, 0);
 }
 
-void Input::discard_line() {
+bool Input::discard_line() {
     auto feed = window().find('\n');
-    for (; feed == std::string_view::npos; feed = window().find('\n')) {
+    for (std::size_t skipped = 0; feed == std::string_view::npos; feed = window().find('\n')) {
+        if ((skipped += window().size()) > longest_skipped_bytes) return false;
         begin_ = end_;
-        if (!extend()) return;
+        if (!extend()) return true;
     }
     consume(feed + 1, 1);
+    return true;
 }
 
 }  // namespace sjoule::sacct

@@ -9,6 +9,7 @@ namespace sjoule::sacct {
 
 // Slurm accepts a submit line of up to 2 MiB.
 constexpr std::size_t longest_line_bytes = std::size_t{4} << 20U;
+constexpr std::size_t longest_skipped_bytes = std::size_t{512} << 20U;
 
 // A window on the dump as UTF-8 with line feeds. Reading more moves it, which spoils earlier views of it.
 class Input {
@@ -41,8 +42,8 @@ public:
         return line_of(offset, static_cast<std::size_t>(feed - first), 1);
     }
 
-    // However long it is.
-    void discard_line();
+    // False if it has not ended within `longest_skipped_bytes`.
+    bool discard_line();
 
 private:
     [[nodiscard]] Line line_of(std::size_t offset, std::size_t length, std::size_t ending) const {

@@ -12,6 +12,9 @@ namespace sacct {
 namespace {
 
 constexpr std::size_t most_lines_before_header = 100;
+// Without these, reading would never end on an endless stream that is no dump. A spreadsheet has 1,048,576 rows.
+constexpr std::int64_t most_skipped_in_a_row = 100'000;
+constexpr std::int64_t most_blank_in_a_row = 2'000'000;
 constexpr std::string_view how_to_dump = "Make the dump with sacct -P or sacct --json.";
 
 bool is_blank(std::string_view line) { return line.find_first_not_of(" \t,;|\"") == std::string_view::npos; }
@@ -40,7 +43,10 @@ private:
             table_.emplace(std::move(*layout), options_, input_, assembly_, diagnostics_, date_order_);
         }
         while (true) {
+            const std::int64_t first_line = input_.line_number();
             if (table_) table_->read_plain_rows();
+            if (input_.line_number() != first_line) note_useful_line();
+            if (auto checked = check_useless_lines(); !checked) return checked;
             while (input_.window().size() < json_opening_bytes && input_.extend()) continue;
             if (input_.window().empty()) break;
             // With a delimiter of the caller's own, nothing that a job's text could hold may end the table.
@@ -56,12 +62,25 @@ private:
         return preamble_.empty() ? fail(fmt::format("the dump is empty. {}", how_to_dump)) : no_header();
     }
 
+    void note_useful_line() {
+        blank_in_a_row_ = 0;
+        skipped_before_ = diagnostics_.skipped_rows();
+    }
+
+    [[nodiscard]] Result<> check_useless_lines() const {
+        const bool has_skipped_many = diagnostics_.skipped_rows() - skipped_before_ >= most_skipped_in_a_row;
+        if (!has_skipped_many && blank_in_a_row_ < most_blank_in_a_row) return {};
+        return fail(fmt::format("the dump is not read beyond the limit of {} lines in a row. {}",
+                                has_skipped_many ? "100,000 skipped" : "2,000,000 empty", how_to_dump));
+    }
+
     Result<> read_document() {
         has_json_ = true;
         table_.reset();
         header_.clear();
         auto reported = read_json(input_, assembly_, diagnostics_);
         if (!reported) return fail(reported.error());
+        note_useful_line();
         if (*reported) json_failure_ = **reported;
         return {};
     }
@@ -88,16 +107,21 @@ private:
                                            longest_line_bytes >> 20U, how_to_dump);
             if (!has_begun) return fail(cause);
             diagnostics_.skip(number, cause);
-            input_.discard_line();
-            return {};
+            if (input_.discard_line()) return {};
+            return fail(
+                fmt::format("line {} does not end within the limit of {} MiB, and the dump is not read beyond it. {}",
+                            number, longest_skipped_bytes >> 20U, how_to_dump));
         }
         if (is_blank(line->text) || line->text == header_ || take_message(line->text)) {
+            ++blank_in_a_row_;
             input_.consume(line->next, 1);
             return {};
         }
         if (mentions_job_id(line->text) && take_header()) return {};
         if (table_) {
+            const std::int64_t skipped = diagnostics_.skipped_rows();
             table_->read_awkward_row();
+            if (diagnostics_.skipped_rows() == skipped) note_useful_line();
             return {};
         }
         return take_stray_line();
@@ -157,6 +181,8 @@ private:
     std::vector<std::pair<std::int64_t, std::string>> preamble_;
     std::string first_error_;
     std::optional<Error> json_failure_;
+    std::int64_t blank_in_a_row_ = 0;
+    std::int64_t skipped_before_ = 0;  // The count at the last line that was used.
     bool has_header_ = false;
     bool has_json_ = false;
 };
