@@ -1,6 +1,7 @@
 #include "jobs/totals/usage.hpp"
 
 #include <algorithm>
+#include <stdexcept>
 
 #include "core/model/hostlist.hpp"
 #include "core/model/text.hpp"
@@ -182,6 +183,9 @@ void UsageTotals::divide_by_two_times(const JobSummary& job, const TimeSpan& spa
 void UsageTotals::add_by_node(const JobSummary& job, const Portion& portion, double carbon_share, Real price) {
     auto hosts = expand_hostlist(job.hostlist).value_or(std::vector<std::string>{});
     if (hosts.empty()) hosts.emplace_back();
+    // A few bytes can name 100,000 nodes, and each gets a tally.
+    if (constexpr std::size_t most_names = 500'000; names_.size() > most_names)
+        throw std::length_error{"totals by node have a limit of 500,000 nodes and other names. Choose fewer jobs."};
     const auto count = static_cast<double>(hosts.size());
     JobSummary part = job;
     const auto tally_of = [&](const std::array<double, 3>& shares, std::size_t nodes) {
