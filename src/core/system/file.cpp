@@ -70,6 +70,8 @@ Result<std::string> read_file(const std::string& path) {
     const Descriptor file = open_to_read(path);
     if (!file) return fail(system_error("cannot read " + path));
     auto text = read_to_end([&](char* into, std::size_t size, off_t) { return read(file.get(), into, size); });
+    if (!text && errno == EFBIG)
+        return fail("cannot read " + path + ": it is over the limit of 64 MiB. Check that this is the right file.");
     if (!text) return fail(system_error("cannot read " + path));
     return std::move(*text);
 }

@@ -3,6 +3,7 @@
 #include <cerrno>
 #include <cstdio>
 #include <exception>
+#include <new>
 
 #include "core/model/result.hpp"
 #include "core/system/log.hpp"
@@ -22,6 +23,10 @@ template <class Body>
 int guarded_main(Body body) noexcept {
     try {
         return body();
+    } catch (const std::bad_alloc&) {
+        std::fprintf(stderr, "%s: out of memory. Give it less input, or run it where it may use more memory.\n",
+                     program_invocation_short_name);
+        return exit_failure;
     } catch (const std::exception& error) {
         std::fprintf(stderr, "%s: %s\n", program_invocation_short_name, error.what());
         return exit_failure;
