@@ -6,6 +6,7 @@
 #include <numeric>
 #include <sstream>
 
+#include "core/model/text_limits.hpp"
 #include "core/system/file.hpp"
 #include "core/system/text_reader.hpp"
 #include "settings/default_paths.hpp"
@@ -42,7 +43,8 @@ std::size_t edit_distance(std::string_view a, std::string_view b) {
 std::string unknown_key_remedy(const std::string& name, const std::vector<Key>& keys) {
     const auto leaf = [](const std::string& key) { return key.substr(key.rfind('.') + 1); };
     const auto distance = [&](const Key& key) {
-        return std::min<std::size_t>(edit_distance(name, key.name), leaf(name) == leaf(key.name) ? 3 : 99);
+        return std::min<std::size_t>(edit_distance(std::string_view{name}.substr(0, 200), key.name),
+                                     leaf(name) == leaf(key.name) ? 3 : 99);
     };
     const auto nearest = std::ranges::min_element(keys, {}, distance);
     if (distance(*nearest) <= 3) return "Did you mean " + nearest->name + "?";
@@ -56,11 +58,29 @@ std::string_view line_of(std::string_view text, std::size_t number) {
     return text.substr(0, std::min<std::size_t>(text.find_first_of("=\r\n"), 60));
 }
 
+// The parser limits the nesting of brackets, but not of dotted keys, which would overflow the stack.
+Result<> check_dots(std::string_view text, const std::string& file) {
+    constexpr int most_dots = 10'000;
+    int line = 1;
+    int dots = 0;
+    for (const char letter : text) {
+        if (letter == '\n') {
+            ++line;
+            dots = 0;
+        } else if (letter == '.' && ++dots > most_dots) {
+            return fail(fmt::format("{}:{}: this line has more than the limit of 10,000 dots. Divide it.", file, line));
+        }
+    }
+    return {};
+}
+
 }  // namespace
 
 Result<toml::table> parse_toml(std::string_view bytes, const std::string& file) {
     const auto text = decode_text(bytes);
     if (!text) return fail(file + ":1: " + text.error().message);
+    if (const auto checked = check_lines(*text); !checked) return fail(file + ": " + checked.error().message);
+    if (const auto checked = check_dots(*text, file); !checked) return fail(checked.error());
     try {
         return toml::parse(*text);
     } catch (const toml::parse_error& error) {

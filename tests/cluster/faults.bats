@@ -33,6 +33,26 @@ spool_is_empty() { prints_nothing find n1/spool n2/spool -type f; }
     doctor_on n1 '.check == "agent" and (.detail | test("connected to the hub|hub has not answered"))'
 }
 
+@test "the hub refuses a request, a body or rules past their limits, and a period of any length costs it little" {
+    local hub
+    hub=$(<hub.pid)
+    head -c 2M /dev/zero | curl -s --noproxy '*' -o reply.json -w '%{http_code}' --data-binary @- \
+        "http://head:6841/api/v1/import" | mentions -x 413
+    holds_in reply.json '.error | contains("limit of 1 MiB")'
+    { head -c 400000 /dev/zero | tr "\0" x | sed 's/x/a./g' && echo 'a = 1'; } >deep.toml
+    run -1 sjoule policy replay --rules deep.toml
+    [[ $output == *'limit of 10,000 dots'* ]]
+    # shellcheck disable=SC2046 # Each number is a job.
+    run -1 sjoule jobs $(seq 20000)
+    [[ $output == *'limit of about 30 KiB'* ]]
+    sjoule policy replay --rules "$BATS_TEST_DIRNAME/../../packaging/policy-berzelius.toml" --since 0001-01-01
+    for command in nodes site budget 'usage --by hour' 'usage --by month,node' 'policy log'; do
+        # shellcheck disable=SC2086 # A command has several words.
+        sjoule $command --since 0001-01-01 --until 9999 >/dev/null
+    done
+    (($(awk '/VmHWM/ { print $2 }' "/proc/$hub/status") < 300000))
+}
+
 @test "with one agent killed, jobs run and the report names its node" {
     signal_daemon KILL n2
     jobs_run_as_usual

@@ -119,6 +119,11 @@ Result<HttpReply> sign_and_ask(const HubSettings& hub, const Signer& signer, con
     if (!request.body.empty()) headers.emplace_back("Content-Type: application/octet-stream");
     auto reply = exchange_with_crowded_hub("http://" + address + request.target(), headers, request.body, timeout);
     if (!reply) return fail(fmt::format("the hub at {} did not answer ({})", address, error_of(reply.error()).message));
+    // The HTTP library refuses these itself, so the hub cannot sign the reply.
+    constexpr unsigned target_too_long = 414;
+    constexpr unsigned headers_too_long = 431;
+    if (reply->status == target_too_long || reply->status == headers_too_long)
+        return fail("the request is over the hub's limit of about 30 KiB. Give fewer or shorter ids, names and texts.");
     if (const auto checked = check_signature(*reply, authorization, hub.user, signer); !checked)
         return fail(fmt::format("the reply from {} may not come from the hub, so it is refused: {}", address,
                                 checked.error().message));

@@ -111,22 +111,7 @@ void finish_request(void*, MHD_Connection* connection, void** state, MHD_Request
     delete static_cast<std::string*>(std::exchange(*state, nullptr));
 }
 
-MhdResult serve(void* handler, MHD_Connection* connection, const char* path, const char* method, const char*,
-                const char* data, std::size_t* data_size, void** state) {
-    // A POST comes in three stages: its headers, each piece of its body, and its end.
-    auto* body = static_cast<std::string*>(*state);
-    if (body == nullptr && std::string_view{method} == "POST") {
-        *state = new (std::nothrow) std::string;
-        return *state != nullptr ? MHD_YES : MHD_NO;
-    }
-    if (body != nullptr && *data_size > 0) {
-        if (body->size() + *data_size > largest_http_body) return MHD_NO;
-        body->append(data, std::exchange(*data_size, 0));
-        return MHD_YES;
-    }
-    if (Client* client = client_of(connection)) client->stop_waiting();
-    HttpReply reply = reply_to(*static_cast<const HttpServer::Handler*>(handler), connection, path, method,
-                               body != nullptr ? std::move(*body) : "");
+MhdResult send_reply(MHD_Connection* connection, HttpReply reply) {
     MHD_Response* response =
         MHD_create_response_from_buffer(reply.body.size(), reply.body.data(), MHD_RESPMEM_MUST_COPY);
     if (response == nullptr) return MHD_NO;
@@ -137,6 +122,33 @@ MhdResult serve(void* handler, MHD_Connection* connection, const char* path, con
     const MhdResult result = MHD_queue_response(connection, reply.status, response);
     MHD_destroy_response(response);
     return result;
+}
+
+// A body that states no length is cut off when it passes the limit.
+bool states_too_large_a_body(MHD_Connection* connection) {
+    const char* length = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, MHD_HTTP_HEADER_CONTENT_LENGTH);
+    return length != nullptr && parse_integer<std::uint64_t>(length) > largest_http_body;
+}
+
+MhdResult serve(void* handler, MHD_Connection* connection, const char* path, const char* method, const char*,
+                const char* data, std::size_t* data_size, void** state) {
+    // A POST comes in three stages: its headers, each piece of its body, and its end.
+    auto* body = static_cast<std::string*>(*state);
+    if (body == nullptr && std::string_view{method} == "POST") {
+        constexpr unsigned content_too_large = 413;
+        if (states_too_large_a_body(connection))
+            return send_reply(connection, {content_too_large, R"({"error":"the body is over the limit of 1 MiB."})"});
+        *state = new (std::nothrow) std::string;
+        return *state != nullptr ? MHD_YES : MHD_NO;
+    }
+    if (body != nullptr && *data_size > 0) {
+        if (body->size() + *data_size > largest_http_body) return MHD_NO;
+        body->append(data, std::exchange(*data_size, 0));
+        return MHD_YES;
+    }
+    if (Client* client = client_of(connection)) client->stop_waiting();
+    return send_reply(connection, reply_to(*static_cast<const HttpServer::Handler*>(handler), connection, path, method,
+                                           body != nullptr ? std::move(*body) : ""));
 }
 
 }  // namespace

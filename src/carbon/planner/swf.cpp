@@ -2,6 +2,7 @@
 
 #include "carbon/planner/workload.hpp"
 #include "core/model/text.hpp"
+#include "core/model/text_limits.hpp"
 
 namespace sjoule {
 namespace {
@@ -60,6 +61,7 @@ Result<> add_job(SwfTrace& trace, const std::vector<std::string_view>& fields) {
 }  // namespace
 
 Result<SwfTrace> read_swf(std::string_view text) {
+    if (const auto checked = check_lines(text); !checked) return fail(checked.error());
     SwfTrace trace;
     Count origin;
     int number = 0;

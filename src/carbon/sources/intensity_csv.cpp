@@ -12,6 +12,7 @@
 #include "carbon/sources/stated_zone.hpp"
 #include "core/model/csv_cell.hpp"
 #include "core/model/text.hpp"
+#include "core/model/text_limits.hpp"
 
 namespace sjoule::grid {
 namespace {
@@ -275,6 +276,7 @@ Result<Readings> readings_of(const Sheet& sheet, const Layout& layout) {
 }  // namespace
 
 Result<Readings> readings_in_csv(std::string_view text, const SeriesChoice& choice) {
+    if (const auto checked = check_lines(text); !checked) return fail(checked.error());
     std::optional<Sheet> sheet;
     for (const char delimiter : {';', '\t', ',', '|', ' '}) {
         if (!sheet) sheet = sheet_in(csv_rows(text, delimiter));

@@ -154,9 +154,26 @@ Result<Readings> from_slots(const json& root, const SeriesChoice& choice) {
     return readings;
 }
 
+// The parser has no limit of its own, and takes about 100 bytes for each level.
+bool is_nested_too_deeply(std::string_view text) {
+    constexpr int most_depth = 64;
+    int depth = 0;
+    bool in_string = false;
+    for (std::size_t i = 0; i < text.size() && depth <= most_depth; ++i) {
+        const char letter = text[i];
+        if (letter == '"') in_string = !in_string;
+        if (in_string && letter == '\\') ++i;
+        if (!in_string && (letter == '[' || letter == '{')) ++depth;
+        if (!in_string && (letter == ']' || letter == '}')) --depth;
+    }
+    return depth > most_depth;
+}
+
 }  // namespace
 
 Result<Readings> readings_in_json(std::string_view text, const SeriesChoice& choice) {
+    if (is_nested_too_deeply(text))
+        return fail("its JSON is nested deeper than the limit of 64. Check that this is the right file.");
     json root;
     try {
         root = json::parse(text, nullptr, true, true);

@@ -6,6 +6,7 @@
 
 #include "core/model/duration.hpp"
 #include "core/model/text.hpp"
+#include "core/model/text_limits.hpp"
 
 namespace sjoule {
 namespace {
@@ -280,6 +281,7 @@ Text BatchScript::value_of(std::string_view option) const {
 }
 
 Result<BatchScript> parse_batch_script(std::string_view text) {
+    if (const auto checked = check_lines(text); !checked) return fail(checked.error());
     BatchScript script;
     for (std::string_view rest = text; !rest.empty(); rest.remove_prefix(script.lines.back().size()))
         script.lines.emplace_back(rest.substr(0, std::min(rest.find('\n'), rest.size()) + 1));

@@ -7,6 +7,7 @@
 
 #include "core/model/csv_cell.hpp"
 #include "core/model/text.hpp"
+#include "core/model/text_limits.hpp"
 #include "core/model/timestamp.hpp"
 
 namespace sjoule {
@@ -186,6 +187,7 @@ private:
 }  // namespace
 
 Result<NextflowTrace> read_nextflow_trace(std::string_view text, const TimeZone& zone) {
+    if (const auto checked = check_lines(text); !checked) return fail(checked.error());
     const auto lines = split(text, '\n');
     const auto header =
         std::ranges::find_if(lines, [&](std::string_view line) { return TraceReader{line, zone}.names_tasks(); });

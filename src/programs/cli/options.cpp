@@ -136,7 +136,8 @@ Result<HistoryQuery> query_of(const Selection& selection) {
     filter.tag = trim(selection.tag);
     if (const std::string nodes = fmt::format("{}", fmt::join(selection.nodes, ","));
         !selection.nodes.empty() && !filter.set_nodes(nodes))
-        return fail("--node: '" + nodes + "' is not a list of nodes. Give one such as gpu01 or 'gpu[01-04],fat1'.");
+        return fail("--node: '" + nodes +
+                    "' is not a list of up to 100,000 nodes. Give one such as gpu01 or 'gpu[01-04],fat1'.");
     for (const std::string& text : selection.jobs) {
         const auto id = parse_job_id(text);
         if (!id) return fail("'" + text + "' is not a job id. Give one such as 123, 123_4 or 123+1.");
