@@ -141,6 +141,8 @@ Result<> serve(const Settings& as_read) {
         price_thread.emplace(settings.slurm.refresh, [&](unsigned) { prices.refresh_and_log(); });
     }
 
+    // glibc keeps what a thread has freed for that thread. On a full machine, that added up to hundreds of MB.
+    const Periodic trimming{10s, [](unsigned) { malloc_trim(0); }};
     EventLoop loop{munge_workers};
     WriteQueue writer{std::move(*store)};
     const Clock clock;
