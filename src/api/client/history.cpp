@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "api/client/hub_client.hpp"
+#include "api/client/job_export.hpp"
 #include "api/client/verdicts.hpp"
 #include "api/http/history_routes.hpp"
 #include "api/http/summary_page.hpp"
@@ -200,25 +201,16 @@ Result<> History::each_job(void (*write)(TextBuffer&, const Job&), const TakeTex
         };
         return write_in_order(handles.size(), usable_threads(), write_item, take);
     }
-    std::int64_t done = 0;
-    TextBuffer text_of_page;
-    const auto take_priced = [&](std::vector<Job> jobs) {
-        text_of_page.clear();
-        write_priced(text_of_page, std::move(jobs));
-        return take(text_of_page.view());
-    };
     Progress progress{"reading from the hub", 0, "jobs"};
-    HistoryQuery query = query_;
-    while (true) {
-        auto page = ask(job_pages_route, query).and_then(parse_page_of_jobs_json);
-        if (!page) return fail(page.error());
-        const std::size_t count = page->jobs.size();
-        if (auto taken = take_priced(std::move(page->jobs)); !taken) return taken;
-        progress.set_done(done += static_cast<std::int64_t>(count));
-        if (page->next.empty() || (query.most_jobs > 0 && count >= query.most_jobs)) return {};
-        if (query.most_jobs > 0) query.most_jobs -= count;
-        query.after = page->next;
-    }
+    std::int64_t done = 0;
+    TextBuffer text;
+    const auto ask_for = [this](const HistoryQuery& query) { return ask(job_pages_route, query); };
+    return each_page_of_jobs(query_, ask_for, [&](std::vector<Job> jobs) {
+        progress.set_done(done += std::ssize(jobs));
+        text.clear();
+        write_priced(text, std::move(jobs));
+        return take(text.view());
+    });
 }
 
 Result<> History::each_summary(const VisitSummary& visit) const {

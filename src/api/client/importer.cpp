@@ -11,7 +11,7 @@ namespace sjoule {
 namespace {
 
 // The hub's one writer takes a request at a time, and agents wait for it meanwhile.
-constexpr std::size_t most_jobs_in_a_request = 500;
+constexpr std::size_t most_jobs_in_a_request = 2000;
 constexpr std::chrono::days period_of_one_call{30};
 constexpr std::chrono::days usual_reach{365};
 

@@ -124,4 +124,12 @@ Result<PageOfJobs> parse_page_of_jobs_json(std::string_view text) {
     });
 }
 
+// No string of JSON has a raw line break, so this is the page's own end.
+std::string next_of_page_of_jobs(std::string_view text) {
+    const std::size_t end_of_jobs = text.rfind("\n],");
+    if (end_of_jobs == std::string_view::npos) return {};
+    const auto empty_page = parse_page_of_jobs_json(std::string{R"({"jobs":[)"}.append(text.substr(end_of_jobs)));
+    return empty_page ? empty_page->next : "";
+}
+
 }  // namespace sjoule

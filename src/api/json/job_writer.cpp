@@ -167,18 +167,16 @@ std::string render_json_line(const Job& job) {
     return std::move(out).take();
 }
 
-std::string render_json(const PageOfJobs& page) {
-    TextBuffer out;
-    out.put(R"({"jobs":[)");
-    const char* separator = "\n";
-    for (const Job& job : page.jobs) {
-        out.put(std::exchange(separator, ",\n"));
-        write_json_line(out, job);
-    }
-    out.put("\n],\"next\":");
-    page.next.empty() ? out.put("null") : write_escaped_json_string(out, page.next);
-    out.put("}\n");
-    return std::move(out).take();
+void JobPageWriter::add(const Job& job) {
+    out_.put(jobs_++ == 0 ? "\n" : ",\n");
+    write_json_line(out_, job);
+}
+
+std::string JobPageWriter::finish(std::string_view next) && {
+    out_.put("\n],\"next\":");
+    next.empty() ? out_.put("null") : write_escaped_json_string(out_, next);
+    out_.put("}\n");
+    return std::move(out_).take();
 }
 
 }  // namespace sjoule

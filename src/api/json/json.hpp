@@ -24,7 +24,6 @@ struct PageOfJobs {
 std::string render_json(const Job& job);
 // With no line break, even at its end.
 std::string render_json_line(const Job& job);
-std::string render_json(const PageOfJobs& page);
 std::string render_json(const PageOfSeries& page);
 // An array with one object for each row.
 std::string render_json(const Table& table);
@@ -45,6 +44,8 @@ std::string render_json(const std::vector<JobLoad>& jobs);
 // Each fails with the message of an error that was sent instead.
 Result<Job> parse_job_json(std::string_view text);
 Result<PageOfJobs> parse_page_of_jobs_json(std::string_view text);
+// The `next` of such a page, without reading its jobs. It is empty for a text that is no page.
+std::string next_of_page_of_jobs(std::string_view text);
 Result<PageOfSeries> parse_series_json(std::string_view text);
 Result<Table> parse_table_json(std::string_view text);
 Result<UsageReport> parse_usage_json(std::string_view text);

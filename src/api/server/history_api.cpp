@@ -1,6 +1,7 @@
 
 #include "api/http/history_routes.hpp"
 #include "api/http/summary_page.hpp"
+#include "api/json/job_writer.hpp"
 #include "api/server/active_budgets.hpp"
 #include "api/server/handlers.hpp"
 #include "core/system/clock.hpp"
@@ -8,7 +9,6 @@
 #include "output/text/advice_text.hpp"
 #include "slurm/sacct/accounted_codec.hpp"
 #include "store/queries/import.hpp"
-#include "store/queries/store_source.hpp"
 
 namespace sjoule {
 namespace {
@@ -19,20 +19,19 @@ constexpr std::size_t most_summaries_on_a_page = 100'000;
 // Each of these takes about a kilobyte in a reply.
 constexpr std::size_t most_details_on_a_page = 20'000;
 
-PageOfJobs whole_jobs(JobPages& pages, const JobSource& source, HistoryQuery query, const Viewer& viewer) {
+HttpReply whole_jobs(JobPages& pages, const JobSource& source, HistoryQuery query, const Viewer& viewer) {
     query.most_jobs = at_most(query.most_jobs, most_jobs_on_a_page);
-    PageOfJobs page;
-    page.jobs.reserve(query.most_jobs);
+    JobPageWriter page;
     std::size_t details = 0;
     // One record of waiting tasks can be thousands of jobs, and one job can have thousands of nodes.
-    page.next = pages.read(source, query, viewer, mono_now(), [&](const JobSummary& summary) {
-        for (Job& job : jobs_at(source, summary.handle, query.filter)) {
+    const std::string next = pages.read(source, query, viewer, mono_now(), [&](const JobSummary& summary) {
+        for (const Job& job : jobs_at(source, summary.handle, query.filter)) {
             details += job.nodes.size() + job.steps.size() + job.gpus.size();
-            page.jobs.push_back(std::move(job));
+            page.add(job);
         }
-        return page.jobs.size() < most_jobs_on_a_page && details < most_details_on_a_page;
+        return page.jobs() < most_jobs_on_a_page && details < most_details_on_a_page;
     });
-    return page;
+    return {ok, std::move(page).finish(next)};
 }
 
 // `answer` takes the jobs, the request's query and the viewer, and must itself check what the viewer may see.
@@ -52,7 +51,7 @@ HttpResult<HttpReply> answer_query(const RequestContext& request, const auto& an
 }  // namespace
 
 HttpResult<HttpReply> get_jobs(const RequestContext& request) {
-    return answer_query(request, std::bind_front(whole_jobs, std::ref(request.hub.queries.pages())));
+    return reply_to_query(request, std::bind_front(whole_jobs, std::ref(request.hub.queries.pages())));
 }
 
 HttpResult<HttpReply> get_usage(const RequestContext& request) { return answer_query(request, total_usage); }
@@ -96,29 +95,13 @@ HttpResult<HttpReply> post_import(const RequestContext& request) {
     AccountedHistory history;
     if (const auto read = decode_accounted(request.http.body, history); !read)
         return http_error(bad_request, read.error().message);
-    const Settings& settings = request.hub.settings;
-    const std::string& cluster = settings.slurm.cluster;
-    std::unordered_map<std::string, int> runs;
-    for (const AccountedJob& job : history.jobs) ++runs[to_string(job.id)];
     ImportCounts counts;
-    std::int64_t of_other_clusters = 0;
-    const auto written = request.hub.writer.submit_and_wait([&](StoreWriter& store) {
-        counts = {};
-        of_other_clusters = 0;
-        for (const AccountedJob& job : history.jobs) {
-            if (!cluster.empty() && !job.cluster.empty() && job.cluster.view() != cluster) {
-                ++of_other_clusters;
-            } else if (is_importable(job)) {
-                import_job(store, job, history,
-                           runs.at(to_string(job.id)) == 1 ? Origin::dump : Origin::dump_of_several_runs, counts);
-            }
-        }
-        settle_summaries(store, settings, wall_now(), static_cast<int>(history.jobs.size()));
-    });
+    const auto written = request.hub.writer.submit_and_wait(
+        [&](StoreWriter& store) { counts = import_dump(store, history, request.hub.settings, wall_now()); });
     if (!written) return http_error(unavailable, cannot_write_store);
     return as_json(Table{{"added", "updated", "unchanged", "measured", "other_time_zone", "other_clusters"},
                          {{counts.added, counts.updated, counts.unchanged, counts.measured, counts.other_time_zone,
-                           of_other_clusters}}});
+                           counts.other_clusters}}});
 }
 
 }  // namespace sjoule

@@ -23,6 +23,17 @@ void StoreReader::add_accounted(JobKey key, AccountedHistory& history) const {
     }
 }
 
+bool StoreReader::knows(JobKey key) const {
+    return database()
+        .query(
+            "SELECT 1 FROM accounted_jobs WHERE job_key = ?1 UNION ALL SELECT 1 FROM slurm_jobs WHERE raw_id = ?1 "
+            "UNION ALL SELECT 1 FROM node_usage WHERE raw_id = ?1 UNION ALL SELECT 1 FROM job_summaries WHERE job_key = ?1 "
+            "UNION ALL SELECT 1 FROM unsummarised WHERE job_key = ?1 "
+            "UNION ALL SELECT 1 FROM damaged_records WHERE job_key = ?1",
+            key)
+        .next();
+}
+
 std::vector<AccountedRow> StoreReader::accounted_rows_like(const AccountedJob& job) const {
     std::vector<AccountedRow> found;
     const std::string id = accounted_id(job);
@@ -50,13 +61,18 @@ void StoreWriter::keep(const AccountedRow& row, const AccountedJob& job) {
     set_aside({new_damage().lower_bound({row.key}), new_damage().lower_bound({row.key + 1})});
     note_replaced({row.key, RecordKind::accounted, 0, id, "",
                    job.submit ? std::optional{from_unix_seconds(*job.submit)} : std::nullopt});
+    keep_unmarked(row, job);
+    mark_changed(row.key, false);
+}
+
+void StoreWriter::keep_unmarked(const AccountedRow& row, const AccountedJob& job) {
+    const std::string id = accounted_id(job);
     database().insert("INSERT OR REPLACE INTO accounted_jobs", {{"row_id", row.row_id},
                                                                 {"job_key", row.key},
                                                                 {"id", id},
                                                                 {"submit_seconds", job.submit.unpacked()},
                                                                 {"record", row.record},
                                                                 {"checksum", checksum_of(row.record)}});
-    mark_changed(row.key, false);
 }
 
 void StoreWriter::note_change_of(const JobIdentity& job, WallTime first_time, bool running) {

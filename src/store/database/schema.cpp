@@ -479,6 +479,8 @@ void prepare_schema(sql::Database& database, const std::string& cluster) {
     const std::size_t version = check_schema(database, cluster);
     // The cache holds the pages that each of 10,000 nodes keeps changing. A long backup makes the log grow for a while.
     database.run_script("PRAGMA cache_size = -65536; PRAGMA journal_size_limit = 67108864");
+    // Many commits change the same pages of an index. With a longer log, each of those is copied to the file less often.
+    database.run_script("PRAGMA wal_autocheckpoint = 8000");
     // An acknowledgement lets an agent delete its copy, so a commit must outlast a power cut.
     database.run_script("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; BEGIN IMMEDIATE");
     migrate(database, version);

@@ -124,6 +124,8 @@ public:
 
     [[nodiscard]] std::set<JobKey> accounted_keys(const JobId& id) const;
     void add_accounted(JobKey key, AccountedHistory& history) const;
+    // Whether the store has anything under that key.
+    [[nodiscard]] bool knows(JobKey key) const;
     // Those of its id that are not known to have been submitted at another time.
     [[nodiscard]] std::vector<AccountedRow> accounted_rows_like(const AccountedJob& job) const;
 
@@ -237,6 +239,8 @@ public:
     void count_inquiry(RawJobId raw_id);
 
     void keep(const AccountedRow& row, const AccountedJob& job);
+    // The same, but the caller must see to the job's summaries.
+    void keep_unmarked(const AccountedRow& row, const AccountedJob& job);
 
     void mark_changed(JobKey key, bool running);
     // Each still serves until it has been made again.

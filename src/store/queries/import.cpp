@@ -1,12 +1,14 @@
 #include "store/queries/import.hpp"
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "core/model/accounted_fields.hpp"
 #include "core/model/erased.hpp"
 #include "slurm/sacct/accounted_codec.hpp"
 #include "store/database/anonymise.hpp"
 #include "store/database/person.hpp"
+#include "store/queries/store_source.hpp"
 #include "store/queries/stored_attempts.hpp"
 
 namespace sjoule {
@@ -107,6 +109,18 @@ std::int64_t& count_for(ImportCounts& counts, bool was_measured, bool was_stored
     return has_changed ? counts.updated : counts.unchanged;
 }
 
+// Most jobs of a dump are new to the hub. Such a job has nothing to be compared with, and need not be read back for its
+// summary. This gives false, and does nothing, for any other.
+bool import_if_new(StoreWriter& store, const AccountedJob& job, const AccountedHistory& history, const Settings& settings,
+                   WallTime now) {
+    if (!job.raw_id && job.id.kind == JobId::Kind::array_task) return false;
+    const JobKey key = key_for(store, job);
+    if (store.knows(key) || !store.accounted_rows_like(job).empty()) return false;
+    store.keep_unmarked({{}, key, encode_accounted(job, history.steps_of(job))}, job);
+    keep_summaries(store, key, StoredAttempts{job, history.steps_of(job)}, settings, now);
+    return true;
+}
+
 }  // namespace
 
 void import_job(StoreWriter& store, const AccountedJob& given, const AccountedHistory& history, Origin origin,
@@ -145,6 +159,27 @@ void import_job(StoreWriter& store, const AccountedJob& given, const AccountedHi
     if (same && same->key != key) store.mark_changed(same->key, false);
 
     ++count_for(counts, measured, same.has_value(), changed);
+}
+
+ImportCounts import_dump(StoreWriter& store, const AccountedHistory& history, const Settings& settings, WallTime now) {
+    std::unordered_map<std::string, int> runs;
+    for (const AccountedJob& job : history.jobs) ++runs[to_string(job.id)];
+    const std::string& cluster = settings.slurm.cluster;
+    const bool has_erasures = store.has_erasures();
+    ImportCounts counts;
+    for (const AccountedJob& job : history.jobs) {
+        if (!cluster.empty() && !job.cluster.empty() && job.cluster.view() != cluster) {
+            ++counts.other_clusters;
+        } else if (!is_importable(job)) {
+            continue;
+        } else if (!has_erasures && import_if_new(store, job, history, settings, now)) {
+            ++counts.added;
+        } else {
+            import_job(store, job, history, runs.at(to_string(job.id)) == 1 ? Origin::dump : Origin::dump_of_several_runs, counts);
+        }
+    }
+    settle_summaries(store, settings, now, static_cast<int>(history.jobs.size()));
+    return counts;
 }
 
 }  // namespace sjoule

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "settings/settings.hpp"
 #include "store/database/store.hpp"
 
 namespace sjoule {
@@ -10,6 +11,7 @@ struct ImportCounts {
     std::int64_t unchanged = 0;
     std::int64_t measured = 0;         // The hub has its nodes' own figures, which stand.
     std::int64_t other_time_zone = 0;  // Left out: the hub has them, at other hours.
+    std::int64_t other_clusters = 0;   // Left out too.
 };
 
 // A dump only fills in what an ended job's record lacks. What the hub has just had from sacct also corrects it.
@@ -20,5 +22,8 @@ enum class Origin : std::uint8_t { dump, dump_of_several_runs, slurm };
 // Stores a record, once however often it comes. It must be one that is_importable() accepts.
 void import_job(StoreWriter& store, const AccountedJob& given, const AccountedHistory& history, Origin origin,
                 ImportCounts& counts);
+
+// Stores a part of a dump, with the summaries of its jobs.
+ImportCounts import_dump(StoreWriter& store, const AccountedHistory& history, const Settings& settings, WallTime now);
 
 }  // namespace sjoule

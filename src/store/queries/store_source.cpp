@@ -182,6 +182,10 @@ std::string StoreSource::intensity_source() const {
     return site().settings.carbon.provider.empty() ? "" : source_name(site().settings.carbon);
 }
 
+void keep_summaries(StoreWriter& store, JobKey key, const StoredAttempts& stored, const Settings& settings, WallTime now) {
+    summarise_attempts(store, key, stored, settings, now, [&](const JobSummary& job) { store.keep(job); });
+}
+
 bool settle_summaries(StoreWriter& store, const Settings& settings, WallTime now, int most) {
     const std::vector<JobKey> keys = store.jobs_to_summarise(most);
     for (const JobKey key : keys) {
@@ -189,8 +193,7 @@ bool settle_summaries(StoreWriter& store, const Settings& settings, WallTime now
         const bool runs = std::any_of(stored.attempts.begin(), stored.attempts.end(), still_runs);
         store.forget_summaries(key, runs);
         if (settings.accounting.write_energy) queue_energy_writes(store, stored.attempts, now);
-        if (!runs)
-            summarise_attempts(store, key, stored, settings, now, [&](const JobSummary& job) { store.keep(job); });
+        if (!runs) keep_summaries(store, key, stored, settings, now);
     }
     return std::ssize(keys) == most;
 }

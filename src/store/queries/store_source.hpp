@@ -29,6 +29,9 @@ private:
     RunningSummaries* running_;
 };
 
+// Stores the summaries of a job that has none, and that no longer runs.
+void keep_summaries(StoreWriter& store, JobKey key, const StoredAttempts& stored, const Settings& settings, WallTime now);
+
 // Stores the summaries of up to `most` jobs that have changed and no longer run. False if none is left to do.
 bool settle_summaries(StoreWriter& store, const Settings& settings, WallTime now, int most);
 
