@@ -66,7 +66,7 @@ format:
 	@$(MAKE) --silent $(NODE_MODULES)
 	tools/lint --format
 
-BENCHMARKS := agent memory srun lammps series hub running store export ledger slurm attribution health plan site carbon sacct counters files views workflow saving
+BENCHMARKS := agent memory srun lammps series hub wide running store export ledger slurm attribution health plan site carbon sacct counters files views workflow saving
 .PHONY: $(BENCHMARKS:%=bench-%)
 BUILD := $(abspath build)
 IN_CLUSTER := $(AS_ROOT) tools/cluster run
@@ -88,6 +88,9 @@ bench-hub:
 	$(IN_CLUSTER) --config bench/defaults.toml bench/hub-load.sh $(BUILD)/bench/hub-load
 bench-running:
 	$(IN_CLUSTER) --config bench/defaults.toml bench/running-jobs.sh $(BUILD) 60 3 5000 50000
+bench-wide:
+	build/bench/wide-merge
+	$(IN_CLUSTER) --config bench/wide-job.toml bench/wide-job.sh $(BUILD) 7 100 1000 10000
 bench-store:
 	$(IN_CLUSTER) --config bench/defaults.toml bench/store-speed.sh $(BUILD) 1000000 10000000
 bench-export:

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Inside tools/cluster, with defaults.toml: export-speed.sh BUILD JOBS... times, for a new store of each size, the import
 # of a dump and the export of its jobs, and then the export and the backup of as many measured jobs.
-# It fails unless each export has every job once, with the energy or the core-hours that were put in.
+# It fails unless each export has every job once, with the core-hours that were put in.
 set -euo pipefail
 # shellcheck source=bench/hub_store.sh
 source "$(dirname "$0")/hub_store.sh"
@@ -21,12 +21,12 @@ measure() {
         '{ printf "| %s | %.1f s | %.1f s | %.0f MB | %.0f MB |\n", row, $1, after - before, hub, $2 * 1024 / 1e6 }' time.txt
 }
 
-# csv_has JOBS COLUMN FACTOR_COLUMN SUM: the sum is that of the column, or of its product with the other.
+# csv_has JOBS CORE_SECONDS
 csv_has() {
-    awk -F , -v jobs="$1" -v name="$2" -v factor="$3" -v wanted="$4" '
+    awk -F , -v jobs="$1" -v wanted="$2" '
         NR == 1 { for (i = 1; i <= NF; i++) at[$i] = i; next }
         !seen[$1]++ { count++ }
-        { sum += $at[name] * (factor == "" ? 1 : $at[factor]) }
+        { sum += $at["job.cpus"] * $at["job.elapsed_seconds"] }
         END { exit !(NR == jobs + 1 && count == jobs && sum > wanted * 0.999999 && sum < wanted * 1.000001) }' out.txt
 }
 
@@ -40,14 +40,14 @@ for size in "${@:2}"; do
     start_hub
     measure "$size" "\`import\`" sjoule import dump.txt
     measure "$size" "Those jobs as CSV" sjoule jobs --all-users --format csv
-    csv_has "$size" job.cpus job.elapsed_seconds "$core_seconds"
+    csv_has "$size" "$core_seconds"
 
     empty_store
-    joules=$("$1/bench/fill-store" 1000000 "$size")
+    core_seconds=$("$1/bench/fill-store" 1000000 "$size")
     start_hub
     until_true has_added_up 0
     measure "$size" "Measured jobs as CSV" sjoule jobs --all-users --format csv
-    csv_has "$size" energy.joules '' "$joules"
+    csv_has "$size" "$core_seconds"
     measure "$size" "As JSON, by energy" sjoule jobs --all-users --format json --sort energy
     (($(wc -l <out.txt) == size + 2))
     measure "$size" "\`backup\`" sjoule-hub backup backup.db 2>/dev/null

@@ -27,7 +27,7 @@ foreach(folder ${folders} support)
     target_link_libraries(unit-tests PRIVATE ${target})
   endif()
 endforeach()
-add_dependencies(unit-tests dcmi nvidia-ml spank_sjoule)
+add_dependencies(unit-tests dcmi nvidia-ml sjoule spank_sjoule)
 target_compile_definitions(support-tests PRIVATE SJOULE_MUNGED="${MUNGED}")
 set_property(SOURCE support/paths.cpp PROPERTY COMPILE_DEFINITIONS
              SJOULE_SOURCE_DIR="${CMAKE_SOURCE_DIR}" SJOULE_BUILD_DIR="${CMAKE_BINARY_DIR}")

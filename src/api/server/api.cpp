@@ -136,9 +136,12 @@ HttpResult<HttpReply> post_sign_in_link(const RequestContext& request) {
 }
 
 HttpResult<HttpReply> get_job(const RequestContext& request) {
-    return job_in(request)
-        .and_then([&](const JobRequest& job) { return request.hub.queries.job(job, request.viewer); })
-        .map(as_json);
+    const auto wanted = job_in(request);
+    if (!wanted) return tl::unexpected{wanted.error()};
+    // No person reads the answer at a job's end, and the indentation is a third of a large job's JSON.
+    return request.hub.queries.job(*wanted, request.viewer).map([&](const Job& job) {
+        return wanted->ending ? HttpReply{ok, render_json_line(job)} : as_json(job);
+    });
 }
 
 HttpResult<HttpReply> get_graph(const RequestContext& request) {

@@ -15,6 +15,8 @@ namespace {
 
 // The report at a job's end has one second in all.
 constexpr Duration agent_timeout_at_end = 400ms;
+// To read, merge and send one node's figures, with its GPUs and steps. A large job's nodes get that much less time.
+constexpr Duration time_to_report_a_node{20us};
 constexpr Duration agent_timeout = 1500ms;
 constexpr Duration semaphore_timeout = 30s;
 // `sjoule doctor` waits 5 s for the hub.
@@ -130,21 +132,25 @@ Findings QueryService::health_for(const Viewer& viewer) {
 
 template <class T>
 HttpResult<T> QueryService::about_job(const JobRequest& request, const Viewer& viewer, Semaphore& slots,
-                                      const std::function<T(const JobQuery&)>& read) {
+                                      const std::function<T(const JobQuery&)>& read, const NodePage& page) {
     // Most nodes know a job only by its raw id.
     JobRequest by_raw_id = request;
+    AskLimits limits;
+    if (request.ending) limits = {.less_time_for_each_node = time_to_report_a_node, .needs_series = false};
     const auto named = from_store(
         [&](const StoreReader& store) {
             const auto raw_ids = store.raw_ids(request);
             by_raw_id.components.assign(raw_ids.begin(), raw_ids.end());
+            limits.nodes = nodes_for_page(store, raw_ids, page);
         },
         request.ending ? endings_ : lookups_);
     if (!named) return tl::unexpected{named.error()};
     // The nodes before the figures in the store: one forgets a job only once the store has all of it.
-    LiveParts live = agents_.ask_nodes(by_raw_id, viewer, request.ending ? agent_timeout_at_end : agent_timeout);
+    LiveParts live =
+        agents_.ask_nodes(by_raw_id, viewer, request.ending ? agent_timeout_at_end : agent_timeout, limits);
     HttpResult<T> answer = unknown_job(request);
     const auto find = [&](const StoreReader& store) {
-        const JobQuery query{store, request, viewer, std::move(live)};
+        const JobQuery query{store, request, viewer, std::move(live), limits.nodes};
         if (query.found()) {
             answer = read(query);
         } else if (viewer.admin && !request.attempt) {
@@ -171,7 +177,7 @@ HttpResult<JobGraph> QueryService::graph(const JobRequest& request, const Viewer
 
 HttpResult<PageOfSeries> QueryService::series(const JobRequest& request, const Viewer& viewer, const NodePage& page) {
     return about_job<std::optional<PageOfSeries>>(request, viewer, drawings_,
-                                                  [&](const JobQuery& query) { return query.series(page); })
+                                                  [&](const JobQuery& query) { return query.series(page); }, page)
         .and_then([](std::optional<PageOfSeries> found) -> HttpResult<PageOfSeries> {
             if (found) return std::move(*found);
             return http_error(bad_request,

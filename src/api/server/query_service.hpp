@@ -77,7 +77,7 @@ private:
     Findings health_for(const Viewer& viewer);
     template <class T>
     HttpResult<T> about_job(const JobRequest& request, const Viewer& viewer, Semaphore& slots,
-                            const std::function<T(const JobQuery&)>& read);
+                            const std::function<T(const JobQuery&)>& read, const NodePage& page = {});
     // Each kind of read has slots of its own, so that none waits for another kind.
     HttpResult<void> from_store(const Read& read, Semaphore& slots);
     HttpResult<void> from_store(const Read& read) { return from_store(read, lookups_); }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <tuple>
 
 #include "core/model/text.hpp"
 
@@ -168,8 +167,8 @@ std::optional<Names> expand_hostlist(std::string_view text) {
 bool host_order(std::string_view a, std::string_view b) {
     const NumberedName left{a};
     const NumberedName right{b};
-    return std::tuple{left.prefix, left.digits.size(), left.digits} <
-           std::tuple{right.prefix, right.digits.size(), right.digits};
+    if (const int order = left.prefix.compare(right.prefix); order != 0) return order < 0;
+    return a.size() != b.size() ? a.size() < b.size() : left.digits < right.digits;
 }
 
 std::string compress_hostlist(Names names) {

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "core/model/hostlist.hpp"
 #include "core/model/notes.hpp"
@@ -74,23 +75,24 @@ MaybeFault nodes_without_steps(const JobView& view) {
     return fault;
 }
 
+// Its GPUs are judged apart.
 bool is_idle_node(const JobView& view, const NodeFigures& node, double below) {
     const CpuFigures& cpu = node.used.cpu;
     // A node may serve only as memory for the others.
     if (node.used.memory.peak_bytes > 1024 * bytes_per_mib) return false;
     // One busy CPU among 128 is under 1% too.
     if (!cpu.efficiency || *cpu.efficiency >= below || cpu.seconds > 0.25 * view.seconds) return false;
-    if (view.may_have_gpus && std::ssize(view.job.gpus) < std::max<std::int64_t>(view.gpus, 1)) return false;
-    return std::ranges::all_of(view.job.gpus, [&](const GpuFigures& gpu) {
-        return gpu.node != node.name || std::ranges::find(view.idle_gpus, &gpu) != view.idle_gpus.end();
-    });
+    return !view.may_have_gpus || std::ssize(view.job.gpus) >= std::max<std::int64_t>(view.gpus, 1);
 }
 
 MaybeFault measured_idle_nodes(const JobView& view, double below) {
+    std::map<std::string_view, std::int64_t> working_gpus;
+    for (const GpuFigures& gpu : view.job.gpus) ++working_gpus[gpu.node];
+    for (const GpuFigures* gpu : view.idle_gpus) --working_gpus[gpu->node];
     std::vector<std::string> names;
     Real joules = 0;
     for (const NodeFigures& node : view.job.nodes) {
-        if (!is_idle_node(view, node, below)) continue;
+        if (!is_idle_node(view, node, below) || working_gpus[node.name] > 0) continue;
         names.push_back(node.name);
         joules = joules && node.used.energy.joules ? Real{*joules + *node.used.energy.joules} : std::nullopt;
     }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <set>
 
 #include "core/model/full_speed.hpp"
 #include "core/model/quantities.hpp"
@@ -132,12 +133,15 @@ std::optional<Change> with_working_gpus(const JobView& view) {
 }
 
 bool skipped_a_gpu(const JobView& view) {
+    const std::set<const GpuFigures*> idle{view.idle_gpus.begin(), view.idle_gpus.end()};
+    std::map<std::string_view, Count> first_idle;
+    for (const GpuFigures* gpu : idle) {
+        Count& first = first_idle.try_emplace(gpu->node, gpu->index).first->second;
+        first = std::min(first, gpu->index);
+    }
     return std::ranges::any_of(view.job.gpus, [&](const GpuFigures& gpu) {
-        const auto is_before = [&](const GpuFigures* idle) {
-            return idle->node == gpu.node && idle->index < gpu.index;
-        };
-        return std::ranges::find(view.idle_gpus, &gpu) == view.idle_gpus.end() &&
-               std::ranges::any_of(view.idle_gpus, is_before);
+        const auto first = first_idle.find(gpu.node);
+        return first != first_idle.end() && first->second < gpu.index && !idle.contains(&gpu);
     });
 }
 

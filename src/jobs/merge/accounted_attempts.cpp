@@ -1,6 +1,7 @@
 #include "jobs/merge/accounted_attempts.hpp"
 
 #include <algorithm>
+#include <map>
 
 #include "jobs/merge/merge_shares.hpp"
 
@@ -122,10 +123,20 @@ std::vector<Attempt> gather_attempts(const std::vector<SlurmJob>& slurm_jobs, st
                                      const std::vector<const AccountedJob*>& records, const AccountedHistory& history) {
     std::vector<Attempt> attempts = attempts_in(without_later_pieces(slurm_jobs));
     const auto queued_attempts = std::ssize(attempts);
+    std::map<std::pair<RawJobId, WallTime>, std::ptrdiff_t> by_submit;
+    for (std::ptrdiff_t i = 0; i < queued_attempts && records.size() > 1; ++i) {
+        const Attempt& attempt = attempts[static_cast<std::size_t>(i)];
+        by_submit.try_emplace({attempt.identity.raw_id, attempt.slurm->submit}, i);
+    }
     for (const AccountedJob* record : records) {
         Attempt accounted = attempt_of(*record, history);
         const auto end = attempts.begin() + queued_attempts;
-        const auto queued = std::find_if(attempts.begin(), end, [&](const Attempt& attempt) {
+        auto first = attempts.begin();
+        if (const auto submit = moment(record->submit); submit && !by_submit.empty()) {
+            const auto found = by_submit.find({accounted.identity.raw_id, *submit});
+            first = found != by_submit.end() ? first + found->second : end;
+        }
+        const auto queued = std::find_if(first, end, [&](const Attempt& attempt) {
             return attempt.identity.raw_id == accounted.identity.raw_id && attempt.accounted == nullptr &&
                    is_same_run(attempt.slurm->submit, attempt.slurm->start, *record);
         });

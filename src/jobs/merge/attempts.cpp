@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "core/model/erased.hpp"
 #include "core/model/notes.hpp"
@@ -15,8 +16,16 @@ using std::chrono::milliseconds;
 // MUNGE refuses hosts whose clocks differ by much more than half of this.
 constexpr milliseconds clock_tolerance = 10min;
 
+// An attempt's start() and end(), which would take a pass over all of its parts each time.
+struct RunTimes {
+    std::optional<WallTime> start;
+    std::optional<WallTime> end;
+};
+
+bool is_open_ended(const Attempt& attempt) { return attempt.slurm && !attempt.slurm->end; }
+
 // How far the part's start lies outside the attempt; empty if it cannot be the attempt's.
-std::optional<milliseconds> distance(const NodeUsage& part, const Attempt& attempt) {
+std::optional<milliseconds> distance(const NodeUsage& part, const Attempt& attempt, const RunTimes& times) {
     const JobIdentity& ours = part.identity;
     const JobIdentity& theirs = attempt.identity;
     if (ours.raw_id != theirs.raw_id || !could_be_equal(ours.uid, theirs.uid) ||
@@ -25,33 +34,103 @@ std::optional<milliseconds> distance(const NodeUsage& part, const Attempt& attem
     }
     // An erased job has no uid, and must not get that of a later job with its id.
     if (theirs.user == erased_user && ours.user != erased_user) return std::nullopt;
-    const auto start = attempt.start();
+    const auto& [start, end] = times;
     // The hub last saw it waiting, and it has started since.
     if (!start)
         return part.first_seen + clock_tolerance >= attempt.slurm->submit && !is_final(attempt.slurm->state)
                    ? std::optional{clock_tolerance}
                    : std::nullopt;
-    const auto end = attempt.end();
-    const bool open_ended = attempt.slurm && !attempt.slurm->end;
-    const milliseconds outside = std::max({*start - part.first_seen, open_ended ? 0ms : part.first_seen - *end, 0ms});
+    const milliseconds late = is_open_ended(attempt) || !end ? 0ms : part.first_seen - *end;
+    const milliseconds outside = std::max({*start - part.first_seen, late, 0ms});
     return outside <= clock_tolerance ? std::optional{outside} : std::nullopt;
+}
+
+// It takes parts in order of their start, and compares each only with the attempts of its own time.
+class PartBinder {
+public:
+    explicit PartBinder(std::vector<Attempt>& attempts) : attempts_{attempts} {
+        for (std::size_t i = 0; i < attempts.size(); ++i) {
+            const auto start = times_.emplace_back(RunTimes{attempts[i].start(), attempts[i].end()}).start;
+            upcoming_.emplace(start ? *start : attempts[i].slurm->submit, i);
+        }
+    }
+
+    // The attempt's place in the list. The caller adds the part to it.
+    std::size_t bind(const NodeUsage& part) {
+        for (; !upcoming_.empty() && upcoming_.begin()->first <= part.first_seen + clock_tolerance;
+             upcoming_.erase(upcoming_.begin())) {
+            const std::size_t begun = upcoming_.begin()->second;
+            current_[attempts_[begun].identity.raw_id].insert(begun);
+        }
+        std::set<std::size_t>& current = current_[part.identity.raw_id];
+        std::erase_if(current, [&](std::size_t each) { return is_over_before(each, part.first_seen); });
+        const std::size_t place = nearest(part, current);
+        if (place == attempts_.size()) {
+            attempts_.emplace_back();
+            times_.emplace_back();
+            current.insert(place);
+        }
+        JobIdentity& identity = attempts_[place].identity;
+        identity.fill_unknowns_from(part.identity);
+        // Accounting cuts a tag at its first space.
+        if (!part.identity.tag.empty()) identity.tag = part.identity.tag;
+        if (!times_[place].start) times_[place].start = part.first_seen;
+        raise_to(times_[place].end, std::optional{part.until});
+        return place;
+    }
+
+private:
+    [[nodiscard]] bool is_over_before(std::size_t place, WallTime time) const {
+        const auto& [start, end] = times_[place];
+        return start && end && !is_open_ended(attempts_[place]) && time - *end > clock_tolerance;
+    }
+
+    [[nodiscard]] std::size_t nearest(const NodeUsage& part, const std::set<std::size_t>& places) const {
+        std::size_t found = attempts_.size();
+        milliseconds least = clock_tolerance;
+        for (const std::size_t place : places) {
+            if (const auto apart = distance(part, attempts_[place], times_[place]); apart && *apart <= least) {
+                least = *apart;
+                found = place;
+            }
+        }
+        return found;
+    }
+
+    std::vector<Attempt>& attempts_;
+    std::vector<RunTimes> times_;
+    std::multimap<WallTime, std::size_t> upcoming_;
+    std::map<RawJobId, std::set<std::size_t>> current_;
+};
+
+void give_parts_to_attempts(std::vector<NodeUsage>& parts, std::vector<Attempt>& attempts) {
+    auto in_order = to_vector(parts, pointer_to);
+    std::sort(in_order.begin(), in_order.end(), [](auto* a, auto* b) { return a->first_seen < b->first_seen; });
+    PartBinder binder{attempts};
+    const auto places = to_vector(in_order, [&](const NodeUsage* part) { return binder.bind(*part); });
+    // A part is large, so it is moved only once.
+    std::vector<std::size_t> counts(attempts.size());
+    for (const std::size_t place : places) ++counts[place];
+    for (std::size_t i = 0; i < attempts.size(); ++i) attempts[i].parts.reserve(counts[i]);
+    for (std::size_t i = 0; i < places.size(); ++i) attempts[places[i]].parts.push_back(std::move(*in_order[i]));
 }
 
 // Accounting has no restart counts, and a controller forgets an attempt as soon as it requeues it.
 void complete_from_later_attempts(std::vector<Attempt>& attempts) {
-    for (auto attempt = attempts.begin(); attempt != attempts.end(); ++attempt) {
-        JobIdentity& identity = attempt->identity;
-        for (auto later = attempt + 1; later != attempts.end(); ++later) {
-            const JobIdentity& next = later->identity;
-            if (next.raw_id != identity.raw_id || next.uid != identity.uid || next.restart_count.value_or(0) == 0)
-                continue;
-            if (attempt->slurm && !is_final(attempt->slurm->state)) {
-                attempt->slurm->state = JobState::requeued;
-                attempt->slurm->end.reset();
+    // The earlier attempts of each raw id and uid that no restart has followed yet.
+    std::map<std::pair<RawJobId, std::optional<std::uint32_t>>, std::vector<Attempt*>> unfollowed;
+    for (Attempt& later : attempts) {
+        const JobIdentity& next = later.identity;
+        std::vector<Attempt*>& earlier = unfollowed[{next.raw_id, next.uid}];
+        for (; next.restart_count.value_or(0) != 0 && !earlier.empty(); earlier.pop_back()) {
+            Attempt& attempt = *earlier.back();
+            if (attempt.slurm && !is_final(attempt.slurm->state)) {
+                attempt.slurm->state = JobState::requeued;
+                attempt.slurm->end.reset();
             }
-            if (identity.name.empty()) identity.name = next.name;
-            break;
+            if (attempt.identity.name.empty()) attempt.identity.name = next.name;
         }
+        earlier.push_back(&later);
     }
 }
 
@@ -83,22 +162,8 @@ std::vector<Attempt> attempts_in(const std::vector<SlurmJob>& slurm_jobs) {
 }
 
 std::vector<Attempt> bind_parts(std::vector<Attempt> attempts, std::vector<NodeUsage> parts) {
-    std::sort(parts.begin(), parts.end(), [](const auto& a, const auto& b) { return a.first_seen < b.first_seen; });
-    for (NodeUsage& part : parts) {
-        Attempt* nearest = nullptr;
-        milliseconds least = clock_tolerance;
-        for (Attempt& attempt : attempts) {
-            if (const auto apart = distance(part, attempt); apart && *apart <= least) {
-                least = *apart;
-                nearest = &attempt;
-            }
-        }
-        if (nearest == nullptr) nearest = &attempts.emplace_back();
-        nearest->identity.fill_unknowns_from(part.identity);
-        // Accounting cuts a tag at its first space.
-        if (!part.identity.tag.empty()) nearest->identity.tag = part.identity.tag;
-        nearest->parts.push_back(std::move(part));
-    }
+    if (!parts.empty()) give_parts_to_attempts(parts, attempts);
+    if (attempts.size() < 2) return attempts;
     const auto order = [](const Attempt& attempt) {
         const bool waiting = !attempt.started() && !is_final(attempt.slurm->state);
         return std::pair{waiting, attempt.start() ? *attempt.start() : attempt.slurm->submit};
@@ -140,23 +205,5 @@ std::vector<Attempt> select_attempts(std::vector<Attempt> attempts, const JobReq
 }
 
 Note array_note(const JobId& any_task) { return notes::last_task_only(any_task.number, to_string(any_task)); }
-
-void overlay_part(std::vector<NodeUsage>& parts, const NodeUsage& fresh) {
-    const auto stored = std::ranges::find_if(parts, [&](const NodeUsage& part) {
-        return part.first_seen == fresh.first_seen && part.identity.raw_id == fresh.identity.raw_id &&
-               part.node == fresh.node;
-    });
-    if (stored == parts.end()) {
-        parts.push_back(fresh);
-        return;
-    }
-    if (stored->ended || stored->until > fresh.until) return;
-    std::map<std::string, StepUsage> steps;
-    for (const StepUsage& step : stored->steps) steps[step.id] = step;
-    for (const StepUsage& step : fresh.steps) steps[step.id] = step;
-    *stored = fresh;
-    stored->steps.clear();
-    for (auto& [id, step] : steps) stored->steps.push_back(std::move(step));
-}
 
 }  // namespace sjoule

@@ -239,7 +239,7 @@ private:
         Real watts;
         for (const NodeShare& share : shares_) {
             const RawFigures tally = tally_of(share);
-            RawFigures& node = by_node[share.node];
+            RawFigures& node = by_node.try_emplace(by_node.end(), share.node)->second;
             // Two components on one node have both seen the same meters.
             auto meter = node.energy.meter;
             raise_to(meter, tally.energy.meter);
@@ -253,6 +253,7 @@ private:
             }
         }
         RawFigures total;
+        job_.nodes.reserve(by_node.size());
         for (const auto& [name, tally] : by_node) {
             add_tally(total, tally);
             job_.hosts.push_back(name);
@@ -307,6 +308,9 @@ private:
 
     void add_up_gpus() {
         double given_back = 0;
+        std::size_t count = 0;
+        for (const NodeUsage* part : parts_) count += part->gpus.size();
+        job_.gpus.reserve(count);
         for (const NodeShare& share : shares_) {
             given_back += share.gpus * (1 - time_share(share));
             for (const NodeUsage* part : share.parts) {
@@ -337,9 +341,14 @@ private:
     }
 
     void collect_notes() {
+        // Each node may have a note in words of its own.
+        std::set<std::string> noted;
+        for (const Note& note : job_.notes) noted.insert(note.text);
         for (const NodeUsage* part : parts_) {
             for (const auto& source : part->sources) add_once(job_.sources, source);
-            for (const auto& note : part->notes) add_note(job_.notes, note);
+            for (const auto& note : part->notes) {
+                if (noted.insert(note.text).second) job_.notes.push_back(note);
+            }
         }
         if (!without_gpus_.empty()) job_.notes.push_back(notes::gpus_without_prolog());
     }

@@ -165,6 +165,10 @@ void derive(const Steps& steps, Job& job) {
 }  // namespace
 
 void merge_counters(const std::vector<const NodeUsage*>& parts, Job& job) {
+    const auto has_counters = [](const NodeUsage* part) {
+        return std::ranges::any_of(part->steps, [](const StepUsage& step) { return !step.counters.empty(); });
+    };
+    if (std::ranges::none_of(parts, has_counters)) return;
     Steps steps;
     GroupTotals group;
     std::vector<Note> problems;

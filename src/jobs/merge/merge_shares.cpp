@@ -94,7 +94,7 @@ std::vector<NodeShare> shares_of(const std::vector<Attempt>& attempts, const Mer
     std::vector<NodeShare> shares;
     for (const Attempt& attempt : attempts) {
         SharesByNode by_node;
-        for (const auto& node : hosts_in(attempt.identity.hostlist)) by_node.try_emplace(node);
+        for (const auto& node : hosts_in(attempt.identity.hostlist)) by_node.try_emplace(by_node.end(), node);
         for (const NodeUsage& part : attempt.parts) {
             NodeShare& share = by_node[part.node];
             share.parts.push_back(&part);
@@ -137,8 +137,7 @@ Count gpu_count_of(const Attempt& attempt, const std::vector<NodeShare>& shares)
     std::int64_t nodes = 0;
     std::int64_t counted = 0;
     std::int64_t unlisted = 0;
-    for (const NodeShare& share : shares) {
-        if (share.attempt != &attempt) continue;
+    for (const NodeShare& share : std::ranges::equal_range(shares, &attempt, {}, &NodeShare::attempt)) {
         ++nodes;
         counted += share.gpus;
         if (share.saw_prolog()) seen.push_back(share.gpus);

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <map>
+#include <unordered_map>
 
 #include "jobs/merge/figures.hpp"
 #include "jobs/merge/merge.hpp"
@@ -47,18 +48,20 @@ std::vector<StepFigures> merge_steps(const std::vector<Attempt>& attempts, doubl
                                      const std::set<const NodeUsage*>& without_gpus) {
     std::map<std::string, MergedStep> by_id;
     for (const Attempt& attempt : attempts) {
+        std::unordered_map<std::string_view, std::optional<WallTime>> latest_by_node;
+        for (const NodeUsage& part : attempt.parts) raise_to(latest_by_node[part.node], std::optional{part.first_seen});
         for (const NodeUsage& part : attempt.parts) {
-            const bool superseded = std::ranges::any_of(attempt.parts, [&](const NodeUsage& other) {
-                return other.first_seen > part.first_seen && other.node == part.node;
-            });
-            const bool current = !superseded && answered.contains(part.node);
+            const bool current = latest_by_node[part.node] == part.first_seen && answered.contains(part.node);
+            const bool lacks_gpus = without_gpus.contains(&part);
             for (const StepUsage& step : part.steps) {
-                by_id[step.id].add(step, part, cpus_per_core, without_gpus.contains(&part));
-                by_id[step.id].lost |= !step.ended && !current;
+                MergedStep& merged = by_id[step.id];
+                merged.add(step, part, cpus_per_core, lacks_gpus);
+                merged.lost |= !step.ended && !current;
             }
         }
     }
     std::vector<StepFigures> steps;
+    steps.reserve(by_id.size());
     for (const auto& [id, step] : by_id) {
         const auto outcome =
             describe_outcome(step.ended ? step.wait_status : std::nullopt, step.tally.consumption.oom_kills);

@@ -53,15 +53,6 @@ double share_by(const std::vector<GrowthCurve>& curves, double growth, WallTime 
 
 }  // namespace
 
-void Use::combine(const Use& other, const std::function<void(double&, double)>& change) {
-    for (std::size_t i = 0; i < by_part.size(); ++i) {
-        change(by_part.at(i), other.by_part.at(i));
-        change(by_quality.at(i), other.by_quality.at(i));
-    }
-    for (const auto amount : {&Use::held, &Use::covered, &Use::covered_whole, &Use::gpu_busy, &Use::gpu_watched})
-        change(this->*amount, other.*amount);
-}
-
 void GrowthCurve::add(WallTime end, Real amount) {
     const Knot last = knots_.back();
     if (end <= last.at) return;

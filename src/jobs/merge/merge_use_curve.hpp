@@ -16,7 +16,14 @@ struct Use {
 
     [[nodiscard]] double joules() const { return by_part[0] + by_part[1] + by_part[2] + by_part[3]; }
     // Calls `change(own, other)` for each amount.
-    void combine(const Use& other, const std::function<void(double&, double)>& change);
+    void combine(const Use& other, const auto& change) {
+        for (std::size_t i = 0; i < by_part.size(); ++i) {
+            change(by_part.at(i), other.by_part.at(i));
+            change(by_quality.at(i), other.by_quality.at(i));
+        }
+        for (const auto amount : {&Use::held, &Use::covered, &Use::covered_whole, &Use::gpu_busy, &Use::gpu_watched})
+            change(this->*amount, other.*amount);
+    }
 };
 
 // What a part had used by some time, and the readings around that time. Both are that time if it was read then.

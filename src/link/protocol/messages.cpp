@@ -1,5 +1,7 @@
 #include "link/protocol/messages.hpp"
 
+#include <google/protobuf/io/coded_stream.h>
+
 #include "link/hooks/hook_codec.hpp"
 #include "link/protocol/records.hpp"
 
@@ -47,12 +49,45 @@ void transfer(auto& verdict, Is<HealthVerdict> auto& message) {
     SJOULE_TRANSFER(verdict, like);
     transfer_findings(verdict, message);
 }
-void transfer(auto& frame, Is<SignedFrame> auto& message) { SJOULE_TRANSFER(frame, credential, content); }
+void transfer(auto& frame, Is<SignedFrame> auto& message) {
+    SJOULE_TRANSFER(frame, credential, content, sealed_key, mac);
+}
 // NOLINTEND(misc-use-internal-linkage)
 
 }  // namespace sjoule::pb
 
 namespace sjoule {
+namespace {
+
+// A large job's report decodes thousands of these in a row. A message that is used again keeps its memory, and
+// allocating that took longer than the decoding.
+template <class Record, class Message>
+Result<Record> decode_with_kept_message(std::string_view bytes) {
+    thread_local Message message;
+    if (!message.ParseFromArray(bytes.data(), static_cast<int>(bytes.size())))
+        return fail("a " + message.GetTypeName() + " is damaged");
+    return pb::read<Record>(message);
+}
+
+bool begins_with_answer(std::string_view bytes) {
+    constexpr int length_delimited = 2;
+    return bytes.starts_with(char{pb::FromAgent::kAnswerFieldNumber * 8 + length_delimited});
+}
+
+// The same for an answer. Parsing would free the member of a oneof, so this clears and merges. Empty if it is no
+// answer.
+std::optional<Answer> decode_with_kept_answer(std::string_view bytes) {
+    thread_local pb::FromAgent message;
+    message.mutable_answer()->Clear();
+    message.mutable_unknown_fields()->clear();
+    google::protobuf::io::CodedInputStream input{reinterpret_cast<const std::uint8_t*>(bytes.data()),
+                                                 static_cast<int>(bytes.size())};
+    if (!message.MergeFromCodedStream(&input) || !input.ConsumedEntireMessage() || !message.has_answer())
+        return std::nullopt;
+    return pb::read<Answer>(message.answer());
+}
+
+}  // namespace
 
 std::string encode(const FromAgent& message) {
     pb::FromAgent out;
@@ -67,6 +102,8 @@ std::string encode(const FromAgent& message) {
 }
 
 Result<FromAgent> decode_from_agent(std::string_view bytes) {
+    if (auto answer = begins_with_answer(bytes) ? decode_with_kept_answer(bytes) : std::nullopt)
+        return std::move(*answer);
     return pb::parse<pb::FromAgent>(bytes).map([](const pb::FromAgent& in) -> FromAgent {
         if (in.has_hello()) return pb::read<Hello>(in.hello());
         if (in.has_batch()) return EncodedBatch{in.batch()};
@@ -89,6 +126,7 @@ std::string encode(const FromHub& message) {
     if (const auto* question = std::get_if<Question>(&message)) {
         out.mutable_question()->set_number(question->number);
         out.mutable_question()->set_request(encode_job_request(question->request));
+        if (question->without_series) out.mutable_question()->set_without_series(true);
     }
     return out.SerializeAsString();
 }
@@ -103,7 +141,7 @@ Result<FromHub> decode_from_hub(std::string_view bytes) {
         if (!in.has_question()) return FromHub{};
         auto request = decode_job_request(in.question().request());
         if (!request) return fail(request.error());
-        return Question{in.question().number(), std::move(*request)};
+        return Question{in.question().number(), std::move(*request), in.question().without_series()};
     });
 }
 
@@ -122,7 +160,7 @@ Result<SignedFrame> decode_signed_frame(std::string_view bytes) {
     return pb::decode_as<SignedFrame, pb::SignedFrame>(bytes);
 }
 Result<Batch> decode_batch(std::string_view bytes) { return pb::decode_as<Batch, pb::Batch>(bytes); }
-Result<NodeUsage> decode_usage(std::string_view bytes) { return pb::decode_as<NodeUsage, pb::Usage>(bytes); }
-Result<StepUsage> decode_step(std::string_view bytes) { return pb::decode_as<StepUsage, pb::Step>(bytes); }
+Result<NodeUsage> decode_usage(std::string_view bytes) { return decode_with_kept_message<NodeUsage, pb::Usage>(bytes); }
+Result<StepUsage> decode_step(std::string_view bytes) { return decode_with_kept_message<StepUsage, pb::Step>(bytes); }
 
 }  // namespace sjoule

@@ -50,6 +50,7 @@ struct Ack {
 struct Question {
     std::uint64_t number = 0;
     JobRequest request;
+    bool without_series = false;
 };
 
 // monostate is a kind of message from a later release, which is passed over.
@@ -60,6 +61,8 @@ using FromHub = std::variant<std::monostate, HelloAck, Ack, Question, SlowingPer
 struct SignedFrame {
     std::string credential;
     std::string content;
+    std::string sealed_key{};  // In an agent's first frame.
+    std::string mac{};         // Under that key.
 };
 
 std::string encode(const FromAgent& message);

@@ -69,12 +69,17 @@ void transfer(auto& used, Is<Consumption> auto& message) {
                     memory_bound_bytes);
 }
 
+// Every node of a job has the job's list of hosts, so long lists would grow with the square of the nodes. The hub has
+// Slurm's own list.
+constexpr std::size_t longest_sent_hostlist = 512;
+
 void transfer(auto& identity, Is<Identity> auto& message) {
     SJOULE_TRANSFER(identity, raw_id, restart_count, uid, user, account, partition, name, hostlist, cpus, tag);
     if constexpr (is_read<decltype(message)>) {
         identity.alias = parse_job_id(message.alias());
-    } else if (identity.alias) {
-        message.set_alias(to_string(*identity.alias));
+    } else {
+        if (identity.alias) message.set_alias(to_string(*identity.alias));
+        if (identity.hostlist.size() > longest_sent_hostlist) message.clear_hostlist();
     }
 }
 

@@ -87,7 +87,12 @@ void Uplink::send_batches() {
 }
 
 void Uplink::send_now(const FromAgent& message) {
-    if (handshake_done_) link_->send_ahead(encode(message));
+    if (!handshake_done_) return;
+    if (std::holds_alternative<Answer>(message)) {
+        link_->send_quickly(encode(message));
+    } else {
+        link_->send_ahead(encode(message));
+    }
 }
 
 }  // namespace sjoule

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <future>
 
+#include "core/model/hostlist.hpp"
 #include "core/model/ranges.hpp"
 #include "core/system/clock.hpp"
 
@@ -49,6 +50,16 @@ struct Agents::PendingQuery {
     std::condition_variable changed;
     std::optional<std::size_t> asked;
     LiveParts parts;
+
+    // The rest belongs to the loop.
+    struct Node {
+        std::weak_ptr<Link> link;
+        std::vector<RawJobId> jobs;
+    };
+    Question question;
+    std::deque<Node> unasked;
+
+    [[nodiscard]] bool is_answered() const { return asked == parts.answered.size(); }
 };
 
 Agents::Agents(EventLoop& loop, Signer signer, WriteQueue& writer, std::uint32_t agent_uid, HealthTiming timing)
@@ -239,7 +250,7 @@ void Agents::take_answer(const std::string& node, Answer answer) {
     const std::scoped_lock lock{query->mutex};
     query->parts.answered.insert(node);
     for (UsageUpdate& update : answer.jobs) query->parts.updates.push_back(std::move(update));
-    query->changed.notify_one();
+    if (query->is_answered()) query->changed.notify_one();
 }
 
 void Agents::relay(const Session& from, const LevelOrder& order) {
@@ -272,30 +283,69 @@ void Agents::send_permits(PermitsByNode permits) {
     });
 }
 
-void Agents::send_questions(const std::shared_ptr<PendingQuery>& query, JobRequest request, const Viewer& viewer) {
-    std::erase_if(pending_queries_, [](const auto& entry) { return entry.second.expired(); });
-    const std::uint64_t number = next_question_++;
-    pending_queries_[number] = query;
+// Each node is asked only for its own jobs, since a request may name all jobs of the cluster.
+void Agents::choose_nodes(PendingQuery& query, const Viewer& viewer, const AskLimits& limits) const {
+    JobRequest& request = query.question.request;
     // Until the hub has asked Slurm, only an array task's batch node knows its alias.
-    for (const Session* session : holders_of(request)) {
+    std::set<RawJobId> raw_ids{request.components.begin(), request.components.end()};
+    std::set<const Session*> holders = holders_of(request);
+    for (const Session* session : holders) {
         for (const JobIdentity& job : session->holdings) {
-            if (job.alias == request.id) request.components.push_back(job.raw_id);
+            if (job.alias == request.id) raw_ids.insert(job.raw_id);
         }
     }
-    const std::string question = encode(FromHub{Question{number, request}});
-    // Nodes may not know a job's account, so a coordinator is checked only against the answer.
-    const auto wanted = [&](const JobIdentity& job) {
-        return request.names(job) && (viewer.sees_others() || job.uid == viewer.uid);
-    };
-    std::size_t asked = 0;
-    for (const Session* session : holders_of(request)) {
-        if (std::none_of(session->holdings.begin(), session->holdings.end(), wanted)) continue;
-        session->link.lock()->send_ahead(question);
-        ++asked;
+    request.components.assign(raw_ids.begin(), raw_ids.end());
+    holders = holders_of(request);
+    request.components.clear();
+
+    std::vector<const Session*> in_order;
+    std::ranges::copy_if(holders, std::back_inserter(in_order),
+                         [&](const Session* session) { return limits.nodes.contains(session->node); });
+    // A job's first node runs its batch script, so it must not be among those that there is no time for.
+    std::ranges::sort(in_order, host_order, &Session::node);
+    for (const Session* session : in_order) {
+        PendingQuery::Node node{session->link, {}};
+        // Nodes may not know a job's account, so a coordinator is checked only against the answer.
+        bool may_see = viewer.sees_others();
+        for (const JobIdentity& job : session->holdings) {
+            if (!raw_ids.contains(job.raw_id) && !request.names(job)) continue;
+            node.jobs.push_back(job.raw_id);
+            may_see = may_see || job.uid == viewer.uid;
+        }
+        if (may_see && !node.jobs.empty()) query.unasked.push_back(std::move(node));
     }
-    const std::scoped_lock lock{query->mutex};
-    query->asked = asked;
-    query->changed.notify_one();
+    query.question.without_series = !limits.needs_series && query.unasked.size() > most_parts_with_series;
+    const std::scoped_lock lock{query.mutex};
+    query.asked = query.unasked.size();
+    query.parts.updates.reserve(query.unasked.size());
+    query.changed.notify_one();
+}
+
+// A few in each turn of the loop, so that other jobs' questions and answers pass between them. None is sent once the
+// time is up.
+void Agents::send_questions(const std::weak_ptr<PendingQuery>& pending) {
+    constexpr std::size_t most_in_a_turn = 64;
+    const auto query = pending.lock();
+    if (!query) return;
+    const std::size_t munge_calls_before = loop_.work_off_loop();
+    for (std::size_t sent = 0; sent < most_in_a_turn && !query->unasked.empty(); ++sent, query->unasked.pop_front()) {
+        if (const auto link = query->unasked.front().link.lock()) {
+            query->question.request.components = std::move(query->unasked.front().jobs);
+            link->send_quickly(encode(FromHub{query->question}));
+            continue;
+        }
+        const std::scoped_lock lock{query->mutex};
+        query->asked = query->asked.value_or(1) - 1;
+        query->changed.notify_one();
+    }
+    if (query->unasked.empty()) return;
+    const Task go_on = [this, pending] { send_questions(pending); };
+    if (loop_.work_off_loop() == munge_calls_before) {
+        loop_.post(go_on);
+    } else {
+        // These links have no key. The next questions wait until MUNGE has come this far.
+        loop_.off_loop([go_on] { return go_on; });
+    }
 }
 
 std::optional<std::vector<std::string>> Agents::nodes(Duration timeout) {
@@ -321,11 +371,25 @@ std::set<RawJobId> Agents::held_jobs(std::function<bool(const JobIdentity&)> wan
     return answer.wait_for(timeout) == std::future_status::ready ? answer.get() : std::set<RawJobId>{};
 }
 
-LiveParts Agents::ask_nodes(const JobRequest& request, const Viewer& viewer, Duration timeout) {
+LiveParts Agents::ask_nodes(const JobRequest& request, const Viewer& viewer, Duration timeout,
+                            const AskLimits& limits) {
+    const MonoTime start = mono_now();
     const auto query = std::make_shared<PendingQuery>();
-    loop_.post([this, query, request, viewer] { send_questions(query, request, viewer); });
+    query->question.request = request;
+    loop_.post([this, pending = std::weak_ptr{query}, viewer, limits] {
+        const auto wanted = pending.lock();
+        if (!wanted) return;
+        std::erase_if(pending_queries_, [](const auto& entry) { return entry.second.expired(); });
+        wanted->question.number = next_question_++;
+        pending_queries_[wanted->question.number] = pending;
+        choose_nodes(*wanted, viewer, limits);
+        send_questions(pending);
+    });
     std::unique_lock lock{query->mutex};
-    query->changed.wait_for(lock, timeout, [&] { return query->asked == query->parts.answered.size(); });
+    query->changed.wait_until(lock, start + timeout, [&] { return query->asked.has_value(); });
+    const Duration saved = limits.less_time_for_each_node * static_cast<std::int64_t>(query->asked.value_or(0));
+    query->changed.wait_until(lock, start + std::max<Duration>(timeout - saved, timeout / 4),
+                              [&] { return query->is_answered(); });
     return std::exchange(query->parts, {});
 }
 

@@ -14,6 +14,13 @@
 
 namespace sjoule {
 
+// How a question to very many nodes is kept within its time.
+struct AskLimits {
+    NodeRange nodes{};
+    Duration less_time_for_each_node{};  // It is left for the work that follows.
+    bool needs_series = true;            // If not, they are left out for a job that is too large to read them.
+};
+
 // The hub's side of its agents' connections. accept() and all that is private happen on the loop.
 class Agents {
 public:
@@ -23,7 +30,8 @@ public:
 
     // Asks the nodes that hold a job for its figures now, and blocks until they have answered
     // or the time is up. Nodes are not troubled for a viewer who could not be shown the answer.
-    LiveParts ask_nodes(const JobRequest& request, const Viewer& viewer, Duration timeout);
+    LiveParts ask_nodes(const JobRequest& request, const Viewer& viewer, Duration timeout,
+                        const AskLimits& limits = {});
     LiveParts ask_about(const std::vector<RawJobId>& raw_ids, const Viewer& viewer, Duration timeout) {
         return raw_ids.empty() ? LiveParts{} : ask_nodes({{raw_ids.front()}, {}, raw_ids, false}, viewer, timeout);
     }
@@ -56,7 +64,8 @@ private:
     void relay(const Session& from, const LevelOrder& order);
     void closed(const std::shared_ptr<Session>& session, const Error& reason);
     [[nodiscard]] std::set<const Session*> holders_of(const JobRequest& request) const;
-    void send_questions(const std::shared_ptr<PendingQuery>& query, JobRequest request, const Viewer& viewer);
+    void choose_nodes(PendingQuery& query, const Viewer& viewer, const AskLimits& limits) const;
+    void send_questions(const std::weak_ptr<PendingQuery>& pending);
 
     EventLoop& loop_;
     Signer signer_;

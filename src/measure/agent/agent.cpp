@@ -206,8 +206,11 @@ void Agent::start_again(const std::string& reason) {
 }
 
 void Agent::take_question(const Question& question) {
-    when_current(question.request, [this, number = question.number](std::vector<UsageUpdate> snapshots) {
-        uplink_->send_now(Answer{number, std::move(snapshots)});
+    when_current(question.request, [this, question](std::vector<UsageUpdate> snapshots) {
+        for (UsageUpdate& snapshot : snapshots) {
+            if (question.without_series) snapshot.series.clear();
+        }
+        uplink_->send_now(Answer{question.number, std::move(snapshots)});
     });
 }
 

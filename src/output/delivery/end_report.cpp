@@ -51,24 +51,35 @@ bool is_complete(const FetchedJob& fetched) {
     return fetched.from_hub && has_every_node(fetched.job) && fetched.job.used.energy.coverage == 1;
 }
 
+// One node says next to nothing of a job on 50 or more.
+bool is_one_node_of_many(const FetchedJob& fetched) {
+    const Job& job = fetched.job;
+    const bool has_others = job.nodes.size() > 1 || std::ranges::any_of(job.notes, [](const Note& note) {
+                                return note == notes::silent_nodes;
+                            });
+    return !fetched.from_hub && has_others && job.used.energy.coverage.value_or(0) <= 0.02;
+}
+
 class EndReport {
 public:
     EndReport(const EndReportOptions& options, JobRequest request, const Settings& settings)
         : options_{options}, request_{std::move(request)}, settings_{settings}, files_{options} {}
 
     int run() {
+        const MonoTime start = mono_now();
         auto quick = fetch(hub_timeout_at_job_end, agent_timeout_at_job_end);
-        if (!quick) {
+        const bool hub_is_slow = mono_now() - start > hub_timeout_at_job_end * 9 / 10;
+        if (!quick || (hub_is_slow && is_one_node_of_many(*quick))) {
             const bool is_seen = !output_.is_nowhere();
-            announce_delay(quick.error());
+            announce_delay(quick ? Error{"the hub needs more time for a job on so many nodes"} : quick.error());
             was_announced_ = output_.release(options_.awaited_fd) && is_seen;
-            return improve(std::move(quick));
+            return improve(std::move(quick), true);
         }
         const std::string text = text_of(quick->job);
         const bool printed = deliver(text);
         const int status = exit_status(write_files(quick->job));
         if (!output_.release(options_.awaited_fd) && printed) keep(text);
-        return status == 0 && has_files() && !is_complete(*quick) ? improve(std::move(quick)) : status;
+        return status == 0 && has_files() && !is_complete(*quick) ? improve(std::move(quick), false) : status;
     }
 
 private:
@@ -124,10 +135,10 @@ private:
 
     // Nobody waits for this, so a slow hub or node gets longer. A hub that has just come back answers before its agents
     // have reconnected, and the text can be written only once. So the text waits for every node, or for the last try.
-    int improve(Result<FetchedJob> best) {
+    int improve(Result<FetchedJob> best, bool owes_text) {
         request_.ending = false;
-        bool owes_text = !best;
         bool has_written = true;
+        bool files_are_due = owes_text;
         const MonoTime deadline = mono_now() + (owes_text ? 60s : 7s);
         for (Duration pause = 500ms; mono_now() < deadline; pause = std::min<Duration>(2 * pause, 8s)) {
             std::this_thread::sleep_for(pause);
@@ -137,8 +148,10 @@ private:
             best = std::move(later);
             if (has_every_node(best->job) && std::exchange(owes_text, false)) deliver(text_of(best->job));
             has_written = write_files(best->job).has_value();
+            files_are_due = false;
             if (!has_written || is_complete(*best) || (!owes_text && !has_files())) break;
         }
+        if (best && files_are_due) has_written = write_files(best->job).has_value();
         if (best && owes_text) deliver(text_of(best->job));
         if (!best && !was_announced_ && wants("text")) {
             keep("\nThere is no energy report: " + printable(sentence_of(best.error())) + " Try later: sjoule report " +

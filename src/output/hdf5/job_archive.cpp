@@ -65,19 +65,28 @@ Attributes about_job(const Job& job) {
     return attributes;
 }
 
+struct FiguresOfNode {
+    EnergyFigures energy;
+    std::vector<const GpuFigures*> gpus;
+};
+
+std::map<std::string_view, FiguresOfNode> figures_by_node(const Job& job) {
+    std::map<std::string_view, FiguresOfNode> all;
+    for (const NodeFigures& node : job.nodes) all[node.name].energy = node.used.energy;
+    for (const GpuFigures& gpu : job.gpus) all[gpu.node].gpus.push_back(&gpu);
+    return all;
+}
+
 class NodeWriter {
 public:
-    NodeWriter(Hdf5File& file, const Job& job, const std::string& node)
-        : file_{file}, job_{job}, node_{node}, path_{"/nodes/" + link_name(node) + "/"} {
-        const auto figures = std::ranges::find(job.nodes, node, &NodeFigures::name);
-        if (figures != job.nodes.end()) energy_ = figures->used.energy;
-    }
+    NodeWriter(Hdf5File& file, const Job& job, const std::string& node, const FiguresOfNode& figures)
+        : file_{file}, job_{job}, node_{figures}, path_{"/nodes/" + link_name(node) + "/"} {}
 
     void write(NodeTable table) {
         file_.add_numbers(path_ + "time", table.end_unix_seconds, {{"unit", "s since 1970-01-01T00:00:00Z"}});
         file_.add_numbers(path_ + "seconds", table.seconds, {{"unit", "s"}});
         Attributes total = about(Metric::rest_joules, "");
-        add_known_text(total, "scope", text_of(energy_.scope));
+        add_known_text(total, "scope", text_of(node_.energy.scope));
         file_.add_numbers(path_ + "power", table.watts, total);
         for (auto& [key, values] : table.columns) {
             const auto& [metric, device] = key;
@@ -96,9 +105,9 @@ private:
         const std::string meters = job_.sources.empty() ? "unknown" : fmt::format("{}", fmt::join(job_.sources, ", "));
         const std::string reader = measure.of == MeasureOf::gpu ? "GPU driver" : "kernel";
         attributes.emplace_back("source", is_energy(metric) ? meters : reader);
-        auto quality = is_energy(metric) ? energy_.quality : Quality::measured;
-        for (const GpuFigures& gpu : job_.gpus) {
-            if (metric == Metric::gpu_joules && gpu.node == node_ && gpu.uuid == device) quality = gpu.quality;
+        auto quality = is_energy(metric) ? node_.energy.quality : Quality::measured;
+        for (const GpuFigures* gpu : node_.gpus) {
+            if (metric == Metric::gpu_joules && gpu->uuid == device) quality = gpu->quality;
         }
         attributes.emplace_back("quality", text_of(quality).value_or("unknown"));
         if (measure.of == MeasureOf::traffic) {
@@ -112,9 +121,8 @@ private:
 
     Hdf5File& file_;
     const Job& job_;
-    const std::string& node_;
+    const FiguresOfNode& node_;
     std::string path_;
-    EnergyFigures energy_;
 };
 
 // "DP [MFLOP/s]"
@@ -208,13 +216,14 @@ Result<std::string> render_hdf5(const Job& job, const ReadSeriesPage& read) {
     write_counters(file, job);
     write_step_tables(file, job);
     write_phase_tables(file, job);
+    auto figures = figures_by_node(job);
     std::string after;
     do {
         auto page = read(after);
         if (!page) return fail(page.error());
         std::map<std::string, std::vector<Series>> by_node;
         for (NodeSeries& each : page->series) by_node[each.node].push_back(std::move(each.series));
-        for (const auto& [node, series] : by_node) NodeWriter{file, job, node}.write(table_of(series));
+        for (const auto& [node, series] : by_node) NodeWriter{file, job, node, figures[node]}.write(table_of(series));
         after = page->next;
     } while (!after.empty());
     return file.image();

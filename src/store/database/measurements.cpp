@@ -28,10 +28,21 @@ std::optional<std::int64_t> StoreReader::usage_id(const NodeUsage& usage) const 
                               usage.identity.raw_id, usage.node, usage.first_seen);
 }
 
-std::vector<NodeUsage> StoreReader::usages(RawJobId raw_id, bool with_steps) const {
+std::vector<std::pair<std::string, WallTime>> StoreReader::part_names(RawJobId raw_id) const {
+    std::vector<std::pair<std::string, WallTime>> names;
+    for (auto rows = database().query("SELECT node, first_seen FROM node_usage WHERE raw_id = ?", raw_id); rows.next();)
+        names.emplace_back(rows.text(0), rows.time(1));
+    return names;
+}
+
+std::vector<NodeUsage> StoreReader::usages(RawJobId raw_id, bool with_steps, std::string_view node) const {
     std::vector<NodeUsage> found;
     auto rows =
-        database().query("SELECT id, node, first_seen, record, checksum FROM node_usage WHERE raw_id = ?", raw_id);
+        node.empty()
+            ? database().query("SELECT id, node, first_seen, record, checksum FROM node_usage WHERE raw_id = ?", raw_id)
+            : database().query(
+                  "SELECT id, node, first_seen, record, checksum FROM node_usage WHERE raw_id = ? AND node = ?", raw_id,
+                  node);
     while (rows.next()) {
         const auto leave_out = [&](RecordKind kind, std::string item) {
             note_damage({raw_id, kind, rows.integer(0), std::move(item), rows.text(1), rows.time(2)});
@@ -42,7 +53,13 @@ std::vector<NodeUsage> StoreReader::usages(RawJobId raw_id, bool with_steps) con
             continue;
         }
         found.push_back(std::move(*usage));
+        // Moving all parts each time that the list grows would take longer than counting them.
+        if (found.size() == 16 && node.empty()) {
+            const auto count = database().integer("SELECT count(*) FROM node_usage WHERE raw_id = ?", raw_id);
+            found.reserve(static_cast<std::size_t>(count.value_or(0)));
+        }
         if (!with_steps) continue;
+        if (found.size() > 1) found.back().steps.reserve(found[found.size() - 2].steps.size());
         auto steps =
             database().query("SELECT step, record, checksum FROM step_usage WHERE usage_id = ?", rows.integer(0));
         while (steps.next()) {

@@ -88,7 +88,11 @@ public:
     // One of its tasks, if the number is an array's.
     [[nodiscard]] std::optional<JobId> any_task_of(std::uint32_t number) const;
     [[nodiscard]] std::vector<SlurmJob> slurm_jobs(RawJobId raw_id) const;
-    [[nodiscard]] std::vector<NodeUsage> usages(RawJobId raw_id, bool with_steps = true) const;
+    // Of one node, if one is named.
+    [[nodiscard]] std::vector<NodeUsage> usages(RawJobId raw_id, bool with_steps = true,
+                                                std::string_view node = {}) const;
+    // The node of each of those, and when it first saw the job. No record is read for this.
+    [[nodiscard]] std::vector<std::pair<std::string, WallTime>> part_names(RawJobId raw_id) const;
     // Those that have started, as far as Slurm has said, and have no verdict.
     [[nodiscard]] std::set<RawJobId> unended_jobs() const;
     // The same, with those that have the same nodes together. Their series are read fastest in that order.

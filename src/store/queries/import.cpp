@@ -8,6 +8,7 @@
 #include "slurm/sacct/accounted_codec.hpp"
 #include "store/database/anonymise.hpp"
 #include "store/database/person.hpp"
+#include "store/queries/final_energy.hpp"
 #include "store/queries/store_source.hpp"
 #include "store/queries/stored_attempts.hpp"
 
@@ -117,7 +118,9 @@ bool import_if_new(StoreWriter& store, const AccountedJob& job, const AccountedH
     const JobKey key = key_for(store, job);
     if (store.knows(key) || !store.accounted_rows_like(job).empty()) return false;
     store.keep_unmarked({{}, key, encode_accounted(job, history.steps_of(job))}, job);
-    keep_summaries(store, key, StoredAttempts{job, history.steps_of(job)}, settings, now);
+    const StoredAttempts stored{job, history.steps_of(job)};
+    if (settings.accounting.write_energy) queue_energy_writes(store, stored.attempts, now);
+    keep_summaries(store, key, stored, settings, now);
     return true;
 }
 

@@ -20,6 +20,29 @@ std::set<JobKey> keys_for(const StoreReader& store, const JobRequest& request, c
     return keys;
 }
 
+std::map<PartName, std::vector<Series>> take_unsent_series(LiveParts& live) {
+    std::map<PartName, std::vector<Series>> all;
+    for (UsageUpdate& update : live.updates) {
+        if (!update.series.empty()) all[part_name(update.usage)] = std::move(update.series);
+    }
+    return all;
+}
+
+StoredAttempts attempts_with(LiveParts& live, const StoreReader& store, const JobRequest& request,
+                             const NodeRange& nodes) {
+    const std::set<JobKey> keys = keys_for(store, request, live);
+    return {store, keys, to_vector(live.updates, [](UsageUpdate& update) { return std::move(update.usage); }), nodes};
+}
+
+constexpr notes::Kind<notes::Words> too_large_to_ask{
+    "too-large-to-ask",
+    "The report could not wait for every node of so large a job. For the whole job, run later: sjoule report {}"};
+
+bool was_too_large_to_ask(const Job& job) {
+    const auto is_late = [](const MissingNode& node) { return node.reason == notes::no_answer; };
+    return job.nodes.size() > most_parts_with_series && std::ranges::any_of(job.missing, is_late);
+}
+
 std::optional<Note> note_on_aged_series(const SeriesHorizons& horizons, const std::vector<const NodeUsage*>& parts) {
     const auto began_before = [&](WallTime time) {
         return std::ranges::any_of(parts, [&](const NodeUsage* part) { return part->first_seen < time; });
@@ -40,11 +63,14 @@ void offer_readings(MergeContext& context, const StoreReader& store, const std::
     context.quarters_of = [&store](const NodeUsage& part) { return store.quarters(part); };
 }
 
-JobQuery::JobQuery(const StoreReader& store, const JobRequest& request, const Viewer& viewer, LiveParts live)
+JobQuery::JobQuery(const StoreReader& store, const JobRequest& request, const Viewer& viewer, LiveParts live,
+                   NodeRange nodes)
     : store_{store},
       request_{request},
-      live_{std::move(live)},
-      stored_{store, keys_for(store, request, live_), live_.updates},
+      nodes_{std::move(nodes)},
+      answered_{std::move(live.answered)},
+      unsent_series_{take_unsent_series(live)},
+      stored_{attempts_with(live, store, request, nodes_)},
       attempts_{select_attempts(std::move(stored_.attempts), request, viewer)} {}
 
 std::vector<const NodeUsage*> JobQuery::parts() const {
@@ -57,11 +83,8 @@ std::vector<const NodeUsage*> JobQuery::parts() const {
 
 std::vector<Series> JobQuery::series_of(const NodeUsage& part, WallTime since) const {
     std::vector<Series> all = store_.series(part, since);
-    for (const UsageUpdate& update : live_.updates) {
-        const NodeUsage& live = update.usage;
-        if (live.first_seen != part.first_seen || live.node != part.node) continue;
-        if (live.identity.raw_id != part.identity.raw_id) continue;
-        for (const Series& series : update.series) append_series(all, series);
+    if (const auto unsent = unsent_series_.find(part_name(part)); unsent != unsent_series_.end()) {
+        for (const Series& series : unsent->second) append_series(all, series);
     }
     // Points may have been sent of a GPU that then proved not to be the job's.
     std::erase_if(all, [&](const Series& series) {
@@ -75,10 +98,11 @@ std::vector<Series> JobQuery::series_of(const NodeUsage& part, WallTime since) c
 
 std::optional<PageOfSeries> JobQuery::series(const NodePage& page) const {
     std::vector<const NodeUsage*> wanted = parts();
-    std::erase_if(wanted, [&](auto* part) { return !page.after.empty() && !host_order(page.after, part->node); });
+    const NodeRange range{page.after, nodes_.last};
+    std::erase_if(wanted, [&](auto* part) { return !range.contains(part->node); });
     std::stable_sort(wanted.begin(), wanted.end(), [](auto* a, auto* b) { return host_order(a->node, b->node); });
 
-    PageOfSeries found;
+    PageOfSeries found{{}, nodes_.last};
     Duration node_time{};
     std::size_t nodes = 0;
     for (std::size_t i = 0; i < wanted.size(); ++i) {
@@ -98,7 +122,8 @@ std::optional<PageOfSeries> JobQuery::series(const NodePage& page) const {
 }
 
 Job JobQuery::job(const Site& site, WallTime now) const {
-    return describe(site, now, series({}).value_or(PageOfSeries{}).series);
+    const bool has_few_parts = parts().size() <= most_parts_with_series;
+    return describe(site, now, (has_few_parts ? series({}) : std::nullopt).value_or(PageOfSeries{}).series);
 }
 
 JobGraph JobQuery::graph(const Site& site, WallTime now) const {
@@ -131,8 +156,7 @@ std::optional<JobLoad> JobQuery::load(const Site& site, WallTime now) const {
         return series_of(*node.parts.back(),
                          node.until - 3 * interval - std::chrono::ceil<std::chrono::seconds>(load_window));
     };
-    return load_of(job, held_nodes(parts(), job), {live_.answered, read, interval},
-                   site.settings.site.gpu_threshold_watts);
+    return load_of(job, held_nodes(parts(), job), {answered_, read, interval}, site.settings.site.gpu_threshold_watts);
 }
 
 Job JobQuery::describe(const Site& site, WallTime now, std::vector<NodeSeries> series, Reads reads) const {
@@ -141,7 +165,7 @@ Job JobQuery::describe(const Site& site, WallTime now, std::vector<NodeSeries> s
     context.now = now;
     context.ending = request_.ending;
     context.components = request_.components;
-    context.answered = live_.answered;
+    context.answered = answered_;
     context.series = std::move(series);
     if (reads == Reads::whole_series) offer_readings(context, store_, attempts_);
     // At a job's end, its last points are not in the store yet.
@@ -154,6 +178,7 @@ Job JobQuery::describe(const Site& site, WallTime now, std::vector<NodeSeries> s
     job.policy = policy_notices(store_, attempts_, job.end.has_value());
     for (const Attempt& attempt : attempts_) mark_damage(job, damage_to(store_, attempt));
     if (auto note = note_on_aged_series(store_.series_horizons(), parts())) job.notes.push_back(std::move(*note));
+    if (request_.ending && was_too_large_to_ask(job)) job.notes.push_back(too_large_to_ask(id_text(job).value_or("")));
     const bool by_number = request_.id.kind == JobId::Kind::plain && !request_.ending;
     if (const auto task = by_number ? store_.any_task_of(request_.id.number) : std::nullopt) {
         job.notes.insert(job.notes.begin(), array_note(*task));

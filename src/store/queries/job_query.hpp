@@ -12,19 +12,15 @@ struct LiveParts {
     std::vector<UsageUpdate> updates;
 };
 
-// The nodes whose names come after that one.
-struct NodePage {
-    std::string after;
-    std::size_t most = 0;  // 0 is all.
-};
-
 // Lets merge_job() read what it needs to divide these attempts into phases. The store must outlive the context.
 void offer_readings(MergeContext& context, const StoreReader& store, const std::vector<Attempt>& attempts);
 
 // One job as a viewer may see it, from the store and its nodes together.
 class JobQuery {
 public:
-    JobQuery(const StoreReader& store, const JobRequest& request, const Viewer& viewer, LiveParts live);
+    // With only some of its nodes, it can give nothing but their series.
+    JobQuery(const StoreReader& store, const JobRequest& request, const Viewer& viewer, LiveParts live,
+             NodeRange nodes = {});
 
     [[nodiscard]] bool found() const { return !attempts_.empty(); }
     [[nodiscard]] Job job(const Site& site, WallTime now) const;
@@ -44,7 +40,9 @@ private:
 
     const StoreReader& store_;
     JobRequest request_;
-    LiveParts live_;
+    NodeRange nodes_;
+    std::set<std::string> answered_;
+    std::map<PartName, std::vector<Series>> unsent_series_;
     StoredAttempts stored_;
     std::vector<Attempt> attempts_;
 };

@@ -4,6 +4,7 @@
 #include <ctime>
 #include <random>
 
+#include "api/json/job_writer.hpp"
 #include "api/json/json.hpp"
 #include "api/json/json_tree.hpp"
 #include "support/members.hpp"
@@ -54,7 +55,12 @@ TEST(JobJson, EveryByteIsEscapedAsATreeDoesItWhereverItStands) {
 
 TEST(JobJson, APageIsReadAsATreeIs) {
     const PageOfJobs sent{jobs_with_every_field(), "a\"cursor"};
-    const PageOfJobs received = parse_page_of_jobs_json(render_json(sent)).value();
+    JobPageWriter writer;
+    for (const Job& job : sent.jobs) writer.add(job);
+    const std::string text = std::move(writer).finish(sent.next);
+    EXPECT_EQ(next_of_page_of_jobs(text), sent.next);
+    EXPECT_EQ(next_of_page_of_jobs(render_json(Error{"a\n],"})), "");
+    const PageOfJobs received = parse_page_of_jobs_json(text).value();
     EXPECT_EQ(received.next, sent.next);
     ASSERT_EQ(received.jobs.size(), sent.jobs.size());
     for (std::size_t i = 0; i < sent.jobs.size(); ++i) {
@@ -62,8 +68,8 @@ TEST(JobJson, APageIsReadAsATreeIs) {
         json::from_tree(json::to_tree(sent.jobs[i]), expected);
         EXPECT_EQ(dump_members(received.jobs[i]), dump_members(expected));
     }
-    EXPECT_EQ(render_json(PageOfJobs{}), "{\"jobs\":[\n],\"next\":null}\n");
-    EXPECT_EQ(parse_page_of_jobs_json(render_json(PageOfJobs{})).value().next, "");
+    EXPECT_EQ(JobPageWriter{}.finish(""), "{\"jobs\":[\n],\"next\":null}\n");
+    EXPECT_EQ(parse_page_of_jobs_json(JobPageWriter{}.finish("")).value().next, "");
 }
 
 TEST(JobJson, AnotherReleaseMayAddOmitAndReorderFields) {

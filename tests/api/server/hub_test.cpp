@@ -2,6 +2,8 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <future>
+
 #include "api/json/json.hpp"
 #include "api/server/hub_fixture.hpp"
 #include "core/system/clock.hpp"
@@ -28,6 +30,20 @@ public:
         const std::string content = encode(message);
         return encode(
             SignedFrame{signer_.sign("agent frame " + nonces_ + std::to_string(sent_++), content).value(), content});
+    }
+
+    // A hello that offers this key.
+    void offer_key(const std::string& key) {
+        SignedFrame hello = decode_signed_frame(seal(Hello{"n1"})).value();
+        hello.sealed_key = signer_.seal("agent frame " + nonces_ + "0", key, getuid()).value();
+        send_frame(encode(hello));
+        ASSERT_TRUE(std::holds_alternative<HelloAck>(receive().value()));
+    }
+
+    std::string seal_with_key(const std::string& key, const FromAgent& message) {
+        const std::string content = encode(message);
+        const std::string purpose = "agent frame " + nonces_ + std::to_string(sent_++);
+        return encode(SignedFrame{"", content, "", hmac_sha256(key, sha256(content) + purpose)});
     }
 
     void send_bytes(const std::string& bytes) const { ::send(socket_.get(), bytes.data(), bytes.size(), MSG_NOSIGNAL); }
@@ -100,6 +116,43 @@ TEST_F(Hub, RefusesAFrameFromAnotherConnectionOrOutOfTurn) {
     EXPECT_TRUE(second.was_dropped());
     first.send(Hello{"n1"});
     EXPECT_TRUE(first.was_dropped());
+}
+
+TEST_F(Hub, TakesAFrameUnderTheConnectionsKeyOnce) {
+    const std::string key(32, 'k');
+    HandAgent agent{port, munged.socket()};
+    agent.offer_key(key);
+    const std::string frame = agent.seal_with_key(key, batch_of(part("n1")));
+    agent.send_frame(frame);
+    EXPECT_EQ(std::get<Ack>(agent.receive().value()).sequence, 1);
+    agent.send_frame(frame);
+    EXPECT_TRUE(agent.was_dropped());
+}
+
+TEST_F(Hub, RefusesAFrameUnderAnotherKeyOrUnderNone) {
+    HandAgent wrong{port, munged.socket()};
+    wrong.offer_key(std::string(32, 'k'));
+    wrong.send_frame(wrong.seal_with_key(std::string(32, 'x'), batch_of(part("n1"))));
+    EXPECT_TRUE(wrong.was_dropped());
+    HandAgent keyless{port, munged.socket()};
+    keyless.greet();
+    keyless.send_frame(keyless.seal_with_key("", batch_of(part("n1"))));
+    EXPECT_TRUE(keyless.was_dropped());
+    HandAgent stranger{port, munged.socket()};
+    stranger.send_frame(stranger.seal_with_key("", Hello{"n1"}));
+    EXPECT_TRUE(stranger.was_dropped());
+    EXPECT_EQ(get(job_seven).status, 404U);
+}
+
+TEST_F(Hub, AsksAnAgentThatOffersNoKeyThroughMunge) {
+    HandAgent agent{port, munged.socket()};
+    agent.greet();
+    agent.send(Holdings{{identity(7)}});
+    agent.send(batch_of(part("n1")));
+    ASSERT_TRUE(std::holds_alternative<Ack>(agent.receive().value()));
+    auto live = std::async(std::launch::async, [&] { return agents.ask_about({7}, Viewer::root(), 1min); });
+    agent.send(Answer{std::get<Question>(agent.receive().value()).number, {}});
+    EXPECT_EQ(live.get().answered, std::set<std::string>{"n1"});
 }
 
 TEST_F(Hub, RefusesALargeFrameFromAStrangerAtOnce) {

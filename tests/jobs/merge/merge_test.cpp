@@ -2,6 +2,7 @@
 
 #include <sys/wait.h>
 
+#include "jobs/merge/overlay.hpp"
 #include "support/examples.hpp"
 
 namespace sjoule::test {
@@ -412,7 +413,7 @@ TEST(Attempts, ANodesFreshFiguresKeepTheStepsThatItHasForgotten) {
     NodeUsage fresh = parts[0];
     fresh.until += 5s;
     fresh.steps[0].id = "1";
-    overlay_part(parts, fresh);
+    overlay_parts(parts, {fresh});
     ASSERT_EQ(parts.size(), 1U);
     EXPECT_EQ(parts[0].until, fresh.until);
     EXPECT_EQ(parts[0].steps.size(), 2U);

@@ -4,6 +4,7 @@
 #include "link/protocol/messages.hpp"
 #include "slurm/sacct/accounted_codec.hpp"
 #include "slurm/sacct/reader.hpp"
+#include "store/database/sqlite.hpp"
 #include "store/queries/import.hpp"
 #include "store/queries/job_query.hpp"
 #include "store/queries/store_source.hpp"
@@ -316,6 +317,40 @@ TEST(Dump, AJobThatSlurmHasLostIsNotCounted) {
         dump("JobID|State|Elapsed|Timelimit|AllocCPUS\n7|RUNNING|900-00:00:00|01:00:00|64\n"), settings, {}};
     EXPECT_EQ(total_usage(source, {}, Viewer::root()).total.core_hours.amount, 0);
     EXPECT_TRUE(contains(source.find({{7}, {}, {}}).value().notes.at(0), "runawayjobs"));
+}
+
+// The first import takes the short way for new jobs. The second store gets each job the long way.
+TEST(ImportOfADump, StoresForNewJobsWhatAnImportOfEachDoes) {
+    const AccountedHistory jobs = dump(
+        "JobID|JobIDRaw|JobName|User|State|Submit|Start|End|AllocTRES|TotalCPU|MaxRSS|NTasks\n"
+        "5_2|7|a|alice|FAILED|1800014000|1800014400|1800014500|cpu=8,gres/gpu=1,mem=1G,node=1|01:00.500||\n"
+        "5_2.0|7.0|x||FAILED|1800014400|1800014400|1800014500|cpu=8|01:00.500|10M|2\n"
+        "8|8|b|bob|REQUEUED|1800014000|1800014400|1800014500|cpu=2,mem=1G,node=1|00:10||\n"
+        "8|8|b|bob|COMPLETED|1800014600|1800014700|1800014900|cpu=2,mem=1G,node=1|00:20||\n"
+        "9+1|10|c|bob|RUNNING|1800014600|1800014700|Unknown|cpu=2,mem=1G,node=1|||\n");
+    const Settings settings;
+    const Scratch folder;
+    const auto rows_after = [&](const std::string& name, const std::function<void(StoreWriter&)>& import) {
+        EXPECT_TRUE(Store::open_to_write(folder / name, "").value().write(import));
+        sql::Database database{folder / name, false};
+        std::vector<std::string> all;
+        for (auto rows = database.query("SELECT job_key || ' ' || attempt || ' ' || last_time || hex(record) FROM job_summaries "
+                                        "UNION ALL SELECT job_key || id || record FROM accounted_jobs "
+                                        "UNION ALL SELECT 'unsummarised ' || job_key FROM unsummarised");
+             rows.next();)
+            all.push_back(rows.text(0));
+        return all;
+    };
+    const auto at_once = rows_after("a.db", [&](StoreWriter& store) {
+        EXPECT_EQ(import_dump(store, jobs, settings, noon).added, 4);
+        EXPECT_EQ(import_dump(store, jobs, settings, noon).unchanged, 4);
+    });
+    EXPECT_EQ(at_once.size(), 8);
+    EXPECT_EQ(at_once, rows_after("b.db", [&](StoreWriter& store) {
+        ImportCounts counts;
+        for (const AccountedJob& job : jobs.jobs) import_job(store, job, jobs, Origin::dump_of_several_runs, counts);
+        settle_summaries(store, settings, noon, 100);
+    }));
 }
 
 TEST(AccountedCodec, KeepsAJobAndItsSteps) {
