@@ -66,7 +66,7 @@ format:
 	@$(MAKE) --silent $(NODE_MODULES)
 	tools/lint --format
 
-BENCHMARKS := agent memory srun lammps series hub wide running store export ledger slurm attribution health plan site carbon sacct counters files views workflow saving
+BENCHMARKS := agent memory srun lammps series hub wide running store export ledger slurm attribution health plan site carbon sacct jobs shapes counters files views workflow saving
 .PHONY: $(BENCHMARKS:%=bench-%)
 BUILD := $(abspath build)
 IN_CLUSTER := $(AS_ROOT) tools/cluster run
@@ -115,6 +115,10 @@ bench-saving:
 	build/bench/saving ../shared/data/savings/curves.csv
 bench-sacct:
 	bench/sacct-speed.sh build
+bench-jobs:
+	bench/jobs-speed.sh build
+bench-shapes:
+	bench/sacct-shapes.sh build
 bench-counters:
 	$(IN_CLUSTER) bench/counters-cost.sh 200
 bench-files:

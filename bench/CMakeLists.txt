@@ -29,6 +29,7 @@ target_link_libraries(sacct-dump PRIVATE model fmt::fmt)
 set_target_properties(sacct-dump PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 # This too only keeps the benchmark working, and checks its total against awk's.
 add_test(NAME bench.sacct COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/sacct-speed.sh ${CMAKE_BINARY_DIR} 30000 1)
+add_test(NAME bench.jobs COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/jobs-speed.sh ${CMAKE_BINARY_DIR} 3000 1)
 
 add_executable(replay-job replay_job.cpp)
 target_link_libraries(replay-job PRIVATE store settings)
