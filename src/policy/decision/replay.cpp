@@ -6,39 +6,45 @@
 namespace sjoule {
 
 PastJob::PastJob(PolicyJob job, std::vector<PolicyRule> rules, std::chrono::seconds tick)
-    : tracked_{std::move(job), std::move(rules), tick},
-      runs_(tracked_.alerts.size()),
-      next_run_(tracked_.alerts.size()) {
+    : tracked_{std::move(job), std::move(rules), tick}, by_rule_(tracked_.alerts.size()) {
     tracked_.job.slurm.state = JobState::running;
 }
 
 void PastJob::add(std::size_t rule, const Tick& tick) {
-    std::vector<Run>& runs = runs_.at(rule);
-    if (runs.empty() || runs.back().status != tick.status) runs.push_back({tick.end, tick.status});
-    runs.back().until = end_ = tick.end;
+    static_assert(rule_status_names.size() <= 8, "A run has three bits for its status.");
+    Statuses& statuses = by_rule_.at(rule);
+    std::vector<Run>& runs = statuses.runs;
+    if (runs.empty()) statuses.start = statuses.entered_until = tick.end - tracked_.watch.tick();
+    if (runs.empty() || RuleStatus{runs.back().status} != tick.status || runs.back().ticks == Run::most_ticks)
+        runs.emplace_back().status = static_cast<unsigned>(tick.status) & 7U;
+    ++runs.back().ticks;
+    end_ = tick.end;
+    if (tick.status == RuleStatus::fine) statuses.last_fine = tick.end;
     if (tick.status == RuleStatus::low && !first_low_) first_low_ = tick.end;
 }
 
-bool PastJob::was_fine_after(std::size_t rule, WallTime time) const {
-    return std::ranges::any_of(runs_.at(rule),
-                               [&](const Run& run) { return run.until > time && run.status == RuleStatus::fine; });
-}
+bool PastJob::was_fine_after(std::size_t rule, WallTime time) const { return by_rule_.at(rule).last_fine > time; }
 
 Duration PastJob::run_time_after(WallTime time) const {
     Duration total{};
-    for (const Run& run : runs_.at(0)) {
-        if (run.until <= time) continue;
-        if (run.status != RuleStatus::suspended) total += run.until - time;
-        time = run.until;
+    WallTime until = by_rule_.at(0).start;
+    for (const Run run : by_rule_.at(0).runs) {
+        until += int{run.ticks} * tracked_.watch.tick();
+        if (until <= time) continue;
+        if (RuleStatus{run.status} != RuleStatus::suspended) total += until - time;
+        time = until;
     }
     return total;
 }
 
 void PastJob::advance_to(WallTime time) {
-    for (std::size_t rule = 0; rule < runs_.size(); ++rule) {
-        std::size_t& next = next_run_[rule];
-        while (runs_[rule].at(next).until < time) ++next;
-        tracked_.alerts[rule].follow({time, NAN, NAN, -1, runs_[rule][next].status}, tracked_.watch.tick());
+    const std::chrono::seconds tick = tracked_.watch.tick();
+    for (std::size_t rule = 0; rule < by_rule_.size(); ++rule) {
+        Statuses& statuses = by_rule_[rule];
+        while (statuses.entered == 0 || statuses.entered_until < time)
+            statuses.entered_until += int{statuses.runs.at(statuses.entered++).ticks} * tick;
+        tracked_.alerts[rule].follow({time, NAN, NAN, -1, RuleStatus{statuses.runs[statuses.entered - 1].status}},
+                                     tick);
     }
     tracked_.clock = time;
 }

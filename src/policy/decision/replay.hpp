@@ -9,6 +9,7 @@ class PastJob {
 public:
     PastJob(PolicyJob job, std::vector<PolicyRule> rules, std::chrono::seconds tick);
 
+    // A rule's ticks must come in order, with none left out.
     void add(std::size_t rule, const Tick& tick);
     // Most jobs never were, and need not be kept.
     [[nodiscard]] bool was_ever_low() const { return first_low_.has_value(); }
@@ -23,14 +24,24 @@ public:
     void advance_to(WallTime time);
 
 private:
+    // One byte, since an idle job's noise can change its status at every tick, and a month of those is kept.
     struct Run {
-        WallTime until;
-        RuleStatus status = RuleStatus::unknown;
+        static constexpr unsigned most_ticks = 31;
+        std::uint8_t status : 3;
+        std::uint8_t ticks : 5;
+    };
+
+    struct Statuses {
+        std::vector<Run> runs;
+        WallTime start;
+        std::optional<WallTime> last_fine;
+        // How far advance_to() has come: the number of runs that it has entered, and the end of the last of them.
+        std::size_t entered = 0;
+        WallTime entered_until;
     };
 
     TrackedJob tracked_;
-    std::vector<std::vector<Run>> runs_;
-    std::vector<std::size_t> next_run_;
+    std::vector<Statuses> by_rule_;
     std::optional<WallTime> first_low_;
     WallTime end_;
 };
