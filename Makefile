@@ -66,7 +66,7 @@ format:
 	@$(MAKE) --silent $(NODE_MODULES)
 	tools/lint --format
 
-BENCHMARKS := agent memory srun lammps series hub wide running store export ledger slurm attribution health plan site carbon sacct jobs shapes counters files views workflow saving
+BENCHMARKS := agent memory srun lammps series hub wide running replay store export ledger slurm attribution health plan site carbon sacct jobs shapes counters files views workflow saving
 .PHONY: $(BENCHMARKS:%=bench-%)
 BUILD := $(abspath build)
 IN_CLUSTER := $(AS_ROOT) tools/cluster run
@@ -101,6 +101,8 @@ bench-slurm:
 	$(IN_CLUSTER) --slurm-conf bench/crowded.conf bench/slurm-calls.sh $(BUILD) 5s 42 0 500 50000
 bench-attribution:
 	build/bench/attribution
+bench-replay:
+	$(IN_CLUSTER) --config bench/defaults.toml bench/policy-replay.sh $(BUILD) 1000 30
 bench-health:
 	build/bench/health-limits
 bench-plan:

@@ -38,6 +38,10 @@ add_test(NAME bench.job-views
          COMMAND ${CMAKE_SOURCE_DIR}/tools/cluster run --simulate ${CMAKE_CURRENT_SOURCE_DIR}/job-views.sh ${CMAKE_BINARY_DIR} 1)
 set_tests_properties(bench.job-views PROPERTIES TIMEOUT 900 ENVIRONMENT SJOULE_BUILD_DIR=${CMAKE_BINARY_DIR})
 
+add_executable(fill-gpu-store fill_gpu_store.cpp)
+target_link_libraries(fill-gpu-store PRIVATE store_queries)
+set_target_properties(fill-gpu-store PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+
 add_executable(plan-speed plan_speed.cpp)
 target_link_libraries(plan-speed PRIVATE planner system)
 set_target_properties(plan-speed PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
@@ -87,6 +91,7 @@ target_link_libraries(wide-merge PRIVATE merge system)
 set_target_properties(wide-job wide-merge PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 add_test(NAME bench.wide-merge COMMAND wide-merge 10)
 brief_bench(wide-job wide-job.sh ${CMAKE_BINARY_DIR} 1 300)
+brief_bench(policy-replay --config defaults.toml policy-replay.sh ${CMAKE_BINARY_DIR} 100 2)
 brief_bench(job-cost job-cost.sh srun 2)
 brief_bench(running-jobs running-jobs.sh ${CMAKE_BINARY_DIR} 4 3 400)
 brief_bench(store-speed store-speed.sh ${CMAKE_BINARY_DIR} 2000)
