@@ -66,7 +66,7 @@ format:
 	@$(MAKE) --silent $(NODE_MODULES)
 	tools/lint --format
 
-BENCHMARKS := agent memory srun lammps series hub wide running replay store export ledger slurm attribution health plan site carbon sacct jobs shapes counters files views workflow saving
+BENCHMARKS := agent loaded memory srun lammps series hub wide running replay store export ledger slurm attribution health plan site carbon sacct jobs shapes counters files views workflow saving
 .PHONY: $(BENCHMARKS:%=bench-%)
 BUILD := $(abspath build)
 IN_CLUSTER := $(AS_ROOT) tools/cluster run
@@ -75,7 +75,10 @@ POWER_LOGS := $(abspath $(wildcard ../shared/data/power/emmy-*))
 bench: $(BENCHMARKS:%=bench-%)
 $(BENCHMARKS:%=bench-%): test-build
 bench-agent:
-	$(IN_CLUSTER) --profile --config bench/agent-cost.toml --slurm-conf bench/crowded.conf bench/agent-cost.sh $(BUILD) 60
+	$(IN_CLUSTER) --simulate --profile --config bench/agent-cost.toml --slurm-conf bench/crowded.conf bench/agent-cost.sh $(BUILD) \
+	    8x1x60 128x1x20 1x128x20
+bench-loaded:
+	$(IN_CLUSTER) --vm --simulate --config bench/agent-cost.toml bench/agent-loaded.sh $(BUILD) 128 60
 bench-memory:
 	$(IN_CLUSTER) --config bench/defaults.toml --slurm-conf bench/crowded.conf bench/agent-memory.sh 10000
 bench-srun:
@@ -124,7 +127,7 @@ bench-shapes:
 bench-counters:
 	$(IN_CLUSTER) bench/counters-cost.sh 200
 bench-files:
-	$(IN_CLUSTER) --vm bench/file-watch-cost.sh $(BUILD) 200
+	$(IN_CLUSTER) --icount bench/file-watch-cost.sh $(BUILD) 5
 bench-workflow:
 	$(IN_CLUSTER) --config bench/defaults.toml bench/workflow-speed.sh 100000
 bench-views:

@@ -11,6 +11,7 @@ run_qemu() {
         mitigations=off nokaslr norandmaps init_on_alloc=0 cryptomgr.notests audit=0
         no_timer_check tsc=reliable nowatchdog)
     bmc_sensor_records >"$exchange/sensors"
+    [[ ${CLUSTER_ICOUNT:-} != yes ]] || set -- "$@" -icount shift=0
     # With a thread for each CPU, QEMU 7.2 can run stale code while the kernel patches itself, and crash it.
     TMPDIR=$exchange qemu-system-x86_64 -nodefaults -no-user-config -no-reboot -display none -nic none "${@:3}" \
         -accel tcg,thread=single -cpu qemu64,+rdrand -smp 2 -m 3G \
