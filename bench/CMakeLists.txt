@@ -100,7 +100,7 @@ add_test(NAME bench.wide-merge COMMAND wide-merge 10)
 brief_bench(wide-job wide-job.sh ${CMAKE_BINARY_DIR} 1 300)
 brief_bench(policy-replay --config defaults.toml policy-replay.sh ${CMAKE_BINARY_DIR} 100 2)
 brief_bench(job-cost job-cost.sh srun 2)
-brief_bench(running-jobs running-jobs.sh ${CMAKE_BINARY_DIR} 4 3 400)
+brief_bench(running-jobs running-jobs.sh ${CMAKE_BINARY_DIR} 4 3 600)
 brief_bench(store-speed store-speed.sh ${CMAKE_BINARY_DIR} 2000)
 brief_bench(slurm-calls --slurm-conf crowded.conf slurm-calls.sh ${CMAKE_BINARY_DIR} 1s 2 1000)
 

@@ -10,13 +10,13 @@ build=$1 seconds=$2 minutes=$3
 scrape_seconds=$((seconds < 15 ? 1 : 15))
 first_id=1000000 gpus_per_node=8 jobs_per_user=50
 
-# One job in a hundred is idle. Those and alice's never end. The jobs of one node have ids that are far apart.
+# One job in 500 is idle. Those and alice's never end. The jobs of one node have ids that are far apart.
 list_jobs() {
     awk -v jobs="$1" -v nodes="$2" -v first=$first_id -v each=$jobs_per_user -v alice="$(id -u alice)" 'BEGIN {
         for (i = 0; i < jobs; i++) {
             user = int(i / each)
             print first + i, i % nodes, user ? 50000 + user : alice, user ? "user" user : "alice", "project" user % 100,
-                i % 100 == 0, user && i % 100
+                i % 500 == 0, user && i % 500
         }
     }'
 }
