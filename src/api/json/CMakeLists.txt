@@ -1,6 +1,7 @@
 find_package(simdjson REQUIRED)
 
-layer(json history_json job_writer json policy_json series_json timeline_json USES text_output nlohmann_json::nlohmann_json)
+layer(json history_json job_writer json policy_json series_json timeline_json
+      USES text_output nlohmann_json::nlohmann_json)
 # In a batch, the compiler would reach its limit on inlining.
 set_property(SOURCE job_writer.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 layer(job_reader job_reader USES json)

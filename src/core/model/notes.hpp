@@ -218,6 +218,9 @@ constexpr Kind<> readings_dropped{"readings-dropped",
 constexpr Kind<> readings_thinned{
     "readings-thinned",
     "The hub has thinned readings this old, so its peak power is that of longer means. Its totals are whole."};
+constexpr Kind<Words> too_large_to_ask{
+    "too-large-to-ask",
+    "The report could not wait for every node of so large a job. For the whole job, run later: sjoule report {}"};
 constexpr Kind<> too_large_to_draw{
     "too-large-to-draw", "It is too large to draw: over 50,000 node-hours. The API gives its series by pages."};
 constexpr Kind<Words, Words> charts_missing{

@@ -47,9 +47,6 @@ std::vector<Attempt> select_attempts(std::vector<Attempt> attempts, const JobReq
 // last.
 Note array_note(const JobId& any_task);
 
-// Brings stored parts up to date with what a node has just said.
-void overlay_part(std::vector<NodeUsage>& parts, const NodeUsage& fresh);
-
 // A value that has its default is unknown.
 bool could_be_equal(const auto& a, const auto& b) {
     const std::remove_cvref_t<decltype(a)> unknown{};

@@ -40,6 +40,7 @@ bool lacks_cpu_time(const NodeUsage& part);
 bool holds_parts_of_gpus(const Attempt& attempt);
 
 // The most GPUs that the attempt held. It is unknown if that depends on a node whose agent did not see them.
+// The shares are in the order of their attempts, as shares_of() gives them.
 Count gpu_count_of(const Attempt& attempt, const std::vector<NodeShare>& shares);
 
 }  // namespace sjoule

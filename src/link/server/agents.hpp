@@ -16,7 +16,7 @@ namespace sjoule {
 
 // How a question to very many nodes is kept within its time.
 struct AskLimits {
-    NodeRange nodes{};
+    NodeInterval nodes{};
     Duration less_time_for_each_node{};  // It is left for the work that follows.
     bool needs_series = true;            // If not, they are left out for a job that is too large to read them.
 };

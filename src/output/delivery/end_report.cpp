@@ -71,7 +71,7 @@ public:
         const bool hub_is_slow = mono_now() - start > hub_timeout_at_job_end * 9 / 10;
         if (!quick || (hub_is_slow && is_one_node_of_many(*quick))) {
             const bool is_seen = !output_.is_nowhere();
-            announce_delay(quick ? Error{"the hub needs more time for a job on so many nodes"} : quick.error());
+            announce_delay(quick ? Error{"the hub did not answer in time for this large job"} : quick.error());
             was_announced_ = output_.release(options_.awaited_fd) && is_seen;
             return improve(std::move(quick), true);
         }

@@ -29,14 +29,10 @@ std::map<PartName, std::vector<Series>> take_unsent_series(LiveParts& live) {
 }
 
 StoredAttempts attempts_with(LiveParts& live, const StoreReader& store, const JobRequest& request,
-                             const NodeRange& nodes) {
+                             const NodeInterval& nodes) {
     const std::set<JobKey> keys = keys_for(store, request, live);
     return {store, keys, to_vector(live.updates, [](UsageUpdate& update) { return std::move(update.usage); }), nodes};
 }
-
-constexpr notes::Kind<notes::Words> too_large_to_ask{
-    "too-large-to-ask",
-    "The report could not wait for every node of so large a job. For the whole job, run later: sjoule report {}"};
 
 bool was_too_large_to_ask(const Job& job) {
     const auto is_late = [](const MissingNode& node) { return node.reason == notes::no_answer; };
@@ -64,7 +60,7 @@ void offer_readings(MergeContext& context, const StoreReader& store, const std::
 }
 
 JobQuery::JobQuery(const StoreReader& store, const JobRequest& request, const Viewer& viewer, LiveParts live,
-                   NodeRange nodes)
+                   NodeInterval nodes)
     : store_{store},
       request_{request},
       nodes_{std::move(nodes)},
@@ -98,7 +94,7 @@ std::vector<Series> JobQuery::series_of(const NodeUsage& part, WallTime since) c
 
 std::optional<PageOfSeries> JobQuery::series(const NodePage& page) const {
     std::vector<const NodeUsage*> wanted = parts();
-    const NodeRange range{page.after, nodes_.last};
+    const NodeInterval range{page.after, nodes_.last};
     std::erase_if(wanted, [&](auto* part) { return !range.contains(part->node); });
     std::stable_sort(wanted.begin(), wanted.end(), [](auto* a, auto* b) { return host_order(a->node, b->node); });
 
@@ -178,7 +174,8 @@ Job JobQuery::describe(const Site& site, WallTime now, std::vector<NodeSeries> s
     job.policy = policy_notices(store_, attempts_, job.end.has_value());
     for (const Attempt& attempt : attempts_) mark_damage(job, damage_to(store_, attempt));
     if (auto note = note_on_aged_series(store_.series_horizons(), parts())) job.notes.push_back(std::move(*note));
-    if (request_.ending && was_too_large_to_ask(job)) job.notes.push_back(too_large_to_ask(id_text(job).value_or("")));
+    if (request_.ending && was_too_large_to_ask(job))
+        job.notes.push_back(notes::too_large_to_ask(id_text(job).value_or("")));
     const bool by_number = request_.id.kind == JobId::Kind::plain && !request_.ending;
     if (const auto task = by_number ? store_.any_task_of(request_.id.number) : std::nullopt) {
         job.notes.insert(job.notes.begin(), array_note(*task));

@@ -20,7 +20,7 @@ class JobQuery {
 public:
     // With only some of its nodes, it can give nothing but their series.
     JobQuery(const StoreReader& store, const JobRequest& request, const Viewer& viewer, LiveParts live,
-             NodeRange nodes = {});
+             NodeInterval nodes = {});
 
     [[nodiscard]] bool found() const { return !attempts_.empty(); }
     [[nodiscard]] Job job(const Site& site, WallTime now) const;
@@ -40,7 +40,7 @@ private:
 
     const StoreReader& store_;
     JobRequest request_;
-    NodeRange nodes_;
+    NodeInterval nodes_;
     std::set<std::string> answered_;
     std::map<PartName, std::vector<Series>> unsent_series_;
     StoredAttempts stored_;

@@ -8,7 +8,7 @@
 #include "store/database/anonymise.hpp"
 #include "store/database/person.hpp"
 #include "store/database/store.hpp"
-#include "store/queries/node_range.hpp"
+#include "store/queries/node_interval.hpp"
 
 namespace sjoule {
 
@@ -18,7 +18,7 @@ struct StoredAttempts {
     std::vector<Attempt> attempts;
 
     StoredAttempts(const StoreReader& store, const std::set<JobKey>& keys, std::vector<NodeUsage> live = {},
-                   const NodeRange& nodes = {}) {
+                   const NodeInterval& nodes = {}) {
         std::vector<SlurmJob> slurm_jobs;
         std::vector<NodeUsage> parts;
         for (const JobKey key : keys) {

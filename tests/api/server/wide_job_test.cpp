@@ -188,7 +188,7 @@ TEST_F(WideHub, ASlowHubsWholeReportIsAwaitedInPlaceOfOneNodesFigures) {
                                           {"SJOULE_CONFIG=" + folder / "sjoule.toml"},
                                           100s})
                                .value();
-    EXPECT_TRUE(contains(end.said, "no energy report yet: the hub needs more time"));
+    EXPECT_TRUE(contains(end.said, "no energy report yet: the hub did not answer in time for this large job"));
     EXPECT_FALSE(contains(end.said, "agent alone"));
     EXPECT_EQ(parse_job_json(read_file(folder / "sjoule-7.json").value()).value().used.energy.joules, 100 * 15'000);
 }

@@ -1,4 +1,4 @@
-#include "store/queries/node_range.hpp"
+#include "store/queries/node_interval.hpp"
 
 #include <algorithm>
 
@@ -7,13 +7,13 @@
 
 namespace sjoule {
 
-bool NodeRange::contains(std::string_view node) const {
+bool NodeInterval::contains(std::string_view node) const {
     return (after.empty() || host_order(after, node)) && (last.empty() || !host_order(last, node));
 }
 
-NodeRange nodes_for_page(const StoreReader& store, const std::set<RawJobId>& raw_ids, const NodePage& page) {
+NodeInterval nodes_for_page(const StoreReader& store, const std::set<RawJobId>& raw_ids, const NodePage& page) {
     if (page.most == 0) return {};
-    NodeRange range{page.after, ""};
+    NodeInterval range{page.after, ""};
     const std::size_t most = std::min(page.most, most_parts_with_series);
     std::size_t parts = 0;
     // One more than the page has, to show whether another page follows.
@@ -31,7 +31,7 @@ NodeRange nodes_for_page(const StoreReader& store, const std::set<RawJobId>& raw
     return range;
 }
 
-std::vector<NodeUsage> parts_on(const StoreReader& store, RawJobId raw_id, const NodeRange& nodes) {
+std::vector<NodeUsage> parts_on(const StoreReader& store, RawJobId raw_id, const NodeInterval& nodes) {
     std::set<std::string> wanted;
     // Two attempts do not begin in the same second.
     std::set<std::chrono::sys_seconds> starts;

@@ -12,7 +12,7 @@ struct NodePage {
 };
 
 // In the order of host lists. An empty name is an open end.
-struct NodeRange {
+struct NodeInterval {
     std::string after;
     std::string last;
 
@@ -21,9 +21,9 @@ struct NodeRange {
 };
 
 // The nodes that can be on that page of a job's series. It is all of them unless the job is large.
-NodeRange nodes_for_page(const StoreReader& store, const std::set<RawJobId>& raw_ids, const NodePage& page);
+NodeInterval nodes_for_page(const StoreReader& store, const std::set<RawJobId>& raw_ids, const NodePage& page);
 
 // The parts on those nodes, without their steps. A few others are added, so that every attempt has a part.
-std::vector<NodeUsage> parts_on(const StoreReader& store, RawJobId raw_id, const NodeRange& nodes);
+std::vector<NodeUsage> parts_on(const StoreReader& store, RawJobId raw_id, const NodeInterval& nodes);
 
 }  // namespace sjoule
