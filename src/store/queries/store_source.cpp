@@ -83,6 +83,23 @@ void summarise_attempts(const StoreReader& store, JobKey key, const StoredAttemp
     }
 }
 
+std::size_t count_of_attempts(const StoredAttempts& stored) { return stored.attempts.size(); }
+std::size_t count_of_attempts(const std::vector<JobSummary>& summaries) { return summaries.size(); }
+
+template <class Attempts>
+std::shared_ptr<const Attempts> read_once_if_requeued(std::map<JobKey, std::shared_ptr<const Attempts>>& kept, JobKey key,
+                                                      const auto& read) {
+    constexpr std::size_t fewest_worth_keeping = 8;
+    constexpr std::size_t most_kept = 50'000;
+    if (const auto found = kept.find(key); found != kept.end()) return found->second;
+    std::shared_ptr<const Attempts> attempts = read();
+    if (count_of_attempts(*attempts) < fewest_worth_keeping) return attempts;
+    std::size_t count = 0;
+    for (const auto& [other, each] : kept) count += count_of_attempts(*each);
+    if (count > most_kept || kept.size() >= 1000) kept.clear();
+    return kept[key] = attempts;
+}
+
 }  // namespace
 
 StoreSource::StoreSource(const StoreReader& store, Site site, WallTime now, RunningSummaries* running)
@@ -146,19 +163,26 @@ void StoreSource::scan_in_groups(const JobFilter& filter, const GroupVisitor& gr
 }
 
 void StoreSource::visit_job(JobHandle handle, const VisitSummary& take) const {
-    const VisitSummary priced = with_prices(take);
-    const VisitSummary visit = [&](const JobSummary& job) {
-        if (job.handle == handle) priced(job);
-    };
-    if (store_.is_unsummarised(handle.key)) {
-        summarise_attempts(store_, handle.key, StoredAttempts{store_, {handle.key}}, site().settings, now_, visit);
-    } else {
-        visit_stored({.key = handle.key}, visit);
-    }
+    const auto summaries = read_once_if_requeued(summaries_of_requeued_, handle.key, [&] {
+        auto all = std::make_shared<std::vector<JobSummary>>();
+        const VisitSummary keep = [&](const JobSummary& job) { all->push_back(job); };
+        if (store_.is_unsummarised(handle.key)) {
+            summarise_attempts(store_, handle.key, StoredAttempts{store_, {handle.key}}, site().settings, now_, keep);
+        } else {
+            visit_stored({.key = handle.key}, keep);
+        }
+        std::ranges::sort(*all, {}, &JobSummary::handle);
+        return all;
+    });
+    const auto found = std::ranges::lower_bound(*summaries, handle, {}, &JobSummary::handle);
+    if (found != summaries->end() && found->handle == handle) with_prices(take)(*found);
 }
 
 std::vector<Job> StoreSource::whole_jobs(JobHandle handle) const {
-    const StoredAttempts stored{store_, {handle.key}};
+    const auto read = read_once_if_requeued(attempts_of_requeued_, handle.key, [&] {
+        return std::make_shared<StoredAttempts>(store_, std::set{handle.key});
+    });
+    const StoredAttempts& stored = *read;
     // Its only record has been damaged since its summary was made.
     if (handle.attempt >= std::ssize(stored.attempts)) return {};
     const Attempt& attempt = stored.attempts.at(static_cast<std::size_t>(handle.attempt));

@@ -27,6 +27,9 @@ private:
     const StoreReader& store_;
     WallTime now_;
     RunningSummaries* running_;
+    // A job that requeues itself has thousands of attempts, and to read one of them is to read all.
+    mutable std::map<JobKey, std::shared_ptr<const StoredAttempts>> attempts_of_requeued_;
+    mutable std::map<JobKey, std::shared_ptr<const std::vector<JobSummary>>> summaries_of_requeued_;
 };
 
 // Stores the summaries of a job that has none, and that no longer runs.

@@ -353,6 +353,26 @@ TEST(ImportOfADump, StoresForNewJobsWhatAnImportOfEachDoes) {
     }));
 }
 
+TEST(StoreSource, FindsEachAttemptOfAJobThatRequeuesItself) {
+    std::string text = "JobID|State|Submit|Start|End|AllocCPUS\n";
+    for (int run = 0; run < 20; ++run)
+        text += fmt::format("8|REQUEUED|{0}|{0}|{1}|{2}\n", 1'800'000'000 + 700 * run, 1'800'000'100 + 700 * run, run + 1);
+    const Settings settings;
+    const Scratch folder;
+    ASSERT_TRUE(Store::open_to_write(folder / "hub.db", "").value().write([&](StoreWriter& store) {
+        import_dump(store, dump(text), settings, noon);
+        const StoreSource source{store, site_of(settings), noon};
+        std::vector<std::int64_t> cpus;
+        for (const JobHandle handle : page_of_jobs(source, {}, Viewer::root()).jobs) {
+            source.visit_job(handle, [&](const JobSummary& job) { cpus.push_back(job.cpus.value()); });
+            EXPECT_EQ(source.whole_jobs(handle).at(0).cpus, std::ssize(cpus));
+            EXPECT_EQ(cpus.back(), std::ssize(cpus));
+        }
+        EXPECT_EQ(cpus.size(), 20);
+        source.visit_job({8, 20}, [](const JobSummary&) { FAIL(); });
+    }));
+}
+
 TEST(AccountedCodec, KeepsAJobAndItsSteps) {
     const AccountedHistory sent = dump(
         "JobID|JobName|State|ExitCode|Start|Elapsed|AllocTRES|TotalCPU|MaxRSS|NTasks\n"
