@@ -8,7 +8,7 @@ add_test(NAME bench.hub-load
 set_tests_properties(bench.hub-load PROPERTIES TIMEOUT 600 PROCESSORS 3 ENVIRONMENT SJOULE_BUILD_DIR=${CMAKE_BINARY_DIR})
 
 add_executable(running-load running_load.cpp)
-target_link_libraries(running-load PRIVATE link http json settings)
+target_link_libraries(running-load PRIVATE job_reader link http json settings)
 set_target_properties(running-load PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 
 add_executable(attribution attribution.cpp simulated_node.cpp)

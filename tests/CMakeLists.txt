@@ -14,8 +14,9 @@ add_executable(unit-tests)
 add_library(tested INTERFACE)
 target_include_directories(tested INTERFACE ${CMAKE_CURRENT_SOURCE_DIR})
 target_include_directories(tested SYSTEM INTERFACE ${SLURM_INCLUDE_DIR})
-target_link_libraries(tested INTERFACE counters doctor hdf5_output job_csv mail node node_findings_text node_health
-                      plugin_options saving_node saving_worker site_report GTest::gtest_main ${RAPIDCHECK})
+target_link_libraries(tested INTERFACE counters doctor hdf5_output job_csv job_reader mail node node_findings_text
+                      node_health ordered_text plugin_options saving_node saving_worker site_report
+                      GTest::gtest_main ${RAPIDCHECK})
 get_directory_property(folders DIRECTORY ${PROJECT_SOURCE_DIR}/src DEFINITION folders)
 foreach(folder ${folders} support)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)

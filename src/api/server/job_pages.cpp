@@ -15,23 +15,36 @@ std::string JobPages::read(const JobSource& source, const HistoryQuery& query, c
     rest.next_query.most_jobs = 0;
     const std::size_t share = take_remembered(rest);
     // So the last page is always looked for anew, and it has the jobs that came in during the export.
-    if (rest.places.size() <= query.most_jobs) {
+    const bool was_remembered = rest.places.size() > query.most_jobs;
+    if (!was_remembered) {
         HistoryQuery further = query;
         further.most_jobs = std::max(query.most_jobs + 1, query.after.empty() ? 0 : share);
         const std::vector<SortKey> found = places_of_jobs(source, further, viewer);
         rest.places.assign(found.begin(), found.end());
     }
-    SortKey last;
+    std::optional<SortKey> last;
     bool has_room = true;
     for (std::size_t count = 0; has_room && count < query.most_jobs && !rest.places.empty(); ++count) {
-        last = rest.places.front();
+        const SortKey place = rest.places.front();
         rest.places.pop_front();
         // The job, or what the viewer may see, can have changed since its place was found.
-        visit_if_visible(source, last.handle, query.filter, viewer,
-                         [&](const JobSummary& job) { has_room = take(job); });
+        bool is_there = false;
+        visit_if_visible(source, place.handle, query.filter, viewer, [&](const JobSummary& job) {
+            is_there = true;
+            if (const SortKey present = sort_key(query.order, job); present <= place) {
+                has_room = take(job);
+            } else if (const auto later = std::ranges::lower_bound(rest.places, present); later != rest.places.end()) {
+                // A job that has moved past all of these is found by the next scan.
+                rest.places.insert(later, present);
+            }
+        });
+        // An array's task gets a new key once its raw id is known, and only a new scan finds it.
+        if (was_remembered && !is_there && place.handle.key < 0)
+            return last ? cursor_of(query.order, *last) : query.after;
+        last = place;
     }
-    if (rest.places.empty()) return {};
-    std::string next = rest.next_query.after = cursor_of(query.order, last);
+    if (rest.places.empty() || !last) return {};
+    std::string next = rest.next_query.after = cursor_of(query.order, *last);
     if (rest.places.size() > query.most_jobs) remember(std::move(rest));
     return next;
 }

@@ -259,7 +259,7 @@ private:
             job_.hosts.push_back(name);
             job_.nodes.push_back({name, publish(tally)});
         }
-        if (!by_node.empty()) job_.node_count = std::ssize(by_node);
+        if (!by_node.empty()) job_.node_count = std::ssize(by_node) + unnamed_nodes_ - unnamed_components_;
         total.held += elapsed_ * unnamed_nodes_;
         job_.used = publish(total);
         const auto has_bound = [](const NodeFigures& node) { return node.used.memory.upper_bound_bytes.has_value(); };

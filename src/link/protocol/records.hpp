@@ -69,9 +69,16 @@ void transfer(auto& used, Is<Consumption> auto& message) {
                     memory_bound_bytes);
 }
 
-// Every node of a job has the job's list of hosts, so long lists would grow with the square of the nodes. The hub has
-// Slurm's own list.
+// Every node of a job has the job's list of hosts, so long lists would grow with the square of the nodes. Only the
+// job's first node sends a long one.
 constexpr std::size_t longest_sent_hostlist = 512;
+
+// As n001 does in "n001,n007" and in "n[001-004,007]". It is quicker than expanding the list.
+inline bool seems_first_in(std::string_view hostlist, std::string_view node) {
+    std::string start{hostlist.substr(0, node.size() + 2)};
+    std::erase(start, '[');
+    return start.starts_with(node);
+}
 
 void transfer(auto& identity, Is<Identity> auto& message) {
     SJOULE_TRANSFER(identity, raw_id, restart_count, uid, user, account, partition, name, hostlist, cpus, tag);
@@ -114,6 +121,9 @@ void transfer(auto& usage, Is<Usage> auto& message) {
     transfer_notes(usage, message);
     if constexpr (is_read<decltype(message)>)
         std::erase_if(usage.traffic, [](const auto& each) { return index_of(each.network) >= network_names.size(); });
+    else if (usage.identity.hostlist.size() > longest_sent_hostlist &&
+             seems_first_in(usage.identity.hostlist, usage.node))
+        message.mutable_identity()->set_hostlist(usage.identity.hostlist);
 }
 
 void transfer(auto& update, Is<Update> auto& message) {

@@ -44,20 +44,26 @@ Result<std::string> file_of(const Job& job, const std::string& format, const Job
     });
 }
 
+bool lacks_unnamed_nodes(const Job& job) {
+    return std::ranges::any_of(job.notes, [](const Note& note) { return note == notes::silent_nodes; });
+}
+
 // A job that is known only from accounting has no coverage.
-bool has_every_node(const Job& job) { return job.missing.empty() && job.used.energy.coverage; }
+bool has_every_node(const Job& job) {
+    return job.missing.empty() && !lacks_unnamed_nodes(job) && job.used.energy.coverage;
+}
 
 bool is_complete(const FetchedJob& fetched) {
     return fetched.from_hub && has_every_node(fetched.job) && fetched.job.used.energy.coverage == 1;
 }
 
 // One node says next to nothing of a job on 50 or more.
-bool is_one_node_of_many(const FetchedJob& fetched) {
-    const Job& job = fetched.job;
-    const bool has_others = job.nodes.size() > 1 || std::ranges::any_of(job.notes, [](const Note& note) {
-                                return note == notes::silent_nodes;
-                            });
-    return !fetched.from_hub && has_others && job.used.energy.coverage.value_or(0) <= 0.02;
+bool is_one_node_of_many(const FetchedJob& fetched) { return !fetched.from_hub && fetched.job.node_count >= 50; }
+
+// The hub's report has all nodes, also where none of them has a known energy.
+bool tells_more(const FetchedJob& later, const FetchedJob& best) {
+    return std::pair{later.job.used.energy.coverage, later.from_hub} >
+           std::pair{best.job.used.energy.coverage, best.from_hub};
 }
 
 class EndReport {
@@ -144,7 +150,7 @@ private:
             std::this_thread::sleep_for(pause);
             auto later = fetch(usual_timeout, usual_agent_timeout);
             if (!later || !later->job.end) continue;
-            if (best && later->job.used.energy.coverage <= best->job.used.energy.coverage) continue;
+            if (best && !tells_more(*later, *best)) continue;
             best = std::move(later);
             if (has_every_node(best->job) && std::exchange(owes_text, false)) deliver(text_of(best->job));
             has_written = write_files(best->job).has_value();

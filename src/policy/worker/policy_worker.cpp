@@ -169,7 +169,8 @@ Result<> PolicyWorker::run_round(unsigned round) {
     }
     Result<std::vector<SlurmJob>> queue;
     MonoTime queue_time;
-    if (std::any_of(decisions->all.begin(), decisions->all.end(), std::mem_fn(&Decision::needs_queue)) &&
+    // The second asking may reach only some jobs, and then it cannot tell that too many users are due.
+    if (decisions->users_over_limit == 0 && std::ranges::any_of(decisions->all, &Decision::needs_queue) &&
         rules_.is_settled() && clock_.mono() >= next_look_ && readings_are_fresh(decisions->all, is_timed)) {
         const MonoTime asked = clock_.mono();
         queue = slurm_.queue(squeue_timeout);

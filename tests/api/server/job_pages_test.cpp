@@ -114,6 +114,25 @@ TEST_F(Exports, APageCanBeAskedForAgainAndAfterALongPause) {
     EXPECT_EQ(all.got, all_in(JobOrder::time));
 }
 
+TEST_F(Exports, HaveOnceAJobThatMovesOrGetsANewKey) {
+    auto task = source.jobs.extract(700);
+    task.key() = task.mapped().handle.key = -700;
+    source.jobs.insert(std::move(task));
+    PagedExport all;
+    for (int page = 0; page < 3; ++page) all.next_page(pages, source);
+    // As when a job that waited has started.
+    for (const auto& [number, delay] : {std::pair{200, 100min}, std::pair{300, 5000min}}) {
+        JobSummary& job = source.jobs.at(number);
+        job.start = *job.start + delay;
+        job.end = *job.end + delay;
+    }
+    task = source.jobs.extract(-700);
+    task.key() = task.mapped().handle.key = 700;
+    source.jobs.insert(std::move(task));
+    all.finish(pages, source);
+    EXPECT_EQ(all.got, all_in(JobOrder::time));
+}
+
 TEST_F(Exports, HaveTheJobsThatCameSinceAndNoneThatIsNoLongerTheViewers) {
     PagedExport own{.viewer = {1000, false, {}, "alice"}};
     for (int page = 0; page < 3; ++page) own.next_page(pages, source);

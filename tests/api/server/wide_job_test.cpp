@@ -210,11 +210,16 @@ TEST(Hmac, IsThatOfRfc4231) {
     EXPECT_EQ(digits, "5bdcc146bf60754e6a042426089575c75a003f089d2739839dec58b964ec3843");
 }
 
-TEST(Parts, ALongListOfHostsIsLeftToSlurm) {
+TEST(Parts, ALongListOfHostsIsSentOnlyByTheFirstNode) {
     NodeUsage usage = part("n1");
     EXPECT_EQ(decode_usage(encode(usage)).value().identity.hostlist, "n[1-2]");
     for (int node = 4; node < 2000; node += 2) usage.identity.hostlist += ",n" + std::to_string(node);
-    EXPECT_LT(encode(usage).size(), encode(part("n1")).size());
+    EXPECT_EQ(decode_usage(encode(usage)).value().identity.hostlist, usage.identity.hostlist);
+    usage.node = "n2";
+    usage.job_node_count = 1000;
+    const NodeUsage other = decode_usage(encode(usage)).value();
+    EXPECT_EQ(other.identity.hostlist, "");
+    EXPECT_EQ(merge_job(bind_attempts({}, {other}), {}).node_count, 1000);
 }
 
 }  // namespace

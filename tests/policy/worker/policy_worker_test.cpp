@@ -295,6 +295,24 @@ TEST_F(HubPolicy, ManyIdleJobsAreAskedAboutAFewAtATimeAndNoneIsCancelledOnAnAnsw
     EXPECT_EQ(slurm.scancels[0].ids.size() + slurm.scancels[1].ids.size(), 140U);
 }
 
+TEST_F(HubPolicy, TooManyUsersPauseThePolicyAlsoWhenSlowNodesLeaveTimeToAskAboutOnlyOne) {
+    PolicyRule& rule = policy.rules[0];
+    rule.criterion = Criterion::gpu_utilization;
+    rule.threshold = 0.1;
+    rule.window = rule.warmup = rule.grace = 2min;
+    for (RawJobId id = 8; id < 200; ++id) slurm.submit(id, alice, 48h).identity.hostlist = "n" + std::to_string(id);
+    for (RawJobId id = 200; id < 210; ++id)
+        slurm.submit(id, 3000 + id, 48h).identity.hostlist = "z" + std::to_string(id);
+    // Some jobs' readings fail in each round, and to withdraw their warnings the hub looks at the queue.
+    read_row = [](RawJobId id, WallTime, WallTime to) {
+        return LoadRow{500, id < 40 && to > noon + 3min + (id - 7) * 10s ? Count{} : Count{0}};
+    };
+    before_asking_nodes = [&](const std::vector<RawJobId>&) { clock.elapsed += 2s; };
+    run_until(9min);
+    EXPECT_TRUE(contains(logged(), "pause"));
+    EXPECT_EQ(slurm.scancels.size(), 0U);
+}
+
 TEST_F(HubPolicy, AnExemptUserIsNotEvenWarned) {
     policy.exempt.users = {"alice"};
     slurm.submit(8, bob, 48h);
