@@ -49,13 +49,13 @@ refused() {
     has err 'line 3 does not end within the limit of 512 MiB'
     has out COMPLETED
     capped sjoule jobs --format csv --sacct <(cat jobs.txt && yes)
-    tail -n 2 err | mentions 'limit of 100,000 skipped lines in a row'
+    tail -n 2 err | mentions 'limit of 6,000,000 empty or bad lines in a row'
     has out COMPLETED
-    refused 'limit of 2,000,000 empty lines in a row' sjoule jobs --sacct <(yes '')
+    refused 'limit of 6,000,000 empty or bad lines in a row' sjoule jobs --sacct <(yes '')
 }
 
 @test "bad lines between good ones never end a dump" {
-    capped sjoule usage --format json --sacct <(header && for id in 1 2 3; do seq 40000 && row "$id" n1; done)
+    capped sjoule usage --format json --sacct <(header && for id in 1 2 3; do seq 200000 && row "$id" n1; done)
     holds_in out '.[0].jobs == 3'
 }
 

@@ -58,7 +58,11 @@ bool is_complete(const FetchedJob& fetched) {
 }
 
 // One node says next to nothing of a job on 50 or more.
-bool is_one_node_of_many(const FetchedJob& fetched) { return !fetched.from_hub && fetched.job.node_count >= 50; }
+bool is_one_node_of_many(const FetchedJob& fetched) {
+    const Job& job = fetched.job;
+    return !fetched.from_hub &&
+           (job.nodes.size() >= 50 || (lacks_unnamed_nodes(job) && job.used.energy.coverage.value_or(0) <= 0.02));
+}
 
 // The hub's report has all nodes, also where none of them has a known energy.
 bool tells_more(const FetchedJob& later, const FetchedJob& best) {

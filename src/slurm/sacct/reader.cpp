@@ -12,9 +12,9 @@ namespace sacct {
 namespace {
 
 constexpr std::size_t most_lines_before_header = 100;
-// Without these, reading would never end on an endless stream that is no dump. A spreadsheet has 1,048,576 rows.
-constexpr std::int64_t most_skipped_in_a_row = 100'000;
-constexpr std::int64_t most_blank_in_a_row = 2'000'000;
+// Without it, reading would never end on an endless stream that is no dump. It is more than the line breaks that one
+// job's texts can have, so that no user can hide the jobs that follow.
+constexpr std::int64_t most_useless_in_a_row = 6'000'000;
 constexpr std::string_view how_to_dump = "Make the dump with sacct -P or sacct --json.";
 
 bool is_blank(std::string_view line) { return line.find_first_not_of(" \t,;|\"") == std::string_view::npos; }
@@ -68,10 +68,9 @@ private:
     }
 
     [[nodiscard]] Result<> check_useless_lines() const {
-        const bool has_skipped_many = diagnostics_.skipped_rows() - skipped_before_ >= most_skipped_in_a_row;
-        if (!has_skipped_many && blank_in_a_row_ < most_blank_in_a_row) return {};
-        return fail(fmt::format("the dump is not read beyond the limit of {} lines in a row. {}",
-                                has_skipped_many ? "100,000 skipped" : "2,000,000 empty", how_to_dump));
+        if (blank_in_a_row_ + diagnostics_.skipped_rows() - skipped_before_ < most_useless_in_a_row) return {};
+        return fail(fmt::format("the dump is not read beyond the limit of 6,000,000 empty or bad lines in a row. {}",
+                                how_to_dump));
     }
 
     Result<> read_document() {

@@ -42,6 +42,10 @@ protected:
         ImportCounts counts;
         const AccountedHistory history = dump(text);
         write([&](StoreWriter& writer) {
+            if (origin == Origin::dump) {
+                counts = import_dump(writer, history, settings, noon + 1h);
+                return;
+            }
             for (const AccountedJob& job : history.jobs) import_job(writer, job, history, origin, counts);
         });
         return counts;
@@ -334,9 +338,10 @@ TEST(ImportOfADump, StoresForNewJobsWhatAnImportOfEachDoes) {
         EXPECT_TRUE(Store::open_to_write(folder / name, "").value().write(import));
         sql::Database database{folder / name, false};
         std::vector<std::string> all;
-        for (auto rows = database.query("SELECT job_key || ' ' || attempt || ' ' || last_time || hex(record) FROM job_summaries "
-                                        "UNION ALL SELECT job_key || id || record FROM accounted_jobs "
-                                        "UNION ALL SELECT 'unsummarised ' || job_key FROM unsummarised");
+        for (auto rows = database.query(
+                 "SELECT job_key || ' ' || attempt || ' ' || last_time || hex(record) FROM job_summaries "
+                 "UNION ALL SELECT job_key || id || record FROM accounted_jobs "
+                 "UNION ALL SELECT 'unsummarised ' || job_key FROM unsummarised");
              rows.next();)
             all.push_back(rows.text(0));
         return all;
@@ -347,16 +352,18 @@ TEST(ImportOfADump, StoresForNewJobsWhatAnImportOfEachDoes) {
     });
     EXPECT_EQ(at_once.size(), 8);
     EXPECT_EQ(at_once, rows_after("b.db", [&](StoreWriter& store) {
-        ImportCounts counts;
-        for (const AccountedJob& job : jobs.jobs) import_job(store, job, jobs, Origin::dump_of_several_runs, counts);
-        settle_summaries(store, settings, noon, 100);
-    }));
+                  ImportCounts counts;
+                  for (const AccountedJob& job : jobs.jobs)
+                      import_job(store, job, jobs, Origin::dump_of_several_runs, counts);
+                  settle_summaries(store, settings, noon, 100);
+              }));
 }
 
 TEST(StoreSource, FindsEachAttemptOfAJobThatRequeuesItself) {
     std::string text = "JobID|State|Submit|Start|End|AllocCPUS\n";
     for (int run = 0; run < 20; ++run)
-        text += fmt::format("8|REQUEUED|{0}|{0}|{1}|{2}\n", 1'800'000'000 + 700 * run, 1'800'000'100 + 700 * run, run + 1);
+        text +=
+            fmt::format("8|REQUEUED|{0}|{0}|{1}|{2}\n", 1'800'000'000 + 700 * run, 1'800'000'100 + 700 * run, run + 1);
     const Settings settings;
     const Scratch folder;
     ASSERT_TRUE(Store::open_to_write(folder / "hub.db", "").value().write([&](StoreWriter& store) {

@@ -168,6 +168,7 @@ TEST_F(PastDays, BudgetsCountTheSameFromTotals) {
     Budget budget;
     budget.account = "chem";
     budget.allowance = 100;
+    budget.every = BudgetCycle::month;
     read([&](const StoreReader& reader) {
         const StoreSource source{reader, site_of(settings), later};
         for (const WallTime time : {noon + std::chrono::days{5}, noon + std::chrono::days{30}}) {
