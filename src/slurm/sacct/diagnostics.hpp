@@ -21,8 +21,10 @@ public:
     }
 
     void skip(std::int64_t line, const std::string& cause) {
-        ++skipped_rows_;
-        tell(line, cause);
+        constexpr std::int64_t most_named = 10'000;
+        if (++skipped_rows_ <= most_named) tell(line, cause);
+        if (skipped_rows_ == most_named + 1)
+            tell(line, "this row cannot be read either. Rows beyond the first 10,000 are counted, but not named.");
     }
 
     // For faults of the whole dump, which every row would repeat. The topic must outlive this.
