@@ -99,9 +99,11 @@ set_target_properties(wide-job wide-merge PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${
 add_test(NAME bench.wide-merge COMMAND wide-merge 10)
 brief_bench(wide-job wide-job.sh ${CMAKE_BINARY_DIR} 1 300)
 brief_bench(policy-replay --config defaults.toml policy-replay.sh ${CMAKE_BINARY_DIR} 100 2)
+brief_bench(store-speed --config defaults.toml store-speed.sh ${CMAKE_BINARY_DIR} 30000)
+brief_bench(export-speed --config defaults.toml export-speed.sh ${CMAKE_BINARY_DIR} 7000)
+brief_bench(ledger-speed --config defaults.toml ledger-speed.sh ${CMAKE_BINARY_DIR} 2 2)
 brief_bench(job-cost job-cost.sh srun 2)
 brief_bench(running-jobs running-jobs.sh ${CMAKE_BINARY_DIR} 4 3 600)
-brief_bench(store-speed store-speed.sh ${CMAKE_BINARY_DIR} 2000)
 brief_bench(slurm-calls --slurm-conf crowded.conf slurm-calls.sh ${CMAKE_BINARY_DIR} 1s 2 1000)
 
 add_executable(request-fit request_fit.cpp)

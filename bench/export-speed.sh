@@ -14,6 +14,7 @@ empty_store() {
 # measure JOBS LABEL COMMAND...: prints a row, and leaves the command's output in out.txt.
 measure() {
     local before
+    until_true hub_is_idle
     forget_peak_memory "$(<hub.pid)"
     before=$(hub_cpu_seconds)
     /usr/bin/time -o time.txt -f '%e %M' "${@:3}" >out.txt

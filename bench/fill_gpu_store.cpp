@@ -53,7 +53,7 @@ struct Signal {
 };
 
 // What an agent records on a node with RAPL, a BMC, A100s, Lustre and InfiniBand, in its order.
-std::vector<Signal> signals_of(int gpus) {
+std::vector<Signal> signals_of(std::int64_t gpus) {
     std::vector<Signal> all;
     for (const char* socket : {"0", "1"}) {
         all.push_back({Metric::cpu_joules, std::string{"package-"} + socket, 400 * gpus, 200 * gpus, 60});

@@ -11,6 +11,14 @@ in_store() { runuser -u sjoule -- sqlite3 -cmd '.timeout 30000' hub/sjoule.db "$
 # With the threads that have ended.
 hub_cpu_seconds() { awk -v hz="$(getconf CLK_TCK)" '{ print ($14 + $15) / hz }' "/proc/$(<hub.pid)/stat"; }
 
+# A hub that has just started checks its whole store, and adds up past days.
+hub_is_idle() {
+    local before
+    before=$(hub_cpu_seconds)
+    sleep 1
+    awk -v before="$before" -v after="$(hub_cpu_seconds)" 'BEGIN { exit after - before > 0.03 }'
+}
+
 start_hub() {
     chown -R sjoule hub
     cluster-ctl start hub

@@ -162,11 +162,12 @@ int main(int argc, char** argv) {
         raise_open_file_limit();
         bench::FullMachine machine{std::move(*settings), std::stoul(argv[1]), from_unix_seconds(std::stol(argv[2]))};
         machine.wait_until_stored();
-        std::cout << "stored" << std::endl;
+        std::cout << "stored" << '\n' << std::flush;
         std::vector<Duration> times = machine.end_jobs(std::chrono::seconds{std::stol(argv[3])});
         std::ranges::sort(times);
         const auto at = [&](std::size_t percent) { return times.at((times.size() - 1) * percent / 100) / 1ms; };
-        std::cout << at(50) << ' ' << at(99) << ' ' << times.size() << ' ' << machine.incomplete_reports() << std::endl;
+        std::cout << at(50) << ' ' << at(99) << ' ' << times.size() << ' ' << machine.incomplete_reports() << '\n'
+                  << std::flush;
         while (true) std::this_thread::sleep_for(1h);
     });
 }

@@ -14,7 +14,6 @@ public:
     JobPageWriter() { out_.put(R"({"jobs":[)"); }
 
     void add(const Job& job);
-    [[nodiscard]] std::size_t jobs() const { return jobs_; }
     std::string finish(std::string_view next) &&;
 
 private:

@@ -1,3 +1,4 @@
+#include <future>
 
 #include "api/http/history_routes.hpp"
 #include "api/http/summary_page.hpp"
@@ -18,19 +19,35 @@ constexpr std::size_t most_rows_in_a_list = 100'000;
 constexpr std::size_t most_summaries_on_a_page = 100'000;
 // Each of these takes about a kilobyte in a reply.
 constexpr std::size_t most_details_on_a_page = 20'000;
+constexpr std::size_t jobs_for_a_thread = 100;
 
 HttpReply whole_jobs(JobPages& pages, const JobSource& source, HistoryQuery query, const Viewer& viewer) {
     query.most_jobs = at_most(query.most_jobs, most_jobs_on_a_page);
     JobPageWriter page;
+    // A second thread writes some jobs while this one reads the next.
+    std::vector<Job> unwritten;
+    std::future<void> writing;
+    const auto write_unwritten = [&](std::launch how) {
+        if (writing.valid()) writing.get();
+        writing = std::async(how, [&page, some = std::exchange(unwritten, {})]() mutable {
+            for (const Job& job : std::exchange(some, {})) page.add(job);
+        });
+    };
+    std::size_t jobs = 0;
     std::size_t details = 0;
     // One record of waiting tasks can be thousands of jobs, and one job can have thousands of nodes.
     const std::string next = pages.read(source, query, viewer, mono_now(), [&](const JobSummary& summary) {
-        for (const Job& job : jobs_at(source, summary.handle, query.filter)) {
+        for (Job& job : jobs_at(source, summary.handle, query.filter)) {
             details += job.nodes.size() + job.steps.size() + job.gpus.size();
-            page.add(job);
+            ++jobs;
+            unwritten.reserve(jobs_for_a_thread);
+            unwritten.push_back(std::move(job));
         }
-        return page.jobs() < most_jobs_on_a_page && details < most_details_on_a_page;
+        if (unwritten.size() >= jobs_for_a_thread) write_unwritten(std::launch::async);
+        return jobs < most_jobs_on_a_page && details < most_details_on_a_page;
     });
+    write_unwritten(std::launch::deferred);
+    writing.get();
     return {ok, std::move(page).finish(next)};
 }
 
@@ -96,8 +113,9 @@ HttpResult<HttpReply> post_import(const RequestContext& request) {
     if (const auto read = decode_accounted(request.http.body, history); !read)
         return http_error(bad_request, read.error().message);
     ImportCounts counts;
-    const auto written = request.hub.writer.submit_and_wait(
-        [&](StoreWriter& store) { counts = import_dump(store, history, request.hub.settings, wall_now()); });
+    const auto written = request.hub.writer.submit_and_wait([&](StoreWriter& store) {
+        counts = import_dump(store, history, request.hub.settings, wall_now(), request.http.body);
+    });
     if (!written) return http_error(unavailable, cannot_write_store);
     return as_json(Table{{"added", "updated", "unchanged", "measured", "other_time_zone", "other_clusters"},
                          {{counts.added, counts.updated, counts.unchanged, counts.measured, counts.other_time_zone,

@@ -40,7 +40,8 @@ std::string with_decimals(double number, int decimals) {
 std::string with_digits(double number, int digits) {
     int decimals = digits + 1;
     for (const double decade : {0.1, 1.0, 10.0}) decimals -= number >= decade ? 1 : 0;
-    if (!(number >= 0.01 && number < 100) || decimals < 1) return fmt::format("{:.{}g}", number, digits);
+    const bool is_ordinary = number >= 0.01 && number < 100;
+    if (!is_ordinary || decimals < 1) return fmt::format("{:.{}g}", number, digits);
     std::string text = with_decimals(number, decimals);
     while (text.back() == '0') text.pop_back();
     if (text.back() == '.') text.pop_back();

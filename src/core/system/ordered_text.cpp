@@ -83,8 +83,8 @@ Result<> write_in_order(std::size_t count, std::size_t threads, const WriteItem&
     try {
         while (others.size() + 1 < std::min(threads, count / items_in_a_batch))
             others.emplace_back([&] { text.work(); });
-    } catch (
-        const std::system_error&) {  // NOLINT(bugprone-empty-catch): at the user's limit, fewer threads do the work.
+    } catch (const std::system_error&) {  // NOLINT(bugprone-empty-catch)
+        // At the user's limit of threads, fewer do the work.
     }
     text.work();
     others.clear();

@@ -30,9 +30,9 @@ void release_segment(const Descriptor& pagemap, std::uintptr_t start, std::size_
     const std::size_t size = entries.size() * sizeof(std::uint64_t);
     const auto offset = static_cast<off_t>(first * sizeof(std::uint64_t));
     if (pread(pagemap.get(), entries.data(), size, offset) != static_cast<ssize_t>(size)) return;
+    if (std::ranges::any_of(entries, is_private_copy)) return;
     // NOLINTNEXTLINE(performance-no-int-to-ptr): the loader gives addresses as numbers.
-    if (std::ranges::none_of(entries, is_private_copy))
-        madvise(reinterpret_cast<void*>(first * page), entries.size() * page, MADV_DONTNEED);
+    madvise(reinterpret_cast<void*>(first * page), entries.size() * page, MADV_DONTNEED);
 }
 
 }  // namespace

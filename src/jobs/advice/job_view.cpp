@@ -13,7 +13,7 @@
 namespace sjoule::rules {
 namespace {
 
-[[gnu::always_inline]] inline Count positive(Count count) { return count > 0 ? Count{*count} : std::nullopt; }
+[[gnu::always_inline]] inline Count positive(Count count) { return count > 0 ? count : std::nullopt; }
 
 // A report at the end of a job's output comes before Slurm's verdict, and has only the outcome.
 Ending ending_of(const JobRecord& job) {

@@ -27,6 +27,12 @@ public:
             tell(line, "this row cannot be read either. Rows beyond the first 10,000 are counted, but not named.");
     }
 
+    // Why reading has stopped. It is always told.
+    void skip_rest(std::int64_t line, const std::string& cause) {
+        ++skipped_rows_;
+        tell(line, cause);
+    }
+
     // For faults of the whole dump, which every row would repeat. The topic must outlive this.
     bool is_first(std::string_view topic) { return topics_.insert(topic).second; }
 

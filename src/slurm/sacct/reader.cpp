@@ -31,7 +31,7 @@ public:
         const auto outcome = read_parts();
         if (input_.failure()) return fail(*input_.failure());
         if (!outcome && !assembly_.has_jobs()) return fail(outcome.error());
-        if (!outcome) diagnostics_.skip(input_.line_number(), outcome.error().message);
+        if (!outcome) diagnostics_.skip_rest(input_.line_number(), outcome.error().message);
         return assembly_.finish();
     }
 

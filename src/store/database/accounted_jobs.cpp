@@ -23,11 +23,12 @@ void StoreReader::add_accounted(JobKey key, AccountedHistory& history) const {
     }
 }
 
+// A job that has summaries also has one of these.
 bool StoreReader::knows(JobKey key) const {
     return database()
         .query(
             "SELECT 1 FROM accounted_jobs WHERE job_key = ?1 UNION ALL SELECT 1 FROM slurm_jobs WHERE raw_id = ?1 "
-            "UNION ALL SELECT 1 FROM node_usage WHERE raw_id = ?1 UNION ALL SELECT 1 FROM job_summaries WHERE job_key = ?1 "
+            "UNION ALL SELECT 1 FROM node_usage WHERE raw_id = ?1 "
             "UNION ALL SELECT 1 FROM unsummarised WHERE job_key = ?1 "
             "UNION ALL SELECT 1 FROM damaged_records WHERE job_key = ?1",
             key)

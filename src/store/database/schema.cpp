@@ -183,7 +183,7 @@ CREATE TABLE job_summaries (
 ) WITHOUT ROWID;
 CREATE INDEX job_summaries_by_key ON job_summaries (job_key);
 CREATE INDEX job_summaries_by_number ON job_summaries (id_number);
-CREATE INDEX job_summaries_by_uid ON job_summaries (uid);
+CREATE INDEX job_summaries_by_uid ON job_summaries (uid) WHERE uid IS NOT NULL;
 CREATE INDEX job_summaries_by_user ON job_summaries (user);
 
 CREATE TABLE unsummarised (job_key INTEGER PRIMARY KEY, need INTEGER NOT NULL);
@@ -380,6 +380,8 @@ ALTER TABLE accounted_jobs ADD COLUMN checksum INTEGER;
 REPLACE INTO unsummarised SELECT DISTINCT job_key, 0 FROM job_summaries;
 DELETE FROM job_summaries;
 ALTER TABLE job_summaries ADD COLUMN checksum INTEGER;
+DROP INDEX job_summaries_by_uid;
+CREATE INDEX job_summaries_by_uid ON job_summaries (uid) WHERE uid IS NOT NULL;
 
 CREATE TABLE day_totals (
     day INTEGER NOT NULL,
@@ -479,7 +481,8 @@ void prepare_schema(sql::Database& database, const std::string& cluster) {
     const std::size_t version = check_schema(database, cluster);
     // The cache holds the pages that each of 10,000 nodes keeps changing. A long backup makes the log grow for a while.
     database.run_script("PRAGMA cache_size = -65536; PRAGMA journal_size_limit = 67108864");
-    // Many commits change the same pages of an index. With a longer log, each of those is copied to the file less often.
+    // Many commits change the same pages of an index. With a longer log, each of those is copied to the file less
+    // often.
     database.run_script("PRAGMA wal_autocheckpoint = 8000");
     // An acknowledgement lets an agent delete its copy, so a commit must outlast a power cut.
     database.run_script("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; BEGIN IMMEDIATE");

@@ -57,9 +57,10 @@ std::int64_t Rows::integer(Column column) const { return sqlite3_column_int64(st
 double Rows::real(Column column) const { return sqlite3_column_double(statement_.get(), position_of(column)); }
 
 std::string_view Rows::view(Column column) const {
-    const auto* bytes = static_cast<const char*>(sqlite3_column_blob(statement_.get(), position_of(column)));
+    const int position = position_of(column);
+    const auto* bytes = static_cast<const char*>(sqlite3_column_blob(statement_.get(), position));
     if (bytes == nullptr) return {};
-    return {bytes, static_cast<std::size_t>(sqlite3_column_bytes(statement_.get(), position_of(column)))};
+    return {bytes, static_cast<std::size_t>(sqlite3_column_bytes(statement_.get(), position))};
 }
 
 void Rows::bind(int index, std::int64_t value) {

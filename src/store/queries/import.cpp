@@ -5,6 +5,7 @@
 
 #include "core/model/accounted_fields.hpp"
 #include "core/model/erased.hpp"
+#include "core/model/text.hpp"
 #include "slurm/sacct/accounted_codec.hpp"
 #include "store/database/anonymise.hpp"
 #include "store/database/person.hpp"
@@ -112,12 +113,13 @@ std::int64_t& count_for(ImportCounts& counts, bool was_measured, bool was_stored
 
 // Most jobs of a dump are new to the hub. Such a job has nothing to be compared with, and need not be read back for its
 // summary. This gives false, and does nothing, for any other.
-bool import_if_new(StoreWriter& store, const AccountedJob& job, const AccountedHistory& history, const Settings& settings,
-                   WallTime now) {
+bool import_if_new(StoreWriter& store, const AccountedJob& job, std::string_view line, const AccountedHistory& history,
+                   const Settings& settings, WallTime now) {
     if (!job.raw_id && job.id.kind == JobId::Kind::array_task) return false;
     const JobKey key = key_for(store, job);
     if (store.knows(key) || !store.accounted_rows_like(job).empty()) return false;
-    store.keep_unmarked({{}, key, encode_accounted(job, history.steps_of(job))}, job);
+    store.keep_unmarked(
+        {{}, key, line.empty() ? encode_accounted(job, history.steps_of(job)) : std::string{line} + "\n"}, job);
     const StoredAttempts stored{job, history.steps_of(job)};
     if (settings.accounting.write_energy) queue_energy_writes(store, stored.attempts, now);
     keep_summaries(store, key, stored, settings, now);
@@ -164,21 +166,27 @@ void import_job(StoreWriter& store, const AccountedJob& given, const AccountedHi
     ++count_for(counts, measured, same.has_value(), changed);
 }
 
-ImportCounts import_dump(StoreWriter& store, const AccountedHistory& history, const Settings& settings, WallTime now) {
+ImportCounts import_dump(StoreWriter& store, const AccountedHistory& history, const Settings& settings, WallTime now,
+                         std::string_view lines) {
     std::unordered_map<std::string, int> runs;
     for (const AccountedJob& job : history.jobs) ++runs[to_string(job.id)];
     const std::string& cluster = settings.slurm.cluster;
     const bool has_erasures = store.has_erasures();
+    auto records = split(trim(lines), '\n');
+    records.resize(history.jobs.size());
+    auto record = records.begin();
     ImportCounts counts;
     for (const AccountedJob& job : history.jobs) {
+        const std::string_view line = *record++;
         if (!cluster.empty() && !job.cluster.empty() && job.cluster.view() != cluster) {
             ++counts.other_clusters;
         } else if (!is_importable(job)) {
             continue;
-        } else if (!has_erasures && import_if_new(store, job, history, settings, now)) {
+        } else if (!has_erasures && import_if_new(store, job, line, history, settings, now)) {
             ++counts.added;
         } else {
-            import_job(store, job, history, runs.at(to_string(job.id)) == 1 ? Origin::dump : Origin::dump_of_several_runs, counts);
+            import_job(store, job, history,
+                       runs.at(to_string(job.id)) == 1 ? Origin::dump : Origin::dump_of_several_runs, counts);
         }
     }
     settle_summaries(store, settings, now, static_cast<int>(history.jobs.size()));

@@ -23,7 +23,8 @@ enum class Origin : std::uint8_t { dump, dump_of_several_runs, slurm };
 void import_job(StoreWriter& store, const AccountedJob& given, const AccountedHistory& history, Origin origin,
                 ImportCounts& counts);
 
-// Stores a part of a dump, with the summaries of its jobs.
-ImportCounts import_dump(StoreWriter& store, const AccountedHistory& history, const Settings& settings, WallTime now);
+// Stores a part of a dump, with the summaries of its jobs. `lines` is what `history` was decoded from, if it was.
+ImportCounts import_dump(StoreWriter& store, const AccountedHistory& history, const Settings& settings, WallTime now,
+                         std::string_view lines = {});
 
 }  // namespace sjoule

@@ -347,7 +347,9 @@ TEST(ImportOfADump, StoresForNewJobsWhatAnImportOfEachDoes) {
         return all;
     };
     const auto at_once = rows_after("a.db", [&](StoreWriter& store) {
-        EXPECT_EQ(import_dump(store, jobs, settings, noon).added, 4);
+        std::string lines;
+        for (const AccountedJob& job : jobs.jobs) lines += encode_accounted(job, jobs.steps_of(job));
+        EXPECT_EQ(import_dump(store, jobs, settings, noon, lines).added, 4);
         EXPECT_EQ(import_dump(store, jobs, settings, noon).unchanged, 4);
     });
     EXPECT_EQ(at_once.size(), 8);
