@@ -236,6 +236,16 @@ usage() { sjoule usage --sacct month.txt --format json "$@"; }
     sjoule usage --since 2026 --until 2027 --intensity 200 --format json | holds 'every(.carbon_grams / .kwh | near(200; 1e-6))'
 }
 
+@test "an export that stops early leaves its file as it was, and a whole one keeps the file's links" {
+    echo precious >jobs.csv
+    ln -s jobs.csv link.csv
+    run ! prlimit --fsize=2000 sjoule jobs --sacct month.txt --format csv --output link.csv
+    [[ $(<jobs.csv) == precious ]]
+    sjoule jobs --sacct month.txt --format csv --output link.csv
+    sjoule jobs --sacct month.txt --format csv | cmp - jobs.csv
+    [[ $(echo ./*.csv*) == './jobs.csv ./link.csv' ]]
+}
+
 @test "each project gets a report in which names stay text" {
     sed -i 's/|phys|/|..\/phys|/' month.txt
     sjoule usage --sacct month.txt --format html --output reports/

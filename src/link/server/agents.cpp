@@ -344,7 +344,7 @@ void Agents::send_questions(const std::weak_ptr<PendingQuery>& pending) {
         loop_.post(go_on);
     } else {
         // These links have no key. The next questions wait until MUNGE has come this far.
-        loop_.off_loop([go_on] { return go_on; });
+        loop_.off_loop([task = go_on] { return task; });
     }
 }
 

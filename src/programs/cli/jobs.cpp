@@ -1,7 +1,10 @@
+#include <fcntl.h>
+#include <sys/stat.h>
 
 #include "api/client/history.hpp"
 #include "api/json/job_writer.hpp"
 #include "core/model/text.hpp"
+#include "core/system/file.hpp"
 #include "output/text/history_text.hpp"
 #include "output/text/job_csv.hpp"
 #include "programs/cli/commands.hpp"
@@ -28,17 +31,46 @@ void write_json_element(TextBuffer& out, const Job& job) {
 }
 
 // As they come, so that a million jobs are never in memory as text.
-Result<> write_whole_jobs(const History& history, bool as_json, const Output& output) {
+Result<> write_whole_jobs(const History& history, bool as_json, const TakeText& take) {
     // It waits for the first job, so that a question that fails prints nothing.
     std::string opening = as_json ? "[" : render_csv({job_table({}).columns, {}});
     auto written = history.each_job(as_json ? write_json_element : write_csv_row, [&](std::string_view text) {
         if (text.empty()) return Result<>{};
-        if (opening.empty()) return output.write_text(text);
+        if (opening.empty()) return take(text);
         // No comma comes before the first element.
-        return output.write_text(std::exchange(opening, {}).append(text.substr(as_json ? 1 : 0)));
+        return take(std::exchange(opening, {}).append(text.substr(as_json ? 1 : 0)));
     });
     if (!written) return written;
-    return output.write_text(as_json ? opening + "\n]\n" : opening);
+    return take(as_json ? opening + "\n]\n" : opening);
+}
+
+// A file with no name, in the folder of a regular file. There is none if the folder takes no new file.
+Descriptor draft_beside(const std::string& file) {
+    struct stat status{};
+    if (is_standard_stream(file) || stat(file.c_str(), &status) != 0 || !S_ISREG(status.st_mode)) return {};
+    std::string name = file + ".XXXXXX";
+    Descriptor draft{mkostemp(name.data(), O_CLOEXEC)};
+    if (draft) unlink(name.c_str());
+    return draft;
+}
+
+// An export that stops early would look whole. So a file gets the jobs only when all have come. They are copied and
+// not renamed, so that the file keeps its links and its rights.
+Result<> export_jobs(const History& history, const OutputChoice& choice, const Output& output) {
+    const Descriptor draft = draft_beside(choice.file);
+    auto written = write_whole_jobs(history, choice.format == "json", [&](std::string_view text) -> Result<> {
+        if (!draft) return output.write_text(text);
+        return write_all(draft.get(), text) ? Result<>{} : fail(system_error("cannot write " + choice.file));
+    });
+    std::string piece(draft ? bytes_per_mib : 0, '\0');
+    for (off_t done = 0; written && draft;) {
+        const ssize_t count = pread(draft.get(), piece.data(), piece.size(), done);
+        if (count < 0) return fail(system_error("cannot write " + choice.file));
+        if (count == 0) break;
+        written = output.write_text({piece.data(), static_cast<std::size_t>(count)});
+        done += count;
+    }
+    return written;
 }
 
 int run_jobs(const JobsCall& call, const Settings& settings) {
@@ -56,7 +88,7 @@ int run_jobs(const JobsCall& call, const Settings& settings) {
     const Detail whole_detail = call.output.format == "json" ? Detail::whole_jobs : Detail::csv_rows;
     const auto history = History::open(call.selection.dump, *query, whole ? whole_detail : Detail::names, settings);
     if (!history) return report_failure(history.error());
-    if (whole) return exit_status(write_whole_jobs(*history, call.output.format == "json", *output));
+    if (whole) return exit_status(export_jobs(*history, call.output, *output));
     return exit_status(history->list().and_then([&](JobList list) {
         if (!as_text) return output->write(arrays_table(list));
         if (call.arrays) {
@@ -77,7 +109,8 @@ Action jobs_command(CommandLine line) {
     add_selection(line, call->selection, "All, or with no hub 30d, by default");
     add_price(line, call->price_per_kwh);
     line.choice("--sort", call->sort, {"time", "energy", "waste"}, "time by default");
-    line.option("--limit", "N", &call->limit, "At most this many; 0 is all. Text shows 50 by default")
+    line.option("--limit", "N", &call->limit,
+                "At most this many; 0 is all. Text shows the latest 50 by default. JSON and CSV begin with the oldest")
         .range(0, largest_count);
     const Option tasks = line.flag("--tasks", call->tasks, "List arrays' tasks one by one, as JSON and CSV always do");
     line.flag("--arrays", call->arrays, "Give a row for each array instead, with its spread and outliers")

@@ -46,7 +46,8 @@ std::optional<Input::Line> Input::line_beyond_window(std::size_t offset) {
 bool Input::discard_line() {
     auto feed = window().find('\n');
     for (std::size_t skipped = 0; feed == std::string_view::npos; feed = window().find('\n')) {
-        if ((skipped += window().size()) > longest_skipped_bytes) return false;
+        skipped += window().size();
+        if (skipped > longest_skipped_bytes) return false;
         begin_ = end_;
         if (!extend()) return true;
     }
