@@ -26,7 +26,7 @@ for size in "${@:2}"; do
     by_job=("${year[@]}" --state 'completed,running')
     has_all_hours "${year[@]}"
     has_all_hours "${by_job[@]}"
-    any_users_month | grep -q completed
+    any_users_month | grep -c COMPLETED >/dev/null
     row="| $size | $(($(stat -c %s hub/sjoule.db) / 1000000))"
     row+=" | $(timed 51 sjoule --version) | $(timed 201 any_report) | $(timed 101 any_users_month)"
     row+=" | $(timed 9 "${year[@]}") | $(timed 1 "${by_job[@]}" | cut -d ' ' -f 1)"

@@ -12,7 +12,8 @@ namespace {
 
 // Round decimals, the halves between them, their neighbours, and numbers of any size.
 std::vector<double> awkward_numbers() {
-    std::vector<double> numbers{-0.0, -1.5, 1e9, 1e11, 1e15, 1e16, 1e300, NAN, INFINITY, -INFINITY, 99.99999, 9.96};
+    std::vector<double> numbers{-0.0,  -1.5,         1e9,      1e11,      1e15,     1e16,
+                                1e300, std::nan(""), HUGE_VAL, -HUGE_VAL, 99.99999, 9.96};
     std::mt19937_64 random{3};
     for (int i = 0; i < 2000; ++i) {
         for (const double scale : {1.0, 1e1, 1e2, 1e3, 1e4, 1e5}) {
