@@ -39,7 +39,12 @@ for size in "${@:2}"; do
     core_seconds=$(awk -F '|' '$1 !~ /\./ { sum += $12 } END { printf "%.0f", sum }' dump.txt)
     empty_store
     start_hub
-    measure "$size" "\`import\`" sjoule import dump.txt
+    measure "$size" "\`import\`, without steps" sjoule import <("$1/bench/sacct-dump" "$size" jobs)
+    sjoule usage --format json | jq -e "map(.jobs) | add == $size" >/dev/null
+
+    empty_store
+    start_hub
+    measure "$size" "\`import\`, with steps" sjoule import dump.txt
     measure "$size" "Those jobs as CSV" sjoule jobs --all-users --format csv
     csv_has "$size" "$core_seconds"
 
