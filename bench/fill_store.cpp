@@ -1,6 +1,6 @@
-// fill-store FIRST COUNT [EVERY]: adds that many made-up jobs to the store of a hub that is stopped, as its agents and Slurm
-// would have told of them. With EVERY, only one job in so many is measured, and the others are imported from accounting.
-// They are spread over the last 360 days, and the last 500 still run. It prints their core-seconds.
+// fill-store FIRST COUNT [EVERY]: adds that many made-up jobs to the store of a hub that is stopped, as its agents and
+// Slurm would have told of them. With EVERY, only one job in so many is measured, and the others are imported from
+// accounting. They are spread over the last 360 days, and the last 500 still run. It prints their core-seconds.
 #include <fmt/core.h>
 
 #include <random>
@@ -122,7 +122,8 @@ int fill(const Settings& settings, RawJobId first, std::uint32_t count, std::uin
             AccountedHistory records;
             for (const std::uint32_t end = std::min(count, done + jobs_in_a_commit); done < end; ++done) {
                 const bool ended = count - done > running_jobs;
-                const WallTime start = std::chrono::floor<std::chrono::seconds>(ended ? last - apart * (count - done) : last);
+                const WallTime start =
+                    std::chrono::floor<std::chrono::seconds>(ended ? last - apart * (count - done) : last);
                 total += ended && done % every != 0 ? add_record(records, first + done, start)
                                                     : add_job(writer, first + done, first, start, ended);
             }
@@ -147,6 +148,7 @@ int main(int argc, char** argv) {
         const auto settings = load_site_settings();
         if (!settings) return report_failure(settings.error());
         return bench::fill(*settings, static_cast<RawJobId>(std::stoul(argv[1])),
-                           static_cast<std::uint32_t>(std::stoul(argv[2])), argc == 4 ? static_cast<std::uint32_t>(std::stoul(argv[3])) : 1);
+                           static_cast<std::uint32_t>(std::stoul(argv[2])),
+                           argc == 4 ? static_cast<std::uint32_t>(std::stoul(argv[3])) : 1);
     });
 }

@@ -176,8 +176,8 @@ HttpResult<JobGraph> QueryService::graph(const JobRequest& request, const Viewer
 }
 
 HttpResult<PageOfSeries> QueryService::series(const JobRequest& request, const Viewer& viewer, const NodePage& page) {
-    return about_job<std::optional<PageOfSeries>>(request, viewer, drawings_,
-                                                  [&](const JobQuery& query) { return query.series(page); }, page)
+    return about_job<std::optional<PageOfSeries>>(
+               request, viewer, drawings_, [&](const JobQuery& query) { return query.series(page); }, page)
         .and_then([](std::optional<PageOfSeries> found) -> HttpResult<PageOfSeries> {
             if (found) return std::move(*found);
             return http_error(bad_request,
@@ -239,8 +239,9 @@ WallTime QueryService::settled_until() const {
 }
 
 HttpResult<void> QueryService::scan(const Scan& read) {
-    return from_store([&](const StoreReader& store) { read(StoreSource{store, slurm_.site(), wall_now(), &running_}, store); },
-                      scans_);
+    return from_store(
+        [&](const StoreReader& store) { read(StoreSource{store, slurm_.site(), wall_now(), &running_}, store); },
+        scans_);
 }
 
 Result<> QueryService::read(const Read& work) {

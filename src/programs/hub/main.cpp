@@ -100,8 +100,8 @@ Settings with_prices_of(const PriceReader& reader, Settings settings) {
     return settings;
 }
 
-// A replay frees some MiB after each node and takes them again, and so does an export after each page. By default, glibc
-// would return them to the kernel each time, and a fifth of the work would be page faults.
+// A replay frees some MiB after each node and takes them again, and so does an export after each page. By default,
+// glibc would return them to the kernel each time, and a fifth of the work would be page faults.
 void keep_freed_memory() {
     mallopt(M_MMAP_THRESHOLD, 16 * bytes_per_mib);
     mallopt(M_TRIM_THRESHOLD, 32 * bytes_per_mib);

@@ -87,8 +87,8 @@ std::size_t count_of_attempts(const StoredAttempts& stored) { return stored.atte
 std::size_t count_of_attempts(const std::vector<JobSummary>& summaries) { return summaries.size(); }
 
 template <class Attempts>
-std::shared_ptr<const Attempts> read_once_if_requeued(std::map<JobKey, std::shared_ptr<const Attempts>>& kept, JobKey key,
-                                                      const auto& read) {
+std::shared_ptr<const Attempts> read_once_if_requeued(std::map<JobKey, std::shared_ptr<const Attempts>>& kept,
+                                                      JobKey key, const auto& read) {
     constexpr std::size_t fewest_worth_keeping = 8;
     constexpr std::size_t most_kept = 50'000;
     if (const auto found = kept.find(key); found != kept.end()) return found->second;
@@ -206,7 +206,8 @@ std::string StoreSource::intensity_source() const {
     return site().settings.carbon.provider.empty() ? "" : source_name(site().settings.carbon);
 }
 
-void keep_summaries(StoreWriter& store, JobKey key, const StoredAttempts& stored, const Settings& settings, WallTime now) {
+void keep_summaries(StoreWriter& store, JobKey key, const StoredAttempts& stored, const Settings& settings,
+                    WallTime now) {
     summarise_attempts(store, key, stored, settings, now, [&](const JobSummary& job) { store.keep(job); });
 }
 

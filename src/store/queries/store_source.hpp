@@ -33,7 +33,8 @@ private:
 };
 
 // Stores the summaries of a job that has none, and that no longer runs.
-void keep_summaries(StoreWriter& store, JobKey key, const StoredAttempts& stored, const Settings& settings, WallTime now);
+void keep_summaries(StoreWriter& store, JobKey key, const StoredAttempts& stored, const Settings& settings,
+                    WallTime now);
 
 // Stores the summaries of up to `most` jobs that have changed and no longer run. False if none is left to do.
 bool settle_summaries(StoreWriter& store, const Settings& settings, WallTime now, int most);
