@@ -30,6 +30,9 @@ in_chromium() { JOB=$(<busy.id) JOB_NAME=$HOSTILE_NAME node --test-reporter=spec
     reads() { [[ $(status_of -b alice.jar "http://127.0.0.1:6842/now/jobs/$1?attempt=0") == 200 ]] && has reply.txt "$2"; }
     eventually reads "${array}_3" 'Read at <time>'
     reads "$(squeue --noheader --jobs "${array}_3" --format %A)" 'Read at <time>'
+    # Of a run that the hub never saw in the queue, it cannot tell why it ended.
+    hub_saw_it_run() { sjoule report "${array}_3" --format json | holds '.job.submit != null and .job.state == "RUNNING" and .job.attempt == 0'; }
+    eventually hub_saw_it_run
     scontrol requeuehold "${array}_3"
     eventually reads "${array}_3" 'data-last="This attempt has ended, and the job was requeued'
     scancel "$array"
